@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: (MIT OR GPL-2.0-only)
+
+// Hands a finished event to the reader, or counts it as lost.
+#pragma once
+
+#include "work.h"
+
+#define PROCESSES 4096
+// The longest that one event holds up its thread.
+#define PATIENCE_NS 500000000ULL
+#define SPINS (1 << 23)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 25);
+} events SEC(".maps");
+
+struct loss {
+	__u64 events;
+	// A wait for room timed out, and no event has fitted since.
+	__u64 stalled;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, PROCESSES);
+	__type(key, __u32);
+	__type(value, struct loss);
+} losses SEC(".maps");
+
+// A process with an entry here has its gate shut: a SITE_WAIT event later than
+// the entry's time waits for that time to catch up.
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, PROCESSES);
+	__type(key, __u32);
+	__type(value, __u64);
+} gates SEC(".maps");
+
+// The reader polls, since waking it would cost more than the event does.
+static __noinline long submit(struct work *work)
+{
+	__u64 size = work->used;
+
+	OPAQUE(size);
+	if (size > LIMIT_EVENT)
+		return -1;
+	return bpf_ringbuf_output(&events, &work->header, sizeof(work->header) + size,
+				  work->site.flags & SITE_WAIT ? BPF_RB_FORCE_WAKEUP
+							       : BPF_RB_NO_WAKEUP);
+}
+
+static long until_room(__u32 iteration __attribute__((unused)), struct work **context)
+{
+	__u64 size = bpf_ringbuf_query(&events, BPF_RB_RING_SIZE);
+
+	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 8 ||
+	       bpf_ktime_get_ns() > (*context)->deadline;
+}
+
+static long until_seen(__u32 iteration __attribute__((unused)), struct work **context)
+{
+	struct work *work = *context;
+	__u64 *gate = bpf_map_lookup_elem(&gates, &work->call.process);
+
+	return !gate || *gate >= work->header.time || bpf_ktime_get_ns() > work->deadline;
+}
+
+static __noinline int wait_for_room(struct work *work)
+{
+	work->deadline = bpf_ktime_get_ns() + PATIENCE_NS;
+	bpf_loop(SPINS, until_room, &work, 0);
+	return 0;
+}
+
+static __noinline int wait_at_gate(struct work *work)
+{
+	work->deadline = bpf_ktime_get_ns() + PATIENCE_NS;
+	bpf_loop(SPINS, until_seen, &work, 0);
+	return 0;
+}
+
+// A slow reader slows the program down; one that has stopped costs it a single wait.
+static __noinline int deliver(struct work *work, struct loss *loss)
+{
+	work->header.lost = loss->events;
+
+	long failed = submit(work);
+	if (failed && !loss->stalled) {
+		wait_for_room(work);
+		failed = submit(work);
+	}
+	if (failed) {
+		loss->stalled = 1;
+		__sync_fetch_and_add(&loss->events, 1);
+		return 0;
+	}
+	if (loss->stalled)
+		loss->stalled = 0;
+	if (work->site.flags & SITE_WAIT)
+		wait_at_gate(work);
+	return 0;
+}
