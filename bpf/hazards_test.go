@@ -66,15 +66,15 @@ func TestPerCPUMapsAreRefused(t *testing.T) {
 
 func TestIsLongNop(t *testing.T) {
 	for code, want := range map[string]bool{
-		"\x90\x90":                                 false,
-		"\x55":                                     false,
-		"\xc3":                                     false,
-		"\x48\x89\xc3":                             false,
-		"\x0f\x84\x00\x00\x00\x00":                 false,
-		"\x66\x90":                                 true,
-		"\x0f\x1f\x00":                             true,
-		"\x0f\x1f\x44\x00\x00":                     true,
-		"\x66\x0f\x1f\x84\x00\x00\x00\x00\x00":     true,
+		"\x90\x90":                             false,
+		"\x55":                                 false,
+		"\xc3":                                 false,
+		"\x48\x89\xc3":                         false,
+		"\x0f\x84\x00\x00\x00\x00":             false,
+		"\x66\x90":                             true,
+		"\x0f\x1f\x00":                         true,
+		"\x0f\x1f\x44\x00\x00":                 true,
+		"\x66\x0f\x1f\x84\x00\x00\x00\x00\x00": true,
 		"\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00": true,
 		"\xf3\x0f\x1e\xfa":                         true,
 	} {

@@ -164,9 +164,11 @@ static __noinline int take(struct work *work)
 	if (work->job.in_place) {
 		work->value = work->job.address;
 	} else {
-		__u64 more =
-			at_most(work->job.count - 1, (LIMIT_BLOCK - shape->size) / shape->stride);
+		// One run of values may take half of the room that is left, and no more.
+		__u64 room = at_most((work->site.max_bytes - work->used) / 2, LIMIT_BLOCK);
+		__u64 more = room > shape->size ? (room - shape->size) / shape->stride : 0;
 
+		more = at_most(more, work->job.count - 1);
 		work->job.count = more + 1;
 		work->value = append(work, work->job.address, more * shape->stride + shape->size);
 	}

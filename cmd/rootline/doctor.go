@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rootline/rootline/internal/workflow"
+)
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Say what works on this machine, and how to fix the rest",
+		Long:    "Doctor tries each thing that recording needs. It exits with 1 if nothing can be recorded.",
+		Example: "  rootline doctor",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var code exitCode
+			for _, check := range workflow.Doctor() {
+				verdict, text := "ok", check.Found
+				if check.Problem != nil {
+					verdict, text = "warn", check.Problem.Error()
+					if !check.Optional {
+						verdict, code = "FAIL", 1
+					}
+				}
+				if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%-5s %-8s %s\n", verdict, check.Subject, text); err != nil {
+					return err
+				}
+			}
+			return code
+		},
+	}
+}

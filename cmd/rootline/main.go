@@ -1,0 +1,66 @@
+// Rootline records what a program did, and says why it went wrong.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/trace"
+)
+
+// failure is the exit code of a command, other than run, that could not do its work.
+const failure = 2
+
+// An exitCode ends the program with nothing more to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() {
+	root := &cobra.Command{
+		Use:   "rootline",
+		Short: "Record what a program did, and say why it went wrong",
+		Long: `Rootline records the calls, values, SQL and HTTP of an unmodified program, and turns
+the recording into a chain from the likely cause of a failure to its symptom.
+
+Where a command takes a recording, it defaults to the newest under .rootline/.`,
+		Example: `  rootline run -- go test ./...
+  rootline diagnose
+  rootline tree --focus '#41'`,
+		Version:       workflow.Version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	run := runCommand()
+	root.AddCommand(run, listCommand(), treeCommand(), diagnoseCommand(), exportCommand(), doctorCommand(), versionCommand())
+
+	cmd, err := root.ExecuteC()
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		os.Exit(int(code))
+	}
+	fmt.Fprintln(os.Stderr, "rootline:", err)
+	if cmd == run {
+		os.Exit(workflow.OwnFailure)
+	}
+	os.Exit(failure)
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version, and that of the recording format",
+		Example: "  rootline version",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "rootline %s, recording format %d\n", workflow.Version(), trace.FormatVersion)
+			return err
+		},
+	}
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/render"
+	"github.com/rootline/rootline/trace"
+)
+
+// A reading is what the commands that read a recording have in common.
+type reading struct {
+	recording *trace.Recording
+	// scenarios is nil unless the user chose some.
+	scenarios []*trace.Scenario
+	options   render.Options
+	scenario  string
+	out       io.Writer
+}
+
+// reads makes a command take a recording, and run a function on it.
+func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if r.options.MaxChars < 0 {
+			return errors.New("--max-chars cannot be negative; 0 sets no limit")
+		}
+		r.options.Path, r.out = cmp.Or(args...), cmd.OutOrStdout()
+		var err error
+		if r.recording, err = workflow.Open(r.options.Path); err != nil {
+			return err
+		}
+		defer r.recording.Close()
+		if r.scenario != "" {
+			if r.scenarios, err = render.Select(r.recording, r.scenario); err != nil {
+				return err
+			}
+		}
+		return run()
+	}
+	return cmd
+}
+
+// narrows adds the flags that choose scenarios and bound the text.
+func (r *reading) narrows(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.scenario, "scenario", "", "a scenario's `name`, a part of it, or its ID")
+	cmd.Flags().IntVar(&r.options.MaxChars, "max-chars", render.DefaultChars, "the most text to print; 0 sets no limit")
+	// Registering fails only for a flag that is not there.
+	_ = cmd.RegisterFlagCompletionFunc("scenario", completeScenario)
+}
+
+func (r *reading) print(text string, err error) error {
+	if err == nil {
+		_, err = io.WriteString(r.out, text)
+	}
+	return err
+}
+
+func completeScenario(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	recording, err := workflow.Open(cmp.Or(args...))
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	defer recording.Close()
+	var names []string
+	for _, s := range recording.Scenarios {
+		// Some shells expand what a completion offers.
+		if strings.HasPrefix(s.Name, typed) && trace.Printable(s.Name) == s.Name && !strings.ContainsAny(s.Name, "$`\\\"'<>") {
+			names = append(names, s.Name+"\t"+trace.Printable(string(s.Outcome)))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeWith(cmd *cobra.Command, flag string, values ...string) {
+	// Registering fails only for a flag that is not there.
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func listCommand() *cobra.Command {
+	r := new(reading)
+	return r.reads(&cobra.Command{
+		Use:     "list [REC]",
+		Short:   "List a recording's scenarios with their outcomes",
+		Example: "  rootline list\n  rootline list server.rootline",
+	}, func() error { return render.List(r.out, r.recording) })
+}
+
+func treeCommand() *cobra.Command {
+	r := new(reading)
+	var focus string
+	cmd := r.reads(&cobra.Command{
+		Use:   "tree [REC]",
+		Short: "Print the call tree, with arguments, results and effects",
+		Long: `Tree prints the calls of the failed scenarios, or of all if none failed. What does not fit
+is left out by its distance from the failure, or from the focus.`,
+		Example: `  rootline tree --scenario TestRetry
+  rootline tree --focus '#41'
+  rootline tree --focus chargeKey --max-chars 0`,
+	}, func() error { return r.print(render.Tree(r.recording, r.scenarios, focus, r.options)) })
+	r.narrows(cmd)
+	cmd.Flags().StringVar(&focus, "focus", "", "show only what is above and beneath a `span`: its ID, or a part of its name")
+	return cmd
+}
+
+func diagnoseCommand() *cobra.Command {
+	r := new(reading)
+	var asJSON bool
+	cmd := r.reads(&cobra.Command{
+		Use:   "diagnose [REC]",
+		Short: "Name the suspects for each failure, and the chain from cause to symptom",
+		Example: `  rootline diagnose
+  rootline diagnose --scenario TestRetry --max-chars 3000
+  rootline diagnose --json`,
+	}, func() error {
+		if asJSON {
+			return render.DiagnosesJSON(r.out, r.recording, r.scenarios)
+		}
+		return r.print(render.Report(r.recording, r.scenarios, r.options))
+	})
+	r.narrows(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with an entry for each failed scenario")
+	return cmd
+}
+
+func exportCommand() *cobra.Command {
+	r := new(reading)
+	var format string
+	cmd := r.reads(&cobra.Command{
+		Use:     "export [REC]",
+		Short:   "Write a recording to standard output for other programs",
+		Long:    "Export writes one JSON object for each span, parents first.",
+		Example: `  rootline export --format jsonl | jq 'select(.kind == "sql")'`,
+	}, func() error {
+		if format != "jsonl" {
+			return fmt.Errorf("there is no format %q; use --format jsonl", format)
+		}
+		return errors.Join(render.JSONL(r.out, r.recording), r.recording.Damage)
+	})
+	cmd.Flags().StringVar(&format, "format", "jsonl", "the format: jsonl")
+	completeWith(cmd, "format", "jsonl")
+	return cmd
+}

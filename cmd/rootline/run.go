@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/render"
+	"github.com/rootline/rootline/trace"
+)
+
+func runCommand() *cobra.Command {
+	var options workflow.RunOptions
+	var transport string
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- CMD...",
+		Short: "Record a command, and report on what failed",
+		Long: `Run records CMD and its descendants, and prints a report to standard error. It leaves
+input, output and signals to CMD, and exits with CMD's code, or with 125 if Rootline failed.
+
+The project's own code is recorded: that of the enclosing repository, or else of the working
+folder, and the main module of the program that is run.`,
+		Example: `  rootline run -- go test ./...
+  rootline run --include github.com/go-chi/chi/v5 -- go test -run TestRoutes .
+  rootline run --out server.rootline --budget 0 -- ./bin/server
+  rootline run -- make test`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(args) == 0:
+				return errors.New("name the command to record, as in `rootline run -- go test ./...`")
+			case options.Budget < 0:
+				return errors.New("--budget cannot be negative; 0 keeps every call")
+			case transport == "spool":
+				return errors.New("Go programs are recorded through uprobes, which need BPF; use --transport auto or bpf") //nolint:staticcheck // Go is a name.
+			case transport != "auto" && transport != "bpf":
+				return fmt.Errorf("--transport is auto, bpf or spool, not %q", transport)
+			}
+			options.Command = args
+			ran, err := workflow.Run(options)
+			if ran == nil {
+				return err
+			}
+			if err == nil {
+				err = report(cmd.ErrOrStderr(), ran.Path, options.Out)
+			}
+			if err != nil {
+				return fmt.Errorf("the command exited with %d, but recording it failed: %w", ran.Code, err)
+			}
+			return exitCode(ran.Code)
+		},
+	}
+	flags := cmd.Flags()
+	// Flags after the command's name are the command's, even with no -- before it.
+	flags.SetInterspersed(false)
+	flags.StringVar(&options.Out, "out", "", "write the recording to this `file` rather than under .rootline/")
+	flags.StringSliceVar(&options.Include, "include", nil, "also record this `package` and those beneath it")
+	flags.StringSliceVar(&options.Exclude, "exclude", nil, "do not record this `package` or those beneath it")
+	flags.IntVar(&options.Budget, "budget", workflow.DefaultBudget, "calls of one function that a scenario keeps whole; 0 keeps all")
+	flags.StringVar(&transport, "transport", "auto", "how events travel: auto or bpf")
+	completeWith(cmd, "transport", "auto", "bpf")
+	return cmd
+}
+
+// report prints the diagnosis of a new recording. The commands that it suggests name the file only if
+// the user did.
+func report(w io.Writer, path, typed string) error {
+	recording, err := trace.Open(path)
+	if err != nil {
+		return err
+	}
+	defer recording.Close()
+	saved := "Recording: " + trace.Printable(path) + "\n"
+	text, err := render.Report(recording, nil, render.Options{MaxChars: render.DefaultChars - len(saved) - 1, Path: typed})
+	if err != nil {
+		return err
+	}
+	// Standard error may be closed, which is no failure of the recording.
+	_, _ = io.WriteString(w, "\n"+text+saved)
+	return nil
+}

@@ -1,0 +1,172 @@
+package collector
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// maxExcused bounds the calls of one function that a scenario keeps beyond the budget
+	// because they failed or started a thread. A loop can do either without end.
+	maxExcused = 1000
+	// muteAfter is the number of folded calls, a tenth of a second under uprobes, at which a
+	// function is muted. After it has been muted once, muteAgainAfter is enough.
+	muteAfter      = 10_000
+	muteAgainAfter = 1000
+	// A muted function is watched again when a test begins, but only so many times. Subtests
+	// get fewer, or one table would use up what later tests need.
+	maxUnmutes        = 32
+	maxSubtestUnmutes = 8
+)
+
+// A function is the handle of a function in one process.
+type function struct {
+	*trace.Function
+	process *process
+	// heat counts the calls that were not kept since the function was last unmuted.
+	heat    int
+	unmutes int
+}
+
+func (f *function) Muted() bool {
+	f.process.mu.Lock()
+	defer f.process.mu.Unlock()
+	_, muted := f.process.muted[f]
+	return muted
+}
+
+func (f *function) cool() { f.heat = max(f.heat-1, 0) }
+
+// A tally counts what one scenario did with one function. Its record holds what has not been
+// written yet.
+type tally struct {
+	record   trace.Tally
+	scenario *scenario
+	waiting  bool
+	calls    int
+	excused  int
+	edges    map[trace.Edge]struct{}
+}
+
+// tally returns a function's tally, which will be written at the next flush.
+func (s *scenario) tally(id trace.FunctionID) *tally {
+	t := s.tallies[id]
+	if t == nil {
+		t = &tally{scenario: s, record: trace.Tally{Function: id}}
+		s.tallies[id] = t
+	}
+	if !t.waiting {
+		t.waiting = true
+		s.process.tallies = append(s.process.tallies, t)
+	}
+	return t
+}
+
+func (t *tally) markMuted() { t.record.Muted = true }
+
+// admit counts a call, and reports whether it is within the budget.
+func (s *span) admit() bool {
+	f, t := s.function, s.scenario.tally(s.function.ID)
+	t.calls++
+	t.record.Calls++
+	f.heat++
+	if s.process.budget == 0 || t.calls <= s.process.budget {
+		return true
+	}
+	if f.heat >= muteAfter || f.unmutes > 0 && f.heat >= muteAgainAfter {
+		s.mute()
+	}
+	return false
+}
+
+func (s *span) mute() {
+	p, f := s.process, s.function
+	if _, muted := p.muted[f]; muted {
+		return
+	}
+	p.muted[f] = struct{}{}
+	s.scenario.tally(f.ID).markMuted()
+	for _, open := range p.open {
+		open.tally(f.ID).markMuted()
+	}
+	p.writer.Add(trace.Entry{Note: &trace.Note{
+		Kind: trace.Muted, Time: s.call.Time, Process: p.id, Function: f.ID,
+		Text: fmt.Sprintf("%s was muted after %d calls over the budget", cmp.Or(f.Short, f.Name), f.heat),
+	}})
+}
+
+// unmute gives a test that is about to begin its own look at the hot functions.
+func (p *process) unmute(subtest bool) {
+	for f := range p.muted {
+		if f.unmutes < maxSubtestUnmutes || !subtest && f.unmutes < maxUnmutes {
+			f.heat = 0
+			f.unmutes++
+			delete(p.muted, f)
+		}
+	}
+}
+
+// excuse reports whether one more call may be kept beyond the budget.
+func (s *span) excuse() bool {
+	t := s.scenario.tally(s.function.ID)
+	t.excused++
+	return t.excused <= max(maxExcused, s.process.budget)
+}
+
+// matters counts a call's path, and reports whether its end is a reason to keep it.
+func (s *span) matters(end *event.End) bool {
+	t := s.scenario.tally(s.function.ID)
+	newPath := false
+	for _, edge := range end.Path {
+		if _, seen := t.edges[edge]; !seen {
+			if t.edges == nil {
+				t.edges = map[trace.Edge]struct{}{}
+			}
+			t.edges[edge] = struct{}{}
+			t.record.Path, newPath = append(t.record.Path, edge), true
+		}
+	}
+	notable := end.Error != nil || end.Caught != nil || end.Ending == trace.Running
+	return s.kept || newPath || notable && s.excuse()
+}
+
+// fold counts a call that was not kept, and those beneath it, under the nearest that may be.
+func (s *span) fold() {
+	s.scenario.tally(s.function.ID).record.Folded++
+	folds := append(s.folded, trace.Fold{Function: s.function.ID, Calls: 1})
+	s.call, s.folded = nil, nil
+	s.parent = s.parent.live()
+	into := s.parent
+	if into == &into.scenario.top {
+		return
+	}
+	for _, fold := range folds {
+		if i := slices.IndexFunc(into.folded, func(f trace.Fold) bool { return f.Function == fold.Function }); i >= 0 {
+			into.folded[i].Calls += fold.Calls
+		} else {
+			into.folded = append(into.folded, fold)
+		}
+	}
+	if into.ended {
+		s.process.folds[into] = struct{}{}
+	}
+}
+
+// writeCounts writes the tallies that changed, and the calls folded under spans that had ended.
+func (c *Collector) writeCounts() {
+	for _, t := range c.tallies {
+		slices.SortFunc(t.record.Path, trace.Edge.Compare)
+		c.writer.Tally(t.scenario.record.ID, &t.record)
+		t.record, t.waiting = trace.Tally{Function: t.record.Function}, false
+	}
+	c.tallies = nil
+	for s := range c.folds {
+		s.amend(trace.Span{Folded: s.folded})
+		s.folded = nil
+	}
+	clear(c.folds)
+}

@@ -1,0 +1,110 @@
+// Package collector joins a run's events into spans and scenarios, holds them to the budget,
+// masks secrets, and writes the recording as it goes.
+//
+// It remembers only what is open: a span or a scenario lives as long as a probe holds its
+// handle, so memory does not grow with the length of a run.
+package collector
+
+import (
+	"io"
+	"sync"
+	"time"
+
+	"github.com/rootline/rootline/collector/mask"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// flushInterval is the most that a killed collector loses.
+const flushInterval = time.Second
+
+// Collector is the [event.Sink] of one run.
+type Collector struct {
+	// mu guards everything in this package.
+	mu     sync.Mutex
+	writer *trace.Writer
+	masker *mask.Masker
+	budget int
+
+	lastProcess  trace.ProcessID
+	lastScenario trace.ScenarioID
+	lastSpan     trace.SpanID
+	functions    map[functionKey]*trace.Function
+	sockets      sockets
+
+	// What waits for the next flush.
+	tallies []*tally
+	folds   map[*span]struct{}
+	// Sources wait for the end, when the secrets in them are known.
+	sources []trace.Source
+
+	stop, stopped chan struct{}
+}
+
+// New starts a recording in an empty file. The environment is the command's; the values
+// of its secret variables are masked from the start.
+func New(file io.Writer, run trace.Run, environment []string) *Collector {
+	masker := mask.New(environment)
+	run.Command = masker.Command(run.Command)
+	c := &Collector{
+		writer:    trace.NewWriter(file, run),
+		masker:    masker,
+		budget:    run.Budget,
+		functions: map[functionKey]*trace.Function{},
+		folds:     map[*span]struct{}{},
+		stop:      make(chan struct{}),
+		stopped:   make(chan struct{}),
+	}
+	go c.flushRegularly()
+	return c
+}
+
+func (c *Collector) flushRegularly() {
+	defer close(c.stopped)
+	ticker := time.NewTicker(flushInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			c.mu.Lock()
+			// The writer keeps an error for Close.
+			_ = c.flush()
+			c.mu.Unlock()
+		case <-c.stop:
+			return
+		}
+	}
+}
+
+func (c *Collector) flush() error {
+	c.writeCounts()
+	return c.writer.Flush()
+}
+
+// Note implements [event.Sink].
+func (c *Collector) Note(note trace.Note) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writer.Add(trace.Entry{Note: &note})
+}
+
+// Close ends the recording, after the probes have closed. It returns the first error that
+// writing met.
+func (c *Collector) Close(exit trace.Exit) error {
+	close(c.stop)
+	<-c.stopped
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, source := range c.sources {
+		for i, line := range source.Lines {
+			source.Lines[i] = c.masker.Source(line)
+		}
+		c.writer.Add(trace.Entry{Source: &source})
+	}
+	// The exit goes last, in a chunk of its own: a file that has it is whole.
+	_ = c.flush()
+	c.writer.Add(trace.Entry{Exit: &exit})
+	return c.writer.Flush()
+}
+
+var _ event.Sink = (*Collector)(nil)

@@ -1,0 +1,123 @@
+package mask
+
+import (
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// A secret is recognised as a whole value from shortestWhole bytes on, and within a text
+	// from shortestWithin. Shorter ones turn up everywhere by chance.
+	shortestWhole  = 4
+	shortestWithin = 6
+	// generationSize bounds memory: between this many secrets and twice as many are remembered.
+	generationSize = 1 << 14
+)
+
+// known holds the secrets seen so far.
+type known struct {
+	seed       maphash.Seed
+	young, old generation
+	// starts has a bit for the first two bytes of each secret, which spares most look-ups.
+	starts [1 << 10]uint64
+}
+
+type generation struct {
+	secrets map[string]struct{}
+	// byStart is keyed by the first shortestWithin bytes, and has the longest secret first.
+	byStart map[string][]string
+}
+
+// label names a secret. The seed is never written, so the label says nothing of the text.
+func (k *known) label(secret string) string {
+	if k.seed == (maphash.Seed{}) {
+		k.seed = maphash.MakeSeed()
+	}
+	// Letters only, so that no label is taken for a number or for a secret.
+	digits := []byte(strconv.FormatUint(maphash.String(k.seed, secret)%(26*26*26*26*26)+26*26*26*26*26, 26)[1:])
+	for i, digit := range digits {
+		if digit <= '9' {
+			digits[i] = digit - '0' + 'q'
+		}
+	}
+	return string(digits)
+}
+
+func startBit(text string) (int, uint64) {
+	n := int(text[0])<<8 | int(text[1])
+	return n >> 6, 1 << (n & 63)
+}
+
+func (k *known) add(secret string) string {
+	if _, seen := k.young.secrets[secret]; seen || len(secret) < shortestWhole {
+		return k.label(secret)
+	}
+	if k.young.secrets == nil || len(k.young.secrets) >= generationSize {
+		k.old, k.young = k.young, generation{map[string]struct{}{}, map[string][]string{}}
+	}
+	secret = strings.Clone(secret)
+	k.young.secrets[secret] = struct{}{}
+	if len(secret) >= shortestWithin {
+		start := secret[:shortestWithin]
+		peers := k.young.byStart[start]
+		at, _ := slices.BinarySearchFunc(peers, secret, func(a, b string) int { return len(b) - len(a) })
+		k.young.byStart[start] = slices.Insert(peers, at, secret)
+		word, bit := startBit(secret)
+		k.starts[word] |= bit
+	}
+	return k.label(secret)
+}
+
+// whole returns the label of a text that is a known secret.
+func (k *known) whole(text string) (string, bool) {
+	_, young := k.young.secrets[text]
+	if _, old := k.old.secrets[text]; !young && !old {
+		return "", false
+	}
+	return k.label(text), true
+}
+
+// find returns the first secret for which match holds at some place in a text, and that place.
+func (k *known) find(text string, match func(rest, secret string) bool) (string, int) {
+	for at := 0; k.young.secrets != nil && at+shortestWithin <= len(text); at++ {
+		rest := text[at:]
+		if word, bit := startBit(rest); k.starts[word]&bit == 0 {
+			continue
+		}
+		for _, g := range [...]generation{k.young, k.old} {
+			for _, secret := range g.byStart[rest[:shortestWithin]] {
+				if match(rest, secret) {
+					return secret, at
+				}
+			}
+		}
+	}
+	return "", -1
+}
+
+// replace masks each known secret within a text.
+func (k *known) replace(text string) string {
+	secret, at := k.find(text, strings.HasPrefix)
+	if at < 0 {
+		return text
+	}
+	var masked strings.Builder
+	for ; at >= 0; secret, at = k.find(text, strings.HasPrefix) {
+		masked.WriteString(text[:at] + trace.SecretLabel(k.label(secret)))
+		text = text[at+len(secret):]
+	}
+	return masked.String() + text
+}
+
+// replaceCut masks the start of a secret at the end of a text that was cut short.
+func (k *known) replaceCut(text string) string {
+	secret, at := k.find(text, func(rest, secret string) bool { return strings.HasPrefix(secret, rest) })
+	if at < 0 {
+		return text
+	}
+	return text[:at] + trace.SecretLabel(k.label(secret))
+}

@@ -1,0 +1,160 @@
+// Package mask keeps secrets out of a recording.
+//
+// A value is a secret if it stands under a secret's name, or if it looks like a known kind of
+// credential. From then on it is also masked wherever else it appears. Equal secrets get the
+// same label, so a reader can still follow one.
+package mask
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// Masker remembers the secrets of one recording. It is for one goroutine at a time.
+type Masker struct {
+	known known
+	names map[string]suspicion
+}
+
+// New returns a masker that knows the secrets in an environment.
+func New(environment []string) *Masker {
+	m := &Masker{names: map[string]suspicion{}}
+	for _, variable := range environment {
+		// Many a variable that mentions secrets holds a switch or a path, as PWD does.
+		name, value, _ := strings.Cut(variable, "=")
+		if m.suspect(name) != innocent && len(value) >= shortestWithin && !strings.HasPrefix(value, "/") {
+			m.learn(value)
+		}
+		m.patterns(value, credentials)
+	}
+	return m
+}
+
+// Command returns a command line with its secrets masked.
+func (m *Masker) Command(args []string) []string {
+	fields := make([]trace.Field, len(args))
+	for i, arg := range args {
+		fields[i].Value = trace.Text(arg)
+	}
+	m.Fields(fields)
+	masked := make([]string, len(args))
+	for i, f := range fields {
+		if masked[i] = f.Value.Text; f.Value.Kind == trace.Secret {
+			masked[i] = f.Value.String()
+		}
+	}
+	return masked
+}
+
+// Fields masks values in place. A secret in one of them is masked in the others too.
+func (m *Masker) Fields(fields []trace.Field) {
+	m.hideItems(fields, innocent)
+	m.scrub(fields)
+}
+
+// Value is like Fields, for one value under a name.
+func (m *Masker) Value(name string, v *trace.Value) {
+	fields := []trace.Field{{Name: name, Value: *v}}
+	m.Fields(fields)
+	*v = fields[0].Value
+}
+
+// Results is like Fields, and takes a function's name as that of the text which it returns.
+func (m *Masker) Results(function string, results []trace.Field) {
+	if level := m.suspect(function[strings.LastIndexByte(function, '.')+1:]); level != innocent {
+		for i := range results {
+			if v := &results[i].Value; v.Kind == trace.String || v.Kind == trace.Bytes {
+				m.hide(v, level)
+			}
+		}
+	}
+	m.Fields(results)
+}
+
+// Error returns a copy of an error with its messages masked.
+func (m *Masker) Error(err *trace.Error) *trace.Error {
+	if err == nil {
+		return nil
+	}
+	return &trace.Error{Type: err.Type, Message: m.Text(err.Message), Stack: err.Stack, Cause: m.Error(err.Cause)}
+}
+
+// Text masks the secrets within a text.
+func (m *Masker) Text(text string) string {
+	return m.known.replace(m.patterns(m.patterns(text, credentials), assignments))
+}
+
+// Source is like Text, for a line of code, where only a literal can be a secret.
+func (m *Masker) Source(line string) string {
+	return m.known.replace(m.patterns(m.patterns(line, credentials), literals))
+}
+
+func (m *Masker) hideItems(items []trace.Field, inherited suspicion) {
+	for i := range items {
+		level := max(inherited, m.suspect(items[i].Name))
+		// A secret's name can be a value too, as in Set("Authorization", x) or --password x.
+		if i > 0 && items[i-1].Value.Kind == trace.String && namesNext(items[i-1].Value.Text) {
+			level = max(level, min(m.suspect(items[i-1].Value.Text), beside))
+		}
+		m.hide(&items[i].Value, level)
+	}
+}
+
+func namesNext(text string) bool {
+	return len(text) <= 40 && !strings.ContainsAny(text, " =:/")
+}
+
+// hide masks a value, and what is in it, as far as its name calls for.
+func (m *Masker) hide(v *trace.Value, level suspicion) {
+	switch v.Kind {
+	case trace.String, trace.Bytes, trace.Number:
+		if !level.covers(v) {
+			return
+		}
+		label := m.known.label(v.Text)
+		if level == certain && v.Kind != trace.Number || random(v.Text) {
+			label = m.learn(v.Text)
+		}
+		*v = trace.Value{Kind: trace.Secret, Text: label}
+	case trace.Record, trace.Map:
+		m.hideItems(v.Items, level.within())
+	default:
+		m.hideItems(v.Items, level)
+	}
+}
+
+// learn remembers a secret, and the parts of one such as "Bearer x" or "session=x; lang=en".
+func (m *Masker) learn(secret string) string {
+	label := m.known.add(secret)
+	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return slices.Contains([]rune(" ;=,"), r) }) {
+		if random(part) {
+			m.known.add(part)
+		}
+	}
+	return label
+}
+
+// scrub masks what is known or recognisable in values that their names did not give away.
+func (m *Masker) scrub(fields []trace.Field) {
+	for i := range fields {
+		switch v := &fields[i].Value; v.Kind {
+		case trace.String, trace.Bytes:
+			if label, ok := m.known.whole(v.Text); ok {
+				*v = trace.Value{Kind: trace.Secret, Text: label}
+			} else if v.Text = m.Text(v.Text); v.More > 0 {
+				v.Text = m.known.replaceCut(v.Text)
+			}
+		case trace.ErrorValue:
+			v.Text = m.Text(v.Text)
+		case trace.Map:
+			for k := range v.Items {
+				v.Items[k].Name = m.Text(v.Items[k].Name)
+			}
+			m.scrub(v.Items)
+		default:
+			m.scrub(v.Items)
+		}
+	}
+}

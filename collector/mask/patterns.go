@@ -1,0 +1,95 @@
+package mask
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// A pattern finds secrets within text. The last group that matched is the secret; a group
+// called "name" is the name that it stands under.
+type pattern struct {
+	// One of the hints is in every match, in lower case. Looking for them is far cheaper.
+	hints []string
+	*regexp.Regexp
+}
+
+// credentials can be told by their shape.
+var credentials = []pattern{
+	{[]string{"bearer ", "basic "}, regexp.MustCompile(`(?i:\b(?:bearer|basic) )([\w.~+/-]*[\d_][\w.~+/-]{6,}=*|[\w.~+/-]{16,}=*)`)},
+	{[]string{"://"}, regexp.MustCompile(`://[^\s/:@]*:([^\s/@]+)@`)},
+	{[]string{"@tcp("}, regexp.MustCompile(`\w:([^\s@]+)@tcp\(`)},
+	{[]string{"eyj"}, regexp.MustCompile(`\b(eyJ[\w-]{8,}\.[\w-]{8,}[\w.-]*)`)},
+	{[]string{"akia", "asia"}, regexp.MustCompile(`\b(A[KS]IA[0-9A-Z]{16})\b`)},
+	{[]string{"aiza"}, regexp.MustCompile(`\b(AIza[\w-]{30,})`)},
+	{
+		[]string{"ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "xox"},
+		regexp.MustCompile(`\b((?:gh[posur]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,})`),
+	},
+	{[]string{"k_live_", "k_test_", "sk-"}, regexp.MustCompile(`\b([sr]k_(?:live|test)_\w{8,}|sk-[\w-]{20,})`)},
+	{[]string{"private key-----"}, regexp.MustCompile(`PRIVATE KEY-----\s*([A-Za-z0-9+/=][A-Za-z0-9+/=\s]{15,})`)},
+}
+
+var nameHints = strings.Fields("pass pwd secret token authoriz cookie credential key jwt otp cvv session")
+
+const (
+	assignedName = `(?P<name>[A-Za-z][\w.-]*)\\?["']?`
+	quotedValue  = `\\?"((?:[^"\\]|\\[^"])+)|'([^']+)`
+)
+
+// assignments are a name and its value, in a query string, a header, a log line or JSON.
+var assignments = []pattern{{nameHints, regexp.MustCompile(
+	assignedName + `(?:\s*[:=]\s*(?:` + quotedValue + `)|=([^\s&;,"'<)}]+)|\s*[:=] *(?P<loose>[^\s&;,"'<)}]+))`)}}
+
+// literals are the assignments that code makes of a quoted text.
+var literals = []pattern{{nameHints, regexp.MustCompile(
+	assignedName + `(?: string)?\s*(?::=|[:=]|[!=]=)\s*(?:` + quotedValue + `)`)}}
+
+func (m *Masker) patterns(text string, patterns []pattern) string {
+	if len(text) < shortestWithin {
+		return text
+	}
+	lower := strings.ToLower(text)
+	for _, p := range patterns {
+		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			text = m.apply(p, text)
+		}
+	}
+	return text
+}
+
+func (m *Masker) apply(p pattern, text string) string {
+	var masked strings.Builder
+	for {
+		groups := p.FindStringSubmatchIndex(text)
+		if groups == nil {
+			return masked.String() + text
+		}
+		last := len(groups)/2 - 1
+		for groups[2*last] < 0 {
+			last--
+		}
+		start, end := groups[2*last], groups[2*last+1]
+		found := trace.Text(text[start:end])
+
+		level := certain
+		if name := p.SubexpIndex("name"); name >= 0 {
+			level = m.suspect(text[groups[2*name]:groups[2*name+1]])
+		}
+		// "password: too short" is prose.
+		if last == p.SubexpIndex("loose") && !random(found.Text) && !strings.ContainsAny(found.Text, "0123456789") ||
+			strings.HasPrefix(found.Text, "<secret:") || strings.Contains(found.Text, "%s") {
+			level = innocent
+		}
+		masked.WriteString(text[:start])
+		if m.hide(&found, level); found.Kind != trace.Secret {
+			// The value may hold an assignment of its own, as a URL does.
+			text = text[start:]
+			continue
+		}
+		masked.WriteString(found.String())
+		text = text[end:]
+	}
+}

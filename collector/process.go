@@ -1,0 +1,80 @@
+package collector
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+type process struct {
+	*Collector
+	id trace.ProcessID
+	// rest is the scenario of all that happens outside tests and requests.
+	rest  *scenario
+	open  map[trace.ScenarioID]*scenario
+	muted map[*function]struct{}
+	// explained says that a scenario has failed, which accounts for a bad exit status.
+	explained bool
+}
+
+// Process implements [event.Sink].
+func (c *Collector) Process(described trace.Process) event.Process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastProcess++
+	described.ID = c.lastProcess
+	c.writer.Add(trace.Entry{Process: &described})
+	p := &process{Collector: c, id: described.ID, open: map[trace.ScenarioID]*scenario{}, muted: map[*function]struct{}{}}
+	p.rest = p.begin(trace.Scenario{Kind: trace.Program, Name: described.Program, Start: described.Start})
+	return p
+}
+
+// The same function has one ID in all processes, so that their scenarios can be compared.
+type functionKey struct {
+	name string
+	trace.Location
+}
+
+func (p *process) Function(described event.Function) event.Func {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	key := functionKey{described.Name, described.Location}
+	known := p.functions[key]
+	if known == nil {
+		known = new(described.Function)
+		known.ID = trace.FunctionID(len(p.functions) + 1)
+		p.functions[key] = known
+		p.writer.Add(trace.Entry{Function: known})
+		if described.Source != nil {
+			p.sources = append(p.sources, trace.Source{Function: known.ID, Line: described.SourceLine, Lines: described.Source})
+		}
+	}
+	return &function{Function: known, process: p}
+}
+
+func (p *process) Root() event.Span { return &p.rest.top }
+
+func (p *process) Note(note trace.Note) {
+	note.Process = p.id
+	p.Collector.Note(note)
+}
+
+func (p *process) Exit(at time.Duration, status *event.Status) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if status != nil {
+		if status.Code != 0 && !p.explained {
+			p.rest.fail(&trace.Failure{
+				Time: at, Message: fmt.Sprintf("exit status %d", status.Code), Location: status.Location,
+			}, status.By)
+		}
+		p.rest.finish(at, trace.Passed)
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.open)) {
+		p.open[id].finish(at, trace.Unfinished)
+	}
+}

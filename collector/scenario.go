@@ -1,0 +1,97 @@
+package collector
+
+import (
+	"time"
+
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// maxFailures bounds the failures that one scenario keeps. The first ones tell the most.
+const maxFailures = 8
+
+type scenario struct {
+	record  trace.Scenario
+	process *process
+	top     span
+	tallies map[trace.FunctionID]*tally
+}
+
+func (p *process) begin(record trace.Scenario) *scenario {
+	p.lastScenario++
+	record.ID, record.Process, record.Outcome = p.lastScenario, p.id, trace.Unfinished
+	s := &scenario{record: record, process: p, tallies: map[trace.FunctionID]*tally{}}
+	s.top = span{scenario: s, process: p, kept: true}
+	p.open[record.ID] = s
+	s.write()
+	for f := range p.muted {
+		s.tally(f.ID).markMuted()
+	}
+	return s
+}
+
+func (s *scenario) write() { s.process.writer.Add(trace.Entry{Scenario: &s.record}) }
+
+func (s *scenario) running() bool { return s.process.open[s.record.ID] != nil }
+
+func (parent *span) Test(test event.Test) event.Scenario {
+	p := parent.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	record := trace.Scenario{
+		Kind: trace.Test, Name: p.masker.Text(test.Name), Suite: test.Suite, Runner: test.Runner, Start: test.Time,
+	}
+	for _, argument := range test.Selector {
+		record.Selector = append(record.Selector, p.masker.Text(argument))
+	}
+	if parent.scenario.record.Kind == trace.Test {
+		record.Parent = parent.scenario.record.ID
+	}
+	p.unmute(record.Parent != 0)
+	return p.begin(record)
+}
+
+func (s *scenario) Top() event.Span { return &s.top }
+
+func (s *scenario) Fail(failure *trace.Failure, running event.Span) {
+	s.process.mu.Lock()
+	defer s.process.mu.Unlock()
+	s.fail(failure, running)
+}
+
+func (s *scenario) fail(failure *trace.Failure, running event.Span) {
+	changed := s.record.Outcome != trace.Failed
+	s.record.Outcome, s.process.explained = trace.Failed, true
+	// A crash is kept whatever came before it.
+	if failure != nil && (len(s.record.Failures) < maxFailures || failure.Error != nil) {
+		if at, ok := running.(*span); ok && at.scenario == s {
+			failure.Span = at.keep().id
+		}
+		masker := s.process.masker
+		masker.Value("", &failure.Actual)
+		masker.Value("", &failure.Expected)
+		failure.Message, failure.Error = masker.Text(failure.Message), masker.Error(failure.Error)
+		s.record.Failures, changed = append(s.record.Failures, *failure), true
+	}
+	if changed {
+		s.write()
+	}
+}
+
+func (s *scenario) Finish(at time.Duration, outcome trace.Outcome) {
+	s.process.mu.Lock()
+	defer s.process.mu.Unlock()
+	s.finish(at, outcome)
+}
+
+func (s *scenario) finish(at time.Duration, outcome trace.Outcome) {
+	if !s.running() {
+		return
+	}
+	delete(s.process.open, s.record.ID)
+	if s.record.End = at; s.record.Outcome != trace.Failed {
+		s.record.Outcome = outcome
+	}
+	s.process.explained = s.process.explained || outcome == trace.Failed
+	s.write()
+}

@@ -1,0 +1,143 @@
+package collector
+
+import (
+	"slices"
+
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// A span is the handle of a call or an effect. One that is kept has been written. Any other
+// is a call over the budget, which waits to see whether anything makes it matter.
+type span struct {
+	scenario *scenario
+	process  *process
+	id       trace.SpanID
+	kept     bool
+	ended    bool
+	// parent and call are dropped once the span is kept.
+	parent *span
+	call   *event.Call
+
+	function *function
+	effect   *effect
+	folded   []trace.Fold
+}
+
+func (s *span) Scenario() event.Scenario { return s.scenario }
+
+func (parent *span) Call(call event.Call) event.Span {
+	p := parent.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &span{scenario: parent.scenario, process: p, parent: parent, call: &call, function: call.Func.(*function)}
+	if s.admit() {
+		s.keep()
+	}
+	return s
+}
+
+// live skips the calls that ended without being kept.
+func (s *span) live() *span {
+	for !s.kept && s.ended {
+		s = s.parent
+	}
+	return s
+}
+
+// keep writes a span with all its ancestors, and returns it. For a call that was folded, it
+// does that for the nearest ancestor that was not.
+func (s *span) keep() *span {
+	s = s.live()
+	var waiting []*span
+	for up := s; !up.kept; up = up.parent.live() {
+		waiting = append(waiting, up)
+	}
+	for _, next := range slices.Backward(waiting) {
+		record := next.number(next.parent.live(), next.call.Begin)
+		record.Kind, record.Function = trace.Call, next.function.ID
+		if next.parent.live() != next.parent {
+			record.CallLine = 0
+		}
+		if next.call.Args != nil {
+			record.Args = next.call.Args()
+			s.process.masker.Fields(record.Args)
+		}
+		s.process.writer.Span(&record)
+		next.function.cool()
+		next.parent, next.call = nil, nil
+	}
+	return s
+}
+
+// number gives a span its ID, and returns the start of its first record.
+func (s *span) number(parent *span, begin event.Begin) trace.Span {
+	s.process.lastSpan++
+	s.id, s.kept = s.process.lastSpan, true
+	return trace.Span{
+		ID: s.id, Parent: parent.id, Scenario: s.scenario.record.ID, Process: s.process.id,
+		Thread: begin.Thread, CallLine: begin.CallLine, Start: begin.Time,
+	}
+}
+
+// amend writes a later record of a kept span.
+func (s *span) amend(record trace.Span) {
+	record.ID, record.Scenario = s.id, s.scenario.record.ID
+	s.process.writer.Span(&record)
+}
+
+func (s *span) Spawn() {
+	s.process.mu.Lock()
+	defer s.process.mu.Unlock()
+	if !s.kept && !s.ended && s.excuse() {
+		s.keep()
+	}
+}
+
+func (s *span) End(end event.End) {
+	s.process.mu.Lock()
+	defer s.process.mu.Unlock()
+	if s.function != nil && s.matters(&end) {
+		s.keep()
+	}
+	s.ended = true
+	if !s.kept {
+		s.fold()
+		return
+	}
+
+	masker := s.process.masker
+	record := trace.Span{End: end.Time, Ending: end.Ending, Path: end.Path, Folded: s.folded}
+	s.folded = nil
+	if end.Results != nil {
+		results := end.Results()
+		if s.function != nil {
+			masker.Results(s.function.Name, results)
+		} else {
+			masker.Fields(results)
+		}
+		record.Result = tuple(results)
+	}
+	if end.Changed != nil {
+		record.Changed = end.Changed()
+		masker.Fields(record.Changed)
+	}
+	record.Error = masker.Error(end.Error)
+	for _, caught := range end.Caught {
+		record.Caught = append(record.Caught, *masker.Error(&caught))
+	}
+	s.amend(record)
+	if s.effect != nil {
+		s.endEffect(&record)
+	}
+}
+
+func tuple(results []trace.Field) trace.Value {
+	switch len(results) {
+	case 0:
+		return trace.Value{}
+	case 1:
+		return results[0].Value
+	}
+	return trace.Value{Kind: trace.Tuple, Items: results}
+}

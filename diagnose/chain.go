@@ -1,0 +1,254 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// maxMiddle bounds the steps between the suspect and the symptom.
+	maxMiddle = 6
+	// maxFollowed bounds the values that are followed at once.
+	maxFollowed = 32
+	// maxCallers is how many of the suspect's callers stand in where no value leads anywhere.
+	maxCallers = 3
+)
+
+// Relation is what ties a step into its chain.
+type Relation int
+
+// The relations.
+const (
+	// Suspected is the suspect's call.
+	Suspected Relation = iota
+	// Receives is a span that was given Value, which Other made.
+	Receives
+	// Returns is a caller that handed on Value, which Other made.
+	Returns
+	// Calls is a caller of Other.
+	Calls
+	// Follows is an effect that no value ties to the suspect, and that is there for what it repeats.
+	Follows
+	// Raises is where the failure's panic or exception began.
+	Raises
+	// Rejected is the span that gave the test the value which its message names.
+	Rejected
+	// Precedes is the last span that the test started before it failed.
+	Precedes
+)
+
+// Step is one link of a chain. One span can be two steps in a row, as suspect and as symptom.
+type Step struct {
+	Span     *trace.Node
+	Relation Relation
+	Other    *trace.Node
+	Value    trace.Value
+	// Repeats is an earlier write or request to the same place.
+	Repeats *trace.Node
+	// Contrast is set on the suspect's call, if there is another to set beside it.
+	Contrast *Contrast
+}
+
+// Contrast is the most similar call of the same function that went another way.
+type Contrast struct {
+	Span *trace.Node
+	// Scenario is the passing one that it is in. It is nil for the scenario under diagnosis.
+	Scenario *trace.Scenario
+	// Args holds what it was given otherwise.
+	Args []trace.Field
+}
+
+// A lead is a value that is being followed.
+type lead struct {
+	value trace.Value
+	maker *trace.Node
+}
+
+func (c *inquiry) chain() error {
+	last := c.symptom.last
+	if len(c.Suspects) > 0 && c.Suspects[0].Call != nil {
+		call := c.Suspects[0].Call
+		contrast, err := c.contrast(&c.Suspects[0])
+		if err != nil {
+			return err
+		}
+		c.Chain = []Step{{Span: call, Relation: Suspected, Contrast: contrast}}
+		middle := c.follow(call)
+		if len(middle) == 0 {
+			middle = c.connect(call)
+		}
+		c.Chain = append(c.Chain, middle...)
+	}
+	if origin := c.symptom.origin; origin != nil && origin != last {
+		c.Chain = append(slices.DeleteFunc(c.Chain, func(s Step) bool { return s.Span == origin && s.Relation != Suspected }),
+			Step{Span: origin, Relation: Raises})
+	}
+	if last != nil {
+		c.Chain = append(c.Chain, Step{Span: last, Relation: c.symptom.relation})
+	}
+	return nil
+}
+
+// made returns the distinctive values that came out of a span and did not go in.
+func made(n *trace.Node) []lead {
+	var leads []lead
+	given := inputs(n)
+	for _, v := range outputs(n) {
+		if distinctive(v) && !slices.ContainsFunc(given, func(in trace.Value) bool { return in.Text == v.Text }) {
+			leads = append(leads, lead{v, n})
+		}
+	}
+	return leads
+}
+
+func findLead(leads []lead, values []trace.Value, by time.Duration) (lead, bool) {
+	for _, l := range slices.Backward(leads) {
+		if l.maker.End <= by && slices.ContainsFunc(values, func(v trace.Value) bool { return holds(v, l.value) }) {
+			return l, true
+		}
+	}
+	return lead{}, false
+}
+
+// follow returns the spans that the suspect's result went to, and the repeated effects after it.
+func (c *inquiry) follow(call *trace.Node) []Step {
+	leads := made(call)
+	var steps []Step
+	writes := map[string]*trace.Node{}
+	for _, n := range slices.SortedStableFunc(slices.Values(c.Tree.Nodes), func(a, b *trace.Node) int { return cmp.Compare(a.Start, b.Start) }) {
+		step := Step{Span: n, Relation: Follows}
+		if isWrite(n) {
+			step.Repeats, writes[n.Name] = writes[n.Name], n
+		}
+		// The incoming end of a request that was sent here only says the same again.
+		if n.Start <= call.Start || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || n.Kind == trace.HTTPIn && n.Up != nil {
+			continue
+		}
+		if l, found := findLead(leads, inputs(n), n.Start); found {
+			step.Relation, step.Other, step.Value = Receives, l.maker, l.value
+			fresh := made(n)
+			if n.Kind == trace.Call && len(leads) < maxFollowed {
+				leads = append(leads, fresh[:min(len(fresh), maxFollowed-len(leads))]...)
+			}
+			if n.Kind != trace.Call || len(fresh) > 0 {
+				steps = append(steps, step)
+			}
+		} else if step.Repeats != nil {
+			steps = append(steps, step)
+		}
+	}
+	var outermost []Step
+	for up := range call.Ancestors() {
+		if l, found := findLead(leads, outputs(up), up.End); found && up != c.symptom.last && !c.isTestCode(up) {
+			outermost = []Step{{Span: up, Relation: Returns, Other: l.maker, Value: l.value}}
+		}
+	}
+	return condense(append(steps, outermost...))
+}
+
+// condense keeps the steps that say most, in the order in which they had their effect.
+func condense(steps []Step) []Step {
+	// A call that merely carries a value to an effect adds nothing to that effect. A loop adds nothing
+	// to its first round.
+	first := map[string]Step{}
+	for i, s := range steps {
+		carries := s.Span.Kind == trace.Call && s.Relation == Receives &&
+			i+1 < len(steps) && s.Span.Contains(steps[i+1].Span)
+		if _, seen := first[s.Span.Name]; !seen && !carries {
+			first[s.Span.Name] = s
+		}
+	}
+	moment := func(s Step) time.Duration {
+		if s.Relation == Returns {
+			return s.Span.End
+		}
+		return s.Span.Start
+	}
+	weight := func(s Step) int {
+		switch {
+		case s.Span.Kind == trace.Log:
+			return 2
+		case s.Span.Kind == trace.Call:
+			return 1
+		}
+		return 0
+	}
+	inTime := func(a, b Step) int {
+		return cmp.Or(cmp.Compare(moment(a), moment(b)), cmp.Compare(a.Span.ID, b.Span.ID))
+	}
+	steps = slices.SortedFunc(maps.Values(first), func(a, b Step) int { return cmp.Or(weight(a)-weight(b), inTime(a, b)) })
+	steps = steps[:min(len(steps), maxMiddle)]
+	slices.SortFunc(steps, inTime)
+	return steps
+}
+
+// connect returns the calls between the suspect and the symptom, where no value joins them.
+func (c *inquiry) connect(call *trace.Node) []Step {
+	var steps []Step
+	last := c.symptom.last
+	if last != nil && call.Contains(last) {
+		return nil
+	}
+	for below, up := call, call.Up; up != nil && up != last && !c.isTestCode(up) && len(steps) < maxCallers; below, up = up, up.Up {
+		steps = append(steps, Step{Span: up, Relation: Calls, Other: below})
+		if last != nil && up.Contains(last) {
+			break
+		}
+	}
+	return steps
+}
+
+// isWrite reports whether an effect may change something outside the process.
+func isWrite(n *trace.Node) bool {
+	verb, _, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(n.Name[:min(len(n.Name), 32)])), " ")
+	switch n.Kind {
+	case trace.SQL:
+		return slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}, verb)
+	case trace.HTTPOut:
+		return slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, verb)
+	}
+	return false
+}
+
+// contrast looks for another call of the suspect: first beside it, then in a passing scenario.
+func (c *inquiry) contrast(s *Suspect) (*Contrast, error) {
+	if found := nearest(s, c.Tree); found != nil && s.Line != 0 {
+		return found, nil
+	}
+	covered := c.passing.functions[s.Function.ID]
+	if covered == nil || covered.example == 0 {
+		return nil, nil
+	}
+	tree, err := c.recording.Tree(covered.example)
+	if err != nil {
+		return nil, err
+	}
+	found := nearest(s, tree)
+	if found != nil {
+		found.Scenario = c.recording.Scenario(covered.example)
+	}
+	return found, nil
+}
+
+func nearest(s *Suspect, tree *trace.Tree) *Contrast {
+	const mostCompared = 200
+	var best *Contrast
+	compared := 0
+	for _, n := range tree.Nodes {
+		if n.Function != s.Function.ID || n == s.Call || n.Ending != trace.Returned || slices.Contains(n.Path, s.rarest) {
+			continue
+		}
+		if args := differences(n.Args, s.Call.Args, ""); best == nil || len(args) < len(best.Args) {
+			best = &Contrast{Span: n, Args: args}
+		}
+		if compared++; compared == mostCompared {
+			break
+		}
+	}
+	return best
+}

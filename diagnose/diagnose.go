@@ -1,0 +1,130 @@
+// Package diagnose says why a scenario failed, from the recording alone. It knows no language.
+//
+// Suspects are a ranking, and so a guess. A chain's steps are observations: each points at a
+// span, and says only what was recorded of it.
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// MaxSuspects is the most that a diagnosis lists.
+const MaxSuspects = 20
+
+// Diagnosis is what can be said of one scenario.
+type Diagnosis struct {
+	Scenario *trace.Scenario
+	// Subject is the scenario that the rest is about. It differs for a test that failed only
+	// because a subtest did.
+	Subject *trace.Scenario
+	Tree    *trace.Tree
+	// Failure is the one that is explained. It is zero if the scenario gave no reason.
+	Failure trace.Failure
+	// Passing is the number of scenarios that the subject was set against.
+	Passing int
+	// Suspects has the likeliest first, and Chain leads from that one to the failure.
+	Suspects []Suspect
+	Chain    []Step
+	Findings []Finding
+}
+
+// Finding is a rule's claim, with the spans that bear it out.
+type Finding struct {
+	Rule  string
+	Spans []trace.SpanID
+	Text  string
+}
+
+// Engine diagnoses the scenarios of one recording, and shares the work between them.
+type Engine struct {
+	recording *trace.Recording
+	spectra   map[trace.ScenarioKind]*spectrum
+	// failedWithin holds a failed subtest of each test that has one.
+	failedWithin map[trace.ScenarioID]*trace.Scenario
+}
+
+// New returns an engine for a recording. It reads nothing yet.
+func New(recording *trace.Recording) *Engine {
+	e := &Engine{
+		recording:    recording,
+		spectra:      map[trace.ScenarioKind]*spectrum{},
+		failedWithin: map[trace.ScenarioID]*trace.Scenario{},
+	}
+	for _, s := range slices.Backward(recording.Scenarios) {
+		if s.Outcome == trace.Failed && s.Parent != 0 {
+			e.failedWithin[s.Parent] = s
+		}
+	}
+	return e
+}
+
+// Failed returns the scenarios that failed: tests first, and otherwise in the order in which they
+// began. A process's exit status is no failure if the command as a whole succeeded, since whatever
+// ran the process expected that.
+func (e *Engine) Failed() []*trace.Scenario {
+	succeeded := e.recording.Exit != nil && e.recording.Exit.Code == 0
+	var tests, others []*trace.Scenario
+	for _, s := range e.recording.Scenarios {
+		crashed := slices.ContainsFunc(s.Failures, func(f trace.Failure) bool { return f.Error != nil })
+		switch {
+		case s.Outcome != trace.Failed || s.Kind == trace.Program && succeeded && !crashed:
+		case s.Kind == trace.Test:
+			tests = append(tests, s)
+		default:
+			others = append(others, s)
+		}
+	}
+	return append(tests, others...)
+}
+
+// Subject returns the scenario whose failure accounts for that of s.
+func (e *Engine) Subject(s *trace.Scenario) *trace.Scenario {
+	for len(s.Failures) == 0 && e.failedWithin[s.ID] != nil {
+		s = e.failedWithin[s.ID]
+	}
+	return s
+}
+
+// Diagnose explains one scenario. One that did not fail gets no suspects.
+func (e *Engine) Diagnose(s *trace.Scenario) (*Diagnosis, error) {
+	d := &Diagnosis{Scenario: s, Subject: e.Subject(s)}
+	var err error
+	if d.Tree, err = e.recording.Tree(d.Subject.ID); err != nil || s.Outcome != trace.Failed {
+		return d, err
+	}
+	// A crash says more than the checks that failed before it.
+	failures := d.Subject.Failures
+	if i := slices.IndexFunc(failures, func(f trace.Failure) bool { return f.Error != nil }); len(failures) > 0 {
+		d.Failure = failures[max(i, 0)]
+	}
+	passing, err := e.spectrum(d.Subject.Kind)
+	if err != nil {
+		return nil, err
+	}
+	d.Passing = passing.scenarios
+
+	c := &inquiry{Diagnosis: d, recording: e.recording, passing: passing}
+	c.findSymptom()
+	if err := c.rank(); err != nil {
+		return nil, err
+	}
+	return d, c.chain()
+}
+
+// An inquiry is a diagnosis in the making.
+type inquiry struct {
+	*Diagnosis
+	recording *trace.Recording
+	passing   *spectrum
+	symptom   symptom
+}
+
+// before reports whether a span began in time to cause the failure.
+func (c *inquiry) before(n *trace.Node) bool { return c.Failure.Time == 0 || n.Start <= c.Failure.Time }
+
+// isTestCode reports whether a span is a call of a test or of a helper beside it.
+func (c *inquiry) isTestCode(n *trace.Node) bool {
+	return n.Kind == trace.Call && c.recording.Function(n.Function).Test
+}

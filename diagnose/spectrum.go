@@ -1,0 +1,82 @@
+package diagnose
+
+import "github.com/rootline/rootline/trace"
+
+// entry stands for the call itself among a function's edges, so that a recording without paths
+// is the same case as one with them.
+var entry = trace.Edge{From: trace.Boundary, To: trace.Somewhere}
+
+// A spectrum counts the passing scenarios that took each edge.
+type spectrum struct {
+	scenarios int
+	functions map[trace.FunctionID]*coverage
+}
+
+type coverage struct {
+	took map[trace.Edge]int
+	// muted counts the scenarios in which the function was not always watched, and tookMuted
+	// those among them that were seen to take each edge.
+	muted     int
+	tookMuted map[trace.Edge]int
+	// example is a scenario that called the function.
+	example trace.ScenarioID
+}
+
+func edgesOf(t trace.Tally) []trace.Edge {
+	if t.Calls == 0 {
+		return nil
+	}
+	return append([]trace.Edge{entry}, t.Path...)
+}
+
+// spectrum reads the tallies of the passing scenarios of one kind. One process says little
+// about another, so those have no contrast.
+func (e *Engine) spectrum(kind trace.ScenarioKind) (*spectrum, error) {
+	if s := e.spectra[kind]; s != nil {
+		return s, nil
+	}
+	s := &spectrum{functions: map[trace.FunctionID]*coverage{}}
+	for _, scenario := range e.recording.Scenarios {
+		if scenario.Kind != kind || scenario.Outcome != trace.Passed || kind == trace.Program {
+			continue
+		}
+		tallies, err := e.recording.Tallies(scenario.ID)
+		if err != nil {
+			return nil, err
+		}
+		s.scenarios++
+		for _, t := range tallies {
+			s.add(scenario.ID, t)
+		}
+	}
+	e.spectra[kind] = s
+	return s, nil
+}
+
+func (s *spectrum) add(scenario trace.ScenarioID, t trace.Tally) {
+	c := s.functions[t.Function]
+	if c == nil {
+		c = &coverage{took: map[trace.Edge]int{}, tookMuted: map[trace.Edge]int{}}
+		s.functions[t.Function] = c
+	}
+	if t.Muted {
+		c.muted++
+	}
+	if t.Calls > 0 {
+		c.example = scenario
+	}
+	for _, edge := range edgesOf(t) {
+		if c.took[edge]++; t.Muted {
+			c.tookMuted[edge]++
+		}
+	}
+}
+
+// count returns how many passing scenarios took an edge, and how many more may have, unseen.
+func (s *spectrum) count(function trace.FunctionID, edge trace.Edge) (took, unknown int) {
+	c := s.functions[function]
+	if c == nil {
+		return 0, 0
+	}
+	return c.took[edge], c.muted - c.tookMuted[edge]
+}

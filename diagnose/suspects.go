@@ -1,0 +1,175 @@
+package diagnose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// Suspect is a function that may hold the fault, with the evidence against it.
+type Suspect struct {
+	Function *trace.Function
+	Score    float64
+	// Call is the call that shows the evidence best. It is nil if none was kept.
+	Call *trace.Node
+
+	// Line is the one that the fewest passing scenarios ran. It is zero if no line sets the
+	// failure apart more than the call itself does.
+	Line int
+	// Returned says that the function was left from that line.
+	Returned bool
+	// Passing counts the passing scenarios that ran Line, or without one the function. Unknown counts
+	// those in which the function was muted.
+	Passing, Unknown int
+
+	// Raised is set if the function is on the way by which the failure's error came up.
+	Raised *Raised
+
+	rarest trace.Edge
+}
+
+// Raised is a function's place on an error's way up.
+type Raised struct {
+	// Distance counts the recorded functions between it and the error's origin.
+	Distance int
+	// Line is where it raised the error, or made the call that did. It may be zero.
+	Line int
+}
+
+// rank scores each function that the subject ran:
+//
+//	sqrt(M) × (1 + 2S) × (1 + D/2)
+//
+// M sums 1/(1+p)² over its edges, where p passing scenarios took the edge. S is 1/(1+d) at d
+// frames above the error's origin. D is 1 if passing scenarios ran the function, but none took
+// one of its edges. A closure counts towards the function around it.
+func (c *inquiry) rank() error {
+	tallies, err := c.candidates()
+	if err != nil {
+		return err
+	}
+	type group struct {
+		Suspect
+		weight, best float64
+		diverged     bool
+	}
+	var groups []*group
+	byOwner := map[string]*group{}
+	for _, t := range tallies {
+		s, weight, diverged := c.weigh(t)
+		owner := cmp.Or(s.Function.Owner, s.Function.Name)
+		g := byOwner[owner]
+		if g == nil {
+			g = &group{best: -1}
+			groups, byOwner[owner] = append(groups, g), g
+		}
+		g.weight, g.diverged = g.weight+weight, g.diverged || diverged
+		if own := score(weight, s.Raised, diverged); own > g.best {
+			g.Suspect, g.best = s, own
+		}
+	}
+	for _, g := range groups {
+		g.Score = score(g.weight, g.Raised, g.diverged)
+		c.Suspects = append(c.Suspects, g.Suspect)
+	}
+	c.pickCalls()
+	// Of two equals, the one that ran later is nearer to the symptom.
+	slices.SortStableFunc(c.Suspects, func(a, b Suspect) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(order(b.Call), order(a.Call)))
+	})
+	c.Suspects = c.Suspects[:min(len(c.Suspects), MaxSuspects)]
+	return nil
+}
+
+func order(n *trace.Node) int {
+	if n == nil {
+		return -1
+	}
+	return n.Order
+}
+
+func score(weight float64, raised *Raised, diverged bool) float64 {
+	score := math.Sqrt(weight)
+	if raised != nil {
+		score *= 1 + 2/float64(1+raised.Distance)
+	}
+	if diverged {
+		score *= 1.5
+	}
+	return score
+}
+
+// candidates returns the tallies of the code under test. A subtest that ran none may be checking
+// what the test around it did. Failing that, the test's own code is all there is.
+func (c *inquiry) candidates() ([]trace.Tally, error) {
+	var own []trace.Tally
+	for s := c.Subject; s != nil; s = c.recording.Scenario(s.Parent) {
+		tallies, err := c.recording.Tallies(s.ID)
+		if err != nil {
+			return nil, err
+		}
+		tallies = slices.DeleteFunc(tallies, func(t trace.Tally) bool {
+			return t.Calls == 0 && c.symptom.raised[c.recording.Function(t.Function).Name] == nil
+		})
+		if s == c.Subject {
+			own = slices.Clone(tallies)
+		}
+		if tallies = slices.DeleteFunc(tallies, func(t trace.Tally) bool { return c.recording.Function(t.Function).Test }); len(tallies) > 0 {
+			return tallies, nil
+		}
+	}
+	return own, nil
+}
+
+func (c *inquiry) weigh(t trace.Tally) (s Suspect, weight float64, diverged bool) {
+	s = Suspect{Function: c.recording.Function(t.Function), rarest: entry}
+	s.Raised = c.symptom.raised[s.Function.Name]
+	s.Passing, s.Unknown = c.passing.count(t.Function, entry)
+	called := s.Passing > 0
+	for _, edge := range append([]trace.Edge{entry}, t.Path...) {
+		took, unknown := c.passing.count(t.Function, edge)
+		weight += math.Pow(1+float64(took)+float64(unknown)/2, -2)
+		diverged = diverged || called && took+unknown == 0
+		if took+unknown < s.Passing+s.Unknown {
+			s.rarest, s.Passing, s.Unknown = edge, took, unknown
+		}
+	}
+	if s.Line, s.Returned = int(s.rarest.To), s.rarest.To == trace.Boundary; s.Returned {
+		s.Line = int(s.rarest.From)
+	}
+	return s, weight, diverged
+}
+
+// pickCalls gives each suspect its most telling call: one that the error came up through, or else
+// one that took the rarest edge, and of those the last before the failure.
+func (c *inquiry) pickCalls() {
+	type choice struct {
+		suspect *Suspect
+		merit   int
+	}
+	choices := map[trace.FunctionID]*choice{}
+	for i := range c.Suspects {
+		choices[c.Suspects[i].Function.ID] = &choice{suspect: &c.Suspects[i]}
+	}
+	for _, n := range c.Tree.Nodes {
+		best := choices[n.Function]
+		if best == nil {
+			continue
+		}
+		merit := 1
+		if c.before(n) {
+			merit += 2
+		}
+		if slices.Contains(n.Path, best.suspect.rarest) {
+			merit++
+		}
+		if c.symptom.origin != nil && n.Contains(c.symptom.origin) {
+			merit = 5
+		}
+		if merit >= best.merit {
+			best.suspect.Call, best.merit = n, merit
+		}
+	}
+}

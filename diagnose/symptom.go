@@ -1,0 +1,130 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// A symptom is the failure as it shows in the tree.
+type symptom struct {
+	// last is the span at which the chain ends, and relation says why.
+	last     *trace.Node
+	relation Relation
+	// origin is where the failure's error began, if it has one.
+	origin *trace.Node
+	// raised holds the functions that the error came up through, by name.
+	raised map[string]*Raised
+}
+
+func (c *inquiry) findSymptom() {
+	c.symptom.raised = map[string]*Raised{}
+	at := c.Tree.Node(c.Failure.Span)
+	if c.Failure.Error != nil {
+		c.symptom.origin = c.originOf(c.Failure.Error, at)
+		c.symptom.last, c.symptom.relation = c.symptom.origin, Raises
+		c.followStack()
+		return
+	}
+
+	// The test saw only what its own code called.
+	var seen []*trace.Node
+	for _, n := range c.Tree.Nodes {
+		if c.before(n) && n.Kind != trace.Log && !c.isTestCode(n) && (n.Up == nil || n.Up == at || c.isTestCode(n.Up)) {
+			seen = append(seen, n)
+		}
+	}
+	slices.SortStableFunc(seen, func(a, b *trace.Node) int { return int(b.Start - a.Start) })
+	rejected := rejectedValues(c.Failure)
+	for _, n := range seen {
+		if n.Error != nil && n.Error.Message != "" && strings.Contains(c.Failure.Message, n.Error.Message) {
+			c.symptom.last, c.symptom.relation, c.symptom.origin = n, Rejected, c.originOf(n.Error, n)
+			c.followCallers()
+			return
+		}
+		if slices.ContainsFunc(outputs(n), func(v trace.Value) bool { return slices.Contains(rejected, v.Text) }) {
+			c.symptom.last, c.symptom.relation = n, Rejected
+			return
+		}
+	}
+	if len(seen) > 0 {
+		c.symptom.last, c.symptom.relation = seen[0], Precedes
+	}
+}
+
+// originOf descends from a span to the deepest that ended with the same error, or one that it wraps.
+func (c *inquiry) originOf(err *trace.Error, from *trace.Node) *trace.Node {
+	for from != nil {
+		var next *trace.Node
+		for _, child := range from.Children {
+			if child.Error != nil && child.Error.Message != "" && strings.Contains(err.Message, child.Error.Message) {
+				next = child
+			}
+		}
+		if next == nil {
+			break
+		}
+		from = next
+	}
+	return from
+}
+
+// followStack places the recorded functions on the stack of the failure's error and of its causes.
+func (c *inquiry) followStack() {
+	recorded := map[string]bool{}
+	for _, f := range c.recording.Functions() {
+		recorded[f.Name] = !f.Test
+	}
+	for err := c.Failure.Error; err != nil; err = err.Cause {
+		distance := 0
+		for _, frame := range err.Stack {
+			if recorded[frame.Function] {
+				c.symptom.place(frame.Function, Raised{distance, frame.Line})
+				distance++
+			}
+		}
+	}
+}
+
+// followCallers does the same for an error that was returned, and so has no stack.
+func (c *inquiry) followCallers() {
+	distance, line := 0, 0
+	for _, edge := range c.symptom.origin.Path {
+		if edge.To == trace.Boundary {
+			line = int(edge.From)
+		}
+	}
+	for n := c.symptom.origin; n != nil && c.symptom.last.Contains(n); n, line = n.Up, n.CallLine {
+		if n.Kind == trace.Call {
+			c.symptom.place(n.Name, Raised{distance, line})
+			distance++
+		}
+	}
+}
+
+func (s *symptom) place(function string, at Raised) {
+	if known := s.raised[function]; known == nil || at.Distance < known.Distance {
+		s.raised[function] = &at
+	}
+}
+
+// Test messages name the value that they got in a few ways: "got X", "actual: X", "f() = X, want Y".
+var actualValue = regexp.MustCompile(`(?i)(?:\b(?:got|actual|have|was|returned)\b[\s:=]*|\) = )("(?:[^"\\]|\\.)*"|-?[\w.-]*\w)`)
+
+// rejectedValues returns the texts that a failure calls wrong.
+func rejectedValues(failure trace.Failure) []string {
+	var texts []string
+	for _, leaf := range leaves(failure.Actual) {
+		texts = append(texts, leaf.Text)
+	}
+	for _, match := range actualValue.FindAllStringSubmatch(failure.Message, -1) {
+		if unquoted, err := strconv.Unquote(match[1]); err == nil {
+			match[1] = unquoted
+		}
+		texts = append(texts, match[1])
+	}
+	return texts
+}

@@ -1,0 +1,76 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrPrivilege is returned where this user cannot hold a program at its start.
+var ErrPrivilege = errors.New("this user may not watch programs start")
+
+// A gate holds each process that is about to execute a program, until a function has seen it.
+// It is a fanotify group, so the kernel lets every held process go if Rootline dies.
+type gate struct {
+	file    *os.File
+	serving sync.WaitGroup
+}
+
+func openGate() (*gate, error) {
+	fd, err := unix.FanotifyInit(unix.FAN_CLASS_CONTENT|unix.FAN_CLOEXEC|unix.FAN_NONBLOCK|unix.FAN_UNLIMITED_QUEUE,
+		unix.O_RDONLY|unix.O_LARGEFILE|unix.O_CLOEXEC)
+	if errors.Is(err, unix.EPERM) {
+		return nil, ErrPrivilege
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the kernel has no fanotify permission events (CONFIG_FANOTIFY_ACCESS_PERMISSIONS): %w", err)
+	}
+	return &gate{file: os.NewFile(uintptr(fd), "fanotify")}, nil
+}
+
+// Supported returns nil if [Start] can work here, or else the reason.
+func Supported() error {
+	g, err := openGate()
+	if err != nil {
+		return err
+	}
+	return g.file.Close()
+}
+
+// serve calls held for each process at the gate, and lets it go when held returns.
+func (g *gate) serve(held func(Process)) {
+	g.serving.Go(func() {
+		// One event at a time: the kernel denies those for which a read finds no descriptor.
+		var event unix.FanotifyEventMetadata
+		for {
+			if _, err := g.file.Read(unsafe.Slice((*byte)(unsafe.Pointer(&event)), unsafe.Sizeof(event))); err != nil {
+				// Closing lets everything through from here on.
+				g.file.Close()
+				return
+			}
+			fd, pid := event.Fd, int(event.Pid)
+			g.serving.Go(func() {
+				path, _ := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd))
+				program := os.NewFile(uintptr(fd), path)
+				defer program.Close()
+				defer g.allow(fd)
+				held(Process{PID: pid, Program: program, Path: path})
+			})
+		}
+	})
+}
+
+func (g *gate) allow(fd int32) {
+	answer := unix.FanotifyResponse{Fd: fd, Response: unix.FAN_ALLOW}
+	// This fails only if the process was killed, or the gate is closed and it has gone on.
+	_, _ = g.file.Write(unsafe.Slice((*byte)(unsafe.Pointer(&answer)), unsafe.Sizeof(answer)))
+}
+
+func (g *gate) close() {
+	g.file.Close()
+	g.serving.Wait()
+}

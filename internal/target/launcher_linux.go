@@ -1,0 +1,99 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// The launcher is Rootline's own program, started under this name. It gives the command a
+// copy of the mounts and puts the gate on that copy alone, so no other process is ever held.
+// Then it becomes the command.
+//
+// The parent could not do this itself: a Go process that forks cannot be sure to run again,
+// and so to answer the gate, before the child's exec is through.
+const launcherName = "rootline-launcher"
+
+// OwnFailure is the exit code for a failure of Rootline rather than of the command.
+const OwnFailure = 125
+
+func init() {
+	if len(os.Args) < 4 || os.Args[0] != launcherName {
+		return
+	}
+	// Mounts belong to a thread, and the PID filter to the main one. Initialisation runs on that.
+	runtime.LockOSThread()
+	fmt.Fprintln(os.Stderr, "rootline:", launch(os.Args[1], os.Args[2], os.Args[3:]))
+	os.Exit(OwnFailure)
+}
+
+func launch(gateDescriptor, path string, args []string) error {
+	gate, err := strconv.Atoi(gateDescriptor)
+	if err != nil {
+		return err
+	}
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("cannot give the command its own view of the mounts: %w; in a container, add CAP_SYS_ADMIN", err)
+	}
+	if err := markMounts(gate); err != nil {
+		return err
+	}
+	// With this copy open, the gate would outlive a Rootline that was killed.
+	if err := unix.Close(gate); err != nil {
+		return err
+	}
+	err = syscall.Exec(path, args, os.Environ())
+	if errors.Is(err, unix.ENOEXEC) && !isELF(path) {
+		// A script without a #! line, which a shell would run itself.
+		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, args[1:]...), os.Environ())
+	}
+	return fmt.Errorf("cannot run %s: %w", path, err)
+}
+
+func isELF(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [4]byte
+	_, err = file.Read(magic[:])
+	return err == nil && string(magic[:]) == "\x7fELF"
+}
+
+// programless are the file systems that no program is run from. Marking autofs would mount it.
+var programless = []string{"autofs", "bpf", "cgroup", "cgroup2", "debugfs", "devpts", "nsfs", "proc", "sysfs", "tracefs"}
+
+var octalEscape = regexp.MustCompile(`\\[0-7]{3}`)
+
+func markMounts(gate int) error {
+	mounts, err := procfs.GetMounts()
+	if err != nil {
+		return fmt.Errorf("cannot list the mounts: %w", err)
+	}
+	mark := func(path string) error {
+		return unix.FanotifyMark(gate, unix.FAN_MARK_ADD|unix.FAN_MARK_MOUNT, unix.FAN_OPEN_EXEC_PERM, unix.AT_FDCWD, path)
+	}
+	for _, mount := range mounts {
+		if _, noexec := mount.Options["noexec"]; noexec || slices.Contains(programless, mount.FSType) {
+			continue
+		}
+		// A mount that is hidden, or closed to this user, holds no program that the command could run.
+		_ = mark(octalEscape.ReplaceAllStringFunc(mount.MountPoint, func(escape string) string {
+			text, _ := strconv.Unquote(`"` + escape + `"`)
+			return text
+		}))
+	}
+	if err := mark("/"); err != nil {
+		return fmt.Errorf("cannot watch programs start: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package target
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Running is a command that has started.
+type Running struct {
+	process *os.Process
+	gate    *gate
+	signals chan os.Signal
+}
+
+// Start starts a command with this process's input, output and process group. Whenever the
+// command or a descendant is about to execute a program, it waits until held has returned.
+func Start(command *Command, held func(Process)) (*Running, error) {
+	g, err := openGate()
+	if err != nil {
+		return nil, err
+	}
+	r := &Running{gate: g, signals: make(chan os.Signal, 16)}
+	for _, s := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2} {
+		// One that is ignored, as under nohup, must stay so for the command.
+		if !signal.Ignored(s) {
+			signal.Notify(r.signals, s)
+		}
+	}
+	if r.process, err = startLauncher(g, command); err != nil {
+		signal.Stop(r.signals)
+		g.close()
+		return nil, fmt.Errorf("start %s: %w", command.Path, err)
+	}
+	var first sync.Once
+	g.serve(func(p Process) {
+		first.Do(func() { p.Named = true })
+		held(p)
+	})
+	go r.forwardSignals()
+	return r, nil
+}
+
+func startLauncher(g *gate, command *Command) (*os.Process, error) {
+	// The launcher inherits the gate under a free number, so it displaces none of the
+	// descriptors that the command should inherit, such as make's.
+	raw, err := g.file.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	var inherited int
+	if err := raw.Control(func(fd uintptr) { inherited, err = unix.Dup(int(fd)) }); err != nil {
+		return nil, err
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(inherited)
+	args := append([]string{launcherName, strconv.Itoa(inherited), command.Path}, command.Args...)
+	return os.StartProcess("/proc/self/exe", args, &os.ProcAttr{
+		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
+	})
+}
+
+func (r *Running) forwardSignals() {
+	for s := range r.signals {
+		// The terminal has sent its keys' signals to the whole group already.
+		if (s != unix.SIGINT && s != unix.SIGQUIT) || !inForeground() {
+			// It fails only if the command has ended.
+			_ = r.process.Signal(s)
+		}
+	}
+}
+
+func inForeground() bool {
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer terminal.Close()
+	group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}
+
+// Wait waits for the command, and returns its exit code as a shell would. Descendants that
+// outlive it are held no more. Signals stay caught, so that none cuts the recording short.
+func (r *Running) Wait() (int, error) {
+	defer r.gate.close()
+	state, err := r.process.Wait()
+	if err != nil {
+		return OwnFailure, err
+	}
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return state.ExitCode(), nil
+}

@@ -1,0 +1,42 @@
+// Package target starts the command that is recorded, and finds the processes in it.
+package target
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// Command is a command that has yet to start.
+type Command struct {
+	// Path is the program that Args[0] names.
+	Path      string
+	Args, Env []string
+}
+
+// Getenv returns one of the command's variables, or "".
+func (c *Command) Getenv(name string) string {
+	for _, variable := range c.Env {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// Setenv sets one of the command's variables.
+func (c *Command) Setenv(name, value string) {
+	others := slices.DeleteFunc(slices.Clone(c.Env), func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
+	c.Env = append(others, name+"="+value)
+}
+
+// Process is a process, with the program that it runs or is about to.
+type Process struct {
+	PID int
+	// Program is open for reading until the call that was given the Process returns.
+	Program *os.File
+	// Path is where the program was found. Another file may be there by now.
+	Path string
+	// Named says that the user named this very program, rather than something that ran it.
+	Named bool
+}

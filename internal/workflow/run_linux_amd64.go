@@ -1,0 +1,123 @@
+package workflow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/probes/golang"
+	"github.com/rootline/rootline/trace"
+)
+
+var runtimes = []probes.Runtime{golang.Runtime{}}
+
+// Run records a command and its descendants. An error with a nil Ran means that the command never
+// started. Otherwise it ran to its end, and the error is about the recording.
+func Run(options RunOptions) (*Ran, error) {
+	home, err := project.Find()
+	if err != nil {
+		return nil, err
+	}
+	scope, err := project.NewScope(home, options.Include, options.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	command, err := findCommand(options.Command)
+	if err != nil {
+		return nil, err
+	}
+	if err := canLaunch(); err != nil {
+		return nil, err
+	}
+
+	start := time.Now()
+	out, err := createOutput(home, options.Out, start)
+	if err != nil {
+		return nil, err
+	}
+	defer out.discard()
+	folder, _ := home.Relative(home.Folder)
+	sink := collector.New(out.file, trace.Run{
+		Recorder: Version(), Command: slices.Clone(options.Command), Start: start, Folder: folder,
+		Include: scope.Include, Exclude: scope.Exclude, Budget: options.Budget,
+	}, command.Env)
+
+	code, started, err := record(command, probes.Session{Start: start, Scope: scope, Sink: sink}, out.keep)
+	err = errors.Join(err, sink.Close(trace.Exit{Time: time.Since(start), Code: code}), out.file.Close())
+	if !started {
+		return nil, err
+	}
+	return &Ran{Code: code, Path: out.path}, err
+}
+
+// record runs the command under every runtime's probe. It calls ready once nothing can stop the start.
+func record(command *target.Command, session probes.Session, ready func() error) (code int, started bool, err error) {
+	var active []probes.Probe
+	defer func() {
+		for _, probe := range active {
+			err = errors.Join(err, probe.Close())
+		}
+	}()
+	for _, runtime := range runtimes {
+		probe, err := runtime.Start(session)
+		if err != nil {
+			return 0, false, err
+		}
+		active = append(active, probe)
+		if err := probe.Prepare(command); err != nil {
+			return 0, false, err
+		}
+	}
+	if err := ready(); err != nil {
+		return 0, false, err
+	}
+	running, err := target.Start(command, func(found target.Process) {
+		if i := slices.IndexFunc(active, func(probe probes.Probe) bool { return probe.Detect(found) }); i >= 0 {
+			active[i].Attach(found)
+		}
+	})
+	if err != nil {
+		return 0, false, err
+	}
+	code, err = running.Wait()
+	return code, true, err
+}
+
+func findCommand(args []string) (*target.Command, error) {
+	path, err := exec.LookPath(args[0])
+	// A shell runs what it finds through a relative entry of PATH, too.
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		if errors.Is(err, exec.ErrNotFound) && os.Getenv("SUDO_USER") != "" {
+			return nil, fmt.Errorf("cannot run %s: it is not on sudo's PATH; %s", args[0], probes.PrivilegeFix)
+		}
+		return nil, fmt.Errorf("cannot run %s: %w", args[0], cmp.Or(errors.Unwrap(err), err))
+	}
+	return &target.Command{Path: path, Args: slices.Clone(args), Env: os.Environ()}, nil
+}
+
+func canLaunch() error {
+	err := target.Supported()
+	if errors.Is(err, target.ErrPrivilege) {
+		return fmt.Errorf("recording needs root or CAP_SYS_ADMIN: %s", probes.PrivilegeFix)
+	}
+	return err
+}
+
+// Doctor tries all that recording needs on this machine.
+func Doctor() []Check {
+	checks := []Check{{Subject: "launch", Found: "programs can be held at their start", Problem: canLaunch()}}
+	for _, runtime := range runtimes {
+		for _, check := range runtime.Check() {
+			checks = append(checks, Check(check))
+		}
+	}
+	return checks
+}

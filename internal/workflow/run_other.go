@@ -1,0 +1,17 @@
+//go:build !linux || !amd64
+
+package workflow
+
+import (
+	"fmt"
+	"runtime"
+)
+
+var errPlatform = fmt.Errorf("recording needs linux/amd64, and this is %s/%s: record there, and read the recording here",
+	runtime.GOOS, runtime.GOARCH)
+
+// Run fails, since nothing can be recorded on this platform.
+func Run(RunOptions) (*Ran, error) { return nil, errPlatform }
+
+// Doctor says the same.
+func Doctor() []Check { return []Check{{Subject: "platform", Problem: errPlatform}} }

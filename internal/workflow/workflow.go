@@ -1,0 +1,77 @@
+// Package workflow wires the other packages into what the commands do.
+package workflow
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime/debug"
+
+	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/trace"
+)
+
+// OwnFailure is the exit code of a run that Rootline itself failed at.
+const OwnFailure = 125
+
+// DefaultBudget is how many calls of one function a scenario keeps whole.
+const DefaultBudget = 100
+
+// RunOptions say what to record.
+type RunOptions struct {
+	Command []string
+	// Out is the recording's path. If empty, it goes under .rootline in the project.
+	Out              string
+	Include, Exclude []string
+	Budget           int
+}
+
+// Ran is the result of a run.
+type Ran struct {
+	// Code is the command's exit code.
+	Code int
+	// Path is the recording's.
+	Path string
+}
+
+// Check is one finding of the doctor.
+type Check struct {
+	Subject, Found string
+	Problem        error
+	// Optional marks a problem that leaves some recording possible.
+	Optional bool
+}
+
+// Open opens a recording, or for an empty path the project's newest.
+func Open(path string) (*trace.Recording, error) {
+	if path == "" {
+		p, err := project.Find()
+		if err != nil {
+			return nil, err
+		}
+		if path, err = p.NewestRecording(); err != nil {
+			return nil, err
+		}
+	}
+	recording, err := trace.Open(path)
+	switch {
+	case errors.Is(err, trace.ErrNotRecording), errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w; make one with `rootline run --out FILE -- CMD`", err)
+	case errors.Is(err, trace.ErrTooNew):
+		return nil, fmt.Errorf("%w; update Rootline", err)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%w; a recording is private to whoever made it, so read it as that user or chown it", err)
+	}
+	return recording, err
+}
+
+// version is set by the linker in a build by make.
+var version string
+
+// Version returns the version of this build.
+func Version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return build.Main.Version
+	}
+	return version
+}

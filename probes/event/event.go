@@ -1,0 +1,152 @@
+// Package event is what every probe says to the collector, whatever its runtime and however
+// its bytes travel.
+//
+// A probe knows its runtime's stacks, threads and tasks, so it names each span's parent:
+// it begins a span on the handle of another, which may have ended long ago. The collector
+// knows the policy: what the budget keeps, what is masked, which scenario a request joins.
+//
+// Handles are safe for concurrent use, and hold no resources. Times count from the start of
+// the run. Whatever is passed in belongs to the collector afterwards.
+package event
+
+import (
+	"time"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// Sink takes the events of a run.
+type Sink interface {
+	// Process reports a process whose events follow. The sink gives it its ID.
+	Process(trace.Process) Process
+	// Note says what the recording lacks.
+	Note(trace.Note)
+}
+
+// Process takes the events of one process.
+type Process interface {
+	// Function reports a function before its first call.
+	Function(Function) Func
+	// Root is the parent of whatever has no other.
+	Root() Span
+	Note(trace.Note)
+	// Exit says that nothing more will come. The status is nil if it is not known.
+	Exit(at time.Duration, status *Status)
+}
+
+// Status is a process's own word on how it ends.
+type Status struct {
+	Code int
+	// By is the span that asked for the exit, and Location the line.
+	By Span
+	trace.Location
+}
+
+// Function describes a function. The sink gives it its ID.
+type Function struct {
+	trace.Function
+	// Source is its text from line SourceLine on, if that is at hand.
+	SourceLine int
+	Source     []string
+}
+
+// Func is a function in one process.
+type Func interface {
+	// Muted says that the function is too hot to be worth watching, and that the recording
+	// marks its counts as lower bounds. It can turn true at one of the function's calls, and
+	// false again when a test begins. A probe that can count cheaply need not obey.
+	Muted() bool
+}
+
+// Values yields values that the budget may never ask for. It can be called as late as the
+// end of the call. It may be nil.
+type Values func() []trace.Field
+
+// Span is a call or an effect that has begun, or the top of a scenario.
+type Span interface {
+	Call(Call) Span
+	// Effect begins an effect. An incoming request may go elsewhere: under the outgoing request
+	// that it is the other end of, or into a scenario of its own.
+	Effect(Effect) Span
+	// Test begins a test. Within another test it is a subtest.
+	Test(Test) Scenario
+	// Spawn says that the span started a thread, whose spans may follow.
+	Spawn()
+	// Connect gives the socket of an outgoing request, before the request is sent.
+	Connect(Socket)
+	// Amend adds what was learned after the span began, even after its end.
+	Amend(Amendment)
+	// End must be called once, with trace.Running if the process ended first.
+	End(End)
+	// Scenario returns the scenario that the span is in.
+	Scenario() Scenario
+}
+
+// Scenario is a scenario that has begun.
+type Scenario interface {
+	// Top is the parent of its roots.
+	Top() Span
+	// Fail makes the scenario fail. The failure may be nil, and so may the span that was running.
+	Fail(failure *trace.Failure, running Span)
+	// Finish ends a test. One that has failed stays failed.
+	Finish(at time.Duration, outcome trace.Outcome)
+}
+
+// Begin is what calls and effects have in common.
+type Begin struct {
+	Time   time.Duration
+	Thread uint64
+	// CallLine is the line of the parent's function that led here, or zero.
+	CallLine int
+}
+
+// Call is the entry to a function.
+type Call struct {
+	Begin
+	Func Func
+	Args Values
+}
+
+// Effect is the start of a query or a request, or a log line.
+type Effect struct {
+	Begin
+	Kind       trace.Kind
+	Name       string
+	Args       []trace.Field
+	Attributes []trace.Field
+	// Route is a request's method and path, which is the same at both ends.
+	Route string
+	// Socket is that of an incoming request.
+	Socket Socket
+}
+
+// Socket holds the addresses of a connection's two ends, as "host:port" or a path.
+type Socket struct{ Client, Server string }
+
+// Test is the start of a test.
+type Test struct {
+	Time        time.Duration
+	Name, Suite string
+	Runner      string
+	Selector    []string
+}
+
+// Amendment adds to a span. Zero fields add nothing.
+type Amendment struct {
+	// RequestBody and ResponseBody are the start of an HTTP body, as a String or as Bytes.
+	RequestBody, ResponseBody trace.Value
+	Attributes                []trace.Field
+}
+
+// End is the end of a span.
+type End struct {
+	Time   time.Duration
+	Ending trace.Ending
+	// Results has one field for each result; several make a tuple.
+	Results Values
+	Error   *trace.Error
+	Caught  []trace.Error
+	Changed Values
+	// Path has no edge twice.
+	Path []trace.Edge
+}

@@ -1,0 +1,136 @@
+package golang
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/symbolize/gotype"
+	"github.com/rootline/rootline/symbolize/govalue"
+	"github.com/rootline/rootline/trace"
+)
+
+// maxCauses bounds the chain of panics that were under way when another began.
+const maxCauses = 8
+
+// The life of goroutines and of the process.
+var runtimeHooks = []hook{
+	{
+		symbols: []string{"runtime.newproc1"}, offStack: true,
+		results:   []reading{fieldsOf("g", 0, "runtime.g", "parentGoid")},
+		exitFlags: bpf.SiteOtherGoroutine, leave: spawned,
+	},
+	{symbols: []string{"runtime.goexit1", "runtime.coroexit"}, offStack: true, enter: goroutineEnded},
+	{symbols: []string{"runtime.Goexit"}, enter: func(h *hit, _ trace.Value) {
+		h.g.unwinds = append(h.g.unwinds, unwind{depth: h.Depth})
+	}},
+	{
+		symbols:    []string{"runtime.gopanic"},
+		args:       []reading{value("value", 0, gotype.Any)},
+		entryFlags: bpf.SiteBacktrace, enter: panicked,
+	},
+	{symbols: []string{"runtime.recovery"}, offStack: true, entryFlags: bpf.SiteOtherGoroutine, enter: recovered},
+	{
+		symbols: []string{"runtime.fatalpanic"},
+		args:    []reading{fieldsOf("panic", 0, "runtime._panic", "arg")},
+		enter:   diedOfPanic,
+	},
+	{
+		symbols: []string{"runtime.fatal", "runtime.throw"}, offStack: true,
+		args:       []reading{value("message", 0, gotype.String)},
+		entryFlags: bpf.SiteBacktrace, enter: diedOfFault,
+	},
+	{
+		// This one is assembly, and has its argument on the stack.
+		symbols: []string{"runtime.exit"}, offStack: true,
+		args:       []reading{value("code", onStack, gotype.Int32)},
+		entryFlags: bpf.SiteBacktrace, enter: exited,
+	},
+}
+
+func spawned(h *hit, results trace.Value) {
+	// The scheduler's own goroutine has the number 0, and starts those of timers.
+	if id := address(results.At("g", "parentGoid")); id != 0 {
+		parent := h.process.goroutine(id)
+		h.g.origin, h.g.test, h.g.socket = parent.current(), parent.test, parent.socket
+		h.g.origin.Spawn()
+	}
+}
+
+func goroutineEnded(h *hit, _ trace.Value) {
+	h.g.popAll(h.g.unwound(h))
+	delete(h.process.goroutines, h.Goroutine)
+}
+
+func panicked(h *hit, args trace.Value) {
+	h.begin()
+	thrown := cmp.Or(errorOf(args.At("value")), &trace.Error{Type: "panic", Message: govalue.Message(args.At("value"))})
+	thrown.Stack = h.stack()
+	next := unwind{h.Depth, thrown, h.g.current()}
+	if n := len(h.g.unwinds); n > 0 {
+		// One that is recovered and raised again, as the testing package does, is still the same panic.
+		if last := h.g.unwinds[n-1]; last.thrown != nil && last.thrown.Type == thrown.Type && last.thrown.Message == thrown.Message {
+			next.thrown, next.by = last.thrown, last.by
+		} else if n < maxCauses {
+			thrown.Cause = last.thrown
+		}
+	}
+	h.g.unwinds = append(h.g.unwinds, next)
+}
+
+func recovered(h *hit, _ trace.Value) {
+	g := h.g
+	g.unwind(h)
+	if top, n := g.innermost(), len(g.unwinds); top != nil && n > 0 && g.unwinds[n-1].thrown != nil && len(top.caught) < maxCauses {
+		top.caught = append(top.caught, *g.unwinds[n-1].thrown)
+	}
+	// Recovery does not stop a Goexit.
+	g.unwinds = slices.DeleteFunc(g.unwinds, func(u unwind) bool { return u.thrown != nil && u.depth > h.Deferring })
+}
+
+func diedOfPanic(h *hit, args trace.Value) {
+	if len(h.g.unwinds) == 0 || h.g.unwinds[len(h.g.unwinds)-1].thrown == nil {
+		return
+	}
+	last := h.g.unwinds[len(h.g.unwinds)-1]
+	thrown := *last.thrown
+	// By now the runtime has called the value's Error or String method, to print it.
+	if printed := args.At("panic", "arg"); printed.Kind == trace.String {
+		thrown.Message = govalue.Message(printed)
+	}
+	h.crash("panic: "+thrown.Message, &thrown, last.by)
+	h.g.popAll(h.g.unwound(h))
+}
+
+func diedOfFault(h *hit, args trace.Value) {
+	fault := &trace.Error{Type: "fatal error", Message: govalue.Message(args.At("message"))}
+	fault.Stack = h.stack()
+	h.crash(fault.String(), fault, h.g.current())
+}
+
+// crash fails the scenario that the process died in. A timeout or a deadlock is raised outside any
+// recorded code, and fails the tests that were running.
+func (h *hit) crash(message string, cause *trace.Error, by event.Span) {
+	failure := trace.Failure{Time: h.at, Message: message, Error: cause, Location: h.process.firstInScope(cause.Stack)}
+	running := h.process.runningTests()
+	if failure.File != "" || h.g.test != nil || len(running) == 0 {
+		by.Scenario().Fail(&failure, by)
+		return
+	}
+	for _, t := range running {
+		t.scenario.Fail(&trace.Failure{Time: h.at, Message: message}, t.goroutine.current())
+	}
+}
+
+func exited(h *hit, args trace.Value) {
+	h.begin()
+	status := &event.Status{Code: int(args.At("code").Int()), By: h.g.current(), Location: h.process.firstInScope(h.stack())}
+	h.process.status = status
+	if t := h.g.test; t != nil && status.Code != 0 {
+		t.scenario.Fail(&trace.Failure{
+			Time: h.at, Message: fmt.Sprintf("exit status %d", status.Code), Location: status.Location,
+		}, status.By)
+	}
+}

@@ -1,0 +1,303 @@
+package golang
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/symbolize/gobin"
+	"github.com/rootline/rootline/symbolize/gotype"
+	"github.com/rootline/rootline/symbolize/govalue"
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// maxRows is how many of a query's rows keep their values.
+	maxRows = 8
+	// sqlText is the longest bind value or column that is read.
+	sqlText = 256
+)
+
+// database holds a process's open queries and transactions, by their addresses.
+type database struct {
+	rows            map[uint64]*rows
+	transactions    map[uint64]int64
+	lastTransaction int64
+}
+
+func newDatabase() database {
+	return database{rows: map[uint64]*rows{}, transactions: map[uint64]int64{}}
+}
+
+// A statement's span begins once the driver's bind values are known, or else at its end.
+type statement struct {
+	parent event.Span
+	effect event.Effect
+	span   event.Span
+}
+
+func (s *statement) begin() event.Span {
+	if s.span == nil {
+		s.span = s.parent.Effect(s.effect)
+	}
+	return s.span
+}
+
+// rows is a query whose span stays open until its rows are closed.
+type rows struct {
+	span    event.Span
+	columns []trace.Field
+	read    trace.Value
+	// advanced says that Next was called, and its row is yet to be counted.
+	advanced bool
+}
+
+func sqlMethods(method string, receivers ...string) []string {
+	var symbols []string
+	for _, receiver := range receivers {
+		symbols = append(symbols, "database/sql.(*"+receiver+")."+method)
+	}
+	return symbols
+}
+
+var (
+	// A method of DB, Tx or Conn has its receiver, a context, the statement and the arguments. One of
+	// Stmt has no statement.
+	directArgs   = []reading{value("query", 3, gotype.String), value("args", 5, gotype.SliceOf(gotype.Any))}
+	preparedArgs = []reading{fieldsOf("stmt", 0, "database/sql.Stmt", "query", "&cg"), value("args", 3, gotype.SliceOf(gotype.Any))}
+
+	pointerResults = []reading{value("pointer", 0, gotype.Word), value("err", 1, gotype.Error)}
+	execResults    = []reading{value("result", 0, gotype.Interface), value("err", 2, gotype.Error)}
+	rowsArgs       = []reading{fieldsOf("rows", 0, "database/sql.Rows", "lastcols", "lasterr")}
+)
+
+func statementHook(symbols []string, args, results []reading, done func(*process, *statement, trace.Value, event.End)) hook {
+	return hook{
+		symbols: symbols, text: bpf.MaxBlock, args: args, results: results, entryFlags: bpf.SiteBacktrace, awaits: true,
+		enter: func(h *hit, args trace.Value) { h.beginStatement(args, done) },
+	}
+}
+
+var sqlHooks = []hook{
+	statementHook(sqlMethods("QueryContext", "DB", "Tx", "Conn"), directArgs, pointerResults, queried),
+	statementHook(sqlMethods("QueryContext", "Stmt"), preparedArgs, pointerResults, queried),
+	statementHook(sqlMethods("ExecContext", "DB", "Tx", "Conn"), directArgs, execResults, executed),
+	statementHook(sqlMethods("ExecContext", "Stmt"), preparedArgs, execResults, executed),
+	statementHook(sqlMethods("PrepareContext", "DB", "Tx", "Conn"), directArgs[:1], pointerResults, prepared),
+	{
+		symbols: []string{"database/sql.driverArgsConnLocked"}, text: sqlText,
+		results: []reading{sliceOf("binds", 0, "database/sql/driver.NamedValue"), value("err", 3, gotype.Error)},
+		leave:   bound,
+	},
+	// A row is seen at the next call, or at the close. That needs no probe on a return.
+	{symbols: sqlMethods("Next", "Rows"), text: sqlText, args: rowsArgs, enter: nextRow},
+	{symbols: sqlMethods("close", "Rows"), text: sqlText, args: append([]reading{value("err", 1, gotype.Error)}, rowsArgs...), enter: closeRows},
+	{matches: listsColumns, results: []reading{value("columns", 0, gotype.SliceOf(gotype.String))}, leave: func(h *hit, results trace.Value) {
+		if r := h.g.rows; r != nil {
+			r.columns, h.g.rows = results.At("columns").Items, nil
+		}
+	}},
+	{symbols: sqlMethods("BeginTx", "DB", "Conn"), results: pointerResults, entryFlags: bpf.SiteBacktrace, awaits: true, enter: beginTransaction},
+	endTransactionHook("Commit", "COMMIT"),
+	endTransactionHook("rollback", "ROLLBACK"),
+}
+
+// listsColumns matches the Columns method of a driver's rows, by its neighbours and its signature.
+func listsColumns(b *gobin.Binary, f *gobin.Func) bool {
+	receiver, found := strings.CutSuffix(f.Symbol, ".Columns")
+	return found && !strings.HasPrefix(receiver, "database/sql.") && b.Lookup("database/sql.(*Rows).Next") != nil && f.ArgBytes == 8
+}
+
+func (h *hit) newStatement(text string, transaction uint64) *statement {
+	s := &statement{effect: event.Effect{Begin: h.begin(), Kind: trace.SQL, Name: text}, parent: h.g.current()}
+	if number := h.process.database.transactions[transaction]; number != 0 {
+		s.effect.Attributes = []trace.Field{{Name: trace.Transaction, Value: trace.Int(number)}}
+	}
+	return s
+}
+
+func (h *hit) beginStatement(args trace.Value, done func(*process, *statement, trace.Value, event.End)) {
+	query, transaction := args.At("query"), h.Memory.Register(0)
+	if stmt := args.At("stmt"); stmt.Kind == trace.Record {
+		query, transaction = stmt.At("query"), address(stmt.At("&cg"))
+	}
+	s := h.newStatement(govalue.Message(query), transaction)
+	for i, arg := range args.At("args").Items {
+		s.effect.Args = append(s.effect.Args, trace.Field{Name: trace.Int(int64(i + 1)).Text, Value: arg.Value})
+	}
+	g, p, outer := h.g, h.process, h.g.statement
+	g.statement = s
+	h.await(nil, func(results trace.Value, end event.End) {
+		g.statement = outer
+		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
+		done(p, s, results, end)
+	})
+}
+
+// bound takes the bind values as the driver gets them, after any Valuer has run.
+func bound(h *hit, results trace.Value) {
+	s := h.g.statement
+	if s == nil || s.span != nil || results.At("err").Kind != trace.Null {
+		return
+	}
+	s.effect.Args = nil
+	for _, bind := range results.At("binds").Items {
+		name := cmp.Or(bind.Value.At("Name").Text, bind.Value.At("Ordinal").Text)
+		s.effect.Args = append(s.effect.Args, trace.Field{Name: name, Value: sqlValue(bind.Value.At("Value"))})
+	}
+	if more := results.At("binds").More; more > 0 {
+		s.effect.Args = append(s.effect.Args, trace.Field{Name: trace.Ellipsis, Value: trace.Value{Kind: trace.List, More: more}})
+	}
+	s.begin()
+}
+
+func sqlValue(v trace.Value) trace.Value {
+	if v.Kind == trace.Null {
+		v.Text = "NULL"
+	}
+	return v
+}
+
+func queried(p *process, s *statement, results trace.Value, end event.End) {
+	at := address(results.At("pointer"))
+	if at == 0 {
+		s.begin().End(end)
+		return
+	}
+	// Rows that were never closed leave their address to new ones.
+	if stale := p.database.rows[at]; stale != nil {
+		stale.end(event.End{Time: end.Time, Ending: trace.Unseen})
+	}
+	p.database.rows[at] = &rows{span: s.begin(), read: trace.Value{Kind: trace.List}}
+}
+
+func executed(_ *process, s *statement, results trace.Value, end event.End) {
+	if end.Error == nil && end.Ending == trace.Returned {
+		end.Results = only(rowsChanged(results.At("result")))
+	}
+	s.begin().End(end)
+}
+
+var countsChanges = regexp.MustCompile(`(?i)affected|changes`)
+
+// rowsChanged finds the count in a driver's result, since asking for it would run the driver's code.
+func rowsChanged(result trace.Value) trace.Value {
+	for f := range result.All() {
+		count := f.Value
+		// A driver that runs several statements at once lists a count for each.
+		if n := len(count.Items); count.Kind == trace.List && n > 0 && count.More == 0 {
+			count = count.Items[n-1].Value
+		}
+		if count.Kind == trace.Number && (result.Kind == trace.Number || countsChanges.MatchString(f.Name)) {
+			return trace.Int(count.Int())
+		}
+	}
+	return govalue.Unreadable("the driver keeps no count of rows")
+}
+
+// prepared keeps a preparation only if it failed. The statement shows when it is run.
+func prepared(_ *process, s *statement, _ trace.Value, end event.End) {
+	if end.Error != nil {
+		s.begin().End(end)
+	}
+}
+
+// count takes the row that the last call of Next fetched, if it did fetch one.
+func (r *rows) count(state trace.Value) {
+	row := state.At("lastcols")
+	if !r.advanced || state.At("lasterr").Kind != trace.Null || row.Kind != trace.List {
+		return
+	}
+	if len(r.read.Items) == maxRows {
+		r.read.More++
+		return
+	}
+	for i := range row.Items {
+		if row.Items[i].Value = sqlValue(row.Items[i].Value); len(r.columns) == len(row.Items) {
+			row.Kind, row.Items[i].Name = trace.Record, r.columns[i].Value.Text
+		}
+	}
+	r.read.Items = append(r.read.Items, trace.Field{Value: row})
+}
+
+func (r *rows) end(end event.End) {
+	end.Results = only(r.read)
+	r.span.End(end)
+}
+
+func nextRow(h *hit, args trace.Value) {
+	r := h.process.database.rows[h.Memory.Register(0)]
+	if h.g.rows = nil; r == nil {
+		return
+	}
+	r.count(args.At("rows"))
+	r.advanced = true
+	// Next asks the driver for the columns before the first row.
+	if args.At("rows", "lastcols").Kind == trace.Null {
+		h.g.rows = r
+	}
+}
+
+func closeRows(h *hit, args trace.Value) {
+	at := h.Memory.Register(0)
+	r := h.process.database.rows[at]
+	if r == nil {
+		return
+	}
+	delete(h.process.database.rows, at)
+	r.count(args.At("rows"))
+	end := event.End{Time: h.at, Ending: trace.Returned, Error: errorOf(args.At("rows", "lasterr"))}
+	if end.Error == nil {
+		end.Error = errorOf(args.At("err"))
+	} else if end.Error.Message == "EOF" {
+		end.Error = nil
+	}
+	r.end(end)
+}
+
+// abandon ends the queries whose rows were never closed.
+func (d *database) abandon(at time.Duration) {
+	for _, r := range d.rows {
+		r.end(event.End{Time: at, Ending: trace.Running})
+	}
+}
+
+func beginTransaction(h *hit, _ trace.Value) {
+	d := &h.process.database
+	d.lastTransaction++
+	number := d.lastTransaction
+	s := h.newStatement("BEGIN", 0)
+	s.effect.Attributes = []trace.Field{{Name: trace.Transaction, Value: trace.Int(number)}}
+	span := s.begin()
+	h.await(nil, func(results trace.Value, end event.End) {
+		if at := address(results.At("pointer")); at != 0 {
+			d.transactions[at] = number
+		}
+		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
+		span.End(end)
+	})
+}
+
+func endTransactionHook(method, text string) hook {
+	return hook{
+		symbols: sqlMethods(method, "Tx"), entryFlags: bpf.SiteBacktrace, awaits: true,
+		args:    []reading{fieldsOf("tx", 0, "database/sql.Tx", "done")},
+		results: []reading{value("err", 0, gotype.Error)},
+		enter: func(h *hit, args trace.Value) {
+			// A deferred rollback after the commit reaches no database.
+			if isTrue(args.At("tx", "done")) && text == "ROLLBACK" {
+				return
+			}
+			at, transactions := h.Memory.Register(0), h.process.database.transactions
+			span := h.newStatement(text, at).begin()
+			h.await(nil, func(results trace.Value, end event.End) {
+				delete(transactions, at)
+				end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
+				span.End(end)
+			})
+		},
+	}
+}

@@ -1,0 +1,105 @@
+package golang
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/rootline/rootline/bpf"
+)
+
+// A link cannot lose one probe, and closing a link takes milliseconds, so neither one link in all
+// nor one for each function will do. The functions are dealt into a few groups, and muting one
+// replaces its group's link. The hooks have a group of their own, which is never replaced.
+const (
+	functionGroups = 8
+	hookGroup      = functionGroups
+)
+
+// links holds the probes of one process.
+type links struct {
+	program *loaded
+	process bpf.ProcessID
+	pid     int
+
+	// mu guards the fields below.
+	mu         sync.Mutex
+	groups     [functionGroups + 1]bpf.Link
+	generation uint16
+	off        map[*function]bool
+	closed     bool
+}
+
+func (l *links) attachAll() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for group := range l.groups {
+		if err := l.cover(group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// set takes the probes of some functions off, or puts them back.
+func (l *links) set(functions []*function, off bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var changed [functionGroups]bool
+	for _, f := range functions {
+		if l.off[f] != off {
+			l.off[f], changed[f.group()] = off, true
+		}
+	}
+	var err error
+	for group, is := range changed {
+		if is {
+			err = errors.Join(err, l.cover(group))
+		}
+	}
+	return err
+}
+
+// cover gives a group a new link, and only then closes the old one, so that no hit is missed. A hit
+// in between is reported twice; goroutine.repeats drops the second.
+func (l *links) cover(group int) error {
+	if l.closed {
+		return nil
+	}
+	l.generation++
+	var probes []bpf.Probe
+	for i, s := range l.program.sites {
+		if s.group() == group && !l.off[s.function] {
+			cookie := bpf.Cookie{Process: l.process, Site: uint32(i), Generation: l.generation}
+			probes = append(probes, bpf.Probe{Offset: s.offset, Cookie: cookie})
+		}
+	}
+	var link bpf.Link
+	if probes != nil {
+		var err error
+		if link, err = l.program.bpf.Attach(l.program.file, l.pid, probes); err != nil {
+			return err
+		}
+		l.program.attached.Add(1)
+	}
+	l.replace(group, link)
+	return nil
+}
+
+func (l *links) replace(group int, link bpf.Link) {
+	if old := l.groups[group]; old != nil {
+		go func() {
+			old.Close()
+			l.program.attached.Add(-1)
+		}()
+	}
+	l.groups[group] = link
+}
+
+func (l *links) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	for group := range l.groups {
+		l.replace(group, nil)
+	}
+}

@@ -1,0 +1,70 @@
+package golang
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// muting is the state of a process's hot functions.
+//
+// While any function is muted the process's gate is shut, so a test waits at its start until its
+// event has been read and the probes that it should have are back. Probes come off only once the
+// reader has caught up with the shutting of the gate, since a test that began before then did not wait.
+type muting struct {
+	muted map[*function]bool
+	// gate is the time at which the gate is shut, or zero.
+	gate time.Duration
+}
+
+func (p *process) mute(f *function, h *hit) {
+	p.muting.muted[f] = true
+	// Their returns will not be seen. What they call from here on hangs under their callers.
+	for _, g := range p.goroutines {
+		g.drop(f, event.End{Time: h.at, Ending: trace.Unseen})
+	}
+	if p.muting.gate == 0 {
+		p.shutGate(h.Time)
+	}
+	p.probe.agenda.add(func() {
+		if p.muting.muted[f] {
+			p.complain(p.links.set([]*function{f}, true))
+		}
+	})
+}
+
+// passGate follows an event that may be waiting at the gate.
+func (p *process) passGate(h *hit) {
+	if p.muting.gate == 0 {
+		return
+	}
+	var back []*function
+	for f := range p.muting.muted {
+		if !p.handles[f].Muted() {
+			back = append(back, f)
+			delete(p.muting.muted, f)
+		}
+	}
+	p.complain(p.links.set(back, false))
+	if len(p.muting.muted) > 0 {
+		p.shutGate(h.Time)
+		return
+	}
+	p.muting.gate = 0
+	p.complain(p.probe.ring.OpenGate(p.links.process))
+}
+
+func (p *process) shutGate(at time.Duration) {
+	p.muting.gate = max(p.muting.gate, at)
+	p.complain(p.probe.ring.ShutGate(p.links.process, p.muting.gate))
+}
+
+// complain notes a failure to move probes, unless the process has simply ended.
+func (p *process) complain(err error) {
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		p.probe.tell(trace.Limit, p.program.name+": calls of hot functions may be missing: "+err.Error())
+	}
+}

@@ -1,0 +1,156 @@
+package golang
+
+import (
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/trace"
+)
+
+// A probe records the Go processes of one run.
+type probe struct {
+	session probes.Session
+	ring    *bpf.Ring
+	// origin is the start of the run on the events' clock.
+	origin   time.Duration
+	programs programs
+	agenda   agenda
+	drained  chan error
+
+	// mu guards the fields below.
+	mu          sync.Mutex
+	processes   map[bpf.ProcessID]*process
+	lastProcess bpf.ProcessID
+	told        map[string]bool
+}
+
+func startProbe(session probes.Session, ring *bpf.Ring) *probe {
+	p := &probe{
+		session:   session,
+		ring:      ring,
+		origin:    bpf.Now() - time.Since(session.Start),
+		drained:   make(chan error, 1),
+		processes: map[bpf.ProcessID]*process{},
+		told:      map[string]bool{},
+	}
+	go func() { p.drained <- p.drain() }()
+	return p
+}
+
+// Detect implements [probes.Probe]. The toolchain is written in Go too, and is left alone.
+func (p *probe) Detect(found target.Process) bool {
+	build, err := buildinfo.Read(found.Program)
+	return err == nil && (!strings.HasPrefix(build.Path, "cmd/") || build.Main.Path != "" && build.Main.Path != "cmd")
+}
+
+// Attach implements [probes.Probe].
+func (p *probe) Attach(found target.Process) {
+	if err := p.attach(found); err != nil {
+		kind := trace.Missed
+		if errors.Is(err, errOutOfScope) {
+			kind = trace.Outside
+		}
+		p.tell(kind, fmt.Sprintf("%s was not recorded: %v", filepath.Base(found.Path), err))
+	}
+}
+
+// tell adds a note, once however many processes it holds for.
+func (p *probe) tell(kind trace.NoteKind, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.told[text] {
+		p.told[text] = true
+		p.session.Sink.Note(trace.Note{Kind: kind, Text: text, Time: time.Since(p.session.Start)})
+	}
+}
+
+func (p *probe) attach(found target.Process) error {
+	p.mu.Lock()
+	p.lastProcess++
+	id := p.lastProcess
+	for _, earlier := range p.processes {
+		if earlier.links.pid == found.PID {
+			p.end(earlier)
+		}
+	}
+	p.mu.Unlock()
+
+	program, err := p.programs.acquire(p, found)
+	if err != nil {
+		return err
+	}
+	proc := newProcess(p, program, id, found.PID)
+	var watch io.Closer
+	if err = p.ring.Admit(id); err == nil {
+		watch, err = target.WatchExit(found.PID, func() { p.end(proc) })
+	}
+	if err != nil {
+		p.programs.release(program)
+		return err
+	}
+	proc.begin(watch)
+	if err := proc.links.attachAll(); err != nil {
+		p.end(proc)
+		return err
+	}
+	return nil
+}
+
+// end takes a process's probes off, and finishes it once its last event has been read.
+func (p *probe) end(proc *process) {
+	proc.links.close()
+	p.agenda.add(proc.finish)
+}
+
+func (p *probe) process(id bpf.ProcessID) *process {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.processes[id]
+}
+
+// drain reads events until the agenda ends.
+func (p *probe) drain() error {
+	var event bpf.Event
+	// Everything before the last idle moment but one is sure to have been read.
+	lastIdle := time.Duration(0)
+	for !p.agenda.over {
+		switch err := p.ring.Read(&event); {
+		case errors.Is(err, bpf.ErrIdle):
+			now := bpf.Now()
+			p.agenda.runBefore(lastIdle)
+			lastIdle = now
+		case err != nil:
+			return err
+		default:
+			p.agenda.runBefore(event.Time)
+			if proc := p.process(event.Process); proc != nil {
+				proc.take(&event)
+			}
+		}
+	}
+	return nil
+}
+
+// Close implements [probes.Probe].
+func (p *probe) Close() error {
+	p.mu.Lock()
+	for _, id := range slices.Sorted(maps.Keys(p.processes)) {
+		p.end(p.processes[id])
+	}
+	p.mu.Unlock()
+	p.agenda.add(func() { p.agenda.over = true })
+	err := <-p.drained
+	p.programs.close()
+	return errors.Join(err, p.ring.Close())
+}

@@ -1,0 +1,209 @@
+package golang
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/symbolize/gobin"
+	"github.com/rootline/rootline/trace"
+)
+
+// A process turns the events of one Go process into spans. But for its links, it belongs to the
+// goroutine that reads the ring.
+type process struct {
+	probe   *probe
+	program *loaded
+	links   links
+	watch   io.Closer
+	sink    event.Process
+
+	goroutines map[uint64]*goroutine
+	handles    map[*function]event.Func
+	sources    sources
+	// callers caches where each return address lies.
+	callers map[uint64]caller
+	muting  muting
+	lost    uint64
+	// last is the time of the latest event.
+	last   time.Duration
+	status *event.Status
+
+	tests    map[uint64]*test
+	database database
+	web      web
+}
+
+type caller struct {
+	function *gobin.Func
+	line     int
+}
+
+func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
+	return &process{
+		probe:      p,
+		program:    program,
+		links:      links{program: program, process: id, pid: pid, off: map[*function]bool{}},
+		goroutines: map[uint64]*goroutine{},
+		handles:    map[*function]event.Func{},
+		sources:    sources{},
+		callers:    map[uint64]caller{},
+		muting:     muting{muted: map[*function]bool{}},
+		tests:      map[uint64]*test{},
+		database:   newDatabase(),
+		web:        newWeb(),
+	}
+}
+
+// begin makes the process known, to the sink and to the reader of the ring.
+func (p *process) begin(watch io.Closer) {
+	p.watch, p.last = watch, time.Since(p.probe.session.Start)
+	p.sink = p.probe.session.Sink.Process(trace.Process{
+		PID: p.links.pid, Program: p.program.name, Start: p.last,
+		Runtime: Runtime{}.Name(), Version: p.program.binary.Build.GoVersion, Probe: "uprobes",
+	})
+	p.probe.mu.Lock()
+	defer p.probe.mu.Unlock()
+	p.probe.processes[p.links.process] = p
+}
+
+func (p *process) take(e *bpf.Event) {
+	s := &p.program.sites[e.Site]
+	h := &hit{Event: e, process: p, site: s, at: e.Time - p.probe.origin}
+	p.markGap(e.Lost, h.at)
+	p.last = max(p.last, h.at)
+	if h.g = p.goroutine(e.Goroutine); h.g.repeats(e) {
+		return
+	}
+	if s.hook != nil {
+		s.hook.take(h)
+		return
+	}
+	h.g.settle(h)
+	if s.entry {
+		p.enter(h)
+	}
+	if s.exit {
+		p.leave(h)
+	}
+}
+
+func (p *process) markGap(lost uint64, until time.Duration) {
+	if lost > p.lost {
+		p.sink.Note(trace.Note{
+			Kind: trace.Gap, Time: p.last, Until: until,
+			Text: fmt.Sprintf("%s: %d events were lost, because Rootline fell behind", p.program.name, lost-p.lost),
+		})
+		p.lost = lost
+	}
+}
+
+func (p *process) goroutine(id uint64) *goroutine {
+	g := p.goroutines[id]
+	if g == nil {
+		g = &goroutine{origin: p.sink.Root()}
+		p.goroutines[id] = g
+	}
+	return g
+}
+
+func (p *process) enter(h *hit) {
+	f := h.site.function
+	if p.muting.muted[f] || h.loopsBack() {
+		return
+	}
+	handle := p.handle(f)
+	begin := h.begin()
+	span := h.g.current().Call(event.Call{Begin: begin, Func: handle, Args: h.later(f.args, argLimits)})
+	h.g.frames = append(h.g.frames, frame{depth: h.Depth, function: f, span: span})
+	if handle.Muted() {
+		p.mute(f, h)
+	}
+}
+
+func (p *process) leave(h *hit) {
+	f := h.site.function
+	top := h.g.returning(h)
+	if top == nil || top.function != f {
+		return
+	}
+	end := event.End{Time: h.at, Ending: trace.Returned, Results: h.later(f.results, resultLimits)}
+	if f.errors >= 0 {
+		end.Error = errorOf(f.results[f.errors].Read(h.decoder(h.Memory, resultLimits), h.Memory.Frame()))
+	}
+	top.path = append(top.path, trace.Edge{From: int32(h.site.line), To: trace.Boundary})
+	h.g.pop(end, h)
+}
+
+// errorOf returns nil for a value that is no error.
+func errorOf(v trace.Value) *trace.Error {
+	if v.Kind != trace.ErrorValue {
+		return nil
+	}
+	return &trace.Error{Type: v.Type, Message: v.Text}
+}
+
+// handle reports a function to the sink when it is first called.
+func (p *process) handle(f *function) event.Func {
+	handle := p.handles[f]
+	if handle == nil {
+		described := event.Function{
+			Function: trace.Function{
+				Name: f.name.String(), Short: f.name.Short(), Location: p.location(f.path, f.code.Line),
+				Test: isTestFile(f.path), Blind: f.blind,
+			},
+			SourceLine: f.code.Line,
+			Source:     p.sources.function(f.path, f.code.Line),
+		}
+		if owner, closure := f.name.Owner(); closure != "" {
+			described.Owner = owner.String()
+		}
+		handle = p.sink.Function(described)
+		p.handles[f] = handle
+	}
+	return handle
+}
+
+func (p *process) location(file string, line int) trace.Location {
+	file, _ = p.probe.session.Scope.Relative(file)
+	return trace.Location{File: file, Line: line}
+}
+
+// caller returns where a call was made, given its linked return address.
+func (p *process) caller(returnAddress uint64) caller {
+	c, cached := p.callers[returnAddress]
+	if !cached {
+		if c.function = p.program.binary.FuncAt(returnAddress - 1); c.function == nil {
+			return c
+		}
+		c.line = p.program.binary.Position(returnAddress - 1).Line
+		p.callers[returnAddress] = c
+	}
+	return c
+}
+
+// finish ends all that is open, once the process's last event has been read. A second call does nothing.
+func (p *process) finish() {
+	id := p.links.process
+	if p.probe.process(id) == nil {
+		return
+	}
+	p.probe.mu.Lock()
+	delete(p.probe.processes, id)
+	p.probe.mu.Unlock()
+	p.watch.Close()
+
+	// It fails only for a process that was never admitted.
+	lost, _ := p.probe.ring.Dismiss(id)
+	p.markGap(lost, time.Since(p.probe.session.Start))
+	p.database.abandon(p.last)
+	for _, id := range slices.Sorted(maps.Keys(p.goroutines)) {
+		p.goroutines[id].popAll(event.End{Time: p.last, Ending: trace.Running})
+	}
+	p.sink.Exit(p.last, p.status)
+	p.probe.programs.release(p.program)
+}

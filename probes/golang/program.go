@@ -1,0 +1,205 @@
+package golang
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/probes/golang/plan"
+	"github.com/rootline/rootline/symbolize/gobin"
+	"github.com/rootline/rootline/symbolize/gotype"
+	"github.com/rootline/rootline/symbolize/govalue"
+)
+
+// What is read of a call's values. Results get longer texts, for the sake of errors.
+var (
+	argLimits    = govalue.Limits{Depth: 2, Items: 8, Text: 256, Nodes: 80}
+	resultLimits = govalue.Limits{Depth: 2, Items: 8, Text: 512, Nodes: 80}
+)
+
+// callBytes bounds the memory that is copied at one entry or return.
+const callBytes = 4096
+
+// A program is what is known of one executable, and the sites at which it is probed.
+type program struct {
+	name   string
+	binary *gobin.Binary
+	types  *gotype.Table
+	// functions are those in scope.
+	functions map[*gobin.Func]*function
+	// sites has the same order as the plan's.
+	sites []site
+	plan  *bpf.Plan
+	// limits says what cannot be seen in this executable.
+	limits []string
+}
+
+type function struct {
+	code *gobin.Func
+	name gobin.Name
+	// path is the source file, as the compiler saw it.
+	path  string
+	index int
+	// blind is why its values cannot be read.
+	blind         string
+	args, results []plan.Slot
+	// errors is the index of its last result of type error, or -1.
+	errors int
+	loops  bool
+}
+
+func (f *function) group() int { return f.index % functionGroups }
+
+// A site belongs to a function or to a hook. In a function of one instruction, it is both the entry
+// and the exit.
+type site struct {
+	offset      uint64
+	function    *function
+	hook        *boundHook
+	entry, exit bool
+	// line is that of a return.
+	line int
+}
+
+func (s *site) group() int {
+	if s.function == nil {
+		return hookGroup
+	}
+	return s.function.group()
+}
+
+func readProgram(file io.ReaderAt, scope *project.Scope, tool bool) (_ *program, err error) {
+	// The libraries that parse ELF, DWARF and machine code are not proof against every file.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it cannot be read: %v", cause)
+		}
+	}()
+	binary, err := gobin.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	functions, inlined := pick(binary, scope, tool)
+	if len(functions) == 0 {
+		return nil, fmt.Errorf("%w; add --include %s", errOutOfScope, cmp.Or(binary.Build.Main.Path, "main"))
+	}
+	p := &program{
+		name:      cmp.Or(binary.Build.Path, "main"),
+		binary:    binary,
+		types:     gotype.ReadTable(binary),
+		functions: map[*gobin.Func]*function{},
+	}
+	layout, err := plan.LayoutOf(p.types)
+	if err != nil {
+		return nil, fmt.Errorf("its runtime is unfamiliar: %w", err)
+	}
+	builder := plan.NewBuilder(p.types, layout, govalue.ReadsMaps(binary))
+	for _, f := range functions {
+		p.functions[f.code] = f
+	}
+	p.addHooks(builder)
+	p.addFunctions(builder, slices.DeleteFunc(functions, func(f *function) bool { return p.functions[f.code] == nil }))
+	p.plan = builder.Plan()
+
+	var names []string
+	for _, name := range inlined {
+		names = append(names, name.Short())
+	}
+	p.limit(names, "inlined calls are missing, all those of %s; build with -gcflags=all=-l to see them")
+	return p, nil
+}
+
+// limit notes what holds for some functions, if there are any.
+func (p *program) limit(names []string, format string) {
+	const shown = 3
+	if len(names) == 0 {
+		return
+	}
+	slices.Sort(names)
+	list := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
+		list += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	p.limits = append(p.limits, fmt.Sprintf(format, list))
+}
+
+func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
+	var codes []*gobin.Func
+	for _, f := range functions {
+		codes = append(codes, f.code)
+	}
+	signatures, err := p.types.Signatures(codes)
+	switch {
+	case errors.Is(err, gobin.ErrStripped):
+		p.limits = append(p.limits, "it is stripped, so calls have no values; link it without -s and -w to see them")
+	case err != nil:
+		p.limits = append(p.limits, "calls may lack values: "+err.Error())
+	}
+
+	var refused []string
+	for i, f := range functions {
+		code, err := p.binary.Code(f.code)
+		if err != nil {
+			refused = append(refused, fmt.Sprintf("%s (%v)", f.name.Short(), err))
+			continue
+		}
+		f.index, f.loops = i, code.Loops
+		f.describe(signatures[f.code])
+		p.addFunction(builder, f, code)
+	}
+	p.limit(refused, "calls of %s are missing")
+}
+
+func (f *function) describe(signature *gotype.Signature) {
+	f.errors = -1
+	if signature == nil {
+		f.blind = gobin.ErrStripped.Error()
+		return
+	}
+	if err := signature.Locate(f.code); err != nil {
+		f.blind = err.Error()
+		return
+	}
+	f.args, f.results = plan.Args(signature), plan.Results(signature)
+	for i, result := range f.results {
+		if result.Type.ID() == "error" {
+			f.errors = i
+		}
+	}
+}
+
+func (p *program) addFunction(builder *plan.Builder, f *function, code gobin.Code) {
+	entry := plan.Reading{Slots: f.args, Limits: argLimits, Bytes: callBytes}
+	exit := plan.Reading{Slots: f.results, Limits: resultLimits, Bytes: callBytes}
+	if slices.ContainsFunc(f.results, plan.Slot.Generic) {
+		entry.Flags, exit.Flags = bpf.SiteRemember, bpf.SiteRecall
+	}
+	returns := slices.DeleteFunc(slices.Clone(code.Returns), func(address uint64) bool { return address == code.Entry })
+	both := len(returns) < len(code.Returns)
+	if both {
+		entry.Slots = slices.Concat(f.args, f.results)
+	}
+	p.addSites(builder, entry, site{function: f, entry: true, exit: both}, code.Entry)
+	p.addSites(builder, exit, site{function: f, exit: true}, returns...)
+}
+
+func (p *program) addSites(builder *plan.Builder, reading plan.Reading, s site, addresses ...uint64) {
+	builder.Sites(reading, addresses...)
+	for _, address := range addresses {
+		if s.offset = p.binary.Offset(address); s.exit && s.function != nil {
+			s.line = p.binary.Position(address).Line
+		}
+		p.sites = append(p.sites, s)
+	}
+}
+
+// testPackage returns the package whose tests the executable runs.
+func (p *program) testPackage() string { return strings.TrimSuffix(p.name, ".test") }
+
+func isTestFile(file string) bool { return strings.HasSuffix(path.Base(file), "_test.go") }

@@ -1,0 +1,147 @@
+package golang
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// maxIdlePrograms is how many executables stay loaded while no process runs them.
+	maxIdlePrograms = 2
+	detachPatience  = 2 * time.Second
+)
+
+// programs holds the executables that are in use, so that each is read and loaded once.
+type programs struct {
+	mu sync.Mutex
+	// all has the one that was asked for last at the end.
+	all []*loaded
+}
+
+// A loaded executable is a program with what it holds in the kernel.
+type loaded struct {
+	*program
+	identity
+	users int
+	ready sync.Once
+	err   error
+
+	bpf  *bpf.Program
+	file *os.File
+	// attached counts the links on the file, until the kernel has let go of them.
+	attached atomic.Int32
+}
+
+type identity struct {
+	device, inode uint64
+	changed       unix.Timespec
+	// tool is part of it because it decides the scope.
+	tool bool
+}
+
+func (ps *programs) acquire(p *probe, found target.Process) (*loaded, error) {
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(found.Program.Fd()), &stat); err != nil {
+		return nil, err
+	}
+	id := identity{stat.Dev, stat.Ino, stat.Ctim, isTool(found)}
+
+	ps.mu.Lock()
+	l := &loaded{identity: id}
+	var overwritten []*loaded
+	ps.all = slices.DeleteFunc(ps.all, func(other *loaded) bool {
+		if other.identity == id {
+			l = other
+		} else if other.device == id.device && other.inode == id.inode && other.changed != id.changed {
+			overwritten = append(overwritten, other)
+		}
+		return other == l
+	})
+	ps.all = append(ps.all, l)
+	l.users++
+	ps.mu.Unlock()
+
+	// The kernel keeps a copy of each probed instruction for as long as any link has that offset of
+	// that file, and would run the old build's copy in the new build.
+	for _, old := range overwritten {
+		old.awaitDetach()
+	}
+	l.ready.Do(func() { l.err = l.load(p, found) })
+	if l.err != nil {
+		ps.release(l)
+		return nil, l.err
+	}
+	return l, nil
+}
+
+func (l *loaded) load(p *probe, found target.Process) error {
+	var err error
+	if l.program, err = readProgram(found.Program, p.session.Scope, l.tool); err != nil {
+		return err
+	}
+	if l.bpf, err = p.ring.Load(l.plan); err != nil {
+		return err
+	}
+	l.plan = nil
+	if l.file, err = os.Open(fmt.Sprintf("/proc/self/fd/%d", found.Program.Fd())); err != nil {
+		return err
+	}
+	for _, limit := range l.limits {
+		p.tell(trace.Limit, l.name+": "+limit)
+	}
+	return nil
+}
+
+func (ps *programs) release(l *loaded) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	l.users--
+	ps.trim(maxIdlePrograms)
+}
+
+// trim lets go of the oldest executables that no process runs.
+func (ps *programs) trim(keep int) {
+	for i, l := range slices.Backward(slices.Clone(ps.all)) {
+		if l.users > 0 {
+			continue
+		}
+		if keep--; keep < 0 {
+			ps.all = slices.Delete(ps.all, i, i+1)
+			l.close()
+		}
+	}
+}
+
+func (l *loaded) close() {
+	l.awaitDetach()
+	if l.bpf != nil {
+		l.bpf.Close()
+	}
+	if l.file != nil {
+		l.file.Close()
+	}
+}
+
+func (ps *programs) close() {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	ps.trim(0)
+}
+
+// awaitDetach waits until the kernel has let go of the file's links. It gives up on a process that
+// still runs: its file may have been renamed or touched, but cannot have been written.
+func (l *loaded) awaitDetach() {
+	for deadline := time.Now().Add(detachPatience); l.attached.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+}

@@ -1,0 +1,82 @@
+// Package golang records Go programs from outside, through uprobes.
+//
+// Each function in scope gets a probe on its entry and on each of its returns. Some functions of
+// the runtime and the standard library get hooks, which follow goroutines, panics, tests, SQL, HTTP
+// and logs. Hooks need only the runtime's own tables, so they work in a stripped executable too.
+//
+// One goroutine reads the ring and owns the state of every process. Executables are read, and
+// probes placed, on the goroutine that holds the process.
+package golang
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/symbolize/gobin"
+)
+
+// Runtime is the Go runtime.
+type Runtime struct{}
+
+// Name implements [probes.Runtime].
+func (Runtime) Name() string { return "go" }
+
+// Start implements [probes.Runtime].
+func (Runtime) Start(session probes.Session) (probes.Probe, error) {
+	ring, err := newRing()
+	if err != nil {
+		return nil, err
+	}
+	return startProbe(session, ring), nil
+}
+
+func newRing() (*bpf.Ring, error) {
+	switch err := bpf.Supported(); {
+	case errors.Is(err, bpf.ErrPrivilege):
+		return nil, fmt.Errorf("%w: %s", err, probes.PrivilegeFix)
+	case errors.Is(err, bpf.ErrOldKernel):
+		return nil, fmt.Errorf("%w: boot Linux 6.10 or later, or an up-to-date 6.6", err)
+	case err != nil:
+		return nil, err
+	}
+	return bpf.NewRing()
+}
+
+// Check implements [probes.Runtime].
+func (Runtime) Check() []probes.Check {
+	return []probes.Check{
+		{Subject: "uprobes", Found: "Linux " + bpf.Release() + " loads the BPF program", Problem: tryProgram()},
+		checkToolchain(),
+	}
+}
+
+func tryProgram() error {
+	ring, err := newRing()
+	if err != nil {
+		return err
+	}
+	defer ring.Close()
+	program, err := ring.Load(&bpf.Plan{})
+	if err != nil {
+		return err
+	}
+	return program.Close()
+}
+
+func checkToolchain() probes.Check {
+	check := probes.Check{Subject: "go", Optional: true}
+	output, err := exec.Command("go", "env", "GOVERSION").Output()
+	if err != nil {
+		check.Problem = errors.New("there is no working go on PATH, so only prebuilt programs can be recorded; sudo may have reset PATH")
+		return check
+	}
+	check.Found = strings.TrimSpace(string(output))
+	if minor := gobin.Minor(check.Found); minor < gobin.OldestMinor || minor > gobin.NewestMinor {
+		check.Problem = fmt.Errorf("what %s builds cannot be recorded: use Go 1.%d to 1.%d", check.Found, gobin.OldestMinor, gobin.NewestMinor)
+	}
+	return check
+}

@@ -1,0 +1,62 @@
+// Package probes is the one interface behind which each runtime sits. Adding a runtime adds
+// a folder here and a line to the workflow's list.
+//
+// A run goes: Start; Prepare, for the command; Detect and Attach, for each program that the
+// command executes; Close. A probe that loads itself through what Prepare set needs no Attach,
+// and attaching to a running process needs no Prepare.
+package probes
+
+import (
+	"time"
+
+	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes/event"
+)
+
+// Runtime is a language runtime that can be recorded.
+type Runtime interface {
+	// Name is as in trace.Process.Runtime.
+	Name() string
+	// Check tries all that recording needs on this machine.
+	Check() []Check
+	// Start readies a probe for one run. The error says what to do about it.
+	Start(Session) (Probe, error)
+}
+
+// Session is what the probes of one run share.
+type Session struct {
+	// Start is the moment from which the events' times count.
+	Start time.Time
+	Scope *project.Scope
+	Sink  event.Sink
+}
+
+// Probe gets the events of one runtime's processes to the sink. Whatever goes wrong with one
+// process, it runs on, and the sink gets a note.
+type Probe interface {
+	// Prepare adjusts a command before it starts. It changes no file.
+	Prepare(*target.Command) error
+	// Detect reports whether a process runs on this runtime. It is asked about every program
+	// that the command executes, so it must be quick.
+	Detect(target.Process) bool
+	// Attach records a process from here on. One that is held before its first instruction
+	// goes on when Attach returns. Calls may overlap.
+	Attach(target.Process)
+	// Close takes the probes off, and returns once the sink has every event.
+	Close() error
+}
+
+// Check is one finding of `rootline doctor`.
+type Check struct {
+	Subject string
+	// Found is what is there, if all is well.
+	Found string
+	// Problem says what is wrong, and how to fix it.
+	Problem error
+	// Optional marks a problem that leaves some recording possible.
+	Optional bool
+}
+
+// PrivilegeFix is the advice for a user who lacks the privileges that recording needs.
+const PrivilegeFix = "run `sudo env PATH=\"$PATH\" rootline ...`, or start a container with --cap-add SYS_ADMIN"

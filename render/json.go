@@ -1,0 +1,206 @@
+package render
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/trace"
+)
+
+// The types here are a contract with other programs: fields may be added, and nothing else.
+
+type diagnosisJSON struct {
+	Scenario string        `json:"scenario"`
+	Suite    string        `json:"suite,omitempty"`
+	Failure  *failureJSON  `json:"failure"`
+	Suspects []suspectJSON `json:"suspects"`
+	Chain    []stepJSON    `json:"chain"`
+	Findings []findingJSON `json:"findings"`
+}
+
+type failureJSON struct {
+	Message string `json:"message"`
+	trace.Location
+}
+
+type suspectJSON struct {
+	Function     string       `json:"function"`
+	File         string       `json:"file"`
+	Line         int          `json:"line"`
+	Score        float64      `json:"score"`
+	Evidence     []string     `json:"evidence"`
+	EvidenceLine int          `json:"evidence_line,omitempty"`
+	Span         trace.SpanID `json:"span,omitempty"`
+}
+
+type stepJSON struct {
+	Span trace.SpanID `json:"span"`
+	Text string       `json:"text"`
+}
+
+type findingJSON struct {
+	Rule  string         `json:"rule"`
+	Spans []trace.SpanID `json:"spans"`
+	Text  string         `json:"text"`
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// DiagnosesJSON writes an entry for each failed scenario among some, or with none given, among all.
+func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario) error {
+	engine := diagnose.New(r)
+	if scenarios == nil {
+		scenarios = engine.Failed()
+	}
+	entries := []diagnosisJSON{}
+	for _, s := range scenarios {
+		d, err := engine.Diagnose(s)
+		if err != nil {
+			return err
+		}
+		if s.Outcome == trace.Failed || len(d.Findings) > 0 {
+			entries = append(entries, diagnosisEntry(r, d))
+		}
+	}
+	return newEncoder(w).Encode(map[string]any{"diagnoses": entries})
+}
+
+func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
+	entry := diagnosisJSON{
+		Scenario: d.Scenario.Name, Suite: d.Scenario.Suite,
+		Suspects: []suspectJSON{}, Chain: []stepJSON{}, Findings: []findingJSON{},
+	}
+	if d.Failure.Message != "" {
+		entry.Failure = &failureJSON{d.Failure.Message, d.Failure.Location}
+	}
+	for _, s := range d.Suspects {
+		suspect := suspectJSON{
+			Function: s.Function.Name, File: s.Function.File, Line: s.Function.Line,
+			Score: s.Score, Evidence: evidence(d, s), EvidenceLine: markedLine(s),
+		}
+		if s.Call != nil {
+			suspect.Span = s.Call.ID
+		}
+		entry.Suspects = append(entry.Suspects, suspect)
+	}
+	for _, l := range (painter{r, medium}).chain(d) {
+		entry.Chain = append(entry.Chain, stepJSON{l.span.ID, strings.Join(append([]string{l.text}, l.remarks...), "; ")})
+	}
+	for _, f := range d.Findings {
+		entry.Findings = append(entry.Findings, findingJSON(f))
+	}
+	return entry
+}
+
+type spanJSON struct {
+	ID       trace.SpanID  `json:"id"`
+	Parent   *trace.SpanID `json:"parent"`
+	Scenario string        `json:"scenario"`
+	Kind     trace.Kind    `json:"kind"`
+	Name     string        `json:"name"`
+	File     *string       `json:"file"`
+	Line     *int          `json:"line"`
+	Args     fieldsJSON    `json:"args"`
+	Result   *string       `json:"result"`
+	Error    *string       `json:"error"`
+
+	ScenarioID trace.ScenarioID  `json:"scenario_id"`
+	Process    trace.ProcessID   `json:"process"`
+	Thread     uint64            `json:"thread"`
+	Start      int64             `json:"start_ns"`
+	Duration   *int64            `json:"duration_ns"`
+	Ending     string            `json:"ending"`
+	Unreadable string            `json:"unreadable,omitempty"`
+	Attributes fieldsJSON        `json:"attributes,omitempty"`
+	Caught     []string          `json:"caught,omitempty"`
+	Folded     map[string]uint64 `json:"folded,omitempty"`
+}
+
+// fieldsJSON is an object of rendered values, in their own order.
+type fieldsJSON []trace.Field
+
+func (fields fieldsJSON) MarshalJSON() ([]byte, error) {
+	var object bytes.Buffer
+	encoder := newEncoder(&object)
+	object.WriteByte('{')
+	for i, f := range fields {
+		if i > 0 {
+			object.WriteByte(',')
+		}
+		// Strings always encode.
+		_ = encoder.Encode(f.Name)
+		object.WriteByte(':')
+		_ = encoder.Encode(f.Value.String())
+	}
+	object.WriteByte('}')
+	return object.Bytes(), nil
+}
+
+// orNull returns nil for a zero value.
+func orNull[T comparable](v T) *T {
+	if v == *new(T) {
+		return nil
+	}
+	return &v
+}
+
+var endings = map[trace.Ending]string{
+	trace.Running: "running", trace.Returned: "returned", trace.Threw: "threw", trace.Abandoned: "abandoned", trace.Unseen: "unseen",
+}
+
+// JSONL writes one object for each span, parents first.
+func JSONL(w io.Writer, r *trace.Recording) error {
+	buffered := bufio.NewWriter(w)
+	encoder := newEncoder(buffered)
+	for _, s := range r.Scenarios {
+		tree, err := r.Tree(s.ID)
+		if err != nil {
+			return err
+		}
+		for _, n := range tree.Nodes {
+			if err := encoder.Encode(spanEntry(r, s, n)); err != nil {
+				return err
+			}
+		}
+	}
+	return buffered.Flush()
+}
+
+func spanEntry(r *trace.Recording, s *trace.Scenario, n *trace.Node) spanJSON {
+	f := r.Function(n.Function)
+	where := f.Location
+	if n.Kind != trace.Call && n.CallLine != 0 && n.Up != nil {
+		where = trace.Location{File: r.Function(n.Up.Function).File, Line: n.CallLine}
+	}
+	entry := spanJSON{
+		ID: n.ID, Parent: orNull(n.Parent), Scenario: s.Name, Kind: n.Kind, Name: n.Name,
+		File: orNull(where.File), Line: orNull(where.Line), Args: n.Args,
+		Result:     orNull(strings.TrimSpace(n.Result.String() + " " + n.Attribute(trace.ResponseBody).String())),
+		ScenarioID: s.ID, Process: n.Process, Thread: n.Thread, Start: int64(n.Start), Ending: endings[n.Ending],
+		Unreadable: f.Blind, Attributes: n.Attributes,
+	}
+	if n.Error != nil {
+		entry.Error = new(n.Error.String())
+	}
+	if n.Ending != trace.Running {
+		entry.Duration = new(int64(n.End - n.Start))
+	}
+	for _, caught := range n.Caught {
+		entry.Caught = append(entry.Caught, caught.String())
+	}
+	for _, fold := range n.Folded {
+		if entry.Folded == nil {
+			entry.Folded = map[string]uint64{}
+		}
+		entry.Folded[r.Function(fold.Function).Name] += fold.Calls
+	}
+	return entry
+}

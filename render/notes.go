@@ -1,0 +1,79 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// notes says what the recording lacks, in at most some lines.
+func notes(r *trace.Recording, most int) string {
+	var lines, muted []string
+	switch {
+	case r.Damage != nil:
+		lines = append(lines, r.Damage.Error()+"; what came before is shown")
+	case r.Exit == nil:
+		lines = append(lines, "the recording is incomplete: the run is still going, or Rootline was stopped")
+	}
+	// What spoils the most comes first.
+	for _, kind := range []trace.NoteKind{trace.Missed, trace.Gap, trace.Limit, trace.Outside} {
+		for _, note := range r.Notes {
+			if note.Kind == kind && (kind != trace.Outside || len(r.Processes) == 0) {
+				lines = append(lines, note.Text)
+			}
+		}
+	}
+	for _, note := range r.Notes {
+		if name := (painter{recording: r}).name(r.Function(note.Function)); note.Kind == trace.Muted && !slices.Contains(muted, name) {
+			muted = append(muted, name)
+		}
+	}
+	if muted != nil {
+		lines = append(lines, fmt.Sprintf("some calls of %s were not watched (--budget 0 watches all): %s",
+			count(len(muted), "hot function"), cut(strings.Join(muted, ", "), medium)))
+	}
+	if len(lines) > most+1 {
+		lines = append(lines[:most], fmt.Sprintf("%d more, which `rootline list` shows", len(lines)-most))
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString("Note: " + oneLine(line, 400) + "\n")
+	}
+	return text.String()
+}
+
+// summary says how the scenarios ended, where none failed.
+func summary(r *trace.Recording) string {
+	if len(r.Processes) == 0 {
+		if len(r.Notes) > 0 {
+			return "Nothing was recorded.\n"
+		}
+		return "Nothing was recorded: the command started no program that Rootline can record.\n"
+	}
+	type class struct {
+		kind    trace.ScenarioKind
+		outcome trace.Outcome
+	}
+	var classes []class
+	counts := map[class]int{}
+	for _, s := range r.Scenarios {
+		c := class{s.Kind, s.Outcome}
+		if counts[c]++; counts[c] == 1 {
+			classes = append(classes, c)
+		}
+	}
+	var parts []string
+	for _, c := range classes {
+		// The rest of a test program is hardly worth a mention.
+		if c != (class{trace.Program, trace.Passed}) || len(classes) == 1 {
+			parts = append(parts, oneLine(count(counts[c], string(c.kind))+" "+string(c.outcome), narrow))
+		}
+	}
+	text := "Found nothing wrong: " + strings.Join(parts, ", ") + ".\n"
+	if r.Exit != nil && r.Exit.Code != 0 {
+		text = fmt.Sprintf("The command exited with %d, but no recorded scenario failed: %s.\n", r.Exit.Code, strings.Join(parts, ", "))
+	}
+	return text
+}

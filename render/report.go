@@ -1,0 +1,264 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// sectionRoom is the least room that is worth giving to one diagnosis.
+	sectionRoom = 2500
+	// mostDiagnosed bounds the failures that a report looks into.
+	mostDiagnosed = 40
+	// runnersUp is how many suspects after the first are shown with their evidence.
+	runnersUp = 4
+	// contextRoom is the most that the tree takes of a report.
+	contextRoom = 3000
+)
+
+// Report returns the diagnoses of some scenarios, or with none given, of those that failed. Failures
+// with the same first suspect are told once.
+func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string, error) {
+	engine := diagnose.New(r)
+	failed := failedAmong(engine, scenarios)
+	footer := notes(r, 3)
+	if len(failed) == 0 {
+		text := summary(r)
+		if scenarios != nil {
+			text = "Found nothing wrong: " + heading(scenarios[0], trace.Failure{}, 0) + "\n"
+		}
+		return cut(text+footer, o.room()), nil
+	}
+
+	var sections []*section
+	var untold []*trace.Scenario
+	for i, s := range failed {
+		if i >= mostDiagnosed {
+			untold = append(untold, s)
+			continue
+		}
+		d, err := engine.Diagnose(s)
+		if err != nil {
+			return "", err
+		}
+		same := slices.IndexFunc(sections, func(other *section) bool {
+			return len(d.Suspects) > 0 && len(other.Suspects) > 0 && d.Suspects[0].Function == other.Suspects[0].Function
+		})
+		switch {
+		case same >= 0:
+			sections[same].alike = append(sections[same].alike, s)
+		case len(sections) < max(o.room()/sectionRoom, 1):
+			sections = append(sections, &section{Diagnosis: d, recording: r, options: o})
+		default:
+			untold = append(untold, s)
+		}
+	}
+	if untold != nil {
+		footer = fmt.Sprintf("Also failed: %s. For one of them: %s\n", names(untold),
+			o.command("diagnose", "--scenario", selector(r, untold[0]))) + footer
+	}
+	if len(footer) > o.room()/3 {
+		footer = ""
+	}
+
+	var text strings.Builder
+	for i, s := range sections {
+		if i > 0 {
+			text.WriteString("\n")
+		}
+		text.WriteString(s.write((o.room() - len(footer) - text.Len()) / (len(sections) - i)))
+	}
+	return cut(text.String()+footer, o.room()), nil
+}
+
+// failedAmong returns the scenarios that account for the failures among some, or among all.
+func failedAmong(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
+	if scenarios == nil {
+		scenarios = engine.Failed()
+	}
+	var failed []*trace.Scenario
+	seen := map[*trace.Scenario]bool{}
+	for _, s := range scenarios {
+		if subject := engine.Subject(s); s.Outcome == trace.Failed && !seen[subject] {
+			failed, seen[subject] = append(failed, subject), true
+		}
+	}
+	return failed
+}
+
+func names(scenarios []*trace.Scenario) string {
+	const most = 5
+	var parts []string
+	for _, s := range scenarios[:min(len(scenarios), most)] {
+		parts = append(parts, oneLine(s.Name, narrow))
+	}
+	if len(scenarios) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(scenarios)-most))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A section is the part of a report about one cause.
+type section struct {
+	*diagnose.Diagnosis
+	recording *trace.Recording
+	options   Options
+	// alike are the other failures with the same first suspect.
+	alike []*trace.Scenario
+}
+
+// A part of a section has several forms, the fullest first. Parts claim room in the order of their need.
+type part struct {
+	need  int
+	forms []string
+	text  string
+}
+
+func (s *section) write(room int) string {
+	calls := &part{need: 9}
+	parts := []*part{
+		{need: 0, forms: []string{s.head(600), s.head(medium), s.head(narrow)}},
+		{need: 1, forms: []string{s.lead()}},
+		{need: 5, forms: []string{s.source(16), s.source(4)}},
+		{need: 2, forms: []string{s.chain(medium), s.chain(narrow), s.chain(narrow / 3)}},
+		{need: 4, forms: []string{s.others(runnersUp), s.others(0)}},
+		calls,
+		{need: 3, forms: []string{s.next()}},
+	}
+	for _, p := range slices.SortedFunc(slices.Values(parts), func(a, b *part) int { return a.need - b.need }) {
+		if p == calls {
+			p.forms = []string{s.calls(min(room, contextRoom))}
+		}
+		// Only the shortest form may take more than half of what is left.
+		for i, form := range p.forms {
+			if len(form) <= room/2 || i == len(p.forms)-1 && len(form) <= room {
+				p.text, room = form, room-len(form)
+				break
+			}
+		}
+	}
+	var text strings.Builder
+	for _, p := range parts {
+		text.WriteString(p.text)
+	}
+	return cmp.Or(text.String(), cut(s.head(narrow), room))
+}
+
+func (s *section) head(size int) string {
+	text := heading(s.Subject, s.Failure, size) + "\n"
+	if s.alike != nil {
+		text += "Failed with the same first suspect: " + names(s.alike) + "\n"
+	}
+	return text
+}
+
+func (s *section) lead() string {
+	if len(s.Suspects) == 0 {
+		return "\nNo recorded function ran in it. To widen the scope, add --include PACKAGE to the run.\n"
+	}
+	first := s.Suspects[0]
+	text := fmt.Sprintf("\nMost likely  %s  %s\n", painter{}.name(first.Function), oneLine(first.Function.Location.String(), 300))
+	for _, sentence := range evidence(s.Diagnosis, first) {
+		text += "  " + sentence + "\n"
+	}
+	if first.Function.Test {
+		text += "  Only test code was recorded. To see what it tests, add --include PACKAGE to the run.\n"
+	}
+	return text
+}
+
+func (s *section) source(lines int) string {
+	if len(s.Suspects) == 0 || s.recording.Source(s.Suspects[0].Function.ID) == nil {
+		return ""
+	}
+	return "\n" + excerpt(s.recording.Source(s.Suspects[0].Function.ID), markedLine(s.Suspects[0]), lines)
+}
+
+func (s *section) chain(width int) string {
+	links := painter{s.recording, width}.chain(s.Diagnosis)
+	if links == nil {
+		return ""
+	}
+	text := "\nCause chain\n"
+	for i, l := range links {
+		text += fmt.Sprintf("  %d. %s\n", i+1, l.text)
+		for _, remark := range l.remarks {
+			text += "       " + remark + "\n"
+		}
+	}
+	return text
+}
+
+// others lists the suspects after the first, some with their evidence and the rest by name.
+func (s *section) others(detailed int) string {
+	if len(s.Suspects) < 2 {
+		return ""
+	}
+	paint := painter{s.recording, narrow}
+	text := "\nAlso possible\n"
+	var rest []string
+	for i, suspect := range s.Suspects[1:] {
+		if i >= detailed {
+			rest = append(rest, paint.name(suspect.Function))
+			continue
+		}
+		text += fmt.Sprintf("  %s  %s:%d", paint.name(suspect.Function), oneLine(s.place(suspect.Function.File), 200), suspect.Function.Line)
+		if s.Passing > 0 || suspect.Raised != nil {
+			text += "  " + evidence(s.Diagnosis, suspect)[0]
+		}
+		text += "\n"
+		if marked := markedLine(suspect); marked != 0 {
+			text += excerpt(s.recording.Source(suspect.Function.ID), marked, 1)
+		}
+		if suspect.Call != nil {
+			text += "      " + paint.span(&suspect.Call.Span) + "\n"
+		}
+	}
+	if rest != nil {
+		text += "  " + strings.Join(rest, ", ") + "\n"
+	}
+	return text
+}
+
+// place shortens a long path outside the project that has the first suspect's folder.
+func (s *section) place(file string) string {
+	if path.IsAbs(file) && path.Dir(file) == path.Dir(s.Suspects[0].Function.File) {
+		return path.Base(file)
+	}
+	return file
+}
+
+func (s *section) anchors() []*trace.Node {
+	var anchors []*trace.Node
+	for _, step := range s.Chain {
+		anchors = append(anchors, step.Span)
+	}
+	return anchors
+}
+
+func (s *section) calls(room int) string {
+	const title = "\nCalls\n"
+	body, _ := view{recording: s.recording, tree: s.Tree, anchors: s.anchors(), brief: true}.draw(room - len(title))
+	if body == "" {
+		return ""
+	}
+	return title + body
+}
+
+func (s *section) next() string {
+	flags := []string{"--scenario", selector(s.recording, s.Subject)}
+	if len(s.Chain) > 0 {
+		flags = []string{"--focus", fmt.Sprintf("#%d", s.Chain[0].Span.ID)}
+	}
+	text := "\nNext: " + s.options.command("tree", flags...) + "\n"
+	if len(s.Chain) > 0 {
+		text += "      " + s.options.command("tree", "--scenario", selector(s.recording, s.Subject), "--max-chars", "0") + "\n"
+	}
+	return text
+}

@@ -1,0 +1,58 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// Select returns the scenarios that a user means: those with just that name, or else the one with
+// that number, or else those whose names contain it.
+func Select(r *trace.Recording, typed string) ([]*trace.Scenario, error) {
+	number, _ := strconv.ParseUint(typed, 10, 32)
+	// go test puts underscores for the spaces in a subtest's name.
+	loose := strings.NewReplacer(" ", "_")
+	for _, matches := range []func(*trace.Scenario) bool{
+		func(s *trace.Scenario) bool { return s.Name == typed },
+		func(s *trace.Scenario) bool { return s.ID == trace.ScenarioID(number) },
+		func(s *trace.Scenario) bool {
+			return strings.Contains(loose.Replace(strings.ToLower(s.Name)), loose.Replace(strings.ToLower(strings.TrimSpace(typed))))
+		},
+	} {
+		if found := slices.DeleteFunc(slices.Clone(r.Scenarios), func(s *trace.Scenario) bool { return !matches(s) }); len(found) > 0 {
+			return found, nil
+		}
+	}
+	return nil, fmt.Errorf("no scenario matches %q; `rootline list` shows all %d", typed, len(r.Scenarios))
+}
+
+// selector returns what [Select] needs to find one scenario again.
+func selector(r *trace.Recording, s *trace.Scenario) string {
+	twin := slices.ContainsFunc(r.Scenarios, func(other *trace.Scenario) bool { return other != s && other.Name == s.Name })
+	if twin || len(s.Name) > 100 || trace.Printable(s.Name) != s.Name {
+		return strconv.Itoa(int(s.ID))
+	}
+	return s.Name
+}
+
+// heading returns a scenario's outcome and name, with one of its failures.
+func heading(s *trace.Scenario, failure trace.Failure, size int) string {
+	text := strings.ToUpper(oneLine(string(s.Outcome), narrow)) + " " + oneLine(s.Name, 200)
+	if where := failure.Location.String(); where != "" {
+		text += " (" + oneLine(where, 200) + ")"
+	}
+	if failure.Message != "" {
+		text += ": " + oneLine(failure.Message, size)
+	}
+	return text
+}
+
+func firstFailure(s *trace.Scenario) trace.Failure {
+	if len(s.Failures) == 0 {
+		return trace.Failure{}
+	}
+	return s.Failures[0]
+}

@@ -1,0 +1,128 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// A painter writes the spans of one recording.
+type painter struct {
+	recording *trace.Recording
+	// width is the room for one value.
+	width int
+}
+
+// The room for one value, from a crowded tree to a span that is looked at alone.
+const (
+	narrow = 60
+	medium = 160
+	wide   = 2000
+)
+
+func (p painter) name(f *trace.Function) string { return oneLine(cmp.Or(f.Short, f.Name), 200) }
+
+// span returns a span on one line.
+func (p painter) span(s *trace.Span) string {
+	text := fmt.Sprintf("#%d ", s.ID)
+	switch s.Kind {
+	case trace.Call:
+		f := p.recording.Function(s.Function)
+		args := p.fields(s.Args)
+		if f.Blind != "" {
+			args = "?"
+		}
+		text += p.name(f) + "(" + args + ")"
+	case trace.SQL:
+		text += oneLine(s.Name, 3*p.width)
+		if len(s.Args) > 0 {
+			text += " " + fit(binds(s.Args), 2*p.width)
+		}
+	case trace.HTTPIn, trace.HTTPOut:
+		text += p.request(s)
+	default:
+		text += strings.TrimSpace(oneLine(fmt.Sprintf("%s %s", s.Kind, s.Attribute(trace.Level)), narrow) + ": " +
+			oneLine(s.Name, 3*p.width) + " " + p.fields(s.Args))
+	}
+	return text + p.outcome(s)
+}
+
+func (p painter) fields(fields []trace.Field) string {
+	var parts []string
+	for _, f := range fields {
+		parts = append(parts, oneLine(f.Name, narrow)+"="+fit(f.Value, p.width))
+	}
+	return cut(strings.Join(parts, ", "), 5*p.width)
+}
+
+func (p painter) request(s *trace.Span) string {
+	text := oneLine(s.Name, 2*p.width)
+	if s.Kind == trace.HTTPIn {
+		text = "serve " + text
+	}
+	if query := trace.Lookup(s.Args, trace.Query); query.Kind != trace.Absent {
+		text += "?" + oneLine(query.Text, p.width)
+	}
+	if body := trace.Lookup(s.Args, trace.Body); body.Kind != trace.Absent {
+		text += " " + fit(body, 2*p.width)
+	}
+	if headers := trace.Lookup(s.Args, trace.Headers); headers.Kind != trace.Absent && p.width >= wide {
+		text += " headers=" + fit(headers, p.width)
+	}
+	return text
+}
+
+// outcome returns what follows a span's name and arguments.
+func (p painter) outcome(s *trace.Span) string {
+	var text string
+	switch {
+	case s.Ending == trace.Running:
+		text = " (did not end)"
+	case s.Ending == trace.Abandoned:
+		text = " (cut short)"
+	case s.Ending == trace.Unseen:
+		text = " (end not seen)"
+	case s.Ending == trace.Threw && s.Error != nil:
+		text = " raised " + oneLine(s.Error.String(), 2*p.width)
+	case s.Error != nil && s.Kind != trace.Call:
+		text = " -> " + oneLine(s.Error.String(), 2*p.width)
+	case s.Result.Kind != trace.Absent:
+		text = " -> " + p.result(s)
+	}
+	for _, caught := range s.Caught[:min(len(s.Caught), 1)] {
+		text += " (caught " + oneLine(caught.String(), p.width) + ")"
+	}
+	return text
+}
+
+func (p painter) result(s *trace.Span) string {
+	switch rows := len(s.Result.Items) + s.Result.More; {
+	case s.Kind == trace.SQL && s.Result.Kind == trace.Number:
+		return count(int(s.Result.Int()), "row") + " changed"
+	case s.Kind == trace.SQL && s.Result.Kind == trace.List && rows == 0:
+		return "no rows"
+	case s.Kind == trace.SQL && s.Result.Kind == trace.List:
+		return count(rows, "row") + " " + fit(s.Result, 2*p.width)
+	case s.Result.Kind == trace.Tuple:
+		var parts []string
+		for _, result := range s.Result.Items {
+			parts = append(parts, fit(result.Value, 2*p.width))
+		}
+		return "(" + cut(strings.Join(parts, ", "), 4*p.width) + ")"
+	}
+	return strings.TrimSpace(fit(s.Result, 2*p.width) + " " + fit(s.Attribute(trace.ResponseBody), 2*p.width))
+}
+
+// binds returns a statement's arguments as a list, with no names for those that go by position.
+func binds(args []trace.Field) trace.Value {
+	list := trace.Value{Kind: trace.List}
+	for _, bind := range args {
+		if strings.Trim(bind.Name, "0123456789") == "" {
+			bind.Name = ""
+		}
+		list.Items = append(list.Items, bind)
+	}
+	return list
+}

@@ -1,0 +1,198 @@
+package trace
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// IDs, each unique among its kind within a recording.
+type (
+	// ProcessID identifies a [Process].
+	ProcessID uint32
+	// FunctionID identifies a [Function].
+	FunctionID uint32
+	// ScenarioID identifies a [Scenario].
+	ScenarioID uint32
+	// SpanID identifies a [Span]. A parent's ID need not be the lower one.
+	SpanID uint64
+)
+
+// Run says what was recorded, and how.
+type Run struct {
+	// Recorder is the version of Rootline that made the recording.
+	Recorder string    `json:"recorder"`
+	Command  []string  `json:"command,omitempty"`
+	Start    time.Time `json:"start"`
+	// Folder is where the command ran, relative to the project's root.
+	Folder  string   `json:"folder,omitempty"`
+	Include []string `json:"include,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Budget is how many calls of one function a scenario keeps whole. Zero keeps all.
+	Budget int `json:"budget"`
+}
+
+// Exit is how a run ended.
+type Exit struct {
+	Time time.Duration `json:"time"`
+	Code int           `json:"code"`
+}
+
+// Process is one program that a probe reported from.
+type Process struct {
+	ID      ProcessID `json:"id"`
+	PID     int       `json:"pid"`
+	Program string    `json:"program"`
+	// Runtime is "go", "python" or "jvm", and Version is the runtime's own.
+	Runtime string `json:"runtime"`
+	Version string `json:"version,omitempty"`
+	// Probe is the way in, such as "uprobes".
+	Probe     string        `json:"probe,omitempty"`
+	Host      string        `json:"host,omitempty"`
+	Container string        `json:"container,omitempty"`
+	Start     time.Duration `json:"start"`
+}
+
+// Location is a place in the source. File has forward slashes, and is relative to
+// the project's root if it lies within the project.
+type Location struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// String returns "file:line", or "" for no location.
+func (l Location) String() string {
+	if l.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", l.File, l.Line)
+}
+
+// Function is a piece of the program that was called.
+type Function struct {
+	ID FunctionID `json:"id"`
+	// Name is the full name, and Short the one that people write.
+	Name  string `json:"name"`
+	Short string `json:"short,omitempty"`
+	// Owner is the full name of the declared function around a closure.
+	Owner string `json:"owner,omitempty"`
+	Location
+	// Test marks a test and the helpers beside it.
+	Test bool `json:"test,omitempty"`
+	// Blind says why the function's calls have no values, if they have none.
+	Blind string `json:"blind,omitempty"`
+}
+
+// Source is the text of a function as it was when it ran.
+type Source struct {
+	Function FunctionID `json:"function"`
+	// Line is the number of the first line.
+	Line  int      `json:"line"`
+	Lines []string `json:"lines"`
+}
+
+// ScenarioKind says what a scenario stands for.
+type ScenarioKind string
+
+// The kinds of scenario.
+const (
+	// Test is one test, with the requests that it sends.
+	Test ScenarioKind = "test"
+	// Request is one request that no recorded test sent.
+	Request ScenarioKind = "request"
+	// Program is the rest of a process.
+	Program ScenarioKind = "process"
+)
+
+// Outcome is how a scenario ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed  Outcome = "passed"
+	Failed  Outcome = "failed"
+	Skipped Outcome = "skipped"
+	// Unfinished is a scenario whose end was not seen.
+	Unfinished Outcome = "unfinished"
+)
+
+// Scenario is a part of a run that has an outcome of its own.
+type Scenario struct {
+	ID ScenarioID `json:"id"`
+	// Parent is the test around a subtest.
+	Parent  ScenarioID   `json:"parent,omitempty"`
+	Process ProcessID    `json:"process"`
+	Kind    ScenarioKind `json:"kind"`
+	Name    string       `json:"name"`
+	// Suite tells apart tests of the same name: a package, a file or a class.
+	Suite string `json:"suite,omitempty"`
+	// Selector holds the arguments that make Runner run this test alone.
+	Runner   string        `json:"runner,omitempty"`
+	Selector []string      `json:"selector,omitempty"`
+	Start    time.Duration `json:"start"`
+	End      time.Duration `json:"end,omitempty"`
+	Outcome  Outcome       `json:"outcome"`
+	Failures []Failure     `json:"failures,omitempty"`
+	// Into is written for a scenario that turned out to be a part of another. A reader
+	// drops it, and finds its spans and tallies in the other.
+	Into ScenarioID `json:"into,omitempty"`
+}
+
+// Failure is one reason for which a scenario failed.
+type Failure struct {
+	Time    time.Duration `json:"time"`
+	Message string        `json:"message"`
+	Location
+	// Span is the call that was running.
+	Span SpanID `json:"span,omitempty"`
+	// Error is set if the scenario died of a panic or an exception.
+	Error *Error `json:"error,omitempty"`
+	// Actual and Expected are set if the test runner tells them apart.
+	Actual   Value `json:"actual,omitzero"`
+	Expected Value `json:"expected,omitzero"`
+}
+
+// NoteKind says what a note is about.
+type NoteKind string
+
+// The kinds of note.
+const (
+	// Gap marks events that were lost between Time and Until.
+	Gap NoteKind = "gap"
+	// Muted marks a function whose probes came off at Time.
+	Muted NoteKind = "muted"
+	// Limit is something that the probe could not see.
+	Limit NoteKind = "limit"
+	// Missed is a program that ran and could not be recorded.
+	Missed NoteKind = "missed"
+	// Outside is a program that ran and had no code in scope.
+	Outside NoteKind = "outside"
+)
+
+// Note says what the recording lacks, and why.
+type Note struct {
+	Kind     NoteKind      `json:"kind"`
+	Text     string        `json:"text"`
+	Time     time.Duration `json:"time,omitempty"`
+	Until    time.Duration `json:"until,omitempty"`
+	Process  ProcessID     `json:"process,omitempty"`
+	Function FunctionID    `json:"function,omitempty"`
+}
+
+// Section holds what a later stage adds to a recording, under a name of its choosing.
+type Section struct {
+	Name string          `json:"name"`
+	Data json.RawMessage `json:"data"`
+}
+
+// Entry is one addition to the catalog. A scenario replaces an earlier one of its ID.
+type Entry struct {
+	Run      *Run      `json:"run,omitempty"`
+	Exit     *Exit     `json:"exit,omitempty"`
+	Process  *Process  `json:"process,omitempty"`
+	Function *Function `json:"function,omitempty"`
+	Source   *Source   `json:"source,omitempty"`
+	Scenario *Scenario `json:"scenario,omitempty"`
+	Note     *Note     `json:"note,omitempty"`
+	Section  *Section  `json:"section,omitempty"`
+}

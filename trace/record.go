@@ -1,0 +1,277 @@
+package trace
+
+import "time"
+
+// The parts of a span record, in the order in which they are written. A new part takes
+// the next bit, and an older reader skips it with the rest of the record.
+const (
+	hasKind = 1 << iota
+	hasParent
+	hasCallLine
+	hasArgs
+	hasEnd
+	hasResult
+	hasPath
+	hasName
+	hasError
+	hasFolded
+	hasAttributes
+	hasCaught
+	hasChanged
+	hasSteps
+)
+
+// The parts of a value.
+const (
+	hasText = 1 << iota
+	hasItems
+	hasType
+	hasMore
+	hasIdentity
+	// hasExtension is a counted string that this version skips.
+	hasExtension
+)
+
+// A cursor holds what the records of one segment are written relative to.
+type cursor struct {
+	id   SpanID
+	time time.Duration
+}
+
+func (e *encoder) time(t time.Duration, at *cursor) {
+	e.int(int64(t - at.time))
+	at.time = t
+}
+
+func (d *decoder) time(at *cursor) time.Duration {
+	at.time += time.Duration(d.int())
+	return at.time
+}
+
+func (e *encoder) span(s *Span, at *cursor) {
+	parts := present(s.Kind != "", s.Parent != 0, s.CallLine != 0, len(s.Args) > 0, s.Ending != Running,
+		s.Result.Kind != Absent, len(s.Path) > 0, s.Name != "", s.Error != nil, len(s.Folded) > 0,
+		len(s.Attributes) > 0, len(s.Caught) > 0, len(s.Changed) > 0, len(s.Steps) > 0)
+	e.uint(parts)
+	e.int(int64(s.ID - at.id))
+	at.id = s.ID
+	if parts&hasKind != 0 {
+		e.string(string(s.Kind))
+		e.uint(uint64(s.Process))
+		e.uint(s.Thread)
+		e.uint(uint64(s.Function))
+		e.time(s.Start, at)
+	}
+	if parts&hasParent != 0 {
+		e.int(int64(s.ID - s.Parent))
+	}
+	if parts&hasCallLine != 0 {
+		e.int(int64(s.CallLine))
+	}
+	if parts&hasArgs != 0 {
+		e.fields(s.Args)
+	}
+	if parts&hasEnd != 0 {
+		e.uint(uint64(s.Ending))
+		e.time(s.End, at)
+	}
+	if parts&hasResult != 0 {
+		e.value(&s.Result)
+	}
+	if parts&hasPath != 0 {
+		e.path(s.Path)
+	}
+	if parts&hasName != 0 {
+		e.string(s.Name)
+	}
+	if parts&hasError != 0 {
+		e.error(s.Error)
+	}
+	if parts&hasFolded != 0 {
+		e.uint(uint64(len(s.Folded)))
+		for _, fold := range s.Folded {
+			e.uint(uint64(fold.Function))
+			e.uint(fold.Calls)
+		}
+	}
+	if parts&hasAttributes != 0 {
+		e.fields(s.Attributes)
+	}
+	if parts&hasCaught != 0 {
+		e.uint(uint64(len(s.Caught)))
+		for i := range s.Caught {
+			e.error(&s.Caught[i])
+		}
+	}
+	if parts&hasChanged != 0 {
+		e.fields(s.Changed)
+	}
+	if parts&hasSteps != 0 {
+		e.uint(uint64(len(s.Steps)))
+		for _, step := range s.Steps {
+			e.int(int64(step.Line))
+			e.fields(step.Locals)
+		}
+	}
+}
+
+func (d *decoder) span(s *Span, at *cursor) {
+	parts := d.uint()
+	at.id += SpanID(d.int())
+	*s = Span{ID: at.id}
+	if parts&hasKind != 0 {
+		s.Kind = Kind(d.string())
+		s.Process = ProcessID(d.uint())
+		s.Thread = d.uint()
+		s.Function = FunctionID(d.uint())
+		s.Start = d.time(at)
+	}
+	if parts&hasParent != 0 {
+		s.Parent = s.ID - SpanID(d.int())
+	}
+	if parts&hasCallLine != 0 {
+		s.CallLine = int(d.int())
+	}
+	if parts&hasArgs != 0 {
+		s.Args = d.fields()
+	}
+	if parts&hasEnd != 0 {
+		s.Ending = Ending(d.uint())
+		s.End = d.time(at)
+	}
+	if parts&hasResult != 0 {
+		s.Result = d.value()
+	}
+	if parts&hasPath != 0 {
+		s.Path = d.path()
+	}
+	if parts&hasName != 0 {
+		s.Name = d.string()
+	}
+	if parts&hasError != 0 {
+		s.Error = d.error()
+	}
+	if parts&hasFolded != 0 {
+		s.Folded = list(d, func() Fold { return Fold{FunctionID(d.uint()), d.uint()} })
+	}
+	if parts&hasAttributes != 0 {
+		s.Attributes = d.fields()
+	}
+	if parts&hasCaught != 0 {
+		s.Caught = list(d, func() Error { return *d.error() })
+	}
+	if parts&hasChanged != 0 {
+		s.Changed = d.fields()
+	}
+	if parts&hasSteps != 0 {
+		s.Steps = list(d, func() Step { return Step{int(d.int()), d.fields()} })
+	}
+}
+
+func (e *encoder) fields(fields []Field) {
+	e.uint(uint64(len(fields)))
+	for i := range fields {
+		e.string(fields[i].Name)
+		e.value(&fields[i].Value)
+	}
+}
+
+func (d *decoder) fields() []Field {
+	return list(d, func() Field { return Field{d.string(), d.value()} })
+}
+
+func (e *encoder) value(v *Value) {
+	parts := present(v.Text != "", len(v.Items) > 0, v.Type != "", v.More != 0, v.Identity != 0)
+	e.uint(uint64(v.Kind))
+	e.uint(parts)
+	if parts&hasText != 0 {
+		e.string(v.Text)
+	}
+	if parts&hasItems != 0 {
+		e.fields(v.Items)
+	}
+	if parts&hasType != 0 {
+		e.string(v.Type)
+	}
+	if parts&hasMore != 0 {
+		e.int(int64(v.More))
+	}
+	if parts&hasIdentity != 0 {
+		e.uint(v.Identity)
+	}
+}
+
+func (d *decoder) value() Value {
+	v := Value{Kind: ValueKind(d.uint())}
+	parts := d.uint()
+	if parts&hasText != 0 {
+		v.Text = d.string()
+	}
+	if parts&hasItems != 0 && d.enter() {
+		v.Items = d.fields()
+		d.nesting--
+	}
+	if parts&hasType != 0 {
+		v.Type = d.string()
+	}
+	if parts&hasMore != 0 {
+		v.More = int(d.int())
+	}
+	if parts&hasIdentity != 0 {
+		v.Identity = d.uint()
+	}
+	if parts&hasExtension != 0 {
+		d.string()
+	}
+	return v
+}
+
+func (e *encoder) path(path []Edge) {
+	e.uint(uint64(len(path)))
+	for _, edge := range path {
+		e.int(int64(edge.From))
+		e.int(int64(edge.To))
+		e.uint(uint64(edge.Branch))
+	}
+}
+
+func (d *decoder) path() []Edge {
+	return list(d, func() Edge { return Edge{int32(d.int()), int32(d.int()), uint32(d.uint())} })
+}
+
+func (e *encoder) error(err *Error) {
+	e.string(err.Type)
+	e.string(err.Message)
+	e.uint(uint64(len(err.Stack)))
+	for _, frame := range err.Stack {
+		e.string(frame.Function)
+		e.string(frame.File)
+		e.int(int64(frame.Line))
+	}
+	e.uint(present(err.Cause != nil))
+	if err.Cause != nil {
+		e.error(err.Cause)
+	}
+}
+
+func (d *decoder) error() *Error {
+	err := &Error{Type: d.string(), Message: d.string()}
+	err.Stack = list(d, func() Frame { return Frame{d.string(), Location{d.string(), int(d.int())}} })
+	if d.uint() != 0 && d.enter() {
+		err.Cause = d.error()
+		d.nesting--
+	}
+	return err
+}
+
+func (e *encoder) tally(t *Tally) {
+	e.uint(uint64(t.Function))
+	e.uint(t.Calls)
+	e.uint(t.Folded)
+	e.uint(present(t.Muted))
+	e.path(t.Path)
+}
+
+func (d *decoder) tally() Tally {
+	return Tally{FunctionID(d.uint()), d.uint(), d.uint(), d.uint()&1 != 0, d.path()}
+}

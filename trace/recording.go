@@ -1,0 +1,272 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Recording is an open recording. It is for one goroutine at a time.
+type Recording struct {
+	Run Run
+	// Exit is nil if the run is still going, or its recorder was stopped.
+	Exit *Exit
+	// Damage is set if reading stopped at bytes that make no sense. All before them is here.
+	Damage    error
+	Processes []*Process
+	// Scenarios are in the order in which they began.
+	Scenarios []*Scenario
+	Notes     []Note
+	Sections  []Section
+
+	functions map[FunctionID]*Function
+	sources   map[FunctionID]*Source
+	scenarios map[ScenarioID]*Scenario
+
+	file   io.ReaderAt
+	closer io.Closer
+	// whole is the offset at which the last whole chunk ends.
+	whole int64
+	index map[chunkKind]map[ScenarioID][]piece
+	// cached is the chunk of each kind that was read last, since neighbours share chunks.
+	cached map[chunkKind]unpacked
+}
+
+// A piece is where one segment lies in its chunk.
+type piece struct {
+	chunk      *chunk
+	start, end int
+}
+
+type unpacked struct {
+	chunk *chunk
+	data  string
+}
+
+// Open opens the recording in a file.
+func Open(path string) (*Recording, error) {
+	// Opening a pipe would wait for a writer.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: %w", path, ErrNotRecording)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := openFile(file)
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	r.closer = file
+	return r, nil
+}
+
+func openFile(file *os.File) (*Recording, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	r, err := Read(file, info.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return r, nil
+}
+
+// Read opens a recording that is held anywhere.
+func Read(file io.ReaderAt, size int64) (*Recording, error) {
+	var head [signatureSize]byte
+	if _, err := file.ReadAt(head[:], 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	version := binary.LittleEndian.Uint32(head[len(signature):])
+	if size < int64(signatureSize) || string(head[:len(signature)]) != signature || version == 0 {
+		return nil, ErrNotRecording
+	}
+	if version > FormatVersion {
+		return nil, fmt.Errorf("%w (format %d; this one reads up to %d)", ErrTooNew, version, FormatVersion)
+	}
+	r := &Recording{
+		functions: map[FunctionID]*Function{},
+		sources:   map[FunctionID]*Source{},
+		scenarios: map[ScenarioID]*Scenario{},
+		file:      file,
+		whole:     int64(signatureSize),
+		index:     map[chunkKind]map[ScenarioID][]piece{spanChunk: {}, tallyChunk: {}},
+		cached:    map[chunkKind]unpacked{},
+	}
+	switch err := r.scan(size); {
+	case errors.Is(err, ErrDamaged):
+		r.Damage = fmt.Errorf("%w after byte %d", ErrDamaged, r.whole)
+	case !errors.Is(err, io.EOF):
+		return nil, err
+	}
+	r.settleScenarios()
+	return r, nil
+}
+
+// scan hops from label to label. It ends with io.EOF at the last whole chunk.
+func (r *Recording) scan(size int64) error {
+	for {
+		l, offset, err := readLabel(r.file, r.whole)
+		if err != nil {
+			return err
+		}
+		if offset+int64(l.packed) > size {
+			return io.EOF
+		}
+		c := &chunk{offset, l.packed, l.size()}
+		if l.kind == catalogChunk {
+			if err := r.readCatalog(c); err != nil {
+				return err
+			}
+		} else if index := r.index[l.kind]; index != nil {
+			start := 0
+			for _, s := range l.segments {
+				index[s.scenario] = append(index[s.scenario], piece{c, start, start + s.size})
+				start += s.size
+			}
+		}
+		r.whole = offset + int64(l.packed)
+	}
+}
+
+func (r *Recording) readCatalog(c *chunk) error {
+	data, err := c.read(r.file)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(data) {
+		var entry Entry
+		if json.Unmarshal([]byte(line), &entry) != nil {
+			return ErrDamaged
+		}
+		switch {
+		case entry.Run != nil:
+			r.Run = *entry.Run
+		case entry.Exit != nil:
+			r.Exit = entry.Exit
+		case entry.Process != nil:
+			r.Processes = append(r.Processes, entry.Process)
+		case entry.Function != nil:
+			r.functions[entry.Function.ID] = entry.Function
+		case entry.Source != nil:
+			r.sources[entry.Source.Function] = entry.Source
+		case entry.Scenario != nil:
+			r.scenarios[entry.Scenario.ID] = entry.Scenario
+		case entry.Note != nil:
+			r.Notes = append(r.Notes, *entry.Note)
+		case entry.Section != nil:
+			r.Sections = append(r.Sections, *entry.Section)
+		}
+	}
+	return nil
+}
+
+// settleScenarios lists the scenarios, folds away those that joined another, and drops
+// any parent that could lead in a circle.
+func (r *Recording) settleScenarios() {
+	joined := map[ScenarioID]ScenarioID{}
+	for _, id := range slices.Sorted(maps.Keys(r.scenarios)) {
+		s := r.scenarios[id]
+		into := s.Into
+		for joined[into] != 0 {
+			into = joined[into]
+		}
+		if into != id && r.scenarios[into] != nil {
+			joined[id] = into
+			for _, index := range r.index {
+				index[into] = append(index[into], index[id]...)
+				delete(index, id)
+			}
+			delete(r.scenarios, id)
+			continue
+		}
+		s.Into = 0
+		r.Scenarios = append(r.Scenarios, s)
+	}
+	for _, s := range r.Scenarios {
+		if s.Parent >= s.ID || r.scenarios[s.Parent] == nil {
+			s.Parent = 0
+		}
+	}
+}
+
+// Close closes the file of a recording from [Open].
+func (r *Recording) Close() error {
+	if r.closer == nil {
+		return nil
+	}
+	return r.closer.Close()
+}
+
+// Scenario returns a scenario, or nil.
+func (r *Recording) Scenario(id ScenarioID) *Scenario { return r.scenarios[id] }
+
+// Function returns a function. For an ID that the catalog lacks, it has no name.
+func (r *Recording) Function(id FunctionID) *Function {
+	return cmp.Or(r.functions[id], &Function{ID: id})
+}
+
+// Functions returns every function that was called, by ID.
+func (r *Recording) Functions() []*Function {
+	return slices.SortedFunc(maps.Values(r.functions), func(a, b *Function) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Source returns a function's text, or nil.
+func (r *Recording) Source(id FunctionID) *Source { return r.sources[id] }
+
+// records calls read with each record of one scenario, and the cursor of its segment.
+func (r *Recording) records(kind chunkKind, scenario ScenarioID, read func(*decoder, *cursor)) error {
+	for _, p := range r.index[kind][scenario] {
+		if r.cached[kind].chunk != p.chunk {
+			data, err := p.chunk.read(r.file)
+			if err != nil {
+				return err
+			}
+			r.cached[kind] = unpacked{p.chunk, data}
+		}
+		var at cursor
+		var record decoder
+		for segment := (decoder{rest: r.cached[kind].data[p.start:p.end]}); segment.rest != ""; {
+			record = decoder{rest: segment.string()}
+			if read(&record, &at); record.failed {
+				return fmt.Errorf("%w at byte %d", ErrDamaged, p.chunk.offset)
+			}
+		}
+	}
+	return nil
+}
+
+// Tallies returns what a scenario did with each function, by function ID. It reads no span.
+func (r *Recording) Tallies(scenario ScenarioID) ([]Tally, error) {
+	var all []Tally
+	err := r.records(tallyChunk, scenario, func(d *decoder, _ *cursor) { all = append(all, d.tally()) })
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(all, func(a, b Tally) int { return cmp.Compare(a.Function, b.Function) })
+	sums := all[:0]
+	for _, t := range all {
+		if len(sums) == 0 || sums[len(sums)-1].Function != t.Function {
+			sums = append(sums, t)
+			continue
+		}
+		sum := &sums[len(sums)-1]
+		sum.Calls += t.Calls
+		sum.Folded += t.Folded
+		sum.Muted = sum.Muted || t.Muted
+		sum.Path = append(sum.Path, t.Path...)
+		slices.SortFunc(sum.Path, Edge.Compare)
+		sum.Path = slices.Compact(sum.Path)
+	}
+	return sums, nil
+}

@@ -1,0 +1,189 @@
+package trace
+
+import (
+	"cmp"
+	"time"
+)
+
+// Kind says what a span stands for. Every kind but Call is an effect.
+type Kind string
+
+// The kinds of span.
+const (
+	Call    Kind = "call"
+	SQL     Kind = "sql"
+	HTTPIn  Kind = "http_in"
+	HTTPOut Kind = "http_out"
+	Log     Kind = "log"
+)
+
+// Ending says how a span ended.
+type Ending uint8
+
+// The endings.
+const (
+	// Running is a span that was still going when its process or the recording ended.
+	Running Ending = iota
+	// Returned is the ordinary end, with or without an error among the results.
+	Returned
+	// Threw is an end by panic or exception.
+	Threw
+	// Abandoned is a span whose thread was ended beneath it, as by runtime.Goexit.
+	Abandoned
+	// Unseen is an end that was missed, in a gap or because the function was muted.
+	Unseen
+)
+
+// Names of the attributes that effects have in every runtime.
+const (
+	// ClientAddress and ServerAddress are the two ends of an HTTP span's socket.
+	ClientAddress = "client.address"
+	ServerAddress = "server.address"
+	// ConnectionSequence counts the requests on that socket, from 1.
+	ConnectionSequence = "connection.sequence"
+	// ResponseBody is the start of an HTTP response.
+	ResponseBody = "response.body"
+	// Transaction numbers the transaction of a SQL span within its process.
+	Transaction = "transaction"
+	// Level is a log line's severity.
+	Level = "level"
+)
+
+// Names of the arguments of an HTTP span.
+const (
+	Headers = "headers"
+	Query   = "query"
+	Body    = "body"
+)
+
+// Span is a call or an effect.
+//
+// For SQL, Name is the statement, Args holds the bind values, and Result is the list
+// of rows read or the number changed. For HTTP, Name is the method and the path or URL,
+// and Result is the status. For a log line, Name is the message.
+type Span struct {
+	ID SpanID
+	// Parent is the span that caused this one, on any thread and in any process. Only
+	// the root of a request scenario can have its parent in another scenario.
+	Parent   SpanID
+	Scenario ScenarioID
+	Process  ProcessID
+	Thread   uint64
+	Kind     Kind
+	// Function is set for a call. A reader fills in a call's Name from it.
+	Function FunctionID
+	Name     string
+	// CallLine is the line of the parent's function that led here, if that is known.
+	CallLine int
+
+	Start, End time.Duration
+	Ending     Ending
+
+	Args   []Field
+	Result Value
+	// Error is what the span returned or threw as an error.
+	Error *Error
+	// Caught holds what was thrown beneath this call and went no further.
+	Caught []Error
+	// Changed holds the new state of what the call changed in its arguments.
+	Changed    []Field
+	Attributes []Field
+	// Path is the set of edges that the call took.
+	Path []Edge
+	// Steps holds each line that a zoomed function ran, in order.
+	Steps []Step
+	// Folded counts the calls beneath this one that the budget left out.
+	Folded []Fold
+}
+
+// Attribute returns the value of an attribute, or the zero Value.
+func (s *Span) Attribute(name string) Value { return Lookup(s.Attributes, name) }
+
+// merge applies a later record of the same span: lists grow, and the rest is replaced.
+func (s *Span) merge(later *Span) {
+	s.Parent = cmp.Or(later.Parent, s.Parent)
+	s.Name = cmp.Or(later.Name, s.Name)
+	s.CallLine = cmp.Or(later.CallLine, s.CallLine)
+	s.End = cmp.Or(later.End, s.End)
+	s.Ending = cmp.Or(later.Ending, s.Ending)
+	s.Error = cmp.Or(later.Error, s.Error)
+	if later.Result.Kind != Absent {
+		s.Result = later.Result
+	}
+	s.Args = join(s.Args, later.Args)
+	s.Caught = join(s.Caught, later.Caught)
+	s.Changed = join(s.Changed, later.Changed)
+	s.Attributes = join(s.Attributes, later.Attributes)
+	s.Path = join(s.Path, later.Path)
+	s.Steps = join(s.Steps, later.Steps)
+	s.Folded = join(s.Folded, later.Folded)
+}
+
+func join[T any](a, b []T) []T {
+	if a == nil {
+		return b
+	}
+	return append(a, b...)
+}
+
+// Stand-ins for the lines of an [Edge].
+const (
+	// Somewhere is the start of an edge from a probe that sees only some lines.
+	Somewhere = 0
+	// Boundary is the function's entry as a start, and its exit as an end.
+	Boundary = -1
+)
+
+// Edge is a move from one line of a function to another.
+type Edge struct {
+	From, To int32
+	// Branch tells apart the outcomes of conditions within one line, where a probe can.
+	Branch uint32
+}
+
+// Compare orders edges by the line that they lead to.
+func (e Edge) Compare(other Edge) int {
+	return cmp.Or(cmp.Compare(e.To, other.To), cmp.Compare(e.From, other.From), cmp.Compare(e.Branch, other.Branch))
+}
+
+// Step is one line that ran, with the locals that it changed.
+type Step struct {
+	Line   int
+	Locals []Field
+}
+
+// Fold counts calls that have no span.
+type Fold struct {
+	Function FunctionID
+	Calls    uint64
+}
+
+// Tally is all that one scenario did with one function, folded calls included.
+type Tally struct {
+	Function FunctionID
+	// Calls counts every call seen, and Folded those among them that have no span.
+	Calls, Folded uint64
+	// Muted says that the function was not watched for some of the scenario. The counts
+	// are then lower bounds, even when zero, and Path may lack edges.
+	Muted bool
+	Path  []Edge
+}
+
+// Error is an error value, a panic or an exception.
+type Error struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	// Stack is where it was thrown, innermost frame first.
+	Stack []Frame `json:"stack,omitempty"`
+	// Cause is what was being handled when it was thrown.
+	Cause *Error `json:"cause,omitempty"`
+}
+
+// String returns "Type: message".
+func (e *Error) String() string { return e.Type + ": " + e.Message }
+
+// Frame is one level of a stack, in or out of scope.
+type Frame struct {
+	Function string `json:"function"`
+	Location
+}

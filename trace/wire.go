@@ -1,0 +1,87 @@
+package trace
+
+import "encoding/binary"
+
+// An encoder appends varints and counted strings.
+type encoder []byte
+
+func (e *encoder) uint(n uint64) { *e = binary.AppendUvarint(*e, n) }
+func (e *encoder) int(n int64)   { *e = binary.AppendVarint(*e, n) }
+
+func (e *encoder) string(s string) {
+	e.uint(uint64(len(s)))
+	*e = append(*e, s...)
+}
+
+// A decoder reads what an encoder wrote. After a fault it yields zeros. The strings
+// that it returns share its memory.
+type decoder struct {
+	rest    string
+	nesting int
+	failed  bool
+}
+
+func (d *decoder) fail() { d.rest, d.failed = "", true }
+
+func (d *decoder) uint() uint64 {
+	n, size := binary.Uvarint([]byte(d.rest[:min(len(d.rest), binary.MaxVarintLen64)]))
+	if size <= 0 {
+		d.fail()
+		return 0
+	}
+	d.rest = d.rest[size:]
+	return n
+}
+
+func (d *decoder) int() int64 {
+	n := d.uint()
+	return int64(n>>1) ^ -int64(n&1)
+}
+
+// count reads the number of things that follow, each of at least one byte.
+func (d *decoder) count() int {
+	n := d.uint()
+	if n > uint64(len(d.rest)) {
+		d.fail()
+		return 0
+	}
+	return int(n)
+}
+
+func (d *decoder) string() string {
+	size := d.count()
+	s := d.rest[:size]
+	d.rest = d.rest[size:]
+	return s
+}
+
+// enter counts a level of nesting, and reports whether that is allowed.
+func (d *decoder) enter() bool {
+	if d.nesting++; d.nesting > maxNesting {
+		d.fail()
+	}
+	return !d.failed
+}
+
+func list[T any](d *decoder, item func() T) []T {
+	n := d.count()
+	if n == 0 {
+		return nil
+	}
+	items := make([]T, 0, min(n, 64))
+	for ; n > 0 && !d.failed; n-- {
+		items = append(items, item())
+	}
+	return items
+}
+
+// present returns a mask with a bit set for each part that is there.
+func present(parts ...bool) uint64 {
+	var mask uint64
+	for i, there := range parts {
+		if there {
+			mask |= 1 << i
+		}
+	}
+	return mask
+}

@@ -1,0 +1,152 @@
+package trace
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+)
+
+// chunkTarget is the size at which a chunk closes.
+const chunkTarget = 256 << 10
+
+// Writer writes a recording. It is for one goroutine at a time. After an error it writes
+// nothing more, and Flush returns that error.
+type Writer struct {
+	file                    io.Writer
+	catalog, spans, tallies draft
+	record                  encoder
+	err                     error
+}
+
+// A draft is a chunk that is still open.
+type draft struct {
+	segments map[ScenarioID]*openSegment
+	size     int
+}
+
+type openSegment struct {
+	data encoder
+	cursor
+}
+
+func (d *draft) segment(scenario ScenarioID) *openSegment {
+	s := d.segments[scenario]
+	if s == nil {
+		if d.segments == nil {
+			d.segments = map[ScenarioID]*openSegment{}
+		}
+		s = new(openSegment)
+		d.segments[scenario] = s
+	}
+	return s
+}
+
+// NewWriter starts a recording in an empty file.
+func NewWriter(file io.Writer, run Run) *Writer {
+	w := &Writer{file: file}
+	_, w.err = file.Write(binary.LittleEndian.AppendUint32([]byte(signature), FormatVersion))
+	w.Add(Entry{Run: &run})
+	return w
+}
+
+// Add adds to the catalog.
+func (w *Writer) Add(entry Entry) {
+	line, err := json.Marshal(entry)
+	if err != nil && w.err == nil {
+		w.err = err
+	}
+	s := w.catalog.segment(0)
+	s.data = append(append(s.data, line...), '\n')
+	w.grew(&w.catalog, len(line)+1)
+}
+
+// Span writes what is known of a span, under its ID and Scenario. The first record of a
+// span has its Kind, and with it Process, Thread, Function and Start. A later one has no
+// Kind: its lists add to the span's, and whatever else it sets replaces what was there.
+// End counts only with an Ending.
+func (w *Writer) Span(span *Span) {
+	s := w.spans.segment(span.Scenario)
+	w.record = w.record[:0]
+	w.record.span(span, &s.cursor)
+	w.put(&w.spans, s)
+}
+
+// Tally adds to what a scenario did with a function.
+func (w *Writer) Tally(scenario ScenarioID, tally *Tally) {
+	w.record = w.record[:0]
+	w.record.tally(tally)
+	w.put(&w.tallies, w.tallies.segment(scenario))
+}
+
+func (w *Writer) put(d *draft, s *openSegment) {
+	before := len(s.data)
+	s.data.uint(uint64(len(w.record)))
+	s.data = append(s.data, w.record...)
+	w.grew(d, len(s.data)-before)
+}
+
+func (w *Writer) grew(d *draft, by int) {
+	if d.size += by; d.size >= chunkTarget {
+		// The error is kept for the caller's own Flush.
+		_ = w.Flush()
+	}
+}
+
+// Flush closes the open chunks. The catalog goes first, so that a file cut anywhere
+// defines all that its spans refer to.
+func (w *Writer) Flush() error {
+	w.close(catalogChunk, &w.catalog)
+	w.close(spanChunk, &w.spans)
+	w.close(tallyChunk, &w.tallies)
+	return w.err
+}
+
+func (w *Writer) close(kind chunkKind, d *draft) {
+	defer func() { *d = draft{} }()
+	if d.size == 0 || w.err != nil {
+		return
+	}
+	if d.size > maxChunk/2 {
+		w.err = fmt.Errorf("a record of about %d bytes is over the limit of %d", d.size, maxChunk/2)
+		return
+	}
+	l := label{kind: kind}
+	data := make([]byte, 0, d.size)
+	for _, scenario := range slices.Sorted(maps.Keys(d.segments)) {
+		s := d.segments[scenario]
+		l.segments = append(l.segments, segment{scenario, len(s.data)})
+		data = append(data, s.data...)
+	}
+	packed := packer().EncodeAll(data, nil)
+	l.packed = len(packed)
+	_, w.err = w.file.Write(append(l.append(nil), packed...))
+}
+
+// Append adds entries to the catalog of a recording that nothing else is writing. A last
+// chunk that was cut short is dropped.
+func Append(path string, entries ...Entry) error {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	recording, err := openFile(file)
+	if err != nil {
+		return err
+	}
+	if recording.Damage != nil {
+		return fmt.Errorf("%s: %w", path, recording.Damage)
+	}
+	if err := file.Truncate(recording.whole); err != nil {
+		return err
+	}
+	w := &Writer{file: file}
+	for _, entry := range entries {
+		w.Add(entry)
+	}
+	return w.Flush()
+}
