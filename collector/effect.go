@@ -19,6 +19,8 @@ type effect struct {
 	peer string
 	// opened says that an incoming request is a scenario of its own.
 	opened bool
+	// answer is the start of its response, for the message if it failed.
+	answer string
 }
 
 // sockets joins the two ends of a request, with no header added.
@@ -147,7 +149,7 @@ func (s *span) endEffect(end *trace.Span) {
 	case end.Error != nil:
 		s.scenario.fail(&trace.Failure{Time: end.End, Message: end.Error.Message, Error: end.Error}, s)
 	case end.Result.Int() >= 500:
-		s.scenario.fail(&trace.Failure{Time: end.End, Message: "status " + end.Result.Text}, s)
+		s.scenario.fail(&trace.Failure{Time: end.End, Message: strings.TrimSpace("status " + end.Result.Text + " " + s.effect.answer)}, s)
 	}
 	s.scenario.finish(end.End, trace.Passed)
 }
@@ -160,6 +162,9 @@ func (s *span) Amend(more event.Amendment) {
 		record.Args = []trace.Field{{Name: trace.Body, Value: parseBody(more.RequestBody)}}
 	}
 	if more.ResponseBody.Text != "" {
+		if s.effect != nil && s.effect.opened {
+			s.effect.answer = strings.ToValidUTF8(more.ResponseBody.Text, "")
+		}
 		record.Attributes = append(record.Attributes, trace.Field{Name: trace.ResponseBody, Value: parseBody(more.ResponseBody)})
 	}
 	if s.kept && len(record.Args)+len(record.Attributes) > 0 {

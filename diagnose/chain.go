@@ -107,7 +107,7 @@ func made(n *trace.Node) []lead {
 }
 
 func findLead(leads []lead, values []trace.Value, by time.Duration) (lead, bool) {
-	for _, l := range slices.Backward(leads) {
+	for _, l := range leads {
 		if l.maker.End <= by && slices.ContainsFunc(values, func(v trace.Value) bool { return holds(v, l.value) }) {
 			return l, true
 		}
@@ -117,7 +117,8 @@ func findLead(leads []lead, values []trace.Value, by time.Duration) (lead, bool)
 
 // follow returns the spans that the suspect's result went to, and the repeated effects after it.
 func (c *inquiry) follow(call *trace.Node) []Step {
-	leads := made(call)
+	own := made(call)
+	leads := slices.Clone(own)
 	var steps []Step
 	writes := map[string]*trace.Node{}
 	for _, n := range slices.SortedStableFunc(slices.Values(c.Tree.Nodes), func(a, b *trace.Node) int { return cmp.Compare(a.Start, b.Start) }) {
@@ -144,7 +145,7 @@ func (c *inquiry) follow(call *trace.Node) []Step {
 	}
 	var outermost []Step
 	for up := range call.Ancestors() {
-		if l, found := findLead(leads, outputs(up), up.End); found && up != c.symptom.last && !c.isTestCode(up) {
+		if l, found := findLead(own, outputs(up), up.End); found && up != c.symptom.last && !c.isTestCode(up) {
 			outermost = []Step{{Span: up, Relation: Returns, Other: l.maker, Value: l.value}}
 		}
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,15 +38,19 @@ func (c *inquiry) findSymptom() {
 			seen = append(seen, n)
 		}
 	}
-	slices.SortStableFunc(seen, func(a, b *trace.Node) int { return int(b.Start - a.Start) })
+	slices.SortStableFunc(seen, func(a, b *trace.Node) int { return cmp.Compare(b.Start, a.Start) })
 	rejected := rejectedValues(c.Failure)
 	for _, n := range seen {
-		if n.Error != nil && n.Error.Message != "" && strings.Contains(c.Failure.Message, n.Error.Message) {
-			c.symptom.last, c.symptom.relation, c.symptom.origin = n, Rejected, c.originOf(n.Error, n)
+		if named := c.namedError(n); named != nil {
+			c.symptom.last, c.symptom.relation, c.symptom.origin = named, Rejected, c.originOf(named.Error, named)
 			c.followCallers()
 			return
 		}
-		if slices.ContainsFunc(outputs(n), func(v trace.Value) bool { return slices.Contains(rejected, v.Text) }) {
+		// Any large result has a zero or an empty text somewhere.
+		given := outputs(n)
+		if slices.ContainsFunc(given, func(v trace.Value) bool {
+			return slices.Contains(rejected, v.Text) && (distinctive(v) || len(given) <= 2)
+		}) {
 			c.symptom.last, c.symptom.relation = n, Rejected
 			return
 		}
@@ -53,6 +58,19 @@ func (c *inquiry) findSymptom() {
 	if len(seen) > 0 {
 		c.symptom.last, c.symptom.relation = seen[0], Precedes
 	}
+}
+
+// namedError returns the outermost span, from one on, whose error the failure's message quotes. Such
+// an error can reach the message by another way than a result, as in the body of a response.
+func (c *inquiry) namedError(from *trace.Node) *trace.Node {
+	const shortestBelow = 8
+	for _, n := range c.Tree.Nodes[from.Order : from.Order+from.Size] {
+		if n.Error != nil && (n == from && n.Error.Message != "" || len(n.Error.Message) >= shortestBelow) &&
+			strings.Contains(c.Failure.Message, n.Error.Message) {
+			return n
+		}
+	}
+	return nil
 }
 
 // originOf descends from a span to the deepest that ended with the same error, or one that it wraps.

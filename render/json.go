@@ -91,7 +91,7 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 		}
 		entry.Suspects = append(entry.Suspects, suspect)
 	}
-	for _, l := range (painter{r, medium}).chain(d) {
+	for _, l := range (painter{recording: r, width: medium}).chain(d) {
 		entry.Chain = append(entry.Chain, stepJSON{l.span.ID, strings.Join(append([]string{l.text}, l.remarks...), "; ")})
 	}
 	for _, f := range d.Findings {

@@ -77,6 +77,10 @@ func (v view) rank() []*trace.Node {
 	type round struct {
 		parent *trace.Node
 		name   string
+		// A round that went another way is not like the rest.
+		notable bool
+		size    int
+		exit    trace.Edge
 	}
 	rounds := map[round]int{}
 	for _, n := range nodes {
@@ -94,8 +98,12 @@ func (v view) rank() []*trace.Node {
 			} else if n.Up != nil && distance[n.Up.Order] < 0 {
 				step = 2
 			}
-			distance[n.Order] = from + step + 2*rounds[round{n.Up, n.Name}]
-			rounds[round{n.Up, n.Name}]++
+			like := round{parent: n.Up, name: n.Name, notable: notable[n.Order], size: min(n.Size, 2)}
+			if len(n.Path) > 0 {
+				like.exit = n.Path[len(n.Path)-1]
+			}
+			distance[n.Order] = from + step + 2*rounds[like]
+			rounds[like]++
 		}
 		ranked = append(ranked, n)
 	}
@@ -111,10 +119,12 @@ func (v view) rank() []*trace.Node {
 	return ranked
 }
 
+func byOrder(a, b *trace.Node) int { return a.Order - b.Order }
+
 // lines draws some of the tree's spans, and counts the rest where they would stand.
 func (v view) lines(shown []*trace.Node, width int) string {
-	shown = slices.SortedFunc(slices.Values(shown), func(a, b *trace.Node) int { return a.Order - b.Order })
-	paint := painter{v.recording, width}
+	shown = slices.SortedFunc(slices.Values(shown), byOrder)
+	paint := painter{recording: v.recording, width: width}
 	var text strings.Builder
 	var open []*trace.Node
 	line := func(content string) {
@@ -140,6 +150,10 @@ func (v view) lines(shown []*trace.Node, width int) string {
 	for i, n := range shown {
 		closeUntil(n)
 		skipTo(n.Order)
+		paint.relayed = n.Error != nil && slices.ContainsFunc(n.Children, func(child *trace.Node) bool {
+			_, drawn := slices.BinarySearchFunc(shown, child, byOrder)
+			return drawn && child.Error != nil && child.Error.String() == n.Error.String()
+		})
 		content := paint.span(&n.Span)
 		if next++; n.Size > 1 && (i+1 == len(shown) || !n.Contains(shown[i+1])) {
 			content += fmt.Sprintf("  [+%d]", n.Size-1)

@@ -168,7 +168,7 @@ func (s *section) lead() string {
 		text += "  " + sentence + "\n"
 	}
 	if first.Function.Test {
-		text += "  Only test code was recorded. To see what it tests, add --include PACKAGE to the run.\n"
+		text += "  Only test code was recorded in it. If it tests another module, add --include PACKAGE to the run.\n"
 	}
 	return text
 }
@@ -181,7 +181,7 @@ func (s *section) source(lines int) string {
 }
 
 func (s *section) chain(width int) string {
-	links := painter{s.recording, width}.chain(s.Diagnosis)
+	links := painter{recording: s.recording, width: width}.chain(s.Diagnosis)
 	if links == nil {
 		return ""
 	}
@@ -200,7 +200,7 @@ func (s *section) others(detailed int) string {
 	if len(s.Suspects) < 2 {
 		return ""
 	}
-	paint := painter{s.recording, narrow}
+	paint := painter{recording: s.recording, width: narrow}
 	text := "\nAlso possible\n"
 	var rest []string
 	for i, suspect := range s.Suspects[1:] {

@@ -13,6 +13,8 @@ type painter struct {
 	recording *trace.Recording
 	// width is the room for one value.
 	width int
+	// relayed says that the span's error is shown beneath it already.
+	relayed bool
 }
 
 // The room for one value, from a crowded tree to a span that is looked at alone.
@@ -52,7 +54,11 @@ func (p painter) span(s *trace.Span) string {
 func (p painter) fields(fields []trace.Field) string {
 	var parts []string
 	for _, f := range fields {
-		parts = append(parts, oneLine(f.Name, narrow)+"="+fit(f.Value, p.width))
+		part := oneLine(f.Name, narrow)
+		if f.Value.Kind != trace.Opaque || p.width >= wide {
+			part += "=" + fit(f.Value, p.width)
+		}
+		parts = append(parts, part)
 	}
 	return cut(strings.Join(parts, ", "), 5*p.width)
 }
@@ -84,6 +90,8 @@ func (p painter) outcome(s *trace.Span) string {
 		text = " (cut short)"
 	case s.Ending == trace.Unseen:
 		text = " (end not seen)"
+	case s.Ending == trace.Threw && p.relayed:
+		text = " raised (below)"
 	case s.Ending == trace.Threw && s.Error != nil:
 		text = " raised " + oneLine(s.Error.String(), 2*p.width)
 	case s.Error != nil && s.Kind != trace.Call:

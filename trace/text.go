@@ -47,6 +47,8 @@ func (v Value) write(to *strings.Builder, depth int) {
 		to.WriteString(SecretLabel(Printable(v.Text)))
 	case Unreadable:
 		to.WriteString("<unreadable: " + Printable(v.Text) + ">")
+	case Opaque:
+		to.WriteString("<" + Printable(v.Type) + ">")
 	case Elided:
 		to.WriteString(Ellipsis)
 	default:

@@ -36,6 +36,8 @@ const (
 	Secret
 	// Unreadable has the reason in Text.
 	Unreadable
+	// Opaque has only its Type: a context, a connection, a lock.
+	Opaque
 	// Elided lies beyond the depth or the size to which values are read.
 	Elided
 )

@@ -16,11 +16,13 @@ import (
 type Masker struct {
 	known known
 	names map[string]suspicion
+	// tables holds the columns of those that were created with a secret among them.
+	tables map[string][]string
 }
 
 // New returns a masker that knows the secrets in an environment.
 func New(environment []string) *Masker {
-	m := &Masker{names: map[string]suspicion{}}
+	m := &Masker{names: map[string]suspicion{}, tables: map[string][]string{}}
 	for _, variable := range environment {
 		// Many a variable that mentions secrets holds a switch or a path, as PWD does.
 		name, value, _ := strings.Cut(variable, "=")
@@ -96,7 +98,11 @@ func (m *Masker) hideItems(items []trace.Field, inherited suspicion) {
 		level := max(inherited, m.suspect(items[i].Name))
 		// A secret's name can be a value too, as in Set("Authorization", x) or --password x.
 		if i > 0 && items[i-1].Value.Kind == trace.String && namesNext(items[i-1].Value.Text) {
-			level = max(level, min(m.suspect(items[i-1].Value.Text), beside))
+			named := m.suspect(items[i-1].Value.Text)
+			if !strings.HasPrefix(items[i-1].Value.Text, "-") || strings.HasPrefix(items[i].Value.Text, "-") {
+				named = min(named, beside)
+			}
+			level = max(level, named)
 		}
 		m.hide(&items[i].Value, level)
 	}

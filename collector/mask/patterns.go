@@ -47,13 +47,17 @@ var assignments = []pattern{{nameHints, regexp.MustCompile(
 var literals = []pattern{{nameHints, regexp.MustCompile(
 	assignedName + `(?: string)?\s*(?::=|[:=]|[!=]=)\s*(?:` + quotedValue + `)`)}}
 
+func mentions(text string, hints []string) bool {
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
+}
+
 func (m *Masker) patterns(text string, patterns []pattern) string {
 	if len(text) < shortestWithin {
 		return text
 	}
 	lower := strings.ToLower(text)
 	for _, p := range patterns {
-		if slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if mentions(lower, p.hints) {
 			text = m.apply(p, text)
 		}
 	}

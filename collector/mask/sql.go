@@ -15,11 +15,11 @@ var sqlToken = regexp.MustCompile(`--[^\n]*|/\*(?s:.*?)\*/|'(?:[^']|'')*'|[?$]\d
 // to, or compares one with. Binds are named by position from 1, or as in the statement.
 func (m *Masker) Statement(statement string, binds []trace.Field) string {
 	lower := strings.ToLower(statement)
-	if !slices.ContainsFunc(nameHints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+	if !mentions(lower, nameHints) && (len(m.tables) == 0 || !strings.Contains(lower, "values")) {
 		return statement
 	}
 	var masked strings.Builder
-	var columns columnTracker
+	columns := columnTracker{tables: m.tables}
 	done, position := 0, 0
 	for _, at := range sqlToken.FindAllStringIndex(statement, -1) {
 		token := statement[at[0]:at[1]]
@@ -52,13 +52,20 @@ func isPlaceholder(token string) bool {
 	return token == "?" || len(token) > 1 && strings.Contains("?$:@%", token[:1]) && !strings.HasPrefix(token, "::")
 }
 
+// maxTables bounds the tables whose columns are remembered.
+const maxTables = 1024
+
 // A columnTracker follows a statement's tokens, and knows which column a value is for.
 type columnTracker struct {
-	previous string
+	// tables is for an INSERT that names no columns. It learns from CREATE TABLE.
+	tables map[string][]string
+	// previous is the last word, and table the last before an outer parenthesis.
+	previous, table string
+	creating        bool
 	// compared is the column before the last operator.
 	compared string
 	depth    int
-	// list holds the names within the last outer parentheses, and inserted those before VALUES.
+	// list holds the first word of each item in the last outer parentheses, and inserted is the list before VALUES.
 	list, inserted []string
 	inValues       bool
 	item           int
@@ -67,35 +74,40 @@ type columnTracker struct {
 var (
 	operators = strings.Fields("= < > ! like ilike in is")
 	// These end the reach of a comparison.
-	separators = strings.Fields("and or where set from limit offset order group returning on ;")
+	separators = strings.Fields("and or where set from into limit offset order group returning on ;")
 )
 
 // see takes the next token, and returns the column that it would be a value for.
 func (c *columnTracker) see(token string) string {
-	word := strings.ToLower(strings.Trim(token, "\"`"))
-	switch {
+	name := strings.Trim(token, "\"`")
+	switch word := strings.ToLower(name); {
+	case word == "create":
+		c.creating = true
 	case word == "values":
-		c.inserted, c.inValues, c.compared = c.list, true, ""
+		if c.inserted, c.inValues, c.compared = c.list, true, ""; c.list == nil {
+			c.inserted = c.tables[strings.ToLower(c.previous)]
+		}
 	case word == "(":
 		if c.depth++; c.depth == 1 {
-			c.list, c.item = nil, 0
+			c.list, c.item, c.table = nil, 0, strings.ToLower(c.previous)
 		}
 	case word == ")":
-		c.depth--
-	case word == ",":
-		if c.depth == 1 {
-			c.item++
-		} else if c.depth == 0 {
-			c.compared = ""
+		if c.depth--; c.depth == 0 && c.creating && len(c.tables) < maxTables {
+			c.tables[c.table], c.creating = c.list, false
 		}
+	case word == "," && c.depth == 1:
+		c.item++
+	case word == "," && c.depth == 0:
+		c.compared = ""
 	case slices.Contains(operators, word):
 		c.compared = c.previous
 	case slices.Contains(separators, word):
-		c.compared, c.inValues = "", c.inValues && c.depth > 0
-	case word != "not" && word != "]" && word != "[":
-		c.previous = strings.Trim(token, "\"`")
-		if c.depth == 1 {
-			c.list = append(c.list, c.previous)
+		if c.compared = ""; c.depth == 0 {
+			c.inValues, c.list = false, nil
+		}
+	case word != "not" && word != "]" && word != "[" && word != ",":
+		if c.previous = name; c.depth == 1 && len(c.list) == c.item {
+			c.list = append(c.list, name)
 		}
 	}
 	if c.inValues && c.depth > 0 && c.item < len(c.inserted) {

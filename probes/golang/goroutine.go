@@ -15,6 +15,9 @@ type goroutine struct {
 	frames []frame
 	// unwinds holds the panics and the Goexit that are under way, oldest first.
 	unwinds []unwind
+	// formatting is the depth of a call that is putting a failure into words, or zero. The String and
+	// Error methods beneath it run only because of the failure, and would look like its cause.
+	formatting uint32
 	// previous is the cookie of the last event.
 	previous bpf.Cookie
 

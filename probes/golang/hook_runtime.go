@@ -34,7 +34,7 @@ var runtimeHooks = []hook{
 	{symbols: []string{"runtime.recovery"}, offStack: true, entryFlags: bpf.SiteOtherGoroutine, enter: recovered},
 	{
 		symbols: []string{"runtime.fatalpanic"},
-		args:    []reading{fieldsOf("panic", 0, "runtime._panic", "arg")},
+		args:    []reading{fieldsOf("panic", 0, "runtime._panic", "arg", "link")},
 		enter:   diedOfPanic,
 	},
 	{
@@ -96,8 +96,13 @@ func diedOfPanic(h *hit, args trace.Value) {
 	}
 	last := h.g.unwinds[len(h.g.unwinds)-1]
 	thrown := *last.thrown
-	// By now the runtime has called the value's Error or String method, to print it.
-	if printed := args.At("panic", "arg"); printed.Kind == trace.String {
+	// By now the runtime has called the value's Error or String method, to print it. For a value that
+	// was raised again, it has done so only on the first panic.
+	first := args.At("panic")
+	for first.At("arg").Kind == trace.ErrorValue && first.At("link").Kind == trace.Record {
+		first = first.At("link")
+	}
+	if printed := first.At("arg"); printed.Kind == trace.String {
 		thrown.Message = govalue.Message(printed)
 	}
 	h.crash("panic: "+thrown.Message, &thrown, last.by)

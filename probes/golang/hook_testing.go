@@ -52,6 +52,13 @@ var testingHooks = []hook{
 	},
 	{symbols: []string{"testing.(*T).Parallel"}, awaits: true, enter: testPaused},
 	{
+		symbols: []string{
+			"testing.(*common).Error", "testing.(*common).Errorf", "testing.(*common).Fatal", "testing.(*common).Fatalf",
+			"runtime.preprintpanics",
+		},
+		enter: func(h *hit, _ trace.Value) { h.g.formatting = h.Depth },
+	},
+	{
 		symbols: []string{"testing.(*common).log", "testing.(*common).logDepth"}, text: bpf.MaxBlock,
 		args:       []reading{value("text", 1, gotype.String)},
 		entryFlags: bpf.SiteBacktrace, enter: testLogged,
@@ -159,6 +166,7 @@ func (p *process) runningTests() []*test {
 
 func testLogged(h *hit, args trace.Value) {
 	h.begin()
+	h.g.formatting = 0
 	h.g.message = &message{
 		test:    h.process.tests[h.Memory.Register(0)],
 		failure: trace.Failure{Message: strings.TrimSpace(govalue.Message(args.At("text")))},

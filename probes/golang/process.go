@@ -113,7 +113,10 @@ func (p *process) goroutine(id uint64) *goroutine {
 
 func (p *process) enter(h *hit) {
 	f := h.site.function
-	if p.muting.muted[f] || h.loopsBack() {
+	if h.Depth <= h.g.formatting {
+		h.g.formatting = 0
+	}
+	if p.muting.muted[f] || h.g.formatting != 0 || h.loopsBack() {
 		return
 	}
 	handle := p.handle(f)

@@ -26,6 +26,8 @@ const (
 func (p *probe) Prepare(command *target.Command) error {
 	flags := []string{"-count=1", "-ldflags=" + keepSymbols, "-gcflags=" + keepDWARF}
 	if own := ownGoCommand(command); own != nil {
+		// Nobody keeps this executable, and packing its debug information would slow the link.
+		flags[1] += " -compressdwarf=false"
 		for _, pattern := range p.uninlined(command, own) {
 			flags = append(flags, "-gcflags="+pattern+keepDWARF+" "+noInlining)
 		}

@@ -186,7 +186,8 @@ func (table *Table) readUncommon(t *Type, uncommon []byte) {
 	for i := range exported {
 		// They are sorted by name.
 		if name := table.nameAt(uncommon, methods+16*i); name >= "Error" || name == "" {
-			t.Error = name == "Error"
+			signature := table.binary.Bytes(table.binary.TypesStart + uint64(gobin.Uint32(uncommon, methods+16*i+4)))
+			t.Error = name == "Error" && strings.HasSuffix(table.nameAt(signature, descriptorName), "func() string")
 			return
 		}
 	}

@@ -30,7 +30,7 @@ type Type struct {
 	Methods bool
 	// Direct says that an interface holds the value itself in its data word.
 	Direct bool
-	// Error says that the type, or a pointer to it, has a method named Error.
+	// Error says that the type, or a pointer to it, is an error.
 	Error bool
 	// PointerAt and LengthAt are the offsets of a string's or a slice's two words.
 	PointerAt, LengthAt int

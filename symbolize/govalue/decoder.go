@@ -58,6 +58,8 @@ func Unreadable(reason string) trace.Value { return trace.Value{Kind: trace.Unre
 
 func symbol(text string) trace.Value { return trace.Value{Kind: trace.Symbol, Text: text} }
 
+func opaque(name string) trace.Value { return trace.Value{Kind: trace.Opaque, Type: name} }
+
 var null = trace.Value{Kind: trace.Null, Text: "nil"}
 
 // Decode reads the value that begins at the start of data. If the data was put together
@@ -92,7 +94,7 @@ func (d *Decoder) plain(t *gotype.Type, data []byte) trace.Value {
 		if t.Kind == reflect.Interface && len(data) >= 8 && gobin.Uint64(data, 0) == 0 {
 			return null
 		}
-		return symbol("<" + t.Name + ">")
+		return opaque(t.Name)
 	case t.Kind == reflect.Struct:
 		return d.record(t, data)
 	case t.Kind == reflect.Array:
@@ -126,9 +128,9 @@ func (d *Decoder) reference(t *gotype.Type, address uint64, data []byte) trace.V
 		if f := d.Binary.FuncAt(gobin.Uint64(code, 0) - d.Bias); f != nil {
 			return symbol(strings.TrimSuffix(gobin.ParseName(f.Symbol).Short(), "-fm"))
 		}
-		return symbol("<func>")
+		return opaque("func")
 	case t.Kind != reflect.Pointer:
-		return symbol("<" + t.Name + ">")
+		return opaque(t.Name)
 	case UnknownPointer(t):
 		return Unreadable("pointer whose type generic code does not keep")
 	case isDescriptor(t.Elem):

@@ -74,7 +74,12 @@ func message(id string, v trace.Value) string {
 	case known:
 		return fill(template, v)
 	case id == "runtime.boundsError" && code >= 0 && code < int64(len(boundsTemplates)):
-		return fill("runtime error: "+boundsTemplates[code], v)
+		template = boundsTemplates[code]
+		// The runtime gives no second figure for a negative one.
+		if v.At("x").Int() < 0 && v.At("signed").Text == "true" {
+			template, _, _ = strings.Cut(strings.Replace(template, ":{y}", ":", 1), " with ")
+		}
+		return fill("runtime error: "+template, v)
 	case id == "syscall.Errno":
 		return syscall.Errno(v.Int()).Error()
 	case id == "errors.joinError":

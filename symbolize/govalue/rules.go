@@ -12,7 +12,7 @@ import (
 
 // A rule says how to show a type of the standard library whose meaning lies in private fields.
 type rule struct {
-	// fields are the paths to read, or nil for all.
+	// fields are the paths to read, or nil for all. With none, the type is opaque.
 	fields []string
 	// extra is read beside them.
 	extra []gotype.Field
@@ -52,6 +52,7 @@ var rules = sync.OnceValue(func() map[gobin.Name]rule {
 		"strings.Builder":           only("buf"),
 		"io.nopCloser":              only("Reader"),
 		"io.nopCloserWriterTo":      only("Reader"),
+		"runtime._panic":            {fields: []string{"arg", "link"}},
 		"regexp.Regexp":             only("expr"),
 		"reflect.Value":             {fields: []string{"typ_"}, show: showReflected},
 		"sync/atomic.Bool":          only("v"),
@@ -66,6 +67,11 @@ var rules = sync.OnceValue(func() map[gobin.Name]rule {
 		"net.UDPAddr":               {show: showSocketAddress},
 		"net.UnixAddr":              only("Name"),
 		"net.TCPConn":               only("conn.fd"),
+		"net.UnixConn":              only("conn.fd"),
+		"net/http.Client":           {fields: []string{"Timeout"}},
+		"net/http.Server":           {fields: []string{"Addr"}},
+		"net/http.Transport":        {fields: []string{}},
+		"crypto/tls.Config":         {fields: []string{}},
 		"net.netFD":                 {fields: []string{"laddr", "raddr"}},
 		"crypto/tls.Conn":           only("conn"),
 		"net/url.URL":               {fields: []string{"Scheme", "Host", "Path", "RawQuery"}, show: showURL},

@@ -87,7 +87,7 @@ func showReflected(_ *Decoder, v trace.Value) trace.Value {
 	if t := v.At("typ_"); t.Kind == trace.Symbol {
 		return symbol("<reflect.Value of " + t.Text + ">")
 	}
-	return symbol("<reflect.Value>")
+	return opaque("reflect.Value")
 }
 
 // slogText overlays a slog.Value as a string: the pointer is in any, and the length in num.

@@ -117,6 +117,14 @@ func countdown(n int) int {
 //go:noinline
 func index(items []int, i int) int { return items[i] }
 
+// settle waits until the other goroutines are gone, which is a little after they are done.
+func settle(done *sync.WaitGroup) {
+	done.Wait()
+	for runtime.NumGoroutine() > 1 {
+		runtime.Gosched()
+	}
+}
+
 func main() {
 	if len(os.Args) > 1 {
 		end(os.Args[1])
@@ -135,7 +143,7 @@ func main() {
 	twice()
 	done.Add(1)
 	go quitter(&done)
-	done.Wait()
+	settle(&done)
 
 	// The workers run only after every launch has returned.
 	gate := make(chan struct{})
@@ -143,7 +151,7 @@ func main() {
 		launch(id, gate, &done)
 	}
 	close(gate)
-	done.Wait()
+	settle(&done)
 	countdown(20)
 	mark("end")
 }

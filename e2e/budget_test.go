@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/trace"
+)
+
+func (r *recorded) tally(scenario, function string) trace.Tally {
+	r.t.Helper()
+	tallies, err := r.Tallies(r.scenario(scenario).ID)
+	require.NoError(r.t, err)
+	for _, tally := range tallies {
+		if r.Function(tally.Function).Name == function {
+			return tally
+		}
+	}
+	return trace.Tally{}
+}
+
+func TestTheBudgetKeepsWhatMatters(t *testing.T) {
+	zoo := in(t, "zoo")
+	r := zoo.record("--budget", "10", "--", zoo.build("./hot"), "10000000")
+	assert.Equal(t, "50000005000000\n", r.stdout)
+	assert.Equal(t, []string{`"before"`, `"beneath"`, `"after"`}, column(r.named("main.key"), func(s span) string { return s.Args["label"] }))
+
+	const program = "example.com/zoo/hot"
+	assert.Len(t, r.named("main.trivial"), 10)
+	assert.True(t, r.tally(program, "main.trivial").Muted)
+	assert.Contains(t, r.stderr, "some calls of 1 hot function were not watched (--budget 0 watches all): main.trivial")
+
+	steady := r.tally(program, "main.steady")
+	assert.Equal(t, trace.Tally{Function: steady.Function, Calls: 1000, Folded: 990, Path: steady.Path}, steady)
+	assert.Equal(t, 990, r.one("main.main").Folded["main.steady"])
+
+	last := func(name string) span {
+		found := r.named(name)
+		require.Len(t, found, 11, name)
+		return found[10]
+	}
+	assert.Equal(t, "*errors.errorString: unlucky", last("main.check").Error, "an error stays")
+	assert.Equal(t, `"800"`, last("main.classify").Result, "a new path stays")
+	assert.Equal(t, "outer{key}", r.outline(last("main.outer")), "the ancestors of a kept call stay")
+}
+
+func TestABudgetOfZeroKeepsEveryCall(t *testing.T) {
+	zoo := in(t, "zoo")
+	r := zoo.record("--budget", "0", "--", zoo.build("./hot"), "30000")
+	assert.Len(t, r.named("main.trivial"), 30000)
+	assert.Empty(t, r.Notes)
+}
+
+func TestALaterTestSeesAHotFunctionAgain(t *testing.T) {
+	r := in(t, "zoo").record("--", "go", "test", "-run", "Hot", "./suite")
+	const spin = "example.com/zoo/suite.Spin"
+	assert.True(t, r.tally("TestHot", spin).Muted)
+	assert.False(t, r.tally("TestAfterHot", spin).Muted)
+	calls := r.where(func(s span) bool { return s.Scenario == "TestAfterHot" && s.Name == spin })
+	assert.Equal(t, []string{"42"}, column(calls, resultOf))
+}
+
+// Muting a function replaces the link that it shares with others, while those are being called.
+func TestMutingLeavesOtherFunctionsExact(t *testing.T) {
+	source := "package main\nimport \"log\"\nimport \"io\"\nvar sink = log.New(io.MultiWriter(), \"\", 0)\nfunc main() {\n"
+	functions := ""
+	for _, letter := range "abcdefghijklmnop" {
+		name := "hot" + string(letter)
+		functions += "//go:noinline\nfunc " + name + "(n int) int { return n + 1 }\n"
+		source += "for n := 0; n < 16000; n = " + name + "(n) { if n%20 == 0 { kept(n) } }\n"
+	}
+	// A call that logs is never folded, so it never gets hot.
+	functions += "//go:noinline\nfunc kept(n int) int { sink.Print(); return n }\n"
+	p := scratch(t, "go.mod", "module hot\ngo 1.22\n", "main.go", source+"}\n"+functions)
+	r := p.record("--", "go", "run", ".")
+	require.Zero(t, r.code, r.stderr)
+	assert.Contains(t, r.stderr, "16 hot functions")
+	kept := r.named("main.kept")
+	require.Len(t, kept, 16*800)
+	for _, call := range kept {
+		require.Equal(t, call.Args["n"], call.Result)
+	}
+}
