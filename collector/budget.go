@@ -21,6 +21,8 @@ const (
 	// get fewer, or one table would use up what later tests need.
 	maxUnmutes        = 32
 	maxSubtestUnmutes = 8
+	// maxWaiting bounds the tallies that wait for a flush, each of which keeps its scenario in memory.
+	maxWaiting = 1 << 12
 )
 
 // A function is the handle of a function in one process.
@@ -60,6 +62,9 @@ func (s *scenario) tally(id trace.FunctionID) *tally {
 		s.tallies[id] = t
 	}
 	if !t.waiting {
+		if len(s.process.tallies) == maxWaiting {
+			s.process.writeCounts()
+		}
 		t.waiting = true
 		s.process.tallies = append(s.process.tallies, t)
 	}

@@ -84,7 +84,7 @@ func (s *span) Connect(socket event.Socket) {
 	p := s.process
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if s.effect == nil || s.ended || peer(socket) == "" {
+	if s.effect == nil || s.ended || peer(socket) == "" || peer(socket) == s.effect.peer {
 		return
 	}
 	if p.sockets.waiting == nil {

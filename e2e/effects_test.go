@@ -95,7 +95,7 @@ func checkSQL(t *testing.T, r *recorded) {
 	written := statements("write")
 	require.Len(t, written, 5)
 	secret := written[1].Args["4"]
-	assert.Regexp(t, `^<secret:\w+>$`, secret)
+	assert.Regexp(t, `^<secret-\w+>$`, secret)
 	assert.Equal(t, []args{
 		{}, {"1": "1", "2": `"tea"`, "3": "250", "4": secret}, {"note": "NULL", "amount": "0.25"}, {"1": "2024-01-02T03:04:05Z"}, {"1": "1"},
 	}, column(written, binds))
@@ -174,7 +174,7 @@ func TestSecretsStayOutOfTheRecording(t *testing.T) {
 	assert.Contains(t, everything, `user="ana"`)
 
 	login := r.one("main.login")
-	assert.Regexp(t, `^<secret:\w+>$`, login.Args["password"])
+	assert.Regexp(t, `^<secret-\w+>$`, login.Args["password"])
 	assert.Equal(t, "*errors.errorString: ana cannot log in with "+login.Args["password"], login.Error)
 	assert.Equal(t, login.Args["password"], r.named("main.use")[0].Args["text"], "equal secrets look equal")
 }

@@ -57,7 +57,7 @@ func (v Value) write(to *strings.Builder, depth int) {
 }
 
 // SecretLabel returns what stands in a text for the secret with the given label.
-func SecretLabel(label string) string { return "<secret:" + label + ">" }
+func SecretLabel(label string) string { return "<secret-" + label + ">" }
 
 func (v Value) writeMoreBytes(to *strings.Builder) {
 	if v.More > 0 {
@@ -68,7 +68,7 @@ func (v Value) writeMoreBytes(to *strings.Builder) {
 func (v Value) writeItems(to *strings.Builder, opening, closing string, depth int) {
 	to.WriteString(opening)
 	defer to.WriteString(closing)
-	if depth == 0 && len(v.Items)+v.More > 0 {
+	if depth == 0 && v.Kind != Tuple && len(v.Items)+v.More > 0 {
 		to.WriteString(Ellipsis)
 		return
 	}

@@ -47,6 +47,9 @@ var assignments = []pattern{{nameHints, regexp.MustCompile(
 var literals = []pattern{{nameHints, regexp.MustCompile(
 	assignedName + `(?: string)?\s*(?::=|[:=]|[!=]=)\s*(?:` + quotedValue + `)`)}}
 
+// standIn matches what takes a secret's place: its label, a bind parameter or a verb of a format.
+var standIn = regexp.MustCompile(`^(<secret-\w+>|\?\d*|\$\d+|[:@]\w+|%[sqv]|\$\{\w+\}?)$`)
+
 func mentions(text string, hints []string) bool {
 	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
 }
@@ -84,7 +87,7 @@ func (m *Masker) apply(p pattern, text string) string {
 		}
 		// "password: too short" is prose.
 		if last == p.SubexpIndex("loose") && !random(found.Text) && !strings.ContainsAny(found.Text, "0123456789") ||
-			strings.HasPrefix(found.Text, "<secret:") || strings.Contains(found.Text, "%s") {
+			standIn.MatchString(found.Text) {
 			level = innocent
 		}
 		masked.WriteString(text[:start])

@@ -22,6 +22,8 @@ import (
 type hook struct {
 	// symbols are the functions, of which a program may have any. One that begins with … is an ending.
 	symbols []string
+	// promoted is a method of an embedded field, whose code may exist only inside the compiler's wrapper.
+	promoted string
 	// matches picks further functions, which stay ordinary ones if they are in scope.
 	matches func(*gobin.Binary, *gobin.Func) bool
 	// callback hooks the function's first indirect call, rather than the function.
@@ -118,7 +120,7 @@ func (h *hook) find(b *gobin.Binary) []*gobin.Func {
 	var found []*gobin.Func
 	for i := range b.Funcs {
 		f := &b.Funcs[i]
-		if !f.Wrapper && (h.matches != nil && h.matches(b, f) || slices.ContainsFunc(h.symbols, func(symbol string) bool {
+		if f.Symbol == h.promoted || !f.Wrapper && (h.matches != nil && h.matches(b, f) || slices.ContainsFunc(h.symbols, func(symbol string) bool {
 			ending, loose := strings.CutPrefix(symbol, trace.Ellipsis)
 			return f.Symbol == symbol || loose && strings.HasSuffix(f.Symbol, ending)
 		})) {

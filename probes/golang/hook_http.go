@@ -44,8 +44,10 @@ func responseMethods(method string) []string {
 	}
 }
 
-func connectionHook(symbol, id, field string) hook {
-	return hook{symbols: []string{symbol}, args: []reading{fieldsOf("conn", 0, id, field)}, enter: func(h *hit, args trace.Value) {
+// connectionHook watches a request being handed to a connection, which has its socket in a field.
+func connectionHook(pkg, name, field string) hook {
+	id, receiver := pkg+"."+name, pkg+".(*"+name+")"
+	return hook{symbols: []string{receiver + ".roundTrip", receiver + ".RoundTrip"}, args: []reading{fieldsOf("conn", 0, id, field)}, enter: func(h *hit, args trace.Value) {
 		if local, remote := socketEnds(args); h.g.request != nil {
 			h.g.request.Connect(event.Socket{Client: local, Server: remote})
 		}
@@ -63,7 +65,7 @@ var httpHooks = []hook{
 		args:    []reading{fieldsOf("request", 3, "net/http.Request", "Method", "URL", "Header", "&Body")},
 		awaits:  true, enter: requestArrived,
 	},
-	{symbols: responseMethods("WriteHeader"), enter: func(h *hit, _ trace.Value) {
+	{symbols: responseMethods("WriteHeader"), promoted: "net/http.http2ResponseWriter.WriteHeader", enter: func(h *hit, _ trace.Value) {
 		// Interim answers come before the real one.
 		if code := int64(h.Memory.Register(1)); code >= http.StatusOK || code == http.StatusSwitchingProtocols {
 			h.response().answer(trace.Int(code))
@@ -83,9 +85,9 @@ var httpHooks = []hook{
 		results:    []reading{fieldsOf("response", 0, "net/http.Response", "StatusCode", "&Body"), value("err", 1, gotype.Error)},
 		entryFlags: bpf.SiteBacktrace, awaits: true, enter: requestSent,
 	},
-	connectionHook("net/http.(*persistConn).roundTrip", "net/http.persistConn", "conn"),
-	connectionHook("net/http.(*http2ClientConn).roundTrip", "net/http.http2ClientConn", "tconn"),
-	connectionHook("net/http/internal/http2.(*ClientConn).roundTrip", "net/http/internal/http2.ClientConn", "tconn"),
+	connectionHook("net/http", "persistConn", "conn"),
+	connectionHook("net/http", "http2ClientConn", "tconn"),
+	connectionHook("net/http/internal/http2", "ClientConn", "tconn"),
 	{
 		// Each has a receiver of one word, then the buffer. The count comes back in the first register.
 		symbols: []string{

@@ -90,7 +90,7 @@ func readProgram(file io.ReaderAt, scope *project.Scope, tool bool) (_ *program,
 		return nil, fmt.Errorf("%w; add --include %s", errOutOfScope, cmp.Or(binary.Build.Main.Path, "main"))
 	}
 	p := &program{
-		name:      cmp.Or(binary.Build.Path, "main"),
+		name:      programName(binary),
 		binary:    binary,
 		types:     gotype.ReadTable(binary),
 		functions: map[*gobin.Func]*function{},
@@ -113,6 +113,16 @@ func readProgram(file io.ReaderAt, scope *project.Scope, tool bool) (_ *program,
 	}
 	p.limit(names, "inlined calls are missing, all those of %s; build with -gcflags=all=-l to see them")
 	return p, nil
+}
+
+// programName returns the main package's path. A test program of Go 1.23 or earlier does not say it.
+func programName(b *gobin.Binary) string {
+	for i := 0; i < len(b.Funcs) && b.Build.Path == ""; i++ {
+		if f := &b.Funcs[i]; isTestFile(b.Position(f.Entry).File) {
+			return strings.TrimSuffix(gobin.ParseName(f.Symbol).Package, "_test") + ".test"
+		}
+	}
+	return cmp.Or(b.Build.Path, "main")
 }
 
 // limit notes what holds for some functions, if there are any.

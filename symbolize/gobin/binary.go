@@ -152,7 +152,8 @@ func (b *Binary) Offset(address uint64) uint64 {
 // ErrStripped is returned for an executable without debug information.
 var ErrStripped = errors.New("no debug information")
 
-// DWARF reads the debug information, without the tables of lines and locations.
+// DWARF reads the debug information, without the tables of lines and locations. The file that was
+// given to [Open] must still be open.
 func (b *Binary) DWARF() (*dwarf.Data, error) {
 	sections := map[string][]byte{}
 	later := []string{".debug_addr", ".debug_rnglists", ".debug_str_offsets", ".debug_line_str"}

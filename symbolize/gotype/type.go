@@ -105,7 +105,8 @@ const MaxNesting = 16
 
 func (t *Type) align(depth int) int {
 	switch {
-	case depth == 0:
+	// The compiler treats this empty struct of the atomic packages specially.
+	case depth == 0 || t.Local == "align64":
 		return 8
 	case t.Kind == reflect.Array:
 		return t.Elem.align(depth - 1)

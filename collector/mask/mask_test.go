@@ -1,0 +1,160 @@
+package mask
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rootline/rootline/trace"
+)
+
+var label = regexp.MustCompile(`<secret-[a-z]{5}>`)
+
+func starred(text string) string { return label.ReplaceAllString(text, "*") }
+
+func under(m *Masker, name string, v trace.Value) string {
+	m.Value(name, &v)
+	return starred(v.String())
+}
+
+func record(pairs ...string) trace.Value {
+	v := trace.Value{Kind: trace.Record}
+	for i := 0; i < len(pairs); i += 2 {
+		v.Items = append(v.Items, trace.Field{Name: pairs[i], Value: trace.Text(pairs[i+1])})
+	}
+	return v
+}
+
+func TestNames(t *testing.T) {
+	for name := range strings.FieldsSeq(`password Password dbPassword DB_PASSWORD dbpassword passwd pwd passwordHash secret client_secret
+		SecretKey token authToken access_token X-Auth-Token Authorization Cookie Set-Cookie cookies apiKey APIKey api_key X-API-Key
+		"X-Api-Key" privateKey credentials jwt sessionID`) {
+		assert.Equal(t, "*", under(New(nil), name, trace.Text("hunter")), name)
+	}
+	for name := range strings.FieldsSeq(`user key author passenger secretary tokenizer secretName passwordFile tokenType cookiePath keyboard`) {
+		assert.Equal(t, `"hunter"`, under(New(nil), name, trace.Text("hunter")), name)
+	}
+}
+
+func TestValuesUnderASecretsName(t *testing.T) {
+	m := New(nil)
+	assert.Equal(t, "*", under(m, "password", trace.Int(1234)))
+	assert.Equal(t, `""`, under(m, "password", trace.Text("")), "that it is empty may be the bug")
+	assert.Equal(t, "[*]", under(m, "Cookie", trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Text("a=b")}}}))
+	assert.Equal(t, "{User: *, Key: *}", under(m, "credentials", record("User", "anabel", "Key", "k3y-of-anabel")))
+	assert.Equal(t, "anabel has *", starred(m.Text("anabel has k3y-of-anabel")), "only what looks random spreads from there")
+}
+
+func TestAParsersTokensStayReadable(t *testing.T) {
+	m := New(nil)
+	assert.Equal(t, "3", under(m, "token", trace.Int(3)))
+	assert.Equal(t, `"("`, under(m, "token", trace.Text("(")))
+	assert.Equal(t, `{Kind: "keyword", Value: "select"}`, under(m, "token", record("Kind", "keyword", "Value", "select")))
+	assert.Equal(t, "*", under(m, "token", trace.Text("select")))
+	assert.Equal(t, "select 1: unexpected token: select", m.Text("select 1: unexpected token: select"))
+}
+
+func TestText(t *testing.T) {
+	for text, want := range map[string]string{
+		"GET http://h/p?user=ana&password=abc&x=1":     "GET http://h/p?user=ana&password=*&x=1",
+		"url=http://h/?api_key=abc":                    "url=http://h/?api_key=*",
+		`{"user":"ana","password": "a b`:               `{"user":"ana","password": "*`,
+		`body "{\"token\":\"abcdef\"}"`:                `body "{\"token\":\"*\"}"`,
+		`{User: "ana", Password: "abc"}`:               `{User: "ana", Password: "*"}`,
+		"{User:ana Password:hunter2}":                  "{User:ana Password:*}",
+		"Authorization: Bearer abc123def456":           "Authorization: Bearer *",
+		"postgres://shop:abc@db:5432/shop":             "postgres://shop:*@db:5432/shop",
+		"shop:abc@tcp(db)/shop":                        "shop:*@tcp(db)/shop",
+		"host=db password=abc user=shop":               "host=db password=* user=shop",
+		"with eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.sig": "with *",
+		"id AKIA" + strings.Repeat("A", 16):            "id *",
+		"ghp_" + strings.Repeat("a", 36):               "*",
+		"sk_live_" + strings.Repeat("a", 24):           "*",
+
+		"-----BEGIN PRIVATE KEY-----\nAAAABBBBCCCCDDDD\n-----END": "-----BEGIN PRIVATE KEY-----\n*-----END",
+
+		"password: too short":          "",
+		"basic arithmetic is a key=42": "",
+		"http://127.0.0.1:80/a@b":      "",
+		"WHERE password = ? AND a = 1": "",
+		"WHERE password=$1":            "",
+		"WHERE password=? AND a=1":     "",
+		"WHERE password = :password1":  "",
+	} {
+		if want == "" {
+			want = text
+		}
+		m := New(nil)
+		masked := m.Text(text)
+		assert.Equal(t, want, starred(masked))
+		assert.Equal(t, masked, m.Text(masked), "masking twice changes nothing")
+	}
+}
+
+func TestASecretIsMaskedWhereverItAppearsAfterwards(t *testing.T) {
+	m := New([]string{"SHOP_TOKEN=from-variable", "PWD=/home/ana", "USE_SECRETS=true", "DATABASE_URL=mysql://a:from-address@db"})
+	fields := []trace.Field{{Name: "note", Value: trace.Text("was correct-horse")}, {Name: "password", Value: trace.Text("correct-horse")}}
+	m.Fields(fields)
+	assert.Equal(t, `"was `+fields[1].Value.String()+`"`, fields[0].Value.String(), "even earlier in the same call, and under one label")
+
+	assert.Equal(t, "* * * /home/ana true", starred(m.Text("correct-horse from-variable from-address /home/ana true")))
+	assert.Equal(t, `"ends in *"…+5`, under(m, "", trace.Value{Kind: trace.String, Text: "ends in correct-", More: 5}))
+	assert.Equal(t, `{"*": 1}`, under(m, "", trace.Value{Kind: trace.Map, Items: []trace.Field{{Name: `"correct-horse"`, Value: trace.Int(1)}}}))
+	assert.Equal(t, "e: bad *", starred(m.Error(&trace.Error{Cause: &trace.Error{Type: "e", Message: "bad correct-horse"}}).Cause.String()))
+	assert.NotEqual(t, m.Text("correct-horse"), m.Text("from-variable"))
+	assert.NotEqual(t, m.Text("from-variable"), New([]string{"TOKEN=from-variable"}).Text("from-variable"), "labels say nothing across recordings")
+}
+
+func TestSource(t *testing.T) {
+	for line, want := range map[string]string{
+		`password := "hunter"`:           `password := "*"`,
+		`const apiKey string = "hunter"`: `const apiKey string = "*"`,
+		`if password == "hunter" {`:      `if password == "*" {`,
+		`token := lexer.Next2()`:         `token := lexer.Next2()`,
+		`Password: settings.Password,`:   `Password: settings.Password,`,
+	} {
+		assert.Equal(t, want, starred(New(nil).Source(line)))
+	}
+}
+
+func TestCommand(t *testing.T) {
+	assert.Equal(t, "app --password * --token=* --user ana", starred(strings.Join(
+		New(nil).Command([]string{"app", "--password", "abc", "--token=hunter", "--user", "ana"}), " ")))
+}
+
+func TestStatements(t *testing.T) {
+	m := New(nil)
+	m.Statement(`CREATE TABLE IF NOT EXISTS Users (id INT PRIMARY KEY, price DECIMAL(5, 2), "password" TEXT)`, nil)
+	for statement, want := range map[string]string{
+		`INSERT INTO t (name, password, note) VALUES (?, ?, ?)`:      "v1 * v3",
+		`INSERT INTO t (password, name) VALUES (crypt($3, $2), $1)`:  "v1 * *",
+		`INSERT INTO t (secret) VALUES (?), (?) RETURNING id + ?`:    "* * v3",
+		`INSERT INTO users VALUES (?, ?, ?)`:                         "v1 v2 *",
+		`INSERT INTO others VALUES (?, ?, ?)`:                        "v1 v2 v3",
+		`UPDATE t SET t.api_key = ?, name = ? WHERE id = ?`:          "* v2 v3",
+		`SELECT 1 WHERE name = '?' AND secret IN (?, ?) LIMIT ?`:     "* * v3",
+		"SELECT 1 WHERE a = %s -- password = ?\nAND `password` = %s": "v1 * v3",
+	} {
+		var binds []trace.Field
+		for i := 1; i <= 3; i++ {
+			binds = append(binds, trace.Field{Name: fmt.Sprint(i), Value: trace.Text(fmt.Sprint("v", i))})
+		}
+		assert.Equal(t, statement, m.Statement(statement, binds))
+		got := fmt.Sprint(binds[0].Value, " ", binds[1].Value, " ", binds[2].Value)
+		assert.Equal(t, want, strings.ReplaceAll(starred(got), `"`, ""), statement)
+	}
+	assert.Equal(t, `INSERT INTO t (name, password) VALUES ('ana', '*')`,
+		starred(m.Statement(`INSERT INTO t (name, password) VALUES ('ana', 'it''s')`, nil)))
+}
+
+func TestMemoryIsBoundedAndRecentSecretsAreKept(t *testing.T) {
+	m := New(nil)
+	for i := range 5 * generationSize {
+		under(m, "password", trace.Text(fmt.Sprint(i*7919, "-secret")))
+	}
+	assert.LessOrEqual(t, len(m.known.young.secrets)+len(m.known.old.secrets), 2*generationSize)
+	assert.Equal(t, "was *", starred(m.Text(fmt.Sprint("was ", 4*generationSize*7919, "-secret"))))
+}

@@ -1,0 +1,85 @@
+//go:build suites
+
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/trace"
+)
+
+var modules = []string{
+	"github.com/Masterminds/semver/v3@v3.4.0",
+	"github.com/go-chi/chi/v5@v5.2.3",
+	"github.com/spf13/cobra@v1.10.2",
+	"github.com/gorilla/mux@v1.8.1",
+	"github.com/tidwall/gjson@v1.18.0",
+}
+
+// results returns the outcome of each test and package in the output of go test -json.
+func results(t *testing.T, stdout string) map[string]trace.Outcome {
+	outcomes := map[string]trace.Outcome{}
+	for line := range strings.Lines(stdout) {
+		var event struct{ Action, Package, Test string }
+		require.NoError(t, json.Unmarshal([]byte(line), &event))
+		if outcome, ends := map[string]trace.Outcome{"pass": trace.Passed, "fail": trace.Failed, "skip": trace.Skipped}[event.Action]; ends {
+			outcomes[event.Package+" "+event.Test] = outcome
+		}
+	}
+	return outcomes
+}
+
+func TestPublicSuitesGiveTheSameResultsRecorded(t *testing.T) {
+	needRecording(t)
+	if chosen := os.Getenv("ROOTLINE_TEST_MODULES"); chosen != "" {
+		modules = strings.Fields(chosen)
+	}
+	for _, module := range modules {
+		t.Run(module, func(t *testing.T) {
+			p, path := scratch(t), filepath.Join(t.TempDir(), "run.rootline")
+			var download struct{ Dir string }
+			require.NoError(t, json.Unmarshal([]byte(p.must("go", "mod", "download", "-json", module)), &download))
+			require.NoError(t, os.CopyFS(p.folder, os.DirFS(download.Dir)))
+
+			// Each is run twice, and timed with the build cache warm.
+			timed := func(prefix ...string) (output, time.Duration) {
+				p.run(append(prefix, "go", "test", "-run", "^$", "./...")...)
+				start := time.Now()
+				return p.run(append(prefix, "go", "test", "-count=1", "-json", "./...")...), time.Since(start)
+			}
+			plain, plainTime := timed()
+			recorded, recordedTime := timed(rootline, "run", "--out", path, "--")
+			want := results(t, plain.stdout)
+			assert.Equal(t, plain.code, recorded.code)
+			assert.Equal(t, want, results(t, recorded.stdout))
+
+			r, err := trace.Open(path)
+			require.NoError(t, err)
+			defer r.Close()
+			seen := map[string]trace.Outcome{}
+			for _, s := range r.Scenarios {
+				if s.Kind == trace.Test {
+					seen[s.Suite+" "+s.Name] = s.Outcome
+				}
+			}
+			for name, outcome := range want {
+				if !strings.HasSuffix(name, " ") {
+					assert.Equal(t, outcome, seen[name], "the recording's outcome of %s", name)
+				}
+			}
+			require.NotEmpty(t, seen)
+			info, err := os.Stat(path)
+			require.NoError(t, err)
+			t.Logf("%d tests, exit %d; %.1f s plain, %.1f s recorded; %d KiB\n%s",
+				len(seen), plain.code, plainTime.Seconds(), recordedTime.Seconds(), info.Size()>>10, recorded.stderr)
+		})
+	}
+}

@@ -1,0 +1,179 @@
+package render_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/internal/scripted"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/render"
+	"github.com/rootline/rootline/trace"
+)
+
+// sprawl has some failures, each with a large random tree and one call that only it makes.
+func sprawl(t *testing.T, failures int) *trace.Recording {
+	random := rand.New(rand.NewPCG(5, 6))
+	run := scripted.Start(t, 0)
+	var grow func(event.Span, int)
+	grow = func(parent event.Span, depth int) {
+		for n := random.IntN(depth + 1); n > 0; n-- {
+			call := run.Call(parent, fmt.Sprint("common", random.IntN(30)), strings.Repeat("é", random.IntN(200)))
+			grow(call, depth-1)
+			run.Return(call, trace.Int(0))
+		}
+	}
+	for i := range failures + 1 {
+		run.Test(fmt.Sprint("Test", i), func(test event.Span) string {
+			for range 20 {
+				grow(test, 5)
+			}
+			if i == 0 {
+				return ""
+			}
+			run.Return(run.Call(test, fmt.Sprint("culprit", i), "needle"), trace.Text("wrong"), 4)
+			for range 20 {
+				grow(test, 5)
+			}
+			return strings.Repeat("a long message ", 200)
+		})
+	}
+	return run.Finish(1)
+}
+
+func TestTextStaysWithinItsSize(t *testing.T) {
+	r := sprawl(t, 5)
+	for _, size := range []int{1, 2, 10, 80, 300, 1000, 2500, 8000, 20000} {
+		report, err := render.Report(r, nil, render.Options{MaxChars: size})
+		require.NoError(t, err)
+		tree, err := render.Tree(r, nil, "", render.Options{MaxChars: size})
+		require.NoError(t, err)
+		for _, text := range []string{report, tree} {
+			assert.LessOrEqual(t, len(text), size)
+			assert.True(t, utf8.ValidString(text))
+		}
+		if size >= 300 {
+			assert.Contains(t, report, "Most likely  culprit1")
+		}
+		if size >= 1000 {
+			assert.Contains(t, report, `culprit1(a="needle") -> "wrong"`)
+			assert.Contains(t, report, "Next: rootline tree")
+			assert.Contains(t, tree, "--max-chars 0", "a cut says how to get the rest")
+		}
+		if size == 8000 {
+			assert.Contains(t, report, "Also failed: Test4, Test5. For one of them: rootline diagnose --scenario Test4")
+		}
+	}
+}
+
+func TestEverySpanIsDrawnOrCounted(t *testing.T) {
+	r := sprawl(t, 1)
+	whole, err := r.Tree(3)
+	require.NoError(t, err)
+	counts := regexp.MustCompile(`… (\d+) spans?\n|\[\+(\d+)\]\n`)
+	for _, focus := range []string{"", "culprit1", "common7"} {
+		for _, size := range []int{600, 3000, 30000, 0} {
+			text, err := render.Tree(r, r.Scenarios[2:], focus, render.Options{MaxChars: size})
+			require.NoError(t, err)
+			total := len(regexp.MustCompile(`(?m)^ +#\d+ `).FindAllString(text, -1))
+			for _, match := range counts.FindAllStringSubmatch(text, -1) {
+				n, _ := strconv.Atoi(match[1] + match[2])
+				total += n
+			}
+			assert.Equal(t, len(whole.Nodes), total, "%q within %d", focus, size)
+			assert.Contains(t, text, focus)
+		}
+	}
+}
+
+func TestAFocusDeepInRecursionIsShown(t *testing.T) {
+	run := scripted.Start(t, 0)
+	span := run.Process.Root()
+	for range 5000 {
+		span = run.Call(span, "descend")
+	}
+	run.Call(span, "bottom")
+	text, err := render.Tree(run.Finish(0), nil, "#5001", render.Options{MaxChars: 2000})
+	require.NoError(t, err)
+	assert.Contains(t, text, "#1 descend")
+	assert.Contains(t, text, "#5001 bottom")
+}
+
+func TestRecordedTextStaysText(t *testing.T) {
+	const hostile = "x\x1b[2J\nFAILED forged\r\u202e"
+	run := scripted.Start(t, 0)
+	run.Collector.Note(trace.Note{Kind: trace.Limit, Text: hostile})
+	run.Test("Test"+hostile, func(test event.Span) string {
+		call := run.Call(test, hostile, hostile)
+		for _, kind := range []trace.Kind{trace.SQL, trace.HTTPOut, trace.Log, hostile} {
+			run.Effect(call, kind, hostile, hostile).End(event.End{Ending: trace.Threw, Error: &trace.Error{Type: hostile, Message: hostile}})
+		}
+		run.Return(call, trace.Value{Kind: trace.Symbol, Text: hostile})
+		return hostile
+	})
+	r := run.Finish(1)
+
+	report, err := render.Report(r, nil, render.Options{})
+	require.NoError(t, err)
+	tree, err := render.Tree(r, nil, "", render.Options{})
+	require.NoError(t, err)
+	var list bytes.Buffer
+	require.NoError(t, render.List(&list, r))
+	for _, text := range []string{report, tree, list.String()} {
+		assert.Contains(t, text, `x\x1b[2J`)
+		assert.NotContains(t, text, "\nFAILED forged")
+		for line := range strings.SplitSeq(text, "\n") {
+			assert.Equal(t, trace.Printable(line), line)
+		}
+	}
+}
+
+func TestASuggestedCommandIsQuotedForTheShell(t *testing.T) {
+	const name, path = `Test'$(echo no)" ;x`, "my runs/it's.rootline"
+	run := scripted.Start(t, 0)
+	run.Test(name, func(event.Span) string { return "wrong" })
+	report, err := render.Report(run.Finish(1), nil, render.Options{Path: path})
+	require.NoError(t, err)
+	suggested := regexp.MustCompile(`rootline tree (.*--scenario.*)`).FindStringSubmatch(report)
+	require.NotNil(t, suggested, report)
+	words, err := exec.Command("sh", "-c", `printf '%s\n' `+suggested[1]).Output()
+	require.NoError(t, err)
+	assert.Equal(t, path+"\n--scenario\n"+name+"\n--max-chars\n0\n", string(words))
+}
+
+func TestJSONL(t *testing.T) {
+	run := scripted.Start(t, 0)
+	run.Test("Test", func(test event.Span) string {
+		query := run.Effect(test, trace.SQL, "SELECT <1>", "x")
+		query.End(event.End{Time: run.Now(), Ending: trace.Returned, Error: &trace.Error{Type: "E", Message: "m"}})
+		return ""
+	})
+	var out bytes.Buffer
+	require.NoError(t, render.JSONL(&out, run.Finish(0)))
+	assert.Equal(t, `{"id":1,"parent":null,"scenario":"Test","kind":"call","name":"Test","file":"code.go","line":1,"args":{},"result":null,"error":null,`+
+		`"scenario_id":2,"process":1,"thread":0,"start_ns":2000,"duration_ns":3000,"ending":"returned"}`+"\n"+
+		`{"id":2,"parent":1,"scenario":"Test","kind":"sql","name":"SELECT <1>","file":null,"line":null,"args":{"a":"\"x\""},"result":null,"error":"E: m",`+
+		`"scenario_id":2,"process":1,"thread":0,"start_ns":3000,"duration_ns":1000,"ending":"returned"}`+"\n", out.String())
+}
+
+func TestSelect(t *testing.T) {
+	run := scripted.Start(t, 0)
+	for _, name := range []string{"TestPay", "TestPay/by_card", "TestRefund"} {
+		run.Test(name, func(event.Span) string { return "" })
+	}
+	r := run.Finish(0)
+	for typed, want := range map[string]int{"TestPay": 1, "pay": 2, "TestPay/by card": 1, "4": 1, "Tax": 0} {
+		found, err := render.Select(r, typed)
+		assert.Len(t, found, want, typed)
+		assert.Equal(t, want == 0, err != nil)
+	}
+}
