@@ -54,7 +54,7 @@ static long until_room(__u32 iteration __attribute__((unused)), struct work **co
 {
 	__u64 size = bpf_ringbuf_query(&events, BPF_RB_RING_SIZE);
 
-	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 8 ||
+	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 64 ||
 	       bpf_ktime_get_ns() > (*context)->deadline;
 }
 

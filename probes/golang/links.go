@@ -21,7 +21,10 @@ type links struct {
 	process bpf.ProcessID
 	pid     int
 
-	// mu guards the fields below.
+	// wishes says of each function that was ever muted whether its probes should be off.
+	wishes sync.Map
+
+	// mu guards the fields below. It is held while the kernel attaches, which takes milliseconds.
 	mu         sync.Mutex
 	groups     [functionGroups + 1]bpf.Link
 	generation uint16
@@ -40,13 +43,16 @@ func (l *links) attachAll() error {
 	return nil
 }
 
-// set takes the probes of some functions off, or puts them back.
-func (l *links) set(functions []*function, off bool) error {
+// wish asks for a function's probes to come off or back. It never waits.
+func (l *links) wish(f *function, off bool) { l.wishes.Store(f, off) }
+
+// apply carries out the latest wish for each function.
+func (l *links) apply() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var changed [functionGroups]bool
-	for _, f := range functions {
-		if l.off[f] != off {
+	for key, wish := range l.wishes.Range {
+		if f, off := key.(*function), wish.(bool); l.off[f] != off {
 			l.off[f], changed[f.group()] = off, true
 		}
 	}

@@ -31,7 +31,9 @@ func (p *process) mute(f *function, h *hit) {
 	}
 	p.probe.agenda.add(func() {
 		if p.muting.muted[f] {
-			p.complain(p.links.set([]*function{f}, true))
+			// The ring fills fastest just now, so its reader must not wait for the kernel.
+			p.links.wish(f, true)
+			go func() { p.complain(p.links.apply()) }()
 		}
 	})
 }
@@ -41,14 +43,17 @@ func (p *process) passGate(h *hit) {
 	if p.muting.gate == 0 {
 		return
 	}
-	var back []*function
+	back := false
 	for f := range p.muting.muted {
 		if !p.handles[f].Muted() {
-			back = append(back, f)
+			p.links.wish(f, false)
+			back = true
 			delete(p.muting.muted, f)
 		}
 	}
-	p.complain(p.links.set(back, false))
+	if back {
+		p.complain(p.links.apply())
+	}
 	if len(p.muting.muted) > 0 {
 		p.shutGate(h.Time)
 		return

@@ -96,7 +96,7 @@ func (p *process) markGap(lost uint64, until time.Duration) {
 	if lost > p.lost {
 		p.sink.Note(trace.Note{
 			Kind: trace.Gap, Time: p.last, Until: until,
-			Text: fmt.Sprintf("%s: %d events were lost, because Rootline fell behind", p.program.name, lost-p.lost),
+			Text: fmt.Sprintf("%s: Rootline fell behind, and lost %d of its events", p.program.name, lost-p.lost),
 		})
 		p.lost = lost
 	}

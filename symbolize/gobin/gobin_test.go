@@ -61,18 +61,15 @@ func open(t *testing.T, path string) *Binary {
 func TestPositionsAgreeWithTheRuntime(t *testing.T) {
 	b := open(t, "/proc/self/exe")
 	require.Equal(t, uint64(reflect.ValueOf(Open).Pointer()), b.Lookup("github.com/rootline/rootline/symbolize/gobin.Open").Entry)
-	inlined := 0
+	inlined, brackets := 0, regexp.MustCompile(`\[.*\]`)
 	for i := range b.Funcs {
 		f := &b.Funcs[i]
-		if ParseName(f.Symbol).Package == "" {
-			continue
-		}
 		for at := f.Entry; at < f.Entry+uint64(len(b.body(f))); at += 37 {
 			want := runtime.FuncForPC(uintptr(at))
 			file, line := want.FileLine(uintptr(at))
 			frames := b.Frames(at)
-			require.Equal(t, Frame{ParseName(want.Name()).String(), file, line},
-				Frame{ParseName(frames[0].Symbol).String(), frames[0].File, frames[0].Line})
+			// The runtime elides all from the first type argument to the last.
+			require.Equal(t, Frame{want.Name(), file, line}, Frame{brackets.ReplaceAllString(frames[0].Symbol, "[...]"), frames[0].File, frames[0].Line})
 			require.Equal(t, f.Symbol, frames[len(frames)-1].Symbol)
 			inlined += len(frames) - 1
 		}
