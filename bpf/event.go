@@ -95,26 +95,41 @@ func (m Memory) blocks() iter.Seq2[uint64, []byte] {
 	}
 }
 
+// Blocks is the part of a [Memory] that mirrors the process, ready for look-ups.
+type Blocks []block
+
+type block struct {
+	address uint64
+	data    []byte
+}
+
+// Blocks indexes the memory.
+func (m Memory) Blocks() Blocks {
+	blocks := make(Blocks, 0, min(len(m)/64, 64))
+	for address, data := range m.blocks() {
+		if address > uint64(uprobeBlockAddressBLOCK_BACKTRACE) {
+			blocks = append(blocks, block{address, data})
+		}
+	}
+	return blocks
+}
+
 // At returns the longest run of copied bytes that begins at an address. Where
 // there is none, fault tells whether the program tried that address and failed.
-func (m Memory) At(address uint64) (data []byte, fault bool) {
-	for start, block := range m.blocks() {
-		switch {
-		case len(block) == 0:
-			fault = fault || start == address
-		case start > uint64(uprobeBlockAddressBLOCK_BACKTRACE) && address-start < uint64(len(block)):
-			if rest := block[address-start:]; len(rest) > len(data) {
-				data = rest
-			}
+func (blocks Blocks) At(address uint64) (data []byte, fault bool) {
+	for _, b := range blocks {
+		if offset := address - b.address; offset < uint64(len(b.data)) && len(b.data)-int(offset) > len(data) {
+			data = b.data[offset:]
 		}
+		fault = fault || len(b.data) == 0 && b.address == address
 	}
 	return data, fault && data == nil
 }
 
 func (m Memory) special(address uprobeBlockAddress) []byte {
-	for start, block := range m.blocks() {
+	for start, data := range m.blocks() {
 		if start == uint64(address) {
-			return block
+			return data
 		}
 	}
 	return nil

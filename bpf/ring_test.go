@@ -147,7 +147,7 @@ func TestEventsOfPreemptedThreadsArriveWholeAndInOrder(t *testing.T) {
 		require.Equal(t, cookie, event.Cookie)
 		require.Zero(t, event.Bias)
 		require.Greater(t, len(event.Memory.Backtrace()), 1)
-		text, _ := event.Memory.At(event.Memory.Register(0))
+		text, _ := event.Memory.Blocks().At(event.Memory.Register(0))
 		require.Len(t, text, 1000)
 		require.Equal(t, strings.Repeat(string(text[:1]), 1000), string(text))
 		require.Equal(t, next[text[0]], event.Memory.Register(2))

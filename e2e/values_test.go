@@ -79,6 +79,7 @@ func checkValues(t *testing.T, r *recorded) {
 			"l": `"twelve"`, "m": floatInRegister,
 		}, `(11, ["twelve", "z"])`},
 		"identity": {args{"n": "5"}, "5"},
+		"sparse":   {args{"w": `{B: "b", Q: "q", 15 zero fields}`}, ""},
 		"wild":     {args{"p": "<unreadable: bad address>"}, ""},
 	} {
 		got := r.one("main." + name)

@@ -6,7 +6,7 @@
 #include "work.h"
 
 #define PROCESSES 4096
-// The longest that one event holds up its thread.
+// The longest that one event holds up its thread, and the most rounds that bpf_loop allows.
 #define PATIENCE_NS 500000000ULL
 #define SPINS (1 << 23)
 
@@ -50,12 +50,15 @@ static __noinline long submit(struct work *work)
 							       : BPF_RB_NO_WAKEUP);
 }
 
-static long until_room(__u32 iteration __attribute__((unused)), struct work **context)
+// Room that has been seen can be gone again by the time of the submission.
+static long until_submitted(__u32 iteration __attribute__((unused)), struct work **context)
 {
+	struct work *work = *context;
 	__u64 size = bpf_ringbuf_query(&events, BPF_RB_RING_SIZE);
 
-	return bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 64 ||
-	       bpf_ktime_get_ns() > (*context)->deadline;
+	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 64)
+		work->undelivered = submit(work);
+	return !work->undelivered || bpf_ktime_get_ns() > work->deadline;
 }
 
 static long until_seen(__u32 iteration __attribute__((unused)), struct work **context)
@@ -66,10 +69,10 @@ static long until_seen(__u32 iteration __attribute__((unused)), struct work **co
 	return !gate || *gate >= work->header.time || bpf_ktime_get_ns() > work->deadline;
 }
 
-static __noinline int wait_for_room(struct work *work)
+static __noinline int keep_submitting(struct work *work)
 {
 	work->deadline = bpf_ktime_get_ns() + PATIENCE_NS;
-	bpf_loop(SPINS, until_room, &work, 0);
+	bpf_loop(SPINS, until_submitted, &work, 0);
 	return 0;
 }
 
@@ -85,12 +88,10 @@ static __noinline int deliver(struct work *work, struct loss *loss)
 {
 	work->header.lost = loss->events;
 
-	long failed = submit(work);
-	if (failed && !loss->stalled) {
-		wait_for_room(work);
-		failed = submit(work);
-	}
-	if (failed) {
+	work->undelivered = submit(work);
+	if (work->undelivered && !loss->stalled)
+		keep_submitting(work);
+	if (work->undelivered) {
 		loss->stalled = 1;
 		__sync_fetch_and_add(&loss->events, 1);
 		return 0;

@@ -22,9 +22,15 @@ type hit struct {
 	at time.Duration
 }
 
-func (h *hit) decoder(memory bpf.Memory, limits govalue.Limits) *govalue.Decoder {
-	program := h.process.program
-	return &govalue.Decoder{Binary: program.binary, Types: program.types, Memory: memory, Bias: h.Bias, Limits: limits}
+// read decodes some of an event's values.
+func (p *program) read(slots []plan.Slot, limits govalue.Limits, memory bpf.Memory, bias uint64) []trace.Field {
+	decoder := govalue.Decoder{Binary: p.binary, Types: p.types, Memory: memory.Blocks(), Bias: bias, Limits: limits}
+	fields := make([]trace.Field, len(slots))
+	frame := memory.Frame()
+	for i, slot := range slots {
+		fields[i] = trace.Field{Name: slot.Name, Value: slot.Read(&decoder, frame)}
+	}
+	return fields
 }
 
 // later copies the event, for values that are decoded only if the budget keeps the call.
@@ -32,18 +38,8 @@ func (h *hit) later(slots []plan.Slot, limits govalue.Limits) event.Values {
 	if len(slots) == 0 {
 		return nil
 	}
-	memory := bpf.Memory(bytes.Clone(h.Memory))
-	decoder := h.decoder(memory, limits)
-	return func() []trace.Field { return read(slots, decoder, memory) }
-}
-
-func read(slots []plan.Slot, decoder *govalue.Decoder, memory bpf.Memory) []trace.Field {
-	fields := make([]trace.Field, len(slots))
-	frame := memory.Frame()
-	for i, slot := range slots {
-		fields[i] = trace.Field{Name: slot.Name, Value: slot.Read(decoder, frame)}
-	}
-	return fields
+	program, memory, bias := h.process.program, bytes.Clone(h.Memory), h.Bias
+	return func() []trace.Field { return program.read(slots, limits, memory, bias) }
 }
 
 // loopsBack reports whether an entry is really a function's jump to its own first instruction.

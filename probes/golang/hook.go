@@ -212,7 +212,7 @@ func (h *hit) values() trace.Value {
 	if h.site.entry {
 		slots = b.args
 	}
-	return trace.Value{Kind: trace.Record, Items: read(slots, h.decoder(h.Memory, b.limits), h.Memory)}
+	return trace.Value{Kind: trace.Record, Items: h.process.program.read(slots, b.limits, h.Memory, h.Bias)}
 }
 
 // await has done called when the hooked call ends: with the values that its return read, or with none

@@ -136,7 +136,7 @@ func (p *process) leave(h *hit) {
 	}
 	end := event.End{Time: h.at, Ending: trace.Returned, Results: h.later(f.results, resultLimits)}
 	if f.errors >= 0 {
-		end.Error = errorOf(f.results[f.errors].Read(h.decoder(h.Memory, resultLimits), h.Memory.Frame()))
+		end.Error = errorOf(p.program.read(f.results[f.errors:][:1], resultLimits, h.Memory, h.Bias)[0].Value)
 	}
 	top.path = append(top.path, trace.Edge{From: int32(h.site.line), To: trace.Boundary})
 	h.g.pop(end, h)

@@ -19,8 +19,8 @@ import (
 
 // What is read of a call's values. Results get longer texts, for the sake of errors.
 var (
-	argLimits    = govalue.Limits{Depth: 2, Items: 8, Text: 256, Nodes: 80}
-	resultLimits = govalue.Limits{Depth: 2, Items: 8, Text: 512, Nodes: 80}
+	argLimits    = govalue.Limits{Depth: 2, Items: 8, Text: 256, Nodes: 64}
+	resultLimits = govalue.Limits{Depth: 2, Items: 8, Text: 512, Nodes: 64}
 )
 
 // callBytes bounds the memory that is copied at one entry or return.

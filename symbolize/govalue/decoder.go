@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -249,19 +250,39 @@ func (d *Decoder) list(elem *gotype.Type, length int, data []byte) trace.Value {
 	return v
 }
 
+// wideStruct is the number of fields beyond which those that are zero are only counted. Most of such a
+// struct is usually unset, and would hide the rest.
+const wideStruct = 16
+
 func (d *Decoder) record(t *gotype.Type, data []byte) trace.Value {
 	fields := Fields(t)
-	v := trace.Value{Kind: trace.Record, Items: make([]trace.Field, 0, len(fields))}
+	wide := len(fields) > wideStruct && !d.inRegisters
+	v := trace.Value{Kind: trace.Record, Items: make([]trace.Field, 0, min(len(fields), wideStruct))}
+	zeros := 0
 	for _, f := range fields {
-		// Past the limit a field still shows if it is cheap, so that one large field does
-		// not hide the small ones behind it.
-		item := elided
-		if d.nodes < d.Limits.Nodes || f.Type.Kind < reflect.Array || f.Type.Kind == reflect.String {
-			item = d.value(f.Type, data[min(f.Offset, len(data)):])
+		part := data[min(f.Offset, len(data)):]
+		// Past the limit a field still shows if it is cheap, so that one large field does not hide the
+		// small ones behind it.
+		affordable := d.nodes < d.Limits.Nodes || f.Type.Kind < reflect.Array || f.Type.Kind == reflect.String
+		switch {
+		case wide && len(part) >= f.Type.Size && isZero(part[:f.Type.Size]):
+			zeros++
+		case wide && (len(part) == 0 || !affordable):
+			v.More++
+		case affordable:
+			v.Items = append(v.Items, trace.Field{Name: f.Name, Value: d.value(f.Type, part)})
+		default:
+			v.Items = append(v.Items, trace.Field{Name: f.Name, Value: elided})
 		}
-		v.Items = append(v.Items, trace.Field{Name: f.Name, Value: item})
+	}
+	if zeros > 0 {
+		v.Items = append(v.Items, trace.Field{Value: symbol(strconv.Itoa(zeros) + " zero fields")})
 	}
 	return v
+}
+
+func isZero(data []byte) bool {
+	return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 })
 }
 
 // dynamic reads what an interface holds.

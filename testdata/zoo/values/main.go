@@ -52,6 +52,8 @@ type bare struct{ X, Y int8 }
 
 type level int
 
+type wide struct{ A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P, Q string }
+
 // quotaError counts the calls of its Error method, of which there must be none.
 type quotaError struct {
 	User  string
@@ -138,6 +140,9 @@ func identity(n int) int { return n }
 func circle(o *order, self []any) {}
 
 //go:noinline
+func sparse(w *wide) {}
+
+//go:noinline
 func wild(p *order) {}
 
 func main() {
@@ -175,6 +180,7 @@ func main() {
 	crowd(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, "twelve", 13)
 	blanks(1, "two", 3, struct{}{})
 	identity(5)
+	sparse(&wide{B: "b", Q: "q"})
 	first([]int{4, 5}, 0)
 	first([]*square{{6}}, nil)
 	first(nil, day)
