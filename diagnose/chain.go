@@ -244,7 +244,7 @@ func nearest(s *Suspect, tree *trace.Tree) *Contrast {
 		if n.Function != s.Function.ID || n == s.Call || n.Ending != trace.Returned || slices.Contains(n.Path, s.rarest) {
 			continue
 		}
-		if args := differences(n.Args, s.Call.Args, ""); best == nil || len(args) < len(best.Args) {
+		if args := differences(argsOf(n), argsOf(s.Call), ""); best == nil || len(args) < len(best.Args) {
 			best = &Contrast{Span: n, Args: args}
 		}
 		if compared++; compared == mostCompared {

@@ -23,7 +23,7 @@ func leaves(values ...trace.Value) []trace.Value {
 
 // inputs returns the scalars that a span was given.
 func inputs(n *trace.Node) []trace.Value {
-	found := leaves(trace.Value{Items: n.Args})
+	found := leaves(argsOf(n))
 	if n.Kind != trace.Call {
 		found = append(found, trace.Text(n.Name))
 	}
@@ -46,24 +46,29 @@ func holds(whole, part trace.Value) bool {
 	return whole.Text == part.Text || len(part.Text) >= shortestPart && whole.Kind != trace.Number && strings.Contains(whole.Text, part.Text)
 }
 
-// differences returns the parts of some fields that another list has otherwise, named by their paths.
-func differences(fields, others []trace.Field, prefix string) []trace.Field {
-	var found []trace.Field
-	for i, f := range fields {
-		name := strings.TrimPrefix(prefix+"."+f.Name, ".")
-		other := trace.Lookup(others, f.Name)
-		if f.Name == "" {
-			if name, other = fmt.Sprintf("%s[%d]", prefix, i), (trace.Value{}); i < len(others) {
-				other = others[i].Value
+// differences returns the parts of a value that another has otherwise, named by their paths.
+func differences(v, other trace.Value, path string) []trace.Field {
+	switch {
+	case v.Kind == trace.Elided || other.Kind == trace.Elided:
+		return nil
+	case v.Kind == trace.Record && other.Kind == trace.Record:
+		var found []trace.Field
+		for _, f := range v.Items {
+			if f.Name != "" {
+				found = append(found, differences(f.Value, other.At(f.Name), strings.TrimPrefix(path+"."+f.Name, "."))...)
 			}
 		}
-		switch v := f.Value; {
-		case v.Kind == trace.Elided || other.Kind == trace.Elided:
-		case v.Kind == other.Kind && len(v.Items) > 0 && (v.Kind == trace.Record || len(v.Items) == len(other.Items)):
-			found = append(found, differences(v.Items, other.Items, name)...)
-		case v.String() != other.String():
-			found = append(found, trace.Field{Name: name, Value: v})
+		return found
+	case v.Kind == trace.List && other.Kind == trace.List && len(v.Items) == len(other.Items) && v.More == other.More:
+		var found []trace.Field
+		for i, item := range v.Items {
+			found = append(found, differences(item.Value, other.Items[i].Value, fmt.Sprintf("%s[%d]", path, i))...)
 		}
+		return found
+	case v.String() != other.String():
+		return []trace.Field{{Name: path, Value: v}}
 	}
-	return found
+	return nil
 }
+
+func argsOf(n *trace.Node) trace.Value { return trace.Value{Kind: trace.Record, Items: n.Args} }

@@ -123,7 +123,7 @@ func (p painter) contrast(c *diagnose.Contrast) string {
 	case len(c.Args) > 0:
 		text += ", with " + p.fields(c.Args)
 	case len(c.Span.Args) > 0:
-		text += ", with no difference in what was read of its arguments"
+		text += ", with like arguments"
 	}
 	return text + p.outcome(&c.Span.Span)
 }

@@ -133,6 +133,10 @@ func (m *Masker) hide(v *trace.Value, level suspicion) {
 
 // learn remembers a secret, and the parts of one such as "Bearer x" or "session=x; lang=en".
 func (m *Masker) learn(secret string) string {
+	// The password "password" would hide that word in every statement, and gives nothing away there.
+	if slices.Contains(secretWords, strings.ToLower(secret)) {
+		return m.known.label(secret)
+	}
 	label := m.known.add(secret)
 	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return slices.Contains([]rune(" ;=,"), r) }) {
 		if random(part) {

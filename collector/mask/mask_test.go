@@ -48,6 +48,12 @@ func TestValuesUnderASecretsName(t *testing.T) {
 	assert.Equal(t, "anabel has *", starred(m.Text("anabel has k3y-of-anabel")), "only what looks random spreads from there")
 }
 
+func TestASecretThatIsASecretsNameDoesNotSpread(t *testing.T) {
+	m := New(nil)
+	assert.Equal(t, "*", under(m, "password", trace.Text("secret")))
+	assert.Equal(t, "SELECT secret, *", starred(m.Text("SELECT secret, ghp_"+strings.Repeat("a", 36))))
+}
+
 func TestAParsersTokensStayReadable(t *testing.T) {
 	m := New(nil)
 	assert.Equal(t, "3", under(m, "token", trace.Int(3)))

@@ -203,6 +203,10 @@ func (p *process) finish() {
 	// It fails only for a process that was never admitted.
 	lost, _ := p.probe.ring.Dismiss(id)
 	p.markGap(lost, time.Since(p.probe.session.Start))
+	if len(p.goroutines) == 0 {
+		p.probe.tell(trace.Missed, p.program.name+" reported nothing: it failed to start, or a thread other than its "+
+			"process's first one executed it, which the kernel's PID filter cannot follow")
+	}
 	p.database.abandon(p.last)
 	for _, id := range slices.Sorted(maps.Keys(p.goroutines)) {
 		p.goroutines[id].popAll(event.End{Time: p.last, Ending: trace.Running})

@@ -1,0 +1,78 @@
+version: "2"
+
+run:
+  build-tags: [suites]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/rootline/rootline]
+
+linters:
+  default: standard
+  enable: [depguard, errorlint, lll, misspell, nolintlint, unconvert, unparam, wastedassign]
+  exclusions:
+    # Chiefly the error of closing what was only read.
+    presets: [std-error-handling]
+    rules:
+      - path: _test\.go$|^internal/(scripted|testenv)/
+        linters: [depguard, lll]
+  settings:
+    lll:
+      line-length: 140
+    # What each folder may import of the project. docs/architecture.md has the same table.
+    depguard:
+      rules:
+        alone:
+          files: ["**/trace/*.go", "**/bpf/*.go", "**/internal/target/*.go", "**/internal/project/*.go"]
+          deny: &project
+            - pkg: github.com/rootline/rootline/
+              desc: data flows one way; see docs/architecture.md
+        model-only:
+          files: ["**/probes/event/*.go", "**/diagnose/*.go"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/trace]
+        symbolize:
+          files: ["**/symbolize/**"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/symbolize, github.com/rootline/rootline/trace]
+        probes:
+          files: ["**/probes/**"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/rootline/rootline/bpf
+            - github.com/rootline/rootline/internal/project
+            - github.com/rootline/rootline/internal/target
+            - github.com/rootline/rootline/probes
+            - github.com/rootline/rootline/symbolize
+            - github.com/rootline/rootline/trace
+        collector:
+          files: ["**/collector/**"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/rootline/rootline/collector
+            - github.com/rootline/rootline/probes/event
+            - github.com/rootline/rootline/trace
+        render:
+          files: ["**/render/**"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/diagnose, github.com/rootline/rootline/trace]
+        workflow:
+          files: ["**/internal/workflow/**"]
+          deny:
+            - pkg: github.com/rootline/rootline/cmd
+        command:
+          files: ["**/cmd/rootline/**"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - github.com/rootline/rootline/diagnose
+            - github.com/rootline/rootline/internal/workflow
+            - github.com/rootline/rootline/render
+            - github.com/rootline/rootline/trace
