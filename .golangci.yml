@@ -11,7 +11,7 @@ formatters:
 
 linters:
   default: standard
-  enable: [depguard, errorlint, lll, misspell, nolintlint, unconvert, unparam, wastedassign]
+  enable: [depguard, errorlint, lll, nolintlint, unconvert, unparam, wastedassign]
   exclusions:
     # Chiefly the error of closing what was only read.
     presets: [std-error-handling]

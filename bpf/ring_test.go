@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,6 +36,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	fmt.Println("ready")
+	var sum atomic.Int64
 	for {
 		var goroutines, calls, size int
 		if _, err := fmt.Scanln(&goroutines, &calls, &size); err != nil {
@@ -45,12 +47,12 @@ func TestMain(m *testing.M) {
 			group.Go(func() {
 				text := strings.Repeat(string(rune('a'+g)), size)
 				for n := range calls {
-					probed(text, n)
+					sum.Add(int64(probed(text, n)))
 				}
 			})
 		}
 		group.Wait()
-		fmt.Println("done")
+		fmt.Println(sum.Load())
 	}
 }
 

@@ -115,13 +115,15 @@ func findLead(leads []lead, values []trace.Value, by time.Duration) (lead, bool)
 	return lead{}, false
 }
 
+func byStart(a, b *trace.Node) int { return cmp.Compare(a.Start, b.Start) }
+
 // follow returns the spans that the suspect's result went to, and the repeated effects after it.
 func (c *inquiry) follow(call *trace.Node) []Step {
 	own := made(call)
 	leads := slices.Clone(own)
 	var steps []Step
 	writes := map[string]*trace.Node{}
-	for _, n := range slices.SortedStableFunc(slices.Values(c.Tree.Nodes), func(a, b *trace.Node) int { return cmp.Compare(a.Start, b.Start) }) {
+	for _, n := range slices.SortedStableFunc(slices.Values(c.Tree.Nodes), byStart) {
 		step := Step{Span: n, Relation: Follows}
 		if isWrite(n) {
 			step.Repeats, writes[n.Name] = writes[n.Name], n
@@ -171,10 +173,10 @@ func condense(steps []Step) []Step {
 		return s.Span.Start
 	}
 	weight := func(s Step) int {
-		switch {
-		case s.Span.Kind == trace.Log:
+		switch s.Span.Kind {
+		case trace.Log:
 			return 2
-		case s.Span.Kind == trace.Call:
+		case trace.Call:
 			return 1
 		}
 		return 0

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,7 +37,8 @@ func (c *inquiry) findSymptom() {
 			seen = append(seen, n)
 		}
 	}
-	slices.SortStableFunc(seen, func(a, b *trace.Node) int { return cmp.Compare(b.Start, a.Start) })
+	slices.SortStableFunc(seen, byStart)
+	slices.Reverse(seen)
 	rejected := rejectedValues(c.Failure)
 	for _, n := range seen {
 		if named := c.namedError(n); named != nil {

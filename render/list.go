@@ -29,7 +29,7 @@ func List(w io.Writer, r *trace.Recording) error {
 			took = duration(s.End - s.Start)
 		}
 		if failure := firstFailure(s); failure.Message != "" {
-			name += "  " + strings.TrimPrefix(oneLine(failure.Location.String()+": "+failure.Message, medium), ": ")
+			name += "  " + strings.TrimPrefix(oneLine(failure.Where()+": "+failure.Message, medium), ": ")
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%d%s\t%s\t%s\n",
 			s.ID, oneLine(string(s.Outcome), narrow), oneLine(string(s.Kind), narrow), calls, bound, took, name)

@@ -163,7 +163,7 @@ func (s *section) lead() string {
 		return "\nNo recorded function ran in it. To widen the scope, add --include PACKAGE to the run.\n"
 	}
 	first := s.Suspects[0]
-	text := fmt.Sprintf("\nMost likely  %s  %s\n", painter{}.name(first.Function), oneLine(first.Function.Location.String(), 300))
+	text := fmt.Sprintf("\nMost likely  %s  %s\n", painter{}.name(first.Function), oneLine(first.Function.Where(), 300))
 	for _, sentence := range evidence(s.Diagnosis, first) {
 		text += "  " + sentence + "\n"
 	}

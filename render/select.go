@@ -41,7 +41,7 @@ func selector(r *trace.Recording, s *trace.Scenario) string {
 // heading returns a scenario's outcome and name, with one of its failures.
 func heading(s *trace.Scenario, failure trace.Failure, size int) string {
 	text := strings.ToUpper(oneLine(string(s.Outcome), narrow)) + " " + oneLine(s.Name, 200)
-	if where := failure.Location.String(); where != "" {
+	if where := failure.Where(); where != "" {
 		text += " (" + oneLine(where, 200) + ")"
 	}
 	if failure.Message != "" {

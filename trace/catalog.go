@@ -60,8 +60,8 @@ type Location struct {
 	Line int    `json:"line,omitempty"`
 }
 
-// String returns "file:line", or "" for no location.
-func (l Location) String() string {
+// Where returns "file:line", or "" for no location.
+func (l Location) Where() string {
 	if l.File == "" {
 		return ""
 	}

@@ -34,7 +34,7 @@ folder, and the main module of the program that is run.`,
 			case options.Budget < 0:
 				return errors.New("--budget cannot be negative; 0 keeps every call")
 			case transport == "spool":
-				return errors.New("Go programs are recorded through uprobes, which need BPF; use --transport auto or bpf") //nolint:staticcheck // Go is a name.
+				return errors.New("the uprobes that record Go programs need BPF; use --transport auto or bpf")
 			case transport != "auto" && transport != "bpf":
 				return fmt.Errorf("--transport is auto, bpf or spool, not %q", transport)
 			}

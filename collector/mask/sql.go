@@ -9,7 +9,14 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-var sqlToken = regexp.MustCompile(`--[^\n]*|/\*(?s:.*?)\*/|'(?:[^']|'')*'|[?$]\d+|\?|%s|%\(\w+\)s|::\w+|[:@$]\w+|["` + "`" + `]?\w+["` + "`" + `]?|\S`)
+var sqlToken = regexp.MustCompile(strings.Join([]string{
+	`--[^\n]*|/\*(?s:.*?)\*/`,     // a comment
+	`'(?:[^']|'')*'`,              // a literal
+	`::\w+`,                       // a cast
+	`\?\d*|%s|%\(\w+\)s|[:@$]\w+`, // a placeholder
+	"[\"`]?\\w+[\"`]?",            // a word
+	`\S`,
+}, "|"))
 
 // Statement masks the bind values and the literals that a SQL statement sets a secret column
 // to, or compares one with. Binds are named by position from 1, or as in the statement.

@@ -116,18 +116,14 @@ type boundHook struct {
 	args, results []plan.Slot
 }
 
-func (h *hook) find(b *gobin.Binary) []*gobin.Func {
-	var found []*gobin.Func
-	for i := range b.Funcs {
-		f := &b.Funcs[i]
-		if f.Symbol == h.promoted || !f.Wrapper && (h.matches != nil && h.matches(b, f) || slices.ContainsFunc(h.symbols, func(symbol string) bool {
-			ending, loose := strings.CutPrefix(symbol, trace.Ellipsis)
-			return f.Symbol == symbol || loose && strings.HasSuffix(f.Symbol, ending)
-		})) {
-			found = append(found, f)
-		}
+func (h *hook) watches(b *gobin.Binary, f *gobin.Func) bool {
+	if f.Wrapper {
+		return f.Symbol == h.promoted
 	}
-	return found
+	return h.matches != nil && h.matches(b, f) || slices.ContainsFunc(h.symbols, func(symbol string) bool {
+		ending, loose := strings.CutPrefix(symbol, trace.Ellipsis)
+		return f.Symbol == symbol || loose && strings.HasSuffix(f.Symbol, ending)
+	})
 }
 
 func bind(readings []reading, types *gotype.Table) ([]plan.Slot, error) {
@@ -146,8 +142,9 @@ func bind(readings []reading, types *gotype.Table) ([]plan.Slot, error) {
 func (p *program) addHooks(builder *plan.Builder) {
 	var refused []string
 	for i := range hooks {
-		for _, f := range hooks[i].find(p.binary) {
-			if hooks[i].matches != nil && p.functions[f] != nil {
+		for k := range p.binary.Funcs {
+			f := &p.binary.Funcs[k]
+			if !hooks[i].watches(p.binary, f) || hooks[i].matches != nil && p.functions[f] != nil {
 				continue
 			}
 			if err := p.addHook(builder, &hooks[i], f); err != nil {

@@ -46,12 +46,16 @@ func responseMethods(method string) []string {
 
 // connectionHook watches a request being handed to a connection, which has its socket in a field.
 func connectionHook(pkg, name, field string) hook {
-	id, receiver := pkg+"."+name, pkg+".(*"+name+")"
-	return hook{symbols: []string{receiver + ".roundTrip", receiver + ".RoundTrip"}, args: []reading{fieldsOf("conn", 0, id, field)}, enter: func(h *hit, args trace.Value) {
-		if local, remote := socketEnds(args); h.g.request != nil {
-			h.g.request.Connect(event.Socket{Client: local, Server: remote})
-		}
-	}}
+	receiver := pkg + ".(*" + name + ")"
+	return hook{
+		symbols: []string{receiver + ".roundTrip", receiver + ".RoundTrip"},
+		args:    []reading{fieldsOf("conn", 0, pkg+"."+name, field)},
+		enter: func(h *hit, args trace.Value) {
+			if local, remote := socketEnds(args); h.g.request != nil {
+				h.g.request.Connect(event.Socket{Client: local, Server: remote})
+			}
+		},
+	}
 }
 
 var httpHooks = []hook{

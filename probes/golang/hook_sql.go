@@ -71,7 +71,7 @@ var (
 
 	pointerResults = []reading{value("pointer", 0, gotype.Word), value("err", 1, gotype.Error)}
 	execResults    = []reading{value("result", 0, gotype.Interface), value("err", 2, gotype.Error)}
-	rowsArgs       = []reading{fieldsOf("rows", 0, "database/sql.Rows", "lastcols", "lasterr")}
+	rowsState      = fieldsOf("rows", 0, "database/sql.Rows", "lastcols", "lasterr")
 )
 
 func statementHook(symbols []string, args, results []reading, done func(*process, *statement, trace.Value, event.End)) hook {
@@ -93,14 +93,17 @@ var sqlHooks = []hook{
 		leave:   bound,
 	},
 	// A row is seen at the next call, or at the close. That needs no probe on a return.
-	{symbols: sqlMethods("Next", "Rows"), text: sqlText, args: rowsArgs, enter: nextRow},
-	{symbols: sqlMethods("close", "Rows"), text: sqlText, args: append([]reading{value("err", 1, gotype.Error)}, rowsArgs...), enter: closeRows},
+	{symbols: sqlMethods("Next", "Rows"), text: sqlText, args: []reading{rowsState}, enter: nextRow},
+	{symbols: sqlMethods("close", "Rows"), text: sqlText, args: []reading{rowsState, value("err", 1, gotype.Error)}, enter: closeRows},
 	{matches: listsColumns, results: []reading{value("columns", 0, gotype.SliceOf(gotype.String))}, leave: func(h *hit, results trace.Value) {
 		if r := h.g.rows; r != nil {
 			r.columns, h.g.rows = results.At("columns").Items, nil
 		}
 	}},
-	{symbols: sqlMethods("BeginTx", "DB", "Conn"), results: pointerResults, entryFlags: bpf.SiteBacktrace, awaits: true, enter: beginTransaction},
+	{
+		symbols: sqlMethods("BeginTx", "DB", "Conn"), results: pointerResults,
+		entryFlags: bpf.SiteBacktrace, awaits: true, enter: beginTransaction,
+	},
 	endTransactionHook("Commit", "COMMIT"),
 	endTransactionHook("rollback", "ROLLBACK"),
 }

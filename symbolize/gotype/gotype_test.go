@@ -52,7 +52,7 @@ func TestDescriptorsAgreeWithReflection(t *testing.T) {
 			compare(want.Elem(), got.Elem)
 		}
 	}
-	for _, value := range []any{http.Request{}, time.Time{}, os.PathError{}, testing.T{}} { //nolint:govet // Only their types are used.
+	for _, value := range []any{http.Request{}, time.Time{}, os.PathError{}, testing.T{}} {
 		want := reflect.TypeOf(value)
 		got, err := table.Lookup(want.PkgPath() + "." + want.Name())
 		require.NoError(t, err)
