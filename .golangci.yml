@@ -11,7 +11,7 @@ formatters:
 
 linters:
   default: standard
-  enable: [depguard, errorlint, lll, nolintlint, unconvert, unparam, wastedassign]
+  enable: [depguard, errorlint, lll, nolintlint, unconvert, wastedassign]
   exclusions:
     # Chiefly the error of closing what was only read.
     presets: [std-error-handling]
