@@ -10,7 +10,7 @@ build:
 
 # One test of the demo fails, so the run exits with 1.
 demo: build
-	cd testdata/payments && go mod download && { $(AS_ROOT) ../../bin/rootline run -- go test ./...; test $$? -eq 1; }
+	cd testdata/payments && { $(AS_ROOT) ../../bin/rootline run -- go test ./...; test $$? -eq 1; }
 
 test:
 	scripts/test ./...

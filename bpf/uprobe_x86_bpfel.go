@@ -29,8 +29,7 @@ const (
 type uprobeDynamic struct {
 	_      structs.HostLayout
 	Shape  uint32
-	Direct uint16
-	Cost   uint16
+	Direct uint32
 }
 
 type uprobeEdge struct {

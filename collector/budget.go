@@ -136,7 +136,8 @@ func (s *span) matters(end *event.End) bool {
 		}
 	}
 	notable := end.Error != nil || end.Caught != nil || end.Ending == trace.Running
-	return s.kept || newPath || notable && s.excuse()
+	// The path of a call whose end was not seen is only the start of one.
+	return s.kept || newPath && end.Ending != trace.Unseen || notable && s.excuse()
 }
 
 // fold counts a call that was not kept, and those beneath it, under the nearest that may be.

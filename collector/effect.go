@@ -157,7 +157,7 @@ func (s *span) endEffect(end *trace.Span) {
 func (s *span) Amend(more event.Amendment) {
 	s.process.mu.Lock()
 	defer s.process.mu.Unlock()
-	record := trace.Span{Attributes: more.Attributes}
+	var record trace.Span
 	if more.RequestBody.Text != "" {
 		record.Args = []trace.Field{{Name: trace.Body, Value: parseBody(more.RequestBody)}}
 	}
@@ -165,7 +165,7 @@ func (s *span) Amend(more event.Amendment) {
 		if s.effect != nil && s.effect.opened {
 			s.effect.answer = strings.ToValidUTF8(more.ResponseBody.Text, "")
 		}
-		record.Attributes = append(record.Attributes, trace.Field{Name: trace.ResponseBody, Value: parseBody(more.ResponseBody)})
+		record.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(more.ResponseBody)}}
 	}
 	if s.kept && len(record.Args)+len(record.Attributes) > 0 {
 		s.process.masker.Fields(record.Args)

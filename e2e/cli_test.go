@@ -67,6 +67,7 @@ func TestARunThatCannotStartLosesNothing(t *testing.T) {
 		"--out old.rootline --transport spool -- true": "need BPF",
 		"--out old.rootline --include ./... -- true":   "give an import path",
 		"--out precious.txt -- true":                   "precious.txt is in the way",
+		"--out no/such/folder -- true":                 "cannot write the recording to no/such/folder: no such file",
 		"--out precious.txt/below -- true":             "cannot write the recording",
 	} {
 		expectOneMessage(t, p.run(append([]string{rootline, "run"}, strings.Fields(flags)...)...), 125, message)

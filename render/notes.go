@@ -71,9 +71,11 @@ func summary(r *trace.Recording) string {
 			parts = append(parts, oneLine(count(counts[c], string(c.kind))+" "+string(c.outcome), narrow))
 		}
 	}
-	text := "Found nothing wrong: " + strings.Join(parts, ", ") + ".\n"
+	verdict := "Found nothing wrong"
 	if r.Exit != nil && r.Exit.Code != 0 {
-		text = fmt.Sprintf("The command exited with %d, but no recorded scenario failed: %s.\n", r.Exit.Code, strings.Join(parts, ", "))
+		verdict = fmt.Sprintf("The command exited with %d, but no recorded scenario failed", r.Exit.Code)
+	} else if slices.ContainsFunc(classes, func(c class) bool { return c.outcome == trace.Unfinished }) {
+		verdict = "Found nothing wrong in what was recorded"
 	}
-	return text
+	return verdict + ": " + strings.Join(parts, ", ") + ".\n"
 }

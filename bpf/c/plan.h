@@ -100,8 +100,7 @@ struct edge {
 struct dynamic {
 	__u32 shape;
 	// The data word is the value itself.
-	__u16 direct;
-	__u16 cost;
+	__u32 direct;
 };
 
 // Where the Go runtime keeps what each event reports.

@@ -82,7 +82,6 @@ static __noinline int follow_interface(struct work *work, const struct edge *edg
 	if (!dynamic)
 		return 0;
 	job->shape = dynamic->shape;
-	job->depth += dynamic->cost;
 	job->in_place = dynamic->direct;
 	if (dynamic->direct)
 		job->address = work->value + edge->offset + sizeof(__u64);

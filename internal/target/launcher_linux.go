@@ -22,9 +22,6 @@ import (
 // and so to answer the gate, before the child's exec is through.
 const launcherName = "rootline-launcher"
 
-// OwnFailure is the exit code for a failure of Rootline rather than of the command.
-const OwnFailure = 125
-
 func init() {
 	if len(os.Args) < 4 || os.Args[0] != launcherName {
 		return

@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// OwnFailure is the exit code for a failure of Rootline rather than of the command.
+const OwnFailure = 125
+
 // Command is a command that has yet to start.
 type Command struct {
 	// Path is the program that Args[0] names.

@@ -26,9 +26,6 @@ func createOutput(home *project.Project, path string, now time.Time) (*output, e
 	} else {
 		err = checkReplaceable(path)
 	}
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o755)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the recording: %w; choose a path with --out", err)
 	}

@@ -115,9 +115,7 @@ func canLaunch() error {
 func Doctor() []Check {
 	checks := []Check{{Subject: "launch", Found: "programs can be held at their start", Problem: canLaunch()}}
 	for _, runtime := range runtimes {
-		for _, check := range runtime.Check() {
-			checks = append(checks, Check(check))
-		}
+		checks = append(checks, runtime.Check()...)
 	}
 	return checks
 }

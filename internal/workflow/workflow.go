@@ -8,11 +8,13 @@ import (
 	"runtime/debug"
 
 	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/trace"
 )
 
 // OwnFailure is the exit code of a run that Rootline itself failed at.
-const OwnFailure = 125
+const OwnFailure = target.OwnFailure
 
 // DefaultBudget is how many calls of one function a scenario keeps whole.
 const DefaultBudget = 100
@@ -35,12 +37,7 @@ type Ran struct {
 }
 
 // Check is one finding of the doctor.
-type Check struct {
-	Subject, Found string
-	Problem        error
-	// Optional marks a problem that leaves some recording possible.
-	Optional bool
-}
+type Check = probes.Check
 
 // Open opens a recording, or for an empty path the project's newest.
 func Open(path string) (*trace.Recording, error) {

@@ -135,7 +135,6 @@ type Test struct {
 type Amendment struct {
 	// RequestBody and ResponseBody are the start of an HTTP body, as a String or as Bytes.
 	RequestBody, ResponseBody trace.Value
-	Attributes                []trace.Field
 }
 
 // End is the end of a span.
