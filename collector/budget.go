@@ -17,6 +17,8 @@ const (
 	// function is muted. After it has been muted once, muteAgainAfter is enough.
 	muteAfter      = 10_000
 	muteAgainAfter = 1000
+	// recursionGrace multiplies those while a kept call is open, since muting loses that call's result.
+	recursionGrace = 10
 	// A muted function is watched again when a test begins, but only so many times. Subtests
 	// get fewer, or one table would use up what later tests need.
 	maxUnmutes        = 32
@@ -32,6 +34,8 @@ type function struct {
 	// heat counts the calls that were not kept since the function was last unmuted.
 	heat    int
 	unmutes int
+	// open counts its kept calls that have not ended.
+	open int
 }
 
 func (f *function) Muted() bool {
@@ -82,7 +86,14 @@ func (s *span) admit() bool {
 	if s.process.budget == 0 || t.calls <= s.process.budget {
 		return true
 	}
-	if f.heat >= muteAfter || f.unmutes > 0 && f.heat >= muteAgainAfter {
+	limit := muteAfter
+	if f.unmutes > 0 {
+		limit = muteAgainAfter
+	}
+	if f.open > 0 {
+		limit *= recursionGrace
+	}
+	if f.heat >= limit {
 		s.mute()
 	}
 	return false
@@ -140,11 +151,41 @@ func (s *span) matters(end *event.End) bool {
 	return s.kept || newPath && end.Ending != trace.Unseen || notable && s.excuse()
 }
 
+// setAside makes a call that ended without being kept its function's most recent, and folds the one before.
+func (s *span) setAside(end *event.End) {
+	s.parent = s.parent.live()
+	up := s.parent
+	if up.ended || up == &up.scenario.top {
+		s.fold()
+		return
+	}
+	s.end = end
+	if i := slices.IndexFunc(up.recent, func(other *span) bool { return other.function == s.function }); i >= 0 {
+		up.recent[i].fold()
+		up.recent[i] = s
+	} else {
+		up.recent = append(up.recent, s)
+	}
+}
+
+// keepRecent keeps the last calls that a kept span and its ancestors made.
+func (s *span) keepRecent() {
+	for up := s; up != nil; up = up.parent {
+		for _, child := range up.recent {
+			child.ended = false
+			child.keep()
+			child.ended = true
+			child.writeEnd(child.end)
+		}
+		up.recent = nil
+	}
+}
+
 // fold counts a call that was not kept, and those beneath it, under the nearest that may be.
 func (s *span) fold() {
 	s.scenario.tally(s.function.ID).record.Folded++
 	folds := append(s.folded, trace.Fold{Function: s.function.ID, Calls: 1})
-	s.call, s.folded = nil, nil
+	s.call, s.end, s.folded = nil, nil, nil
 	s.parent = s.parent.live()
 	into := s.parent
 	if into == &into.scenario.top {

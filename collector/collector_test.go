@@ -114,6 +114,33 @@ func TestAThreadHangsUnderACallThatIsOverTheBudgetAndHasEnded(t *testing.T) {
 	assert.Equal(t, []trace.Fold{{Function: 2, Calls: 2}}, second.Folded)
 }
 
+func TestTheLastRoundBeforeAFailureIsKept(t *testing.T) {
+	run := scripted.Start(t, 2)
+	run.Test("Test", func(test event.Span) string {
+		for i := range 10 {
+			outer := run.Call(test, "outer")
+			run.Return(run.Call(outer, "inner"), trace.Value{})
+			run.Return(outer, trace.Int(int64(i)))
+		}
+		return "got 9"
+	})
+	root := treeOf(t, run.Finish(1), 2).Roots[0]
+	require.Len(t, root.Children, 3)
+	assert.Equal(t, trace.Int(9), root.Children[2].Result)
+	assert.Equal(t, []trace.Fold{{Function: 3, Calls: 1}}, root.Children[2].Folded)
+	assert.ElementsMatch(t, []trace.Fold{{Function: 2, Calls: 7}, {Function: 3, Calls: 7}}, root.Folded)
+}
+
+func TestARecursiveCallIsGivenLongerToReturn(t *testing.T) {
+	run := scripted.Start(t, 1)
+	outer, calls := run.Call(run.Process.Root(), "f"), 0
+	for ; !run.Func("f").Muted(); calls++ {
+		run.Return(run.Call(outer, "f"), trace.Value{})
+	}
+	assert.Equal(t, 100_000, calls)
+	run.Finish(0)
+}
+
 func TestALoopOfErrorsIsBounded(t *testing.T) {
 	run := scripted.Start(t, 5)
 	for range 3000 {

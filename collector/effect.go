@@ -101,12 +101,13 @@ func (parent *span) Effect(e event.Effect) event.Span {
 	p := parent.process
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	maskName := p.masker.Text
 	if e.Kind == trace.SQL {
-		e.Name = p.masker.Statement(e.Name, e.Args)
+		e.Name, maskName = p.masker.Statement(e.Name, e.Args), p.masker.Source
 	}
 	p.masker.Fields(e.Args)
 	p.masker.Fields(e.Attributes)
-	e.Name = p.masker.Text(e.Name)
+	e.Name = maskName(e.Name)
 
 	s := &span{scenario: parent.scenario, process: p, effect: &effect{kind: e.Kind, route: e.Route}}
 	if e.Kind == trace.HTTPIn {

@@ -65,7 +65,9 @@ func (s *scenario) fail(failure *trace.Failure, running event.Span) {
 	// A crash is kept whatever came before it.
 	if failure != nil && (len(s.record.Failures) < maxFailures || failure.Error != nil) {
 		if at, ok := running.(*span); ok && at.scenario == s {
-			failure.Span = at.keep().id
+			at = at.keep()
+			at.keepRecent()
+			failure.Span = at.id
 		}
 		masker := s.process.masker
 		masker.Value("", &failure.Actual)

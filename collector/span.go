@@ -15,13 +15,18 @@ type span struct {
 	id       trace.SpanID
 	kept     bool
 	ended    bool
-	// parent and call are dropped once the span is kept.
+	// parent is dropped once the span is kept and has ended, or a chain of threads would stay in memory.
 	parent *span
-	call   *event.Call
+	// call and end hold what has not been written.
+	call *event.Call
+	end  *event.End
 
 	function *function
 	effect   *effect
 	folded   []trace.Fold
+	// recent holds the last call of each function that ended beneath this one and was not kept. It is
+	// folded only when the next one comes, since a loop's last round is the one that a test fails on.
+	recent []*span
 }
 
 func (s *span) Scenario() event.Scenario { return s.scenario }
@@ -54,18 +59,20 @@ func (s *span) keep() *span {
 		waiting = append(waiting, up)
 	}
 	for _, next := range slices.Backward(waiting) {
-		record := next.number(next.parent.live(), next.call.Begin)
-		record.Kind, record.Function = trace.Call, next.function.ID
-		if next.parent.live() != next.parent {
-			record.CallLine = 0
+		parent := next.parent.live()
+		if parent != next.parent {
+			next.call.CallLine = 0
 		}
+		record := next.number(parent, next.call.Begin)
+		record.Kind, record.Function = trace.Call, next.function.ID
 		if next.call.Args != nil {
 			record.Args = next.call.Args()
 			s.process.masker.Fields(record.Args)
 		}
 		s.process.writer.Span(&record)
 		next.function.cool()
-		next.parent, next.call = nil, nil
+		next.function.open++
+		next.call = nil
 	}
 	return s
 }
@@ -73,7 +80,7 @@ func (s *span) keep() *span {
 // number gives a span its ID, and returns the start of its first record.
 func (s *span) number(parent *span, begin event.Begin) trace.Span {
 	s.process.lastSpan++
-	s.id, s.kept = s.process.lastSpan, true
+	s.id, s.kept, s.parent = s.process.lastSpan, true, parent
 	return trace.Span{
 		ID: s.id, Parent: parent.id, Scenario: s.scenario.record.ID, Process: s.process.id,
 		Thread: begin.Thread, CallLine: begin.CallLine, Start: begin.Time,
@@ -100,15 +107,20 @@ func (s *span) End(end event.End) {
 	if s.function != nil && s.matters(&end) {
 		s.keep()
 	}
-	s.ended = true
-	if !s.kept {
-		s.fold()
-		return
+	for _, child := range s.recent {
+		child.fold()
 	}
+	if s.ended, s.recent = true, nil; s.kept {
+		s.writeEnd(&end)
+	} else {
+		s.setAside(&end)
+	}
+}
 
+func (s *span) writeEnd(end *event.End) {
 	masker := s.process.masker
 	record := trace.Span{End: end.Time, Ending: end.Ending, Path: end.Path, Folded: s.folded}
-	s.folded = nil
+	s.folded, s.parent, s.end = nil, nil, nil
 	if end.Results != nil {
 		results := end.Results()
 		if s.function != nil {
@@ -129,6 +141,8 @@ func (s *span) End(end event.End) {
 	s.amend(record)
 	if s.effect != nil {
 		s.endEffect(&record)
+	} else {
+		s.function.open--
 	}
 }
 

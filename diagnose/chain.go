@@ -36,9 +36,11 @@ const (
 	Follows
 	// Raises is where the failure's panic or exception began.
 	Raises
+	// Stuck is the call that was still running at the failure.
+	Stuck
 	// Rejected is the span that gave the test the value which its message names.
 	Rejected
-	// Precedes is the last span that the test started before it failed.
+	// Precedes is the last recorded span that the test started before it failed.
 	Precedes
 )
 

@@ -24,6 +24,8 @@ type Diagnosis struct {
 	Failure trace.Failure
 	// Passing is the number of scenarios that the subject was set against.
 	Passing int
+	// Muted holds the functions that were not watched for all of the subject, and so may be missing.
+	Muted []*trace.Function
 	// Suspects has the likeliest first, and Chain leads from that one to the failure.
 	Suspects []Suspect
 	Chain    []Step
@@ -43,6 +45,8 @@ type Engine struct {
 	spectra   map[trace.ScenarioKind]*spectrum
 	// failedWithin holds a failed subtest of each test that has one.
 	failedWithin map[trace.ScenarioID]*trace.Scenario
+	processes    map[trace.ProcessID]*trace.Process
+	testsByPID   map[int][]*trace.Scenario
 }
 
 // New returns an engine for a recording. It reads nothing yet.
@@ -51,8 +55,16 @@ func New(recording *trace.Recording) *Engine {
 		recording:    recording,
 		spectra:      map[trace.ScenarioKind]*spectrum{},
 		failedWithin: map[trace.ScenarioID]*trace.Scenario{},
+		processes:    map[trace.ProcessID]*trace.Process{},
+		testsByPID:   map[int][]*trace.Scenario{},
+	}
+	for _, p := range recording.Processes {
+		e.processes[p.ID] = p
 	}
 	for _, s := range slices.Backward(recording.Scenarios) {
+		if p := e.processes[s.Process]; p != nil && p.PID != 0 && s.Kind == trace.Test {
+			e.testsByPID[p.PID] = append(e.testsByPID[p.PID], s)
+		}
 		if s.Outcome == trace.Failed && s.Parent != 0 {
 			e.failedWithin[s.Parent] = s
 		}
@@ -61,15 +73,12 @@ func New(recording *trace.Recording) *Engine {
 }
 
 // Failed returns the scenarios that failed: tests first, and otherwise in the order in which they
-// began. A process's exit status is no failure if the command as a whole succeeded, since whatever
-// ran the process expected that.
+// began. It leaves out the failures that were expected.
 func (e *Engine) Failed() []*trace.Scenario {
-	succeeded := e.recording.Exit != nil && e.recording.Exit.Code == 0
 	var tests, others []*trace.Scenario
 	for _, s := range e.recording.Scenarios {
-		crashed := slices.ContainsFunc(s.Failures, func(f trace.Failure) bool { return f.Error != nil })
 		switch {
-		case s.Outcome != trace.Failed || s.Kind == trace.Program && succeeded && !crashed:
+		case s.Outcome != trace.Failed || e.expected(s):
 		case s.Kind == trace.Test:
 			tests = append(tests, s)
 		default:
@@ -77,6 +86,28 @@ func (e *Engine) Failed() []*trace.Scenario {
 		}
 	}
 	return append(tests, others...)
+}
+
+// expected reports whether what ran a failed scenario was content with that: the tests that were running
+// in its parent process, or for a mere exit status, the command as a whole.
+func (e *Engine) expected(s *trace.Scenario) bool {
+	crashed := slices.ContainsFunc(s.Failures, func(f trace.Failure) bool { return f.Error != nil })
+	if exit := e.recording.Exit; s.Kind == trace.Program && !crashed && exit != nil && exit.Code == 0 {
+		return true
+	}
+	child := e.processes[s.Process]
+	if child == nil {
+		return false
+	}
+	content := false
+	for _, test := range e.testsByPID[child.ParentPID] {
+		if test.Start <= child.Start && (child.Start <= test.End || test.Outcome != trace.Passed && test.End == 0) {
+			if content = test.Outcome == trace.Passed; !content {
+				break
+			}
+		}
+	}
+	return content
 }
 
 // Subject returns the scenario whose failure accounts for that of s.

@@ -3,6 +3,7 @@ package diagnose_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -117,6 +118,18 @@ func TestAnErrorThatTheTestQuotesIsFollowedToItsOrigin(t *testing.T) {
 	d := diagnosis(t, run)
 	assert.Equal(t, []string{"parse", "load", "close"}, suspects(d))
 	assert.Equal(t, []link{{"parse", diagnose.Suspected}, {"parse", diagnose.Raises}, {"load", diagnose.Rejected}}, chain(d))
+}
+
+func TestACallThatNeverReturnedOutranksThoseThatDid(t *testing.T) {
+	run := scripted.Start(t, 100)
+	test := run.Process.Root().Test(event.Test{Name: "Test"})
+	call := run.Call(test.Top(), "Test")
+	run.Return(run.Call(call, "busy"), nothing, 2, 3, 4)
+	outer := run.Call(call, "outer")
+	test.Fail(&trace.Failure{Time: run.Now() + time.Second, Message: "timed out"}, run.Call(outer, "wait"))
+	d := diagnosis(t, run)
+	assert.Equal(t, []string{"wait", "outer", "busy"}, suspects(d))
+	assert.Equal(t, []link{{"wait", diagnose.Suspected}, {"wait", diagnose.Stuck}}, chain(d))
 }
 
 func TestAChainClaimsNoValueThatWasNotSeenToFlow(t *testing.T) {

@@ -1,6 +1,10 @@
 package diagnose
 
-import "github.com/rootline/rootline/trace"
+import (
+	"slices"
+
+	"github.com/rootline/rootline/trace"
+)
 
 // entry stands for the call itself among a function's edges, so that a recording without paths
 // is the same case as one with them.
@@ -14,10 +18,11 @@ type spectrum struct {
 
 type coverage struct {
 	took map[trace.Edge]int
-	// muted counts the scenarios in which the function was not always watched, and tookMuted
-	// those among them that were seen to take each edge.
-	muted     int
-	tookMuted map[trace.Edge]int
+	// muted counts the scenarios in which the function was not always watched. blurred adds those in which it
+	// ran while another was muted: a probe that knows a line only by the call made from it then misses some.
+	muted, blurred int
+	// tookAnyway counts the scenarios in which an edge could have been missed, and was seen.
+	tookAnyway map[trace.Edge]int
 	// example is a scenario that called the function.
 	example trace.ScenarioID
 }
@@ -45,29 +50,33 @@ func (e *Engine) spectrum(kind trace.ScenarioKind) (*spectrum, error) {
 			return nil, err
 		}
 		s.scenarios++
+		blurred := slices.ContainsFunc(tallies, func(t trace.Tally) bool { return t.Muted })
 		for _, t := range tallies {
-			s.add(scenario.ID, t)
+			s.add(scenario.ID, t, blurred)
 		}
 	}
 	e.spectra[kind] = s
 	return s, nil
 }
 
-func (s *spectrum) add(scenario trace.ScenarioID, t trace.Tally) {
+func (s *spectrum) add(scenario trace.ScenarioID, t trace.Tally, blurred bool) {
 	c := s.functions[t.Function]
 	if c == nil {
-		c = &coverage{took: map[trace.Edge]int{}, tookMuted: map[trace.Edge]int{}}
+		c = &coverage{took: map[trace.Edge]int{}, tookAnyway: map[trace.Edge]int{}}
 		s.functions[t.Function] = c
 	}
 	if t.Muted {
 		c.muted++
 	}
+	if blurred {
+		c.blurred++
+	}
 	if t.Calls > 0 {
 		c.example = scenario
 	}
 	for _, edge := range edgesOf(t) {
-		if c.took[edge]++; t.Muted {
-			c.tookMuted[edge]++
+		if c.took[edge]++; t.Muted || blurred && edge.From == trace.Somewhere {
+			c.tookAnyway[edge]++
 		}
 	}
 }
@@ -75,8 +84,11 @@ func (s *spectrum) add(scenario trace.ScenarioID, t trace.Tally) {
 // count returns how many passing scenarios took an edge, and how many more may have, unseen.
 func (s *spectrum) count(function trace.FunctionID, edge trace.Edge) (took, unknown int) {
 	c := s.functions[function]
-	if c == nil {
+	switch {
+	case c == nil:
 		return 0, 0
+	case edge.From == trace.Somewhere:
+		return c.took[edge], c.blurred - c.tookAnyway[edge]
 	}
-	return c.took[edge], c.muted - c.tookMuted[edge]
+	return c.took[edge], c.muted - c.tookAnyway[edge]
 }

@@ -21,7 +21,7 @@ type Suspect struct {
 	// Returned says that the function was left from that line.
 	Returned bool
 	// Passing counts the passing scenarios that ran Line, or without one the function. Unknown counts
-	// those in which the function was muted.
+	// those in which muting may have hidden that.
 	Passing, Unknown int
 
 	// Raised is set if the function is on the way by which the failure's error came up.
@@ -36,6 +36,8 @@ type Raised struct {
 	Distance int
 	// Line is where it raised the error, or made the call that did. It may be zero.
 	Line int
+	// Stuck says that there is no error: the innermost call was still running at the failure.
+	Stuck bool
 }
 
 // rank scores each function that the subject ran:
@@ -109,6 +111,11 @@ func (c *inquiry) candidates() ([]trace.Tally, error) {
 		tallies, err := c.recording.Tallies(s.ID)
 		if err != nil {
 			return nil, err
+		}
+		for _, t := range tallies {
+			if t.Muted && s == c.Subject {
+				c.Muted = append(c.Muted, c.recording.Function(t.Function))
+			}
 		}
 		tallies = slices.DeleteFunc(tallies, func(t trace.Tally) bool {
 			return t.Calls == 0 && c.symptom.raised[c.recording.Function(t.Function).Name] == nil

@@ -26,7 +26,11 @@ func (c *inquiry) findSymptom() {
 	if c.Failure.Error != nil {
 		c.symptom.origin = c.originOf(c.Failure.Error, at)
 		c.symptom.last, c.symptom.relation = c.symptom.origin, Raises
-		c.followStack()
+		if c.followStack(); len(c.symptom.raised) > 0 || at != nil {
+			return
+		}
+	}
+	if c.findStuck(at) {
 		return
 	}
 
@@ -43,7 +47,7 @@ func (c *inquiry) findSymptom() {
 	for _, n := range seen {
 		if named := c.namedError(n); named != nil {
 			c.symptom.last, c.symptom.relation, c.symptom.origin = named, Rejected, c.originOf(named.Error, named)
-			c.followCallers()
+			c.followCallers(false)
 			return
 		}
 		// Any large result has a zero or an empty text somewhere.
@@ -58,6 +62,23 @@ func (c *inquiry) findSymptom() {
 	if len(seen) > 0 {
 		c.symptom.last, c.symptom.relation = seen[0], Precedes
 	}
+}
+
+// findStuck looks for the call that a timeout, a deadlock or an exit found running: the failure's own span,
+// or for a crash outside any span, the last to begin.
+func (c *inquiry) findStuck(at *trace.Node) bool {
+	stuck := at
+	for _, n := range c.Tree.Nodes {
+		if at == nil && c.Failure.Error != nil && n.Ending == trace.Running && (stuck == nil || n.Start > stuck.Start) {
+			stuck = n
+		}
+	}
+	if stuck == nil || stuck.Ending != trace.Running || c.isTestCode(stuck) {
+		return c.Failure.Error != nil
+	}
+	c.symptom.last, c.symptom.origin, c.symptom.relation = stuck, stuck, Stuck
+	c.followCallers(true)
+	return true
 }
 
 // namedError returns the outermost span, from one on, whose error the failure's message quotes. Such
@@ -100,24 +121,24 @@ func (c *inquiry) followStack() {
 		distance := 0
 		for _, frame := range err.Stack {
 			if recorded[frame.Function] {
-				c.symptom.place(frame.Function, Raised{distance, frame.Line})
+				c.symptom.place(frame.Function, Raised{Distance: distance, Line: frame.Line})
 				distance++
 			}
 		}
 	}
 }
 
-// followCallers does the same for an error that was returned, and so has no stack.
-func (c *inquiry) followCallers() {
+// followCallers does the same where there is no stack: for an error that was returned, or a call that never did.
+func (c *inquiry) followCallers(stuck bool) {
 	distance, line := 0, 0
 	for _, edge := range c.symptom.origin.Path {
 		if edge.To == trace.Boundary {
 			line = int(edge.From)
 		}
 	}
-	for n := c.symptom.origin; n != nil && c.symptom.last.Contains(n); n, line = n.Up, n.CallLine {
-		if n.Kind == trace.Call {
-			c.symptom.place(n.Name, Raised{distance, line})
+	for n := c.symptom.origin; n != nil && (stuck || c.symptom.last.Contains(n)); n, line = n.Up, n.CallLine {
+		if n.Kind == trace.Call && !c.isTestCode(n) {
+			c.symptom.place(n.Name, Raised{Distance: distance, Line: line, Stuck: stuck})
 			distance++
 		}
 	}

@@ -60,6 +60,7 @@ func TestHTTPAndLogs(t *testing.T) {
 	}
 	assert.Equal(t, `200 "unpacked"`, r.effects("TestPacked", "http_out")[0].Result)
 	assert.Equal(t, `200 "`+strings.Repeat("x", 1024)+`"…+1976`, r.effects("TestLong", "http_in")[0].Result)
+	assert.Regexp(t, `^200 "x+"…$`, r.effects("TestLong", "http_out")[0].Result)
 	assert.Equal(t, []string{"GET /moved", "GET /silent"}, column(r.effects("TestMoved", "http_in"), nameOf))
 	assert.Equal(t, "200", r.effects("TestMoved", "http_in")[1].Result)
 	assert.Equal(t, "panic: handler gave up", r.effects("TestHandlerPanics", "http_in")[0].Error)
@@ -67,7 +68,7 @@ func TestHTTPAndLogs(t *testing.T) {
 
 	logs := r.effects("TestLogs", "log")
 	require.Equal(t, []string{"plain 1", "own logger", "default", "typed"}, column(logs, nameOf))
-	assert.Equal(t, args{"n": "2", "err": "*errors.errorString: cause", "who": `"ana"`}, logs[2].Args)
+	assert.Equal(t, args{"n": "2", "err": "*errors.errorString: cause", "who": `"ana"`, "pin": "<web.hidden>"}, logs[2].Args)
 	assert.Equal(t, args{"ratio": "0.5", "ok": "true", "took": "1s", "n": "-3"}, logs[3].Args)
 	assert.Equal(t, "ERROR", logs[3].Attributes["level"])
 	assert.Equal(t, lineOf(t, "zoo/web/web_test.go", "log.Printf("), logs[0].Line)
@@ -99,7 +100,7 @@ func checkSQL(t *testing.T, r *recorded) {
 	assert.Equal(t, []args{
 		{}, {"1": "1", "2": `"tea"`, "3": "250", "4": secret}, {"note": "NULL", "amount": "0.25"}, {"1": "2024-01-02T03:04:05Z"}, {"1": "1"},
 	}, column(written, binds))
-	assert.Equal(t, []string{"0", "1", "1", "0", ""}, column(written, resultOf))
+	assert.Equal(t, []string{"", "1", "1", "0", ""}, column(written, resultOf))
 	assert.Contains(t, written[4].Error, "UNIQUE constraint failed: entries.id")
 
 	read := statements("read")
@@ -125,9 +126,10 @@ func checkSQL(t *testing.T, r *recorded) {
 	assert.Len(t, r.named("ROLLBACK"), 1, "a rollback after the commit reaches no database")
 
 	late := statements("late")
-	require.Len(t, late, 1)
-	assert.Equal(t, args{"1": "3"}, late[0].Args)
-	assert.Equal(t, "*errors.errorString: sql: database is closed", late[0].Error)
+	require.Len(t, late, 2)
+	assert.Equal(t, "[<unreadable: the last row fetched, as the rows were never closed>]", late[0].Result)
+	assert.Equal(t, args{"1": "3"}, late[1].Args)
+	assert.Equal(t, "*errors.errorString: sql: database is closed", late[1].Error)
 }
 
 func TestEachRequestToAServiceIsAScenario(t *testing.T) {

@@ -94,7 +94,7 @@ func TestHowAProgramEnds(t *testing.T) {
 	}{
 		"panic":    {2, "panic: runtime error: index out of range [5] with length 2", "func index", "main.index"},
 		"exit":     {3, "exit status 3", "os.Exit(3)", "main.end"},
-		"deadlock": {2, "fatal error: all goroutines are asleep - deadlock!", "", ""},
+		"deadlock": {2, "fatal error: all goroutines are asleep - deadlock!", "", "main.end"},
 	} {
 		t.Run(how, func(t *testing.T) {
 			r := in(t, "zoo").record("--", program, how)
@@ -105,8 +105,8 @@ func TestHowAProgramEnds(t *testing.T) {
 			assert.Equal(t, want.message, s.Failures[0].Message)
 			if want.line != "" {
 				assert.Equal(t, lineOf(t, "zoo/flow/main.go", want.line), s.Failures[0].Line)
-				assert.Equal(t, want.suspect, r.diagnoses()[s.Name].Suspects[0].Function)
 			}
+			assert.Equal(t, want.suspect, r.diagnoses()[s.Name].Suspects[0].Function)
 		})
 	}
 }

@@ -86,6 +86,27 @@ func TestTheUsersOwnBuildFlagsAreKept(t *testing.T) {
 	}
 }
 
+func TestWhatTheProgramItselfBuildsHasTheSameCode(t *testing.T) {
+	p := shop(t, "release/main.go", `package main
+
+import (
+	"os"
+	"os/exec"
+)
+
+func small(n int) int { return n + 1 }
+
+func main() {
+	if len(os.Args) == small(1) {
+		_ = exec.Command("go", "build", "-o", os.Args[1], "./release").Run()
+	}
+}
+`)
+	built := filepath.Join(t.TempDir(), "built")
+	assert.Len(t, p.record("--", "go", "run", "-gcflags=-e", "./release", built).named("main.small"), 1)
+	assert.NotContains(t, p.must("go", "tool", "nm", built), "main.small", "it is inlined, as it would be unrecorded")
+}
+
 func TestTestsThatCountAllocationsKeepTheirInlining(t *testing.T) {
 	p := scratch(t, "go.mod", "module box\n\ngo 1.22\n", "box.go", "package box\n\nfunc New(n int) *int { return &n }\n",
 		"box_test.go", `package box

@@ -19,6 +19,7 @@ func TestTestsBecomeScenarios(t *testing.T) {
 	for name, want := range map[string]struct{ message, line string }{
 		"TestFailsInHelper":        {"Double(-3) = -13, want -6", "expect(t, -3, -6)"},
 		"TestFatal":                {"first line\nsecond line", "t.Fatal("},
+		"TestLogsThenFails":        {"failed after logging: starting", "t.Fail()"},
 		"TestSilent":               {"failed with no message", "t.FailNow()"},
 		"TestTable/below_zero/a+b": {"Double(-1) = -11, want -2", "expect(t, -1, -2)"},
 	} {
@@ -47,14 +48,43 @@ func TestTestsBecomeScenarios(t *testing.T) {
 	assert.Equal(t, 3, strings.Count(rerun, "=== RUN"), "the selector runs that test alone:\n%s", rerun)
 
 	diagnoses := r.diagnoses()
-	assert.Len(t, diagnoses, 7, "an entry for each failed scenario")
+	assert.Len(t, diagnoses, 8, "an entry for each failed scenario")
 	assert.Equal(t, "example.com/zoo/suite.Double", diagnoses["TestTable"].Suspects[0].Function)
 	assert.Contains(t, r.stderr, "Failed with the same first suspect: TestTable/below_zero/a+b, ExampleDouble")
 }
 
+func TestABenchmarksFailureHasItsMessage(t *testing.T) {
+	r := in(t, "zoo").record("--", "go", "test", "-run", "^$", "-bench", ".", "./suite")
+	assert.Regexp(t, `FAILED example.com/zoo/suite.test \(\S*suite_test.go:\d+\): too slow`, r.stderr)
+}
+
+func TestAFailureThatAPassingTestProvokedIsNotReported(t *testing.T) {
+	r := scratch(t, "go.mod", "module again\n\ngo 1.22\n", "again_test.go", `package again
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+func TestExits(t *testing.T) {
+	if os.Getenv("CHILD") != "" {
+		os.Exit(1)
+	}
+	t.Setenv("CHILD", "1")
+	if exec.Command(os.Args[0]).Run() == nil {
+		t.Error("it did not exit")
+	}
+}
+`).record("--", "go", "test")
+	require.Len(t, r.Processes, 2)
+	assert.Contains(t, r.stderr, "Found nothing wrong")
+	assert.Empty(t, r.diagnoses())
+}
+
 func checkOutcomes(t *testing.T, r *recorded) {
 	want := map[string]trace.Outcome{"TestSkips": trace.Skipped}
-	for name := range strings.FieldsSeq(`TestFailsInHelper TestFatal TestSilent TestTable TestTable/below_zero
+	for name := range strings.FieldsSeq(`TestFailsInHelper TestFatal TestSilent TestLogsThenFails TestTable TestTable/below_zero
 		TestTable/below_zero/a+b ExampleDouble`) {
 		want[name] = trace.Failed
 	}

@@ -114,6 +114,8 @@ func checkValues(t *testing.T, r *recorded) {
 		`*main.quotaError: {User: "ana", Limit: 3}`, "context.deadlineExceededError: context deadline exceeded",
 	}, column(r.named("main.fail"), errorOf))
 
+	assert.Equal(t, []string{"", `*main.quotaError: {User: "bo", Limit: 1}`}, column(r.named("main.refuse"), errorOf))
+
 	assert.Equal(t, []string{"4", "{Side: 6}", "2024-02-29T12:30:00.0000005Z"}, column(r.named("main.first"), resultOf))
 	assert.Equal(t, []args{
 		{"s": "{items: nil}", "item": "{Side: 7}"}, {"s": `{items: ["a"]}`, "item": `"b"`},

@@ -19,9 +19,14 @@ func evidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 		if raised.Line != 0 {
 			where = fmt.Sprintf("line %d", raised.Line)
 		}
-		if raised.Distance == 0 {
+		switch {
+		case raised.Stuck && raised.Distance == 0:
+			sentences = append(sentences, "It was still running at the failure.")
+		case raised.Stuck:
+			sentences = append(sentences, fmt.Sprintf("At the failure, %s was waiting on a call %d deep.", where, raised.Distance))
+		case raised.Distance == 0:
 			sentences = append(sentences, fmt.Sprintf("The error came from %s.", where))
-		} else {
+		default:
 			sentences = append(sentences, fmt.Sprintf("The error came up through %s, from %s down.", where, count(raised.Distance, "call")))
 		}
 	}
@@ -50,7 +55,7 @@ func evidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 		others = "in " + others
 	}
 	if s.Unknown > 0 {
-		others += fmt.Sprintf(", as far as seen: it was muted in %d", s.Unknown)
+		others += fmt.Sprintf(", as far as seen: hot functions were muted in %d", s.Unknown)
 	}
 	return append(sentences, fmt.Sprintf("%s here and %s.", subject, others))
 }
@@ -82,10 +87,12 @@ func (p painter) remarks(step diagnose.Step) []string {
 		}
 	case diagnose.Raises:
 		remarks = append(remarks, "the error began here")
+	case diagnose.Stuck:
+		remarks = append(remarks, "was still running at the failure")
 	case diagnose.Rejected:
 		remarks = append(remarks, "gave the value that the failure names")
 	case diagnose.Precedes:
-		remarks = append(remarks, "the last call before the failure")
+		remarks = append(remarks, "the last recorded call before the failure")
 	}
 	if step.Repeats != nil {
 		remarks = append(remarks, fmt.Sprintf("repeats #%d", step.Repeats.ID)+p.otherwise(step.Repeats, step.Span))

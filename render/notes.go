@@ -60,6 +60,9 @@ func summary(r *trace.Recording) string {
 	counts := map[class]int{}
 	for _, s := range r.Scenarios {
 		c := class{s.Kind, s.Outcome}
+		if s.Outcome == trace.Failed {
+			c.outcome = "failed as expected"
+		}
 		if counts[c]++; counts[c] == 1 {
 			classes = append(classes, c)
 		}

@@ -51,6 +51,8 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 			return len(d.Suspects) > 0 && len(other.Suspects) > 0 && d.Suspects[0].Function == other.Suspects[0].Function
 		})
 		switch {
+		case same >= 0 && s.Name == sections[same].Subject.Name && s.Suite == sections[same].Subject.Suite:
+			// A repeat of the same test.
 		case same >= 0:
 			sections[same].alike = append(sections[same].alike, s)
 		case len(sections) < max(o.room()/sectionRoom, 1):
@@ -167,7 +169,14 @@ func (s *section) lead() string {
 	for _, sentence := range evidence(s.Diagnosis, first) {
 		text += "  " + sentence + "\n"
 	}
-	if first.Function.Test {
+	if len(s.Muted) > 0 && s.Subject.Runner != "" {
+		rerun := slices.Concat([]string{"rootline", "run", "--budget", "0", "--"}, strings.Fields(s.Subject.Runner), s.Subject.Selector)
+		for _, prefix := range s.recording.Run.Include {
+			rerun = slices.Insert(rerun, 2, "--include", prefix)
+		}
+		text += fmt.Sprintf("  Calls of %s, such as %s, were not all watched. For those: %s\n",
+			count(len(s.Muted), "hot function"), painter{}.name(s.Muted[0]), shellWords(rerun))
+	} else if first.Function.Test {
 		text += "  Only test code was recorded in it. If it tests another module, add --include PACKAGE to the run.\n"
 	}
 	return text

@@ -40,9 +40,10 @@ type Exit struct {
 
 // Process is one program that a probe reported from.
 type Process struct {
-	ID      ProcessID `json:"id"`
-	PID     int       `json:"pid"`
-	Program string    `json:"program"`
+	ID        ProcessID `json:"id"`
+	PID       int       `json:"pid"`
+	ParentPID int       `json:"parent_pid,omitempty"`
+	Program   string    `json:"program"`
 	// Runtime is "go", "python" or "jvm", and Version is the runtime's own.
 	Runtime string `json:"runtime"`
 	Version string `json:"version,omitempty"`

@@ -60,8 +60,11 @@ func (v Value) write(to *strings.Builder, depth int) {
 func SecretLabel(label string) string { return "<secret-" + label + ">" }
 
 func (v Value) writeMoreBytes(to *strings.Builder) {
+	if v.More != 0 {
+		to.WriteString(Ellipsis)
+	}
 	if v.More > 0 {
-		to.WriteString(Ellipsis + "+" + strconv.Itoa(v.More))
+		to.WriteString("+" + strconv.Itoa(v.More))
 	}
 }
 

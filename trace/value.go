@@ -49,11 +49,14 @@ type Value struct {
 	Type  string  `json:"type,omitempty"`
 	Text  string  `json:"text,omitempty"`
 	Items []Field `json:"items,omitempty"`
-	// More counts the items or bytes that were left out at the end.
+	// More counts the items or bytes that were left out at the end. It is [Unknown] for a text that may go on.
 	More int `json:"more,omitempty"`
 	// Identity is the same for two sightings of one object, if the probe tells it.
 	Identity uint64 `json:"identity,omitempty"`
 }
+
+// Unknown is a count that nobody has.
+const Unknown = -1
 
 // Field is a value with a name. The items of lists and tuples have none.
 type Field struct {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -27,7 +28,8 @@ type known struct {
 }
 
 type generation struct {
-	secrets map[string]struct{}
+	// secrets is true for one of which only the start was read.
+	secrets map[string]bool
 	// byStart is keyed by the first shortestWithin bytes, and has the longest secret first.
 	byStart map[string][]string
 }
@@ -52,15 +54,15 @@ func startBit(text string) (int, uint64) {
 	return n >> 6, 1 << (n & 63)
 }
 
-func (k *known) add(secret string) string {
+func (k *known) add(secret string, cut bool) string {
 	if _, seen := k.young.secrets[secret]; seen || len(secret) < shortestWhole {
 		return k.label(secret)
 	}
 	if k.young.secrets == nil || len(k.young.secrets) >= generationSize {
-		k.old, k.young = k.young, generation{map[string]struct{}{}, map[string][]string{}}
+		k.old, k.young = k.young, generation{map[string]bool{}, map[string][]string{}}
 	}
 	secret = strings.Clone(secret)
-	k.young.secrets[secret] = struct{}{}
+	k.young.secrets[secret] = cut
 	if len(secret) >= shortestWithin {
 		start := secret[:shortestWithin]
 		peers := k.young.byStart[start]
@@ -108,7 +110,9 @@ func (k *known) replace(text string) string {
 	var masked strings.Builder
 	for ; at >= 0; secret, at = k.find(text, strings.HasPrefix) {
 		masked.WriteString(text[:at] + trace.SecretLabel(k.label(secret)))
-		text = text[at+len(secret):]
+		if text = text[at+len(secret):]; k.young.secrets[secret] || k.old.secrets[secret] {
+			text = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(`"'&;,`, r) })
+		}
 	}
 	return masked.String() + text
 }

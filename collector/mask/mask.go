@@ -6,7 +6,9 @@
 package mask
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rootline/rootline/trace"
@@ -26,8 +28,10 @@ func New(environment []string) *Masker {
 	for _, variable := range environment {
 		// Many a variable that mentions secrets holds a switch or a path, as PWD does.
 		name, value, _ := strings.Cut(variable, "=")
-		if m.suspect(name) != innocent && len(value) >= shortestWithin && !strings.HasPrefix(value, "/") {
-			m.learn(value)
+		level := m.suspect(name)
+		named := level == certain || strings.HasSuffix(strings.ToLower(name), "token")
+		if (named && len(value) >= shortestWithin || level == likely && random(value)) && !strings.HasPrefix(value, "/") {
+			m.learn(value, false)
 		}
 		m.patterns(value, credentials)
 	}
@@ -63,9 +67,13 @@ func (m *Masker) Value(name string, v *trace.Value) {
 	*v = fields[0].Value
 }
 
-// Results is like Fields, and takes a function's name as that of the text which it returns.
+// judges matches the names of functions that give a verdict on a secret, rather than the secret.
+var judges = regexp.MustCompile(`^(?i:check|validate|verify|compare|match|is|has)[A-Z_]`)
+
+// Results is like Fields, and takes a function's name as a hint about the text that it returns.
 func (m *Masker) Results(function string, results []trace.Field) {
-	if level := m.suspect(function[strings.LastIndexByte(function, '.')+1:]); level != innocent {
+	name := function[strings.LastIndexByte(function, '.')+1:]
+	if level := min(m.suspect(name), likely); level > innocent && !judges.MatchString(name) {
 		for i := range results {
 			if v := &results[i].Value; v.Kind == trace.String || v.Kind == trace.Bytes {
 				m.hide(v, level)
@@ -88,14 +96,17 @@ func (m *Masker) Text(text string) string {
 	return m.known.replace(m.patterns(m.patterns(text, credentials), assignments))
 }
 
-// Source is like Text, for a line of code, where only a literal can be a secret.
-func (m *Masker) Source(line string) string {
-	return m.known.replace(m.patterns(m.patterns(line, credentials), literals))
+// Source is like Text, for code, where only a literal can be a secret.
+func (m *Masker) Source(code string) string {
+	return m.known.replace(m.patterns(m.patterns(code, credentials), literals))
 }
 
 func (m *Masker) hideItems(items []trace.Field, inherited suspicion) {
 	for i := range items {
-		level := max(inherited, m.suspect(items[i].Name))
+		level := m.suspect(items[i].Name)
+		if level != descriptive {
+			level = max(level, inherited)
+		}
 		// A secret's name can be a value too, as in Set("Authorization", x) or --password x.
 		if i > 0 && items[i-1].Value.Kind == trace.String && namesNext(items[i-1].Value.Text) {
 			named := m.suspect(items[i-1].Value.Text)
@@ -120,11 +131,17 @@ func (m *Masker) hide(v *trace.Value, level suspicion) {
 			return
 		}
 		label := m.known.label(v.Text)
-		if level == certain && v.Kind != trace.Number || random(v.Text) {
-			label = m.learn(v.Text)
+		if level == certain && (v.Kind != trace.Number || len(v.Text) >= shortestWithin) || random(v.Text) {
+			label = m.learn(v.Text, v.More != 0)
 		}
 		*v = trace.Value{Kind: trace.Secret, Text: label}
 	case trace.Record, trace.Map:
+		// A map of tokens may have them as its keys.
+		for i := 0; level > innocent && i < len(v.Items); i++ {
+			if key, err := strconv.Unquote(v.Items[i].Name); err == nil && random(key) {
+				m.learn(key, false)
+			}
+		}
 		m.hideItems(v.Items, level.within())
 	default:
 		m.hideItems(v.Items, level)
@@ -132,15 +149,15 @@ func (m *Masker) hide(v *trace.Value, level suspicion) {
 }
 
 // learn remembers a secret, and the parts of one such as "Bearer x" or "session=x; lang=en".
-func (m *Masker) learn(secret string) string {
+func (m *Masker) learn(secret string, cut bool) string {
 	// The password "password" would hide that word in every statement, and gives nothing away there.
 	if slices.Contains(secretWords, strings.ToLower(secret)) {
 		return m.known.label(secret)
 	}
-	label := m.known.add(secret)
+	label := m.known.add(secret, cut)
 	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return slices.Contains([]rune(" ;=,"), r) }) {
 		if random(part) {
-			m.known.add(part)
+			m.known.add(part, cut && strings.HasSuffix(secret, part))
 		}
 	}
 	return label
@@ -153,8 +170,12 @@ func (m *Masker) scrub(fields []trace.Field) {
 		case trace.String, trace.Bytes:
 			if label, ok := m.known.whole(v.Text); ok {
 				*v = trace.Value{Kind: trace.Secret, Text: label}
-			} else if v.Text = m.Text(v.Text); v.More > 0 {
+			} else if v.Text = m.Text(v.Text); v.More != 0 {
 				v.Text = m.known.replaceCut(v.Text)
+			}
+		case trace.Number:
+			if label, ok := m.known.whole(v.Text); ok && len(v.Text) >= shortestWithin {
+				*v = trace.Value{Kind: trace.Secret, Text: label}
 			}
 		case trace.ErrorValue:
 			v.Text = m.Text(v.Text)

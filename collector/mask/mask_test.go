@@ -48,6 +48,29 @@ func TestValuesUnderASecretsName(t *testing.T) {
 	assert.Equal(t, "anabel has *", starred(m.Text("anabel has k3y-of-anabel")), "only what looks random spreads from there")
 }
 
+func TestWhatOnlyMentionsASecretDoesNotSpread(t *testing.T) {
+	m := New([]string{"SECRETS_BACKEND=memory"})
+	verdict := []trace.Field{{Value: trace.Text("invalid")}}
+	m.Results("auth.checkPassword", verdict)
+	assert.Equal(t, trace.Text("invalid"), verdict[0].Value)
+	given := []trace.Field{{Value: trace.Text("default")}}
+	m.Results("auth.(*User).Password", given)
+	assert.Equal(t, trace.Secret, given[0].Value.Kind)
+	assert.Equal(t, `{Name: "database", Namespace: "default", Data: *}`,
+		under(m, "secret", record("Name", "database", "Namespace", "default", "Data", "plain")))
+	assert.Equal(t, "invalid default memory", m.Text("invalid default memory"))
+	assert.Equal(t, "SET password=lower(?)", m.Source("SET password=lower(?)"))
+}
+
+func TestNumbersKeysAndLongSecretsAreFollowed(t *testing.T) {
+	m := New(nil)
+	under(m, "password", trace.Int(83920174))
+	assert.Equal(t, "*", under(m, "n", trace.Int(83920174)))
+	assert.Equal(t, `{"*": 1}`, under(m, "tokens", trace.Value{Kind: trace.Map, Items: []trace.Field{{Name: `"k3y-of-a-map"`, Value: trace.Int(1)}}}))
+	under(m, "apiKey", trace.Value{Kind: trace.String, Text: "the-start", More: 12})
+	assert.Equal(t, "* is * here", starred(m.Text("83920174 is the-start-and-the-end here")))
+}
+
 func TestASecretThatIsASecretsNameDoesNotSpread(t *testing.T) {
 	m := New(nil)
 	assert.Equal(t, "*", under(m, "password", trace.Text("secret")))
@@ -70,6 +93,12 @@ func TestText(t *testing.T) {
 		`{"user":"ana","password": "a b`:               `{"user":"ana","password": "*`,
 		`body "{\"token\":\"abcdef\"}"`:                `body "{\"token\":\"*\"}"`,
 		`{User: "ana", Password: "abc"}`:               `{User: "ana", Password: "*"}`,
+		"{Password:letters} map[secret:words]":         "{Password:*} map[secret:*]",
+		"Authorization: Token 9944b09199c62bcf\nnext":  "Authorization: *\nnext",
+		"Cookie: lang=en; sid=s3ss10nvalue":            "Cookie: *",
+		"user%5bpassword%5d=abc&u[password]=abd":       "user%5bpassword%5d=*&u[password]=*",
+		"<user>ana</user><password>abc</password>":     "<user>ana</user><password>*</password>",
+		"authorization: denied for ana":                "",
 		"{User:ana Password:hunter2}":                  "{User:ana Password:*}",
 		"Authorization: Bearer abc123def456":           "Authorization: Bearer *",
 		"postgres://shop:abc@db:5432/shop":             "postgres://shop:*@db:5432/shop",

@@ -13,7 +13,9 @@ import (
 type suspicion int
 
 const (
-	innocent suspicion = iota
+	// descriptive is for a name such as "kind", which holds no secret even as a field of one.
+	descriptive suspicion = iota - 1
+	innocent
 	// faint is for the fields of a token, which may as well be a parser's.
 	faint
 	// beside is for the value after one that is a secret's name.
@@ -26,7 +28,7 @@ const (
 
 func (s suspicion) covers(v *trace.Value) bool {
 	switch {
-	case v.Text == "" || s == innocent:
+	case v.Text == "" || s <= innocent:
 		return false
 	case s == certain:
 		return true
@@ -45,7 +47,7 @@ func (s suspicion) within() suspicion {
 	switch s {
 	case certain:
 		return likely
-	case innocent:
+	case innocent, descriptive:
 		return innocent
 	}
 	return faint
@@ -65,7 +67,7 @@ var (
 	// These count only as whole words.
 	secretAbbreviations = strings.Fields("pwd jwt otp cvv")
 	// A name that ends in one of these describes a secret, and holds none.
-	descriptions = strings.Fields(`name type kind file path dir url uri endpoint len length count size index pos
+	descriptions = strings.Fields(`name namespace type kind file path dir url uri endpoint len length count size index pos
 		position offset line expiry policy err error enabled required attempt`)
 )
 
@@ -108,7 +110,7 @@ func classify(name string) suspicion {
 		case secret || strings.HasSuffix(word, "token"):
 			level = likely
 		case last && slices.Contains(descriptions, word):
-			return innocent
+			return descriptive
 		}
 	}
 	return level

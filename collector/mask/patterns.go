@@ -35,13 +35,21 @@ var credentials = []pattern{
 var nameHints = strings.Fields("pass pwd secret token authoriz cookie credential key jwt otp cvv session")
 
 const (
-	assignedName = `(?P<name>[A-Za-z][\w.-]*)\\?["']?`
+	assignedName = `(?P<name>[A-Za-z][\w.-]*)(?:\]|%5[dD]|\\?["'])?`
 	quotedValue  = `\\?"((?:[^"\\]|\\[^"])+)|'([^']+)`
+	bareValue    = `[^\s&;,"'<()}\]]+`
 )
 
-// assignments are a name and its value, in a query string, a header, a log line or JSON.
-var assignments = []pattern{{nameHints, regexp.MustCompile(
-	assignedName + `(?:\s*[:=]\s*(?:` + quotedValue + `)|=([^\s&;,"'<)}]+)|\s*[:=] *(?P<loose>[^\s&;,"'<)}]+))`)}}
+// assignments are a name and its value. A group called "prose" may as well be words after a colon.
+var assignments = []pattern{
+	// A header whose value has several words.
+	{[]string{"authorization", "cookie"}, regexp.MustCompile(`(?i:authorization|cookie): *\[?(?P<prose>[^\r\n"\]<]+)`)},
+	// A query string, a form, a log line or JSON.
+	{nameHints, regexp.MustCompile(
+		assignedName + `(?:\s*[:=]\s*(?:` + quotedValue + `)|[:=]\[?(` + bareValue + `)|\s*[:=] *(?P<prose>` + bareValue + `))`)},
+	// XML.
+	{[]string{"</"}, regexp.MustCompile(`<(?P<name>[A-Za-z][\w.:-]*)>([^<]+)</`)},
+}
 
 // literals are the assignments that code makes of a quoted text.
 var literals = []pattern{{nameHints, regexp.MustCompile(
@@ -49,6 +57,12 @@ var literals = []pattern{{nameHints, regexp.MustCompile(
 
 // standIn matches what takes a secret's place: its label, a bind parameter or a verb of a format.
 var standIn = regexp.MustCompile(`^(<secret-\w+>|\?\d*|\$\d+|[:@]\w+|%[sqv]|\$\{\w+\}?)$`)
+
+// isProse tells "password: too short" from "password: hunter2".
+func isProse(text string) bool {
+	words := strings.Fields(text)
+	return !slices.ContainsFunc(words, random) && (len(words) != 1 || !strings.ContainsAny(text, "0123456789"))
+}
 
 func mentions(text string, hints []string) bool {
 	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
@@ -85,9 +99,7 @@ func (m *Masker) apply(p pattern, text string) string {
 		if name := p.SubexpIndex("name"); name >= 0 {
 			level = m.suspect(text[groups[2*name]:groups[2*name+1]])
 		}
-		// "password: too short" is prose.
-		if last == p.SubexpIndex("loose") && !random(found.Text) && !strings.ContainsAny(found.Text, "0123456789") ||
-			standIn.MatchString(found.Text) {
+		if last == p.SubexpIndex("prose") && isProse(found.Text) || standIn.MatchString(found.Text) {
 			level = innocent
 		}
 		masked.WriteString(text[:start])

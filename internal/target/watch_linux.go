@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -30,4 +31,14 @@ func WatchExit(pid int, exited func()) (io.Closer, error) {
 		}
 	}()
 	return file, nil
+}
+
+// ParentOf returns the PID of a process's parent, or zero if the process is gone.
+func ParentOf(pid int) int {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0
+	}
+	stat, _ := process.Stat()
+	return stat.PPID
 }

@@ -58,8 +58,8 @@ type Func interface {
 	Muted() bool
 }
 
-// Values yields values that the budget may never ask for. It can be called as late as the
-// end of the call. It may be nil.
+// Values yields values that the budget may never ask for. It may be called long after the
+// event, and it may be nil.
 type Values func() []trace.Field
 
 // Span is a call or an effect that has begun, or the top of a scenario.

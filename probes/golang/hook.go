@@ -32,6 +32,8 @@ type hook struct {
 	offStack bool
 	// text is the longest that is read, if that is not the default.
 	text int
+	// logs marks a function whose arguments are for a logger.
+	logs bool
 
 	// enter runs at the entry. It may call hit.await to hear of the end, if awaits is set.
 	args       []reading
@@ -173,7 +175,7 @@ func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 		})
 		code = gobin.Code{Entry: first.Call, Returns: []uint64{first.After}}
 	}
-	bound := &boundHook{h, govalue.Limits{Depth: 4, Items: 32, Text: cmp.Or(h.text, 1024), Nodes: 400}, args, results}
+	bound := &boundHook{h, govalue.Limits{Depth: 4, Items: 32, Text: cmp.Or(h.text, 1024), Nodes: 400, Logged: h.logs}, args, results}
 	if h.enter != nil || h.entryFlags != 0 {
 		reading := plan.Reading{Slots: args, Limits: bound.limits, Bytes: bpf.MaxEvent, Flags: h.entryFlags}
 		p.addSites(builder, reading, site{hook: bound, entry: true}, code.Entry)

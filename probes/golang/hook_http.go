@@ -66,7 +66,7 @@ var httpHooks = []hook{
 	},
 	{
 		symbols: []string{"net/http.serverHandler.ServeHTTP"},
-		args:    []reading{fieldsOf("request", 3, "net/http.Request", "Method", "URL", "Header", "&Body")},
+		args:    []reading{fieldsOf("request", 3, "net/http.Request", "Method", "URL", "Header", "&Body", "ContentLength")},
 		awaits:  true, enter: requestArrived,
 	},
 	{symbols: responseMethods("WriteHeader"), promoted: "net/http.http2ResponseWriter.WriteHeader", enter: func(h *hit, _ trace.Value) {
@@ -86,7 +86,7 @@ var httpHooks = []hook{
 	{
 		symbols:    []string{"net/http.(*Transport).roundTrip"},
 		args:       []reading{fieldsOf("request", 1, "net/http.Request", "Method", "URL", "Header", "Body")},
-		results:    []reading{fieldsOf("response", 0, "net/http.Response", "StatusCode", "&Body"), value("err", 1, gotype.Error)},
+		results:    []reading{fieldsOf("response", 0, "net/http.Response", "StatusCode", "&Body", "ContentLength"), value("err", 1, gotype.Error)},
 		entryFlags: bpf.SiteBacktrace, awaits: true, enter: requestSent,
 	},
 	connectionHook("net/http", "persistConn", "conn"),
@@ -101,8 +101,10 @@ var httpHooks = []hook{
 			"…/http2.(*requestBody).Read", "…/http2.transportResponseBody.Read", "…/http2.(*gzipReader).Read",
 		},
 		text: maxBody, entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall,
-		results: []reading{value("body", recalled, gotype.Word), value("text", 0, gotype.TextAt(bpf.FrameRecalled+8, 0))},
-		leave:   bodyRead,
+		results: []reading{
+			value("body", recalled, gotype.Word), value("text", 0, gotype.TextAt(bpf.FrameRecalled+8, 0)), value("err", 1, gotype.Word),
+		},
+		leave: bodyRead,
 	},
 }
 
@@ -159,7 +161,8 @@ func requestArrived(h *hit, args trace.Value) {
 	w, answer := &h.process.web, new(response)
 	writer, body := h.Memory.Register(2), address(args.At("request", "&Body"))
 	w.responses[writer] = answer
-	w.bodies[body] = func(start trace.Value) { span.Amend(event.Amendment{RequestBody: start}) }
+	length := args.At("request", "ContentLength").Int()
+	w.bodies[body] = func(start trace.Value) { span.Amend(event.Amendment{RequestBody: sized(start, length)}) }
 	h.await(span, func(_ trace.Value, end event.End) {
 		delete(w.responses, writer)
 		delete(w.bodies, body)
@@ -212,17 +215,29 @@ func requestSent(h *hit, args trace.Value) {
 			if len(w.bodies) >= maxUnreadBodies {
 				clear(w.bodies)
 			}
-			w.bodies[address(answer.At("&Body"))] = func(start trace.Value) { span.Amend(event.Amendment{ResponseBody: start}) }
+			length := answer.At("ContentLength").Int()
+			w.bodies[address(answer.At("&Body"))] = func(start trace.Value) { span.Amend(event.Amendment{ResponseBody: sized(start, length)}) }
 		}
 		span.End(end)
 	})
+}
+
+// sized counts what a body has beyond its first read, if its length was announced.
+func sized(start trace.Value, length int64) trace.Value {
+	if rest := int(length) - len(start.Text); rest >= 0 {
+		start.More = rest
+	}
+	return start
 }
 
 func bodyRead(h *hit, results trace.Value) {
 	bodies, at, start := h.process.web.bodies, address(results.At("body")), results.At("text")
 	if keep := bodies[at]; keep != nil && start.Kind == trace.String && start.Text != "" {
 		delete(bodies, at)
-		start.Kind = trace.Bytes
+		// Only an error, which is usually io.EOF, says that the body ends here.
+		if start.Kind = trace.Bytes; address(results.At("err")) == 0 {
+			start.More = trace.Unknown
+		}
 		keep(start)
 	}
 }

@@ -26,12 +26,12 @@ var logHooks = []hook{
 	{
 		symbols:    []string{"log/slog.(*Record).Add"},
 		args:       []reading{slogRecord, value("args", 1, gotype.SliceOf(gotype.Any))},
-		entryFlags: bpf.SiteBacktrace, enter: slogged,
+		entryFlags: bpf.SiteBacktrace, logs: true, enter: slogged,
 	},
 	{
 		symbols:    []string{"log/slog.(*Record).AddAttrs"},
 		args:       []reading{slogRecord, sliceOf("args", 1, "log/slog.Attr")},
-		entryFlags: bpf.SiteBacktrace, enter: slogged,
+		entryFlags: bpf.SiteBacktrace, logs: true, enter: slogged,
 	},
 }
 

@@ -172,19 +172,23 @@ func queried(p *process, s *statement, results trace.Value, end event.End) {
 	}
 	// Rows that were never closed leave their address to new ones.
 	if stale := p.database.rows[at]; stale != nil {
-		stale.end(event.End{Time: end.Time, Ending: trace.Unseen})
+		stale.abandon(event.End{Time: end.Time, Ending: trace.Unseen})
 	}
 	p.database.rows[at] = &rows{span: s.begin(), read: trace.Value{Kind: trace.List}}
 }
 
 func executed(_ *process, s *statement, results trace.Value, end event.End) {
-	if end.Error == nil && end.Ending == trace.Returned {
+	// After a statement that changes no rows by its nature, SQLite repeats the count of the one before.
+	if end.Error == nil && end.Ending == trace.Returned && !definition.MatchString(s.effect.Name) {
 		end.Results = only(rowsChanged(results.At("result")))
 	}
 	s.begin().End(end)
 }
 
-var countsChanges = regexp.MustCompile(`(?i)affected|changes`)
+var (
+	definition    = regexp.MustCompile(`(?i)^\s*(create|alter|drop|pragma|begin|commit|rollback|savepoint|release)\b`)
+	countsChanges = regexp.MustCompile(`(?i)affected|changes`)
+)
 
 // rowsChanged finds the count in a driver's result, since asking for it would run the driver's code.
 func rowsChanged(result trace.Value) trace.Value {
@@ -231,6 +235,14 @@ func (r *rows) end(end event.End) {
 	r.span.End(end)
 }
 
+// abandon ends a query whose rows were never closed, which is when its last row would have been seen.
+func (r *rows) abandon(end event.End) {
+	if r.advanced && r.read.More == 0 {
+		r.read.Items = append(r.read.Items, trace.Field{Value: govalue.Unreadable("the last row fetched, as the rows were never closed")})
+	}
+	r.end(end)
+}
+
 func nextRow(h *hit, args trace.Value) {
 	r := h.process.database.rows[h.Memory.Register(0)]
 	if h.g.rows = nil; r == nil {
@@ -264,7 +276,7 @@ func closeRows(h *hit, args trace.Value) {
 // abandon ends the queries whose rows were never closed.
 func (d *database) abandon(at time.Duration) {
 	for _, r := range d.rows {
-		r.end(event.End{Time: at, Ending: trace.Running})
+		r.abandon(event.End{Time: at, Ending: trace.Running})
 	}
 }
 

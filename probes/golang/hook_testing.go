@@ -34,7 +34,6 @@ type message struct {
 	test    *test
 	failure trace.Failure
 	stack   []trace.Frame
-	by      event.Span
 }
 
 const testingCommon = "testing.common"
@@ -171,7 +170,6 @@ func testLogged(h *hit, args trace.Value) {
 		test:    h.process.tests[h.Memory.Register(0)],
 		failure: trace.Failure{Message: strings.TrimSpace(govalue.Message(args.At("text")))},
 		stack:   h.stack(),
-		by:      h.g.current(),
 	}
 }
 
@@ -193,27 +191,39 @@ func testLocated(h *hit, results trace.Value) {
 	}
 }
 
-// testFailed runs for a test, and then for each test around it.
+// testFailed runs for a test, and then for each test around it. A benchmark is no scenario, so its
+// failure goes to the rest of the process.
 func testFailed(h *hit, _ trace.Value) {
 	t, m := h.process.tests[h.Memory.Register(0)], h.g.message
-	if t == nil {
-		return
+	h.g.message = nil
+	if m != nil && m.test != t {
+		m = nil
 	}
-	if m != nil && m.test == t {
-		m.failure.Time, t.explained, h.g.message = h.at, true, nil
-		t.scenario.Fail(&m.failure, m.by)
-		return
-	}
-	// Without a message there is still a line to name, unless the testing package made the call.
 	stack := h.stack()
 	if len(stack) > 1 && stack[0].Function == "testing.(*common).FailNow" {
 		stack = stack[1:]
 	}
-	if len(stack) == 0 || strings.HasPrefix(stack[0].Function, "testing.") || t.explained {
-		t.scenario.Fail(nil, nil)
-		return
+	var failure *trace.Failure
+	switch direct := len(stack) > 0 && !strings.HasPrefix(stack[0].Function, "testing."); {
+	case direct && (m != nil || t == nil || !t.explained):
+		failure = &trace.Failure{Message: "failed with no message", Location: h.process.firstInScope(stack)}
+		if m != nil {
+			failure.Message = "failed after logging: " + m.failure.Message
+		}
+	case m != nil:
+		failure = &m.failure
 	}
-	t.scenario.Fail(&trace.Failure{Time: h.at, Message: "failed with no message", Location: h.process.firstInScope(stack)}, h.g.current())
+
+	running := h.g.current()
+	if failure != nil {
+		failure.Time = h.at
+	}
+	if t != nil {
+		t.explained = t.explained || failure != nil
+		t.scenario.Fail(failure, running)
+	} else if failure != nil {
+		running.Scenario().Fail(failure, running)
+	}
 }
 
 func exampleBegan(h *hit, args trace.Value) {

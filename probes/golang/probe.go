@@ -99,7 +99,7 @@ func (p *probe) attach(found target.Process) error {
 		p.programs.release(program)
 		return err
 	}
-	proc.begin(watch)
+	proc.begin(watch, target.ParentOf(found.PID))
 	if err := proc.links.attachAll(); err != nil {
 		p.end(proc)
 		return err

@@ -9,7 +9,9 @@ import (
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/probes/golang/plan"
 	"github.com/rootline/rootline/symbolize/gobin"
+	"github.com/rootline/rootline/symbolize/govalue"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -60,10 +62,10 @@ func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
 }
 
 // begin makes the process known, to the sink and to the reader of the ring.
-func (p *process) begin(watch io.Closer) {
+func (p *process) begin(watch io.Closer, parentPID int) {
 	p.watch, p.last = watch, time.Since(p.probe.session.Start)
 	p.sink = p.probe.session.Sink.Process(trace.Process{
-		PID: p.links.pid, Program: p.program.name, Start: p.last,
+		PID: p.links.pid, ParentPID: parentPID, Program: p.program.name, Start: p.last,
 		Runtime: Runtime{}.Name(), Version: p.program.binary.Build.GoVersion, Probe: "uprobes",
 	})
 	p.probe.mu.Lock()
@@ -136,7 +138,12 @@ func (p *process) leave(h *hit) {
 	}
 	end := event.End{Time: h.at, Ending: trace.Returned, Results: h.later(f.results, resultLimits)}
 	if f.errors >= 0 {
-		end.Error = errorOf(p.program.read(f.results[f.errors:][:1], resultLimits, h.Memory, h.Bias)[0].Value)
+		slot := f.results[f.errors]
+		result := p.program.read([]plan.Slot{slot}, resultLimits, h.Memory, h.Bias)[0].Value
+		if result.Kind != trace.Null && result.Kind != trace.ErrorValue {
+			result = govalue.AsError(slot.Type, result)
+		}
+		end.Error = errorOf(result)
 	}
 	top.path = append(top.path, trace.Edge{From: int32(h.site.line), To: trace.Boundary})
 	h.g.pop(end, h)

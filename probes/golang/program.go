@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -49,7 +50,7 @@ type function struct {
 	// blind is why its values cannot be read.
 	blind         string
 	args, results []plan.Slot
-	// errors is the index of its last result of type error, or -1.
+	// errors is the index of its last result that is an error or points at one, or -1.
 	errors int
 	loops  bool
 }
@@ -178,7 +179,7 @@ func (f *function) describe(signature *gotype.Signature) {
 	}
 	f.args, f.results = plan.Args(signature), plan.Results(signature)
 	for i, result := range f.results {
-		if result.Type.ID() == "error" {
+		if t := result.Type; t.ID() == "error" || t.Kind == reflect.Pointer && t.Elem.Error {
 			f.errors = i
 		}
 	}

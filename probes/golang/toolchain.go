@@ -1,9 +1,6 @@
 package golang
 
 import (
-	"bytes"
-	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -13,29 +10,21 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// go test and go run leave out the debug information, and go test may answer from its cache
-// without running anything. These flags undo that, and change no generated code.
+// go test and go run leave out the debug information. These flags undo that, and change no generated code.
 const (
 	keepSymbols = "-s=false -w=false"
 	keepDWARF   = "-dwarf=true"
-	noInlining  = "-l"
 )
 
-// Prepare implements [probes.Probe]. It works through GOFLAGS, which also reaches a go
-// command below make or a script. The user's own flags come later, and win.
+// Prepare implements [probes.Probe]. GOFLAGS reaches every go command below this one, so it gets only what
+// is harmless in an executable that is kept. The user's own flags come later, and win.
 func (p *probe) Prepare(command *target.Command) error {
-	flags := []string{"-count=1", "-ldflags=" + keepSymbols, "-gcflags=" + keepDWARF}
-	if own := ownGoCommand(command); own != nil {
-		// Nobody keeps this executable, and packing its debug information would slow the link.
-		flags[1] += " -compressdwarf=false"
-		for _, pattern := range p.uninlined(command, own) {
-			flags = append(flags, "-gcflags="+pattern+keepDWARF+" "+noInlining)
-		}
-		amendFlags(own.flags)
-	}
 	users := splitFlags(goFlags(command))
-	amendFlags(users)
-	flags = append(flags, users...)
+	if own := ownGoCommand(command); own != nil {
+		command.Args = own.rewrite(toolFlagsIn(users), p.uninlined(command, own))
+	}
+	// go test may answer from its cache, and run nothing.
+	flags := append([]string{"-count=1", "-ldflags=" + keepSymbols, "-gcflags=" + keepDWARF}, amend(users, nil)...)
 	for i, flag := range flags {
 		flags[i] = quoteFlag(flag)
 	}
@@ -80,126 +69,61 @@ func quoteFlag(flag string) string {
 	return "'" + flag + "'"
 }
 
-var toolFlags = regexp.MustCompile(`^--?(ld|gc)flags(=|$)`)
+// A toolFlag is one -ldflags or -gcflags. For each package, the last whose pattern matches replaces all before it.
+type toolFlag struct {
+	name string
+	// pattern ends in "=". Without one, the flag is for the packages on the command line.
+	pattern, value string
+}
 
-// amendFlags adds ours to each -ldflags and -gcflags of the user's, which would replace them.
-func amendFlags(args []string) {
-	for i := 0; i < len(args); i++ {
-		match := toolFlags.FindStringSubmatch(args[i])
-		if match == nil {
+func (f toolFlag) String() string { return "-" + f.name + "=" + f.pattern + f.value }
+
+var toolFlagStart = regexp.MustCompile(`^--?((?:ld|gc)flags)(=|$)`)
+
+// cutToolFlag returns the flag that some arguments begin with, and how many of them it takes, which may be none.
+func cutToolFlag(args []string) (toolFlag, int) {
+	match := toolFlagStart.FindStringSubmatch(args[0])
+	if match == nil || match[2] == "" && len(args) == 1 {
+		return toolFlag{}, 0
+	}
+	flag, taken := toolFlag{name: match[1], value: args[0][len(match[0]):]}, 1
+	if match[2] == "" {
+		flag.value, taken = args[1], 2
+	}
+	if flag.value = strings.TrimSpace(flag.value); !strings.HasPrefix(flag.value, "-") {
+		end := strings.IndexByte(flag.value, '=') + 1
+		flag.pattern, flag.value = flag.value[:end], flag.value[end:]
+	}
+	return flag, taken
+}
+
+func toolFlagsIn(args []string) []string {
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !toolFlagStart.MatchString(arg) })
+}
+
+// amend adds ours to each -ldflags and -gcflags among some arguments, which would otherwise replace them.
+// It also switches inlining off for some patterns, wherever a flag would switch it back on.
+func amend(args, uninlined []string) []string {
+	var amended []string
+	for len(args) > 0 {
+		flag, taken := cutToolFlag(args)
+		if taken == 0 {
+			amended, args = append(amended, args[0]), args[1:]
 			continue
 		}
-		start := len(match[0])
-		if match[2] == "" {
-			if i, start = i+1, 0; i == len(args) {
-				return
+		args = args[taken:]
+		if flag.name == "ldflags" {
+			flag.value = strings.TrimSpace(keepSymbols + " " + flag.value)
+			amended = append(amended, flag.String())
+			continue
+		}
+		flag.value = strings.TrimSpace(keepDWARF + " " + flag.value)
+		amended = append(amended, flag.String())
+		for _, pattern := range uninlined {
+			if flag.pattern == "all=" || flag.pattern == pattern {
+				amended = append(amended, toolFlag{flag.name, pattern, flag.value + " " + noInlining}.String())
 			}
 		}
-		// A package pattern may come first.
-		if value := strings.TrimSpace(args[i][start:]); !strings.HasPrefix(value, "-") {
-			start += strings.IndexByte(args[i][start:], '=') + 1
-		}
-		ours := keepDWARF
-		if match[1] == "ld" {
-			ours = keepSymbols
-		}
-		args[i] = args[i][:start] + ours + " " + args[i][start:]
 	}
-}
-
-// A goCommand is a `go test` or `go run` whose executable is thrown away afterwards.
-type goCommand struct {
-	verb string
-	// folder is what -C gave.
-	folder string
-	// flags is the part of the command's own arguments that the go command reads.
-	flags []string
-}
-
-var (
-	keepsExecutable = regexp.MustCompile(`^--?[co](=|$)`)
-	takesValue      = regexp.MustCompile(`^--?(C|p|asmflags|buildmode|compiler|covermode|coverpkg|exec|gccgoflags|gcflags|` +
-		`installsuffix|ldflags|mod|modfile|overlay|pgo|pkgdir|tags|toolexec)$`)
-)
-
-// ownGoCommand returns nil for any other command.
-func ownGoCommand(command *target.Command) *goCommand {
-	if filepath.Base(command.Path) != "go" {
-		return nil
-	}
-	c := new(goCommand)
-	args := command.Args[1:]
-	for len(args) > 0 {
-		if folder, ok := strings.CutPrefix(args[0], "-C="); ok {
-			c.folder, args = folder, args[1:]
-		} else if args[0] == "-C" && len(args) > 1 {
-			c.folder, args = args[1], args[2:]
-		} else if c.verb == "" {
-			c.verb, args = args[0], args[1:]
-		} else {
-			break
-		}
-	}
-	end := 0
-	for ; end < len(args) && args[end] != "-args" && args[end] != "--"; end++ {
-		if takesValue.MatchString(args[end]) && end+1 < len(args) {
-			end++
-		} else if c.verb == "run" && !strings.HasPrefix(args[end], "-") {
-			break
-		}
-	}
-	if c.flags = args[:end]; c.verb != "test" && c.verb != "run" || slices.ContainsFunc(c.flags, keepsExecutable.MatchString) {
-		return nil
-	}
-	return c
-}
-
-// uninlined returns the package patterns, each with its "=", to compile without inlining. A uprobe
-// cannot see an inlined call. But inlining decides what is allocated, so it stays on for
-// benchmarks, and for tests that count allocations.
-func (p *probe) uninlined(command *target.Command, own *goCommand) []string {
-	if slices.ContainsFunc(own.flags, func(flag string) bool { return strings.HasPrefix(strings.TrimLeft(flag, "-"), "bench") }) {
-		return nil
-	}
-	list := exec.Command(command.Path, "list", "-m", "-f", "{{.Path}}\t{{.Dir}}")
-	list.Dir, list.Env = own.folder, command.Env
-	// Outside a module, the packages on the command line are all that there is.
-	modules, _ := list.Output()
-
-	patterns := []string{""}
-	for line := range strings.Lines(string(modules)) {
-		module, folder, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		if own.verb == "test" && countsAllocations(folder) {
-			return nil
-		}
-		patterns = append(patterns, module+"/...=")
-	}
-	for _, prefix := range p.session.Scope.Include {
-		if probeable(prefix) {
-			patterns = append(patterns, prefix+"...=")
-		}
-	}
-	return patterns
-}
-
-var allocationCounters = [][]byte{[]byte("AllocsPer"), []byte("AllocedBytesPer"), []byte("ReadMemStats")}
-
-func countsAllocations(module string) bool {
-	found := false
-	// What cannot be read cannot be compiled either.
-	_ = filepath.WalkDir(module, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir() && path != module && (strings.HasPrefix(entry.Name(), ".") ||
-			slices.Contains([]string{"vendor", "testdata", "node_modules"}, entry.Name())):
-			return fs.SkipDir
-		case strings.HasSuffix(path, "_test.go") && entry.Type().IsRegular():
-			source, _ := os.ReadFile(path)
-			if found = slices.ContainsFunc(allocationCounters, func(name []byte) bool { return bytes.Contains(source, name) }); found {
-				return fs.SkipAll
-			}
-		}
-		return nil
-	})
-	return found
+	return amended
 }

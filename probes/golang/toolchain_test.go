@@ -13,26 +13,24 @@ import (
 )
 
 func TestOnlyTheGoCommandsOwnFlagsAreAmended(t *testing.T) {
+	const ours = "-ldflags=-s=false -w=false -compressdwarf=false|-gcflags=-dwarf=true -l|-gcflags=m/...=-dwarf=true -l"
 	for typed, want := range map[string]string{
-		"test -ldflags|-X a=b|./...":            "test|-ldflags|-s=false -w=false -X a=b|./...",
-		"test ./... --gcflags=all=-N":           "test|./...|--gcflags=all=-dwarf=true -N",
-		"test -gcflags=-d=checkptr=1":           "test|-gcflags=-dwarf=true -d=checkptr=1",
-		"test . -args -ldflags=-x":              "test|.|-args|-ldflags=-x",
-		"-C sub run -tags a -ldflags= . -o out": "-C|sub|run|-tags|a|-ldflags=-s=false -w=false |.|-o|out",
-		"run . -ldflags=-x":                     "run|.|-ldflags=-x",
-		"test -ldflags":                         "test|-ldflags",
-		"test -c -ldflags=-s":                   "test|-c|-ldflags=-s",
-		"build -ldflags=-s":                     "build|-ldflags=-s",
+		"test|-ldflags|-X a=b|./...":  "test|OURS|-ldflags=-s=false -w=false -X a=b|./...",
+		"test|-gcflags=-d=checkptr=1": "test|OURS|-gcflags=-dwarf=true -d=checkptr=1|-gcflags=-dwarf=true -d=checkptr=1 -l",
+		"test|-gcflags=other=-N":      "test|OURS|-gcflags=other=-dwarf=true -N",
+		"test|.|--gcflags=all=-N":     "test|OURS|.|-gcflags=all=-dwarf=true -N|-gcflags=-dwarf=true -N -l|-gcflags=m/...=-dwarf=true -N -l",
+		"test|.|-args|-ldflags=-x":    "test|OURS|.|-args|-ldflags=-x",
+		"-C|sub|run|-tags|a|.|-o|out": "-C|sub|run|OURS|-tags|a|.|-o|out",
+		"run|-C|sub|.|-ldflags=-x":    "run|-C|sub|OURS|.|-ldflags=-x",
+		"test|-ldflags":               "test|OURS|-ldflags",
+		"test|-c|-ldflags=-s":         "test|-c|-ldflags=-s",
+		"build|-ldflags=-s":           "build|-ldflags=-s",
 	} {
-		before, quoted, _ := strings.Cut(typed, "|")
-		args := append([]string{"go"}, strings.Fields(before)...)
-		if quoted != "" {
-			args = append(args, strings.Split(quoted, "|")...)
-		}
+		args := strings.Split("go|"+typed, "|")
 		if own := ownGoCommand(&target.Command{Path: "/bin/go", Args: args}); own != nil {
-			amendFlags(own.flags)
+			args = own.rewrite(nil, []string{"", "m/...="})
 		}
-		assert.Equal(t, want, strings.Join(args[1:], "|"))
+		assert.Equal(t, strings.Replace(want, "OURS", ours, 1), strings.Join(args[1:], "|"))
 	}
 }
 

@@ -45,7 +45,9 @@ func TestEveryPackageOfTheStandardLibraryIsKnown(t *testing.T) {
 	for pkg := range bytes.FieldsSeq(packages) {
 		assert.True(t, Standard(string(pkg)), "%s", pkg)
 	}
-	assert.False(t, Standard("shop/net"))
+	for _, pkg := range []string{"shop/net", "database", "database/store", ""} {
+		assert.False(t, Standard(pkg), pkg)
+	}
 }
 
 func open(t *testing.T, path string) *Binary {

@@ -72,19 +72,3 @@ func (n Name) Owner() (Name, string) {
 	suffix := closureSuffix.FindString(n.Local)
 	return Name{n.Package, strings.TrimSuffix(n.Local, suffix)}, suffix
 }
-
-var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed
-	encoding errors expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin
-	reflect regexp runtime simd slices sort strconv strings structs sync syscall testing text time unicode unique
-	unsafe uuid vendor weak`)
-
-// Standard reports whether a package belongs to the standard library.
-func Standard(pkg string) bool {
-	root, _, _ := strings.Cut(pkg, "/")
-	for _, standard := range standardRoots {
-		if root == standard {
-			return true
-		}
-	}
-	return false
-}

@@ -185,9 +185,12 @@ func (table *Table) readUncommon(t *Type, uncommon []byte) {
 	exported, methods := int(gobin.Uint32(uncommon, 4)>>16), int(gobin.Uint32(uncommon, 8))
 	for i := range exported {
 		// They are sorted by name.
-		if name := table.nameAt(uncommon, methods+16*i); name >= "Error" || name == "" {
+		switch name := table.nameAt(uncommon, methods+16*i); {
+		case name == "Error":
 			signature := table.binary.Bytes(table.binary.TypesStart + uint64(gobin.Uint32(uncommon, methods+16*i+4)))
-			t.Error = name == "Error" && strings.HasSuffix(table.nameAt(signature, descriptorName), "func() string")
+			t.Error = strings.HasSuffix(table.nameAt(signature, descriptorName), "func() string")
+		case name >= "LogValue" || name == "":
+			t.LogValuer = name == "LogValue"
 			return
 		}
 	}

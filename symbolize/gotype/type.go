@@ -32,6 +32,8 @@ type Type struct {
 	Direct bool
 	// Error says that the type, or a pointer to it, is an error.
 	Error bool
+	// LogValuer says that it chooses for itself what slog shows of it.
+	LogValuer bool
 	// PointerAt and LengthAt are the offsets of a string's or a slice's two words.
 	PointerAt, LengthAt int
 

@@ -35,6 +35,8 @@ type Limits struct {
 	Items, Text int
 	// Nodes counts all the parts of a value.
 	Nodes int
+	// Logged hides the values that a logger would ask how to show, since they may do so to keep a secret.
+	Logged bool
 }
 
 // maxNesting stops a container that holds itself.
@@ -302,6 +304,8 @@ func (d *Decoder) dynamic(static *gotype.Type, data []byte) trace.Value {
 	switch {
 	case t == nil:
 		v = Unreadable("type made at run time")
+	case t.LogValuer && d.Limits.Logged:
+		return opaque(t.Name)
 	case t.Direct || t.Size == 0 || Opaque(t):
 		v = d.value(t, data[8:])
 	default:

@@ -59,11 +59,16 @@ func asError(static, dynamic *gotype.Type, v trace.Value) trace.Value {
 	case dynamic == nil || !isError && (static.Methods || !dynamic.Error):
 		return v
 	}
-	named := dynamic
+	return AsError(dynamic, v)
+}
+
+// AsError returns a value of an error's own type as that error.
+func AsError(t *gotype.Type, v trace.Value) trace.Value {
+	named := t
 	if named.Kind == reflect.Pointer && named.Package == "" {
 		named = named.Elem
 	}
-	return trace.Value{Kind: trace.ErrorValue, Type: dynamic.Name, Text: message(named.ID(), v)}
+	return trace.Value{Kind: trace.ErrorValue, Type: t.Name, Text: message(named.ID(), v)}
 }
 
 func message(id string, v trace.Value) string {

@@ -81,6 +81,7 @@ func transact(db *sql.DB) {
 
 //go:noinline
 func late(db *sql.DB) {
+	must(db.Query(`SELECT 3`)).Next()
 	db.Close()
 	_, _ = db.Exec(`DELETE FROM entries WHERE id = ?`, 3)
 }

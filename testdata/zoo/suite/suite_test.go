@@ -31,6 +31,15 @@ func TestSilent(t *testing.T) {
 	t.FailNow()
 }
 
+func TestLogsThenFails(t *testing.T) {
+	t.Log("starting")
+	t.Fail()
+}
+
+func BenchmarkFails(b *testing.B) {
+	b.Fatal("too slow")
+}
+
 func TestSkips(t *testing.T) {
 	t.Skip("not today")
 }

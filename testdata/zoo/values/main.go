@@ -126,6 +126,9 @@ func standard(ctx context.Context, n *big.Int, b *bytes.Buffer, ip net.IP, t ref
 func fail(err error) error { return err }
 
 //go:noinline
+func refuse(err *quotaError) *quotaError { return err }
+
+//go:noinline
 func crowd(a, b, c, d, e, f, g, h, i, j, k int, l string, m float64) (int, [2]string) {
 	return k, [2]string{l, "z"}
 }
@@ -177,6 +180,7 @@ func main() {
 		_ = fail(err)
 	}
 
+	_, _ = refuse(nil), refuse(&quotaError{"bo", 1})
 	crowd(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, "twelve", 13)
 	blanks(1, "two", 3, struct{}{})
 	identity(5)

@@ -90,12 +90,17 @@ func TestRefused(t *testing.T) {
 	}
 }
 
+// hidden keeps itself out of logs.
+type hidden string
+
+func (hidden) LogValue() slog.Value { return slog.StringValue("hidden") }
+
 func TestLogs(*testing.T) {
 	log.Printf("plain %d", 1)
 	log.New(os.Stderr, "app: ", log.Lshortfile).Println("own", "logger")
 	log.New(io.Discard, "", 0).Print("discarded")
 	slog.Debug("disabled")
-	slog.Warn("default", "n", 2, "err", errors.New("cause"), slog.String("who", "ana"))
+	slog.Warn("default", "n", 2, "err", errors.New("cause"), slog.String("who", "ana"), "pin", hidden("1234"))
 	slog.New(slog.NewJSONHandler(io.Discard, nil)).LogAttrs(context.Background(), slog.LevelError, "typed",
 		slog.Float64("ratio", 0.5), slog.Bool("ok", true), slog.Duration("took", time.Second), slog.Int("n", -3))
 }
