@@ -132,6 +132,19 @@ func TestACallThatNeverReturnedOutranksThoseThatDid(t *testing.T) {
 	assert.Equal(t, []link{{"wait", diagnose.Suspected}, {"wait", diagnose.Stuck}}, chain(d))
 }
 
+func TestOfARecursionTheCallThatTheTestSawLeads(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("Test", func(test event.Span) string {
+		outer := run.Call(test, "f")
+		run.Return(run.Call(outer, "f"), trace.Int(1))
+		run.Return(outer, trace.Int(55))
+		return "got 55"
+	})
+	d := diagnosis(t, run)
+	assert.Equal(t, trace.Int(55), d.Suspects[0].Call.Result)
+	assert.Equal(t, []link{{"f", diagnose.Suspected}, {"f", diagnose.Rejected}}, chain(d))
+}
+
 func TestAChainClaimsNoValueThatWasNotSeenToFlow(t *testing.T) {
 	run := scripted.Start(t, 100)
 	body := func(lines ...int32) func(event.Span) string {

@@ -150,7 +150,7 @@ func (c *inquiry) weigh(t trace.Tally) (s Suspect, weight float64, diverged bool
 }
 
 // pickCalls gives each suspect its most telling call: one that the error came up through, or else
-// one that took the rarest edge, and of those the last before the failure.
+// one that took the rarest edge, and of those the one that the test saw, or else the last before the failure.
 func (c *inquiry) pickCalls() {
 	type choice struct {
 		suspect *Suspect
@@ -169,10 +169,11 @@ func (c *inquiry) pickCalls() {
 		if c.before(n) {
 			merit += 2
 		}
-		if slices.Contains(n.Path, best.suspect.rarest) {
+		shows := best.suspect.rarest == entry || slices.Contains(n.Path, best.suspect.rarest)
+		if shows {
 			merit++
 		}
-		if c.symptom.origin != nil && n.Contains(c.symptom.origin) {
+		if c.symptom.origin != nil && n.Contains(c.symptom.origin) || shows && n == c.symptom.last {
 			merit = 5
 		}
 		if merit >= best.merit {

@@ -21,7 +21,7 @@ type view struct {
 	anchors []*trace.Node
 	// within leaves out all that is neither above nor beneath an anchor.
 	within bool
-	// brief keeps values short even where there is room.
+	// brief keeps values short, and leaves out what is far from the anchors, even where there is room.
 	brief bool
 }
 
@@ -49,6 +49,7 @@ func (v view) draw(room int) (string, int) {
 func (v view) rank() []*trace.Node {
 	const (
 		ancestry = 12
+		near     = 12
 		far      = 1 << 30
 	)
 	nodes := v.tree.Nodes
@@ -105,7 +106,9 @@ func (v view) rank() []*trace.Node {
 			distance[n.Order] = from + step + 2*rounds[like]
 			rounds[like]++
 		}
-		ranked = append(ranked, n)
+		if !v.brief || distance[n.Order] <= near {
+			ranked = append(ranked, n)
+		}
 	}
 	nearness := func(n *trace.Node) int {
 		if len(v.anchors) == 0 {

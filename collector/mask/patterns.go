@@ -37,7 +37,7 @@ var nameHints = strings.Fields("pass pwd secret token authoriz cookie credential
 const (
 	assignedName = `(?P<name>[A-Za-z][\w.-]*)(?:\]|%5[dD]|\\?["'])?`
 	quotedValue  = `\\?"((?:[^"\\]|\\[^"])+)|'([^']+)`
-	bareValue    = `[^\s&;,"'<()}\]]+`
+	bareValue    = `[^\s&;,"'<(){}\[\]]+`
 )
 
 // assignments are a name and its value. A group called "prose" may as well be words after a colon.
@@ -46,7 +46,7 @@ var assignments = []pattern{
 	{[]string{"authorization", "cookie"}, regexp.MustCompile(`(?i:authorization|cookie): *\[?(?P<prose>[^\r\n"\]<]+)`)},
 	// A query string, a form, a log line or JSON.
 	{nameHints, regexp.MustCompile(
-		assignedName + `(?:\s*[:=]\s*(?:` + quotedValue + `)|[:=]\[?(` + bareValue + `)|\s*[:=] *(?P<prose>` + bareValue + `))`)},
+		assignedName + `(?:\s*[:=]\s*\[?(?:` + quotedValue + `)|[:=]\[?(` + bareValue + `)|\s*[:=] *(?P<prose>` + bareValue + `))`)},
 	// XML.
 	{[]string{"</"}, regexp.MustCompile(`<(?P<name>[A-Za-z][\w.:-]*)>([^<]+)</`)},
 }
