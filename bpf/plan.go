@@ -1,5 +1,7 @@
 package bpf
 
+import "time"
+
 // The plan's parts mirror the C types of c/plan.h, which documents their fields.
 type (
 	// Site says what to read when one instruction is reached.
@@ -31,6 +33,9 @@ const (
 	MaxEvent  = int(uprobeLimitLIMIT_EVENT)
 	MaxBlock  = int(uprobeLimitLIMIT_BLOCK)
 )
+
+// Patience is the longest that a thread waits for room in the ring, or at a gate.
+const Patience = time.Duration(uprobeLimitLIMIT_PATIENCE_NS)
 
 // Offsets of the parts of a frame.
 const (

@@ -19,7 +19,7 @@ var ErrIdle = errors.New("no event is waiting")
 
 // Ring carries the events of any number of programs and processes to one reader, in
 // the order in which they were finished. A thread that finds it full waits up to
-// half a second; after that its process loses events until there is room.
+// [Patience]; after that its process loses events until there is room.
 type Ring struct {
 	shared map[string]*ebpf.Map
 	reader *ringbuf.Reader
@@ -77,7 +77,7 @@ func (r *Ring) Dismiss(process ProcessID) (uint64, error) {
 
 // ShutGate makes the process's threads wait at each [SiteWait] site that they reach
 // after the given time. They go on when the gate opens or is shut at a later time,
-// or after half a second.
+// or after [Patience].
 func (r *Ring) ShutGate(process ProcessID, after time.Duration) error {
 	return r.shared[uprobeMapGates].Put(process, uint64(after))
 }

@@ -89,10 +89,11 @@ type uprobeLayout struct {
 type uprobeLimit uint32
 
 const (
-	uprobeLimitLIMIT_REGISTERS uprobeLimit = 9
-	uprobeLimitLIMIT_EVENT     uprobeLimit = 16384
-	uprobeLimitLIMIT_BLOCK     uprobeLimit = 4096
-	uprobeLimitLIMIT_FRAMES    uprobeLimit = 64
+	uprobeLimitLIMIT_REGISTERS   uprobeLimit = 9
+	uprobeLimitLIMIT_EVENT       uprobeLimit = 16384
+	uprobeLimitLIMIT_BLOCK       uprobeLimit = 4096
+	uprobeLimitLIMIT_FRAMES      uprobeLimit = 64
+	uprobeLimitLIMIT_PATIENCE_NS uprobeLimit = 500000000
 )
 
 type uprobeLoss struct {

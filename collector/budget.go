@@ -45,6 +45,18 @@ func (f *function) Muted() bool {
 	return muted
 }
 
+func (f *function) Overlooked() {
+	f.process.mu.Lock()
+	defer f.process.mu.Unlock()
+	f.markMuted()
+}
+
+func (f *function) markMuted() {
+	for _, open := range f.process.open {
+		open.tally(f.ID).markMuted()
+	}
+}
+
 func (f *function) cool() { f.heat = max(f.heat-1, 0) }
 
 // A tally counts what one scenario did with one function. Its record holds what has not been
@@ -106,9 +118,7 @@ func (s *span) mute() {
 	}
 	p.muted[f] = struct{}{}
 	s.scenario.tally(f.ID).markMuted()
-	for _, open := range p.open {
-		open.tally(f.ID).markMuted()
-	}
+	f.markMuted()
 	p.writer.Add(trace.Entry{Note: &trace.Note{
 		Kind: trace.Muted, Time: s.call.Time, Process: p.id, Function: f.ID,
 		Text: fmt.Sprintf("%s was muted after %d calls over the budget", cmp.Or(f.Short, f.Name), f.heat),

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,6 +62,42 @@ func TestALaterTestSeesAHotFunctionAgain(t *testing.T) {
 	assert.False(t, r.tally("TestAfterHot", spin).Muted)
 	calls := r.where(func(s span) bool { return s.Scenario == "TestAfterHot" && s.Name == spin })
 	assert.Equal(t, []string{"42"}, column(calls, resultOf))
+}
+
+func TestATestThatCouldNotWaitForItsProbesSaysSo(t *testing.T) {
+	p := scratch(t, "go.mod", "module late\n\ngo 1.22\n", "late_test.go", `package late
+
+import (
+	"io"
+	"os"
+	"testing"
+	"time"
+)
+
+//go:noinline
+func hot(n int) int { return n + 1 }
+
+func TestHot(*testing.T) {
+	for n := 0; n < 100_000; n = hot(n) {
+	}
+	time.Sleep(time.Second)
+	os.Stdout.WriteString("ready\n")
+	_, _ = io.ReadAll(os.Stdin)
+}
+
+func TestLate(*testing.T) { hot(1) }
+`)
+	p.must("go", "test", "-c")
+	path := filepath.Join(t.TempDir(), "run.rootline")
+	recorder, stdout, goOn := waiting(t, p, path, "./late.test")
+	require.NoError(t, recorder.Signal(syscall.SIGSTOP))
+	goOn()
+	verdict, _ := stdout.ReadString('\n')
+	require.NoError(t, recorder.Signal(syscall.SIGCONT))
+	assert.Equal(t, "PASS\n", verdict, "a stopped recorder holds no test for long")
+	_, err := recorder.Wait()
+	require.NoError(t, err)
+	assert.True(t, p.open(path, output{}).tally("TestLate", "late.hot").Muted)
 }
 
 // Muting a function replaces the link that it shares with others, while those are being called.

@@ -6,9 +6,9 @@
 #include "work.h"
 
 #define PROCESSES 4096
-// The longest that one event holds up its thread, and the most rounds that bpf_loop allows.
-#define PATIENCE_NS 500000000ULL
+// The most rounds that one bpf_loop allows, and enough loops for the deadline to come first.
 #define SPINS (1 << 23)
+#define LOOPS 8
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -69,18 +69,26 @@ static long until_seen(__u32 iteration __attribute__((unused)), struct work **co
 	return !gate || *gate >= work->header.time || bpf_ktime_get_ns() > work->deadline;
 }
 
+// A BPF program has no way to sleep, so it waits by spinning.
+static __always_inline int spin(struct work *work, void *until)
+{
+	work->deadline = bpf_ktime_get_ns() + LIMIT_PATIENCE_NS;
+#pragma nounroll
+	for (int i = 0; i < LOOPS; i++) {
+		if (bpf_loop(SPINS, until, &work, 0) < SPINS)
+			break;
+	}
+	return 0;
+}
+
 static __noinline int keep_submitting(struct work *work)
 {
-	work->deadline = bpf_ktime_get_ns() + PATIENCE_NS;
-	bpf_loop(SPINS, until_submitted, &work, 0);
-	return 0;
+	return spin(work, until_submitted);
 }
 
 static __noinline int wait_at_gate(struct work *work)
 {
-	work->deadline = bpf_ktime_get_ns() + PATIENCE_NS;
-	bpf_loop(SPINS, until_seen, &work, 0);
-	return 0;
+	return spin(work, until_seen);
 }
 
 // A slow reader slows the program down; one that has stopped costs it a single wait.

@@ -14,6 +14,8 @@ enum limit {
 	LIMIT_BLOCK = 4096,
 	// Return addresses in one backtrace.
 	LIMIT_FRAMES = 64,
+	// The longest that one wait holds up a thread.
+	LIMIT_PATIENCE_NS = 500000000,
 };
 
 // The first block of every event is the frame. Its parts begin at these offsets.

@@ -56,6 +56,9 @@ type Func interface {
 	// marks its counts as lower bounds. It can turn true at one of the function's calls, and
 	// false again when a test begins. A probe that can count cheaply need not obey.
 	Muted() bool
+	// Overlooked says that the scenarios which are running may have called it unseen, because its probe
+	// came back too late.
+	Overlooked()
 }
 
 // Values yields values that the budget may never ask for. It may be called long after the

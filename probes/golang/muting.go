@@ -5,6 +5,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -16,6 +17,8 @@ import (
 // reader has caught up with the shutting of the gate, since a test that began before then did not wait.
 type muting struct {
 	muted map[*function]bool
+	// back holds when probes came back, for as long as a test may turn up that had tired of waiting by then.
+	back map[*function]time.Duration
 	// gate is the time at which the gate is shut, or zero.
 	gate time.Duration
 }
@@ -38,28 +41,42 @@ func (p *process) mute(f *function, h *hit) {
 	})
 }
 
-// passGate follows an event that may be waiting at the gate.
+// passGate follows the start of a test, which may be waiting at the gate.
 func (p *process) passGate(h *hit) {
-	if p.muting.gate == 0 {
-		return
+	if p.muting.gate != 0 {
+		p.unmute()
+		if len(p.muting.muted) > 0 {
+			p.shutGate(h.Time)
+		} else {
+			p.muting.gate = 0
+			p.complain(p.probe.ring.OpenGate(p.links.process))
+		}
 	}
-	back := false
+	for f, back := range p.muting.back {
+		if h.Time+bpf.Patience < back {
+			p.handles[f].Overlooked()
+		} else {
+			delete(p.muting.back, f)
+		}
+	}
+}
+
+// unmute puts back the probes of the functions that the sink wants again.
+func (p *process) unmute() {
+	var wanted []*function
 	for f := range p.muting.muted {
 		if !p.handles[f].Muted() {
+			wanted = append(wanted, f)
 			p.links.wish(f, false)
-			back = true
 			delete(p.muting.muted, f)
 		}
 	}
-	if back {
+	if wanted != nil {
 		p.complain(p.links.apply())
 	}
-	if len(p.muting.muted) > 0 {
-		p.shutGate(h.Time)
-		return
+	for _, f := range wanted {
+		p.muting.back[f] = bpf.Now()
 	}
-	p.muting.gate = 0
-	p.complain(p.probe.ring.OpenGate(p.links.process))
 }
 
 func (p *process) shutGate(at time.Duration) {

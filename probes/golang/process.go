@@ -54,7 +54,7 @@ func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
 		handles:    map[*function]event.Func{},
 		sources:    sources{},
 		callers:    map[uint64]caller{},
-		muting:     muting{muted: map[*function]bool{}},
+		muting:     muting{muted: map[*function]bool{}, back: map[*function]time.Duration{}},
 		tests:      map[uint64]*test{},
 		database:   newDatabase(),
 		web:        newWeb(),
