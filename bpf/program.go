@@ -34,8 +34,11 @@ func (r *Ring) Load(plan *Plan) (*Program, error) {
 		return nil, err
 	}
 	spec = spec.Copy()
-	if err := spec.Variables[uprobeVarRuntimeLayout].Set(plan.Layout); err != nil {
-		return nil, fmt.Errorf("set the runtime's layout: %w", err)
+	if err := errors.Join(
+		spec.Variables[uprobeVarRuntimeLayout].Set(plan.Layout),
+		spec.Variables[uprobeVarCanYield].Set(CanYield() == nil),
+	); err != nil {
+		return nil, fmt.Errorf("set the program's constants: %w", err)
 	}
 	for name, entries := range map[string]int{
 		uprobeMapSites:    len(plan.Sites),

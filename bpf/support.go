@@ -54,6 +54,14 @@ var supported = sync.OnceValue(func() error {
 	return nil
 })
 
+// CanYield returns nil if a thread that waits for the reader can give up its processor meanwhile.
+func CanYield() error {
+	if _, err := os.Stat("/sys/kernel/btf/vmlinux"); err != nil {
+		return errors.New("the kernel has no BTF (CONFIG_DEBUG_INFO_BTF), so a very busy program may lose events")
+	}
+	return nil
+}
+
 // Release returns the running kernel's version.
 func Release() string {
 	var name unix.Utsname

@@ -146,6 +146,7 @@ const (
 	uprobeMapSites           = "sites"
 	uprobeMapWorkAreas       = "work_areas"
 	uprobeProgOnSite         = "on_site"
+	uprobeVarCanYield        = "can_yield"
 	uprobeVarRuntimeLayout   = "runtime_layout"
 	uprobeVarUseBlock        = "use_block"
 	uprobeVarUseBlockAddress = "use_block_address"
@@ -219,6 +220,7 @@ type uprobeMapSpecs struct {
 //
 // It can be passed ebpf.CollectionSpec.Assign.
 type uprobeVariableSpecs struct {
+	CanYield        *ebpf.VariableSpec `ebpf:"can_yield"`
 	RuntimeLayout   *ebpf.VariableSpec `ebpf:"runtime_layout"`
 	UseBlock        *ebpf.VariableSpec `ebpf:"use_block"`
 	UseBlockAddress *ebpf.VariableSpec `ebpf:"use_block_address"`
@@ -277,6 +279,7 @@ func (m *uprobeMaps) Close() error {
 //
 // It can be passed to loadUprobeObjects or ebpf.CollectionSpec.LoadAndAssign.
 type uprobeVariables struct {
+	CanYield        *ebpf.Variable `ebpf:"can_yield"`
 	RuntimeLayout   *ebpf.Variable `ebpf:"runtime_layout"`
 	UseBlock        *ebpf.Variable `ebpf:"use_block"`
 	UseBlockAddress *ebpf.Variable `ebpf:"use_block_address"`

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -53,6 +55,43 @@ func TestABudgetOfZeroKeepsEveryCall(t *testing.T) {
 	r := zoo.record("--budget", "0", "--", zoo.build("./hot"), "30000")
 	assert.Len(t, r.named("main.trivial"), 30000)
 	assert.Empty(t, r.Notes)
+}
+
+// Wide values make the reader the slower of the two, and it has to share one processor with threads that wait for it.
+func TestAProgramThatOutrunsTheReaderLosesNothing(t *testing.T) {
+	needRecording(t)
+	needProgram(t, "taskset")
+	testenv.Need(t, bpf.CanYield())
+	p := scratch(t, "go.mod", "module flood\n\ngo 1.22\n", "main.go", `package main
+
+import (
+	"strings"
+	"sync"
+)
+
+//go:noinline
+func take(texts []string) {}
+
+func main() {
+	texts := strings.Fields(strings.Repeat(strings.Repeat("a-key=", 40)+" ", 8))
+	var group sync.WaitGroup
+	for range 4 {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			for range 5000 {
+				take(texts)
+			}
+		}()
+	}
+	group.Wait()
+}
+`).with("GOMAXPROCS=4")
+	path := filepath.Join(t.TempDir(), "run.rootline")
+	p.must("taskset", "-c", "0", rootline, "run", "--budget", "0", "--out", path, "--", p.build("."))
+	r := p.open(path, output{})
+	assert.Empty(t, r.Notes)
+	assert.Len(t, r.named("main.take"), 20_000)
 }
 
 func TestALaterTestSeesAHotFunctionAgain(t *testing.T) {

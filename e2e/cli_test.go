@@ -50,7 +50,7 @@ func TestAMissingPrivilege(t *testing.T) {
 
 func TestDoctorWhereAllIsWell(t *testing.T) {
 	needRecording(t)
-	assert.Regexp(t, `^ok +launch .*\nok +uprobes .*\nok +go +go1\.\d+`, scratch(t).must(rootline, "doctor"))
+	assert.Regexp(t, `^ok +launch .*\nok +uprobes .*\n\w+ +btf .*\nok +go +go1\.\d+`, scratch(t).must(rootline, "doctor"))
 }
 
 func TestARunThatCannotStartLosesNothing(t *testing.T) {

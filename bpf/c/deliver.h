@@ -50,6 +50,19 @@ static __noinline long submit(struct work *work)
 							       : BPF_RB_NO_WAKEUP);
 }
 
+// The helper below needs the kernel's BTF.
+const volatile __u8 can_yield;
+
+// Reports whether a wait may go on. A kernel that does not preempt would let a few waiting
+// threads keep the reader off every processor, but it reschedules while it pins a page.
+static __noinline int patient(struct work *work)
+{
+	if (can_yield)
+		bpf_copy_from_user_task(&work->word, 1, (void *)(work->stack[1] - 1),
+					bpf_get_current_task_btf(), 0);
+	return bpf_ktime_get_ns() <= work->deadline;
+}
+
 // Room that has been seen can be gone again by the time of the submission.
 static long until_submitted(__u32 iteration __attribute__((unused)), struct work **context)
 {
@@ -58,7 +71,7 @@ static long until_submitted(__u32 iteration __attribute__((unused)), struct work
 
 	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 64)
 		work->undelivered = submit(work);
-	return !work->undelivered || bpf_ktime_get_ns() > work->deadline;
+	return !work->undelivered || !patient(work);
 }
 
 static long until_seen(__u32 iteration __attribute__((unused)), struct work **context)
@@ -66,7 +79,7 @@ static long until_seen(__u32 iteration __attribute__((unused)), struct work **co
 	struct work *work = *context;
 	__u64 *gate = bpf_map_lookup_elem(&gates, &work->call.process);
 
-	return !gate || *gate >= work->header.time || bpf_ktime_get_ns() > work->deadline;
+	return !gate || *gate >= work->header.time || !patient(work);
 }
 
 // A BPF program has no way to sleep, so it waits by spinning.

@@ -50,6 +50,7 @@ func newRing() (*bpf.Ring, error) {
 func (Runtime) Check() []probes.Check {
 	return []probes.Check{
 		{Subject: "uprobes", Found: "Linux " + bpf.Release() + " loads the BPF program", Problem: tryProgram()},
+		{Subject: "btf", Found: "a busy program can wait for Rootline", Problem: bpf.CanYield(), Optional: true},
 		checkToolchain(),
 	}
 }
