@@ -34,7 +34,7 @@ const (
 	MaxBlock  = int(uprobeLimitLIMIT_BLOCK)
 )
 
-// Patience is the longest that a thread waits for room in the ring, or at a gate.
+// Patience is the longest that a thread waits at a gate, or for a reader that has stopped.
 const Patience = time.Duration(uprobeLimitLIMIT_PATIENCE_NS)
 
 // Offsets of the parts of a frame.

@@ -18,8 +18,8 @@ const pollInterval = 5 * time.Millisecond
 var ErrIdle = errors.New("no event is waiting")
 
 // Ring carries the events of any number of programs and processes to one reader, in
-// the order in which they were finished. A thread that finds it full waits up to
-// [Patience]; after that its process loses events until there is room.
+// the order in which they were finished. A thread that finds it full waits. Once the
+// reader has stood still for [Patience], the thread's process loses events until there is room.
 type Ring struct {
 	shared map[string]*ebpf.Map
 	reader *ringbuf.Reader

@@ -73,7 +73,7 @@ import (
 func take(texts []string) {}
 
 func main() {
-	texts := strings.Fields(strings.Repeat(strings.Repeat("a-key=", 40)+" ", 8))
+	texts := strings.Fields(strings.Repeat("session="+strings.Repeat("x", 240)+" ", 8))
 	var group sync.WaitGroup
 	for range 4 {
 		group.Add(1)

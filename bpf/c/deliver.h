@@ -71,6 +71,13 @@ static long until_submitted(__u32 iteration __attribute__((unused)), struct work
 
 	if (bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA) < size - size / 64)
 		work->undelivered = submit(work);
+
+	// A reader that is merely slow earns more time.
+	__u64 position = bpf_ringbuf_query(&events, BPF_RB_CONS_POS);
+	if (position != work->reader_position) {
+		work->reader_position = position;
+		work->deadline = bpf_ktime_get_ns() + LIMIT_PATIENCE_NS;
+	}
 	return !work->undelivered || !patient(work);
 }
 

@@ -14,7 +14,7 @@ enum limit {
 	LIMIT_BLOCK = 4096,
 	// Return addresses in one backtrace.
 	LIMIT_FRAMES = 64,
-	// The longest that one wait holds up a thread.
+	// The longest that a thread waits at a gate, or for a reader that has stopped.
 	LIMIT_PATIENCE_NS = 500000000,
 };
 

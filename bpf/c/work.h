@@ -41,6 +41,7 @@ struct work {
 	__u64 word;
 	__u64 link[2];
 	__u64 deadline;
+	__u64 reader_position;
 	long undelivered;
 	__u32 key;
 	__u32 used;

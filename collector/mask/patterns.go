@@ -32,7 +32,7 @@ var credentials = []pattern{
 	{[]string{"private key-----"}, regexp.MustCompile(`PRIVATE KEY-----\s*([A-Za-z0-9+/=][A-Za-z0-9+/=\s]{15,})`)},
 }
 
-var nameHints = strings.Fields("pass pwd secret token authoriz cookie credential key jwt otp cvv session")
+var nameHints = strings.Fields("pass pwd secret token authoriz cookie credential jwt otp cvv session api private access signing encryption")
 
 const (
 	assignedName = `(?P<name>[A-Za-z][\w.-]*)(?:\]|%5[dD]|\\?["'])?`
