@@ -57,7 +57,7 @@ func TestABudgetOfZeroKeepsEveryCall(t *testing.T) {
 	assert.Empty(t, r.Notes)
 }
 
-// Wide values make the reader the slower of the two, and it has to share one processor with threads that wait for it.
+// Wide values fill the ring, and its reader has to share one processor with the threads that wait for it.
 func TestAProgramThatOutrunsTheReaderLosesNothing(t *testing.T) {
 	needRecording(t)
 	needProgram(t, "taskset")
@@ -73,13 +73,13 @@ import (
 func take(texts []string) {}
 
 func main() {
-	texts := strings.Fields(strings.Repeat("session="+strings.Repeat("x", 240)+" ", 8))
+	texts := strings.Fields(strings.Repeat(strings.Repeat("x", 250)+" ", 8))
 	var group sync.WaitGroup
 	for range 4 {
 		group.Add(1)
 		go func() {
 			defer group.Done()
-			for range 5000 {
+			for range 10_000 {
 				take(texts)
 			}
 		}()
@@ -89,9 +89,13 @@ func main() {
 `).with("GOMAXPROCS=4")
 	path := filepath.Join(t.TempDir(), "run.rootline")
 	p.must("taskset", "-c", "0", rootline, "run", "--budget", "0", "--out", path, "--", p.build("."))
-	r := p.open(path, output{})
+	r := &recorded{place: p}
+	var err error
+	r.Recording, err = trace.Open(path)
+	require.NoError(t, err)
+	defer r.Close()
 	assert.Empty(t, r.Notes)
-	assert.Len(t, r.named("main.take"), 20_000)
+	assert.EqualValues(t, 40_000, r.tally("flood", "main.take").Calls)
 }
 
 func TestALaterTestSeesAHotFunctionAgain(t *testing.T) {
