@@ -21,7 +21,8 @@ var plain, secure, multiplexed *httptest.Server
 
 func TestMain(m *testing.M) {
 	plain = httptest.NewUnstartedServer(http.HandlerFunc(Serve))
-	plain.Config.ErrorLog = log.New(io.Discard, "", 0)
+	// The line about a panic comes before the connection closes, and shows the recorder how far the stack has unwound.
+	plain.Config.ErrorLog = log.New(io.MultiWriter(), "", 0)
 	plain.Start()
 	secure = httptest.NewTLSServer(http.HandlerFunc(Serve))
 	multiplexed = httptest.NewUnstartedServer(http.HandlerFunc(Serve))
