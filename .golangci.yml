@@ -18,6 +18,9 @@ linters:
     rules:
       - path: _test\.go$|^internal/(scripted|testenv)/
         linters: [depguard, lll]
+      # These programs make calls only so that they are recorded.
+      - path: ^testdata/zoo/
+        text: SA4017
   settings:
     lll:
       line-length: 140

@@ -84,9 +84,11 @@ var httpHooks = []hook{
 		enter: responseWritten,
 	},
 	{
-		symbols:    []string{"net/http.(*Transport).roundTrip"},
-		args:       []reading{fieldsOf("request", 1, "net/http.Request", "Method", "URL", "Header", "Body")},
-		results:    []reading{fieldsOf("response", 0, "net/http.Response", "StatusCode", "&Body", "ContentLength"), value("err", 1, gotype.Error)},
+		symbols: []string{"net/http.(*Transport).roundTrip"},
+		args:    []reading{fieldsOf("request", 1, "net/http.Request", "Method", "URL", "Header", "Body")},
+		results: []reading{
+			fieldsOf("response", 0, "net/http.Response", "StatusCode", "&Body", "ContentLength"), value("err", 1, gotype.Error),
+		},
 		entryFlags: bpf.SiteBacktrace, awaits: true, enter: requestSent,
 	},
 	connectionHook("net/http", "persistConn", "conn"),
