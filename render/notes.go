@@ -26,7 +26,7 @@ func notes(r *trace.Recording, most int) string {
 		}
 	}
 	for _, note := range r.Notes {
-		if name := (painter{recording: r}).name(r.Function(note.Function)); note.Kind == trace.Muted && !slices.Contains(muted, name) {
+		if name := shortName(r.Function(note.Function)); note.Kind == trace.Muted && !slices.Contains(muted, name) {
 			muted = append(muted, name)
 		}
 	}

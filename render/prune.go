@@ -25,9 +25,8 @@ type view struct {
 	brief bool
 }
 
-// draw returns as much of the tree as fits, and how many spans that leaves out.
-func (v view) draw(room int) (string, int) {
-	ranked := v.rank()
+// draw returns as many of the ranked spans as fit, and how many that leaves out.
+func (v view) draw(ranked []*trace.Node, room int) (string, int) {
 	const shortestLine = 8
 	if len(ranked) <= room/shortestLine && !v.brief {
 		for _, width := range []int{wide, medium} {
@@ -175,7 +174,7 @@ func (p painter) folds(folds []trace.Fold) string {
 	folds = slices.SortedStableFunc(slices.Values(folds), func(a, b trace.Fold) int { return cmp.Compare(b.Calls, a.Calls) })
 	var parts []string
 	for _, fold := range folds[:min(len(folds), most)] {
-		parts = append(parts, count(int(fold.Calls), "call")+" of "+p.name(p.recording.Function(fold.Function)))
+		parts = append(parts, count(int(fold.Calls), "call")+" of "+shortName(p.recording.Function(fold.Function)))
 	}
 	if len(folds) > most {
 		parts = append(parts, "and calls of "+count(len(folds)-most, "other function"))

@@ -165,7 +165,7 @@ func (s *section) lead() string {
 		return "\nNo recorded function ran in it. To widen the scope, add --include PACKAGE to the run.\n"
 	}
 	first := s.Suspects[0]
-	text := fmt.Sprintf("\nMost likely  %s  %s\n", painter{}.name(first.Function), oneLine(first.Function.Where(), 300))
+	text := fmt.Sprintf("\nMost likely  %s  %s\n", shortName(first.Function), oneLine(first.Function.Where(), 300))
 	for _, sentence := range evidence(s.Diagnosis, first) {
 		text += "  " + sentence + "\n"
 	}
@@ -175,7 +175,7 @@ func (s *section) lead() string {
 			rerun = slices.Insert(rerun, 2, "--include", prefix)
 		}
 		text += fmt.Sprintf("  Calls of %s, such as %s, were not all watched. For those: %s\n",
-			count(len(s.Muted), "hot function"), painter{}.name(s.Muted[0]), shellWords(rerun))
+			count(len(s.Muted), "hot function"), shortName(s.Muted[0]), shellWords(rerun))
 	} else if first.Function.Test {
 		text += "  Only test code was recorded in it. If it tests another module, add --include PACKAGE to the run.\n"
 	}
@@ -214,10 +214,10 @@ func (s *section) others(detailed int) string {
 	var rest []string
 	for i, suspect := range s.Suspects[1:] {
 		if i >= detailed {
-			rest = append(rest, paint.name(suspect.Function))
+			rest = append(rest, shortName(suspect.Function))
 			continue
 		}
-		text += fmt.Sprintf("  %s  %s:%d", paint.name(suspect.Function), oneLine(s.place(suspect.Function.File), 200), suspect.Function.Line)
+		text += fmt.Sprintf("  %s  %s:%d", shortName(suspect.Function), oneLine(s.place(suspect.Function.File), 200), suspect.Function.Line)
 		if s.Passing > 0 || suspect.Raised != nil {
 			text += "  " + evidence(s.Diagnosis, suspect)[0]
 		}
@@ -253,7 +253,8 @@ func (s *section) anchors() []*trace.Node {
 
 func (s *section) calls(room int) string {
 	const title = "\nCalls\n"
-	body, _ := view{recording: s.recording, tree: s.Tree, anchors: s.anchors(), brief: true}.draw(room - len(title))
+	v := view{recording: s.recording, tree: s.Tree, anchors: s.anchors(), brief: true}
+	body, _ := v.draw(v.rank(), room-len(title))
 	if body == "" {
 		return ""
 	}

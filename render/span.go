@@ -24,7 +24,7 @@ const (
 	wide   = 2000
 )
 
-func (p painter) name(f *trace.Function) string { return oneLine(cmp.Or(f.Short, f.Name), 200) }
+func shortName(f *trace.Function) string { return oneLine(cmp.Or(f.Short, f.Name), 200) }
 
 // span returns a span on one line.
 func (p painter) span(s *trace.Span) string {
@@ -36,7 +36,7 @@ func (p painter) span(s *trace.Span) string {
 		if f.Blind != "" {
 			args = "?"
 		}
-		text += p.name(f) + "(" + args + ")"
+		text += shortName(f) + "(" + args + ")"
 	case trace.SQL:
 		text += oneLine(s.Name, 3*p.width)
 		if len(s.Args) > 0 {

@@ -129,17 +129,18 @@ func (v view) scenario(s *trace.Scenario, room int) (string, error) {
 	var muted []string
 	for _, t := range tallies {
 		if t.Muted {
-			muted = append(muted, painter{recording: v.recording}.name(v.recording.Function(t.Function)))
+			muted = append(muted, shortName(v.recording.Function(t.Function)))
 		}
 	}
 	var foot string
 	if muted != nil {
 		foot = "Muted as too hot, so their counts are lower bounds: " + cut(strings.Join(muted, ", "), 200) + "\n"
 	}
-	if body, left := v.draw(room - len(head) - len(foot)); left == 0 {
+	ranked := v.rank()
+	if body, left := v.draw(ranked, room-len(head)-len(foot)); left == 0 {
 		return head + cmp.Or(body, "  no calls\n") + foot, nil
 	}
 	const advice = "Spans are left out at … and [+N]: add --focus '#ID', or --max-chars 0 for all.\n"
-	body, _ := v.draw(room - len(head) - len(foot) - len(advice))
+	body, _ := v.draw(ranked, room-len(head)-len(foot)-len(advice))
 	return head + body + foot + advice, nil
 }

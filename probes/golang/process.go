@@ -26,7 +26,6 @@ type process struct {
 
 	goroutines map[uint64]*goroutine
 	handles    map[*function]event.Func
-	sources    sources
 	// callers caches where each return address lies.
 	callers map[uint64]caller
 	muting  muting
@@ -52,7 +51,6 @@ func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
 		links:      links{program: program, process: id, pid: pid, off: map[*function]bool{}},
 		goroutines: map[uint64]*goroutine{},
 		handles:    map[*function]event.Func{},
-		sources:    sources{},
 		callers:    map[uint64]caller{},
 		muting:     muting{muted: map[*function]bool{}, back: map[*function]time.Duration{}},
 		tests:      map[uint64]*test{},
@@ -167,7 +165,7 @@ func (p *process) handle(f *function) event.Func {
 				Test: isTestFile(f.path), Blind: f.blind,
 			},
 			SourceLine: f.code.Line,
-			Source:     p.sources.function(f.path, f.code.Line),
+			Source:     p.program.sources.function(f.path, f.code.Line),
 		}
 		if owner, closure := f.name.Owner(); closure != "" {
 			described.Owner = owner.String()

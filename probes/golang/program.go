@@ -37,6 +37,8 @@ type program struct {
 	// sites has the same order as the plan's.
 	sites []site
 	plan  *bpf.Plan
+	// sources belongs to the goroutine that reads the ring.
+	sources sources
 	// limits says what cannot be seen in this executable.
 	limits []string
 }
@@ -95,6 +97,7 @@ func readProgram(file io.ReaderAt, scope *project.Scope, tool bool) (_ *program,
 		binary:    binary,
 		types:     gotype.ReadTable(binary),
 		functions: map[*gobin.Func]*function{},
+		sources:   sources{},
 	}
 	layout, err := plan.LayoutOf(p.types)
 	if err != nil {
