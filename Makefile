@@ -18,12 +18,14 @@ test:
 lint:
 	scripts/lint
 
-# Needs clang-14, llvm-14 and libbpf-dev.
+# Needs clang-14, lld-14, llvm-14 and libbpf-dev.
 generate:
 	go generate ./bpf
+	go test ./probes/batch -run Header -update
+	scripts/python-probe
 
 check-generated: generate
-	git diff --exit-code -- 'bpf/*_bpfel.*'
+	git diff --exit-code -- 'bpf/*_bpfel.*' probes/batch/c/format.h '*.so'
 
 matrix:
 	scripts/matrix

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
@@ -35,7 +36,10 @@ type function struct {
 	heat    int
 	unmutes int
 	// open counts its kept calls that have not ended.
-	open int
+	open  int
+	cheap bool
+	// tally is the one that was used last.
+	tally *tally
 }
 
 func (f *function) Muted() bool {
@@ -68,6 +72,8 @@ type tally struct {
 	calls    int
 	excused  int
 	edges    map[trace.Edge]struct{}
+	// paths holds the last slices whose edges were counted.
+	paths [4][]trace.Edge
 }
 
 // tally returns a function's tally, which will be written at the next flush.
@@ -87,11 +93,44 @@ func (s *scenario) tally(id trace.FunctionID) *tally {
 	return t
 }
 
+// tally returns that of a call's function.
+func (s *span) tally() *tally {
+	f := s.function
+	if f.tally == nil || f.tally.scenario != s.scenario || !f.tally.waiting {
+		f.tally = s.scenario.tally(f.ID)
+	}
+	return f.tally
+}
+
+// count adds a path's edges, and reports whether any was new.
+func (t *tally) count(path []trace.Edge) (fresh bool) {
+	if len(path) == 0 {
+		return false
+	}
+	for _, counted := range t.paths {
+		if len(counted) == len(path) && &counted[0] == &path[0] {
+			return false
+		}
+	}
+	copy(t.paths[1:], t.paths[:])
+	t.paths[0] = path
+	for _, edge := range path {
+		if _, seen := t.edges[edge]; !seen {
+			if t.edges == nil {
+				t.edges = map[trace.Edge]struct{}{}
+			}
+			t.edges[edge] = struct{}{}
+			t.record.Path, fresh = append(t.record.Path, edge), true
+		}
+	}
+	return fresh
+}
+
 func (t *tally) markMuted() { t.record.Muted = true }
 
 // admit counts a call, and reports whether it is within the budget.
-func (s *span) admit() bool {
-	f, t := s.function, s.scenario.tally(s.function.ID)
+func (s *span) admit(at time.Duration) bool {
+	f, t := s.function, s.tally()
 	t.calls++
 	t.record.Calls++
 	f.heat++
@@ -105,13 +144,13 @@ func (s *span) admit() bool {
 	if f.open > 0 {
 		limit *= recursionGrace
 	}
-	if f.heat >= limit {
-		s.mute()
+	if f.heat >= limit && !f.cheap {
+		s.mute(at)
 	}
 	return false
 }
 
-func (s *span) mute() {
+func (s *span) mute(at time.Duration) {
 	p, f := s.process, s.function
 	if _, muted := p.muted[f]; muted {
 		return
@@ -120,7 +159,7 @@ func (s *span) mute() {
 	s.scenario.tally(f.ID).markMuted()
 	f.markMuted()
 	p.writer.Add(trace.Entry{Note: &trace.Note{
-		Kind: trace.Muted, Time: s.call.Time, Process: p.id, Function: f.ID,
+		Kind: trace.Muted, Time: at, Process: p.id, Function: f.ID,
 		Text: fmt.Sprintf("%s was muted after %d calls over the budget", cmp.Or(f.Short, f.Name), f.heat),
 	}})
 }
@@ -138,24 +177,14 @@ func (p *process) unmute(subtest bool) {
 
 // excuse reports whether one more call may be kept beyond the budget.
 func (s *span) excuse() bool {
-	t := s.scenario.tally(s.function.ID)
+	t := s.tally()
 	t.excused++
 	return t.excused <= max(maxExcused, s.process.budget)
 }
 
 // matters counts a call's path, and reports whether its end is a reason to keep it.
 func (s *span) matters(end *event.End) bool {
-	t := s.scenario.tally(s.function.ID)
-	newPath := false
-	for _, edge := range end.Path {
-		if _, seen := t.edges[edge]; !seen {
-			if t.edges == nil {
-				t.edges = map[trace.Edge]struct{}{}
-			}
-			t.edges[edge] = struct{}{}
-			t.record.Path, newPath = append(t.record.Path, edge), true
-		}
-	}
+	newPath := s.tally().count(end.Path)
 	notable := end.Error != nil || end.Caught != nil || end.Ending == trace.Running
 	// The path of a call whose end was not seen is only the start of one.
 	return s.kept || newPath && end.Ending != trace.Unseen || notable && s.excuse()
@@ -169,7 +198,7 @@ func (s *span) setAside(end *event.End) {
 		s.fold()
 		return
 	}
-	s.end = end
+	s.end = new(*end)
 	if i := slices.IndexFunc(up.recent, func(other *span) bool { return other.function == s.function }); i >= 0 {
 		up.recent[i].fold()
 		up.recent[i] = s
@@ -180,7 +209,7 @@ func (s *span) setAside(end *event.End) {
 
 // keepRecent keeps the last calls that a kept span and its ancestors made.
 func (s *span) keepRecent() {
-	for up := s; up != nil; up = up.parent {
+	for up := s; up != nil && up.process == s.process; up = up.parent {
 		for _, child := range up.recent {
 			child.ended = false
 			child.keep()
@@ -193,7 +222,7 @@ func (s *span) keepRecent() {
 
 // fold counts a call that was not kept, and those beneath it, under the nearest that may be.
 func (s *span) fold() {
-	s.scenario.tally(s.function.ID).record.Folded++
+	s.tally().record.Folded++
 	folds := append(s.folded, trace.Fold{Function: s.function.ID, Calls: 1})
 	s.call, s.end, s.folded = nil, nil, nil
 	s.parent = s.parent.live()
@@ -222,7 +251,7 @@ func (c *Collector) writeCounts() {
 	}
 	c.tallies = nil
 	for s := range c.folds {
-		s.amend(trace.Span{Folded: s.folded})
+		s.amend(&trace.Span{Folded: s.folded})
 		s.folded = nil
 	}
 	clear(c.folds)

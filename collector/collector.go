@@ -30,6 +30,7 @@ type Collector struct {
 	lastScenario trace.ScenarioID
 	lastSpan     trace.SpanID
 	functions    map[functionKey]*trace.Function
+	living       map[int]*process
 	sockets      sockets
 
 	// What waits for the next flush.
@@ -51,6 +52,7 @@ func New(file io.Writer, run trace.Run, environment []string) *Collector {
 		masker:    masker,
 		budget:    run.Budget,
 		functions: map[functionKey]*trace.Function{},
+		living:    map[int]*process{},
 		folds:     map[*span]struct{}{},
 		stop:      make(chan struct{}),
 		stopped:   make(chan struct{}),

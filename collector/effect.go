@@ -94,7 +94,7 @@ func (s *span) Connect(socket event.Socket) {
 	p.sockets.forget(s)
 	s.effect.peer = peer(socket)
 	p.sockets.waiting[s.effect.peer] = append(p.sockets.waiting[s.effect.peer], s)
-	s.amend(trace.Span{Attributes: p.sockets.describe(socket, trace.HTTPOut)})
+	s.amend(&trace.Span{Attributes: p.sockets.describe(socket, trace.HTTPOut)})
 }
 
 func (parent *span) Effect(e event.Effect) event.Span {
@@ -158,7 +158,7 @@ func (s *span) endEffect(end *trace.Span) {
 func (s *span) Amend(more event.Amendment) {
 	s.process.mu.Lock()
 	defer s.process.mu.Unlock()
-	var record trace.Span
+	record := trace.Span{Result: more.Result}
 	if more.RequestBody.Text != "" {
 		record.Args = []trace.Field{{Name: trace.Body, Value: parseBody(more.RequestBody)}}
 	}
@@ -168,9 +168,10 @@ func (s *span) Amend(more event.Amendment) {
 		}
 		record.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(more.ResponseBody)}}
 	}
-	if s.kept && len(record.Args)+len(record.Attributes) > 0 {
+	if s.kept && (len(record.Args)+len(record.Attributes) > 0 || record.Result.Kind != trace.Absent) {
+		s.process.masker.Value("", &record.Result)
 		s.process.masker.Fields(record.Args)
 		s.process.masker.Fields(record.Attributes)
-		s.amend(record)
+		s.amend(&record)
 	}
 }

@@ -17,8 +17,10 @@ type process struct {
 	rest  *scenario
 	open  map[trace.ScenarioID]*scenario
 	muted map[*function]struct{}
-	// explained says that a scenario has failed, which accounts for a bad exit status.
+	// explained says that a scenario has failed here or in a descendant, which accounts for a bad exit status.
 	explained bool
+	pid       int
+	parent    *process
 }
 
 // Process implements [event.Sink].
@@ -29,6 +31,10 @@ func (c *Collector) Process(described trace.Process) event.Process {
 	described.ID = c.lastProcess
 	c.writer.Add(trace.Entry{Process: &described})
 	p := &process{Collector: c, id: described.ID, open: map[trace.ScenarioID]*scenario{}, muted: map[*function]struct{}{}}
+	if described.PID != 0 {
+		p.pid, p.parent = described.PID, c.living[described.ParentPID]
+		c.living[p.pid] = p
+	}
 	p.rest = p.begin(trace.Scenario{Kind: trace.Program, Name: described.Program, Start: described.Start})
 	return p
 }
@@ -53,7 +59,15 @@ func (p *process) Function(described event.Function) event.Func {
 			p.sources = append(p.sources, trace.Source{Function: known.ID, Line: described.SourceLine, Lines: described.Source})
 		}
 	}
-	return &function{Function: known, process: p}
+	return &function{Function: known, process: p, cheap: described.Cheap}
+}
+
+// explain says that a scenario has failed. A test's failure is also why a parallel runner above it fails.
+func (p *process) explain(kind trace.ScenarioKind) {
+	p.explained = true
+	for up := p.parent; up != nil && kind == trace.Test; up = up.parent {
+		up.explained = true
+	}
 }
 
 func (p *process) Root() event.Span { return &p.rest.top }
@@ -66,6 +80,9 @@ func (p *process) Note(note trace.Note) {
 func (p *process) Exit(at time.Duration, status *event.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.living[p.pid] == p {
+		delete(p.living, p.pid)
+	}
 	if status != nil {
 		if status.Code != 0 && !p.explained {
 			p.rest.fail(&trace.Failure{

@@ -61,7 +61,8 @@ func (s *scenario) Fail(failure *trace.Failure, running event.Span) {
 
 func (s *scenario) fail(failure *trace.Failure, running event.Span) {
 	changed := s.record.Outcome != trace.Failed
-	s.record.Outcome, s.process.explained = trace.Failed, true
+	s.record.Outcome = trace.Failed
+	s.process.explain(s.record.Kind)
 	// A crash is kept whatever came before it.
 	if failure != nil && (len(s.record.Failures) < maxFailures || failure.Error != nil) {
 		if at, ok := running.(*span); ok && at.scenario == s {
@@ -94,6 +95,8 @@ func (s *scenario) finish(at time.Duration, outcome trace.Outcome) {
 	if s.record.End = at; s.record.Outcome != trace.Failed {
 		s.record.Outcome = outcome
 	}
-	s.process.explained = s.process.explained || outcome == trace.Failed
+	if outcome == trace.Failed {
+		s.process.explain(s.record.Kind)
+	}
 	s.write()
 }

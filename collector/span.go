@@ -35,8 +35,11 @@ func (parent *span) Call(call event.Call) event.Span {
 	p := parent.process
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := &span{scenario: parent.scenario, process: p, parent: parent, call: &call, function: call.Func.(*function)}
-	if s.admit() {
+	s := &span{scenario: parent.scenario, process: p, parent: parent, function: call.Func.(*function)}
+	admitted := s.admit(call.Time)
+	if admitted && parent.kept {
+		s.writeCall(parent, &call)
+	} else if s.call = new(call); admitted {
 		s.keep()
 	}
 	return s
@@ -63,18 +66,22 @@ func (s *span) keep() *span {
 		if parent != next.parent {
 			next.call.CallLine = 0
 		}
-		record := next.number(parent, next.call.Begin)
-		record.Kind, record.Function = trace.Call, next.function.ID
-		if next.call.Args != nil {
-			record.Args = next.call.Args()
-			s.process.masker.Fields(record.Args)
-		}
-		s.process.writer.Span(&record)
-		next.function.cool()
-		next.function.open++
+		next.writeCall(parent, next.call)
 		next.call = nil
 	}
 	return s
+}
+
+func (s *span) writeCall(parent *span, call *event.Call) {
+	record := s.number(parent, call.Begin)
+	record.Kind, record.Function = trace.Call, s.function.ID
+	if call.Args != nil {
+		record.Args = call.Args()
+		s.process.masker.Fields(record.Args)
+	}
+	s.process.writer.Span(&record)
+	s.function.cool()
+	s.function.open++
 }
 
 // number gives a span its ID, and returns the start of its first record.
@@ -88,9 +95,9 @@ func (s *span) number(parent *span, begin event.Begin) trace.Span {
 }
 
 // amend writes a later record of a kept span.
-func (s *span) amend(record trace.Span) {
+func (s *span) amend(record *trace.Span) {
 	record.ID, record.Scenario = s.id, s.scenario.record.ID
-	s.process.writer.Span(&record)
+	s.process.writer.Span(record)
 }
 
 func (s *span) Spawn() {
@@ -107,6 +114,10 @@ func (s *span) End(end event.End) {
 	if s.function != nil && s.matters(&end) {
 		s.keep()
 	}
+	// A test that ends by throwing is told to have failed only afterwards.
+	if s.kept && end.Ending == trace.Threw && s.function != nil && s.function.Test {
+		s.keepRecent()
+	}
 	for _, child := range s.recent {
 		child.fold()
 	}
@@ -119,7 +130,7 @@ func (s *span) End(end event.End) {
 
 func (s *span) writeEnd(end *event.End) {
 	masker := s.process.masker
-	record := trace.Span{End: end.Time, Ending: end.Ending, Path: end.Path, Folded: s.folded}
+	record := trace.Span{End: end.Time, Ending: end.Ending, Path: end.Path, Folded: s.folded, Attributes: end.Attributes}
 	s.folded, s.parent, s.end = nil, nil, nil
 	if end.Results != nil {
 		results := end.Results()
@@ -138,7 +149,7 @@ func (s *span) writeEnd(end *event.End) {
 	for _, caught := range end.Caught {
 		record.Caught = append(record.Caught, *masker.Error(&caught))
 	}
-	s.amend(record)
+	s.amend(&record)
 	if s.effect != nil {
 		s.endEffect(&record)
 	} else {

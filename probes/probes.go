@@ -18,8 +18,10 @@ import (
 type Runtime interface {
 	// Name is as in trace.Process.Runtime.
 	Name() string
-	// Check tries all that recording needs on this machine.
-	Check() []Check
+	// Check tries all that recording needs on this machine. The argument is as in [Session].
+	Check(unheld error) []Check
+	// Runs reports whether a command is plainly one of this runtime's. It may start others all the same.
+	Runs(*target.Command) bool
 	// Start readies a probe for one run. The error says what to do about it.
 	Start(Session) (Probe, error)
 }
@@ -30,7 +32,25 @@ type Session struct {
 	Start time.Time
 	Scope *project.Scope
 	Sink  event.Sink
+	// Transport is how the events of probes inside a process travel.
+	Transport Transport
+	// Unheld is why programs cannot be held at their start, so that Attach is never called, or nil.
+	Unheld error
+	// Forced holds the changes that are made to the program.
+	Forced []Force
 }
+
+// Transport is a way for batches to reach the collector.
+type Transport string
+
+// The transports.
+const (
+	// Auto is BPF where that works, and otherwise the spool.
+	Auto Transport = "auto"
+	BPF  Transport = "bpf"
+	// Spool is shared memory as files in a private folder, which needs no privileges.
+	Spool Transport = "spool"
+)
 
 // Probe gets the events of one runtime's processes to the sink. Whatever goes wrong with one
 // process, it runs on, and the sink gets a note.
@@ -54,7 +74,7 @@ type Check struct {
 	Found string
 	// Problem says what is wrong, and how to fix it.
 	Problem error
-	// Optional marks a problem that leaves some recording possible.
+	// Optional marks a problem that leaves some recording of its runtime possible.
 	Optional bool
 }
 

@@ -166,8 +166,10 @@ const (
 	Limit NoteKind = "limit"
 	// Missed is a program that ran and could not be recorded.
 	Missed NoteKind = "missed"
-	// Outside is a program that ran and had no code in scope.
+	// Outside is a program that ran and had no code in scope, or a Package that recorded code called.
 	Outside NoteKind = "outside"
+	// Altered is a change that was made to the program on request.
+	Altered NoteKind = "altered"
 )
 
 // Note says what the recording lacks, and why.
@@ -178,6 +180,8 @@ type Note struct {
 	Until    time.Duration `json:"until,omitempty"`
 	Process  ProcessID     `json:"process,omitempty"`
 	Function FunctionID    `json:"function,omitempty"`
+	// Package is as --include takes it.
+	Package string `json:"package,omitempty"`
 }
 
 // Section holds what a later stage adds to a recording, under a name of its choosing.

@@ -48,7 +48,7 @@ func (d *decoder) time(at *cursor) time.Duration {
 	return at.time
 }
 
-func (e *encoder) span(s *Span, at *cursor) {
+func (e *encoder) span(s *Span, at *cursor, in sharing) {
 	parts := present(s.Kind != "", s.Parent != 0, s.CallLine != 0, len(s.Args) > 0, s.Ending != Running,
 		s.Result.Kind != Absent, len(s.Path) > 0, s.Name != "", s.Error != nil, len(s.Folded) > 0,
 		len(s.Attributes) > 0, len(s.Caught) > 0, len(s.Changed) > 0, len(s.Steps) > 0)
@@ -69,14 +69,14 @@ func (e *encoder) span(s *Span, at *cursor) {
 		e.int(int64(s.CallLine))
 	}
 	if parts&hasArgs != 0 {
-		e.fields(s.Args)
+		e.sharedFields(s.Args, in)
 	}
 	if parts&hasEnd != 0 {
 		e.uint(uint64(s.Ending))
 		e.time(s.End, at)
 	}
 	if parts&hasResult != 0 {
-		e.value(&s.Result)
+		e.sharedValue(&s.Result, in)
 	}
 	if parts&hasPath != 0 {
 		e.path(s.Path)
@@ -104,7 +104,7 @@ func (e *encoder) span(s *Span, at *cursor) {
 		}
 	}
 	if parts&hasChanged != 0 {
-		e.fields(s.Changed)
+		e.sharedFields(s.Changed, in)
 	}
 	if parts&hasSteps != 0 {
 		e.uint(uint64(len(s.Steps)))
@@ -202,7 +202,11 @@ func (e *encoder) value(v *Value) {
 }
 
 func (d *decoder) value() Value {
-	v := Value{Kind: ValueKind(d.uint())}
+	kind := d.uint()
+	if kind >= firstReference {
+		return d.sharedValue(kind - firstReference)
+	}
+	v := Value{Kind: ValueKind(kind)}
 	parts := d.uint()
 	if parts&hasText != 0 {
 		v.Text = d.string()

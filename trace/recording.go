@@ -226,6 +226,7 @@ func (r *Recording) Source(id FunctionID) *Source { return r.sources[id] }
 
 // records calls read with each record of one scenario, and the cursor of its segment.
 func (r *Recording) records(kind chunkKind, scenario ScenarioID, read func(*decoder, *cursor)) error {
+	shared := map[uint64]Value{}
 	for _, p := range r.index[kind][scenario] {
 		if r.cached[kind].chunk != p.chunk {
 			data, err := p.chunk.read(r.file)
@@ -237,7 +238,7 @@ func (r *Recording) records(kind chunkKind, scenario ScenarioID, read func(*deco
 		var at cursor
 		var record decoder
 		for segment := (decoder{rest: r.cached[kind].data[p.start:p.end]}); segment.rest != ""; {
-			record = decoder{rest: segment.string()}
+			record = decoder{rest: segment.string(), shared: shared}
 			if read(&record, &at); record.failed {
 				return fmt.Errorf("%w at byte %d", ErrDamaged, p.chunk.offset)
 			}

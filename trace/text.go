@@ -36,7 +36,7 @@ func (v Value) write(to *strings.Builder, depth int) {
 		}
 		v.writeMoreBytes(to)
 	case List:
-		v.writeItems(to, "[", "]", depth)
+		v.writeItems(to, Printable(v.Type)+"[", "]", depth)
 	case Map, Record:
 		v.writeItems(to, Printable(v.Type)+"{", "}", depth)
 	case Tuple:

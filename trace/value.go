@@ -53,6 +53,7 @@ type Value struct {
 	More int `json:"more,omitempty"`
 	// Identity is the same for two sightings of one object, if the probe tells it.
 	Identity uint64 `json:"identity,omitempty"`
+	Share    *Share `json:"-"`
 }
 
 // Unknown is a count that nobody has.

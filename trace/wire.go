@@ -6,7 +6,7 @@ import "encoding/binary"
 type encoder []byte
 
 func (e *encoder) uint(n uint64) { *e = binary.AppendUvarint(*e, n) }
-func (e *encoder) int(n int64)   { *e = binary.AppendVarint(*e, n) }
+func (e *encoder) int(n int64)   { e.uint(uint64(n<<1) ^ uint64(n>>63)) }
 
 func (e *encoder) string(s string) {
 	e.uint(uint64(len(s)))
@@ -19,6 +19,8 @@ type decoder struct {
 	rest    string
 	nesting int
 	failed  bool
+	// shared holds the values that the scenario's earlier records have numbered.
+	shared map[uint64]Value
 }
 
 func (d *decoder) fail() { d.rest, d.failed = "", true }

@@ -19,6 +19,7 @@ type Writer struct {
 	file                    io.Writer
 	catalog, spans, tallies draft
 	record                  encoder
+	lastShared              uint64
 	err                     error
 }
 
@@ -26,6 +27,9 @@ type Writer struct {
 type draft struct {
 	segments map[ScenarioID]*openSegment
 	size     int
+	// last spares most records a look-up.
+	last         *openSegment
+	lastScenario ScenarioID
 }
 
 type openSegment struct {
@@ -34,6 +38,9 @@ type openSegment struct {
 }
 
 func (d *draft) segment(scenario ScenarioID) *openSegment {
+	if d.last != nil && d.lastScenario == scenario {
+		return d.last
+	}
 	s := d.segments[scenario]
 	if s == nil {
 		if d.segments == nil {
@@ -42,6 +49,7 @@ func (d *draft) segment(scenario ScenarioID) *openSegment {
 		s = new(openSegment)
 		d.segments[scenario] = s
 	}
+	d.last, d.lastScenario = s, scenario
 	return s
 }
 
@@ -71,7 +79,7 @@ func (w *Writer) Add(entry Entry) {
 func (w *Writer) Span(span *Span) {
 	s := w.spans.segment(span.Scenario)
 	w.record = w.record[:0]
-	w.record.span(span, &s.cursor)
+	w.record.span(span, &s.cursor, sharing{span.Scenario, &w.lastShared})
 	w.put(&w.spans, s)
 }
 

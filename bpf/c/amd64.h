@@ -14,6 +14,9 @@ struct pt_regs {
 #define PROGRAM_COUNTER(regs) ((regs)->ip)
 #define STACK_POINTER(regs) ((regs)->sp)
 #define FRAME_POINTER(regs) ((regs)->bp)
+// As C passes them.
+#define FIRST_ARGUMENT(regs) ((regs)->di)
+#define SECOND_ARGUMENT(regs) ((regs)->si)
 #define GOROUTINE(regs) ((regs)->r14)
 
 static __always_inline void copy_registers(__u64 *to, const struct pt_regs *regs)

@@ -16,20 +16,23 @@ func doctorCommand() *cobra.Command {
 		Example: "  rootline doctor",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var code exitCode
-			for _, check := range workflow.Doctor() {
+			checks, works := workflow.Doctor()
+			for _, check := range checks {
 				verdict, text := "ok", check.Found
 				if check.Problem != nil {
 					verdict, text = "warn", check.Problem.Error()
 					if !check.Optional {
-						verdict, code = "FAIL", 1
+						verdict = "FAIL"
 					}
 				}
 				if _, err := fmt.Fprintf(cmd.OutOrStdout(), "%-5s %-8s %s\n", verdict, check.Subject, text); err != nil {
 					return err
 				}
 			}
-			return code
+			if !works {
+				return exitCode(1)
+			}
+			return nil
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,9 +13,10 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+var transports = []string{"auto", "bpf", "spool"}
+
 func runCommand() *cobra.Command {
 	var options workflow.RunOptions
-	var transport string
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- CMD...",
 		Short: "Record a command, and report on what failed",
@@ -22,8 +24,9 @@ func runCommand() *cobra.Command {
 input, output and signals to CMD, and exits with CMD's code, or with 125 if Rootline failed.
 
 The project's own code is recorded: that of the enclosing repository, or else of the working
-folder, and the main module of the program that is run.`,
-		Example: `  rootline run -- go test ./...
+folder, and the script or the main module of the program that is run.`,
+		Example: `  rootline run -- pytest
+  rootline run -- go test ./...
   rootline run --include github.com/go-chi/chi/v5 -- go test -run TestRoutes .
   rootline run --out server.rootline --budget 0 -- ./bin/server
   rootline run -- make test`,
@@ -33,10 +36,8 @@ folder, and the main module of the program that is run.`,
 				return errors.New("name the command to record, as in `rootline run -- go test ./...`")
 			case options.Budget < 0:
 				return errors.New("--budget cannot be negative; 0 keeps every call")
-			case transport == "spool":
-				return errors.New("the uprobes that record Go programs need BPF; use --transport auto or bpf")
-			case transport != "auto" && transport != "bpf":
-				return fmt.Errorf("--transport is auto, bpf or spool, not %q", transport)
+			case !slices.Contains(transports, options.Transport):
+				return fmt.Errorf("--transport is auto, bpf or spool, not %q", options.Transport)
 			}
 			options.Command = args
 			ran, err := workflow.Run(options)
@@ -59,8 +60,9 @@ folder, and the main module of the program that is run.`,
 	flags.StringSliceVar(&options.Include, "include", nil, "also record this `package` and those beneath it")
 	flags.StringSliceVar(&options.Exclude, "exclude", nil, "do not record this `package` or those beneath it")
 	flags.IntVar(&options.Budget, "budget", workflow.DefaultBudget, "calls of one function that a scenario keeps whole; 0 keeps all")
-	flags.StringVar(&transport, "transport", "auto", "how events travel: auto or bpf")
-	completeWith(cmd, "transport", "auto", "bpf")
+	flags.StringVar(&options.Transport, "transport", "auto", "how events travel: auto, bpf, or spool, which needs no privileges")
+	completeWith(cmd, "transport", transports...)
+	flags.StringArrayVar(&options.Force, "force", nil, "force a Python condition or skip a statement: `FILE:LINE[:COLUMN]=true|false|skip`")
 	return cmd
 }
 

@@ -23,6 +23,8 @@ const (
 type known struct {
 	seed       maphash.Seed
 	young, old generation
+	// count grows with each secret that is added.
+	count int
 	// starts has a bit for the first two bytes of each secret, which spares most look-ups.
 	starts [1 << 10]uint64
 }
@@ -61,6 +63,7 @@ func (k *known) add(secret string, cut bool) string {
 	if k.young.secrets == nil || len(k.young.secrets) >= generationSize {
 		k.old, k.young = k.young, generation{map[string]bool{}, map[string][]string{}}
 	}
+	k.count++
 	secret = strings.Clone(secret)
 	k.young.secrets[secret] = cut
 	if len(secret) >= shortestWithin {

@@ -125,6 +125,10 @@ func namesNext(text string) bool {
 
 // hide masks a value, and what is in it, as far as its name calls for.
 func (m *Masker) hide(v *trace.Value, level suspicion) {
+	if v.Share != nil {
+		m.hideShared(v, level)
+		return
+	}
 	switch v.Kind {
 	case trace.String, trace.Bytes, trace.Number:
 		if !level.covers(v) {
@@ -163,29 +167,40 @@ func (m *Masker) learn(secret string, cut bool) string {
 	return label
 }
 
-// scrub masks what is known or recognisable in values that their names did not give away.
-func (m *Masker) scrub(fields []trace.Field) {
+// scrub masks what is known or recognisable in values that their names did not give away. It reports
+// whether there was any.
+func (m *Masker) scrub(fields []trace.Field) (changed bool) {
 	for i := range fields {
-		switch v := &fields[i].Value; v.Kind {
-		case trace.String, trace.Bytes:
-			if label, ok := m.known.whole(v.Text); ok {
-				*v = trace.Value{Kind: trace.Secret, Text: label}
-			} else if v.Text = m.Text(v.Text); v.More != 0 {
-				v.Text = m.known.replaceCut(v.Text)
-			}
-		case trace.Number:
-			if label, ok := m.known.whole(v.Text); ok && len(v.Text) >= shortestWithin {
-				*v = trace.Value{Kind: trace.Secret, Text: label}
-			}
-		case trace.ErrorValue:
-			v.Text = m.Text(v.Text)
-		case trace.Map:
-			for k := range v.Items {
-				v.Items[k].Name = m.Text(v.Items[k].Name)
-			}
-			m.scrub(v.Items)
-		default:
-			m.scrub(v.Items)
+		if v := &fields[i].Value; v.Share != nil {
+			m.scrubShared(v)
+		} else if m.scrubValue(v) {
+			changed = true
 		}
 	}
+	return changed
+}
+
+func (m *Masker) scrubValue(v *trace.Value) (changed bool) {
+	text := v.Text
+	switch v.Kind {
+	case trace.String, trace.Bytes:
+		if label, ok := m.known.whole(v.Text); ok {
+			*v = trace.Value{Kind: trace.Secret, Text: label}
+		} else if v.Text = m.Text(v.Text); v.More != 0 {
+			v.Text = m.known.replaceCut(v.Text)
+		}
+	case trace.Number:
+		if label, ok := m.known.whole(v.Text); ok && len(v.Text) >= shortestWithin {
+			*v = trace.Value{Kind: trace.Secret, Text: label}
+		}
+	case trace.ErrorValue:
+		v.Text = m.Text(v.Text)
+	case trace.Map:
+		for k := range v.Items {
+			key := v.Items[k].Name
+			v.Items[k].Name = m.Text(key)
+			changed = changed || v.Items[k].Name != key
+		}
+	}
+	return m.scrub(v.Items) || changed || v.Text != text
 }

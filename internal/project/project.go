@@ -41,10 +41,13 @@ func At(folder string) *Project {
 	return p
 }
 
+// Roots returns the root as the user has it, and without symbolic links.
+func (p *Project) Roots() []string { return []string{p.Root, p.resolved} }
+
 // Relative returns a path from the root with forward slashes, and true. A path that lies
 // outside comes back as it is.
 func (p *Project) Relative(path string) (string, bool) {
-	for _, root := range []string{p.Root, p.resolved} {
+	for _, root := range p.Roots() {
 		if relative, err := filepath.Rel(root, path); err == nil && filepath.IsAbs(path) && filepath.IsLocal(relative) {
 			return filepath.ToSlash(relative), true
 		}

@@ -71,6 +71,8 @@ func (g *gate) allow(fd int32) {
 }
 
 func (g *gate) close() {
-	g.file.Close()
-	g.serving.Wait()
+	if g != nil {
+		g.file.Close()
+		g.serving.Wait()
+	}
 }

@@ -22,6 +22,9 @@ import (
 // and so to answer the gate, before the child's exec is through.
 const launcherName = "rootline-launcher"
 
+// noGate stands for the gate's descriptor where nothing is to be held.
+const noGate = -1
+
 func init() {
 	if len(os.Args) < 4 || os.Args[0] != launcherName {
 		return
@@ -34,17 +37,10 @@ func init() {
 
 func launch(gateDescriptor, path string, args []string) error {
 	gate, err := strconv.Atoi(gateDescriptor)
+	if err == nil && gate != noGate {
+		err = passGate(gate)
+	}
 	if err != nil {
-		return err
-	}
-	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-		return fmt.Errorf("cannot give the command its own view of the mounts: %w; in a container, add CAP_SYS_ADMIN", err)
-	}
-	if err := markMounts(gate); err != nil {
-		return err
-	}
-	// With this copy open, the gate would outlive a Rootline that was killed.
-	if err := unix.Close(gate); err != nil {
 		return err
 	}
 	err = syscall.Exec(path, args, os.Environ())
@@ -53,6 +49,17 @@ func launch(gateDescriptor, path string, args []string) error {
 		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, args[1:]...), os.Environ())
 	}
 	return fmt.Errorf("cannot run %s: %w", path, err)
+}
+
+func passGate(gate int) error {
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("cannot give the command its own view of the mounts: %w; in a container, add CAP_SYS_ADMIN", err)
+	}
+	if err := markMounts(gate); err != nil {
+		return err
+	}
+	// With this copy open, the gate would outlive a Rootline that was killed.
+	return unix.Close(gate)
 }
 
 func isELF(path string) bool {

@@ -20,10 +20,14 @@ type Running struct {
 
 // Start starts a command with this process's input, output and process group. Whenever the
 // command or a descendant is about to execute a program, it waits until held has returned.
+// Without that function no privileges are needed.
 func Start(command *Command, held func(Process)) (*Running, error) {
-	g, err := openGate()
-	if err != nil {
-		return nil, err
+	var g *gate
+	var err error
+	if held != nil {
+		if g, err = openGate(); err != nil {
+			return nil, err
+		}
 	}
 	r := &Running{gate: g, signals: make(chan os.Signal, 16)}
 	for _, s := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2} {
@@ -37,30 +41,34 @@ func Start(command *Command, held func(Process)) (*Running, error) {
 		g.close()
 		return nil, fmt.Errorf("start %s: %w", command.Path, err)
 	}
-	var first sync.Once
-	g.serve(func(p Process) {
-		first.Do(func() { p.Named = true })
-		held(p)
-	})
+	if g != nil {
+		var first sync.Once
+		g.serve(func(p Process) {
+			first.Do(func() { p.Named = true })
+			held(p)
+		})
+	}
 	go r.forwardSignals()
 	return r, nil
 }
 
 func startLauncher(g *gate, command *Command) (*os.Process, error) {
-	// The launcher inherits the gate under a free number, so it displaces none of the
-	// descriptors that the command should inherit, such as make's.
-	raw, err := g.file.SyscallConn()
-	if err != nil {
-		return nil, err
+	inherited := noGate
+	if g != nil {
+		// The launcher inherits the gate under a free number, so it displaces none of the
+		// descriptors that the command should inherit, such as make's.
+		raw, err := g.file.SyscallConn()
+		if err != nil {
+			return nil, err
+		}
+		if err := raw.Control(func(fd uintptr) { inherited, err = unix.Dup(int(fd)) }); err != nil {
+			return nil, err
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer unix.Close(inherited)
 	}
-	var inherited int
-	if err := raw.Control(func(fd uintptr) { inherited, err = unix.Dup(int(fd)) }); err != nil {
-		return nil, err
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(inherited)
 	args := append([]string{launcherName, strconv.Itoa(inherited), command.Path}, command.Args...)
 	return os.StartProcess("/proc/self/exe", args, &os.ProcAttr{
 		Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rootline/rootline/collector"
@@ -14,10 +15,11 @@ import (
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/probes/golang"
+	"github.com/rootline/rootline/probes/python"
 	"github.com/rootline/rootline/trace"
 )
 
-var runtimes = []probes.Runtime{golang.Runtime{}}
+var runtimes = []probes.Runtime{golang.Runtime{}, python.Runtime{}}
 
 // Run records a command and its descendants. An error with a nil Ran means that the command never
 // started. Otherwise it ran to its end, and the error is about the recording.
@@ -34,8 +36,13 @@ func Run(options RunOptions) (*Ran, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := canLaunch(); err != nil {
-		return nil, err
+	session := probes.Session{Scope: scope, Transport: probes.Transport(options.Transport), Unheld: canLaunch()}
+	for _, typed := range options.Force {
+		force, err := probes.ParseForce(typed)
+		if err != nil {
+			return nil, err
+		}
+		session.Forced = append(session.Forced, force)
 	}
 
 	start := time.Now()
@@ -50,7 +57,8 @@ func Run(options RunOptions) (*Ran, error) {
 		Include: scope.Include, Exclude: scope.Exclude, Budget: options.Budget,
 	}, command.Env)
 
-	code, started, err := record(command, probes.Session{Start: start, Scope: scope, Sink: sink}, out.keep)
+	session.Start, session.Sink = start, sink
+	code, started, err := record(command, session, out.keep)
 	err = errors.Join(err, sink.Close(trace.Exit{Time: time.Since(start), Code: code}), out.file.Close())
 	if !started {
 		return nil, err
@@ -62,14 +70,21 @@ func Run(options RunOptions) (*Ran, error) {
 func record(command *target.Command, session probes.Session, ready func() error) (code int, started bool, err error) {
 	var active []probes.Probe
 	defer func() {
-		for _, probe := range active {
-			err = errors.Join(err, probe.Close())
+		errs := make([]error, len(active))
+		var closing sync.WaitGroup
+		for i, probe := range active {
+			closing.Go(func() { errs[i] = probe.Close() })
 		}
+		closing.Wait()
+		err = errors.Join(err, errors.Join(errs...))
 	}()
 	for _, runtime := range runtimes {
 		probe, err := runtime.Start(session)
-		if err != nil {
+		if err != nil && (runtime.Runs(command) || session.Transport == probes.BPF && session.Forced == nil) {
 			return 0, false, err
+		} else if err != nil {
+			session.Sink.Note(trace.Note{Kind: trace.Outside, Text: fmt.Sprintf("no %s program could be recorded: %v", runtime.Name(), err)})
+			continue
 		}
 		active = append(active, probe)
 		if err := probe.Prepare(command); err != nil {
@@ -79,11 +94,15 @@ func record(command *target.Command, session probes.Session, ready func() error)
 	if err := ready(); err != nil {
 		return 0, false, err
 	}
-	running, err := target.Start(command, func(found target.Process) {
+	held := func(found target.Process) {
 		if i := slices.IndexFunc(active, func(probe probes.Probe) bool { return probe.Detect(found) }); i >= 0 {
 			active[i].Attach(found)
 		}
-	})
+	}
+	if session.Unheld != nil || session.Transport == probes.Spool {
+		held = nil
+	}
+	running, err := target.Start(command, held)
 	if err != nil {
 		return 0, false, err
 	}
@@ -106,16 +125,17 @@ func findCommand(args []string) (*target.Command, error) {
 func canLaunch() error {
 	err := target.Supported()
 	if errors.Is(err, target.ErrPrivilege) {
-		return fmt.Errorf("recording needs root or CAP_SYS_ADMIN: %s", probes.PrivilegeFix)
+		return fmt.Errorf("recording Go needs root or CAP_SYS_ADMIN: %s", probes.PrivilegeFix)
 	}
 	return err
 }
 
-// Doctor tries all that recording needs on this machine.
-func Doctor() []Check {
-	checks := []Check{{Subject: "launch", Found: "programs can be held at their start", Problem: canLaunch()}}
+// Doctor tries all that recording needs on this machine, and reports whether any runtime can be recorded.
+func Doctor() (checks []Check, works bool) {
 	for _, runtime := range runtimes {
-		checks = append(checks, runtime.Check()...)
+		own := runtime.Check(canLaunch())
+		checks = append(checks, own...)
+		works = works || !slices.ContainsFunc(own, func(c Check) bool { return c.Problem != nil && !c.Optional })
 	}
-	return checks
+	return checks, works
 }

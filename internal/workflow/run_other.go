@@ -14,4 +14,4 @@ var errPlatform = fmt.Errorf("recording needs linux/amd64, and this is %s/%s: re
 func Run(RunOptions) (*Ran, error) { return nil, errPlatform }
 
 // Doctor says the same.
-func Doctor() []Check { return []Check{{Subject: "platform", Problem: errPlatform}} }
+func Doctor() ([]Check, bool) { return []Check{{Subject: "platform", Problem: errPlatform}}, false }

@@ -26,6 +26,10 @@ type RunOptions struct {
 	Out              string
 	Include, Exclude []string
 	Budget           int
+	// Transport is "auto", "bpf" or "spool".
+	Transport string
+	// Force holds changes to the program, as [probes.ParseForce] takes them.
+	Force []string
 }
 
 // Ran is the result of a run.

@@ -48,13 +48,15 @@ type Function struct {
 	// Source is its text from line SourceLine on, if that is at hand.
 	SourceLine int
 	Source     []string
+	// Cheap says that its calls cost too little for muting to be worth what it loses.
+	Cheap bool
 }
 
 // Func is a function in one process.
 type Func interface {
 	// Muted says that the function is too hot to be worth watching, and that the recording
 	// marks its counts as lower bounds. It can turn true at one of the function's calls, and
-	// false again when a test begins. A probe that can count cheaply need not obey.
+	// false again when a test begins.
 	Muted() bool
 	// Overlooked says that the scenarios which are running may have called it unseen, because its probe
 	// came back too late.
@@ -62,7 +64,8 @@ type Func interface {
 }
 
 // Values yields values that the budget may never ask for. It may be called long after the
-// event, and it may be nil.
+// event, but only once, and it may be nil. The collector is done with the slice before it calls another
+// of the same part. It changes the values as it masks them, and one with a [trace.Share] may come again so.
 type Values func() []trace.Field
 
 // Span is a call or an effect that has begun, or the top of a scenario.
@@ -138,6 +141,8 @@ type Test struct {
 type Amendment struct {
 	// RequestBody and ResponseBody are the start of an HTTP body, as a String or as Bytes.
 	RequestBody, ResponseBody trace.Value
+	// Result takes the place of an effect's, as when a query's rows are read after its end.
+	Result trace.Value
 }
 
 // End is the end of a span.
@@ -149,6 +154,8 @@ type End struct {
 	Error   *trace.Error
 	Caught  []trace.Error
 	Changed Values
-	// Path has no edge twice.
+	// Attributes are those of an effect that were not known at its start.
+	Attributes []trace.Field
+	// Path has no edge twice. The collector only reads it, so many calls may have the same slice.
 	Path []trace.Edge
 }

@@ -9,12 +9,14 @@
 package golang
 
 import (
+	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
 
 	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/symbolize/gobin"
 )
@@ -25,8 +27,22 @@ type Runtime struct{}
 // Name implements [probes.Runtime].
 func (Runtime) Name() string { return "go" }
 
+// Runs implements [probes.Runtime]. The go command is a Go program too.
+func (Runtime) Runs(command *target.Command) bool {
+	_, err := buildinfo.ReadFile(command.Path)
+	return err == nil
+}
+
 // Start implements [probes.Runtime].
 func (Runtime) Start(session probes.Session) (probes.Probe, error) {
+	switch {
+	case session.Transport == probes.Spool:
+		return nil, errors.New("the uprobes that record Go programs need BPF; use --transport auto or bpf")
+	case session.Forced != nil:
+		return nil, errors.New("--force cannot change a Go program")
+	case session.Unheld != nil:
+		return nil, session.Unheld
+	}
 	ring, err := newRing()
 	if err != nil {
 		return nil, err
@@ -47,8 +63,9 @@ func newRing() (*bpf.Ring, error) {
 }
 
 // Check implements [probes.Runtime].
-func (Runtime) Check() []probes.Check {
+func (Runtime) Check(unheld error) []probes.Check {
 	return []probes.Check{
+		{Subject: "launch", Found: "Go programs can be held at their start", Problem: unheld},
 		{Subject: "uprobes", Found: "Linux " + bpf.Release() + " loads the BPF program", Problem: tryProgram()},
 		{Subject: "btf", Found: "a busy program can wait for Rootline", Problem: bpf.CanYield(), Optional: true},
 		checkToolchain(),

@@ -1,0 +1,103 @@
+// Generated from the tables of package batch by `make generate`. Do not edit.
+#pragma once
+
+#define CONTROL_SIZE 4096
+#define BATCH_SIZE 65536
+#define BATCHES 16
+#define REGION_SIZE 1052672
+#define VALUES 32768
+#define REGION_MAGIC 3560204856937573490
+#define AT_STATE 8
+#define AT_PID 12
+#define AT_WRITTEN 64
+#define AT_STALLED 72
+#define AT_TAKEN 128
+#define STATE_UNOPENED 0
+#define STATE_OFF 2
+#define FUNCTION_YIELDS 2
+#define ENDING_RETURNED 1
+#define ENDING_THREW 2
+#define ENDING_ABANDONED 3
+#define ENDING_UNSEEN 4
+#define TAG_CLOSE 0
+#define TAG_TEXT 1
+#define TAG_INTEGER 2
+#define TAG_FLOAT 3
+#define TAG_DIGITS 4
+#define TAG_OPEN 5
+#define TAG_NAME 6
+#define TAG_KEY 7
+#define TAG_JOIN 8
+#define TAG_THROWN 9
+#define TAG_FRAME 10
+#define KIND_NULL 1
+#define KIND_BOOL 2
+#define KIND_NUMBER 3
+#define KIND_STRING 4
+#define KIND_BYTES 5
+#define KIND_TIME 6
+#define KIND_SYMBOL 7
+#define KIND_LIST 8
+#define KIND_MAP 9
+#define KIND_RECORD 10
+#define KIND_TUPLE 11
+#define KIND_UNREADABLE 14
+#define KIND_OPAQUE 15
+#define KIND_ELIDED 16
+
+#define RECORD_END 0
+#define RECORD_PROCESS 1
+#define RECORD_FUNCTION 2
+#define RECORD_EDGE 3
+#define RECORD_VALUE 4
+#define RECORD_THREAD 5
+#define RECORD_CALL 6
+#define RECORD_RETURN 7
+#define RECORD_YIELD 8
+#define RECORD_RAISE 9
+#define RECORD_SPAWN 10
+#define RECORD_EFFECT 11
+#define RECORD_SERVE 12
+#define RECORD_FINISH 13
+#define RECORD_CONNECT 14
+#define RECORD_BODY 15
+#define RECORD_ROWS 16
+#define RECORD_LOG 17
+#define RECORD_TEST 18
+#define RECORD_COMPARE 19
+#define RECORD_FAIL 20
+#define RECORD_VERDICT 21
+#define RECORD_NOTE 22
+#define RECORD_GAP 23
+#define RECORD_EXIT 24
+#define RECORDS 25
+
+static const struct {
+	char name[12], codes[12];
+} record_layouts[RECORDS] = {
+	{"end", ""},
+	{"process", "usss"},
+	{"function", "ussssuuuss"},
+	{"edge", "uii"},
+	{"value", "vs"},
+	{"thread", "u"},
+	{"call", "ppuul"},
+	{"return", "puvuls"},
+	{"yield", "pv"},
+	{"raise", "peu"},
+	{"spawn", "p"},
+	{"effect", "ppusssw"},
+	{"serve", "ppswss"},
+	{"finish", "pwew"},
+	{"connect", "pss"},
+	{"body", "pww"},
+	{"rows", "puww"},
+	{"log", "puswwe"},
+	{"test", "pssss"},
+	{"compare", "vv"},
+	{"fail", "pseuu"},
+	{"verdict", "ps"},
+	{"note", "sss"},
+	{"gap", ""},
+	{"exit", "i"},
+};

@@ -1,0 +1,224 @@
+// Sets up a region, tells the collector of it, and hands over its batches.
+#include "stream.h"
+
+#include "amd64.h"
+
+#define MILLISECOND 1000000ULL
+// How long the program waits for a collector that does nothing.
+#define PATIENCE (2000 * MILLISECOND)
+#define NAP 100000
+#define PAGE 4096
+#define LONGEST_PATH 4096
+
+enum {
+	OPEN_NEW = 02 | 0100 | 0200 | 02000000,
+	MEMFD_CLOEXEC = 1,
+	LOCK_EXCLUSIVE = 2,
+	READ_WRITE = 3,
+	MAP_SHARED = 1,
+	MAP_PRIVATE_ANONYMOUS = 0x22,
+	MADVISE_DONTFORK = 10,
+	MADVISE_WIPEONFORK = 18,
+	CLOCK_MONOTONIC = 1,
+	LIMIT_FILE_SIZE = 1,
+};
+
+// The process's own C library has this, and reads the clock without a system call.
+__attribute__((visibility("default"))) int clock_gettime(int clock, void *time);
+
+// The first has the process's ID and the region's descriptor, the second a batch and its position.
+USDT_SITE(announce);
+USDT_SITE(batch);
+
+struct stream stream;
+// Takes what is written during a gap.
+static u8 discarded[BATCH_SIZE];
+static u8 never;
+// The second byte of the wiped page says that this process has had its try at a region.
+#define TRIED 1
+
+u64 stream_clock(void)
+{
+	long time[2];
+
+	clock_gettime(CLOCK_MONOTONIC, time);
+	return time[0] * 1000 * MILLISECOND + time[1];
+}
+
+static void nap(void)
+{
+	long time[2] = {0, NAP};
+
+	system_call(SYS_NANOSLEEP, (long)time, 0, 0, 0, 0);
+}
+
+static u32 state(void)
+{
+	return __atomic_load_n(&AT(u32, stream.region, AT_STATE), __ATOMIC_ACQUIRE);
+}
+
+static u64 taken(void)
+{
+	return __atomic_load_n(&AT(u64, stream.region, AT_TAKEN), __ATOMIC_ACQUIRE);
+}
+
+static bool has_room(void)
+{
+	return stream.position / BATCH_SIZE - taken() < BATCHES;
+}
+
+static void fill(u8 *batch)
+{
+	stream.at = stream.batch = batch;
+	stream.end = batch + BATCH_SIZE;
+}
+
+static void fill_next(void)
+{
+	fill(stream.region + CONTROL_SIZE + stream.position % ((u64)BATCHES * BATCH_SIZE));
+}
+
+// The mapping holds the lock for as long as this program runs, which is how the collector learns
+// of its end. Taking the pages now spares the program a SIGBUS when the file system is full.
+static bool map(long file)
+{
+	u64 limit[2] = {0, 0};
+
+	// Going over this limit would kill the program.
+	system_call(SYS_GETRLIMIT, LIMIT_FILE_SIZE, (long)limit, 0, 0, 0);
+	if (limit[0] < REGION_SIZE || system_call(SYS_FLOCK, file, LOCK_EXCLUSIVE, 0, 0, 0) < 0 ||
+	    system_call(SYS_FALLOCATE, file, 0, 0, REGION_SIZE, 0) < 0)
+		return false;
+	long address = system_call(SYS_MMAP, 0, REGION_SIZE, READ_WRITE, MAP_SHARED, file);
+	if (address < 0)
+		return false;
+	system_call(SYS_MADVISE, address, REGION_SIZE, MADVISE_DONTFORK, 0, 0);
+	stream.region = (u8 *)address;
+	AT(u32, stream.region, AT_PID) = system_call(SYS_GETPID, 0, 0, 0, 0, 0);
+	__atomic_store_n(&AT(u64, stream.region, 0), REGION_MAGIC, __ATOMIC_RELEASE);
+	return true;
+}
+
+static bool announce(void)
+{
+	long file = system_call(SYS_MEMFD_CREATE, (long)"rootline", MEMFD_CLOEXEC, 0, 0, 0);
+	bool opened = false;
+
+	if (file < 0)
+		return false;
+	if (map(file)) {
+		announce_site(AT(u32, stream.region, AT_PID), file);
+		for (u64 start = stream_clock();
+		     state() == STATE_UNOPENED && announce_semaphore && stream_clock() - start < PATIENCE;)
+			nap();
+		opened = state() != STATE_UNOPENED;
+		if (!opened)
+			system_call(SYS_MUNMAP, (long)stream.region, REGION_SIZE, 0, 0, 0);
+	}
+	system_call(SYS_CLOSE, file, 0, 0, 0, 0);
+	return opened;
+}
+
+static bool spool(void)
+{
+	static u8 path[LONGEST_PATH + 64];
+	u8 *at = copy(path, stream.spool, least(length(stream.spool), LONGEST_PATH));
+
+	*at++ = '/';
+	at = decimal(at, stream_clock(), 20);
+	*at++ = '-';
+	*decimal(at, system_call(SYS_GETPID, 0, 0, 0, 0, 0), 0) = 0;
+	long file = system_call(SYS_OPEN, (long)path, OPEN_NEW, 0600, 0, 0);
+	if (file < 0)
+		return false;
+	bool mapped = map(file);
+	system_call(SYS_CLOSE, file, 0, 0, 0, 0);
+	return mapped;
+}
+
+bool stream_start(const char *spool_folder)
+{
+	long page = system_call(SYS_MMAP, 0, PAGE, READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1);
+
+	stream.stopped = page < 0;
+	stream.flowing = page < 0 ? &never : (u8 *)page;
+	stream.spool = spool_folder;
+	// Where a sandbox lacks this, the runtime's own notice of a fork has to do.
+	system_call(SYS_MADVISE, page, PAGE, MADVISE_WIPEONFORK, 0, 0);
+	fill(discarded);
+	return !stream.stopped;
+}
+
+void stream_forked(void)
+{
+	if (stream.stopped || (stream.region && stream.flowing[TRIED] &&
+			       stream.pid == system_call(SYS_GETPID, 0, 0, 0, 0, 0)))
+		return;
+	stream.flowing[0] = stream.flowing[TRIED] = 0;
+}
+
+void stream_stop(void)
+{
+	stream.stopped = true;
+	*stream.flowing = 0;
+	fill(discarded);
+}
+
+enum resumption stream_resume(void)
+{
+	if (stream.stopped)
+		return STREAM_CLOSED;
+	bool fresh = !stream.flowing[TRIED];
+	if (fresh) {
+		stream.flowing[TRIED] = 1;
+		stream.pid = system_call(SYS_GETPID, 0, 0, 0, 0, 0);
+		stream.position = 0;
+		stream.stopped = !(announce_semaphore && announce()) && !(stream.spool && spool());
+	}
+	if (stream.stopped || state() == STATE_OFF) {
+		stream_stop();
+		return STREAM_CLOSED;
+	}
+	if (!has_room())
+		return STREAM_CLOSED;
+	fill_next();
+	*stream.flowing = 1;
+	AT(volatile u64, stream.region, AT_STALLED) = 0;
+	stream.epoch++;
+	stream.now = stream_clock();
+	stream.time = fresh ? 0 : stream.stalled_at;
+	if (fresh)
+		return STREAM_OPENED;
+	end_record(begin_record(RECORD_GAP, 0));
+	return STREAM_AFTER_GAP;
+}
+
+
+static bool wait_for_room(void)
+{
+	for (u64 start = stream_clock(); !has_room(); nap()) {
+		if (state() == STATE_OFF || stream_clock() - start > PATIENCE)
+			return false;
+	}
+	return state() != STATE_OFF;
+}
+
+void stream_next_batch(void)
+{
+	if (*stream.flowing) {
+		*stream.at = RECORD_END;
+		if (batch_semaphore)
+			batch_site((u64)stream.batch, stream.position);
+		stream.position += BATCH_SIZE;
+		__atomic_store_n(&AT(u64, stream.region, AT_WRITTEN), stream.position,
+				 __ATOMIC_RELEASE);
+		if (wait_for_room()) {
+			fill_next();
+			return;
+		}
+		*stream.flowing = 0;
+		stream.stalled_at = stream.time;
+		AT(volatile u64, stream.region, AT_STALLED) = state() != STATE_OFF;
+	}
+	fill(discarded);
+}

@@ -1,0 +1,65 @@
+// A process's way to the collector. One thread at a time may use it.
+#pragma once
+
+#include "wire.h"
+
+// The most that one record may take.
+#define LONGEST_RECORD (BATCH_SIZE - 64)
+
+struct stream {
+	u8 *at, *end;
+	// The start of the batch that is being filled, and its position in the stream.
+	u8 *batch;
+	u64 position;
+	u8 *region;
+	// The time of the last record, and of the next.
+	u64 time, now;
+	// Points into a page that a fork wipes, and that a gap clears. While it is zero, nothing may be
+	// written before stream_resume has succeeded.
+	volatile u8 *flowing;
+	// Changes whenever the collector knows nothing of what was written before.
+	u32 epoch;
+	// The time of the last record before a gap.
+	u64 stalled_at;
+	long pid;
+	bool stopped;
+	const char *spool;
+};
+
+extern struct stream stream;
+
+// Without a spool folder, only BPF can carry the events.
+bool stream_start(const char *spool);
+
+enum resumption {
+	STREAM_CLOSED,
+	// This is a new process to the collector.
+	STREAM_OPENED,
+	STREAM_AFTER_GAP,
+};
+
+enum resumption stream_resume(void);
+void stream_next_batch(void);
+// Makes the next stream_resume open a new region, as it must in the child of a fork.
+void stream_forked(void);
+void stream_stop(void);
+u64 stream_clock(void);
+
+// Begins a record whose parts take at most some bytes.
+INLINE u8 *begin_record(u8 kind, size_t most)
+{
+	if (UNLIKELY((size_t)(stream.end - stream.at) < most + LONGEST_VARINT + 2))
+		stream_next_batch();
+	*stream.at = kind;
+	u8 *at = put_uint(stream.at + 1, stream.now - stream.time);
+	stream.time = stream.now;
+	return at;
+}
+
+INLINE void end_record(u8 *end)
+{
+	stream.at = end;
+	if (LIKELY(*stream.flowing))
+		__atomic_store_n(&AT(u64, stream.region, AT_WRITTEN),
+				 stream.position + (end - stream.batch), __ATOMIC_RELEASE);
+}

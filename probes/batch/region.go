@@ -1,0 +1,73 @@
+package batch
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// The shape of a region: a control page, then batches that are filled in turn.
+const (
+	ControlSize = 4096
+	Size        = 1 << 16
+	Batches     = 16
+	RegionSize  = ControlSize + Batches*Size
+)
+
+// magic is written last, so a region that has it is ready.
+const magic = 0x31686374_61626c72
+
+// State is the collector's word to a probe.
+type State uint32
+
+// The states.
+const (
+	// Unopened is a region that the collector has yet to find.
+	Unopened State = iota
+	On
+	// Off makes the probe stop for good.
+	Off
+)
+
+// A control is the start of a region. Each side's counter has a cache line of its own.
+type control struct {
+	magic atomic.Uint64
+	state atomic.Uint32
+	pid   uint32
+	_     [48]byte
+	// written is the position of the last whole record's end: Size for each full batch, and the rest.
+	written atomic.Uint64
+	// stalled is 1 while the probe drops events.
+	stalled atomic.Uint64
+	_       [48]byte
+	// taken counts the batches that the probe may fill again.
+	taken atomic.Uint64
+}
+
+// Region is the memory that one process shares with the collector.
+type Region []byte
+
+func (r Region) control() *control { return (*control)(unsafe.Pointer(unsafe.SliceData(r))) }
+
+// Ready reports whether the probe has set the region up.
+func (r Region) Ready() bool { return len(r) == RegionSize && r.control().magic.Load() == magic }
+
+// PID is the process's own idea of its ID.
+func (r Region) PID() int { return int(r.control().pid) }
+
+// SetState turns the probe on or off.
+func (r Region) SetState(state State) { r.control().state.Store(uint32(state)) }
+
+// Written returns the position up to which whole records have been written.
+func (r Region) Written() uint64 { return r.control().written.Load() }
+
+// Stalled reports whether the probe has given up waiting for room, and has not gone on since.
+func (r Region) Stalled() bool { return r.control().stalled.Load() != 0 }
+
+// Take gives the batches before a position back to the probe.
+func (r Region) Take(position uint64) { r.control().taken.Store(position / Size) }
+
+// From returns the memory from a position to the end of its batch.
+func (r Region) From(position uint64) []byte {
+	start := ControlSize + position/Size%Batches*Size
+	return r[start+position%Size : start+Size]
+}

@@ -1,0 +1,168 @@
+package batch
+
+import (
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// maxNesting keeps a value within the depth that a recording allows.
+	maxNesting = 24
+	// maxZeros is how many zeros a number is padded with before it gets an exponent.
+	maxZeros = 64
+)
+
+// Thrown is an error with its stack.
+type Thrown struct {
+	trace.Error
+	// Functions has the number of each frame's function, or zero for one that is not recorded.
+	Functions []int
+}
+
+// ParseValue decodes the bytes of a [Value] record.
+func ParseValue(data []byte) trace.Value {
+	r := NewReader(data)
+	v := r.value(tag(r.Byte()), 0)
+	if r.failed {
+		return trace.Value{Kind: trace.Unreadable, Text: ErrMalformed.Error()}
+	}
+	return v
+}
+
+// ParseThrown decodes those of an error. It calls frame to complete each level of a stack, whose
+// name and file are empty if it has a function's number.
+func ParseThrown(data []byte, frame func(function int, known trace.Frame) trace.Frame) *Thrown {
+	r := NewReader(data)
+	if tag(r.Byte()) == tagThrown {
+		if thrown := r.thrown(frame, 0); !r.failed {
+			return thrown
+		}
+	}
+	return &Thrown{Error: trace.Error{Type: "unreadable", Message: ErrMalformed.Error()}}
+}
+
+func (r *Reader) value(t tag, depth int) trace.Value {
+	if depth > maxNesting {
+		t = tagClose
+	}
+	switch t {
+	case tagText:
+		v := trace.Value{Kind: trace.ValueKind(r.Byte()), Text: r.Text(), More: int(r.Int())}
+		if v.Kind == trace.Opaque {
+			v.Type, v.Text = v.Text, ""
+		}
+		return v
+	case tagInteger:
+		return trace.Int(r.Int())
+	case tagFloat:
+		return trace.Value{Kind: trace.Number, Text: floatText(math.Float64frombits(r.Uint()))}
+	case tagDigits:
+		return trace.Value{Kind: trace.Number, Text: r.digits()}
+	case tagOpen:
+		v := trace.Value{Kind: trace.ValueKind(r.Byte()), Type: r.Text()}
+		v.Items, v.More = r.items(depth)
+		return v
+	case tagJoin:
+		pieces, _ := r.items(depth)
+		return trace.Text(Message(pieces...))
+	case tagThrown:
+		thrown := r.thrown(nil, depth)
+		return trace.Value{Kind: trace.ErrorValue, Type: thrown.Type, Text: thrown.Message}
+	}
+	r.Fail()
+	return trace.Value{}
+}
+
+func (r *Reader) items(depth int) (items []trace.Field, more int) {
+	for t := tag(r.Byte()); t != tagClose; t = tag(r.Byte()) {
+		var name string
+		switch t {
+		case tagName:
+			name, t = r.Text(), tag(r.Byte())
+		case tagKey:
+			name, t = r.value(tag(r.Byte()), depth+1).String(), tag(r.Byte())
+		}
+		if items == nil {
+			items = make([]trace.Field, 0, 4)
+		}
+		items = append(items, trace.Field{Name: name, Value: r.value(t, depth+1)})
+	}
+	return items, int(r.Int())
+}
+
+func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) *Thrown {
+	thrown := &Thrown{Error: trace.Error{Type: r.Text()}}
+	thrown.Message = Message(trace.Field{Value: r.value(tag(r.Byte()), depth+1)})
+	for t := tag(r.Byte()); t != tagClose; t = tag(r.Byte()) {
+		switch {
+		case t == tagFrame && complete != nil:
+			function := int(r.Uint())
+			frame := trace.Frame{Function: r.Text(), Location: trace.Location{File: r.Text(), Line: int(r.Int())}}
+			thrown.Stack, thrown.Functions = append(thrown.Stack, complete(function, frame)), append(thrown.Functions, function)
+		case t == tagThrown && depth < maxNesting:
+			thrown.Cause = &r.thrown(complete, depth+1).Error
+		default:
+			r.Fail()
+		}
+	}
+	r.Int()
+	return thrown
+}
+
+// Message joins values as a program would print them: texts and errors bare, and the rest rendered.
+func Message(pieces ...trace.Field) string {
+	var text strings.Builder
+	for _, piece := range pieces {
+		switch v := piece.Value; {
+		case v.Kind != trace.String && v.Kind != trace.ErrorValue:
+			text.WriteString(v.String())
+		case v.More != 0:
+			text.WriteString(v.Text + trace.Ellipsis)
+		default:
+			text.WriteString(v.Text)
+		}
+	}
+	return text.String()
+}
+
+// floatText keeps a point in a whole number, which is all that tells it from an integer.
+func floatText(f float64) string {
+	format := byte('f')
+	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
+		format = 'g'
+	}
+	text := strconv.FormatFloat(f, format, -1, 64)
+	if !strings.ContainsAny(text, ".eN") && !math.IsInf(f, 0) {
+		text += ".0"
+	}
+	return text
+}
+
+// digits reads a number of any size: a sign, a power of ten, a base, and its digits from the lowest.
+func (r *Reader) digits() string {
+	sign, exponent := strings.Repeat("-", int(r.Byte()&1)), r.Int()
+	base := new(big.Int).SetUint64(r.Uint())
+	digits := make([]uint64, r.Count())
+	for i := range digits {
+		digits[i] = r.Uint()
+	}
+	var n big.Int
+	for _, digit := range slices.Backward(digits) {
+		n.Add(n.Mul(&n, base), new(big.Int).SetUint64(digit))
+	}
+	text := n.String()
+	switch {
+	case exponent > maxZeros || exponent < -maxZeros-int64(len(text)):
+		return sign + text + "e" + strconv.FormatInt(exponent, 10)
+	case exponent >= 0:
+		return sign + text + strings.Repeat("0", int(exponent)*n.Sign())
+	}
+	text = strings.Repeat("0", max(1-int(exponent)-len(text), 0)) + text
+	point := len(text) + int(exponent)
+	return sign + text[:point] + "." + text[point:]
+}

@@ -1,0 +1,202 @@
+package inside
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/probes/batch"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// A span is what is in one slot. It stays there after its end, as a parent for what it started.
+type span struct {
+	handle event.Span
+	open   bool
+	// One of these is set, unless it is the process's root.
+	function *function
+	effect   *effect
+	test     event.Scenario
+	// request is the incoming one that it is, or is a part of.
+	request *effect
+	args    []*value
+	yielded []*value
+	raised  []raised
+}
+
+// A raised exception is one that has reached a call. Identity is the same in each call that it passes.
+type raised struct {
+	*batch.Thrown
+	identity uint64
+}
+
+// is allows for an address that is used again.
+func (r raised) is(other raised) bool {
+	return other.Thrown != nil && r.identity == other.identity && r.Type == other.Type && r.Message == other.Message
+}
+
+// parent reads a slot, and returns its span or else the process's root.
+func (p *process) parent() *span {
+	if len(p.spans) == 0 {
+		p.spans = append(p.spans, span{handle: p.recorded().Root()})
+	}
+	if slot := p.in.Uint(); slot < uint64(len(p.spans)) && p.spans[slot].handle != nil {
+		return &p.spans[slot]
+	}
+	return &p.spans[0]
+}
+
+// vacate readies a slot for a new span. Pointers to other spans do not outlast this.
+func (p *process) vacate(slot uint64) *span {
+	// A probe takes new slots in order.
+	if slot == 0 || slot > uint64(len(p.spans))+1 {
+		p.in.Fail()
+		return new(span)
+	}
+	if len(p.spans) == 0 {
+		p.spans = append(p.spans, span{handle: p.recorded().Root()})
+	}
+	if slot >= uint64(len(p.spans)) {
+		p.spans = append(p.spans, make([]span, slot+1-uint64(len(p.spans)))...)
+	}
+	s := &p.spans[slot]
+	s.end(p.now(), trace.Unseen)
+	s.handle, s.function, s.effect, s.test, s.request = nil, nil, nil, nil, nil
+	s.args, s.yielded, s.raised = s.args[:0], s.yielded[:0], s.raised[:0]
+	return s
+}
+
+// end is for a span whose own end did not come.
+func (s *span) end(at time.Duration, ending trace.Ending) {
+	if s.open {
+		s.open = false
+		s.handle.End(event.End{Time: at, Ending: ending})
+	}
+}
+
+func (p *process) endSpans(at time.Duration, ending trace.Ending) {
+	p.sendRows()
+	for i := range slices.Backward(p.spans) {
+		p.spans[i].end(at, ending)
+		if test := p.spans[i].test; test != nil {
+			test.Finish(at, trace.Unfinished)
+		}
+	}
+	p.spans = nil
+}
+
+func (p *process) begin() event.Begin {
+	return event.Begin{Time: p.now(), Thread: p.thread, CallLine: int(p.in.Uint())}
+}
+
+func (p *process) call() {
+	s := p.vacate(p.in.Uint())
+	parent := p.parent()
+	call := event.Call{Begin: p.begin()}
+	f := p.functions[p.in.Uint()]
+	for range p.in.Count() {
+		s.args = append(s.args, p.value())
+	}
+	if f == nil || len(s.args) > len(f.parameters) || p.in.Failed() {
+		p.in.Fail()
+		return
+	}
+	if call.Func = f.handle; len(s.args) > 0 {
+		call.Args = p.loans.lend(&p.loans.args, f.parameters, s.args, nil)
+	}
+	s.handle, s.open, s.function, s.request = parent.handle.Call(call), true, f, parent.request
+}
+
+func (p *process) yield() {
+	if s, v := p.parent(), p.value(); s.open && len(s.yielded) < maxItems {
+		s.yielded = append(s.yielded, v)
+	}
+}
+
+// thrown reads an error's number.
+func (p *process) thrown() *batch.Thrown {
+	v := p.value()
+	if v == nil {
+		return nil
+	}
+	if v.thrown == nil {
+		v.thrown = batch.ParseThrown(v.bytes, func(number int, frame trace.Frame) trace.Frame {
+			if f := p.functions[uint64(number)]; f != nil {
+				frame.Function, frame.File = f.Name, f.File
+			} else {
+				frame.File, _ = p.session.Scope.Relative(frame.File)
+			}
+			return frame
+		})
+	}
+	return v.thrown
+}
+
+func (p *process) raise() {
+	s, r := p.parent(), raised{p.thrown(), p.in.Uint()}
+	if s.open && r.Thrown != nil {
+		// One that is raised again is the same exception.
+		s.raised = append(slices.DeleteFunc(s.raised, r.is), r)
+	}
+}
+
+func (p *process) leave() {
+	s := p.parent()
+	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint())}
+	result, yields := [1]*value{p.value()}, p.in.Uint()
+	var room [32]*value
+	changed := room[:0]
+	for range p.in.Count() {
+		changed = append(changed, p.value())
+	}
+	path := p.in.Bytes()
+	if !s.open || s.function == nil || len(changed) > len(s.args) || end.Ending > trace.Unseen {
+		p.in.Fail()
+		return
+	}
+	if len(s.raised) > 0 {
+		p.settleExceptions(s, &end)
+	}
+	if s.function.yields && end.Ending != trace.Unseen && (yields > 0 || end.Ending == trace.Returned) {
+		end.Results = yieldedValues(slices.Clone(s.yielded), int(yields), result[0])
+	} else if result[0] != nil {
+		end.Results = p.loans.lend(&p.loans.result, unnamed, result[:], nil)
+	}
+	if len(changed) > 0 {
+		end.Changed = p.loans.lend(&p.loans.changed, s.function.parameters, changed, s.args)
+	}
+	end.Path, s.open = s.function.path(path), false
+	s.handle.End(end)
+}
+
+// settleExceptions tells the exception that ended a call from those that went no further.
+func (p *process) settleExceptions(s *span, end *event.End) {
+	caught := s.raised
+	if last := len(caught) - 1; end.Ending == trace.Threw {
+		end.Error, caught = &caught[last].Error, caught[:last]
+		p.checks.threw(s.raised[last], s.handle, end.Time)
+		if s.request != nil {
+			s.request.escaped = s.raised[last]
+		}
+	}
+	for _, r := range caught {
+		end.Caught = append(end.Caught, r.Error)
+		if s.request != nil && r.is(s.request.escaped) {
+			s.request.escaped = raised{}
+		}
+	}
+}
+
+// yieldedValues gives a generator's result: what it yielded, and beside that anything that it returned.
+func yieldedValues(first []*value, count int, returned *value) event.Values {
+	return func() []trace.Field {
+		list := trace.Value{Kind: trace.List, Type: "yield", More: max(count-len(first), 0)}
+		for _, v := range first {
+			list.Items = append(list.Items, trace.Field{Value: v.own()})
+		}
+		if last := returned.own(); last.Kind > trace.Null {
+			return []trace.Field{{Value: list}, {Value: last}}
+		}
+		return []trace.Field{{Value: list}}
+	}
+}

@@ -1,0 +1,154 @@
+package inside
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/rootline/rootline/probes/batch"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// maxItems is how many rows of a query, or values of a generator, are kept.
+const maxItems = 8
+
+type effect struct {
+	handle event.Span
+	// escaped is the last exception of a request that no recorded call caught.
+	escaped raised
+	// rows holds the first of those that were read, of count in all.
+	rows   []trace.Field
+	count  int
+	unsent bool
+}
+
+func (p *process) startEffect(s, parent *span, e event.Effect) {
+	for i, arg := range e.Args {
+		switch {
+		case e.Kind == trace.SQL:
+			e.Args[i].Value = asSQL(arg.Value)
+		case arg.Name == trace.Headers:
+			e.Args[i].Value.Items, e.Args[i].Value.More = fields(arg.Value), 0
+		}
+	}
+	s.handle, s.open, s.request = parent.handle.Effect(e), true, parent.request
+	if s.effect = (&effect{handle: s.handle}); e.Kind == trace.HTTPIn {
+		s.request = s.effect
+	}
+}
+
+func asSQL(v trace.Value) trace.Value {
+	if v.Kind == trace.Null {
+		v.Text = "NULL"
+	}
+	return v
+}
+
+func (p *process) beginEffect() {
+	s := p.vacate(p.in.Uint())
+	parent := p.parent()
+	p.startEffect(s, parent, event.Effect{
+		Begin: p.begin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.value().own()),
+	})
+}
+
+func (p *process) serve() {
+	s := p.vacate(p.in.Uint())
+	parent, name := p.parent(), p.in.Text()
+	p.startEffect(s, parent, event.Effect{
+		Begin: event.Begin{Time: p.now(), Thread: p.thread}, Kind: trace.HTTPIn, Name: name, Route: name,
+		Args: fields(p.value().own()), Socket: event.Socket{Client: p.in.Text(), Server: p.in.Text()},
+	})
+}
+
+func (p *process) finishEffect() {
+	s, result, thrown := p.parent(), p.value().own(), p.thrown()
+	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.value().own())}
+	if !s.open || s.effect == nil {
+		return
+	}
+	if result.Kind != trace.Absent {
+		end.Results = func() []trace.Field { return []trace.Field{{Value: result}} }
+	}
+	if thrown != nil {
+		end.Ending, end.Error = trace.Threw, &thrown.Error
+	} else if escaped := s.effect.escaped.Thrown; escaped != nil && result.Int() >= http.StatusInternalServerError {
+		// A framework has turned it into the response.
+		end.Error = &escaped.Error
+	}
+	s.open = false
+	s.handle.End(end)
+}
+
+func (p *process) connect() {
+	p.parent().handle.Connect(event.Socket{Client: p.in.Text(), Server: p.in.Text()})
+}
+
+func (p *process) body() {
+	if s, more := p.parent(), (event.Amendment{RequestBody: p.value().own(), ResponseBody: p.value().own()}); s.effect != nil {
+		s.handle.Amend(more)
+	}
+}
+
+func (p *process) rows() {
+	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().own().Items, p.value().own().Items
+	if e == nil {
+		return
+	}
+	for _, row := range rows[:min(len(rows), maxItems-len(e.rows))] {
+		e.rows = append(e.rows, trace.Field{Value: namedRow(row.Value, columns)})
+	}
+	if e.count += int(count); !e.unsent {
+		e.unsent, p.unsent = true, append(p.unsent, e)
+	}
+}
+
+// namedRow gives a row's values the names of their columns, by which they are also masked.
+func namedRow(row trace.Value, columns []trace.Field) trace.Value {
+	switch row.Kind {
+	case trace.Tuple, trace.List:
+		for i := range min(len(row.Items), len(columns)) {
+			row.Items[i].Name = columns[i].Value.Text
+		}
+	case trace.Map:
+		row.Items, row.More = fields(row), 0
+	case trace.Record:
+	default:
+		// A row factory has made one value of it.
+		if len(columns) != 1 {
+			return row
+		}
+		row = trace.Value{Items: []trace.Field{{Name: columns[0].Value.Text, Value: row}}}
+	}
+	for i := range row.Items {
+		row.Items[i].Value = asSQL(row.Items[i].Value)
+	}
+	return trace.Value{Kind: trace.Record, Items: row.Items, More: row.More}
+}
+
+// sendRows waits for the end of a round, since a program may read a million rows one by one.
+func (p *process) sendRows() {
+	for _, e := range p.unsent {
+		e.unsent = false
+		e.handle.Amend(event.Amendment{Result: trace.Value{Kind: trace.List, Items: slices.Clone(e.rows), More: max(e.count-len(e.rows), 0)}})
+	}
+	p.unsent = p.unsent[:0]
+}
+
+func (p *process) log() {
+	parent := p.parent()
+	e := event.Effect{Begin: p.begin(), Kind: trace.Log, Attributes: []trace.Field{{Name: trace.Level, Value: trace.Value{Kind: trace.Symbol, Text: p.in.Text()}}}}
+	message := p.value().own()
+	if message.Kind != trace.List {
+		message.Items = []trace.Field{{Value: message}}
+	}
+	e.Name, e.Args = batch.Message(message.Items...), fields(p.value().own())
+	end := event.End{Time: e.Time, Ending: trace.Returned}
+	if thrown := p.thrown(); thrown != nil {
+		end.Error = &thrown.Error
+		if parent.request != nil && parent.request.escaped.Thrown == nil {
+			parent.request.escaped.Thrown = thrown
+		}
+	}
+	parent.handle.Effect(e).End(end)
+}

@@ -1,0 +1,134 @@
+package inside
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
+)
+
+const (
+	// busy is how much a round reads before the next one follows at once.
+	busy = batch.Batches * batch.Size / 2
+	// exitInterval is how often a quiet process is asked whether it still runs.
+	exitInterval = 20 * time.Millisecond
+)
+
+// A feed yields the bytes of one region in order, from BPF's copy of a batch where it has one.
+type feed struct {
+	file   *os.File
+	region batch.Region
+	// position is that of the next byte to yield, and limit where this round stops.
+	position, limit uint64
+	copies          map[uint64][]byte
+	spare           [][]byte
+	buffer          []byte
+	// ended says that nothing will come after the limit.
+	ended bool
+	asked time.Duration
+}
+
+// newSpool makes a private folder, in memory if it can: what waits there is not yet masked.
+func newSpool() (string, error) {
+	if folder, err := os.MkdirTemp("/dev/shm", "rootline-"); err == nil {
+		return folder, nil
+	}
+	return os.MkdirTemp("", "rootline-")
+}
+
+// openAnnounced opens the region that a process holds open. Which of its two IDs means something
+// here depends on the PID namespaces.
+func openAnnounced(parcel bpf.Parcel) *feed {
+	for _, pid := range []int{parcel.Process, int(parcel.First)} {
+		path := fmt.Sprintf("/proc/%d/fd/%d", pid, parcel.Second)
+		if name, _ := os.Readlink(path); name == "/memfd:rootline (deleted)" {
+			return openFeed(path)
+		}
+	}
+	return nil
+}
+
+// openFeed returns nil for a region that is not ready.
+func openFeed(path string) *feed {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return nil
+	}
+	f := &feed{file: file, copies: map[uint64][]byte{}}
+	if info, err := file.Stat(); err == nil && info.Size() == batch.RegionSize {
+		f.region, _ = unix.Mmap(int(file.Fd()), 0, batch.RegionSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	}
+	if !f.region.Ready() {
+		f.close()
+		return nil
+	}
+	f.region.SetState(batch.On)
+	return f
+}
+
+func (f *feed) close() {
+	if f.region != nil {
+		// It fails only for memory that is not mapped.
+		_ = unix.Munmap(f.region)
+	}
+	f.file.Close()
+}
+
+// offer takes BPF's copy of the batch at a position.
+func (f *feed) offer(position uint64, data []byte) {
+	if len(data) != batch.Size || position+batch.Size <= f.position || len(f.copies) >= batch.Batches {
+		return
+	}
+	var room []byte
+	if n := len(f.spare); n > 0 {
+		room, f.spare = f.spare[n-1], f.spare[:n-1]
+	}
+	f.copies[position] = append(room[:0], data...)
+}
+
+// look sets the limit for a round, and returns how far that has moved.
+func (f *feed) look(now time.Duration, last bool) uint64 {
+	if last {
+		f.stop()
+	} else if f.region.Written() == f.limit && now-f.asked >= exitInterval {
+		// The probe's mapping holds a lock, which goes when the process ends or runs another program.
+		f.asked, f.ended = now, f.ended || unix.Flock(int(f.file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
+	}
+	before := f.limit
+	// Whatever the process has written there, no more than a region can be waiting.
+	f.limit = min(max(f.region.Written(), before), f.position+batch.Batches*batch.Size)
+	return f.limit - before
+}
+
+func (f *feed) stop() {
+	f.region.SetState(batch.Off)
+	f.ended = true
+}
+
+// next returns some whole records, which are valid until the next call, and whether BPF carried them.
+func (f *feed) next() (records []byte, carried bool) {
+	if f.position >= f.limit {
+		return nil, false
+	}
+	offset := f.position % batch.Size
+	start, size := f.position-offset, min(f.limit-f.position, batch.Size-offset)
+	if records, carried = f.copies[start]; carried {
+		// The copy stays until its batch has been read to the end.
+		if offset+size == batch.Size {
+			delete(f.copies, start)
+			f.spare = append(f.spare, records)
+		}
+		records = records[offset:]
+	} else {
+		records = f.region.From(f.position)
+	}
+	f.buffer = append(slices.Grow(f.buffer[:0], int(size)), records[:size]...)
+	f.position += size
+	f.region.Take(f.position)
+	return f.buffer, carried
+}

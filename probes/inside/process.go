@@ -1,0 +1,146 @@
+package inside
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// A process turns the records of one region into events.
+type process struct {
+	*Receiver
+	feed *feed
+	in   batch.Reader
+	// kind and clock are those of the record that is being read, or that the process has paused at.
+	kind   batch.Kind
+	clock  time.Duration
+	thread uint64
+	// previous is the clock at the record before.
+	previous       time.Duration
+	paused, exited bool
+
+	described trace.Process
+	// sink is nil until there is something to record.
+	sink      event.Process
+	status    *event.Status
+	functions map[uint64]*function
+	values    []*value
+	// spans is indexed by slot.
+	spans []span
+	loans loans
+	// unsent holds the queries that have rows which the sink has yet to hear of.
+	unsent []*effect
+	checks checks
+}
+
+func newProcess(r *Receiver, f *feed, way string) *process {
+	return &process{Receiver: r, feed: f, described: trace.Process{PID: f.region.PID(), Probe: way}, functions: map[uint64]*function{}}
+}
+
+var handlers = [len(batch.Layouts)]func(*process){
+	batch.Process: (*process).describe, batch.Function: (*process).defineFunction, batch.Edge: (*process).defineEdge,
+	batch.Value: (*process).defineValue, batch.Thread: func(p *process) { p.thread = p.in.Uint() },
+	batch.Call: (*process).call, batch.Return: (*process).leave, batch.Yield: (*process).yield, batch.Raise: (*process).raise,
+	batch.Spawn:  func(p *process) { p.parent().handle.Spawn() },
+	batch.Effect: (*process).beginEffect, batch.Serve: (*process).serve, batch.Finish: (*process).finishEffect,
+	batch.Connect: (*process).connect, batch.Body: (*process).body, batch.Rows: (*process).rows, batch.Log: (*process).log,
+	batch.Test: (*process).beginTest, batch.Compare: (*process).compare, batch.Fail: (*process).fail, batch.Verdict: (*process).verdict,
+	batch.Note: (*process).note, batch.Gap: (*process).gap,
+	batch.Exit: func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
+}
+
+// run reads to the round's limit, or to a record whose order among the processes matters.
+func (p *process) run() {
+	for !p.paused && !p.in.Failed() {
+		if p.in.Left() == 0 {
+			records, carried := p.feed.next()
+			if records == nil {
+				break
+			}
+			if p.in = batch.NewReader(records); carried {
+				p.carried++
+			}
+		}
+		switch p.kind = batch.Kind(p.in.Byte()); {
+		case p.kind == batch.End:
+			p.in = batch.Reader{}
+		case int(p.kind) >= len(handlers):
+			p.in.Fail()
+		default:
+			p.previous, p.clock = p.clock, p.clock+time.Duration(p.in.Uint())
+			if p.paused = p.kind == batch.Serve || p.kind == batch.Connect || p.kind == batch.Finish; !p.paused {
+				handlers[p.kind](p)
+			}
+		}
+	}
+	if p.in.Failed() && !p.feed.ended {
+		p.feed.stop()
+	}
+	if !p.paused {
+		p.sendRows()
+	}
+}
+
+func (p *process) resume() {
+	p.paused = false
+	handlers[p.kind](p)
+	p.run()
+}
+
+func (p *process) now() time.Duration { return p.clock - p.origin }
+
+func (p *process) describe() {
+	d := &p.described
+	d.ParentPID, d.Program, d.Runtime, d.Version, d.Start = int(p.in.Uint()), p.in.Text(), p.in.Text(), p.in.Text(), p.now()
+}
+
+// recorded returns the process as the sink has it. One that never runs anything in scope is left out.
+func (p *process) recorded() event.Process {
+	if p.sink == nil {
+		p.sink = p.session.Sink.Process(p.described)
+	}
+	return p.sink
+}
+
+func (p *process) note() {
+	p.Tell(trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()})
+}
+
+// gap begins afresh, as the probe has.
+func (p *process) gap() {
+	since := p.previous - p.origin
+	p.recorded().Note(trace.Note{
+		Kind: trace.Gap, Time: since, Until: p.now(),
+		Text: fmt.Sprintf("events of %s were lost for %s, as Rootline did not keep up", p.described.Program, (p.now() - since).Round(time.Millisecond)),
+	})
+	p.endSpans(since, trace.Unseen)
+	p.functions, p.values, p.checks = map[uint64]*function{}, nil, checks{}
+}
+
+func (p *process) exit() {
+	at := p.now()
+	if p.status == nil {
+		at = max(at, bpf.Now()-p.origin)
+	}
+	switch {
+	case p.in.Failed():
+		p.Tell(trace.Note{Kind: trace.Gap, Text: fmt.Sprintf("recording %s stopped early: %v", p.described.Program, batch.ErrMalformed)})
+	case p.feed.region.Stalled():
+		p.recorded().Note(trace.Note{
+			Kind: trace.Gap, Time: p.now(), Until: at,
+			Text: fmt.Sprintf("the last events of %s were lost, as Rootline did not keep up", p.described.Program),
+		})
+	case p.sink == nil:
+		p.Tell(trace.Note{Kind: trace.Outside, Text: p.described.Program + " ran no code that is in scope; add --include PACKAGE to the run"})
+	}
+	if p.sink != nil {
+		p.endSpans(at, trace.Running)
+		p.sink.Exit(at, p.status)
+	}
+	p.feed.close()
+	p.exited = true
+}

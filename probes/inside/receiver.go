@@ -1,0 +1,260 @@
+// Package inside takes the events of probes that run inside a process, whatever their runtime.
+//
+// Each such process shares a region of memory with the collector, and fills it with batches as package
+// batch defines them. With BPF it announces the region at a USDT site, and each full batch is copied
+// through a ring. With the spool the region is a file in a private folder. Either way a batch that is
+// not yet full is read from the region, which outlives a process that is killed.
+//
+// One goroutine owns the state of every process.
+package inside
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/symbolize/usdt"
+	"github.com/rootline/rootline/trace"
+)
+
+// A quiet run is looked at less often than a busy one, which could fill its region meanwhile.
+const (
+	busyInterval  = 4 * time.Millisecond
+	quietInterval = 20 * time.Millisecond
+)
+
+// Receiver takes the batches of one runtime's processes.
+type Receiver struct {
+	session probes.Session
+	// origin is the start of the run on the events' clock.
+	origin  time.Duration
+	parcels *bpf.Parcels
+	spool   string
+	sources sources
+
+	processes []*process
+	// announced has those that BPF told of, by the kernel's ID for them.
+	announced map[int]*process
+	// carried counts the batches that were read from BPF's copy.
+	carried int
+	stop    chan struct{}
+	stopped chan error
+
+	// mu guards the fields below.
+	mu   sync.Mutex
+	told map[trace.Note]bool
+	pids map[int]bool
+}
+
+// Start writes the run's own copy of a probe's library, and begins to take the events of whatever loads it.
+func Start(session probes.Session, path string, library []byte) (*Receiver, error) {
+	r := &Receiver{
+		session: session, origin: bpf.Now() - time.Since(session.Start), sources: sources{},
+		announced: map[int]*process{}, stop: make(chan struct{}), stopped: make(chan error, 1),
+		told: map[trace.Note]bool{}, pids: map[int]bool{},
+	}
+	var err error
+	if session.Transport != probes.Spool {
+		if r.parcels, err = Listen(path, library); err != nil && session.Transport == probes.BPF {
+			return nil, fmt.Errorf("--transport bpf cannot be used: %w; use --transport auto, or %s", err, probes.PrivilegeFix)
+		}
+	}
+	if r.parcels == nil {
+		err = os.WriteFile(path, library, 0o755)
+	}
+	if err == nil && session.Transport != probes.BPF {
+		r.spool, err = newSpool()
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.release())
+	}
+	go func() { r.stopped <- r.drain() }()
+	return r, nil
+}
+
+// Listen writes a library and probes its two sites.
+func Listen(path string, library []byte) (*bpf.Parcels, error) {
+	sites, err := usdt.Sites(library)
+	if err == nil {
+		err = bpf.Supported()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return bpf.Listen(path, library, bpf.StaticSite(sites["rootline:announce"]), bpf.StaticSite(sites["rootline:batch"]))
+}
+
+// Spool returns the folder in which a process that BPF does not hear may put its region, or "".
+func (r *Receiver) Spool() string { return r.spool }
+
+// Tell adds a note, once however many processes it holds for.
+func (r *Receiver) Tell(note trace.Note) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.told[note] {
+		r.told[note] = true
+		note.Time = time.Since(r.session.Start)
+		r.session.Sink.Note(note)
+	}
+}
+
+// Told returns the notes so far.
+func (r *Receiver) Told() []trace.Note {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var notes []trace.Note
+	for note := range r.told {
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+// Heard reports whether a process has loaded the probe.
+func (r *Receiver) Heard(pid int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pids[pid]
+}
+
+// Close turns the probes off, and returns once the sink has every event.
+func (r *Receiver) Close() error {
+	close(r.stop)
+	return errors.Join(<-r.stopped, r.release())
+}
+
+func (r *Receiver) release() (err error) {
+	if r.parcels != nil {
+		err = r.parcels.Close()
+	}
+	if r.spool != "" {
+		err = errors.Join(err, os.RemoveAll(r.spool))
+	}
+	return err
+}
+
+func (r *Receiver) drain() (err error) {
+	for wait := quietInterval; err == nil; {
+		select {
+		case <-r.stop:
+			return r.finish()
+		default:
+		}
+		var read uint64
+		if err = r.wait(wait); err == nil {
+			read, err = r.round(false)
+		}
+		if wait = min(wait+busyInterval, quietInterval); read > 0 {
+			wait = busyInterval
+		}
+		if read > busy {
+			wait = 0
+		}
+	}
+	return errors.Join(err, r.finish())
+}
+
+func (r *Receiver) finish() error {
+	_, err := r.round(true)
+	return err
+}
+
+// wait returns after some time, or sooner if there is news.
+func (r *Receiver) wait(longest time.Duration) error {
+	if r.parcels != nil && longest > 0 {
+		return r.takeParcels(longest)
+	}
+	select {
+	case <-r.stop:
+	case <-time.After(longest):
+	}
+	return nil
+}
+
+func (r *Receiver) takeParcels(wait time.Duration) error {
+	for ; r.parcels != nil; wait = 0 {
+		parcel, err := r.parcels.Read(wait)
+		switch p := r.announced[parcel.Process]; {
+		case errors.Is(err, bpf.ErrIdle):
+			return nil
+		case err != nil:
+			return err
+		case len(parcel.Data) == 0:
+			if feed := openAnnounced(parcel); feed != nil {
+				r.announced[parcel.Process] = r.admit(feed, "usdt")
+			}
+		case p != nil:
+			p.feed.offer(parcel.Second, parcel.Data)
+		}
+	}
+	return nil
+}
+
+func (r *Receiver) searchSpool() {
+	if r.spool == "" {
+		return
+	}
+	// The names begin with the time, so a parent comes before its child.
+	entries, _ := os.ReadDir(r.spool)
+	for _, entry := range entries {
+		path := filepath.Join(r.spool, entry.Name())
+		if feed := openFeed(path); feed != nil {
+			os.Remove(path)
+			r.admit(feed, "spool")
+		}
+	}
+}
+
+func (r *Receiver) admit(feed *feed, way string) *process {
+	p := newProcess(r, feed, way)
+	r.processes = append(r.processes, p)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pids[feed.region.PID()] = true
+	return p
+}
+
+// round reads what has been written so far, and returns how many bytes that was.
+//
+// The two ends of a request may be in different processes, and the collector must hear of them in the
+// order of their times. So a process pauses at each such record, and the earliest goes first. Whatever
+// led to a record from before the round began is in some region already; a later one waits for the next.
+func (r *Receiver) round(last bool) (read uint64, err error) {
+	horizon := bpf.Now()
+	err = r.takeParcels(0)
+	r.searchSpool()
+	for _, p := range r.processes {
+		read += p.feed.look(horizon, last)
+		p.run()
+	}
+	for {
+		var first *process
+		for _, p := range r.processes {
+			if p.paused && (last || p.clock <= horizon) && (first == nil || p.clock < first.clock) {
+				first = p
+			}
+		}
+		if first == nil {
+			break
+		}
+		first.resume()
+	}
+	// Children go first, since a failure in one accounts for its parent's status.
+	for _, p := range slices.Backward(r.processes) {
+		if p.feed.ended && !p.paused {
+			p.exit()
+		}
+	}
+	r.processes = slices.DeleteFunc(r.processes, func(p *process) bool { return p.exited })
+	for id, p := range r.announced {
+		if p.exited {
+			delete(r.announced, id)
+		}
+	}
+	return read, err
+}

@@ -1,0 +1,81 @@
+package inside
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/probes/batch"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// maxThrows bounds the exceptions that are remembered in case a runner reports one.
+const maxThrows = 256
+
+// checks holds what a test runner's word of a failure is completed from.
+type checks struct {
+	throws           map[uint64]throw
+	actual, expected *value
+}
+
+// A throw is the outermost call that an exception has ended so far, and the time at which it ended the first.
+type throw struct {
+	raised
+	span event.Span
+	time time.Duration
+}
+
+func (c *checks) threw(r raised, span event.Span, at time.Duration) {
+	if earlier := c.throws[r.identity]; r.is(earlier.raised) && len(r.Stack) > len(earlier.Stack) {
+		at = earlier.time
+	}
+	if c.throws == nil || len(c.throws) >= maxThrows {
+		c.throws = map[uint64]throw{}
+	}
+	c.throws[r.identity] = throw{r, span, at}
+}
+
+func (p *process) beginTest() {
+	s := p.vacate(p.in.Uint())
+	test := event.Test{Time: p.now(), Name: p.in.Text(), Suite: p.in.Text(), Runner: p.in.Text(), Selector: []string{p.in.Text()}}
+	s.test, p.checks = p.recorded().Root().Test(test), checks{}
+	s.handle = s.test.Top()
+}
+
+func (p *process) compare() { p.checks.actual, p.checks.expected = p.value(), p.value() }
+
+func (p *process) verdict() {
+	if s, outcome := p.parent(), trace.Outcome(p.in.Text()); s.test != nil {
+		s.test.Finish(p.now(), outcome)
+	}
+}
+
+func (p *process) fail() {
+	scenario := p.parent().handle.Scenario()
+	failure := trace.Failure{Time: p.now(), Message: p.in.Text()}
+	r, isCheck := raised{p.thrown(), p.in.Uint()}, p.in.Uint() != 0
+	var running event.Span
+	if r.Thrown != nil {
+		if last := p.checks.throws[r.identity]; r.is(last.raised) {
+			running, failure.Time = last.span, last.time
+		}
+		p.explain(&failure, r.Thrown, isCheck)
+	}
+	p.checks.actual, p.checks.expected = nil, nil
+	scenario.Fail(&failure, running)
+}
+
+// explain fills in a failure from its exception. A failed check is no crash, unless the code under test made it.
+func (p *process) explain(failure *trace.Failure, thrown *batch.Thrown, isCheck bool) {
+	at := slices.IndexFunc(thrown.Functions, func(number int) bool { return p.functions[uint64(number)] != nil })
+	if len(thrown.Stack) > 0 {
+		failure.Location = thrown.Stack[max(at, 0)].Location
+	}
+	if isCheck && (at < 0 || p.functions[uint64(thrown.Functions[at])].Test) {
+		failure.Message = cmp.Or(thrown.Message, thrown.Type)
+		failure.Actual, failure.Expected = p.checks.actual.own(), p.checks.expected.own()
+	} else if failure.Error, failure.Message = &thrown.Error, thrown.String(); thrown.Message == "" {
+		failure.Message = thrown.Type
+	}
+}

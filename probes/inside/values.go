@@ -1,0 +1,150 @@
+package inside
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/rootline/rootline/probes/batch"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// A value is one that the probe has sent, and may refer to many times. It is decoded when first needed.
+type value struct {
+	bytes  []byte
+	parsed *shared
+	thrown *batch.Thrown
+	// change is how it differs from the last value that it replaced, whose serial is changedFrom.
+	change      *shared
+	serial      uint64
+	changedFrom uint64
+}
+
+type shared struct {
+	trace.Value
+	share trace.Share
+}
+
+// shortestShared is the size from which a value is cheaper to refer to than to write again.
+const shortestShared = 8
+
+func share(v trace.Value) *shared {
+	s := &shared{Value: v}
+	if len(v.Items) > 0 || len(v.Text)+len(v.Type) >= shortestShared || v.Kind == trace.String {
+		s.Share = &s.share
+	}
+	return s
+}
+
+func (p *process) defineValue() {
+	number := p.in.Number()
+	if number >= len(p.values) {
+		p.values = append(p.values, make([]*value, number+1-len(p.values))...)
+	}
+	p.loans.defined++
+	p.values[number] = &value{bytes: slices.Clone(p.in.Bytes()), serial: p.loans.defined}
+}
+
+// value reads a value's number. It returns nil for none.
+func (p *process) value() *value {
+	if number := p.in.Number(); number < len(p.values) {
+		return p.values[number]
+	}
+	return nil
+}
+
+// own returns a copy that the collector may change.
+func (v *value) own() trace.Value {
+	if v == nil {
+		return trace.Value{}
+	}
+	return batch.ParseValue(v.bytes)
+}
+
+// shared returns what every span that holds the value gets.
+func (v *value) shared() *trace.Value {
+	if v.parsed == nil {
+		v.parsed = share(v.own())
+	}
+	return &v.parsed.Value
+}
+
+// since returns what is new in a value. Of an object that is the fields that differ, and otherwise all of it.
+func (v *value) since(old *value) *trace.Value {
+	if v.change != nil && v.changedFrom == old.serial {
+		return &v.change.Value
+	}
+	v.changedFrom, v.change = old.serial, share(batch.Difference(old.bytes, v.bytes))
+	return &v.change.Value
+}
+
+// fields returns the items of a map by their keys, and those of a list by their positions from 1.
+func fields(v trace.Value) []trace.Field {
+	for i := range v.Items {
+		if key, err := strconv.Unquote(v.Items[i].Name); err == nil && v.Kind == trace.Map {
+			v.Items[i].Name = key
+		} else if v.Items[i].Name == "" {
+			v.Items[i].Name = strconv.Itoa(i + 1)
+		}
+	}
+	if v.More > 0 {
+		v.Items = append(v.Items, trace.Field{Name: trace.Ellipsis, Value: trace.Value{Kind: trace.List, More: v.More}})
+	}
+	return v.Items
+}
+
+// A loan holds values until the collector asks for them. One that it has asked for is used again, so
+// that a call which is kept allocates nothing here.
+type loan struct {
+	names []string
+	// values has nil for an argument that is missing, or did not change. before is set for changes.
+	values, before []*value
+	room           [4]*value
+	ask            event.Values
+	into           *[]trace.Field
+}
+
+type loans struct {
+	free []*loan
+	// These are what the collector gets, for each part of a call.
+	args, result, changed []trace.Field
+	defined               uint64
+}
+
+var unnamed = []string{""}
+
+func (l *loans) lend(into *[]trace.Field, names []string, values, before []*value) event.Values {
+	var lent *loan
+	if n := len(l.free); n > 0 {
+		lent, l.free = l.free[n-1], l.free[:n-1]
+	} else {
+		lent = new(loan)
+		lent.values, lent.ask = lent.room[:0], func() []trace.Field { return l.repay(lent) }
+	}
+	lent.into, lent.names = into, names
+	lent.values, lent.before = append(lent.values[:0], values...), append(lent.before[:0], before...)
+	return lent.ask
+}
+
+func (l *loans) repay(lent *loan) []trace.Field {
+	list := slices.Grow((*lent.into)[:0], len(lent.values))
+	for i, v := range lent.values {
+		var got *trace.Value
+		switch {
+		case v == nil:
+			continue
+		case len(lent.before) == 0:
+			got = v.shared()
+		case lent.before[i] == nil:
+			continue
+		default:
+			got = v.since(lent.before[i])
+		}
+		if got.Kind != trace.Absent {
+			list = list[:len(list)+1]
+			list[len(list)-1].Name, list[len(list)-1].Value = lent.names[i], *got
+		}
+	}
+	*lent.into, l.free = list, append(l.free, lent)
+	return list
+}

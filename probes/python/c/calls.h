@@ -1,0 +1,39 @@
+// Turns what happens to a frame into records, however the interpreter tells of it.
+#pragma once
+
+#include "frames.h"
+
+// Returns NULL if that cannot be learned now.
+INLINE struct function *function_of(thread *t, frame *f, frame *caller)
+{
+	struct function *function = known_function(code_of(f));
+
+	if (LIKELY(function))
+		return function;
+
+	const struct activity *above = caller ? activity_of(caller) : NULL;
+	return learn_function(t, f, above && above->own.slot);
+}
+
+// Returns the frame's activity, or NULL.
+struct activity *call_began(thread *, frame *, struct function *, frame *caller);
+void call_yielded(thread *, struct activity *, object *value);
+// The traceback may be NULL.
+void call_raised(thread *, struct activity *, object *exception, object *traceback);
+// There is a result or an exception. No exception may be pending.
+void call_ended(thread *, frame *, struct activity *, object *result, object *exception, object *traceback);
+// For a frame that is gone, or never will go on.
+void call_dropped(thread *, struct activity *, u8 ending);
+void mark_long_path(struct activity *, u32 edge);
+
+// A line of -1 is the exit.
+INLINE void call_reached(struct activity *a, i32 line)
+{
+	u32 edge = edge_number(a->function, a->line, line) - 1;
+
+	if (LIKELY(edge < SHORT_PATH * 64))
+		a->path[edge / 64] |= 1ULL << edge % 64;
+	else if (edge < MOST_EDGES)
+		mark_long_path(a, edge);
+	a->line = line;
+}

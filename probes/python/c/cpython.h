@@ -1,0 +1,151 @@
+// The interpreter: the functions that it lends the probe, and its threads and frames.
+#pragma once
+
+#include "objects.h"
+
+typedef struct thread thread;
+// A frame object on 3.10, and an interpreter frame from then on.
+typedef struct frame frame;
+typedef object *evaluator(thread *, frame *, int throwing);
+
+#pragma GCC visibility push(default)
+extern object _Py_NoneStruct, _Py_TrueStruct, _Py_FalseStruct;
+extern struct type PyUnicode_Type, PyLong_Type, PyFloat_Type, PyBool_Type, PyByteArray_Type,
+	PySet_Type, PyFrozenSet_Type, PyType_Type, PyModule_Type, PyFunction_Type, PyMethod_Type,
+	PyCFunction_Type, PyCell_Type, PyGen_Type, PyCoro_Type, PyAsyncGen_Type, PyContext_Type,
+	PyWrapperDescr_Type, PyMethodDescr_Type, PyTraceBack_Type, PyDict_Type, PyList_Type,
+	PyTuple_Type, PyBaseObject_Type;
+extern struct type *PyExc_TypeError, *PyExc_StopIteration, *PyExc_StopAsyncIteration,
+	*PyExc_GeneratorExit, *PyExc_KeyError, *PyExc_OSError;
+
+void Py_IncRef(object *);
+void Py_DecRef(object *);
+int Py_AddPendingCall(int (*)(void *), void *);
+thread *PyThreadState_Get(void);
+void *PyInterpreterState_Get(void);
+void *PyInterpreterState_Main(void);
+evaluator *_PyInterpreterState_GetEvalFrameFunc(void *interpreter);
+void _PyInterpreterState_SetEvalFrameFunc(void *interpreter, evaluator *);
+void *PyThread_tss_alloc(void);
+int PyThread_tss_create(void *key);
+void *PyThread_tss_get(void *key);
+int PyThread_tss_set(void *key, void *value);
+void *PyMem_RawCalloc(size_t count, size_t size);
+void *PyMem_RawRealloc(void *, size_t size);
+void PyMem_RawFree(void *);
+object *PyModule_Create2(struct module_definition *, int version);
+object *PyObject_VectorcallDict(object *callable, object *const *args, size_t count, object *keywords);
+object *PyCFunction_NewEx(struct method *, object *self, object *module);
+object *PyCapsule_New(void *, const char *name, void (*destroy)(object *));
+void *PyCapsule_GetPointer(object *, const char *name);
+int PyCapsule_IsValid(object *, const char *name);
+object *PyLong_FromLongLong(i64);
+i64 PyLong_AsLongLong(object *);
+object *PyUnicode_InternFromString(const char *);
+int PyDict_Next(object *, i64 *position, object **key, object **value);
+int PyType_IsSubtype(struct type *, struct type *);
+object *_PyType_Lookup(struct type *, object *name);
+int PyCode_Addr2Line(object *code, int instruction);
+int PyFrame_GetLineNumber(object *frame);
+void PyErr_SetString(struct type *, const char *);
+object *PyErr_Occurred(void);
+void PyErr_Clear(void);
+int PyException_SetTraceback(object *exception, object *traceback);
+void PyErr_Fetch(object **type, object **value, object **traceback);
+void PyErr_Restore(object *type, object *value, object *traceback);
+void PyErr_NormalizeException(object **type, object **value, object **traceback);
+// These were renamed in 3.12.
+__attribute__((weak)) i64 _PyEval_RequestCodeExtraIndex(void (*free)(void *));
+__attribute__((weak)) i64 PyUnstable_Eval_RequestCodeExtraIndex(void (*free)(void *));
+__attribute__((weak)) int _PyCode_SetExtra(object *code, i64 index, void *extra);
+__attribute__((weak)) int PyUnstable_Code_SetExtra(object *code, i64 index, void *extra);
+#pragma GCC visibility pop
+
+#define NONE (&_Py_NoneStruct)
+
+// That of the running version.
+extern struct layout layout;
+
+INLINE object *owned(object *o)
+{
+	Py_IncRef(o);
+	return o;
+}
+
+INLINE bool is(const object *o, u64 flag)
+{
+	return o && o->type->flags & flag;
+}
+
+// For a tuple or a list.
+INLINE i64 size_of(const object *o)
+{
+	return ((struct list *)o)->size;
+}
+
+INLINE object **items_of(const object *tuple)
+{
+	return &AT(object *, tuple, layout.tuple_items);
+}
+
+// Returns false for an integer of more than 60 bits.
+INLINE bool small_integer(const object *o, i64 *value, i64 *digits)
+{
+	const struct integer *n = (struct integer *)o;
+	bool negative = layout.minor < 12 ? n->size < 0 : (n->size & 3) == 2;
+
+	*digits = layout.minor >= 12 ? n->size >> 3 : negative ? -n->size : n->size;
+	*value = *digits == 0 ? 0 : *digits == 1 ? n->digits[0] : n->digits[0] | (i64)n->digits[1] << 30;
+	*value = *digits > 2 ? 1 : *value;
+	*value = negative ? -*value : *value;
+	return *digits <= 2;
+}
+
+INLINE const u8 *characters_of(const struct str *s)
+{
+	if (LIKELY(s->compact))
+		return (const u8 *)s + (s->ascii ? layout.ascii_data : layout.compact_data);
+	return AT(const u8 *, s, layout.compact_data);
+}
+
+// From 3.14 on, the low bits of a frame's references are tags.
+INLINE object *untagged(u64 reference)
+{
+	return (reference & 3) == 3 ? NULL : (object *)(reference & ~3ULL);
+}
+
+INLINE frame *running_frame(thread *t)
+{
+	if (layout.thread_frame)
+		return AT(frame *, t, layout.thread_frame);
+	return AT(frame *, AT(void *, t, layout.thread_cframe), layout.cframe_frame);
+}
+
+INLINE frame *caller_of(frame *f)
+{
+	return AT(frame *, f, layout.frame_previous);
+}
+
+INLINE object *code_of(frame *f)
+{
+	return untagged(AT(u64, f, layout.frame_code));
+}
+
+INLINE int flags_of(object *code)
+{
+	return AT(int, code, layout.code_flags);
+}
+
+INLINE frame *frame_in(object *frame_object)
+{
+	return layout.minor == 10 ? (frame *)frame_object
+				  : AT(frame *, frame_object, layout.frame_object_frame);
+}
+
+// A place is twice a local's index, plus one if the local may be in a cell.
+INLINE object *local_at(frame *f, u32 place)
+{
+	object *o = untagged(AT(u64, f, layout.frame_locals + place / 2 * 8));
+
+	return UNLIKELY(place & 1) && o && o->type == &PyCell_Type ? ((struct holder *)o)->held : o;
+}

@@ -1,0 +1,180 @@
+// Listens on 3.10 and 3.11. Frames come through the evaluation function of PEP 523, which needs no
+// slot and reaches every thread. Lines and exceptions need the thread's one trace function, which the
+// probe holds only while it is free and a recorded frame runs.
+#include "calls.h"
+#include "hooks.h"
+#include "listeners.h"
+#include "records.h"
+
+enum {
+	TRACE_EXCEPTION = 1,
+	TRACE_LINE = 2,
+	OWNED_BY_GENERATOR = 1,
+	SUSPENDED = -1,
+};
+
+#pragma GCC visibility push(default)
+__attribute__((weak)) u64 pthread_self(void);
+__attribute__((weak)) int pthread_getattr_np(u64 thread, void *attributes);
+__attribute__((weak)) int pthread_attr_getstack(void *attributes, void **lowest, size_t *size);
+__attribute__((weak)) int pthread_attr_destroy(void *attributes);
+#pragma GCC visibility pop
+
+static evaluator *underlying;
+static void *floor_key;
+// Counts the threads that are too deep to be followed.
+static int too_deep;
+
+static int on_trace(object *unused __attribute__((unused)), object *frame_object, int what, object *detail)
+{
+	struct activity *a = what == TRACE_LINE || what == TRACE_EXCEPTION
+				     ? activity_of(frame_in(frame_object))
+				     : NULL;
+
+	if (!a || !a->own.slot)
+		return 0;
+	if (what == TRACE_LINE)
+		call_reached(a, PyFrame_GetLineNumber(frame_object));
+	else
+		call_raised(PyThreadState_Get(), a, items_of(detail)[1], items_of(detail)[2]);
+	return 0;
+}
+
+// Returns whether the probe held the slot.
+INLINE bool hold_trace_slot(thread *t, bool wanted)
+{
+	static u32 noted;
+	void **slot = &AT(void *, t, layout.thread_trace);
+	bool held = *slot == on_trace;
+
+	if (held || !*slot) {
+		if (held != wanted) {
+			*slot = wanted ? on_trace : NULL;
+			retrace(t);
+		}
+	} else if (wanted && noted != stream.epoch && awake(t)) {
+		noted = stream.epoch;
+		send_note("another tool, such as coverage or a debugger, has Python's trace function, so "
+			  "calls have no paths or caught exceptions; turn it off, or use Python 3.12 "
+			  "or later");
+	}
+	return held;
+}
+
+// 3.11 makes calls without using the C stack, but not those that come through here. The probe takes
+// no more than half of it.
+static NOINLINE char *learn_floor(void)
+{
+	u64 attributes[16];
+	char *floor = (char *)__builtin_frame_address(0) - (64 << 10);
+	void *lowest;
+	size_t size;
+
+	if (pthread_getattr_np && pthread_getattr_np(pthread_self(), attributes) == 0) {
+		if (pthread_attr_getstack(attributes, &lowest, &size) == 0)
+			floor = (char *)lowest + size / 2;
+		pthread_attr_destroy(attributes);
+	}
+	PyThread_tss_set(floor_key, floor);
+	return floor;
+}
+
+static object *evaluate(thread *, frame *, int throwing);
+
+static NOINLINE object *evaluate_unseen(thread *t, frame *f, int throwing)
+{
+	static u32 noted;
+	void *interpreter = PyInterpreterState_Get();
+
+	if (noted != stream.epoch && awake(t)) {
+		noted = stream.epoch;
+		send_note("a recursion went too deep to follow, and no calls were recorded until it came "
+			  "back; Python 3.12 and later have no such limit");
+	}
+	if (!too_deep++)
+		_PyInterpreterState_SetEvalFrameFunc(interpreter, underlying);
+	bool held = hold_trace_slot(t, false);
+	object *result = underlying(t, f, throwing);
+	hold_trace_slot(t, held);
+	if (!--too_deep)
+		_PyInterpreterState_SetEvalFrameFunc(interpreter, evaluate);
+	return result;
+}
+
+INLINE bool suspended(frame *f)
+{
+	if (layout.minor == 10)
+		return AT(signed char, f, layout.frame_state) == SUSPENDED;
+	return AT(signed char, f, layout.generator_state - layout.generator_frame) == SUSPENDED;
+}
+
+static NOINLINE struct activity *enter(thread *t, frame *f, bool suspends, int throwing)
+{
+	struct activity *a = suspends ? activity_of(f) : NULL;
+	// 3.10 gives a function's next call the same frame.
+	bool fresh = layout.minor == 10 && AT(int, f, layout.frame_position) < 0;
+
+	if (throwing || (a && a->begun && !fresh))
+		return a;
+
+	struct function *function = function_of(t, f, running_frame(t));
+	return function && function != &ignored ? call_began(t, f, function, running_frame(t)) : a;
+}
+
+static NOINLINE void leave(thread *t, frame *f, bool suspends, object *result)
+{
+	// A generator may have been dropped meanwhile, if the probe was stopped.
+	struct activity *a = activity_of(f);
+
+	if (!a)
+		return;
+	if (!result) {
+		struct pending p = set_aside();
+
+		// A hook sees only the exception itself.
+		if (p.traceback && is(p.value, TYPE_EXCEPTION) && a->begun && a->function->after)
+			PyException_SetTraceback(p.value, p.traceback);
+		call_ended(t, f, a, NULL, p.value ?: NONE, p.traceback);
+		put_back(p);
+	} else if (suspends && suspended(f)) {
+		call_yielded(t, a, result);
+	} else {
+		call_ended(t, f, a, result, NULL, NULL);
+	}
+}
+
+static object *evaluate(thread *t, frame *f, int throwing)
+{
+	bool suspends = flags_of(code_of(f)) & CODE_SUSPENDS;
+
+	if (in_callback(t) || stream.stopped)
+		return underlying(t, f, throwing);
+	if (UNLIKELY((char *)__builtin_frame_address(0) < ((char *)PyThread_tss_get(floor_key) ?: learn_floor())))
+		return evaluate_unseen(t, f, throwing);
+
+	// On 3.11 a generator's first frame only makes the generator.
+	bool making = suspends && layout.minor == 11 && AT(char, f, layout.frame_state) != OWNED_BY_GENERATOR;
+	const struct activity *a = making ? NULL : enter(t, f, suspends, throwing);
+	bool held = hold_trace_slot(t, a && a->own.slot);
+	object *result = underlying(t, f, throwing);
+
+	hold_trace_slot(t, held);
+	if (a)
+		leave(t, f, suspends, result);
+	return result;
+}
+
+bool evaluate_frames(void)
+{
+	floor_key = PyThread_tss_alloc();
+	if (!floor_key || PyThread_tss_create(floor_key) != 0)
+		return false;
+	underlying = _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get());
+	_PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Get(), evaluate);
+	return true;
+}
+
+bool evaluating(void)
+{
+	return too_deep || _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) == evaluate;
+}

@@ -1,0 +1,252 @@
+// The module that the probe's Python code sees. _rootline/native.pyi documents each function.
+#include "calls.h"
+#include "hooks.h"
+#include "links.h"
+#include "listeners.h"
+#include "records.h"
+#include "types.h"
+
+static const struct layout layouts[] = {
+#include "layouts.h"
+};
+struct layout layout;
+
+#define FUNCTION(name)                                                                             \
+	static object *name##_function(object *module __attribute__((unused)),                     \
+				       object *const *args __attribute__((unused)),                \
+				       i64 count __attribute__((unused)))
+
+static object *truth(bool value)
+{
+	return owned(value ? &_Py_TrueStruct : &_Py_FalseStruct);
+}
+
+static const char *text_of(object *str)
+{
+	return (const char *)characters_of((struct str *)str);
+}
+
+FUNCTION(choose)
+{
+	i64 minor = PyLong_AsLongLong(args[0]);
+
+	// A subinterpreter imports sitecustomize too.
+	if (layout.minor || PyInterpreterState_Get() != PyInterpreterState_Main())
+		return truth(false);
+	for (size_t i = 0; i < sizeof(layouts) / sizeof(layouts[0]); i++) {
+		if (layouts[i].minor == minor)
+			layout = layouts[i];
+	}
+	return truth(layout.minor);
+}
+
+FUNCTION(caller_local)
+{
+	frame *f = running_frame(PyThreadState_Get());
+
+	return owned(code_of(f) == args[0] ? local_at(f, PyLong_AsLongLong(args[1])) ?: NONE : NONE);
+}
+
+FUNCTION(start)
+{
+	object *spool = args[0], *process = args[1], *classify = args[2], *judge = args[3];
+
+	types_start();
+	records_start(process);
+	if (!frames_start() || !hooks_start(judge) || !functions_start(classify) ||
+	    !stream_start(spool == NONE ? NULL : (char *)((struct bytes *)owned(spool))->data) ||
+	    !awake(PyThreadState_Get()))
+		return truth(false);
+	links_start();
+	return truth(layout.minor >= 12 || evaluate_frames());
+}
+
+// Generators that still wait have their paths sent. Calls that other threads are in stay open.
+FUNCTION(stop)
+{
+	thread *t = PyThreadState_Get();
+
+	if (layout.minor < 12 && !evaluating() && awake(t))
+		send_note("another tool took over the evaluation of frames, and no calls were recorded "
+			  "from then on; use Python 3.12 or later");
+	for (u64 i = 0; i < activities.size; i++) {
+		for (struct activity *a = activities.buckets[i], *next; a; a = next) {
+			next = a->next;
+			if (a->yields && !a->state)
+				call_dropped(t, a, ENDING_ABANDONED);
+		}
+	}
+	stream_stop();
+	return owned(NONE);
+}
+
+FUNCTION(forked)
+{
+	stream_forked();
+	return owned(NONE);
+}
+
+FUNCTION(callback)
+{
+	return monitoring_callback(text_of(args[0]), args[1]);
+}
+
+FUNCTION(watch)
+{
+	return truth(watch(args[0], args[1], args[2]));
+}
+
+FUNCTION(peek)
+{
+	object *o = args[0];
+
+	for (i64 i = 1; o && i < count; i++) {
+		// A class's constant stands in, but nothing that would be called.
+		object *shared = _PyType_Lookup(o->type, args[i]);
+
+		o = field_of(o, text_of(args[i])) ?: is(shared, TYPE_INT | TYPE_STR) ? shared : NULL;
+	}
+	return owned(o ?: NONE);
+}
+
+static int kind_named(object *name, i64 parts)
+{
+	for (int kind = 0; kind < RECORDS; kind++) {
+		if (same(record_layouts[kind].name, text_of(name)) && (i64)length(record_layouts[kind].codes) == parts)
+			return kind;
+	}
+	PyErr_SetString(PyExc_TypeError, "no record has this name and so many parts");
+	return -1;
+}
+
+FUNCTION(send)
+{
+	int kind = kind_named(args[0], count - 1);
+
+	if (kind < 0)
+		return NULL;
+	if (awake(PyThreadState_Get()))
+		send_record(kind, NULL, 0, args + 1);
+	return owned(NONE);
+}
+
+// The record begins with the new span, if it has one, and then with what it needs of the setting.
+FUNCTION(begin)
+{
+	thread *t = PyThreadState_Get();
+	bool effect = same(text_of(args[0]), "effect"), log = same(text_of(args[0]), "log");
+	int given = effect ? 3 : same(text_of(args[0]), "test") ? 1 : 2;
+	int kind = kind_named(args[0], count - 1 + given);
+
+	if (kind < 0)
+		return NULL;
+	if (!awake(t))
+		return owned(NONE);
+
+	struct setting setting = current_setting(t);
+	struct span span = log || setting.hidden ? (struct span){0} : new_span();
+	u64 numbers[] = {span.slot, slot_for(setting.parent), setting.line};
+	if (span.slot || (log && !setting.hidden))
+		send_record(kind, numbers + log, given, args + 1);
+	object *handle = span_object(span);
+	release(span);
+	return handle;
+}
+
+FUNCTION(current)
+{
+	return span_object(current_setting(PyThreadState_Get()).parent);
+}
+
+FUNCTION(mark)
+{
+	return PyLong_FromLongLong(current_setting(PyThreadState_Get()).mark);
+}
+
+static void link_hooked_frame(struct setting setting, bool remote)
+{
+	const struct occasion *occasion = current_occasion();
+
+	if (occasion && occasion->activity)
+		link_activity(occasion->activity, setting, remote);
+}
+
+FUNCTION(enter)
+{
+	struct setting setting = current_setting(PyThreadState_Get());
+
+	if (args[0] != NONE)
+		setting.parent = span_in(args[0]), setting.line = 0;
+	setting.mark = PyLong_AsLongLong(args[1]);
+	link_hooked_frame(setting, false);
+	return owned(NONE);
+}
+
+FUNCTION(follow)
+{
+	link_hooked_frame((struct setting){.parent = span_in(args[0])}, true);
+	return owned(NONE);
+}
+
+FUNCTION(hide)
+{
+	link_hooked_frame((struct setting){.hidden = true}, false);
+	return owned(NONE);
+}
+
+FUNCTION(adopt)
+{
+	adopt(args[0], (struct setting){.parent = span_in(args[1])});
+	return owned(NONE);
+}
+
+FUNCTION(set_test)
+{
+	set_running_test(span_in(args[0]));
+	return owned(NONE);
+}
+
+FUNCTION(replace)
+{
+	object **item = &items_of(args[0])[PyLong_AsLongLong(args[1])], *old = *item;
+
+	*item = owned(args[2]);
+	Py_DecRef(old);
+	return owned(NONE);
+}
+
+#define METHOD(name) {#name, name##_function, METHOD_FASTCALL, NULL}
+
+static struct method methods[] = {
+	METHOD(choose),	  METHOD(caller_local), METHOD(start),	METHOD(stop),	 METHOD(forked),
+	METHOD(callback), METHOD(watch),	METHOD(peek),	METHOD(send),	 METHOD(begin),
+	METHOD(current),  METHOD(mark),		METHOD(enter),	METHOD(follow), METHOD(hide),
+	METHOD(adopt),	  METHOD(set_test),	METHOD(replace), {0},
+};
+
+static struct module_definition definition = {
+	.head = {1, NULL},
+	.name = "_rootline.native",
+	.size = -1,
+	.methods = methods,
+};
+
+__attribute__((visibility("default"))) object *PyInit_native(void)
+{
+	return PyModule_Create2(&definition, 1013);
+}
+
+// The compiler calls these for large copies, whatever the flags say.
+void *memset(void *to, int byte, size_t size)
+{
+	for (volatile u8 *at = to; size--;)
+		*at++ = byte;
+	return to;
+}
+
+void *memcpy(void *to, const void *from, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((volatile u8 *)to)[i] = ((const u8 *)from)[i];
+	return to;
+}

@@ -1,0 +1,93 @@
+#include "records.h"
+
+#include "../../batch/c/amd64.h"
+#include "print.h"
+#include "spans.h"
+#include "values.h"
+
+// In characters. A record has one text this long at most, and the others are names.
+#define LONGEST_TEXT 8192
+#define MOST_PARTS 12
+
+u64 writing_thread;
+static object *process;
+
+void records_start(object *described)
+{
+	process = owned(described);
+}
+
+bool resume(void)
+{
+	enum resumption how = stream_resume();
+
+	if (how == STREAM_CLOSED)
+		return false;
+	writing_thread = 0;
+	forget_spans();
+	forget_values();
+	if (how == STREAM_OPENED)
+		send_record(RECORD_PROCESS, (u64[]){system_call(SYS_GETPPID, 0, 0, 0, 0, 0)}, 1,
+			    items_of(process));
+	return true;
+}
+
+void switch_thread(u64 id)
+{
+	writing_thread = id;
+	end_record(put_uint(begin_record(RECORD_THREAD, LONGEST_VARINT), id));
+}
+
+// Does what must come before the record, and returns the number that stands in it for a part.
+static u64 prepare(char code, object *part, i64 *room)
+{
+	i64 number = 0, digits;
+
+	switch (code) {
+	case 'p':
+		return slot_for(span_in(part));
+	case 'v':
+		return send_value(part, REACH_PLAIN);
+	case 'w':
+		return part == NONE ? 0 : send_value(part, REACH_WIDE);
+	case 'e':
+		return send_error(part, NULL);
+	case 's':
+		if (is(part, TYPE_STR))
+			number = least(least(((struct str *)part)->length, LONGEST_TEXT), *room / 4);
+		*room -= 4 * number;
+		return number;
+	default:
+		return is(part, TYPE_INT) && small_integer(part, &number, &digits) ? number : 0;
+	}
+}
+
+void send_record(u8 kind, const u64 *numbers, int count, object *const *parts)
+{
+	const char *codes = record_layouts[kind].codes;
+	const i64 most = LONGEST_RECORD - MOST_PARTS * LONGEST_VARINT;
+	u64 prepared[MOST_PARTS];
+	i64 room = most;
+
+	for (int i = 0; codes[i]; i++)
+		prepared[i] = i < count ? numbers[i] : prepare(codes[i], parts[i - count], &room);
+	u8 *at = begin_record(kind, most - room + MOST_PARTS * LONGEST_VARINT);
+	for (int i = 0; codes[i]; i++) {
+		if (codes[i] == 'p' || codes[i] == 'u' || (codes[i] == 's' && !prepared[i]))
+			at = put_uint(at, prepared[i]);
+		else if (codes[i] == 'i')
+			at = put_int(at, prepared[i]);
+		else if (codes[i] == 's')
+			at = put_str(at, parts[i - count], prepared[i]);
+		else
+			at = put_number(at, prepared[i]);
+	}
+	end_record(at);
+}
+
+void send_note(const char *text)
+{
+	u8 *at = put_string(begin_record(RECORD_NOTE, length(text) + 32), "limit", 5);
+
+	end_record(put_uint(put_string(at, text, length(text)), 0));
+}

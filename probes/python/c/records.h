@@ -1,0 +1,27 @@
+// Begins each event, and writes the records that Python composes.
+#pragma once
+
+#include "../../batch/c/stream.h"
+#include "cpython.h"
+
+extern u64 writing_thread;
+
+// The parts of the process's record, after its parent's ID.
+void records_start(object *process);
+bool resume(void);
+void switch_thread(u64 id);
+// Writes a record whose first parts are some numbers, and whose others are objects of the types that
+// its layout calls for. One of another type counts as empty.
+void send_record(u8 kind, const u64 *numbers, int count, object *const *parts);
+void send_note(const char *text);
+
+// Must succeed before anything is written, and again after any code of the program has run.
+INLINE bool awake(thread *t)
+{
+	if (UNLIKELY(!*stream.flowing) && !resume())
+		return false;
+	stream.now = stream_clock();
+	if (UNLIKELY(AT(u64, t, layout.thread_id) != writing_thread))
+		switch_thread(AT(u64, t, layout.thread_id));
+	return true;
+}

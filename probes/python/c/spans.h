@@ -1,0 +1,33 @@
+// The slots by which the probe and the collector know spans. A slot is used again once nothing
+// refers to it, so neither side grows with the length of a run.
+#pragma once
+
+#include "../../batch/c/stream.h"
+#include "cpython.h"
+
+// A counted reference to a slot. One from an earlier epoch stands for the process's root, as
+// slot zero does.
+struct span {
+	u32 slot, epoch;
+};
+
+// The top of the test that is running, or none.
+extern struct span running_test;
+
+// Returns none if memory has run out.
+struct span new_span(void);
+struct span hold(struct span);
+void release(struct span);
+void set_running_test(struct span);
+// Whether a span began before the test that is running did.
+bool predates_test(struct span);
+void forget_spans(void);
+
+// Python holds a span as a capsule, and None for none.
+object *span_object(struct span);
+struct span span_in(object *);
+
+INLINE u32 slot_for(struct span s)
+{
+	return s.epoch == stream.epoch ? s.slot : 0;
+}

@@ -1,0 +1,171 @@
+// What the probe knows of a type, and how it finds the fields of an instance. Nothing here
+// allocates, or runs any code of the program.
+#pragma once
+
+#include "cpython.h"
+
+enum form {
+	FORM_OBJECT,
+	FORM_OPAQUE,
+	FORM_NONE,
+	FORM_BOOL,
+	FORM_INT,
+	FORM_FLOAT,
+	FORM_STR,
+	FORM_BYTES,
+	FORM_BYTEARRAY,
+	FORM_LIST,
+	FORM_TUPLE,
+	FORM_SET,
+	FORM_DEQUE,
+	FORM_DICT,
+	FORM_EXCEPTION,
+	FORM_TYPE,
+	FORM_FUNCTION,
+	FORM_METHOD,
+	FORM_BUILTIN,
+	FORM_ENUM,
+	FORM_DECIMAL,
+	FORM_DATETIME,
+	FORM_DATE,
+	FORM_TIME,
+	FORM_TIMEDELTA,
+	FORM_TIMEZONE,
+	FORM_ZONEINFO,
+	FORM_UUID,
+	FORM_PATH,
+};
+
+struct sort {
+	struct type *type;
+	u32 version;
+	u8 form;
+	// Whether the type or a base has slots.
+	bool slotted;
+	// The name has no module. A plain list, tuple or dict has none.
+	u16 name_size;
+	const char *name;
+	u64 print;
+	// The names of a named tuple's items.
+	object *fields;
+};
+
+#define SORTS 2048
+extern struct sort sorts[SORTS];
+
+void types_start(void);
+void learn_sort(struct sort *, struct type *);
+
+// The result is good until the next call.
+INLINE const struct sort *sort_of(struct type *type)
+{
+	struct sort *sort = &sorts[(u64)type * 0x9e3779b97f4a7c15 >> 53];
+
+	// No two types, and no two states of one, have the same version. Zero is none.
+	if (UNLIKELY(sort->type != type || sort->version != type->version ||
+		     (!type->version && type->flags & TYPE_HEAP)))
+		learn_sort(sort, type);
+	return sort;
+}
+
+// Goes through the entries of a dict, or those of an instance that has no dict object.
+struct entries {
+	// Each key is followed by its value, unless the values are apart.
+	object **keys, **values;
+	i64 stride, next, count;
+	// Set where only the interpreter knows the layout.
+	object *dict;
+};
+
+INLINE struct entries entries_in(struct dict_keys *keys, object **values, i64 most)
+{
+	object **first = (object **)(keys->indices + (1LL << keys->log2_index_bytes));
+	// Keys that may be other than texts each have their hash before them.
+	bool hashed = keys->kind == 0;
+
+	return (struct entries){first + hashed, values, 2 + hashed, 0, least(keys->entries, most), NULL};
+}
+
+// Bounds the search of a table that is mostly holes.
+#define LONGEST_SEARCH 512
+
+INLINE struct entries entries_of_dict(object *o)
+{
+	struct dict *dict = (struct dict *)o;
+
+	if (layout.minor == 10 || dict->values)
+		return (struct entries){.dict = o};
+	return entries_in(dict->keys, NULL, LONGEST_SEARCH);
+}
+
+// Asking the interpreter for __dict__ would build one, and slow the program from then on.
+INLINE struct entries entries_of_instance(object *o)
+{
+	struct type *type = o->type;
+	object *dict = NULL;
+
+	if (layout.minor >= 11 && type->flags & TYPE_MANAGED_DICT) {
+		u8 *values = NULL;
+		i64 most = LONGEST_SEARCH;
+
+		dict = AT(object *, o, -24);
+		if (layout.minor == 11) {
+			values = AT(u8 *, o, -32);
+		} else if (layout.minor == 12) {
+			values = (u64)dict & 1 ? (u8 *)dict + 1 : NULL;
+		} else if (type->flags & TYPE_INLINE_VALUES) {
+			// Four bytes come first: capacity, size, embedded and valid.
+			values = (u8 *)o + (layout.minor == 13 ? 16 : type->basic_size);
+			most = values[0];
+			values = values[3] ? values : NULL;
+		}
+		if (values)
+			return entries_in(AT(struct dict_keys *, type, layout.type_keys),
+					  (object **)(values + layout.values_items), most);
+	} else if (type->dict_offset > 0) {
+		dict = AT(object *, o, type->dict_offset);
+	} else if (type->dict_offset < 0 && layout.minor < 12) {
+		// A subclass of int or tuple has it after the digits or the items.
+		i64 items = size_of(o) < 0 ? -size_of(o) : size_of(o);
+
+		dict = AT(object *, o, ((type->basic_size + items * type->item_size + 7) & ~7) + type->dict_offset);
+	}
+	return is(dict, TYPE_DICT) ? entries_of_dict(dict) : (struct entries){0};
+}
+
+INLINE bool next_entry(struct entries *e, object **key, object **value)
+{
+	if (UNLIKELY(e->dict)) {
+		// Copies keep the caller's variables in registers.
+		i64 next = e->next;
+		object *pair[2] = {NULL, NULL};
+		bool found = PyDict_Next(e->dict, &next, &pair[0], &pair[1]);
+
+		e->next = next, *key = pair[0], *value = pair[1];
+		return found;
+	}
+	while (e->next < e->count) {
+		object **entry = e->keys + e->next * e->stride;
+
+		*key = entry[0];
+		*value = e->values ? e->values[e->next] : entry[1];
+		e->next++;
+		if (*value)
+			return true;
+	}
+	return false;
+}
+
+// Returns the object in a slot, or NULL if it is empty or the interpreter's own.
+INLINE object *slot_of(object *o, const struct member *member)
+{
+	bool holds = member->form == MEMBER_OBJECT || member->form == MEMBER_OBJECT_EX;
+
+	return holds && !(member->name[0] == '_' && member->name[1] == '_')
+		       ? AT(object *, o, member->offset)
+		       : NULL;
+}
+
+// These borrow what they return, which is NULL if there is no such thing.
+object *field_of(object *instance, const char *name);
+object *entry_of(struct entries, const char *name);

@@ -1,0 +1,321 @@
+// The walk over a value. values.c includes it twice: with WRITING false it only returns a print, and
+// with WRITING true it writes the same value out. One text for both keeps them in step.
+
+#define PUT(call)                                                                                  \
+	do {                                                                                       \
+		if (WRITING)                                                                       \
+			w->at = (call);                                                            \
+	} while (0)
+
+static u64 WALK(any)(struct walk *w, object *o, u32 depth);
+
+INLINE u64 WALK(word)(struct walk *w, u8 kind, const char *word, size_t size, u64 print)
+{
+	PUT(put_text(w->at, kind, word, size, 0));
+	return print;
+}
+
+INLINE u64 WALK(str)(struct walk *w, object *o, u32 depth)
+{
+	i64 size = ((struct str *)o)->length;
+	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
+
+	w->left -= kept;
+	if (WRITING) {
+		*w->at++ = TAG_TEXT;
+		*w->at++ = KIND_STRING;
+		w->at = put_int(put_str(w->at, o, kept), size - kept);
+	}
+	return print_str(o, kept);
+}
+
+// Spares the commonest values a call.
+INLINE u64 WALK(value)(struct walk *w, object *o, u32 depth)
+{
+	w->left -= ITEM_COST;
+	if (o == NONE)
+		return WALK(word)(w, KIND_NULL, "None", 4, 0x6a09e667f3bcc908);
+	if (o->type == &PyUnicode_Type)
+		return WALK(str)(w, o, depth);
+	if (o == &_Py_FalseStruct)
+		return WALK(word)(w, KIND_BOOL, "False", 5, 0xbb67ae8584caa73b);
+	if (o == &_Py_TrueStruct)
+		return WALK(word)(w, KIND_BOOL, "True", 4, 0x3c6ef372fe94f82b);
+	return WALK(any)(w, o, depth);
+}
+
+INLINE u64 WALK(name)(struct walk *w, object *name)
+{
+	if (WRITING) {
+		*w->at++ = TAG_NAME;
+		w->at = put_str(w->at, name, LONGEST_NAME / 4 * 3);
+	}
+	return print_str(name, LONGEST_NAME) * 3;
+}
+
+INLINE u64 WALK(open)(struct walk *w, u8 kind, const struct sort *sort)
+{
+	PUT(put_open(w->at, kind, sort->name, sort->name_size));
+	return sort->print;
+}
+
+INLINE u64 WALK(close)(struct walk *w, u64 print, i64 more)
+{
+	PUT(put_close(w->at, more));
+	return mix(print, more);
+}
+
+INLINE u64 WALK(opaque)(struct walk *w, const struct sort *sort)
+{
+	return WALK(word)(w, KIND_OPAQUE, sort->name, sort->name_size, sort->print + 1);
+}
+
+// How many of a container's items are read.
+INLINE i64 WALK(share)(struct walk *w, i64 size, u32 depth)
+{
+	return depth % IN_OBJECT >= DEEPEST ? 0 : least(size, w->limits->items);
+}
+
+static u64 WALK(sequence)(struct walk *w, object **items, i64 size, u8 kind,
+			  const struct sort *sort, u32 depth)
+{
+	object *names = sort->fields && size_of(sort->fields) == size ? sort->fields : NULL;
+	u64 print = WALK(open)(w, names ? KIND_RECORD : kind, sort);
+	i64 i = 0;
+
+	// A list that is being built has holes.
+	for (i64 most = WALK(share)(w, size, depth); i < most && w->left > 0 && items[i]; i++) {
+		if (names && is(items_of(names)[i], TYPE_STR))
+			print += WALK(name)(w, items_of(names)[i]);
+		print = mix(print, WALK(value)(w, items[i], depth + 1));
+	}
+	return WALK(close)(w, print, size - i);
+}
+
+static u64 WALK(collection)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+{
+	object *items[MOST_ITEMS + 1];
+	i64 size = sort->form == FORM_SET ? ((struct set *)o)->used : size_of(o);
+
+	items[gather(o, sort->form, items, least(size, w->limits->items))] = NULL;
+	return WALK(sequence)(w, items, size, KIND_LIST, sort, depth);
+}
+
+static u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+{
+	u64 print = WALK(open)(w, KIND_MAP, sort);
+	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(share)(w, size, depth);
+	struct entries entries = most ? entries_of_dict(o) : (struct entries){0};
+	object *key, *value;
+
+	for (; i < most && w->left > 0 && next_entry(&entries, &key, &value); i++) {
+		if (WRITING)
+			*w->at++ = TAG_KEY;
+		u64 name = WALK(value)(w, key, (depth + 1) | IN_OBJECT) * 3;
+		print = mix(print, name + WALK(value)(w, value, depth + 1));
+	}
+	return WALK(close)(w, print, size - i);
+}
+
+// A field's containers get only a part of what is left, so that the fields after it are seen too.
+INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
+{
+	i32 held_back = w->left - w->left / 4;
+
+	w->left -= held_back;
+	u64 print = WALK(value)(w, value, (depth + 1) | IN_OBJECT);
+	w->left += held_back;
+	return print;
+}
+
+// An object's own fields are read, but not those of the objects in them.
+static u64 WALK(object)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+{
+	if (depth >= DEEPEST || w->left <= 0)
+		return WALK(opaque)(w, sort);
+
+	struct entries entries = entries_of_instance(o);
+	if (!sort->slotted && !entries.count && !entries.dict && !(o->type->flags & TYPE_HEAP))
+		return WALK(opaque)(w, sort);
+
+	struct type *slotted = sort->slotted ? o->type : NULL;
+	u64 print = WALK(open)(w, KIND_RECORD, sort);
+	i64 fields = 0, more = 0;
+	object *key, *value;
+	for (; slotted; slotted = slotted->base) {
+		for (const struct member *m = slotted->members; m && m->name; m++) {
+			if (!(value = slot_of(o, m)))
+				continue;
+			if (fields++ >= MOST_FIELDS || w->left <= 0) {
+				more++;
+				continue;
+			}
+			size_t size = least(length(m->name), LONGEST_NAME);
+			PUT(put_named(w->at, TAG_NAME, m->name, size));
+			print = print_bytes(print, (const u8 *)m->name, size);
+			print = mix(print, WALK(field)(w, value, depth));
+		}
+	}
+	while (more < LONGEST_SEARCH && next_entry(&entries, &key, &value)) {
+		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0 || !is(key, TYPE_STR))) {
+			more++;
+			continue;
+		}
+		u64 name = WALK(name)(w, key);
+		print = mix(print, name + WALK(field)(w, value, depth));
+	}
+	return WALK(close)(w, print, more);
+}
+
+// Joins words and values, each of which may be NULL.
+static u64 WALK(join)(struct walk *w, int count, const char *const *words, object **values, u32 depth)
+{
+	u64 print = count;
+
+	if (WRITING)
+		*w->at++ = TAG_JOIN;
+	for (int i = 0; i < count; i++) {
+		PUT(put_text(w->at, KIND_STRING, words[i], length(words[i]), 0));
+		if (values[i])
+			print = mix(print, WALK(value)(w, values[i], depth + 1));
+	}
+	return WALK(close)(w, print, 0);
+}
+
+// What str() would give for the built-in kinds. A class's own __str__ is the program's code.
+static u64 WALK(message)(struct walk *w, object *o, u32 depth)
+{
+	object *args = AT(object *, o, layout.exception_args);
+	i64 count = is(args, TYPE_TUPLE) ? size_of(args) : 0;
+	object *key, *value, *first = count ? items_of(args)[0] : NULL;
+	struct entries entries = entries_of_instance(o);
+
+	if (depth % IN_OBJECT >= DEEPEST)
+		return WALK(word)(w, KIND_ELIDED, "", 0, 1);
+	if (count == 1 && is(first, TYPE_STR) && PyType_IsSubtype(o->type, PyExc_KeyError))
+		return WALK(join)(w, 2, (const char *[]){"'", "'"}, (object *[]){first, NULL}, depth);
+	if (count == 2 && is(first, TYPE_INT) && PyType_IsSubtype(o->type, PyExc_OSError)) {
+		object *file = field_of(o, "filename");
+
+		return WALK(join)(w, file ? 4 : 2, (const char *[]){"[Errno ", "] ", ": '", "'"},
+				  (object *[]){first, items_of(args)[1], file, NULL}, depth);
+	}
+	if (count)
+		return WALK(value)(w, count == 1 ? first : args, is(first, TYPE_STR) && count == 1 ? depth : depth + 1);
+	if (next_entry(&entries, &key, &value) && depth < IN_OBJECT)
+		return WALK(object)(w, o, sort_of(o->type), depth + 1);
+	return WALK(word)(w, KIND_STRING, "", 0, 2);
+}
+
+INLINE u64 WALK(thrown)(struct walk *w, object *o, u32 depth)
+{
+	const struct sort *sort = sort_of(o->type);
+	u64 print = sort->print;
+
+	PUT(put_named(w->at, TAG_THROWN, sort->name, sort->name_size));
+	return mix(print, WALK(message)(w, o, depth));
+}
+
+static u64 WALK(data)(struct walk *w, const u8 *data, i64 size, u32 depth)
+{
+	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
+
+	w->left -= kept;
+	PUT(put_text(w->at, KIND_BYTES, data, kept, size - kept));
+	return print_bytes(size, data, kept);
+}
+
+static NOINLINE u64 WALK(scalar)(struct walk *w, object *o, const struct sort *sort)
+{
+	u8 text[LONGEST_SCALAR], *end = put_scalar(text, o, sort);
+
+	if (!end)
+		return WALK(opaque)(w, sort_of(o->type));
+	PUT(copy(w->at, text, end - text));
+	return print_bytes(0, text, end - text);
+}
+
+// A path's text is cached on demand, so only its parts are always there.
+static u64 WALK(path)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+{
+	object *parts = field_of(o, layout.minor < 12 ? "_parts" : "_raw_paths");
+
+	if (!is(parts, TYPE_LIST))
+		return WALK(opaque)(w, sort);
+	return WALK(sequence)(w, ((struct list *)parts)->items, size_of(parts), KIND_LIST, sort, depth);
+}
+
+static u64 WALK(any)(struct walk *w, object *o, u32 depth)
+{
+	const struct sort *sort = sort_of(o->type);
+	i64 number, digits;
+
+	switch (sort->form) {
+	case FORM_OBJECT:
+		return depth >= IN_OBJECT ? WALK(opaque)(w, sort) : WALK(object)(w, o, sort, depth);
+	case FORM_OPAQUE:
+		return WALK(opaque)(w, sort);
+	case FORM_INT:
+		if (!small_integer(o, &number, &digits))
+			return WALK(scalar)(w, o, sort);
+		PUT(put_integer(w->at, number));
+		return mix(FORM_INT * 0x9e3779b97f4a7c15, number);
+	case FORM_FLOAT:
+		PUT(put_float(w->at, AT(u64, o, sizeof(object))));
+		return mix(FORM_FLOAT * 0x9e3779b97f4a7c15, AT(u64, o, sizeof(object)));
+	case FORM_STR:
+		// A subclass has its own idea of a hash, but this field is always str's.
+		return WALK(str)(w, o, depth);
+	case FORM_BYTES:
+		return WALK(data)(w, ((struct bytes *)o)->data, size_of(o), depth);
+	case FORM_BYTEARRAY:
+		return WALK(data)(w, ((struct bytearray *)o)->start, size_of(o), depth);
+	case FORM_LIST:
+		return WALK(sequence)(w, ((struct list *)o)->items, size_of(o), KIND_LIST, sort, depth);
+	case FORM_TUPLE:
+		return WALK(sequence)(w, items_of(o), size_of(o), KIND_TUPLE, sort, depth);
+	case FORM_SET:
+	case FORM_DEQUE:
+		return WALK(collection)(w, o, sort, depth);
+	case FORM_DICT:
+		return WALK(dict)(w, o, sort, depth);
+	case FORM_EXCEPTION:
+		return WALK(close)(w, WALK(thrown)(w, o, depth), 0);
+	case FORM_PATH:
+		return WALK(path)(w, o, sort, depth);
+	case FORM_FUNCTION:
+		if (!WRITING)
+			return mix(FORM_FUNCTION, print_str(AT(object *, o, layout.function_name), 100));
+		__attribute__((fallthrough));
+	case FORM_TYPE:
+		if (!WRITING)
+			return sort_of((struct type *)o)->print + 2;
+		__attribute__((fallthrough));
+	default:
+		return WALK(scalar)(w, o, sort);
+	}
+}
+
+// The innermost frames of a traceback, then the exception that led to this one.
+static u64 WALK(error)(struct walk *w, object *o, object *traceback, int causes)
+{
+	struct traceback *levels[MOST_FRAMES];
+	int count = innermost(traceback, levels);
+
+	w->left = w->limits->bytes;
+	u64 print = WALK(thrown)(w, o, 0);
+	for (int i = count - 1; i >= 0 && i >= count - MOST_FRAMES / (causes ? 4 : 1); i--) {
+		PUT(put_level(w->at, levels[i % MOST_FRAMES]));
+		print = mix(print, print_level(levels[i % MOST_FRAMES]));
+	}
+
+	object *cause = cause_of(o);
+	if (cause && causes < MOST_CAUSES)
+		print = mix(print, WALK(error)(w, cause, AT(object *, cause, layout.exception_traceback),
+					       causes + 1));
+	return WALK(close)(w, print, 0);
+}
+
+#undef PUT
+#undef WALK
+#undef WRITING

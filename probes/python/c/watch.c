@@ -1,0 +1,148 @@
+// Puts the probe around functions that are written in C, of which the interpreter tells nothing.
+//
+// It exchanges the C pointer behind a function. The function's object stays the same, and so do
+// references to it that the program has already.
+#include "hooks.h"
+#include "links.h"
+#include "listeners.h"
+#include "records.h"
+#include "types.h"
+
+// Whatever its convention, a function has at most five arguments, all in registers.
+typedef object *native(object *self, void *a, void *b, void *c, void *d);
+
+enum purpose { CALLS_HOOKS, MAKES_TASK, MAKES_CONTEXT, RUNS_CONTEXT };
+
+#define MOST_WATCHED 32
+static struct watched {
+	native *original;
+	int flags;
+	enum purpose purpose;
+	object *before, *after;
+} watched[MOST_WATCHED];
+static int count;
+
+// Finds a call's first two arguments, with keywords after the others in the order given.
+static void first_arguments(int flags, void **raw, object **found)
+{
+	object **args = NULL, *key, *value;
+	i64 given = 0;
+
+	raw += !!(flags & METHOD_CLASS_ARGUMENT);
+	if (flags & METHOD_FASTCALL) {
+		args = raw[0];
+		given = (i64)raw[1] + (flags & METHOD_KEYWORDS && raw[2] ? size_of(raw[2]) : 0);
+	} else if (flags & METHOD_VARARGS) {
+		args = items_of(raw[0]), given = size_of(raw[0]);
+	} else if (flags & METHOD_ONE) {
+		args = (object **)raw, given = 1;
+	}
+	for (i64 i = 0; i < least(given, 2); i++)
+		found[i] = args[i];
+	if (flags & METHOD_VARARGS && flags & METHOD_KEYWORDS && raw[1]) {
+		for (struct entries e = entries_of_dict(raw[1]); given < 2 && next_entry(&e, &key, &value);)
+			found[given++] = value;
+	}
+}
+
+// before(self, first, second) returns the state for after(state, self, result, error).
+static object *call_hooks(thread *t, const struct watched *w, object *self, void **raw)
+{
+	struct occasion occasion = {NULL, running_frame(t)};
+	object *args[] = {self ?: NONE, NONE, NONE}, *state = NULL;
+
+	first_arguments(w->flags, raw, args + 1);
+	if (w->before != NONE)
+		state = call_quietly(t, w->before, args, 3, &occasion);
+
+	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
+	if (w->after != NONE) {
+		struct pending p = set_aside();
+		object *outcome[] = {state ?: NONE, args[0], result ?: NONE, p.value ?: NONE};
+
+		Py_DecRef(call_quietly(t, w->after, outcome, 4, &occasion));
+		put_back(p);
+	}
+	Py_DecRef(state);
+	return result;
+}
+
+static void task_made(thread *t, object *coroutine)
+{
+	struct setting setting = setting_beneath(running_frame(t));
+
+	adopt(coroutine, setting);
+	if (awake(t) && slot_for(setting.parent))
+		end_record(put_uint(begin_record(RECORD_SPAWN, LONGEST_VARINT), setting.parent.slot));
+}
+
+static NOINLINE object *call(const struct watched *w, object *self, void **raw)
+{
+	thread *t = PyThreadState_Get();
+	bool seen = !stream.stopped && !in_callback(t) && PyInterpreterState_Get() == PyInterpreterState_Main();
+	struct detour detour = {0};
+	object *args[] = {NONE, NONE};
+
+	if (seen && w->purpose == CALLS_HOOKS)
+		return call_hooks(t, w, self, raw);
+	if (seen && w->purpose == MAKES_TASK) {
+		first_arguments(w->flags, raw, args);
+		task_made(t, args[0]);
+	}
+	if (seen && w->purpose == RUNS_CONTEXT)
+		detour = enter_context(t, self);
+
+	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
+	if (detour.frame)
+		leave_context(&detour);
+	if (seen && w->purpose == MAKES_CONTEXT && result)
+		context_made(t, result);
+	return result;
+}
+
+// clang-format off
+#define EACH(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) \
+	DO(13) DO(14) DO(15) DO(16) DO(17) DO(18) DO(19) DO(20) DO(21) DO(22) DO(23) DO(24) DO(25) \
+	DO(26) DO(27) DO(28) DO(29) DO(30) DO(31)
+// clang-format on
+#define DEFINE(n)                                                                                  \
+	static object *stand_in_##n(object *self, void *a, void *b, void *c, void *d)              \
+	{                                                                                          \
+		return call(&watched[n], self, (void *[]){a, b, c, d});                            \
+	}
+#define NAME(n) stand_in_##n,
+
+EACH(DEFINE)
+static native *const stand_ins[MOST_WATCHED] = {EACH(NAME)};
+
+bool watch(object *function, object *before, object *after)
+{
+	struct descriptor *descriptor = (struct descriptor *)function;
+	struct method *method = function->type == &PyMethodDescr_Type ? descriptor->method
+				: PyType_IsSubtype(function->type, &PyCFunction_Type)
+					? ((struct builtin *)function)->method
+					: NULL;
+	void **pointer = method ? &method->function : &descriptor->wrapped;
+
+	if (!method && function->type != &PyWrapperDescr_Type)
+		return false;
+	// A module that is imported again has the same table of functions.
+	for (int i = 0; i < count; i++) {
+		if (*pointer == stand_ins[i])
+			return true;
+	}
+	if (count == MOST_WATCHED)
+		return false;
+
+	struct watched *w = &watched[count];
+	*w = (struct watched){*pointer, method ? method->flags : 0, CALLS_HOOKS, owned(before), owned(after)};
+	if (is(before, TYPE_INT))
+		w->purpose = PyLong_AsLongLong(before);
+	if (w->purpose == MAKES_TASK)
+		w->flags = METHOD_VARARGS | METHOD_KEYWORDS;
+	*pointer = stand_ins[count++];
+	// A slot is also in the type, and a subclass takes it from the descriptor.
+	if (!method)
+		AT(void *, descriptor->owner, descriptor->slot->offset) = *pointer;
+	return true;
+}

@@ -1,0 +1,129 @@
+"""Says what a code object is to the probe, the first time that it runs."""
+
+from __future__ import annotations
+
+import sys
+
+from . import force, hooks, native, scope
+from .safe import entry, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+_FUNCTION, _VARARGS, _VARKEYWORDS, _GENERATOR, _AWAITABLE_GENERATOR, _ASYNC_GENERATOR = 0x1, 0x4, 0x8, 0x20, 0x100, 0x200
+_IS_TEST, _YIELDS = 1, 2
+_MOST_PARAMETERS = 32
+_MAIN = ("__main__", "__mp_main__")
+# What a test calls of these is no work of the program's.
+_RUNNERS = ("pytest", "_pytest", "pluggy", "typing_extensions")
+
+
+class _Source:
+    """A file as one module has it."""
+
+    def __init__(self, name: str, file: str, namespace: dict[str, object]) -> None:
+        self.is_main = name in _MAIN
+        self.module = (text(native.peek(entry(namespace, "__spec__"), "name")) or "__main__") if self.is_main else name
+        self.path = file if file.startswith("<") else scope.absolute(file)
+        # Whatever the main module has generated, such as a dataclass's methods, has no file either.
+        self.recorded = scope.contains(self.module, file, scope.own(file, self.is_main and _is_program(file, namespace)))
+        self.is_test = self.recorded and scope.is_test(self.module, self.path)
+        package = self.module.partition(".")[0]
+        self.package = package if scope.installed(file) and package not in _RUNNERS else ""
+        # 3.10 has no co_qualname. This is keyed by name and line.
+        self.names: dict[tuple[str, int], str] = {}
+
+
+_sources: dict[tuple[str, str], _Source] = {}
+_packages_outside: set[str] = set()
+# The code of a program that has no file, by name and line.
+_command: set[tuple[str, int]] = set()
+
+
+def _is_program(file: str, namespace: dict[str, object]) -> bool:
+    return file == entry(namespace, "__file__") or (file == "<string>" and sys.argv[:1] == ["-c"])
+
+
+def _nested(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if type(constant) is type(code)]
+
+
+def _qualified_name(source: _Source, code: CodeType) -> str:
+    if sys.version_info >= (3, 11):
+        return code.co_qualname
+    name = source.names.get((code.co_name, code.co_firstlineno), code.co_name)
+    if source.recorded or source.module in hooks.by_name:
+        # Comprehensions are functions that have no locals of their own to speak of.
+        inside = ".<locals>." if code.co_flags & _FUNCTION and ".0" not in code.co_varnames else "."
+        for inner in _nested(code):
+            source.names[inner.co_name, inner.co_firstlineno] = inner.co_name if name == hooks.MODULE else name + inside + inner.co_name
+    return name
+
+
+def _in_command(code: CodeType) -> bool:
+    """Tell the code of -c from whatever else is compiled from a string."""
+    if _command and (code.co_name == hooks.MODULE or (code.co_name, code.co_firstlineno) not in _command):
+        return False
+    _command.update((inner.co_name, inner.co_firstlineno) for inner in (code, *_nested(code)))
+    return True
+
+
+def _command_text() -> str:
+    """Return the text after -c, which comes just before the program's own arguments."""
+    return sys.orig_argv[-len(sys.argv)].removeprefix("-c") if len(sys.argv) < len(sys.orig_argv) else ""
+
+
+_COMMAND_TEXT = _command_text() if sys.argv[:1] == ["-c"] else ""
+
+
+def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object, ...], tuple[int, ...]]:
+    flags, positional = code.co_flags, code.co_argcount
+    named = positional + code.co_kwonlyargcount
+    starred = code.co_varnames[named : named + bool(flags & _VARARGS) + bool(flags & _VARKEYWORDS)]
+    split = bool(flags & _VARARGS)
+    parameters = (code.co_varnames[:positional] + starred[:split] + code.co_varnames[positional:named] + starred[split:])[:_MOST_PARAMETERS]
+    yields = flags & _ASYNC_GENERATOR or (flags & _GENERATOR and not flags & _AWAITABLE_GENERATOR and code.co_name != "__await__")
+    declared = name
+    while declared.endswith(">") and ".<locals>." in declared:
+        declared = declared.rpartition(".<locals>.")[0]
+    short = name.replace(".<locals>", "")
+    if "." not in name.partition(".<locals>")[0] and source.module != "__main__":
+        short = f"{source.module.rpartition('.')[2]}.{short}"
+    description = (
+        f"{source.module}.{name}",
+        short,
+        f"{source.module}.{declared}" if declared != name else "",
+        source.path,
+        code.co_firstlineno,
+        max(code.co_firstlineno, *(line or 0 for _, _, line in code.co_lines())),
+        _IS_TEST * source.is_test + _YIELDS * bool(yields),
+        " ".join(parameters),
+        _COMMAND_TEXT if source.path == "<string>" else "",
+    )
+    return description, tuple(hooks.place(code, parameter) for parameter in parameters)
+
+
+def classify(code: CodeType, namespace: dict[str, object], called_from_scope: bool) -> tuple[object, ...] | None:
+    """Return a description and the places of the parameters, if the code is recorded, and its two hooks."""
+    key = (text(entry(namespace, "__name__")), code.co_filename)
+    source = _sources.get(key) or _sources.setdefault(key, _Source(*key, namespace))
+    name = _qualified_name(source, code)
+    is_module = name == hooks.MODULE
+    if is_module and force.ORDERS:
+        force.apply(code)
+
+    # A comprehension counts as a part of the function around it, as it is from 3.12 on. Of the bodies
+    # of modules and classes only the program's own is a call.
+    is_call = (code.co_flags & _FUNCTION and code.co_varnames[:1] != (".0",)) or (is_module and key[0] == "__main__")
+    is_call = is_call and not code.co_name.startswith(("<generic ", "__annotate"))
+    recorded = source.recorded and (source.path != "<string>" or _in_command(code)) and is_call
+    if called_from_scope and not source.recorded and source.package and source.package not in _packages_outside:
+        _packages_outside.add(source.package)
+        native.send("note", "outside", f"recorded code called {source.package}, which is out of scope", source.package)
+
+    found = hooks.find("__main__" if is_module and key[0] == "__main__" else source.module, name, code)
+    if not recorded and not found:
+        return None
+    start, end = found or (None, None)
+    return *(_describe(source, name, code) if recorded else (None, None)), hooks.bind(start, code), hooks.bind(end, code)

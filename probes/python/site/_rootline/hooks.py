@@ -1,0 +1,107 @@
+"""The register of hooks: functions that run at the start or the end of a library's function.
+
+A hook's parameters name the locals that it wants of the hooked frame, and one that is missing there is
+None. Three names are special: result, error, and state, which is what the hook at the start returned.
+A generator or a coroutine has one start and one end.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from . import native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType
+    from typing import Any, TypeVar
+
+    Hook = Callable[..., Any]
+    H = TypeVar("H", bound=Hook)
+
+MODULE = "<module>"
+_SPECIAL = {"result": -2, "error": -3, "state": -4}
+_MISSING = -1
+
+# Each holds a hook for the start and one for the end. The first is keyed by module and qualified name.
+by_name: dict[str, dict[str, list[Hook | None]]] = {}
+# The second is keyed by the last parameters, for what is known by its signature wherever it is.
+by_signature: dict[str, list[tuple[str, tuple[str, ...], list[Hook | None]]]] = {}
+
+
+def _register(moment: int, modules: str, names: tuple[str, ...]) -> Callable[[H], H]:
+    def register(hook: H) -> H:
+        for module in modules.split():
+            for name in names:
+                by_name.setdefault(module, {}).setdefault(name, [None, None])[moment] = hook
+        return hook
+
+    return register
+
+
+def before(modules: str, *names: str) -> Callable[[H], H]:
+    """Run a hook when any of some functions, in any of some modules, starts."""
+    return _register(0, modules, names)
+
+
+def after(modules: str, *names: str) -> Callable[[H], H]:
+    """Run a hook when one of them ends."""
+    return _register(1, modules, names)
+
+
+def around_any(prefix: str, parameters: str, start: Hook | None, end: Hook | None = None) -> None:
+    """Hook every function whose name has a prefix, and whose only parameters but self are these."""
+    names = tuple(parameters.split())
+    by_signature.setdefault(names[-1], []).append((prefix, names, [start, end]))
+
+
+def find(module: str, name: str, code: CodeType) -> list[Hook | None] | None:
+    """Return the hooks of a function."""
+    found = by_name[module].get(name) if module in by_name else None
+    if found or not code.co_argcount:
+        return found
+    given = code.co_varnames[: code.co_argcount]
+    for prefix, names, hooks in by_signature.get(given[-1], ()):
+        if code.co_name.startswith(prefix) and names in (given, given[1:]):
+            return hooks
+    return None
+
+
+def place(code: CodeType, name: str) -> int:
+    """Return where a frame keeps a local: twice its index, plus one if it may be in a cell."""
+    in_cells = code.co_cellvars + code.co_freevars
+    if sys.version_info >= (3, 11):
+        names = code.co_varnames + tuple(cell for cell in code.co_cellvars if cell not in code.co_varnames) + code.co_freevars
+    else:
+        names = tuple("" if local in in_cells else local for local in code.co_varnames) + in_cells
+    return 2 * names.index(name) + (name in in_cells) if name in names else _MISSING
+
+
+def bind(hook: Hook | None, code: CodeType) -> tuple[object, ...] | None:
+    """Return a hook as the library takes it."""
+    if hook is None:
+        return None
+    wanted = hook.__code__.co_varnames[: hook.__code__.co_argcount]
+    return (hook, *(_SPECIAL.get(name) or place(code, name) for name in wanted))
+
+
+_marks: dict[int, object] = {}
+_numbers = iter(range(1, 1 << 31))
+
+
+def set_mark(span: native.Span | None, value: object) -> int:
+    """Put all beneath the hooked frame under a span, and let it find a value until clear_mark."""
+    number = next(_numbers, 0)
+    _marks[number] = value
+    native.enter(span, number)
+    return number
+
+
+def marked() -> Any:
+    """Return the value of the nearest mark above, or None."""
+    return _marks.get(native.mark())
+
+
+def clear_mark(number: int) -> None:
+    _marks.pop(number, None)

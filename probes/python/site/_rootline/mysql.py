@@ -1,0 +1,66 @@
+"""PyMySQL."""
+
+from __future__ import annotations
+
+from . import sql
+from .hooks import after, before
+from .native import peek
+from .safe import of
+
+_IN_TRANSACTION = 1
+
+
+def _in_transaction(connection: object) -> bool:
+    """The server's status comes only with answers that have no rows, so a transaction may have begun unseen."""
+    status = peek(connection, "server_status")
+    return type(status) is int and bool(status & _IN_TRANSACTION)
+
+
+@before("pymysql.cursors", "Cursor.execute")
+def _execute(query: object, args: object) -> sql.Statement | None:
+    return sql.begin(query, args if args is None or of(args, list, tuple, dict) else [args])
+
+
+@before("pymysql.cursors", "Cursor.executemany")
+def _execute_many(query: object, args: object) -> sql.Statement | None:
+    return sql.begin(query, args, many=True)
+
+
+@after("pymysql.cursors", "Cursor.execute", "Cursor.executemany")
+def _executed(state: sql.Statement | None, self: object, result: object, error: object) -> None:
+    if state:
+        connection = peek(self, "connection")
+        state.columns = sql.column_names(peek(self, "description")) if error is None else None
+        state.finish(connection, _in_transaction(connection), error, result)
+        sql.statements.put(self, state)
+
+
+@after("pymysql.cursors", "Cursor.fetchmany", "Cursor.fetchall")
+def _fetched(self: object, result: object) -> None:
+    sql.fetched(self, result)
+
+
+@after("pymysql.cursors", "Cursor.fetchone", "SSCursor.read_next")
+def _fetched_one(self: object, result: object, error: object) -> None:
+    sql.fetched_one(self, result, error)
+
+
+@before("pymysql.connections", "Connection.begin")
+def _begin() -> sql.Statement | None:
+    return sql.begin("BEGIN")
+
+
+@before("pymysql.connections", "Connection.commit")
+def _commit() -> sql.Statement | None:
+    return sql.begin("COMMIT")
+
+
+@before("pymysql.connections", "Connection.rollback")
+def _rollback() -> sql.Statement | None:
+    return sql.begin("ROLLBACK")
+
+
+@after("pymysql.connections", "Connection.begin", "Connection.commit", "Connection.rollback")
+def _ended(state: sql.Statement | None, self: object, error: object) -> None:
+    if state:
+        state.finish(self, _in_transaction(self), error)

@@ -1,0 +1,60 @@
+"""The probe's library in C. A span is None where nothing is being recorded, and then stands for the process's root."""
+
+from collections.abc import Callable
+from types import CodeType
+from typing import Any, NewType
+
+Span = NewType("Span", object)
+
+def choose(minor: int, /) -> bool:
+    """Pick the layout of a version. False means that this interpreter is not the probe's to record."""
+
+def caller_local(code: CodeType, place: int, /) -> object:
+    """Return a local of the calling frame, if that runs the code."""
+
+def start(spool: bytes | None, process: tuple[str, str, str], classify: Callable[..., object], judge: Callable[..., bool], /) -> bool:
+    """Open the way to the collector. Before 3.12 this also begins to listen."""
+
+def stop() -> None: ...
+def forked() -> None: ...
+def callback(event: str, disable: object, /) -> Callable[..., object]:
+    """Return the callback for an event of sys.monitoring."""
+
+def watch(function: object, before: Callable[[Any, Any, Any], object] | int | None, after: Callable[..., None] | None, /) -> bool:
+    """Call before(self, first, second) and after(state, self, result, error) around a function in C.
+
+    In place of before, 1 marks a task's constructor, 2 what copies a context and 3 what runs one.
+    """
+
+def peek(instance: object, /, *names: str) -> Any:
+    """Follow attributes as they are stored, with no descriptor. A missing one gives None."""
+
+def send(record: str, /, *parts: object) -> None:
+    """Write a record, whose parts are as in package batch."""
+
+def begin(record: str, /, *parts: object) -> Span | None:
+    """Write an effect, serve, log or test record here, given the parts after its span, parent and line."""
+
+def current() -> Span | None:
+    """Return the span under which the hooked call runs."""
+
+def mark() -> int:
+    """Return the mark of the nearest frame above that has one."""
+
+def enter(span: Span | None, mark: int, /) -> None:
+    """Give all beneath the hooked frame a mark, and a parent unless that is None."""
+
+def follow(span: Span | None, /) -> None:
+    """The same for a parent on another thread. One from an earlier test gives way to the running test."""
+
+def hide() -> None:
+    """Record nothing beneath the hooked frame."""
+
+def adopt(generator: object, span: Span | None, /) -> None:
+    """Give a generator that has not begun a parent, wherever it will run."""
+
+def set_test(top: Span | None, /) -> None:
+    """Say which test has whatever has no other parent."""
+
+def replace(constants: tuple[object, ...], index: int, constant: object, /) -> None:
+    """Change an item of a tuple."""

@@ -1,0 +1,140 @@
+"""Incoming requests, at any WSGI or ASGI application. Those are known by their parameters' names."""
+
+from __future__ import annotations
+
+import _socket
+
+from . import native
+from .hooks import around_any, clear_mark, marked, set_mark
+from .safe import entry, items, of, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FIRST_FINAL_STATUS = 200
+
+
+def address(end: object) -> str:
+    """Return a socket's address as the collector has it."""
+    host, port = [*items(end, 2), None, None][:2]
+    if type(port) is int or text(port):
+        return f"[{text(host)}]:{port}" if ":" in text(host) else f"{text(host)}:{port}"
+    return text(host) or text(end)
+
+
+def ends(sock: Any) -> tuple[str, str]:
+    """Return the near and the far end of a socket."""
+    try:
+        return address(_socket.socket.getsockname(sock)), address(_socket.socket.getpeername(sock))
+    except (OSError, TypeError):
+        return "", ""
+
+
+def header_fields(pairs: object) -> dict[str, str]:
+    """Return the first and last items of each pair as a name and a value."""
+    return {text(pair[0], "latin-1").title(): text(pair[-1], "latin-1") for pair in map(items, items(pairs)) if pair}
+
+
+class Connection:
+    """The socket that a server is answering on."""
+
+    def __init__(self, server: str, client: str) -> None:
+        self.server, self.client = server, client
+
+
+class Request:
+    """A request while its application runs. The applications within that one share it."""
+
+    def __init__(self, method: object, path: str, query: object, headers: dict[str, str], connection: Connection) -> None:
+        fields: dict[str, object] = {"headers": headers, "query": text(query)}
+        given = {name: value for name, value in fields.items() if value}
+        self.span = native.begin("serve", f"{text(method)} {path or '/'}", given, connection.client, connection.server)
+        self.status: int | None = None
+        self.has_request_body = self.has_response_body = False
+        self._mark = set_mark(self.span, self)
+
+    def read(self, body: Any) -> None:
+        """Take the start of the request's body, as the program reads it."""
+        if self.span and not self.has_request_body and of(body, bytes) and bytes.__len__(body):
+            self.has_request_body = True
+            native.send("body", self.span, body, None)
+
+    def answer(self, body: Any) -> None:
+        """Take the response's body: bytes, a list of them, or a generator that will give them."""
+        first = body if of(body, bytes) else [*items(body, 1), None][0]
+        if self.span and not self.has_response_body and of(first, bytes) and bytes.__len__(first):
+            self.has_response_body = True
+            native.send("body", self.span, None, first)
+        native.adopt(body, self.span)
+
+    def finish(self, error: object) -> None:
+        clear_mark(self._mark)
+        if self.span:
+            native.send("finish", self.span, self.status, error, None)
+
+
+def current_request() -> Request | None:
+    found = marked()
+    return found if type(found) is Request else None
+
+
+def wsgi_began(environ: Any) -> Request | None:
+    found = marked()
+    if type(found) is Request or not text(entry(environ, "REQUEST_METHOD")):
+        return None
+    if type(found) is not Connection:
+        client, server = ((entry(environ, f"{end}_{host}"), entry(environ, f"{end}_PORT")) for end, host in (("REMOTE", "ADDR"), ("SERVER", "NAME")))
+        # A test client makes up addresses, but no port of its own.
+        found = Connection(address(server), address(client)) if client[1] else Connection("", "")
+    headers = {
+        name.removeprefix("HTTP_").replace("_", "-").title(): text(value)
+        for name, value in dict.items(environ)
+        if type(name) is str and (name.startswith("HTTP_") or name == "CONTENT_TYPE") and text(value)
+    }
+    # WSGI passes the path's bytes as Latin-1.
+    path = text((text(entry(environ, "SCRIPT_NAME")) + text(entry(environ, "PATH_INFO"))).encode("latin-1", "replace"))
+    return Request(entry(environ, "REQUEST_METHOD"), path, entry(environ, "QUERY_STRING"), headers, found)
+
+
+def _wsgi_ended(state: Request | None, result: object, error: object) -> None:
+    if request := state or current_request():
+        request.answer(result)
+    if state:
+        state.finish(error)
+
+
+def _response_started(status: object) -> None:
+    code = text(status)[:3]
+    if code.isdecimal() and (request := current_request()):
+        request.status = int(code)
+
+
+def asgi_began(scope: object) -> Request | None:
+    if text(entry(scope, "type")) != "http" or current_request():
+        return None
+    connection = Connection(address(entry(scope, "server")), address(entry(scope, "client")))
+    headers = header_fields(entry(scope, "headers"))
+    return Request(entry(scope, "method"), text(entry(scope, "path")), entry(scope, "query_string"), headers, connection)
+
+
+def _asgi_ended(state: Request | None, error: object) -> None:
+    if state:
+        state.finish(error)
+
+
+def _message_sent(message: object) -> None:
+    """A message passes each middleware's send on its way out, so the server's has the last word on the status."""
+    kind, status = text(entry(message, "type")), entry(message, "status")
+    if kind.startswith("http.response.") and (request := current_request()):
+        if of(status, int) and int.__int__(status) >= _FIRST_FINAL_STATUS:
+            request.status = int.__int__(status)
+        request.answer(entry(message, "body"))
+
+
+around_any("", "environ start_response", wsgi_began, _wsgi_ended)
+around_any("", "scope receive send", asgi_began, _asgi_ended)
+around_any("send", "message", _message_sent)
+around_any("app_send", "message", _message_sent)
+for _parameters in ("status headers exc_info", "status response_headers exc_info", "status headers"):
+    around_any("start_response", _parameters, _response_started)

@@ -1,0 +1,87 @@
+"""What all SQL drivers share: statements, bind values, rows and transactions."""
+
+from __future__ import annotations
+
+from . import native
+from .hooks import clear_mark, marked, set_mark
+from .safe import Recent, entry, items, of, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOST_ROWS = 8
+_WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
+
+_transactions = Recent()
+_transaction_numbers = iter(range(1, 1 << 60))
+# The last statement of each cursor.
+statements = Recent()
+
+
+def by_parameter(sets: object) -> object:
+    """Turn the bind values of executemany into a list for each parameter, so that each keeps its name."""
+    first = items(sets, _MOST_ROWS)
+    if first and of(first[0], dict):
+        return {name: [entry(one, name) for one in first] for name in dict.keys(first[0]) if type(name) is str}
+    return [list(values) for values in zip(*map(items, first), strict=False)]
+
+
+class Statement:
+    """A statement from its start until its last row is read."""
+
+    def __init__(self, sql: object, binds: object = None, many: bool = False) -> None:
+        words = text(sql)
+        self.writes = words.lstrip()[:7].upper().startswith(_WRITES)
+        self.attributes: dict[str, int] = {"executions": len(items(binds))} if many and items(binds, 1) else {}
+        self.span = native.begin("effect", "sql", words, "", by_parameter(binds) if many else binds)
+        self.columns: list[str] | None = None
+        self.rows_read = 0
+        self._mark = 0
+
+    def enclose(self) -> Statement:
+        """Make whatever the driver runs for this statement a part of it."""
+        self._mark = set_mark(None, self)
+        return self
+
+    def finish(self, connection: object, in_transaction: bool, error: object, changed: object = None) -> None:
+        """End the statement, given the connection's state after it."""
+        clear_mark(self._mark)
+        number = _transactions.take(connection) or (next(_transaction_numbers) if in_transaction else None)
+        if number:
+            self.attributes["transaction"] = number
+        if in_transaction:
+            _transactions.put(connection, number)
+        counted = self.writes and error is None and type(changed) is int and changed >= 0
+        if self.span:
+            native.send("finish", self.span, changed if counted else None, error, self.attributes)
+
+    def read(self, rows: Any, convert: Any = None) -> None:
+        """Add a list or a tuple of rows that the program has fetched."""
+        if self.span and self.columns is not None and of(rows, list, tuple):
+            first, count = items(rows, max(_MOST_ROWS - self.rows_read, 0)), (list if of(rows, list) else tuple).__len__(rows)
+            self.rows_read += count
+            shown = [convert(row) for row in first] if convert else first
+            native.send("rows", self.span, count, self.columns if shown else None, shown or None)
+
+
+def begin(sql: object, binds: object = None, many: bool = False) -> Statement | None:
+    """Begin a statement in a driver that is written in Python, unless another encloses it."""
+    return None if type(marked()) is Statement else Statement(sql, binds, many).enclose()
+
+
+def fetched(cursor: object, rows: Any, convert: Any = None) -> None:
+    """Add a list or a tuple of rows to a cursor's statement."""
+    if statement := statements.get(cursor):
+        statement.read(rows, convert)
+
+
+def fetched_one(cursor: object, row: object, error: object, convert: Any = None) -> None:
+    """The same for one row, or None at the end."""
+    if error is None or of(error, StopIteration):
+        fetched(cursor, [] if row is None else [row], convert)
+
+
+def column_names(description: object) -> list[str] | None:
+    """Return the names in a description of plain tuples, or None for a statement that gives no rows."""
+    return [text(items(column, 1)[0]) for column in items(description)] or None

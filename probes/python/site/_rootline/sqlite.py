@@ -1,0 +1,86 @@
+"""sqlite3, which is written in C."""
+
+from __future__ import annotations
+
+import sys
+
+from . import native, sql
+from .hooks import MODULE, after
+from .native import peek
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_driver: Any = None
+
+
+def _in_transaction(connection: object) -> bool:
+    try:
+        return bool(_driver.Connection.in_transaction.__get__(connection))
+    except (_driver.Error, TypeError):
+        return False
+
+
+def _execute(_self: object, text: object, binds: object) -> sql.Statement:
+    return sql.Statement(text, binds)
+
+
+def _execute_many(_self: object, text: object, sets: object) -> sql.Statement:
+    return sql.Statement(text, sets, many=True)
+
+
+def _executed(statement: sql.Statement, self: object, cursor: object, error: object) -> None:
+    """End a statement of a cursor, or of a connection, which returns a cursor."""
+    connection = peek(self, "connection") if issubclass(type(self), _driver.Cursor) else self
+    statement.columns = sql.column_names(peek(cursor, "description"))
+    changed = None if cursor is None or statement.columns else _driver.Cursor.rowcount.__get__(cursor)
+    statement.finish(connection, _in_transaction(connection), error, changed)
+    sql.statements.put(self if cursor is None else cursor, statement)
+
+
+def _plain(row: Any) -> object:
+    return tuple(_driver.Row.__iter__(row)) if issubclass(type(row), _driver.Row) else row
+
+
+def _fetched(_state: None, cursor: object, rows: object, _error: object) -> None:
+    sql.fetched(cursor, rows, _plain)
+
+
+def _fetched_one(_state: None, cursor: object, row: object, error: object) -> None:
+    sql.fetched_one(cursor, row, error, _plain)
+
+
+def _commit(connection: object, _first: object, _second: object) -> sql.Statement | None:
+    return sql.Statement("COMMIT") if _in_transaction(connection) else None
+
+
+def _rollback(connection: object, _first: object, _second: object) -> sql.Statement | None:
+    return sql.Statement("ROLLBACK") if _in_transaction(connection) else None
+
+
+def _leave(connection: object, raised: object, _value: object) -> sql.Statement | None:
+    return (_commit if raised is None else _rollback)(connection, None, None)
+
+
+def _ended(statement: sql.Statement | None, connection: object, _result: object, error: object) -> None:
+    if statement:
+        statement.finish(connection, _in_transaction(connection), error)
+
+
+@after("sqlite3.dbapi2", MODULE)
+def _watch() -> None:
+    global _driver
+    if not (_driver := sys.modules.get("_sqlite3")):
+        return
+    cursor, connection = vars(_driver.Cursor), vars(_driver.Connection)
+    # Before 3.11 a connection's methods call those of a cursor.
+    for methods in (cursor, connection) if sys.version_info >= (3, 11) else (cursor,):
+        native.watch(methods["execute"], _execute, _executed)
+        native.watch(methods["executemany"], _execute_many, _executed)
+    # A connection's executescript always does.
+    native.watch(cursor["executescript"], _execute, _executed)
+    for name, hook in (("fetchone", _fetched_one), ("__next__", _fetched_one), ("fetchmany", _fetched), ("fetchall", _fetched)):
+        native.watch(cursor[name], None, hook)
+    for name, start in (("commit", _commit), ("rollback", _rollback), ("__exit__", _leave)):
+        native.watch(connection[name], start, _ended)

@@ -1,0 +1,40 @@
+"""Carries a call over to the threads, pool workers and tasks that it starts."""
+
+from __future__ import annotations
+
+import sys
+
+from . import native
+from .hooks import MODULE, after, before
+
+_MAKES_TASK, _MAKES_CONTEXT, _RUNS_CONTEXT = 1, 2, 3
+# What has been handed over and has not begun. A queue can be long, so this has no bound: an entry that
+# is never taken is a few bytes, and goes when its address is used again.
+_starters: dict[int, native.Span | None] = {}
+
+
+@before("threading", "Thread.start")
+@before("concurrent.futures.thread", "_WorkItem.__init__")
+def _handed_over(self: object) -> None:
+    span = _starters[id(self)] = native.current()
+    native.send("spawn", span)
+
+
+@before("threading", "Thread._bootstrap_inner")
+@before("concurrent.futures.thread", "_WorkItem.run")
+def _taken_up(self: object) -> None:
+    native.follow(_starters.pop(id(self), None))
+
+
+@after("asyncio.tasks", MODULE)
+def _watch_tasks() -> None:
+    if "_asyncio" in sys.modules:
+        native.watch(vars(sys.modules["_asyncio"].Task)["__init__"], _MAKES_TASK, None)
+
+
+@after("contextvars", MODULE)
+def _watch_contexts() -> None:
+    """An event loop's callbacks, asyncio.to_thread, anyio, trio and asgiref all run work in a copied context."""
+    contexts = sys.modules["_contextvars"]
+    native.watch(contexts.copy_context, _MAKES_CONTEXT, None)
+    native.watch(vars(contexts.Context)["run"], _RUNS_CONTEXT, None)
