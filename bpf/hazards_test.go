@@ -21,7 +21,9 @@ func TestCompiledObjectsStayWithinTheStackLimit(t *testing.T) {
 		require.NoError(t, checkObject(spec))
 		for _, program := range spec.Programs {
 			sizes := stackSizes(program.Instructions)
-			assert.Greater(t, len(sizes), 1, "the functions that %s calls are measured too", program.Name)
+			for _, called := range append(program.Instructions.FunctionReferences(), program.Name) {
+				assert.Contains(t, sizes, called, "the functions that %s calls are measured too", program.Name)
+			}
 			for function, size := range sizes {
 				assert.LessOrEqual(t, size, int64(48), "%s: %s", path, function)
 			}

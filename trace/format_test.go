@@ -34,7 +34,7 @@ func fill(random *rand.Rand, v reflect.Value, depth int) {
 			fill(random, v.Field(i), depth)
 		}
 	case reflect.Pointer:
-		if depth > 0 && random.IntN(2) == 0 {
+		if depth > 0 && v.Type() != reflect.TypeFor[*Share]() && random.IntN(2) == 0 {
 			v.Set(reflect.New(v.Type().Elem()))
 			fill(random, v.Elem(), depth-1)
 		}
