@@ -99,7 +99,7 @@ func (c *inquiry) originOf(err *trace.Error, from *trace.Node) *trace.Node {
 	for from != nil {
 		var next *trace.Node
 		for _, child := range from.Children {
-			if child.Error != nil && child.Error.Message != "" && strings.Contains(err.Message, child.Error.Message) {
+			if e := child.Error; e != nil && (e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
 				next = child
 			}
 		}

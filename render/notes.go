@@ -18,7 +18,7 @@ func notes(r *trace.Recording, most int) string {
 		lines = append(lines, "the recording is incomplete: the run is still going, or Rootline was stopped")
 	}
 	// What spoils the most comes first.
-	for _, kind := range []trace.NoteKind{trace.Missed, trace.Gap, trace.Limit, trace.Outside} {
+	for _, kind := range []trace.NoteKind{trace.Altered, trace.Missed, trace.Gap, trace.Limit, trace.Outside} {
 		for _, note := range r.Notes {
 			if note.Kind == kind && (kind != trace.Outside || len(r.Processes) == 0) {
 				lines = append(lines, note.Text)

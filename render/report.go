@@ -29,7 +29,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 	failed := failedAmong(engine, scenarios)
 	footer := notes(r, 3)
 	if len(failed) == 0 {
-		text := summary(r)
+		text := summary(r) + mostlyOutside(r)
 		if scenarios != nil {
 			text = "Found nothing wrong: " + heading(scenarios[0], trace.Failure{}, 0) + "\n"
 		}
@@ -162,7 +162,7 @@ func (s *section) head(size int) string {
 
 func (s *section) lead() string {
 	if len(s.Suspects) == 0 {
-		return "\nNo recorded function ran in it. To widen the scope, add --include PACKAGE to the run.\n"
+		return "\nNo recorded function ran in it. " + s.widening() + "\n"
 	}
 	first := s.Suspects[0]
 	text := fmt.Sprintf("\nMost likely  %s  %s\n", shortName(first.Function), oneLine(first.Function.Where(), 300))
@@ -177,7 +177,9 @@ func (s *section) lead() string {
 		text += fmt.Sprintf("  Calls of %s, such as %s, were not all watched. For those: %s\n",
 			count(len(s.Muted), "hot function"), shortName(s.Muted[0]), shellWords(rerun))
 	} else if first.Function.Test {
-		text += "  Only test code was recorded in it. If it tests another module, add --include PACKAGE to the run.\n"
+		text += "  Only test code was recorded in it. " + s.widening() + "\n"
+	} else if advice := s.widening(); advice != "" {
+		text += "  " + advice + "\n"
 	}
 	return text
 }

@@ -94,15 +94,34 @@ func (p painter) outcome(s *trace.Span) string {
 		text = " raised (below)"
 	case s.Ending == trace.Threw && s.Error != nil:
 		text = " raised " + oneLine(s.Error.String(), 2*p.width)
+	case s.Error != nil && s.Kind == trace.HTTPIn && s.Result.Kind == trace.Number:
+		text = " -> " + fit(s.Result, narrow) + " for " + oneLine(s.Error.String(), 2*p.width)
 	case s.Error != nil && s.Kind != trace.Call:
 		text = " -> " + oneLine(s.Error.String(), 2*p.width)
 	case s.Result.Kind != trace.Absent:
 		text = " -> " + p.result(s)
 	}
+	if len(s.Changed) > 0 {
+		text += " (sets " + cut(p.fields(changes(s.Changed)), 3*p.width) + ")"
+	}
 	for _, caught := range s.Caught[:min(len(s.Caught), 1)] {
 		text += " (caught " + oneLine(caught.String(), p.width) + ")"
 	}
 	return text
+}
+
+// changes names each field of an argument that a call changed.
+func changes(changed []trace.Field) (fields []trace.Field) {
+	for _, arg := range changed {
+		if arg.Value.Kind != trace.Record {
+			fields = append(fields, arg)
+			continue
+		}
+		for _, f := range arg.Value.Items {
+			fields = append(fields, trace.Field{Name: arg.Name + "." + f.Name, Value: f.Value})
+		}
+	}
+	return fields
 }
 
 func (p painter) result(s *trace.Span) string {
