@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -36,8 +37,9 @@ type function struct {
 	heat    int
 	unmutes int
 	// open counts its kept calls that have not ended.
-	open  int
-	cheap bool
+	open   int
+	cheap  bool
+	giving mask.Hint
 	// tally is the one that was used last.
 	tally *tally
 }
@@ -72,8 +74,6 @@ type tally struct {
 	calls    int
 	excused  int
 	edges    map[trace.Edge]struct{}
-	// paths holds the last slices whose edges were counted.
-	paths [4][]trace.Edge
 }
 
 // tally returns a function's tally, which will be written at the next flush.
@@ -103,17 +103,13 @@ func (s *span) tally() *tally {
 }
 
 // count adds a path's edges, and reports whether any was new.
-func (t *tally) count(path []trace.Edge) (fresh bool) {
-	if len(path) == 0 {
-		return false
-	}
-	for _, counted := range t.paths {
-		if len(counted) == len(path) && &counted[0] == &path[0] {
+func (t *tally) count(path []trace.Edge, share *trace.Share) (fresh bool) {
+	if share != nil {
+		if counter, _ := share.Memo.(*tally); counter == t {
 			return false
 		}
+		share.Memo = t
 	}
-	copy(t.paths[1:], t.paths[:])
-	t.paths[0] = path
 	for _, edge := range path {
 		if _, seen := t.edges[edge]; !seen {
 			if t.edges == nil {
@@ -184,7 +180,7 @@ func (s *span) excuse() bool {
 
 // matters counts a call's path, and reports whether its end is a reason to keep it.
 func (s *span) matters(end *event.End) bool {
-	newPath := s.tally().count(end.Path)
+	newPath := s.tally().count(end.Path, end.PathShare)
 	notable := end.Error != nil || end.Caught != nil || end.Ending == trace.Running
 	// The path of a call whose end was not seen is only the start of one.
 	return s.kept || newPath && end.Ending != trace.Unseen || notable && s.excuse()

@@ -101,8 +101,12 @@ func (p painter) outcome(s *trace.Span) string {
 	case s.Result.Kind != trace.Absent:
 		text = " -> " + p.result(s)
 	}
-	if len(s.Changed) > 0 {
-		text += " (sets " + cut(p.fields(changes(s.Changed)), 3*p.width) + ")"
+	if len(s.Changed) > 0 && !p.relayed {
+		var parts []string
+		for _, f := range changes(s.Changed) {
+			parts = append(parts, oneLine(f.Name, narrow)+"="+fit(f.Value, p.width))
+		}
+		text += " (sets " + cut(strings.Join(parts, ", "), max(p.width*p.width/40, p.width)) + ")"
 	}
 	for _, caught := range s.Caught[:min(len(s.Caught), 1)] {
 		text += " (caught " + oneLine(caught.String(), p.width) + ")"

@@ -78,6 +78,8 @@ type Function struct {
 	// Owner is the full name of the declared function around a closure.
 	Owner string `json:"owner,omitempty"`
 	Location
+	// Parameters, if a probe gives them, spares each call the names of its arguments.
+	Parameters []string `json:"parameters,omitempty"`
 	// Test marks a test and the helpers beside it.
 	Test bool `json:"test,omitempty"`
 	// Blind says why the function's calls have no values, if they have none.

@@ -111,7 +111,7 @@ func readLabel(file io.ReaderAt, offset int64) (label, int64, error) {
 // The constructors fail only for bad options.
 var (
 	packer = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<19))
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<19))
 		return e
 	})
 	unpacker = sync.OnceValue(func() *zstd.Decoder {

@@ -272,7 +272,7 @@ func FuzzSpanRecord(f *testing.F) {
 	_, written := randomFile(f, 10)
 	for _, s := range written {
 		var e encoder
-		e.span(&s, new(cursor), sharing{})
+		e.span(&s, new(cursor), &context{})
 		f.Add(string(e))
 	}
 	f.Add("\x08\x02" + strings.Repeat("\x01\x00\x08\x02", 1000))
@@ -283,7 +283,7 @@ func FuzzSpanRecord(f *testing.F) {
 			return
 		}
 		var e encoder
-		e.span(&first, new(cursor), sharing{})
+		e.span(&first, new(cursor), &context{})
 		(&decoder{rest: string(e)}).span(&second, new(cursor))
 		require.Equal(t, first, second)
 	})

@@ -2,15 +2,17 @@ package trace
 
 import "time"
 
-// The parts of a span record, in the order in which they are written. A new part takes
+// The parts of a span record. A new part comes last and takes
 // the next bit, and an older reader skips it with the rest of the record.
 const (
-	hasKind = 1 << iota
+	hasCall = 1 << iota
 	hasParent
 	hasCallLine
 	hasArgs
 	hasEnd
 	hasResult
+	hasSharedPath
+	hasKind
 	hasPath
 	hasName
 	hasError
@@ -36,6 +38,9 @@ const (
 type cursor struct {
 	id   SpanID
 	time time.Duration
+	// These are of the last span to begin.
+	process ProcessID
+	thread  uint64
 }
 
 func (e *encoder) time(t time.Duration, at *cursor) {
@@ -48,10 +53,14 @@ func (d *decoder) time(at *cursor) time.Duration {
 	return at.time
 }
 
-func (e *encoder) span(s *Span, at *cursor, in sharing) {
-	parts := present(s.Kind != "", s.Parent != 0, s.CallLine != 0, len(s.Args) > 0, s.Ending != Running,
-		s.Result.Kind != Absent, len(s.Path) > 0, s.Name != "", s.Error != nil, len(s.Folded) > 0,
-		len(s.Attributes) > 0, len(s.Caught) > 0, len(s.Changed) > 0, len(s.Steps) > 0)
+func (e *encoder) span(s *Span, at *cursor, in *context) {
+	usual, walked := s.Kind == Call && s.Process == at.process && s.Thread == at.thread, len(s.Path) > 0
+	parts := part(hasCall, usual) | part(hasKind, s.Kind != "" && !usual) | part(hasParent, s.Parent != 0) |
+		part(hasCallLine, s.CallLine != 0) | part(hasArgs, len(s.Args) > 0) | part(hasEnd, s.Ending != Running) |
+		part(hasResult, s.Result.Kind != Absent) | part(hasSharedPath, walked && s.PathShare != nil) |
+		part(hasPath, walked && s.PathShare == nil) | part(hasName, s.Name != "") | part(hasError, s.Error != nil) |
+		part(hasFolded, len(s.Folded) > 0) | part(hasAttributes, len(s.Attributes) > 0) |
+		part(hasCaught, len(s.Caught) > 0) | part(hasChanged, len(s.Changed) > 0) | part(hasSteps, len(s.Steps) > 0)
 	e.uint(parts)
 	e.int(int64(s.ID - at.id))
 	at.id = s.ID
@@ -59,6 +68,9 @@ func (e *encoder) span(s *Span, at *cursor, in sharing) {
 		e.string(string(s.Kind))
 		e.uint(uint64(s.Process))
 		e.uint(s.Thread)
+		at.process, at.thread = s.Process, s.Thread
+	}
+	if parts&(hasKind|hasCall) != 0 {
 		e.uint(uint64(s.Function))
 		e.time(s.Start, at)
 	}
@@ -69,14 +81,17 @@ func (e *encoder) span(s *Span, at *cursor, in sharing) {
 		e.int(int64(s.CallLine))
 	}
 	if parts&hasArgs != 0 {
-		e.sharedFields(s.Args, in)
+		e.fields(s.Args, in.parameters, in)
 	}
 	if parts&hasEnd != 0 {
 		e.uint(uint64(s.Ending))
 		e.time(s.End, at)
 	}
 	if parts&hasResult != 0 {
-		e.sharedValue(&s.Result, in)
+		e.value(&s.Result, in)
+	}
+	if parts&hasSharedPath != 0 {
+		e.sharedPath(s, in)
 	}
 	if parts&hasPath != 0 {
 		e.path(s.Path)
@@ -95,7 +110,7 @@ func (e *encoder) span(s *Span, at *cursor, in sharing) {
 		}
 	}
 	if parts&hasAttributes != 0 {
-		e.fields(s.Attributes)
+		e.fields(s.Attributes, nil, in)
 	}
 	if parts&hasCaught != 0 {
 		e.uint(uint64(len(s.Caught)))
@@ -104,13 +119,13 @@ func (e *encoder) span(s *Span, at *cursor, in sharing) {
 		}
 	}
 	if parts&hasChanged != 0 {
-		e.sharedFields(s.Changed, in)
+		e.fields(s.Changed, nil, in)
 	}
 	if parts&hasSteps != 0 {
 		e.uint(uint64(len(s.Steps)))
 		for _, step := range s.Steps {
 			e.int(int64(step.Line))
-			e.fields(step.Locals)
+			e.fields(step.Locals, nil, in)
 		}
 	}
 }
@@ -120,9 +135,12 @@ func (d *decoder) span(s *Span, at *cursor) {
 	at.id += SpanID(d.int())
 	*s = Span{ID: at.id}
 	if parts&hasKind != 0 {
-		s.Kind = Kind(d.string())
-		s.Process = ProcessID(d.uint())
-		s.Thread = d.uint()
+		s.Kind, at.process, at.thread = Kind(d.string()), ProcessID(d.uint()), d.uint()
+	} else if parts&hasCall != 0 {
+		s.Kind = Call
+	}
+	if parts&(hasKind|hasCall) != 0 {
+		s.Process, s.Thread = at.process, at.thread
 		s.Function = FunctionID(d.uint())
 		s.Start = d.time(at)
 	}
@@ -141,6 +159,9 @@ func (d *decoder) span(s *Span, at *cursor) {
 	}
 	if parts&hasResult != 0 {
 		s.Result = d.value()
+	}
+	if parts&hasSharedPath != 0 {
+		s.Path = d.sharedPath()
 	}
 	if parts&hasPath != 0 {
 		s.Path = d.path()
@@ -168,11 +189,16 @@ func (d *decoder) span(s *Span, at *cursor) {
 	}
 }
 
-func (e *encoder) fields(fields []Field) {
+// fields leaves out each name that is the usual one for its position.
+func (e *encoder) fields(fields []Field, usual []string, in *context) {
 	e.uint(uint64(len(fields)))
 	for i := range fields {
-		e.string(fields[i].Name)
-		e.value(&fields[i].Value)
+		if i < len(usual) && fields[i].Name == usual[i] {
+			e.uint(0)
+		} else {
+			e.string(fields[i].Name)
+		}
+		e.value(&fields[i].Value, in)
 	}
 }
 
@@ -180,15 +206,19 @@ func (d *decoder) fields() []Field {
 	return list(d, func() Field { return Field{d.string(), d.value()} })
 }
 
-func (e *encoder) value(v *Value) {
-	parts := present(v.Text != "", len(v.Items) > 0, v.Type != "", v.More != 0, v.Identity != 0)
+func (e *encoder) value(v *Value, in *context) {
+	if v.Share != nil && e.reference(v.Share, in) {
+		return
+	}
+	parts := part(hasText, v.Text != "") | part(hasItems, len(v.Items) > 0) | part(hasType, v.Type != "") |
+		part(hasMore, v.More != 0) | part(hasIdentity, v.Identity != 0)
 	e.uint(uint64(v.Kind))
 	e.uint(parts)
 	if parts&hasText != 0 {
 		e.string(v.Text)
 	}
 	if parts&hasItems != 0 {
-		e.fields(v.Items)
+		e.fields(v.Items, nil, in)
 	}
 	if parts&hasType != 0 {
 		e.string(v.Type)
@@ -252,7 +282,7 @@ func (e *encoder) error(err *Error) {
 		e.string(frame.File)
 		e.int(int64(frame.Line))
 	}
-	e.uint(present(err.Cause != nil))
+	e.uint(part(1, err.Cause != nil))
 	if err.Cause != nil {
 		e.error(err.Cause)
 	}
@@ -272,7 +302,7 @@ func (e *encoder) tally(t *Tally) {
 	e.uint(uint64(t.Function))
 	e.uint(t.Calls)
 	e.uint(t.Folded)
-	e.uint(present(t.Muted))
+	e.uint(part(1, t.Muted))
 	e.path(t.Path)
 }
 

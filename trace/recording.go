@@ -226,7 +226,7 @@ func (r *Recording) Source(id FunctionID) *Source { return r.sources[id] }
 
 // records calls read with each record of one scenario, and the cursor of its segment.
 func (r *Recording) records(kind chunkKind, scenario ScenarioID, read func(*decoder, *cursor)) error {
-	shared := map[uint64]Value{}
+	shared := newShared()
 	for _, p := range r.index[kind][scenario] {
 		if r.cached[kind].chunk != p.chunk {
 			data, err := p.chunk.read(r.file)

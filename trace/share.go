@@ -1,61 +1,91 @@
 package trace
 
-// Share marks a value that many spans hold, so that a [Writer] writes it once for each scenario and
-// refers to it from then on. Copies of the value have the same Share. It counts only on a span's own
-// arguments, changes and result, and a reader's values have none.
+// Share marks a value or a path that many spans hold, so that a [Writer] writes it once for each scenario
+// and refers to it from then on. Copies of it have the same Share, and nothing in it has one. What a reader returns has none.
 type Share struct {
-	// Memo is for whoever prepares the value for writing.
+	// Memo is for whoever prepares it for writing.
 	Memo any
 
 	number   uint64
 	scenario ScenarioID
 }
 
-// Changed says that the value is no longer what was written.
+// Changed says that it is no longer what was written.
 func (s *Share) Changed() { s.scenario = 0 }
 
-// firstReference is the first kind of value that stands for a shared one's number.
+// firstReference is the kind of value that defines a shared one. Those above it stand for numbers.
 const firstReference = 64
 
-// sharing is what the records of one scenario are written with.
-type sharing struct {
+// A context is what a span's record is written in, beside its segment.
+type context struct {
 	scenario ScenarioID
-	last     *uint64
+	// parameters are those of the span's function.
+	parameters []string
+	// numbers holds the last number that was given to a value and to a path.
+	numbers *[2]uint64
 }
 
-func (e *encoder) sharedFields(fields []Field, in sharing) {
-	e.uint(uint64(len(fields)))
-	for i := range fields {
-		e.string(fields[i].Name)
-		e.sharedValue(&fields[i].Value, in)
+// number returns a share's number, and whether the scenario has it already.
+func (in *context) number(share *Share, sort int) (uint64, bool) {
+	if share.scenario == in.scenario && in.scenario != 0 {
+		return share.number, true
 	}
+	in.numbers[sort]++
+	share.scenario, share.number = in.scenario, in.numbers[sort]
+	return share.number, false
 }
 
-func (e *encoder) sharedValue(v *Value, in sharing) {
-	switch share := v.Share; {
-	case share == nil || in.scenario == 0:
-		e.value(v)
-	case share.scenario == in.scenario:
-		e.uint(firstReference + share.number)
-	default:
-		*in.last++
-		share.scenario, share.number = in.scenario, *in.last
+// reference writes a shared value's number, and reports whether that is all there is to write.
+func (e *encoder) reference(share *Share, in *context) bool {
+	number, known := in.number(share, 0)
+	if known {
+		e.uint(firstReference + number)
+	} else {
 		e.uint(firstReference)
-		e.uint(share.number)
-		e.value(v)
+		e.uint(number)
+	}
+	return known
+}
+
+func (e *encoder) sharedPath(s *Span, in *context) {
+	number, known := in.number(s.PathShare, 1)
+	if e.uint(number<<1 | part(1, !known)); !known {
+		e.path(s.Path)
 	}
 }
+
+// shared holds what the earlier records of a scenario have numbered.
+type shared struct {
+	values map[uint64]Value
+	paths  map[uint64][]Edge
+}
+
+func newShared() *shared { return &shared{map[uint64]Value{}, map[uint64][]Edge{}} }
 
 // sharedValue reads what follows a kind of firstReference or above. Numbers begin at 1.
 func (d *decoder) sharedValue(number uint64) Value {
-	if number == 0 && d.shared != nil && d.enter() {
-		number = d.uint()
-		d.shared[number] = d.value()
-		d.nesting--
+	// Shared values that held each other could stand for one of any size.
+	if d.defining {
+		d.fail()
+	} else if number == 0 {
+		number, d.defining = d.uint(), true
+		d.shared.values[number], d.defining = d.value(), false
 	}
-	v, known := d.shared[number]
+	v, known := d.shared.values[number]
 	if !known {
 		d.fail()
 	}
 	return v
+}
+
+func (d *decoder) sharedPath() []Edge {
+	number := d.uint()
+	if number&1 != 0 {
+		d.shared.paths[number>>1] = d.path()
+	}
+	path, known := d.shared.paths[number>>1]
+	if !known {
+		d.fail()
+	}
+	return path[:len(path):len(path)]
 }

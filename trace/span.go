@@ -89,7 +89,8 @@ type Span struct {
 	Changed    []Field
 	Attributes []Field
 	// Path is the set of edges that the call took.
-	Path []Edge
+	Path      []Edge
+	PathShare *Share
 	// Steps holds each line that a zoomed function ran, in order.
 	Steps []Step
 	// Folded counts the calls beneath this one that the budget left out.

@@ -56,8 +56,11 @@ func (r *Recording) Tree(scenario ScenarioID) (*Tree, error) {
 		} else if record.Kind != "" && record.ID != 0 {
 			node = &Node{Span: record}
 			node.Scenario = scenario
-			if f := r.functions[node.Function]; f != nil && node.Name == "" {
-				node.Name = f.Name
+			if f := r.functions[node.Function]; f != nil {
+				node.Name = cmp.Or(node.Name, f.Name)
+				for i := range min(len(node.Args), len(f.Parameters)) {
+					node.Args[i].Name = cmp.Or(node.Args[i].Name, f.Parameters[i])
+				}
 			}
 			t.byID[node.ID] = node
 			nodes = append(nodes, node)

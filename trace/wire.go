@@ -19,8 +19,9 @@ type decoder struct {
 	rest    string
 	nesting int
 	failed  bool
-	// shared holds the values that the scenario's earlier records have numbered.
-	shared map[uint64]Value
+	// shared is set for the records of spans. defining says that a shared value is being read.
+	shared   *shared
+	defining bool
 }
 
 func (d *decoder) fail() { d.rest, d.failed = "", true }
@@ -77,13 +78,10 @@ func list[T any](d *decoder, item func() T) []T {
 	return items
 }
 
-// present returns a mask with a bit set for each part that is there.
-func present(parts ...bool) uint64 {
-	var mask uint64
-	for i, there := range parts {
-		if there {
-			mask |= 1 << i
-		}
+// part returns a bit of a mask, if what it stands for is there.
+func part(bit uint64, there bool) uint64 {
+	if there {
+		return bit
 	}
-	return mask
+	return 0
 }

@@ -13,14 +13,20 @@ import (
 // chunkTarget is the size at which a chunk closes.
 const chunkTarget = 256 << 10
 
+// maxNamed bounds the functions whose calls go without the names of their arguments.
+const maxNamed = 1 << 20
+
 // Writer writes a recording. It is for one goroutine at a time. After an error it writes
 // nothing more, and Flush returns that error.
 type Writer struct {
 	file                    io.Writer
 	catalog, spans, tallies draft
 	record                  encoder
-	lastShared              uint64
-	err                     error
+	unpacked, packed        []byte
+	numbers                 [2]uint64
+	// parameters is indexed by function.
+	parameters [][]string
+	err        error
 }
 
 // A draft is a chunk that is still open.
@@ -30,6 +36,8 @@ type draft struct {
 	// last spares most records a look-up.
 	last         *openSegment
 	lastScenario ScenarioID
+	// spare is memory from the chunk before.
+	spare []byte
 }
 
 type openSegment struct {
@@ -46,7 +54,8 @@ func (d *draft) segment(scenario ScenarioID) *openSegment {
 		if d.segments == nil {
 			d.segments = map[ScenarioID]*openSegment{}
 		}
-		s = new(openSegment)
+		s = &openSegment{data: d.spare}
+		d.spare = nil
 		d.segments[scenario] = s
 	}
 	d.last, d.lastScenario = s, scenario
@@ -67,6 +76,10 @@ func (w *Writer) Add(entry Entry) {
 	if err != nil && w.err == nil {
 		w.err = err
 	}
+	if f := entry.Function; f != nil && f.Parameters != nil && f.ID < maxNamed {
+		w.parameters = append(w.parameters, make([][]string, max(int(f.ID)+1-len(w.parameters), 0))...)
+		w.parameters[f.ID] = f.Parameters
+	}
 	s := w.catalog.segment(0)
 	s.data = append(append(s.data, line...), '\n')
 	w.grew(&w.catalog, len(line)+1)
@@ -79,7 +92,11 @@ func (w *Writer) Add(entry Entry) {
 func (w *Writer) Span(span *Span) {
 	s := w.spans.segment(span.Scenario)
 	w.record = w.record[:0]
-	w.record.span(span, &s.cursor, sharing{span.Scenario, &w.lastShared})
+	in := context{scenario: span.Scenario, numbers: &w.numbers}
+	if span.Kind == Call && int(span.Function) < len(w.parameters) {
+		in.parameters = w.parameters[span.Function]
+	}
+	w.record.span(span, &s.cursor, &in)
 	w.put(&w.spans, s)
 }
 
@@ -114,7 +131,13 @@ func (w *Writer) Flush() error {
 }
 
 func (w *Writer) close(kind chunkKind, d *draft) {
-	defer func() { *d = draft{} }()
+	defer func() {
+		spare := d.spare
+		if d.last != nil {
+			spare = d.last.data[:0]
+		}
+		*d = draft{spare: spare}
+	}()
 	if d.size == 0 || w.err != nil {
 		return
 	}
@@ -123,15 +146,16 @@ func (w *Writer) close(kind chunkKind, d *draft) {
 		return
 	}
 	l := label{kind: kind}
-	data := make([]byte, 0, d.size)
+	w.unpacked = w.unpacked[:0]
 	for _, scenario := range slices.Sorted(maps.Keys(d.segments)) {
 		s := d.segments[scenario]
 		l.segments = append(l.segments, segment{scenario, len(s.data)})
-		data = append(data, s.data...)
+		w.unpacked = append(w.unpacked, s.data...)
 	}
-	packed := packer().EncodeAll(data, nil)
-	l.packed = len(packed)
-	_, w.err = w.file.Write(append(l.append(nil), packed...))
+	w.packed = packer().EncodeAll(w.unpacked, w.packed[:0])
+	l.packed = len(w.packed)
+	w.unpacked = append(l.append(w.unpacked[:0]), w.packed...)
+	_, w.err = w.file.Write(w.unpacked)
 }
 
 // Append adds entries to the catalog of a recording that nothing else is writing. A last

@@ -18,6 +18,8 @@ import (
 type Masker struct {
 	known known
 	names map[string]suspicion
+	// recent spares the names of a hot function's arguments a look-up.
+	recent [256]namedLevel
 	// tables holds the columns of those that were created with a secret among them.
 	tables map[string][]string
 }
@@ -70,14 +72,23 @@ func (m *Masker) Value(name string, v *trace.Value) {
 // judges matches the names of functions that give a verdict on a secret, rather than the secret.
 var judges = regexp.MustCompile(`^(?i:check|validate|verify|compare|match|is|has)[A-Z_]`)
 
-// Results is like Fields, and takes a function's name as a hint about the text that it returns.
-func (m *Masker) Results(function string, results []trace.Field) {
+// Hint is what a function's name says about the text that it returns.
+type Hint suspicion
+
+// Giving returns the hint in a function's full name.
+func (m *Masker) Giving(function string) Hint {
 	name := function[strings.LastIndexByte(function, '.')+1:]
 	if level := min(m.suspect(name), likely); level > innocent && !judges.MatchString(name) {
-		for i := range results {
-			if v := &results[i].Value; v.Kind == trace.String || v.Kind == trace.Bytes {
-				m.hide(v, level)
-			}
+		return Hint(level)
+	}
+	return Hint(innocent)
+}
+
+// Results is like Fields, for what a function returned.
+func (m *Masker) Results(hint Hint, results []trace.Field) {
+	for i := 0; suspicion(hint) > innocent && i < len(results); i++ {
+		if v := &results[i].Value; v.Kind == trace.String || v.Kind == trace.Bytes {
+			m.hide(v, suspicion(hint))
 		}
 	}
 	m.Fields(results)

@@ -51,10 +51,10 @@ func TestValuesUnderASecretsName(t *testing.T) {
 func TestWhatOnlyMentionsASecretDoesNotSpread(t *testing.T) {
 	m := New([]string{"SECRETS_BACKEND=memory"})
 	verdict := []trace.Field{{Value: trace.Text("invalid")}}
-	m.Results("auth.checkPassword", verdict)
+	m.Results(m.Giving("auth.checkPassword"), verdict)
 	assert.Equal(t, trace.Text("invalid"), verdict[0].Value)
 	given := []trace.Field{{Value: trace.Text("default")}}
-	m.Results("auth.(*User).Password", given)
+	m.Results(m.Giving("auth.(*User).Password"), given)
 	assert.Equal(t, trace.Secret, given[0].Value.Kind)
 	assert.Equal(t, `{Name: "database", Namespace: "default", Data: *}`,
 		under(m, "secret", record("Name", "database", "Namespace", "default", "Data", "plain")))

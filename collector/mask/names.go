@@ -78,6 +78,19 @@ func (m *Masker) suspect(name string) suspicion {
 	if len(name) < 3 || len(name) > 80 {
 		return innocent
 	}
+	recent := &m.recent[byte(len(name))*31+name[0]*7+name[1]*3+name[len(name)-1]]
+	if recent.name != name {
+		*recent = namedLevel{name, m.lookUp(name)}
+	}
+	return recent.level
+}
+
+type namedLevel struct {
+	name  string
+	level suspicion
+}
+
+func (m *Masker) lookUp(name string) suspicion {
 	level, cached := m.names[name]
 	if !cached {
 		if len(m.names) >= maxNames {

@@ -13,6 +13,8 @@ type memo struct {
 	level suspicion
 	// scrubbed is one more than the number of secrets that were known when it was last looked through.
 	scrubbed int
+	// differs says that a copy of the value as it came no longer stands for it. Its items are changed in place.
+	differs bool
 	// stricter is the same value under another name.
 	stricter *memo
 }
@@ -31,31 +33,34 @@ func (m *Masker) hideShared(v *trace.Value, level suspicion) {
 		found = m.remember(clone(first.value), new(trace.Share), level)
 		found.stricter, first.stricter = first.stricter, found
 	}
-	*v = found.value
+	if found.differs || found != first {
+		*v = found.value
+	}
 }
 
 func (m *Masker) remember(v trace.Value, share *trace.Share, level suspicion) *memo {
 	made := &memo{value: v, level: level}
 	made.value.Share = nil
 	m.hide(&made.value, level)
-	made.value.Share, share.Memo = share, made
+	made.value.Share, made.differs, share.Memo = share, made.value.Kind != v.Kind, made
 	return made
 }
 
 func (m *Masker) scrubShared(v *trace.Value) {
 	share := v.Share
 	known := share.Memo.(*memo)
-	if known.scrubbed == m.known.count+1 {
-		return
+	if known.scrubbed != m.known.count+1 {
+		// A secret that is learned on the way may be in a part that has been passed.
+		known.value.Share, known.scrubbed = nil, m.known.count+1
+		if m.scrubValue(&known.value) {
+			share.Changed()
+			known.differs = true
+		}
+		known.value.Share = share
 	}
-	known.value.Share = nil
-	// A secret that is learned on the way may be in a part that has been passed.
-	before := m.known.count
-	if m.scrubValue(&known.value) {
-		share.Changed()
+	if known.differs {
+		*v = known.value
 	}
-	known.value.Share, known.scrubbed = share, before+1
-	*v = known.value
 }
 
 func clone(v trace.Value) trace.Value {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -45,6 +46,8 @@ func Run(options RunOptions) (*Ran, error) {
 		session.Forced = append(session.Forced, force)
 	}
 
+	// The collector makes garbage fast and holds little, so some memory buys much time.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	start := time.Now()
 	out, err := createOutput(home, options.Out, start)
 	if err != nil {

@@ -156,6 +156,8 @@ type End struct {
 	Changed Values
 	// Attributes are those of an effect that were not known at its start.
 	Attributes []trace.Field
-	// Path has no edge twice. The collector only reads it, so many calls may have the same slice.
-	Path []trace.Edge
+	// Path has no edge twice. The collector only reads it, so many calls may have the same slice,
+	// and then the same PathShare.
+	Path      []trace.Edge
+	PathShare *trace.Share
 }

@@ -97,12 +97,12 @@ func (p *process) call() {
 	for range p.in.Count() {
 		s.args = append(s.args, p.value())
 	}
-	if f == nil || len(s.args) > len(f.parameters) || p.in.Failed() {
+	if f == nil || len(s.args) > len(f.Parameters) || p.in.Failed() {
 		p.in.Fail()
 		return
 	}
 	if call.Func = f.handle; len(s.args) > 0 {
-		call.Args = p.loans.lend(&p.loans.args, f.parameters, s.args, nil)
+		call.Args = p.loans.lend(&p.loans.args, f.Parameters, s.args, nil)
 	}
 	s.handle, s.open, s.function, s.request = parent.handle.Call(call), true, f, parent.request
 }
@@ -149,7 +149,7 @@ func (p *process) leave() {
 	for range p.in.Count() {
 		changed = append(changed, p.value())
 	}
-	path := p.in.Bytes()
+	taken := p.in.Bytes()
 	if !s.open || s.function == nil || len(changed) > len(s.args) || end.Ending > trace.Unseen {
 		p.in.Fail()
 		return
@@ -163,9 +163,10 @@ func (p *process) leave() {
 		end.Results = p.loans.lend(&p.loans.result, unnamed, result[:], nil)
 	}
 	if len(changed) > 0 {
-		end.Changed = p.loans.lend(&p.loans.changed, s.function.parameters, changed, s.args)
+		end.Changed = p.loans.lend(&p.loans.changed, s.function.Parameters, changed, s.args)
 	}
-	end.Path, s.open = s.function.path(path), false
+	path := s.function.path(taken)
+	end.Path, end.PathShare, s.open = path.edges, &path.share, false
 	s.handle.End(end)
 }
 
@@ -191,11 +192,12 @@ func (p *process) settleExceptions(s *span, end *event.End) {
 func yieldedValues(first []*value, count int, returned *value) event.Values {
 	return func() []trace.Field {
 		list := trace.Value{Kind: trace.List, Type: "yield", More: max(count-len(first), 0)}
-		for _, v := range first {
-			list.Items = append(list.Items, trace.Field{Value: v.own()})
+		list.Items = make([]trace.Field, len(first))
+		for i, v := range first {
+			list.Items[i].Value = *v.shared()
 		}
-		if last := returned.own(); last.Kind > trace.Null {
-			return []trace.Field{{Value: list}, {Value: last}}
+		if last := returned.shared(); last.Kind > trace.Null {
+			return []trace.Field{{Value: list}, {Value: *last}}
 		}
 		return []trace.Field{{Value: list}}
 	}

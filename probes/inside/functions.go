@@ -15,23 +15,28 @@ const maxPaths = 256
 
 type function struct {
 	trace.Function
-	handle     event.Func
-	parameters []string
-	yields     bool
+	handle event.Func
+	yields bool
 	// edges are in the order of their bits, and paths is keyed by those.
-	edges    []trace.Edge
-	paths    map[string][]trace.Edge
-	lastBits string
-	lastPath []trace.Edge
+	edges []trace.Edge
+	paths map[string]*path
+	// last spares most calls a look-up.
+	last *path
+}
+
+type path struct {
+	bits  string
+	edges []trace.Edge
+	share trace.Share
 }
 
 func (p *process) defineFunction() {
 	number := p.in.Uint()
-	f := &function{Function: trace.Function{Name: p.in.Text(), Short: p.in.Text(), Owner: p.in.Text()}, paths: map[string][]trace.Edge{}}
-	path, first, last, flags := p.in.Text(), int(p.in.Uint()), int(p.in.Uint()), p.in.Uint()
-	f.File, _ = p.session.Scope.Relative(path)
-	f.Line, f.Test, f.yields, f.parameters = first, flags&batch.IsTest != 0, flags&batch.Yields != 0, strings.Fields(p.in.Text())
-	source := p.sources.lines(path, p.in.Text(), first, last)
+	f := &function{Function: trace.Function{Name: p.in.Text(), Short: p.in.Text(), Owner: p.in.Text()}, last: new(path)}
+	file, first, last, flags := p.in.Text(), int(p.in.Uint()), int(p.in.Uint()), p.in.Uint()
+	f.File, _ = p.session.Scope.Relative(file)
+	f.Line, f.Test, f.yields, f.Parameters = first, flags&batch.IsTest != 0, flags&batch.Yields != 0, strings.Fields(p.in.Text())
+	source := p.sources.lines(file, p.in.Text(), first, last)
 	f.handle = p.recorded().Function(event.Function{Function: f.Function, SourceLine: first, Source: source, Cheap: true})
 	p.functions[number] = f
 }
@@ -45,26 +50,26 @@ func (p *process) defineEdge() {
 	f.edges = append(f.edges, edge)
 }
 
-// path returns the edges whose bits are set. Calls that went the same way get the same slice.
-func (f *function) path(set []byte) []trace.Edge {
-	if string(set) == f.lastBits {
-		return f.lastPath
+// path returns the edges whose bits are set. Calls that went the same way get the same one.
+func (f *function) path(set []byte) *path {
+	if string(set) == f.last.bits {
+		return f.last
 	}
-	path, known := f.paths[string(set)]
-	if !known {
-		for i, eight := range set {
-			for ; eight != 0; eight &= eight - 1 {
-				if n := i*8 + bits.TrailingZeros8(eight); n < len(f.edges) {
-					path = append(path, f.edges[n])
-				}
+	if f.last = f.paths[string(set)]; f.last != nil {
+		return f.last
+	}
+	f.last = &path{bits: string(set)}
+	for i, eight := range set {
+		for ; eight != 0; eight &= eight - 1 {
+			if n := i*8 + bits.TrailingZeros8(eight); n < len(f.edges) {
+				f.last.edges = append(f.last.edges, f.edges[n])
 			}
 		}
-		slices.SortFunc(path, trace.Edge.Compare)
-		if len(f.paths) >= maxPaths {
-			clear(f.paths)
-		}
-		f.lastBits, f.lastPath = string(set), path
-		f.paths[f.lastBits] = path
 	}
-	return path
+	slices.SortFunc(f.last.edges, trace.Edge.Compare)
+	if f.paths == nil || len(f.paths) >= maxPaths {
+		f.paths = map[string]*path{}
+	}
+	f.paths[f.last.bits] = f.last
+	return f.last
 }

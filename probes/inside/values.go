@@ -14,10 +14,7 @@ type value struct {
 	bytes  []byte
 	parsed *shared
 	thrown *batch.Thrown
-	// change is how it differs from the last value that it replaced, whose serial is changedFrom.
-	change      *shared
-	serial      uint64
-	changedFrom uint64
+	serial uint64
 }
 
 type shared struct {
@@ -27,6 +24,9 @@ type shared struct {
 
 // shortestShared is the size from which a value is cheaper to refer to than to write again.
 const shortestShared = 8
+
+// maxChanges bounds the changes that are kept ready.
+const maxChanges = 1 << 13
 
 func share(v trace.Value) *shared {
 	s := &shared{Value: v}
@@ -63,19 +63,25 @@ func (v *value) own() trace.Value {
 
 // shared returns what every span that holds the value gets.
 func (v *value) shared() *trace.Value {
+	if v == nil {
+		return new(trace.Value)
+	}
 	if v.parsed == nil {
 		v.parsed = share(v.own())
 	}
 	return &v.parsed.Value
 }
 
-// since returns what is new in a value. Of an object that is the fields that differ, and otherwise all of it.
-func (v *value) since(old *value) *trace.Value {
-	if v.change != nil && v.changedFrom == old.serial {
-		return &v.change.Value
+// change returns what is new in a value.
+func (l *loans) change(old, now *value) *trace.Value {
+	pair := [2]uint64{old.serial, now.serial}
+	if l.changes[pair] == nil {
+		if l.changes == nil || len(l.changes) >= maxChanges {
+			l.changes = map[[2]uint64]*shared{}
+		}
+		l.changes[pair] = share(batch.Difference(old.bytes, now.bytes))
 	}
-	v.changedFrom, v.change = old.serial, share(batch.Difference(old.bytes, v.bytes))
-	return &v.change.Value
+	return &l.changes[pair].Value
 }
 
 // fields returns the items of a map by their keys, and those of a list by their positions from 1.
@@ -108,7 +114,9 @@ type loans struct {
 	free []*loan
 	// These are what the collector gets, for each part of a call.
 	args, result, changed []trace.Field
-	defined               uint64
+	// changes is keyed by the serials of two values. defined is the last serial.
+	changes map[[2]uint64]*shared
+	defined uint64
 }
 
 var unnamed = []string{""}
@@ -138,7 +146,7 @@ func (l *loans) repay(lent *loan) []trace.Field {
 		case lent.before[i] == nil:
 			continue
 		default:
-			got = v.since(lent.before[i])
+			got = l.change(lent.before[i], v)
 		}
 		if got.Kind != trace.Absent {
 			list = list[:len(list)+1]

@@ -118,9 +118,10 @@ static u8 *put_level(u8 *at, const struct traceback *level)
 static u8 scratch[1 << 20];
 
 // The values that were sent last, by their prints.
-static struct sent {
+#define WAYS 4
+static _Alignas(64) struct sent {
 	u64 print, serial;
-} sent[VALUES];
+} sent[VALUES / WAYS][WAYS];
 // The next value's. The lower bits are its number.
 static u64 serial = VALUES + 1;
 // A value is not used so close to the reuse of its number that one record could outlast it.
@@ -133,20 +134,27 @@ void forget_values(void)
 
 INLINE u16 number_of(u64 print)
 {
-	const struct sent *known = &sent[print % VALUES];
+	const struct sent *known = sent[print % (VALUES / WAYS)];
 
-	return known->print == print && serial - known->serial < VALUES - MARGIN ? known->serial % VALUES : 0;
+	for (int i = 0; i < WAYS; i++) {
+		if (known[i].print == print && serial - known[i].serial < VALUES - MARGIN)
+			return known[i].serial % VALUES;
+	}
+	return 0;
 }
 
 static u16 define(u64 print, u8 *end)
 {
+	struct sent *known = sent[print % (VALUES / WAYS)], *oldest = known;
 	u16 number = serial % VALUES;
 
 	if (end - scratch > LONGEST_RECORD)
 		end = put_text(scratch, KIND_ELIDED, "", 0, 0);
 	end_record(put_string(put_number(begin_record(RECORD_VALUE, end - scratch + 8), number), scratch,
 			      end - scratch));
-	sent[print % VALUES] = (struct sent){print, serial};
+	for (int i = 1; i < WAYS; i++)
+		oldest = known[i].serial < oldest->serial ? &known[i] : oldest;
+	*oldest = (struct sent){print, serial};
 	serial += 1 + (number == VALUES - 1);
 	return number;
 }
