@@ -219,23 +219,34 @@ func (s *span) keepRecent() {
 // fold counts a call that was not kept, and those beneath it, under the nearest that may be.
 func (s *span) fold() {
 	s.tally().record.Folded++
-	folds := append(s.folded, trace.Fold{Function: s.function.ID, Calls: 1})
+	folds := s.folded
 	s.call, s.end, s.folded = nil, nil, nil
 	s.parent = s.parent.live()
 	into := s.parent
 	if into == &into.scenario.top {
 		return
 	}
-	for _, fold := range folds {
-		if i := slices.IndexFunc(into.folded, func(f trace.Fold) bool { return f.Function == fold.Function }); i >= 0 {
-			into.folded[i].Calls += fold.Calls
-		} else {
-			into.folded = append(into.folded, fold)
-		}
+	// The first to be folded hands its own counts up whole.
+	if into.folded == nil {
+		into.folded, folds = folds, nil
 	}
+	for _, fold := range folds {
+		into.add(fold)
+	}
+	into.add(trace.Fold{Function: s.function.ID, Calls: 1})
 	if into.ended {
 		s.process.folds[into] = struct{}{}
 	}
+}
+
+func (s *span) add(fold trace.Fold) {
+	for i := range s.folded {
+		if s.folded[i].Function == fold.Function {
+			s.folded[i].Calls += fold.Calls
+			return
+		}
+	}
+	s.folded = append(s.folded, fold)
 }
 
 // writeCounts writes the tallies that changed, and the calls folded under spans that had ended.

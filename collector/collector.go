@@ -6,6 +6,8 @@
 package collector
 
 import (
+	"bufio"
+	"cmp"
 	"io"
 	"sync"
 	"time"
@@ -22,6 +24,7 @@ const flushInterval = time.Second
 type Collector struct {
 	// mu guards everything in this package.
 	mu     sync.Mutex
+	file   *bufio.Writer
 	writer *trace.Writer
 	masker *mask.Masker
 	budget int
@@ -47,8 +50,11 @@ type Collector struct {
 func New(file io.Writer, run trace.Run, environment []string) *Collector {
 	masker := mask.New(environment)
 	run.Command = masker.Command(run.Command)
+	// A write for each chunk would keep the scheduler busy in a run of millions of calls.
+	buffered := bufio.NewWriterSize(file, 1<<20)
 	c := &Collector{
-		writer:    trace.NewWriter(file, run),
+		file:      buffered,
+		writer:    trace.NewWriter(buffered, run),
 		masker:    masker,
 		budget:    run.Budget,
 		functions: map[functionKey]*trace.Function{},
@@ -57,6 +63,8 @@ func New(file io.Writer, run trace.Run, environment []string) *Collector {
 		stop:      make(chan struct{}),
 		stopped:   make(chan struct{}),
 	}
+	// An error shows again at each later flush.
+	_ = buffered.Flush()
 	go c.flushRegularly()
 	return c
 }
@@ -80,7 +88,7 @@ func (c *Collector) flushRegularly() {
 
 func (c *Collector) flush() error {
 	c.writeCounts()
-	return c.writer.Flush()
+	return cmp.Or(c.writer.Flush(), c.file.Flush())
 }
 
 // Note implements [event.Sink].
@@ -106,7 +114,7 @@ func (c *Collector) Close(exit trace.Exit) error {
 	// The exit goes last, in a chunk of its own: a file that has it is whole.
 	_ = c.flush()
 	c.writer.Add(trace.Entry{Exit: &exit})
-	return c.writer.Flush()
+	return c.flush()
 }
 
 var _ event.Sink = (*Collector)(nil)

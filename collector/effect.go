@@ -114,7 +114,8 @@ func (parent *span) Effect(e event.Effect) event.Span {
 		parent = s.place(parent, &e)
 		e.Attributes = append(e.Attributes, p.sockets.describe(e.Socket, e.Kind)...)
 	}
-	record := s.number(parent.keep(), e.Begin)
+	var record trace.Span
+	s.number(&record, parent.keep(), &e.Begin)
 	record.Kind, record.Name, record.Args, record.Attributes = e.Kind, e.Name, e.Args, e.Attributes
 	p.writer.Span(&record)
 	return s

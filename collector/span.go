@@ -73,7 +73,8 @@ func (s *span) keep() *span {
 }
 
 func (s *span) writeCall(parent *span, call *event.Call) {
-	record := s.number(parent, call.Begin)
+	var record trace.Span
+	s.number(&record, parent, &call.Begin)
 	record.Kind, record.Function = trace.Call, s.function.ID
 	if call.Args != nil {
 		record.Args = call.Args()
@@ -84,14 +85,12 @@ func (s *span) writeCall(parent *span, call *event.Call) {
 	s.function.open++
 }
 
-// number gives a span its ID, and returns the start of its first record.
-func (s *span) number(parent *span, begin event.Begin) trace.Span {
+// number gives a span its ID, and fills in the start of its first record.
+func (s *span) number(record *trace.Span, parent *span, begin *event.Begin) {
 	s.process.lastSpan++
 	s.id, s.kept, s.parent = s.process.lastSpan, true, parent
-	return trace.Span{
-		ID: s.id, Parent: parent.id, Scenario: s.scenario.record.ID, Process: s.process.id,
-		Thread: begin.Thread, CallLine: begin.CallLine, Start: begin.Time,
-	}
+	record.ID, record.Parent, record.Scenario, record.Process = s.id, parent.id, s.scenario.record.ID, s.process.id
+	record.Thread, record.CallLine, record.Start = begin.Thread, begin.CallLine, begin.Time
 }
 
 // amend writes a later record of a kept span.

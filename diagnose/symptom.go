@@ -99,7 +99,8 @@ func (c *inquiry) originOf(err *trace.Error, from *trace.Node) *trace.Node {
 	for from != nil {
 		var next *trace.Node
 		for _, child := range from.Children {
-			if e := child.Error; e != nil && (e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
+			// A log line only tells of an error.
+			if e := child.Error; e != nil && child.Kind != trace.Log && (e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
 				next = child
 			}
 		}

@@ -34,23 +34,25 @@ func TestAFileThatIsNoRecording(t *testing.T) {
 }
 
 func TestAMissingPrivilege(t *testing.T) {
-	p := place{t: t, folder: "/"}
+	p := public(t)
+	out := filepath.Join(p.folder, "run.rootline")
 	asNobody := func(args ...string) output {
-		cmd := p.command(append([]string{rootline}, args...)...)
-		if os.Geteuid() == 0 {
-			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-		}
-		return finish(t, cmd)
+		return finish(t, unprivileged(p.command(append([]string{rootline}, args...)...)))
 	}
-	expectOneMessage(t, asNobody("run", "--", "echo", "ran"), 125, "recording needs root or CAP_SYS_ADMIN", "sudo")
+	expectOneMessage(t, asNobody("run", "--out", out, "--", rootline, "version"), 125, "recording Go needs root or CAP_SYS_ADMIN", "sudo")
+	expectOneMessage(t, asNobody("run", "--out", out, "--transport", "bpf", "--", "echo", "ran"), 125, "sudo")
+	below := asNobody("run", "--out", out, "--", "sh", "-c", rootline+" version; exit 3")
+	assert.Equal(t, 3, below.code)
+	assert.Contains(t, below.stderr, "no go program could be recorded: recording Go needs root")
 	doctor := asNobody("doctor")
-	assert.Equal(t, 1, doctor.code)
+	assert.Zero(t, doctor.code, "Python can be recorded")
+	assert.Regexp(t, `ok +spool .*\nwarn +usdt `, doctor.stdout)
 	assert.Regexp(t, `FAIL +uprobes +this user may not load BPF programs: run .sudo`, doctor.stdout)
 }
 
 func TestDoctorWhereAllIsWell(t *testing.T) {
 	needRecording(t)
-	assert.Regexp(t, `^ok +launch .*\nok +uprobes .*\n\w+ +btf .*\nok +go +go1\.\d+`, scratch(t).must(rootline, "doctor"))
+	assert.Regexp(t, `^ok +launch .*\nok +uprobes .*\n\w+ +btf .*\nok +go +go1\.\d+.*\nok +spool .*\nok +usdt .*\n\w+ +python `, scratch(t).must(rootline, "doctor"))
 }
 
 func TestARunThatCannotStartLosesNothing(t *testing.T) {
@@ -64,7 +66,9 @@ func TestARunThatCannotStartLosesNothing(t *testing.T) {
 		"--out old.rootline --budget -1 -- true":       "--budget cannot be negative",
 		"--out old.rootline --budget many -- true":     "see `rootline run --help`",
 		"--out old.rootline --transport post -- true":  "--transport is auto, bpf or spool",
-		"--out old.rootline --transport spool -- true": "need BPF",
+		"--out old.rootline --transport spool -- go env": "need BPF",
+		"--out old.rootline --force pay.py -- true": "is not FILE:LINE",
+		"--out old.rootline --force pay.go:3=true -- go env": "cannot change a Go program",
 		"--out old.rootline --include ./... -- true":   "give an import path",
 		"--out precious.txt -- true":                   "precious.txt is in the way",
 		"--out no/such/folder -- true":                 "cannot write the recording to no/such/folder: no such file",

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -77,13 +78,15 @@ type place struct {
 	t      testing.TB
 	folder string
 	env    []string
+	// inside says that what is recorded here needs no privileges.
+	inside bool
 }
 
 // in returns a folder of testdata. Nothing may be written there.
 func in(t testing.TB, folder string, env ...string) place {
 	path, err := filepath.Abs(filepath.Join("../testdata", folder))
 	require.NoError(t, err)
-	return place{t, path, env}
+	return place{t: t, folder: path, env: env}
 }
 
 // scratch returns a new folder with some files, given as names and contents.
@@ -95,6 +98,23 @@ func scratch(t testing.TB, files ...string) place {
 		require.NoError(t, os.WriteFile(path, []byte(file[1]), 0o755))
 	}
 	return p
+}
+
+// public returns a new folder that any user may write.
+func public(t testing.TB) place {
+	folder, err := os.MkdirTemp("", "rootline-public-")
+	require.NoError(t, err)
+	t.Cleanup(func() { os.RemoveAll(folder) })
+	require.NoError(t, os.Chmod(folder, 0o777))
+	return place{t: t, folder: folder}
+}
+
+// unprivileged has a command run as nobody, if the tests run as root.
+func unprivileged(cmd *exec.Cmd) *exec.Cmd {
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	}
+	return cmd
 }
 
 func (p place) with(env ...string) place {
@@ -150,7 +170,7 @@ type span struct {
 	Scenario, Kind, Name, Result, Error string
 	File, Ending, Unreadable            string
 	Line, Process                       int
-	Args, Attributes                    map[string]string
+	Args, Attributes, Changed           map[string]string
 	Caught                              []string
 	Folded                              map[string]int
 }
@@ -167,7 +187,9 @@ type recorded struct {
 // record runs `rootline run` with some arguments.
 func (p place) record(args ...string) *recorded {
 	p.t.Helper()
-	needRecording(p.t)
+	if !p.inside {
+		needRecording(p.t)
+	}
 	path := filepath.Join(p.t.TempDir(), "run.rootline")
 	out := p.run(slices.Concat([]string{rootline, "run", "--out", path}, args)...)
 	require.NotEqual(p.t, 125, out.code, out.stderr)
@@ -184,6 +206,8 @@ func (p place) open(path string, out output) *recorded {
 	p.t.Cleanup(func() { r.Close() })
 	for _, note := range r.Notes {
 		require.NotContains(p.t, note.Text, "cannot be watched", "a hook does not fit this Go")
+		require.NotContains(p.t, note.Text, "the probe's hook", "a hook does not fit this library")
+		require.NotContains(p.t, note.Text, "make no sense")
 	}
 
 	seen := map[int]bool{0: true}

@@ -282,7 +282,7 @@ func main() {
 func TestTheCommandGetsWhatItWouldUnrecorded(t *testing.T) {
 	needRecording(t)
 	p := scratch(t, "inherited", "through 3\n")
-	const script = `cat; cat <&3; ls /proc/$$/fd | xargs; ulimit -n; grep SigIgn /proc/$$/status; echo "$0 $1"; env | grep -v ^GOFLAGS= | sort | cksum; exit 7`
+	const script = `cat; cat <&3; ls /proc/$$/fd | xargs; ulimit -n; grep SigIgn /proc/$$/status; echo "$0 $1"; env | grep -v -e ^GOFLAGS= -e ^PYTHONPATH= | sort | cksum; exit 7`
 	run := func(prefix ...string) output {
 		cmd := p.command(append(append([]string{"sh", "-c", `trap '' HUP; ulimit -Sn 1000; exec "$@" 3<inherited`, "sh"}, prefix...),
 			"sh", "-c", script, "zero", "one two")...)

@@ -68,8 +68,35 @@ func mentions(text string, hints []string) bool {
 	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
 }
 
+// hintStarts has a bit for the first three bytes of each hint, but for the two of "</".
+var hintStarts = func() (starts [1 << 9]uint64) {
+	for _, p := range slices.Concat(credentials, assignments, literals) {
+		for _, hint := range p.hints {
+			for last := range 32 {
+				if n := foldStart(hint + string(rune(last))); len(hint) == 2 || last == 0 {
+					starts[n>>6] |= 1 << (n & 63)
+				}
+			}
+		}
+	}
+	return starts
+}()
+
+// foldStart makes a number of a text's first three bytes, in which case does not count.
+func foldStart(text string) int { return int(text[0]&31)<<10 | int(text[1]&31)<<5 | int(text[2]&31) }
+
+// mayMatch rules out most texts in one pass.
+func mayMatch(text string) bool {
+	for ; len(text) >= 3; text = text[1:] {
+		if n := foldStart(text); hintStarts[n>>6]&(1<<(n&63)) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (m *Masker) patterns(text string, patterns []pattern) string {
-	if len(text) < shortestWithin {
+	if len(text) < shortestWithin || !mayMatch(text) {
 		return text
 	}
 	lower := strings.ToLower(text)

@@ -13,6 +13,8 @@ type Reader struct {
 	data   []byte
 	at     int
 	failed bool
+	// text is a copy of the data that texts are cut from, where nearly all of it will be kept.
+	text string
 }
 
 // NewReader returns a reader of some bytes.
@@ -76,7 +78,13 @@ func (r *Reader) Bytes() []byte {
 }
 
 // Text reads a counted string.
-func (r *Reader) Text() string { return string(r.Bytes()) }
+func (r *Reader) Text() string {
+	raw := r.Bytes()
+	if r.text != "" {
+		return r.text[r.at-len(raw) : r.at]
+	}
+	return string(raw)
+}
 
 // Number reads a value's number, which is below [Values].
 func (r *Reader) Number() int { return (int(r.Byte()) | int(r.Byte())<<8) % Values }

@@ -26,7 +26,7 @@ type Thrown struct {
 
 // ParseValue decodes the bytes of a [Value] record.
 func ParseValue(data []byte) trace.Value {
-	r := NewReader(data)
+	r := Reader{data: data, text: string(data)}
 	v := r.value(tag(r.Byte()), 0)
 	if r.failed {
 		return trace.Value{Kind: trace.Unreadable, Text: ErrMalformed.Error()}
@@ -78,21 +78,30 @@ func (r *Reader) value(t tag, depth int) trace.Value {
 	return trace.Value{}
 }
 
-func (r *Reader) items(depth int) (items []trace.Field, more int) {
+func (r *Reader) items(depth int) (_ []trace.Field, more int) {
+	var room [8]trace.Field
+	items := room[:0]
 	for t := tag(r.Byte()); t != tagClose; t = tag(r.Byte()) {
 		var name string
 		switch t {
 		case tagName:
 			name, t = r.Text(), tag(r.Byte())
 		case tagKey:
-			name, t = r.value(tag(r.Byte()), depth+1).String(), tag(r.Byte())
-		}
-		if items == nil {
-			items = make([]trace.Field, 0, 4)
+			name, t = keyText(r.value(tag(r.Byte()), depth+1)), tag(r.Byte())
 		}
 		items = append(items, trace.Field{Name: name, Value: r.value(t, depth+1)})
 	}
-	return items, int(r.Int())
+	return append([]trace.Field(nil), items...), int(r.Int())
+}
+
+// keyText renders a key. Most are words, which need no escapes.
+func keyText(key trace.Value) string {
+	if key.Kind == trace.String && key.More == 0 && !strings.ContainsFunc(key.Text, func(r rune) bool {
+		return r < ' ' || r > '~' || r == '"' || r == '\\'
+	}) {
+		return `"` + key.Text + `"`
+	}
+	return key.String()
 }
 
 func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) *Thrown {

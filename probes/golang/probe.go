@@ -27,6 +27,8 @@ type probe struct {
 	programs programs
 	agenda   agenda
 	drained  chan error
+	// draining starts the reader, which a run with no Go program is spared.
+	draining sync.Once
 
 	// mu guards the fields below.
 	mu          sync.Mutex
@@ -44,8 +46,11 @@ func startProbe(session probes.Session, ring *bpf.Ring) *probe {
 		processes: map[bpf.ProcessID]*process{},
 		told:      map[string]bool{},
 	}
-	go func() { p.drained <- p.drain() }()
 	return p
+}
+
+func (p *probe) startDraining() {
+	p.draining.Do(func() { go func() { p.drained <- p.drain() }() })
 }
 
 // Detect implements [probes.Probe]. The toolchain is written in Go too, and is left alone.
@@ -76,6 +81,7 @@ func (p *probe) tell(kind trace.NoteKind, text string) {
 }
 
 func (p *probe) attach(found target.Process) error {
+	p.startDraining()
 	p.mu.Lock()
 	p.lastProcess++
 	id := p.lastProcess
@@ -150,6 +156,7 @@ func (p *probe) Close() error {
 	}
 	p.mu.Unlock()
 	p.agenda.add(func() { p.agenda.over = true })
+	p.startDraining()
 	err := <-p.drained
 	p.programs.close()
 	return errors.Join(err, p.ring.Close())

@@ -27,10 +27,10 @@ type Runtime struct{}
 // Name implements [probes.Runtime].
 func (Runtime) Name() string { return "go" }
 
-// Runs implements [probes.Runtime]. The go command is a Go program too.
+// Runs implements [probes.Runtime]. A tool on PATH may be written in Go and run something else.
 func (Runtime) Runs(command *target.Command) bool {
 	_, err := buildinfo.ReadFile(command.Path)
-	return err == nil
+	return err == nil && (command.Args[0] == "go" || strings.Contains(command.Args[0], "/"))
 }
 
 // Start implements [probes.Runtime].

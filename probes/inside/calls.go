@@ -158,7 +158,7 @@ func (p *process) leave() {
 		p.settleExceptions(s, &end)
 	}
 	if s.function.yields && end.Ending != trace.Unseen && (yields > 0 || end.Ending == trace.Returned) {
-		end.Results = yieldedValues(slices.Clone(s.yielded), int(yields), result[0])
+		end.Results = p.loans.yielded(slices.Clone(s.yielded), int(yields), result[0])
 	} else if result[0] != nil {
 		end.Results = p.loans.lend(&p.loans.result, unnamed, result[:], nil)
 	}
@@ -188,15 +188,15 @@ func (p *process) settleExceptions(s *span, end *event.End) {
 	}
 }
 
-// yieldedValues gives a generator's result: what it yielded, and beside that anything that it returned.
-func yieldedValues(first []*value, count int, returned *value) event.Values {
+// yielded gives a generator's result: what it yielded, and beside that anything that it returned.
+func (l *loans) yielded(first []*value, count int, returned *value) event.Values {
 	return func() []trace.Field {
 		list := trace.Value{Kind: trace.List, Type: "yield", More: max(count-len(first), 0)}
 		list.Items = make([]trace.Field, len(first))
 		for i, v := range first {
-			list.Items[i].Value = *v.shared()
+			list.Items[i].Value = *l.shared(v)
 		}
-		if last := returned.shared(); last.Kind > trace.Null {
+		if last := l.shared(returned); last.Kind > trace.Null {
 			return []trace.Field{{Value: list}, {Value: *last}}
 		}
 		return []trace.Field{{Value: list}}

@@ -164,9 +164,10 @@ func (r *Receiver) finish() error {
 	return err
 }
 
-// wait returns after some time, or sooner if there is news.
+// wait returns after some time. In a quiet run an announcement ends it sooner. Waiting on the ring is a
+// system call that keeps Go's scheduler awake, which a busy run would pay for each time.
 func (r *Receiver) wait(longest time.Duration) error {
-	if r.parcels != nil && longest > 0 {
+	if r.parcels != nil && longest > busyInterval {
 		return r.takeParcels(longest)
 	}
 	select {

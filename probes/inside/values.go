@@ -25,8 +25,11 @@ type shared struct {
 // shortestShared is the size from which a value is cheaper to refer to than to write again.
 const shortestShared = 8
 
-// maxChanges bounds the changes that are kept ready.
-const maxChanges = 1 << 13
+// These bound the values and the changes that are kept ready.
+const (
+	maxParsed  = 1 << 12
+	maxChanges = 1 << 12
+)
 
 func share(v trace.Value) *shared {
 	s := &shared{Value: v}
@@ -62,12 +65,18 @@ func (v *value) own() trace.Value {
 }
 
 // shared returns what every span that holds the value gets.
-func (v *value) shared() *trace.Value {
+func (l *loans) shared(v *value) *trace.Value {
 	if v == nil {
 		return new(trace.Value)
 	}
 	if v.parsed == nil {
-		v.parsed = share(v.own())
+		// A decoded value is ten times the size of its bytes, and most are soon done with.
+		oldest := &l.parsed[l.parses%maxParsed]
+		if *oldest != nil {
+			(*oldest).parsed = nil
+		}
+		v.parsed, *oldest = share(v.own()), v
+		l.parses++
 	}
 	return &v.parsed.Value
 }
@@ -117,6 +126,9 @@ type loans struct {
 	// changes is keyed by the serials of two values. defined is the last serial.
 	changes map[[2]uint64]*shared
 	defined uint64
+	// parsed is a ring of the values that are decoded.
+	parsed [maxParsed]*value
+	parses uint
 }
 
 var unnamed = []string{""}
@@ -142,7 +154,7 @@ func (l *loans) repay(lent *loan) []trace.Field {
 		case v == nil:
 			continue
 		case len(lent.before) == 0:
-			got = v.shared()
+			got = l.shared(v)
 		case lent.before[i] == nil:
 			continue
 		default:

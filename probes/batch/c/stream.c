@@ -6,7 +6,6 @@
 #define MILLISECOND 1000000ULL
 // How long the program waits for a collector that does nothing.
 #define PATIENCE (2000 * MILLISECOND)
-#define NAP 100000
 #define PAGE 4096
 #define LONGEST_PATH 4096
 
@@ -45,9 +44,9 @@ u64 stream_clock(void)
 	return time[0] * 1000 * MILLISECOND + time[1];
 }
 
-static void nap(void)
+static void nap(long nanoseconds)
 {
-	long time[2] = {0, NAP};
+	long time[2] = {0, nanoseconds};
 
 	system_call(SYS_NANOSLEEP, (long)time, 0, 0, 0, 0);
 }
@@ -110,7 +109,7 @@ static bool announce(void)
 		announce_site(AT(u32, stream.region, AT_PID), file);
 		for (u64 start = stream_clock();
 		     state() == STATE_UNOPENED && announce_semaphore && stream_clock() - start < PATIENCE;)
-			nap();
+			nap(MILLISECOND / 5);
 		opened = state() != STATE_UNOPENED;
 		if (!opened)
 			system_call(SYS_MUNMAP, (long)stream.region, REGION_SIZE, 0, 0, 0);
@@ -196,7 +195,7 @@ enum resumption stream_resume(void)
 
 static bool wait_for_room(void)
 {
-	for (u64 start = stream_clock(); !has_room(); nap()) {
+	for (u64 start = stream_clock(); !has_room(); nap(2 * MILLISECOND)) {
 		if (state() == STATE_OFF || stream_clock() - start > PATIENCE)
 			return false;
 	}

@@ -173,7 +173,8 @@ void call_ended(thread *t, frame *f, struct activity *a, object *result, object 
 		u32 count = send_changes(f, a, changed);
 		send_return(a, ending, send_value(result, REACH_PLAIN), changed, count);
 	}
-	if (UNLIKELY(a->begun && a->function->after) && !stream.stopped) {
+	// A hook that failed at the start has no end.
+	if (UNLIKELY(a->begun && a->function->after) && (a->state || !a->function->before) && !stream.stopped) {
 		release(a->own);
 		a->own = (struct span){0};
 		Py_DecRef(run_hook(t, a->function->after, f,

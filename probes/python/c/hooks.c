@@ -16,6 +16,8 @@ bool hooks_start(object *function)
 
 static int raise_again(void *exception)
 {
+	if (in_callback(PyThreadState_Get()) && Py_AddPendingCall(raise_again, exception) == 0)
+		return 0;
 	PyErr_Restore(owned(&((object *)exception)->type->head), exception, NULL);
 	return -1;
 }
@@ -24,17 +26,22 @@ static int raise_again(void *exception)
 // moment later.
 static void deal_with_exception(void)
 {
-	struct pending p = set_aside();
-	object *args[] = {p.value ?: NONE, p.traceback ?: NONE};
-	object *verdict = PyObject_VectorcallDict(judge, args, 2, NULL);
+	object *verdict = NULL;
 
+	// It can run within the judge too.
+	for (int tries = 0; !verdict && tries < 3; tries++) {
+		struct pending p = set_aside();
+		object *args[] = {p.value ?: NONE, p.traceback ?: NONE};
+
+		verdict = PyObject_VectorcallDict(judge, args, 2, NULL);
+		if (verdict == &_Py_TrueStruct && Py_AddPendingCall(raise_again, p.value) == 0)
+			p.value = NULL;
+		Py_DecRef(p.type);
+		Py_DecRef(p.value);
+		Py_DecRef(p.traceback);
+	}
 	PyErr_Clear();
-	if (verdict == &_Py_TrueStruct && Py_AddPendingCall(raise_again, p.value) == 0)
-		p.value = NULL;
 	Py_DecRef(verdict);
-	Py_DecRef(p.type);
-	Py_DecRef(p.value);
-	Py_DecRef(p.traceback);
 }
 
 object *call_quietly(thread *t, object *function, object **args, size_t count, struct occasion *occasion)

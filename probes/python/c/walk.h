@@ -7,7 +7,7 @@
 			w->at = (call);                                                            \
 	} while (0)
 
-static u64 WALK(any)(struct walk *w, object *o, u32 depth);
+static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth);
 
 INLINE u64 WALK(word)(struct walk *w, u8 kind, const char *word, size_t size, u64 print)
 {
@@ -41,7 +41,15 @@ INLINE u64 WALK(value)(struct walk *w, object *o, u32 depth)
 		return WALK(word)(w, KIND_BOOL, "False", 5, 0xbb67ae8584caa73b);
 	if (o == &_Py_TrueStruct)
 		return WALK(word)(w, KIND_BOOL, "True", 4, 0x3c6ef372fe94f82b);
-	return WALK(any)(w, o, depth);
+	if (o->type == &PyDict_Type && !((struct dict *)o)->used && !WRITING)
+		return 0xa54ff53a5f1d36f1;
+	if (o->type == &PyList_Type && !size_of(o) && !WRITING)
+		return 0x510e527fade682d1;
+
+	const struct sort *sort = sort_of(o->type);
+	if (sort->form == FORM_OBJECT && depth >= IN_OBJECT)
+		return WALK(word)(w, KIND_OPAQUE, sort->name, sort->name_size, sort->print + 1);
+	return WALK(any)(w, o, sort, depth);
 }
 
 INLINE u64 WALK(name)(struct walk *w, object *name)
@@ -92,7 +100,7 @@ static u64 WALK(sequence)(struct walk *w, object **items, i64 size, u8 kind,
 	return WALK(close)(w, print, size - i);
 }
 
-static u64 WALK(collection)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static NOINLINE u64 WALK(collection)(struct walk *w, object *o, const struct sort *sort, u32 depth)
 {
 	object *items[MOST_ITEMS + 1];
 	i64 size = sort->form == FORM_SET ? ((struct set *)o)->used : size_of(o);
@@ -101,7 +109,7 @@ static u64 WALK(collection)(struct walk *w, object *o, const struct sort *sort, 
 	return WALK(sequence)(w, items, size, KIND_LIST, sort, depth);
 }
 
-static u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static NOINLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
 {
 	u64 print = WALK(open)(w, KIND_MAP, sort);
 	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(share)(w, size, depth);
@@ -120,7 +128,7 @@ static u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 de
 // A field's containers get only a part of what is left, so that the fields after it are seen too.
 INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
 {
-	i32 held_back = w->left - w->left / 4;
+	i32 held_back = w->left - (i32)((u32)w->left / 4);
 
 	w->left -= held_back;
 	u64 print = WALK(value)(w, value, (depth + 1) | IN_OBJECT);
@@ -157,7 +165,8 @@ static u64 WALK(object)(struct walk *w, object *o, const struct sort *sort, u32 
 		}
 	}
 	while (more < LONGEST_SEARCH && next_entry(&entries, &key, &value)) {
-		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0 || !is(key, TYPE_STR))) {
+		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0 ||
+			     (!entries.values && !is(key, TYPE_STR)))) {
 			more++;
 			continue;
 		}
@@ -183,7 +192,7 @@ static u64 WALK(join)(struct walk *w, int count, const char *const *words, objec
 }
 
 // What str() would give for the built-in kinds. A class's own __str__ is the program's code.
-static u64 WALK(message)(struct walk *w, object *o, u32 depth)
+static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 {
 	object *args = AT(object *, o, layout.exception_args);
 	i64 count = is(args, TYPE_TUPLE) ? size_of(args) : 0;
@@ -245,14 +254,13 @@ static u64 WALK(path)(struct walk *w, object *o, const struct sort *sort, u32 de
 	return WALK(sequence)(w, ((struct list *)parts)->items, size_of(parts), KIND_LIST, sort, depth);
 }
 
-static u64 WALK(any)(struct walk *w, object *o, u32 depth)
+static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth)
 {
-	const struct sort *sort = sort_of(o->type);
 	i64 number, digits;
 
 	switch (sort->form) {
 	case FORM_OBJECT:
-		return depth >= IN_OBJECT ? WALK(opaque)(w, sort) : WALK(object)(w, o, sort, depth);
+		return WALK(object)(w, o, sort, depth);
 	case FORM_OPAQUE:
 		return WALK(opaque)(w, sort);
 	case FORM_INT:

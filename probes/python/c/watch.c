@@ -56,7 +56,7 @@ static object *call_hooks(thread *t, const struct watched *w, object *self, void
 		state = call_quietly(t, w->before, args, 3, &occasion);
 
 	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
-	if (w->after != NONE) {
+	if (w->after != NONE && (state || w->before == NONE)) {
 		struct pending p = set_aside();
 		object *outcome[] = {state ?: NONE, args[0], result ?: NONE, p.value ?: NONE};
 

@@ -42,7 +42,7 @@ _command: set[tuple[str, int]] = set()
 
 
 def _is_program(file: str, namespace: dict[str, object]) -> bool:
-    return file == entry(namespace, "__file__") or (file == "<string>" and sys.argv[:1] == ["-c"])
+    return file == entry(namespace, "__file__") or (file == "<string>" and bool(scope.COMMAND))
 
 
 def _nested(code: CodeType) -> list[CodeType]:
@@ -69,14 +69,6 @@ def _in_command(code: CodeType) -> bool:
     return True
 
 
-def _command_text() -> str:
-    """Return the text after -c, which comes just before the program's own arguments."""
-    return sys.orig_argv[-len(sys.argv)].removeprefix("-c") if len(sys.argv) < len(sys.orig_argv) else ""
-
-
-_COMMAND_TEXT = _command_text() if sys.argv[:1] == ["-c"] else ""
-
-
 def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object, ...], tuple[int, ...]]:
     flags, positional = code.co_flags, code.co_argcount
     named = positional + code.co_kwonlyargcount
@@ -99,7 +91,7 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
         max(code.co_firstlineno, *(line or 0 for _, _, line in code.co_lines())),
         _IS_TEST * source.is_test + _YIELDS * bool(yields),
         " ".join(parameters),
-        _COMMAND_TEXT if source.path == "<string>" else "",
+        scope.COMMAND if source.path == "<string>" else "",
     )
     return description, tuple(hooks.place(code, parameter) for parameter in parameters)
 

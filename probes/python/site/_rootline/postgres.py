@@ -142,6 +142,18 @@ def _fetched_one_3(self: object, result: object, error: object) -> None:
     sql.fetched_one(self, result, error)
 
 
+@before(_CURSOR_MODULES, *_of_cursors("__next__", "__anext__"))
+def _stepping_3(self: object) -> object:
+    return peek(sql.statements.get(self), "rows_read")
+
+
+@after(_CURSOR_MODULES, *_of_cursors("__next__", "__anext__"))
+def _stepped_3(state: object, self: object, result: object, error: object) -> None:
+    """In some versions this goes through fetchone."""
+    if state == _stepping_3(self):
+        sql.fetched_one(self, result, error)
+
+
 @before("psycopg._connection_base psycopg.connection", "BaseConnection._exec_command")
 def _command_3(command: object) -> sql.Statement | None:
     """Transactions begin and end here."""

@@ -15,6 +15,8 @@ _ROOTS = tuple(root.rstrip("/") + "/" for root in setting("root"))
 _INCLUDE, _EXCLUDE = setting("include"), setting("exclude")
 _TEST_NAMES = ("test", "tests", "testing", "conftest")
 _COMMANDS = ("<string>", "<stdin>")
+# The text after -c, which comes just before the program's own arguments.
+COMMAND = sys.orig_argv[-len(sys.argv)].removeprefix("-c") if sys.argv[:1] == ["-c"] else ""
 
 # The folders of the script that is run, and of what is installed for editing.
 _script_folders: tuple[str, ...] = ()
@@ -90,8 +92,8 @@ def own(file: str, is_main: bool) -> bool:
     """Report whether a file is the user's. The main module must be asked about first."""
     global _script_folders
     if file.startswith("<"):
-        # multiprocessing starts its workers with -c.
-        return is_main and file in _COMMANDS and "--multiprocessing-fork" not in sys.orig_argv
+        # multiprocessing starts its helpers with -c.
+        return is_main and file in _COMMANDS and not COMMAND.startswith("from multiprocessing.")
     path = absolute(file)
     if installed(path) or path.startswith((_STANDARD, FOLDER)) or _is_tool(path):
         return False

@@ -78,7 +78,7 @@ def fetched(cursor: object, rows: Any, convert: Any = None) -> None:
 
 def fetched_one(cursor: object, row: object, error: object, convert: Any = None) -> None:
     """The same for one row, or None at the end."""
-    if error is None or of(error, StopIteration):
+    if error is None or of(error, StopIteration, StopAsyncIteration):
         fetched(cursor, [] if row is None else [row], convert)
 
 

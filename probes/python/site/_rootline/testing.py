@@ -45,15 +45,15 @@ def _test_of(subject: object) -> _Test | None:
 
 
 def _fail(test: _Test | None, raised: object, message: str = "") -> None:
-    """Fail a test, or the process, given what sys.exc_info() had."""
-    error = (items(raised)[1:2] or [None])[0]
+    """Fail a test, or the process, given an exception or what sys.exc_info() had."""
+    error = raised if of(raised, BaseException) else (items(raised)[1:2] or [None])[0]
     is_check = of(error, AssertionError) or type_name(error) == "Failed"
     native.send("fail", test and test.top, message, error, id(error), is_check)
 
 
 @before("_pytest.runner", "runtestprotocol")
 def _pytest_began(item: object) -> _Test | None:
-    selector = text(peek(item, "_nodeid"))
+    selector = text(sys.modules["_pytest.nodes"].Node.nodeid.fget(item))
     file, _, name = selector.partition("::")
     return _begin(item, name or file, file, "pytest", selector)
 
@@ -65,6 +65,14 @@ def _pytest_reported(item: object, call: object, result: object) -> None:
         _fail(test, peek(call, "excinfo", "_excinfo"), text(peek(result, "longrepr")))
     elif test and outcome == "skipped":
         test.outcome = outcome
+
+
+@before("_pytest.subtests", "_SubTestContextManager.__exit__")
+@before("_pytest.unittest", "TestCaseFunction.addSubTest")
+def _pytest_subtest_ended(exc_val: object, exc_info: object) -> None:
+    error = exc_val if exc_info is None else (items(exc_info) or items(peek(exc_info, "_excinfo")))[1]
+    if _running and error is not None and type_name(error) not in ("Skipped", "SkipTest", "XFailed"):
+        _fail(_running, error)
 
 
 @after("_pytest.runner", "pytest_make_collect_report")

@@ -1,0 +1,84 @@
+import asyncio
+import http.server
+import json
+import socket
+import threading
+import urllib.request
+import wsgiref.simple_server
+
+import aiohttp
+import apps
+import httpx
+import pytest
+import requests
+import uvicorn
+from fastapi.testclient import TestClient
+
+HEADERS = {"Authorization": "Bearer canary-0123456789", "Content-Type": "application/json"}
+BODY = b'{"n": 21}'
+
+
+class Plain(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        answer = json.dumps({"n": apps.double(json.loads(self.rfile.read(len(BODY)))["n"])}).encode()
+        self.send_response(201)
+        self.end_headers()
+        self.wfile.write(answer)
+
+
+@pytest.fixture(scope="module", params=["wsgiref", "uvicorn", "plain"])
+def url(request):
+    if request.param == "uvicorn":
+        listener = socket.create_server(("127.0.0.1", 0))
+        server = uvicorn.Server(uvicorn.Config(apps.asgi, log_level="error"))
+        threading.Thread(target=server.run, args=[[listener]], daemon=True).start()
+    else:
+        plain = request.param == "plain"
+        server = http.server.HTTPServer(("127.0.0.1", 0), Plain) if plain else wsgiref.simple_server.make_server("127.0.0.1", 0, apps.wsgi)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        listener = server.socket
+    return f"http://127.0.0.1:{listener.getsockname()[1]}/double?page=2"
+
+
+async def by_async_httpx(url):
+    async with httpx.AsyncClient(trust_env=False) as client:
+        return (await client.post(url, content=BODY, headers=HEADERS)).json()
+
+
+async def by_aiohttp(url):
+    async with aiohttp.ClientSession() as session, session.post(url, data=BODY, headers=HEADERS) as response:
+        return json.loads(await response.read())
+
+
+CLIENTS = {
+    "urllib": lambda url: json.load(urllib.request.urlopen(urllib.request.Request(url, BODY, HEADERS))),
+    "requests": lambda url: requests.post(url, BODY, headers=HEADERS).json(),
+    "httpx": lambda url: httpx.post(url, content=BODY, headers=HEADERS, trust_env=False).json(),
+    "async_httpx": lambda url: asyncio.run(by_async_httpx(url)),
+    "aiohttp": lambda url: asyncio.run(by_aiohttp(url)),
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_socket(url, client):
+    assert CLIENTS[client](url) == {"n": 42}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_refused(client):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises((OSError, httpx.ConnectError)):
+            CLIENTS[client](f"http://127.0.0.1:{closed.getsockname()[1]}/")
+
+
+def test_flask_client():
+    assert apps.wsgi.test_client().post("/double", json={"n": 21}).json == {"n": 42}
+
+
+def test_flask_stream():
+    assert apps.wsgi.test_client().get("/stream").data == b"8"
+
+
+def test_fastapi_client():
+    assert TestClient(apps.asgi).post("/double", json={"n": 21}).json() == {"n": 42}
