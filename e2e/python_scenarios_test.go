@@ -110,7 +110,7 @@ func TestPythonDjango(t *testing.T) {
 		assert.Equal(t, `200 {title: "Emma"}`, show.Result)
 		query := r.children(r.one("views.show"))[0]
 		assert.Equal(t, []string{"1", `[{id: 1, title: "Emma", author_id: 1}]`}, []string{query.Args["1"], query.Result})
-		assert.Contains(t, r.children(r.one("views.show"))[1].Args["book"], `id: 1, title: "Emma", author_id: 1}`)
+		assert.Contains(t, r.named("views.describe")[slices.IndexFunc(r.named("views.describe"), func(s span) bool { return s.Scenario == show.Scenario })].Args["book"], `id: 1, title: "Emma", author_id: 1}`)
 		for _, ping := range r.named("views.ping") {
 			assert.Regexp(t, `^202 {got: "(hello|live)"}`, r.parent(ping).Result)
 		}
@@ -144,6 +144,11 @@ func TestPythonBesideDebuggers(t *testing.T) {
 	}
 	plain, out := run(), run(rootline, "run", "--out", "run.rootline", "--")
 	require.Contains(t, plain.stdout, "100\n")
+	// In 3.13 any tool that uses sys.monitoring makes breakpoint() stop on the next line.
+	if p.pythonMinor() == 13 {
+		_, plain.stdout, _ = strings.Cut(plain.stdout, "(Pdb)")
+		_, out.stdout, _ = strings.Cut(out.stdout, "(Pdb)")
+	}
 	assert.Equal(t, plain.stdout, out.stdout)
 	assert.Equal(t, []string{"2", "4"}, column(p.open(filepath.Join(p.folder, "run.rootline"), out).named(".double"), resultOf))
 

@@ -23,12 +23,12 @@ class _Source:
     """A file as one module has it."""
 
     def __init__(self, name: str, file: str, namespace: dict[str, object]) -> None:
-        self.is_main = name in _MAIN
+        self.name, self.is_main = name, name in _MAIN
         self.module = (text(native.peek(entry(namespace, "__spec__"), "name")) or "__main__") if self.is_main else name
         self.path = file if file.startswith("<") else scope.absolute(file)
         # Whatever the main module has generated, such as a dataclass's methods, has no file either.
         self.recorded = scope.contains(self.module, file, scope.own(file, self.is_main and _is_program(file, namespace)))
-        self.is_test = self.recorded and scope.is_test(self.module, self.path)
+        self.is_test = self.recorded and (scope.is_test(self.module, self.path) or entry(namespace, "@pytest_ar") is not None)
         package = self.module.partition(".")[0]
         self.package = package if scope.installed(file) and package not in _RUNNERS else ""
         # 3.10 has no co_qualname. This is keyed by name and line.
@@ -82,6 +82,7 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
     short = name.replace(".<locals>", "")
     if "." not in name.partition(".<locals>")[0] and source.module != "__main__":
         short = f"{source.module.rpartition('.')[2]}.{short}"
+    is_test = source.is_test or (source.name, name.partition(".")[0]) in scope.test_classes
     description = (
         f"{source.module}.{name}",
         short,
@@ -89,7 +90,7 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
         source.path,
         code.co_firstlineno,
         max(code.co_firstlineno, *(line or 0 for _, _, line in code.co_lines())),
-        _IS_TEST * source.is_test + _YIELDS * bool(yields),
+        _IS_TEST * is_test + _YIELDS * bool(yields),
         " ".join(parameters),
         scope.COMMAND if source.path == "<string>" else "",
     )

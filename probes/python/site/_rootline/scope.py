@@ -114,6 +114,10 @@ def contains(module: str, file: str, is_own: bool) -> bool:
     return (is_own and not excluded) or (included > excluded and (file.endswith(".py") or file.startswith("<frozen ")))
 
 
+# The classes whose tests have run, by module and name.
+test_classes: set[tuple[str, str]] = set()
+
+
 def is_test(module: str, file: str) -> bool:
     """Report whether a module holds tests, or helpers of tests."""
     root = next((root for root in _ROOTS if file.startswith(root) and not installed(file)), None)

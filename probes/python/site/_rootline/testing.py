@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import native
+from . import native, scope
 from .hooks import after, before
 from .native import peek
 from .safe import items, module_of, of, text, type_name
@@ -90,6 +90,7 @@ def _pytest_compared(ops: object, each_obj: object) -> None:
 
 @before("unittest.case", "TestCase.run")
 def _unittest_began(self: object) -> _Test | None:
+    scope.test_classes.add((module_of(self), type_name(self)))
     module, name = module_of(self), f"{type_name(self)}.{text(peek(self, '_testMethodName'))}"
     if "django.test.runner" in sys.modules:
         return _begin(self, name, module, "python manage.py test", f"{module}.{name}")
