@@ -33,7 +33,7 @@ linters:
             - pkg: github.com/rootline/rootline/
               desc: data flows one way; see docs/architecture.md
         model-only:
-          files: ["**/probes/event/*.go", "**/diagnose/*.go"]
+          files: ["**/probes/event/*.go", "**/probes/batch/*.go", "**/diagnose/*.go"]
           list-mode: lax
           deny: *project
           allow: [github.com/rootline/rootline/trace]

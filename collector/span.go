@@ -129,7 +129,9 @@ func (s *span) End(end event.End) {
 
 func (s *span) writeEnd(end *event.End) {
 	masker := s.process.masker
-	record := trace.Span{End: end.Time, Ending: end.Ending, Path: end.Path, PathShare: end.PathShare, Folded: s.folded, Attributes: end.Attributes}
+	record := trace.Span{
+		End: end.Time, Ending: end.Ending, Path: end.Path, PathShare: end.PathShare, Folded: s.folded, Attributes: end.Attributes,
+	}
 	s.folded, s.parent, s.end = nil, nil, nil
 	if end.Results != nil {
 		results := end.Results()

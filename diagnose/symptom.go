@@ -100,7 +100,8 @@ func (c *inquiry) originOf(err *trace.Error, from *trace.Node) *trace.Node {
 		var next *trace.Node
 		for _, child := range from.Children {
 			// A log line only tells of an error.
-			if e := child.Error; e != nil && child.Kind != trace.Log && (e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
+			if e := child.Error; e != nil && child.Kind != trace.Log &&
+				(e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
 				next = child
 			}
 		}

@@ -61,18 +61,18 @@ func TestARunThatCannotStartLosesNothing(t *testing.T) {
 	p.must(rootline, "run", "--out", "old.rootline", "--", "true")
 	before := p.must("sh", "-c", "ls -A; cksum *")
 	for flags, message := range map[string]string{
-		"--out old.rootline":                           "name the command to record",
-		"--out old.rootline -- no-such-program":        "cannot run no-such-program",
-		"--out old.rootline --budget -1 -- true":       "--budget cannot be negative",
-		"--out old.rootline --budget many -- true":     "see `rootline run --help`",
-		"--out old.rootline --transport post -- true":  "--transport is auto, bpf or spool",
-		"--out old.rootline --transport spool -- go env": "need BPF",
-		"--out old.rootline --force pay.py -- true": "is not FILE:LINE",
+		"--out old.rootline":                                 "name the command to record",
+		"--out old.rootline -- no-such-program":              "cannot run no-such-program",
+		"--out old.rootline --budget -1 -- true":             "--budget cannot be negative",
+		"--out old.rootline --budget many -- true":           "see `rootline run --help`",
+		"--out old.rootline --transport post -- true":        "--transport is auto, bpf or spool",
+		"--out old.rootline --transport spool -- go env":     "need BPF",
+		"--out old.rootline --force pay.py -- true":          "is not FILE:LINE",
 		"--out old.rootline --force pay.go:3=true -- go env": "cannot change a Go program",
-		"--out old.rootline --include ./... -- true":   "give an import path",
-		"--out precious.txt -- true":                   "precious.txt is in the way",
-		"--out no/such/folder -- true":                 "cannot write the recording to no/such/folder: no such file",
-		"--out precious.txt/below -- true":             "cannot write the recording",
+		"--out old.rootline --include ./... -- true":         "give an import path",
+		"--out precious.txt -- true":                         "precious.txt is in the way",
+		"--out no/such/folder -- true":                       "cannot write the recording to no/such/folder: no such file",
+		"--out precious.txt/below -- true":                   "cannot write the recording",
 	} {
 		expectOneMessage(t, p.run(append([]string{rootline, "run"}, strings.Fields(flags)...)...), 125, message)
 	}

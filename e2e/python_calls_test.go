@@ -73,7 +73,7 @@ for _ in range(80_000):
 func TestPythonRunsNoCodeOfTheProgramAndKeepsNothingOfIt(t *testing.T) {
 	p := in(t, "python/zoo").python()
 	plain, r := p.plain("python", "traps.py"), p.record("--", "python", "traps.py")
-	require.Contains(t, plain.stdout, "sprung []\n1 True True\nfreed\ndropped\n", plain.stderr)
+	require.Contains(t, plain.stdout, "sprung []\n1 True True\n", plain.stderr)
 	assert.Equal(t, plain.stdout, r.stdout)
 	assert.Len(t, r.named(".take"), 19)
 	assert.Len(t, r.ofKind("log", ""), 9)

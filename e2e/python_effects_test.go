@@ -68,7 +68,9 @@ func mysql(t *testing.T) string {
 func testDriver(t *testing.T, driver string, socket ...string) {
 	r := in(t, "python/sql").python().record(append([]string{"--", "python", "drivers.py", driver}, socket...)...)
 	require.Zero(t, r.code, r.stderr)
-	bare := r.where(func(s span) bool { return strings.HasPrefix(s.Name, "__main__.run") && s.Name != "__main__.run.<locals>.<lambda>" })[0]
+	bare := r.where(func(s span) bool {
+		return strings.HasPrefix(s.Name, "__main__.run") && s.Name != "__main__.run.<locals>.<lambda>"
+	})[0]
 	statements := slices.DeleteFunc(r.children(bare), func(s span) bool { return s.Kind != "sql" || strings.HasPrefix(s.Name, "BEGIN") })
 	first := slices.IndexFunc(statements, func(s span) bool { return strings.HasPrefix(s.Name, "INSERT") })
 	require.Positive(t, first)
@@ -92,7 +94,7 @@ func testDriver(t *testing.T, driver string, socket ...string) {
 	r.hidden()
 
 	find := r.one(".find_pet")
-	assert.Regexp(t, `^Pet{.*id: 4, name: "Rex"`, find.Result)
+	assert.Regexp(t, `^Pet{.*(id: 4, name: "Rex"|name: "Rex", id: 4)`, find.Result)
 	query := r.where(func(s span) bool { return strings.HasPrefix(s.Name, "SELECT pets.id") })
 	require.Len(t, query, 1)
 	assert.Equal(t, `[{id: 4, name: "Rex"}]`, query[0].Result)

@@ -174,7 +174,7 @@ func TestPythonHowAProcessEnds(t *testing.T) {
 func TestPythonGoesOnWhenRootlineIsKilled(t *testing.T) {
 	p := scratch(t, "app.py", double+"print('ready', flush=True)\ninput()\nprint(sum(map(double, range(300_000))))\n").python()
 	// The recorder cannot tidy up after this.
-	cmd := p.with("TMPDIR=" + t.TempDir()).command(rootline, "run", "--out", "run.rootline", "--", "python", "app.py")
+	cmd := p.with("TMPDIR="+t.TempDir()).command(rootline, "run", "--out", "run.rootline", "--", "python", "app.py")
 	input, feed, err := os.Pipe()
 	require.NoError(t, err)
 	drain, stdout, err := os.Pipe()

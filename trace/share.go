@@ -3,8 +3,9 @@ package trace
 // Share marks a value or a path that many spans hold, so that a [Writer] writes it once for each scenario
 // and refers to it from then on. Copies of it have the same Share, and nothing in it has one. What a reader returns has none.
 type Share struct {
-	// Memo is for whoever prepares it for writing.
-	Memo any
+	// Memo is for whoever prepares it for writing, and Origin gives that a new copy of a value as it first was.
+	Memo   any
+	Origin interface{ Value() Value }
 
 	number   uint64
 	scenario ScenarioID

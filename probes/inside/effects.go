@@ -48,7 +48,7 @@ func (p *process) beginEffect() {
 	s := p.vacate(p.in.Uint())
 	parent := p.parent()
 	p.startEffect(s, parent, event.Effect{
-		Begin: p.begin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.value().own()),
+		Begin: p.begin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.value().Value()),
 	})
 }
 
@@ -57,13 +57,13 @@ func (p *process) serve() {
 	parent, name := p.parent(), p.in.Text()
 	p.startEffect(s, parent, event.Effect{
 		Begin: event.Begin{Time: p.now(), Thread: p.thread}, Kind: trace.HTTPIn, Name: name, Route: name,
-		Args: fields(p.value().own()), Socket: event.Socket{Client: p.in.Text(), Server: p.in.Text()},
+		Args: fields(p.value().Value()), Socket: event.Socket{Client: p.in.Text(), Server: p.in.Text()},
 	})
 }
 
 func (p *process) finishEffect() {
-	s, result, thrown := p.parent(), p.value().own(), p.thrown()
-	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.value().own())}
+	s, result, thrown := p.parent(), p.value().Value(), p.thrown()
+	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.value().Value())}
 	if !s.open || s.effect == nil {
 		return
 	}
@@ -85,13 +85,13 @@ func (p *process) connect() {
 }
 
 func (p *process) body() {
-	if s, more := p.parent(), (event.Amendment{RequestBody: p.value().own(), ResponseBody: p.value().own()}); s.effect != nil {
+	if s, more := p.parent(), (event.Amendment{RequestBody: p.value().Value(), ResponseBody: p.value().Value()}); s.effect != nil {
 		s.handle.Amend(more)
 	}
 }
 
 func (p *process) rows() {
-	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().own().Items, p.value().own().Items
+	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().Value().Items, p.value().Value().Items
 	if e == nil {
 		return
 	}
@@ -137,12 +137,13 @@ func (p *process) sendRows() {
 
 func (p *process) log() {
 	parent := p.parent()
-	e := event.Effect{Begin: p.begin(), Kind: trace.Log, Attributes: []trace.Field{{Name: trace.Level, Value: trace.Value{Kind: trace.Symbol, Text: p.in.Text()}}}}
-	message := p.value().own()
+	e := event.Effect{Begin: p.begin(), Kind: trace.Log}
+	e.Attributes = []trace.Field{{Name: trace.Level, Value: trace.Value{Kind: trace.Symbol, Text: p.in.Text()}}}
+	message := p.value().Value()
 	if message.Kind != trace.List {
 		message.Items = []trace.Field{{Value: message}}
 	}
-	e.Name, e.Args = batch.Message(message.Items...), fields(p.value().own())
+	e.Name, e.Args = batch.Message(message.Items...), fields(p.value().Value())
 	end := event.End{Time: e.Time, Ending: trace.Returned}
 	if thrown := p.thrown(); thrown != nil {
 		end.Error = &thrown.Error

@@ -112,10 +112,10 @@ func (p *process) note() {
 
 // gap begins afresh, as the probe has.
 func (p *process) gap() {
-	since := p.previous - p.origin
+	since, length := p.previous-p.origin, (p.clock - p.previous).Round(time.Millisecond)
 	p.recorded().Note(trace.Note{
 		Kind: trace.Gap, Time: since, Until: p.now(),
-		Text: fmt.Sprintf("events of %s were lost for %s, as Rootline did not keep up", p.described.Program, (p.now() - since).Round(time.Millisecond)),
+		Text: fmt.Sprintf("events of %s were lost for %s, as Rootline did not keep up", p.described.Program, length),
 	})
 	p.endSpans(since, trace.Unseen)
 	p.functions, p.values, p.checks = map[uint64]*function{}, nil, checks{}

@@ -74,7 +74,7 @@ func (p *process) explain(failure *trace.Failure, thrown *batch.Thrown, isCheck 
 	}
 	if isCheck && (at < 0 || p.functions[uint64(thrown.Functions[at])].Test) {
 		failure.Message = cmp.Or(thrown.Message, thrown.Type)
-		failure.Actual, failure.Expected = p.checks.actual.own(), p.checks.expected.own()
+		failure.Actual, failure.Expected = p.checks.actual.Value(), p.checks.expected.Value()
 	} else if failure.Error, failure.Message = &thrown.Error, thrown.String(); thrown.Message == "" {
 		failure.Message = thrown.Type
 	}

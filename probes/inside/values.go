@@ -31,8 +31,9 @@ const (
 	maxChanges = 1 << 12
 )
 
-func share(v trace.Value) *shared {
-	s := &shared{Value: v}
+func share(origin interface{ Value() trace.Value }) *shared {
+	v := origin.Value()
+	s := &shared{Value: v, share: trace.Share{Origin: origin}}
 	if len(v.Items) > 0 || len(v.Text)+len(v.Type) >= shortestShared || v.Kind == trace.String {
 		s.Share = &s.share
 	}
@@ -56,8 +57,8 @@ func (p *process) value() *value {
 	return nil
 }
 
-// own returns a copy that the collector may change.
-func (v *value) own() trace.Value {
+// Value returns a copy that the collector may change.
+func (v *value) Value() trace.Value {
 	if v == nil {
 		return trace.Value{}
 	}
@@ -75,11 +76,15 @@ func (l *loans) shared(v *value) *trace.Value {
 		if *oldest != nil {
 			(*oldest).parsed = nil
 		}
-		v.parsed, *oldest = share(v.own()), v
+		v.parsed, *oldest = share(v), v
 		l.parses++
 	}
 	return &v.parsed.Value
 }
+
+type difference struct{ old, now []byte }
+
+func (d difference) Value() trace.Value { return batch.Difference(d.old, d.now) }
 
 // change returns what is new in a value.
 func (l *loans) change(old, now *value) *trace.Value {
@@ -88,7 +93,7 @@ func (l *loans) change(old, now *value) *trace.Value {
 		if l.changes == nil || len(l.changes) >= maxChanges {
 			l.changes = map[[2]uint64]*shared{}
 		}
-		l.changes[pair] = share(batch.Difference(old.bytes, now.bytes))
+		l.changes[pair] = share(difference{old.bytes, now.bytes})
 	}
 	return &l.changes[pair].Value
 }

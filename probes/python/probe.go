@@ -2,7 +2,6 @@ package python
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,7 +107,7 @@ func (p *probe) Close() error {
 	told := p.receiver.Told()
 	for _, force := range p.session.Forced {
 		if !slices.ContainsFunc(told, func(n trace.Note) bool { return n.Kind == trace.Altered && strings.Contains(n.Text, force.Typed) }) {
-			p.receiver.Tell(trace.Note{Kind: trace.Altered, Text: fmt.Sprintf("--force %s did nothing: no Python module of that file ran", force.Typed)})
+			p.receiver.Tell(trace.Note{Kind: trace.Altered, Text: "--force " + force.Typed + " did nothing: no Python module of that file ran"})
 		}
 	}
 	return errors.Join(err, os.RemoveAll(p.folder))

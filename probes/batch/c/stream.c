@@ -107,8 +107,8 @@ static bool announce(void)
 		return false;
 	if (map(file)) {
 		announce_site(AT(u32, stream.region, AT_PID), file);
-		for (u64 start = stream_clock();
-		     state() == STATE_UNOPENED && announce_semaphore && stream_clock() - start < PATIENCE;)
+		for (u64 start = stream_clock(); state() == STATE_UNOPENED && announce_semaphore &&
+						 stream_clock() - start < PATIENCE;)
 			nap(MILLISECOND / 5);
 		opened = state() != STATE_UNOPENED;
 		if (!opened)
@@ -191,7 +191,6 @@ enum resumption stream_resume(void)
 	end_record(begin_record(RECORD_GAP, 0));
 	return STREAM_AFTER_GAP;
 }
-
 
 static bool wait_for_room(void)
 {

@@ -14,8 +14,8 @@ struct stream {
 	u8 *region;
 	// The time of the last record, and of the next.
 	u64 time, now;
-	// Points into a page that a fork wipes, and that a gap clears. While it is zero, nothing may be
-	// written before stream_resume has succeeded.
+	// Points into a page that a fork wipes, and that a gap clears. While it is zero, nothing
+	// may be written before stream_resume has succeeded.
 	volatile u8 *flowing;
 	// Changes whenever the collector knows nothing of what was written before.
 	u32 epoch;

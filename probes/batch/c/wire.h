@@ -1,4 +1,5 @@
-// The encoding of the parts of records and of values. Each function returns the end of what it wrote.
+// The encoding of the parts of records and of values. Each function returns the end of what it
+// wrote.
 #pragma once
 
 #include "base.h"

@@ -42,10 +42,13 @@ static void count(long from, long to)
 
 		if (!awake())
 			continue;
-		end_record(put_string(put_number(begin_record(RECORD_VALUE, 32), 1), value, end - value));
-		u8 *at = put_uint(put_uint(put_uint(put_uint(begin_record(RECORD_CALL, 32), 1), 0), 0), 1);
+		end_record(put_string(put_number(begin_record(RECORD_VALUE, 32), 1), value,
+				      end - value));
+		u8 *at = put_uint(
+			put_uint(put_uint(put_uint(begin_record(RECORD_CALL, 32), 1), 0), 0), 1);
 		end_record(put_numbers(at, (u16[]){1}, 1));
-		at = put_number(put_uint(put_uint(begin_record(RECORD_RETURN, 32), 1), ENDING_RETURNED), 0);
+		at = put_number(
+			put_uint(put_uint(begin_record(RECORD_RETURN, 32), 1), ENDING_RETURNED), 0);
 		end_record(put_word(put_numbers(put_uint(at, 0), NULL, 0), ""));
 	}
 }

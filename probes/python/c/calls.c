@@ -61,7 +61,8 @@ struct activity *call_began(thread *t, frame *f, struct function *function, fram
 		return NULL;
 	a->begun = true, a->function = function;
 	if (UNLIKELY(function->before) && !stream.stopped)
-		a->state = run_hook(t, function->before, f, (struct occasion){a, caller}, NULL, NULL);
+		a->state =
+			run_hook(t, function->before, f, (struct occasion){a, caller}, NULL, NULL);
 	if (function->number && awake(t)) {
 		struct setting setting = setting_of(a, caller);
 
@@ -84,7 +85,8 @@ void call_yielded(thread *t, struct activity *a, object *value)
 	if (a->yields++ < MOST_YIELDS && awake(t) && slot_for(a->own)) {
 		u16 number = send_value(value, REACH_PLAIN);
 
-		end_record(put_number(put_uint(begin_record(RECORD_YIELD, 16), a->own.slot), number));
+		end_record(
+			put_number(put_uint(begin_record(RECORD_YIELD, 16), a->own.slot), number));
 	}
 }
 
@@ -154,7 +156,8 @@ static u8 ending_when_closed(const struct activity *a)
 	return a->yields ? ENDING_RETURNED : ENDING_ABANDONED;
 }
 
-void call_ended(thread *t, frame *f, struct activity *a, object *result, object *exception, object *traceback)
+void call_ended(thread *t, frame *f, struct activity *a, object *result, object *exception,
+		object *traceback)
 {
 	if (a->own.slot && awake(t) && slot_for(a->own)) {
 		u16 changed[MOST_PARAMETERS];
@@ -174,12 +177,14 @@ void call_ended(thread *t, frame *f, struct activity *a, object *result, object 
 		send_return(a, ending, send_value(result, REACH_PLAIN), changed, count);
 	}
 	// A hook that failed at the start has no end.
-	if (UNLIKELY(a->begun && a->function->after) && (a->state || !a->function->before) && !stream.stopped) {
+	if (UNLIKELY(a->begun && a->function->after) && (a->state || !a->function->before) &&
+	    !stream.stopped) {
 		release(a->own);
 		a->own = (struct span){0};
-		Py_DecRef(run_hook(t, a->function->after, f,
-				   (struct occasion){a, layout.minor < 12 ? running_frame(t) : caller_of(f)},
-				   result, exception));
+		Py_DecRef(run_hook(
+			t, a->function->after, f,
+			(struct occasion){a, layout.minor < 12 ? running_frame(t) : caller_of(f)},
+			result, exception));
 	}
 	remove_activity(a);
 }
@@ -188,6 +193,7 @@ void call_ended(thread *t, frame *f, struct activity *a, object *result, object 
 void call_dropped(thread *t, struct activity *a, u8 ending)
 {
 	if (a->own.slot && awake(t) && slot_for(a->own))
-		send_return(a, ending == ENDING_ABANDONED ? ending_when_closed(a) : ending, 0, NULL, 0);
+		send_return(a, ending == ENDING_ABANDONED ? ending_when_closed(a) : ending, 0, NULL,
+			    0);
 	remove_activity(a);
 }

@@ -21,7 +21,8 @@ void call_yielded(thread *, struct activity *, object *value);
 // The traceback may be NULL.
 void call_raised(thread *, struct activity *, object *exception, object *traceback);
 // There is a result or an exception. No exception may be pending.
-void call_ended(thread *, frame *, struct activity *, object *result, object *exception, object *traceback);
+void call_ended(thread *, frame *, struct activity *, object *result, object *exception,
+		object *traceback);
 // For a frame that is gone, or never will go on.
 void call_dropped(thread *, struct activity *, u8 ending);
 void mark_long_path(struct activity *, u32 edge);

@@ -34,7 +34,8 @@ void *PyMem_RawCalloc(size_t count, size_t size);
 void *PyMem_RawRealloc(void *, size_t size);
 void PyMem_RawFree(void *);
 object *PyModule_Create2(struct module_definition *, int version);
-object *PyObject_VectorcallDict(object *callable, object *const *args, size_t count, object *keywords);
+object *PyObject_VectorcallDict(object *callable, object *const *args, size_t count,
+				object *keywords);
 object *PyCFunction_NewEx(struct method *, object *self, object *module);
 object *PyCapsule_New(void *, const char *name, void (*destroy)(object *));
 void *PyCapsule_GetPointer(object *, const char *name);
@@ -95,7 +96,9 @@ INLINE bool small_integer(const object *o, i64 *value, i64 *digits)
 	bool negative = layout.minor < 12 ? n->size < 0 : (n->size & 3) == 2;
 
 	*digits = layout.minor >= 12 ? n->size >> 3 : negative ? -n->size : n->size;
-	*value = *digits == 0 ? 0 : *digits == 1 ? n->digits[0] : n->digits[0] | (i64)n->digits[1] << 30;
+	*value = *digits == 0	? 0
+		 : *digits == 1 ? n->digits[0]
+				: n->digits[0] | (i64)n->digits[1] << 30;
 	*value = *digits > 2 ? 1 : *value;
 	*value = negative ? -*value : *value;
 	return *digits <= 2;

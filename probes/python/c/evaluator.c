@@ -1,6 +1,6 @@
 // Listens on 3.10 and 3.11. Frames come through the evaluation function of PEP 523, which needs no
-// slot and reaches every thread. Lines and exceptions need the thread's one trace function, which the
-// probe holds only while it is free and a recorded frame runs.
+// slot and reaches every thread. Lines and exceptions need the thread's one trace function, which
+// the probe holds only while it is free and a recorded frame runs.
 #include "calls.h"
 #include "hooks.h"
 #include "listeners.h"
@@ -25,7 +25,8 @@ static void *floor_key;
 // Counts the threads that are too deep to be followed.
 static int too_deep;
 
-static int on_trace(object *unused __attribute__((unused)), object *frame_object, int what, object *detail)
+static int on_trace(object *unused __attribute__((unused)), object *frame_object, int what,
+		    object *detail)
 {
 	struct activity *a = what == TRACE_LINE || what == TRACE_EXCEPTION
 				     ? activity_of(frame_in(frame_object))
@@ -54,9 +55,11 @@ INLINE bool hold_trace_slot(thread *t, bool wanted)
 		}
 	} else if (wanted && noted != stream.epoch && awake(t)) {
 		noted = stream.epoch;
-		send_note("another tool, such as coverage or a debugger, has Python's trace function, so "
-			  "calls have no paths or caught exceptions; turn it off, or use Python 3.12 "
-			  "or later");
+		send_note(
+			"another tool, such as coverage or a debugger, has Python's trace "
+			"function, so "
+			"calls have no paths or caught exceptions; turn it off, or use Python 3.12 "
+			"or later");
 	}
 	return held;
 }
@@ -88,7 +91,8 @@ static NOINLINE object *evaluate_unseen(thread *t, frame *f, int throwing)
 
 	if (noted != stream.epoch && awake(t)) {
 		noted = stream.epoch;
-		send_note("a recursion went too deep to follow, and no calls were recorded until it came "
+		send_note("a recursion went too deep to follow, and no calls were recorded until "
+			  "it came "
 			  "back; Python 3.12 and later have no such limit");
 	}
 	if (!too_deep++)
@@ -149,11 +153,13 @@ static object *evaluate(thread *t, frame *f, int throwing)
 
 	if (in_callback(t) || stream.stopped)
 		return underlying(t, f, throwing);
-	if (UNLIKELY((char *)__builtin_frame_address(0) < ((char *)PyThread_tss_get(floor_key) ?: learn_floor())))
+	if (UNLIKELY((char *)__builtin_frame_address(0) <
+		     ((char *)PyThread_tss_get(floor_key) ?: learn_floor())))
 		return evaluate_unseen(t, f, throwing);
 
 	// On 3.11 a generator's first frame only makes the generator.
-	bool making = suspends && layout.minor == 11 && AT(char, f, layout.frame_state) != OWNED_BY_GENERATOR;
+	bool making = suspends && layout.minor == 11 &&
+		      AT(char, f, layout.frame_state) != OWNED_BY_GENERATOR;
 	const struct activity *a = making ? NULL : enter(t, f, suspends, throwing);
 	bool held = hold_trace_slot(t, a && a->own.slot);
 	object *result = underlying(t, f, throwing);
@@ -176,5 +182,6 @@ bool evaluate_frames(void)
 
 bool evaluating(void)
 {
-	return too_deep || _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) == evaluate;
+	return too_deep ||
+	       _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get()) == evaluate;
 }

@@ -78,7 +78,8 @@ INLINE bool ask(const struct activity *a, struct setting *setting)
 		setting->line = a->line > 0 ? a->line : 0;
 		return true;
 	}
-	if (a->linked && (!slot_for(setting->parent) || (a->remote && predates_test(setting->parent))))
+	if (a->linked &&
+	    (!slot_for(setting->parent) || (a->remote && predates_test(setting->parent))))
 		setting->parent = running_test, setting->line = 0;
 	return a->linked;
 }

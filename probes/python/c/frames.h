@@ -1,7 +1,7 @@
 // What the probe remembers of running and suspended frames, by their addresses.
 //
-// It keeps no stack of its own. A call's parent is found by going up the interpreter's frames, which
-// is right for threads, generators, tasks and greenlets alike.
+// It keeps no stack of its own. A call's parent is found by going up the interpreter's frames,
+// which is right for threads, generators, tasks and greenlets alike.
 #pragma once
 
 #include "functions.h"
@@ -32,7 +32,8 @@ struct activity {
 	// If it is linked, this takes the place of what the frames above it say.
 	struct setting setting;
 	bool linked;
-	// The link is to another thread or task, which may have begun before the test that is running.
+	// The link is to another thread or task, which may have begun before the test that is
+	// running.
 	bool remote;
 	bool begun;
 	u8 raises;

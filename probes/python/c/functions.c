@@ -10,8 +10,17 @@ static object *classifier;
 static u32 last_number;
 
 // The parts of what the classifier returns, and of a description.
-enum { DESCRIPTION, PLACES, BEFORE, AFTER };
-enum { FIRST_LINE = 4, LAST_LINE, FLAGS };
+enum {
+	DESCRIPTION,
+	PLACES,
+	BEFORE,
+	AFTER
+};
+enum {
+	FIRST_LINE = 4,
+	LAST_LINE,
+	FLAGS
+};
 
 static void forget_function(void *extra)
 {
@@ -30,8 +39,8 @@ static void forget_function(void *extra)
 bool functions_start(object *classify)
 {
 	classifier = owned(classify);
-	function_index = (PyUnstable_Eval_RequestCodeExtraIndex ?: _PyEval_RequestCodeExtraIndex)(
-		forget_function);
+	function_index = (PyUnstable_Eval_RequestCodeExtraIndex
+				  ?: _PyEval_RequestCodeExtraIndex)(forget_function);
 	return function_index >= 0;
 }
 
@@ -59,7 +68,8 @@ static struct function *new_function(object **verdict)
 		return NULL;
 	f->before = verdict[BEFORE] == NONE ? NULL : owned(verdict[BEFORE]);
 	f->after = verdict[AFTER] == NONE ? NULL : owned(verdict[AFTER]);
-	if (verdict[DESCRIPTION] != NONE && !take_description(f, verdict[DESCRIPTION], verdict[PLACES])) {
+	if (verdict[DESCRIPTION] != NONE &&
+	    !take_description(f, verdict[DESCRIPTION], verdict[PLACES])) {
 		forget_function(f);
 		return NULL;
 	}
@@ -77,7 +87,8 @@ struct function *learn_function(thread *t, frame *f, bool called_from_scope)
 	struct function *function = known_function(code);
 	if (verdict && !function) {
 		function = verdict == NONE ? &ignored : new_function(items_of(verdict));
-		if ((PyUnstable_Code_SetExtra ?: _PyCode_SetExtra)(code, function_index, function) < 0) {
+		if ((PyUnstable_Code_SetExtra ?: _PyCode_SetExtra)(code, function_index, function) <
+		    0) {
 			PyErr_Clear();
 			forget_function(function);
 			function = NULL;
@@ -107,9 +118,10 @@ u32 add_edge(struct function *f, u32 line_index, i32 from, i32 to)
 	const u32 step = 16;
 
 	if (f->edge_count % step == 0) {
-		struct edge *more = f->edge_count < MOST_EDGES
-					    ? PyMem_RawRealloc(f->edges, (f->edge_count + step) * sizeof(*more))
-					    : NULL;
+		struct edge *more =
+			f->edge_count < MOST_EDGES
+				? PyMem_RawRealloc(f->edges, (f->edge_count + step) * sizeof(*more))
+				: NULL;
 		if (!more)
 			return 0;
 		f->edges = more;

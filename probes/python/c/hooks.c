@@ -44,7 +44,8 @@ static void deal_with_exception(void)
 	Py_DecRef(verdict);
 }
 
-object *call_quietly(thread *t, object *function, object **args, size_t count, struct occasion *occasion)
+object *call_quietly(thread *t, object *function, object **args, size_t count,
+		     struct occasion *occasion)
 {
 	// 3.10 counts the levels that are used, and later versions those that are left.
 	int headroom = layout.minor == 10 ? -HEADROOM : HEADROOM;
@@ -66,7 +67,8 @@ object *call_quietly(thread *t, object *function, object **args, size_t count, s
 	return result;
 }
 
-object *run_hook(thread *t, object *hook, frame *f, struct occasion occasion, object *result, object *error)
+object *run_hook(thread *t, object *hook, frame *f, struct occasion occasion, object *result,
+		 object *error)
 {
 	object *args[MOST_WANTED];
 	i64 count = least(size_of(hook) - 1, MOST_WANTED);

@@ -15,7 +15,12 @@ bool hooks_start(object *judge);
 // Returns NULL if the function raised. The occasion may be NULL.
 object *call_quietly(thread *, object *function, object **args, size_t count, struct occasion *);
 // A hook is a tuple of a function and what it wants: places of locals, or one of these.
-enum { WANTS_NONE = -1, WANTS_RESULT = -2, WANTS_ERROR = -3, WANTS_STATE = -4 };
+enum {
+	WANTS_NONE = -1,
+	WANTS_RESULT = -2,
+	WANTS_ERROR = -3,
+	WANTS_STATE = -4
+};
 object *run_hook(thread *, object *hook, frame *, struct occasion, object *result, object *error);
 // Those of the hook that this thread is running.
 struct occasion *current_occasion(void);

@@ -54,7 +54,9 @@ void adopt(object *generator, struct setting setting)
 void context_made(thread *t, object *context)
 {
 	struct setting setting = setting_beneath(running_frame(t));
-	struct activity *a = slot_for(setting.parent) && !activity_at(context) ? add_activity(context, NULL) : NULL;
+	struct activity *a = slot_for(setting.parent) && !activity_at(context)
+				     ? add_activity(context, NULL)
+				     : NULL;
 
 	// A connection's callbacks keep the context of a request that is over.
 	setting.mark = 0;

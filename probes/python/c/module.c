@@ -44,7 +44,8 @@ FUNCTION(caller_local)
 {
 	frame *f = running_frame(PyThreadState_Get());
 
-	return owned(code_of(f) == args[0] ? local_at(f, PyLong_AsLongLong(args[1])) ?: NONE : NONE);
+	return owned(code_of(f) == args[0] ? local_at(f, PyLong_AsLongLong(args[1])) ?: NONE
+					   : NONE);
 }
 
 FUNCTION(start)
@@ -67,7 +68,8 @@ FUNCTION(stop)
 	thread *t = PyThreadState_Get();
 
 	if (layout.minor < 12 && !evaluating() && awake(t))
-		send_note("another tool took over the evaluation of frames, and no calls were recorded "
+		send_note("another tool took over the evaluation of frames, and no calls were "
+			  "recorded "
 			  "from then on; use Python 3.12 or later");
 	for (u64 i = 0; i < activities.size; i++) {
 		for (struct activity *a = activities.buckets[i], *next; a; a = next) {
@@ -104,7 +106,9 @@ FUNCTION(peek)
 		// A class's constant stands in, but nothing that would be called.
 		object *shared = _PyType_Lookup(o->type, args[i]);
 
-		o = field_of(o, text_of(args[i])) ?: is(shared, TYPE_INT | TYPE_STR) ? shared : NULL;
+		o = field_of(o, text_of(args[i]))
+			    ?: is(shared, TYPE_INT | TYPE_STR) ? shared
+							       : NULL;
 	}
 	return owned(o ?: NONE);
 }
@@ -112,7 +116,8 @@ FUNCTION(peek)
 static int kind_named(object *name, i64 parts)
 {
 	for (int kind = 0; kind < RECORDS; kind++) {
-		if (same(record_layouts[kind].name, text_of(name)) && (i64)length(record_layouts[kind].codes) == parts)
+		if (same(record_layouts[kind].name, text_of(name)) &&
+		    (i64)length(record_layouts[kind].codes) == parts)
 			return kind;
 	}
 	PyErr_SetString(PyExc_TypeError, "no record has this name and so many parts");
@@ -215,13 +220,31 @@ FUNCTION(replace)
 	return owned(NONE);
 }
 
-#define METHOD(name) {#name, name##_function, METHOD_FASTCALL, NULL}
+#define METHOD(name)                                                                               \
+	{                                                                                          \
+#name, name##_function, METHOD_FASTCALL, NULL                                      \
+	}
 
 static struct method methods[] = {
-	METHOD(choose),	  METHOD(caller_local), METHOD(start),	METHOD(stop),	 METHOD(forked),
-	METHOD(callback), METHOD(watch),	METHOD(peek),	METHOD(send),	 METHOD(begin),
-	METHOD(current),  METHOD(mark),		METHOD(enter),	METHOD(follow), METHOD(hide),
-	METHOD(adopt),	  METHOD(set_test),	METHOD(replace), {0},
+	METHOD(choose),
+	METHOD(caller_local),
+	METHOD(start),
+	METHOD(stop),
+	METHOD(forked),
+	METHOD(callback),
+	METHOD(watch),
+	METHOD(peek),
+	METHOD(send),
+	METHOD(begin),
+	METHOD(current),
+	METHOD(mark),
+	METHOD(enter),
+	METHOD(follow),
+	METHOD(hide),
+	METHOD(adopt),
+	METHOD(set_test),
+	METHOD(replace),
+	{0},
 };
 
 static struct module_definition definition = {

@@ -1,5 +1,5 @@
-// Listens through sys.monitoring. Only starts and exceptions are asked for everywhere, and code that
-// is out of scope has its start turned off at the first one.
+// Listens through sys.monitoring. Only starts and exceptions are asked for everywhere, and code
+// that is out of scope has its start turned off at the first one.
 #include "calls.h"
 #include "hooks.h"
 #include "listeners.h"
@@ -8,8 +8,8 @@ static object *disable;
 
 // None and the like are immortal in these versions.
 #define CALLBACK(name)                                                                             \
-	static object *name(object *self __attribute__((unused)), object *const *args,            \
-			    size_t count __attribute__((unused)),                                 \
+	static object *name(object *self __attribute__((unused)), object *const *args,             \
+			    size_t count __attribute__((unused)),                                  \
 			    object *names __attribute__((unused)))
 #define RUNNING                                                                                    \
 	thread *t = PyThreadState_Get();                                                           \

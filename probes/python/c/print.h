@@ -35,7 +35,8 @@ INLINE u64 print_str(const object *o, i64 most)
 
 	if (LIKELY(s->hash != -1))
 		return s->hash;
-	return print_bytes(s->length * 8 + s->width, characters_of(s), least(s->length, most) * s->width);
+	return print_bytes(s->length * 8 + s->width, characters_of(s),
+			   least(s->length, most) * s->width);
 }
 
 // Writes the first characters of a str as UTF-8, in at most four bytes each, and returns the end.

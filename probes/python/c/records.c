@@ -54,7 +54,8 @@ static u64 prepare(char code, object *part, i64 *room)
 		return send_error(part, NULL);
 	case 's':
 		if (is(part, TYPE_STR))
-			number = least(least(((struct str *)part)->length, LONGEST_TEXT), *room / 4);
+			number =
+				least(least(((struct str *)part)->length, LONGEST_TEXT), *room / 4);
 		*room -= 4 * number;
 		return number;
 	default:
@@ -66,7 +67,7 @@ void send_record(u8 kind, const u64 *numbers, int count, object *const *parts)
 {
 	const char *codes = record_layouts[kind].codes;
 	const i64 most = LONGEST_RECORD - MOST_PARTS * LONGEST_VARINT;
-	u64 prepared[MOST_PARTS];
+	u64 prepared[MOST_PARTS] = {0};
 	i64 room = most;
 
 	for (int i = 0; codes[i]; i++)

@@ -10,8 +10,8 @@ extern u64 writing_thread;
 void records_start(object *process);
 bool resume(void);
 void switch_thread(u64 id);
-// Writes a record whose first parts are some numbers, and whose others are objects of the types that
-// its layout calls for. One of another type counts as empty.
+// Writes a record whose first parts are some numbers, and whose others are objects of the types
+// that its layout calls for. One of another type counts as empty.
 void send_record(u8 kind, const u64 *numbers, int count, object *const *parts);
 void send_note(const char *text);
 

@@ -16,7 +16,9 @@ u8 *put_utf8(u8 *at, const object *str, i64 most)
 	if (s->ascii)
 		return copy(at, data, count);
 	for (i64 i = 0; i < count; i++) {
-		u32 c = s->width == 1 ? data[i] : s->width == 2 ? ((u16 *)data)[i] : ((u32 *)data)[i];
+		u32 c = s->width == 1	? data[i]
+			: s->width == 2 ? ((u16 *)data)[i]
+					: ((u32 *)data)[i];
 		int rest = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
 
 		*at++ = rest ? 0xff80 >> rest | c >> 6 * rest : c;
@@ -104,7 +106,8 @@ static u8 *put_zone(u8 *at, object *zone)
 
 		at = put_words(at, seconds < 0 ? "-" : "+");
 		seconds = seconds < 0 ? -seconds : seconds;
-		return decimal(put_words(decimal(at, seconds / 3600, 2), ":"), seconds / 60 % 60, 2);
+		return decimal(put_words(decimal(at, seconds / 3600, 2), ":"), seconds / 60 % 60,
+			       2);
 	}
 	at = put_words(at, "[");
 	at = is(first, TYPE_STR) ? put_utf8(at, first, NAME_CHARACTERS)
@@ -123,7 +126,8 @@ static u8 *put_moment(u8 *at, object *o, u8 form)
 	at = put_clock(at, m->data + (form == FORM_DATETIME ? 4 : 0));
 	if (!m->aware)
 		return at;
-	return put_zone(at, AT(object *, o, form == FORM_TIME ? layout.time_zone : layout.datetime_zone));
+	return put_zone(
+		at, AT(object *, o, form == FORM_TIME ? layout.time_zone : layout.datetime_zone));
 }
 
 // In ISO 8601, as P1DT2H3M4.000005S.

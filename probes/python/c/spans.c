@@ -24,7 +24,8 @@ struct span new_span(void)
 		first_free = slots[slot].references;
 	} else {
 		if (used + 1 >= capacity) {
-			struct slot_state *more = PyMem_RawRealloc(slots, (capacity * 2ULL + 256) * sizeof(*more));
+			struct slot_state *more =
+				PyMem_RawRealloc(slots, (capacity * 2ULL + 256) * sizeof(*more));
 
 			if (!more)
 				return (struct span){0};
@@ -73,7 +74,8 @@ object *span_object(struct span s)
 {
 	if (!slot_for(s))
 		return owned(NONE);
-	object *capsule = PyCapsule_New((void *)((u64)s.epoch << 32 | hold(s).slot), capsule_name, drop_object);
+	object *capsule = PyCapsule_New((void *)((u64)s.epoch << 32 | hold(s).slot), capsule_name,
+					drop_object);
 	if (!capsule)
 		release(s);
 	return capsule;
@@ -81,7 +83,8 @@ object *span_object(struct span s)
 
 struct span span_in(object *o)
 {
-	u64 packed = PyCapsule_IsValid(o, capsule_name) ? (u64)PyCapsule_GetPointer(o, capsule_name) : 0;
+	u64 packed =
+		PyCapsule_IsValid(o, capsule_name) ? (u64)PyCapsule_GetPointer(o, capsule_name) : 0;
 
 	return (struct span){packed, packed >> 32};
 }

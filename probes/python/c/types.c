@@ -36,7 +36,8 @@ static u8 form_by_name(struct type *type)
 		for (size_t i = 0; i < sizeof(named) / sizeof(named[0]); i++) {
 			bool in_python = named[i].form >= FORM_UUID;
 
-			if (same(type->name, named[i].name) && (in_python || type->flags & IMMUTABLE_TYPE))
+			if (same(type->name, named[i].name) &&
+			    (in_python || type->flags & IMMUTABLE_TYPE))
 				return named[i].form;
 		}
 	}
@@ -108,7 +109,8 @@ static bool spells(const object *o, const char *name)
 {
 	const struct str *s = (struct str *)o;
 
-	return is(o, TYPE_STR) && s->ascii && s->width && same((const char *)characters_of(s), name);
+	return is(o, TYPE_STR) && s->ascii && s->width &&
+	       same((const char *)characters_of(s), name);
 }
 
 object *entry_of(struct entries entries, const char *name)
@@ -124,11 +126,14 @@ object *entry_of(struct entries entries, const char *name)
 
 object *field_of(object *instance, const char *name)
 {
+	struct entries entries = entries_of_instance(instance);
+
 	for (struct type *type = instance->type; type; type = type->base) {
-		for (const struct member *member = type->members; member && member->name; member++) {
+		for (const struct member *member = type->members; member && member->name;
+		     member++) {
 			if (same(member->name, name))
 				return slot_of(instance, member);
 		}
 	}
-	return entry_of(entries_of_instance(instance), name);
+	return entry_of(entries, name);
 }

@@ -83,7 +83,8 @@ INLINE struct entries entries_in(struct dict_keys *keys, object **values, i64 mo
 	// Keys that may be other than texts each have their hash before them.
 	bool hashed = keys->kind == 0;
 
-	return (struct entries){first + hashed, values, 2 + hashed, 0, least(keys->entries, most), NULL};
+	return (struct entries){
+		first + hashed, values, 2 + hashed, 0, least(keys->entries, most), NULL};
 }
 
 // Bounds the search of a table that is mostly holes.
@@ -128,7 +129,9 @@ INLINE struct entries entries_of_instance(object *o)
 		// A subclass of int or tuple has it after the digits or the items.
 		i64 items = size_of(o) < 0 ? -size_of(o) : size_of(o);
 
-		dict = AT(object *, o, ((type->basic_size + items * type->item_size + 7) & ~7) + type->dict_offset);
+		dict = AT(object *, o,
+			  ((type->basic_size + items * type->item_size + 7) & ~7) +
+				  type->dict_offset);
 	}
 	return is(dict, TYPE_DICT) ? entries_of_dict(dict) : (struct entries){0};
 }

@@ -20,10 +20,12 @@
 
 static const struct limits {
 	i32 bytes, text, inner_text, items;
-} reaches[] = {
-	[REACH_PLAIN] = {2048, 256, 80, 8},
-	[REACH_WIDE] = {6144, 2048, 256, MOST_ITEMS},
-}, error_limits = {1024, 1024, 200, 8};
+} reaches[] =
+	{
+		[REACH_PLAIN] = {2048, 256, 80, 8},
+		[REACH_WIDE] = {6144, 2048, 256, MOST_ITEMS},
+},
+  error_limits = {1024, 1024, 200, 8};
 
 struct walk {
 	u8 *at;
@@ -97,14 +99,16 @@ static u8 *put_level(u8 *at, const struct traceback *level)
 		return put_frame(at, function->number, "", 0, "", 0, line);
 
 	u8 name[8 * LONGEST_NAME + 1], file[4 * LONGEST_PATH], *end = name;
-	object *module = is(globals, TYPE_DICT) ? entry_of(entries_of_dict(globals), "__name__") : NULL;
+	object *module =
+		is(globals, TYPE_DICT) ? entry_of(entries_of_dict(globals), "__name__") : NULL;
 	if (is(module, TYPE_STR)) {
 		end = put_utf8(end, module, LONGEST_NAME);
 		*end++ = '.';
 	}
 	end = put_utf8(end, AT(object *, code, layout.code_name), LONGEST_NAME);
 	return put_frame(at, 0, name, end - name, file,
-			 put_utf8(file, AT(object *, code, layout.code_file), LONGEST_PATH) - file, line);
+			 put_utf8(file, AT(object *, code, layout.code_file), LONGEST_PATH) - file,
+			 line);
 }
 
 #define WRITING false
@@ -150,8 +154,8 @@ static u16 define(u64 print, u8 *end)
 
 	if (end - scratch > LONGEST_RECORD)
 		end = put_text(scratch, KIND_ELIDED, "", 0, 0);
-	end_record(put_string(put_number(begin_record(RECORD_VALUE, end - scratch + 8), number), scratch,
-			      end - scratch));
+	end_record(put_string(put_number(begin_record(RECORD_VALUE, end - scratch + 8), number),
+			      scratch, end - scratch));
 	for (int i = 1; i < WAYS; i++)
 		oldest = known[i].serial < oldest->serial ? &known[i] : oldest;
 	*oldest = (struct sent){print, serial};

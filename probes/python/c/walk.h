@@ -1,5 +1,5 @@
-// The walk over a value. values.c includes it twice: with WRITING false it only returns a print, and
-// with WRITING true it writes the same value out. One text for both keeps them in step.
+// The walk over a value. values.c includes it twice: with WRITING false it only returns a print,
+// and with WRITING true it writes the same value out. One text for both keeps them in step.
 
 #define PUT(call)                                                                                  \
 	do {                                                                                       \
@@ -177,7 +177,8 @@ static u64 WALK(object)(struct walk *w, object *o, const struct sort *sort, u32 
 }
 
 // Joins words and values, each of which may be NULL.
-static u64 WALK(join)(struct walk *w, int count, const char *const *words, object **values, u32 depth)
+static u64 WALK(join)(struct walk *w, int count, const char *const *words, object **values,
+		      u32 depth)
 {
 	u64 print = count;
 
@@ -202,7 +203,8 @@ static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 	if (depth % IN_OBJECT >= DEEPEST)
 		return WALK(word)(w, KIND_ELIDED, "", 0, 1);
 	if (count == 1 && is(first, TYPE_STR) && PyType_IsSubtype(o->type, PyExc_KeyError))
-		return WALK(join)(w, 2, (const char *[]){"'", "'"}, (object *[]){first, NULL}, depth);
+		return WALK(join)(w, 2, (const char *[]){"'", "'"}, (object *[]){first, NULL},
+				  depth);
 	if (count == 2 && is(first, TYPE_INT) && PyType_IsSubtype(o->type, PyExc_OSError)) {
 		object *file = field_of(o, "filename");
 
@@ -210,7 +212,8 @@ static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 				  (object *[]){first, items_of(args)[1], file, NULL}, depth);
 	}
 	if (count)
-		return WALK(value)(w, count == 1 ? first : args, is(first, TYPE_STR) && count == 1 ? depth : depth + 1);
+		return WALK(value)(w, count == 1 ? first : args,
+				   is(first, TYPE_STR) && count == 1 ? depth : depth + 1);
 	if (next_entry(&entries, &key, &value) && depth < IN_OBJECT)
 		return WALK(object)(w, o, sort_of(o->type), depth + 1);
 	return WALK(word)(w, KIND_STRING, "", 0, 2);
@@ -251,7 +254,8 @@ static u64 WALK(path)(struct walk *w, object *o, const struct sort *sort, u32 de
 
 	if (!is(parts, TYPE_LIST))
 		return WALK(opaque)(w, sort);
-	return WALK(sequence)(w, ((struct list *)parts)->items, size_of(parts), KIND_LIST, sort, depth);
+	return WALK(sequence)(w, ((struct list *)parts)->items, size_of(parts), KIND_LIST, sort,
+			      depth);
 }
 
 static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth)
@@ -279,7 +283,8 @@ static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 dep
 	case FORM_BYTEARRAY:
 		return WALK(data)(w, ((struct bytearray *)o)->start, size_of(o), depth);
 	case FORM_LIST:
-		return WALK(sequence)(w, ((struct list *)o)->items, size_of(o), KIND_LIST, sort, depth);
+		return WALK(sequence)(w, ((struct list *)o)->items, size_of(o), KIND_LIST, sort,
+				      depth);
 	case FORM_TUPLE:
 		return WALK(sequence)(w, items_of(o), size_of(o), KIND_TUPLE, sort, depth);
 	case FORM_SET:
@@ -293,7 +298,8 @@ static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 dep
 		return WALK(path)(w, o, sort, depth);
 	case FORM_FUNCTION:
 		if (!WRITING)
-			return mix(FORM_FUNCTION, print_str(AT(object *, o, layout.function_name), 100));
+			return mix(FORM_FUNCTION,
+				   print_str(AT(object *, o, layout.function_name), 100));
 		__attribute__((fallthrough));
 	case FORM_TYPE:
 		if (!WRITING)
@@ -319,8 +325,9 @@ static u64 WALK(error)(struct walk *w, object *o, object *traceback, int causes)
 
 	object *cause = cause_of(o);
 	if (cause && causes < MOST_CAUSES)
-		print = mix(print, WALK(error)(w, cause, AT(object *, cause, layout.exception_traceback),
-					       causes + 1));
+		print = mix(print,
+			    WALK(error)(w, cause, AT(object *, cause, layout.exception_traceback),
+					causes + 1));
 	return WALK(close)(w, print, 0);
 }
 

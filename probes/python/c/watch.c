@@ -11,7 +11,12 @@
 // Whatever its convention, a function has at most five arguments, all in registers.
 typedef object *native(object *self, void *a, void *b, void *c, void *d);
 
-enum purpose { CALLS_HOOKS, MAKES_TASK, MAKES_CONTEXT, RUNS_CONTEXT };
+enum purpose {
+	CALLS_HOOKS,
+	MAKES_TASK,
+	MAKES_CONTEXT,
+	RUNS_CONTEXT
+};
 
 #define MOST_WATCHED 32
 static struct watched {
@@ -40,7 +45,8 @@ static void first_arguments(int flags, void **raw, object **found)
 	for (i64 i = 0; i < least(given, 2); i++)
 		found[i] = args[i];
 	if (flags & METHOD_VARARGS && flags & METHOD_KEYWORDS && raw[1]) {
-		for (struct entries e = entries_of_dict(raw[1]); given < 2 && next_entry(&e, &key, &value);)
+		for (struct entries e = entries_of_dict(raw[1]);
+		     given < 2 && next_entry(&e, &key, &value);)
 			found[given++] = value;
 	}
 }
@@ -73,13 +79,15 @@ static void task_made(thread *t, object *coroutine)
 
 	adopt(coroutine, setting);
 	if (awake(t) && slot_for(setting.parent))
-		end_record(put_uint(begin_record(RECORD_SPAWN, LONGEST_VARINT), setting.parent.slot));
+		end_record(
+			put_uint(begin_record(RECORD_SPAWN, LONGEST_VARINT), setting.parent.slot));
 }
 
 static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 {
 	thread *t = PyThreadState_Get();
-	bool seen = !stream.stopped && !in_callback(t) && PyInterpreterState_Get() == PyInterpreterState_Main();
+	bool seen = !stream.stopped && !in_callback(t) &&
+		    PyInterpreterState_Get() == PyInterpreterState_Main();
 	struct detour detour = {0};
 	object *args[] = {NONE, NONE};
 
@@ -135,7 +143,8 @@ bool watch(object *function, object *before, object *after)
 		return false;
 
 	struct watched *w = &watched[count];
-	*w = (struct watched){*pointer, method ? method->flags : 0, CALLS_HOOKS, owned(before), owned(after)};
+	*w = (struct watched){*pointer, method ? method->flags : 0, CALLS_HOOKS, owned(before),
+			      owned(after)};
 	if (is(before, TYPE_INT))
 		w->purpose = PyLong_AsLongLong(before);
 	if (w->purpose == MAKES_TASK)

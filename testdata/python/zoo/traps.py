@@ -22,7 +22,8 @@ def trap(name):
     return spring
 
 
-TRAPPED = "__repr__ __str__ __len__ __iter__ __bool__ __eq__ __getattr__ __getitem__ __format__ __index__ keys items get __dir__".split()
+TRAPPED = [f"__{name}__" for name in ("repr", "str", "len", "iter", "bool", "eq", "getattr", "getitem", "format", "index", "dir")]
+TRAPPED += ["keys", "items", "get"]
 
 
 def trapped(base):

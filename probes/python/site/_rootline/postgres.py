@@ -191,7 +191,9 @@ def _executed_async(state: sql.Statement | None, self: object, data: object, res
     connection = self if peek(self, "_connection") is None else peek(self, "_connection")
     protocol, rows = peek(connection, "_protocol"), result if data is None else data
     count = (text(result if data is None else None) or text(peek(self, "_last_status"))).rpartition(" ")[2]
-    state.finish(connection, comes_from(protocol, "asyncpg") and protocol.is_in_transaction(), error, int(count) if count.isdecimal() else None)
+    state.finish(
+        connection, comes_from(protocol, "asyncpg") and protocol.is_in_transaction(), error, int(count) if count.isdecimal() else None
+    )
     records = [row for row in items(rows, 1) if type_name(row) == "Record" and comes_from(row, "asyncpg")]
     if records or (type(rows) is list and not state.writes):
         state.columns = list(records[0].keys()) if records else []

@@ -62,7 +62,7 @@ class Request:
 
     def answer(self, body: Any) -> None:
         """Take the response's body: bytes, a list of them, or a generator that will give them."""
-        first = body if of(body, bytes) else [*items(body, 1), None][0]
+        first: Any = body if of(body, bytes) else [*items(body, 1), None][0]
         if self.span and not self.has_response_body and of(first, bytes) and bytes.__len__(first):
             self.has_response_body = True
             native.send("body", self.span, None, first)
@@ -84,7 +84,9 @@ def wsgi_began(environ: Any) -> Request | None:
     if type(found) is Request or not text(entry(environ, "REQUEST_METHOD")):
         return None
     if type(found) is not Connection:
-        client, server = ((entry(environ, f"{end}_{host}"), entry(environ, f"{end}_PORT")) for end, host in (("REMOTE", "ADDR"), ("SERVER", "NAME")))
+        client, server = (
+            (entry(environ, f"{end}_{host}"), entry(environ, f"{end}_PORT")) for end, host in (("REMOTE", "ADDR"), ("SERVER", "NAME"))
+        )
         # A test client makes up addresses, but no port of its own.
         found = Connection(address(server), address(client)) if client[1] else Connection("", "")
     headers = {
