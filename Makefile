@@ -31,7 +31,7 @@ matrix:
 	scripts/matrix
 
 bench:
-	go test ./e2e -run '^$$' -bench . -benchtime 5x -timeout 30m
+	go test ./e2e -run '^$$' -bench . -benchtime 5x -timeout 60m
 
 suites:
 	scripts/test ./e2e -tags suites -run PublicSuites -timeout 60m

@@ -77,6 +77,12 @@ func (p *process) Note(note trace.Note) {
 	p.Collector.Note(note)
 }
 
+func (p *process) Hint(values []trace.Field) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.masker.Fields(values)
+}
+
 func (p *process) Exit(at time.Duration, status *event.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func TestPythonValues(t *testing.T) {
 		"uuid":              "12345678-9abc-def0-1234-56789abcdef0",
 		"enums":             "[Colour.RED, Level.HIGH, Kind.BOOK]",
 		"sets":              "[set[3], frozenset[], set[0, 1, 2, 3, 4, 5, 6, 7, …+12]]",
-		"mappings":          `[{"a": 1, 2: (3, 4)}, OrderedDict{"k": 1}, defaultdict{}]`,
+		"mappings":          `[{"a": 1, 2: (3, 4)}, OrderedDict{"l": 2, "k": 1}, defaultdict{}]`,
 		"sequences":         `[deque[62, 63, 64, 65, 66, 67, 68, 69, …+130], Tags[1], Pair{left: 1, right: 2}, PurePosixPath["a"]]`,
 		"dataclass":         `Order{id: 1, lines: [{"sku": ["a", {…+1}]}, <Point>], customer: <Point>}`,
 		"objects in a list": "[Point{x: 1, y: 2}, SimpleNamespace{a: 1}]",
@@ -43,7 +44,7 @@ func TestPythonValues(t *testing.T) {
 		"own dict":          `Order{id: 2, customer: None, note: "late"}`,
 		"wide":              "Wide{" + strings.Join(wide, ", ") + ", …+12}",
 		"loop":              "[[[[[…+1]]]]]",
-		"names":             "[Order, see, join, Order, len, <object>, <module>, <generator>]",
+		"names":             "[Order, see, join, Wide.__init__, len, <object>, <complex>, <generator>]",
 		"errors":            `[ValueError: ("bad", 2), KeyError: 'k', FileNotFoundError: [Errno 2] gone: '/f', RuntimeError: ]`,
 		"class 0":           "Made{field0: 1}",
 		"class 1":           "Made{field1: 1}",
@@ -74,6 +75,10 @@ func TestPythonRunsNoCodeOfTheProgramAndKeepsNothingOfIt(t *testing.T) {
 	p := in(t, "python/zoo").python()
 	plain, r := p.plain("python", "traps.py"), p.record("--", "python", "traps.py")
 	require.Contains(t, plain.stdout, "sprung []\n1 True True\n", plain.stderr)
+	// On 3.11 a caller holds its arguments until the call returns, as it does unrecorded on 3.10.
+	if p.pythonMinor() == 11 {
+		plain.stdout = strings.Replace(plain.stdout, "freed\ndropped\n3 1", "dropped\nfreed\n4 1", 1)
+	}
 	assert.Equal(t, plain.stdout, r.stdout)
 	assert.Len(t, r.named(".take"), 19)
 	assert.Len(t, r.ofKind("log", ""), 9)
@@ -242,4 +247,79 @@ func TestPythonForcesABranchByItsID(t *testing.T) {
 	}
 	r := p.record("--force", id+"=false", "--", "pytest", "-k", "test_bulk")
 	assert.Contains(t, r.scenario("test_bulk").Failures[0].Actual.String(), "2000")
+}
+
+func TestPythonATimeoutFromAnotherThreadReachesItsThread(t *testing.T) {
+	r := scratch(t, "main.py", `
+import ctypes, logging, threading, time
+class Timeout(Exception): pass
+log = logging.Logger("busy")
+log.handle = lambda record: None
+def work(began):
+    try:
+        began.set()
+        for n in range(300_000):
+            log.error("%s of %s", n, [n])
+        print("lost")
+    except Timeout:
+        pass
+for _ in range(20):
+    (worker := threading.Thread(target=work, args=[began := threading.Event()])).start()
+    began.wait()
+    time.sleep(0.002)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident), ctypes.py_object(Timeout))
+    worker.join()
+`).python().record("--", "python", "main.py")
+	assert.Equal(t, []any{0, ""}, []any{r.code, r.stdout}, r.stderr)
+}
+
+func TestPythonAGeneratorThatIsNeverClosed(t *testing.T) {
+	r := scratch(t, "main.py", `
+import sys
+# So does asyncio, once its loop is closed.
+sys.set_asyncgen_hooks(finalizer=lambda generator: None)
+def begin(file):
+    names = {"__name__": "made"}
+    exec(compile("async def ticks(a):\n    yield 1\n    raise KeyError", file, "exec"), names)
+    return names.pop("ticks")([1])
+for n in range(1500):
+    for file, steps in (__file__, 1), ("<other>", 2):
+        generator, garbage = begin(file), [b"\xff" * size for size in range(100, 700, 8)]
+        for _ in range(steps):
+            try:
+                generator.__anext__().send(None)
+            except (StopIteration, KeyError):
+                pass
+        del generator
+`).python().record("--budget", "0", "--", "python", "main.py")
+	require.Zero(t, r.code)
+	assert.Equal(t, slices.Repeat([]string{"yield[1]"}, 1500), column(r.named(".ticks"), resultOf))
+}
+
+func TestPythonSecretsInTheFormsThatItsLibrariesUse(t *testing.T) {
+	r := scratch(t, "test_forms.py", `
+import io, logging, uuid
+import flask, httpx, pytest
+# What eval makes is not recorded.
+secret = eval("lambda n: f's{n}x9-' + 'yranac'[::-1]")
+def take(value): pass
+def use(**values): pass
+def fail(detail): raise ValueError(detail())
+@pytest.mark.parametrize("password", [secret(0)])
+def test_forms(password):
+    use(api_key=uuid.UUID(int=0xabcdef12345), headers=[(b"x-api-key", secret(1).encode())], auth=("user", secret(2)))
+    use(settings={"database": "postgres://" + "u" * 55 + ":" + secret(3) + "0" * 40 + "@host"})
+    take(httpx.Headers({"X-Api-Key": secret(4)}))
+    logging.warning("%(password)s is it", {"password": secret(5)})
+    logging.warning("got %s", [("password", secret(6))])
+    with pytest.raises(ValueError):
+        fail(eval("lambda: {'api_keys': ['first one', secret(7)]}"))
+    app = flask.Flask("form")
+    app.post("/")(eval("lambda: str(len(flask.request.get_data()))"))
+    app.test_client().post("/", data={"password": secret(8), "file": (io.BytesIO(b"x"), "x")})
+`).python().record("--", "pytest")
+	require.Zero(t, r.code, r.stdout)
+	r.hidden()
+	assert.NotContains(t, r.named(".use")[0].Args["values"], "abcdef12345")
+	assert.Contains(t, r.one("POST /").Args["body"], "form-data")
 }

@@ -96,8 +96,10 @@ func TestPythonSaysWhenAFlagKeepsTheProbeOut(t *testing.T) {
 		assert.Contains(t, r.stderr, "-"+flags[len(flags)-1:]+" keeps the probe from loading")
 	}
 	assert.Empty(t, p.record("--", "python", "-Wignore::ImportWarning", "-c", "pass", "-I").Notes)
-	needRecording(t)
-	assert.Contains(t, p.record("--", "env", "-u", "PYTHONPATH", "python", "-c", "pass").stderr, "without the PYTHONPATH that Rootline set")
+	for _, transport := range []string{"auto", "spool"} {
+		r := p.record("--transport", transport, "--", "sh", "-c", "python -c pass; PYTHONPATH=src python -c 'exit(1)'")
+		assert.Contains(t, r.stderr, "add to that, as in PYTHONPATH=src:$PYTHONPATH")
+	}
 }
 
 func TestPythonScope(t *testing.T) {
@@ -117,6 +119,9 @@ func TestPythonScope(t *testing.T) {
 	assert.Equal(t, []string{"__main__.<module>", "__main__.all", "own.double", "edited.double", "vendored.skipped.double"}, names("--", "python", "-c", program))
 	assert.Equal(t, []string{"__main__.<module>", "__main__.all", "own.double", "lib.double", "edited.double"},
 		names("--include", "lib", "--exclude", "vendored", "--", "python", "-c", program))
+	link := filepath.Join(elsewhere.folder, "link")
+	require.NoError(t, os.Symlink(filepath.Join(p.folder, "vendored"), link))
+	assert.Equal(t, "vendored/skipped.py", p.with("PYTHONPATH="+link).record("--", "python", "-c", "import skipped; skipped.double(1)").one(".double").File)
 	assert.Contains(t, p.record("--", "python", "-c", "def f():\n    1 / 0\nf()").stderr, ">    2      1 / 0")
 
 	assert.Contains(t, p.record("--", "pytest", "test_lib.py").stderr, "To see into what it called, add --include lib to the run.")
@@ -169,6 +174,11 @@ func TestPythonHowAProcessEnds(t *testing.T) {
 		assert.Equal(t, []any{want.code, want.outcome, want.message}, []any{r.code, r.Scenarios[0].Outcome, message}, end)
 		assert.Equal(t, "8", r.one(".double").Result, end)
 	}
+	crash := p.record("--", "python", "-c", "import ctypes\ndef read(address):\n    ctypes.string_at(address)\nread(8)")
+	assert.Contains(t, crash.stderr, "That code stands for SIGSEGV. The last call running was in python:\n  #2 read(address=8) (did not end)")
+	thread := p.record("--", "python", "-c", "import threading\n"+double+"threading.Thread(target=double, args=[None]).start()")
+	assert.Zero(t, thread.code)
+	assert.Contains(t, thread.stderr, "Most likely  double ")
 }
 
 func TestPythonGoesOnWhenRootlineIsKilled(t *testing.T) {

@@ -162,3 +162,19 @@ func TestPythonTakesTheTraceSlotBackWhenItIsFree(t *testing.T) {
 	r := scratch(t, "app.py", "import sys\n"+double+"sys.settrace(lambda *_: None)\ndouble(1)\nsys.settrace(None)\ndouble(2)\n").python().record("--", "python", "app.py")
 	assert.Len(t, r.node(r.named(".double")[1]).Path, 2)
 }
+
+func TestPythonDoctests(t *testing.T) {
+	const module = "def double(n):\n    '''\n    >>> double(2)\n    4\n    '''\n    return n + 1\n"
+	r := scratch(t, "maths.py", module).python().record("--", "pytest", "--doctest-modules")
+	assert.Contains(t, r.stderr, "FAILED maths.double: double(2): got 3, want 4\n\nMost likely  maths.double ")
+}
+
+func TestPythonUnderTox(t *testing.T) {
+	for name, settings := range map[string]string{
+		"tox.ini":        "[testenv]\nskip_install = true\ncommands = python app.py\n",
+		"pyproject.toml": "[tool.tox.env_run_base]\nskip_install = true\ncommands = [['python', 'app.py']]\n",
+	} {
+		r := scratch(t, name, settings, "app.py", double+"double(1)\n").python().record("--", "tox")
+		assert.Equal(t, "2", r.one("__main__.double").Result, name)
+	}
+}

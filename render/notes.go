@@ -17,10 +17,13 @@ func notes(r *trace.Recording, most int) string {
 	case r.Exit == nil:
 		lines = append(lines, "the recording is incomplete: the run is still going, or Rootline was stopped")
 	}
+	// What was out of scope matters where it may be all that there is to a failure.
+	unexplained := len(r.Processes) == 0 || r.Exit != nil && r.Exit.Code != 0 && r.Exit.Code < killedBy &&
+		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Outcome == trace.Failed })
 	// What spoils the most comes first.
 	for _, kind := range []trace.NoteKind{trace.Altered, trace.Missed, trace.Gap, trace.Limit, trace.Outside} {
 		for _, note := range r.Notes {
-			if note.Kind == kind && (kind != trace.Outside || len(r.Processes) == 0) {
+			if note.Kind == kind && (kind != trace.Outside || unexplained && note.Package == "") {
 				lines = append(lines, note.Text)
 			}
 		}
@@ -80,5 +83,39 @@ func summary(r *trace.Recording) string {
 	} else if slices.ContainsFunc(classes, func(c class) bool { return c.outcome == trace.Unfinished }) {
 		verdict = "Found nothing wrong in what was recorded"
 	}
-	return verdict + ": " + strings.Join(parts, ", ") + ".\n"
+	return verdict + ": " + strings.Join(parts, ", ") + ".\n" + killedIn(r)
+}
+
+// killedBy is what a shell adds to a signal's number.
+const killedBy = 128
+
+// crashes names the signals by which a program dies of its own doing, or of the kernel's.
+var crashes = map[int]string{4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV"}
+
+// killedIn names the last call to have begun among those that such a signal found running.
+func killedIn(r *trace.Recording) string {
+	if r.Exit == nil || crashes[r.Exit.Code-killedBy] == "" {
+		return ""
+	}
+	text := fmt.Sprintf("That code stands for %s.", crashes[r.Exit.Code-killedBy])
+	var last *trace.Node
+	for _, s := range r.Scenarios {
+		if s.Outcome != trace.Unfinished {
+			continue
+		}
+		tree, err := r.Tree(s.ID)
+		if err != nil {
+			continue
+		}
+		for _, n := range tree.Nodes {
+			if n.Ending == trace.Running && (last == nil || n.Start > last.Start) {
+				last = n
+			}
+		}
+	}
+	if last != nil {
+		text += fmt.Sprintf(" The last call running was in %s:\n  %s", oneLine(r.Scenario(last.Scenario).Name, 200),
+			painter{recording: r, width: medium}.span(&last.Span))
+	}
+	return text + "\n"
 }

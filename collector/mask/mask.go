@@ -119,7 +119,8 @@ func (m *Masker) hideItems(items []trace.Field, inherited suspicion) {
 			level = max(level, inherited)
 		}
 		// A secret's name can be a value too, as in Set("Authorization", x) or --password x.
-		if i > 0 && items[i-1].Value.Kind == trace.String && namesNext(items[i-1].Value.Text) {
+		// Some lists of headers have each name twice.
+		if i > 0 && namesNext(&items[i-1].Value) && !strings.EqualFold(items[i-1].Value.Text, items[i].Value.Text) {
 			named := m.suspect(items[i-1].Value.Text)
 			if !strings.HasPrefix(items[i-1].Value.Text, "-") || strings.HasPrefix(items[i].Value.Text, "-") {
 				named = min(named, beside)
@@ -130,9 +131,12 @@ func (m *Masker) hideItems(items []trace.Field, inherited suspicion) {
 	}
 }
 
-func namesNext(text string) bool {
-	return len(text) <= 40 && !strings.ContainsAny(text, " =:/")
+func namesNext(v *trace.Value) bool {
+	return (v.Kind == trace.String || v.Kind == trace.Bytes) && len(v.Text) <= 40 && !strings.ContainsAny(v.Text, " =:/")
 }
+
+// isUUID tells the one kind of symbol that can be a secret.
+func isUUID(text string) bool { return len(text) == 36 && strings.Count(text, "-") == 4 }
 
 // hide masks a value, and what is in it, as far as its name calls for.
 func (m *Masker) hide(v *trace.Value, level suspicion) {
@@ -141,8 +145,8 @@ func (m *Masker) hide(v *trace.Value, level suspicion) {
 		return
 	}
 	switch v.Kind {
-	case trace.String, trace.Bytes, trace.Number:
-		if !level.covers(v) {
+	case trace.String, trace.Bytes, trace.Number, trace.Symbol:
+		if !level.covers(v) || v.Kind == trace.Symbol && !isUUID(v.Text) {
 			return
 		}
 		label := m.known.label(v.Text)
@@ -198,9 +202,9 @@ func (m *Masker) scrubValue(v *trace.Value) (changed bool) {
 		if label, ok := m.known.whole(v.Text); ok {
 			*v = trace.Value{Kind: trace.Secret, Text: label}
 		} else if v.Text = m.Text(v.Text); v.More != 0 {
-			v.Text = m.known.replaceCut(v.Text)
+			v.Text = m.known.replaceCut(m.patterns(v.Text, cutCredentials))
 		}
-	case trace.Number:
+	case trace.Number, trace.Symbol:
 		if label, ok := m.known.whole(v.Text); ok && len(v.Text) >= shortestWithin {
 			*v = trace.Value{Kind: trace.Secret, Text: label}
 		}

@@ -120,7 +120,7 @@ func classify(name string) suspicion {
 		switch {
 		case secret && last:
 			return certain
-		case secret || strings.HasSuffix(word, "token"):
+		case secret || strings.HasSuffix(word, "token") || last && word == "auth":
 			level = likely
 		case last && slices.Contains(descriptions, word):
 			return descriptive

@@ -32,6 +32,9 @@ var credentials = []pattern{
 	{[]string{"private key-----"}, regexp.MustCompile(`PRIVATE KEY-----\s*([A-Za-z0-9+/=][A-Za-z0-9+/=\s]{15,})`)},
 }
 
+// cutCredentials are those at the end of a text that was cut short, before the sign that gives them away.
+var cutCredentials = []pattern{{[]string{"://"}, regexp.MustCompile(`://[^\s/:@]*:(\d*[^\s/@\d][^\s/@]*)$`)}}
+
 var nameHints = strings.Fields("pass pwd secret token authoriz cookie credential jwt otp cvv session api private access signing encryption")
 
 const (
@@ -47,6 +50,8 @@ var assignments = []pattern{
 	// A query string, a form, a log line or JSON.
 	{nameHints, regexp.MustCompile(
 		assignedName + `(?:\s*[:=]\s*\[?(?:` + quotedValue + `)|[:=]\[?(` + bareValue + `)|\s*[:=] *(?P<prose>` + bareValue + `))`)},
+	// A field of a multipart form.
+	{[]string{"form-data"}, regexp.MustCompile(`form-data; *name="(?P<name>[^"]+)"\r\n(?:[\w-]+:[^\r\n]*\r\n)*\r\n([^\r\n]+)`)},
 	// XML.
 	{[]string{"</"}, regexp.MustCompile(`<(?P<name>[A-Za-z][\w.:-]*)>([^<]+)</`)},
 }

@@ -36,6 +36,7 @@ const (
 	Note
 	Gap
 	Exit
+	Hint
 )
 
 // Layout is what follows a record's kind and time. Each letter of Codes is one of Parts:
@@ -73,6 +74,7 @@ var Layouts = [...]Layout{
 	Note:     {"note", "sss", "kind text package"},
 	Gap:      {"gap", "", ""},
 	Exit:     {"exit", "i", "code"},
+	Hint:     {"hint", "w", "values"},
 }
 
 // The flags of a [Function].

@@ -22,6 +22,8 @@ type Thrown struct {
 	trace.Error
 	// Functions has the number of each frame's function, or zero for one that is not recorded.
 	Functions []int
+	// Details holds the values other than texts that its message, and those of its causes, were made of.
+	Details []trace.Field
 }
 
 // ParseValue decodes the bytes of a [Value] record.
@@ -106,7 +108,10 @@ func keyText(key trace.Value) string {
 
 func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) *Thrown {
 	thrown := &Thrown{Error: trace.Error{Type: r.Text()}}
-	thrown.Message = Message(trace.Field{Value: r.value(tag(r.Byte()), depth+1)})
+	detail := trace.Field{Value: r.value(tag(r.Byte()), depth+1)}
+	if thrown.Message = Message(detail); detail.Value.Items != nil {
+		thrown.Details = []trace.Field{detail}
+	}
 	for t := tag(r.Byte()); t != tagClose; t = tag(r.Byte()) {
 		switch {
 		case t == tagFrame && complete != nil:
@@ -114,7 +119,8 @@ func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) 
 			frame := trace.Frame{Function: r.Text(), Location: trace.Location{File: r.Text(), Line: int(r.Int())}}
 			thrown.Stack, thrown.Functions = append(thrown.Stack, complete(function, frame)), append(thrown.Functions, function)
 		case t == tagThrown && depth < maxNesting:
-			thrown.Cause = &r.thrown(complete, depth+1).Error
+			cause := r.thrown(complete, depth+1)
+			thrown.Cause, thrown.Details = &cause.Error, append(thrown.Details, cause.Details...)
 		default:
 			r.Fail()
 		}

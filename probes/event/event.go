@@ -30,6 +30,9 @@ type Process interface {
 	// Root is the parent of whatever has no other.
 	Root() Span
 	Note(trace.Note)
+	// Hint gives the values that a text is about to be made of, so that the secrets among them are known by
+	// their names. They are not recorded.
+	Hint([]trace.Field)
 	// Exit says that nothing more will come. The status is nil if it is not known.
 	Exit(at time.Duration, status *Status)
 }

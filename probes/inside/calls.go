@@ -128,6 +128,9 @@ func (p *process) thrown() *batch.Thrown {
 			}
 			return frame
 		})
+		if v.thrown.Details != nil {
+			p.recorded().Hint(v.thrown.Details)
+		}
 	}
 	return v.thrown
 }

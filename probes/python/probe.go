@@ -59,6 +59,11 @@ func (p *probe) Prepare(command *target.Command) error {
 	if interpreterName.MatchString(filepath.Base(command.Path)) {
 		p.isolated = isolatingFlag(command.Args[1:])
 	}
+	// tox passes on only the variables that it is told to. Its two formats name the same section differently.
+	if slices.ContainsFunc(command.Args, func(arg string) bool { return filepath.Base(arg) == "tox" }) {
+		const passOn = ";testenv.pass_env+=PYTHONPATH;env_run_base.pass_env+=PYTHONPATH;tool.tox.env_run_base.pass_env+=PYTHONPATH"
+		command.Setenv("TOX_OVERRIDE", strings.TrimPrefix(command.Getenv("TOX_OVERRIDE")+passOn, ";"))
+	}
 	return nil
 }
 
@@ -99,8 +104,11 @@ func (p *probe) Close() error {
 	missed, _ := os.ReadDir(filepath.Join(p.folder, missedFolder))
 	for _, entry := range missed {
 		reason, _ := os.ReadFile(filepath.Join(p.folder, missedFolder, entry.Name()))
-		p.receiver.Tell(trace.Note{Kind: trace.Missed, Text: string(reason)})
 		pid, _ := strconv.Atoi(entry.Name())
+		if p.receiver.Heard(pid) && strings.Contains(string(reason), "subinterpreter") {
+			reason = []byte("code that ran in a subinterpreter was not recorded")
+		}
+		p.receiver.Tell(trace.Note{Kind: trace.Missed, Text: string(reason)})
 		delete(p.started, pid)
 	}
 	p.tellUnheard()
@@ -113,6 +121,8 @@ func (p *probe) Close() error {
 	return errors.Join(err, os.RemoveAll(p.folder))
 }
 
+const unheard = " with -I, -E or -S, or without the PYTHONPATH that Rootline set; add to that, as in PYTHONPATH=src:$PYTHONPATH"
+
 // tellUnheard makes little of a helper that a tool runs in isolation, which many do.
 func (p *probe) tellUnheard() {
 	if p.isolated != "" {
@@ -123,9 +133,11 @@ func (p *probe) tellUnheard() {
 	}
 	for pid, name := range p.started {
 		if !p.receiver.Heard(pid) {
-			p.receiver.Tell(trace.Note{
-				Kind: trace.Outside, Text: name + " was not recorded: it ran with -I, -E or -S, or without the PYTHONPATH that Rootline set",
-			})
+			p.receiver.Tell(trace.Note{Kind: trace.Outside, Text: name + " was not recorded: it ran" + unheard})
 		}
+	}
+	// Nothing has seen which programs started.
+	if p.session.Unheld != nil || p.session.Transport == probes.Spool {
+		p.receiver.Tell(trace.Note{Kind: trace.Outside, Text: "Python is not recorded where it runs" + unheard})
 	}
 }

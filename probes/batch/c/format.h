@@ -70,7 +70,8 @@
 #define RECORD_NOTE 22
 #define RECORD_GAP 23
 #define RECORD_EXIT 24
-#define RECORDS 25
+#define RECORD_HINT 25
+#define RECORDS 26
 
 static const struct {
 	char name[12], codes[12];
@@ -100,4 +101,5 @@ static const struct {
 	{"note", "sss"},
 	{"gap", ""},
 	{"exit", "i"},
+	{"hint", "w"},
 };

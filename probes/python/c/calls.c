@@ -60,6 +60,7 @@ struct activity *call_began(thread *t, frame *f, struct function *function, fram
 	if (!(a = a ?: add_activity(f, code)))
 		return NULL;
 	a->begun = true, a->function = function;
+	function->activities++;
 	if (UNLIKELY(function->before) && !stream.stopped)
 		a->state =
 			run_hook(t, function->before, f, (struct occasion){a, caller}, NULL, NULL);
@@ -189,11 +190,24 @@ void call_ended(thread *t, frame *f, struct activity *a, object *result, object 
 	remove_activity(a);
 }
 
-// The function may be gone too.
 void call_dropped(thread *t, struct activity *a, u8 ending)
 {
 	if (a->own.slot && awake(t) && slot_for(a->own))
 		send_return(a, ending == ENDING_ABANDONED ? ending_when_closed(a) : ending, 0, NULL,
 			    0);
 	remove_activity(a);
+}
+
+void drop_calls_of(const struct function *function)
+{
+	for (u64 i = 0; i < activities.size; i++) {
+		for (struct activity *a = activities.buckets[i]; a;) {
+			if (function ? a->function != function : !a->yields || a->state) {
+				a = a->next;
+				continue;
+			}
+			call_dropped(PyThreadState_Get(), a, ENDING_ABANDONED);
+			a = activities.buckets[i];
+		}
+	}
 }

@@ -25,6 +25,9 @@ void call_ended(thread *, frame *, struct activity *, object *result, object *ex
 		object *traceback);
 // For a frame that is gone, or never will go on.
 void call_dropped(thread *, struct activity *, u8 ending);
+// The same for all the frames of some code that is gone, or with NULL for each generator that
+// waits.
+void drop_calls_of(const struct function *);
 void mark_long_path(struct activity *, u32 edge);
 
 // A line of -1 is the exit.

@@ -13,8 +13,8 @@ extern object _Py_NoneStruct, _Py_TrueStruct, _Py_FalseStruct;
 extern struct type PyUnicode_Type, PyLong_Type, PyFloat_Type, PyBool_Type, PyByteArray_Type,
 	PySet_Type, PyFrozenSet_Type, PyType_Type, PyModule_Type, PyFunction_Type, PyMethod_Type,
 	PyCFunction_Type, PyCell_Type, PyGen_Type, PyCoro_Type, PyAsyncGen_Type, PyContext_Type,
-	PyWrapperDescr_Type, PyMethodDescr_Type, PyTraceBack_Type, PyDict_Type, PyList_Type,
-	PyTuple_Type, PyBaseObject_Type;
+	PyWrapperDescr_Type, PyMethodDescr_Type, PyTraceBack_Type, PyDict_Type, PyODict_Type,
+	PyList_Type, PyTuple_Type, PyBaseObject_Type;
 extern struct type *PyExc_TypeError, *PyExc_StopIteration, *PyExc_StopAsyncIteration,
 	*PyExc_GeneratorExit, *PyExc_KeyError, *PyExc_OSError;
 
@@ -22,6 +22,8 @@ void Py_IncRef(object *);
 void Py_DecRef(object *);
 int Py_AddPendingCall(int (*)(void *), void *);
 thread *PyThreadState_Get(void);
+int PyThreadState_SetAsyncExc(u64 thread, object *type);
+u64 PyThread_get_thread_ident(void);
 void *PyInterpreterState_Get(void);
 void *PyInterpreterState_Main(void);
 evaluator *_PyInterpreterState_GetEvalFrameFunc(void *interpreter);

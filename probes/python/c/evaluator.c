@@ -11,6 +11,7 @@ enum {
 	TRACE_LINE = 2,
 	OWNED_BY_GENERATOR = 1,
 	SUSPENDED = -1,
+	RETURN_GENERATOR = 75,
 };
 
 #pragma GCC visibility push(default)
@@ -115,8 +116,10 @@ INLINE bool suspended(frame *f)
 static NOINLINE struct activity *enter(thread *t, frame *f, bool suspends, int throwing)
 {
 	struct activity *a = suspends ? activity_of(f) : NULL;
-	// 3.10 gives a function's next call the same frame.
-	bool fresh = layout.minor == 10 && AT(int, f, layout.frame_position) < 0;
+	// A frame whose end was not seen may have had this address.
+	bool fresh =
+		a && (layout.minor == 10 ? AT(int, f, layout.frame_position) < 0
+					 : *AT(u8 *, f, layout.frame_position) == RETURN_GENERATOR);
 
 	if (throwing || (a && a->begun && !fresh))
 		return a;

@@ -51,6 +51,8 @@ void remove_activity(struct activity *a)
 		at = &(*at)->next;
 	*at = a->next;
 	activities.count--;
+	if (a->function)
+		a->function->activities--;
 	release(a->own);
 	if (UNLIKELY(a->linked))
 		release(a->setting.parent);

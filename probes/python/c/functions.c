@@ -1,6 +1,7 @@
 #include "functions.h"
 
 #include "../../batch/c/stream.h"
+#include "calls.h"
 #include "hooks.h"
 #include "records.h"
 
@@ -28,6 +29,8 @@ static void forget_function(void *extra)
 
 	if (!f || f == &ignored)
 		return;
+	if (f->activities)
+		drop_calls_of(f);
 	Py_DecRef(f->description);
 	Py_DecRef(f->before);
 	Py_DecRef(f->after);

@@ -17,6 +17,8 @@ struct function {
 	u32 number;
 	// That of the stream in which it was last described.
 	u32 epoch;
+	// Counts the frames that have begun and have not been seen to end.
+	u32 activities;
 	bool yields;
 	u8 parameters;
 	u16 places[MOST_PARAMETERS];

@@ -6,10 +6,12 @@
 
 static object *judge;
 static void *occasion_key;
+u64 main_thread;
 
 bool hooks_start(object *function)
 {
 	judge = owned(function);
+	main_thread = PyThread_get_thread_ident();
 	occasion_key = PyThread_tss_alloc();
 	return occasion_key && PyThread_tss_create(occasion_key) == 0;
 }
@@ -22,8 +24,8 @@ static int raise_again(void *exception)
 	return -1;
 }
 
-// A signal's handler can run within a hook. What it raises belongs to the program, which gets it a
-// moment later.
+// A signal's handler can run within a hook, and another thread can have an exception raised in one.
+// Those belong to the program, which gets them a moment later.
 static void deal_with_exception(void)
 {
 	object *verdict = NULL;
@@ -34,7 +36,9 @@ static void deal_with_exception(void)
 		object *args[] = {p.value ?: NONE, p.traceback ?: NONE};
 
 		verdict = PyObject_VectorcallDict(judge, args, 2, NULL);
-		if (verdict == &_Py_TrueStruct && Py_AddPendingCall(raise_again, p.value) == 0)
+		if (verdict == &_Py_TrueStruct && PyThread_get_thread_ident() != main_thread)
+			PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), p.type);
+		else if (verdict == &_Py_TrueStruct && Py_AddPendingCall(raise_again, p.value) == 0)
 			p.value = NULL;
 		Py_DecRef(p.type);
 		Py_DecRef(p.value);

@@ -10,6 +10,9 @@ struct occasion {
 	frame *caller;
 };
 
+// The only one that runs signals' handlers.
+extern u64 main_thread;
+
 // The judge is told of each exception in a hook, and returns true if it is the program's.
 bool hooks_start(object *judge);
 // Returns NULL if the function raised. The occasion may be NULL.

@@ -8,11 +8,11 @@
 56, .time_zone = 32, .datetime_zone = 40,},
 { .minor = 11, .thread_id = 240, .thread_tracing = 44, .frame_previous = 48, .frame_globals = 8,
 .frame_locals = 72, .frame_object_frame = 24, .generator_frame = 80, .code_name = 128, .type_keys =
-872, .values_items = 0, .thread_recursion = 32, .frame_state = 69, .generator_state = 75,
-.thread_trace = 72, .thread_profile = 64, .thread_cframe = 56, .cframe_frame = 8, .frame_code = 32,
-.code_flags = 48, .code_extra = 176, .code_file = 112, .function_name = 40, .tuple_items = 24,
-.ascii_data = 48, .compact_data = 72, .exception_args = 24, .exception_traceback = 40,
-.exception_context = 48, .exception_cause = 56, .exception_suppress = 64, .time_zone = 32,
+872, .values_items = 0, .thread_recursion = 32, .frame_state = 69, .frame_position = 56,
+.generator_state = 75, .thread_trace = 72, .thread_profile = 64, .thread_cframe = 56, .cframe_frame
+= 8, .frame_code = 32, .code_flags = 48, .code_extra = 176, .code_file = 112, .function_name = 40,
+.tuple_items = 24, .ascii_data = 48, .compact_data = 72, .exception_args = 24, .exception_traceback
+= 40, .exception_context = 48, .exception_cause = 56, .exception_suppress = 64, .time_zone = 32,
 .datetime_zone = 40,},
 { .minor = 12, .thread_id = 224, .thread_tracing = 44, .frame_previous = 8, .frame_globals = 24,
 .frame_locals = 72, .frame_object_frame = 24, .generator_frame = 72, .code_name = 128, .type_keys =

@@ -8,7 +8,7 @@ static void (*finalize_generator)(object *), (*free_context)(object *);
 // Returns NULL for anything else, and on 3.10 for one that has ended.
 static frame *frame_of(object *o)
 {
-	if (o->type != &PyGen_Type && o->type != &PyCoro_Type)
+	if (o->type != &PyGen_Type && o->type != &PyCoro_Type && o->type != &PyAsyncGen_Type)
 		return NULL;
 	return layout.minor == 10 ? AT(frame *, o, layout.generator_frame)
 				  : (frame *)((char *)o + layout.generator_frame);
@@ -19,7 +19,9 @@ static void on_finalize(object *generator)
 {
 	finalize_generator(generator);
 
-	frame *f = frame_of(generator);
+	// An event loop may have taken an async generator back, to close it later.
+	bool lives_on = generator->type == &PyAsyncGen_Type && (u32)generator->references > 1;
+	frame *f = lives_on ? NULL : frame_of(generator);
 	struct activity *a = f ? activity_at(f) : NULL;
 	if (a)
 		call_dropped(PyThreadState_Get(), a, ENDING_ABANDONED);
@@ -38,7 +40,7 @@ void links_start(void)
 {
 	finalize_generator = PyGen_Type.finalize;
 	free_context = PyContext_Type.dealloc;
-	PyGen_Type.finalize = PyCoro_Type.finalize = on_finalize;
+	PyGen_Type.finalize = PyCoro_Type.finalize = PyAsyncGen_Type.finalize = on_finalize;
 	PyContext_Type.dealloc = on_free_context;
 }
 

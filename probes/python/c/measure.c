@@ -95,6 +95,7 @@ static void threads_and_frames(void)
 #if PY_MINOR_VERSION == 11
 	OFFSET(thread_recursion, PyThreadState, recursion_remaining);
 	OFFSET(frame_state, _PyInterpreterFrame, owner);
+	OFFSET(frame_position, _PyInterpreterFrame, prev_instr);
 	OFFSET(generator_state, PyGenObject, gi_frame_state);
 #endif
 #if PY_MINOR_VERSION <= 11

@@ -71,19 +71,14 @@ FUNCTION(stop)
 		send_note("another tool took over the evaluation of frames, and no calls were "
 			  "recorded "
 			  "from then on; use Python 3.12 or later");
-	for (u64 i = 0; i < activities.size; i++) {
-		for (struct activity *a = activities.buckets[i], *next; a; a = next) {
-			next = a->next;
-			if (a->yields && !a->state)
-				call_dropped(t, a, ENDING_ABANDONED);
-		}
-	}
+	drop_calls_of(NULL);
 	stream_stop();
 	return owned(NONE);
 }
 
 FUNCTION(forked)
 {
+	main_thread = PyThread_get_thread_ident();
 	stream_forked();
 	return owned(NONE);
 }
@@ -96,6 +91,11 @@ FUNCTION(callback)
 FUNCTION(watch)
 {
 	return truth(watch(args[0], args[1], args[2]));
+}
+
+FUNCTION(address)
+{
+	return PyLong_FromLongLong((i64)args[0]);
 }
 
 FUNCTION(peek)
@@ -226,25 +226,10 @@ FUNCTION(replace)
 	}
 
 static struct method methods[] = {
-	METHOD(choose),
-	METHOD(caller_local),
-	METHOD(start),
-	METHOD(stop),
-	METHOD(forked),
-	METHOD(callback),
-	METHOD(watch),
-	METHOD(peek),
-	METHOD(send),
-	METHOD(begin),
-	METHOD(current),
-	METHOD(mark),
-	METHOD(enter),
-	METHOD(follow),
-	METHOD(hide),
-	METHOD(adopt),
-	METHOD(set_test),
-	METHOD(replace),
-	{0},
+	METHOD(address), METHOD(choose),   METHOD(caller_local), METHOD(start),	  METHOD(stop),
+	METHOD(forked),	 METHOD(callback), METHOD(watch),	 METHOD(peek),	  METHOD(send),
+	METHOD(begin),	 METHOD(current),  METHOD(mark),	 METHOD(enter),	  METHOD(follow),
+	METHOD(hide),	 METHOD(adopt),	   METHOD(set_test),	 METHOD(replace), {0},
 };
 
 static struct module_definition definition = {

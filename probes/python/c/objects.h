@@ -39,6 +39,7 @@ struct type {
 enum {
 	TYPE_INLINE_VALUES = 1 << 2,
 	TYPE_MANAGED_DICT = 1 << 4,
+	TYPE_IMMUTABLE = 1 << 8,
 	TYPE_HEAP = 1 << 9,
 	TYPE_INT = 1 << 24,
 	TYPE_LIST = 1 << 25,
@@ -179,13 +180,22 @@ struct timedelta {
 	int days, seconds, microseconds;
 };
 
-// These two are private to their modules. The tests of values hold them to each version.
+// These three are private to their modules. The tests of values hold them to each version.
 struct decimal {
 	object head;
 	i64 hash;
 	u8 flags;
 	i64 exponent, digits, count, allocated;
 	u64 *words;
+};
+
+struct ordered {
+	struct dict dict;
+	struct node {
+		object *key;
+		i64 hash;
+		struct node *next;
+	} * first;
 };
 
 #define DEQUE_BLOCK 64

@@ -28,8 +28,6 @@ static const struct {
 	{"PurePath", FORM_PATH},
 };
 
-#define IMMUTABLE_TYPE (1 << 8)
-
 static u8 form_by_name(struct type *type)
 {
 	for (; type; type = type->base) {
@@ -37,7 +35,7 @@ static u8 form_by_name(struct type *type)
 			bool in_python = named[i].form >= FORM_UUID;
 
 			if (same(type->name, named[i].name) &&
-			    (in_python || type->flags & IMMUTABLE_TYPE))
+			    (in_python || type->flags & TYPE_IMMUTABLE))
 				return named[i].form;
 		}
 	}
@@ -71,6 +69,8 @@ static u8 form_of(struct type *type)
 		{&PyGen_Type, FORM_OPAQUE},	   {&PyCoro_Type, FORM_OPAQUE},
 	};
 
+	if (PyType_IsSubtype(type, &PyODict_Type))
+		return FORM_ORDERED;
 	if (is_enum(type))
 		return FORM_ENUM;
 	if (type->flags & (TYPE_BYTES | TYPE_EXCEPTION))
@@ -94,8 +94,10 @@ void learn_sort(struct sort *sort, struct type *type)
 	if (type != &PyList_Type && type != &PyTuple_Type && type != &PyDict_Type)
 		sort->name_size = least(length(sort->name), LONGEST_NAME);
 	sort->print = print_bytes(sort->form, (const u8 *)sort->name, sort->name_size);
-	for (struct type *base = type; base; base = base->base)
-		sort->slotted |= base->members && base->members->name;
+	for (struct type *base = type; base; base = base->base) {
+		for (const struct member *m = base->members; m && m->name; m++)
+			sort->slotted |= holds_object(m);
+	}
 	// The look-up also gives the type a version. It would lose an exception that is pending.
 	if (type->flags & TYPE_HEAP && !PyErr_Occurred()) {
 		object *fields = _PyType_Lookup(type, fields_name);

@@ -19,6 +19,7 @@ enum form {
 	FORM_SET,
 	FORM_DEQUE,
 	FORM_DICT,
+	FORM_ORDERED,
 	FORM_EXCEPTION,
 	FORM_TYPE,
 	FORM_FUNCTION,
@@ -73,22 +74,40 @@ struct entries {
 	// Each key is followed by its value, unless the values are apart.
 	object **keys, **values;
 	i64 stride, next, count;
+	// With values that are apart, the index of each in the order in which they were set.
+	const u8 *order;
+	i64 order_step;
 	// Set where only the interpreter knows the layout.
 	object *dict;
 };
 
-INLINE struct entries entries_in(struct dict_keys *keys, object **values, i64 most)
+// Bounds the search of a table that is mostly holes.
+#define LONGEST_SEARCH 512
+
+INLINE struct entries entries_in(struct dict_keys *keys)
 {
 	object **first = (object **)(keys->indices + (1LL << keys->log2_index_bytes));
 	// Keys that may be other than texts each have their hash before them.
 	bool hashed = keys->kind == 0;
 
-	return (struct entries){
-		first + hashed, values, 2 + hashed, 0, least(keys->entries, most), NULL};
+	return (struct entries){.keys = first + hashed,
+				.stride = 2 + hashed,
+				.count = least(keys->entries, LONGEST_SEARCH)};
 }
 
-// Bounds the search of a table that is mostly holes.
-#define LONGEST_SEARCH 512
+// Before 3.13 the count and the order lie before the values, backwards. From then on four bytes
+// come first (capacity, count, embedded and valid), and the order last.
+INLINE struct entries entries_apart(struct dict_keys *keys, u8 *values)
+{
+	struct entries e = entries_in(keys);
+
+	e.values = (object **)(values + layout.values_items);
+	if (layout.minor < 13)
+		e.count = values[-2], e.order = values - 3, e.order_step = -1;
+	else
+		e.count = values[1], e.order = (u8 *)(e.values + values[0]), e.order_step = 1;
+	return e;
+}
 
 INLINE struct entries entries_of_dict(object *o)
 {
@@ -96,7 +115,7 @@ INLINE struct entries entries_of_dict(object *o)
 
 	if (layout.minor == 10 || dict->values)
 		return (struct entries){.dict = o};
-	return entries_in(dict->keys, NULL, LONGEST_SEARCH);
+	return entries_in(dict->keys);
 }
 
 // Asking the interpreter for __dict__ would build one, and slow the program from then on.
@@ -107,7 +126,6 @@ INLINE struct entries entries_of_instance(object *o)
 
 	if (layout.minor >= 11 && type->flags & TYPE_MANAGED_DICT) {
 		u8 *values = NULL;
-		i64 most = LONGEST_SEARCH;
 
 		dict = AT(object *, o, -24);
 		if (layout.minor == 11) {
@@ -115,14 +133,12 @@ INLINE struct entries entries_of_instance(object *o)
 		} else if (layout.minor == 12) {
 			values = (u64)dict & 1 ? (u8 *)dict + 1 : NULL;
 		} else if (type->flags & TYPE_INLINE_VALUES) {
-			// Four bytes come first: capacity, size, embedded and valid.
 			values = (u8 *)o + (layout.minor == 13 ? 16 : type->basic_size);
-			most = values[0];
 			values = values[3] ? values : NULL;
 		}
 		if (values)
-			return entries_in(AT(struct dict_keys *, type, layout.type_keys),
-					  (object **)(values + layout.values_items), most);
+			return entries_apart(AT(struct dict_keys *, type, layout.type_keys),
+					     values);
 	} else if (type->dict_offset > 0) {
 		dict = AT(object *, o, type->dict_offset);
 	} else if (type->dict_offset < 0 && layout.minor < 12) {
@@ -148,10 +164,11 @@ INLINE bool next_entry(struct entries *e, object **key, object **value)
 		return found;
 	}
 	while (e->next < e->count) {
-		object **entry = e->keys + e->next * e->stride;
+		i64 index = e->values ? e->order[e->next * e->order_step] : e->next;
+		object **entry = e->keys + index * e->stride;
 
 		*key = entry[0];
-		*value = e->values ? e->values[e->next] : entry[1];
+		*value = e->values ? e->values[index] : entry[1];
 		e->next++;
 		if (*value)
 			return true;
@@ -159,14 +176,18 @@ INLINE bool next_entry(struct entries *e, object **key, object **value)
 	return false;
 }
 
-// Returns the object in a slot, or NULL if it is empty or the interpreter's own.
+// The interpreter's own slots do not count.
+INLINE bool holds_object(const struct member *member)
+{
+	return (member->form == MEMBER_OBJECT || member->form == MEMBER_OBJECT_EX) &&
+	       !(member->name[0] == '_' && member->name[1] == '_');
+}
+
+// Returns the object in a slot, or NULL.
 INLINE object *slot_of(object *o, const struct member *member)
 {
-	bool holds = member->form == MEMBER_OBJECT || member->form == MEMBER_OBJECT_EX;
 
-	return holds && !(member->name[0] == '_' && member->name[1] == '_')
-		       ? AT(object *, o, member->offset)
-		       : NULL;
+	return holds_object(member) ? AT(object *, o, member->offset) : NULL;
 }
 
 // These borrow what they return, which is NULL if there is no such thing.

@@ -125,6 +125,31 @@ static NOINLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sor
 	return WALK(close)(w, print, size - i);
 }
 
+// An OrderedDict keeps its order in a list of its own. A value is looked for among the first
+// entries only.
+static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+{
+	u64 print = WALK(open)(w, KIND_MAP, sort);
+	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(share)(w, size, depth);
+
+	for (struct node *node = ((struct ordered *)o)->first; node && i < most && w->left > 0;
+	     node = node->next, i++) {
+		struct entries entries = entries_of_dict(o);
+		object *key = NULL, *value;
+
+		for (int tries = 0;
+		     key != node->key && tries < MOST_FIELDS && next_entry(&entries, &key, &value);)
+			tries++;
+		if (WRITING)
+			*w->at++ = TAG_KEY;
+		u64 name = WALK(value)(w, node->key, (depth + 1) | IN_OBJECT) * 3;
+		print = mix(print,
+			    name + (key == node->key ? WALK(value)(w, value, depth + 1)
+						     : WALK(word)(w, KIND_ELIDED, "", 0, 1)));
+	}
+	return WALK(close)(w, print, size - i);
+}
+
 // A field's containers get only a part of what is left, so that the fields after it are seen too.
 INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
 {
@@ -143,7 +168,7 @@ static u64 WALK(object)(struct walk *w, object *o, const struct sort *sort, u32 
 		return WALK(opaque)(w, sort);
 
 	struct entries entries = entries_of_instance(o);
-	if (!sort->slotted && !entries.count && !entries.dict && !(o->type->flags & TYPE_HEAP))
+	if (!sort->slotted && !entries.count && !entries.dict && o->type->flags & TYPE_IMMUTABLE)
 		return WALK(opaque)(w, sort);
 
 	struct type *slotted = sort->slotted ? o->type : NULL;
@@ -292,6 +317,8 @@ static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 dep
 		return WALK(collection)(w, o, sort, depth);
 	case FORM_DICT:
 		return WALK(dict)(w, o, sort, depth);
+	case FORM_ORDERED:
+		return WALK(ordered)(w, o, sort, depth);
 	case FORM_EXCEPTION:
 		return WALK(close)(w, WALK(thrown)(w, o, depth), 0);
 	case FORM_PATH:

@@ -8,6 +8,7 @@ import logging
 import os
 import pickle
 import sys
+import threading
 import weakref
 from unittest import mock
 
@@ -70,6 +71,7 @@ def deepest(n=0):
 
 
 def main():
+    sys.addaudithook(lambda event, _: event == "builtins.id" and event not in sprung and sprung.append(event))
     logging.getLogger("quiet").addHandler(logging.NullHandler())
     for base in (object, dict, list, tuple, set, str, int, bytes, Exception):
         value = trapped(base)()
@@ -80,6 +82,8 @@ def main():
         throw(trapped(Exception)(trapped(object)()))
     except Exception:
         pass
+    (thread := threading.Thread(target=int)).start()
+    thread.join()
     print("sprung", sprung)
 
     holder = {"method": Account().pay, "function": take}

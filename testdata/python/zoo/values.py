@@ -67,7 +67,9 @@ def main():
     see("uuid", uuid.UUID("12345678-9abc-def0-1234-56789abcdef0"))
     see("enums", [Colour.RED, Level.HIGH, Kind.BOOK])
     see("sets", [{3}, frozenset(), set(range(20))])
-    see("mappings", [{"a": 1, 2: (3, 4)}, collections.OrderedDict(k=1), collections.defaultdict(list)])
+    ordered = collections.OrderedDict(k=1, l=2)
+    ordered.move_to_end("k")
+    see("mappings", [{"a": 1, 2: (3, 4)}, ordered, collections.defaultdict(list)])
     ring = collections.deque(range(200))
     for _ in range(62):
         ring.popleft()
@@ -85,7 +87,7 @@ def main():
     loop = []
     loop.append(loop)
     see("loop", loop)
-    see("names", [Order, see, "".join, Order(1, []).__repr__.__self__.__class__, len, object(), dt, (n for n in "")])
+    see("names", [Order, see, "".join, Wide().__init__, len, object(), 1j, (n for n in "")])
     see("errors", [ValueError("bad", 2), KeyError("k"), OSError(2, "gone", "/f"), RuntimeError()])
     for n in range(2):
         see(f"class {n}", type("Made", (), {"__init__": lambda self, n=n: setattr(self, f"field{n}", 1)})())

@@ -16,7 +16,7 @@ from _frozen_importlib_external import ExtensionFileLoader, SourceFileLoader
 
 # Each comes after those that it imports.
 _MODULES = (
-    "settings safe hooks scope force functions listen process threads logs testing "
+    "settings safe hooks scope force functions listen process testing threads logs "
     "sql sqlite postgres mysql serving servers sending clients"
 )
 
@@ -28,7 +28,7 @@ def start(folder: str) -> None:
     sys.modules[name] = loader.create_module(ModuleSpec(name, loader, origin=loader.path))
     if not sys.modules[name].choose(sys.version_info[1]):
         return
-    own_builtins = dict(vars(builtins))
+    own_builtins = dict(vars(builtins), id=sys.modules[name].address)
     for part in _MODULES.split():
         name = f"{__name__}.{part}"
         module = sys.modules[name] = type(sys)(name)

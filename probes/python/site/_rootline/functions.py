@@ -25,7 +25,7 @@ class _Source:
     def __init__(self, name: str, file: str, namespace: dict[str, object]) -> None:
         self.name, self.is_main = name, name in _MAIN
         self.module = (text(native.peek(entry(namespace, "__spec__"), "name")) or "__main__") if self.is_main else name
-        self.path = file if file.startswith("<") else scope.absolute(file)
+        self.path = file if file.startswith("<") else scope.located(file)
         # Whatever the main module has generated, such as a dataclass's methods, has no file either.
         self.recorded = scope.contains(self.module, file, scope.own(file, self.is_main and _is_program(file, namespace)))
         self.is_test = self.recorded and (scope.is_test(self.module, self.path) or entry(namespace, "@pytest_ar") is not None)

@@ -8,7 +8,7 @@ import sys
 
 from . import hooks, native
 from .functions import classify
-from .safe import of, text, type_name
+from .safe import items, of, text, type_name
 from .settings import FOLDER, setting
 
 TYPE_CHECKING = False
@@ -32,16 +32,18 @@ def _layout_fits(sample: _Sample) -> bool:
 
 
 def _judge(error: BaseException, traceback: TracebackType | None) -> bool:
-    """Report whether an exception in a hook came from a signal, and note one that did not."""
+    """Report whether an exception in a hook came from a signal or another thread, and note one that did not."""
     while traceback and traceback.tb_next:
         traceback = traceback.tb_next
     code = traceback.tb_frame.f_code if traceback else _judge.__code__
-    if not of(error, Exception) or not code.co_filename.startswith(FOLDER):
+    # One that another thread has asked for is made with no arguments.
+    arguments = items(vars(BaseException)["args"].__get__(error))
+    if not of(error, Exception) or not code.co_filename.startswith(FOLDER) or not (arguments or of(error, MemoryError)):
         return True
     hook = f"{code.co_filename.rpartition('/')[2].removesuffix('.py')}.{code.co_name}"
     if hook not in _failed_hooks:
         _failed_hooks.add(hook)
-        reason = f"{type_name(error)}: {text(error.args[0]) if error.args else ''}"
+        reason = f"{type_name(error)}: {text(arguments[0]) if arguments else ''}"
         native.send("note", "limit", f"the probe's hook {hook} failed ({reason}), so some spans may be missing", "")
     return False
 

@@ -45,6 +45,7 @@ def _message(template: Any, args: Any) -> object:
 @after("logging", "Logger.makeRecord")
 def _logged(result: object, extra: object) -> None:
     if result is not None:
+        native.send("hint", peek(result, "args") if of(peek(result, "msg"), str) else [peek(result, "msg")])
         error = items(peek(result, "exc_info"))[1:2] or [None]
         native.begin("log", text(peek(result, "levelname")), _message(peek(result, "msg"), peek(result, "args")), extra, error[0])
 

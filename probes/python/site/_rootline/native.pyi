@@ -26,6 +26,9 @@ def watch(function: object, before: Callable[[Any, Any, Any], object] | int | No
     In place of before, 1 marks a task's constructor, 2 what copies a context and 3 what runs one.
     """
 
+def address(value: object, /) -> int:
+    """Stand in for id, which would call the program's audit hooks."""
+
 def peek(instance: object, /, *names: str) -> Any:
     """Follow attributes as they are stored, with no descriptor. A missing one gives None."""
 

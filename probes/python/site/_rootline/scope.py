@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from _io import FileIO
-from posix import getcwd, listdir
+from posix import O_CLOEXEC, O_PATH, close, getcwd, listdir, readlink
+from posix import open as posix_open
 
 from .settings import FOLDER, setting
 
@@ -34,6 +35,29 @@ def absolute(path: str) -> str:
         elif part not in ("", "."):
             parts.append(part)
     return "/" + "/".join(parts)
+
+
+_real_folders: dict[str, str] = {}
+
+
+def located(file: str) -> str:
+    """Return a file's absolute path, by way of the project's root if a symbolic link leads there."""
+    path = absolute(file)
+    if path.startswith((*_ROOTS, _STANDARD)) or installed(path):
+        return path
+    folder, _, name = path.rpartition("/")
+    if folder not in _real_folders:
+        _real_folders[folder] = folder
+        try:
+            opened = posix_open(folder, O_PATH | O_CLOEXEC)
+            try:
+                _real_folders[folder] = readlink(f"/proc/self/fd/{opened}")
+            finally:
+                close(opened)
+        except (OSError, ValueError):
+            pass
+    real = f"{_real_folders[folder]}/{name}"
+    return real if real.startswith(_ROOTS) else path
 
 
 def installed(path: str) -> bool:
@@ -94,7 +118,7 @@ def own(file: str, is_main: bool) -> bool:
     if file.startswith("<"):
         # multiprocessing starts its helpers with -c.
         return is_main and file in _COMMANDS and not COMMAND.startswith("from multiprocessing.")
-    path = absolute(file)
+    path = located(file)
     if installed(path) or path.startswith((_STANDARD, FOLDER)) or _is_tool(path):
         return False
     if is_main:

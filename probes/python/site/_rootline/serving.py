@@ -25,6 +25,8 @@ def address(end: object) -> str:
 
 def ends(sock: Any) -> tuple[str, str]:
     """Return the near and the far end of a socket."""
+    # gevent wraps one.
+    sock = sock if of(sock, _socket.socket) else native.peek(sock, "_sock")
     try:
         return address(_socket.socket.getsockname(sock)), address(_socket.socket.getpeername(sock))
     except (OSError, TypeError):
@@ -99,6 +101,10 @@ def wsgi_began(environ: Any) -> Request | None:
     return Request(entry(environ, "REQUEST_METHOD"), path, entry(environ, "QUERY_STRING"), headers, found)
 
 
+def _wsgi_began_briefly(env: object) -> Request | None:
+    return wsgi_began(env)
+
+
 def _wsgi_ended(state: Request | None, result: object, error: object) -> None:
     if request := state or current_request():
         request.answer(result)
@@ -135,6 +141,7 @@ def _message_sent(message: object) -> None:
 
 
 around_any("", "environ start_response", wsgi_began, _wsgi_ended)
+around_any("", "env start_response", _wsgi_began_briefly, _wsgi_ended)
 around_any("", "scope receive send", asgi_began, _asgi_ended)
 around_any("send", "message", _message_sent)
 around_any("app_send", "message", _message_sent)

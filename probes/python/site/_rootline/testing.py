@@ -40,6 +40,10 @@ def _end(state: _Test | None, error: BaseException | None) -> None:
         _running = None
 
 
+def is_running() -> bool:
+    return _running is not None
+
+
 def _test_of(subject: object) -> _Test | None:
     return _running if _running and _running.subject == id(subject) else None
 
@@ -55,14 +59,28 @@ def _fail(test: _Test | None, raised: object, message: str = "") -> None:
 def _pytest_began(item: object) -> _Test | None:
     selector = text(sys.modules["_pytest.nodes"].Node.nodeid.fget(item))
     file, _, name = selector.partition("::")
+    native.send("hint", peek(item, "callspec", "params"))
     return _begin(item, name or file, file, "pytest", selector)
+
+
+def _failed_example(test: _Test, error: object) -> bool:
+    """Fail a doctest by its example, if that is what an exception is about."""
+    error = [*items(peek(error, "failures")), error][0] if type_name(error) == "MultipleDoctestFailures" else error
+    if type_name(error) == "UnexpectedException":
+        _fail(test, peek(error, "exc_info"))
+    elif type_name(error) == "DocTestFailure":
+        source, got, want = (text(peek(error, *path)).strip() for path in (("example", "source"), ("got",), ("example", "want")))
+        _fail(test, None, f"{source}: got {got or 'nothing'}, want {want or 'nothing'}")
+    return type_name(error) in ("UnexpectedException", "DocTestFailure")
 
 
 @after("_pytest.runner", "call_and_report")
 def _pytest_reported(item: object, call: object, result: object) -> None:
     test, outcome = _test_of(item), text(peek(result, "outcome"))
     if test and outcome == "failed":
-        _fail(test, peek(call, "excinfo", "_excinfo"), text(peek(result, "longrepr")))
+        raised = peek(call, "excinfo", "_excinfo")
+        if not _failed_example(test, [*items(raised), None, None][1]):
+            _fail(test, raised, text(peek(result, "longrepr")))
     elif test and outcome == "skipped":
         test.outcome = outcome
 

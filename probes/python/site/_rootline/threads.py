@@ -6,7 +6,10 @@ import sys
 
 from . import native
 from .hooks import MODULE, after, before
+from .safe import of
+from .testing import is_running
 
+_handling = sys.exc_info
 _MAKES_TASK, _MAKES_CONTEXT, _RUNS_CONTEXT = 1, 2, 3
 # What has been handed over and has not begun. A queue can be long, so this has no bound: an entry that
 # is never taken is a few bytes, and goes when its address is used again.
@@ -24,6 +27,16 @@ def _handed_over(self: object) -> None:
 @before("concurrent.futures.thread", "_WorkItem.run")
 def _taken_up(self: object) -> None:
     native.follow(_starters.pop(id(self), None))
+
+
+@before("threading", "_make_invoke_excepthook.<locals>.invoke_excepthook")
+def _died() -> None:
+    """A test goes on when a thread dies, and may pass."""
+    error = _handling()[1]
+    if is_running():
+        native.begin("log", "ERROR", "a thread died", None, error)
+    elif not of(error, SystemExit):
+        native.send("fail", native.current(), "", error, id(error), 0)
 
 
 @after("asyncio.tasks", MODULE)
