@@ -52,11 +52,7 @@ type unpacked struct {
 
 // Open opens the recording in a file.
 func Open(path string) (*Recording, error) {
-	// Opening a pipe would wait for a writer.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: %w", path, ErrNotRecording)
-	}
-	file, err := os.Open(path)
+	file, err := openRegular(path)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +63,25 @@ func Open(path string) (*Recording, error) {
 	}
 	r.closer = file
 	return r, nil
+}
+
+// IsRecording reports whether a file begins as a recording that [Open] would take.
+func IsRecording(path string) bool {
+	file, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, err = Read(file, int64(signatureSize))
+	return err == nil
+}
+
+func openRegular(path string) (*os.File, error) {
+	// Opening a pipe would wait for a writer.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s: %w", path, ErrNotRecording)
+	}
+	return os.Open(path)
 }
 
 func openFile(file *os.File) (*Recording, error) {

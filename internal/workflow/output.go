@@ -42,11 +42,10 @@ func checkReplaceable(path string) error {
 	if info, err := os.Lstat(path); err != nil || info.Mode().IsRegular() && info.Size() == 0 {
 		return nil
 	}
-	old, err := trace.Open(path)
-	if err != nil {
+	if !trace.IsRecording(path) {
 		return fmt.Errorf("%s is in the way, and is not a recording to replace", path)
 	}
-	return old.Close()
+	return nil
 }
 
 func (o *output) keep() error {

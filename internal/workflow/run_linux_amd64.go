@@ -47,7 +47,7 @@ func Run(options RunOptions) (*Ran, error) {
 	}
 
 	// The collector makes garbage fast and holds little, so some memory buys much time.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	defer debug.SetGCPercent(debug.SetGCPercent(200))
 	start := time.Now()
 	out, err := createOutput(home, options.Out, start)
 	if err != nil {

@@ -3,6 +3,8 @@ package batch
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/rootline/rootline/trace"
 )
 
 // ErrMalformed is the error for bytes that no encoder wrote.
@@ -14,7 +16,8 @@ type Reader struct {
 	at     int
 	failed bool
 	// text is a copy of the data that texts are cut from, where nearly all of it will be kept.
-	text string
+	text  string
+	stack *[]trace.Field
 }
 
 // NewReader returns a reader of some bytes.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -80,9 +81,15 @@ func (r *Reader) value(t tag, depth int) trace.Value {
 	return trace.Value{}
 }
 
-func (r *Reader) items(depth int) (_ []trace.Field, more int) {
-	var room [8]trace.Field
-	items := room[:0]
+// stacks hold items until their count is known.
+var stacks = sync.Pool{New: func() any { return new([]trace.Field) }}
+
+func (r *Reader) items(depth int) (items []trace.Field, more int) {
+	if r.stack == nil {
+		r.stack = stacks.Get().(*[]trace.Field)
+		defer func() { stacks.Put(r.stack); r.stack = nil }()
+	}
+	start := len(*r.stack)
 	for t := tag(r.Byte()); t != tagClose; t = tag(r.Byte()) {
 		var name string
 		switch t {
@@ -91,9 +98,12 @@ func (r *Reader) items(depth int) (_ []trace.Field, more int) {
 		case tagKey:
 			name, t = keyText(r.value(tag(r.Byte()), depth+1)), tag(r.Byte())
 		}
-		items = append(items, trace.Field{Name: name, Value: r.value(t, depth+1)})
+		item := trace.Field{Name: name, Value: r.value(t, depth+1)}
+		*r.stack = append(*r.stack, item)
 	}
-	return append([]trace.Field(nil), items...), int(r.Int())
+	items = append(items, (*r.stack)[start:]...)
+	*r.stack = (*r.stack)[:start]
+	return items, int(r.Int())
 }
 
 // keyText renders a key. Most are words, which need no escapes.
@@ -109,6 +119,10 @@ func keyText(key trace.Value) string {
 func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) *Thrown {
 	thrown := &Thrown{Error: trace.Error{Type: r.Text()}}
 	detail := trace.Field{Value: r.value(tag(r.Byte()), depth+1)}
+	// One that has no arguments is told by its own fields.
+	if detail.Value.Type == thrown.Type {
+		detail.Value.Type = ""
+	}
 	if thrown.Message = Message(detail); detail.Value.Items != nil {
 		thrown.Details = []trace.Field{detail}
 	}

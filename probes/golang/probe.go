@@ -27,8 +27,8 @@ type probe struct {
 	programs programs
 	agenda   agenda
 	drained  chan error
-	// draining starts the reader, which a run with no Go program is spared.
-	draining sync.Once
+	// open makes the ring and starts its reader, which a run with no Go program is spared.
+	open func() error
 
 	// mu guards the fields below.
 	mu          sync.Mutex
@@ -37,20 +37,23 @@ type probe struct {
 	told        map[string]bool
 }
 
-func startProbe(session probes.Session, ring *bpf.Ring) *probe {
+func startProbe(session probes.Session) *probe {
 	p := &probe{
 		session:   session,
-		ring:      ring,
 		origin:    bpf.Now() - time.Since(session.Start),
 		drained:   make(chan error, 1),
 		processes: map[bpf.ProcessID]*process{},
 		told:      map[string]bool{},
 	}
+	p.open = sync.OnceValue(p.openRing)
 	return p
 }
 
-func (p *probe) startDraining() {
-	p.draining.Do(func() { go func() { p.drained <- p.drain() }() })
+func (p *probe) openRing() (err error) {
+	if p.ring, err = bpf.NewRing(); err == nil {
+		go func() { p.drained <- p.drain() }()
+	}
+	return err
 }
 
 // Detect implements [probes.Probe]. The toolchain is written in Go too, and is left alone.
@@ -81,7 +84,9 @@ func (p *probe) tell(kind trace.NoteKind, text string) {
 }
 
 func (p *probe) attach(found target.Process) error {
-	p.startDraining()
+	if err := p.open(); err != nil {
+		return err
+	}
 	p.mu.Lock()
 	p.lastProcess++
 	id := p.lastProcess
@@ -150,13 +155,16 @@ func (p *probe) drain() error {
 
 // Close implements [probes.Probe].
 func (p *probe) Close() error {
+	if p.ring == nil {
+		p.programs.close()
+		return nil
+	}
 	p.mu.Lock()
 	for _, id := range slices.Sorted(maps.Keys(p.processes)) {
 		p.end(p.processes[id])
 	}
 	p.mu.Unlock()
 	p.agenda.add(func() { p.agenda.over = true })
-	p.startDraining()
 	err := <-p.drained
 	p.programs.close()
 	return errors.Join(err, p.ring.Close())

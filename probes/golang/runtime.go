@@ -43,23 +43,21 @@ func (Runtime) Start(session probes.Session) (probes.Probe, error) {
 	case session.Unheld != nil:
 		return nil, session.Unheld
 	}
-	ring, err := newRing()
-	if err != nil {
+	if err := supported(); err != nil {
 		return nil, err
 	}
-	return startProbe(session, ring), nil
+	return startProbe(session), nil
 }
 
-func newRing() (*bpf.Ring, error) {
-	switch err := bpf.Supported(); {
+func supported() error {
+	err := bpf.Supported()
+	switch {
 	case errors.Is(err, bpf.ErrPrivilege):
-		return nil, fmt.Errorf("%w: %s", err, probes.PrivilegeFix)
+		return fmt.Errorf("%w: %s", err, probes.PrivilegeFix)
 	case errors.Is(err, bpf.ErrOldKernel):
-		return nil, fmt.Errorf("%w: boot Linux 6.10 or later, or an up-to-date 6.6", err)
-	case err != nil:
-		return nil, err
+		return fmt.Errorf("%w: boot Linux 6.10 or later, or an up-to-date 6.6", err)
 	}
-	return bpf.NewRing()
+	return err
 }
 
 // Check implements [probes.Runtime].
@@ -73,7 +71,10 @@ func (Runtime) Check(unheld error) []probes.Check {
 }
 
 func tryProgram() error {
-	ring, err := newRing()
+	if err := supported(); err != nil {
+		return err
+	}
+	ring, err := bpf.NewRing()
 	if err != nil {
 		return err
 	}

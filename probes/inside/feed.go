@@ -12,12 +12,8 @@ import (
 	"github.com/rootline/rootline/probes/batch"
 )
 
-const (
-	// busy is how much a round reads before the next one follows at once.
-	busy = batch.Batches * batch.Size / 2
-	// exitInterval is how often a quiet process is asked whether it still runs.
-	exitInterval = 20 * time.Millisecond
-)
+// exitInterval is how often, at most, a quiet process is asked whether it still runs.
+const exitInterval = 20 * time.Millisecond
 
 // A feed yields the bytes of one region in order, from BPF's copy of a batch where it has one.
 type feed struct {

@@ -19,14 +19,16 @@ import (
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/symbolize/usdt"
 	"github.com/rootline/rootline/trace"
 )
 
-// A quiet run is looked at less often than a busy one, which could fill its region meanwhile.
+// Few long rounds cost far less than many short ones, so a round follows when about roundSize should be waiting.
 const (
-	busyInterval  = 4 * time.Millisecond
-	quietInterval = 20 * time.Millisecond
+	roundSize    = batch.Batches * batch.Size / 4
+	shortestWait = 2 * time.Millisecond
+	longestWait  = 50 * time.Millisecond
 )
 
 // Receiver takes the batches of one runtime's processes.
@@ -139,22 +141,23 @@ func (r *Receiver) release() (err error) {
 }
 
 func (r *Receiver) drain() (err error) {
-	for wait := quietInterval; err == nil; {
+	last := time.Now()
+	for wait := longestWait; err == nil; {
 		select {
 		case <-r.stop:
 			return r.finish()
 		default:
 		}
 		var read uint64
-		if err = r.wait(wait); err == nil {
+		err = r.wait(wait)
+		began := time.Now()
+		if err == nil {
 			read, err = r.round(false)
 		}
-		if wait = min(wait+busyInterval, quietInterval); read > 0 {
-			wait = busyInterval
-		}
-		if read > busy {
+		if wait = min(began.Sub(last)*roundSize/time.Duration(read+1), longestWait) - time.Since(began); wait < shortestWait {
 			wait = 0
 		}
+		last = began
 	}
 	return errors.Join(err, r.finish())
 }
@@ -167,7 +170,7 @@ func (r *Receiver) finish() error {
 // wait returns after some time. In a quiet run an announcement ends it sooner. Waiting on the ring is a
 // system call that keeps Go's scheduler awake, which a busy run would pay for each time.
 func (r *Receiver) wait(longest time.Duration) error {
-	if r.parcels != nil && longest > busyInterval {
+	if r.parcels != nil && longest > longestWait/2 {
 		return r.takeParcels(longest)
 	}
 	select {

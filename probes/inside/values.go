@@ -15,6 +15,8 @@ type value struct {
 	parsed *shared
 	thrown *batch.Thrown
 	serial uint64
+	// recurs says that it has been decoded before, and changed that it has been compared.
+	recurs, changed bool
 }
 
 type shared struct {
@@ -25,10 +27,11 @@ type shared struct {
 // shortestShared is the size from which a value is cheaper to refer to than to write again.
 const shortestShared = 8
 
-// These bound the values and the changes that are kept ready.
+// A decoded value is ten times the size of its bytes, and most are soon done with. So few are kept that way,
+// until they have been needed a second time.
 const (
-	maxParsed  = 1 << 12
-	maxChanges = 1 << 12
+	maxFresh     = 1 << 8
+	maxRecurring = 1 << 13
 )
 
 func share(origin interface{ Value() trace.Value }) *shared {
@@ -71,15 +74,29 @@ func (l *loans) shared(v *value) *trace.Value {
 		return new(trace.Value)
 	}
 	if v.parsed == nil {
-		// A decoded value is ten times the size of its bytes, and most are soon done with.
-		oldest := &l.parsed[l.parses%maxParsed]
-		if *oldest != nil {
-			(*oldest).parsed = nil
+		if v.parsed = share(v); v.recurs {
+			l.recurring.add(v, maxRecurring)
+		} else {
+			l.fresh.add(v, maxFresh)
 		}
-		v.parsed, *oldest = share(v), v
-		l.parses++
 	}
 	return &v.parsed.Value
+}
+
+// A ring holds the last values to be decoded, and undoes that for the one that leaves it.
+type ring struct {
+	values []*value
+	next   int
+}
+
+func (r *ring) add(v *value, most int) {
+	if len(r.values) < most {
+		r.values = append(r.values, v)
+		return
+	}
+	oldest := r.values[r.next]
+	oldest.parsed, oldest.recurs = nil, true
+	r.values[r.next], r.next = v, (r.next+1)%most
 }
 
 type difference struct{ old, now []byte }
@@ -89,13 +106,18 @@ func (d difference) Value() trace.Value { return batch.Difference(d.old, d.now) 
 // change returns what is new in a value.
 func (l *loans) change(old, now *value) *trace.Value {
 	pair := [2]uint64{old.serial, now.serial}
-	if l.changes[pair] == nil {
-		if l.changes == nil || len(l.changes) >= maxChanges {
+	change := l.changes[pair]
+	if change != nil {
+		return &change.Value
+	}
+	if change = share(difference{old.bytes, now.bytes}); now.changed {
+		if l.changes == nil || len(l.changes) >= maxRecurring {
 			l.changes = map[[2]uint64]*shared{}
 		}
-		l.changes[pair] = share(difference{old.bytes, now.bytes})
+		l.changes[pair] = change
 	}
-	return &l.changes[pair].Value
+	now.changed = true
+	return &change.Value
 }
 
 // fields returns the items of a map by their keys, and those of a list by their positions from 1.
@@ -129,11 +151,9 @@ type loans struct {
 	// These are what the collector gets, for each part of a call.
 	args, result, changed []trace.Field
 	// changes is keyed by the serials of two values. defined is the last serial.
-	changes map[[2]uint64]*shared
-	defined uint64
-	// parsed is a ring of the values that are decoded.
-	parsed [maxParsed]*value
-	parses uint
+	changes          map[[2]uint64]*shared
+	defined          uint64
+	fresh, recurring ring
 }
 
 var unnamed = []string{""}

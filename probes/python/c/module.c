@@ -1,4 +1,5 @@
 // The module that the probe's Python code sees. _rootline/native.pyi documents each function.
+#include "module.h"
 #include "calls.h"
 #include "hooks.h"
 #include "links.h"
@@ -10,21 +11,6 @@ static const struct layout layouts[] = {
 #include "layouts.h"
 };
 struct layout layout;
-
-#define FUNCTION(name)                                                                             \
-	static object *name##_function(object *module __attribute__((unused)),                     \
-				       object *const *args __attribute__((unused)),                \
-				       i64 count __attribute__((unused)))
-
-static object *truth(bool value)
-{
-	return owned(value ? &_Py_TrueStruct : &_Py_FalseStruct);
-}
-
-static const char *text_of(object *str)
-{
-	return (const char *)characters_of((struct str *)str);
-}
 
 FUNCTION(choose)
 {
@@ -91,26 +77,6 @@ FUNCTION(callback)
 FUNCTION(watch)
 {
 	return truth(watch(args[0], args[1], args[2]));
-}
-
-FUNCTION(address)
-{
-	return PyLong_FromLongLong((i64)args[0]);
-}
-
-FUNCTION(peek)
-{
-	object *o = args[0];
-
-	for (i64 i = 1; o && i < count; i++) {
-		// A class's constant stands in, but nothing that would be called.
-		object *shared = _PyType_Lookup(o->type, args[i]);
-
-		o = field_of(o, text_of(args[i]))
-			    ?: is(shared, TYPE_INT | TYPE_STR) ? shared
-							       : NULL;
-	}
-	return owned(o ?: NONE);
 }
 
 static int kind_named(object *name, i64 parts)
@@ -220,16 +186,13 @@ FUNCTION(replace)
 	return owned(NONE);
 }
 
-#define METHOD(name)                                                                               \
-	{                                                                                          \
-#name, name##_function, METHOD_FASTCALL, NULL                                      \
-	}
-
 static struct method methods[] = {
-	METHOD(address), METHOD(choose),   METHOD(caller_local), METHOD(start),	  METHOD(stop),
-	METHOD(forked),	 METHOD(callback), METHOD(watch),	 METHOD(peek),	  METHOD(send),
-	METHOD(begin),	 METHOD(current),  METHOD(mark),	 METHOD(enter),	  METHOD(follow),
-	METHOD(hide),	 METHOD(adopt),	   METHOD(set_test),	 METHOD(replace), {0},
+	METHOD(choose),	  METHOD(caller_local), METHOD(start),
+	METHOD(stop),	  METHOD(forked),	METHOD(callback),
+	METHOD(watch),	  METHOD(send),		METHOD(begin),
+	METHOD(current),  METHOD(mark),		METHOD(enter),
+	METHOD(follow),	  METHOD(hide),		METHOD(adopt),
+	METHOD(set_test), METHOD(replace),	{0},
 };
 
 static struct module_definition definition = {
@@ -241,7 +204,9 @@ static struct module_definition definition = {
 
 __attribute__((visibility("default"))) object *PyInit_native(void)
 {
-	return PyModule_Create2(&definition, 1013);
+	object *module = PyModule_Create2(&definition, 1013);
+
+	return module && PyModule_AddFunctions(module, looking_methods) == 0 ? module : NULL;
 }
 
 // The compiler calls these for large copies, whatever the flags say.

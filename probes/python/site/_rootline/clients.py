@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .hooks import after, before, clear_mark, marked, set_mark
-from .native import peek
-from .safe import Recent, comes_from, items, text
+from .native import items, peek, text
+from .safe import Recent, comes_from
 from .sending import Exchange, response_read
 from .serving import address, header_fields
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import force, hooks, native, scope
-from .safe import entry, text
+from .native import entry, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class _Source:
         # Whatever the main module has generated, such as a dataclass's methods, has no file either.
         self.recorded = scope.contains(self.module, file, scope.own(file, self.is_main and _is_program(file, namespace)))
         self.is_test = self.recorded and (scope.is_test(self.module, self.path) or entry(namespace, "@pytest_ar") is not None)
+        self.followed = self.recorded or self.module in hooks.by_name
         package = self.module.partition(".")[0]
         self.package = package if scope.installed(file) and package not in _RUNNERS else ""
         # 3.10 has no co_qualname. This is keyed by name and line.
@@ -53,7 +54,7 @@ def _qualified_name(source: _Source, code: CodeType) -> str:
     if sys.version_info >= (3, 11):
         return code.co_qualname
     name = source.names.get((code.co_name, code.co_firstlineno), code.co_name)
-    if source.recorded or source.module in hooks.by_name:
+    if source.followed:
         # Comprehensions are functions that have no locals of their own to speak of.
         inside = ".<locals>." if code.co_flags & _FUNCTION and ".0" not in code.co_varnames else "."
         for inner in _nested(code):
@@ -101,6 +102,8 @@ def classify(code: CodeType, namespace: dict[str, object], called_from_scope: bo
     """Return a description and the places of the parameters, if the code is recorded, and its two hooks."""
     key = (text(entry(namespace, "__name__")), code.co_filename)
     source = _sources.get(key) or _sources.setdefault(key, _Source(*key, namespace))
+    if not (source.followed or called_from_scope or code.co_name == hooks.MODULE or hooks.may_know(code)):
+        return None
     name = _qualified_name(source, code)
     is_module = name == hooks.MODULE
     if is_module and force.ORDERS:

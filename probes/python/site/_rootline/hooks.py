@@ -56,6 +56,11 @@ def around_any(prefix: str, parameters: str, start: Hook | None, end: Hook | Non
     by_signature.setdefault(names[-1], []).append((prefix, names, [start, end]))
 
 
+def may_know(code: CodeType) -> bool:
+    """Rule out most functions by their last parameter."""
+    return code.co_argcount > 0 and code.co_varnames[code.co_argcount - 1] in by_signature
+
+
 def find(module: str, name: str, code: CodeType) -> list[Hook | None] | None:
     """Return the hooks of a function."""
     found = by_name[module].get(name) if module in by_name else None

@@ -8,7 +8,8 @@ import sys
 
 from . import hooks, native
 from .functions import classify
-from .safe import items, of, text, type_name
+from .native import items, of, text
+from .safe import type_name
 from .settings import FOLDER, setting
 
 TYPE_CHECKING = False

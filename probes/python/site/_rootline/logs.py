@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from . import native
 from .hooks import after, before
-from .native import peek
-from .safe import entry, items, of, text, type_name
+from .native import entry, items, of, peek, text
+from .safe import type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from . import sql
 from .hooks import after, before
-from .native import peek
-from .safe import of
+from .native import of, peek
 
 _IN_TRANSACTION = 1
 

@@ -29,6 +29,18 @@ def watch(function: object, before: Callable[[Any, Any, Any], object] | int | No
 def address(value: object, /) -> int:
     """Stand in for id, which would call the program's audit hooks."""
 
+def of(value: object, /, *kinds: type) -> bool:
+    """Stand in for isinstance."""
+
+def text(value: object, encoding: str = "utf-8", /) -> str:
+    """Return a plain str for any str or bytes, and an empty one for all else."""
+
+def items(value: object, most: int = ..., /) -> list[Any]:
+    """Return the first items of a list or a tuple. An iterator has none, as reading it would use it up."""
+
+def entry(mapping: object, key: str, /) -> Any:
+    """Return a dict's value, or None."""
+
 def peek(instance: object, /, *names: str) -> Any:
     """Follow attributes as they are stored, with no descriptor. A missing one gives None."""
 

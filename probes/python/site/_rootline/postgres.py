@@ -6,8 +6,8 @@ import sys
 
 from . import native, sql
 from .hooks import MODULE, after, before
-from .native import peek
-from .safe import comes_from, items, of, text, type_name
+from .native import items, of, peek, text
+from .safe import comes_from, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

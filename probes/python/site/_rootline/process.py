@@ -6,8 +6,7 @@ import posix
 
 from . import native
 from .hooks import MODULE, after, before
-from .native import peek
-from .safe import of, text
+from .native import of, peek, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

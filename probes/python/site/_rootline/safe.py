@@ -2,35 +2,13 @@
 
 from __future__ import annotations
 
+from .native import text
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _MOST_REMEMBERED = 4096
-
-
-def of(value: object, *kinds: type) -> bool:
-    """Stand in for isinstance, for built-in kinds."""
-    return issubclass(type(value), kinds)
-
-
-def text(value: Any, encoding: str = "utf-8") -> str:
-    """Return a plain str for any str or bytes, and an empty one for all else."""
-    if of(value, str):
-        return str.__str__(value)
-    return str(value, encoding, "replace") if of(value, bytes, bytearray) else ""
-
-
-def items(value: Any, most: int = 1 << 30) -> list[Any]:
-    """Return the first items of a list or a tuple. An iterator has none, as reading it would use it up."""
-    if of(value, list):
-        return list.__getitem__(value, slice(most))
-    return list(tuple.__getitem__(value, slice(most))) if of(value, tuple) else []
-
-
-def entry(mapping: Any, key: str) -> Any:
-    """Return a dict's value, or None."""
-    return dict.get(mapping, key) if of(mapping, dict) else None
 
 
 def type_name(value: object) -> str:

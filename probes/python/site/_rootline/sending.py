@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from . import native
 from .hooks import after, before
-from .native import peek
-from .safe import Recent, items, of, text
+from .native import items, of, peek, text
+from .safe import Recent
 from .serving import ends, header_fields
 
 TYPE_CHECKING = False

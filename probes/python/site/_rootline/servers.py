@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from .hooks import after, around_any, before, clear_mark, marked, set_mark
-from .native import peek
-from .safe import of, text
+from .native import of, peek, text
 from .serving import Connection, Request, asgi_began, current_request, ends, header_fields, wsgi_began
 
 TYPE_CHECKING = False

@@ -6,7 +6,7 @@ import _socket
 
 from . import native
 from .hooks import around_any, clear_mark, marked, set_mark
-from .safe import entry, items, of, text
+from .native import entry, items, of, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +43,9 @@ class Connection:
 
     def __init__(self, server: str, client: str) -> None:
         self.server, self.client = server, client
+
+
+_NO_CONNECTION = Connection("", "")
 
 
 class Request:
@@ -86,11 +89,11 @@ def wsgi_began(environ: Any) -> Request | None:
     if type(found) is Request or not text(entry(environ, "REQUEST_METHOD")):
         return None
     if type(found) is not Connection:
-        client, server = (
-            (entry(environ, f"{end}_{host}"), entry(environ, f"{end}_PORT")) for end, host in (("REMOTE", "ADDR"), ("SERVER", "NAME"))
-        )
+        found = _NO_CONNECTION
         # A test client makes up addresses, but no port of its own.
-        found = Connection(address(server), address(client)) if client[1] else Connection("", "")
+        if port := entry(environ, "REMOTE_PORT"):
+            server = address((entry(environ, "SERVER_NAME"), entry(environ, "SERVER_PORT")))
+            found = Connection(server, address((entry(environ, "REMOTE_ADDR"), port)))
     headers = {
         name.removeprefix("HTTP_").replace("_", "-").title(): text(value)
         for name, value in dict.items(environ)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from . import native
 from .hooks import clear_mark, marked, set_mark
-from .safe import Recent, entry, items, of, text
+from .native import entry, items, of, text
+from .safe import Recent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

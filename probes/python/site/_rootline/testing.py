@@ -6,8 +6,8 @@ import sys
 
 from . import native, scope
 from .hooks import after, before
-from .native import peek
-from .safe import items, module_of, of, text, type_name
+from .native import items, of, peek, text
+from .safe import module_of, type_name
 
 
 class _Test:

@@ -6,7 +6,7 @@ import sys
 
 from . import native
 from .hooks import MODULE, after, before
-from .safe import of
+from .native import of
 from .testing import is_running
 
 _handling = sys.exc_info

@@ -1,0 +1,68 @@
+// The ways in which hooks look at the program's objects. None runs any of its code.
+#include "module.h"
+#include "types.h"
+
+FUNCTION(address)
+{
+	return PyLong_FromLongLong((i64)args[0]);
+}
+
+FUNCTION(peek)
+{
+	object *o = args[0];
+
+	for (i64 i = 1; o && i < count; i++) {
+		// A class's constant stands in, but nothing that would be called.
+		object *shared = _PyType_Lookup(o->type, args[i]);
+
+		o = field_of(o, text_of(args[i]))
+			    ?: is(shared, TYPE_INT | TYPE_STR) ? shared
+							       : NULL;
+	}
+	return owned(o ?: NONE);
+}
+
+FUNCTION(of)
+{
+	for (i64 i = 1; i < count; i++) {
+		if (PyType_IsSubtype(args[0]->type, (struct type *)args[i]))
+			return truth(true);
+	}
+	return truth(false);
+}
+
+FUNCTION(text)
+{
+	object *o = args[0];
+	bool array = PyType_IsSubtype(o->type, &PyByteArray_Type);
+	const u8 *data = array ? ((struct bytearray *)o)->start : ((struct bytes *)o)->data;
+
+	if (is(o, TYPE_STR))
+		return PyUnicode_FromObject(o);
+	return PyUnicode_Decode((const char *)data, array || is(o, TYPE_BYTES) ? size_of(o) : 0,
+				count > 1 ? text_of(args[1]) : "utf-8", "replace");
+}
+
+FUNCTION(items)
+{
+	object *o = args[0];
+	i64 most = count > 1 ? PyLong_AsLongLong(args[1]) : INT64_MAX;
+
+	if (is(o, TYPE_LIST))
+		return PyList_GetSlice(o, 0, most);
+
+	i64 size = is(o, TYPE_TUPLE) ? least(size_of(o), most) : 0;
+	object *list = PyList_New(size);
+	for (i64 i = 0; list && i < size; i++)
+		((struct list *)list)->items[i] = owned(items_of(o)[i]);
+	return list;
+}
+
+FUNCTION(entry)
+{
+	return owned(is(args[0], TYPE_DICT) ? PyDict_GetItem(args[0], args[1]) ?: NONE : NONE);
+}
+
+struct method looking_methods[] = {
+	METHOD(address), METHOD(peek), METHOD(of), METHOD(text), METHOD(items), METHOD(entry), {0},
+};

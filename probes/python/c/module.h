@@ -1,0 +1,26 @@
+// What the functions of the module have in common.
+#pragma once
+
+#include "cpython.h"
+
+#define FUNCTION(name)                                                                             \
+	static object *name##_function(object *module __attribute__((unused)),                     \
+				       object *const *args __attribute__((unused)),                \
+				       i64 count __attribute__((unused)))
+
+#define METHOD(name)                                                                               \
+	{                                                                                          \
+#name, name##_function, METHOD_FASTCALL, NULL                                      \
+	}
+
+extern struct method looking_methods[];
+
+INLINE object *truth(bool value)
+{
+	return owned(value ? &_Py_TrueStruct : &_Py_FalseStruct);
+}
+
+INLINE const char *text_of(object *str)
+{
+	return (const char *)characters_of((struct str *)str);
+}
