@@ -71,6 +71,27 @@ for _ in range(80_000):
 	assert.Equal(t, strings.Split(strings.TrimSpace(r.stdout), "\n"), column(r.named(".see"), func(s span) string { return s.Args["value"] }))
 }
 
+func TestPythonEveryChangeInPlaceIsSeen(t *testing.T) {
+	r := scratch(t, "main.py", `
+import json, random
+random.seed(5)
+def see(value): pass
+inner, rows = {"n": 0}, []
+outer = {"flat": {"a": 0}, "inner": inner, "rows": rows}
+for n in range(20_000):
+    target, key = random.choice([outer, outer["flat"], inner]), random.choice("abc")
+    step = random.randrange(6)
+    if step == 0: target[key] = random.choice([n % 3, "x", rows if target is inner else 1])
+    elif step == 1: target.pop(key, None)
+    elif step == 2: rows.append(n % 2) if len(rows) < 2 else rows.clear()
+    elif step == 3: target.update({key: n % 2})
+    value = random.choice([outer, inner])
+    see(value)
+    print(json.dumps(value))
+`).python().record("--budget", "0", "--", "python", "main.py")
+	assert.Equal(t, strings.Split(strings.TrimSpace(r.stdout), "\n"), column(r.named(".see"), func(s span) string { return s.Args["value"] }))
+}
+
 func TestPythonRunsNoCodeOfTheProgramAndKeepsNothingOfIt(t *testing.T) {
 	p := in(t, "python/zoo").python()
 	plain, r := p.plain("python", "traps.py"), p.record("--", "python", "traps.py")

@@ -2,7 +2,7 @@
 
 #include "print.h"
 
-struct sort sorts[SORTS];
+struct sort sorts[SORTS][2];
 static object *fields_name;
 
 void types_start(void)
@@ -84,7 +84,7 @@ static u8 form_of(struct type *type)
 	return form_by_name(type);
 }
 
-void learn_sort(struct sort *sort, struct type *type)
+static void learn_sort(struct sort *sort, struct type *type)
 {
 	*sort = (struct sort){.type = type, .form = form_of(type), .name = type->name};
 	for (const char *next = type->name; *next; next++) {
@@ -105,6 +105,16 @@ void learn_sort(struct sort *sort, struct type *type)
 		sort->fields = sort->form == FORM_TUPLE && is(fields, TYPE_TUPLE) ? fields : NULL;
 	}
 	sort->version = type->version;
+}
+
+NOINLINE const struct sort *find_sort(struct sort *pair, struct type *type)
+{
+	if (describes(&pair[1], type))
+		return &pair[1];
+	if (pair[0].type != type)
+		pair[1] = pair[0];
+	learn_sort(pair, type);
+	return pair;
 }
 
 static bool spells(const object *o, const char *name)

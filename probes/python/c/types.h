@@ -52,21 +52,24 @@ struct sort {
 };
 
 #define SORTS 2048
-extern struct sort sorts[SORTS];
+extern struct sort sorts[SORTS][2];
 
 void types_start(void);
-void learn_sort(struct sort *, struct type *);
+const struct sort *find_sort(struct sort *pair, struct type *);
+
+// No two types, and no two states of one, have the same version. Zero is none.
+INLINE bool describes(const struct sort *sort, const struct type *type)
+{
+	return sort->type == type && sort->version == type->version &&
+	       (LIKELY(type->version) || !(type->flags & TYPE_HEAP));
+}
 
 // The result is good until the next call.
 INLINE const struct sort *sort_of(struct type *type)
 {
-	struct sort *sort = &sorts[(u64)type * 0x9e3779b97f4a7c15 >> 53];
+	struct sort *pair = sorts[(u64)type * 0x9e3779b97f4a7c15 >> 53];
 
-	// No two types, and no two states of one, have the same version. Zero is none.
-	if (UNLIKELY(sort->type != type || sort->version != type->version ||
-		     (!type->version && type->flags & TYPE_HEAP)))
-		learn_sort(sort, type);
-	return sort;
+	return LIKELY(describes(pair, type)) ? pair : find_sort(pair, type);
 }
 
 // Goes through the entries of a dict, or those of an instance that has no dict object.

@@ -31,7 +31,21 @@ struct walk {
 	u8 *at;
 	i32 left;
 	const struct limits *limits;
+	// Set once the walk has met something that can change in place.
+	bool changeable;
 };
+
+// The forms that cannot. A tuple's items speak for themselves.
+#define UNCHANGEABLE                                                                               \
+	(1ULL << FORM_OPAQUE | 1ULL << FORM_INT | 1ULL << FORM_FLOAT | 1ULL << FORM_STR |          \
+	 1ULL << FORM_BYTES | 1ULL << FORM_TUPLE | 1ULL << FORM_TYPE | 1ULL << FORM_FUNCTION)
+
+// The prints of dicts, each at some depth and reach, and what they took of a walk's bytes.
+static struct settled {
+	u64 version, print;
+	u32 place;
+	i32 cost;
+} settled[1024];
 
 // Finds the first items of a set or a deque, and returns their count.
 static i64 gather(object *o, u8 form, object **items, i64 most)
@@ -165,14 +179,14 @@ static u16 define(u64 print, u8 *end)
 
 u64 print_value(object *o, enum reach reach)
 {
-	struct walk w = {NULL, reaches[reach].bytes, &reaches[reach]};
+	struct walk w = {NULL, reaches[reach].bytes, &reaches[reach], false};
 
 	return print_of_value(&w, o, 0) + reach;
 }
 
 static NOINLINE u16 write_and_define(object *o, enum reach reach, u64 print)
 {
-	struct walk w = {scratch, reaches[reach].bytes, &reaches[reach]};
+	struct walk w = {scratch, reaches[reach].bytes, &reaches[reach], false};
 
 	write_value(&w, o, 0);
 	return define(print, w.at);
@@ -185,7 +199,7 @@ u16 send_printed(object *o, enum reach reach, u64 print)
 
 u16 send_error(object *exception, object *traceback)
 {
-	struct walk w = {scratch, 0, &error_limits};
+	struct walk w = {scratch, 0, &error_limits, false};
 
 	if (!is(exception, TYPE_EXCEPTION))
 		return 0;

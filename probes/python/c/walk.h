@@ -29,27 +29,41 @@ INLINE u64 WALK(str)(struct walk *w, object *o, u32 depth)
 	return print_str(o, kept);
 }
 
-// Spares the commonest values a call.
-INLINE u64 WALK(value)(struct walk *w, object *o, u32 depth)
+// Takes the commonest values that hold no others, and returns false for the rest.
+INLINE bool WALK(leaf)(struct walk *w, object *o, u32 depth, u64 *print)
 {
 	w->left -= ITEM_COST;
 	if (o == NONE)
-		return WALK(word)(w, KIND_NULL, "None", 4, 0x6a09e667f3bcc908);
-	if (o->type == &PyUnicode_Type)
-		return WALK(str)(w, o, depth);
-	if (o == &_Py_FalseStruct)
-		return WALK(word)(w, KIND_BOOL, "False", 5, 0xbb67ae8584caa73b);
-	if (o == &_Py_TrueStruct)
-		return WALK(word)(w, KIND_BOOL, "True", 4, 0x3c6ef372fe94f82b);
-	if (o->type == &PyDict_Type && !((struct dict *)o)->used && !WRITING)
-		return 0xa54ff53a5f1d36f1;
-	if (o->type == &PyList_Type && !size_of(o) && !WRITING)
-		return 0x510e527fade682d1;
+		*print = WALK(word)(w, KIND_NULL, "None", 4, 0x6a09e667f3bcc908);
+	else if (o->type == &PyUnicode_Type)
+		*print = WALK(str)(w, o, depth);
+	else if (o == &_Py_FalseStruct)
+		*print = WALK(word)(w, KIND_BOOL, "False", 5, 0xbb67ae8584caa73b);
+	else if (o == &_Py_TrueStruct)
+		*print = WALK(word)(w, KIND_BOOL, "True", 4, 0x3c6ef372fe94f82b);
+	else
+		return false;
+	return true;
+}
+
+INLINE u64 WALK(other)(struct walk *w, object *o, u32 depth)
+{
+	if (!WRITING && (o->type == &PyDict_Type || o->type == &PyList_Type) && !size_of(o)) {
+		w->changeable = true;
+		return (u64)o->type * 0x9e3779b97f4a7c15;
+	}
 
 	const struct sort *sort = sort_of(o->type);
 	if (sort->form == FORM_OBJECT && depth >= IN_OBJECT)
 		return WALK(word)(w, KIND_OPAQUE, sort->name, sort->name_size, sort->print + 1);
 	return WALK(any)(w, o, sort, depth);
+}
+
+INLINE u64 WALK(value)(struct walk *w, object *o, u32 depth)
+{
+	u64 print;
+
+	return WALK(leaf)(w, o, depth, &print) ? print : WALK(other)(w, o, depth);
 }
 
 INLINE u64 WALK(name)(struct walk *w, object *name)
@@ -109,7 +123,7 @@ static NOINLINE u64 WALK(collection)(struct walk *w, object *o, const struct sor
 	return WALK(sequence)(w, items, size, KIND_LIST, sort, depth);
 }
 
-static NOINLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct sort *sort, u32 depth)
 {
 	u64 print = WALK(open)(w, KIND_MAP, sort);
 	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(share)(w, size, depth);
@@ -123,6 +137,28 @@ static NOINLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sor
 		print = mix(print, name + WALK(value)(w, value, depth + 1));
 	}
 	return WALK(close)(w, print, size - i);
+}
+
+// Until 3.14 each state of a dict has a version of its own. The print of one that holds nothing
+// changeable is kept by that.
+INLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+{
+	const struct dict *dict = (struct dict *)o;
+	struct settled *known = &settled[dict->version * 0x9e3779b97f4a7c15 >> 54];
+	u32 place = depth * 64 + w->limits->items + (w->limits->inner_text << 16);
+	i32 before = w->left;
+
+	if (WRITING || layout.minor >= 14 || dict->values || o->type != &PyDict_Type)
+		return WALK(entries)(w, o, sort, depth);
+	if (known->version == dict->version && known->place == place && known->cost < before) {
+		w->left -= known->cost;
+		return known->print;
+	}
+	w->changeable = false;
+	u64 print = WALK(entries)(w, o, sort, depth);
+	if (!w->changeable && w->left > 0)
+		*known = (struct settled){dict->version, print, place, before - w->left};
+	return print;
 }
 
 // An OrderedDict keeps its order in a list of its own. A value is looked for among the first
@@ -153,10 +189,14 @@ static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct sort *
 // A field's containers get only a part of what is left, so that the fields after it are seen too.
 INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
 {
-	i32 held_back = w->left - (i32)((u32)w->left / 4);
+	u64 print;
 
+	if (WALK(leaf)(w, value, IN_OBJECT, &print))
+		return print;
+
+	i32 held_back = w->left - (w->left >> 2);
 	w->left -= held_back;
-	u64 print = WALK(value)(w, value, (depth + 1) | IN_OBJECT);
+	print = WALK(other)(w, value, (depth + 1) | IN_OBJECT);
 	w->left += held_back;
 	return print;
 }
@@ -189,9 +229,18 @@ static u64 WALK(object)(struct walk *w, object *o, const struct sort *sort, u32 
 			print = mix(print, WALK(field)(w, value, depth));
 		}
 	}
-	while (more < LONGEST_SEARCH && next_entry(&entries, &key, &value)) {
-		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0 ||
-			     (!entries.values && !is(key, TYPE_STR)))) {
+	// Most instances keep their values apart from their keys, which are all texts.
+	for (i64 i = 0; entries.values && i < entries.count; i++) {
+		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0)) {
+			more += entries.count - i;
+			break;
+		}
+		u8 index = entries.order[i * entries.order_step];
+		u64 name = WALK(name)(w, entries.keys[index * 2]);
+		print = mix(print, name + WALK(field)(w, entries.values[index] ?: NONE, depth));
+	}
+	while (!entries.values && more < LONGEST_SEARCH && next_entry(&entries, &key, &value)) {
+		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0 || !is(key, TYPE_STR))) {
 			more++;
 			continue;
 		}
@@ -286,7 +335,9 @@ static u64 WALK(path)(struct walk *w, object *o, const struct sort *sort, u32 de
 static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth)
 {
 	i64 number, digits;
+	u64 print;
 
+	w->changeable |= !(UNCHANGEABLE >> sort->form & 1);
 	switch (sort->form) {
 	case FORM_OBJECT:
 		return WALK(object)(w, o, sort, depth);
@@ -316,7 +367,9 @@ static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 dep
 	case FORM_DEQUE:
 		return WALK(collection)(w, o, sort, depth);
 	case FORM_DICT:
-		return WALK(dict)(w, o, sort, depth);
+		print = WALK(dict)(w, o, sort, depth);
+		w->changeable = true;
+		return print;
 	case FORM_ORDERED:
 		return WALK(ordered)(w, o, sort, depth);
 	case FORM_EXCEPTION:
