@@ -198,7 +198,11 @@ func (e *encoder) fields(fields []Field, usual []string, in *context) {
 		} else {
 			e.string(fields[i].Name)
 		}
-		e.value(&fields[i].Value, in)
+		if v := &fields[i].Value; v.Share != nil && v.Share.scenario == in.scenario && in.scenario != 0 {
+			e.uint(firstReference + v.Share.number)
+		} else {
+			e.value(v, in)
+		}
 	}
 }
 

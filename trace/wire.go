@@ -5,8 +5,15 @@ import "encoding/binary"
 // An encoder appends varints and counted strings.
 type encoder []byte
 
-func (e *encoder) uint(n uint64) { *e = binary.AppendUvarint(*e, n) }
-func (e *encoder) int(n int64)   { e.uint(uint64(n<<1) ^ uint64(n>>63)) }
+// uint appends in place, which unlike binary.AppendUvarint stores no pointer. It is most of what a span costs.
+func (e *encoder) uint(n uint64) {
+	for ; n >= 0x80; n >>= 7 {
+		*e = append(*e, byte(n)|0x80)
+	}
+	*e = append(*e, byte(n))
+}
+
+func (e *encoder) int(n int64) { e.uint(uint64(n<<1) ^ uint64(n>>63)) }
 
 func (e *encoder) string(s string) {
 	e.uint(uint64(len(s)))

@@ -58,8 +58,13 @@ func (m *Masker) Command(args []string) []string {
 
 // Fields masks values in place. A secret in one of them is masked in the others too.
 func (m *Masker) Fields(fields []trace.Field) {
-	m.hideItems(fields, innocent)
-	m.scrub(fields)
+	for i := range fields {
+		if !m.cleared(&fields[i]) {
+			m.hideItems(fields, innocent)
+			m.scrub(fields)
+			return
+		}
+	}
 }
 
 // Value is like Fields, for one value under a name.

@@ -11,15 +11,33 @@ type memo struct {
 	scrubbed int
 	// differs says that a copy of the value as it came no longer stands for it.
 	differs bool
+	// warns says that it is the name of a secret, which may come next.
+	warns bool
 	// stricter is the same value under another name.
 	stricter *memo
+}
+
+// cleared reports whether a field is known to hold no secret, and to say nothing of its neighbour.
+func (m *Masker) cleared(f *trace.Field) bool {
+	switch v := &f.Value; {
+	case v.Kind == trace.Null || v.Kind == trace.Bool:
+		return true
+	case v.Share != nil:
+		known, _ := v.Share.Memo.(*memo)
+		if known == nil || known.differs || known.warns || known.scrubbed != m.known.count+1 {
+			return false
+		}
+	case len(v.Items) > 0 || v.Kind == trace.String || v.Kind == trace.Bytes || len(v.Text) >= shortestWithin:
+		return false
+	}
+	return m.suspect(f.Name) <= innocent
 }
 
 func (m *Masker) hideShared(v *trace.Value, level suspicion) {
 	first, _ := v.Share.Memo.(*memo)
 	if first == nil {
 		// What is hidden under an innocent name is hidden under all, so that needs no copy.
-		first = &memo{level: innocent}
+		first = &memo{level: innocent, warns: namesNext(v) && m.suspect(v.Text) > innocent}
 		m.remember(first, *v, v.Share)
 	}
 	found := first

@@ -44,9 +44,15 @@ func (r *Reader) Byte() byte {
 
 // Uint reads an unsigned varint.
 func (r *Reader) Uint() uint64 {
-	if r.at < len(r.data) && r.data[r.at] < 0x80 {
-		r.at++
-		return uint64(r.data[r.at-1])
+	if rest := r.data[r.at:]; len(rest) >= 2 {
+		if rest[0] < 0x80 {
+			r.at++
+			return uint64(rest[0])
+		}
+		if rest[1] < 0x80 {
+			r.at += 2
+			return uint64(rest[0]&0x7f) | uint64(rest[1])<<7
+		}
 	}
 	n, size := binary.Uvarint(r.data[r.at:])
 	if size <= 0 {
@@ -90,4 +96,10 @@ func (r *Reader) Text() string {
 }
 
 // Number reads a value's number, which is below [Values].
-func (r *Reader) Number() int { return (int(r.Byte()) | int(r.Byte())<<8) % Values }
+func (r *Reader) Number() int {
+	if r.at += 2; r.at > len(r.data) {
+		r.Fail()
+		return 0
+	}
+	return int(binary.LittleEndian.Uint16(r.data[r.at-2:]) % Values)
+}

@@ -93,7 +93,7 @@ func (p *process) call() {
 	s := p.vacate(p.in.Uint())
 	parent := p.parent()
 	call := event.Call{Begin: p.begin()}
-	f := p.functions[p.in.Uint()]
+	f := p.function(p.in.Uint())
 	for range p.in.Count() {
 		s.args = append(s.args, p.value())
 	}
@@ -121,7 +121,7 @@ func (p *process) thrown() *batch.Thrown {
 	}
 	if v.thrown == nil {
 		v.thrown = batch.ParseThrown(v.bytes, func(number int, frame trace.Frame) trace.Frame {
-			if f := p.functions[uint64(number)]; f != nil {
+			if f := p.function(uint64(number)); f != nil {
 				frame.Function, frame.File = f.Name, f.File
 			} else {
 				frame.File, _ = p.session.Scope.Relative(frame.File)
@@ -147,7 +147,7 @@ func (p *process) leave() {
 	s := p.parent()
 	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint())}
 	result, yields := [1]*value{p.value()}, p.in.Uint()
-	var room [32]*value
+	var room [8]*value
 	changed := room[:0]
 	for range p.in.Count() {
 		changed = append(changed, p.value())

@@ -10,8 +10,11 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// maxPaths bounds the paths of one function that are kept ready.
-const maxPaths = 256
+const (
+	// maxPaths bounds the paths of one function that are kept ready.
+	maxPaths     = 256
+	maxFunctions = 1 << 24
+)
 
 type function struct {
 	trace.Function
@@ -20,8 +23,8 @@ type function struct {
 	// edges are in the order of their bits, and paths is keyed by those.
 	edges []trace.Edge
 	paths map[string]*path
-	// last spares most calls a look-up.
-	last *path
+	// These spare most calls a look-up.
+	last, other *path
 }
 
 type path struct {
@@ -32,17 +35,30 @@ type path struct {
 
 func (p *process) defineFunction() {
 	number := p.in.Uint()
-	f := &function{Function: trace.Function{Name: p.in.Text(), Short: p.in.Text(), Owner: p.in.Text()}, last: new(path)}
+	if number >= maxFunctions {
+		p.in.Fail()
+		return
+	}
+	f := &function{Function: trace.Function{Name: p.in.Text(), Short: p.in.Text(), Owner: p.in.Text()}, last: new(path), other: new(path)}
 	file, first, last, flags := p.in.Text(), int(p.in.Uint()), int(p.in.Uint()), p.in.Uint()
 	f.File, _ = p.session.Scope.Relative(file)
 	f.Line, f.Test, f.yields, f.Parameters = first, flags&batch.IsTest != 0, flags&batch.Yields != 0, strings.Fields(p.in.Text())
 	source := p.sources.lines(file, p.in.Text(), first, last)
 	f.handle = p.recorded().Function(event.Function{Function: f.Function, SourceLine: first, Source: source, Cheap: true})
+	p.functions = append(p.functions, make([]*function, max(int(number)+1-len(p.functions), 0))...)
 	p.functions[number] = f
 }
 
+// function returns nil for a number that has not been defined.
+func (p *process) function(number uint64) *function {
+	if number < uint64(len(p.functions)) {
+		return p.functions[number]
+	}
+	return nil
+}
+
 func (p *process) defineEdge() {
-	f, edge := p.functions[p.in.Uint()], trace.Edge{From: int32(p.in.Int()), To: int32(p.in.Int())}
+	f, edge := p.function(p.in.Uint()), trace.Edge{From: int32(p.in.Int()), To: int32(p.in.Int())}
 	if f == nil {
 		p.in.Fail()
 		return
@@ -53,6 +69,9 @@ func (p *process) defineEdge() {
 // path returns the edges whose bits are set. Calls that went the same way get the same one.
 func (f *function) path(set []byte) *path {
 	if string(set) == f.last.bits {
+		return f.last
+	}
+	if f.last, f.other = f.other, f.last; string(set) == f.last.bits {
 		return f.last
 	}
 	if f.last = f.paths[string(set)]; f.last != nil {

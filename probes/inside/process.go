@@ -27,9 +27,9 @@ type process struct {
 	// sink is nil until there is something to record.
 	sink      event.Process
 	status    *event.Status
-	functions map[uint64]*function
+	functions []*function
 	values    []*value
-	// spans is indexed by slot.
+	// spans is indexed by slot, as the two above are by number.
 	spans []span
 	loans loans
 	// unsent holds the queries that have rows which the sink has yet to hear of.
@@ -38,7 +38,7 @@ type process struct {
 }
 
 func newProcess(r *Receiver, f *feed, way string) *process {
-	return &process{Receiver: r, feed: f, described: trace.Process{PID: f.region.PID(), Probe: way}, functions: map[uint64]*function{}}
+	return &process{Receiver: r, feed: f, described: trace.Process{PID: f.region.PID(), Probe: way}}
 }
 
 var handlers = [len(batch.Layouts)]func(*process){
@@ -119,7 +119,7 @@ func (p *process) gap() {
 		Text: fmt.Sprintf("events of %s were lost for %s, as Rootline did not keep up", p.described.Program, length),
 	})
 	p.endSpans(since, trace.Unseen)
-	p.functions, p.values, p.checks = map[uint64]*function{}, nil, checks{}
+	p.functions, p.values, p.checks = nil, nil, checks{}
 }
 
 func (p *process) exit() {

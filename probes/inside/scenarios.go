@@ -68,11 +68,11 @@ func (p *process) fail() {
 
 // explain fills in a failure from its exception. A failed check is no crash, unless the code under test made it.
 func (p *process) explain(failure *trace.Failure, thrown *batch.Thrown, isCheck bool) {
-	at := slices.IndexFunc(thrown.Functions, func(number int) bool { return p.functions[uint64(number)] != nil })
+	at := slices.IndexFunc(thrown.Functions, func(number int) bool { return p.function(uint64(number)) != nil })
 	if len(thrown.Stack) > 0 {
 		failure.Location = thrown.Stack[max(at, 0)].Location
 	}
-	if isCheck && (at < 0 || p.functions[uint64(thrown.Functions[at])].Test) {
+	if isCheck && (at < 0 || p.function(uint64(thrown.Functions[at])).Test) {
 		failure.Message = cmp.Or(thrown.Message, thrown.Type)
 		failure.Actual, failure.Expected = p.checks.actual.Value(), p.checks.expected.Value()
 	} else if failure.Error, failure.Message = &thrown.Error, thrown.String(); thrown.Message == "" {

@@ -166,8 +166,13 @@ func (l *loans) lend(into *[]trace.Field, names []string, values, before []*valu
 		lent = new(loan)
 		lent.values, lent.ask = lent.room[:0], func() []trace.Field { return l.repay(lent) }
 	}
-	lent.into, lent.names = into, names
-	lent.values, lent.before = append(lent.values[:0], values...), append(lent.before[:0], before...)
+	lent.into, lent.names, lent.values, lent.before = into, names, lent.values[:0], lent.before[:0]
+	// There are too few for a bulk copy to pay.
+	for i, v := range values {
+		if lent.values = append(lent.values, v); before != nil {
+			lent.before = append(lent.before, before[i])
+		}
+	}
 	return lent.ask
 }
 
@@ -178,6 +183,8 @@ func (l *loans) repay(lent *loan) []trace.Field {
 		switch {
 		case v == nil:
 			continue
+		case len(lent.before) == 0 && v.parsed != nil:
+			got = &v.parsed.Value
 		case len(lent.before) == 0:
 			got = l.shared(v)
 		case lent.before[i] == nil:
