@@ -12,23 +12,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes"
-	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/symbolize/usdt"
 	"github.com/rootline/rootline/trace"
-)
-
-// Few long rounds cost far less than many short ones, so a round follows when about roundSize should be waiting.
-const (
-	roundSize    = batch.Batches * batch.Size / 4
-	shortestWait = 2 * time.Millisecond
-	longestWait  = 50 * time.Millisecond
 )
 
 // Receiver takes the batches of one runtime's processes.
@@ -138,127 +128,4 @@ func (r *Receiver) release() (err error) {
 		err = errors.Join(err, os.RemoveAll(r.spool))
 	}
 	return err
-}
-
-func (r *Receiver) drain() (err error) {
-	last := time.Now()
-	for wait := longestWait; err == nil; {
-		select {
-		case <-r.stop:
-			return r.finish()
-		default:
-		}
-		var read uint64
-		err = r.wait(wait)
-		began := time.Now()
-		if err == nil {
-			read, err = r.round(false)
-		}
-		if wait = min(began.Sub(last)*roundSize/time.Duration(read+1), longestWait) - time.Since(began); wait < shortestWait {
-			wait = 0
-		}
-		last = began
-	}
-	return errors.Join(err, r.finish())
-}
-
-func (r *Receiver) finish() error {
-	_, err := r.round(true)
-	return err
-}
-
-// wait returns after some time. In a quiet run an announcement ends it sooner. Waiting on the ring is a
-// system call that keeps Go's scheduler awake, which a busy run would pay for each time.
-func (r *Receiver) wait(longest time.Duration) error {
-	if r.parcels != nil && longest > longestWait/2 {
-		return r.takeParcels(longest)
-	}
-	select {
-	case <-r.stop:
-	case <-time.After(longest):
-	}
-	return nil
-}
-
-func (r *Receiver) takeParcels(wait time.Duration) error {
-	for ; r.parcels != nil; wait = 0 {
-		parcel, err := r.parcels.Read(wait)
-		switch p := r.announced[parcel.Process]; {
-		case errors.Is(err, bpf.ErrIdle):
-			return nil
-		case err != nil:
-			return err
-		case len(parcel.Data) == 0:
-			if feed := openAnnounced(parcel); feed != nil {
-				r.announced[parcel.Process] = r.admit(feed, "usdt")
-			}
-		case p != nil:
-			p.feed.offer(parcel.Second, parcel.Data)
-		}
-	}
-	return nil
-}
-
-func (r *Receiver) searchSpool() {
-	if r.spool == "" {
-		return
-	}
-	// The names begin with the time, so a parent comes before its child.
-	entries, _ := os.ReadDir(r.spool)
-	for _, entry := range entries {
-		path := filepath.Join(r.spool, entry.Name())
-		if feed := openFeed(path); feed != nil {
-			os.Remove(path)
-			r.admit(feed, "spool")
-		}
-	}
-}
-
-func (r *Receiver) admit(feed *feed, way string) *process {
-	p := newProcess(r, feed, way)
-	r.processes = append(r.processes, p)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.pids[feed.region.PID()] = true
-	return p
-}
-
-// round reads what has been written so far, and returns how many bytes that was.
-//
-// The two ends of a request may be in different processes, and the collector must hear of them in the
-// order of their times. So a process pauses at each such record, and the earliest goes first. Whatever
-// led to a record from before the round began is in some region already; a later one waits for the next.
-func (r *Receiver) round(last bool) (read uint64, err error) {
-	horizon := bpf.Now()
-	err = r.takeParcels(0)
-	r.searchSpool()
-	for _, p := range r.processes {
-		read += p.feed.look(horizon, last)
-		p.run()
-	}
-	for {
-		var first *process
-		for _, p := range r.processes {
-			if p.paused && (last || p.clock <= horizon) && (first == nil || p.clock < first.clock) {
-				first = p
-			}
-		}
-		if first == nil {
-			break
-		}
-		first.resume()
-	}
-	// Children go first, since a failure in one accounts for its parent's status.
-	for _, p := range slices.Backward(r.processes) {
-		if p.feed.ended && !p.paused {
-			p.exit()
-		}
-	}
-	r.processes = slices.DeleteFunc(r.processes, func(p *process) bool { return p.exited })
-	for id, p := range r.announced {
-		if p.exited {
-			delete(r.announced, id)
-		}
-	}
-	return read, err
 }

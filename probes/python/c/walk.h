@@ -144,12 +144,13 @@ static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct sort *
 INLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
 {
 	const struct dict *dict = (struct dict *)o;
-	struct settled *known = &settled[dict->version * 0x9e3779b97f4a7c15 >> 54];
-	u32 place = depth * 64 + w->limits->items + (w->limits->inner_text << 16);
-	i32 before = w->left;
 
 	if (WRITING || layout.minor >= 14 || dict->values || o->type != &PyDict_Type)
 		return WALK(entries)(w, o, sort, depth);
+
+	struct settled *known = &settled[dict->version * 0x9e3779b97f4a7c15 >> 54];
+	u32 place = depth * 64 + w->limits->items + (w->limits->inner_text << 16);
+	i32 before = w->left;
 	if (known->version == dict->version && known->place == place && known->cost < before) {
 		w->left -= known->cost;
 		return known->print;
@@ -171,7 +172,7 @@ static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct sort *
 	for (struct node *node = ((struct ordered *)o)->first; node && i < most && w->left > 0;
 	     node = node->next, i++) {
 		struct entries entries = entries_of_dict(o);
-		object *key = NULL, *value;
+		object *key = NULL, *value = NONE;
 
 		for (int tries = 0;
 		     key != node->key && tries < MOST_FIELDS && next_entry(&entries, &key, &value);)

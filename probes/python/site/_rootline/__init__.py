@@ -17,7 +17,7 @@ from _frozen_importlib_external import ExtensionFileLoader, SourceFileLoader
 # Each comes after those that it imports.
 _MODULES = (
     "settings safe hooks scope force functions listen process testing threads logs "
-    "sql sqlite postgres mysql serving servers sending clients"
+    "sql sqlite postgres psycopg2 psycopg3 asyncpg mysql serving servers sending clients"
 )
 
 

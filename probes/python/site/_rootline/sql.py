@@ -9,6 +9,7 @@ from .safe import Recent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _MOST_ROWS = 8
@@ -86,3 +87,23 @@ def fetched_one(cursor: object, row: object, error: object, convert: Any = None)
 def column_names(description: object) -> list[str] | None:
     """Return the names in a description of plain tuples, or None for a statement that gives no rows."""
     return [text(items(column, 1)[0]) for column in items(description)] or None
+
+
+class Transactions:
+    """The hooks on the commit and the rollback of a driver in C. Outside a transaction those reach no database."""
+
+    def __init__(self, is_open: Callable[[object], bool]) -> None:
+        self._is_open = is_open
+
+    def commit(self, connection: object, _first: object, _second: object) -> Statement | None:
+        return Statement("COMMIT") if self._is_open(connection) else None
+
+    def rollback(self, connection: object, _first: object, _second: object) -> Statement | None:
+        return Statement("ROLLBACK") if self._is_open(connection) else None
+
+    def leave(self, connection: object, raised: object, _value: object) -> Statement | None:
+        return (self.commit if raised is None else self.rollback)(connection, None, None)
+
+    def ended(self, statement: Statement | None, connection: object, _result: object, error: object) -> None:
+        if statement:
+            statement.finish(connection, self._is_open(connection), error)

@@ -51,23 +51,6 @@ def _fetched_one(_state: None, cursor: object, row: object, error: object) -> No
     sql.fetched_one(cursor, row, error, _plain)
 
 
-def _commit(connection: object, _first: object, _second: object) -> sql.Statement | None:
-    return sql.Statement("COMMIT") if _in_transaction(connection) else None
-
-
-def _rollback(connection: object, _first: object, _second: object) -> sql.Statement | None:
-    return sql.Statement("ROLLBACK") if _in_transaction(connection) else None
-
-
-def _leave(connection: object, raised: object, _value: object) -> sql.Statement | None:
-    return (_commit if raised is None else _rollback)(connection, None, None)
-
-
-def _ended(statement: sql.Statement | None, connection: object, _result: object, error: object) -> None:
-    if statement:
-        statement.finish(connection, _in_transaction(connection), error)
-
-
 @after("sqlite3.dbapi2", MODULE)
 def _watch() -> None:
     global _driver
@@ -82,5 +65,6 @@ def _watch() -> None:
     native.watch(cursor["executescript"], _execute, _executed)
     for name, hook in (("fetchone", _fetched_one), ("__next__", _fetched_one), ("fetchmany", _fetched), ("fetchall", _fetched)):
         native.watch(cursor[name], None, hook)
-    for name, start in (("commit", _commit), ("rollback", _rollback), ("__exit__", _leave)):
-        native.watch(connection[name], start, _ended)
+    transactions = sql.Transactions(_in_transaction)
+    for name, start in (("commit", transactions.commit), ("rollback", transactions.rollback), ("__exit__", transactions.leave)):
+        native.watch(connection[name], start, transactions.ended)
