@@ -1,9 +1,9 @@
 package collector
 
 import (
-	"encoding/json"
-	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -15,43 +15,32 @@ const maxBodyNesting = 16
 // name and its values can be followed. Any other body stays text.
 func parseBody(body trace.Value) trace.Value {
 	text := strings.TrimSpace(body.Text)
-	if body.More > 0 || !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") || !json.Valid([]byte(text)) {
+	if body.More > 0 || !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") || !gjson.Valid(text) {
 		return body
 	}
-	tokens := json.NewDecoder(strings.NewReader(text))
-	tokens.UseNumber()
-	return parseJSON(tokens, 0)
+	return parseJSON(gjson.Parse(text), 0)
 }
 
-// parseJSON reads the next value of a document that is known to be valid.
-func parseJSON(tokens *json.Decoder, depth int) trace.Value {
-	if depth > maxBodyNesting {
-		_ = tokens.Decode(new(json.RawMessage))
+func parseJSON(node gjson.Result, depth int) trace.Value {
+	switch {
+	case depth > maxBodyNesting:
 		return trace.Value{Kind: trace.Elided}
+	case node.Type == gjson.String:
+		return trace.Text(node.Str)
+	case node.Type == gjson.Number:
+		return trace.Value{Kind: trace.Number, Text: node.Raw}
+	case node.IsBool():
+		return trace.Value{Kind: trace.Bool, Text: node.Raw}
+	case node.Type == gjson.Null:
+		return trace.Value{Kind: trace.Null, Text: "null"}
 	}
-	token, _ := tokens.Token()
-	switch token := token.(type) {
-	case string:
-		return trace.Text(token)
-	case json.Number:
-		return trace.Value{Kind: trace.Number, Text: token.String()}
-	case bool:
-		return trace.Value{Kind: trace.Bool, Text: strconv.FormatBool(token)}
-	case json.Delim:
-		v := trace.Value{Kind: trace.List}
-		if token == '{' {
-			v.Kind = trace.Record
-		}
-		for tokens.More() {
-			var name string
-			if v.Kind == trace.Record {
-				key, _ := tokens.Token()
-				name, _ = key.(string)
-			}
-			v.Items = append(v.Items, trace.Field{Name: name, Value: parseJSON(tokens, depth+1)})
-		}
-		_, _ = tokens.Token()
-		return v
+	v := trace.Value{Kind: trace.List, Items: make([]trace.Field, 0, 4)}
+	if node.IsObject() {
+		v.Kind = trace.Record
 	}
-	return trace.Value{Kind: trace.Null, Text: "null"}
+	node.ForEach(func(key, item gjson.Result) bool {
+		v.Items = append(v.Items, trace.Field{Name: key.Str, Value: parseJSON(item, depth+1)})
+		return true
+	})
+	return v
 }

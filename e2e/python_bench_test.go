@@ -92,12 +92,20 @@ func BenchmarkPythonFlask(b *testing.B) {
 	p, path := workloads(b), filepath.Join(b.TempDir(), "run.rootline")
 	var plain, recorded bill
 	add := func(sum *bill, one bill) { *sum = bill{sum.wall + one.wall, sum.cpu + one.cpu} }
+	measure := []func(){
+		func() { add(&plain, p.bill(rounds, "python", "wl_flask.py")) },
+		func() {
+			add(&recorded, p.bill(rounds, rootline, "run", "--out", path, "--budget", "0", "--", "python", "wl_flask.py"))
+		},
+	}
 	for b.Loop() {
-		add(&plain, p.bill(rounds, "python", "wl_flask.py"))
-		add(&recorded, p.bill(rounds, rootline, "run", "--out", path, "--budget", "0", "--", "python", "wl_flask.py"))
+		// In this order a machine that drifts slows both alike.
+		for _, which := range []int{0, 1, 1, 0} {
+			measure[which]()
+		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(plain.wall.Seconds()/float64(b.N), "plain-s")
+	b.ReportMetric(plain.wall.Seconds()/float64(2*b.N), "plain-s")
 	b.ReportMetric(float64(recorded.wall)/float64(plain.wall), "wall-recorded/plain")
 	b.ReportMetric(float64(recorded.cpu)/float64(plain.cpu), "cpu-recorded/plain")
 }

@@ -13,6 +13,9 @@ import (
 // chunkTarget is the size at which a chunk closes.
 const chunkTarget = 256 << 10
 
+// maxWaiting bounds the scenarios that wait for a flush.
+const maxWaiting = 1 << 10
+
 // maxNamed bounds the functions whose calls go without the names of their arguments.
 const maxNamed = 1 << 20
 
@@ -24,6 +27,9 @@ type Writer struct {
 	record                  encoder
 	unpacked, packed        []byte
 	numbers                 [2]uint64
+	// scenarios wait for the next flush, and waiting has their places.
+	scenarios []Scenario
+	waiting   map[ScenarioID]int
 	// parameters is indexed by function.
 	parameters [][]string
 	err        error
@@ -72,6 +78,27 @@ func NewWriter(file io.Writer, run Run) *Writer {
 
 // Add adds to the catalog.
 func (w *Writer) Add(entry Entry) {
+	if s := entry.Scenario; s != nil {
+		// Most begin and end within one chunk, which then needs only their last state.
+		if i, waits := w.waiting[s.ID]; waits {
+			w.scenarios[i] = *s
+			return
+		}
+		if w.waiting == nil {
+			w.waiting = map[ScenarioID]int{}
+		}
+		w.waiting[s.ID], w.scenarios = len(w.scenarios), append(w.scenarios, *s)
+		if len(w.scenarios) == maxWaiting {
+			// The error is kept for the caller's own Flush.
+			_ = w.Flush()
+		}
+		return
+	}
+	w.grew(&w.catalog, w.list(entry))
+}
+
+// list puts an entry in the catalog's chunk, and returns its size.
+func (w *Writer) list(entry Entry) int {
 	line, err := json.Marshal(entry)
 	if err != nil && w.err == nil {
 		w.err = err
@@ -82,7 +109,7 @@ func (w *Writer) Add(entry Entry) {
 	}
 	s := w.catalog.segment(0)
 	s.data = append(append(s.data, line...), '\n')
-	w.grew(&w.catalog, len(line)+1)
+	return len(line) + 1
 }
 
 // Span writes what is known of a span, under its ID and Scenario. The first record of a
@@ -124,6 +151,13 @@ func (w *Writer) grew(d *draft, by int) {
 // Flush closes the open chunks. The catalog goes first, so that a file cut anywhere
 // defines all that its spans refer to.
 func (w *Writer) Flush() error {
+	for i := range w.scenarios {
+		if w.catalog.size += w.list(Entry{Scenario: &w.scenarios[i]}); w.catalog.size >= chunkTarget {
+			w.close(catalogChunk, &w.catalog)
+		}
+	}
+	w.scenarios = w.scenarios[:0]
+	clear(w.waiting)
 	w.close(catalogChunk, &w.catalog)
 	w.close(spanChunk, &w.spans)
 	w.close(tallyChunk, &w.tallies)

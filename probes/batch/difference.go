@@ -14,8 +14,9 @@ func Difference(old, now []byte) trace.Value {
 	if bytes.Equal(old, now) {
 		return trace.Value{}
 	}
-	_, before, wasRecord := splitRecord(old)
-	name, after, isRecord := splitRecord(now)
+	var room [2][48]rawField
+	_, before, wasRecord := splitRecord(old, room[0][:0])
+	name, after, isRecord := splitRecord(now, room[1][:0])
 	if !wasRecord || !isRecord {
 		return ParseValue(now)
 	}
@@ -55,12 +56,12 @@ func (r rawRecord) find(name []byte, likely int) []byte {
 	return r.fields[likely].value
 }
 
-func splitRecord(data []byte) (name []byte, record rawRecord, ok bool) {
+func splitRecord(data []byte, room []rawField) (name []byte, record rawRecord, ok bool) {
 	r := NewReader(data)
 	if tag(r.Byte()) != tagOpen || trace.ValueKind(r.Byte()) != trace.Record {
 		return nil, record, false
 	}
-	name, record.fields = r.Bytes(), make([]rawField, 0, 16)
+	name, record.fields = r.Bytes(), room
 	t := tag(r.Byte())
 	for ; t == tagName; t = tag(r.Byte()) {
 		field, start := r.Bytes(), r.at

@@ -67,11 +67,13 @@ class Request:
 
     def answer(self, body: Any) -> None:
         """Take the response's body: bytes, a list of them, or a generator that will give them."""
+        native.adopt(body, self.span)
+        if self.has_response_body:
+            return
         first: Any = body if of(body, bytes) else [*items(body, 1), None][0]
-        if self.span and not self.has_response_body and of(first, bytes) and bytes.__len__(first):
+        if self.span and of(first, bytes) and bytes.__len__(first):
             self.has_response_body = True
             native.send("body", self.span, None, first)
-        native.adopt(body, self.span)
 
     def finish(self, error: object) -> None:
         clear_mark(self._mark)
@@ -84,6 +86,18 @@ def current_request() -> Request | None:
     return found if type(found) is Request else None
 
 
+# The header that each key of an environment stands for, or "". A client chooses the keys, so not all are kept.
+_headers: dict[str, str] = {}
+_MOST_HEADERS = 512
+
+
+def _header_name(key: str) -> str:
+    name = key.removeprefix("HTTP_").replace("_", "-").title() if key.startswith("HTTP_") or key == "CONTENT_TYPE" else ""
+    if len(_headers) < _MOST_HEADERS:
+        _headers[key] = name
+    return name
+
+
 def wsgi_began(environ: Any) -> Request | None:
     found = marked()
     if type(found) is Request or not text(entry(environ, "REQUEST_METHOD")):
@@ -94,11 +108,10 @@ def wsgi_began(environ: Any) -> Request | None:
         if port := entry(environ, "REMOTE_PORT"):
             server = address((entry(environ, "SERVER_NAME"), entry(environ, "SERVER_PORT")))
             found = Connection(server, address((entry(environ, "REMOTE_ADDR"), port)))
-    headers = {
-        name.removeprefix("HTTP_").replace("_", "-").title(): text(value)
-        for name, value in dict.items(environ)
-        if type(name) is str and (name.startswith("HTTP_") or name == "CONTENT_TYPE") and text(value)
-    }
+    headers = {}
+    for name in dict.keys(environ):
+        if type(name) is str and (header := _headers[name] if name in _headers else _header_name(name)):
+            headers[header] = text(entry(environ, name))
     # WSGI passes the path's bytes as Latin-1.
     path = text((text(entry(environ, "SCRIPT_NAME")) + text(entry(environ, "PATH_INFO"))).encode("latin-1", "replace"))
     return Request(entry(environ, "REQUEST_METHOD"), path, entry(environ, "QUERY_STRING"), headers, found)
