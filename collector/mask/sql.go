@@ -21,6 +21,9 @@ var sqlToken = regexp.MustCompile(strings.Join([]string{
 // Statement masks the bind values and the literals that a SQL statement sets a secret column
 // to, or compares one with. Binds are named by position from 1, or as in the statement.
 func (m *Masker) Statement(statement string, binds []trace.Field) string {
+	if len(m.tables) == 0 && !mayMatch(statement) {
+		return statement
+	}
 	lower := strings.ToLower(statement)
 	if !mentions(lower, nameHints) && (len(m.tables) == 0 || !strings.Contains(lower, "values")) {
 		return statement

@@ -91,7 +91,7 @@ func (p *process) body() {
 }
 
 func (p *process) rows() {
-	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().Value().Items, p.value().Value().Items
+	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.loans.shared(p.value()).Items, p.value().Value().Items
 	if e == nil {
 		return
 	}
@@ -103,12 +103,19 @@ func (p *process) rows() {
 	}
 }
 
-// namedRow gives a row's values the names of their columns, by which they are also masked.
+// namedRow gives a row's values the names of their columns, by which they are also masked. A column is
+// a name, or a description that begins with one.
 func namedRow(row trace.Value, columns []trace.Field) trace.Value {
+	name := func(i int) string {
+		if described := columns[i].Value.Items; described != nil {
+			return described[0].Value.Text
+		}
+		return columns[i].Value.Text
+	}
 	switch row.Kind {
 	case trace.Tuple, trace.List:
 		for i := range min(len(row.Items), len(columns)) {
-			row.Items[i].Name = columns[i].Value.Text
+			row.Items[i].Name = name(i)
 		}
 	case trace.Map:
 		row.Items, row.More = fields(row), 0
@@ -118,7 +125,7 @@ func namedRow(row trace.Value, columns []trace.Field) trace.Value {
 		if len(columns) != 1 {
 			return row
 		}
-		row = trace.Value{Items: []trace.Field{{Name: columns[0].Value.Text, Value: row}}}
+		row = trace.Value{Items: []trace.Field{{Name: name(0), Value: row}}}
 	}
 	for i := range row.Items {
 		row.Items[i].Value = asSQL(row.Items[i].Value)

@@ -14,20 +14,21 @@ import (
 // Few long rounds cost far less than many short ones, so a round follows when about roundSize should be waiting.
 const (
 	roundSize    = batch.Batches * batch.Size / 4
+	quietSize    = 4 << 10
 	shortestWait = 2 * time.Millisecond
 	longestWait  = 50 * time.Millisecond
 )
 
 func (r *Receiver) drain() (err error) {
 	last := time.Now()
+	var read uint64
 	for wait := longestWait; err == nil; {
 		select {
 		case <-r.stop:
 			return r.finish()
 		default:
 		}
-		var read uint64
-		err = r.wait(wait)
+		err = r.wait(wait, read < quietSize)
 		began := time.Now()
 		if err == nil {
 			read, err = r.round(false)
@@ -47,8 +48,8 @@ func (r *Receiver) finish() error {
 
 // wait returns after some time. In a quiet run an announcement ends it sooner. Waiting on the ring is a
 // system call that keeps Go's scheduler awake, which a busy run would pay for each time.
-func (r *Receiver) wait(longest time.Duration) error {
-	if r.parcels != nil && longest > longestWait/2 {
+func (r *Receiver) wait(longest time.Duration, quiet bool) error {
+	if r.parcels != nil && quiet && longest > 0 {
 		return r.takeParcels(longest)
 	}
 	select {

@@ -36,6 +36,6 @@ def _executed(state: sql.Statement | None, self: object, data: object, result: o
         connection, comes_from(protocol, "asyncpg") and protocol.is_in_transaction(), error, int(count) if count.isdecimal() else None
     )
     records = [row for row in items(rows, 1) if type_name(row) == "Record" and comes_from(row, "asyncpg")]
-    if records or (type(rows) is list and not state.writes):
+    if records or (type(rows) is list and not state.writes()):
         state.columns = list(records[0].keys()) if records else []
         state.read(rows, tuple if records else None)

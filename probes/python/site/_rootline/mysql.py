@@ -29,7 +29,7 @@ def _execute_many(query: object, args: object) -> sql.Statement | None:
 def _executed(state: sql.Statement | None, self: object, result: object, error: object) -> None:
     if state:
         connection = peek(self, "connection")
-        state.columns = sql.column_names(peek(self, "description")) if error is None else None
+        state.columns = peek(self, "description") if error is None else None
         state.finish(connection, _in_transaction(connection), error, result)
         sql.statements.put(self, state)
 

@@ -52,8 +52,9 @@ class Request:
     """A request while its application runs. The applications within that one share it."""
 
     def __init__(self, method: object, path: str, query: object, headers: dict[str, str], connection: Connection) -> None:
-        fields: dict[str, object] = {"headers": headers, "query": text(query)}
-        given = {name: value for name, value in fields.items() if value}
+        given: dict[str, object] = {"headers": headers} if headers else {}
+        if query := text(query):
+            given["query"] = query
         self.span = native.begin("serve", f"{text(method)} {path or '/'}", given, connection.client, connection.server)
         self.status: int | None = None
         self.has_request_body = self.has_response_body = False
@@ -122,7 +123,7 @@ def _wsgi_began_briefly(env: object) -> Request | None:
 
 
 def _wsgi_ended(state: Request | None, result: object, error: object) -> None:
-    if request := state or current_request():
+    if (request := state or marked()) and type(request) is Request and not request.has_response_body:
         request.answer(result)
     if state:
         state.finish(error)

@@ -32,14 +32,19 @@ def by_parameter(sets: object) -> object:
 class Statement:
     """A statement from its start until its last row is read."""
 
+    # The columns are names, or a description whose items begin with those. A statement that gives no rows has none.
+    columns: object = None
+    rows_read = _mark = 0
+    attributes: dict[str, int] | None = None
+
     def __init__(self, sql: object, binds: object = None, many: bool = False) -> None:
-        words = text(sql)
-        self.writes = words.lstrip()[:7].upper().startswith(_WRITES)
-        self.attributes: dict[str, int] = {"executions": len(items(binds))} if many and items(binds, 1) else {}
-        self.span = native.begin("effect", "sql", words, "", by_parameter(binds) if many else binds)
-        self.columns: list[str] | None = None
-        self.rows_read = 0
-        self._mark = 0
+        self.words = text(sql)
+        if many and items(binds, 1):
+            self.attributes = {"executions": len(items(binds))}
+        self.span = native.begin("effect", "sql", self.words, "", by_parameter(binds) if many else binds)
+
+    def writes(self) -> bool:
+        return self.words.lstrip()[:7].upper().startswith(_WRITES)
 
     def enclose(self) -> Statement:
         """Make whatever the driver runs for this statement a part of it."""
@@ -48,15 +53,16 @@ class Statement:
 
     def finish(self, connection: object, in_transaction: bool, error: object, changed: object = None) -> None:
         """End the statement, given the connection's state after it."""
-        clear_mark(self._mark)
-        number = _transactions.take(connection) or (next(_transaction_numbers) if in_transaction else None)
-        if number:
-            self.attributes["transaction"] = number
-        if in_transaction:
-            _transactions.put(connection, number)
-        counted = self.writes and error is None and type(changed) is int and changed >= 0
+        if self._mark:
+            clear_mark(self._mark)
+        told = _transactions.get(connection) if in_transaction else _transactions.take(connection)
+        if in_transaction and not told:
+            _transactions.put(connection, told := {"transaction": next(_transaction_numbers)})
+        counted = type(changed) is int and changed >= 0 and error is None and self.writes()
         if self.span:
-            native.send("finish", self.span, changed if counted else None, error, self.attributes)
+            native.send(
+                "finish", self.span, changed if counted else None, error, self.attributes | (told or {}) if self.attributes else told
+            )
 
     def read(self, rows: Any, convert: Any = None) -> None:
         """Add a list or a tuple of rows that the program has fetched."""
@@ -82,11 +88,6 @@ def fetched_one(cursor: object, row: object, error: object, convert: Any = None)
     """The same for one row, or None at the end."""
     if error is None or of(error, StopIteration, StopAsyncIteration):
         fetched(cursor, [] if row is None else [row], convert)
-
-
-def column_names(description: object) -> list[str] | None:
-    """Return the names in a description of plain tuples, or None for a statement that gives no rows."""
-    return [text(items(column, 1)[0]) for column in items(description)] or None
 
 
 class Transactions:

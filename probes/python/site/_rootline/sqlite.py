@@ -6,7 +6,7 @@ import sys
 
 from . import native, sql
 from .hooks import MODULE, after
-from .native import peek
+from .native import of, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,19 +32,20 @@ def _execute_many(_self: object, text: object, sets: object) -> sql.Statement:
 
 def _executed(statement: sql.Statement, self: object, cursor: object, error: object) -> None:
     """End a statement of a cursor, or of a connection, which returns a cursor."""
-    connection = peek(self, "connection") if issubclass(type(self), _driver.Cursor) else self
-    statement.columns = sql.column_names(peek(cursor, "description"))
+    connection = peek(self, "connection") if of(self, _driver.Cursor) else self
+    statement.columns = peek(cursor, "description")
     changed = None if cursor is None or statement.columns else _driver.Cursor.rowcount.__get__(cursor)
     statement.finish(connection, _in_transaction(connection), error, changed)
     sql.statements.put(self if cursor is None else cursor, statement)
 
 
 def _plain(row: Any) -> object:
-    return tuple(_driver.Row.__iter__(row)) if issubclass(type(row), _driver.Row) else row
+    return tuple(_driver.Row.__iter__(row)) if of(row, _driver.Row) else row
 
 
 def _fetched(_state: None, cursor: object, rows: object, _error: object) -> None:
-    sql.fetched(cursor, rows, _plain)
+    if statement := sql.statements.get(cursor):
+        statement.read(rows, None if peek(cursor, "row_factory") is None else _plain)
 
 
 def _fetched_one(_state: None, cursor: object, row: object, error: object) -> None:
