@@ -44,8 +44,7 @@ def _plain(row: Any) -> object:
 
 
 def _fetched(_state: None, cursor: object, rows: object, _error: object) -> None:
-    if statement := sql.statements.get(cursor):
-        statement.read(rows, None if peek(cursor, "row_factory") is None else _plain)
+    sql.fetched(cursor, rows, _plain)
 
 
 def _fetched_one(_state: None, cursor: object, row: object, error: object) -> None:
