@@ -33,10 +33,15 @@ linters:
             - pkg: github.com/rootline/rootline/
               desc: data flows one way; see docs/architecture.md
         model-only:
-          files: ["**/probes/event/*.go", "**/probes/batch/*.go", "**/diagnose/rules/*.go"]
+          files: ["**/probes/event/*.go", "**/diagnose/rules/*.go"]
           list-mode: lax
           deny: *project
           allow: [github.com/rootline/rootline/trace]
+        batch:
+          files: ["**/probes/batch/*.go"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/probes/event, github.com/rootline/rootline/trace]
         diagnose:
           files: ["**/diagnose/*.go"]
           list-mode: lax

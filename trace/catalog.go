@@ -130,6 +130,8 @@ const (
 	Skipped Outcome = "skipped"
 	// Unfinished is a scenario whose end was not seen.
 	Unfinished Outcome = "unfinished"
+	// Undetermined is a scenario that ended, with a result that was not seen.
+	Undetermined Outcome = "unknown"
 )
 
 // Scenario is a part of a run that has an outcome of its own.
@@ -189,6 +191,8 @@ const (
 	Limit NoteKind = "limit"
 	// Missed is a program that ran and could not be recorded.
 	Missed NoteKind = "missed"
+	// Unrecorded says that the program had effects which are not in the recording, as through a Package that has no hooks.
+	Unrecorded NoteKind = "unrecorded"
 	// Outside is a program that ran and had no code in scope, or a Package that recorded code called.
 	Outside NoteKind = "outside"
 	// Altered is a change that was made to the program on request.

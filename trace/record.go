@@ -25,6 +25,7 @@ const (
 	hasCaught
 	hasChanged
 	hasSteps
+	hasPayload
 )
 
 // The parts of a value.
@@ -89,7 +90,8 @@ func (e *encoder) span(s *Span, at *cursor, in *context) {
 		part(hasResult, s.Result.Kind != Absent) | part(hasSharedPath, walked && s.PathShare != nil) |
 		part(hasPath, walked && s.PathShare == nil) | part(hasName, s.Name != "") | part(hasError, s.Error != nil) |
 		part(hasFolded, len(s.Folded) > 0) | part(hasAttributes, len(s.Attributes) > 0) |
-		part(hasCaught, len(s.Caught) > 0) | part(hasChanged, len(s.Changed) > 0) | part(hasSteps, len(s.Steps) > 0)
+		part(hasCaught, len(s.Caught) > 0) | part(hasChanged, len(s.Changed) > 0) | part(hasSteps, len(s.Steps) > 0) |
+		part(hasPayload, len(s.Payload) > 0)
 	e.uint(parts)
 	e.int(int64(s.ID - at.id))
 	at.id = s.ID
@@ -150,6 +152,9 @@ func (e *encoder) span(s *Span, at *cursor, in *context) {
 			e.int(int64(step.Omitted))
 			e.fields(step.Locals, nil, in)
 		}
+	}
+	if parts&hasPayload != 0 {
+		e.fields(s.Payload, nil, in)
 	}
 }
 
@@ -227,6 +232,9 @@ func (d *decoder) parts(s *Span, parts uint64, at *cursor) {
 	}
 	if parts&hasSteps != 0 {
 		s.Steps = list(d, func() Step { return Step{int(d.int()), int(d.int()), d.fields()} })
+	}
+	if parts&hasPayload != 0 {
+		s.Payload = d.fields()
 	}
 }
 

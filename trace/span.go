@@ -15,6 +15,8 @@ const (
 	HTTPIn  Kind = "http_in"
 	HTTPOut Kind = "http_out"
 	Log     Kind = "log"
+	// Store is a command to a key-value or document store.
+	Store Kind = "store"
 )
 
 // Ending says how a span ended.
@@ -43,6 +45,8 @@ const (
 	ConnectionSequence = "connection.sequence"
 	// Traceparent is the W3C header of that name, if the request had one.
 	Traceparent = "traceparent"
+	// Access is "read" or "write", for a command to a store.
+	Access = "access"
 	// ResponseBody is the start of an HTTP response.
 	ResponseBody = "response.body"
 	// Transaction numbers the transaction of a SQL span within its process.
@@ -68,7 +72,8 @@ const (
 //
 // For SQL, Name is the statement, Args holds the bind values, and Result is the list
 // of rows read or the number changed. For HTTP, Name is the method and the path or URL,
-// and Result is the status. For a log line, Name is the message.
+// and Result is the status. For a log line, Name is the message. For a store, Name is the
+// command and its key, Args holds the other arguments, and Result is the reply.
 type Span struct {
 	ID SpanID
 	// Parent is the span that caused this one, on any thread and in any process. Only
@@ -96,6 +101,8 @@ type Span struct {
 	// Changed holds the new state of what the call changed in its arguments.
 	Changed    []Field
 	Attributes []Field
+	// Payload holds what an effect carried beyond the values above, under the name of each [Part].
+	Payload []Field
 	// Path is the set of edges that the call took.
 	Path      []Edge
 	PathShare *Share
@@ -123,6 +130,7 @@ func (s *Span) merge(later *Span) {
 	s.Caught = join(s.Caught, later.Caught)
 	s.Changed = join(s.Changed, later.Changed)
 	s.Attributes = join(s.Attributes, later.Attributes)
+	s.Payload = join(s.Payload, later.Payload)
 	s.Path = join(s.Path, later.Path)
 	s.Steps = join(s.Steps, later.Steps)
 	s.Folded = join(s.Folded, later.Folded)

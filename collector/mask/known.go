@@ -25,7 +25,9 @@ const (
 
 // known holds the secrets seen so far.
 type known struct {
-	keyed hash.Hash
+	key      []byte
+	keyed    hash.Hash
+	labelled func(label, secret string)
 	// recent spares the hash of a secret that comes again and again.
 	recent     [256]labelled
 	young, old generation
@@ -49,7 +51,10 @@ func (k *known) label(secret string) string {
 		return recent.label
 	}
 	if k.keyed == nil {
-		k.keyed = hmac.New(sha256.New, []byte(rand.Text()))
+		if len(k.key) == 0 {
+			k.key = []byte(rand.Text())
+		}
+		k.keyed = hmac.New(sha256.New, k.key)
 	}
 	k.keyed.Reset()
 	k.keyed.Write([]byte(secret))
@@ -59,6 +64,9 @@ func (k *known) label(secret string) string {
 		letters[i] = 'a' + byte(n%26)
 	}
 	*recent = labelled{strings.Clone(secret), string(letters[:])}
+	if k.labelled != nil {
+		k.labelled(recent.label, secret)
+	}
 	return recent.label
 }
 

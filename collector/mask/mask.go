@@ -31,6 +31,7 @@ func New(environment []string) *Masker { return Policy{}.Masker(environment) }
 // Masker is like [New], for one that also follows the policy.
 func (p Policy) Masker(environment []string) *Masker {
 	m := &Masker{policy: p, names: map[string]suspicion{}, tables: map[string][]string{}}
+	m.known.key, m.known.labelled = p.LabelKey, p.Labelled
 	m.Environment(environment)
 	return m
 }

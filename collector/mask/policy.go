@@ -11,6 +11,11 @@ import (
 
 // A Policy is what a user masks beyond the usual. The zero Policy adds nothing.
 type Policy struct {
+	// LabelKey is the key of the labels. If it is empty, each masker draws its own.
+	LabelKey []byte
+	// Labelled, if set, is told each label with the secret that it stands for, at least once. It must not keep the secret.
+	Labelled func(label, secret string)
+
 	// names has the words of each run together, and hints the first word of each.
 	names, hints []string
 	shapes       []*regexp.Regexp

@@ -58,6 +58,8 @@ type RunOptions struct {
 	Keep       Keep
 	Mask       Masking
 	Ceiling    Ceiling
+	// Key, if set, is the key of the labels of secrets and of the digests of payloads. Runs that share one can be compared in both.
+	Key []byte `json:"-"`
 	// Metered is for [WriteAccount].
 	Metered bool
 	// AsRoot has a run in a process of its own settle as [RecordingRoot].

@@ -3,6 +3,7 @@ package batch
 import (
 	"unsafe"
 
+	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -35,6 +36,12 @@ func Constants() []Constant {
 		{"FUNCTION_IS_TEST", IsTest}, {"FUNCTION_RUNS_ONCE", RunsOnce}, {"AT_SPENT", uint64(unsafe.Offsetof(c.spent))},
 		{"AT_SKIPPING", uint64(unsafe.Offsetof(c.skipping))}, {"AT_MUTED", uint64(unsafe.Offsetof(c.muted))}, {"MUTABLE", Mutable},
 		{"LONGEST_SPENT", longestSpent}, {"TOIL_LINES", ToilLines}, {"AT_LINES", uint64(unsafe.Offsetof(c.lines))}, {"LINE_SLOTS", lineSlots},
+		{"MAX_PIECE", MaxPiece}, {"MAX_PART", MaxPart}, {"PART_STATEMENT", uint64(trace.StatementPart)},
+		{"PART_ARGUMENTS", uint64(trace.ArgumentsPart)}, {"PART_REQUEST_HEADERS", uint64(trace.RequestHeadersPart)},
+		{"PART_REQUEST_BODY", uint64(trace.RequestBodyPart)}, {"PART_RESPONSE_HEADERS", uint64(trace.ResponseHeadersPart)},
+		{"PART_RESPONSE_BODY", uint64(trace.ResponseBodyPart)}, {"PIECE_CONTINUES", uint64(event.Continues)},
+		{"PIECE_ENDS_VALUE", uint64(event.EndsValue)}, {"PIECE_ENDS_ROW", uint64(event.EndsRow)},
+		{"PIECE_ENDS_PART", uint64(event.EndsPart)}, {"PIECE_UNREADABLE", uint64(event.Unreadable)},
 	}
 }
 

@@ -51,6 +51,7 @@ const (
 	Reached
 	Skip
 	Toil
+	Payload
 )
 
 // Layout is what follows a record's kind and time. Each letter of Codes is one of Parts:
@@ -103,6 +104,7 @@ var Layouts = [...]Layout{
 	Reached:   {"reached", "pu", "span line"},
 	Skip:      {"skip", "ps", "span name"},
 	Toil:      {"toil", "u", "function"},
+	Payload:   {"payload", "puuuss", "span part end kind name bytes"},
 }
 
 // The flags of a [Function].
@@ -141,6 +143,12 @@ const (
 
 // ToilLines is how many lines of one function a [Toil] stands for.
 const ToilLines = 1 << 12
+
+// A probe sends a part of a payload in pieces of up to MaxPiece bytes, and calls the part unreadable beyond MaxPart bytes.
+const (
+	MaxPiece = 1 << 14
+	MaxPart  = 1 << 26
+)
 
 // Values is how many values a reader remembers. Their numbers go round, and skip zero.
 const Values = 1 << 15

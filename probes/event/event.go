@@ -116,6 +116,8 @@ type Span interface {
 	Connect(Socket)
 	// Amend adds what was learned after the span began, even after its end.
 	Amend(Amendment)
+	// Payload adds to an effect's whole payload, before its end or after.
+	Payload(Piece)
 	// End must be called once, with trace.Running if the process ended first.
 	End(End)
 	// Scenario returns the scenario that the span is in.

@@ -72,8 +72,8 @@ var handlers = [len(batch.Layouts)]func(*process){
 	batch.Crash: (*process).crash, batch.Stop: (*process).quit, batch.Step: (*process).step, batch.Local: (*process).local,
 	batch.Skip: (*process).skip, batch.Toil: (*process).toil,
 	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap,
-	batch.Reached: (*process).reached,
-	batch.Exit:    func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
+	batch.Reached: (*process).reached, batch.Payload: (*process).payload,
+	batch.Exit: func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
 }
 
 // run reads to the round's limit, or to a record whose order among the processes matters.

@@ -55,6 +55,19 @@
 #define TOIL_LINES 4096
 #define AT_LINES 4096
 #define LINE_SLOTS 15360
+#define MAX_PIECE 16384
+#define MAX_PART 67108864
+#define PART_STATEMENT 0
+#define PART_ARGUMENTS 1
+#define PART_REQUEST_HEADERS 2
+#define PART_REQUEST_BODY 3
+#define PART_RESPONSE_HEADERS 4
+#define PART_RESPONSE_BODY 5
+#define PIECE_CONTINUES 0
+#define PIECE_ENDS_VALUE 1
+#define PIECE_ENDS_ROW 2
+#define PIECE_ENDS_PART 3
+#define PIECE_UNREADABLE 4
 #define BELL_SIZE 4096
 #define BELL_MAGIC 13911486672039026
 #define BELL_AT_RUNG 8
@@ -104,7 +117,8 @@
 #define RECORD_REACHED 37
 #define RECORD_SKIP 38
 #define RECORD_TOIL 39
-#define RECORDS 40
+#define RECORD_PAYLOAD 40
+#define RECORDS 41
 
 static const struct {
 	char name[12], codes[12];
@@ -149,4 +163,5 @@ static const struct {
 	{"reached", "pu"},
 	{"skip", "ps"},
 	{"toil", "u"},
+	{"payload", "puuuss"},
 };

@@ -56,6 +56,19 @@ public final class Format {
     public static final int TOIL_LINES = 4096;
     public static final int AT_LINES = 4096;
     public static final int LINE_SLOTS = 15360;
+    public static final int MAX_PIECE = 16384;
+    public static final int MAX_PART = 67108864;
+    public static final int PART_STATEMENT = 0;
+    public static final int PART_ARGUMENTS = 1;
+    public static final int PART_REQUEST_HEADERS = 2;
+    public static final int PART_REQUEST_BODY = 3;
+    public static final int PART_RESPONSE_HEADERS = 4;
+    public static final int PART_RESPONSE_BODY = 5;
+    public static final int PIECE_CONTINUES = 0;
+    public static final int PIECE_ENDS_VALUE = 1;
+    public static final int PIECE_ENDS_ROW = 2;
+    public static final int PIECE_ENDS_PART = 3;
+    public static final int PIECE_UNREADABLE = 4;
     public static final int END = 0;
     public static final int PROCESS = 1;
     public static final int FUNCTION = 2;
@@ -96,6 +109,7 @@ public final class Format {
     public static final int REACHED = 37;
     public static final int SKIP = 38;
     public static final int TOIL = 39;
+    public static final int PAYLOAD = 40;
 
     static final String[] CODES = {
         "", // end
@@ -138,6 +152,7 @@ public final class Format {
         "pu", // reached
         "ps", // skip
         "u", // toil
+        "puuuss", // payload
     };
 
     private Format() {}

@@ -1,0 +1,18 @@
+package inside
+
+import (
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+func (p *process) payload() {
+	s, part, end := p.parent(), p.in.Uint(), p.in.Uint()
+	piece := event.Piece{
+		Part: trace.Part(part), End: event.PieceEnd(end), Kind: trace.ValueKind(p.in.Uint()), Name: p.in.Text(), Bytes: p.in.Bytes(),
+	}
+	if part >= uint64(trace.Parts) || end > uint64(event.Unreadable) || piece.Kind > trace.Elided {
+		p.in.Fail()
+	} else if s.effect != nil {
+		s.handle.Payload(piece)
+	}
+}
