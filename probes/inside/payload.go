@@ -10,9 +10,7 @@ func (p *process) payload() {
 	piece := event.Piece{
 		Part: trace.Part(part), End: event.PieceEnd(end), Kind: trace.ValueKind(p.in.Uint()), Name: p.in.Text(), Bytes: p.in.Bytes(),
 	}
-	if part >= uint64(trace.Parts) || end > uint64(event.Unreadable) || piece.Kind > trace.Elided {
-		p.in.Fail()
-	} else if s.effect != nil {
+	if s.effect != nil && part < uint64(trace.Parts) && end <= uint64(event.Unreadable) && piece.Kind <= trace.Elided {
 		s.handle.Payload(piece)
 	}
 }
