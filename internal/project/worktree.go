@@ -54,19 +54,22 @@ func (p *Project) CheckOut(ctx context.Context, commit string) (*Worktree, error
 	return w, nil
 }
 
+// Save keeps a copy of the worktree's files as they are now.
+func (w *Worktree) Save() error { return copyTree(w.Root, w.Root+".saved") }
+
+// Restore undoes what has been written to the worktree since [Worktree.Save].
+func (w *Worktree) Restore() error {
+	if err := removeTree(w.Root); err != nil {
+		return err
+	}
+	return copyTree(w.Root+".saved", w.Root)
+}
+
 // Remove takes the worktree off the disk and out of the repository. It follows no link.
 func (w *Worktree) Remove() error { return w.home.removeWorktree(w.Root) }
 
 func (p *Project) removeWorktree(root string) error {
-	around := filepath.Dir(root)
-	// A build may leave folders that cannot be written, as Go's module cache does. What is still in the way, RemoveAll reports.
-	_ = filepath.WalkDir(around, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	err := os.RemoveAll(around)
+	err := removeTree(filepath.Dir(root))
 	// It fails for one that was never added. The second --force is for one that was locked while it was being added.
 	p.git(context.Background(), "worktree", "remove", "--force", "--force", root)
 	return err

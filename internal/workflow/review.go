@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type ReviewOptions struct {
 	Carry []string
 	// Twice has the base recorded a second time.
 	Twice bool
+	// NeedsRepeat, if set, is called once both sides are recorded. If it returns true, the base is recorded a second time.
+	NeedsRepeat func(*Reviewed) (bool, error)
 	// Log gets what the command prints, and a line before each run.
 	Log io.Writer
 }
@@ -38,7 +41,9 @@ type Reviewed struct {
 	Old, New, Repeat string
 	// NotRun has the changed functions that no scenario ran.
 	NotRun []trace.Function
-	Notes  []string
+	// Uncompared has sentences on what could not be compared. If there are any, the behaviour has not held.
+	Uncompared []string
+	Notes      []string
 }
 
 // Review records a command in the working tree, and in a worktree of the base, which is gone when it returns.
@@ -64,6 +69,11 @@ func Review(ctx context.Context, options ReviewOptions) (_ *Reviewed, err error)
 	if err := furnish(ctx, home, tree, options); err != nil {
 		return nil, err
 	}
+	if err := tree.Save(); err != nil {
+		return nil, err
+	}
+	options.ForReview, options.Key = true, make([]byte, keySize)
+	rand.Read(options.Key)
 	changed, unread := home.ChangedFunctions(ctx, base.Commit)
 
 	r := &Reviewed{Base: base.Name, Notes: tree.Notes}
@@ -96,8 +106,20 @@ func Review(ctx context.Context, options ReviewOptions) (_ *Reviewed, err error)
 	if err := run.record(ctx, base.Name, r.Old); err != nil {
 		return nil, err
 	}
-	if err := checkBase(r.Old, now, tree); err != nil || !options.Twice {
-		return r, err
+	if err := checkBase(r.Old, now, tree); err != nil {
+		return nil, err
+	}
+	repeat := options.Twice
+	if !repeat && options.NeedsRepeat != nil {
+		if repeat, err = options.NeedsRepeat(r); err != nil {
+			return nil, err
+		}
+	}
+	if !repeat {
+		return r, nil
+	}
+	if err := tree.Restore(); err != nil {
+		return nil, err
 	}
 	if r.Repeat, err = home.BaseRecording(base.Short() + "-again"); err != nil {
 		return nil, err
@@ -127,18 +149,27 @@ const steadyHashes = "PYTHONHASHSEED=0"
 // RecordVerb is the hidden command that calls [RecordAsTold].
 const RecordVerb = "record-for-review"
 
+// The runs of a review share a random key. Each reads it from a pipe, since arguments and variables are visible to other processes.
+const keySize, keyDescriptor = 32, 3
+
 // RecordAsTold is one run of a review. It fails only if there is no whole recording.
 func RecordAsTold(encoded string) error {
 	var options RunOptions
 	if err := json.Unmarshal([]byte(encoded), &options); err != nil {
 		return err
 	}
+	pipe := os.NewFile(keyDescriptor, "key pipe")
+	options.Key = make([]byte, keySize)
+	_, err := io.ReadFull(pipe, options.Key)
+	if err = errors.Join(err, pipe.Close()); err != nil {
+		return fmt.Errorf("reading the review's key: %w", err)
+	}
 	if options.AsRoot {
 		if err := Settle(RecordingRoot); err != nil {
 			return err
 		}
 	}
-	_, err := Run(options)
+	_, err = Run(options)
 	return err
 }
 
@@ -162,10 +193,20 @@ func (a apart) record(ctx context.Context, what, out string) error {
 	if err != nil {
 		return err
 	}
+	key, keyWriter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer key.Close()
+	_, err = keyWriter.Write(a.Key)
+	if err = errors.Join(err, keyWriter.Close()); err != nil {
+		return err
+	}
 	fmt.Fprintf(a.log, "rootline: recording %s\n", trace.Printable(what))
 	cmd := exec.CommandContext(ctx, self, RecordVerb, string(encoded))
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = a.folder, a.environment, a.log, a.log
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, patience
+	cmd.ExtraFiles = []*os.File{key}
 	Lend(cmd)
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%s could not be recorded", what)

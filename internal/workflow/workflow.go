@@ -60,6 +60,8 @@ type RunOptions struct {
 	Ceiling    Ceiling
 	// Key, if set, is the key of the labels of secrets and of the digests of payloads. Runs that share one can be compared in both.
 	Key []byte `json:"-"`
+	// ForReview marks the runs that [Review] makes.
+	ForReview bool
 	// Metered is for [WriteAccount].
 	Metered bool
 	// AsRoot has a run in a process of its own settle as [RecordingRoot].
