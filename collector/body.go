@@ -1,15 +1,92 @@
 package collector
 
 import (
+	"io"
+	"mime"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/rootline/rootline/trace"
 )
 
 // maxBodyNesting keeps a body within the depth that the format allows.
 const maxBodyNesting = 16
+
+// A gzipped body is read to mostInflation times its size, and to no more than mostInflated bytes.
+const (
+	mostInflation = 32
+	mostInflated  = 1 << 21
+)
+
+// bodyFormat is what the headers of a request or of a response say of its body.
+type bodyFormat struct {
+	charset string
+	gzipped bool
+}
+
+func (e *effect) format(ofResponse bool) *bodyFormat {
+	if ofResponse {
+		return &e.responseFormat
+	}
+	return &e.requestFormat
+}
+
+func (e *effect) noteHeader(ofResponse bool, name, value string) {
+	switch {
+	case strings.EqualFold(name, "Content-Type"):
+		// A type that is malformed declares no charset.
+		_, parameters, _ := mime.ParseMediaType(value)
+		e.format(ofResponse).charset = parameters["charset"]
+	case strings.EqualFold(name, "Content-Encoding"):
+		e.format(ofResponse).gzipped = strings.EqualFold(value, "gzip")
+	}
+}
+
+// decode turns the bytes of a body into what they say, so that they can be read and masked.
+func (f *bodyFormat) decode(body trace.Value) trace.Value {
+	if f.gzipped {
+		body = inflate(body)
+	}
+	return decodeCharset(body, f.charset)
+}
+
+// inflate leaves a body alone that the client has inflated already.
+func inflate(body trace.Value) trace.Value {
+	reader, err := gzip.NewReader(strings.NewReader(body.Text))
+	if err != nil {
+		return body
+	}
+	limit := min(mostInflation*len(body.Text), mostInflated)
+	text, err := io.ReadAll(io.LimitReader(reader, int64(limit)))
+	if body.Text = string(text); err != nil || len(text) == limit {
+		body.More = trace.Unknown
+	}
+	return body
+}
+
+// decodeCharset gives a body in UTF-8. One in a charset that is not known is left out, since its secrets could not be found.
+func decodeCharset(body trace.Value, charset string) trace.Value {
+	// A probe that has only the characters sends them in UTF-8, whatever is declared.
+	isDecoded := body.Kind == trace.String && utf8.ValidString(body.Text) && !strings.Contains(body.Text, "\x00")
+	if isDecoded || charset == "" || strings.EqualFold(charset, "utf-8") {
+		return body
+	}
+	encoding, err := ianaindex.MIME.Encoding(charset)
+	if err != nil || encoding == nil {
+		if utf8.ValidString(body.Text) && !strings.Contains(body.Text, "\x00") {
+			return body
+		}
+		return trace.Value{Kind: trace.Unreadable, Text: "in the unknown charset " + charset}
+	}
+	// A decoder replaces what it cannot read.
+	body.Text, _ = encoding.NewDecoder().String(body.Text)
+	body.Text = strings.TrimPrefix(body.Text, "\ufeff")
+	return body
+}
 
 // parseBody turns a whole JSON object or array into a tree, so that its fields are masked by
 // name and its values can be followed. Any other body stays text.

@@ -36,6 +36,9 @@ type Collector struct {
 	masker   *mask.Masker
 	budget   int
 	noValues bool
+	// payloadSize is the size up to which a part of a payload is kept whole.
+	payloadSize int
+	digester    *Digester
 	// meter is nil unless someone asks what recording costs.
 	meter *meter
 
@@ -70,17 +73,19 @@ func NewMasking(file io.Writer, run trace.Run, masker *mask.Masker) *Collector {
 	buffered := bufio.NewWriterSize(file, 1<<20)
 	written := &counter{Writer: buffered}
 	c := &Collector{
-		written:   written,
-		file:      buffered,
-		writer:    trace.NewWriter(written, run),
-		masker:    masker,
-		budget:    run.Budget,
-		noValues:  run.NoValues,
-		functions: map[functionKey]*trace.Function{},
-		living:    map[int]*process{},
-		folds:     map[*span]struct{}{},
-		stop:      make(chan struct{}),
-		stopped:   make(chan struct{}),
+		written:     written,
+		file:        buffered,
+		writer:      trace.NewWriter(written, run),
+		masker:      masker,
+		budget:      run.Budget,
+		digester:    NewDigester(nil),
+		payloadSize: DefaultPayloadSize,
+		noValues:    run.NoValues,
+		functions:   map[functionKey]*trace.Function{},
+		living:      map[int]*process{},
+		folds:       map[*span]struct{}{},
+		stop:        make(chan struct{}),
+		stopped:     make(chan struct{}),
 	}
 	// An error shows again at each later flush.
 	_ = buffered.Flush()
@@ -173,6 +178,7 @@ func (c *Collector) Close(exit trace.Exit) (err error) {
 	if c.keeper != nil {
 		err = c.trimLast()
 	}
+	c.writeSecretDigests()
 	// The exit goes last, in a chunk of its own: a file that has it is whole.
 	_ = c.flush()
 	c.writer.Add(trace.Entry{Exit: &exit})

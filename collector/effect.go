@@ -22,6 +22,12 @@ type effect struct {
 	opened bool
 	// answer is the start of its response, for the message if it failed.
 	answer string
+	// statement is a SQL span's, with no secret masked.
+	statement string
+	// parts has those of the payload that have begun and not ended.
+	parts                         [trace.Parts]*partReader
+	partsEnded                    [trace.Parts]bool
+	requestFormat, responseFormat bodyFormat
 }
 
 func (s *span) Connect(socket event.Socket) {
@@ -42,9 +48,14 @@ func (parent *span) Effect(e event.Effect) event.Span {
 	defer p.mu.Unlock()
 	p.makeRoom()
 	p.payEffect()
+	s := &span{scenario: parent.scenario, process: p, effect: &effect{kind: e.Kind, route: e.Route, start: e.Time}}
+	for _, header := range trace.Lookup(e.Args, trace.Headers).Items {
+		s.effect.noteHeader(false, header.Name, header.Value.Text)
+	}
 	maskName := p.masker.Text
 	switch e.Kind {
 	case trace.SQL:
+		s.effect.statement = e.Name
 		e.Name, maskName = p.masker.Statement(e.Name, e.Args), p.masker.Source
 	case trace.HTTPOut:
 		e.Name, e.Args = partQuery(e.Name, e.Args)
@@ -53,7 +64,6 @@ func (parent *span) Effect(e event.Effect) event.Span {
 	p.masker.Fields(e.Attributes)
 	e.Name = maskName(e.Name)
 
-	s := &span{scenario: parent.scenario, process: p, effect: &effect{kind: e.Kind, route: e.Route, start: e.Time}}
 	if s.effect.traceparent = traceparentOf(&e); s.effect.traceparent != "" {
 		e.Attributes = append(e.Attributes, trace.Field{Name: trace.Traceparent, Value: trace.Text(s.effect.traceparent)})
 	}
@@ -127,8 +137,10 @@ func (s *span) endEffect(end *trace.Span) {
 			s.scenario.record.Failures = slices.Concat(all[len(all)-1:], all[:len(all)-1])
 		}
 	}
-	if !joined {
+	if !joined && end.Result.Kind == trace.Number {
 		s.scenario.finish(end.End, trace.Passed)
+	} else if !joined {
+		s.scenario.finish(end.End, trace.Undetermined)
 	}
 }
 
@@ -136,14 +148,15 @@ func (s *span) Amend(more event.Amendment) {
 	s.process.mu.Lock()
 	defer s.process.mu.Unlock()
 	record := trace.Span{Result: more.Result}
-	if more.RequestBody.Text != "" {
-		record.Args = []trace.Field{{Name: trace.Body, Value: parseBody(more.RequestBody)}}
+	if s.effect != nil && more.RequestBody.Text != "" {
+		record.Args = []trace.Field{{Name: trace.Body, Value: parseBody(s.effect.requestFormat.decode(more.RequestBody))}}
 	}
-	if more.ResponseBody.Text != "" {
-		if s.effect != nil && s.effect.kind == trace.HTTPIn {
-			s.effect.answer = strings.ToValidUTF8(more.ResponseBody.Text, "")
+	if s.effect != nil && more.ResponseBody.Text != "" {
+		body := s.effect.responseFormat.decode(more.ResponseBody)
+		if s.effect.kind == trace.HTTPIn {
+			s.effect.answer = strings.ToValidUTF8(body.Text, "")
 		}
-		record.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(more.ResponseBody)}}
+		record.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(body)}}
 	}
 	if s.kept && (len(record.Args)+len(record.Attributes) > 0 || record.Result.Kind != trace.Absent) {
 		s.process.masker.Value("", &record.Result)

@@ -1,5 +1,199 @@
 package collector
 
-import "github.com/rootline/rootline/probes/event"
+import (
+	"encoding/binary"
+	"hash"
+	"strconv"
+	"strings"
 
-func (*span) Payload(event.Piece) {}
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+const (
+	// DefaultPayloadSize is the size up to which a part of a payload is kept whole. A larger part gets a digest.
+	DefaultPayloadSize = 1 << 14
+	// valueSize is what a value counts beyond its name and its bytes, so that a batch of empty values is bounded too.
+	valueSize = 8
+)
+
+// Payloads says how effects' payloads are kept. It must be called before the first event.
+func (c *Collector) Payloads(wholeSize int, digester *Digester) {
+	c.payloadSize, c.digester = wholeSize, digester
+}
+
+// A partReader puts one part of a payload together from its pieces.
+type partReader struct {
+	// rows has the rows that have ended, row the values of the next, and value the one that is being read, with its bytes in text.
+	rows, row []trace.Field
+	value     trace.Field
+	text      []byte
+	// framed has all pieces so far, in a form that does not depend on how the probe cut the values. Once the part is too
+	// large to keep, sum takes its place.
+	framed       []byte
+	sum          hash.Hash
+	size, weight int
+	valueLength  int
+}
+
+func (r *partReader) frame(data []byte) {
+	if r.sum != nil {
+		r.sum.Write(data)
+	} else {
+		r.framed = append(r.framed, data...)
+	}
+}
+
+func (r *partReader) add(piece event.Piece, limit int, digester *Digester) {
+	if r.value.Value.Kind == trace.Absent && piece.Kind != trace.Absent {
+		r.value = trace.Field{Name: piece.Name, Value: trace.Value{Kind: piece.Kind}}
+		r.weight += valueSize + len(piece.Name)
+	}
+	r.size, r.weight, r.valueLength = r.size+len(piece.Bytes), r.weight+len(piece.Bytes), r.valueLength+len(piece.Bytes)
+	if r.sum == nil && r.weight > limit {
+		r.sum = digester.begin()
+		r.sum.Write(r.framed)
+		r.rows, r.row, r.text, r.framed = nil, nil, nil, nil
+	}
+	r.frame(piece.Bytes)
+	if r.sum == nil {
+		r.text = append(r.text, piece.Bytes...)
+	}
+	if piece.End >= event.EndsValue && r.value.Value.Kind != trace.Absent {
+		r.endValue()
+	}
+	if piece.End == event.EndsRow || piece.End == event.EndsPart && r.row != nil {
+		r.endRow(piece.End)
+	}
+}
+
+func (r *partReader) endValue() {
+	// The lengths come last, so the frames can be read from their end in only one way.
+	var room [64]byte
+	trailer := binary.BigEndian.AppendUint32(append(room[:0], r.value.Name...), uint32(len(r.value.Name)))
+	r.frame(append(binary.BigEndian.AppendUint32(trailer, uint32(r.valueLength)), byte(r.value.Value.Kind)))
+	if r.sum == nil {
+		r.value.Value.Text = string(r.text)
+		r.row = append(r.row, r.value)
+	}
+	r.value, r.text, r.valueLength = trace.Field{}, r.text[:0], 0
+}
+
+func (r *partReader) endRow(end event.PieceEnd) {
+	if r.weight += valueSize; end == event.EndsRow {
+		r.frame([]byte{byte(trace.Absent)})
+	}
+	if r.sum == nil {
+		r.rows, r.row = append(r.rows, trace.Field{Value: trace.Value{Kind: trace.Record, Items: r.row}}), nil
+	}
+}
+
+// values returns those of all rows.
+func (r *partReader) values() (all []trace.Field) {
+	for _, row := range r.rows {
+		all = append(all, row.Value.Items...)
+	}
+	return all
+}
+
+func (s *span) Payload(piece event.Piece) {
+	p := s.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	e := s.effect
+	if e == nil || p.noValues || e.partsEnded[piece.Part] {
+		return
+	}
+	isHeaders := piece.Part == trace.RequestHeadersPart || piece.Part == trace.ResponseHeadersPart
+	if isHeaders {
+		e.noteHeader(piece.Part == trace.ResponseHeadersPart, piece.Name, string(piece.Bytes))
+	}
+	reader := e.parts[piece.Part]
+	if reader == nil {
+		reader = new(partReader)
+		e.parts[piece.Part] = reader
+		// The part may never end. A later record replaces this one if it does.
+		if piece.End < event.EndsPart && !isHeaders {
+			s.writePart(piece.Part, trace.Content{Incomplete: true})
+		}
+	}
+	limit := p.payloadSize
+	if isHeaders {
+		// Headers have a date, so their digests would never be equal.
+		limit = max(limit, DefaultPayloadSize)
+	}
+	if reader.add(piece, limit, p.digester); piece.End < event.EndsPart {
+		return
+	}
+	e.parts[piece.Part], e.partsEnded[piece.Part] = nil, true
+	switch {
+	case piece.End == event.Unreadable:
+		s.writePart(piece.Part, trace.Content{Incomplete: true})
+	case reader.sum != nil:
+		s.writePart(piece.Part, trace.Content{Digest: p.digester.end(reader.sum), Size: reader.size})
+	default:
+		s.writePart(piece.Part, trace.Content{Value: s.maskedPart(piece.Part, reader)})
+	}
+}
+
+func (s *span) writePart(part trace.Part, content trace.Content) {
+	s.amend(&trace.Span{Payload: []trace.Field{content.Field(part)}})
+}
+
+// maskedPart returns a whole part as it is written.
+func (s *span) maskedPart(part trace.Part, reader *partReader) trace.Value {
+	masker := s.process.masker
+	switch part {
+	case trace.ArgumentsPart:
+		for _, row := range reader.rows {
+			s.maskArguments(row.Value.Items)
+		}
+		return trace.Value{Kind: trace.List, Items: reader.rows}
+	case trace.RequestHeadersPart, trace.ResponseHeadersPart:
+		return s.maskedHeaders(reader.values())
+	}
+	whole := trace.Text("")
+	for _, f := range reader.values() {
+		whole.Kind, whole.Text = f.Value.Kind, whole.Text+f.Value.Text
+	}
+	if part == trace.StatementPart {
+		s.effect.statement = whole.Text
+		return trace.Text(masker.Source(masker.Statement(whole.Text, nil)))
+	}
+	whole = parseBody(s.effect.format(part == trace.ResponseBodyPart).decode(whole))
+	masker.Value("", &whole)
+	return whole
+}
+
+// maskArguments masks one execution's arguments as the shown ones are. Those with no name are named by their position.
+func (s *span) maskArguments(row []trace.Field) {
+	for i := range row {
+		if row[i].Name == "" {
+			row[i].Name = strconv.Itoa(i + 1)
+		}
+	}
+	if s.effect.kind == trace.SQL {
+		s.process.masker.Statement(s.effect.statement, row)
+	}
+	s.process.masker.Fields(row)
+}
+
+// maskedHeaders keeps the flags of each cookie that is set apart from the cookie, which is a secret.
+func (s *span) maskedHeaders(headers []trace.Field) trace.Value {
+	flags := make([]string, len(headers))
+	for i := range headers {
+		headers[i].Value.Kind = trace.String
+		if strings.EqualFold(headers[i].Name, "Set-Cookie") {
+			headers[i].Value.Text, flags[i], _ = strings.Cut(headers[i].Value.Text, ";")
+		}
+	}
+	s.process.masker.Fields(headers)
+	all := make([]trace.Field, 0, len(headers))
+	for i, header := range headers {
+		all = append(all, header)
+		if strings.EqualFold(header.Name, "Set-Cookie") {
+			all = append(all, trace.Field{Name: trace.CookieFlags, Value: trace.Text(s.process.masker.Text(strings.TrimSpace(flags[i])))})
+		}
+	}
+	return trace.Value{Kind: trace.Record, Items: all}
+}

@@ -53,6 +53,8 @@ func setUp(folder string) error {
 	}
 	// The failures in testdata do not belong in this checkout's ledger, and reports must not depend on it.
 	os.Setenv("ROOTLINE_LEDGER", "off")
+	// The key of digests is made at the first run.
+	os.Setenv("XDG_STATE_HOME", filepath.Join(folder, "state"))
 	// Under `sudo make test`, the folders of the tests are root's.
 	os.Unsetenv("SUDO_UID")
 	if root := os.Getenv("ROOTLINE_TEST_GOROOT"); root != "" {

@@ -165,6 +165,7 @@ type spanJSON struct {
 	Ending     string            `json:"ending"`
 	Unreadable string            `json:"unreadable,omitempty"`
 	Attributes fieldsJSON        `json:"attributes,omitempty"`
+	Payload    fieldsJSON        `json:"payload,omitempty"`
 	Caught     []string          `json:"caught,omitempty"`
 	Folded     map[string]uint64 `json:"folded,omitempty"`
 	Changed    fieldsJSON        `json:"changed,omitempty"`
@@ -232,7 +233,7 @@ func spanEntry(r *trace.Recording, s *trace.Scenario, n *trace.Node) spanJSON {
 		File: orNull(where.File), Line: orNull(where.Line), Args: n.Args,
 		Result:     orNull(strings.TrimSpace(n.Result.String() + " " + n.Attribute(trace.ResponseBody).String())),
 		ScenarioID: s.ID, Process: n.Process, Thread: n.Thread, Start: int64(n.Start), Ending: endings[n.Ending],
-		Unreadable: f.Blind, Attributes: n.Attributes, Changed: changes(n.Changed), Steps: stepsJSON(n.Steps),
+		Unreadable: f.Blind, Attributes: n.Attributes, Payload: n.Payload, Changed: changes(n.Changed), Steps: stepsJSON(n.Steps),
 	}
 	if n.Error != nil {
 		entry.Error = new(n.Error.String())

@@ -1,5 +1,7 @@
 package trace
 
+import "slices"
+
 // Part names one part of an effect's payload.
 type Part uint8
 
@@ -22,3 +24,59 @@ const (
 func (p Part) String() string {
 	return [Parts]string{"statement", "arguments", "request.headers", "request.body", "response.headers", "response.body"}[p]
 }
+
+// The fields of a part in [Span.Payload].
+const (
+	wholeField      = "value"
+	digestField     = "digest"
+	sizeField       = "size"
+	incompleteField = "incomplete"
+)
+
+// Content is what a recording has of one part of a payload. The zero Content is a part that the probe did not send.
+type Content struct {
+	// Value is the whole part, masked, if it was small enough to keep: a text for a statement or a body (or the tree of a JSON
+	// body), a record for headers, and a list of records for arguments.
+	Value Value
+	// Digest and Size, in bytes, stand for a part that was too large to keep.
+	Digest Digest
+	Size   int
+	// Incomplete says that the probe could not send all of the part.
+	Incomplete bool
+}
+
+// Field returns the content as [Span.Payload] holds it.
+func (c Content) Field(part Part) Field {
+	var items []Field
+	switch {
+	case c.Incomplete:
+		items = []Field{{incompleteField, Value{Kind: Bool, Text: "true"}}}
+	case c.Digest != "":
+		items = []Field{{digestField, Value{Kind: Symbol, Text: string(c.Digest)}}, {sizeField, Int(int64(c.Size))}}
+	default:
+		items = []Field{{wholeField, c.Value}}
+	}
+	return Field{part.String(), Value{Kind: Record, Items: items}}
+}
+
+// Content returns what the span has of one part of its payload.
+func (s *Span) Content(part Part) Content {
+	v := Lookup(s.Payload, part.String())
+	return Content{
+		Value: v.At(wholeField), Digest: Digest(v.At(digestField).Text), Size: int(v.At(sizeField).Int()),
+		Incomplete: v.At(incompleteField).Kind != Absent,
+	}
+}
+
+// mergePayload has each later part replace an earlier one of its name.
+func mergePayload(earlier, later []Field) []Field {
+	if later == nil {
+		return earlier
+	}
+	kept := slices.DeleteFunc(earlier, func(f Field) bool { return Lookup(later, f.Name).Kind != Absent })
+	return append(kept, later...)
+}
+
+// CookieFlags names the field that follows each Set-Cookie among a payload's headers, and holds what came after its first semicolon.
+// No header can have this name.
+const CookieFlags = "(flags)"

@@ -130,7 +130,7 @@ func (s *Span) merge(later *Span) {
 	s.Caught = join(s.Caught, later.Caught)
 	s.Changed = join(s.Changed, later.Changed)
 	s.Attributes = join(s.Attributes, later.Attributes)
-	s.Payload = join(s.Payload, later.Payload)
+	s.Payload = mergePayload(s.Payload, later.Payload)
 	s.Path = join(s.Path, later.Path)
 	s.Steps = join(s.Steps, later.Steps)
 	s.Folded = join(s.Folded, later.Folded)

@@ -108,11 +108,14 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	}
 	defer out.discard()
 	folder, _ := scope.Relative(scope.Folder)
+	digester := options.digester()
+	policy.LabelKey, policy.Labelled = options.Key, digester.Labelled
 	sink := collector.NewMasking(out, trace.Run{
 		Recorder: Version(), Command: slices.Clone(options.Command), Start: start, Folder: folder,
 		Include: scope.Include, Exclude: scope.Exclude, Budget: options.Budget, NoValues: options.Mask.NoValues,
 	}, policy.Masker(environment))
 	sink.Tests = options.tests
+	sink.Payloads(options.payloadSize(), digester)
 	if k := options.Keep; k != (Keep{}) || options.ready != nil {
 		sink.Retain(collector.Retention{
 			Failed: k.Failed, SlowerThan: k.SlowerThan, Match: k.Match, MaxSize: k.MaxSize, PassingSize: k.PassingSize,

@@ -1,0 +1,64 @@
+package collector
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"hash"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// mostSecretDigests bounds the memory and the section that the digests of secrets take. Later secrets cannot be compared.
+const mostSecretDigests = 1 << 15
+
+// A Digester makes the digests of one recording's payloads and secrets, by which it can be compared with any other
+// recording whose digester had the same key.
+type Digester struct {
+	key     []byte
+	keyName string
+	secrets map[string]trace.Digest
+}
+
+// NewDigester draws a key of its own if it is given none.
+func NewDigester(key []byte) *Digester {
+	if len(key) == 0 {
+		key = []byte(rand.Text())
+	}
+	// The same key may make labels, which must say nothing of these digests.
+	derived := hmac.New(sha256.New, key)
+	derived.Write([]byte("digests"))
+	d := &Digester{key: derived.Sum(nil), secrets: map[string]trace.Digest{}}
+	name := sha256.Sum256(d.key)
+	d.keyName = hex.EncodeToString(name[:3])
+	return d
+}
+
+func (d *Digester) begin() hash.Hash { return hmac.New(sha256.New, d.key) }
+
+func (d *Digester) end(sum hash.Hash) trace.Digest {
+	return trace.Digest(d.keyName + "-" + hex.EncodeToString(sum.Sum(nil)[:7]))
+}
+
+// Labelled notes the secret that a label stands for. It is for mask.Policy.
+func (d *Digester) Labelled(label, secret string) {
+	if _, known := d.secrets[label]; known || len(d.secrets) >= mostSecretDigests {
+		return
+	}
+	sum := d.begin()
+	sum.Write([]byte(secret))
+	d.secrets[strings.Clone(label)] = d.end(sum)
+}
+
+// writeSecretDigests must come after the last label has been given out.
+func (c *Collector) writeSecretDigests() {
+	if len(c.digester.secrets) == 0 || c.noValues {
+		return
+	}
+	// Texts always encode.
+	data, _ := json.Marshal(c.digester.secrets)
+	c.writer.Add(trace.Entry{Section: &trace.Section{Name: trace.SecretsSection, Data: data}})
+}
