@@ -27,10 +27,12 @@ type Collector struct {
 	Tests map[trace.ScenarioID]event.Test
 
 	// mu guards everything in this package.
-	mu      sync.Mutex
-	file    *bufio.Writer
-	written *counter
-	writer  *trace.Writer
+	mu        sync.Mutex
+	file      *bufio.Writer
+	written   *counter
+	writer    *trace.Writer
+	rewriter  rewriter
+	redaction redaction
 	// keeper is nil where everything is kept.
 	keeper   *keeper
 	masker   *mask.Masker
@@ -61,7 +63,8 @@ type Collector struct {
 }
 
 // New starts a recording in an empty file. The environment is the command's; the values
-// of its secret variables are masked from the start.
+// of its secret variables are masked from the start. Only from a [File] can a secret be removed
+// that is recognised after it was written.
 func New(file io.Writer, run trace.Run, environment []string) *Collector {
 	return NewMasking(file, run, mask.New(environment))
 }
@@ -87,6 +90,9 @@ func NewMasking(file io.Writer, run trace.Run, masker *mask.Masker) *Collector {
 		stop:        make(chan struct{}),
 		stopped:     make(chan struct{}),
 	}
+	c.rewriter.file, _ = file.(File)
+	c.rewriter.ended.L = &c.mu
+	c.redaction.initial, c.redaction.searched = masker.Stamp(), masker.Stamp()
 	// An error shows again at each later flush.
 	_ = buffered.Flush()
 	go c.flushRegularly()
@@ -105,6 +111,7 @@ func (c *Collector) flushRegularly() {
 				c.settle()
 				c.trimIfDue()
 			}
+			c.redactIfDue()
 			// The writer keeps an error for Close.
 			_ = c.flush()
 			c.mu.Unlock()
@@ -123,14 +130,14 @@ func (c *Collector) flush() error {
 func (c *Collector) Note(note trace.Note) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writer.Add(trace.Entry{Note: &note})
+	c.add(trace.Entry{Note: &note})
 }
 
 // Section adds to the recording what no probe has seen.
 func (c *Collector) Section(section trace.Section) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.writer.Add(trace.Entry{Section: &section})
+	c.add(trace.Entry{Section: &section})
 }
 
 // Environment implements [event.Sink].
@@ -148,23 +155,6 @@ func (c *Collector) masked(source trace.Source) *trace.Source {
 	return &source
 }
 
-// trimLast leaves the file as the retention has it. The lock must not be held.
-func (c *Collector) trimLast() error {
-	k := c.keeper
-	k.copying.Wait()
-	c.mu.Lock()
-	c.settle()
-	c.settle()
-	isFull := k.MaxSize > 0 && c.written.size >= k.MaxSize/4*3 || k.PassingSize > 0 && k.due <= c.written.size
-	if k.filters() || isFull || c.showedSecret() {
-		c.trim()
-	}
-	c.mu.Unlock()
-	k.copying.Wait()
-	c.settle()
-	return k.err
-}
-
 // Close ends the recording, after the probes have closed. It returns the first error that
 // writing met.
 func (c *Collector) Close(exit trace.Exit) (err error) {
@@ -178,6 +168,7 @@ func (c *Collector) Close(exit trace.Exit) (err error) {
 	if c.keeper != nil {
 		err = c.trimLast()
 	}
+	err = cmp.Or(c.redactLast(), err)
 	c.writeSecretDigests()
 	// The exit goes last, in a chunk of its own: a file that has it is whole.
 	_ = c.flush()

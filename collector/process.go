@@ -34,7 +34,7 @@ func (c *Collector) Process(described trace.Process) event.Process {
 	c.makeRoom()
 	c.lastProcess++
 	described.ID = c.lastProcess
-	c.writer.Add(trace.Entry{Process: &described})
+	c.add(trace.Entry{Process: &described})
 	p := &process{Collector: c, id: described.ID, open: map[trace.ScenarioID]*scenario{}, muted: map[*function]struct{}{}}
 	p.runtime, p.gauge = described.Runtime, newGauge(&described)
 	if described.PID != 0 {

@@ -1,10 +1,7 @@
 package collector
 
 import (
-	"io"
-	"os"
 	"regexp"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,16 +27,6 @@ type Retention struct {
 	PassingSize int64
 	// Ready, if set, is zero until all probes are in. A request that began sooner is seen in part, and is kept only if it fails.
 	Ready *atomic.Int64
-	// File is the one that the collector was given.
-	File File
-}
-
-// File is a recording's file, which a shorter one can take the place of.
-type File interface {
-	io.ReaderAt
-	// Draft makes an empty file, and Become puts that in place and goes on in it.
-	Draft() (*os.File, error)
-	Become(*os.File) error
 }
 
 func (r *Retention) filters() bool { return r.Failed || r.SlowerThan > 0 || r.Match != nil }
@@ -77,8 +64,8 @@ type keeper struct {
 	samples map[trace.ScenarioID]bool
 	dropped trace.Dropped
 	told    trace.Dropped
-	// shown has the sources as they were written before the end, for a reader who cannot wait.
-	shown  [][]string
+	// shown counts the sources that were written before the end, for a reader who cannot wait.
+	shown  int
 	failed bool
 	trimming
 }
@@ -93,14 +80,13 @@ type functionEdge struct {
 	edge     trace.Edge
 }
 
-// Retain must come before any event.
+// Retain must come before any event, and the collector must have been given a [File].
 func (c *Collector) Retain(r Retention) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.keeper = &keeper{
 		Retention: r, running: map[trace.ScenarioID]*scenario{}, routes: map[string]*sampling{}, samples: map[trace.ScenarioID]bool{},
 	}
-	c.keeper.switched.L = &c.mu
 	c.keeper.plan(0, 0)
 }
 
@@ -143,7 +129,7 @@ func (c *Collector) settle() {
 		if sample := s.record; !s.listed {
 			if k.dropped.Unwanted++; isSample {
 				sample.Sample = true
-				c.writer.Add(trace.Entry{Scenario: &sample})
+				c.add(trace.Entry{Scenario: &sample})
 			}
 		}
 	}
@@ -152,21 +138,9 @@ func (c *Collector) settle() {
 		k.told = k.dropped
 		c.writer.Add(trace.Entry{Dropped: &k.told})
 	}
-	for k.failed && len(k.shown) < len(c.sources) {
-		source := c.masked(c.sources[len(k.shown)])
-		k.shown = append(k.shown, source.Lines)
-		c.writer.Add(trace.Entry{Source: source})
+	for ; k.failed && k.shown < len(c.sources); k.shown++ {
+		c.writer.Add(trace.Entry{Source: c.masked(c.sources[k.shown])})
 	}
-}
-
-// showedSecret reports whether a source was written before a secret in it was known.
-func (c *Collector) showedSecret() bool {
-	for i, lines := range c.keeper.shown {
-		if !slices.Equal(lines, c.masked(c.sources[i]).Lines) {
-			return true
-		}
-	}
-	return false
 }
 
 func (k *keeper) sample(s *scenario) bool {

@@ -40,7 +40,7 @@ func (p *process) begin(record trace.Scenario) *scenario {
 
 func (s *scenario) write() {
 	if s.process.keeper.admits(s) {
-		s.process.writer.Add(trace.Entry{Scenario: &s.record})
+		s.process.add(trace.Entry{Scenario: &s.record})
 	}
 }
 

@@ -97,7 +97,7 @@ func startService(t *testing.T, retention collector.Retention) *service {
 	var err error
 	s.file.File, err = os.Create(s.file.path)
 	require.NoError(t, err)
-	s.collector, retention.File = collector.New(s.file, trace.Run{}, nil), s.file
+	s.collector = collector.New(s.file, trace.Run{}, nil)
 	s.collector.Retain(retention)
 	s.process = s.collector.Process(trace.Process{Program: "service"})
 	s.function = s.process.Function(event.Function{Function: trace.Function{Name: "work"}})

@@ -8,10 +8,8 @@ import (
 	"io"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/rootline/rootline/trace"
@@ -26,29 +24,13 @@ const (
 	alikeKept = 3
 )
 
-// trimming is the state of the copy that takes the file's place. It is made on the side, so that no program waits for it.
+// trimming says when the file is next trimmed.
 type trimming struct {
-	// due is the size at which the next begins. Once another test has passed, that is no more than thinAt.
+	// due is the size at which the next trim begins. Once another test has passed, that is no more than thinAt.
 	due, thinAt int64
-	// passed says that one has since the last began.
-	passed  bool
-	copying sync.WaitGroup
-	active  bool
-	// switched is told when one has ended.
-	switched sync.Cond
-	err      error
-}
-
-// A counter knows the size of the file that is written through it.
-type counter struct {
-	io.Writer
-	size int64
-}
-
-func (c *counter) Write(data []byte) (int, error) {
-	n, err := c.Writer.Write(data)
-	c.size += int64(n)
-	return n, err
+	// passed says that a test has passed since the last trim began.
+	passed bool
+	err    error
 }
 
 // plan leaves a quarter of the limit for what comes while the copy is made. Of the size, only what was copied has been thinned.
@@ -65,7 +47,7 @@ func (k *keeper) plan(size, copied int64) {
 }
 
 func (c *Collector) trimIfDue() {
-	if k := c.keeper; !k.active && c.written.size >= k.due {
+	if k := c.keeper; !c.rewriter.active && c.written.size >= k.due {
 		c.trim()
 	}
 }
@@ -76,8 +58,8 @@ func (c *Collector) makeRoom() {
 	if k == nil {
 		return
 	}
-	for c.trimIfDue(); k.active && k.MaxSize > 0 && c.written.size > k.MaxSize-k.MaxSize/8; {
-		k.switched.Wait()
+	for c.trimIfDue(); c.rewriter.active && k.MaxSize > 0 && c.written.size > k.MaxSize-k.MaxSize/8; {
+		c.rewriter.ended.Wait()
 	}
 }
 
@@ -86,58 +68,44 @@ func (c *Collector) trim() {
 	if c.flush() != nil {
 		return
 	}
-	t := &trim{limit: k.MaxSize, passing: k.PassingSize, size: c.written.size, running: maps.Clone(k.running), samples: maps.Clone(k.samples)}
+	t := &trim{limit: k.MaxSize, passing: k.PassingSize, running: maps.Clone(k.running), samples: maps.Clone(k.samples)}
 	// Any of these may yet be chosen as a sample.
 	for _, s := range slices.Concat(k.ended[:]...) {
 		t.samples[s.record.ID] = true
 	}
-	k.active, k.passed = true, false
-	k.copying.Go(func() {
-		draft, err := k.File.Draft()
-		if err == nil {
-			err = t.copy(k.File, draft)
-		}
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if err == nil {
-			err = c.switchTo(draft, t)
-		}
-		k.switched.Broadcast()
-		if k.active = false; err != nil {
+	k.passed = false
+	c.rewrite(t.copy, func(tail int64, err error) {
+		if err != nil {
 			k.err, k.due = fmt.Errorf("cannot trim the recording: %w", err), 2*c.written.size
 			k.thinAt = k.due
-			if draft != nil {
-				k.err = errors.Join(k.err, draft.Close(), os.Remove(draft.Name()))
-			}
+			return
+		}
+		k.dropped.Passed += t.dropped.Passed
+		k.dropped.Failed += t.dropped.Failed
+		k.dropped.Other += t.dropped.Other
+		k.plan(c.written.size, c.written.size-tail)
+		for _, s := range t.outgrown {
+			s.renumber()
+			k.due = min(k.due, max(c.written.size, k.MaxSize/2))
 		}
 	})
 }
 
-// switchTo adds what has been written since the copy began.
-func (c *Collector) switchTo(draft *os.File, t *trim) error {
+// trimLast leaves the file as the retention has it. The lock must not be held.
+func (c *Collector) trimLast() error {
 	k := c.keeper
-	if err := c.flush(); err != nil {
-		return err
+	c.rewriter.copying.Wait()
+	c.mu.Lock()
+	c.settle()
+	c.settle()
+	isFull := k.MaxSize > 0 && c.written.size >= k.MaxSize/4*3 || k.PassingSize > 0 && k.due <= c.written.size
+	if k.filters() || isFull {
+		c.trim()
 	}
-	tail := c.written.size - t.size
-	if _, err := io.Copy(draft, io.NewSectionReader(k.File, t.size, tail)); err != nil {
-		return err
-	}
-	size, err := draft.Seek(0, io.SeekCurrent)
-	if err == nil {
-		err = k.File.Become(draft)
-	}
-	if err != nil {
-		return err
-	}
-	k.dropped.Passed, k.dropped.Failed, c.written.size = k.dropped.Passed+t.dropped.Passed, k.dropped.Failed+t.dropped.Failed, size
-	k.dropped.Other += t.dropped.Other
-	k.plan(size, size-tail)
-	for _, s := range t.outgrown {
-		s.renumber()
-		k.due = min(k.due, max(size, k.MaxSize/2))
-	}
-	return nil
+	c.mu.Unlock()
+	c.rewriter.copying.Wait()
+	c.settle()
+	return k.err
 }
 
 // renumber ends a scenario that would fill the file by itself, and goes on in a new one. Then the old can go.
@@ -157,7 +125,7 @@ func (s *scenario) renumber() {
 
 // A trim is one copy of the start of the file.
 type trim struct {
-	limit, passing, size int64
+	limit, passing int64
 	// The scenarios in running belong to the collector.
 	running  map[trace.ScenarioID]*scenario
 	samples  map[trace.ScenarioID]bool
@@ -165,8 +133,8 @@ type trim struct {
 	outgrown []*scenario
 }
 
-func (t *trim) copy(from io.ReaderAt, to io.Writer) error {
-	recording, err := trace.Read(from, t.size)
+func (t *trim) copy(from io.ReaderAt, size int64, create func() (io.Writer, error)) error {
+	recording, err := trace.Read(from, size)
 	if err != nil {
 		return err
 	}
@@ -176,6 +144,10 @@ func (t *trim) copy(from io.ReaderAt, to io.Writer) error {
 		if thinned, err = thin(recording, t.passing); err != nil {
 			return err
 		}
+	}
+	to, err := create()
+	if err != nil {
+		return err
 	}
 	buffered := bufio.NewWriterSize(to, 1<<20)
 	err = recording.Copy(buffered, func(id trace.ScenarioID) trace.Fate {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rootline/rootline/collector"
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/trace"
 )
@@ -111,3 +112,6 @@ func (o *output) discard() {
 		o.remove()
 	}
 }
+
+// The collector finds out for itself whether it can rewrite its file.
+var _ collector.File = (*output)(nil)

@@ -119,7 +119,7 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	if k := options.Keep; k != (Keep{}) || options.ready != nil {
 		sink.Retain(collector.Retention{
 			Failed: k.Failed, SlowerThan: k.SlowerThan, Match: k.Match, MaxSize: k.MaxSize, PassingSize: k.PassingSize,
-			Ready: options.ready, File: out,
+			Ready: options.ready,
 		})
 	}
 
