@@ -36,6 +36,7 @@ func diffTool(_ context.Context, checkout *workflow.Checkout, in diffInput) (str
 	}
 	head := "Old: " + describe(earlier) + "\nNew: " + describe(later) + "\n" + staleness(checkout, later)
 	return voice{in.New}.answer(head, in.Page, func(o render.Options) (string, error) {
+		o.SearchProject = checkout.Search
 		text, _, err := render.Difference(earlier.Recording, later.Recording, o)
 		return text, err
 	})

@@ -51,7 +51,7 @@ var layouts = sync.OnceValue(func() []*regexp.Regexp {
 		`^\d+  .*  (?:(?P<good>yes), by |(?P<warning>no): )`,
 		`^(?:(?P<good>ok)|(?P<warning>warn)|(?P<alarm>FAIL))  +(?P<strong>\S+)(?P<prose>.*)`,
 		// Differences.
-		`^(?:(?P<good>Behaviour held)|(?P<alarm>Behaviour changed))`,
+		`^(?:(?P<good>Behaviour held)|(?P<alarm>Behaviour changed|Not everything could be compared))`,
 		`^  (?:(?P<bad>\w+, now failed)|(?P<good>\w+, now passed)):`,
 		`^ *(?P<good>\+ .*)`,
 		`^ *(?P<bad>- .*)`,

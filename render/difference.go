@@ -20,6 +20,8 @@ type Review struct {
 	NotRun []trace.Function
 	// Arguments make the diff command compare the same recordings.
 	Arguments []string
+	// NotCompared has sentences on what the runs left out. With any, the behaviour has not held.
+	NotCompared []string
 	// Notes say what else limits the comparison.
 	Notes []string
 }
@@ -27,7 +29,7 @@ type Review struct {
 // Difference says what behaviour changed between two recordings, and whether outcomes and effects held.
 // The path in the options is the new recording's.
 func Difference(old, new *trace.Recording, o Options) (text string, held bool, err error) {
-	c, err := compare.Recordings(old, new, compare.Options{Mute: o.Question.Mute})
+	c, err := compare.Recordings(old, new, compare.Options{Mute: o.Question.Mute, SearchProject: o.SearchProject})
 	if err != nil {
 		return "", false, err
 	}
@@ -75,6 +77,7 @@ type remark struct {
 // within lays the account out with as many items of each part as there is room for.
 func (a account) within(layOut func(headline string, parts []chapter) string) string {
 	all := slices.DeleteFunc([]chapter{
+		{"Not compared", a.uncompared()},
 		{"Where the runs part", a.partings(false)},
 		{"Outcomes", a.outcomes()},
 		{"Effects", remarks(a.Effects, a.change)},
@@ -112,41 +115,6 @@ func remarks[T any](all []T, word func(T) remark) (items []remark) {
 }
 
 func (a account) recorded(text string, size int) string { return a.quote(oneLine(text, size)) }
-
-func (a account) headline() string {
-	since := ""
-	if a.Base != "" {
-		since = " since " + a.recorded(a.Base, medium)
-	}
-	switch {
-	case a.Paired == 0:
-		return fmt.Sprintf("Nothing could be compared: the old recording has %s and the new one %d, with none in common.",
-			count(len(a.Old.Scenarios), "scenario"), len(a.New.Scenarios))
-	case a.Paired == len(a.Gapped) && a.Outcomes == nil && a.Unpaired == nil:
-		return "Only outcomes could be compared, since events were lost in every scenario. None changed."
-	case a.Held() && a.Same < a.Paired:
-		return fmt.Sprintf("Behaviour held%s in %d of %s. The rest could not be compared in full.", since, a.Same, count(a.Paired, "scenario"))
-	case a.Held() && a.Failing != nil:
-		return fmt.Sprintf("Behaviour held%s: the same outcomes and effects in %s, with %d still failing.",
-			since, count(a.Paired, "scenario"), len(a.Failing))
-	case a.Held() && a.New.Exit != nil && a.New.Exit.Code != 0:
-		return fmt.Sprintf("Behaviour held%s: the same outcomes and effects in %s, and the command still exits with %d.",
-			since, count(a.Paired, "scenario"), a.New.Exit.Code)
-	case a.Held():
-		return fmt.Sprintf("Behaviour held%s: the same outcomes and effects in %s.", since, count(a.Paired, "scenario"))
-	}
-	var what []string
-	for _, kind := range []struct {
-		n          int
-		noun, verb string
-	}{{len(a.Outcomes), "outcome", " changed"}, {len(a.Effects), "effect", " changed"}, {len(a.Unpaired), "scenario", " came or went"}} {
-		if kind.n > 0 {
-			what = append(what, count(kind.n, kind.noun)+kind.verb)
-		}
-	}
-	return fmt.Sprintf("Behaviour changed%s: %s. %d of %s held.",
-		since, cmp.Or(strings.Join(what, ", "), "the command ended otherwise"), a.Same, count(a.Paired, "scenario"))
-}
 
 func (a account) function(f *trace.Function) string {
 	return strings.TrimSpace(a.quote(shortName(f)) + "  " + a.place(f.Location))
@@ -223,14 +191,21 @@ func (a account) words(text string) string {
 func (a account) differences(all []compare.Difference) (lines []string) {
 	for _, d := range all {
 		old, new := apart(d.Old, d.New)
-		name := a.recorded(d.Path, narrow)
-		// A statement's parameter has only its place for a name where its column is not known.
-		if _, err := strconv.Atoi(d.Path); err == nil {
-			name = "parameter " + name
+		line := fmt.Sprintf("%s was %s, now %s", a.pathName(d.Path), a.quote(old), a.quote(new))
+		if d.Remark != "" {
+			line += ": " + d.Remark
 		}
-		lines = append(lines, fmt.Sprintf("%s was %s, now %s", name, a.quote(old), a.quote(new)))
+		lines = append(lines, line)
 	}
 	return lines
+}
+
+// pathName names a part of an effect. A statement's parameter has only its place for a name where its column is not known.
+func (a account) pathName(path string) string {
+	if _, err := strconv.Atoi(path); err == nil {
+		return "parameter " + a.recorded(path, narrow)
+	}
+	return a.recorded(path, narrow)
 }
 
 // apart renders two values so that the place at which they differ shows.
@@ -258,12 +233,18 @@ func (a account) change(c *compare.Change) remark {
 		}
 	case compare.Values:
 		how = "changed"
+	case compare.Order:
+		how = "moved"
+	}
+	details := a.differences(c.Differences)
+	if c.How == compare.Order {
+		details = append(details, "it came after "+a.recorded(c.Before, medium)+", and now comes before it")
 	}
 	where := "in " + a.among(c.Pairs)
 	if c.Function != nil && !c.Function.Test {
 		where = "by " + a.quote(shortName(c.Function)) + ", " + where
 	}
-	return remark{head: fmt.Sprintf("%s %s: %s", c.Class, how, a.recorded(c.Name, 200)), details: append(a.differences(c.Differences), where)}
+	return remark{head: fmt.Sprintf("%s %s: %s", c.Class, how, a.recorded(c.Name, 200)), details: append(details, where)}
 }
 
 func (a account) finding(f *compare.Finding) remark {
@@ -355,20 +336,28 @@ func (a account) held() (items []remark) {
 		items = append(items, remark{head: count(a.Same, "scenario") + ", with " + cmp.Or(strings.Join(kept, ", "), "no effects")})
 	}
 	if a.Held() && a.Edited != nil {
-		const most = 8
-		var names []string
-		for _, f := range a.Edited[:min(len(a.Edited), most)] {
-			names = append(names, a.quote(shortName(f)))
+		var edited []trace.Function
+		for _, f := range a.Edited {
+			edited = append(edited, *f)
 		}
-		if len(a.Edited) > most {
-			names = append(names, fmt.Sprintf("and %d more", len(a.Edited)-most))
-		}
-		items = append(items, remark{head: "edited, and run: " + strings.Join(names, ", ")})
+		items = append(items, remark{head: "edited, and run: " + a.names(edited, 8)})
 	}
 	return items
 }
 
-// limits says what the comparison could not see, and where the runs were not made alike.
+// names gives those of the first few of some functions.
+func (a account) names(all []trace.Function, most int) string {
+	var names []string
+	for i := range all[:min(len(all), most)] {
+		names = append(names, a.quote(shortName(&all[i])))
+	}
+	if len(all) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(all)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+// limits says where the runs were not made alike, and what else a reader should know that leaves the verdict as it is.
 func (a account) limits() (lines []string) {
 	for _, note := range a.Notes {
 		lines = append(lines, a.recorded(note, 400))
@@ -385,20 +374,11 @@ func (a account) limits() (lines []string) {
 	}
 	for i, r := range []*trace.Recording{a.Old, a.New} {
 		which := []string{"the old", "the new"}[i] + " recording"
-		if r.Damage != nil || r.Exit == nil {
-			lines = append(lines, which+" is damaged or incomplete")
-		}
-		if r.Dropped != (trace.Dropped{}) {
-			lines = append(lines, which+" did not keep all its scenarios")
-		}
 		for _, note := range r.Notes {
-			if note.Kind == trace.Altered || note.Kind == trace.Missed {
+			if note.Kind == trace.Altered {
 				lines = append(lines, which+": "+a.recorded(note.Text, 400))
 			}
 		}
-	}
-	if a.Gapped != nil {
-		lines = append(lines, "events were lost, so only outcomes were compared in "+a.among(a.Gapped))
 	}
 	if a.Unsteady != nil {
 		lines = append(lines, "what also differs between two runs of the old code was set aside in "+a.among(a.Unsteady))

@@ -9,6 +9,7 @@ import (
 
 type reviewJSON struct {
 	Held      bool   `json:"held"`
+	Changed   bool   `json:"changed"`
 	Base      string `json:"base,omitempty"`
 	Scenarios struct {
 		Paired int `json:"paired"`
@@ -18,14 +19,21 @@ type reviewJSON struct {
 		Old *int `json:"old"`
 		New *int `json:"new"`
 	} `json:"exit"`
-	Outcomes []outcomeJSON    `json:"outcomes"`
-	Failing  []string         `json:"still_failing"`
-	Effects  []changeJSON     `json:"effects"`
-	Partings []partingJSON    `json:"partings"`
-	Findings []newFindingJSON `json:"findings"`
-	Edited   []placeJSON      `json:"edited"`
-	NotRun   []placeJSON      `json:"not_run,omitzero"`
-	Limits   []string         `json:"limits"`
+	Outcomes   []outcomeJSON    `json:"outcomes"`
+	Failing    []string         `json:"still_failing"`
+	Effects    []changeJSON     `json:"effects"`
+	Partings   []partingJSON    `json:"partings"`
+	Findings   []newFindingJSON `json:"findings"`
+	Edited     []placeJSON      `json:"edited"`
+	NotRun     []placeJSON      `json:"not_run,omitzero"`
+	Uncompared []uncomparedJSON `json:"uncompared"`
+	Limits     []string         `json:"limits"`
+}
+
+type uncomparedJSON struct {
+	Reason    compare.Reason `json:"reason"`
+	Text      string         `json:"text"`
+	Scenarios []string       `json:"scenarios"`
 }
 
 type placeJSON struct {
@@ -42,9 +50,10 @@ type outcomeJSON struct {
 }
 
 type differenceJSON struct {
-	Path string  `json:"path"`
-	Old  *string `json:"old"`
-	New  *string `json:"new"`
+	Path   string  `json:"path"`
+	Old    *string `json:"old"`
+	New    *string `json:"new"`
+	Remark string  `json:"remark,omitempty"`
 }
 
 type changeJSON struct {
@@ -54,6 +63,7 @@ type changeJSON struct {
 	Old    int           `json:"old"`
 	New    int           `json:"new"`
 	Span   trace.SpanID  `json:"span"`
+	Before string        `json:"before,omitempty"`
 	placeJSON
 	Differences []differenceJSON `json:"differences"`
 	Scenarios   []string         `json:"scenarios"`
@@ -98,7 +108,7 @@ func placeEntry(f *trace.Function) placeJSON {
 func pairName(p compare.Pair) string { return p.Scenario().Name }
 
 func differenceEntry(d compare.Difference) differenceJSON {
-	return differenceJSON{d.Path, orNull(d.Old.String()), orNull(d.New.String())}
+	return differenceJSON{d.Path, orNull(d.Old.String()), orNull(d.New.String()), d.Remark}
 }
 
 func outcomeEntry(p compare.Pair) outcomeJSON {
@@ -130,12 +140,13 @@ func (a account) partingEntry(p *compare.Parting) partingJSON {
 func (r Review) JSON(w io.Writer) error {
 	a := account{Review: r, quote: func(text string) string { return text }}
 	out := reviewJSON{
-		Held: r.Held(), Base: r.Base,
+		Held: r.Held(), Changed: r.Changed(), Base: r.Base,
 		Outcomes: append(listOf(r.Outcomes, outcomeEntry), listOf(r.Unpaired, outcomeEntry)...),
 		Failing:  listOf(r.Failing, pairName),
 		Effects: listOf(r.Effects, func(c *compare.Change) changeJSON {
 			return changeJSON{
-				c.Class, c.How, c.Name, c.Old, c.New, c.Span, placeEntry(c.Function), listOf(c.Differences, differenceEntry), listOf(c.Pairs, pairName),
+				c.Class, c.How, c.Name, c.Old, c.New, c.Span, c.Before, placeEntry(c.Function),
+				listOf(c.Differences, differenceEntry), listOf(c.Pairs, pairName),
 			}
 		}),
 		Partings: listOf(r.Partings, a.partingEntry),
@@ -143,8 +154,14 @@ func (r Review) JSON(w io.Writer) error {
 			return newFindingJSON{f.Rule, f.Text, f.Spans, placeEntry(f.Function), listOf(f.Pairs, pairName)}
 		}),
 		Edited: listOf(r.Edited, placeEntry),
-		Limits: append([]string{}, a.limits()...),
+		Uncompared: listOf(r.Uncompared, func(u *compare.Uncompared) uncomparedJSON {
+			return uncomparedJSON{u.Reason, a.gap(u).head, listOf(u.Pairs, pairName)}
+		}),
 	}
+	for _, text := range r.NotCompared {
+		out.Uncompared = append(out.Uncompared, uncomparedJSON{compare.Noted, text, []string{}})
+	}
+	out.Limits = append(listOf(out.Uncompared, func(u uncomparedJSON) string { return u.Text }), a.limits()...)
 	out.Scenarios.Paired, out.Scenarios.Held = r.Paired, r.Same
 	if r.Old.Exit != nil {
 		out.Exit.Old = &r.Old.Exit.Code

@@ -11,7 +11,7 @@ const CommentChars = 60_000
 func (r Review) Markdown(o Options) string {
 	return account{Review: r, options: o, quote: codeSpan}.within(func(headline string, parts []chapter) string {
 		var text strings.Builder
-		text.WriteString("### Rootline\n\n" + headline + "\n")
+		text.WriteString("### Rootline\n\n" + strings.ReplaceAll(headline, "\n", "\n\n") + "\n")
 		for _, p := range parts {
 			text.WriteString("\n#### " + p.title + "\n\n")
 			for _, it := range p.items {

@@ -78,7 +78,8 @@ func TestOnlyKnownCommandsAreSaidToDiffer(t *testing.T) {
 	old.Run, old.Exit = trace.Run{}, nil
 	text, _, err = Difference(old, new, Options{})
 	require.NoError(t, err)
-	assert.Contains(t, text, "Limits of this comparison\n  the old recording is damaged or incomplete\n")
+	assert.Contains(t, text, "Not everything could be compared: the end is missing or damaged in the old recording.\nNo change was seen")
+	assert.NotContains(t, text, "differ")
 }
 
 func TestRecordedTextStaysTextInAReview(t *testing.T) {

@@ -31,6 +31,8 @@ type Options struct {
 	Hurried bool
 	// Confidence, if set, returns a sentence on how often first suspects with some kinds of evidence were right, or "".
 	Confidence func(evidence []string) string
+	// SearchProject is as in [compare.Options].
+	SearchProject func(pattern string) (matches string, complete bool)
 }
 
 // unbounded stands for a MaxChars of zero.

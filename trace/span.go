@@ -51,6 +51,8 @@ const (
 	ResponseBody = "response.body"
 	// Transaction numbers the transaction of a SQL span within its process.
 	Transaction = "transaction"
+	// Executions is the size of a SQL span's batch.
+	Executions = "executions"
 	// Level is a log line's severity.
 	Level = "level"
 	// Under names what a framework has put around a call, such as "@Transactional".

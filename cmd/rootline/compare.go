@@ -20,6 +20,7 @@ func sinceEarlier(earlier *workflow.Earlier, recording *trace.Recording, options
 	} else {
 		options.MaxChars -= options.MaxChars / 4
 	}
+	options.SearchProject = workflow.SearchProject
 	text, _, err := render.Difference(old, recording, options)
 	return "\nCompared with the recording of " + old.Run.Start.Local().Format("2 Jan 15:04:05") + "\n" + text, err
 }

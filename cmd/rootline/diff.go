@@ -14,7 +14,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// changed is the exit code of a comparison in which outcomes or effects did not hold.
+// changed is the exit code of a comparison in which outcomes or effects changed, or could not all be compared.
 const changed = exitCode(1)
 
 // A telling is how a comparison is printed.
@@ -45,8 +45,8 @@ func (t *telling) check(cmd *cobra.Command) error {
 	return checkRules(t.options.Question.Mute)
 }
 
-// tell compares the recordings at some paths, of which the repeat's may be empty, and prints the review.
-func (t *telling) tell(w io.Writer, review render.Review, old, new, repeat string) (err error) {
+// compare compares the recordings at some paths, of which the repeat's may be empty. They are open while it calls use.
+func (t *telling) compare(old, new, repeat string, use func(*compare.Comparison) error) (err error) {
 	var recordings [3]*trace.Recording
 	for i, path := range []string{old, new, repeat} {
 		if path != "" {
@@ -56,13 +56,27 @@ func (t *telling) tell(w io.Writer, review render.Review, old, new, repeat strin
 			defer recordings[i].Close()
 		}
 	}
+	c, err := compare.Recordings(recordings[0], recordings[1], compare.Options{
+		Mute: t.options.Question.Mute, Everywhere: t.everywhere, Repeat: recordings[2], SearchProject: workflow.SearchProject,
+	})
+	if err != nil {
+		return err
+	}
+	return use(c)
+}
+
+// tell compares the recordings at some paths, and prints the review.
+func (t *telling) tell(w io.Writer, review render.Review, old, new, repeat string) error {
 	if review.Arguments = []string{old, new}; repeat != "" {
 		review.Arguments = append(review.Arguments, "--repeat", repeat)
 	}
-	options := compare.Options{Mute: t.options.Question.Mute, Everywhere: t.everywhere, Repeat: recordings[2]}
-	if review.Comparison, err = compare.Recordings(recordings[0], recordings[1], options); err != nil {
-		return err
-	}
+	return t.compare(old, new, repeat, func(c *compare.Comparison) error {
+		review.Comparison = c
+		return t.print(w, review)
+	})
+}
+
+func (t *telling) print(w io.Writer, review render.Review) (err error) {
 	switch {
 	case t.asJSON:
 		err = review.JSON(harmless(w))
@@ -84,11 +98,12 @@ func diffCommand() *cobra.Command {
 		Use:   "diff [OLD [NEW]]",
 		Short: "Say what behaviour changed between two recordings, and what held",
 		Long: `Diff pairs the scenarios of two recordings. It lists the outcomes, queries, writes, requests and errors
-that changed, and the function in which the runs part. Ids, times, ports, addresses, temporary paths and
-the order of concurrent work are not changes.
+that changed, and the function in which the runs part. The order of concurrent work is no change, nor is an
+id, a time, a port or a temporary path that was seen to be generated.
 
 NEW defaults to the newest recording, and OLD to the last one of the same command before it.
-It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if it could not read both.`,
+It exits with 0 where outcomes and effects held, with 1 where they changed or could not all be compared,
+and with 2 if it could not read both recordings.`,
 		Example: `  rootline diff
   rootline diff main.rootline branch.rootline
   rootline diff main.rootline branch.rootline --repeat main-again.rootline --markdown`,
@@ -114,6 +129,6 @@ It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if
 		},
 	}
 	t.addFlags(cmd)
-	cmd.Flags().StringVar(&repeat, "repeat", "", "another `recording` of the old code; what differs between those two is set aside")
+	cmd.Flags().StringVar(&repeat, "repeat", "", "another `recording` of the old code; what differs between those two is noise")
 	return cmd
 }

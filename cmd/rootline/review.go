@@ -7,9 +7,11 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rootline/rootline/diagnose/compare"
 	"github.com/rootline/rootline/internal/workflow"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
@@ -41,6 +43,7 @@ It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if
 				return err
 			}
 			options.Command, options.Log = args, cmd.ErrOrStderr()
+			options.NeedsRepeat = t.needsRepeat
 			options.AsRoot, _ = cmd.Flags().GetBool(asRootFlag)
 			endings := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
 			ctx, stop := signal.NotifyContext(cmd.Context(), append(endings, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGPIPE)...)
@@ -53,7 +56,7 @@ It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if
 				return err
 			}
 			fmt.Fprintf(options.Log, "Recordings: %s %s\n\n", trace.Printable(r.Old), trace.Printable(r.New))
-			return t.tell(cmd.OutOrStdout(), render.Review{Base: r.Base, NotRun: r.NotRun, Notes: r.Notes}, r.Old, r.New, r.Repeat)
+			return t.tell(cmd.OutOrStdout(), render.Review{Base: r.Base, NotRun: r.NotRun, NotCompared: r.Uncompared, Notes: r.Notes}, r.Old, r.New, r.Repeat)
 		},
 	}
 	flags := cmd.Flags()
@@ -66,6 +69,20 @@ It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if
 	addAsRootFlag(cmd)
 	t.addFlags(cmd)
 	return cmd
+}
+
+// needsRepeat reports whether the base must run again to tell a change from noise.
+func (t *telling) needsRepeat(r *workflow.Reviewed) (needed bool, err error) {
+	ended := time.Now()
+	err = t.compare(r.Old, r.New, "", func(c *compare.Comparison) error {
+		needed = c.NeedsRepeat()
+		return nil
+	})
+	if needed {
+		// What is made from the clock's seconds, such as a signed cookie, must differ in the repeat.
+		time.Sleep(time.Until(ended.Add(time.Second)))
+	}
+	return needed, err
 }
 
 // recordCommand is for review alone.

@@ -2,7 +2,6 @@ package compare
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,8 @@ const (
 	Fewer    How = "fewer"
 	// Values is an effect that is there as before, with other values.
 	Values How = "values"
+	// Order is a write that has changed places with another.
+	Order How = "order"
 )
 
 // Change is one way in which effects differ. Its particulars are those of the first of its pairs.
@@ -31,6 +32,8 @@ type Change struct {
 	// Old and New count such effects.
 	Old, New    int
 	Differences []Difference
+	// Before is, for Order, the name of the write that used to come first and now follows this one.
+	Before string
 	// Span is one of them. It and Function, which made it and may be nil, are the old recording's for Went and Fewer.
 	Span     trace.SpanID
 	Function *trace.Function
@@ -42,8 +45,6 @@ type Change struct {
 	shared bool
 }
 
-var localHost = regexp.MustCompile(` \w+://\*`)
-
 type changeKey struct {
 	topic  topic
 	how    How
@@ -53,38 +54,75 @@ type changeKey struct {
 // compareEffects adds the pair's changes, and returns the number of the new run's effects.
 func (d *duet) compareEffects() map[Class]int {
 	old, new := d.effectsOf(d.old), d.effectsOf(d.new)
+	d.old.ledger, d.new.ledger = old, new
 	counts := map[Class]int{}
+	var matches []match
 	for _, about := range new.topics {
 		counts[about.class] += len(new.effects[about])
-		d.compareTopic(about, old.effects[about], new.effects[about])
+		matches = append(matches, d.compareTopic(about, old.effects[about], new.effects[about])...)
 	}
 	for _, about := range old.topics {
 		if new.effects[about] == nil {
 			d.compareTopic(about, old.effects[about], nil)
 		}
 	}
+	d.compareOrder(matches)
+	d.examine(matches)
 	return counts
 }
 
-func (d *duet) compareTopic(about topic, olds, news []effect) {
-	fits := func(i, j int) bool { return d.alike(olds[i].values, news[j].values, true) }
+// effects compares the values of the differ's two effects.
+func (f *differ) effects() *differ {
+	old, new := f.oldEffect, f.newEffect
+	if f.compare(old.values, new.values); old.answered && new.answered {
+		f.compare([]trace.Field{field("status", old.Result)}, []trace.Field{field("status", new.Result)})
+	}
+	return f
+}
+
+// matchEffects pairs those of one topic that are alike.
+func (d *duet) matchEffects(olds, news []effect) matching {
+	fits := func(i, j int) bool { return d.effectDiffer(olds[i], news[j], 1).effects().found == nil }
 	m := newMatching(len(olds), len(news))
 	// Of many that are alike, those that are left over should be the ones that another function made.
 	oldMaker := func(i int) *twin { return d.old.makerOf(olds[i]) }
 	newMaker := func(j int) *twin { return d.new.makerOf(news[j]) }
-	m.inStep(func(i, j int) bool { return oldMaker(i) == newMaker(j) && fits(i, j) })
+	m.inStep(func(i, j int) bool { return (len(olds) == len(news) || oldMaker(i) == newMaker(j)) && fits(i, j) })
 	matchBy(m, oldMaker, newMaker, fits)
 	matchBy(m, func(i int) string { return d.old.signature(olds[i].values) },
 		func(j int) string { return d.new.signature(news[j].values) }, fits)
 	m.anyOrder(fits)
+	return m
+}
+
+// compareTopic adds the changes among one topic's effects, and returns the effects that both runs have alike.
+func (d *duet) compareTopic(about topic, olds, news []effect) (matches []match) {
+	m := d.matchEffects(olds, news)
+	if d.learning != nil {
+		// Two runs of the same code differ by noise alone.
+		m.anyOrder(nil)
+	}
+	for j, i := range m.oldOf {
+		if i != unmatched {
+			matches = append(matches, match{olds[i], news[j]})
+		}
+	}
 	gone, come := left(m.newOf), left(m.oldOf)
 	if gone == nil && come == nil {
-		d.compareKeys(about, olds, news)
-		return
+		return matches
 	}
-	if !d.steady(d.pair, about) {
-		return
+	if !d.varies(d.pair, countAspect, about) {
+		d.tellUnmatched(about, olds, news, m)
+	} else if !d.areRepeats(olds, news, gone, come) {
+		example := slices.Concat(news, olds)[0]
+		d.leaveOut(d.pair, doubt{Varies, ""}, &example)
+		d.incomplete = true
 	}
+	return matches
+}
+
+func (d *duet) tellUnmatched(about topic, olds, news []effect, m matching) {
+	gone, come := left(m.newOf), left(m.oldOf)
 	for _, i := range gone {
 		d.old.touch(olds[i].Node)
 	}
@@ -93,9 +131,12 @@ func (d *duet) compareTopic(about topic, olds, news []effect) {
 	}
 	both := min(len(gone), len(come))
 	for k := range both {
-		before, now := olds[gone[k]], news[come[k]]
-		change := Change{How: Values, Old: len(olds), New: len(news), Differences: d.differences(before.values, now.values, true)}
-		d.tell(about, change, d.new, now)
+		// Matching gives up on an effect after some tries, so two that are left over may still be alike.
+		if found := d.effectDiffer(olds[gone[k]], news[come[k]], mostDifferences).effects().found; found != nil {
+			d.tell(Change{How: Values, Old: len(olds), New: len(news), Differences: found}, d.new, news[come[k]])
+		} else {
+			d.examine([]match{{olds[gone[k]], news[come[k]]}})
+		}
 	}
 	if len(olds) == len(news) {
 		return
@@ -121,7 +162,7 @@ func (d *duet) compareTopic(about topic, olds, news []effect) {
 	} else if change.New == 0 {
 		change.How = Went
 	}
-	d.tell(about, change, in, example)
+	d.tell(change, in, example)
 }
 
 func (r *run) makerOf(e effect) *twin {
@@ -131,41 +172,79 @@ func (r *run) makerOf(e effect) *twin {
 	return nil
 }
 
-// compareKeys finds requests that shared a generated key and no longer do, or the reverse, as when a retry makes its own.
-func (d *duet) compareKeys(about topic, olds, news []effect) {
-	if about.class != Request || len(news) < 2 {
-		return
-	}
-	distinct := func(effects []effect, header string) trace.Value {
-		keys := map[string]bool{}
-		for _, e := range effects {
-			keys[trace.Lookup(e.Args, trace.Headers).At(header).Text] = true
+// areRepeats reports whether each effect that is left over is like one that the other run has, as the rounds of a poll are.
+func (d *duet) areRepeats(olds, news []effect, gone, come []int) bool {
+	fit := func(old, new effect) bool { return d.effectDiffer(old, new, 1).effects().found == nil }
+	tried := func(all []effect) []effect { return all[:min(len(all), mostTried)] }
+	return !slices.ContainsFunc(gone, func(i int) bool {
+		return !slices.ContainsFunc(tried(news), func(new effect) bool { return fit(olds[i], new) })
+	}) && !slices.ContainsFunc(come, func(j int) bool {
+		return !slices.ContainsFunc(tried(olds), func(old effect) bool { return fit(old, news[j]) })
+	})
+}
+
+// examine goes through effects that are alike, for what could not be compared in them and for generated ids that are used otherwise.
+func (d *duet) examine(matches []match) {
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.new.Start, b.new.Start) })
+	partners := map[[2]*trace.Node]renaming{}
+	for _, m := range matches {
+		f := d.effectDiffer(m.old, m.new, mostDifferences).effects()
+		d.guessed = d.guessed || f.guessed
+		for _, why := range f.doubts {
+			d.leaveOut(d.pair, why, &m.new)
+			d.incomplete = true
 		}
-		return trace.Int(int64(len(keys)))
-	}
-	last := news[len(news)-1]
-	for _, header := range trace.Lookup(last.Args, trace.Headers).Items {
-		if !uuid.MatchString(header.Value.Text) || trace.Lookup(olds[0].Args, trace.Headers).At(header.Name).Kind == trace.Absent {
-			continue
+		lanes := [2]*trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
+		if partners[lanes] == nil {
+			partners[lanes] = renaming{}
 		}
-		if before, now := distinct(olds, header.Name), distinct(news, header.Name); before.Text != now.Text && d.steady(d.pair, about) {
-			d.new.touch(last.Node)
-			differences := []Difference{{"distinct values of " + header.Name, before, now}}
-			d.tell(about, Change{How: Values, Old: len(olds), New: len(news), Differences: differences}, d.new, last)
+		if broken := partners[lanes].add(f.renamed); broken != nil && !d.varies(d.pair, sharingAspect, m.new.topic) {
+			d.old.touch(m.old.Node)
+			d.new.touch(m.new.Node)
+			n := len(d.new.ledger.effects[m.new.topic])
+			d.tell(Change{How: Values, Old: n, New: n, Differences: broken}, d.new, m.new)
+		}
+		if d.learning != nil {
+			f = d.effectDiffer(m.old, m.new, 1)
+			f.teaching = true
+			f.effects()
 		}
 	}
 }
 
+// A renaming has each generated UUID of either run, with the one that stands in its place in the other.
+type renaming map[string]string
+
+// add returns those of some UUIDs that one run has used before where the other had another, as when a retry draws a new key.
+func (r renaming) add(pairs []Difference) (broken []Difference) {
+	for _, pair := range pairs {
+		old, new := plainUUID(pair.Old.Text), plainUUID(pair.New.Text)
+		switch {
+		case r[old] == new:
+			continue
+		case r[old] == "" && r[new] == "":
+			r[old], r[new] = new, old
+			continue
+		case r[new] == "":
+			pair.Remark = "the old id was one that had been used before, and the new id is not"
+		case r[old] == "":
+			pair.Remark = "the new id is one that has been used before, and the old id was not"
+		default:
+			pair.Remark = "the new id is another of those that have been used before"
+		}
+		broken = append(broken, pair)
+	}
+	return broken
+}
+
 // tell adds a change, or the pair to one that is like it.
-func (d *duet) tell(about topic, change Change, in *run, example effect) {
-	change.Class, change.topic, change.Name, change.Span = about.class, about, example.Name, example.ID
+func (d *duet) tell(change Change, in *run, example effect) {
+	about := example.topic
+	change.Class, change.topic, change.Name, change.Span = about.class, about, example.title(), example.ID
 	change.Function = in.declared(in.functionOf(callAt(example.Node)))
 	key := changeKey{topic: about, how: change.How}
-	switch about.class {
-	case Error:
-		change.Name, key.detail = example.err.String(), change.Function.Name
-	case Request, Response:
-		change.Name = localHost.ReplaceAllString(about.name, " ")
+	if about.class == Error {
+		key.detail = change.Function.Name
 	}
 	if change.How == Values {
 		d.altered[example.Node] = change.Differences
@@ -178,9 +257,7 @@ func (d *duet) tell(about topic, change Change, in *run, example effect) {
 	} else {
 		known.gain += change.gain
 	}
-	if last := len(known.Pairs) - 1; last < 0 || known.Pairs[last] != d.pair {
-		known.Pairs = append(known.Pairs, d.pair)
-	}
+	known.Pairs = appendPair(known.Pairs, d.pair)
 	known.shared, d.changed = known.shared && example.shared, true
 }
 
@@ -194,7 +271,7 @@ func (c *comparer) settleChanges(reordered bool) {
 		owned[change.topic] = owned[change.topic] || !change.shared && !cached
 	}
 	c.Effects = slices.DeleteFunc(c.Effects, func(change *Change) bool {
-		return change.How != Values && gains[change.topic] == 0 && !owned[change.topic]
+		return change.How != Values && change.How != Order && gains[change.topic] == 0 && !owned[change.topic]
 	})
 	slices.SortStableFunc(c.Effects, func(a, b *Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(Classes(), a.Class), slices.Index(Classes(), b.Class)), cmp.Compare(len(b.Pairs), len(a.Pairs)))

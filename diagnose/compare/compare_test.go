@@ -20,7 +20,7 @@ func sales(tests int) func(*story) {
 			s.test(fmt.Sprint("Test", i), func(*event.End) {
 				s.call("sell: sells", func(*event.End) {
 					s.call(either(s, "tax: a tenth", "tax: a fifth"), returns(either(s, "220", "240")), "200")
-					s.sql(insert, fmt.Sprint(i+either(s, 1, 9)), either(s, "220", "240"))
+					s.sql(insert, fmt.Sprint(i+1), either(s, "220", "240"))
 				})
 			})
 		}
@@ -162,7 +162,10 @@ func TestRequestsArePairedByWhatTheyAsked(t *testing.T) {
 				Begin: event.Begin{Time: s.Now()}, Kind: trace.HTTPIn, Name: fmt.Sprint("POST /sales/", i+either(s, 1, 5)),
 				Args: []trace.Field{field(trace.Body, trace.Text(cents))},
 			})
-			s.within(request, func(*event.End) { s.sql(insert, "1", cents) })
+			s.within(request, func(end *event.End) {
+				s.sql(insert, "1", cents)
+				end.Results = func() []trace.Field { return []trace.Field{{Value: trace.Int(201)}} }
+			})
 		}
 	})
 	assert.Empty(t, effectsIn(c))
@@ -245,7 +248,7 @@ func TestAGapLeavesOnlyTheOutcome(t *testing.T) {
 		})
 	})
 	assert.Empty(t, effectsIn(c))
-	assert.NotEmpty(t, c.Gapped)
+	assert.Equal(t, Lost, c.Uncompared[1].Reason)
 	assert.Zero(t, c.Same)
 	assert.False(t, c.Held(), "nothing is known to have held")
 }
@@ -295,7 +298,6 @@ func TestWhatARepeatShowsIsSetAside(t *testing.T) {
 	}
 	c := compared(t, Options{Repeat: record(t, false, tell)}, tell)
 	assert.Equal(t, []string{`write values 1>1 ` + insert + ` in 1, cents "220">"240"`}, effectsIn(c))
-	assert.Len(t, c.Unsteady, 1)
 }
 
 func TestOnlyANewFindingIsTold(t *testing.T) {

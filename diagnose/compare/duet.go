@@ -1,11 +1,8 @@
 package compare
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -18,7 +15,12 @@ type run struct {
 	// touched marks those that are a changed effect, or have one beneath them.
 	beyond, touched []bool
 	folded          bool
-	knownIDs        func() map[string]bool
+	// knownIDs has the texts that the scenario uses as ids, and uuids the plain UUIDs in its values.
+	knownIDs, uuids func() map[string]bool
+	// lanes has, by each span's order, the concurrent branch that the span is in.
+	lanes  func() []*trace.Node
+	ledger *ledger
+	words  map[topic]map[string]bool
 }
 
 // A duet is a pair of scenarios while they are compared.
@@ -31,6 +33,9 @@ type duet struct {
 	// altered has what is otherwise in those of the new run's effects whose values changed.
 	altered    map[*trace.Node][]Difference
 	concurrent func() bool
+	grants     grants
+	// incomplete says that some of the effects could not be compared.
+	incomplete bool
 }
 
 func (c *comparer) newDuet(pair Pair) (d *duet, err error) {
@@ -42,6 +47,7 @@ func (c *comparer) newDuet(pair Pair) (d *duet, err error) {
 		return nil, err
 	}
 	d.concurrent = sync.OnceValue(func() bool { return d.old.isConcurrent() || d.new.isConcurrent() })
+	d.grants = d.pairGrants()
 	if d.changed && pair.Old.Outcome == trace.Passed {
 		d.old.markBeyond(d.new)
 	} else if d.changed && pair.New.Outcome == trace.Passed {
@@ -51,7 +57,7 @@ func (c *comparer) newDuet(pair Pair) (d *duet, err error) {
 }
 
 func (c *comparer) newRun(s *side, scenario *trace.Scenario) (r *run, err error) {
-	r = &run{side: s, tree: new(trace.Tree)}
+	r = &run{side: s, tree: new(trace.Tree), words: map[topic]map[string]bool{}}
 	if scenario != nil {
 		if r.tree, err = s.Tree(scenario.ID); err != nil {
 			return nil, err
@@ -64,6 +70,8 @@ func (c *comparer) newRun(s *side, scenario *trace.Scenario) (r *run, err error)
 	}
 	r.beyond, r.touched = make([]bool, len(r.tree.Nodes)), make([]bool, len(r.tree.Nodes))
 	r.knownIDs = sync.OnceValue(func() map[string]bool { return c.findIDs(r.tree) })
+	r.uuids = sync.OnceValue(func() map[string]bool { return findUUIDs(r.tree) })
+	r.lanes = sync.OnceValue(func() []*trace.Node { return findLanes(r.tree) })
 	return r, nil
 }
 
@@ -96,96 +104,4 @@ func (r *run) touch(n *trace.Node) {
 	for ; n != nil && !r.touched[n.Order]; n = n.Up {
 		r.touched[n.Order] = true
 	}
-}
-
-// isConcurrent reports whether some span's children overlap in time, or were handed to several other threads.
-func (r *run) isConcurrent() bool {
-	overlap := func(siblings []*trace.Node, own uint64) bool {
-		var end time.Duration
-		other := own
-		for _, n := range siblings {
-			if n.Kind == trace.Log || n.Kind == trace.SQL && n.Thread == own {
-				continue
-			}
-			if n.Start < end || n.Thread != own && other != own && n.Thread != other {
-				return true
-			}
-			if end = max(end, n.End); n.Thread != own {
-				other = n.Thread
-			}
-		}
-		return false
-	}
-	return len(r.tree.Roots) > 0 && overlap(r.tree.Roots, r.tree.Roots[0].Thread) ||
-		slices.ContainsFunc(r.tree.Nodes, func(n *trace.Node) bool { return overlap(n.Children, n.Thread) })
-}
-
-var (
-	idName = regexp.MustCompile(`(?i:(?:^|[_."-])(?:ids?|pk|pid|tid|rowid|lastrowid|port|uuid|guid)"?$)|[a-z](?:Id|ID|Port)s?"?$`)
-	// idInText finds ids in a statement, a query string, JSON that was not parsed, and a message.
-	idInText = regexp.MustCompile(`(?:\b(?i:id|pid)|_(?i:id)|[a-z]Id)["'` + "`" + `]?\s*[=: ]\s*["']?([\w-]+)`)
-)
-
-// findIDs returns the texts that a scenario uses as ids or ports somewhere. They are then known under any name, or none.
-func (c *comparer) findIDs(tree *trace.Tree) map[string]bool {
-	ids := map[string]bool{}
-	add := func(text string) {
-		// Zero stands for no id at all.
-		if strings.ContainsAny(text, "123456789") && text[0] != '-' {
-			ids[text] = true
-		}
-	}
-	inText := func(text string) {
-		for _, found := range idInText.FindAllStringSubmatch(text, -1) {
-			add(found[1])
-		}
-	}
-	var walk func(fields []trace.Field, named bool)
-	walk = func(fields []trace.Field, named bool) {
-		for _, f := range fields {
-			isID := named && f.Name == "" || c.isIDName(f.Name)
-			if isID && (f.Value.Kind == trace.Number || f.Value.Kind == trace.String) {
-				add(f.Value.Text)
-			}
-			walk(f.Value.Items, isID)
-		}
-	}
-	for _, n := range tree.Nodes {
-		args := n.Args
-		switch n.Kind {
-		case trace.SQL:
-			args = c.statement(n.Name).Binds(n)
-			inText(n.Name)
-		case trace.HTTPIn, trace.HTTPOut:
-			inText(n.Name)
-			for part := range strings.FieldsFuncSeq(n.Name, func(r rune) bool { return r == '/' || r == '?' }) {
-				if isNumber(part) {
-					add(part)
-				}
-			}
-			for _, name := range []string{trace.ClientAddress, trace.ServerAddress} {
-				address := n.Attribute(name).Text
-				add(address[strings.LastIndexByte(address, ':')+1:])
-			}
-			for _, v := range []trace.Value{trace.Lookup(n.Args, trace.Query), trace.Lookup(n.Args, trace.Body), n.Attribute(trace.ResponseBody)} {
-				inText(v.Text)
-			}
-		}
-		if n.Error != nil {
-			inText(n.Error.Message)
-		}
-		for _, fields := range [][]trace.Field{args, n.Result.Items, n.Changed, n.Attributes} {
-			walk(fields, false)
-		}
-	}
-	return ids
-}
-
-func (c *comparer) isIDName(name string) bool {
-	is, known := c.idNames[name]
-	if !known {
-		is = idName.MatchString(name)
-		c.idNames[name] = is
-	}
-	return is
 }

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +14,7 @@ type Class string
 
 // The classes.
 const (
-	// Write is a statement that changes rows or the schema, and Query any other but those of Transaction.
+	// Write is a statement or a command to a store that changes data or the schema, and Query any other but those of Transaction.
 	Write       Class = "write"
 	Query       Class = "query"
 	Transaction Class = "transaction"
@@ -37,11 +36,29 @@ type topic struct {
 
 type effect struct {
 	*trace.Node
+	topic topic
 	// values are those that must hold.
 	values []trace.Field
 	err    *trace.Error
-	// shared says that an initializer made it, for whichever scenario came first.
-	shared bool
+	// answered says that a request got its status or its error. One may outlast its scenario or its process.
+	answered bool
+	// writes says that it changes something outside the process, so that its order counts.
+	writes bool
+	// once says that an initializer made it, for whichever scenario came first, and shared that no one scenario owns it.
+	once, shared bool
+}
+
+var localHost = regexp.MustCompile(` \w+://\*`)
+
+// title names an effect for a reader.
+func (e *effect) title() string {
+	switch e.topic.class {
+	case Error:
+		return e.err.String()
+	case Request, Response:
+		return localHost.ReplaceAllString(e.topic.name, " ")
+	}
+	return e.Name
 }
 
 type statement struct {
@@ -52,7 +69,7 @@ type statement struct {
 }
 
 var (
-	sqlParts     = regexp.MustCompile(`(?s)'(?:[^']|'')*'|(?:\s|--[^\n]*|/\*.*?\*/)+|::|[$:]\w+|%s|%\(\w+\)s|[\pL_][\pL\w]*|\d+(?:\.\d+)?`)
+	sqlParts     = regexp.MustCompile(`(?s)'(?:[^']|'')*'|<secret-\w+>|(?:\s|--[^\n]*|/\*.*?\*/)+|::|[$:]\w+|%s|%\(\w+\)s|[\pL_][\pL\w]*|\d+(?:\.\d+)?`)
 	sqlList      = regexp.MustCompile(`\?(?: ?, ?\?)+`)
 	sqlRows      = regexp.MustCompile(`\(\?\)(?: ?, ?\(\?\))+`)
 	sqlSpacing   = strings.NewReplacer("( ", "(", " )", ")", " ,", ",", ", ", ",", " = ", "=", " (", "(")
@@ -67,11 +84,11 @@ func (c *comparer) statement(text string) *statement {
 		return s
 	}
 	normal := func(keepLiterals bool) string {
-		plain := sqlParts.ReplaceAllStringFunc(unlabelled(text), func(part string) string {
+		plain := sqlParts.ReplaceAllStringFunc(text, func(part string) string {
 			switch first := part[0]; {
 			case part == "::":
 				return part
-			case first == '\'' || '0' <= first && first <= '9':
+			case first == '\'' || first == '<' || '0' <= first && first <= '9':
 				if keepLiterals {
 					return part
 				}
@@ -110,21 +127,29 @@ func (l *ledger) add(about topic, e effect) {
 	if l.effects[about] == nil {
 		l.topics = append(l.topics, about)
 	}
+	e.topic, e.writes = about, about.class == Write || about.class == Request && !isSafe(e.Name)
 	l.effects[about] = append(l.effects[about], e)
+}
+
+// isSafe reports whether a request's method is one that changes nothing.
+func isSafe(request string) bool {
+	method, _, _ := strings.Cut(request, " ")
+	return method == "GET" || method == "HEAD" || method == "OPTIONS"
 }
 
 func (d *duet) effectsOf(r *run) *ledger {
 	l := &ledger{effects: map[topic][]effect{}}
 	fates := d.fates(r.tree)
-	sharedUntil := 0
+	onceUntil := 0
 	for _, n := range r.tree.Nodes {
 		if n.Kind == trace.Call && r.Function(n.Function).Once {
-			sharedUntil = max(sharedUntil, n.Order+n.Size)
+			onceUntil = max(onceUntil, n.Order+n.Size)
 		}
 		if r.beyond[n.Order] {
 			continue
 		}
-		e := effect{Node: n, shared: n.Order < sharedUntil || d.pair.Scenario().Kind == trace.Program}
+		e := effect{Node: n, once: n.Order < onceUntil}
+		e.shared = e.once || d.pair.Scenario().Kind == trace.Program
 		switch n.Kind {
 		case trace.Log:
 		case trace.Call:
@@ -133,23 +158,89 @@ func (d *duet) effectsOf(r *run) *ledger {
 				l.add(topic{Error, e.err.Type}, e)
 			}
 		case trace.SQL:
-			s := d.statement(n.Name)
-			e.values = []trace.Field{field("statement", trace.Text(s.text)), field("error", errorValue(n.Error))}
-			if s.topic.class == Write {
-				fate := trace.Value{Kind: trace.Symbol, Text: fates[transactionOf(n)]}
-				e.values = slices.Concat(s.Binds(n), e.values, []trace.Field{field("rows", n.Result), field("transaction", fate)})
-			}
-			l.add(s.topic, e)
+			d.addStatement(l, e, fates[transactionOf(n)])
+		case trace.HTTPIn, trace.HTTPOut:
+			r.addExchange(l, e)
 		default:
-			// Both ends of a request may be recorded, and the sender's has more.
-			if n.Kind != trace.HTTPIn || n.Up == nil || n.Up.Kind != trace.HTTPOut {
-				about := topic{r.classOf(n), route(n.Name)}
-				e.values = exchanged(n, about.class)
-				l.add(about, e)
-			}
+			addCommand(l, e)
 		}
 	}
 	return l
+}
+
+func (d *duet) addStatement(l *ledger, e effect, fate string) {
+	text := partOf(e.Node, trace.StatementPart, trace.Text(e.Name))
+	s := d.statement(e.Name)
+	whole := s
+	if text.Kind == trace.String {
+		whole = d.statement(text.Text)
+		text.Text = whole.text
+	}
+	if s.topic.class != Transaction {
+		e.values = argumentsOf(e.Node, func(binds []trace.Field) []trace.Field {
+			return whole.Binds(&trace.Node{Span: trace.Span{Args: binds}})
+		})
+		e.values = append(e.values, field("statement", text))
+	}
+	e.values = append(e.values, field("error", errorValue(e.Error)))
+	if s.topic.class == Write {
+		// The rows that a write returns are the database's doing, and only their number is the program's.
+		rows := e.Result
+		if rows.Kind == trace.List {
+			rows = trace.Int(int64(len(rows.Items) + max(rows.More, 0)))
+		}
+		e.values = append(e.values, field("rows", rows), field("transaction", trace.Value{Kind: trace.Symbol, Text: fate}))
+	}
+	l.add(s.topic, e)
+}
+
+// commandOf returns a command to a store without its key.
+func commandOf(n *trace.Node) string {
+	command, _, _ := strings.Cut(n.Name, " ")
+	return command
+}
+
+// addCommand takes an effect that is a command with a key and arguments. One that does not say that it only reads is a write.
+func addCommand(l *ledger, e effect) {
+	about := topic{Write, commandOf(e.Node)}
+	if e.Attribute(trace.Access).Text == "read" {
+		about.class = Query
+	}
+	key := trace.Text(strings.TrimSpace(strings.TrimPrefix(e.Name, about.name)))
+	arguments := argumentsOf(e.Node, func(fields []trace.Field) []trace.Field { return fields })
+	e.values = slices.Concat([]trace.Field{field("key", key)}, arguments, []trace.Field{field("error", errorValue(e.Error))})
+	l.add(about, e)
+}
+
+// addExchange takes either end of a request. What a test sends is no effect of the program's, nor what a test's own server answers.
+func (r *run) addExchange(l *ledger, e effect) {
+	about := topic{r.classOf(e.Node), route(e.Name)}
+	var server *trace.Node
+	if at := slices.IndexFunc(e.Children, func(n *trace.Node) bool { return n.Kind == trace.HTTPIn }); at >= 0 {
+		server = e.Children[at]
+	}
+	switch {
+	case e.Kind == trace.HTTPIn && e.Up != nil && e.Up.Kind == trace.HTTPOut:
+		if r.classOf(e.Up) == Response || !r.runsProgram(e.Node) {
+			return
+		}
+		e.values = responseValues(e.Up, e.Node)
+	case e.Kind == trace.HTTPIn:
+		e.values = responseValues(nil, e.Node)
+	case about.class == Response:
+		e.values = responseValues(e.Node, server)
+	default:
+		e.values = requestValues(e.Node)
+		e.answered = e.Ending == trace.Returned || e.Error != nil
+	}
+	l.add(about, e)
+}
+
+// runsProgram reports whether a function that is not test code ran beneath a span.
+func (r *run) runsProgram(n *trace.Node) bool {
+	return slices.ContainsFunc(r.tree.Nodes[n.Order:n.Order+n.Size], func(n *trace.Node) bool {
+		return n.Kind == trace.Call && !r.Function(n.Function).Test
+	})
 }
 
 func (r *run) classOf(request *trace.Node) Class {
@@ -157,49 +248,6 @@ func (r *run) classOf(request *trace.Node) Class {
 		return Response
 	}
 	return Request
-}
-
-// exchanged returns the program's part in a request: what it sent, or else what it answered.
-func exchanged(n *trace.Node, class Class) []trace.Field {
-	status := field("status", n.Result)
-	// Either end may outlast the scenario or its process.
-	if n.Ending != trace.Returned && n.Error == nil {
-		status.Value.Kind = trace.Elided
-	}
-	if class == Response {
-		return []trace.Field{status, field("body", orUnknown(n.Attribute(trace.ResponseBody)))}
-	}
-	address, inName, named := strings.Cut(n.Name, "?")
-	query := trace.Lookup(n.Args, trace.Query)
-	if named {
-		query = trace.Text(inName)
-	}
-	return []trace.Field{
-		field("url", trace.Text(address)), field("query", queryValue(query)),
-		field("body", trace.Lookup(n.Args, trace.Body)), status,
-	}
-}
-
-// orUnknown allows for a body that nobody read.
-func orUnknown(v trace.Value) trace.Value {
-	if v.Kind == trace.Absent {
-		v.Kind = trace.Elided
-	}
-	return v
-}
-
-// queryValue parts a query string into its parameters, whose order says nothing.
-func queryValue(query trace.Value) trace.Value {
-	parts := trace.Value{Kind: trace.Record, More: query.More}
-	for part := range strings.SplitSeq(query.Text, "&") {
-		if name, value, _ := strings.Cut(part, "="); name != "" {
-			if plain, err := url.QueryUnescape(value); err == nil {
-				value = plain
-			}
-			parts.Items = append(parts.Items, field(name, trace.Text(value)))
-		}
-	}
-	return parts
 }
 
 type transaction struct {

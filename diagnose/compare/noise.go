@@ -2,324 +2,247 @@ package compare
 
 import (
 	"math"
-	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/rootline/rootline/trace"
 )
 
-// A shape is a kind of text that can differ between two runs of the same program. Signs and spaces have none.
-type shape int
+// A grade says what the two recordings show of one hunk. A higher grade is worse.
+type grade int
 
 const (
-	// arbitrary text says nothing of the program: a UUID, an address, a measured duration, a secret's label.
-	arbitrary shape = iota + 1
-	moment
-	filePath
-	word
+	// noise was seen to come from the run: from its clock, its database or its memory.
+	noise grade = iota
+	// presumed has the marks of a generated value, and is written nowhere in the code. A repeat of the old run overrules that.
+	presumed
+	// doubtful may be generated and may be a change. Only a repeat can tell.
+	doubtful
+	// unknown cannot be compared, even with a repeat.
+	unknown
+	// changed is a change, unless it differs in a repeat too.
+	changed
+	// contradicted is a change whatever a repeat shows.
+	contradicted
 )
-
-const uuidPattern = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 
 var (
-	uuid = regexp.MustCompile(uuidPattern)
-	// pieces has a group for each shape, in their order.
-	pieces = regexp.MustCompile(`(` + strings.Join([]string{
-		uuidPattern, `<secret-\w+>`, `0x[0-9a-fA-F]{6,}`, `@[0-9a-f]{5,8}\b`,
-		`(?://)?(?:localhost|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]*:[0-9a-f]*\])(?::\d+)?`, `:\d{4,5}\b`, `(?i:port[ =:]+\d+)`,
-		`\d+\.\d+ ?(?:[nµum]?s|seconds)\b`, `\d+ ?[nµum]s\b`, `m=[+-]\d+\.\d+`,
-	}, "|") + `)|(` + strings.Join([]string{
-		`\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?)?`, `\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d`, `\d\d:\d\d:\d\d(?:[.,]\d+)?`,
-		`20\d{6}[T_-]?\d{6}\b`,
-	}, "|") + `)|(\B/[\w.@+~-]+(?:/[\w.@+~#-]*)*)|(\d+\.\d+|[\pL\pN]+)|(?s:.)`)
-	temporary = regexp.MustCompile(`^(?:/private)?/(?:var/folders|dev/shm)/|(?i:/_?te?mp(?:dir)?(?:/|$))|/` + BaseFolder)
-	wordOnly  = regexp.MustCompile(`[\pL\pN]+`)
+	// measuredName matches the names of numbers that a clock gives, and timedName those that it may give.
+	measuredName = regexp.MustCompile(`(?i:elapsed|latency|uptime|^took)`)
+	timedName    = regexp.MustCompile(`(?i:duration|time|seconds|start|deadline|_ms$|_at$|^now$)`)
+	// internalName matches the names of numbers that the system gives to a program's objects.
+	internalName = regexp.MustCompile(`(?i:^(fd|fileno|ident|hash|hashcode|seed|nonce|wall|ext)$)`)
+	portName     = regexp.MustCompile(`(?i:port"?$)`)
+	// sourceLine matches what comes before the number of a line in a stack trace.
+	sourceLine = regexp.MustCompile(`\.(?:go|java|kt|py)(?::|", line )$`)
+	lastNumber = regexp.MustCompile(`\d+$`)
 )
 
-// BaseFolder begins the name of a folder in which another revision is checked out. Paths in it are temporary.
-const BaseFolder = "rootline-base-"
-
-type piece struct {
-	text  string
-	shape shape
-}
-
-func split(text string) (all []piece) {
-	for _, at := range pieces.FindAllStringSubmatchIndex(text, -1) {
-		p := piece{text: text[at[0]:at[1]]}
-		for s := arbitrary; s <= word; s++ {
-			if at[2*s] >= 0 {
-				p.shape = s
-			}
+// grade judges one hunk of a value that has a name.
+func (f *differ) grade(name string, h hunk) grade {
+	old, new := h.old.text(), h.new.text()
+	if h.shape == secretShape {
+		return f.gradeSecrets(old, new)
+	}
+	if g, known := f.gradeID(old, new); known {
+		return g
+	}
+	if a, b := plainUUID(old), plainUUID(new); isDrawnUUID(a) && isDrawnUUID(b) {
+		return f.gradeUUIDs(a, b)
+	}
+	switch h.shape {
+	case momentShape:
+		if f.clock.explainsMoments(old, new) {
+			return noise
 		}
-		all = append(all, p)
-	}
-	return all
-}
-
-var secretLabel = regexp.MustCompile(`<secret-\w+>`)
-
-// masked stands for any secret, since each recording has labels of its own.
-const masked = "<secret>"
-
-func unlabelled(text string) string { return secretLabel.ReplaceAllLiteralString(text, masked) }
-
-// hides reports whether a text may be another with some parts masked. A secret is masked only once it has been seen as one.
-func hides(text, other string) bool {
-	parts := strings.Split(unlabelled(text), masked)
-	rest, fits := strings.CutPrefix(unlabelled(other), parts[0])
-	if len(parts) == 1 || !fits {
-		return false
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, fits = strings.Cut(rest, part); !fits {
-			return false
+		return changed
+	case pointerShape:
+		return gradePointers(h)
+	case addressShape:
+		if sourceLine.MatchString(h.old.before() + ":") {
+			return noise
 		}
-	}
-	return strings.HasSuffix(rest, parts[len(parts)-1])
-}
-
-// route returns a request's name without its values.
-func route(name string) string {
-	name, _, _ = strings.Cut(name, "?")
-	return trace.RouteOf(strings.ReplaceAll(unlabelled(name), masked, "0"))
-}
-
-// blur replaces whatever in a text may be noise, so that texts which are alike nearly always come out equal.
-func blur(text string, ids map[string]bool) string {
-	if text = unlabelled(text); !strings.ContainsAny(text, "0123456789/") {
-		return text
-	}
-	noisy := func(w string) bool { return ids[w] || looksRandom(w) || len(w) >= 10 && isNumber(w) }
-	var blurred strings.Builder
-	for _, p := range split(text) {
-		switch {
-		case p.shape == arbitrary, p.shape == moment, p.shape == word && noisy(p.text), p.shape == filePath && temporary.MatchString(p.text):
-			p.text = "*"
-		case p.shape == filePath:
-			p.text = trace.RouteOf(p.text)
+		return f.gradeAddresses(old, new)
+	case durationShape:
+		return doubtful
+	case temporaryShape:
+		return f.gradeTemporaryNames(old, new)
+	case pathShape:
+		if mayBeOneFile(old, new) || temporary.MatchString(old) && temporary.MatchString(new) {
+			return doubtful
 		}
-		blurred.WriteString(p.text)
+	case uuidShape:
+		return changed
 	}
-	return blurred.String()
+	if isNumber(old) && isNumber(new) {
+		return f.gradeNumbers(name, h)
+	}
+	if h.shape == wordShape && areRandom(old, new) || areTokens(h.old.token(), h.new.token()) {
+		return doubtful
+	}
+	return changed
 }
 
-func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789.") == "" }
-
-func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
-
-// looksRandom reports whether a word is a hash or a generated name, by how often it turns between digits and the two cases.
-func looksRandom(w string) bool {
-	const shortestHex, shortest, long = 7, 12, 24
-	if len(w) < shortestHex || isNumber(w) {
-		return false
-	}
-	if isHex(w) {
-		return strings.ContainsAny(w, "0123456789")
-	}
-	turns := 0
-	for i := 1; i < len(w); i++ {
-		// In ASCII, digits, capitals and small letters each lie in a block of 32. A word may begin with a capital.
-		if before, now := w[i-1]/32, w[i]/32; before != now && (before != 'A'/32 || now != 'a'/32) {
-			turns++
-		}
-	}
-	return len(w) >= shortest && (turns*4 > len(w) || len(w) >= long && turns*5 > len(w))
-}
-
-// A clock knows when two runs were, in seconds.
-type clock struct {
-	old, new float64
-	// slack is by how much the same step of both may lie further from their starts.
-	slack float64
-}
-
-const day = 24 * 60 * 60
-
-func newClock(old, new *trace.Recording) clock {
-	const least = 61
-	var longest time.Duration
-	for _, r := range []*trace.Recording{old, new} {
-		if r.Exit != nil {
-			longest = max(longest, r.Exit.Time)
-		}
-		for _, s := range r.Scenarios {
-			longest = max(longest, s.Start, s.End)
-		}
-	}
-	return clock{float64(old.Run.Start.Unix()), float64(new.Run.Start.Unix()), longest.Seconds() + least}
-}
-
-var layouts = []string{
-	"2006-01-02 15:04:05", "2006-01-02 15:04", time.DateOnly, "Mon, 02 Jan 2006 15:04:05", time.TimeOnly,
-	"20060102 150405", "20060102-150405", "20060102_150405", "20060102150405",
-}
-
-func parseMoment(text string) (time.Time, bool) {
-	if text[0] <= '9' {
-		text = strings.Replace(text, "T", " ", 1)
-	}
-	for _, layout := range layouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
-		}
-	}
-	return time.Time{}, false
-}
-
-// sameMoment reports whether two times were read from the clock, or reckoned from it: they lie as far apart as the runs do.
-// A fixed date that has changed is a change.
-func (c clock) sameMoment(old, new string) bool {
-	a, isOld := parseMoment(old)
-	b, isNew := parseMoment(new)
-	if !isOld || !isNew {
-		return false
-	}
-	off := float64(b.Unix()-a.Unix()) - (c.new - c.old)
+func (f *differ) gradeSecrets(old, new string) grade {
+	a, b := f.old.digestOf(old), f.new.digestOf(new)
 	switch {
-	case a.Nanosecond()%int(time.Millisecond) != 0 && b.Nanosecond()%int(time.Millisecond) != 0 && c.nearRuns(a, b):
-		return true
-	case a.Year() == 0:
-		off = math.Remainder(off, day)
-	case a.Unix()%day == 0 && b.Unix()%day == 0:
-		// Midnight may have come between the runs, in a zone that is not known. A date far from them is not taken for that.
-		return math.Abs(off) <= c.slack || math.Abs(off) < day && (math.Abs(c.new-c.old) > day/4 || c.areToday(a, b))
+	case !a.Comparable(b):
+		return unknown
+	case a == b:
+		return noise
 	}
-	return math.Abs(off) <= c.slack
+	return doubtful
 }
 
-// areToday reports whether each of two dates is that of its run, in UTC or in this machine's zone.
-func (c clock) areToday(a, b time.Time) bool {
-	for _, zone := range []*time.Location{time.UTC, time.Local} {
-		isToday := func(date time.Time, start float64) bool {
-			at := func(t float64) string { return time.Unix(int64(t), 0).In(zone).Format(time.DateOnly) }
-			return date.Format(time.DateOnly) == at(start) || date.Format(time.DateOnly) == at(start+c.slack)
-		}
-		if isToday(a, c.old) && isToday(b, c.new) {
-			return true
-		}
-	}
-	return false
+// digestOf takes a secret's label as it stands in a text.
+func (s *side) digestOf(label string) trace.Digest {
+	return s.secrets()[label[len("<secret-"):len(label)-1]]
 }
 
-// nearRuns reports whether two times were before the ends of their runs, as that of a file or of a server's start is.
-func (c clock) nearRuns(a, b time.Time) bool {
-	const zones = day / 2
-	past := func(t time.Time, start float64) bool { return math.Abs(float64(t.Unix())-start) < zones+c.slack }
-	return past(a, c.old) && past(b, c.new)
+// gradeUUIDs takes two plain UUIDs of versions that are drawn. One that the other run or the code knows was not drawn in its run.
+func (f *differ) gradeUUIDs(old, new string) grade {
+	if f.new.uuids()[old] || f.old.uuids()[new] {
+		return changed
+	}
+	if !f.strict || f.repeat != nil {
+		return presumed
+	}
+	written, complete := f.writtenUUIDs()
+	switch {
+	case written[old] || written[new]:
+		return changed
+	case !complete:
+		return doubtful
+	}
+	return presumed
 }
 
-// sameCount is sameMoment for counts since 1970, in seconds or any finer unit.
-func (c clock) sameCount(a, b float64) bool {
-	const years = 10 * 365 * day
-	for unit := 1.0; unit <= 1e9; unit *= 1000 {
-		if math.Abs(a/unit-c.old) < years && math.Abs((b-a)/unit-(c.new-c.old)) <= c.slack {
-			return true
+// gradePointers knows an address in memory by its range, and a JVM's identity hash by the name of a class before it.
+func gradePointers(h hunk) grade {
+	const goHeap, pointerDigits = "0xc0", 12
+	isPointer := func(e extent) bool {
+		if strings.HasPrefix(e.text(), "@") {
+			return className.MatchString(e.before())
 		}
+		n, _ := strconv.ParseUint(e.text(), 0, 64)
+		return isAddress(float64(n)) || strings.HasPrefix(e.text(), goHeap) && len(e.text()) == pointerDigits || strings.HasSuffix(e.before(), " at ")
 	}
-	return false
+	if isPointer(h.old) && isPointer(h.new) {
+		return noise
+	}
+	return changed
 }
+
+var className = regexp.MustCompile(`(?:[A-Z][\w$/]*|;)$`)
 
 // isAddress reports whether a number lies where Linux puts a process's heap, maps and stacks.
 func isAddress(n float64) bool {
 	return 0x5500_0000_0000 <= n && n < 0x8000_0000_0000 && math.Mod(n, 8) == 0
 }
 
-// sameText reports whether two texts differ only by noise. If either was cut, so is the other.
-func (d *duet) sameText(old, new string, cut bool) bool {
-	if old == new || hides(old, new) || hides(new, old) || d.sameID(old, new) {
-		return true
+// gradeAddresses presumes that the kernel has chosen two ports of one host, if both lie in the range that it chooses from.
+func (f *differ) gradeAddresses(old, new string) grade {
+	const firstChosen, last = 32768, 65535
+	isChosen := func(s *side, port string) bool {
+		n, _ := strconv.Atoi(port)
+		return firstChosen <= n && n <= last && !s.hasInCode(port)
 	}
-	a, b := split(old), split(new)
-	if cut {
-		// The cut may have broken a UUID into this many pieces.
-		const torn = 9
-		end := max(min(len(a), len(b))-torn, min(len(a), len(b), 1))
-		a, b = a[:end], b[:end]
+	a, b := lastNumber.FindString(old), lastNumber.FindString(new)
+	if strings.TrimSuffix(old, a) == strings.TrimSuffix(new, b) && isChosen(f.old.side, a) && isChosen(f.new.side, b) {
+		return presumed
 	}
-	if len(a) != len(b) {
-		return areTokens(old, new)
-	}
-	for i := range a {
-		if !d.samePiece(a[i], b[i]) {
-			return areTokens(old, new)
-		}
-	}
-	return true
+	return changed
 }
 
-var base64Only = regexp.MustCompile(`^[\w+/.:$=-]{16,}$`)
-
-// isToken reports whether a whole text is random or signed bytes in base 64, whose signs would otherwise part it into words.
-func isToken(text string) bool {
-	return base64Only.MatchString(text) && text != strings.ToLower(text) && text != strings.ToUpper(text) &&
-		looksRandom(strings.Join(wordOnly.FindAllString(text, -1), ""))
-}
-
-// areTokens allows for one of the two not looking like it by chance.
-func areTokens(a, b string) bool {
-	first, second := isToken(a), isToken(b)
-	return first && second || (first || second) && len(a) == len(b) && base64Only.MatchString(a) && base64Only.MatchString(b)
-}
-
-func (d *duet) samePiece(a, b piece) bool {
+func (f *differ) gradeTemporaryNames(old, new string) grade {
+	isDrawn := func(name string) bool {
+		return strings.HasPrefix(name, "tmp") || strings.ContainsAny(name, "0123456789")
+	}
 	switch {
-	case a.text == b.text:
-		return true
-	case a.shape != b.shape:
-		return false
-	case a.shape == moment:
-		return d.clock.sameMoment(a.text, b.text)
-	case a.shape == filePath:
-		return d.samePath(a.text, b.text)
-	case a.shape == word:
-		return d.sameWord(a.text, b.text)
+	case f.old.hasInCode(strings.TrimSuffix(old, "/")) && f.new.hasInCode(strings.TrimSuffix(new, "/")):
+		return changed
+	case isDrawn(old) || isDrawn(new):
+		return presumed
 	}
-	return a.shape == arbitrary
+	return doubtful
 }
 
-func (d *duet) samePath(old, new string) bool {
-	if temporary.MatchString(old) || temporary.MatchString(new) {
-		return true
+func (f *differ) gradeNumbers(name string, h hunk) grade {
+	old, new := h.old.text(), h.new.text()
+	a, _ := strconv.ParseFloat(old, 64)
+	b, _ := strconv.ParseFloat(new, 64)
+	switch {
+	case f.clock.explainsCounts(a, b), isAddress(a) && isAddress(b), measuredName.MatchString(name), sourceLine.MatchString(h.old.before()):
+		return noise
+	case portName.MatchString(name):
+		return f.gradeAddresses(old, new)
+	case timedName.MatchString(name) && strings.Contains(old, ".") && strings.Contains(new, "."), !f.strict && internalName.MatchString(name),
+		areTokens(h.old.token(), h.new.token()):
+		return doubtful
 	}
-	// One file of two checkouts has the same name, in a folder of the same name.
-	if path.Ext(old) != "" && path.Base(old) == path.Base(new) && path.Base(path.Dir(old)) == path.Base(path.Dir(new)) {
-		return true
-	}
-	return d.sameText(strings.ReplaceAll(old, "/", " "), strings.ReplaceAll(new, "/", " "), false)
+	return changed
 }
 
-// areRandom allows for one of two words having only digits or only letters by chance. Two that were drawn apart differ
-// all over, as two account numbers may not.
-func areRandom(a, b string) bool {
-	first, second := looksRandom(a), looksRandom(b)
-	if len(a) != len(b) {
-		return first && second
+// hasInCode reports whether a text stands in the command or in the source of a function that ran.
+func (s *side) hasInCode(text string) bool {
+	found, known := s.inCode[text]
+	if !known {
+		found = strings.Contains(s.code(), text)
+		s.inCode[text] = found
 	}
-	other := 0
-	for i := range len(a) {
-		if a[i] != b[i] {
-			other++
+	return found
+}
+
+func (s *side) readCode() string {
+	lines := slices.Clone(s.Run.Command)
+	for _, f := range s.Functions() {
+		if source := s.Source(f.ID); source != nil {
+			lines = append(lines, source.Lines...)
 		}
 	}
-	return (first || second) && isHex(a) == isHex(b) && other*4 > len(a)
+	return strings.Join(lines, "\n")
 }
 
-func (d *duet) sameWord(old, new string) bool {
-	if d.sameID(old, new) || areRandom(old, new) {
-		return true
+// UUIDPattern is a regular expression, in POSIX syntax too, for a UUID with dashes or without.
+const UUIDPattern = `[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}`
+
+var anyUUID = regexp.MustCompile(UUIDPattern)
+
+func addUUIDs(to map[string]bool, text string) {
+	const shortest = 32
+	if len(text) < shortest {
+		return
 	}
-	a, errOld := strconv.ParseFloat(old, 64)
-	b, errNew := strconv.ParseFloat(new, 64)
-	return errOld == nil && errNew == nil && (d.clock.sameCount(a, b) || isAddress(a) && isAddress(b))
+	for _, found := range anyUUID.FindAllString(text, -1) {
+		to[plainUUID(found)] = true
+	}
 }
 
-// sameID reports whether two texts are ids that were merely dealt otherwise. Where both runs know both, one has been
-// taken for the other, unless concurrent work drew them.
-func (d *duet) sameID(old, new string) bool {
-	olds, news := d.old.knownIDs(), d.new.knownIDs()
-	return olds[old] && news[new] && (!news[old] || !olds[new] || d.concurrent())
+// findWrittenUUIDs returns the plain UUIDs in the code of both runs and in the project's files, and whether all were searched.
+func (c *comparer) findWrittenUUIDs() (_ map[string]bool, complete bool) {
+	written, inFiles, complete := map[string]bool{}, "", true
+	if c.searchProject != nil {
+		inFiles, complete = c.searchProject(UUIDPattern)
+	}
+	for _, text := range []string{c.old.code(), c.new.code(), inFiles} {
+		addUUIDs(written, text)
+	}
+	return written, complete
+}
+
+// findUUIDs returns the plain UUIDs that a scenario has anywhere in its values.
+func findUUIDs(tree *trace.Tree) map[string]bool {
+	found := map[string]bool{}
+	for _, n := range tree.Nodes {
+		addUUIDs(found, n.Name)
+		for _, fields := range [][]trace.Field{n.Args, {{Value: n.Result}}, n.Changed, n.Attributes, n.Payload} {
+			for f := range (trace.Value{Items: fields}).All() {
+				addUUIDs(found, f.Name)
+				addUUIDs(found, f.Value.Text)
+			}
+		}
+	}
+	return found
 }

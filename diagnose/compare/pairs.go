@@ -25,6 +25,9 @@ func roleOf(s *trace.Scenario) role {
 	return role{s.Kind, s.Suite, blur(s.Name, nil)}
 }
 
+// exactRole is that of a test and its retries.
+func exactRole(s *trace.Scenario) role { return role{s.Kind, s.Suite, s.Name} }
+
 // A candidate is a scenario, with what tells it from others in its role.
 type candidate struct {
 	role role
@@ -58,26 +61,26 @@ func pairScenarios(old, new *side) ([]Pair, error) {
 	}
 	var pairs []Pair
 	for j, i := range m.oldOf {
-		pair := Pair{New: new.Scenarios[j]}
+		pair := Pair{New: new.scenarios[j]}
 		if i != unmatched {
-			pair.Old = old.Scenarios[i]
+			pair.Old = old.scenarios[i]
 		}
 		pairs = append(pairs, pair)
 	}
 	for _, i := range left(m.newOf) {
-		pairs = append(pairs, Pair{Old: old.Scenarios[i]})
+		pairs = append(pairs, Pair{Old: old.scenarios[i]})
 	}
 	return pairs, nil
 }
 
 func (s *side) candidates() ([]candidate, error) {
-	all := make([]candidate, len(s.Scenarios))
+	all := make([]candidate, len(s.scenarios))
 	inRole := map[role]int{}
-	for i, scenario := range s.Scenarios {
+	for i, scenario := range s.scenarios {
 		all[i] = candidate{role: roleOf(scenario), name: scenario.Name}
 		inRole[all[i].role]++
 	}
-	for i, scenario := range s.Scenarios {
+	for i, scenario := range s.scenarios {
 		if scenario.Kind == trace.Test && inRole[all[i].role] == 1 {
 			continue
 		}
@@ -116,7 +119,7 @@ func pairRenamed(m matching, old, new *side) error {
 	for at, s := range []*side{old, new} {
 		keys[at] = map[int]key{}
 		for _, i := range left([][]int{m.newOf, m.oldOf}[at]) {
-			scenario := s.Scenarios[i]
+			scenario := s.scenarios[i]
 			tallies, err := s.Tallies(scenario.ID)
 			if err != nil {
 				return err

@@ -202,6 +202,8 @@ func (s *search) keyOf(r *run, n *trace.Node) stepKey {
 		return stepKey{function: r.twins[n.Function]}
 	case trace.SQL:
 		return stepKey{kind: n.Kind, name: s.statement(n.Name).topic.name}
+	case trace.Store:
+		return stepKey{kind: n.Kind, name: commandOf(n)}
 	}
 	return stepKey{kind: n.Kind, name: route(n.Name)}
 }
@@ -213,11 +215,13 @@ func (s *search) given(n *trace.Node) []trace.Field {
 			return nil
 		}
 		return n.Args
+	case trace.Store:
+		return append(slices.Clip(n.Args), field("command", trace.Text(n.Name)))
 	case trace.SQL:
 		statement := s.statement(n.Name)
 		return append(slices.Clip(statement.Binds(n)), field("statement", trace.Text(statement.text)))
 	}
-	return exchanged(n, Request)[:3]
+	return requestValues(n)
 }
 
 func gave(n *trace.Node) []trace.Field {
@@ -231,13 +235,21 @@ func gave(n *trace.Node) []trace.Field {
 	return fields
 }
 
+// orUnknown allows for a body that nobody read.
+func orUnknown(v trace.Value) trace.Value {
+	if v.Kind == trace.Absent {
+		return notRecorded
+	}
+	return v
+}
+
 // outputDifferences compares what two spans gave, and how they left their arguments.
 func (s *search) outputDifferences(old, new *trace.Node) []Difference {
-	found := s.differences(gave(old), gave(new), false)
+	found := s.differences(gave(old), gave(new))
 	if len(found) > 0 || old.Changed == nil && new.Changed == nil || gave(old) == nil || gave(new) == nil {
 		return found
 	}
-	return s.differences(leftBehind(old), leftBehind(new), false)
+	return s.differences(leftBehind(old), leftBehind(new))
 }
 
 // leftBehind returns a call's arguments as they were at its end. Of a record, only the fields that changed are recorded.
@@ -261,7 +273,7 @@ func leftBehind(n *trace.Node) []trace.Field {
 func (s *search) children(oldNodes, newNodes []*trace.Node, parent *trace.Node) (beneath bool, own *fork) {
 	olds, news := s.steps(s.old, oldNodes, nil), s.steps(s.new, newNodes, nil)
 	oldKey, newKey := func(i int) stepKey { return s.keyOf(s.old, olds[i]) }, func(j int) stepKey { return s.keyOf(s.new, news[j]) }
-	fits := func(i, j int) bool { return s.alike(s.given(olds[i]), s.given(news[j]), false) }
+	fits := func(i, j int) bool { return s.alike(s.given(olds[i]), s.given(news[j])) }
 	m := newMatching(len(olds), len(news))
 	m.inStep(func(i, j int) bool { return oldKey(i) == newKey(j) && fits(i, j) })
 	matchBy(m, oldKey, newKey, fits)
@@ -285,7 +297,7 @@ func (s *search) children(oldNodes, newNodes []*trace.Node, parent *trace.Node) 
 			case i == unmatched && !counted(s.old, n):
 				own = &fork{Parting{Way: Calls, New: &n.Span}, callAt(parent), n}
 			case i != unmatched && alike[j] == unmatched:
-				differences := s.differences(s.given(olds[i]), s.given(n), false)
+				differences := s.differences(s.given(olds[i]), s.given(n))
 				own = &fork{Parting{Way: Arguments, Old: &olds[i].Span, New: &n.Span, Differences: differences}, callAt(parent), n}
 			}
 			if own != nil && !s.new.isEdited(own.in) {

@@ -127,11 +127,44 @@ func partingsIn(c *Comparison) (told []string) {
 	return told
 }
 
-// bare returns a duet of two runs that began an hour apart, and know some ids.
-func bare(oldIDs, newIDs map[string]bool) *duet {
-	start := float64(time.Date(2030, 5, 6, 12, 0, 0, 0, time.UTC).Unix())
-	return &duet{
-		comparer: &comparer{clock: clock{start, start + 3600, 70}}, concurrent: func() bool { return false },
-		old: &run{knownIDs: func() map[string]bool { return oldIDs }}, new: &run{knownIDs: func() map[string]bool { return newIDs }},
+// The runs of a story.
+const (
+	oldRun = iota
+	newRun
+	repeatRun
+)
+
+// recordRuns records the old code at noon, the new code an hour later, and the old code again an hour after that.
+func recordRuns(t testing.TB, runs int, tell func(s *story, run int)) (all [3]*trace.Recording) {
+	for run := range runs {
+		all[run] = record(t, run == newRun, func(s *story) { tell(s, run) })
+		all[run].Run.Start = time.Date(2030, 5, 6, 12+run, 0, 0, 0, time.UTC)
 	}
+	return all
+}
+
+// comparedRuns compares two runs, with a third as the repeat if so many are asked for.
+func comparedRuns(t testing.TB, runs int, tell func(s *story, run int)) *Comparison {
+	all := recordRuns(t, runs, tell)
+	c, err := Recordings(all[oldRun], all[newRun], Options{Repeat: all[repeatRun]})
+	require.NoError(t, err)
+	return c
+}
+
+// verdict is "held", "changed", or the first reason for which something was not compared.
+func verdict(c *Comparison) string {
+	switch {
+	case c.Changed():
+		return "changed"
+	case c.Held():
+		return "held"
+	}
+	return string(c.Uncompared[0].Reason)
+}
+
+// returning runs a statement that gives one row with an id.
+func (s *story) returning(statement, id string, binds ...string) {
+	row := trace.Value{Kind: trace.Record, Items: []trace.Field{field("id", trace.Value{Kind: trace.Number, Text: id})}}
+	span := s.at.Effect(event.Effect{Begin: event.Begin{Time: s.Now()}, Kind: trace.SQL, Name: statement, Args: scripted.Fields(binds...)})
+	s.Return(span, trace.Value{Kind: trace.List, Items: []trace.Field{{Value: row}}})
 }

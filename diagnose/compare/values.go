@@ -14,39 +14,70 @@ type Difference struct {
 	// Path leads to the part, as in "body.lines[0].quantity".
 	Path     string
 	Old, New trace.Value
+	// Remark says why two values that look alike are a change, where that is so.
+	Remark string
 }
 
 // mostDifferences bounds those that are kept of two values.
 const mostDifferences = 4
 
-var (
-	// measured matches the names of numbers that a clock or the system gives, and timed those that it gives if they have a fraction.
-	measured = regexp.MustCompile(`(?i:elapsed|latency|uptime|^took|^(fd|fileno|ident|hash|hashcode|seed|nonce|wall|ext)$)`)
-	timed    = regexp.MustCompile(`(?i:duration|time|seconds|start|deadline|_ms$|_at$|^now$)`)
-)
-
 // A differ gathers the differences of two values.
 type differ struct {
 	*duet
-	// strict counts a field that only one record has. Within the program, that is a change of shape alone.
-	strict bool
-	most   int
-	found  []Difference
+	// strict is for effects, which decide the verdict. The values of calls only explain a change, so there a field that only one
+	// record has, and whatever may be noise or could not be read, is passed over.
+	strict               bool
+	oldEffect, newEffect effect
+	clock                clock
+	// teaching has each difference noted as one between two runs of the old code.
+	teaching bool
+	// digested says that a digest stands for what is missing from the values.
+	digested bool
+	most     int
+	found    []Difference
+	doubts   []doubt
+	// excused counts the hunks that were taken for noise, and guessed says that one was only presumed to be.
+	excused int
+	guessed bool
+	// renamed has the generated UUIDs that stand in each other's place.
+	renamed []Difference
 }
 
-func (d *duet) differences(old, new []trace.Field, strict bool) []Difference {
-	f := differ{duet: d, strict: strict, most: mostDifferences}
+// callDiffer compares the values of calls, at any time in the scenario.
+func (d *duet) callDiffer(most int) *differ {
+	old, new := d.pair.Old, d.pair.New
+	return &differ{duet: d, most: most, clock: newClock(d.Old, d.New, old.Start, d.old.endOf(old), new.Start, d.new.endOf(new))}
+}
+
+func (d *duet) differences(old, new []trace.Field) []Difference {
+	return d.callDiffer(mostDifferences).compare(old, new).found
+}
+
+func (d *duet) alike(old, new []trace.Field) bool {
+	return d.callDiffer(1).compare(old, new).found == nil
+}
+
+func (d *duet) effectDiffer(old, new effect, most int) *differ {
+	oldEnd, newEnd := max(old.Start, old.End), max(new.Start, new.End)
+	return &differ{
+		duet: d, strict: true, oldEffect: old, newEffect: new, most: most,
+		clock: newClock(d.Old, d.New, d.pair.Old.Start, oldEnd, d.pair.New.Start, newEnd),
+	}
+}
+
+func (f *differ) compare(old, new []trace.Field) *differ {
 	f.fields(nil, trace.Value{Items: old}, trace.Value{Items: new})
-	return f.found
+	return f
 }
 
-func (d *duet) alike(old, new []trace.Field, strict bool) bool {
-	f := differ{duet: d, strict: strict, most: 1}
-	f.fields(nil, trace.Value{Items: old}, trace.Value{Items: new})
-	return len(f.found) == 0
+// trial returns a differ that tells whether two values fit, and notes nothing.
+func (f *differ) trial() *differ {
+	trial := *f
+	trial.most, trial.teaching, trial.found, trial.doubts, trial.renamed = 1, false, nil, nil, nil
+	return &trial
 }
 
-// A step is the end of a path into a value. It is put into words only for a difference.
+// A step is the end of a path into the old value. It is put into words only for a difference.
 type step struct {
 	before *step
 	name   string
@@ -63,14 +94,44 @@ func (s *step) String() string {
 	return strings.TrimPrefix(s.before.String()+"."+strings.Trim(s.name, `"`), ".")
 }
 
+func (f *differ) place(at *step) place {
+	return place{f.oldEffect.ID, f.oldEffect.topic.class, at.String()}
+}
+
 func (f *differ) add(at *step, old, new trace.Value) {
 	if len(f.found) < f.most {
-		f.found = append(f.found, Difference{at.String(), old, new})
+		f.found = append(f.found, Difference{Path: at.String(), Old: displayed(old), New: displayed(new)})
 	}
 }
 
-func unknown(v trace.Value) bool {
-	return v.Kind == trace.Elided || v.Kind == trace.Unreadable || v.Kind == trace.Opaque || v.Kind == trace.Secret
+// displayed puts a digest into words.
+func displayed(v trace.Value) trace.Value {
+	if v.Kind == digestedKind {
+		return trace.Value{Kind: trace.Symbol, Text: fmt.Sprintf("%d bytes with the digest %s", v.More, v.Text)}
+	}
+	return v
+}
+
+func (f *differ) doubt(at *step, reason Reason) {
+	if f.strict && len(f.doubts) < mostDifferences && (reason != NotRecorded || !f.digested) {
+		f.doubts = append(f.doubts, doubt{reason, at.String()})
+	}
+}
+
+// addStructure takes two values that differ in their kind, their length or their fields, which is noted at a place of its own.
+func (f *differ) addStructure(noted, at *step, old, new trace.Value) {
+	switch {
+	case f.teaching:
+		f.learning.structures[f.place(noted)] = true
+	case f.strict && f.repeat != nil && f.repeat.structures[f.place(noted)]:
+		f.doubt(at, Varies)
+	default:
+		f.add(at, old, new)
+	}
+}
+
+func unreadable(v trace.Value) bool {
+	return v.Kind == trace.Elided || v.Kind == trace.Unreadable || v.Kind == trace.Opaque
 }
 
 // isPath reports whether a value is an absolute path that is kept as a list of its parts.
@@ -78,51 +139,149 @@ func isPath(v trace.Value) bool {
 	return v.Kind == trace.List && len(v.Items) > 1 && v.Items[0].Value.Text == "/" && strings.Contains(v.Type, "Path")
 }
 
-func joined(path trace.Value) string {
+// asText turns a secret and a path into the texts that they stand for.
+func asText(v trace.Value) trace.Value {
+	if v.Kind == trace.Secret {
+		return trace.Text(trace.SecretLabel(v.Text))
+	}
+	if !isPath(v) {
+		return v
+	}
 	var text strings.Builder
-	for _, part := range path.Items[1:] {
+	for _, part := range v.Items[1:] {
 		text.WriteString("/" + part.Value.Text)
 	}
-	return text.String()
+	return trace.Text(text.String())
 }
 
 func (f *differ) values(at *step, old, new trace.Value) {
-	switch {
+	switch a, b := asText(old), asText(new); {
 	case len(f.found) >= f.most:
-	case unknown(old) || unknown(new):
+	case old.Kind == trace.Null && new.Kind == trace.Opaque, old.Kind == trace.Opaque && new.Kind == trace.Null:
 		// Whatever it is, it is not nothing.
-		if old.Kind == trace.Null && new.Kind == trace.Opaque || old.Kind == trace.Opaque && new.Kind == trace.Null {
-			f.add(at, old, new)
-		}
-	case old.Kind != new.Kind:
-		f.add(at, old, new)
-	case isPath(old) && isPath(new):
-		if !f.samePath(joined(old), joined(new)) {
-			f.add(at, old, new)
-		}
-	case old.Kind == trace.Record:
+		f.addStructure(at, at, old, new)
+	case unreadable(old) || unreadable(new):
+		f.doubt(at, NotRecorded)
+	case !f.strict && (old.Kind == trace.Secret || new.Kind == trace.Secret) && old.Kind != new.Kind:
+	case old.Kind == digestedKind || new.Kind == digestedKind:
+		f.digests(at, old, new)
+	case a.Kind != b.Kind, a.Kind == trace.ErrorValue && a.Type != b.Type:
+		f.addStructure(at, at, old, new)
+	case a.Kind == trace.Record:
 		f.fields(at, old, new)
-	case old.Kind == trace.Map, old.Kind == trace.List, old.Kind == trace.Tuple:
+	case a.Kind == trace.Map, a.Kind == trace.List, a.Kind == trace.Tuple:
 		f.items(at, old, new)
-	case old.Kind == trace.ErrorValue && old.Type != new.Type:
-		f.add(at, old, new)
-	case old.Text == new.Text:
-	case old.Kind == trace.ErrorValue && wording(old.Text) == wording(new.Text):
-	case old.Kind == trace.Number && (measured.MatchString(at.name) ||
-		timed.MatchString(at.name) && strings.ContainsAny(old.Text, ".e") && strings.ContainsAny(new.Text, ".e")):
-	case !f.sameText(old.Text, new.Text, old.More != 0 || new.More != 0):
+	case a.Kind == trace.Null, a.Kind == trace.ErrorValue && f.wording(a.Text) == f.wording(b.Text):
+	case !f.sameText(at, a, b):
 		f.add(at, old, new)
 	}
+}
+
+// digests compares two parts of which at least one was too large to keep.
+func (f *differ) digests(at *step, old, new trace.Value) {
+	if old.Kind != new.Kind {
+		// One recording may have kept more than the other. The part has changed if it has also shrunk or grown much.
+		if kept := len(old.String()) + len(new.String()); 2*kept < max(old.More, new.More) {
+			f.addStructure(at, at, old, new)
+		} else {
+			f.doubt(at, NotRecorded)
+		}
+		return
+	}
+	a, b := trace.Digest(old.Text), trace.Digest(new.Text)
+	if a == b {
+		return
+	}
+	found, excused := len(f.found), f.excused+len(f.doubts)
+	f.digested = true
+	f.values(at, old.Items[0].Value, new.Items[0].Value)
+	f.digested = false
+	switch whole := (&step{before: at, name: "digest"}); {
+	case len(f.found) > found:
+	case !a.Comparable(b):
+		f.doubt(at, OtherKey)
+	case f.repeat == nil && !f.teaching && f.excused+len(f.doubts) > excused:
+		// The start has noise, so the rest may differ by noise alone.
+		f.doubt(at, MayBeGenerated)
+	default:
+		f.addStructure(whole, at, old, new)
+	}
+}
+
+// sameText reports whether two texts differ by nothing that is known to be a change.
+func (f *differ) sameText(at *step, old, new trace.Value) bool {
+	cut := old.More != 0 || new.More != 0
+	if cut {
+		f.doubt(at, NotRecorded)
+	}
+	if old.Text == new.Text {
+		return !f.strict || old.More == new.More || old.More == trace.Unknown || new.More == trace.Unknown || f.digested
+	}
+	if !f.strict && (hides(old.Text, new.Text) || hides(new.Text, old.Text)) {
+		return true
+	}
+	for _, h := range hunks(old.Text, new.Text) {
+		// The cut may have torn a UUID or a time, which can then not be known for one.
+		const torn = 36
+		if old.More != 0 && h.old.to > max(len(old.Text)-torn, 1) || new.More != 0 && h.new.to > max(len(new.Text)-torn, 1) {
+			break
+		}
+		if !f.excuses(at, h) {
+			return false
+		}
+	}
+	return true
+}
+
+// excuses reports whether a hunk is not known to be a change.
+func (f *differ) excuses(at *step, h hunk) bool {
+	g := f.grade(at.name, h)
+	switch {
+	case !f.strict:
+		return g < changed
+	case f.teaching:
+		// Two labels of one secret do not vary. Nor is a time noted that the clock explains, so that the new run's must follow the clock too.
+		isTime := h.shape == momentShape || isNumber(h.old.text()) && len(h.old.text()) >= len("1000000000")
+		if g != noise && g != unknown || !isTime && h.shape != secretShape {
+			f.learning.addHunk(f.place(at), h)
+		}
+		return true
+	case f.repeat != nil && g != noise && g != unknown && g != contradicted:
+		if g = changed; f.repeat.covers(f.place(at), h) {
+			g = noise
+		}
+	}
+	switch g {
+	case presumed:
+		f.guessed = true
+	case doubtful:
+		f.doubt(at, MayBeGenerated)
+	case unknown:
+		f.doubt(at, OtherKey)
+	case changed, contradicted:
+		return false
+	}
+	if a, b := plainUUID(h.old.text()), plainUUID(h.new.text()); isDrawnUUID(a) && isDrawnUUID(b) {
+		f.renamed = append(f.renamed, Difference{Path: at.String(), Old: trace.Text(h.old.text()), New: trace.Text(h.new.text())})
+	}
+	if h.shape != secretShape || g != noise {
+		f.excused++
+	}
+	return true
 }
 
 func (f *differ) item(within *step, index int, old, new trace.Field) {
 	a, b := &old.Value, &new.Value
-	if a.Kind != b.Kind || a.Text != b.Text || a.Type != b.Type || a.Items != nil || b.Items != nil || a.More != b.More {
-		f.values(&step{within, new.Name, index}, *a, *b)
+	if a.Kind != b.Kind || a.Text != b.Text || a.Type != b.Type || a.Items != nil || b.Items != nil || a.More != 0 || b.More != 0 || unreadable(*a) {
+		f.values(&step{within, old.Name, index}, *a, *b)
 	}
 }
 
 func (f *differ) fields(at *step, old, new trace.Value) {
+	whole := old.More == 0 && new.More == 0
+	if !whole {
+		f.doubt(at, NotRecorded)
+	}
 	if slices.EqualFunc(old.Items, new.Items, func(a, b trace.Field) bool { return a.Name == b.Name }) {
 		for i, item := range new.Items {
 			f.item(at, i, old.Items[i], item)
@@ -132,18 +291,25 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 	m := newMatching(len(old.Items), len(new.Items))
 	matchBy(m, func(i int) string { return old.Items[i].Name }, func(j int) string { return new.Items[j].Name }, nil)
 	// A JSON object may have ids for names.
-	m.anyOrder(func(i, j int) bool { return f.sameText(old.Items[i].Name, new.Items[j].Name, false) })
-	complete := old.More == 0 && new.More == 0 && (f.strict || old.Kind == trace.Map)
+	sameName := func(f *differ, i, j int) bool {
+		return f.sameText(&step{&step{at, old.Items[i].Name, i}, "(name)", 0}, trace.Text(old.Items[i].Name), trace.Text(new.Items[j].Name))
+	}
+	m.anyOrder(func(i, j int) bool { return sameName(f.trial(), i, j) })
+	if f.teaching && len(old.Items) == len(new.Items) {
+		m.anyOrder(nil)
+	}
+	counts := whole && (f.strict || old.Kind == trace.Map)
 	for j, i := range m.oldOf {
-		if next := (&step{at, new.Items[j].Name, j}); i != unmatched {
-			f.values(next, old.Items[i].Value, new.Items[j].Value)
-		} else if complete {
-			f.add(next, trace.Value{}, new.Items[j].Value)
+		if i != unmatched {
+			sameName(f, i, j)
+			f.values(&step{at, old.Items[i].Name, i}, old.Items[i].Value, new.Items[j].Value)
+		} else if next := (&step{at, new.Items[j].Name, j}); counts {
+			f.addStructure(next, next, trace.Value{}, new.Items[j].Value)
 		}
 	}
 	for _, i := range left(m.newOf) {
-		if complete {
-			f.add(&step{at, old.Items[i].Name, i}, old.Items[i].Value, trace.Value{})
+		if next := (&step{at, old.Items[i].Name, i}); counts {
+			f.addStructure(next, next, old.Items[i].Value, trace.Value{})
 		}
 	}
 }
@@ -151,36 +317,60 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 func (f *differ) items(at *step, old, new trace.Value) {
 	sized := old.More != trace.Unknown && new.More != trace.Unknown
 	if sized && len(old.Items)+old.More != len(new.Items)+new.More {
-		f.add(at, old, new)
+		f.addStructure(at, at, old, new)
 		return
 	}
 	if old.Kind == trace.Map {
 		f.fields(at, old, new)
 		return
 	}
-	before := len(f.found)
-	for i := range min(len(old.Items), len(new.Items)) {
-		f.item(at, i, old.Items[i], new.Items[i])
+	if old.More != 0 || new.More != 0 {
+		f.doubt(at, NotRecorded)
 	}
-	if len(f.found) == before || old.Kind == trace.Tuple {
-		return
+	m := newMatching(len(old.Items), len(new.Items))
+	isSet := strings.Contains(strings.ToLower(new.Type), "set")
+	ordering := &step{before: at, name: "(order)"}
+	mayPermute := old.Kind == trace.List && len(old.Items) > 1 &&
+		(isSet || f.teaching || f.concurrent() || f.strict && f.repeat != nil && f.repeat.structures[f.place(ordering)])
+	if mayPermute {
+		f.matchItems(at, m, old.Items, new.Items)
 	}
-	if isSet := strings.Contains(strings.ToLower(new.Type), "set"); isSet || f.concurrent() {
-		m := newMatching(len(old.Items), len(new.Items))
-		m.anyOrder(func(i, j int) bool { return f.alike(old.Items[i:i+1], new.Items[j:j+1], f.strict) })
+	switch isPermuted := mayPermute && left(m.oldOf) == nil; {
+	case isSet && new.More != 0:
 		// Of a long set, each run shows other items.
-		if left(m.oldOf) == nil || isSet && new.More != 0 {
-			f.found = f.found[:before]
+		return
+	case !isPermuted:
+		m = newMatching(len(old.Items), len(new.Items))
+		m.anyOrder(nil)
+	case f.teaching && !slices.IsSorted(m.oldOf):
+		f.learning.structures[f.place(ordering)] = true
+	}
+	for j, i := range m.oldOf {
+		if i != unmatched {
+			f.item(at, i, old.Items[i], new.Items[j])
 		}
 	}
 }
 
+// matchItems pairs the items of two lists that fit, in any order.
+func (f *differ) matchItems(at *step, m matching, old, new []trace.Field) {
+	fits := func(i, j int) bool {
+		trial := f.trial()
+		trial.item(at, i, old[i], new[j])
+		return trial.found == nil
+	}
+	m.inStep(fits)
+	matchBy(m, func(i int) string { return f.old.signature(old[i : i+1]) }, func(j int) string { return f.new.signature(new[j : j+1]) }, fits)
+	m.anyOrder(fits)
+}
+
 // signature is nearly always equal for values that are alike, and seldom otherwise.
 func (r *run) signature(fields []trace.Field) string {
+	const longest = 256
 	var leaves []string
 	for f := range (trace.Value{Items: fields}).All() {
-		if f.Value.Text != "" && !unknown(f.Value) {
-			leaves = append(leaves, blur(f.Value.Text, r.knownIDs()))
+		if v := f.Value; v.Text != "" && len(v.Text) <= longest && !unreadable(v) && v.Kind != trace.Secret {
+			leaves = append(leaves, blur(v.Text, r.knownIDs()))
 		}
 	}
 	slices.Sort(leaves)
@@ -189,19 +379,35 @@ func (r *run) signature(fields []trace.Field) string {
 
 func field(name string, v trace.Value) trace.Field { return trace.Field{Name: name, Value: v} }
 
-var digits = regexp.MustCompile(`\d+`)
+var (
+	digits      = regexp.MustCompile(`\d+`)
+	messageWord = regexp.MustCompile(`[\pL\w+/=-]+`)
+	// listing matches a set or a list in a message.
+	listing = regexp.MustCompile(`\{[^{}]*\}|\[[^\[\]]*\]|\w+(?:, \w+)+`)
+)
 
-var messageWord = regexp.MustCompile(`[\pL\w+/=-]+`)
-
-// wording returns the words of an error's message, in no order, as it may list a set. It leaves out generated names,
-// and numbers, which are as often those of rows, lines and connections.
-func wording(message string) string {
-	words := slices.DeleteFunc(messageWord.FindAllString(unlabelled(message), -1), func(w string) bool { return isToken(w) || looksRandom(w) })
-	for i, w := range words {
-		words[i] = digits.ReplaceAllString(w, "")
+// wording returns an error's message with the items of each list in order, as it may list a set. For a call it leaves out
+// generated names too, and numbers, which are as often those of rows, lines and connections.
+func (f *differ) wording(message string) string {
+	sorted := func(text string) string {
+		words := messageWord.FindAllString(text, -1)
+		slices.Sort(words)
+		return strings.Join(words, " ")
 	}
-	slices.Sort(words)
-	return strings.TrimSpace(strings.Join(words, " "))
+	if f.strict {
+		return listing.ReplaceAllStringFunc(message, func(list string) string {
+			items := strings.Split(strings.Trim(list, "{}[]"), ", ")
+			slices.Sort(items)
+			return strings.Join(items, ", ")
+		})
+	}
+	plain := messageWord.ReplaceAllStringFunc(unlabelled(message), func(w string) string {
+		if isToken(w) || looksRandom(w) {
+			return ""
+		}
+		return digits.ReplaceAllString(w, "")
+	})
+	return sorted(plain)
 }
 
 // errorValue stands for no error with a Null.

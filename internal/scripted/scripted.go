@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -28,7 +29,9 @@ type Run struct {
 // Start begins a run.
 func Start(t testing.TB, budget int) *Run {
 	r := &Run{t: t, functions: map[string]event.Func{}}
-	r.Collector = collector.New(&r.file, trace.Run{Budget: budget}, nil)
+	digester := collector.NewDigester([]byte("the key of every scripted run"))
+	r.Collector = collector.NewMasking(&r.file, trace.Run{Budget: budget}, mask.Policy{Labelled: digester.Labelled}.Masker(nil))
+	r.Collector.Payloads(collector.DefaultPayloadSize, digester)
 	r.Process = r.Collector.Process(trace.Process{Program: "program"})
 	return r
 }

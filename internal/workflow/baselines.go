@@ -67,6 +67,15 @@ func Sides(old, new string) (string, string, error) {
 	return old, new, err
 }
 
+// SearchProject is as [project.Project.Search], for the project around the working folder.
+func SearchProject(pattern string) (matches string, complete bool) {
+	home, err := project.Find()
+	if err != nil {
+		return "", false
+	}
+	return home.Search(pattern)
+}
+
 // lastLike returns the first of some recordings that is a whole, unaltered run of the same command in the same folder, or "".
 func lastLike(run trace.Run, paths []string) string {
 	for _, path := range paths {

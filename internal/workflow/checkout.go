@@ -48,6 +48,11 @@ func (c *Checkout) Close() error { return c.root.Close() }
 // Root returns the project's absolute path.
 func (c *Checkout) Root() string { return c.home.Root }
 
+// Search is as [project.Project.Search].
+func (c *Checkout) Search(pattern string) (matches string, complete bool) {
+	return c.home.Search(pattern)
+}
+
 // OwnFolder makes and returns Rootline's folder in the project.
 func (c *Checkout) OwnFolder() (string, error) { return c.home.OwnFolder() }
 

@@ -1,0 +1,124 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// A variance is what differs between two runs of the old code. It is noise in a comparison with the new code, at the same
+// place and nowhere else.
+type variance struct {
+	// symptoms has what differs in a scenario as a whole.
+	symptoms map[symptom]bool
+	// texts has the hunks of each text that differs, and structures the values whose kind, length or fields do.
+	texts      map[place][]hunk
+	structures map[place]bool
+}
+
+func newVariance() *variance {
+	return &variance{map[symptom]bool{}, map[place][]hunk{}, map[place]bool{}}
+}
+
+// A place is one value of an effect in the old recording.
+type place struct {
+	span trace.SpanID
+	// class tells apart the effects that one span can stand for.
+	class Class
+	path  string
+}
+
+// A symptom is one way in which a scenario of the old recording differs from its pair.
+type symptom struct {
+	scenario *trace.Scenario
+	aspect   aspect
+	topic    topic
+}
+
+type aspect int
+
+const (
+	outcomeAspect aspect = iota
+	// countAspect is the number of a topic's effects, and sharingAspect which of them have the same generated id.
+	countAspect
+	sharingAspect
+	orderAspect
+)
+
+// varies reports whether a symptom also shows between two runs of the old code. In the comparison of those two, it notes the symptom.
+func (c *comparer) varies(pair Pair, what aspect, about topic) bool {
+	found := symptom{pair.Old, what, about}
+	if c.learning != nil {
+		c.learning.symptoms[found] = true
+	}
+	if c.repeat == nil || !c.repeat.symptoms[found] {
+		return false
+	}
+	c.Unsteady = appendPair(c.Unsteady, pair)
+	return true
+}
+
+// appendPair adds a pair unless it is the last already.
+func appendPair(pairs []Pair, pair Pair) []Pair {
+	if len(pairs) > 0 && pairs[len(pairs)-1] == pair {
+		return pairs
+	}
+	return append(pairs, pair)
+}
+
+// addHunk joins hunks that only a few signs or letters part, as two random tokens have those in common by chance.
+func (v *variance) addHunk(at place, h hunk) {
+	const chance = 3
+	all := v.texts[at]
+	if len(all) > 0 {
+		last := &all[len(all)-1]
+		between := extent{h.old.whole, last.old.to, max(h.old.from, last.old.to)}.text()
+		if len(between) <= chance && last.new.to <= h.new.from && areTokens(h.old.token(), h.new.token()) {
+			last.old.to, last.new.to, last.shape = h.old.to, h.new.to, 0
+			return
+		}
+	}
+	v.texts[at] = append(all, h)
+}
+
+// covers reports whether a hunk lies where the repeat differs too, and whether the new text is of the kind that both old runs had there.
+func (v *variance) covers(at place, h hunk) bool {
+	all := v.texts[at]
+	for i, seen := range all {
+		// A text of several words, such as a made-up name, may vary in hunks that only spaces and signs part.
+		for _, next := range all[i+1:] {
+			if seen.old.to >= h.old.to || wordOnly.MatchString(seen.old.whole[seen.old.to:max(next.old.from, seen.old.to)]) {
+				break
+			}
+			seen.old.to, seen.new.to, seen.shape = next.old.to, max(next.new.to, seen.new.to), 0
+		}
+		if seen.contains(h) && seen.fits(h) {
+			return true
+		}
+	}
+	return false
+}
+
+// contains allows a hunk in a token to reach a little further, since two tokens may begin or end alike by chance.
+func (seen hunk) contains(h hunk) bool {
+	margin := 0
+	if areTokens(seen.old.token(), seen.new.token()) {
+		margin = 3
+	}
+	return seen.old.from-margin <= h.old.from && h.old.to <= seen.old.to+margin
+}
+
+func (seen hunk) fits(h hunk) bool {
+	old, again, new := seen.old.text(), seen.new.text(), h.new.text()
+	switch {
+	case slices.Contains([]shape{uuidShape, secretShape, momentShape, addressShape}, seen.shape):
+		return h.shape == seen.shape
+	case areTokens(seen.old.token(), seen.new.token()) || seen.shape == wordShape && areRandom(old, again):
+		a, b := len(h.old.token()), len(h.new.token())
+		return !strings.Contains(new, " ") && max(a, b) <= min(a, b)*5/4
+	case isNumber(old) && isNumber(again):
+		return isNumber(new) || len(new) == len(old) && isHex(new)
+	}
+	return h.new.whole != "" || seen.new.whole == ""
+}

@@ -1,0 +1,130 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// Reason says why something could not be compared.
+type Reason string
+
+// The reasons that concern a whole recording.
+const (
+	// Incomplete is a recording that is damaged, or has no end.
+	Incomplete Reason = "incomplete"
+	// Dropped is one that did not keep all its scenarios.
+	Dropped Reason = "dropped"
+	// NoValues is one that was made without values.
+	NoValues Reason = "no_values"
+	// Noted is a note that a process, a library's effects or some events are missing.
+	Noted Reason = "noted"
+)
+
+// The reasons that concern some scenarios.
+const (
+	// Trimmed scenarios gave up their spans to keep a recording small, and Lost ones lack events.
+	Trimmed Reason = "trimmed"
+	Lost    Reason = "lost"
+	// NoOutcome is a scenario whose end was not seen, and Unsteady one whose outcome differs between two runs of the old code.
+	NoOutcome Reason = "no_outcome"
+	Unsteady  Reason = "unsteady"
+)
+
+// The reasons that concern one value of an effect.
+const (
+	// NotRecorded is a value that was cut short or could not be read.
+	NotRecorded Reason = "not_recorded"
+	// MayBeGenerated is one that differs, and that only a repeat of the old run could show to be a change or noise.
+	MayBeGenerated Reason = "may_be_generated"
+	// OtherKey is a secret or a large payload whose digests are missing, or were made with different keys.
+	OtherKey Reason = "other_key"
+	// Varies is one that differs between two runs of the old code too, in a way that could hide a change.
+	Varies Reason = "varies"
+)
+
+// Uncompared is something of which it is not known whether it held.
+type Uncompared struct {
+	Reason Reason
+	// Recording is set for a reason that concerns one, with the Text of a note.
+	Recording *trace.Recording
+	Text      string
+	// Class, Name and Path are set for a value of an effect.
+	Class      Class
+	Name, Path string
+	Pairs      []Pair
+}
+
+// A doubt is a value of an effect that could not be compared.
+type doubt struct {
+	reason Reason
+	path   string
+}
+
+type uncomparedKey struct {
+	doubt
+	topic topic
+}
+
+// leaveOut says that a pair, or one of its effects, could not be compared.
+func (c *comparer) leaveOut(pair Pair, why doubt, e *effect) {
+	key := uncomparedKey{doubt: doubt{why.reason, digits.ReplaceAllString(why.path, "")}}
+	found := &Uncompared{Reason: why.reason, Path: why.path}
+	if e != nil {
+		key.topic, found.Class, found.Name = e.topic, e.topic.class, e.title()
+	}
+	if c.uncompared[key] == nil {
+		c.uncompared[key], c.Uncompared = found, append(c.Uncompared, found)
+	}
+	c.uncompared[key].Pairs = appendPair(c.uncompared[key].Pairs, pair)
+}
+
+// missing returns what a recording lacks as a whole.
+func missing(r *trace.Recording) (all []*Uncompared) {
+	for reason, holds := range map[Reason]bool{Incomplete: r.Damage != nil || r.Exit == nil, Dropped: r.Dropped != trace.Dropped{}, NoValues: r.Run.NoValues} {
+		if holds {
+			all = append(all, &Uncompared{Reason: reason, Recording: r})
+		}
+	}
+	slices.SortFunc(all, func(a, b *Uncompared) int { return slices.Compare([]byte(a.Reason), []byte(b.Reason)) })
+	for _, note := range r.Notes {
+		leftOutRequests := note.Kind == trace.Throttled && note.Function == 0
+		if note.Kind == trace.Missed || note.Kind == trace.Unrecorded || note.Kind == trace.Gap || leftOutRequests {
+			all = append(all, &Uncompared{Reason: Noted, Recording: r, Text: note.Text})
+		}
+	}
+	return all
+}
+
+// missingFromEither says once, with no recording, what both lack alike.
+func missingFromEither(old, new *trace.Recording) []*Uncompared {
+	all := missing(old)
+	for _, one := range missing(new) {
+		at := slices.IndexFunc(all, func(u *Uncompared) bool { return u.Reason == one.Reason && u.Text == one.Text })
+		if at < 0 {
+			all = append(all, one)
+		} else if all[at].Recording == old {
+			all[at].Recording = nil
+		}
+	}
+	return all
+}
+
+// lacks says why a scenario's effects are not all in its recording, or returns "".
+func (s *side) lacks(scenario *trace.Scenario) Reason {
+	switch {
+	case scenario == nil:
+	case scenario.Trimmed:
+		return Trimmed
+	case scenario.LeftOut, slices.ContainsFunc(s.gaps, func(gap trace.Note) bool {
+		return (scenario.End == 0 || gap.Time <= scenario.End) && (gap.Until == 0 || scenario.Start <= gap.Until)
+	}):
+		return Lost
+	}
+	return ""
+}
+
+// hasNoOutcome reports whether a test's or a request's result was not seen. Many a process is ended with no word of its status.
+func hasNoOutcome(s *trace.Scenario) bool {
+	return s.Kind != trace.Program && (s.Outcome == trace.Undetermined || s.Outcome == trace.Unfinished)
+}
