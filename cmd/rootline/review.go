@@ -31,7 +31,8 @@ It also lists the changed functions that no scenario ran. What CMD prints goes t
 
 The base is the commit at which this branch left REF, by default the main branch. On the main branch itself
 it is HEAD, or the commit before if nothing is uncommitted.
-It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if it could not record both.`,
+It exits with 0 where outcomes and effects held, with 1 where they changed or could not all be compared,
+and with 2 if it could not record both sides.`,
 		Example: `  rootline review -- pytest
   rootline review --base origin/main --markdown -- go test ./... > review.md
   rootline review --carry tests --twice -- pytest`,
@@ -64,7 +65,7 @@ It exits with 0 where outcomes and effects held, with 1 where not, and with 2 if
 	flags.SetInterspersed(false)
 	flags.StringVar(&options.Base, "base", "", "the `revision` that the change is set against")
 	flags.StringArrayVar(&options.Carry, "carry", nil, "give the base this `path` as the working tree has it: new tests, or generated code")
-	flags.BoolVar(&options.Twice, "twice", false, "record the base twice, and set aside what differs between those runs")
+	flags.BoolVar(&options.Twice, "twice", false, "record the base twice, even if nothing differs that a second run could explain")
 	addRecordingFlags(cmd, &options.RunOptions)
 	addAsRootFlag(cmd)
 	t.addFlags(cmd)
