@@ -1,26 +1,30 @@
 package rootline.agent;
 
 import java.lang.instrument.Instrumentation;
-import java.lang.instrument.UnmodifiableClassException;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import rootline.calls.Probe;
+import rootline.hooks.Points;
 import rootline.memory.Modules;
+import rootline.retransform.Retransformer;
 import rootline.weave.Transformer;
 
 /** Takes the classes that are loaded already to a transformer. Each pass stops the program for a moment. */
 final class Loaded {
     private final Instrumentation jvm;
     private final Transformer transformer;
+    private final Retransformer retransformer;
     private Set<String> looping = Collections.emptySet();
 
-    Loaded(Instrumentation jvm, Transformer transformer) {
+    Loaded(Instrumentation jvm, Transformer transformer, Retransformer retransformer) {
         this.jvm = jvm;
         this.transformer = transformer;
+        this.retransformer = retransformer;
     }
 
     /** Changes those of the JDK that have hooks. */
@@ -84,27 +88,16 @@ final class Loaded {
             if (!looping.contains(type.getName())) {
                 free.add(type);
             } else if (!Modules.isJdk(type.getClassLoader())) {
-                Probe.note(
-                        "limit",
-                        type.getName() + " is not recorded: a thread is busy in a loop of it, which would stay slow");
+                note(type, " is not recorded: a thread is busy in a loop of it, which would stay slow");
             }
         }
-        retransform(free);
+        for (Map.Entry<Class<?>, String> refused : retransformer.retransform(free).entrySet()) {
+            note(refused.getKey(), " runs as it is and is not recorded: " + refused.getValue());
+        }
     }
 
-    /** One class that cannot be changed fails them all, so the rest are tried without it. */
-    private void retransform(List<Class<?>> types) {
-        try {
-            if (!types.isEmpty()) {
-                jvm.retransformClasses(types.toArray(new Class<?>[0]));
-            }
-        } catch (UnmodifiableClassException | RuntimeException | LinkageError | InternalError e) {
-            if (types.size() == 1) {
-                Probe.note("limit", types.get(0).getName() + " runs as it is and is not recorded: " + e);
-            } else {
-                retransform(types.subList(0, types.size() / 2));
-                retransform(types.subList(types.size() / 2, types.size()));
-            }
-        }
+    private static void note(Class<?> type, String problem) {
+        boolean hasHooks = Points.has(type.getName().replace('.', '/')) || Points.hasBelow(type) || Points.isJdbc(type);
+        Probe.note(hasHooks ? Probe.UNRECORDED : Probe.LIMIT, type.getName() + problem);
     }
 }

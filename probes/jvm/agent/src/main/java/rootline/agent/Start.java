@@ -11,6 +11,7 @@ import rootline.calls.Heat;
 import rootline.calls.Lane;
 import rootline.calls.Probe;
 import rootline.hooks.Points;
+import rootline.retransform.Retransformer;
 import rootline.scope.Program;
 import rootline.scope.Settings;
 import rootline.weave.Transformer;
@@ -34,6 +35,7 @@ final class Start implements Probe.Starter {
     private final Program program;
     private final Instrumentation jvm;
     private final Transformer transformer;
+    private final Retransformer retransformer;
     private final Loaded loaded;
     private boolean joins;
 
@@ -43,13 +45,15 @@ final class Start implements Probe.Starter {
         this.folder = folder;
         this.jvm = jvm;
         transformer = new Transformer(settings, program);
-        loaded = new Loaded(jvm, transformer);
+        retransformer = new Retransformer(jvm);
+        loaded = new Loaded(jvm, transformer, retransformer);
     }
 
     /** Is all that a JVM needs at its start. The rest follows when there is something to record. */
     void install() {
         // The transformer must not be the first to need a class that it sees loading.
         Points.has(String.valueOf(Stream.ONE.closed));
+        jvm.addTransformer(retransformer, true);
         // One that can retransform comes after JaCoCo's, which knows a class by a checksum of what it is given.
         jvm.addTransformer(transformer, true);
         Probe.install(this);
@@ -73,6 +77,7 @@ final class Start implements Probe.Starter {
         Probe.stop();
         jvm.removeTransformer(transformer);
         loaded.restore();
+        jvm.removeTransformer(retransformer);
         // Notes that came of that are for nobody.
         Probe.stop();
         current = null;

@@ -7,6 +7,13 @@ import rootline.wire.Stream;
 
 /** Starts recording when it is first needed, so that a build tool which runs none of the project's code is left alone. */
 public final class Probe {
+    /** The kind of note for calls that were lost, from the note's time on. */
+    public static final String GAP = "gap";
+    /** The kind of note for effects or tests that are missing, as a hook failed or could not be put in. */
+    public static final String UNRECORDED = "unrecorded";
+    /** The kind of note for code that is known not to be recorded. */
+    public static final String LIMIT = "limit";
+
     public static volatile boolean started;
 
     private static final List<String[]> EARLY_NOTES = new ArrayList<>();

@@ -1,6 +1,5 @@
 package rootline.hooks;
 
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -8,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.objectweb.asm.ClassReader;
+import rootline.memory.ConstantPool;
 
 /** Which hook watches which method. The table does not change once the class is ready. */
 public final class Points {
@@ -16,10 +16,8 @@ public final class Points {
     /** Stands for each class that mentions SQLException, as any part of a driver or a pool does. */
     static final String JDBC = "jdbc";
 
-    private static final byte[] SQL_EXCEPTION = "java/sql/SQLException".getBytes(StandardCharsets.US_ASCII);
     private static final List<String> JDBC_TYPES =
             Arrays.asList("java.sql.Connection", "java.sql.Statement", "java.sql.ResultSet");
-    private static final int UTF8 = 1;
     private static final List<Point> ALL = new ArrayList<>();
     private static final Map<String, List<Point>> BY_CLASS = new HashMap<>();
 
@@ -68,13 +66,13 @@ public final class Points {
     }
 
     /** Returns all that a class may have. */
-    public static List<Point> of(String name, ClassReader reader, byte[] bytes) {
+    public static List<Point> of(String name, ClassReader reader) {
         List<Point> points = new ArrayList<>(of(name));
         points.addAll(of(BELOW + reader.getSuperName()));
         for (String implemented : reader.getInterfaces()) {
             points.addAll(of(BELOW + implemented));
         }
-        if (mentions(reader, bytes, SQL_EXCEPTION)) {
+        if (ConstantPool.hasText(reader, "java/sql/SQLException")) {
             points.addAll(of(JDBC));
         }
         return points;
@@ -96,22 +94,6 @@ public final class Points {
         for (Class<?> kind = type; kind != null; kind = kind.getSuperclass()) {
             for (Class<?> implemented : kind.getInterfaces()) {
                 if (JDBC_TYPES.contains(implemented.getName()) || isJdbc(implemented)) {
-                    return true;
-                }
-            }
-        }
-        return false;
-    }
-
-    private static boolean mentions(ClassReader reader, byte[] bytes, byte[] text) {
-        for (int item = 1; item < reader.getItemCount(); item++) {
-            int at = reader.getItem(item);
-            if (at > 0 && bytes[at - 1] == UTF8 && bytes[at + 1] == text.length && bytes[at] == 0) {
-                int same = 0;
-                while (same < text.length && bytes[at + 2 + same] == text[same]) {
-                    same++;
-                }
-                if (same == text.length) {
                     return true;
                 }
             }

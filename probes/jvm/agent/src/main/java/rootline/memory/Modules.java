@@ -8,10 +8,17 @@ import java.util.Set;
 
 /** What JDK 9 changed, for an agent that is compiled for 8. */
 public final class Modules {
-    public static final boolean EXIST =
-            !System.getProperty("java.specification.version").startsWith("1.");
+    /** The JDK's feature release, such as 8 or 21. */
+    public static final int VERSION = featureRelease();
+
+    public static final boolean EXIST = VERSION > 8;
 
     private Modules() {}
+
+    private static int featureRelease() {
+        String version = System.getProperty("java.specification.version");
+        return Integer.parseInt(version.substring(version.indexOf('.') + 1));
+    }
 
     /** Opens packages of java.base to the agent. The program gains nothing, as the agent is on the boot class path. */
     static void open(Instrumentation jvm, String... packages) throws ReflectiveOperationException {

@@ -38,7 +38,7 @@ public final class RawBinder implements ClassFileTransformer, Opcodes {
             return;
         }
         bound = true;
-        Modules.open(jvm, "java.lang", "jdk.internal.misc", "jdk.internal.loader");
+        Modules.open(jvm, "java.lang", "java.lang.reflect", "jdk.internal.misc", "jdk.internal.loader");
         // From JDK 24 on, the one in sun.misc prints a warning.
         RawBinder binder = new RawBinder(Class.forName(Modules.EXIST ? "jdk.internal.misc.Unsafe" : "sun.misc.Unsafe"));
         jvm.addTransformer(binder);

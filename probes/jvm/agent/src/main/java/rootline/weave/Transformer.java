@@ -17,6 +17,7 @@ import rootline.calls.Probe;
 import rootline.hooks.Points;
 import rootline.memory.Modules;
 import rootline.memory.Tags;
+import rootline.retransform.Retransformer;
 import rootline.scope.Origin;
 import rootline.scope.Program;
 import rootline.scope.Scope;
@@ -56,6 +57,7 @@ public final class Transformer implements ClassFileTransformer {
     public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
         // The agent's own classes, and most of the JDK's, must pass without any other being loaded.
         if (name == null
+                || bytes == Retransformer.REJECTED
                 || loader == null && (name.startsWith("rootline/") || !hooksJdk || !Points.has(name))
                 || Stream.ONE.closed && !isEarly) {
             return null;
@@ -137,7 +139,7 @@ public final class Transformer implements ClassFileTransformer {
         } else if (mayBeOwn) {
             job.origin = origin;
         }
-        job.points = Points.of(name, reader, bytes);
+        job.points = Points.of(name, reader);
         if (job.origin == null && job.proxied == null && job.points.isEmpty()) {
             return null;
         }
