@@ -64,7 +64,7 @@ func (h *hotspot) socket() *os.File {
 	}
 	file := os.NewFile(uintptr(fd), "socket")
 	// An earlier process of that ID may have left one.
-	if info, err := file.Stat(); err != nil || info.Mode().Type() != os.ModeSocket || !h.hasThread("Attach Listener") {
+	if info, err := file.Stat(); err != nil || info.Mode().Type() != os.ModeSocket || !h.listens() {
 		file.Close()
 		return nil
 	}
@@ -82,10 +82,33 @@ func (h *hotspot) hasThread(name string) bool {
 	return false
 }
 
+// namesThreads is false for the early updates of JDK 8, whose threads all have the name of the process.
+func (h *hotspot) namesThreads() bool { return h.hasThread("VM Thread") }
+
+// listens reports whether the JVM has begun to listen, even if its socket has since been removed from /tmp.
+func (h *hotspot) listens() bool {
+	if h.namesThreads() {
+		return h.hasThread("Attach Listener")
+	}
+	// The JVM binds the socket under a temporary name, which the kernel goes on listing.
+	sockets, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/unix", h.PID))
+	return bytes.Contains(sockets, []byte("/.java_pid"+h.own+".tmp\n"))
+}
+
+// handlesQuit reports whether SIGQUIT would reach HotSpot's own thread for signals.
+func (h *hotspot) handlesQuit(counters []byte) bool {
+	if h.namesThreads() {
+		return h.catchesQuit() && h.hasThread("Signal Dispatcher")
+	}
+	// JDK 8 catches the signal only once it has that thread, and its counters say whether it was told to leave signals alone.
+	return h.catchesQuit() && bytes.Contains(counters, []byte("vmArgs")) && !leavesSignals.Match(counters)
+}
+
 var (
-	turnedOff   = regexp.MustCompile(`-XX:\+DisableAttachMechanism|-XX:-EnableDynamicAgentLoading`)
-	optionsFile = regexp.MustCompile(`[ =]@\S|-XX:(VMOptionsFile|Flags)=`)
-	caught      = regexp.MustCompile(`SigCgt:\s*([0-9a-f]+)`)
+	leavesSignals = regexp.MustCompile(`-Xrs|\+ReduceSignalUsage`)
+	turnedOff     = regexp.MustCompile(`-XX:\+DisableAttachMechanism|-XX:-EnableDynamicAgentLoading`)
+	optionsFile   = regexp.MustCompile(`[ =]@\S|-XX:(VMOptionsFile|Flags)=`)
+	caught        = regexp.MustCompile(`SigCgt:\s*([0-9a-f]+)`)
 )
 
 func (h *hotspot) catchesQuit() bool {
@@ -129,12 +152,11 @@ func (h *hotspot) refusal() error {
 	switch {
 	case unix.Fstatfs(int(h.temporary.Fd()), &mount) != nil || mount.Flags&unix.ST_RDONLY != 0:
 		return errors.New("its /tmp, where a JVM listens, is read-only; mount a tmpfs there, or " + probes.StandbyFix)
-	case h.hasThread("Attach Listener"):
+	case h.listens():
 		return errors.New("the socket that it listened at has been removed from /tmp; " + probes.StandbyFix)
-	case !bytes.Contains(counters, []byte("vmArgs")) && optionsFile.MatchString(options) &&
-		h.catchesQuit() && h.hasThread("Signal Dispatcher"):
+	case !bytes.Contains(counters, []byte("vmArgs")) && optionsFile.MatchString(options) && h.handlesQuit(counters):
 		return errors.New("it has options in a file and no counters in /tmp, so it is not known to take an agent; " + probes.StandbyFix)
-	case h.catchesQuit() && h.hasThread("Signal Dispatcher"):
+	case h.handlesQuit(counters):
 		return nil
 	case h.Age() < youngest && !strings.Contains(options, "-Xrs"):
 		return probes.ErrStarting
