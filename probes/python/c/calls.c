@@ -2,6 +2,7 @@
 
 #include "hooks.h"
 #include "records.h"
+#include "taps.h"
 #include "types.h"
 #include "values.h"
 
@@ -82,7 +83,9 @@ struct activity *call_began(thread *t, frame *f, struct function *function, fram
 
 void call_yielded(thread *t, struct activity *a, object *value)
 {
-	if (!a->own.slot || !a->function->yields)
+	bool recorded = a->own.slot && a->function->yields;
+
+	if (!recorded && LIKELY(!a->tap))
 		return;
 	// An async generator is also suspended when it awaits, and wraps what it yields.
 	if (flags_of(a->code) & CODE_ASYNC_GENERATOR) {
@@ -90,7 +93,9 @@ void call_yielded(thread *t, struct activity *a, object *value)
 			return;
 		value = ((struct holder *)value)->held;
 	}
-	if (a->yields++ < MOST_YIELDS && awake(t) && slot_for(a->own)) {
+	if (UNLIKELY(a->tap) && !report_to_tap(a->tap, TAP_ITEM, value, NULL))
+		tap_activity(a, NULL);
+	if (recorded && a->yields++ < MOST_YIELDS && awake(t) && slot_for(a->own)) {
 		u16 number = send_value(value, REACH_PLAIN);
 
 		end_record(
@@ -186,6 +191,8 @@ void call_ended(thread *t, frame *f, struct activity *a, object *result, object 
 {
 	if (UNLIKELY(!result && a->locals))
 		send_step(a, -1);
+	if (UNLIKELY(a->tap))
+		report_to_tap(a->tap, result ? TAP_EXHAUSTED : TAP_FAILED, exception, NULL);
 	if (a->own.slot && awake(t) && slot_for(a->own)) {
 		u16 changed[MOST_PARAMETERS];
 		u8 ending = ENDING_RETURNED;

@@ -14,7 +14,7 @@ extern struct type PyUnicode_Type, PyLong_Type, PyFloat_Type, PyBool_Type, PyByt
 	PySet_Type, PyFrozenSet_Type, PyType_Type, PyModule_Type, PyFunction_Type, PyMethod_Type,
 	PyCFunction_Type, PyCell_Type, PyGen_Type, PyCoro_Type, PyAsyncGen_Type, PyContext_Type,
 	PyWrapperDescr_Type, PyMethodDescr_Type, PyTraceBack_Type, PyDict_Type, PyODict_Type,
-	PyList_Type, PyTuple_Type, PyBaseObject_Type;
+	PyList_Type, PyTuple_Type, PyBaseObject_Type, PyCode_Type;
 extern struct type *PyExc_TypeError, *PyExc_StopIteration, *PyExc_StopAsyncIteration,
 	*PyExc_GeneratorExit, *PyExc_KeyError, *PyExc_OSError, *PyExc_KeyboardInterrupt;
 
@@ -48,6 +48,17 @@ object *PyUnicode_InternFromString(const char *);
 object *PyUnicode_FromObject(object *);
 object *PyUnicode_DecodeFSDefault(const char *);
 object *PyUnicode_Decode(const char *, i64 size, const char *encoding, const char *errors);
+object *PyUnicode_AsEncodedString(object *, const char *encoding, const char *errors);
+object *PyUnicode_FromString(const char *);
+object *PyNumber_ToBase(object *, int base);
+char *PyOS_double_to_string(double, char format, int precision, int flags, int *type);
+void PyMem_Free(void *);
+object *PyFunction_GetCode(object *);
+int PyIter_Check(object *);
+object *PyDict_New(void);
+int PyDict_SetItem(object *, object *key, object *value);
+int PyList_Append(object *, object *item);
+int PyErr_ExceptionMatches(struct type *);
 object *PyList_New(i64 size);
 object *PyList_GetSlice(object *, i64 from, i64 to);
 object *PyDict_GetItem(object *, object *key);

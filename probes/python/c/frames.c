@@ -45,7 +45,7 @@ struct activity *add_activity(void *key, object *code)
 void remove_activity(struct activity *a)
 {
 	struct activity **at = bucket_for(a->key);
-	object *state = a->state;
+	object *state = a->state, *tap = a->tap;
 
 	while (*at != a)
 		at = &(*at)->next;
@@ -63,6 +63,8 @@ void remove_activity(struct activity *a)
 	a->key = NULL, a->next = spare, spare = a;
 	if (UNLIKELY(state))
 		Py_DecRef(state);
+	if (UNLIKELY(tap))
+		Py_DecRef(tap);
 }
 
 void remove_activities(void)

@@ -45,6 +45,8 @@ struct activity {
 	object *raised;
 	// What the hook at its start returned.
 	object *state;
+	// The callback that is told what a generator yields.
+	object *tap;
 	// A bit for each edge. A long function's are in long_path, from the first.
 	u64 path[SHORT_PATH], *long_path;
 	// The print of each local, if its function is zoomed.

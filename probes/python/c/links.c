@@ -5,8 +5,7 @@
 
 static void (*finalize_generator)(object *), (*free_context)(object *);
 
-// Returns NULL for anything else, and on 3.10 for one that has ended.
-static frame *frame_of(object *o)
+frame *frame_of(object *o)
 {
 	if (o->type != &PyGen_Type && o->type != &PyCoro_Type && o->type != &PyAsyncGen_Type)
 		return NULL;

@@ -18,5 +18,3 @@ void ring(void);
 evaluator on_ring;
 // Returns what evaluates frames, or will again once the bell has been heard.
 evaluator *evaluator_in_force(void);
-// Puts the probe around a function in C. The hooks are two Python functions, or a word for a link.
-bool watch(object *function, object *before, object *after);

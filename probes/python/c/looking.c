@@ -1,4 +1,5 @@
 // The ways in which hooks look at the program's objects. None runs any of its code.
+#include "functions.h"
 #include "module.h"
 #include "types.h"
 
@@ -63,6 +64,52 @@ FUNCTION(entry)
 	return owned(is(args[0], TYPE_DICT) ? PyDict_GetItem(args[0], args[1]) ?: NONE : NONE);
 }
 
+FUNCTION(fields)
+{
+	object *o = args[0], *key, *value, *fields = PyDict_New();
+	i64 seen = sizeof(object) +
+		   sizeof(void *) * ((o->type->dict_offset > 0) + (o->type->weak_offset > 0));
+	bool whole = sort_of(o->type)->form == FORM_OBJECT;
+
+	for (struct type *type = o->type; fields && type; type = type->base) {
+		for (const struct member *m = type->members; m && m->name; m++) {
+			seen += holds_object(m) ? sizeof(void *) : 0;
+			if (!(value = slot_of(o, m)))
+				continue;
+			key = PyUnicode_FromString(m->name);
+			whole &= key && PyDict_SetItem(fields, key, value) == 0;
+			Py_DecRef(key);
+		}
+	}
+	struct entries entries = entries_of_instance(o);
+	while (fields && next_entry(&entries, &key, &value))
+		whole &= key->type == &PyUnicode_Type && PyDict_SetItem(fields, key, value) == 0;
+	// A type that is written in C has more in its memory than these fields.
+	if (!fields || (whole && seen >= o->type->basic_size && entries.count < LONGEST_SEARCH))
+		return fields;
+	PyErr_Clear();
+	Py_DecRef(fields);
+	return owned(NONE);
+}
+
+FUNCTION(callers)
+{
+	object *all = PyList_New(0);
+
+	for (frame *f = running_frame(PyThreadState_Get()); all && f; f = caller_of(f)) {
+		object *code = code_of(f), *globals = AT(object *, f, layout.frame_globals);
+
+		// The interpreter puts a frame with no function where C calls Python.
+		if (code && code->type == &PyCode_Type && known_function(code) &&
+		    is(globals, TYPE_DICT)) {
+			PyList_Append(all, entry_of(entries_of_dict(globals), "__name__") ?: NONE);
+			PyList_Append(all, AT(object *, code, layout.code_file));
+		}
+	}
+	return all;
+}
+
 struct method looking_methods[] = {
-	METHOD(address), METHOD(peek), METHOD(of), METHOD(text), METHOD(items), METHOD(entry), {0},
+	METHOD(address), METHOD(peek), METHOD(of), METHOD(text), METHOD(items), METHOD(entry),
+	METHOD(fields), METHOD(callers), {0},
 };

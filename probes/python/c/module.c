@@ -6,7 +6,9 @@
 #include "links.h"
 #include "listeners.h"
 #include "records.h"
+#include "taps.h"
 #include "types.h"
+#include "watch.h"
 
 static const struct layout layouts[] = {
 #include "layouts.h"
@@ -182,12 +184,19 @@ FUNCTION(mark)
 	return PyLong_FromLongLong(current_setting(PyThreadState_Get()).mark);
 }
 
-static void link_hooked_frame(struct setting setting, bool remote)
+static struct activity *hooked_activity(void)
 {
 	const struct occasion *occasion = current_occasion();
 
-	if (occasion && occasion->activity)
-		link_activity(occasion->activity, setting, remote);
+	return occasion ? occasion->activity : NULL;
+}
+
+static void link_hooked_frame(struct setting setting, bool remote)
+{
+	struct activity *a = hooked_activity();
+
+	if (a)
+		link_activity(a, setting, remote);
 }
 
 FUNCTION(enter)
@@ -215,8 +224,48 @@ FUNCTION(hide)
 
 FUNCTION(adopt)
 {
-	adopt(args[0], (struct setting){.parent = span_in(args[1])});
+	adopt(args[0], (struct setting){.parent = span_in(args[1]),
+					.mark = PyLong_AsLongLong(args[2])});
 	return owned(NONE);
+}
+
+FUNCTION(tap_items)
+{
+	return truth(tap_items(args[0], args[1]));
+}
+
+FUNCTION(tap_methods)
+{
+	if (args[1] == NONE)
+		untap(args[0]);
+	else
+		tap_methods(args[0], args[1]);
+	return owned(NONE);
+}
+
+FUNCTION(tap_yields)
+{
+	struct activity *a = hooked_activity();
+	bool yields = a && flags_of(a->code) & (CODE_GENERATOR | CODE_ASYNC_GENERATOR);
+
+	if (yields)
+		tap_activity(a, args[0]);
+	return truth(yields);
+}
+
+FUNCTION(hooked_code)
+{
+	const struct activity *a = hooked_activity();
+
+	return PyLong_FromLongLong(a ? (i64)a->code : 0);
+}
+
+FUNCTION(code_behind)
+{
+	object *o = args[0]->type == &PyMethod_Type ? ((struct holder *)args[0])->held : args[0];
+	frame *f = frame_of(o);
+
+	return owned(f ? code_of(f) : o->type == &PyFunction_Type ? PyFunction_GetCode(o) : NONE);
 }
 
 FUNCTION(set_test)
@@ -257,6 +306,11 @@ static struct method methods[] = {
 	METHOD(open),
 	METHOD(interrupted),
 	METHOD(skips),
+	METHOD(tap_items),
+	METHOD(tap_methods),
+	METHOD(tap_yields),
+	METHOD(hooked_code),
+	METHOD(code_behind),
 	{0},
 };
 
@@ -271,7 +325,10 @@ __attribute__((visibility("default"))) object *PyInit_native(void)
 {
 	object *module = PyModule_Create2(&definition, 1013);
 
-	return module && PyModule_AddFunctions(module, looking_methods) == 0 ? module : NULL;
+	if (!module || PyModule_AddFunctions(module, looking_methods) < 0 ||
+	    PyModule_AddFunctions(module, payload_methods) < 0)
+		return NULL;
+	return module;
 }
 
 // The compiler calls these for large copies, whatever the flags say.

@@ -13,7 +13,7 @@
 #name, name##_function, METHOD_FASTCALL, NULL                                      \
 	}
 
-extern struct method looking_methods[];
+extern struct method looking_methods[], payload_methods[];
 
 INLINE object *truth(bool value)
 {

@@ -25,7 +25,9 @@ struct type {
 	void (*dealloc)(object *);
 	void *to_flags[14];
 	u64 flags;
-	void *to_members[8];
+	void *to_weak_offset[4];
+	i64 weak_offset;
+	void *iterate, *next, *methods;
 	const struct member *members;
 	void *getset;
 	struct type *base;

@@ -234,3 +234,86 @@ u8 *put_scalar(u8 *at, object *o, const struct sort *sort)
 	u8 kind = form >= FORM_DATETIME && form <= FORM_TIME ? KIND_TIME : KIND_SYMBOL;
 	return end ? put_text(at, kind, text, end - text, 0) : NULL;
 }
+
+static bool has_known_zone(object *o, u8 form)
+{
+	if (!((struct moment *)o)->aware)
+		return true;
+
+	object *zone =
+		AT(object *, o, form == FORM_TIME ? layout.time_zone : layout.datetime_zone);
+	u8 zone_form = sort_of(zone->type)->form;
+	return zone_form == FORM_TIMEZONE || zone_form == FORM_ZONEINFO ||
+	       is(field_of(zone, "zone"), TYPE_STR);
+}
+
+bool is_scalar_whole(object *o, const struct sort *sort)
+{
+	u8 form = sort->form;
+	i64 sign, count;
+
+	if (form == FORM_INT)
+		return small_integer(o, &sign, &count) || count <= MOST_DIGITS;
+	if (form == FORM_DATETIME || form == FORM_TIME)
+		return has_known_zone(o, form);
+	return form == FORM_DECIMAL || form == FORM_DATE || form == FORM_TIMEDELTA ||
+	       form == FORM_UUID;
+}
+
+static u8 *put_float_text(u8 *at, object *o)
+{
+	const int keeps_point = 2;
+	char *text = PyOS_double_to_string(AT(double, o, sizeof(object)), 'r', 0, keeps_point, NULL);
+
+	if (!text) {
+		PyErr_Clear();
+		return NULL;
+	}
+	at = put_words(at, text);
+	PyMem_Free(text);
+	return at;
+}
+
+static u8 *put_signed(u8 *at, i64 n)
+{
+	return decimal(put_words(at, n < 0 ? "-" : ""), n < 0 ? -n : n, 0);
+}
+
+static u8 *put_decimal_text(u8 *at, const struct decimal *d)
+{
+	const int word_digits = 19;
+	bool has_point = d->exponent < 0 && d->exponent > -MOST_DIGITS;
+
+	at = put_words(at, d->flags & 1 ? "-" : "");
+	if (d->flags & (2 | 4 | 8))
+		return put_words(at, d->flags & 2 ? "Infinity" : "NaN");
+	if (d->count > MOST_DIGITS)
+		return NULL;
+	for (i64 digits = d->digits; has_point && digits <= -d->exponent; digits++)
+		*at++ = '0';
+	for (i64 i = d->count - 1; i >= 0; i--)
+		at = decimal(at, d->words[i], i == d->count - 1 ? 0 : word_digits);
+	if (!has_point)
+		return d->exponent ? put_signed(put_words(at, "e"), d->exponent) : at;
+	for (i64 i = 0; i > d->exponent; i--)
+		at[i] = at[i - 1];
+	at[d->exponent] = '.';
+	return at + 1;
+}
+
+u8 *put_scalar_text(u8 *at, object *o, const struct sort *sort, u8 *kind)
+{
+	// Looking at a zone may take the place of this sort.
+	const struct sort own = *sort;
+	i64 number, count;
+
+	*kind = KIND_NUMBER;
+	if (own.form == FORM_INT)
+		return small_integer(o, &number, &count) ? put_signed(at, number) : NULL;
+	if (own.form == FORM_FLOAT)
+		return put_float_text(at, o);
+	if (own.form == FORM_DECIMAL)
+		return put_decimal_text(at, (struct decimal *)o);
+	*kind = own.form >= FORM_DATETIME && own.form <= FORM_TIME ? KIND_TIME : KIND_SYMBOL;
+	return is_scalar_whole(o, &own) ? put_symbol(at, o, &own) : NULL;
+}

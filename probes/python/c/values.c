@@ -33,6 +33,8 @@ struct walk {
 	const struct limits *limits;
 	// Set once the walk has met something that can change in place.
 	bool changeable;
+	// Set once a walk that writes has left something out.
+	bool partial;
 };
 
 // The forms that cannot. A tuple's items speak for themselves.
@@ -179,14 +181,14 @@ static u16 define(u64 print, u8 *end)
 
 u64 print_value(object *o, enum reach reach)
 {
-	struct walk w = {NULL, reaches[reach].bytes, &reaches[reach], false};
+	struct walk w = {.left = reaches[reach].bytes, .limits = &reaches[reach]};
 
 	return print_of_value(&w, o, 0) + reach;
 }
 
 static NOINLINE u16 write_and_define(object *o, enum reach reach, u64 print)
 {
-	struct walk w = {scratch, reaches[reach].bytes, &reaches[reach], false};
+	struct walk w = {.at = scratch, .left = reaches[reach].bytes, .limits = &reaches[reach]};
 
 	write_value(&w, o, 0);
 	return define(print, w.at);
@@ -197,9 +199,27 @@ u16 send_printed(object *o, enum reach reach, u64 print)
 	return number_of(print) ?: write_and_define(o, reach, print);
 }
 
+bool is_read_whole(object *o, enum reach reach)
+{
+	struct walk w = {.at = scratch, .left = reaches[reach].bytes, .limits = &reaches[reach]};
+
+	write_value(&w, o, 0);
+	return !w.partial && w.at - scratch <= LONGEST_RECORD;
+}
+
+u16 send_start_of(object *bytes, i64 size)
+{
+	const u8 *data = ((struct bytes *)bytes)->data;
+	i64 kept = least(size_of(bytes), reaches[REACH_WIDE].text);
+	i64 more = size < 0 ? -1 : size - kept;
+	u64 print = print_bytes(~more, data, kept);
+
+	return number_of(print) ?: define(print, put_text(scratch, KIND_BYTES, data, kept, more));
+}
+
 u16 send_error(object *exception, object *traceback)
 {
-	struct walk w = {scratch, 0, &error_limits, false};
+	struct walk w = {.at = scratch, .limits = &error_limits};
 
 	if (!is(exception, TYPE_EXCEPTION))
 		return 0;

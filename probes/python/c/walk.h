@@ -7,10 +7,17 @@
 			w->at = (call);                                                            \
 	} while (0)
 
+#define LACKS(condition)                                                                           \
+	do {                                                                                       \
+		if (WRITING && (condition))                                                        \
+			w->partial = true;                                                         \
+	} while (0)
+
 static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth);
 
 INLINE u64 WALK(word)(struct walk *w, u8 kind, const char *word, size_t size, u64 print)
 {
+	LACKS(kind == KIND_OPAQUE || kind == KIND_ELIDED);
 	PUT(put_text(w->at, kind, word, size, 0));
 	return print;
 }
@@ -21,6 +28,7 @@ INLINE u64 WALK(str)(struct walk *w, object *o, u32 depth)
 	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
 
 	w->left -= kept;
+	LACKS(kept < size);
 	if (WRITING) {
 		*w->at++ = TAG_TEXT;
 		*w->at++ = KIND_STRING;
@@ -83,6 +91,7 @@ INLINE u64 WALK(open)(struct walk *w, u8 kind, const struct sort *sort)
 
 INLINE u64 WALK(close)(struct walk *w, u64 print, i64 more)
 {
+	LACKS(more);
 	PUT(put_close(w->at, more));
 	return mix(print, more);
 }
@@ -308,6 +317,7 @@ static u64 WALK(data)(struct walk *w, const u8 *data, i64 size, u32 depth)
 	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
 
 	w->left -= kept;
+	LACKS(kept < size);
 	PUT(put_text(w->at, KIND_BYTES, data, kept, size - kept));
 	return print_bytes(size, data, kept);
 }
@@ -318,6 +328,7 @@ static NOINLINE u64 WALK(scalar)(struct walk *w, object *o, const struct sort *s
 
 	if (!end)
 		return WALK(opaque)(w, sort_of(o->type));
+	LACKS(!is_scalar_whole(o, sort_of(o->type)));
 	PUT(copy(w->at, text, end - text));
 	return print_bytes(0, text, end - text);
 }
@@ -339,6 +350,8 @@ static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 dep
 	u64 print;
 
 	w->changeable |= !(UNCHANGEABLE >> sort->form & 1);
+	// A library may make anything of an object, and a set has no order that two runs share.
+	LACKS(sort->form == FORM_OBJECT || sort->form == FORM_SET);
 	switch (sort->form) {
 	case FORM_OBJECT:
 		return WALK(object)(w, o, sort, depth);
@@ -412,6 +425,7 @@ static u64 WALK(error)(struct walk *w, object *o, object *traceback, int causes)
 	return WALK(close)(w, print, 0);
 }
 
+#undef LACKS
 #undef PUT
 #undef WALK
 #undef WRITING

@@ -2,10 +2,12 @@
 //
 // It exchanges the C pointer behind a function. The function's object stays the same, and so do
 // references to it that the program has already.
+#include "watch.h"
+
 #include "hooks.h"
 #include "links.h"
-#include "listeners.h"
 #include "records.h"
+#include "taps.h"
 #include "throttle.h"
 #include "types.h"
 
@@ -16,10 +18,14 @@ enum purpose {
 	CALLS_HOOKS,
 	MAKES_TASK,
 	MAKES_CONTEXT,
-	RUNS_CONTEXT
+	RUNS_CONTEXT,
+	// These do something only for an object that has a tap.
+	REPORTS_RESULT,
+	REPORTS_NEXT,
+	REPORTS_ITERATOR,
 };
 
-#define MOST_WATCHED 32
+#define MOST_WATCHED 100
 static struct watched {
 	native *original;
 	int flags;
@@ -84,8 +90,32 @@ static void task_made(thread *t, object *coroutine)
 			put_uint(begin_record(RECORD_SPAWN, LONGEST_VARINT), setting.parent.slot));
 }
 
+static object *call_tapped(const struct watched *w, object *self, void **raw)
+{
+	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
+	object *callback = tap_of(self), *args[] = {NULL, NULL};
+	enum tap_event event = result ? TAP_ITEM : TAP_FAILED;
+
+	if (!callback || (w->purpose == REPORTS_ITERATOR && result == self))
+		return result;
+	if (w->purpose == REPORTS_RESULT)
+		first_arguments(w->flags, raw, args);
+	else if (w->purpose == REPORTS_ITERATOR && result)
+		event = TAP_ITERATOR;
+	else if (w->purpose == REPORTS_NEXT && !result &&
+		 (!PyErr_Occurred() || PyErr_ExceptionMatches(PyExc_StopIteration)))
+		event = TAP_EXHAUSTED;
+	if (!report_to_tap(callback, event, result, args[0]))
+		untap(self);
+	return result;
+}
+
 static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 {
+	if (w->purpose >= REPORTS_RESULT)
+		return tap_of(self) ? call_tapped(w, self, raw)
+				    : w->original(self, raw[0], raw[1], raw[2], raw[3]);
+
 	thread *t = PyThreadState_Get();
 	bool seen = !stream.stopped && !in_callback(t) &&
 		    PyInterpreterState_Get() == PyInterpreterState_Main();
@@ -110,9 +140,10 @@ static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 }
 
 // clang-format off
-#define EACH(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) \
-	DO(13) DO(14) DO(15) DO(16) DO(17) DO(18) DO(19) DO(20) DO(21) DO(22) DO(23) DO(24) DO(25) \
-	DO(26) DO(27) DO(28) DO(29) DO(30) DO(31)
+#define TEN(DO, t) DO(t##0) DO(t##1) DO(t##2) DO(t##3) DO(t##4) DO(t##5) DO(t##6) DO(t##7) \
+	DO(t##8) DO(t##9)
+#define EACH(DO) TEN(DO, ) TEN(DO, 1) TEN(DO, 2) TEN(DO, 3) TEN(DO, 4) TEN(DO, 5) TEN(DO, 6) \
+	TEN(DO, 7) TEN(DO, 8) TEN(DO, 9)
 // clang-format on
 #define DEFINE(n)                                                                                  \
 	static object *stand_in_##n(object *self, void *a, void *b, void *c, void *d)              \
@@ -155,4 +186,28 @@ bool watch(object *function, object *before, object *after)
 	if (!method)
 		AT(void *, descriptor->owner, descriptor->slot->offset) = *pointer;
 	return true;
+}
+
+// Many types share one function, as all classes that are written in Python do, and so one stand-in.
+static bool watch_slot(void **slot, enum purpose purpose)
+{
+	int i = 0;
+
+	while (i < count && (watched[i].purpose != purpose ||
+			     (*slot != stand_ins[i] && *slot != watched[i].original)))
+		i++;
+	if (i == MOST_WATCHED)
+		return false;
+	if (i == count)
+		watched[count++] = (struct watched){.original = *slot, .purpose = purpose};
+	*slot = stand_ins[i];
+	return true;
+}
+
+bool watch_iteration(object *o)
+{
+	struct type *type = o->type;
+
+	return type->iterate && watch_slot(&type->iterate, REPORTS_ITERATOR) &&
+	       (!PyIter_Check(o) || watch_slot(&type->next, REPORTS_NEXT));
 }

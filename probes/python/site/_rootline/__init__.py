@@ -17,7 +17,7 @@ from _frozen_importlib_external import ExtensionFileLoader, SourceFileLoader
 # Each comes after those that it imports.
 _MODULES = (
     "settings safe hooks scope force functions monitor listen process testing launch threads logs "
-    "sql sqlite postgres psycopg2 psycopg3 asyncpg mysql serving servers sending clients"
+    "taps payload binds sql sqlite postgres psycopg2 psycopg3 asyncpg mysql serving wsgi asgi servers sending httpx aiohttp"
 )
 
 

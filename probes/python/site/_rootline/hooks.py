@@ -1,13 +1,15 @@
 """The register of hooks: functions that run at the start or the end of a library's function.
 
 A hook's parameters name the locals that it wants of the hooked frame, and one that is missing there is
-None. Three names are special: result, error, and state, which is what the hook at the start returned.
+None. Four names are special: result, error, state, which is what the hook at the start returned, and
+last, which is the last positional parameter, whatever its name.
 A generator or a coroutine has one start and one end.
 """
 
 from __future__ import annotations
 
 import sys
+from _weakref import ref
 
 from . import native
 
@@ -24,12 +26,14 @@ MODULE = "<module>"
 _SPECIAL = {"result": -2, "error": -3, "state": -4}
 _MISSING = -1
 # The modules whose hooks record nothing but SQL, outgoing requests and logs.
-_OF_EFFECTS = ("asyncpg", "clients", "logs", "mysql", "psycopg2", "psycopg3", "sending")
+_OF_EFFECTS = ("aiohttp", "asyncpg", "binds", "httpx", "logs", "mysql", "psycopg2", "psycopg3", "redis", "sending")
 
 # Each holds a hook for the start and one for the end. The first is keyed by module and qualified name.
 by_name: dict[str, dict[str, list[Hook | None]]] = {}
 # The second is keyed by the last parameters, for what is known by its signature wherever it is.
 by_signature: dict[str, list[tuple[str, tuple[str, ...], list[Hook | None]]]] = {}
+# The third is keyed by the address of code that a library was handed, such as a callback.
+_by_code: dict[int, tuple[ref[CodeType], list[Hook | None]]] = {}
 
 
 def _register(moment: int, modules: str, names: tuple[str, ...]) -> Callable[[H], H]:
@@ -58,14 +62,31 @@ def around_any(prefix: str, parameters: str, start: Hook | None, end: Hook | Non
     by_signature.setdefault(names[-1], []).append((prefix, names, [start, end]))
 
 
+def before_code(code: CodeType | None, hook: Hook) -> None:
+    """Run a hook when some code starts. This comes too late for code that has run already."""
+    if code is not None and _of_code(code) is None:
+        _by_code[id(code)] = ref(code), [hook, None]
+
+
+def after_code(code: CodeType | None, hook: Hook) -> None:
+    """The same for its end."""
+    if code is not None and _of_code(code) is None:
+        _by_code[id(code)] = ref(code), [None, hook]
+
+
+def _of_code(code: CodeType) -> list[Hook | None] | None:
+    known = _by_code.get(id(code))
+    return known[1] if known and known[0]() is code else None
+
+
 def may_know(code: CodeType) -> bool:
     """Rule out most functions by their last parameter."""
-    return code.co_argcount > 0 and code.co_varnames[code.co_argcount - 1] in by_signature
+    return id(code) in _by_code or (code.co_argcount > 0 and code.co_varnames[code.co_argcount - 1] in by_signature)
 
 
 def find(module: str, name: str, code: CodeType) -> list[Hook | None] | None:
     """Return the hooks of a function."""
-    found = by_name[module].get(name) if module in by_name else None
+    found = (by_name[module].get(name) if module in by_name else None) or _of_code(code)
     if found or not code.co_argcount:
         return found
     given = code.co_varnames[: code.co_argcount]
@@ -95,7 +116,8 @@ def bind(hook: Hook | None, code: CodeType) -> tuple[object, ...] | None:
     if hook is None:
         return None
     wanted = hook.__code__.co_varnames[: hook.__code__.co_argcount]
-    return (hook, *(_SPECIAL.get(name) or place(code, name) for name in wanted))
+    last = code.co_varnames[code.co_argcount - 1] if code.co_argcount else ""
+    return (hook, *(_SPECIAL.get(name) or place(code, last if name == "last" else name) for name in wanted))
 
 
 _marks: dict[int, object] = {}

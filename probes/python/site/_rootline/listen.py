@@ -10,6 +10,7 @@ from posix import getpid
 
 from . import functions, hooks, monitor, native, settings
 from .native import items, of, text
+from .payload import awaited
 from .safe import type_name
 from .settings import FOLDER, setting
 
@@ -105,4 +106,5 @@ def listen() -> None:
     os.register_at_fork(after_in_child=native.forked)
     # Registered first, it runs last.
     atexit.register(native.stop)
+    atexit.register(awaited.abandon_oldest)
     _attend()

@@ -28,10 +28,18 @@ def classify(code: CodeType, namespace: dict[str, object], called_from_scope: bo
     verdict = functions.classify(code, namespace, called_from_scope)
     if verdict and _tool is not None:
         events = _monitoring.events
-        wanted = events.PY_RETURN | (events.LINE | events.PY_YIELD if verdict[0] else 0)
+        wanted = events.PY_RETURN | events.PY_YIELD | (events.LINE if verdict[0] else 0)
         _followed[id(code)] = ref(code), wanted
         _monitoring.set_local_events(_tool, code, wanted)
     return verdict
+
+
+def follow_yields(code: CodeType) -> None:
+    """Have the generators of some code report to their taps, even if the code is out of scope."""
+    if _tool is not None and (id(code) not in _followed or _followed[id(code)][0]() is not code):
+        wanted = _monitoring.events.PY_RETURN | _monitoring.events.PY_YIELD
+        _followed[id(code)] = ref(code), wanted
+        _monitoring.set_local_events(_tool, code, wanted)
 
 
 def forget() -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import sql
 from .hooks import after, before
-from .native import of, peek
+from .native import items, of, peek, text
 
 _IN_TRANSACTION = 1
 
@@ -15,17 +15,43 @@ def _in_transaction(connection: object) -> bool:
     return type(status) is int and bool(status & _IN_TRANSACTION)
 
 
+def _row(args: object) -> object:
+    return args if of(args, list, tuple, dict) else [args]
+
+
 @before("pymysql.cursors", "Cursor.execute")
 def _execute(query: object, args: object) -> sql.Statement | None:
-    return sql.begin(query, args if args is None or of(args, list, tuple, dict) else [args])
+    return sql.begin(query, None if args is None else _row(args), driver_gives_rows=True)
 
 
 @before("pymysql.cursors", "Cursor.executemany")
 def _execute_many(query: object, args: object) -> sql.Statement | None:
-    return sql.begin(query, args, many=True)
+    return sql.begin(query, args, many=True, driver_gives_rows=True)
 
 
-@after("pymysql.cursors", "Cursor.execute", "Cursor.executemany")
+@before("pymysql.cursors", "Cursor._mogrify", "Cursor._escape_args")
+def _escaping(args: object) -> object:
+    """Each execution's values are escaped here."""
+    return _row(args) if (statement := sql.running()) and statement.arguments else None
+
+
+@after("pymysql.cursors", "Cursor._mogrify")
+def _escaped(state: object, args: object, error: object) -> None:
+    if state is not None and error is None and (statement := sql.running()) and statement.arguments:
+        statement.arguments.add_adapted(state, _row(args))
+
+
+@after("pymysql.cursors", "Cursor._escape_args")
+def _escaped_by_older_version(state: object, result: object, error: object) -> None:
+    _escaped(state, result, error)
+
+
+@before("pymysql.cursors", "Cursor.callproc")
+def _call(procname: object, args: object) -> sql.Statement | None:
+    return sql.begin(f"CALL {text(procname)}({', '.join(['%s'] * len(items(args)))})", args)
+
+
+@after("pymysql.cursors", "Cursor.execute", "Cursor.executemany", "Cursor.callproc")
 def _executed(state: sql.Statement | None, self: object, result: object, error: object) -> None:
     if state:
         connection = peek(self, "connection")

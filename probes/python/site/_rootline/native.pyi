@@ -5,6 +5,8 @@ from types import CodeType
 from typing import Any, NewType
 
 Span = NewType("Span", object)
+# A tap is given an event, a value and an argument, and returns whether it wants more.
+Tap = Callable[[int, Any, Any], bool]
 
 def choose(minor: int, /) -> bool:
     """Pick the layout of a version. False means that this interpreter is not the probe's to record."""
@@ -37,7 +39,8 @@ def callback(event: str, disable: object, /) -> Callable[..., object]:
 def watch(function: object, before: Callable[[Any, Any, Any], object] | int | None, after: Callable[..., None] | None, /) -> bool:
     """Call before(self, first, second) and after(state, self, result, error) around a function in C.
 
-    In place of before, 1 marks a task's constructor, 2 what copies a context and 3 what runs one.
+    In place of before, 1 marks a task's constructor, 2 what copies a context and 3 what runs one. With 4, the method
+    reports to the tap of its object.
     """
 
 def address(value: object, /) -> int:
@@ -82,8 +85,44 @@ def follow(span: Span | None, /) -> None:
 def hide() -> None:
     """Record nothing beneath the hooked frame."""
 
-def adopt(generator: object, span: Span | None, /) -> None:
-    """Give a generator that has not begun a parent, wherever it will run."""
+def adopt(generator: object, span: Span | None, mark: int, /) -> None:
+    """Give a generator that has not begun a parent and a mark, wherever it will run."""
+
+def tap_items(iterable: object, callback: Tap, /) -> bool:
+    """Report each item that is taken from an iterable. False means that this cannot be done."""
+
+def tap_yields(callback: Tap, /) -> bool:
+    """The same for the hooked frame, if that is a generator's."""
+
+def tap_methods(instance: object, callback: Tap | None, /) -> None:
+    """Report the result and the first argument of each call of an object's watched methods, or with None no more."""
+
+def hooked_code() -> int:
+    """Return the address of the hooked frame's code."""
+
+def code_behind(function: object, /) -> CodeType | None:
+    """Return the code of a function, a method or a generator, and raise no audit event."""
+
+def callers() -> list[object]:
+    """Return the module's name and then the file of each of the program's frames, from the innermost."""
+
+def fields(instance: object, /) -> dict[str, object] | None:
+    """Return an object's attributes as they are stored, or None if it has other state."""
+
+def shows_whole(value: object, /) -> bool:
+    """Report whether an effect would show all of a value."""
+
+def scalar_text(value: object, /) -> str | None:
+    """Return the whole text of a value that holds no others, and None for any other."""
+
+def pieces(span: Span | None, part: int, values: object, named: bool, end: int, room: int, /) -> int | None:
+    """Send a list of scalars, or of pairs of a name and a scalar, as the next of a part. The last gets the end.
+
+    Return the room that is left, which is negative once the part is over. None means that nothing was sent, as a value is no scalar.
+    """
+
+def show_body(span: Span | None, part: int, start: bytes, size: int, /) -> None:
+    """Show the start of a body of some size, which is -1 if it is not known."""
 
 def set_test(top: Span | None, /) -> None:
     """Say which test has whatever has no other parent."""

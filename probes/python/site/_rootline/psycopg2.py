@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 
 from . import native, sql
-from .hooks import MODULE, after
-from .native import items, peek, text
+from .binds import follow_adapter
+from .hooks import MODULE, after, before
+from .native import items, of, peek, text
 from .postgres import IN_TRANSACTION, composed
+from .taps import follow_reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +32,61 @@ def _execute_many(_cursor: object, query: object, sets: object) -> sql.Statement
 
 def _executed(statement: sql.Statement, cursor: object, _result: object, error: object) -> None:
     connection = peek(cursor, "connection")
+    statement.give_text(peek(cursor, "query"))
     statement.finish(connection, _in_transaction(connection), error, _driver.cursor.rowcount.__get__(cursor))
     sql.statements.put(cursor, statement)
+
+
+def _call(_cursor: object, name: object, binds: object) -> sql.Statement:
+    marks = [f"{text(key)} := %({text(key)})s" for key in dict.keys(binds)] if of(binds, dict) else ["%s"] * len(items(binds))  # type: ignore[arg-type]
+    return sql.Statement(f"SELECT * FROM {text(name)}({', '.join(marks)})", binds)
+
+
+class _Copy:
+    """A COPY, with the file that it reads."""
+
+    def __init__(self, cursor: object, words: object, file: object) -> None:
+        self.statement, self._cursor, self.tapped = sql.Statement(words), cursor, None
+        if "stdin" in self.statement.words.lower():
+            self._arguments = self.statement.copies_in()
+            self.tapped = follow_reads(file, self._read)
+            if self.tapped is None:
+                self._arguments.close(whole=False)
+
+    def _read(self, data: bytes | None) -> None:
+        if self.statement.lacks_text:
+            self._arguments.columns = sql.copied_columns(text(peek(self._cursor, "query")))
+        self._arguments.add_data(data)
+
+
+def _copy_table(cursor: object, first: object, second: object, direction: str) -> _Copy:
+    """The driver puts the statement together, with options that a hook is not given."""
+    table, file = (first, second) if of(first, str) else (second, first)
+    return _Copy(cursor, sql.Incomplete(f"COPY {text(table)} {direction}"), file)
+
+
+def _copy_from(cursor: object, first: object, second: object) -> _Copy:
+    return _copy_table(cursor, first, second, "FROM stdin")
+
+
+def _copy_to(cursor: object, first: object, second: object) -> _Copy:
+    return _copy_table(cursor, first, second, "TO stdout")
+
+
+def _copy_expert(cursor: object, query: object, file: object) -> _Copy:
+    if of(file, str):
+        query, file = file, query
+    return _Copy(cursor, composed(query), file)
+
+
+def _copied(copy: _Copy, cursor: object, result: object, error: object) -> None:
+    native.tap_methods(copy.tapped, None)
+    _executed(copy.statement, cursor, result, error)
+
+
+@before("psycopg2.extensions", "register_adapter")
+def _adapter_registered(last: object) -> None:
+    follow_adapter(last)
 
 
 def _describe(cursor: object) -> None:
@@ -59,6 +114,9 @@ def _watch() -> None:
     cursor, connection = vars(_driver.cursor), vars(_driver.connection)
     native.watch(cursor["execute"], _execute, _executed)
     native.watch(cursor["executemany"], _execute_many, _executed)
+    native.watch(cursor["callproc"], _call, _executed)
+    for name, copy in (("copy_from", _copy_from), ("copy_to", _copy_to), ("copy_expert", _copy_expert)):
+        native.watch(cursor[name], copy, _copied)
     for name, hook in (("fetchone", _fetched_one), ("__next__", _fetched_one), ("fetchmany", _fetched), ("fetchall", _fetched)):
         native.watch(cursor[name], None, hook)
     transactions = sql.Transactions(_in_transaction)

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from . import sql
+from . import native, sql
 from .hooks import after, before
-from .native import peek, text
+from .native import items, of, peek, text
 from .postgres import IN_TRANSACTION, composed
-from .safe import comes_from
+from .safe import Recent, comes_from
+from .taps import ITEM
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _CURSOR_MODULES = "psycopg.cursor psycopg.cursor_async psycopg.server_cursor psycopg._server_cursor psycopg._server_cursor_async"
+_COPY_MODULES = "psycopg.copy psycopg._copy psycopg._copy_async"
+# The COPY that each cursor is in.
+_copying = Recent()
 
 
 def _of_cursors(*methods: str) -> list[str]:
@@ -22,20 +30,85 @@ def _finish(statement: sql.Statement, connection: object, error: object, changed
 
 @before(_CURSOR_MODULES, *_of_cursors("execute"))
 def _execute(query: object, params: object) -> sql.Statement | None:
-    return sql.begin(composed(query), params)
+    return sql.begin(composed(query), params, driver_gives_rows=True)
 
 
 @before(_CURSOR_MODULES, *_of_cursors("executemany"))
 def _execute_many(query: object, params_seq: object) -> sql.Statement | None:
-    return sql.begin(composed(query), params_seq, many=True)
+    return sql.begin(composed(query), params_seq, many=True, driver_gives_rows=True)
+
+
+@after("psycopg._queries", "PostgresQuery.dump", "PostgresClientQuery.dump", "PostgresRawQuery.dump", "RawPostgresQuery.dump")
+def _dumped(self: object, last: object, error: object) -> None:
+    """Each execution's values are turned into bytes here."""
+    if (statement := sql.running()) and statement.arguments and last is not None and error is None:
+        sent, order = items(peek(self, "params")), items(peek(self, "_order"))
+        statement.arguments.add_adapted(last, dict(zip(order, sent, strict=False)) if order else sent)
+
+
+@after("psycopg._queries", "PostgresQuery.convert", "PostgresClientQuery.convert", "PostgresRawQuery.convert")
+def _converted(self: object, last: object) -> None:
+    if (statement := sql.running()) and statement.lacks_text:
+        statement.give_text(peek(self, "query"))
+        # A template string has its values within it.
+        if last is None and items(sent := peek(self, "params")):
+            statement.send_arguments().add(sent)
+
+
+@before(_CURSOR_MODULES, *_of_cursors("stream"))
+def _stream(query: object, params: object) -> sql.Statement | None:
+    statement = _execute(query, params)
+
+    def report(event: int, row: object, _argument: object) -> bool:
+        if statement and event == ITEM:
+            statement.read([row])
+        return True
+
+    native.tap_yields(report)
+    return statement
+
+
+@after("psycopg._cursor_base psycopg.cursor", "BaseCursor._stream_fetchone_gen")
+def _streamed(result: object) -> None:
+    if (statement := sql.running()) and statement.columns is None:
+        statement.columns = _columns(result)
+
+
+@before(_CURSOR_MODULES, *_of_cursors("copy"))
+def _copy(self: object, statement: object, params: object) -> sql.Statement | None:
+    """This generator runs for as long as the program's with block."""
+    begun = _execute(statement, params)
+    _copying.put(self, begun)
+    return begun
+
+
+@before(_COPY_MODULES, "Copy.write", "AsyncCopy.write")
+def _data_copied(self: object, buffer: object) -> None:
+    if statement := _copying.get(peek(self, "cursor")):
+        statement.copies_in().add_data(buffer)
+
+
+@before(_COPY_MODULES, "Copy.write_row", "AsyncCopy.write_row")
+def _row_copied(self: object, row: object) -> None:
+    if statement := _copying.get(peek(self, "cursor")):
+        statement.copies_in().take(row)
+
+
+def _columns(answer: Any) -> list[str] | None:
+    return [text(answer.fname(column)) for column in range(answer.nfields)] or None if comes_from(answer, "psycopg") else None
+
+
+@after(_CURSOR_MODULES, *_of_cursors("stream", "copy"))
+def _closed(state: sql.Statement | None, self: object, error: object) -> None:
+    _copying.take(self)
+    if state:
+        _finish(state, peek(self, "_conn"), None if of(error, GeneratorExit) else error, peek(self, "_rowcount"))
 
 
 @after(_CURSOR_MODULES, *_of_cursors("execute", "executemany"))
 def _executed(state: sql.Statement | None, self: object, error: object) -> None:
     if state:
-        answer = peek(self, "pgresult")
-        if comes_from(answer, "psycopg"):
-            state.columns = [text(answer.fname(column)) for column in range(answer.nfields)] or None
+        state.columns = _columns(peek(self, "pgresult"))
         _finish(state, peek(self, "_conn"), error, peek(self, "_rowcount"))
         sql.statements.put(self, state)
 

@@ -1,18 +1,34 @@
-"""Incoming requests, at any WSGI or ASGI application. Those are known by their parameters' names."""
+"""What all incoming requests share, whatever the server."""
 
 from __future__ import annotations
 
 import _socket
 
 from . import native
-from .hooks import around_any, clear_mark, marked, set_mark
-from .native import entry, items, of, text
+from .hooks import clear_mark, marked, set_mark
+from .native import items, of, text
+from .payload import (
+    LONGEST_NAME,
+    REQUEST_BODY,
+    REQUEST_HEADERS,
+    RESPONSE_BODY,
+    RESPONSE_HEADERS,
+    Body,
+    as_length,
+    header,
+    send_body,
+    send_unreadable,
+    send_whole,
+    shown_name,
+)
+from .taps import follow_reads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_FIRST_FINAL_STATUS = 200
+FIRST_FINAL_STATUS = 200
+_WITHOUT_BODY = (204, 304)
 
 
 def address(end: object) -> str:
@@ -33,9 +49,11 @@ def ends(sock: Any) -> tuple[str, str]:
         return "", ""
 
 
-def header_fields(pairs: object) -> dict[str, str]:
-    """Return the first and last items of each pair as a name and a value."""
-    return {text(pair[0], "latin-1").title(): text(pair[-1], "latin-1") for pair in map(items, items(pairs)) if pair}
+def complete_request(span: native.Span | None, name: str, shown: dict[str, Any], target: str, always: bool = False) -> None:
+    """Send a request's headers whole, if what is shown of them or of its target is cut. The target is then a header, as in HTTP/2."""
+    if always or len(name) > LONGEST_NAME or not native.shows_whole(shown):
+        is_cut = len(name) > LONGEST_NAME or not native.shows_whole([shown.get("query")])
+        send_whole(span, REQUEST_HEADERS, [(":path", target)] * is_cut + list(shown.get("headers", {}).items()), named=True)
 
 
 class Connection:
@@ -45,129 +63,106 @@ class Connection:
         self.server, self.client = server, client
 
 
-_NO_CONNECTION = Connection("", "")
+NO_CONNECTION = Connection("", "")
 
 
 class Request:
     """A request while its application runs. The applications within that one share it. With None for headers it is left out."""
 
+    # These are what the application has last asked for. They count once the response has begun.
+    status: int | None = None
+    response_headers: list[object] | None = None
+    has_responded = False
+    response_body: Body | None = None
+
+    request_length: int | None = None
+    _request_body: Body | None = None
+    # The address of the first stream to give any of the request's body. Others may be built on that one.
+    _reader = 0
+    _tapped_input: object = None
+
     def __init__(self, method: object, path: str, query: object, headers: dict[str, str] | None, connection: Connection) -> None:
-        name = f"{text(method)} {path or '/'}"
+        self._method = text(method)
+        name = f"{self._method} {path or '/'}"
         if headers is None:
             self.span = native.begin("skip", name)
         else:
             given: dict[str, object] = {"headers": headers} if headers else {}
             if query := text(query):
                 given["query"] = query
-            self.span = native.begin("serve", name, given, connection.client, connection.server)
-        self.status: int | None = None
-        self.is_skipped = headers is None
-        self.has_request_body = self.has_response_body = False
-        self._mark = set_mark(self.span, self)
+            self.span = native.begin("serve", shown_name(name), given, connection.client, connection.server)
+            complete_request(self.span, name, given, f"{path}?{query}")
+            if "Content-Length" in headers:
+                self.request_length = as_length(headers["Content-Length"])
+        self.has_payload = headers is not None and self.span is not None
+        self.mark = set_mark(self.span, self)
 
-    def read(self, body: Any) -> None:
-        """Take the start of the request's body, as the program reads it."""
-        if self.span and not (self.has_request_body or self.is_skipped) and of(body, bytes) and bytes.__len__(body):
-            self.has_request_body = True
-            native.send("body", self.span, body, None)
+    def tap_input(self, stream: object) -> bool:
+        """Follow what the application reads from a file of a built-in type."""
+        self._tapped_input = follow_reads(stream, lambda data: self.read(self, data, is_last=data == b""))
+        return self._tapped_input is not None
 
-    def answer(self, body: Any) -> None:
-        """Take the response's body: bytes, a list of them, or a generator that will give them."""
-        native.adopt(body, self.span)
-        if self.has_response_body or self.is_skipped:
+    def read(self, reader: object, data: object, is_last: bool) -> None:
+        """Take the next of the request's body, as the application reads it."""
+        if self._request_body is None and self.has_payload:
+            self._request_body, self._reader = Body(self.span, REQUEST_BODY, self.request_length), id(reader)
+        if self._request_body and self._reader == id(reader):
+            self._request_body.add(data)
+            if is_last:
+                self._request_body.end()
+
+    def read_all(self, data: object) -> None:
+        """Take the whole body from a framework, in case the server's stream has no hooks or has not said where it ends."""
+        if type(data) is bytes and self._request_body is None:
+            self.read(None, data, is_last=True)
+        elif type(data) is bytes and self._request_body and self._request_body.size == len(data):
+            self._request_body.end()
+
+    def may_have_body(self) -> bool:
+        return self._method != "HEAD" and self.status not in _WITHOUT_BODY
+
+    def respond(self) -> None:
+        """Send the response's headers, as its body begins."""
+        if not self.has_responded:
+            self.has_responded = True
+            if self.has_payload:
+                send_whole(self.span, RESPONSE_HEADERS, self.response_headers, named=True)
+
+    def open_body(self) -> Body:
+        """Return the body of a response that comes in pieces."""
+        if self.response_body is None:
+            self.respond()
+            length = as_length(header(self.response_headers, "content-length")) if self.may_have_body() else None
+            self.response_body = Body(self.span if self.has_payload else None, RESPONSE_BODY, length)
+        return self.response_body
+
+    def answer(self, chunks: list[object]) -> None:
+        """Take all of the response's body, or all that is left of it."""
+        if self.response_body is None and chunks:
+            self.respond()
+            if self.has_payload:
+                send_body(self.span, RESPONSE_BODY, chunks)
             return
-        first: Any = body if of(body, bytes) else [*items(body, 1), None][0]
-        if self.span and of(first, bytes) and bytes.__len__(first):
-            self.has_response_body = True
-            native.send("body", self.span, None, first)
+        body = self.open_body()
+        for chunk in chunks:
+            body.add(chunk)
+        body.end()
 
     def finish(self, error: object) -> None:
-        clear_mark(self._mark)
+        """End the span. A status that the application asked for and then failed to send does not count."""
+        clear_mark(self.mark)
+        if self._tapped_input is not None:
+            native.tap_methods(self._tapped_input, None)
+            self._tapped_input = None
+        if self._request_body:
+            self._request_body.end(whole=False)
+        if self.has_payload and not self.has_responded and error is None:
+            send_unreadable(self.span, RESPONSE_HEADERS)
+            send_unreadable(self.span, RESPONSE_BODY)
         if self.span:
-            native.send("finish", self.span, self.status, error, None)
+            native.send("finish", self.span, self.status if self.has_responded or error is None else None, error, None)
 
 
 def current_request() -> Request | None:
     found = marked()
-    return found if type(found) is Request else None
-
-
-# The header that each key of an environment stands for, or "". A client chooses the keys, so not all are kept.
-_headers: dict[str, str] = {}
-_MOST_HEADERS = 512
-
-
-def _header_name(key: str) -> str:
-    name = key.removeprefix("HTTP_").replace("_", "-").title() if key.startswith("HTTP_") or key == "CONTENT_TYPE" else ""
-    if len(_headers) < _MOST_HEADERS:
-        _headers[key] = name
-    return name
-
-
-def wsgi_began(environ: Any) -> Request | None:
-    found = marked()
-    if type(found) is Request or not text(entry(environ, "REQUEST_METHOD")):
-        return None
-    # WSGI passes the path's bytes as Latin-1.
-    path = text((text(entry(environ, "SCRIPT_NAME")) + text(entry(environ, "PATH_INFO"))).encode("latin-1", "replace"))
-    if native.skips():
-        return Request(entry(environ, "REQUEST_METHOD"), path, None, None, _NO_CONNECTION)
-    if type(found) is not Connection:
-        found = _NO_CONNECTION
-        # A test client makes up addresses, but no port of its own.
-        if port := entry(environ, "REMOTE_PORT"):
-            server = address((entry(environ, "SERVER_NAME"), entry(environ, "SERVER_PORT")))
-            found = Connection(server, address((entry(environ, "REMOTE_ADDR"), port)))
-    headers = {}
-    for name in dict.keys(environ):
-        if type(name) is str and (header := _headers[name] if name in _headers else _header_name(name)):
-            headers[header] = text(entry(environ, name))
-    return Request(entry(environ, "REQUEST_METHOD"), path, entry(environ, "QUERY_STRING"), headers, found)
-
-
-def _wsgi_began_briefly(env: object) -> Request | None:
-    return wsgi_began(env)
-
-
-def _wsgi_ended(state: Request | None, result: object, error: object) -> None:
-    if (request := state or marked()) and type(request) is Request and not request.has_response_body:
-        request.answer(result)
-    if state:
-        state.finish(error)
-
-
-def _response_started(status: object) -> None:
-    code = text(status)[:3]
-    if code.isdecimal() and (request := current_request()):
-        request.status = int(code)
-
-
-def asgi_began(scope: object) -> Request | None:
-    if text(entry(scope, "type")) != "http" or current_request():
-        return None
-    connection = Connection(address(entry(scope, "server")), address(entry(scope, "client")))
-    headers = None if native.skips() else header_fields(entry(scope, "headers"))
-    return Request(entry(scope, "method"), text(entry(scope, "path")), entry(scope, "query_string"), headers, connection)
-
-
-def _asgi_ended(state: Request | None, error: object) -> None:
-    if state:
-        state.finish(error)
-
-
-def _message_sent(message: object) -> None:
-    """A message passes each middleware's send on its way out, so the server's has the last word on the status."""
-    kind, status = text(entry(message, "type")), entry(message, "status")
-    if kind.startswith("http.response.") and (request := current_request()):
-        if of(status, int) and int.__int__(status) >= _FIRST_FINAL_STATUS:
-            request.status = int.__int__(status)
-        request.answer(entry(message, "body"))
-
-
-around_any("", "environ start_response", wsgi_began, _wsgi_ended)
-around_any("", "env start_response", _wsgi_began_briefly, _wsgi_ended)
-around_any("", "scope receive send", asgi_began, _asgi_ended)
-around_any("send", "message", _message_sent)
-around_any("app_send", "message", _message_sent)
-for _parameters in ("status headers exc_info", "status response_headers exc_info", "status headers"):
-    around_any("start_response", _parameters, _response_started)
+    return found if of(found, Request) else None

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from . import native
+from .binds import Arguments
 from .hooks import clear_mark, marked, set_mark
 from .native import entry, items, of, text
+from .payload import CONTINUES, LONGEST_NAME, STATEMENT, send_unreadable, send_whole, shown_name
 from .safe import Recent
+from .taps import snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_ROWS = 8
-_WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
+_WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", "COPY")
 
 _transactions = Recent()
 _transaction_numbers = iter(range(1, 1 << 60))
@@ -21,12 +24,23 @@ _transaction_numbers = iter(range(1, 1 << 60))
 statements = Recent()
 
 
-def by_parameter(sets: object) -> object:
-    """Turn the bind values of executemany into a list for each parameter, so that each keeps its name."""
-    first = items(sets, _MOST_ROWS)
+def _by_parameter(first: list[object]) -> tuple[object, bool]:
+    """Turn rows of bind values into a list for each parameter, so that each keeps its name. Report whether that has all of them."""
     if first and of(first[0], dict):
-        return {name: [entry(one, name) for one in first] for name in dict.keys(first[0]) if type(name) is str}
-    return [list(values) for values in zip(*map(items, first), strict=False)]
+        shown = {name: [entry(one, name) for one in first] for name in dict.keys(first[0]) if type(name) is str}  # type: ignore[arg-type]
+        return shown, all(type(one) is dict and one.keys() == shown.keys() for one in first)
+    columns = [list(values) for values in zip(*map(items, first), strict=False)]
+    return columns, all(of(one, list, tuple) and len(items(one)) == len(columns) for one in first)
+
+
+def copied_columns(statement: str) -> tuple[str, ...]:
+    """Return the columns that a COPY names. Its data is masked by those."""
+    listed = statement.partition("(")[2].partition(")")[0] if "from" not in statement.partition("(")[0].lower().split() else ""
+    return tuple(name.strip(' "\t\r\n') for name in listed.split(",")) if listed else ()
+
+
+class Incomplete(str):
+    """The words of a statement that was put together from objects, with only the types of some."""
 
 
 class Statement:
@@ -35,13 +49,54 @@ class Statement:
     # The columns are names, or a description whose items begin with those. A statement that gives no rows has none.
     columns: object = None
     rows_read = _mark = 0
-    attributes: dict[str, int] | None = None
+    # The arguments are set while they are being sent.
+    arguments: Arguments | None = None
+    _executions: int | None = None
+    _counts_rows = False
+    # The arguments are unreadable if no hook gives any, as may be with a driver of another version.
+    expects_rows = False
+    lacks_text = False
 
-    def __init__(self, sql: object, binds: object = None, many: bool = False) -> None:
+    def __init__(self, sql: object, binds: object = None, many: bool = False, driver_gives_rows: bool = False) -> None:
+        """Begin the span. A driver in Python has a hook that gives each row, with the values as it has adapted them."""
         self.words = text(sql)
-        if many and items(binds, 1):
-            self.attributes = {"executions": len(items(binds))}
-        self.span = native.begin("effect", "sql", self.words, "", by_parameter(binds) if many else binds)
+        rows = snapshot(binds) if many else None
+        shown, is_whole = _by_parameter(rows[:_MOST_ROWS]) if rows else (None if many else binds, not many or rows is not None)
+        self.span = native.begin("effect", "sql", shown_name(self.words), "", shown)
+        if type(sql) is Incomplete:
+            self.lacks_text = True
+        elif len(self.words) > LONGEST_NAME or "\ufffd" in self.words:
+            send_whole(self.span, STATEMENT, (sql,))
+        self._executions, self._counts_rows = len(rows) if rows else None, many and rows is None
+        if not self.span or (is_whole and len(rows or ()) <= _MOST_ROWS and (shown is None or native.shows_whole(shown))):
+            return
+        arguments = self.send_arguments()
+        if driver_gives_rows:
+            self.expects_rows = not self._counts_rows
+        elif not self._counts_rows:
+            for row in rows or [binds]:
+                arguments.add(row)
+        elif not arguments.follow(binds):
+            arguments.close(whole=False)
+
+    def send_arguments(self) -> Arguments:
+        """Begin the part for the arguments, which ends with the statement."""
+        if self.arguments is None:
+            self.arguments = Arguments(self.span, self.words)
+            self.arguments.send((), False, CONTINUES)
+        return self.arguments
+
+    def copies_in(self) -> Arguments:
+        """Return the part for the rows or the data of a COPY."""
+        if self.arguments is None:
+            self.send_arguments().columns = copied_columns(self.words)
+        return self.send_arguments()
+
+    def give_text(self, sent: object) -> None:
+        """Take the text that the driver has sent, if the words lack some of it."""
+        if self.lacks_text and of(sent, bytes):
+            self.lacks_text = False
+            send_whole(self.span, STATEMENT, (sent,))
 
     def writes(self) -> bool:
         return self.words.lstrip()[:7].upper().startswith(_WRITES)
@@ -59,10 +114,16 @@ class Statement:
         if in_transaction and not told:
             _transactions.put(connection, told := {"transaction": next(_transaction_numbers)})
         counted = type(changed) is int and changed >= 0 and error is None and self.writes()
+        if self.lacks_text:
+            send_unreadable(self.span, STATEMENT)
+        if arguments := self.arguments:
+            self.arguments = None
+            self._executions = arguments.rows if self._counts_rows and not arguments.is_over else self._executions
+            arguments.close(whole=arguments.rows > 0 or not self.expects_rows or error is not None)
+        if self._executions is not None:
+            told = {"executions": self._executions, **(told or {})}
         if self.span:
-            native.send(
-                "finish", self.span, changed if counted else None, error, self.attributes | (told or {}) if self.attributes else told
-            )
+            native.send("finish", self.span, changed if counted else None, error, told)
 
     def read(self, rows: Any, convert: Any = None) -> None:
         """Add a list or a tuple of rows that the program has fetched."""
@@ -73,9 +134,15 @@ class Statement:
             native.send("rows", self.span, count, self.columns if shown else None, shown or None)
 
 
-def begin(sql: object, binds: object = None, many: bool = False) -> Statement | None:
+def begin(sql: object, binds: object = None, many: bool = False, driver_gives_rows: bool = False) -> Statement | None:
     """Begin a statement in a driver that is written in Python, unless another encloses it."""
-    return None if type(marked()) is Statement else Statement(sql, binds, many).enclose()
+    return None if type(marked()) is Statement else Statement(sql, binds, many, driver_gives_rows).enclose()
+
+
+def running() -> Statement | None:
+    """Return the statement that encloses the hooked call."""
+    found = marked()
+    return found if type(found) is Statement else None
 
 
 def fetched(cursor: object, rows: Any, convert: Any = None) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import native, sql
+from .binds import follow_adapter
 from .hooks import MODULE, after
 from .native import of, peek
 
@@ -51,6 +52,10 @@ def _fetched_one(_state: None, cursor: object, row: object, error: object) -> No
     sql.fetched_one(cursor, row, error, _plain)
 
 
+def _adapter_registered(_module: object, _kind: object, adapter: object) -> None:
+    follow_adapter(adapter)
+
+
 @after("sqlite3.dbapi2", MODULE)
 def _watch() -> None:
     global _driver
@@ -65,6 +70,7 @@ def _watch() -> None:
     native.watch(cursor["executescript"], _execute, _executed)
     for name, hook in (("fetchone", _fetched_one), ("__next__", _fetched_one), ("fetchmany", _fetched), ("fetchall", _fetched)):
         native.watch(cursor[name], None, hook)
+    native.watch(_driver.register_adapter, _adapter_registered, None)
     transactions = sql.Transactions(_in_transaction)
     for name, start in (("commit", transactions.commit), ("rollback", transactions.rollback), ("__exit__", transactions.leave)):
         native.watch(connection[name], start, transactions.ended)
