@@ -300,7 +300,7 @@ func TestExperimentsWaitForAFlagWhereNothingCanBeIsolated(t *testing.T) {
 	}
 	r := confined()
 	assert.Equal(t, 1, r.code)
-	assert.Regexp(t, `It was not run again: this machine does not let Rootline isolate a command: .*; --isolation none runs`, r.stderr)
+	assert.Regexp(t, `It was not run again: this machine does not let Rootline isolate a command: .*; (--isolation none runs|AppArmor restricts)`, r.stderr)
 
 	r = confined("--isolation", "none", "--confirm-for", "15m")
 	assert.Contains(t, r.cures(), "shop.is_free: return total >= 50")

@@ -165,7 +165,7 @@ func testEachRequestToAServiceIsAScenario(t *testing.T, via route) {
 	}
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	require.Error(t, cmd.Wait())
-	assert.Equal(t, 128+int(syscall.SIGTERM), cmd.ProcessState.ExitCode(), "the signal reached the command")
+	assert.Equal(t, syscall.SIGTERM, cmd.ProcessState.Sys().(syscall.WaitStatus).Signal(), "the signal reached the command")
 
 	r := zoo.open(path, output{})
 	var outcomes []trace.Outcome

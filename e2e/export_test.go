@@ -64,7 +64,7 @@ func TestExportToAFile(t *testing.T) {
 	for _, format := range []string{"jsonl", "appmap", "perfetto", "pprof", "otlp", "html"} {
 		assert.Empty(t, r.exported(format, "--out", "out"))
 		assert.True(t, r.must("cat", "out") == r.exported(format), "%s is the same each time", format)
-		assert.Equal(t, "600 out\n", r.must("sh", "-c", "stat -c '%a %n' $(ls -A)"))
+		assert.Equal(t, "600 out\n", r.must("sh", "-c", "stat -c '%a %n' $(ls -A); rm out"))
 		if _, err := os.Stat("/dev/full"); err == nil {
 			expectOneMessage(t, r.run("sh", "-c", `"$@" >/dev/full`, "sh", rootline, "export", r.path, "--format", format), 2, "no space left")
 		}
@@ -79,8 +79,8 @@ func TestExportTakesItsFormatFromTheFilesName(t *testing.T) {
 		r.must(rootline, "export", r.path, "--out", name)
 		assert.True(t, r.must("cat", name) == r.exported(format), name)
 	}
-	r.exported("jsonl", "--out", "report.html")
-	assert.True(t, r.must("cat", "report.html") == r.exported("jsonl"), "--format comes first")
+	r.exported("jsonl", "--out", "lines.html")
+	assert.True(t, r.must("cat", "lines.html") == r.exported("jsonl"), "--format comes first")
 }
 
 func TestExportOfARecordingThatWasCutShortSaysSo(t *testing.T) {
@@ -111,12 +111,13 @@ func TestAnExportThatFailsLosesNothing(t *testing.T) {
 	r := exportSubject(t, "pytest")
 	p := scratch(t, "run.rootline", r.must("cat", r.path), "spoiled.rootline", r.spoil(), "earlier.json", "keep me", "folder/file", "")
 	require.NoError(t, os.Symlink("earlier.json", filepath.Join(p.folder, "link")))
+	p.must(rootline, "export", "run.rootline", "--format", "perfetto", "--out", "timeline.json")
 	before := p.must("sh", "-c", "ls -A; cksum *.*")
 	for flags, message := range map[string]string{
 		"run.rootline --format xml":                              "they are jsonl, appmap, perfetto, pprof, otlp, html",
 		"run.rootline --out run.rootline":                        "is a recording",
 		"run.rootline --out folder":                              "folder is in the way",
-		"run.rootline --out link":                                "link is in the way",
+		"run.rootline --out link":                                "earlier.json is in the way",
 		"run.rootline --out no/such/file":                        "cannot write no/such/file: no such file",
 		"run.rootline --out -":                                   "--out takes a file",
 		"run.rootline --out=":                                    "--out is empty",
@@ -126,7 +127,7 @@ func TestAnExportThatFailsLosesNothing(t *testing.T) {
 		"run.rootline --format pprof --out-dir maps":             "--out-dir is for --format appmap",
 		"run.rootline --format appmap --out-dir earlier.json":    "not a directory",
 		"run.rootline --scenario nothing --out earlier.json":     "no scenario matches",
-		"spoiled.rootline --format perfetto --out earlier.json":  "damaged",
+		"spoiled.rootline --format perfetto --out timeline.json": "damaged",
 		"run.rootline --format appmap --out a.json --out-dir to": "none of the others",
 	} {
 		expectOneMessage(t, p.run(append([]string{rootline, "export"}, strings.Fields(flags)...)...), 2, message)

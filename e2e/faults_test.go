@@ -130,7 +130,7 @@ func checkRecorderKilled(v victim) {
 	})
 	s.work(10_000)
 	s.startChildren(1)
-	assert.Contains(v.t, v.must(rootline, "diagnose", s.finish(-1).path), "Note: the recording is incomplete")
+	assert.Contains(v.t, v.must(rootline, "diagnose", s.finish(128+int(syscall.SIGKILL)).path), "Note: the recording is incomplete")
 }
 
 // The program fills its region, or under uprobes the ring.

@@ -155,7 +155,7 @@ func finish(t testing.TB, cmd *exec.Cmd) output {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		require.NoError(t, err)
 	}
-	return output{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return output{target.ExitCode(cmd.ProcessState), stdout.String(), stderr.String()}
 }
 
 func (p place) run(args ...string) output {

@@ -153,7 +153,7 @@ func TestReviewLeavesNoWorktree(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		b := p.start(append([]string{"env", "--default-signal=INT"}, review...)...)
 		b.untilPrinted("waiting")
-		assert.Equal(t, 130, b.stop(signal).code)
+		assert.Equal(t, 128+int(signal), b.stop(signal).code)
 		p.assertNoWorktree(temporary)
 	}
 

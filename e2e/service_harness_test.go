@@ -18,6 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
@@ -101,7 +102,7 @@ func (b *background) untilPrinted(text string) {
 func (b *background) wait() output {
 	b.t.Helper()
 	b.until("its end", func() bool { return !b.runs() })
-	return output{code: b.cmd.ProcessState.ExitCode(), stderr: b.log.String()}
+	return output{code: target.ExitCode(b.cmd.ProcessState), stderr: b.log.String()}
 }
 
 func (b *background) stop(signal os.Signal) output {

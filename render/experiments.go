@@ -76,7 +76,7 @@ func studySentences(d *diagnose.Diagnosis) []string {
 	study := d.Study
 	switch study.Rerun {
 	case trace.NotRerun:
-		return []string{"It was not run again: " + oneLine(study.Why, 400) + "."}
+		return []string{"It was not run again: " + oneLine(study.Why, 700) + "."}
 	case trace.FailsOtherwise:
 		return []string{"Run again with no change, it did not fail as it had, so nothing was tried: " + oneLine(study.Why, 500) + "."}
 	case trace.Flaky, trace.Dependent:

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -74,7 +75,16 @@ func IsRecording(path string) bool {
 		return false
 	}
 	defer file.Close()
-	_, err = Read(file, int64(signatureSize))
+	return HasSignature(file)
+}
+
+// HasSignature is [IsRecording] for a file that is open.
+func HasSignature(file io.ReaderAt) bool {
+	var head [signatureSize]byte
+	if _, err := file.ReadAt(head[:], 0); err != nil {
+		return false
+	}
+	_, err := Read(bytes.NewReader(head[:]), int64(signatureSize))
 	return err == nil
 }
 

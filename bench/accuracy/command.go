@@ -50,9 +50,13 @@ func (w workplace) run(ctx context.Context, argv ...string) (string, error) {
 
 func tail(output string) string { return output[max(len(output)-1000, 0):] }
 
-// exitCode returns the code of a command that ran to its end, and otherwise -1.
+// exitCode returns the code of a command that ran to its end as a shell would, and otherwise -1.
 func exitCode(err error) int {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		// `rootline run` dies of the signal that killed its command.
+		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
+			return 128 + int(status.Signal())
+		}
 		return exit.ExitCode()
 	}
 	if err != nil {

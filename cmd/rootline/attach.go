@@ -46,10 +46,14 @@ checkout of their source. The recording can be read while it grows.`,
 				return err
 			}
 			ran, err := workflow.Attach(options)
-			if err != nil {
+			if ran == nil {
 				return err
 			}
-			return report(cmd.ErrOrStderr(), ran.Path, options.Out, nil)
+			defer ran.Close()
+			if err == nil {
+				err = report(cmd.ErrOrStderr(), ran.Path, options.Out, nil)
+			}
+			return endAs(ran.Exit, err)
 		},
 	}
 	flags := cmd.Flags()

@@ -49,6 +49,7 @@ func followCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer ran.Close()
 			return report(cmd.ErrOrStderr(), ran.Path, "", nil)
 		},
 	}

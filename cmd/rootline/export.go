@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rootline/rootline/internal/workflow"
 	"github.com/rootline/rootline/render/export"
 	"github.com/rootline/rootline/render/page"
 	"github.com/rootline/rootline/trace"
@@ -46,6 +47,12 @@ func exportCommand() *cobra.Command {
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return e.check(cmd) },
 	}
 	e.reads(cmd, func() error {
+		if e.endpoint != nil {
+			e.endpoint.Warn = func(text string) {
+				e.done()
+				sayer(cmd)(text)
+			}
+		}
 		said, err := e.run()
 		if e.done(); err == nil && said != "" && isTerminal(cmd.ErrOrStderr()) {
 			fmt.Fprintln(cmd.ErrOrStderr(), trace.Printable(said))
@@ -136,11 +143,11 @@ func (e *exporting) run() (said string, err error) {
 		files := 0
 		err := export.AppMaps(e.recording, o, func(name string, write func(io.Writer) error) error {
 			files++
-			return writeWhole(filepath.Join(e.folder, name), write)
+			return workflow.Destination{Path: filepath.Join(e.folder, name)}.Write(exportKind(e.format), write)
 		})
 		return fmt.Sprintf("AppMaps written to %s: %d", e.folder, files), err
 	case e.file != "":
-		return "", writeWhole(e.file, func(w io.Writer) error { return e.write(w, o) })
+		return "", writeOut(e.file, exportKind(e.format), func(w io.Writer) error { return e.write(w, o) })
 	}
 	return "", e.write(e, o)
 }

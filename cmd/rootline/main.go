@@ -2,9 +2,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -19,6 +21,19 @@ const failure = 2
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// endAs returns what has this program end as a command did, or by a signal that has come since. An error of Rootline's own takes the
+// place of the command's end, unless the user has pressed Ctrl-C.
+func endAs(exit workflow.Exit, err error) error {
+	signal := cmp.Or(exit.Interruption(), exit.Signal)
+	switch {
+	case signal == syscall.SIGINT, signal != 0 && err == nil:
+		return &workflow.Signaled{Signal: signal, Err: err}
+	case err != nil:
+		return err
+	}
+	return exitCode(exit.Code)
+}
 
 func main() {
 	root := &cobra.Command{
@@ -51,7 +66,14 @@ Where a command takes a recording, it defaults to the newest under .rootline/.`,
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		os.Exit(int(code))
 	}
-	fmt.Fprintln(os.Stderr, "rootline:", err)
+	signaled, dies := errors.AsType[*workflow.Signaled](err)
+	if !dies || signaled.Err != nil {
+		fmt.Fprintln(os.Stderr, "rootline:", err)
+	}
+	if dies {
+		workflow.Die(signaled.Signal)
+		os.Exit(128 + int(signaled.Signal))
+	}
 	if cmd == run || cmd == standby {
 		os.Exit(workflow.OwnFailure)
 	}

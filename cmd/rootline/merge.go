@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -26,8 +24,11 @@ passing tests of all. It changes none of them.`,
 			if out == "" || len(paths) == 0 || slices.Contains(paths, "") {
 				return errors.New("name the new recording and those to join, as in `rootline merge --out all.rootline shards/*.rootline`")
 			}
-			if err := cmp.Or(checkOut(out), checkMergedPath(out, paths)); err != nil {
+			if err := checkOut(out); err != nil {
 				return err
+			}
+			if slices.ContainsFunc(paths, func(input string) bool { return sameFile(input, out) }) {
+				return fmt.Errorf("%s is one of the recordings to merge; choose another path with --out", out)
 			}
 			show, done := progress(cmd.ErrOrStderr())
 			defer done()
@@ -41,32 +42,12 @@ passing tests of all. It changes none of them.`,
 				defer recording.Close()
 				shards = append(shards, trace.Shard{Name: path, Recording: recording})
 			}
-			return writeWhole(out, func(w io.Writer) error {
+			// After `--out *.rootline` the path is a shard's, so a merge replaces no other recording.
+			return writeOut(out, mergeKind, func(w io.Writer) error {
 				return trace.Merge(w, shards, func(done, total int) { show(fmt.Sprintf("Merging scenario %d of %d", done, total)) })
 			})
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the merged recording to this `file`")
 	return cmd
-}
-
-// checkMergedPath lets a merge replace only an earlier one, or an empty file. After `--out *.rootline`, the path is a shard's.
-func checkMergedPath(out string, inputs []string) error {
-	existing, err := os.Stat(out)
-	if err != nil {
-		return nil
-	}
-	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(input, out) }) {
-		return fmt.Errorf("%s is one of the recordings to merge; choose another path with --out", out)
-	}
-	if existing.Size() == 0 {
-		return nil
-	}
-	if earlier, err := trace.Open(out); err == nil {
-		defer earlier.Close()
-		if slices.ContainsFunc(earlier.Sections, func(s trace.Section) bool { return s.Name == trace.ShardsSection }) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s is in the way, and is not an earlier merge to replace; choose another path with --out", out)
 }

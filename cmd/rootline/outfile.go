@@ -1,15 +1,34 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"path/filepath"
-	"syscall"
+	"slices"
+
+	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/render/export"
+	"github.com/rootline/rootline/render/page"
+	"github.com/rootline/rootline/trace"
 )
+
+var (
+	pageKind  = workflow.FileKind{Name: "a page of Rootline's", Matches: page.Recognize}
+	mergeKind = workflow.FileKind{Name: "an earlier merge", Matches: func(file *io.SectionReader) bool {
+		earlier, err := trace.Read(file, file.Size())
+		return err == nil && slices.ContainsFunc(earlier.Sections, func(s trace.Section) bool { return s.Name == trace.ShardsSection })
+	}}
+)
+
+func exportKind(format string) workflow.FileKind {
+	if format == "html" {
+		return pageKind
+	}
+	return workflow.FileKind{
+		Name:    fmt.Sprintf("an earlier %s export", format),
+		Matches: func(file *io.SectionReader) bool { return export.Recognize(file) == format },
+	}
+}
 
 // checkOut refuses the name by which other programs mean standard output, since a file of that name is never wanted.
 func checkOut(path string) error {
@@ -19,38 +38,13 @@ func checkOut(path string) error {
 	return nil
 }
 
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
-}
+func sameFile(a, b string) bool { return workflow.SameFile(a, b) }
 
-// writeWhole writes a file of mode 0600 under another name first, so that an error or an interruption leaves things as they were.
-func writeWhole(path string, write func(io.Writer) error) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is in the way, and is not a file to replace", path)
-	}
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	defer signal.Stop(signals)
-	draft, err := os.CreateTemp(filepath.Dir(path), ".rootline-*")
+// writeOut writes to a path that the user has named.
+func writeOut(path string, kind workflow.FileKind, write func(io.Writer) error) error {
+	to, err := workflow.FindDestination(path)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return err
 	}
-	defer os.Remove(draft.Name())
-	written := make(chan error, 1)
-	go func() { written <- cmp.Or(write(draft), draft.Close()) }()
-	select {
-	case err := <-written:
-		if err != nil {
-			return err
-		}
-		return os.Rename(draft.Name(), path)
-	case <-signals:
-		draft.Close()
-		return fmt.Errorf("interrupted; %s was not written", path)
-	}
+	return to.Write(kind, func(w io.Writer) error { return write(harmless(w)) })
 }

@@ -50,6 +50,10 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 			return err
 		}
 		defer r.recording.Close()
+		if partial := workflow.NewerPartial(r.options.Path); partial != "" {
+			r.done()
+			sayer(cmd)("this is the last whole recording; a later run, which is still going or was cut short, is in " + partial)
+		}
 		if r.scenario != "" {
 			if r.scenarios, err = render.Select(r.recording, r.scenario); err != nil {
 				return err

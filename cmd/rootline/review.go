@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 
@@ -16,9 +13,6 @@ import (
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
-
-// interrupted is a shell's code for a command that Ctrl-C has ended.
-const interrupted = exitCode(130)
 
 func reviewCommand() *cobra.Command {
 	var options workflow.ReviewOptions
@@ -46,12 +40,11 @@ and with 2 if it could not record both sides.`,
 			options.Command, options.Log = args, cmd.ErrOrStderr()
 			options.NeedsRepeat = t.needsRepeat
 			options.AsRoot, _ = cmd.Flags().GetBool(asRootFlag)
-			endings := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
-			ctx, stop := signal.NotifyContext(cmd.Context(), append(endings, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGPIPE)...)
+			ctx, stop := workflow.WatchInterrupts(syscall.SIGQUIT, syscall.SIGPIPE)
 			r, err := workflow.Review(ctx, options)
-			cutShort := ctx.Err() != nil
-			if stop(); cutShort {
-				return interrupted
+			stop()
+			if signal := workflow.Interruption(ctx); signal != 0 {
+				return &workflow.Signaled{Signal: signal}
 			}
 			if err != nil {
 				return err

@@ -67,6 +67,7 @@ folder, and the script or the main module of the program that is run.`,
 			if done(); ran == nil {
 				return err
 			}
+			defer ran.Close()
 			if err == nil {
 				err = reportSince(earlier, cmd.ErrOrStderr(), ran.Path, options.Out, muted)
 			}
@@ -74,11 +75,11 @@ folder, and the script or the main module of the program that is run.`,
 				err = workflow.WriteAccount(account, ran)
 			}
 			if err != nil {
-				return fmt.Errorf("the command exited with %d, but recording it failed: %w", ran.Code, err)
+				return endAs(ran.Exit, fmt.Errorf("the command exited with %d, but recording it failed: %w", ran.Code, err))
 			}
 			// The ledger is no part of the run, so nothing that goes wrong with it is the run's failure.
 			_ = workflow.KeepLedger(options, ran.Path)
-			return exitCode(ran.Code)
+			return endAs(ran.Exit, nil)
 		},
 	}
 	flags := cmd.Flags()
@@ -144,7 +145,7 @@ func checkRecordingFlags(options workflow.RunOptions) error {
 	case !slices.Contains(transports, options.Transport):
 		return fmt.Errorf("--transport is auto, bpf or spool, not %q", options.Transport)
 	}
-	return nil
+	return checkOut(options.Out)
 }
 
 // report prints the diagnosis of a new recording. The commands that it suggests name the file only if

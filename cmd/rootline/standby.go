@@ -30,11 +30,7 @@ Without CMD it prints the variables that do the same, for a systemd unit or an i
 				return err
 			}
 			options.Command, options.Say = args, sayer(cmd)
-			code, err := workflow.Standby(options)
-			if err != nil {
-				return err
-			}
-			return exitCode(code)
+			return endAs(workflow.Standby(options))
 		},
 	}
 	cmd.Flags().SetInterspersed(false)

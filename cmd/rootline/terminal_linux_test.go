@@ -91,10 +91,11 @@ func TestAControlIsEscapedWhereverAWriteEnds(t *testing.T) {
 }
 
 func TestAnInterruptedFileIsNotLeftBehind(t *testing.T) {
+	const earlier = `<meta name="generator" content="Rootline">`
 	folder := t.TempDir()
 	path := filepath.Join(folder, "out")
-	require.NoError(t, os.WriteFile(path, []byte("earlier"), 0o600))
-	err := writeWhole(path, func(w io.Writer) error {
+	require.NoError(t, os.WriteFile(path, []byte(earlier), 0o600))
+	err := writeOut(path, pageKind, func(w io.Writer) error {
 		_, err := io.WriteString(w, "half")
 		err = errors.Join(err, syscall.Kill(os.Getpid(), syscall.SIGTERM))
 		<-t.Context().Done()
@@ -106,5 +107,5 @@ func TestAnInterruptedFileIsNotLeftBehind(t *testing.T) {
 	assert.Len(t, entries, 1)
 	kept, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Equal(t, "earlier", string(kept))
+	assert.Equal(t, earlier, string(kept))
 }

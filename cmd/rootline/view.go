@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -56,14 +57,18 @@ func (v viewing) run(r *reading, stderr io.Writer) error {
 		return err
 	}
 	r.show("Writing the page")
-	path, err := workflow.PagePath(r.options.Path, v.out)
+	to, err := workflow.PageDestination(r.options.Path, v.out)
 	if err == nil {
-		err = writeWhole(path, func(w io.Writer) error { return selection.Write(w, r.recording, r.options) })
+		err = to.Write(pageKind, func(w io.Writer) error { return selection.Write(w, r.recording, r.options) })
 	}
 	if err != nil {
 		return fmt.Errorf("%w; choose a path with --out", err)
 	}
 	r.done()
+	path, err := filepath.Abs(cmp.Or(v.out, to.Path))
+	if err != nil || to.IsStream {
+		return err
+	}
 	if _, err := fmt.Fprintln(r.out, path); err != nil || v.noOpen {
 		return err
 	}

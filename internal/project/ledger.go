@@ -118,14 +118,19 @@ func (l Ledger) SaveDigest(stamp string, digest []byte) error {
 	if stamp == "" {
 		return nil
 	}
-	draft, err := os.CreateTemp(filepath.Dir(l.path), ".ledger-*")
+	return replaceFile(l.digest, append([]byte(stamp), digest...))
+}
+
+// replaceFile writes a file of mode 0600 whole or not at all, and not through a link.
+func replaceFile(path string, contents []byte) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".rootline-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	_, err = draft.Write(append([]byte(stamp), digest...))
+	_, err = draft.Write(contents)
 	if err = errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), l.digest)
+	return os.Rename(draft.Name(), path)
 }

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -16,39 +18,97 @@ const (
 	leastRecordings = 2
 )
 
-// ownName matches what [Project.NewRecording] returns. A recording that the user has named is theirs.
-var ownName = regexp.MustCompile(`^\d{8}-\d{6}-\d+\.rootline$`)
+// failuresName is the file that lists the recordings which pruning has found a failure in. It spares each run from reading them all.
+const failuresName = "failures.cache"
 
-// Prune removes the oldest recordings, with their pages, until the rest are few enough and within a size. It leaves those
-// that are in use, and whatever it cannot remove.
-func (p *Project) Prune(size int64, inUse func(path string) bool) {
+// These match what [Project.NewRecording] and [Project.BaseRecording] return. A recording that the user has named is theirs.
+var (
+	ownName  = regexp.MustCompile(`^\d{8}-\d{6}-\d+\.rootline$`)
+	baseName = regexp.MustCompile(`^[0-9a-f]{10}(-again)?(-\d+)?\.rootline$`)
+)
+
+// Pruning says what [Project.Prune] keeps.
+type Pruning struct {
+	// Size bounds the bytes of recordings and pages.
+	Size int64
+	// InUse reports whether a recording is being written, and HasFailure whether something failed in it.
+	InUse, HasFailure func(path string) bool
+}
+
+type pruner struct {
+	Pruning
+	// cached has the lines of the cache as it was read, and failures those of the recordings that stay.
+	cached, failures []string
+	// lost has the paths of the removed recordings that had a failure.
+	lost []string
+}
+
+// Prune removes recordings, with their pages, until the rest are few enough and within a size. It takes the oldest that have no failure,
+// and only then the oldest that have one, whose paths it returns. It leaves those that are in use, and whatever it cannot remove.
+func (p *Project) Prune(how Pruning) (withFailures []string) {
 	folder := filepath.Join(p.Root, recordingsFolder)
-	size = prune(folder, ownName.MatchString, mostRecordings, size, inUse)
-	prune(filepath.Join(folder, basesFolder), func(string) bool { return true }, mostBases, size, inUse)
+	cache := filepath.Join(folder, failuresName)
+	state := &pruner{Pruning: how}
+	// A checkout can bring a link to any file. Without the cache, the recordings are read.
+	if info, err := os.Lstat(cache); err == nil && info.Mode().IsRegular() {
+		text, _ := os.ReadFile(cache)
+		state.cached = strings.Fields(string(text))
+	}
+	room := state.prune(folder, ownName, mostRecordings, how.Size)
+	state.prune(filepath.Join(folder, basesFolder), baseName, mostBases, room)
+	if !slices.Equal(state.failures, state.cached) {
+		_ = replaceFile(cache, []byte(strings.Join(state.failures, "\n")))
+	}
+	return state.lost
+}
+
+// A stored recording is a candidate for removal. Its size includes its page's.
+type stored struct {
+	path, page string
+	size       int64
+	// key is its line in the cache.
+	key string
 }
 
 // prune returns the room that is left.
-func prune(folder string, isOwn func(name string) bool, most int, room int64, inUse func(string) bool) int64 {
+func (p *pruner) prune(folder string, own *regexp.Regexp, most int, room int64) int64 {
 	all, _ := recordingsIn(folder)
-	count, full := 0, false
+	var idle []stored
 	for _, info := range all {
-		if !isOwn(info.Name()) || !info.Mode().IsRegular() {
+		if !own.MatchString(info.Name()) || !info.Mode().IsRegular() {
 			continue
 		}
 		path := filepath.Join(folder, info.Name())
 		page := strings.TrimSuffix(path, extension) + ".html"
 		size := info.Size() + sizeOf(os.Lstat(page))
-		if inUse(path) {
-			room -= size
-			continue
+		if room -= size; !p.InUse(path) {
+			idle = append(idle, stored{path, page, size, fmt.Sprintf("%s:%d", info.Name(), info.Size())})
 		}
-		count++
-		if full = full || count > most || count > leastRecordings && size > room; !full {
-			room -= size
-			continue
+	}
+	count := len(idle)
+	isOver := func() bool { return count > most || room < 0 }
+	remove := func(s stored) bool {
+		// Another run may have removed it just now.
+		err := os.Remove(s.path)
+		os.Remove(s.page)
+		count, room = count-1, room+s.size
+		return err == nil
+	}
+	var failed []stored
+	for _, s := range slices.Backward(idle[min(leastRecordings, len(idle)):]) {
+		switch {
+		case slices.Contains(p.cached, s.key), isOver() && p.HasFailure(s.path):
+			failed = append(failed, s)
+		case isOver():
+			remove(s)
 		}
-		os.Remove(path)
-		os.Remove(page)
+	}
+	for _, s := range failed {
+		if !isOver() {
+			p.failures = append(p.failures, s.key)
+		} else if remove(s) {
+			p.lost = append(p.lost, s.path)
+		}
 	}
 	return room
 }

@@ -23,13 +23,14 @@ func (p *Project) NewRecording(now time.Time) (string, error) {
 }
 
 // BaseRecording returns a path for a recording of another revision. It lies apart, so that it is never taken for the newest.
+// Two reviews at once get different paths.
 func (p *Project) BaseRecording(name string) (string, error) {
 	folder, err := p.OwnFolder()
 	if err != nil {
 		return "", err
 	}
 	folder = filepath.Join(folder, basesFolder)
-	return filepath.Join(folder, name+extension), os.MkdirAll(folder, 0o700)
+	return filepath.Join(folder, fmt.Sprintf("%s-%d%s", name, os.Getpid(), extension)), os.MkdirAll(folder, 0o700)
 }
 
 // OwnFolder makes and returns Rootline's folder in the project, which git ignores.

@@ -27,12 +27,15 @@ const launcherName = "rootline-launcher"
 const noGate = -1
 
 func init() {
-	if len(os.Args) < 4 || os.Args[0] != launcherName {
+	if len(os.Args) < 5 || os.Args[0] != launcherName {
 		return
 	}
 	// Mounts belong to a thread, and the PID filter to the main one. Initialisation runs on that.
 	runtime.LockOSThread()
-	fmt.Fprintln(os.Stderr, "rootline:", launch(os.Args[1], os.Args[2], os.Args[3:]))
+	if failures, err := strconv.Atoi(os.Args[2]); err == nil {
+		unix.CloseOnExec(failures)
+		fmt.Fprint(os.NewFile(uintptr(failures), "failures"), launch(os.Args[1], os.Args[3], os.Args[4:]))
+	}
 	os.Exit(OwnFailure)
 }
 

@@ -1,21 +1,41 @@
 package target
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// ErrNotStarted is matched by the error of [Running.Wait] if the command could not be executed, as when its interpreter is missing.
+var ErrNotStarted = errors.New("the command did not start")
+
+// A launchError is what the launcher has reported.
+type launchError string
+
+func (e launchError) Error() string { return string(e) }
+
+func (launchError) Is(target error) bool { return target == ErrNotStarted }
+
+// deliveryDelay is how long after a command's end a signal may still be one that the command got too, and has dealt with.
+const deliveryDelay = 200 * time.Millisecond
 
 // Running is a command that has started.
 type Running struct {
 	process *os.Process
 	gate    *Gate
 	signals chan os.Signal
+	// failures is the pipe on which the launcher says why it could not become the command.
+	failures int
+	ended    atomic.Pointer[time.Time]
+	late     atomic.Int32
 }
 
 // Start starts a command with this process's input, output and process group. Whenever the
@@ -36,7 +56,7 @@ func Start(command *Command, held func(Process)) (*Running, error) {
 			signal.Notify(r.signals, s)
 		}
 	}
-	if r.process, err = startLauncher(g, command); err != nil {
+	if err = r.startLauncher(command); err != nil {
 		signal.Stop(r.signals)
 		g.Close()
 		return nil, fmt.Errorf("start %s: %w", command.Path, err)
@@ -52,7 +72,8 @@ func Start(command *Command, held func(Process)) (*Running, error) {
 	return r, nil
 }
 
-func startLauncher(g *Gate, command *Command) (*os.Process, error) {
+func (r *Running) startLauncher(command *Command) error {
+	g := r.gate
 	inherited := noGate
 	if g != nil {
 		// The launcher inherits the gate under a free number, so it displaces none of the
@@ -61,31 +82,49 @@ func startLauncher(g *Gate, command *Command) (*os.Process, error) {
 			inherited, err = unix.Dup(gate)
 			return err
 		}); err != nil {
-			return nil, err
+			return err
 		}
 		defer unix.Close(inherited)
 	}
-	args := append([]string{launcherName, strconv.Itoa(inherited), command.Path}, command.Args...)
+	var pipe [2]int
+	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC|unix.O_NONBLOCK); err != nil {
+		return err
+	}
+	defer unix.Close(pipe[1])
+	r.failures = pipe[0]
+	if _, err := unix.FcntlInt(uintptr(pipe[1]), unix.F_SETFD, 0); err != nil {
+		return errors.Join(err, unix.Close(r.failures))
+	}
+	args := append([]string{launcherName, strconv.Itoa(inherited), strconv.Itoa(pipe[1]), command.Path}, command.Args...)
 	attributes := &syscall.SysProcAttr{Credential: Credential()}
 	if g != nil && attributes.Credential == nil && Holds(unix.CAP_SYS_ADMIN) {
 		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
 	}
-	return os.StartProcess("/proc/self/exe", args, &os.ProcAttr{
+	process, err := os.StartProcess("/proc/self/exe", args, &os.ProcAttr{
 		Dir: command.Dir, Env: command.Env, Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Sys: attributes,
 	})
+	if err != nil {
+		return errors.Join(err, unix.Close(r.failures))
+	}
+	r.process = process
+	return nil
 }
 
 func (r *Running) forwardSignals() {
 	for s := range r.signals {
+		if ended := r.ended.Load(); ended != nil && time.Since(*ended) > deliveryDelay && s != unix.SIGUSR1 && s != unix.SIGUSR2 {
+			r.late.CompareAndSwap(0, int32(s.(syscall.Signal)))
+		}
 		// The terminal has sent its keys' signals to the whole group already.
-		if (s != unix.SIGINT && s != unix.SIGQUIT) || !inForeground() {
+		if (s != unix.SIGINT && s != unix.SIGQUIT) || !InForeground() {
 			// It fails only if the command has ended.
 			_ = r.process.Signal(s)
 		}
 	}
 }
 
-func inForeground() bool {
+// InForeground reports whether the keys of a terminal send their signals to this process.
+func InForeground() bool {
 	terminal, err := os.Open("/dev/tty")
 	if err != nil {
 		return false
@@ -95,15 +134,24 @@ func inForeground() bool {
 	return err == nil && group == unix.Getpgrp()
 }
 
-// Wait waits for the command, and returns its exit code as a shell would. Descendants that
-// outlive it are held no more. Signals stay caught, so that none cuts the recording short.
-func (r *Running) Wait() (int, error) {
+// Wait waits for the command. Descendants that outlive it are held no more. Signals stay caught, so that none cuts the recording short.
+func (r *Running) Wait() (Exit, error) {
 	defer r.gate.Close()
+	defer unix.Close(r.failures)
 	state, err := r.process.Wait()
+	r.ended.Store(new(time.Now()))
 	if err != nil {
-		return OwnFailure, err
+		return Exit{Code: OwnFailure}, err
 	}
-	return ExitCode(state), nil
+	failure := make([]byte, 2*unix.PathMax)
+	if n, _ := unix.Read(r.failures, failure); n > 0 {
+		return Exit{Code: OwnFailure}, launchError(failure[:n])
+	}
+	exit := Exit{Code: ExitCode(state), late: &r.late}
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		exit.Signal = status.Signal()
+	}
+	return exit, nil
 }
 
 // ExitCode returns a process's as a shell would.

@@ -5,10 +5,30 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 )
 
 // OwnFailure is the exit code for a failure of Rootline rather than of the command.
 const OwnFailure = 125
+
+// Exit is how a command ended.
+type Exit struct {
+	// Code is as a shell has it.
+	Code int
+	// Signal is the one that killed the command or interrupted the work that followed it, or zero.
+	Signal syscall.Signal
+	// late is set if this process is told to end once the command has.
+	late *atomic.Int32
+}
+
+// Interruption returns the signal that has asked this process to end since the command did, or zero.
+func (e Exit) Interruption() syscall.Signal {
+	if e.late == nil {
+		return 0
+	}
+	return syscall.Signal(e.late.Load())
+}
 
 // Command is a command that has yet to start.
 type Command struct {

@@ -63,11 +63,13 @@ func Attach(options AttachOptions) (*Ran, error) {
 	if end(); err != nil {
 		return nil, err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
+	// A script's background job starts with SIGINT ignored. No key reaches it, but `kill -INT` must still stop the recording.
+	hearsKeys := !signal.Ignored(unix.SIGINT)
+	ctx, stop := WatchInterrupts(unix.SIGINT)
 	defer stop()
 	signal.Ignore(unix.SIGPIPE)
 	a.ready = new(atomic.Int64)
-	return collect(a.RunOptions, nil, func(session probes.Session, out *output) (code int, started bool, err error) {
+	ran, err := collect(a.RunOptions, nil, func(session probes.Session, out *output) (_ Exit, started bool, err error) {
 		defer target.Reach()()
 		session.Joining, session.Containers, session.Done = true, &a.known, ctx.Done()
 		a.session = session
@@ -78,10 +80,15 @@ func Attach(options AttachOptions) (*Ran, error) {
 			a.probes = append(a.probes, probe)
 		}
 		if err := a.begin(ctx, out); err != nil {
-			return 0, false, err
+			return Exit{}, false, err
 		}
-		return 0, true, a.follow(ctx)
+		return Exit{}, true, a.follow(ctx)
 	})
+	// Ctrl-C is meant for a calling script too. A signal from another process only asks for the end of the recording.
+	if ran != nil && Interruption(ctx) == unix.SIGINT && hearsKeys && target.InForeground() {
+		ran.Signal = unix.SIGINT
+	}
+	return ran, err
 }
 
 func (a *attachment) findTargets() (err error) {
@@ -177,7 +184,7 @@ func (a *attachment) begin(ctx context.Context, out *output) error {
 	if a.For > 0 {
 		until = "for " + a.For.String()
 	}
-	a.Say(fmt.Sprintf("recording %s to %s %s", what, out.path, until))
+	a.Say(fmt.Sprintf("recording %s to %s %s", what, out.live, until))
 	for _, problem := range problems {
 		a.tell(trace.Missed, problem.Error())
 	}

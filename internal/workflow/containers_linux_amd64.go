@@ -79,20 +79,20 @@ func StandbyVariables(folder string) ([]string, error) {
 }
 
 // Standby runs a command with those. Unless it launches containers, it takes this process's place.
-func Standby(options StandbyOptions) (code int, err error) {
+func Standby(options StandbyOptions) (exit Exit, err error) {
 	command, err := findCommand(options.Command)
 	if err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	if !docker.IsClient(command) {
 		if err := standByOnHost(command, options.Folder); err != nil {
-			return 0, err
+			return Exit{}, err
 		}
-		return 0, target.Become(command)
+		return Exit{}, target.Become(command)
 	}
 	home, err := project.Find()
 	if err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	defer target.Reach()()
 	proxy, err := docker.Intercept(command, docker.Recorder{
@@ -100,11 +100,11 @@ func Standby(options StandbyOptions) (code int, err error) {
 		Prepare: func(inner *target.Command) error { return standBy(inner, inner.Container.Folder) },
 	})
 	if err != nil {
-		return 0, err
+		return Exit{}, err
 	}
 	running, err := target.Start(command, nil)
 	if err == nil {
-		code, err = running.Wait()
+		exit, err = running.Wait()
 	}
-	return code, errors.Join(err, proxy.Close())
+	return exit, errors.Join(err, proxy.Close())
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"time"
@@ -47,8 +46,8 @@ type launch struct {
 }
 
 // confirm runs experiments on the failures of a new recording, and adds what they show to it.
-func confirm(options RunOptions, path string, folder *target.Folder) error {
-	recording, err := trace.Open(path)
+func confirm(options RunOptions, ran *Ran, folder *target.Folder) error {
+	recording, err := trace.Open(ran.Path)
 	if err != nil {
 		return err
 	}
@@ -58,7 +57,7 @@ func confirm(options RunOptions, path string, folder *target.Folder) error {
 		return err
 	}
 	defer l.Host(nil, 0)
-	ctx, stop := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
+	ctx, stop := WatchInterrupts()
 	defer stop()
 	c := options.Confirm
 	elsewise := "it may need something that the build sets up"
@@ -67,7 +66,8 @@ func confirm(options RunOptions, path string, folder *target.Folder) error {
 	}
 	how := experiment.Options{Limit: c.Limit, Elsewise: elsewise, Say: c.Say, Progress: c.Progress}
 	studies, err := experiment.Conduct(ctx, recording, l, how)
-	return errors.Join(err, trace.AppendStudies(path, studies))
+	ran.Signal = cmp.Or(Interruption(ctx), ran.Signal)
+	return errors.Join(err, trace.AppendStudies(ran.Path, studies))
 }
 
 func newLab(options RunOptions, recording *trace.Recording, folder *target.Folder) (*lab, error) {
@@ -157,18 +157,21 @@ func (l *lab) Record(ctx context.Context, order experiment.Order) (*experiment.R
 	}
 	var result sandbox.Result
 	began := time.Now()
-	_, err = collect(options, command.Env, func(session probes.Session, out *output) (_ int, _ bool, err error) {
+	ran, err := collect(options, command.Env, func(session probes.Session, out *output) (_ Exit, _ bool, err error) {
 		session.Survey = order.Survey
 		var active crew
 		defer func() { err = errors.Join(err, closeAll(active)) }()
 		if err := errors.Join(active.startAmong(l.runtimesUsed(), session, command, true), out.keep()); err != nil {
-			return 0, false, err
+			return Exit{}, false, err
 		}
 		result, err = runBoxed(ctx, command, plan, order.Limit)
-		return result.Code, true, err
+		return Exit{Code: result.Code}, true, err
 	})
+	if ran != nil {
+		ran.Close()
+	}
 	if errors.Is(err, sandbox.ErrUnavailable) {
-		return nil, fmt.Errorf("%w; --isolation none runs changed code on the real files and network", err)
+		return nil, fmt.Errorf("%w; %s", err, sandbox.Advice())
 	} else if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,7 +39,7 @@ type stopwatch struct {
 
 // MeasureOverhead runs a command plain and under `rootline run`, in turn. The first run of each fills the caches, and is not counted.
 func MeasureOverhead(options OverheadOptions) (summary *Overhead, err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGHUP)
+	ctx, stop := WatchInterrupts()
 	defer stop()
 	w := &stopwatch{OverheadOptions: options, ctx: ctx}
 	if w.command, err = findCommand(options.Command); err != nil {
@@ -50,6 +49,9 @@ func MeasureOverhead(options OverheadOptions) (summary *Overhead, err error) {
 	if w.folder, err = os.MkdirTemp("", "rootline-overhead-"); err != nil {
 		return nil, err
 	}
+	// The folder has the command's output, which is not masked.
+	defer target.ClaimPath(w.folder).Close()
+	defer target.SweepIfKilled()()
 	defer func() { err = errors.Join(err, os.RemoveAll(w.folder)) }()
 
 	w.Progress("a first run of each kind")
@@ -101,7 +103,7 @@ func (w *stopwatch) time(cmd *exec.Cmd, args []string) (overhead.Run, error) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(unix.SIGTERM) }
 	start := time.Now()
 	if err := cmd.Run(); w.ctx.Err() != nil {
-		return overhead.Run{}, errors.New("interrupted")
+		return overhead.Run{}, &Signaled{Signal: Interruption(w.ctx), Err: errors.New("interrupted")}
 	} else if cmd.ProcessState == nil {
 		return overhead.Run{}, err
 	}
@@ -151,7 +153,12 @@ func WriteAccount(path string, ran *Ran) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
 }
 
 func packageOf(charge collector.Charge) string {

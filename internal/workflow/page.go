@@ -1,9 +1,6 @@
 package workflow
 
 import (
-	"bytes"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,39 +12,22 @@ import (
 	"github.com/rootline/rootline/internal/project"
 )
 
-// PagePath returns the absolute path for a recording's page. An empty recording is the newest, and for an empty path the
+// PageDestination returns where a recording's page goes. An empty recording is the newest, and for an empty path the
 // page goes into the project's own folder under the recording's name.
-func PagePath(recording, path string) (string, error) {
+func PageDestination(recording, path string) (Destination, error) {
 	if path != "" {
-		if !mayBecomePage(path) {
-			return "", fmt.Errorf("%s is in the way, and is not a page to replace", path)
-		}
-		return filepath.Abs(path)
+		return FindDestination(path)
 	}
 	home, err := project.Find()
 	if err == nil && recording == "" {
 		recording, err = home.NewestRecording()
 	}
 	if err != nil {
-		return "", err
+		return Destination{}, err
 	}
 	folder, err := home.OwnFolder()
-	return filepath.Join(folder, strings.TrimSuffix(filepath.Base(recording), filepath.Ext(recording))+".html"), err
-}
-
-// mayBecomePage lets a page take the place of another or of an empty file, and of nothing else.
-func mayBecomePage(path string) bool {
-	const mark, within = `<meta name="generator" content="Rootline">`, 200
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return err != nil || info.Mode().IsRegular()
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, within))
-	return bytes.Contains(start, []byte(mark))
+	// A link in that folder is not followed, since a checkout can bring one to any place.
+	return Destination{Path: filepath.Join(folder, strings.TrimSuffix(filepath.Base(recording), filepath.Ext(recording))+".html")}, err
 }
 
 // Browse opens a file in the program that BROWSER names, or else in the desktop's browser. With neither it does nothing.

@@ -28,4 +28,7 @@ func Lend(cmd *exec.Cmd) {
 	target.Lend(cmd.SysProcAttr)
 }
 
+// Die ends this process by a signal, or returns if it cannot.
+func Die(signal syscall.Signal) { target.Die(signal) }
+
 var asUser = target.AsUser

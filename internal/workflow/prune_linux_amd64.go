@@ -2,13 +2,16 @@ package workflow
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/docker/go-units"
-	"golang.org/x/sys/unix"
 
 	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/trace"
 )
 
 const keepVariable = "ROOTLINE_KEEP"
@@ -26,20 +29,27 @@ func keptSize() (int64, error) {
 	return size, nil
 }
 
-// claim keeps pruning away from a recording for as long as its file is open. Where there are no locks, its age has to do.
-func claim(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_SH) }
-
-func isClaimed(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return true
+// prune keeps Rootline's folder within a size, and tells the user of each recording with a failure that had to go.
+func prune(home *project.Project, size int64, finished string) {
+	if size == 0 {
+		return
 	}
-	defer file.Close()
-	return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == unix.EWOULDBLOCK
+	// This run still has the lock on the recording that it has finished.
+	inUse := func(path string) bool { return path != finished && isLocked(path) }
+	for _, path := range home.Prune(project.Pruning{Size: size, InUse: inUse, HasFailure: hasFailure}) {
+		fmt.Fprintf(os.Stderr, "rootline: pruning removed %s, the recording of a failure; rename one to keep it, or set %s=all\n",
+			trace.Printable(path), keepVariable)
+	}
 }
 
-func prune(home *project.Project, size int64) {
-	if size > 0 {
-		home.Prune(size, isClaimed)
+// hasFailure is also true of a run that was cut short, which may have hung, and of a recording that only a later version can read.
+func hasFailure(path string) bool {
+	recording, err := trace.Open(path)
+	if err != nil {
+		return !errors.Is(err, trace.ErrNotRecording) && !errors.Is(err, fs.ErrNotExist)
 	}
+	defer recording.Close()
+	return recording.Exit == nil || recording.Exit.Code != 0 || slices.ContainsFunc(recording.Scenarios, func(s *trace.Scenario) bool {
+		return s.Outcome == trace.Failed || len(s.Failures) > 0
+	})
 }

@@ -25,12 +25,13 @@ import (
 )
 
 // Run records a command and its descendants. An error with a nil Ran means that the command never
-// started. Otherwise it ran to its end, and the error is about the recording.
+// started. Otherwise it ran to its end, the error is about the recording, and the Ran must be closed.
 func Run(options RunOptions) (ran *Ran, err error) {
 	command, err := findCommand(options.Command)
 	if err != nil {
 		return nil, err
 	}
+	defer target.SweepIfKilled()()
 	var folder *target.Folder
 	if options.Confirm != nil {
 		if folder, err = target.NewFolder(); err != nil {
@@ -46,13 +47,14 @@ func Run(options RunOptions) (ran *Ran, err error) {
 			return nil, err
 		}
 	}
-	ran, err = collect(options, command.Env, func(session probes.Session, out *output) (int, bool, error) {
+	ran, err = collect(options, command.Env, func(session probes.Session, out *output) (Exit, bool, error) {
 		session.Unheld, session.Launches = canLaunch(), options.launches
 		return record(command, options.Containers, session, out)
 	})
 	// Whoever has interrupted the command wants no more.
-	if err == nil && options.Confirm != nil && ran.Code != 128+int(syscall.SIGINT) && ran.Code != 128+int(syscall.SIGTERM) {
-		err = confirm(options, ran.Path, folder)
+	stopped := []int{128 + int(syscall.SIGINT), 128 + int(syscall.SIGTERM), 128 + int(syscall.SIGHUP)}
+	if err == nil && options.Confirm != nil && !slices.Contains(stopped, ran.Code) && ran.Interruption() == 0 {
+		err = confirm(options, ran, folder)
 	}
 	return ran, err
 }
@@ -66,7 +68,7 @@ func findScope(options RunOptions) (*project.Scope, error) {
 }
 
 // A source feeds a session until what it records has ended. It keeps the output once nothing can stop the start.
-type source func(session probes.Session, out *output) (code int, started bool, err error)
+type source func(session probes.Session, out *output) (exit Exit, started bool, err error)
 
 // collect writes a recording. The secrets in the environment are masked wherever they appear.
 func collect(options RunOptions, environment []string, feed source) (*Ran, error) {
@@ -106,7 +108,6 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	if err != nil {
 		return nil, err
 	}
-	defer out.discard()
 	folder, _ := scope.Relative(scope.Folder)
 	digester := options.digester()
 	policy.LabelKey, policy.Labelled = options.Key, digester.Labelled
@@ -129,21 +130,25 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	if !options.rerun {
 		asking.Go(func() { noteChanges(sink, scope.Project) })
 	}
-	code, started, err := feed(session, out)
+	exit, started, err := feed(session, out)
 	asking.Wait()
-	ran := &Ran{Code: code, Path: out.path, reading: reading()}
+	ran := &Ran{Exit: exit, Path: out.path, reading: reading(), output: out}
 	for _, note := range session.Zoom.Notes() {
 		sink.Note(note)
 	}
-	err = errors.Join(err, sink.Close(trace.Exit{Time: time.Since(start), Code: code}))
-	err = errors.Join(err, out.file.Close())
+	unwritten := sink.Close(trace.Exit{Time: time.Since(start), Code: exit.Code})
 	if !started {
-		return nil, err
+		out.abandon()
+		out.close()
+		return nil, errors.Join(err, unwritten)
+	}
+	if unwritten == nil {
+		unwritten = out.finish()
 	}
 	if !options.rerun {
-		prune(scope.Project, kept)
+		prune(scope.Project, kept, out.path)
 	}
-	return ran, err
+	return ran, errors.Join(err, unwritten)
 }
 
 func noteChanges(sink *collector.Collector, home *project.Project) {
@@ -156,7 +161,7 @@ func noteChanges(sink *collector.Collector, home *project.Project) {
 }
 
 // record runs the command under every runtime's probe, as a [source] does.
-func record(command *target.Command, containers bool, session probes.Session, out *output) (code int, started bool, err error) {
+func record(command *target.Command, containers bool, session probes.Session, out *output) (exit Exit, started bool, err error) {
 	// Docker's own command has nothing to record, and passes its variables on.
 	isClient := docker.IsClient(command)
 	if isClient || containers {
@@ -175,14 +180,14 @@ func record(command *target.Command, containers bool, session probes.Session, ou
 	if isClient || containers {
 		session.Containers = new(target.Containers)
 		if proxy, err = intercept(command, session, &active); err != nil {
-			return 0, false, err
+			return Exit{}, false, err
 		}
 	}
 	if err := active.start(session, command, !isClient); err != nil {
-		return 0, false, err
+		return Exit{}, false, err
 	}
 	if err := out.keep(); err != nil {
-		return 0, false, err
+		return Exit{}, false, err
 	}
 	held := func(found target.Process) {
 		if !docker.IsClient(&target.Command{Path: found.Path}) {
@@ -194,10 +199,10 @@ func record(command *target.Command, containers bool, session probes.Session, ou
 	}
 	running, err := target.Start(command, held)
 	if err != nil {
-		return 0, false, err
+		return Exit{}, false, err
 	}
-	code, err = running.Wait()
-	return code, true, err
+	exit, err = running.Wait()
+	return exit, !errors.Is(err, target.ErrNotStarted), err
 }
 
 func findCommand(args []string) (*target.Command, error) {

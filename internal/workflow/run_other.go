@@ -4,15 +4,13 @@ package workflow
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
+	"syscall"
 )
 
 var errPlatform = fmt.Errorf("recording needs linux/amd64, and this is %s/%s: record there, and read the recording here",
 	runtime.GOOS, runtime.GOARCH)
-
-func claim(*os.File) {}
 
 // Run fails, since nothing can be recorded on this platform.
 func Run(RunOptions) (*Ran, error) { return nil, errPlatform }
@@ -27,7 +25,7 @@ func Follow(RunOptions) (*Ran, error) { return nil, errPlatform }
 func Attach(AttachOptions) (*Ran, error) { return nil, errPlatform }
 
 // Standby does too.
-func Standby(StandbyOptions) (int, error) { return 0, errPlatform }
+func Standby(StandbyOptions) (Exit, error) { return Exit{}, errPlatform }
 
 // StandbyVariables does too.
 func StandbyVariables(string) ([]string, error) { return nil, errPlatform }
@@ -50,7 +48,8 @@ func Settle(Need) error { return nil }
 // Lend has nothing to lend.
 func Lend(*exec.Cmd) {}
 
-func asUser(do func() error) error { return do() }
+// Die returns, and leaves it to the caller to exit.
+func Die(syscall.Signal) {}
 
 // Doctor says the same.
 func Doctor() ([]Check, bool) { return []Check{{Subject: "platform", Problem: errPlatform}}, false }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/probes/jvm"
 )
@@ -48,16 +49,17 @@ func Environment(options RunOptions) (string, error) {
 func Follow(options RunOptions) (*Ran, error) {
 	// What stops the JVM often goes to its whole group.
 	signal.Ignore(unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE)
-	return collect(options, os.Environ(), func(session probes.Session, out *output) (int, bool, error) {
+	defer target.SweepIfKilled()()
+	return collect(options, os.Environ(), func(session probes.Session, out *output) (Exit, bool, error) {
 		if err := out.keep(); err != nil {
-			return 0, false, err
+			return Exit{}, false, err
 		}
 		probe, err := jvm.Serve(session, os.Stdout)
 		if err != nil {
-			return 0, false, err
+			return Exit{}, false, err
 		}
 		// An error means just as well that the JVM has gone.
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		return 0, true, probe.Close()
+		return Exit{}, true, probe.Close()
 	})
 }

@@ -131,12 +131,18 @@ type Listed struct {
 
 // Ran is the result of a run.
 type Ran struct {
-	// Code is the command's exit code.
-	Code int
+	Exit
 	// Path is the recording's.
 	Path    string
 	reading collector.Reading
+	output  interface{ close() }
 }
+
+// Close lets other runs replace or prune the recording.
+func (r *Ran) Close() { r.output.close() }
+
+// Exit is how a command ended.
+type Exit = target.Exit
 
 // Check is one finding of the doctor.
 type Check = probes.Check

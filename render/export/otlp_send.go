@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -22,6 +23,8 @@ import (
 const (
 	// attempts is how often a batch is offered to a server that is busy.
 	attempts = 5
+	// mostWarning bounds the characters of a server's warning.
+	mostWarning = 1000
 	// patience bounds a request, and the wait that a server may ask for.
 	patience = 30 * time.Second
 )
@@ -30,6 +33,8 @@ const (
 type Endpoint struct {
 	url    *url.URL
 	header http.Header
+	// Warn, if set, is called once for each warning of a server that took a whole batch.
+	Warn func(text string)
 	// pause is the first wait between attempts, and doubles.
 	pause time.Duration
 }
@@ -84,6 +89,7 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 	packer := gzip.NewWriter(&body)
 	var rejected int
 	var reason string
+	warned := map[string]bool{}
 	err = otlpBatches(r, o, func(resources []byte, spans int) error {
 		body.Reset()
 		packer.Reset(&body)
@@ -97,8 +103,13 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 		// The rest may well be taken, and a batch that was in part must not be sent again.
 		partial := gjson.GetBytes(answer, "partialSuccess")
 		lost := min(max(int(partial.Get("rejectedSpans").Int()), 0), spans)
-		if taken, rejected = taken+spans-lost, rejected+lost; lost > 0 {
-			reason = cmp.Or(reason, partial.Get("errorMessage").String())
+		taken, rejected = taken+spans-lost, rejected+lost
+		switch message := partial.Get("errorMessage").String(); {
+		case lost > 0:
+			reason = cmp.Or(reason, message)
+		case message != "" && !warned[message] && e.Warn != nil:
+			warned[message] = true
+			e.Warn(fmt.Sprintf("%s warns: %s", e, shorten(trace.Printable(message), mostWarning)))
 		}
 		return nil
 	})
@@ -108,11 +119,13 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 	return taken, err
 }
 
-// deliver tries again where the protocol allows it. A server that has never answered is more likely a mistyped one than a busy one.
+// deliver tries again where the protocol allows it. A server that has never taken a connection is more likely a mistyped one
+// than a busy one.
 func (e *Endpoint) deliver(body []byte, hasAnswered bool) ([]byte, error) {
 	for attempt, pause := 1, e.pause; ; attempt, pause = attempt+1, 2*pause {
 		response, answer, err := e.post(body)
-		again, wait := hasAnswered, pause
+		hungUp := errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)
+		again, wait := hasAnswered || hungUp, pause
 		if err == nil {
 			switch response.StatusCode {
 			case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:

@@ -58,7 +58,8 @@ func TestSendSaysWhatTheServerDid(t *testing.T) {
 		"redirect":           {small, []http.HandlerFunc{answer(307, "", "Location", "/moved")}, 1, 0, "/moved, which is not followed"},
 		"rejected in part":   {small, []http.HandlerFunc{answer(200, `{"partialSuccess":{"rejectedSpans":"3","errorMessage":"too old"}}`)}, 1, 7, "rejected 3 of the spans: too old"},
 		"only warned":        {small, []http.HandlerFunc{answer(200, `{"partialSuccess":{"errorMessage":"old"}}`)}, 1, 10, ""},
-		"never answers":      {small, []http.HandlerFunc{hangUp}, 1, 0, "cannot send to http://127.0.0.1:"},
+		"never answers":      {small, []http.HandlerFunc{hangUp}, attempts, 0, "cannot send to http://127.0.0.1:"},
+		"hangs up at first":  {small, []http.HandlerFunc{hangUp, answer(200, "")}, 2, 10, ""},
 		"hangs up once":      {large, []http.HandlerFunc{answer(200, ""), hangUp, answer(200, "")}, 3, 4000, ""},
 		"goes on after part": {large, []http.HandlerFunc{answer(200, `{"partialSuccess":{"rejectedSpans":1}}`), answer(200, "")}, 2, 3999, "rejected 1"},
 	} {
@@ -80,6 +81,19 @@ func TestSendSaysWhatTheServerDid(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSendPassesAWarningOnOnce(t *testing.T) {
+	server := httptest.NewServer(answer(200, `{"partialSuccess":{"rejectedSpans":"0","errorMessage":"values were cut\u001b"}}`))
+	defer server.Close()
+	endpoint, err := NewEndpoint(server.URL)
+	require.NoError(t, err)
+	var warnings []string
+	endpoint.Warn = func(text string) { warnings = append(warnings, text) }
+	taken, err := endpoint.Send(calls(t, 3999), Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 4000, taken)
+	assert.Equal(t, []string{server.URL + `/v1/traces warns: values were cut\x1b`}, warnings)
 }
 
 func TestAnEndpointAsItIsTyped(t *testing.T) {
