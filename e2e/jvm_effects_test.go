@@ -32,7 +32,7 @@ func testJDBC(t *testing.T, url, way string) {
 	assert.Regexp(t, secretLabel, binds["3"])
 	assert.Equal(t, map[string]string{"1": "1", "2": `"Ada"`, "3": binds["3"], "4": "12.50", "5": "1990-12-10", "6": "NULL"}, binds)
 	batch := statements("preparedBatch")[0]
-	assert.Equal(t, []string{"[2, 3, 4, 5, 6, 7, 8, 9]", "12"}, []string{batch.Args["1"], batch.Attributes["executions"]})
+	assert.Equal(t, []string{"[2, 3, 4, 5, 6, 7, 8, 9, …+4]", "12"}, []string{batch.Args["1"], batch.Attributes["executions"]})
 
 	const rename = "update users set name = ? where id = ?"
 	assert.Equal(t, []string{"BEGIN", rename, "COMMIT"}, column(statements("commits"), nameOf))

@@ -2,117 +2,151 @@ package rootline.hooks;
 
 import java.io.InputStream;
 import java.io.Writer;
+import java.nio.ByteBuffer;
 import rootline.memory.Peek;
 import rootline.memory.Tags;
 
-/** The first bytes of a body that the program reads or writes through a stream. */
+/** Follows the streams through which the program reads and writes HTTP bodies. */
 final class Bodies extends Hook {
-    /** By a client's stream, the body that passes through it. */
+    /** By a client's or a server's own stream, the body that passes through it. */
     static final Tags<Body> BY_STREAM = new Tags<>();
 
     private static final String READS = "read() read([B close()";
-    private static final String WRITES = "write(I) write([B";
-    private static final ClassValue<Boolean> IS_SERVERS = new ClassValue<Boolean>() {
-        @Override
-        protected Boolean computeValue(Class<?> stream) {
-            return stream.getName().startsWith("sun.net.httpserver.")
-                    || Writer.class.isAssignableFrom(stream)
-                    || Peek.isSubtype(stream, "jakarta.servlet.ServletInputStream")
-                    || Peek.isSubtype(stream, "jakarta.servlet.ServletOutputStream")
-                    || Peek.isSubtype(stream, "javax.servlet.ServletInputStream")
-                    || Peek.isSubtype(stream, "javax.servlet.ServletOutputStream");
-        }
-    };
+    private static final String WRITES = "write(I) write([B write(Ljava/nio/ByteBuffer;) close()";
 
     void watch() {
         Points.add(this, Points.BELOW, "javax/servlet/ServletInputStream jakarta/servlet/ServletInputStream", READS);
         Points.add(this, Points.BELOW, "javax/servlet/ServletOutputStream jakarta/servlet/ServletOutputStream", WRITES);
-        Points.add(this, "org/apache/catalina/connector/", "CoyoteWriter", "write(Ljava/lang/String;II) write([CII)");
-        Points.add(this, "sun/net/httpserver/", "LeftOverInputStream PlaceholderOutputStream", READS + " " + WRITES);
-        Points.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "HttpInputStream", "<init> " + READS);
-        Points.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "StreamingOutputStream", WRITES);
-        Points.add(this, "jdk/internal/net/http/", "ResponseSubscribers$HttpResponseInputStream", READS);
+        // Tomcat's streams, readers and writers, and its parsers of forms, all go through these two.
+        Points.add(this, "org/apache/catalina/connector/", "InputBuffer", "realReadBytes");
         Points.add(
                 this,
-                "org/apache/",
-                "http/impl/execchain/ResponseEntityProxy hc/client5/http/impl/classic/ResponseEntityProxy",
-                "<init>");
-        Points.add(this, "org/apache/", "http/conn/EofSensorInputStream hc/core5/http/io/EofSensorInputStream", READS);
-        Points.add(this, "okhttp3/internal/connection/", "Exchange$ResponseBodySource", "<init> read close()");
+                "org/apache/catalina/connector/",
+                "OutputBuffer",
+                "writeByte write(I) write([BII) write(Ljava/nio/ByteBuffer;) write([CII) write(Ljava/lang/String;II) reset(Z)");
+        Points.add(this, "sun/net/httpserver/", "FixedLengthInputStream ChunkedInputStream", "readImpl");
+        Points.add(this, "sun/net/httpserver/", "PlaceholderOutputStream", WRITES);
+        Points.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "HttpInputStream", READS + " mark reset");
+        Points.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "StreamingOutputStream", WRITES);
+        for (String folder : ApacheClients.STREAM_FOLDERS) {
+            // These read what is left as they close, so the end of a body is seen without a hook on that.
+            Points.add(this, folder, "ContentLengthInputStream ChunkedInputStream", "read() read([B");
+            Points.add(this, folder, "IdentityInputStream", READS);
+        }
     }
 
+    @Override
+    boolean cares(String method, Object self, Object[] arguments) {
+        Body body = BY_STREAM.get(self);
+        return body != null ? !body.isEnded() : isServletInput(self);
+    }
+
+    /** A thread that reads for one request may have been started by another, which is left out. */
+    @Override
+    boolean followsSkipped() {
+        return true;
+    }
+
+    private static boolean isServletInput(Object stream) {
+        return stream instanceof InputStream
+                && (Peek.is(stream, "jakarta.servlet.ServletInputStream")
+                        || Peek.is(stream, "javax.servlet.ServletInputStream"));
+    }
+
+    /** A container also reads a request's stream without handing it out, to parse a form. So that goes by the thread. */
     private static Body bodyOf(Visit visit) {
-        if (!IS_SERVERS.get(visit.self.getClass())) {
-            Object watcher = Peek.field(visit.self, "eofWatcher");
-            return BY_STREAM.get(watcher == null ? visit.self : watcher);
-        }
+        Body body = BY_STREAM.get(visit.self);
         Exchange serving = visit.doing.serving;
-        return serving == null ? null : visit.self instanceof InputStream ? serving.request : serving.response;
+        if (body == null && serving instanceof ServletExchange && ((ServletExchange) serving).isReadByAnyStream()) {
+            return serving.request;
+        }
+        return body;
     }
 
     @Override
     boolean before(Visit visit) {
-        if (visit.method.equals("<init>")) {
-            if (visit.doing.sending != null) {
-                BY_STREAM.put(visit.self, visit.doing.sending.response);
-            }
+        Body body = bodyOf(visit);
+        // One method of a stream often calls another.
+        if (body == null || body.isEnded() || body == visit.doing.inBody) {
             return false;
         }
-        Body body = visit.doing.inBody ? null : bodyOf(visit);
-        if (body == null || body.isSent()) {
+        if (visit.method.equals("close")) {
+            body.close();
             return false;
         }
-        if (visit.method.equals("write")) {
-            written(body, visit.arguments);
+        if (visit.method.startsWith("write") && !dropsWrites(visit.self)) {
+            written(body, visit.arguments, visit.self instanceof Writer && visit.method.equals("write"));
         }
-        if (visit.method.equals("close") || body.isFull()) {
-            body.send(visit.lane);
-        }
-        visit.state = body;
-        visit.doing.inBody = true;
+        visit.state = new Body[] {body, visit.doing.inBody};
+        visit.doing.inBody = body;
         return true;
     }
 
-    private static void written(Body body, Object[] arguments) {
+    /** Tomcat's buffer does so after sendError and sendRedirect. */
+    private static boolean dropsWrites(Object stream) {
+        return stream instanceof Writer
+                && (Boolean.TRUE.equals(Peek.field(stream, "suspended"))
+                        || Boolean.TRUE.equals(Peek.field(stream, "closed")));
+    }
+
+    /** Takes the arguments of a method that writes. A lone integer is a character or a byte. */
+    static void written(Body body, Object[] arguments, boolean isCharacter) {
         Object data = arguments[0];
-        if (arguments.length == 1) {
-            body.add(data instanceof Integer ? new byte[] {((Integer) data).byteValue()} : data);
-            return;
+        if (data instanceof Integer && isCharacter) {
+            body.add(String.valueOf((char) (int) (Integer) data));
+        } else if (data instanceof Integer) {
+            body.add(new byte[] {((Integer) data).byteValue()}, 0, 1);
+        } else if (data instanceof ByteBuffer) {
+            body.add((ByteBuffer) data);
+        } else if (data instanceof byte[] && arguments.length == 1) {
+            body.add((byte[]) data, 0, ((byte[]) data).length);
+        } else if (data instanceof byte[]) {
+            body.add((byte[]) data, (Integer) arguments[1], (Integer) arguments[2]);
+        } else if (data != null) {
+            characters(body, data, (Integer) arguments[1], (Integer) arguments[2]);
         }
-        int start = (Integer) arguments[1];
-        int length = (Integer) arguments[2];
-        String text =
-                data instanceof char[] ? new String((char[]) data) : data instanceof String ? (String) data : null;
-        if (text == null) {
-            body.add(data, start, length);
-        } else if (start >= 0 && length >= 0 && length <= text.length() - start) {
-            body.add(text.substring(start, start + length));
+    }
+
+    private static void characters(Body body, Object data, int start, int length) {
+        int size = data instanceof String ? ((String) data).length() : ((char[]) data).length;
+        if (start >= 0 && length >= 0 && length <= size - start) {
+            body.add(
+                    data instanceof String
+                            ? ((String) data).substring(start, start + length)
+                            : new String((char[]) data, start, length));
         }
     }
 
     @Override
     void after(Visit visit, Object result, Throwable error) {
-        visit.doing.inBody = false;
-        if (!visit.method.equals("read") || error != null) {
+        Body body = ((Body[]) visit.state)[0];
+        visit.doing.inBody = ((Body[]) visit.state)[1];
+        if (error != null) {
             return;
         }
-        Body body = (Body) visit.state;
-        int count = ((Number) result).intValue();
-        if (visit.arguments.length == 0) {
-            body.read(visit.lane, new byte[] {(byte) count}, 0, count < 0 ? -1 : 1);
-        } else if (visit.arguments[0] instanceof byte[]) {
-            body.read(
-                    visit.lane,
-                    visit.arguments[0],
-                    visit.arguments.length > 1 ? (Integer) visit.arguments[1] : 0,
-                    count);
+        if (visit.method.equals("mark")) {
+            body.mark();
+        } else if (visit.method.equals("reset") && visit.self instanceof InputStream) {
+            body.rewind();
+        } else if (visit.method.equals("reset")) {
+            body.restart();
+        } else if (result instanceof Integer) {
+            read(body, visit, (Integer) result);
+        }
+    }
+
+    private static void read(Body body, Visit visit, int count) {
+        Object[] arguments = visit.arguments;
+        if (count < 0 && visit.method.equals("realReadBytes") && Boolean.TRUE.equals(Peek.field(visit.self, "closed"))) {
+            body.cutShort();
+        } else if (count < 0) {
+            body.end();
+        } else if (visit.method.equals("realReadBytes")) {
+            body.add((ByteBuffer) Peek.field(visit.self, "bb"));
+        } else if (arguments.length == 0) {
+            body.add(new byte[] {(byte) count}, 0, 1);
         } else {
-            // Okio's buffer is a list of segments. What was read is at its start only if it was empty.
-            Object head =
-                    Peek.integer(visit.arguments[0], "size") == count ? Peek.field(visit.arguments[0], "head") : null;
-            int start = Peek.integer(head, "pos");
-            body.read(
-                    visit.lane, Peek.field(head, "data"), start, Math.min(count, Peek.integer(head, "limit") - start));
+            body.add((byte[]) arguments[0], arguments.length > 1 ? (Integer) arguments[1] : 0, count);
         }
     }
 }

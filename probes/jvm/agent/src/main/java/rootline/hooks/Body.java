@@ -1,65 +1,338 @@
 package rootline.hooks;
 
-import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import rootline.calls.Lane;
+import java.util.Arrays;
 import rootline.wire.Encoded;
+import rootline.wire.Encoder;
 import rootline.wire.Format;
+import rootline.wire.Part;
 import rootline.wire.Records;
 
-/** The start of an HTTP body, which is sent once. */
+/**
+ * The body of a request or of a response. Its start is sent once, to be shown. Unless that is known to be all of it,
+ * the whole is also sent as a part of the payload.
+ */
 final class Body {
-    private static final int LONGEST = 2000;
+    private static final int LONGEST_SHOWN = 2000;
     /** A reader may look at a few bytes before it asks for the rest. */
     private static final int GLIMPSE = 16;
 
+    private static final int UNKNOWN = -1;
+    private static final byte[] NO_BYTES = {};
+
+    /** Its monitor guards this body. */
     private final Exchange exchange;
-    private ByteArrayOutputStream start;
-    private int omitted;
-    private volatile boolean sent;
 
-    Body(Exchange exchange) {
+    private final int partNumber;
+    /** Says that the program reads the body, rather than writes it. */
+    private final boolean isInput;
+
+    /** The bytes that are not in the part yet. */
+    private byte[] pending = NO_BYTES;
+
+    private int pendingSize;
+    private long size;
+    private long declaredSize = UNKNOWN;
+    private int kind = Format.KIND_BYTES;
+    /** The first half of a surrogate pair whose second has yet to be written, or "". */
+    private String halfCharacter = "";
+
+    private final JsonEnd json = new JsonEnd();
+    private long mark;
+    /** How many of the next bytes were seen before, as the program has reset its stream to a mark. */
+    private long repeated;
+
+    private Part part;
+    private boolean shown;
+    private boolean shownWhole;
+    private boolean withheld;
+    private boolean paused;
+    private boolean whole;
+    private volatile boolean ended;
+
+    Body(Exchange exchange, int partNumber, boolean isInput) {
         this.exchange = exchange;
+        this.partNumber = partNumber;
+        this.isInput = isInput;
     }
 
-    boolean isSent() {
-        return sent;
+    /** Has the body end once it has some size. A negative size is none. */
+    void expect(long declared) {
+        declaredSize = declared;
     }
 
-    /** Adds what has been written. Anything but a part of an array of bytes is passed over. */
-    void add(Object data, int offset, int length) {
-        if (data instanceof byte[] && !sent && offset >= 0 && length > 0 && length <= ((byte[]) data).length - offset) {
-            start = start == null ? new ByteArrayOutputStream() : start;
-            int taken = Math.min(length, LONGEST - start.size());
-            start.write((byte[]) data, offset, taken);
-            omitted += length - taken;
+    boolean isEnded() {
+        return ended;
+    }
+
+    boolean isEmpty() {
+        synchronized (exchange) {
+            return size == 0;
         }
     }
 
-    /** Adds a whole text or array. */
-    void add(Object data) {
-        Object bytes = data instanceof String ? ((String) data).getBytes(StandardCharsets.UTF_8) : data;
-        add(bytes, 0, bytes instanceof byte[] ? ((byte[]) bytes).length : 0);
-    }
-
-    /** Adds what has been read. It is sent at once, since a secret in it must be known before the program passes it on. */
-    void read(Lane lane, Object data, int offset, int length) {
-        add(data, offset, length);
-        if (length < 0 || start != null && start.size() > GLIMPSE) {
-            send(lane);
+    /** Tells whether the body is known to have another size than a header declares. */
+    boolean contradicts(long declared) {
+        synchronized (exchange) {
+            return declared >= 0 && kind == Format.KIND_BYTES && size != declared;
         }
     }
 
-    boolean isFull() {
-        return omitted > 0;
+    /** Adds bytes that are read or written. A range that the array does not have is passed over. */
+    void add(byte[] data, int offset, int length) {
+        synchronized (exchange) {
+            if (ended || paused || data == null || offset < 0 || length <= 0 || length > data.length - offset) {
+                return;
+            }
+            int skipped = (int) Math.min(repeated, length);
+            repeated -= skipped;
+            if (isInput && declaredSize < 0) {
+                json.scan(data, offset + skipped, length - skipped);
+            }
+            for (int at = offset + skipped; at < offset + length && !ended; at += Format.MAX_PIECE) {
+                append(data, at, Math.min(Format.MAX_PIECE, offset + length - at));
+            }
+            if (size == declaredSize) {
+                end();
+            } else if (isInput && !withheld && !ended) {
+                showWhatIsRead(length > 1);
+            }
+        }
     }
 
-    void send(Lane lane) {
-        if (!sent && start != null) {
-            sent = true;
-            Encoded body = lane.values.bytes(start.toByteArray(), omitted);
-            boolean isRequest = this == exchange.request;
-            Records.send(Format.BODY, exchange.span, isRequest ? body : null, isRequest ? null : body);
+    /** Adds what remains in a buffer, and leaves its position alone. */
+    void add(ByteBuffer buffer) {
+        ByteBuffer rest = buffer.duplicate();
+        byte[] piece = new byte[Math.min(rest.remaining(), Format.MAX_PIECE)];
+        while (rest.hasRemaining() && !ended) {
+            int length = Math.min(rest.remaining(), piece.length);
+            rest.get(piece, 0, length);
+            add(piece, 0, length);
+        }
+    }
+
+    /** Adds characters that go through a writer. */
+    void add(String characters) {
+        synchronized (exchange) {
+            if (size == 0) {
+                kind = Format.KIND_STRING;
+            }
+            String text = halfCharacter.concat(characters);
+            int end = text.length();
+            end -= end > 0 && Character.isHighSurrogate(text.charAt(end - 1)) ? 1 : 0;
+            halfCharacter = text.substring(end);
+            byte[] bytes = text.substring(0, end).getBytes(StandardCharsets.UTF_8);
+            add(bytes, 0, bytes.length);
+        }
+    }
+
+    /**
+     * Takes the whole body from an array, all of which counts if the length is negative. It returns false, and does
+     * nothing, if the content is no array of bytes.
+     */
+    boolean setWhole(Object content, int offset, int length) {
+        if (!(content instanceof byte[])) {
+            return false;
+        }
+        expect(length < 0 ? ((byte[]) content).length : length);
+        add((byte[]) content, Math.max(offset, 0), (int) declaredSize);
+        end();
+        return true;
+    }
+
+    private void append(byte[] data, int offset, int length) {
+        if (pendingSize + length > pending.length) {
+            pending = Arrays.copyOf(pending, Math.max(pendingSize + length, 2 * pending.length));
+        }
+        System.arraycopy(data, offset, pending, pendingSize, length);
+        pendingSize += length;
+        size += length;
+        if (size > Format.MAX_PART) {
+            endUnreadable();
+        } else if (pendingSize >= Format.MAX_PIECE && !withheld) {
+            flush();
+        }
+    }
+
+    /** What is read is shown at once, since a secret in it must be known before the program passes it on. */
+    private void showWhatIsRead(boolean inBulk) {
+        if (size > LONGEST_SHOWN || json.isReached() || inBulk && size > GLIMPSE) {
+            show();
+        }
+        if (shownWhole && !json.isReached()) {
+            // More follows the JSON value that was taken for the whole body.
+            shownWhole = false;
+            flush();
+        }
+    }
+
+    private void show() {
+        if (shown || pendingSize == 0) {
+            return;
+        }
+        shown = true;
+        int length = Math.min(pendingSize, LONGEST_SHOWN);
+        while (kind == Format.KIND_STRING && length < pendingSize && (pending[length] & 0xc0) == 0x80) {
+            length--;
+        }
+        long total = whole || json.isReached() ? size : declaredSize > size ? declaredSize : UNKNOWN;
+        shownWhole = total == length;
+        Encoded start = new Encoded(new Encoder().text(kind, pending, 0, length, total < 0 ? UNKNOWN : total - length));
+        if (partNumber == Format.PART_REQUEST_BODY) {
+            Records.send(Format.BODY, exchange.span, start, null);
+        } else {
+            exchange.beforeResponseBody();
+            Records.send(Format.BODY, exchange.span, null, start);
+        }
+    }
+
+    private Part part() {
+        if (part == null) {
+            part = new Part(exchange.span, partNumber);
+        }
+        return part;
+    }
+
+    private void flush() {
+        show();
+        part().append(kind, pending, pendingSize);
+        pendingSize = 0;
+    }
+
+    /** Says that the body goes on after its span's end. The recording has it as incomplete until it ends. */
+    void leaveOpen() {
+        synchronized (exchange) {
+            if (!ended) {
+                flush();
+            }
+        }
+    }
+
+    /** Says that the body is whole. */
+    void end() {
+        end(true);
+    }
+
+    /** Says that the body has bytes which were not seen. */
+    void endUnreadable() {
+        end(false);
+    }
+
+    /** Ends a body whose end has not been seen. One that the program has not touched needs nothing. */
+    void cutShort() {
+        synchronized (exchange) {
+            end(size == 0 || json.isReached());
+        }
+    }
+
+    /** Follows the closing of the body's stream. */
+    void close() {
+        if (isInput) {
+            cutShort();
+        } else {
+            end();
+        }
+    }
+
+    private void end(boolean isWhole) {
+        synchronized (exchange) {
+            if (!ended) {
+                ended = true;
+                whole = isWhole;
+                sendRest();
+            }
+        }
+    }
+
+    private void sendRest() {
+        if (withheld) {
+            return;
+        }
+        show();
+        if (!whole) {
+            part().endUnreadable();
+        } else if (part != null || shown && !shownWhole) {
+            flush();
+            part.end();
+        }
+        dropPending();
+    }
+
+    private void dropPending() {
+        pending = NO_BYTES;
+        pendingSize = 0;
+    }
+
+    /** Sends nothing until {@link #release}. A client may yet replace the response, by following a redirect. */
+    void withhold() {
+        withheld = true;
+    }
+
+    void release() {
+        synchronized (exchange) {
+            if (withheld) {
+                withheld = false;
+                if (ended) {
+                    sendRest();
+                } else {
+                    showWhatIsRead(true);
+                }
+            }
+        }
+    }
+
+    /** Drops a body that is withheld, and all that is added later. */
+    void discard() {
+        synchronized (exchange) {
+            ended = true;
+            dropPending();
+        }
+    }
+
+    /** Begins again, as when a response's buffer is reset. What the collector has been sent cannot be taken back. */
+    void restart() {
+        synchronized (exchange) {
+            if (shown) {
+                endUnreadable();
+            } else if (!ended) {
+                dropPending();
+                size = 0;
+                kind = Format.KIND_BYTES;
+                halfCharacter = "";
+            }
+        }
+    }
+
+    /** Passes over what is written until {@link #resume}. */
+    void pause() {
+        synchronized (exchange) {
+            paused = true;
+        }
+    }
+
+    /** Takes what is written again. A body that ended with nothing in it is opened again. */
+    void resume() {
+        synchronized (exchange) {
+            paused = false;
+            if (size == 0 && part == null) {
+                ended = false;
+                whole = false;
+            }
+        }
+    }
+
+    /** Follows InputStream.mark. */
+    void mark() {
+        synchronized (exchange) {
+            mark = size - repeated;
+        }
+    }
+
+    /** Follows InputStream.reset. */
+    void rewind() {
+        synchronized (exchange) {
+            repeated = size - mark;
         }
     }
 }

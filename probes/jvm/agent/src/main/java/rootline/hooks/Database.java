@@ -1,5 +1,6 @@
 package rootline.hooks;
 
+import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -7,6 +8,7 @@ import rootline.calls.Lane;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
 import rootline.wire.Format;
+import rootline.wire.Part;
 import rootline.wire.Records;
 
 /** One connection's transactions. JDBC has no call that begins one: the first statement without auto-commit does. */
@@ -17,22 +19,27 @@ final class Database {
     /** The number of the open transaction, or 0. */
     private long transaction;
 
-    /** Begins a statement's span, and before it a transaction if that is due. */
-    Anchor begin(Lane lane, String sql, Encoded binds) {
+    /** Begins a statement's span, and before it a transaction if that is due. The whole text is null unless the shown one lacks some. */
+    Anchor begin(Lane lane, String sql, String wholeSql, Encoded binds) {
         open(lane);
-        return span(lane, sql, binds);
+        return span(lane, sql, wholeSql, binds);
     }
 
-    private static Anchor span(Lane lane, String sql, Encoded binds) {
+    private static Anchor span(Lane lane, String sql, String wholeSql, Encoded binds) {
         Anchor span = new Anchor(lane.parent());
         Records.begin(Format.EFFECT, span, lane.parent(), lane.line(), "sql", sql, "", binds);
+        if (wholeSql != null || sql.length() > Records.LONGEST_TEXT) {
+            Part part = new Part(span, Format.PART_STATEMENT);
+            part.value(Format.KIND_STRING, "", (wholeSql == null ? sql : wholeSql).getBytes(StandardCharsets.UTF_8));
+            part.end();
+        }
         return span;
     }
 
     private void open(Lane lane) {
         if (manual && transaction == 0) {
             transaction = TRANSACTIONS.incrementAndGet();
-            finish(lane, span(lane, "BEGIN", null), null, null, 0);
+            finish(lane, span(lane, "BEGIN", null, null), null, null, 0);
         }
     }
 
@@ -55,7 +62,7 @@ final class Database {
 
     /** Records a statement that has ended already. */
     void brief(Visit visit, String sql, Throwable error) {
-        finish(visit.lane, span(visit.lane, sql, null), null, error, 0);
+        finish(visit.lane, span(visit.lane, sql, null, null), null, error, 0);
     }
 
     /** Follows a method of the connection. Outside a transaction a commit reaches no database. */

@@ -13,8 +13,23 @@ final class Doing {
     Object innermost;
 
     boolean logging;
-    boolean inBody;
+    /** The body whose stream's method is running, or null. */
+    Body inBody;
+
     Exchange serving;
     /** The request that a blocking client is in the middle of. */
     Exchange sending;
+
+    void startSending(Exchange exchange) {
+        exchange.outer = sending;
+        sending = exchange;
+    }
+
+    /** Returns the request that the thread was sending. */
+    Exchange stopSending() {
+        Exchange exchange = sending;
+        sending = exchange.outer;
+        exchange.outer = null;
+        return exchange;
+    }
 }

@@ -7,52 +7,70 @@ import java.util.Map;
 import rootline.calls.Lane;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
+import rootline.wire.Flattened;
 import rootline.wire.Format;
 import rootline.wire.Records;
 import rootline.wire.Throttle;
 
-/** One HTTP request and its response, incoming or outgoing. */
-final class Exchange {
+/**
+ * One HTTP request and its response, incoming or outgoing. Several threads may work on it, and its monitor guards its
+ * headers and its bodies.
+ */
+class Exchange {
     Anchor span;
     /** The socket that it was last seen on, by its local port. */
     int port;
     /** What the thread was sending before, as when one request fetches a token for another. */
     Exchange outer;
 
-    final Body request = new Body(this);
-    final Body response = new Body(this);
+    /** The request's headers as the program gave or got them. They are added before the request is begun. */
+    final Headers requestHeaders = new Headers();
 
-    private final Map<String, Object> headers = new LinkedHashMap<>();
+    final Body request;
+    /** A client has a new one for each response that it gets, as it follows redirects and retries. */
+    volatile Body response;
+
+    /** Says that the request is left out, so that nothing but its end is sent. */
+    private boolean leftOut;
+
+    private boolean headersShownWhole;
     private volatile boolean finished;
+    /** The headers that a client has put on the wire, in any of its attempts, or null. */
+    private Headers headersOnWire;
+    /** The headers of the latest response that a client has got, or null. */
+    private Headers responseHeaders;
 
-    /** Adds a header, before the request is begun. */
-    void header(Object name, Object value) {
-        if (name instanceof String && value instanceof String) {
-            char[] letters = ((String) name).toCharArray();
-            for (int i = 0; i < letters.length; i++) {
-                letters[i] = i == 0 || letters[i - 1] == '-'
-                        ? Character.toUpperCase(letters[i])
-                        : Character.toLowerCase(letters[i]);
-            }
-            headers.put(new String(letters), value);
-        }
+    Exchange(boolean isIncoming) {
+        request = new Body(this, Format.PART_REQUEST_BODY, isIncoming);
+        response = new Body(this, Format.PART_RESPONSE_BODY, !isIncoming);
     }
 
     private Encoded arguments(Lane lane, String query) {
         Map<String, Object> arguments = new LinkedHashMap<>();
+        Map<String, String> headers = requestHeaders.byName();
         if (!headers.isEmpty()) {
             arguments.put("headers", headers);
         }
         if (query != null && !query.isEmpty()) {
             arguments.put("query", query);
         }
-        return lane.values.named(arguments);
+        Encoded shown = lane.values.named(arguments);
+        headersShownWhole = headers.size() == requestHeaders.size() && Flattened.isWhole(shown);
+        return shown;
     }
 
     void serve(Lane lane, String name, String query, String client, String server) {
         Encoded arguments = arguments(lane, query);
         span = Anchor.forRequest(lane.parent());
         Records.begin(Format.SERVE, span, lane.parent(), name, arguments, client, server);
+        request.expect(requestHeaders.contentLength());
+        sendHeadersUnlessShown();
+    }
+
+    private void sendHeadersUnlessShown() {
+        if (!headersShownWhole && !leftOut) {
+            requestHeaders.end(span, Format.PART_REQUEST_HEADERS);
+        }
     }
 
     /** Begins an incoming request as one that is left out, if the collector wants that, and tells whether it does. */
@@ -62,8 +80,13 @@ final class Exchange {
         }
         span = Anchor.forRequest(null);
         span.skipped = true;
+        leftOut = true;
         Records.begin(Format.SKIP, span, name);
         return true;
+    }
+
+    boolean isLeftOut() {
+        return leftOut;
     }
 
     void send(Lane lane, String method, String url) {
@@ -91,18 +114,70 @@ final class Exchange {
         Records.send(Format.CONNECT, span, address(client), address(server));
     }
 
+    /** Takes the headers that a client writes. It adds some of its own, and its interceptors and its cookie jar may add any. */
+    synchronized void writes(Headers headers) {
+        if (headersOnWire == null) {
+            headersOnWire = new Headers();
+        }
+        headersOnWire.addNew(headers);
+        headersOnWire.send(span, Format.PART_REQUEST_HEADERS);
+    }
+
+    /**
+     * Falls back on the array that holds a request's body, if the client was not seen to write any. Without such an
+     * array the body is unreadable, unless the request failed and so never had it sent.
+     */
+    synchronized void takeUnwrittenBody(Object content, int offset, int length, Throwable error) {
+        if (request.isEmpty() && !request.setWhole(content, offset, length) && error == null) {
+            request.endUnreadable();
+        }
+    }
+
+    /** Takes the headers of a response that a client has got, and returns its body. Both wait for {@link #acceptResponse}. */
+    synchronized Body receives(Headers headers) {
+        response.discard();
+        response = new Body(this, Format.PART_RESPONSE_BODY, true);
+        response.expect(headers.contentLength());
+        response.withhold();
+        responseHeaders = headers;
+        return response;
+    }
+
+    synchronized boolean hasResponse() {
+        return responseHeaders != null;
+    }
+
+    /** Says that the latest response is the one which the client hands to the program. */
+    synchronized void acceptResponse() {
+        if (responseHeaders != null) {
+            responseHeaders.end(span, Format.PART_RESPONSE_HEADERS);
+            response.release();
+        }
+    }
+
+    /** Is called before any of the response's body is sent, which the collector cannot decode without its Content-Type. */
+    void beforeResponseBody() {}
+
     boolean isFinished() {
         return finished;
     }
 
-    /** The status is not positive if there is none. */
-    void finish(Lane lane, int status, Throwable error) {
-        if (!finished) {
-            finished = true;
-            span.skipped = false;
-            request.send(lane);
-            response.send(lane);
-            Records.send(Format.FINISH, span, status > 0 ? lane.values.encode(status) : null, lane.thrown(error), null);
+    /** The status is not positive if none was seen. The response's body may go on. */
+    synchronized void finish(Lane lane, int status, Throwable error) {
+        if (finished) {
+            return;
         }
+        finished = true;
+        span.skipped = false;
+        request.cutShort();
+        if (headersOnWire != null) {
+            headersOnWire.end(span, Format.PART_REQUEST_HEADERS);
+        } else {
+            sendHeadersUnlessShown();
+        }
+        if (status > 0) {
+            acceptResponse();
+        }
+        Records.send(Format.FINISH, span, status > 0 ? lane.values.encode(status) : null, lane.thrown(error), null);
     }
 }

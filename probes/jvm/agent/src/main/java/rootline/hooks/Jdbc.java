@@ -2,6 +2,7 @@ package rootline.hooks;
 
 import rootline.memory.Peek;
 import rootline.memory.Tags;
+import rootline.wire.Anchor;
 
 /**
  * Watches any JDBC driver. Where a pool's object passes a call on to the driver's, the outer one counts. A connection
@@ -10,7 +11,8 @@ import rootline.memory.Tags;
 final class Jdbc extends Hook {
     private static final String TYPES =
             "String NString Boolean Byte Short Int Long Float Double BigDecimal Bytes Date Time Timestamp Object"
-                    + " AsciiStream BinaryStream CharacterStream NCharacterStream Blob Clob NClob Array URL SQLXML";
+                    + " AsciiStream BinaryStream CharacterStream NCharacterStream Blob Clob NClob Array URL SQLXML"
+ + " UnicodeStream RowId Ref";
     private static final ClassValue<Kind> KINDS = new ClassValue<Kind>() {
         @Override
         protected Kind computeValue(Class<?> type) {
@@ -26,12 +28,16 @@ final class Jdbc extends Hook {
     private final Tags<Database> databases = new Tags<>();
     private final Tags<Query> queries = new Tags<>();
     private final Tags<Cursor> cursors = new Tags<>();
+    private final DriverValues driverValues = new DriverValues();
 
     /** Which of JDBC's interfaces an object has. */
     enum Kind {
         CONNECTION("Connection"),
         STATEMENT("Statement"),
         ROWS("ResultSet"),
+        BLOB("Blob"),
+        CLOB("Clob"),
+        XML("SQLXML"),
         OTHER("");
 
         private final String type;
@@ -51,6 +57,9 @@ final class Jdbc extends Hook {
         methods.append(
                 " executeBatch() executeLargeBatch() clearBatch() clearParameters() getResultSet() getUpdateCount()");
         methods.append(" next()Z wasNull() setNull(I setNull").append(text);
+        methods.append(" createArrayOf createBlob() createClob() createNClob() createSQLXML() truncate(J) setResult(");
+        methods.append(" setBytes(J setString(J setBinaryStream(J setCharacterStream(J setAsciiStream(J");
+        methods.append(" setBinaryStream() setCharacterStream()");
         for (String type : TYPES.split(" ")) {
             methods.append(" set").append(type).append("(I set").append(type).append(text);
             methods.append(" get").append(type).append("(I get").append(type).append(text);
@@ -71,6 +80,9 @@ final class Jdbc extends Hook {
         }
         if (kind == Kind.STATEMENT && visit.method.startsWith("execute")) {
             visit.state = query(visit.self).execute(visit);
+        } else if (kind == Kind.STATEMENT && visit.method.startsWith("set") && visit.arguments.length > 1) {
+            // The driver may read a stream to its end within this method.
+            visit.state = new Bind(visit, driverValues);
         }
         doing.jdbcKind = kind;
         doing.innermost = visit.self;
@@ -87,6 +99,8 @@ final class Jdbc extends Hook {
             onConnection(visit, databases.putIfAbsent(innermost, new Database()), result, error);
         } else if (kind == Kind.STATEMENT) {
             onStatement(visit, query(visit.self), result, error);
+        } else if (kind != Kind.ROWS) {
+            driverValues.changed(visit, error);
         } else if (error == null) {
             Cursor cursor = cursors.get(visit.self);
             if (cursor != null) {
@@ -110,13 +124,15 @@ final class Jdbc extends Hook {
                 // Some drivers parse a statement as it is prepared.
                 database.brief(visit, sql, error);
             }
+        } else if (visit.method.startsWith("create")) {
+            driverValues.created(visit, result);
         } else {
             database.control(visit, error);
         }
     }
 
     private void onStatement(Visit visit, Query query, Object result, Throwable error) {
-        if (visit.state != null) {
+        if (visit.state instanceof Anchor) {
             query.finish(visit.lane, result, error);
         } else if (error == null) {
             query.note(visit, result);

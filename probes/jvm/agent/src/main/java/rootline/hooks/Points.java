@@ -6,6 +6,8 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.objectweb.asm.ClassReader;
 import rootline.memory.ConstantPool;
 
@@ -17,7 +19,8 @@ public final class Points {
     static final String JDBC = "jdbc";
 
     private static final List<String> JDBC_TYPES =
-            Arrays.asList("java.sql.Connection", "java.sql.Statement", "java.sql.ResultSet");
+            Arrays.asList("java.sql.Connection", "java.sql.Statement", "java.sql.ResultSet", "java.sql.Blob", "java.sql.Clob", "java.sql.SQLXML");
+    private static final Set<String> JDBC_CLASSES = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
     private static final List<Point> ALL = new ArrayList<>();
     private static final Map<String, List<Point>> BY_CLASS = new HashMap<>();
 
@@ -28,10 +31,15 @@ public final class Points {
         new Quiet().watch();
         new Jdbc().watch();
         new Servlets().watch();
+        new ServletResponses().watch();
         new JdkServer().watch();
-        new Clients().watch();
+        new UrlConnections().watch();
+        new ApacheClients().watch();
+        new OkHttp().watch();
         new JdkClient().watch();
         new Bodies().watch();
+        new Sockets().watch();
+        UnhookedLibrary.watchAll();
         new Logs().watch();
         new Advice().watch();
     }
@@ -74,6 +82,7 @@ public final class Points {
         }
         if (ConstantPool.hasText(reader, "java/sql/SQLException")) {
             points.addAll(of(JDBC));
+            JDBC_CLASSES.add(name.replace('/', '.'));
         }
         return points;
     }
@@ -99,5 +108,10 @@ public final class Points {
             }
         }
         return false;
+    }
+
+    /** Tells whether a class with some binary name mentions SQLException. */
+    static boolean usesJdbc(String className) {
+        return JDBC_CLASSES.contains(className);
     }
 }

@@ -9,26 +9,21 @@ import java.util.TreeMap;
 import rootline.calls.Lane;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
+import rootline.wire.Flattened;
 import rootline.wire.Format;
+import rootline.wire.Part;
 import rootline.wire.Records;
 
 /** A JDBC statement, with the values that have been bound to it. */
 final class Query {
-    private static final int MOST_BINDS = 64;
-    private static final int MOST_EXECUTIONS = 8;
-
     /** The span of its last execution, or null. */
     Anchor last;
 
     private final Database database;
     private final String sql;
-    /** The values are encoded at once, so that none is kept alive. */
-    private final Map<Integer, Encoded> byPosition = new TreeMap<>();
-
-    private final Map<String, Encoded> byName = new LinkedHashMap<>();
-    private final Map<String, List<Encoded>> batchBinds = new LinkedHashMap<>();
-    private final List<String> batchTexts = new ArrayList<>();
-    private int batched;
+    private final Map<Integer, Bind> byPosition = new TreeMap<>();
+    private final Map<String, Bind> byName = new LinkedHashMap<>();
+    private Batch batch = new Batch();
     private int executions;
     private boolean countIsDue;
 
@@ -37,25 +32,32 @@ final class Query {
         this.sql = sql;
     }
 
-    private Map<String, Encoded> binds() {
-        Map<String, Encoded> all = new LinkedHashMap<>();
-        for (Map.Entry<Integer, Encoded> bind : byPosition.entrySet()) {
-            all.put(bind.getKey().toString(), bind.getValue());
-        }
-        all.putAll(byName);
-        return all;
+    private Bind[] binds() {
+        List<Bind> all = new ArrayList<>(byPosition.values());
+        all.addAll(byName.values());
+        return all.toArray(new Bind[0]);
     }
 
     Anchor execute(Visit visit) {
-        boolean isBatch = visit.method.endsWith("Batch");
-        String text = visit.arguments.length > 0 ? String.valueOf(visit.arguments[0]) : sql;
-        executions = isBatch ? batched : 0;
-        if (isBatch && !batchTexts.isEmpty()) {
-            text = String.join("; ", batchTexts);
+        if (visit.method.endsWith("Batch")) {
+            executions = batch.size();
+            last = batch.begin(visit.lane, database, sql);
+            batch = new Batch();
+            return last;
         }
-        last = database.begin(visit.lane, text, visit.lane.values.named(isBatch ? batchBinds : binds()));
-        if (isBatch) {
-            clearBatch();
+        executions = 0;
+        Bind[] binds = binds();
+        Map<String, Encoded> named = new LinkedHashMap<>();
+        for (Bind bind : binds) {
+            named.put(bind.name, bind.shown);
+        }
+        Encoded shown = visit.lane.values.named(named);
+        String text = visit.arguments.length > 0 ? String.valueOf(visit.arguments[0]) : sql;
+        last = database.begin(visit.lane, text, null, shown);
+        if (!Flattened.isWhole(shown) || !Bind.areShownWhole(binds)) {
+            Part part = new Part(last, Format.PART_ARGUMENTS);
+            Bind.send(binds, part);
+            part.end();
         }
         return last;
     }
@@ -87,10 +89,10 @@ final class Query {
     void note(Visit visit, Object result) {
         switch (visit.method) {
             case "addBatch":
-                addBatch(visit.arguments);
+                batch.add(visit.arguments.length > 0 ? String.valueOf(visit.arguments[0]) : null, binds());
                 break;
             case "clearBatch":
-                clearBatch();
+                batch = new Batch();
                 break;
             case "clearParameters":
                 byPosition.clear();
@@ -103,40 +105,11 @@ final class Query {
                 countIsDue = false;
                 break;
             default:
-                if (visit.method.startsWith("set") && visit.arguments.length > 1) {
-                    bind(visit, visit.arguments[0]);
+                if (visit.state instanceof Bind && visit.arguments[0] instanceof Integer) {
+                    byPosition.put((Integer) visit.arguments[0], (Bind) visit.state);
+                } else if (visit.state instanceof Bind) {
+                    byName.put(((Bind) visit.state).name, (Bind) visit.state);
                 }
         }
-    }
-
-    private void bind(Visit visit, Object key) {
-        if (key instanceof Integer && (Integer) key > MOST_BINDS) {
-            return;
-        }
-        Encoded value = visit.lane.values.bound(visit.method.equals("setNull") ? null : visit.arguments[1]);
-        if (key instanceof Integer) {
-            byPosition.put((Integer) key, value);
-        } else {
-            byName.put(String.valueOf(key), value);
-        }
-    }
-
-    private void addBatch(Object[] arguments) {
-        if (++batched > MOST_EXECUTIONS) {
-            return;
-        }
-        if (arguments.length > 0) {
-            batchTexts.add(String.valueOf(arguments[0]));
-        }
-        for (Map.Entry<String, Encoded> bind : binds().entrySet()) {
-            batchBinds.putIfAbsent(bind.getKey(), new ArrayList<Encoded>());
-            batchBinds.get(bind.getKey()).add(bind.getValue());
-        }
-    }
-
-    private void clearBatch() {
-        batched = 0;
-        batchBinds.clear();
-        batchTexts.clear();
     }
 }

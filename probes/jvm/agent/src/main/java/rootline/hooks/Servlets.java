@@ -3,7 +3,6 @@ package rootline.hooks;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.Enumeration;
 import rootline.calls.Functions;
 import rootline.calls.Lane;
 import rootline.calls.Probe;
@@ -16,7 +15,6 @@ import rootline.values.Names;
 
 /** Incoming requests in any Servlet container, at the outermost filter chain or servlet. */
 final class Servlets extends Hook {
-    private static final int SERVER_ERROR = 500;
     private static final ClassValue<Role> ROLES = new ClassValue<Role>() {
         @Override
         protected Role computeValue(Class<?> type) {
@@ -25,7 +23,7 @@ final class Servlets extends Hook {
     };
 
     /** By the container's own request, for when it is dispatched again. */
-    private final Tags<Exchange> exchanges = new Tags<>();
+    private final Tags<ServletExchange> exchanges = new Tags<>();
 
     void watch() {
         Points.add(this, Points.BELOW, "javax/servlet/FilterChain jakarta/servlet/FilterChain", "doFilter");
@@ -89,9 +87,17 @@ final class Servlets extends Hook {
         if (request == null || response == null) {
             return false;
         }
-        Exchange exchange = isDispatchedAgain(visit.arguments[0]) ? exchanges.get(request) : begin(visit.lane, request);
-        if (exchange == null) {
-            return false;
+        ServletExchange exchange;
+        if (isDispatchedAgain(visit.arguments[0])) {
+            exchange = exchanges.get(request);
+            if (exchange == null) {
+                return false;
+            }
+            exchange.dispatchAgain();
+        } else {
+            exchange = new ServletExchange();
+            exchanges.put(request, exchange);
+            exchange.begin(visit.lane, request, response);
         }
         visit.state = new Object[] {request, response};
         visit.under(exchange.span, false);
@@ -99,41 +105,21 @@ final class Servlets extends Hook {
         return true;
     }
 
-    private Exchange begin(Lane lane, Object request) {
-        Exchange exchange = new Exchange();
-        exchanges.put(request, exchange);
-        String name = Peek.call(request, "getMethod") + " " + Peek.call(request, "getRequestURI");
-        if (exchange.skip(name)) {
-            return exchange;
-        }
-        Enumeration<?> names = (Enumeration<?>) Peek.call(request, "getHeaderNames");
-        while (names != null && names.hasMoreElements()) {
-            Object header = names.nextElement();
-            exchange.header(header, Peek.call(request, "getHeader", header));
-        }
-        String client = Exchange.address(Peek.call(request, "getRemoteAddr"), Peek.call(request, "getRemotePort"));
-        String server = Exchange.address(Peek.call(request, "getLocalAddr"), Peek.call(request, "getLocalPort"));
-        // A test's stand-in for a container makes up one address for both ends.
-        boolean real = !client.equals(server);
-        exchange.serve(
-                lane, name, (String) Peek.call(request, "getQueryString"), real ? client : "", real ? server : "");
-        return exchange;
-    }
-
     @Override
     void after(Visit visit, Object result, Throwable error) {
-        Exchange exchange = visit.doing.serving;
+        ServletExchange exchange = (ServletExchange) visit.doing.serving;
         visit.doing.serving = null;
         Object[] state = (Object[]) visit.state;
-        if (exchange == null || exchange.isFinished()) {
+        if (exchange == null) {
             return;
         }
-        if (error != null) {
-            // The container has yet to set the status.
+        if (exchange.isFinished()) {
+            exchange.endErrorPage(visit.lane, state[1]);
+        } else if (error != null) {
             boolean wraps = is(error.getClass(), "ServletException") && Errors.cause(error) != null;
-            exchange.finish(visit.lane, SERVER_ERROR, wraps ? Errors.cause(error) : error);
+            exchange.endDispatch(visit.lane, state[1], wraps ? Errors.cause(error) : error);
         } else if (!(Boolean) Peek.call(state[0], "isAsyncStarted")) {
-            exchange.finish(visit.lane, (Integer) Peek.call(state[1], "getStatus"), null);
+            exchange.endDispatch(visit.lane, state[1], null);
         } else {
             Object context = Peek.call(state[0], "getAsyncContext");
             Class<?> type = Peek.method(context.getClass(), "addListener", 1).getParameterTypes()[0];
@@ -147,10 +133,10 @@ final class Servlets extends Hook {
 
     /** Hears of the end of a request that has outlived its dispatch. */
     private static final class Listener implements InvocationHandler {
-        private final Exchange exchange;
+        private final ServletExchange exchange;
         private final Object response;
 
-        Listener(Exchange exchange, Object response) {
+        Listener(ServletExchange exchange, Object response) {
             this.exchange = exchange;
             this.response = response;
         }
@@ -166,7 +152,7 @@ final class Servlets extends Hook {
             }
             lane.busy = true;
             try {
-                exchange.finish(lane, (Integer) Peek.call(response, "getStatus"), null);
+                exchange.complete(lane, response);
             } catch (RuntimeException e) {
                 Probe.failed("the probe's hook on the end of an asynchronous request", e);
             } finally {

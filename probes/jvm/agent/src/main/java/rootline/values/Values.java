@@ -123,9 +123,18 @@ public final class Values {
         return values == null || values.length == 0 ? null : encode(values, WIDE_ITEMS);
     }
 
-    /** Encodes the start of a body, given how many bytes follow. */
-    public Encoded bytes(byte[] start, int omitted) {
-        return new Encoded(encoder().bytes(start, 0, start.length, omitted));
+    /** Encodes a value for a payload, with all its items and whole texts. It may be too large for a record. */
+    public Encoded whole(Object object) {
+        Encoder large = new Encoder();
+        limit(Format.MAX_PART, Format.MAX_PART, Format.MAX_PART);
+        try {
+            walk(large, Format.MAX_PART, 'L', object, 0);
+        } finally {
+            limit(ITEMS, TEXT, INNER_TEXT);
+            // The walker would otherwise keep the large encoder alive.
+            walker.start(null, 0);
+        }
+        return new Encoded(large);
     }
 
     /** Encodes an exception with its stack and its causes. */

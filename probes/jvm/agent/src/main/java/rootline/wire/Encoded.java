@@ -9,6 +9,10 @@ public final class Encoded {
         bytes = value.toArray();
     }
 
+    public int size() {
+        return bytes.length;
+    }
+
     /** Makes it a part of another value, and returns its size. */
     public int appendTo(Encoder out) {
         out.raw(bytes, 0, bytes.length);

@@ -96,10 +96,11 @@ public final class Encoder {
     }
 
     public Encoder bytes(byte[] data, int start, int length, long more) {
-        return octet(Format.TAG_TEXT)
-                .octet(Format.KIND_BYTES)
-                .counted(data, start, length)
-                .signed(more);
+        return text(Format.KIND_BYTES, data, start, length, more);
+    }
+
+    public Encoder text(int kind, byte[] data, int start, int length, long more) {
+        return octet(Format.TAG_TEXT).octet(kind).counted(data, start, length).signed(more);
     }
 
     public Encoder integer(long value) {

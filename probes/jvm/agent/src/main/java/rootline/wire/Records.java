@@ -8,14 +8,14 @@ import rootline.memory.DontInline;
 /** Sends any record by its layout. Calls and returns have a faster way. */
 public final class Records {
     /** Keeps a record of several texts within a batch. */
-    private static final int LONGEST_TEXT = 6000;
+    public static final int LONGEST_TEXT = 6000;
 
     private static final int MOST_NOTES = 200;
     private static final Set<String> TOLD = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
 
     private Records() {}
 
-    /** The parts are a Span, a Number, a String or an {@link Encoded}, as the layout has it. A span or value may be null. */
+    /** The parts are a Span, a Number, a String or its bytes, or an {@link Encoded}, as the layout has it. A span or value may be null. */
     public static boolean send(int kind, Object... parts) {
         return send(false, kind, parts);
     }
@@ -71,14 +71,22 @@ public final class Records {
                     out.signed(((Number) part).longValue());
                     break;
                 case 's':
-                    String text = (String) part;
-                    out.string(text.length() <= LONGEST_TEXT ? text : text.substring(0, LONGEST_TEXT) + "\u2026");
+                    string(out, part);
                     break;
                 default:
                     out.number(part == null ? 0 : stream.numberOf(((Encoded) part).serial));
             }
         }
         stream.end();
+    }
+
+    private static void string(Encoder out, Object part) {
+        if (part instanceof byte[]) {
+            out.counted((byte[]) part, 0, ((byte[]) part).length);
+            return;
+        }
+        String text = (String) part;
+        out.string(text.length() <= LONGEST_TEXT ? text : text.substring(0, LONGEST_TEXT) + "\u2026");
     }
 
     /** Has a new collector told what an earlier one was. */

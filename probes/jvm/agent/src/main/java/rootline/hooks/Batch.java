@@ -1,0 +1,99 @@
+package rootline.hooks;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import rootline.calls.Lane;
+import rootline.wire.Anchor;
+import rootline.wire.Encoded;
+import rootline.wire.Encoder;
+import rootline.wire.Flattened;
+import rootline.wire.Format;
+import rootline.wire.Part;
+
+/** The executions that have been added to a JDBC statement: rows of bind values, or the texts of statements. */
+final class Batch {
+    private static final int MOST_SHOWN = 8;
+    private static final String SEPARATOR = "; ";
+
+    private final List<Bind[]> rows = new ArrayList<>();
+    private final List<String> texts = new ArrayList<>();
+    private int size;
+    /** About how many bytes it has been given. Beyond what a part can hold, it keeps only what is shown. */
+    private long weight;
+
+    int size() {
+        return size;
+    }
+
+    /** The text is null for a prepared statement. */
+    void add(String text, Bind[] binds) {
+        size++;
+        weight += text == null ? 0 : text.length();
+        for (Bind bind : binds) {
+            weight += bind.weight();
+        }
+        if (isTooLarge() && size > MOST_SHOWN) {
+            return;
+        }
+        if (text != null) {
+            texts.add(text);
+        }
+        if (binds.length > 0) {
+            rows.add(binds);
+        }
+    }
+
+    private boolean isTooLarge() {
+        return weight > Format.MAX_PART;
+    }
+
+    /** Begins the batch's span, and sends what that does not show. */
+    Anchor begin(Lane lane, Database database, String preparedSql) {
+        String text = texts.isEmpty() ? preparedSql : String.join(SEPARATOR, texts.subList(0, Math.min(texts.size(), MOST_SHOWN)));
+        boolean textIsCut = !texts.isEmpty() && size > MOST_SHOWN;
+        String wholeText = textIsCut && !isTooLarge() ? String.join(SEPARATOR, texts) : null;
+        Encoded shown = lane.values.named(columns());
+        Anchor span = database.begin(lane, textIsCut ? text + SEPARATOR + "\u2026" : text, wholeText, shown);
+        if (isTooLarge()) {
+            new Part(span, Format.PART_ARGUMENTS).endUnreadable();
+        } else if (!Flattened.isWhole(shown) || !areRowsShownWhole()) {
+            Part part = new Part(span, Format.PART_ARGUMENTS);
+            for (int i = 0; i < rows.size() && !part.isEnded(); i++) {
+                Bind.send(rows.get(i), part);
+                part.endRow();
+            }
+            part.end();
+        }
+        return span;
+    }
+
+    private boolean areRowsShownWhole() {
+        for (Bind[] row : rows) {
+            if (!Bind.areShownWhole(row)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Returns for each parameter the list of its first values, with the count of the rest. */
+    private Map<String, Encoded> columns() {
+        Map<String, Encoder> lists = new LinkedHashMap<>();
+        int shownRows = Math.min(rows.size(), MOST_SHOWN);
+        for (Bind[] row : rows.subList(0, shownRows)) {
+            for (Bind bind : row) {
+                if (!lists.containsKey(bind.name)) {
+                    lists.put(bind.name, new Encoder().open(Format.KIND_LIST, ""));
+                }
+                bind.shown.appendTo(lists.get(bind.name));
+            }
+        }
+        Map<String, Encoded> columns = new LinkedHashMap<>();
+        for (Map.Entry<String, Encoder> list : lists.entrySet()) {
+            columns.put(list.getKey(), new Encoded(list.getValue().close(size - shownRows)));
+        }
+        return columns;
+    }
+}

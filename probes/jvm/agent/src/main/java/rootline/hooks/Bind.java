@@ -1,0 +1,66 @@
+package rootline.hooks;
+
+import rootline.values.Values;
+import rootline.wire.Encoded;
+import rootline.wire.Flattened;
+import rootline.wire.Part;
+
+/** A value that is bound to a JDBC statement. It is encoded at once, so that the program's object is not kept alive. */
+final class Bind {
+    /** About what the agent's own objects for one value take. */
+    private static final int OVERHEAD = 8;
+
+    /** The parameter's position or name. */
+    final String name;
+
+    final Encoded shown;
+    /** Is the shown value if that lacks nothing, and null if the content cannot be read. */
+    private final Encoded whole;
+
+    /** Takes the call of a statement's setter. */
+    Bind(Visit visit, DriverValues driverValues) {
+        Values values = visit.lane.values;
+        Object[] arguments = visit.arguments;
+        name = String.valueOf(arguments[0]);
+        Object value = visit.method.equals("setNull") ? null : arguments[1];
+        // The third argument of setObject is a type, and that of a stream's or a LOB's setter is a length.
+        boolean hasLength = arguments.length == 3 && arguments[2] instanceof Number && !visit.method.equals("setObject");
+        Object content = driverValues.contentOf(value, hasLength ? ((Number) arguments[2]).longValue() : -1);
+        if (content == DriverValues.UNREADABLE) {
+            shown = values.bound(value);
+            whole = null;
+        } else if (content instanceof Encoded[]) {
+            shown = ((Encoded[]) content)[0];
+            whole = ((Encoded[]) content)[1];
+        } else {
+            shown = values.bound(content);
+            whole = Flattened.isWhole(shown) ? shown : values.whole(content);
+        }
+    }
+
+    /** Returns about how many bytes the whole value takes. */
+    int weight() {
+        return OVERHEAD + (whole == null ? 0 : whole.size());
+    }
+
+    static boolean areShownWhole(Bind[] binds) {
+        for (Bind bind : binds) {
+            if (bind.whole != bind.shown) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Sends the values of one execution. The part ends as unreadable at one that cannot be read whole. */
+    static void send(Bind[] binds, Part part) {
+        for (Bind bind : binds) {
+            Flattened value = bind.whole == null ? null : new Flattened(bind.whole);
+            if (value == null || !value.isWhole()) {
+                part.endUnreadable();
+                return;
+            }
+            part.value(value.kind, bind.name, value.text());
+        }
+    }
+}

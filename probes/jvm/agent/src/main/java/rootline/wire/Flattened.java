@@ -1,0 +1,156 @@
+package rootline.wire;
+
+import java.io.ByteArrayOutputStream;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.charset.StandardCharsets;
+
+/** An encoded value as a kind and a text, which is the form in which a payload holds it. A list or a record becomes one text. */
+public final class Flattened {
+    /** A decimal with a larger exponent than this keeps it, rather than be padded with zeros. */
+    private static final int MOST_ZEROS = 64;
+
+    public final int kind;
+
+    private final byte[] bytes;
+    /** Is null if the value is only checked for being whole. */
+    private final ByteArrayOutputStream text;
+
+    private int at;
+    private boolean whole = true;
+
+    public Flattened(Encoded value) {
+        this(value, new ByteArrayOutputStream());
+    }
+
+    private Flattened(Encoded value, ByteArrayOutputStream text) {
+        bytes = value.bytes;
+        this.text = text;
+        kind = value(bytes[at++], false);
+    }
+
+    /** Tells whether nothing in a value is cut, elided, opaque or unreadable. */
+    public static boolean isWhole(Encoded value) {
+        return value == null || new Flattened(value, null).whole;
+    }
+
+    public boolean isWhole() {
+        return whole;
+    }
+
+    public byte[] text() {
+        return text.toByteArray();
+    }
+
+    /** Reads the value that has some tag, and returns its kind. */
+    private int value(int tag, boolean isItem) {
+        switch (tag) {
+            case Format.TAG_TEXT:
+                return scalar(isItem);
+            case Format.TAG_INTEGER:
+                long integer = signed();
+                write(text == null ? "" : Long.toString(integer));
+                return Format.KIND_NUMBER;
+            case Format.TAG_FLOAT:
+                double number = Double.longBitsToDouble(unsigned());
+                write(text == null ? "" : Double.toString(number));
+                return Format.KIND_NUMBER;
+            case Format.TAG_DIGITS:
+                digits();
+                return Format.KIND_NUMBER;
+            case Format.TAG_OPEN:
+                items();
+                return Format.KIND_STRING;
+            default:
+                whole = false;
+                return Format.KIND_UNREADABLE;
+        }
+    }
+
+    /** A text within a list is quoted but not escaped, so that the collector finds the secrets in it as they are. */
+    private int scalar(boolean isItem) {
+        int scalarKind = bytes[at++];
+        String quote = isItem && (scalarKind == Format.KIND_STRING || scalarKind == Format.KIND_BYTES) ? "\"" : "";
+        write(quote);
+        string();
+        write(quote);
+        whole &= signed() == 0
+                && scalarKind != Format.KIND_OPAQUE
+                && scalarKind != Format.KIND_ELIDED
+                && scalarKind != Format.KIND_UNREADABLE;
+        return scalarKind;
+    }
+
+    private void digits() {
+        boolean negative = bytes[at++] != 0;
+        int exponent = (int) signed();
+        BigInteger base = BigInteger.valueOf(unsigned());
+        BigInteger magnitude = BigInteger.ZERO;
+        for (int i = 0, count = (int) unsigned(); i < count; i++) {
+            long digit = unsigned();
+            if (text != null) {
+                magnitude = magnitude.add(base.pow(i).multiply(BigInteger.valueOf(digit)));
+            }
+        }
+        if (text != null) {
+            BigDecimal number = new BigDecimal(negative ? magnitude.negate() : magnitude, -exponent);
+            write(Math.abs(exponent) > MOST_ZEROS ? number.toString() : number.toPlainString());
+        }
+    }
+
+    private void items() {
+        boolean isList = bytes[at++] == Format.KIND_LIST;
+        string();
+        write(isList ? "[" : "{");
+        for (String separator = ""; whole && bytes[at] != Format.TAG_CLOSE; separator = ", ") {
+            write(separator);
+            if (bytes[at] == Format.TAG_NAME) {
+                at++;
+                string();
+                write(": ");
+            } else if (bytes[at] == Format.TAG_KEY) {
+                at++;
+                value(bytes[at++], true);
+                write(": ");
+            }
+            if (whole) {
+                value(bytes[at++], true);
+            }
+        }
+        write(isList ? "]" : "}");
+        if (whole) {
+            at++;
+            whole = signed() == 0;
+        }
+    }
+
+    private void string() {
+        int length = (int) unsigned();
+        if (text != null) {
+            text.write(bytes, at, length);
+        }
+        at += length;
+    }
+
+    private void write(String ascii) {
+        if (text != null) {
+            text.write(ascii.getBytes(StandardCharsets.US_ASCII), 0, ascii.length());
+        }
+    }
+
+    private long unsigned() {
+        long value = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = bytes[at++];
+            value |= (next & 0x7fL) << shift;
+            if (next >= 0) {
+                return value;
+            }
+        }
+    }
+
+    private long signed() {
+        long zigzag = unsigned();
+        return zigzag >>> 1 ^ -(zigzag & 1);
+    }
+}
