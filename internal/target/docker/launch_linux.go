@@ -18,12 +18,14 @@ import (
 
 // create adds the mount and the launcher. The rest waits for the start, when the engine has merged in the image's settings.
 func (p *Proxy) create(body object) error {
+	if reaperImage.MatchString(field[string](body, "Image")) {
+		return nil
+	}
 	image, err := p.engine.client.ImageInspect(context.Background(), field[string](body, "Image"))
 	// The client will pull it and come again, or give up.
 	if err != nil || image.Config == nil {
 		return nil //nolint:nilerr // The engine has the word.
 	}
-	p.unprepare(body)
 	entry, words := field[[]string](body, "Entrypoint"), field[[]string](body, "Cmd")
 	if len(entry) == 0 && len(words) == 0 {
 		words = image.Config.Cmd
@@ -82,7 +84,7 @@ func (p *Proxy) start(name string, again bool) error {
 	}
 	source, mounted := c.Source(mountPoint)
 	if !mounted || len(c.Args) <= len(launcherWords) || !slices.Equal(c.Args[:len(launcherWords)], launcherWords) {
-		if !p.isOwn(c) {
+		if !p.isOwn(c) || reaperImage.MatchString(c.imageName) {
 			return nil
 		}
 		return fmt.Errorf("the container %s was made without Rootline, and is not recorded; use `rootline attach`, "+

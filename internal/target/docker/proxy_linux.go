@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -50,6 +49,9 @@ type Proxy struct {
 	// command is the one that has the proxy, and environment is what it had before the probes added to that.
 	command     *target.Command
 	environment []string
+	buildx      *buildxStore
+	// said has the texts that missOnce has passed on.
+	said sync.Map
 
 	// mu guards the fields below.
 	mu sync.Mutex
@@ -61,26 +63,51 @@ type Proxy struct {
 }
 
 // Intercept has a command reach its engine through a proxy, which must be closed after it.
-func Intercept(command *target.Command, recorder Recorder) (_ *Proxy, err error) {
-	var choice []string
-	if filepath.Base(command.Path) == "docker" {
-		choice, command.Args = cutChoice(command.Args)
-	}
-	p := &Proxy{
-		Recorder: recorder, command: command, environment: command.Env, kits: map[string]*kit{}, untouched: map[string]string{},
-	}
-	if p.engine, err = Connect(choice...); err != nil {
+func Intercept(command *target.Command, recorder Recorder) (*Proxy, error) {
+	if err := isStatic(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(isStatic(), p.listen()); err != nil {
+	return newProxy(command, recorder)
+}
+
+func newProxy(command *target.Command, recorder Recorder) (*Proxy, error) {
+	var chosen choice
+	if IsClient(command) {
+		chosen, command.Args = cutChoice(command.Args)
+	}
+	to, err := chosen.resolve(command)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{Recorder: recorder, command: command, kits: map[string]*kit{}, untouched: map[string]string{}}
+	if p.engine, err = connect(to, command); err != nil {
+		return nil, err
+	}
+	if !IsClient(command) && command.Getenv(reaperVariable) == "" {
+		command.Setenv(reaperVariable, p.engine.socket)
+	}
+	p.environment = command.Env
+	if err = p.listen(); err == nil {
+		p.buildx, err = copyBuildxStore(command, to, p.host(), filepath.Join(p.private, "buildx"))
+	}
+	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
-	command.Env = slices.DeleteFunc(slices.Clone(command.Env), regexp.MustCompile(`^DOCKER_CONTEXT=`).MatchString)
-	command.Setenv(hostVariable, "unix://"+p.socket())
+	command.Unsetenv(contextVariable)
+	command.Setenv(hostVariable, p.host())
 	return p, nil
 }
 
 func (p *Proxy) socket() string { return filepath.Join(p.private, "docker.sock") }
+
+func (p *Proxy) host() string { return "unix://" + p.socket() }
+
+// missOnce is like Missed, for what each of many connections may find.
+func (p *Proxy) missOnce(text string) {
+	if _, said := p.said.LoadOrStore(text, true); !said {
+		p.Missed(text)
+	}
+}
 
 func (p *Proxy) listen() (err error) {
 	if p.mounts, err = target.StateFolder(); err != nil {
@@ -101,6 +128,9 @@ func (p *Proxy) listen() (err error) {
 	if err != nil {
 		return err
 	}
+	if !IsClient(p.command) {
+		listener = router{listener.(*net.UnixListener), p}
+	}
 	silent := log.New(io.Discard, "", 0)
 	p.forward = httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
@@ -110,14 +140,16 @@ func (p *Proxy) listen() (err error) {
 			return new(net.Dialer).DialContext(ctx, "unix", p.engine.socket)
 		}},
 		FlushInterval: -1, ErrorLog: silent, ModifyResponse: p.answered,
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			http.Error(w, "rootline: cannot reach the Docker engine: "+err.Error(), http.StatusBadGateway)
-		},
+		ErrorHandler: unreachable,
 	}
 	p.server = http.Server{Handler: p, ErrorLog: silent, ReadHeaderTimeout: patience}
 	// It ends when the server is closed.
 	go func() { _ = p.server.Serve(listener) }()
 	return nil
+}
+
+func unreachable(w http.ResponseWriter, _ *http.Request, err error) {
+	http.Error(w, "rootline: cannot reach the Docker engine: "+err.Error(), http.StatusBadGateway)
 }
 
 var launching = regexp.MustCompile(`^(?:/v[\d.]+)?/containers/(?:(.+)/)?(create|start|restart|exec)$`)
@@ -128,7 +160,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
 		switch name, verb := match[1], match[2]; verb {
 		case "create":
-			err = amend(r, p.create)
+			err = errors.Join(amend(r, p.mountEngine), amend(r, p.create))
 		case "exec":
 			err = amend(r, func(body object) error { return p.exec(name, body) })
 		default:
@@ -139,7 +171,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			p.Missed(err.Error())
 		}
 	}
-	p.forward.ServeHTTP(w, r)
+	if !isPlainStream(r) {
+		p.forward.ServeHTTP(w, r)
+	} else if err := p.stream(w, r); err != nil {
+		unreachable(w, r, err)
+	}
 }
 
 func (p *Proxy) answered(r *http.Response) error {
@@ -203,7 +239,7 @@ func (p *Proxy) Close() error {
 	p.Release()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var errs []error
+	errs := []error{p.buildx.writeBack()}
 	for id, k := range p.kits {
 		delete(p.untouched, id)
 		errs = append(errs, p.settle(k))

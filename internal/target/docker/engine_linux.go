@@ -7,14 +7,10 @@
 package docker
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,10 +24,7 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-const (
-	hostVariable = "DOCKER_HOST"
-	patience     = 30 * time.Second
-)
+const patience = 30 * time.Second
 
 // Engine is one that runs its containers on this kernel.
 type Engine struct {
@@ -39,54 +32,23 @@ type Engine struct {
 	socket string
 }
 
-// IsClient reports whether a command is Docker's own.
-func IsClient(command *target.Command) bool {
-	return slices.Contains([]string{"docker", "docker-compose"}, filepath.Base(command.Path))
+// Connect reaches the engine that the docker command would.
+func Connect() (*Engine, error) {
+	command := &target.Command{Env: os.Environ()}
+	to, err := choice{}.resolve(command)
+	if err != nil {
+		return nil, err
+	}
+	return connect(to, command)
 }
 
-var (
-	choosesEngine = regexp.MustCompile(`^(-[Hc]|--host|--context)`)
-	takesValue    = regexp.MustCompile(`^(-[Hcl]|--(host|context|config|log-level|tlscacert|tlscert|tlskey))$`)
-)
-
-// cutChoice parts the flags by which a docker command chooses an engine from the rest of its line.
-func cutChoice(args []string) (choice, rest []string) {
-	rest, args = args[:1:1], args[1:]
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
-		n := 1
-		if takesValue.MatchString(args[0]) && len(args) > 1 {
-			n = 2
-		}
-		if choosesEngine.MatchString(args[0]) {
-			choice = append(choice, args[:n]...)
-		} else {
-			rest = append(rest, args[:n]...)
-		}
-		args = args[n:]
-	}
-	return choice, append(rest, args...)
-}
-
-// address asks the docker command, which knows the user's contexts.
-func address(choice []string) string {
-	if host := os.Getenv(hostVariable); host != "" && choice == nil {
-		return host
-	}
-	output, _ := exec.Command("docker", append(choice, "context", "inspect", "--format", "{{.Endpoints.docker.Host}}")...).Output()
-	if choice != nil && len(output) == 0 {
-		return strings.Join(choice, " ")
-	}
-	return cmp.Or(strings.TrimSpace(string(output)), client.DefaultDockerHost)
-}
-
-// Connect reaches the engine that the docker command would, given its flags.
-func Connect(choice ...string) (*Engine, error) {
-	host := address(choice)
-	socket, local := strings.CutPrefix(host, "unix://")
+func connect(to endpoint, command *target.Command) (*Engine, error) {
+	host := to.host
+	socket, local := to.socket(command)
 	if !local {
 		return nil, fmt.Errorf("the Docker engine at %s is not behind a socket of this machine's; run Rootline where the containers run", host)
 	}
-	c, err := client.New(client.WithHost(host), client.WithTimeout(patience))
+	c, err := client.New(client.WithHost("unix://"+socket), client.WithTimeout(patience))
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +76,8 @@ type Container struct {
 	Args, Env []string
 
 	labels map[string]string
-	image  string
+	// image is an ID, and imageName is as the client gave it.
+	image, imageName string
 	// points has the destinations of all its mounts.
 	points []string
 }
@@ -134,7 +97,7 @@ func (e *Engine) Inspect(name string) (*Container, error) {
 			Mounts: bindsAmong(found.Mounts),
 		},
 		PID: found.State.Pid, ExitCode: found.State.ExitCode, Args: append([]string{found.Path}, found.Args...), Env: found.Config.Env,
-		labels: found.Config.Labels, image: found.Image,
+		labels: found.Config.Labels, image: found.Image, imageName: found.Config.Image,
 	}
 	for _, m := range found.Mounts {
 		c.points = append(c.points, m.Destination)
@@ -203,10 +166,4 @@ func nameOf(c container.Summary) string {
 		return c.ID
 	}
 	return c.Names[i][1:]
-}
-
-// isBuiltHere tells an image of the user's from one that was pulled.
-func (e *Engine) isBuiltHere(image string) bool {
-	found, err := e.client.ImageInspect(context.Background(), image)
-	return err == nil && (len(found.RepoDigests) == 0 || found.Config != nil && found.Config.Labels[projectLabel] != "")
 }
