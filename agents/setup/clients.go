@@ -29,10 +29,14 @@ func filesOf(o Options) (files []file, next string, err error) {
 			{".claude/skills/rootline/SKILL.md", skill{}},
 		}, "Start Claude Code in the project's root, and approve the server when it asks.", err
 	case "codex":
+		next = "Start Codex anew. It reads .codex/config.toml only in a project that you have told it to trust."
+		if o.AllowRun {
+			next += "\nThe record tool gets the variables that are named in env_vars there. When your tests need a new one, run this again."
+		}
 		return []file{
-			{".codex/config.toml", tomlServer{o.Program, o.AllowRun}},
+			{".codex/config.toml", tomlServer{o.Program, o.AllowRun, variablesToPass(o.Environment)}},
 			{".agents/skills/rootline/SKILL.md", skill{}},
-		}, "Start Codex anew. It reads .codex/config.toml only in a project that you have told it to trust.", nil
+		}, next, nil
 	case "cursor":
 		// Cursor does not say in which folder it starts a server.
 		server.args = append(server.args, "--project", "${workspaceFolder}")

@@ -47,7 +47,9 @@ func FuzzTOML(f *testing.F) {
 	} {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) { edits(t, tomlServer{"rootline", true}, text) })
+	f.Fuzz(func(t *testing.T, text string) {
+		edits(t, tomlServer{"rootline", true, []string{"JAVA_HOME", "SHOP_MODE"}}, text)
+	})
 }
 
 func TestSettingsThatNestWithoutEndAreRefused(t *testing.T) {

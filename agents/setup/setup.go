@@ -27,6 +27,8 @@ type Options struct {
 	Program  string
 	AllowRun bool
 	Undo     bool
+	// Environment is the user's. Only the names in it are written down.
+	Environment []string
 }
 
 // A Plan holds the changes that are yet to be made.

@@ -1,11 +1,13 @@
 package setup
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -234,13 +236,48 @@ func TestAnEntryThatIsThereIsKept(t *testing.T) {
 	}
 	require.Equal(t, strings.Replace(tuned, `"mcp"`, `"mcp", "--allow-run"`, 1), p.files()[mcpFile])
 	require.JSONEq(t, `{"command": "rootline", "args": ["mcp", "--allow-run"], "tool_timeout_sec": 660}`,
-		decoded(t, codexFile, p.files()[codexFile]).Get("mcp_servers.rootline").Raw)
+		decoded(t, codexFile, p.files()[codexFile]).Get("mcp_servers.rootline.{command,args,tool_timeout_sec}").Raw)
 
 	const foreign = `{"mcpServers": {"rootline": {"url": "http://localhost:1"}}}`
 	p.write(mcpFile, foreign)
 	require.Len(t, p.run(Options{Client: "claude"}).Notes, 1)
 	p.run(Options{Client: "claude", Undo: true})
 	require.Equal(t, foreign, p.files()[mcpFile])
+}
+
+func TestCodexIsToldToPassTheUsersVariables(t *testing.T) {
+	const entry = "[mcp_servers.rootline]\ncommand = 'rootline'\nargs = ['mcp', '--allow-run']"
+	environment := []string{"SHOP_DATABASE=postgres://shop:hunter2@db", "PWD=/here", "CODEX_API_KEY=key", "BASH_FUNC_f%%=() { :; }"}
+	for name, text := range map[string]string{
+		"no entry":             "model = 'any'\n",
+		"an entry, unended":    entry,
+		"a table within":       entry + "\n\n[mcp_servers.rootline.env]\nA = 'b'\n[mcp_servers.db]\nenv_vars = []\n",
+		"a list of the user's": entry + "\r\n'env_vars' = [ # mine\r\n  'MINE', { name = 'JAVA_HOME', source = 'local' }]\r\n",
+	} {
+		p := newProject(t)
+		p.write(codexFile, text)
+		passed := func(environment ...string) (names []string) {
+			p.run(Options{Client: "codex", AllowRun: true, Environment: environment})
+			for _, item := range decoded(t, codexFile, p.files()[codexFile]).Get("mcp_servers.rootline.env_vars").Array() {
+				names = append(names, cmp.Or(item.Get("name").String(), item.String()))
+			}
+			return names
+		}
+		first := passed(environment...)
+		require.ElementsMatch(t, append(slices.Clone(usualVariables), "SHOP_DATABASE"),
+			slices.DeleteFunc(slices.Clone(first), func(name string) bool { return name == "MINE" }), name)
+		require.NotContains(t, p.files()[codexFile], "hunter2")
+		require.True(t, within(text, p.files()[codexFile]), name)
+		require.Equal(t, first, passed(environment...), name)
+		require.Equal(t, append([]string{"LATER"}, first...), passed("LATER=1"), name)
+
+		p.run(Options{Client: "codex", Undo: true})
+		require.NotContains(t, p.files()[codexFile], "SHOP_DATABASE", name)
+	}
+
+	p := newProject(t)
+	p.run(Options{Client: "codex", Environment: environment})
+	require.NotContains(t, p.files()[codexFile], "env_vars", "a server that runs nothing needs none")
 }
 
 func TestABrokenFileStopsAllChanges(t *testing.T) {

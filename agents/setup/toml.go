@@ -15,6 +15,8 @@ import (
 type tomlServer struct {
 	program  string
 	allowRun bool
+	// variables are the names of those that Codex is to pass to a server that runs commands.
+	variables []string
 }
 
 const (
@@ -26,11 +28,11 @@ const (
 // mostDots bounds the nesting of keys. The parser bounds only that of values.
 const mostDots = 10_000
 
-// tomlArgs returns the arguments of the server that some settings have, if they have one.
-func tomlArgs(text string) (args []any, found bool, err error) {
+// tomlEntry returns the server's entry in some settings, or nil. It is empty if the entry is not a table.
+func tomlEntry(text string) (map[string]any, error) {
 	for line := range strings.Lines(text) {
 		if strings.Count(line, ".") > mostDots {
-			return nil, false, fmt.Errorf("it has more than the limit of %d dots in one line", mostDots)
+			return nil, fmt.Errorf("it has more than the limit of %d dots in one line", mostDots)
 		}
 	}
 	var settings map[string]any
@@ -40,15 +42,32 @@ func tomlArgs(text string) (args []any, found bool, err error) {
 			line, column := problem.Position()
 			place = fmt.Sprintf("line %d, column %d: ", line, column)
 		}
-		return nil, false, fmt.Errorf("it is not valid TOML: %s%s", place, strings.TrimPrefix(err.Error(), "toml: "))
+		return nil, fmt.Errorf("it is not valid TOML: %s%s", place, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	servers, _ := settings["mcp_servers"].(map[string]any)
-	server, _ := servers[serverName].(map[string]any)
+	server, isTable := servers[serverName].(map[string]any)
+	if !isTable && servers[serverName] != nil {
+		return map[string]any{}, nil
+	}
+	return server, nil
+}
+
+// tomlArgs returns the arguments of the server that some settings have, if they have one.
+func tomlArgs(text string) (args []any, found bool, err error) {
+	server, err := tomlEntry(text)
 	args, _ = server["args"].([]any)
-	return args, servers[serverName] != nil, nil
+	return args, server != nil, err
 }
 
 func (s tomlServer) add(text string) (string, error) {
+	text, err := s.register(text)
+	if args, _, _ := tomlArgs(text); err != nil || !slices.Contains(args, allowRun) {
+		return text, err
+	}
+	return addVariables(text, s.variables)
+}
+
+func (s tomlServer) register(text string) (string, error) {
 	eol := newline(text)
 	running := strings.ReplaceAll(runningArgs, "\n", eol)
 	args, found, err := tomlArgs(text)

@@ -13,7 +13,7 @@ import (
 )
 
 func initCommand() *cobra.Command {
-	options := setup.Options{Folder: ".", Program: "rootline"}
+	options := setup.Options{Folder: ".", Program: "rootline", Environment: os.Environ()}
 	var dry bool
 	cmd := &cobra.Command{
 		Use:   "init " + strings.Join(setup.Clients, "|"),
