@@ -176,7 +176,12 @@ func TestPythonEveryWayToRecordTakesTheMasks(t *testing.T) {
 	require.Zero(t, attached.stop(os.Interrupt).code)
 	check("attach", 1, false)
 
-	p.saveNow(".rootline.toml", "[mask]\nnames = [\"ssn\"]\npatterns = ['can\\w+_pattern']\n")
+	p.saveNow(".rootline.toml", "[mask]\nnames = [\"ssn\"]\n")
+	p.must("mkdir", "service")
+	p.saveNow("service/.rootline.toml", "[mask]\npatterns = ['can\\w+_pattern']\n")
+	p.must("sh", "-c", `cd service && "$0" run -- python ../member.py`, rootline)
+	check("a folder with settings of its own", 1, true)
+
 	p.rewrite("member.py", "len(note)", "len(note) + 1")
 	p.must(rootline, "review", "--", "python", "member.py")
 	check("review, whose base has no settings", 2, true)

@@ -13,15 +13,17 @@ type Masking = project.Masking
 
 // addProjectMasking adds the project's settings to those of the flags, and returns the policy of both.
 func (o *RunOptions) addProjectMasking(home *project.Project) (policy mask.Policy, _ error) {
-	own, err := home.Masking()
-	if err != nil {
-		return policy, err
-	}
-	if _, err := mask.NewPolicy(own.Names, own.Patterns); err != nil {
-		return policy, fmt.Errorf("%s: %w", project.SettingsName, err)
-	}
-	o.Mask = Masking{
-		Names: union(o.Mask.Names, own.Names), Patterns: union(o.Mask.Patterns, own.Patterns), NoValues: o.Mask.NoValues || own.NoValues,
+	for _, path := range home.SettingsFiles(o.Command) {
+		own, err := project.ReadMasking(path)
+		if err != nil {
+			return policy, err
+		}
+		if _, err := mask.NewPolicy(own.Names, own.Patterns); err != nil {
+			return policy, fmt.Errorf("%s: %w", path, err)
+		}
+		o.Mask = Masking{
+			Names: union(o.Mask.Names, own.Names), Patterns: union(o.Mask.Patterns, own.Patterns), NoValues: o.Mask.NoValues || own.NoValues,
+		}
 	}
 	return mask.NewPolicy(o.Mask.Names, o.Mask.Patterns)
 }
