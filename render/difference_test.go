@@ -105,3 +105,15 @@ func TestRecordedTextStaysTextInAReview(t *testing.T) {
 		assert.NotRegexp(t, `@|<|\[|heading`, outside+line[from:])
 	}
 }
+
+func TestAVerdictThatHeldSaysWhatItLeavesOpen(t *testing.T) {
+	c, err := compare.Recordings(writing(t, 1, "Test", "", ""), writing(t, 1, "Test", "", ""), compare.Options{})
+	require.NoError(t, err)
+	c.Partings = []*compare.Parting{{Function: &trace.Function{Name: "total"}, Edit: &compare.Edit{}, Harmless: true}}
+	a := account{Review: Review{Comparison: c, NotRun: []trace.Function{{Name: "refund"}}}, quote: func(text string) string { return text }}
+	assert.Regexp(t, `^Behaviour held: .*Values differ in 1 edited function, .*: total\. .*1 new function, which no scenario ran: refund\.$`, a.headline())
+
+	a.NotCompared = []string{"fee changed, and no scenario ran it"}
+	assert.False(t, a.Held())
+	assert.Regexp(t, `^Not everything could be compared: fee changed`, a.headline())
+}

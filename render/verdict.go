@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose/compare"
+	"github.com/rootline/rootline/trace"
 )
 
 // Held reports whether everything was compared, and nothing changed.
@@ -54,10 +55,20 @@ func (a account) heldHeadline(since string) string {
 	} else if a.New.Exit != nil && a.New.Exit.Code != 0 {
 		text += fmt.Sprintf(", and the command still exits with %d", a.New.Exit.Code)
 	}
+	var differing []trace.Function
+	for _, p := range a.Partings {
+		if p.Edit != nil && !p.Function.Test {
+			differing = append(differing, *p.Function)
+		}
+	}
+	if differing != nil {
+		text += fmt.Sprintf(". Values differ in %s, and files and printed output are not compared: %s",
+			count(len(differing), "edited function"), a.names(differing, 3))
+	}
 	if a.NotRun == nil {
 		return text + "."
 	}
-	return fmt.Sprintf("%s. That says nothing of %s, which no scenario ran: %s.", text, count(len(a.NotRun), "edited function"), a.names(a.NotRun, 3))
+	return fmt.Sprintf("%s. That says nothing of %s, which no scenario ran: %s.", text, count(len(a.NotRun), "new function"), a.names(a.NotRun, 3))
 }
 
 // uncompared says what is not known to have held.
@@ -97,6 +108,8 @@ func (a account) gap(u *compare.Uncompared) remark {
 		head = "the outcome of " + scenarios + " was not seen"
 	case compare.Unsteady:
 		head = "the outcome of " + scenarios + " differs between two runs of the old code"
+	case compare.EditedTest:
+		head = "an edited function gives another result in " + scenarios + " whose test code was edited too, so the same outcome shows nothing"
 	case compare.NotRecorded:
 		head = value + " was not recorded in full"
 	case compare.MayBeGenerated:
@@ -106,6 +119,8 @@ func (a account) gap(u *compare.Uncompared) remark {
 		head = value + " is masked or large, and the recordings lack digests of it under one key"
 	case compare.Varies:
 		head = value + " differs between two runs of the old code too much to be compared"
+	case compare.Reordered:
+		head = value + " has its items in another order, which concurrent work may have caused"
 	}
 	it := remark{head: head}
 	if u.Pairs != nil {

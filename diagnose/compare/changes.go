@@ -40,9 +40,14 @@ type Change struct {
 	Pairs    []Pair
 
 	topic topic
-	// gain is by how many there are more in all its pairs, and shared says that no scenario owns any of them.
-	gain   int
+	// shared says that no scenario owns any of them.
 	shared bool
+}
+
+// A surplusKey is what effects have in common that may be the same work, done in another scenario.
+type surplusKey struct {
+	topic     topic
+	signature string
 }
 
 type changeKey struct {
@@ -141,10 +146,13 @@ func (d *duet) tellUnmatched(about topic, olds, news []effect, m matching) {
 	if len(olds) == len(news) {
 		return
 	}
-	change := Change{How: More, Old: len(olds), New: len(news), gain: len(news) - len(olds)}
+	change, gain := Change{How: More, Old: len(olds), New: len(news)}, len(news)-len(olds)
 	in, all, surplus := d.new, news, come[both:]
-	if change.gain < 0 {
+	if gain < 0 {
 		change.How, in, all, surplus = Fewer, d.old, olds, gone[both:]
+	}
+	for _, i := range surplus {
+		d.surplus[surplusKey{about, signature(all[i].values, nil)}] += cmp.Compare(gain, 0)
 	}
 	example := all[surplus[0]]
 	// Errors of one type may have nothing else in common.
@@ -155,7 +163,7 @@ func (d *duet) tellUnmatched(about topic, olds, news []effect, m matching) {
 				kept++
 			}
 		}
-		change.Old, change.New = kept+max(-change.gain, 0), kept+max(change.gain, 0)
+		change.Old, change.New = kept+max(-gain, 0), kept+max(gain, 0)
 	}
 	if change.Old == 0 {
 		change.How = Appeared
@@ -254,8 +262,6 @@ func (d *duet) tell(change Change, in *run, example effect) {
 	if known == nil {
 		known = &change
 		known.shared, d.changes[key], d.Effects = true, known, append(d.Effects, known)
-	} else {
-		known.gain += change.gain
 	}
 	known.Pairs = appendPair(known.Pairs, d.pair)
 	known.shared, d.changed = known.shared && example.shared, true
@@ -263,15 +269,17 @@ func (d *duet) tell(change Change, in *run, example effect) {
 
 // settleChanges drops the work that merely fell to another scenario, and puts what matters most first.
 func (c *comparer) settleChanges(reordered bool) {
-	gains, owned := map[topic]int{}, map[topic]bool{}
+	uneven, owned := map[topic]bool{}, map[topic]bool{}
+	for key, gain := range c.surplus {
+		uneven[key.topic] = uneven[key.topic] || gain != 0
+	}
 	for _, change := range c.Effects {
-		gains[change.topic] += change.gain
 		// A cache spares reading, and never a write.
 		cached := reordered && (change.Class == Query || change.Class == Request && strings.HasPrefix(change.Name, "GET "))
 		owned[change.topic] = owned[change.topic] || !change.shared && !cached
 	}
 	c.Effects = slices.DeleteFunc(c.Effects, func(change *Change) bool {
-		return change.How != Values && change.How != Order && gains[change.topic] == 0 && !owned[change.topic]
+		return change.How != Values && change.How != Order && !uneven[change.topic] && !owned[change.topic]
 	})
 	slices.SortStableFunc(c.Effects, func(a, b *Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(Classes(), a.Class), slices.Index(Classes(), b.Class)), cmp.Compare(len(b.Pairs), len(a.Pairs)))

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +21,8 @@ type clock struct {
 	old, new float64
 	// least and most bound the new time less the old one, in seconds.
 	least, most float64
+	// lasted is how long the longer of the two scenarios had run, in seconds.
+	lasted float64
 }
 
 // newClock takes when each run's scenario began and when its step ended. The time may also have been read earlier in the run,
@@ -29,6 +32,7 @@ func newClock(old, new *trace.Recording, oldFrom, oldTo, newFrom, newTo time.Dur
 	return clock{
 		old: float64(old.Run.Start.Add(oldTo).Unix()), new: float64(new.Run.Start.Add(newTo).Unix()),
 		least: apart + min((newFrom-oldTo).Seconds(), 0) - clockSlack, most: apart + max((newTo-oldFrom).Seconds(), 0) + clockSlack,
+		lasted: max(oldTo-oldFrom, newTo-newFrom).Seconds(),
 	}
 }
 
@@ -57,12 +61,29 @@ func parseMoment(text string) (_ time.Time, resolution float64, ok bool) {
 	return time.Time{}, 0, false
 }
 
-// explainsMoments reports whether two times lie as far apart as the runs do. A fixed date that has changed does not.
-func (c clock) explainsMoments(old, new string) bool {
+// gradeApart judges two times by how far apart they lie, and by whether the old one is the present in some zone.
+func (c clock) gradeApart(old, apart, resolution float64) grade {
+	const widestZone = 14 * 60 * 60
+	switch {
+	case !c.allows(apart, resolution):
+		return changed
+	case math.Abs(old-c.old) <= widestZone+c.lasted:
+		return noise
+	case resolution == 0:
+		return reckoned
+	case math.Floor(c.new/resolution) == math.Floor(c.old/resolution) && math.Mod(min(c.old, c.new), resolution) > c.most-c.least:
+		// Both steps ran within one minute, so the clock gave them the same one.
+		return changed
+	}
+	return noise
+}
+
+// gradeMoments takes two times for the clock's if they lie as far apart as the runs do. A fixed date that has changed does not.
+func (c clock) gradeMoments(old, new string) grade {
 	a, resolution, isOld := parseMoment(old)
 	b, _, isNew := parseMoment(new)
 	if !isOld || !isNew {
-		return false
+		return changed
 	}
 	apart := b.Sub(a).Seconds()
 	switch {
@@ -71,9 +92,12 @@ func (c clock) explainsMoments(old, new string) bool {
 		middle := (c.least + c.most) / 2
 		apart = middle + math.Remainder(apart-middle, day)
 	case a.Unix()%day == 0 && b.Unix()%day == 0:
-		return c.explainsDates(apart)
+		if c.explainsDates(apart) {
+			return noise
+		}
+		return changed
 	}
-	return c.allows(apart, resolution)
+	return c.gradeApart(float64(a.Unix()), apart, resolution)
 }
 
 // explainsDates reports whether as many midnights came between the runs as between two dates, in UTC or in this machine's zone.
@@ -92,13 +116,26 @@ func (c clock) explainsDates(apart float64) bool {
 	return false
 }
 
-// explainsCounts is explainsMoments for counts since 1970, in seconds or any finer unit.
-func (c clock) explainsCounts(a, b float64) bool {
+// gradeCounts is gradeMoments for counts since 1970, in seconds or any finer unit.
+func (c clock) gradeCounts(a, b float64) grade {
 	const years = 10 * 365 * day
 	for unit := 1.0; unit <= 1e9; unit *= 1000 {
-		if math.Abs(a/unit-c.old) < years && c.allows((b-a)/unit, 0) {
-			return true
+		if math.Abs(a/unit-c.old) < years {
+			return c.gradeApart(a/unit, (b-a)/unit, 0)
 		}
 	}
-	return false
+	return changed
+}
+
+// couldMeasure reports whether the scenario took long enough for two numbers to be measurements of it: in milliseconds, or in
+// seconds if they have a fraction. Such a coarse measurement may be the same in a repeat by chance. A finer one never is.
+func (c clock) couldMeasure(old, new string) bool {
+	fits := func(text string) bool {
+		n, _ := strconv.ParseFloat(text, 64)
+		if _, fraction, has := strings.Cut(text, "."); has {
+			return n <= c.lasted+math.Pow10(-len(fraction))/2
+		}
+		return n <= c.lasted*1000+1
+	}
+	return fits(old) && fits(new)
 }

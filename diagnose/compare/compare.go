@@ -107,7 +107,7 @@ func Recordings(old, new *trace.Recording, options Options) (*Comparison, error)
 	c.everywhere, c.searchProject = options.Everywhere, options.SearchProject
 	if options.Repeat != nil {
 		control := newComparer(old, options.Repeat, rules.Names())
-		control.learning = newVariance()
+		control.learning = newVariance(old, options.Repeat)
 		if err := control.run(); err != nil {
 			return nil, err
 		}
@@ -168,6 +168,8 @@ type comparer struct {
 	partings   map[partingKey]*Parting
 	findings   findings
 	everywhere bool
+	// surplus has by how many the new recording has more of some effects, over all pairs.
+	surplus map[surplusKey]int
 	// retried leads from a failed attempt among the outcomes to the attempt that passed.
 	retried map[*trace.Scenario]*trace.Scenario
 	// lastingIDs has each new id that the old run was given, with the one that the new run was given there, and the pair that was.
@@ -184,7 +186,7 @@ func newComparer(old, new *trace.Recording, mute []string) *comparer {
 		old:        newSide(old, mute), new: newSide(new, mute),
 		statements: map[string]*statement{}, idNames: map[string]bool{}, lastingIDs: map[[2]string]Pair{},
 		changes: map[changeKey]*Change{}, uncompared: map[uncomparedKey]*Uncompared{}, partings: map[partingKey]*Parting{},
-		retried:  map[*trace.Scenario]*trace.Scenario{},
+		retried: map[*trace.Scenario]*trace.Scenario{}, surplus: map[surplusKey]int{},
 		findings: findings{known: map[findingKey]bool{}, told: map[findingKey]*Finding{}},
 	}
 	c.writtenUUIDs = sync.OnceValues(c.findWrittenUUIDs)
@@ -274,9 +276,6 @@ func (c *comparer) compare(pair Pair) (map[Class]int, error) {
 		return nil, err
 	}
 	counts := d.compareEffects()
-	if d.incomplete || c.Old.Run.NoValues || c.New.Run.NoValues {
-		counts = nil
-	}
 	if !whole || c.learning != nil {
 		return nil, nil
 	}
@@ -288,6 +287,9 @@ func (c *comparer) compare(pair Pair) (map[Class]int, error) {
 	if parted || d.changed || pair.New.Kind == trace.Request {
 		c.findings.learn(c.old, pair, d.old.tree)
 		c.findings.add(c.new, pair, d.new.tree)
+	}
+	if d.incomplete || c.Old.Run.NoValues || c.New.Run.NoValues {
+		return nil, nil
 	}
 	return counts, nil
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rootline/rootline/diagnose/rules"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -61,62 +60,6 @@ func (e *effect) title() string {
 	return e.Name
 }
 
-type statement struct {
-	rules.Statement
-	topic topic
-	// text has the literals that the topic's name lacks.
-	text string
-}
-
-var (
-	sqlParts     = regexp.MustCompile(`(?s)'(?:[^']|'')*'|<secret-\w+>|(?:\s|--[^\n]*|/\*.*?\*/)+|::|[$:]\w+|%s|%\(\w+\)s|[\pL_][\pL\w]*|\d+(?:\.\d+)?`)
-	sqlList      = regexp.MustCompile(`\?(?: ?, ?\?)+`)
-	sqlRows      = regexp.MustCompile(`\(\?\)(?: ?, ?\(\?\))+`)
-	sqlSpacing   = strings.NewReplacer("( ", "(", " )", ")", " ,", ",", ", ", ",", " = ", "=", " (", "(")
-	sqlWritesToo = regexp.MustCompile(`^with .*\b(?:insert into|update \S+ set|delete from)\b`)
-)
-
-// mostStatements bounds those that are remembered, since a program that has its values in them never repeats one.
-const mostStatements = 10_000
-
-func (c *comparer) statement(text string) *statement {
-	if s := c.statements[text]; s != nil {
-		return s
-	}
-	normal := func(keepLiterals bool) string {
-		plain := sqlParts.ReplaceAllStringFunc(text, func(part string) string {
-			switch first := part[0]; {
-			case part == "::":
-				return part
-			case first == '\'' || first == '<' || '0' <= first && first <= '9':
-				if keepLiterals {
-					return part
-				}
-				return "?"
-			case strings.ContainsRune("$:%", rune(first)):
-				return "?"
-			case first <= ' ' || first == '-' || first == '/':
-				return " "
-			}
-			return strings.ToLower(part)
-		})
-		return sqlRows.ReplaceAllString(sqlList.ReplaceAllString(sqlSpacing.Replace(strings.Trim(plain, " ;")), "?"), "(?)")
-	}
-	s := &statement{Statement: rules.ParseSQL(unlabelled(text)), topic: topic{Query, blur(normal(false), nil)}, text: normal(true)}
-	switch verb := s.Verb(); {
-	case slices.Contains([]string{"begin", "start", "commit", "end", "rollback", "rollback to", "savepoint", "release"}, verb):
-		// A savepoint's name is made up anew each time.
-		s.topic, s.text = topic{Transaction, verb}, ""
-	case s.Writes(), slices.Contains([]string{"create", "alter", "drop", "truncate"}, verb), sqlWritesToo.MatchString(s.text):
-		s.topic.class = Write
-	}
-	if len(c.statements) >= mostStatements {
-		clear(c.statements)
-	}
-	c.statements[text] = s
-	return s
-}
-
 // A ledger has a run's effects by topic.
 type ledger struct {
 	topics  []topic
@@ -127,7 +70,7 @@ func (l *ledger) add(about topic, e effect) {
 	if l.effects[about] == nil {
 		l.topics = append(l.topics, about)
 	}
-	e.topic, e.writes = about, about.class == Write || about.class == Request && !isSafe(e.Name)
+	e.topic, e.writes = about, e.writes || about.class == Write || about.class == Request && !isSafe(e.Name)
 	l.effects[about] = append(l.effects[about], e)
 }
 
@@ -139,7 +82,7 @@ func isSafe(request string) bool {
 
 func (d *duet) effectsOf(r *run) *ledger {
 	l := &ledger{effects: map[topic][]effect{}}
-	fates := d.fates(r.tree)
+	fates, writing := d.fates(r.tree)
 	onceUntil := 0
 	for _, n := range r.tree.Nodes {
 		if n.Kind == trace.Call && r.Function(n.Function).Once {
@@ -158,6 +101,9 @@ func (d *duet) effectsOf(r *run) *ledger {
 				l.add(topic{Error, e.err.Type}, e)
 			}
 		case trace.SQL:
+			// Where a transaction ends decides which writes last together, and what is sent before they are safe.
+			s := d.statement(e.Name).topic
+			e.writes = s.class == Transaction && s.name != "begin" && s.name != "start" && writing[transactionOf(n)]
 			d.addStatement(l, e, fates[transactionOf(n)])
 		case trace.HTTPIn, trace.HTTPOut:
 			r.addExchange(l, e)
@@ -174,15 +120,17 @@ func (d *duet) addStatement(l *ledger, e effect, fate string) {
 	whole := s
 	if text.Kind == trace.String {
 		whole = d.statement(text.Text)
-		text.Text = whole.text
+		// Binds follow their placeholders only where each has one. Otherwise the text must show which value goes where.
+		if text.Text = whole.text; whole.placeholders != len(e.Args) {
+			text.Text = whole.exact
+		}
 	}
 	if s.topic.class != Transaction {
 		e.values = argumentsOf(e.Node, func(binds []trace.Field) []trace.Field {
 			return whole.Binds(&trace.Node{Span: trace.Span{Args: binds}})
 		})
-		e.values = append(e.values, field("statement", text))
 	}
-	e.values = append(e.values, field("error", errorValue(e.Error)))
+	e.values = append(e.values, field("statement", text), field("error", errorValue(e.Error)))
 	if s.topic.class == Write {
 		// The rows that a write returns are the database's doing, and only their number is the program's.
 		rows := e.Result
@@ -262,12 +210,15 @@ func transactionOf(n *trace.Node) transaction {
 	return transaction{}
 }
 
-// fates says what became of each transaction's writes.
-func (d *duet) fates(tree *trace.Tree) map[transaction]string {
-	fates := map[transaction]string{{}: "none"}
+// fates says what became of each transaction's writes, and which transactions have any.
+func (d *duet) fates(tree *trace.Tree) (fates map[transaction]string, writing map[transaction]bool) {
+	fates, writing = map[transaction]string{{}: "none"}, map[transaction]bool{}
 	for _, n := range tree.Nodes {
 		if n.Kind != trace.SQL || transactionOf(n) == (transaction{}) {
 			continue
+		}
+		if d.statement(n.Name).topic.class == Write {
+			writing[transactionOf(n)] = true
 		}
 		switch tx, verb := transactionOf(n), d.statement(n.Name).Verb(); {
 		case verb == "rollback":
@@ -278,7 +229,7 @@ func (d *duet) fates(tree *trace.Tree) map[transaction]string {
 			fates[tx] = "left open"
 		}
 	}
-	return fates
+	return fates, writing
 }
 
 // errorsOf returns the errors that arose in a call of the program's, or in something unrecorded beneath it.

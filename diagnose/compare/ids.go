@@ -27,8 +27,10 @@ type grant struct {
 	ordinal int
 	id      string
 	at      time.Duration
-	// concurrent says that the order of the source's grants is a matter of chance.
-	concurrent bool
+	// lane is the concurrent branch that was given it, or nil.
+	lane *trace.Node
+	// fresh says that the id was made for this run, and not merely looked up or passed on.
+	fresh bool
 	// lasting says that the id is that of something new, which later scenarios may use too.
 	lasting bool
 }
@@ -37,12 +39,16 @@ type grant struct {
 // recorded row, and concurrent work draws them from counters, so it also takes those that unedited functions then return.
 func (d *duet) findGrants(r *run) (all []grant) {
 	ordinals := map[source]int{}
+	inserted := map[*trace.Node]bool{}
 	add := func(n *trace.Node, name string, v trace.Value, anyName, lasting bool) {
 		var walk func(path string, v trace.Value, isID bool)
 		walk = func(path string, v trace.Value, isID bool) {
 			if v.Kind == trace.Number && isID || v.Kind == trace.String && (isID || isToken(v.Text) || looksRandom(v.Text)) {
 				from := source{name, path}
-				all = append(all, grant{from, ordinals[from], v.Text, n.End, r.laneOf(n) != nil, lasting})
+				// A function that returns an id which it was handed has not given it.
+				if n.Kind != trace.Call || !slices.ContainsFunc(n.Args, func(arg trace.Field) bool { return arg.Value.Text == v.Text }) {
+					all = append(all, grant{from, ordinals[from], v.Text, n.End, r.laneOf(n), lasting || inserted[n], lasting})
+				}
 				ordinals[from]++
 			}
 			for _, f := range v.Items {
@@ -52,7 +58,6 @@ func (d *duet) findGrants(r *run) (all []grant) {
 		walk("", v, anyName)
 	}
 	// A call comes after the effects beneath it, so that it is known whether one of them was an insert.
-	inserted := map[*trace.Node]bool{}
 	for _, n := range slices.Backward(r.tree.Nodes) {
 		if n.Kind == trace.SQL && d.statement(n.Name).Verb() == "insert" || inserted[n] {
 			inserted[n.Up] = true
@@ -98,6 +103,8 @@ type grants struct {
 	inOrder map[string][]counterpart
 	// byChance has, for the old run and for the new, the sources that gave each id to concurrent work.
 	byChance [2]map[string][]source
+	// fresh has those of the sources that make new ids.
+	fresh map[source]bool
 }
 
 // mostLasting bounds the ids that are remembered from one scenario to the next.
@@ -108,13 +115,24 @@ func (d *duet) pairGrants() grants {
 		source
 		ordinal int
 	}
-	g := grants{inOrder: map[string][]counterpart{}, byChance: [2]map[string][]source{{}, {}}}
+	g := grants{inOrder: map[string][]counterpart{}, byChance: [2]map[string][]source{{}, {}}, fresh: map[source]bool{}}
+	both := [2][]grant{d.findGrants(d.old), d.findGrants(d.new)}
+	// The order of a source's grants is a matter of chance only where several lanes draw on it.
+	contended := map[source]bool{}
+	for _, all := range both {
+		lanes := map[source]*trace.Node{}
+		for _, one := range all {
+			lane, seen := lanes[one.source]
+			lanes[one.source], contended[one.source] = one.lane, contended[one.source] || seen && lane != one.lane
+		}
+	}
 	olds := map[key]grant{}
 	for i, r := range []*run{d.old, d.new} {
-		for _, one := range d.findGrants(r) {
+		for _, one := range both[i] {
 			old, paired := olds[key{one.source, one.ordinal}]
 			switch {
-			case one.concurrent:
+			case one.lane != nil && contended[one.source]:
+				g.fresh[one.source] = g.fresh[one.source] || one.fresh
 				if !slices.Contains(g.byChance[i][one.id], one.source) {
 					g.byChance[i][one.id] = append(g.byChance[i][one.id], one.source)
 				}
@@ -143,9 +161,15 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 	// An id that is read back after the effect may be the very one that the effect wrote wrongly.
 	given := slices.DeleteFunc(slices.Clone(f.grants.inOrder[old]), func(c counterpart) bool { return c.at > f.oldEffect.End })
 	earlier, lasts := f.lastingIDs[[2]string{old, new}]
+	dealt := slices.DeleteFunc(slices.Clone(f.grants.byChance[0][old]), func(s source) bool { return !slices.Contains(f.grants.byChance[1][new], s) })
 	switch {
 	case slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new }),
-		slices.ContainsFunc(f.grants.byChance[0][old], func(s source) bool { return slices.Contains(f.grants.byChance[1][new], s) }):
+		slices.ContainsFunc(dealt, func(s source) bool { return f.grants.fresh[s] }):
+		return noise, true
+	case len(dealt) > 0 && !f.arePermuted(old, new) && (!lasts || earlier == f.pair):
+		// Concurrent work that only looked both ids up may have picked the wrong one.
+		return presumed, true
+	case len(dealt) > 0:
 		return noise, true
 	case len(given) > 0 && f.new.knownIDs()[new]:
 		return contradicted, true

@@ -16,6 +16,9 @@ type grade int
 const (
 	// noise was seen to come from the run: from its clock, its database or its memory.
 	noise grade = iota
+	// reckoned is a time far from the present that moves as the clock does, such as an expiry. A fixed time that was changed by a
+	// second or two looks the same, until a repeat of the old run shows that it stands still.
+	reckoned
 	// presumed has the marks of a generated value, and is written nowhere in the code. A repeat of the old run overrules that.
 	presumed
 	// doubtful may be generated and may be a change. Only a repeat can tell.
@@ -54,10 +57,7 @@ func (f *differ) grade(name string, h hunk) grade {
 	}
 	switch h.shape {
 	case momentShape:
-		if f.clock.explainsMoments(old, new) {
-			return noise
-		}
-		return changed
+		return f.clock.gradeMoments(old, new)
 	case pointerShape:
 		return gradePointers(h)
 	case addressShape:
@@ -174,8 +174,12 @@ func (f *differ) gradeNumbers(name string, h hunk) grade {
 	a, _ := strconv.ParseFloat(old, 64)
 	b, _ := strconv.ParseFloat(new, 64)
 	switch {
-	case f.clock.explainsCounts(a, b), isAddress(a) && isAddress(b), measuredName.MatchString(name), sourceLine.MatchString(h.old.before()):
+	case f.clock.gradeCounts(a, b) != changed:
+		return f.clock.gradeCounts(a, b)
+	case sourceLine.MatchString(h.old.before()), measuredName.MatchString(name) && f.clock.couldMeasure(old, new):
 		return noise
+	case isAddress(a) && isAddress(b), measuredName.MatchString(name):
+		return presumed
 	case portName.MatchString(name):
 		return f.gradeAddresses(old, new)
 	case timedName.MatchString(name) && strings.Contains(old, ".") && strings.Contains(new, "."), !f.strict && internalName.MatchString(name),

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -67,23 +68,69 @@ func (r *run) isConcurrent() bool {
 // A match is an effect that both runs have.
 type match struct{ old, new effect }
 
-// compareOrder finds two writes of one lane that have changed places.
-func (d *duet) compareOrder(matches []match) {
-	writes := slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return !m.new.writes || m.new.once || m.old.once })
+// orderedWrites returns the matches whose order counts, in the new run's order and by the lanes that they ran in.
+func (d *duet) orderedWrites(matches []match) (sequences [][]match) {
+	writes := slices.DeleteFunc(slices.Clone(matches), func(m match) bool {
+		// One commit is like another, so it is known only by its place among them all.
+		about := m.new.topic
+		isAmbiguous := about.class == Transaction && (d.concurrent() || len(d.old.ledger.effects[about]) != len(d.new.ledger.effects[about]))
+		return !m.new.writes || !m.old.writes || m.new.once || m.old.once || isAmbiguous
+	})
 	slices.SortStableFunc(writes, func(a, b match) int { return cmp.Compare(a.new.Start, b.new.Start) })
-	last := map[[2]*trace.Node]match{}
+	places := map[[2]*trace.Node]int{}
 	for _, m := range writes {
 		lanes := [2]*trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
-		before, found := last[lanes]
-		if last[lanes] = m; !found || before.old.Start <= m.old.Start {
+		if _, known := places[lanes]; !known {
+			places[lanes], sequences = len(sequences), append(sequences, nil)
+		}
+		sequences[places[lanes]] = append(sequences[places[lanes]], m)
+	}
+	return sequences
+}
+
+// compareOrder finds two writes of one lane that have changed places. A repeat excuses only the writes that move in it too.
+func (d *duet) compareOrder(matches []match) {
+	for _, writes := range d.orderedWrites(matches) {
+		if d.learning != nil {
+			d.learnOrder(writes)
 			continue
 		}
-		if !d.varies(d.pair, orderAspect, topic{}) {
-			d.old.touch(before.old.Node)
-			d.new.touch(before.new.Node)
-			n := len(d.new.ledger.effects[before.new.topic])
-			d.tell(Change{How: Order, Old: n, New: n, Before: m.new.title()}, d.new, before.new)
+		// Of the writes so far, steady is the one that came last in the old run among those that keep their place in the repeat,
+		// and moving the one among the others.
+		var steady, moving *match
+		for i, m := range writes {
+			follows := func(other *match) bool { return other != nil && other.old.Start > m.old.Start }
+			moves := d.varies(d.pair, orderAspect, m.new.topic)
+			switch {
+			case follows(steady) && !moves:
+				d.old.touch(steady.old.Node)
+				d.new.touch(steady.new.Node)
+				n := len(d.new.ledger.effects[steady.new.topic])
+				d.tell(Change{How: Order, Old: n, New: n, Before: m.new.title()}, d.new, steady.new)
+				return
+			case follows(steady), follows(moving) && !moves:
+				d.leaveOut(d.pair, doubt{Varies, "order"}, &m.new)
+				d.incomplete = true
+			}
+			if moves && !follows(moving) {
+				moving = &writes[i]
+			} else if !moves {
+				steady = &writes[i]
+			}
 		}
-		return
+	}
+}
+
+// learnOrder notes each write that has changed places with any other between two runs of the old code.
+func (d *duet) learnOrder(writes []match) {
+	latest, earliest := time.Duration(math.MinInt64), time.Duration(math.MaxInt64)
+	for i, m := range writes {
+		last := writes[len(writes)-1-i]
+		if latest = max(latest, m.old.Start); m.old.Start < latest {
+			d.varies(d.pair, orderAspect, m.old.topic)
+		}
+		if earliest = min(earliest, last.old.Start); last.old.Start > earliest {
+			d.varies(d.pair, orderAspect, last.old.topic)
+		}
 	}
 }

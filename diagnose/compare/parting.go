@@ -92,6 +92,11 @@ func (d *duet) findParting() bool {
 		f.Edit = d.editOf(d.new.twins[blamed.Function])
 	}
 	f.Function = d.new.declared(f.Function)
+	isEditedTest := func(n *trace.Node) bool { return d.new.isEdited(n) && !d.new.isSuspect(n) }
+	if !d.changed && f.Way == Result && d.new.isSuspect(blamed) && slices.ContainsFunc(d.new.tree.Nodes, isEditedTest) {
+		d.leaveOut(d.pair, doubt{reason: EditedTest}, nil)
+		d.incomplete = true
+	}
 	key := partingKey{f.Function, d.changed}
 	if d.partings[key] == nil {
 		// Copies let go of the trees.

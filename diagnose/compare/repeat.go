@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -15,10 +16,30 @@ type variance struct {
 	// texts has the hunks of each text that differs, and structures the values whose kind, length or fields do.
 	texts      map[place][]hunk
 	structures map[place]bool
+	// times has the times that follow the clock. ticked says that a second passed between the runs, so that each such time differs.
+	times  map[timePlace]bool
+	ticked bool
 }
 
-func newVariance() *variance {
-	return &variance{map[symptom]bool{}, map[place][]hunk{}, map[place]bool{}}
+func newVariance(old, repeat *trace.Recording) *variance {
+	follows := func(first, second *trace.Recording) bool {
+		return first.Exit != nil && second.Run.Start.Sub(first.Run.Start) >= first.Exit.Time+time.Second
+	}
+	return &variance{
+		symptoms: map[symptom]bool{}, texts: map[place][]hunk{}, structures: map[place]bool{},
+		times: map[timePlace]bool{}, ticked: follows(old, repeat) || follows(repeat, old),
+	}
+}
+
+// A timePlace is where a time begins in a value.
+type timePlace struct {
+	place
+	from int
+}
+
+// isFixed reports whether the repeat shows that a time does not come from the clock.
+func (v *variance) isFixed(at place, h hunk) bool {
+	return v.ticked && !v.times[timePlace{at, h.old.from}] && !slices.ContainsFunc(v.texts[at], func(seen hunk) bool { return seen.contains(h) })
 }
 
 // A place is one value of an effect in the old recording.

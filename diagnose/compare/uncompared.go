@@ -29,6 +29,8 @@ const (
 	// NoOutcome is a scenario whose end was not seen, and Unsteady one whose outcome differs between two runs of the old code.
 	NoOutcome Reason = "no_outcome"
 	Unsteady  Reason = "unsteady"
+	// EditedTest is a test that was edited along with a function which now gives it another result, so it may expect that result.
+	EditedTest Reason = "edited_test"
 )
 
 // The reasons that concern one value of an effect.
@@ -41,6 +43,8 @@ const (
 	OtherKey Reason = "other_key"
 	// Varies is one that differs between two runs of the old code too, in a way that could hide a change.
 	Varies Reason = "varies"
+	// Reordered is a list in another order, which concurrent work may have caused although two runs of the old code agree.
+	Reordered Reason = "reordered"
 )
 
 // Uncompared is something of which it is not known whether it held.

@@ -242,17 +242,23 @@ func (f *differ) excuses(at *step, h hunk) bool {
 	case f.teaching:
 		// Two labels of one secret do not vary. Nor is a time noted that the clock explains, so that the new run's must follow the clock too.
 		isTime := h.shape == momentShape || isNumber(h.old.text()) && len(h.old.text()) >= len("1000000000")
-		if g != noise && g != unknown || !isTime && h.shape != secretShape {
+		if g == reckoned {
+			f.learning.times[timePlace{f.place(at), h.old.from}] = true
+		} else if g != noise && g != unknown || !isTime && h.shape != secretShape {
 			f.learning.addHunk(f.place(at), h)
 		}
 		return true
+	case f.repeat != nil && g == reckoned:
+		if g = noise; f.repeat.isFixed(f.place(at), h) {
+			g = changed
+		}
 	case f.repeat != nil && g != noise && g != unknown && g != contradicted:
 		if g = changed; f.repeat.covers(f.place(at), h) {
 			g = noise
 		}
 	}
 	switch g {
-	case presumed:
+	case reckoned, presumed:
 		f.guessed = true
 	case doubtful:
 		f.doubt(at, MayBeGenerated)
@@ -314,6 +320,9 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 	}
 }
 
+// unorderedSet matches the types of sets whose order is a matter of chance, and not a QuerySet or a TreeSet.
+var unorderedSet = regexp.MustCompile(`(?:^|[.$])(?:set|frozenset|Set|HashSet|SetN|Set12|KeySet|KeySetView|UnmodifiableSet)(?:$|[\[<])`)
+
 func (f *differ) items(at *step, old, new trace.Value) {
 	sized := old.More != trace.Unknown && new.More != trace.Unknown
 	if sized && len(old.Items)+old.More != len(new.Items)+new.More {
@@ -328,10 +337,10 @@ func (f *differ) items(at *step, old, new trace.Value) {
 		f.doubt(at, NotRecorded)
 	}
 	m := newMatching(len(old.Items), len(new.Items))
-	isSet := strings.Contains(strings.ToLower(new.Type), "set")
+	isSet := unorderedSet.MatchString(new.Type) || !f.strict && strings.Contains(strings.ToLower(new.Type), "set")
 	ordering := &step{before: at, name: "(order)"}
-	mayPermute := old.Kind == trace.List && len(old.Items) > 1 &&
-		(isSet || f.teaching || f.concurrent() || f.strict && f.repeat != nil && f.repeat.structures[f.place(ordering)])
+	hasNoOrder := isSet || f.strict && f.repeat != nil && f.repeat.structures[f.place(ordering)]
+	mayPermute := old.Kind == trace.List && len(old.Items) > 1 && (hasNoOrder || f.teaching || f.concurrent())
 	if mayPermute {
 		f.matchItems(at, m, old.Items, new.Items)
 	}
@@ -344,6 +353,11 @@ func (f *differ) items(at *step, old, new trace.Value) {
 		m.anyOrder(nil)
 	case f.teaching && !slices.IsSorted(m.oldOf):
 		f.learning.structures[f.place(ordering)] = true
+	case hasNoOrder || slices.IsSorted(m.oldOf):
+	case f.repeat != nil:
+		f.doubt(at, Reordered)
+	default:
+		f.guessed = true
 	}
 	for j, i := range m.oldOf {
 		if i != unmatched {
@@ -365,12 +379,14 @@ func (f *differ) matchItems(at *step, m matching, old, new []trace.Field) {
 }
 
 // signature is nearly always equal for values that are alike, and seldom otherwise.
-func (r *run) signature(fields []trace.Field) string {
+func (r *run) signature(fields []trace.Field) string { return signature(fields, r.knownIDs()) }
+
+func signature(fields []trace.Field, ids map[string]bool) string {
 	const longest = 256
 	var leaves []string
 	for f := range (trace.Value{Items: fields}).All() {
 		if v := f.Value; v.Text != "" && len(v.Text) <= longest && !unreadable(v) && v.Kind != trace.Secret {
-			leaves = append(leaves, blur(v.Text, r.knownIDs()))
+			leaves = append(leaves, blur(v.Text, ids))
 		}
 	}
 	slices.Sort(leaves)
