@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +20,8 @@ func reviewCommand() *cobra.Command {
 		Use:   "review [--base REF] -- CMD...",
 		Short: "Record a command before and after a change, and say what the change did",
 		Long: `Review records CMD in the working tree, and in a temporary git worktree of the base, and prints what diff does.
-It also lists the changed functions that no scenario ran. What CMD prints goes to standard error.
+The base runs the new and edited tests too, and what it installs is thrown away. An edited function that was
+not compared is named. What CMD prints goes to standard error.
 
 The base is the commit at which this branch left REF, by default the main branch. On the main branch itself
 it is HEAD, or the commit before if nothing is uncommitted.
@@ -29,7 +29,7 @@ It exits with 0 where outcomes and effects held, with 1 where they changed or co
 and with 2 if it could not record both sides.`,
 		Example: `  rootline review -- pytest
   rootline review --base origin/main --markdown -- go test ./... > review.md
-  rootline review --carry tests --twice -- pytest`,
+  rootline review --carry generated --twice -- pytest`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("name the command to record, as in `rootline review -- go test ./...`")
@@ -57,7 +57,7 @@ and with 2 if it could not record both sides.`,
 	// Flags after the command's name are the command's, even with no -- before it.
 	flags.SetInterspersed(false)
 	flags.StringVar(&options.Base, "base", "", "the `revision` that the change is set against")
-	flags.StringArrayVar(&options.Carry, "carry", nil, "give the base this `path` as the working tree has it: new tests, or generated code")
+	flags.StringArrayVar(&options.Carry, "carry", nil, "give the base this `path` as the working tree has it, such as generated code")
 	flags.BoolVar(&options.Twice, "twice", false, "record the base twice, even if nothing differs that a second run could explain")
 	addRecordingFlags(cmd, &options.RunOptions)
 	addAsRootFlag(cmd)
@@ -67,15 +67,10 @@ and with 2 if it could not record both sides.`,
 
 // needsRepeat reports whether the base must run again to tell a change from noise.
 func (t *telling) needsRepeat(r *workflow.Reviewed) (needed bool, err error) {
-	ended := time.Now()
 	err = t.compare(r.Old, r.New, "", func(c *compare.Comparison) error {
 		needed = c.NeedsRepeat()
 		return nil
 	})
-	if needed {
-		// What is made from the clock's seconds, such as a signed cookie, must differ in the repeat.
-		time.Sleep(time.Until(ended.Add(time.Second)))
-	}
 	return needed, err
 }
 

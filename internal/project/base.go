@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -38,7 +39,7 @@ func (p *Project) FindBase(ctx context.Context, ref string) (Base, error) {
 	}
 	shallow, err := p.tryGit(ctx, "rev-parse", "--is-shallow-repository")
 	if err != nil {
-		return Base{}, err
+		return Base{}, fmt.Errorf("cannot find the base: %w", err)
 	}
 	isShallow := strings.TrimSpace(shallow) == "true"
 	head := p.commit(ctx, "HEAD")
@@ -85,7 +86,10 @@ func (p *Project) usualBase(ctx context.Context, head string) string {
 			break
 		}
 	}
-	if p.git(ctx, "status", "--porcelain", "--untracked-files=no") != "" || len(p.changedSince(ctx, head)) > 0 {
+	// If git fails here, it does so again with a message when the change is read.
+	changed, err := p.changedFiles(ctx, head)
+	if err != nil || p.git(ctx, "status", "--porcelain", "--untracked-files=no") != "" ||
+		slices.ContainsFunc(changed, func(name string) bool { return slices.Contains(sourceEndings, filepath.Ext(name)) }) {
 		return "HEAD"
 	}
 	return "HEAD~"

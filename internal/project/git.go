@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,14 +29,34 @@ func withoutRepository(environment []string) []string {
 	})
 }
 
-// tryGit runs git with no hooks, and fails with what it said.
-func (p *Project) tryGit(ctx context.Context, args ...string) (string, error) {
-	settings := []string{"-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "core.hooksPath=" + os.DevNull}
+// gitCommand returns a git command that runs no hooks.
+func (p *Project) gitCommand(ctx context.Context, args ...string) *exec.Cmd {
+	settings := []string{
+		"-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "submodule.recurse=false",
+	}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	cmd.Dir, cmd.Env = p.Root, append(withoutRepository(os.Environ()), "GIT_OPTIONAL_LOCKS=0")
-	output, err := cmd.Output()
-	if exit, ran := errors.AsType[*exec.ExitError](err); ran && len(exit.Stderr) > 0 {
-		err = fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+	return cmd
+}
+
+var safeDirectory = regexp.MustCompile(`git config --global --add safe\.directory .*`)
+
+// tryGit runs git, and fails with one line on what went wrong.
+func (p *Project) tryGit(ctx context.Context, args ...string) (string, error) {
+	output, err := p.gitCommand(ctx, args...).Output()
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil:
+	case errors.Is(err, exec.ErrNotFound):
+		err = errors.New("git is not on PATH; install it")
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = fmt.Errorf("git %s took too long; `git status` refreshes the index, which may speed it up", args[0])
+	case ran && safeDirectory.Match(exit.Stderr):
+		// Git translates its message, but not the command that it advises.
+		err = fmt.Errorf("git refuses the checkout because another user owns it (dubious ownership); if you trust it, run `%s`",
+			safeDirectory.Find(exit.Stderr))
+	case ran && len(exit.Stderr) > 0:
+		err = fmt.Errorf("git %s: %s", args[0], bytes.Join(bytes.Fields(exit.Stderr), []byte(" ")))
 	}
 	return string(output), err
 }
@@ -50,7 +69,11 @@ func (p *Project) git(ctx context.Context, args ...string) string {
 
 // listed returns the names that a git command prints with -z.
 func (p *Project) listed(ctx context.Context, args ...string) []string {
-	return strings.FieldsFunc(p.git(ctx, args...), func(r rune) bool { return r == 0 })
+	return splitNames(p.git(ctx, args...))
+}
+
+func splitNames(output string) []string {
+	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
 func sourcePatterns() (patterns []string) {
@@ -60,35 +83,41 @@ func sourcePatterns() (patterns []string) {
 	return patterns
 }
 
-func (p *Project) diff(ctx context.Context, args ...string) map[string][][2]int {
-	plain := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "-U0", "--src-prefix=a/", "--dst-prefix=b/"}
-	return parseDiff(p.git(ctx, slices.Concat(plain, args, []string{"--"}, sourcePatterns())...))
-}
-
-// uncommitted is like diff for the working tree, with the whole of each file that git does not know.
-func (p *Project) uncommitted(ctx context.Context, args ...string) map[string][][2]int {
-	lines := p.diff(ctx, args...)
-	for _, name := range p.listed(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, sourcePatterns()...)...) {
-		lines[name] = [][2]int{{1, math.MaxInt32}}
-	}
-	return lines
+func (p *Project) diff(ctx context.Context, revisions ...string) (map[string][][2]int, error) {
+	plain := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "-U0", "-w", "--src-prefix=a/", "--dst-prefix=b/"}
+	output, err := p.tryGit(ctx, slices.Concat(plain, revisions, []string{"--"}, sourcePatterns())...)
+	return parseDiff(output), err
 }
 
 // Changes returns the stretches of source that are not committed, by file. If there are none, it returns those of the last commit.
-func (p *Project) Changes() (lines map[string][][2]int, committed bool) {
-	if _, err := os.Lstat(filepath.Join(p.Root, ".git")); err != nil {
-		return nil, false
+// It fails if the project is a repository that git cannot read.
+func (p *Project) Changes() (lines map[string][][2]int, committed bool, _ error) {
+	if !exists(p.Root, ".git") {
+		return nil, false, nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
-	lines = p.uncommitted(ctx, "-w", "HEAD")
+	// This goes first because, in a checkout that git refuses, git diff only prints its usage.
+	untracked, err := p.tryGit(ctx, append([]string{"ls-files", "-z", "--others", "--exclude-standard", "--"}, sourcePatterns()...)...)
+	if err != nil {
+		return nil, false, err
+	}
+	// A repository may have no commit yet, or only one.
+	if lines, err = p.diff(ctx, "HEAD"); err != nil && (ctx.Err() != nil || p.git(ctx, "rev-parse", "--verify", "--quiet", "HEAD") != "") {
+		return nil, false, err
+	}
+	for _, name := range splitNames(untracked) {
+		lines[name] = [][2]int{{1, math.MaxInt32}}
+	}
 	if committed = len(lines) == 0; committed {
-		lines = p.diff(ctx, "-w", "HEAD~", "HEAD")
+		if lines, err = p.diff(ctx, "HEAD~", "HEAD"); err != nil && (ctx.Err() != nil || p.commit(ctx, "HEAD~") != "") {
+			return nil, false, err
+		}
 	}
 	if len(lines) > mostChanged {
-		return nil, false
+		return nil, false, nil
 	}
-	return lines, committed
+	return lines, committed, nil
 }
 
 var hunk = regexp.MustCompile(`^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)

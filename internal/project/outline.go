@@ -1,13 +1,9 @@
 package project
 
 import (
-	"context"
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,40 +16,6 @@ type Declared struct {
 	File         string
 	// First and Last are its lines, with any decorators.
 	First, Last int
-}
-
-// changedSince returns the stretches of the project's own source that differ from a commit's.
-func (p *Project) changedSince(ctx context.Context, commit string) map[string][][2]int {
-	lines := p.uncommitted(ctx, "--ignore-space-at-eol", commit)
-	maps.DeleteFunc(lines, func(file string, _ [][2]int) bool {
-		parts := strings.Split(file, "/")
-		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(borrowed, part) }) ||
-			exists(p.Root, parts[0], "pyvenv.cfg")
-	})
-	return lines
-}
-
-// ChangedFunctions returns those of the working tree that are new or otherwise since a commit. It also returns the
-// changed source files in whose language it cannot find functions.
-func (p *Project) ChangedFunctions(ctx context.Context, commit string) (changed []Declared, unread []string) {
-	stretches := p.changedSince(ctx, commit)
-	for _, file := range slices.Sorted(maps.Keys(stretches)) {
-		outline := outliners[filepath.Ext(file)]
-		source, err := os.ReadFile(filepath.Join(p.Root, file))
-		if outline == nil || err != nil {
-			if filepath.Ext(file) != ".mod" {
-				unread = append(unread, file)
-			}
-			continue
-		}
-		for _, f := range outline(strings.TrimPrefix(string(source), "\ufeff")) {
-			if slices.ContainsFunc(stretches[file], func(lines [2]int) bool { return lines[0] <= f.Last && f.First <= lines[1] }) {
-				f.File = file
-				changed = append(changed, f)
-			}
-		}
-	}
-	return changed, unread
 }
 
 // outliners find the functions that have bodies in a file's source, by the file's ending.

@@ -26,12 +26,13 @@ type Worktree struct {
 	// Notes say what it has from the working tree that may bear on a comparison.
 	Notes []string
 
-	home *Project
-	// linked has the folders that it shares with the working tree, from the root.
-	linked []string
+	home   *Project
+	commit string
+	// moved leads from each environment that has been copied to its copy.
+	moved map[string]string
 }
 
-// CheckOut makes a worktree, and lends it what git does not hold: environments, submodules and ignored files. The caller removes it.
+// CheckOut makes a worktree, with its submodules and the working tree's ignored files. The caller removes it.
 func (p *Project) CheckOut(ctx context.Context, commit string) (*Worktree, error) {
 	p.sweep(ctx)
 	around, err := os.MkdirTemp("", fmt.Sprintf("%s%d-", worktreeMark, os.Getpid()))
@@ -39,30 +40,51 @@ func (p *Project) CheckOut(ctx context.Context, commit string) (*Worktree, error
 		return nil, err
 	}
 	// Some tools name things after the folder.
-	w := &Worktree{Root: filepath.Join(around, strings.TrimPrefix(filepath.Base(p.Root), string(filepath.Separator))), home: p}
+	w := &Worktree{Root: filepath.Join(around, strings.TrimPrefix(filepath.Base(p.Root), string(filepath.Separator))), home: p, commit: commit}
+	w.moved = map[string]string{}
 	if w.Root == around {
 		w.Root = filepath.Join(around, "root")
 	}
 	folder, _ := p.Relative(p.Folder)
 	w.Folder = filepath.Join(w.Root, folder)
-	if _, err = p.tryGit(ctx, "worktree", "add", "--quiet", "--detach", w.Root, commit); err == nil {
-		err = w.lend(ctx, commit)
-	}
-	if err != nil {
+	if err := w.fill(ctx); err != nil {
 		return nil, errors.Join(err, w.Remove())
 	}
 	return w, nil
 }
 
-// Save keeps a copy of the worktree's files as they are now.
-func (w *Worktree) Save() error { return copyTree(w.Root, w.Root+".saved") }
-
-// Restore undoes what has been written to the worktree since [Worktree.Save].
-func (w *Worktree) Restore() error {
-	if err := removeTree(w.Root); err != nil {
+func (w *Worktree) fill(ctx context.Context) error {
+	if _, err := w.home.tryGit(ctx, "worktree", "add", "--quiet", "--detach", w.Root, w.commit); err != nil {
 		return err
 	}
-	return copyTree(w.Root+".saved", w.Root)
+	gitFolder, err := w.home.gitFolder(ctx)
+	if err != nil {
+		return err
+	}
+	if err := checkOutSubmodules(ctx, w.home, gitFolder, &Project{Root: w.Root}, w.commit); err != nil {
+		return err
+	}
+	return copyIgnored(ctx, w.home, w.Root)
+}
+
+// aside returns a path beside the worktree, which is removed with it.
+func (w *Worktree) aside(name string) string { return w.Root + "." + name }
+
+// Scratch returns a path for temporary files, which is removed with the worktree.
+func (w *Worktree) Scratch() string { return w.aside("scratch") }
+
+// Save keeps a copy of the worktree's files as they are now.
+func (w *Worktree) Save(ctx context.Context) error {
+	return copyTree(ctx, w.Root, w.aside("saved"), nil)
+}
+
+// Restore undoes what has been written to the worktree since [Worktree.Save], and drops the copies of environments.
+func (w *Worktree) Restore(ctx context.Context) error {
+	clear(w.moved)
+	if err := errors.Join(removeTree(w.Root), removeTree(w.aside("environments"))); err != nil {
+		return err
+	}
+	return copyTree(ctx, w.aside("saved"), w.Root, nil)
 }
 
 // Remove takes the worktree off the disk and out of the repository. It follows no link.
@@ -98,102 +120,56 @@ func exists(path ...string) bool {
 	return err == nil
 }
 
-// isEnvironment reports whether a folder that git does not hold has installed packages in it.
-func isEnvironment(folder string) bool {
-	name := filepath.Base(folder)
-	return name == "node_modules" || name == "vendor" || exists(folder, "pyvenv.cfg") || exists(folder, "conda-meta")
-}
-
-func (w *Worktree) lend(ctx context.Context, commit string) error {
-	p := w.home
-	for _, name := range p.listed(ctx, "ls-files", "-z", "--others", "--directory") {
-		name = filepath.Clean(name)
-		if isEnvironment(filepath.Join(p.Root, name)) && !exists(w.Root, name) && exists(w.Root, filepath.Dir(name)) {
-			if err := w.link(name); err != nil {
-				return err
-			}
-		}
-	}
-	for _, entry := range p.listed(ctx, "ls-tree", "-r", "-z", commit) {
-		about, name, _ := strings.Cut(entry, "\t")
-		if !strings.HasPrefix(about, "160000 ") || !exists(p.Root, name, ".git") {
-			continue
-		}
-		if err := errors.Join(os.Remove(filepath.Join(w.Root, name)), w.link(name)); err != nil {
-			return err
-		}
-		if p.git(ctx, "diff", "--name-only", commit, "--", name) != "" {
-			w.Notes = append(w.Notes, "the submodule "+name+" has changed, and both runs had the working tree's")
-		}
+// copyIgnored gives a checkout those ignored files of a working tree that lie in folders which it has.
+func copyIgnored(ctx context.Context, home *Project, checkout string) error {
+	if !exists(home.Root, ".git") {
+		return nil
 	}
 	// Settings and generated source are wanted. A program or a class that was built from the working tree is not.
-	for _, name := range p.listed(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") {
-		info, err := os.Stat(filepath.Join(p.Root, name))
-		if err != nil || !info.Mode().IsRegular() || info.Size() > mostCarried || exists(w.Root, name) || !exists(w.Root, filepath.Dir(name)) {
+	for _, name := range home.listed(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") {
+		info, err := os.Stat(filepath.Join(home.Root, name))
+		if err != nil || !info.Mode().IsRegular() || info.Size() > mostCarried || exists(checkout, name) || !exists(checkout, filepath.Dir(name)) {
 			continue
 		}
 		ending := filepath.Ext(name)
-		if slices.Contains([]string{".pyc", ".class", ".jar", extension}, ending) || info.Mode()&0o100 != 0 && ending == "" {
+		if slices.Contains([]string{".pyc", ".class", ".jar", ".test", extension}, ending) || info.Mode()&0o100 != 0 && ending == "" {
 			continue
 		}
 		// One that cannot be read is of no use to the command either.
-		if err := w.Carry(filepath.Join(p.Root, name)); err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err := place(checkout, name, filepath.Join(home.Root, name)); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *Worktree) link(name string) error {
-	w.linked = append(w.linked, name)
-	return os.Symlink(filepath.Join(w.home.Root, name), filepath.Join(w.Root, name))
-}
-
-// own returns the name from the root of a path in the working tree, unless it lies in a folder that both share.
-func (w *Worktree) own(path string) (string, bool) {
-	name, within := w.home.Relative(path)
-	return name, within && !slices.ContainsFunc(w.linked, func(shared string) bool { return strings.HasPrefix(name+"/", shared+"/") })
-}
-
 // Carry puts a file or a folder of the working tree, given by its absolute path, in the place of the revision's.
 func (w *Worktree) Carry(path string) error {
-	name, own := w.own(path)
-	if !own || name == "." || strings.HasPrefix(name+"/", ".git/") {
+	name, within := w.home.Relative(path)
+	if !within || name == "." || strings.HasPrefix(name+"/", ".git/") {
 		return fmt.Errorf("%s is not a file or a folder of the project's own", path)
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	// No link that the revision holds may lead the copy out of the worktree.
-	root, err := os.OpenRoot(w.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := errors.Join(root.RemoveAll(name), root.MkdirAll(filepath.Dir(name), 0o755)); err != nil {
-		return err
-	}
-	if info.IsDir() {
-		return os.CopyFS(filepath.Join(w.Root, name), os.DirFS(path))
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return root.WriteFile(name, data, info.Mode().Perm())
+	return place(w.Root, name, path)
 }
 
 // CarryNamed copies the new files that a command names, such as a script that tries the change out.
 func (w *Worktree) CarryNamed(ctx context.Context, command []string) error {
-	for _, path := range command {
+	for _, word := range command {
 		// A test may follow its file's name.
-		if path, _, _ = strings.Cut(path, "::"); !filepath.IsAbs(path) {
+		path, _, selects := strings.Cut(word, "::")
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(w.home.Folder, path)
 		}
-		name, own := w.own(path)
-		if info, err := os.Stat(path); err != nil || !own || !info.Mode().IsRegular() || exists(w.Root, name) ||
-			w.home.git(ctx, "check-ignore", "--", name) != "" {
+		name, within := w.home.Relative(path)
+		if info, err := os.Stat(path); err != nil || !within || !info.Mode().IsRegular() || exists(w.Root, name) ||
+			w.home.inEnvironment(name) || w.home.git(ctx, "check-ignore", "--", name) != "" {
+			continue
+		}
+		if !selects && hasTestName(name) && slices.ContainsFunc(command, func(word string) bool { return filepath.Base(word) == "pytest" }) {
+			// An empty file stands in for a new test that cannot be imported on the base, so that the other tests still run.
+			if err := place(w.Root, name, os.DevNull); err != nil {
+				return err
+			}
 			continue
 		}
 		if err := w.Carry(path); err != nil {
@@ -202,36 +178,4 @@ func (w *Worktree) CarryNamed(ctx context.Context, command []string) error {
 		w.Notes = append(w.Notes, "the base has no "+name+", so it ran the working tree's")
 	}
 	return nil
-}
-
-// Translate points each path in an argument or a variable at the worktree, if it leads to something that this has too.
-func (w *Worktree) Translate(text string) string {
-	before, list, assigns := strings.Cut(text, "=")
-	if before += "="; !assigns || filepath.IsAbs(text) {
-		before, list = "", text
-	}
-	paths := strings.Split(list, string(filepath.ListSeparator))
-	for i, path := range paths {
-		if name, own := w.own(path); own && exists(w.Root, strings.TrimSuffix(name, "...")) {
-			paths[i] = filepath.Join(w.Root, name)
-		}
-	}
-	return before + strings.Join(paths, string(filepath.ListSeparator))
-}
-
-// Environment returns this process's variables for a command in the worktree.
-func (w *Worktree) Environment() []string {
-	var variables []string
-	for _, variable := range withoutRepository(os.Environ()) {
-		// A home or a temporary folder may be the project's root, or lie in it.
-		if name, _, _ := strings.Cut(variable, "="); name != "HOME" && name != "TMPDIR" {
-			variable = w.Translate(variable)
-		}
-		variables = append(variables, variable)
-	}
-	if slices.ContainsFunc(w.linked, func(name string) bool { return exists(w.Root, name, "pyvenv.cfg") }) {
-		// uv would install the worktree into the shared environment, and leave that broken.
-		variables = append(variables, "UV_NO_SYNC=1")
-	}
-	return append(variables, "PWD="+w.Folder)
 }

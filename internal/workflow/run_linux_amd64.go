@@ -153,7 +153,12 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 
 func noteChanges(sink *collector.Collector, home *project.Project) {
 	var changes trace.Changes
-	if changes.Lines, changes.Committed = home.Changes(); len(changes.Lines) > 0 {
+	var err error
+	changes.Lines, changes.Committed, err = home.Changes()
+	if err != nil {
+		sink.Note(trace.Note{Kind: trace.Limit, Text: "the evidence of recent changes to the source is missing: " + err.Error()})
+	}
+	if len(changes.Lines) > 0 {
 		// Numbers and texts always encode.
 		data, _ := json.Marshal(changes)
 		sink.Section(trace.Section{Name: trace.ChangesSection, Data: data})

@@ -51,5 +51,13 @@ func Lend(*exec.Cmd) {}
 // Die returns, and leaves it to the caller to exit.
 func Die(syscall.Signal) {}
 
+type overlay struct{}
+
+func newOverlay([]string, map[string][]byte, string) overlay { return overlay{} }
+
+func (overlay) Check() error { return errPlatform }
+
+func (overlay) Wrap(*exec.Cmd) error { return errPlatform }
+
 // Doctor says the same.
 func Doctor() ([]Check, bool) { return []Check{{Subject: "platform", Problem: errPlatform}}, false }

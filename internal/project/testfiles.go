@@ -1,0 +1,113 @@
+package project
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A TestFile is a test, a helper of tests or test data that the working tree has added, edited or removed.
+type TestFile struct {
+	// Name is its path from the root.
+	Name string
+	// Source is false for data.
+	Source  bool
+	Removed bool
+	// OnlyNamed says that only its name suggests a test. It may be the program's own code, as ab_test.py may.
+	OnlyNamed bool
+}
+
+var (
+	testName   = regexp.MustCompile(`(^|/)(test[^/]*\.py|[^/]*_tests?\.py|conftest\.py|[^/]*_test\.go|Test[^/]*\.java|[^/]*(Tests?|IT)\.java)$`)
+	testFolder = regexp.MustCompile(`(^|/)(testdata|test_data|testutils?|testhelpers?|__snapshots__|src/(test|it|\w+Test|testFixtures))/`)
+	// A library's own code may be in a folder of such a name, as django/test is.
+	likelyTestFolder = regexp.MustCompile(`^(unit_?|integration_?)?(tests?|testing)$`)
+)
+
+func hasTestName(name string) bool { return testName.MatchString(name) }
+
+func inTestFolder(name string) bool {
+	return testFolder.MatchString(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), likelyTestFolder.MatchString)
+}
+
+// StageTests returns the test files that differ between the worktree and the working tree, and keeps a copy of the working tree's
+// for [Worktree.CarryTests]. A change to comments alone does not count.
+func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
+	names, err := w.home.changedFiles(ctx, w.commit)
+	if err != nil {
+		return nil, err
+	}
+	holdsTests := w.home.foldersWithTests(ctx)
+	for _, name := range names {
+		ending := path.Ext(name)
+		certain := testFolder.MatchString(name) || strings.HasSuffix(name, "_test.go") || path.Base(name) == "conftest.py"
+		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+			certain = certain || holdsTests[folder]
+		}
+		if !certain && !hasTestName(name) {
+			continue
+		}
+		from := filepath.Join(w.home.Root, name)
+		now, err := os.ReadFile(from)
+		removed := errors.Is(err, fs.ErrNotExist)
+		// A submodule cannot be read as a file.
+		if err != nil && !removed {
+			continue
+		}
+		file := TestFile{Name: name, Source: outliners[ending] != nil, Removed: removed, OnlyNamed: !certain}
+		old, err := os.ReadFile(filepath.Join(w.Root, name))
+		if removed && err != nil || !removed && err == nil &&
+			(bytes.Equal(old, now) || file.Source && !strings.Contains(name, "data/") && codeOf(ending, string(old)) == codeOf(ending, string(now))) {
+			continue
+		}
+		if files = append(files, file); !removed {
+			if err := place(w.aside("tests"), name, from); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+// foldersWithTests returns the folders that are named for tests and have some.
+func (p *Project) foldersWithTests(ctx context.Context) map[string]bool {
+	folders := map[string]bool{}
+	for _, name := range p.listed(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") {
+		// Only the nearest counts, so that numpy/testing/tests does not make tests of all that is in numpy/testing.
+		for folder := path.Dir(name); folder != "." && hasTestName(name) && !strings.HasPrefix(path.Base(name), "testcase"); {
+			if likelyTestFolder.MatchString(path.Base(folder)) {
+				folders[folder] = true
+				break
+			}
+			folder = path.Dir(folder)
+		}
+	}
+	return folders
+}
+
+// CarryTests makes some files of [Worktree.StageTests] in the worktree what they are in the working tree.
+func (w *Worktree) CarryTests(files []TestFile) error {
+	root, err := os.OpenRoot(w.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		if file.Removed {
+			err = root.RemoveAll(file.Name)
+		} else {
+			err = place(w.Root, file.Name, filepath.Join(w.aside("tests"), file.Name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
