@@ -17,6 +17,9 @@ func mostTelling(r *trace.Recording) (*trace.Scenario, string, error) {
 	if failed := engine.Failed(); len(failed) > 0 {
 		return engine.Subject(failed[0]), "the first that failed", nil
 	}
+	if flaky := engine.Flaky(); len(flaky) > 0 {
+		return engine.Subject(flaky[0]), "an attempt that failed before its retry passed", nil
+	}
 	// The rest of a process is the runner's own doing, wherever there are tests or requests.
 	all := slices.DeleteFunc(slices.Clone(r.Scenarios), func(s *trace.Scenario) bool { return s.Kind == trace.Program })
 	if len(all) == 0 {
@@ -28,6 +31,9 @@ func mostTelling(r *trace.Recording) (*trace.Scenario, string, error) {
 	slices.SortStableFunc(all, func(a, b *trace.Scenario) int { return cmp.Compare(r.Weight(b.ID), r.Weight(a.ID)) })
 	if i := slices.IndexFunc(all, func(s *trace.Scenario) bool { return s.Outcome == trace.Unfinished }); i >= 0 {
 		return all[i], "one that did not end", nil
+	}
+	if i := slices.IndexFunc(all, func(s *trace.Scenario) bool { return s.Outcome == trace.Undetermined }); i >= 0 {
+		return all[i], "one whose outcome is unknown", nil
 	}
 	for _, s := range all[:min(len(all), mostExamined)] {
 		d, err := engine.Diagnose(s)
@@ -45,7 +51,7 @@ func mostTelling(r *trace.Recording) (*trace.Scenario, string, error) {
 func rejectedValue(r *trace.Recording, among []*trace.Scenario) (string, error) {
 	engine := diagnose.New(r)
 	if among == nil {
-		among = engine.Failed()
+		among = engine.Failures()
 	}
 	i := slices.IndexFunc(among, engine.IsBad)
 	if i < 0 {

@@ -163,7 +163,7 @@ func listTool(r *reading, _ Choice) (string, error) {
 	if r.scenarios != nil {
 		listed.Scenarios = r.scenarios
 	}
-	urgency := map[trace.Outcome]int{trace.Failed: 2, trace.Unfinished: 1}
+	urgency := map[trace.Outcome]int{trace.Failed: 3, trace.Flaky: 2, trace.Unfinished: 1, trace.Undetermined: 1}
 	listed.Scenarios = slices.SortedStableFunc(slices.Values(listed.Scenarios), func(a, b *trace.Scenario) int {
 		return urgency[b.Outcome] - urgency[a.Outcome]
 	})

@@ -50,8 +50,12 @@ type Collector struct {
 	functions    map[functionKey]*trace.Function
 	living       map[int]*process
 	sockets      sockets
+	attempts     attempts
 	briefing     briefing
 	lastTally    int
+
+	// command is the process that Rootline itself started, if that is recorded.
+	command *process
 
 	// What waits for the next flush.
 	tallies []*tally

@@ -3,6 +3,7 @@ package collector
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -17,12 +18,12 @@ type process struct {
 	rest  *scenario
 	open  map[trace.ScenarioID]*scenario
 	muted map[*function]struct{}
-	// explained says that a scenario has failed here or in a descendant, which accounts for a bad exit status.
-	explained bool
-	pid       int
-	parent    *process
-	runtime   string
-	gauge     gauge
+	// failures counts the scenarios that have failed here, and the tests in descendants. Any accounts for a bad exit status.
+	failures int
+	pid      int
+	parent   *process
+	runtime  string
+	gauge    gauge
 	// spare has handles for its next calls.
 	spare []*span
 }
@@ -40,6 +41,9 @@ func (c *Collector) Process(described trace.Process) event.Process {
 	if described.PID != 0 {
 		p.pid, p.parent = described.PID, c.living[described.ParentPID]
 		c.living[p.pid] = p
+	}
+	if described.ParentPID == os.Getpid() {
+		c.command = p
 	}
 	p.rest = p.begin(trace.Scenario{Kind: trace.Program, Name: described.Program, Start: described.Start})
 	return p
@@ -72,14 +76,6 @@ func (p *process) Function(described event.Function) event.Func {
 	return f
 }
 
-// explain says that a scenario has failed. A test's failure is also why a parallel runner above it fails.
-func (p *process) explain(kind trace.ScenarioKind) {
-	p.explained = true
-	for up := p.parent; up != nil && kind == trace.Test; up = up.parent {
-		up.explained = true
-	}
-}
-
 func (p *process) Root() event.Span { return &p.rest.top }
 
 func (p *process) Note(note trace.Note) {
@@ -93,6 +89,22 @@ func (p *process) Hint(values []trace.Field) {
 	p.masker.Fields(values)
 }
 
+func (p *process) judgeStatus(at time.Duration, status event.Status) {
+	if status.Code != 0 && p.failures == 0 {
+		p.rest.fail(&trace.Failure{Time: at, Message: fmt.Sprintf("exit status %d", status.Code), Location: status.Location}, status.By)
+	}
+}
+
+// CommandEnded gives the status with which the command really ended, once the probes have closed. A probe can only say
+// what status its process meant to exit with, and the process may still crash or be killed as it shuts down.
+func (c *Collector) CommandEnded(at time.Duration, code int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p := c.command; p != nil && p.rest.record.Outcome == trace.Passed {
+		p.judgeStatus(at, event.Status{Code: code})
+	}
+}
+
 func (p *process) Exit(at time.Duration, status *event.Status) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -100,11 +112,7 @@ func (p *process) Exit(at time.Duration, status *event.Status) {
 		delete(p.living, p.pid)
 	}
 	if status != nil {
-		if status.Code != 0 && !p.explained {
-			p.rest.fail(&trace.Failure{
-				Time: at, Message: fmt.Sprintf("exit status %d", status.Code), Location: status.Location,
-			}, status.By)
-		}
+		p.judgeStatus(at, *status)
 		p.rest.finish(at, trace.Passed)
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.open)) {

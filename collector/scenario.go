@@ -21,6 +21,10 @@ type scenario struct {
 	matched bool
 	// failedBeneath says that a request which it sent has failed.
 	failedBeneath bool
+	// explains says that it is counted among the failures of its process.
+	explains bool
+	// retryGroup is as in [event.Test].
+	retryGroup string
 }
 
 func (p *process) begin(record trace.Scenario) *scenario {
@@ -61,6 +65,7 @@ func (parent *span) Test(test event.Test) event.Scenario {
 	}
 	p.unmute(record.Parent != 0)
 	s := p.begin(record)
+	s.retryGroup = test.RetryGroup
 	if p.Tests != nil {
 		p.Tests[s.record.ID] = test
 	}
@@ -77,8 +82,7 @@ func (s *scenario) Fail(failure *trace.Failure, running event.Span) {
 
 func (s *scenario) fail(failure *trace.Failure, running event.Span) {
 	changed := s.record.Outcome != trace.Failed
-	s.record.Outcome = trace.Failed
-	s.process.explain(s.record.Kind)
+	s.setOutcome(trace.Failed)
 	// A crash is kept whatever came before it.
 	if failure != nil && (len(s.record.Failures) < maxFailures || failure.Error != nil) {
 		if at, ok := running.(*span); ok && at.scenario == s {
@@ -113,11 +117,47 @@ func (s *scenario) finish(at time.Duration, outcome trace.Outcome) {
 	delete(s.process.open, s.record.ID)
 	s.process.meter.finished(s)
 	if s.record.End = at; s.record.Outcome != trace.Failed {
-		s.record.Outcome = outcome
-	}
-	if outcome == trace.Failed {
-		s.process.explain(s.record.Kind)
+		s.setOutcome(outcome)
 	}
 	s.write()
 	s.process.retire(s)
+	s.process.attempts.ended(s)
+}
+
+func (s *scenario) Judge(at time.Duration, outcome trace.Outcome) {
+	s.process.mu.Lock()
+	defer s.process.mu.Unlock()
+	switch outcome {
+	case trace.Passed, trace.Skipped:
+		s.record.Failures = nil
+		s.setOutcome(outcome)
+	case trace.Failed, trace.Flaky:
+		s.setOutcome(outcome)
+	default:
+		// An outcome that was not seen does not replace a failure that was.
+	}
+	if s.running() {
+		s.finish(at, outcome)
+	} else {
+		s.write()
+	}
+}
+
+// setOutcome also keeps count of the failures that account for a process's bad exit status. A test's failure is why a
+// parallel runner above it fails, too.
+func (s *scenario) setOutcome(outcome trace.Outcome) {
+	s.record.Outcome = outcome
+	failed := outcome == trace.Failed
+	if failed == s.explains {
+		return
+	}
+	s.explains = failed
+	change := -1
+	if failed {
+		change = 1
+	}
+	s.process.failures += change
+	for up := s.process.parent; up != nil && s.record.Kind == trace.Test; up = up.parent {
+		up.failures += change
+	}
 }

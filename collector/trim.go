@@ -182,7 +182,7 @@ func (t *trim) choose(r *trace.Recording) map[trace.ScenarioID]bool {
 		if t.running[s.ID] == nil {
 			total += r.Weight(s.ID) + entryWeight
 		}
-		if s.Outcome == trace.Failed {
+		if s.Outcome.HasFailure() {
 			kind := kindOfFailure(s)
 			if alike[kind]++; alike[kind] <= alikeKept {
 				ranks[s.ID]++
@@ -198,9 +198,9 @@ func (t *trim) choose(r *trace.Recording) map[trace.ScenarioID]bool {
 		}
 		gone[s.ID], total = true, total-r.Weight(s.ID)-entryWeight
 		switch {
-		case s.Outcome == trace.Failed:
+		case s.Outcome.HasFailure():
 			t.dropped.Failed++
-		case s.Kind == trace.Request:
+		case s.Kind == trace.Request && s.Outcome == trace.Passed:
 			t.dropped.Passed++
 		default:
 			t.dropped.Other++

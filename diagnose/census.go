@@ -75,7 +75,7 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 func (c *valueCensus) choose(asked []*trace.Scenario) *trace.Scenario {
 	var best *trace.Scenario
 	merit := func(s *trace.Scenario) (merit int) {
-		if s.Outcome == trace.Failed {
+		if s.Outcome.HasFailure() {
 			merit += 2
 		}
 		if c.having[s.ID].whole {
@@ -85,7 +85,7 @@ func (c *valueCensus) choose(asked []*trace.Scenario) *trace.Scenario {
 	}
 	for _, s := range asked {
 		if p := c.having[s.ID]; p != nil && (best == nil || merit(s) > merit(best) ||
-			merit(s) == merit(best) && s.Outcome != trace.Failed && p.first.moment() < c.having[best.ID].first.moment()) {
+			merit(s) == merit(best) && !s.Outcome.HasFailure() && p.first.moment() < c.having[best.ID].first.moment()) {
 			best = s
 		}
 	}

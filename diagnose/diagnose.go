@@ -94,16 +94,21 @@ func New(recording *trace.Recording) *Engine {
 		if p := e.processes[s.Process]; p != nil && p.PID != 0 && s.Kind == trace.Test {
 			e.testsByPID[p.PID] = append(e.testsByPID[p.PID], s)
 		}
-		if s.Outcome == trace.Failed && s.Parent != 0 {
+		if s.Outcome.HasFailure() && s.Parent != 0 && (s.Outcome == trace.Failed || !e.failsWithin(s.Parent)) {
 			e.failedWithin[s.Parent] = s
 		}
 	}
 	return e
 }
 
-// IsBad reports whether a scenario failed, or is to be taken as if it had.
+// failsWithin reports whether a test has a subtest that failed and never passed.
+func (e *Engine) failsWithin(test trace.ScenarioID) bool {
+	return e.failedWithin[test] != nil && e.failedWithin[test].Outcome == trace.Failed
+}
+
+// IsBad reports whether a scenario failed, even if it then passed on a retry, or is to be taken as if it had.
 func (e *Engine) IsBad(s *trace.Scenario) bool {
-	return s.Outcome == trace.Failed || slices.Contains(e.Bad, s)
+	return s.Outcome.HasFailure() || slices.Contains(e.Bad, s)
 }
 
 // Failed returns the scenarios that failed: tests first, and otherwise in the order in which they
@@ -124,6 +129,16 @@ func (e *Engine) Failed() []*trace.Scenario {
 	return slices.Concat(tests, others, bare)
 }
 
+// Flaky returns the failed attempts at tests that passed on a retry.
+func (e *Engine) Flaky() []*trace.Scenario {
+	return slices.DeleteFunc(slices.Clone(e.recording.Scenarios), func(s *trace.Scenario) bool {
+		return s.Outcome != trace.Flaky || e.expected(s)
+	})
+}
+
+// Failures returns the scenarios that failed, and after them the flaky ones.
+func (e *Engine) Failures() []*trace.Scenario { return slices.Concat(e.Failed(), e.Flaky()) }
+
 // expected reports whether what ran a failed scenario was content with that: the tests that were running
 // in its parent process, or for a mere exit status, the command as a whole.
 func (e *Engine) expected(s *trace.Scenario) bool {
@@ -138,7 +153,7 @@ func (e *Engine) expected(s *trace.Scenario) bool {
 	content := false
 	for _, test := range e.testsByPID[child.ParentPID] {
 		if test.Start <= child.Start && (child.Start <= test.End || test.Outcome != trace.Passed && test.End == 0) {
-			if content = test.Outcome == trace.Passed; !content {
+			if content = slices.Contains([]trace.Outcome{trace.Passed, trace.Skipped, trace.Flaky}, test.Outcome); !content {
 				break
 			}
 		}

@@ -78,7 +78,7 @@ func (e *Engine) Why(scenarios []*trace.Scenario, typed string) (*Provenance, er
 	p.Scenario = census.choose(asked)
 	story := valueStory{recording: e.recording}
 	if p.Scenario != nil {
-		if err := story.read(census.joined(p.Scenario, scenarios == nil && p.Scenario.Outcome != trace.Failed)); err != nil {
+		if err := story.read(census.joined(p.Scenario, scenarios == nil && !p.Scenario.Outcome.HasFailure())); err != nil {
 			return nil, err
 		}
 		story.tell(p, value)

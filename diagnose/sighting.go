@@ -260,7 +260,7 @@ func (e *Engine) failedFirst(scenarios []*trace.Scenario) []*trace.Scenario {
 	var failed, expected, rest []*trace.Scenario
 	for _, s := range scenarios {
 		switch {
-		case s.Outcome != trace.Failed:
+		case !s.Outcome.HasFailure():
 			rest = append(rest, s)
 		case e.expected(s):
 			expected = append(expected, s)

@@ -130,7 +130,7 @@ func (e *Engine) Fitting(symptom string) ([]Fit, error) {
 			return nil, err
 		}
 		fits[i].Scenario, has[i] = s, t.termsOf(s, tree)
-		unusual[i] = s.Outcome == trace.Failed || len(checker.Check(asFailed(s), tree)) > 0
+		unusual[i] = s.Outcome.HasFailure() || len(checker.Check(asFailed(s), tree)) > 0
 		for term := range has[i] {
 			having[term]++
 		}

@@ -227,7 +227,7 @@ def test_once():
 	assert.Empty(t, r.study().Tried)
 
 	r = p.confirm("--", "pytest", "test_chance.py")
-	assert.Equal(t, trace.Flaky, r.study().Rerun)
+	assert.Equal(t, trace.PassesAlone, r.study().Rerun)
 	assert.Regexp(t, `It is flaky, or depends on something that a rerun lacks: alone and with no change, it passed 8 of 8 times. So no change was tried.
   The failing run and a passing one part in tax.ticket:
     failing: -> 0

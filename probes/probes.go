@@ -66,8 +66,10 @@ type Session struct {
 	Done <-chan struct{}
 	// Containers has those whose processes are recorded.
 	Containers *target.Containers
-	Pace       *Pace
-	Throttle   *Throttle
+	// Children is nil unless the run starts a command outside any container.
+	Children *Children
+	Pace     *Pace
+	Throttle *Throttle
 }
 
 // Transport is a way for batches to reach the collector.
@@ -93,6 +95,9 @@ type Probe interface {
 	// Attach records a process from here on. One that is held before its first instruction
 	// goes on when Attach returns. Calls may overlap.
 	Attach(target.Process)
+	// Notice takes a program that has been started, and reports whether it runs on this runtime. If it runs the project's
+	// code and goes unrecorded, the sink gets a note. Calls may overlap, and may come after Close.
+	Notice(target.Child) bool
 	// Join records a process that runs already, and returns once its next call would be seen. The error says why
 	// it will not be, and may be [ErrStarting]. Calls may overlap.
 	Join(target.Process) error

@@ -74,7 +74,7 @@ func Explain(r *trace.Recording, scenarios []*trace.Scenario, o Options) (*Accou
 	}
 	verdict := summary(r) + mostlyOutside(r)
 	if len(scenarios) > 0 {
-		verdict = nothingWrong + ": " + heading(scenarios[0], trace.Failure{}, 0) + "\n"
+		verdict = summaryOf(scenarios[0])
 	} else {
 		scenarios = r.Scenarios
 	}
@@ -100,8 +100,23 @@ func Explain(r *trace.Recording, scenarios []*trace.Scenario, o Options) (*Accou
 			verdict += "No scenario has any of the symptom's words or values."
 		}
 		a.Verdict = linesOf(verdict)
+	} else if i := slices.IndexFunc(failed, isFlaky); i >= 0 {
+		a.Verdict = linesOf(flakyVerdict(i, failed[i:]) + besideFailures(r, failed[0]))
 	}
 	return a, nil
+}
+
+// flakyVerdict counts the real failures apart from the attempts that a retry made good.
+func flakyVerdict(failures int, flaky []*trace.Scenario) string {
+	tests := map[trace.Title]bool{}
+	for _, s := range flaky {
+		tests[s.Title()] = true
+	}
+	verdict := count(len(tests), "flaky test") + " failed and then passed on a retry\n"
+	if failures > 0 {
+		return count(failures, "failure") + "\n" + verdict
+	}
+	return verdict
 }
 
 func (s *section) inParts(bad bool) Case {
@@ -109,7 +124,7 @@ func (s *section) inParts(bad bool) Case {
 	const mostCited = 6
 	c := Case{
 		Scenario: s.Subject.ID, Message: Lines(s.Failure.Message), Where: oneLine(s.Failure.Where(), 300),
-		Remarks: linesOf(s.head(narrow))[1:], Beside: linesOf(s.siblings()), Experiments: linesOf(s.experiments()),
+		Remarks: linesOf(s.remarks()), Beside: linesOf(s.siblings()), Experiments: linesOf(s.experiments()),
 		Cited: map[trace.ScenarioID][]trace.SpanID{},
 	}
 	cite := func(nodes ...*trace.Node) {

@@ -31,7 +31,7 @@ var layouts = sync.OnceValue(func() []*regexp.Regexp {
 		`^ *(?P<mark>> +\d+)(?P<strong>  .*)?$`,
 		`^    (?P<faint> {0,3}\d+)(?:  .*)?$`,
 		// A scenario's heading.
-		`^(?:(?P<alarm>FAILED)|(?P<good>PASSED)|(?P<warning>SKIPPED|UNFINISHED)) (?P<strong>.*?)` +
+		`^(?:(?P<alarm>FAILED)|(?P<good>PASSED)|(?P<warning>SKIPPED|UNFINISHED|UNKNOWN|FLAKY)) (?P<strong>.*?)` +
 			`(?: \((?P<place>` + placePattern + `)\)(?:: .*)?|: .*)?$`,
 		// Spans.
 		`^ *(?:\d+\. )?(?P<id>#\d+) (?P<effect>(?:serve )?[A-Z]{3,}\b|log\b)?(?P<span>.*)`,

@@ -79,7 +79,7 @@ func studySentences(d *diagnose.Diagnosis) []string {
 		return []string{"It was not run again: " + oneLine(study.Why, 700) + "."}
 	case trace.FailsOtherwise:
 		return []string{"Run again with no change, it did not fail as it had, so nothing was tried: " + oneLine(study.Why, 500) + "."}
-	case trace.Flaky, trace.Dependent:
+	case trace.PassesAlone, trace.Dependent:
 		return append([]string{instability(study)}, parting(study.Parting)...)
 	}
 	changes := 0
@@ -112,9 +112,9 @@ func studySentences(d *diagnose.Diagnosis) []string {
 func instability(study *trace.Study) string {
 	alone := fmt.Sprintf("alone and with no change, it passed %d of %s", study.Passes, count(study.Runs, "time"))
 	switch {
-	case study.Rerun == trace.Flaky && study.Passes == study.Runs:
+	case study.Rerun == trace.PassesAlone && study.Passes == study.Runs:
 		return "It is flaky, or depends on something that a rerun lacks: " + alone + ". So no change was tried."
-	case study.Rerun == trace.Flaky:
+	case study.Rerun == trace.PassesAlone:
 		return "It is flaky: run again " + alone + ". So no change was tried."
 	case len(study.After) == 1:
 		return fmt.Sprintf("It depends on the tests before it: %s, and it fails after %s.", alone, oneLine(study.After[0].Name, medium))

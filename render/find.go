@@ -63,7 +63,7 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 		switch l := byText[key]; {
 		case l != nil && l.scenario == hit.Scenario:
 			l.repeats, l.last = l.repeats+1, hit.Span.ID
-		case l != nil && hit.Scenario.Outcome != trace.Failed:
+		case l != nil && !hit.Scenario.Outcome.HasFailure():
 			if l.abroad++; len(l.others) == 0 || l.others[len(l.others)-1] != hit.Scenario {
 				l.others = append(l.others, hit.Scenario)
 			}
@@ -155,7 +155,7 @@ func spanPlace(r *trace.Recording, n *trace.Node) trace.Location {
 func fitFound(lines []*foundLine, room int) (body string, left int) {
 	const few = 3
 	need := func(l *foundLine) int {
-		if l.scenario.Outcome == trace.Failed {
+		if l.scenario.Outcome.HasFailure() {
 			return min(l.turn/few, 1)
 		}
 		return 2 + min(l.turn/few, 1)

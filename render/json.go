@@ -18,6 +18,8 @@ import (
 type diagnosisJSON struct {
 	Scenario string        `json:"scenario"`
 	Suite    string        `json:"suite,omitempty"`
+	Outcome  trace.Outcome `json:"outcome"`
+	Flaky    bool          `json:"flaky,omitempty"`
 	Failure  *failureJSON  `json:"failure"`
 	Suspects []suspectJSON `json:"suspects"`
 	Chain    []stepJSON    `json:"chain"`
@@ -106,15 +108,28 @@ func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario,
 	if still != nil {
 		document["threads"] = threadsEntries(r, still)
 	}
+	if unknown := unknownOutcomes(r); unknown != nil {
+		document["unknown"] = unknown
+	}
 	if lines := lacks(r, math.MaxInt); lines != nil {
 		document["notes"] = lines
 	}
 	return newEncoder(w).Encode(document)
 }
 
+// unknownOutcomes names the scenarios whose results were not seen, since having no diagnosis does not mean that they passed.
+func unknownOutcomes(r *trace.Recording) (names []string) {
+	for _, s := range r.Scenarios {
+		if s.Outcome == trace.Undetermined {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
 func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 	entry := diagnosisJSON{
-		Scenario: d.Scenario.Name, Suite: d.Scenario.Suite,
+		Scenario: d.Scenario.Name, Suite: d.Scenario.Suite, Outcome: d.Scenario.Outcome, Flaky: d.Scenario.Outcome == trace.Flaky,
 		Suspects: []suspectJSON{}, Chain: []stepJSON{}, Findings: []findingJSON{},
 	}
 	if d.Failure.Message != "" {

@@ -38,7 +38,7 @@ func lacks(r *trace.Recording, room int) (lines []string) {
 	unexplained := len(r.Processes) == 0 || r.Exit != nil && r.Exit.Code != 0 && r.Exit.Code < killedBy &&
 		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Outcome == trace.Failed })
 	// What spoils the most comes first.
-	for _, kind := range []trace.NoteKind{trace.Altered, trace.Missed, trace.Gap, trace.Limit, trace.Outside} {
+	for _, kind := range []trace.NoteKind{trace.Altered, trace.Missed, trace.Gap, trace.Unrecorded, trace.Limit, trace.Outside} {
 		for _, note := range r.Notes {
 			if note.Kind == kind && (kind != trace.Outside || unexplained && note.Package == "") {
 				lines = append(lines, note.Text)
@@ -124,12 +124,15 @@ func summary(r *trace.Recording) string {
 		kind    trace.ScenarioKind
 		outcome trace.Outcome
 	}
+	const unknownOutcome = "with an unknown outcome"
 	var classes []class
 	counts := map[class]int{}
 	for _, s := range r.Scenarios {
 		c := class{s.Kind, s.Outcome}
 		if s.Outcome == trace.Failed {
 			c.outcome = "failed as expected"
+		} else if s.Outcome == trace.Undetermined {
+			c.outcome = unknownOutcome
 		}
 		if counts[c]++; counts[c] == 1 {
 			classes = append(classes, c)
@@ -142,13 +145,48 @@ func summary(r *trace.Recording) string {
 			parts = append(parts, oneLine(count(counts[c], string(c.kind))+" "+string(c.outcome), narrow))
 		}
 	}
+	has := func(outcome trace.Outcome) bool {
+		return slices.ContainsFunc(classes, func(c class) bool { return c.outcome == outcome })
+	}
 	verdict := nothingWrong
-	if r.Exit != nil && r.Exit.Code != 0 {
-		verdict = fmt.Sprintf("The command exited with %d, but no recorded scenario failed", r.Exit.Code)
-	} else if slices.ContainsFunc(classes, func(c class) bool { return c.outcome == trace.Unfinished }) {
+	switch {
+	case r.Exit != nil && r.Exit.Code != 0:
+		verdict = fmt.Sprintf(unexplainedExit, r.Exit.Code)
+	case has(unknownOutcome):
+		verdict = "No failure was seen, but not every result was"
+	case has(trace.Unfinished) || slices.ContainsFunc(r.Notes, isLoss):
 		verdict = nothingWrong + " in what was recorded"
 	}
 	return verdict + ": " + strings.Join(parts, ", ") + ".\n" + signalOf(r.Exit)
+}
+
+const unexplainedExit = "The command exited with %d, but no recorded scenario failed"
+
+func isLoss(note trace.Note) bool {
+	return note.Kind == trace.Gap || note.Kind == trace.Missed || note.Kind == trace.Unrecorded
+}
+
+// summaryOf says how one scenario ended that did not fail.
+func summaryOf(s *trace.Scenario) string {
+	verdict := nothingWrong
+	if s.Outcome == trace.Undetermined {
+		verdict = "Its outcome was not seen"
+	} else if s.Outcome == trace.Unfinished {
+		verdict = nothingWrong + " in what was recorded"
+	}
+	return verdict + ": " + heading(s, trace.Failure{}, 0) + "\n"
+}
+
+// besideFailures says what a report of failures would otherwise hide, given the first that it tells of.
+func besideFailures(r *trace.Recording, first *trace.Scenario) (text string) {
+	if isFlaky(first) && r.Exit != nil && r.Exit.Code != 0 {
+		text = fmt.Sprintf(unexplainedExit+" for good.\n", r.Exit.Code)
+	}
+	unknown := slices.DeleteFunc(slices.Clone(r.Scenarios), func(s *trace.Scenario) bool { return s.Outcome != trace.Undetermined })
+	if len(unknown) > 0 {
+		text += "Outcome unknown: " + names(unknown) + "\n"
+	}
+	return text
 }
 
 // killedBy is what a shell adds to a signal's number.

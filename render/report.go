@@ -25,6 +25,9 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 	}
 	failed := failedAmong(engine, scenarios)
 	footer := notes(r, 3)
+	if len(failed) > 0 && scenarios == nil {
+		footer = besideFailures(r, failed[0]) + footer
+	}
 	still, err := engine.Standstill(scenarios)
 	if err != nil {
 		return "", err
@@ -47,7 +50,8 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 			return "", err
 		}
 		same := slices.IndexFunc(sections, func(other *section) bool {
-			return len(d.Suspects) > 0 && len(other.Suspects) > 0 && d.Suspects[0].Function == other.Suspects[0].Function
+			return isFlaky(s) == isFlaky(other.Subject) &&
+				len(d.Suspects) > 0 && len(other.Suspects) > 0 && d.Suspects[0].Function == other.Suspects[0].Function
 		})
 		switch {
 		case same >= 0 && s.Name == sections[same].Subject.Name && s.Suite == sections[same].Subject.Suite:
@@ -60,13 +64,8 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 			untold = append(untold, s)
 		}
 	}
-	if untold != nil {
-		also, flag := "Also failed", "--scenario"
-		if untold[0].Outcome != trace.Failed {
-			also, flag = "Also to be looked at", "--bad"
-		}
-		footer = fmt.Sprintf("%s: %s. For one of them: %s\n", also, names(untold), o.command("diagnose", flag, selector(r, untold[0]))) + footer
-	}
+	flaky := slices.DeleteFunc(slices.Clone(untold), func(s *trace.Scenario) bool { return !isFlaky(s) })
+	footer = alsoLine(r, slices.DeleteFunc(untold, isFlaky), o) + alsoLine(r, flaky, o) + footer
 	if len(footer) > o.room()/3 {
 		footer = ""
 	}
@@ -83,6 +82,22 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 		text.WriteString(s.write(len(s.threads) + (o.room()-len(footer)-max(text.Len(), reserved))/(len(sections)-i)))
 	}
 	return cut(text.String()+footer, o.room()), nil
+}
+
+func isFlaky(s *trace.Scenario) bool { return s.Outcome == trace.Flaky }
+
+// alsoLine names scenarios that a report has no room to explain.
+func alsoLine(r *trace.Recording, untold []*trace.Scenario, o Options) string {
+	if len(untold) == 0 {
+		return ""
+	}
+	also, flag := "Also failed", "--scenario"
+	if isFlaky(untold[0]) {
+		also = "Failed and then passed on a retry"
+	} else if untold[0].Outcome != trace.Failed {
+		also, flag = "Also to be looked at", "--bad"
+	}
+	return fmt.Sprintf("%s: %s. For one of them: %s\n", also, names(untold), o.command("diagnose", flag, selector(r, untold[0])))
 }
 
 // ask returns an engine that has the question, and the scenarios that its symptom picked.
@@ -103,7 +118,7 @@ func calm(
 ) (string, error) {
 	text := summary(r) + mostlyOutside(r)
 	if scenarios != nil {
-		text = nothingWrong + ": " + heading(scenarios[0], trace.Failure{}, 0) + "\n"
+		text = summaryOf(scenarios[0])
 	}
 	if threads := standstill(r, still, o, (room-len(text))*3/4); threads != "" {
 		text += threads + "\nNext: " + o.command("tree", "--focus", fmt.Sprintf("#%d", still.Groups[0][0].Stops[0].ID)) + "\n"
@@ -135,15 +150,17 @@ func calm(
 	return text, err
 }
 
-// toldOf returns the scenarios that a report is about: those given, or else those called bad, or else those that failed.
+// toldOf returns the scenarios that a report is about: those given, or else those called bad, or else those that failed,
+// with the flaky ones last.
 func toldOf(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
 	switch {
 	case scenarios != nil:
-		return scenarios
+		flaky := slices.DeleteFunc(slices.Clone(scenarios), func(s *trace.Scenario) bool { return !isFlaky(s) })
+		return slices.Concat(slices.DeleteFunc(slices.Clone(scenarios), isFlaky), flaky)
 	case engine.Bad != nil:
 		return engine.Bad
 	}
-	return engine.Failed()
+	return engine.Failures()
 }
 
 // failedAmong returns the scenarios that account for the failures among some, or among all.

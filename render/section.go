@@ -74,6 +74,15 @@ func (s *section) write(room int) string {
 
 func (s *section) head(size int) string {
 	text := heading(s.Subject, s.Failure, size) + "\n"
+	if s.Subject.Outcome == trace.Flaky {
+		text = heading(s.Subject, trace.Failure{}, 0) + " failed and then passed on its retry.\n" +
+			"The failed attempt" + failureText(s.Failure, size) + "\n"
+	}
+	return text + s.remarks()
+}
+
+// remarks are about the diagnosis as a whole.
+func (s *section) remarks() (text string) {
 	for _, fit := range s.fits {
 		if fit.Scenario == s.Scenario {
 			text += "It fits the symptom by: " + oneLine(strings.Join(fit.Terms, ", "), medium) + "\n"
@@ -89,7 +98,9 @@ func (s *section) head(size int) string {
 	}
 	if s.alike != nil {
 		also := "Failed with the same first suspect: "
-		if s.Subject.Outcome != trace.Failed {
+		if s.Subject.Outcome == trace.Flaky {
+			also = "Flaky with the same first suspect: "
+		} else if s.Subject.Outcome != trace.Failed {
 			also = "With the same first suspect: "
 		}
 		text += also + names(s.alike) + "\n"

@@ -40,7 +40,11 @@ func selector(r *trace.Recording, s *trace.Scenario) string {
 
 // heading returns a scenario's outcome and name, with one of its failures.
 func heading(s *trace.Scenario, failure trace.Failure, size int) string {
-	text := strings.ToUpper(oneLine(string(s.Outcome), narrow)) + " " + oneLine(s.Name, 200)
+	return strings.ToUpper(oneLine(string(s.Outcome), narrow)) + " " + oneLine(s.Name, 200) + failureText(failure, size)
+}
+
+// failureText returns a failure's place and message, to follow a name.
+func failureText(failure trace.Failure, size int) (text string) {
 	if where := failure.Where(); where != "" {
 		text += " (" + oneLine(where, 200) + ")"
 	}

@@ -68,7 +68,7 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 // telling returns the failed scenarios, and if there are none or all are wanted, the others.
 func telling(r *trace.Recording, all bool) []*trace.Scenario {
 	engine := diagnose.New(r)
-	failed := slices.DeleteFunc(engine.Failed(), func(s *trace.Scenario) bool { return engine.Subject(s) != s })
+	failed := slices.DeleteFunc(engine.Failures(), func(s *trace.Scenario) bool { return engine.Subject(s) != s })
 	if len(failed) > 0 && !all {
 		return failed
 	}

@@ -132,7 +132,12 @@ const (
 	Unfinished Outcome = "unfinished"
 	// Undetermined is a scenario that ended, with a result that was not seen.
 	Undetermined Outcome = "unknown"
+	// Flaky is a failed attempt at a test that passed when its runner retried it. It keeps its failures.
+	Flaky Outcome = "flaky"
 )
+
+// HasFailure reports whether a scenario failed, even if a retry of it passed.
+func (o Outcome) HasFailure() bool { return o == Failed || o == Flaky }
 
 // Scenario is a part of a run that has an outcome of its own.
 type Scenario struct {
@@ -217,7 +222,7 @@ type Dropped struct {
 	Unwanted int `json:"unwanted,omitempty"`
 	Passed   int `json:"passed,omitempty"`
 	Failed   int `json:"failed,omitempty"`
-	// Other counts tests, and stretches of what processes did outside any request.
+	// Other counts tests, requests whose result was not seen, and stretches of what processes did outside any request.
 	Other int `json:"other,omitempty"`
 }
 

@@ -26,8 +26,8 @@ const (
 	FailsAgain Rerun = "fails"
 	// FailsOtherwise is in a way that says nothing of the recorded failure.
 	FailsOtherwise Rerun = "fails-otherwise"
-	// Flaky is passing, always or sometimes, in a way that the tests before it do not explain.
-	Flaky Rerun = "flaky"
+	// PassesAlone is passing, always or sometimes, in a way that the tests before it do not explain.
+	PassesAlone Rerun = "flaky"
 	// Dependent is passing alone, and failing after other tests.
 	Dependent Rerun = "dependent"
 	// NotRerun is for one that could not be.

@@ -15,7 +15,7 @@ func sinceEarlier(earlier *workflow.Earlier, recording *trace.Recording, options
 		return "\nThere is no earlier recording of this command to compare with. The next --compare will use this one.\n", nil
 	}
 	defer old.Close()
-	if slices.ContainsFunc(recording.Scenarios, func(s *trace.Scenario) bool { return s.Outcome == trace.Failed }) {
+	if slices.ContainsFunc(recording.Scenarios, func(s *trace.Scenario) bool { return s.Outcome.HasFailure() }) {
 		options.MaxChars /= 2
 	} else {
 		options.MaxChars -= options.MaxChars / 4

@@ -141,7 +141,7 @@ func newSide(r *trace.Recording, mute []string) *side {
 	}
 	s.code = sync.OnceValue(s.readCode)
 	for _, scenario := range r.Scenarios {
-		if scenario.Outcome != trace.Outcome("flaky") {
+		if scenario.Outcome != trace.Flaky {
 			s.scenarios = append(s.scenarios, scenario)
 		} else if s.flaky[exactRole(scenario)] == nil {
 			s.flaky[exactRole(scenario)] = scenario

@@ -110,7 +110,7 @@ func passedIn(run *Run, tests []*trace.Scenario) map[*trace.Scenario]bool {
 
 // explainPass tells a flaky test from one that depends on those before it.
 func (t *study) explainPass(ctx context.Context, passing *Run) error {
-	t.Rerun, t.Passes = trace.Flaky, 1
+	t.Rerun, t.Passes = trace.PassesAlone, 1
 	if err := t.contrast(passing); err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func testOutcomes(r *trace.Recording, engine *diagnose.Engine) (failed []*trace.
 		}
 	}
 	for _, s := range r.Scenarios {
-		if s.Outcome == trace.Failed || s.Outcome == trace.Unfinished {
+		if s.Outcome != trace.Passed && s.Outcome != trace.Skipped {
 			delete(passed, testOf(s))
 		}
 	}

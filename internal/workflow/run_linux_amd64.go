@@ -132,6 +132,9 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	}
 	exit, started, err := feed(session, out)
 	asking.Wait()
+	if started && err == nil {
+		sink.CommandEnded(time.Since(start), exit.Code)
+	}
 	ran := &Ran{Exit: exit, Path: out.path, reading: reading(), output: out}
 	for _, note := range session.Zoom.Notes() {
 		sink.Note(note)
@@ -174,6 +177,10 @@ func record(command *target.Command, containers bool, session probes.Session, ou
 	}
 	var active crew
 	var proxy *docker.Proxy
+	if !isClient {
+		session.Children = probes.NewChildren(session.Scope, session.Sink)
+		defer session.Children.Close()
+	}
 	defer func() {
 		if proxy == nil {
 			err = errors.Join(err, closeAll(active))
@@ -194,13 +201,19 @@ func record(command *target.Command, containers bool, session probes.Session, ou
 	if err := out.keep(); err != nil {
 		return Exit{}, false, err
 	}
+	session.Children.Serve(active)
 	held := func(found target.Process) {
+		session.Children.Started(found.Starting())
 		if !docker.IsClient(&target.Command{Path: found.Path}) {
 			active.hold(found)
 		}
 	}
 	if isClient || session.Unheld != nil || session.Transport == probes.Spool {
 		held = nil
+	}
+	// With no gate to show each program that starts, Rootline has to look for them.
+	if (held == nil || !target.CanReadAtGate()) && !isClient {
+		defer session.Children.Watch()()
 	}
 	running, err := target.Start(command, held)
 	if err != nil {

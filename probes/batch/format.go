@@ -52,6 +52,8 @@ const (
 	Skip
 	Toil
 	Payload
+	Retries
+	Child
 )
 
 // Layout is what follows a record's kind and time. Each letter of Codes is one of Parts:
@@ -105,6 +107,8 @@ var Layouts = [...]Layout{
 	Skip:      {"skip", "ps", "span name"},
 	Toil:      {"toil", "u", "function"},
 	Payload:   {"payload", "puuuss", "span part end kind name bytes"},
+	Retries:   {"retries", "s", "group"},
+	Child:     {"child", "usss", "pid folder path arguments"},
 }
 
 // The flags of a [Function].

@@ -132,6 +132,9 @@ type Scenario interface {
 	Fail(failure *trace.Failure, running Span)
 	// Finish ends a test. One that has failed stays failed.
 	Finish(at time.Duration, outcome trace.Outcome)
+	// Judge ends a test with the outcome that its runner counts, or corrects the outcome of a test that has ended.
+	// A test that is judged passed or skipped loses its failures, since the runner expected them.
+	Judge(at time.Duration, outcome trace.Outcome)
 }
 
 // Begin is what calls and effects have in common.
@@ -178,6 +181,9 @@ type Test struct {
 	Name, Suite string
 	Runner      string
 	Selector    []string
+	// RetryGroup names one run of a tool that retries failed tests in new processes, or is "". A test that passes
+	// makes those of its name flaky that have failed in the group's other processes.
+	RetryGroup string
 }
 
 // Amendment adds to a span. Zero fields add nothing.

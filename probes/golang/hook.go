@@ -156,7 +156,7 @@ func (p *program) addHooks(builder *plan.Builder) {
 			delete(p.functions, f)
 		}
 	}
-	p.limit(refused, "tests or effects may be missing, since %s cannot be watched")
+	p.limit(trace.Unrecorded, refused, "tests or effects may be missing, since %s cannot be watched")
 }
 
 func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {

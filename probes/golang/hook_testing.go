@@ -95,6 +95,7 @@ func (h *hit) beginTest(name string, parent *test) *test {
 	suite := p.program.testPackage()
 	h.g.test = &test{parent: parent, goroutine: h.g, began: h.at, scenario: under.Test(event.Test{
 		Time: h.at, Name: name, Suite: suite, Runner: "go test", Selector: []string{"-run", strings.Join(levels, "/"), suite},
+		RetryGroup: p.retryGroup,
 	})}
 	return h.g.test
 }
@@ -132,10 +133,13 @@ func testEnded(h *hit, args trace.Value) {
 	}
 	delete(h.process.tests, h.Memory.Register(0))
 	outcome := trace.Passed
-	if isTrue(args.At("t", "failed")) {
+	switch failed, skipped := args.At("t", "failed"), args.At("t", "skipped"); {
+	case isTrue(failed):
 		outcome = trace.Failed
-	} else if isTrue(args.At("t", "skipped")) {
+	case isTrue(skipped):
 		outcome = trace.Skipped
+	case failed.Kind != trace.Bool || skipped.Kind != trace.Bool:
+		outcome = trace.Undetermined
 	}
 	t.scenario.Finish(h.at, outcome)
 }

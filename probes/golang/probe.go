@@ -142,6 +142,7 @@ func (p *probe) drain() error {
 			p.pace.Reach(lastIdle)
 			lastIdle = now
 		case err != nil:
+			p.tell(trace.Gap, "recording through uprobes stopped early: "+err.Error())
 			return err
 		default:
 			p.agenda.runBefore(event.Time)

@@ -39,6 +39,11 @@ type process struct {
 	last   time.Duration
 	status *event.Status
 
+	// retryGroup is as in [event.Test].
+	retryGroup string
+	// faulted says that a gap has been marked for an event that could not be handled. That gap has no end.
+	faulted bool
+
 	tests    map[uint64]*test
 	database database
 	web      web
@@ -68,8 +73,10 @@ func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
 func (p *process) begin(watch io.Closer, found target.Process) {
 	p.container, p.files = found.Container, p.probe.session.FilesOf(found.PID, found.Container)
 	p.watch, p.last = watch, time.Since(p.probe.session.Start)
+	parent := target.ParentOf(found.PID)
+	p.retryGroup = p.probe.session.Children.RetryGroup(parent)
 	p.sink = p.probe.session.Sink.Process(trace.Process{
-		PID: p.links.pid, ParentPID: target.ParentOf(found.PID), Program: p.program.name, Start: p.last, Container: found.Container.Label(),
+		PID: p.links.pid, ParentPID: parent, Program: p.program.name, Start: p.last, Container: found.Container.Label(),
 		Runtime: Runtime{}.Name(), Version: p.program.binary.Build.GoVersion, Probe: trace.Uprobes,
 	})
 	p.probe.mu.Lock()
@@ -80,6 +87,7 @@ func (p *process) begin(watch io.Closer, found target.Process) {
 func (p *process) take(e *bpf.Event) {
 	s := &p.program.sites[e.Site]
 	h := &hit{Event: e, process: p, site: s, at: e.Time - p.probe.session.Origin}
+	defer p.outliveFault(h.at)
 	p.markGap(e.Lost, h.at)
 	p.last = max(p.last, h.at)
 	if h.g = p.goroutine(e.Goroutine); h.g.repeats(e) {
@@ -95,6 +103,17 @@ func (p *process) take(e *bpf.Event) {
 	}
 	if s.exit {
 		p.leave(h)
+	}
+}
+
+// outliveFault is deferred. It turns a panic over one event into a gap, so that the other events are still recorded.
+func (p *process) outliveFault(at time.Duration) {
+	if cause := recover(); cause != nil {
+		text := fmt.Sprintf("%s: some events were lost to an error in Rootline: %v", p.program.name, cause)
+		if !p.faulted {
+			p.sink.Note(trace.Note{Kind: trace.Gap, Time: at, Text: text})
+		}
+		p.faulted = true
 	}
 }
 

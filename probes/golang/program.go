@@ -16,6 +16,7 @@ import (
 	"github.com/rootline/rootline/symbolize/gobin"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
+	"github.com/rootline/rootline/trace"
 )
 
 // What is read of a call's values. Results get longer texts, for the sake of errors.
@@ -41,7 +42,7 @@ type program struct {
 	sources sources
 	relocation
 	// limits says what cannot be seen in this executable.
-	limits []string
+	limits []trace.Note
 }
 
 type function struct {
@@ -118,7 +119,7 @@ func readProgram(file io.ReaderAt, scope *project.Scope, from provenance) (_ *pr
 	for _, name := range inlined {
 		names = append(names, name.Short())
 	}
-	p.limit(names, "inlined calls are missing, all those of %s; build with -gcflags=all=-l to see them")
+	p.limit(trace.Limit, names, "inlined calls are missing, all those of %s; build with -gcflags=all=-l to see them")
 	return p, nil
 }
 
@@ -146,7 +147,7 @@ func programName(b *gobin.Binary) string {
 }
 
 // limit notes what holds for some functions, if there are any.
-func (p *program) limit(names []string, format string) {
+func (p *program) limit(kind trace.NoteKind, names []string, format string) {
 	const shown = 3
 	if len(names) == 0 {
 		return
@@ -156,7 +157,7 @@ func (p *program) limit(names []string, format string) {
 	if len(names) > shown {
 		list += fmt.Sprintf(" and %d more", len(names)-shown)
 	}
-	p.limits = append(p.limits, fmt.Sprintf(format, list))
+	p.limits = append(p.limits, trace.Note{Kind: kind, Text: fmt.Sprintf(format, list)})
 }
 
 func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
@@ -167,9 +168,9 @@ func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
 	signatures, err := p.types.Signatures(codes)
 	switch {
 	case errors.Is(err, gobin.ErrStripped):
-		p.limits = append(p.limits, "it is stripped, so calls have no values; link it without -s and -w to see them")
+		p.limits = append(p.limits, trace.Note{Kind: trace.Limit, Text: "it is stripped, so calls have no values; link it without -s and -w to see them"})
 	case err != nil:
-		p.limits = append(p.limits, "calls may lack values: "+err.Error())
+		p.limits = append(p.limits, trace.Note{Kind: trace.Limit, Text: "calls may lack values: " + err.Error()})
 	}
 
 	var refused []string
@@ -183,7 +184,7 @@ func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
 		f.describe(signatures[f.code])
 		p.addFunction(builder, f, code)
 	}
-	p.limit(refused, "calls of %s are missing")
+	p.limit(trace.Limit, refused, "calls of %s are missing")
 }
 
 func (f *function) describe(signature *gotype.Signature) {

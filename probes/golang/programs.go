@@ -12,7 +12,6 @@ import (
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
-	"github.com/rootline/rootline/trace"
 )
 
 const (
@@ -97,7 +96,7 @@ func (l *loaded) load(p *probe, found target.Process) error {
 		return err
 	}
 	for _, limit := range l.limits {
-		p.tell(trace.Limit, l.name+": "+limit)
+		p.tell(limit.Kind, l.name+": "+limit.Text)
 	}
 	return nil
 }

@@ -203,6 +203,10 @@ func (r *routes) Attach(found target.Process) {
 	if !woven {
 		return
 	}
+	if found.Container == nil {
+		r.receiver.Expect(found.PID, filepath.Base(found.Path)+" was not recorded: it has the probe inside, but ran without "+weave.Variable+
+			" or could not reach Rootline", false)
+	}
 	if err := r.receiver.Watch(found, announce, batch); err != nil && r.receiver.Spool() == "" {
 		r.receiver.Tell(trace.Note{Kind: trace.Missed, Text: fmt.Sprintf("%s was not recorded: %v", filepath.Base(found.Path), err)})
 	}

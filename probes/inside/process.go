@@ -41,9 +41,13 @@ type process struct {
 	left event.Left
 	lone [1]event.Sent
 	// unsent holds the queries that have rows which the sink has yet to hear of.
-	unsent     []*effect
-	checks     checks
+	unsent []*effect
+	checks checks
+	// retryGroup is as in [event.Test].
+	retryGroup string
 	throttling throttling
+	// fault is why its records are read no further, if they were well formed.
+	fault error
 }
 
 func newProcess(r *Receiver, f *feed, way string, pid int, container *target.Container) *process {
@@ -73,6 +77,7 @@ var handlers = [len(batch.Layouts)]func(*process){
 	batch.Skip: (*process).skip, batch.Toil: (*process).toil,
 	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap,
 	batch.Reached: (*process).reached, batch.Payload: (*process).payload,
+	batch.Retries: func(p *process) { p.retryGroup = p.in.Text() }, batch.Child: (*process).child,
 	batch.Exit: func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
 }
 
@@ -108,6 +113,18 @@ func (p *process) run() {
 	}
 }
 
+// guarded reads records. A panic over one ends the recording of its process alone, as a malformed record does.
+func (p *process) guarded(read func(*process)) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.fault, p.paused, p.unsent = fmt.Errorf("an error in Rootline: %v", cause), false, nil
+			p.in.Fail()
+			p.feed.stop()
+		}
+	}()
+	read(p)
+}
+
 func (p *process) resume() {
 	p.paused = false
 	handlers[p.kind](p)
@@ -120,6 +137,7 @@ func (p *process) describe() {
 	d := &p.described
 	d.ParentPID = cmp.Or(d.ParentPID, int(p.in.Uint()))
 	d.Program, d.Runtime, d.Version, d.Start = p.in.Text(), p.in.Text(), p.in.Text(), p.now()
+	p.retryGroup = p.session.Children.RetryGroup(d.ParentPID)
 }
 
 // recorded returns the process as the sink has it. One that never runs anything in scope is left out.
@@ -156,7 +174,7 @@ func (p *process) exit() {
 	}
 	switch {
 	case p.in.Failed():
-		p.Tell(trace.Note{Kind: trace.Gap, Text: fmt.Sprintf("recording %s stopped early: %v", p.described.Program, batch.ErrMalformed)})
+		p.Tell(trace.Note{Kind: trace.Gap, Text: fmt.Sprintf("recording %s stopped early: %v", p.described.Program, cmp.Or(p.fault, batch.ErrMalformed))})
 	case p.feed.region.Stalled():
 		p.recorded().Note(trace.Note{
 			Kind: trace.Gap, Time: p.now(), Until: at,

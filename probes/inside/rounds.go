@@ -8,6 +8,7 @@ import (
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes/batch"
+	"github.com/rootline/rootline/trace"
 )
 
 // Few long rounds cost far less than many short ones, so a round follows when about roundSize should be waiting.
@@ -42,6 +43,7 @@ func (r *Receiver) drain() (err error) {
 		}
 		last = began
 	}
+	r.Tell(trace.Note{Kind: trace.Gap, Text: "recording stopped early: " + err.Error()})
 	return errors.Join(err, r.finish())
 }
 
@@ -113,7 +115,7 @@ func (r *Receiver) round(last bool) (read uint64, err error) {
 	r.eager = r.lookAtGuests()
 	for _, p := range r.processes {
 		read += p.feed.look(horizon, last)
-		p.run()
+		p.guarded((*process).run)
 		p.throttle()
 	}
 	for {
@@ -129,7 +131,7 @@ func (r *Receiver) round(last bool) (read uint64, err error) {
 		if first.kind == batch.Serve {
 			r.pace.Await(first.clock, max(horizon, first.clock))
 		}
-		first.resume()
+		first.guarded((*process).resume)
 	}
 	r.pace.Reach(horizon)
 	// Children go first, since a failure in one accounts for its parent's status.

@@ -41,6 +41,7 @@ func (c *checks) threw(r raised, s *span, at time.Duration) {
 func (p *process) beginTest() {
 	s := p.vacate(p.in.Uint())
 	test := event.Test{Time: p.now(), Name: p.in.Text(), Suite: p.in.Text(), Runner: p.in.Text(), Selector: []string{p.in.Text()}}
+	test.RetryGroup = p.retryGroup
 	s.test, p.checks = p.recorded().Root().Test(test), checks{}
 	s.handle, s.inTest = s.test.Top(), true
 }
@@ -52,6 +53,7 @@ func (p *process) beginCase() {
 	for _, word := range p.value().Value().Items {
 		test.Selector = append(test.Selector, word.Value.Text)
 	}
+	test.RetryGroup = p.retryGroup
 	s.test = parent.handle.Test(test)
 	s.handle, s.inTest = s.test.Top(), true
 }
@@ -109,7 +111,7 @@ func (p *process) compare() { p.checks.actual, p.checks.expected = p.value(), p.
 
 func (p *process) verdict() {
 	if s, outcome := p.parent(), trace.Outcome(p.in.Text()); s.test != nil {
-		s.test.Finish(p.now(), outcome)
+		s.test.Judge(p.now(), outcome)
 		p.calledOff = p.interrupted && outcome == trace.Unfinished
 		p.interrupted = false
 	}

@@ -74,7 +74,7 @@ func (p *probe) Prepare(command *target.Command) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if interpreterName.MatchString(filepath.Base(command.Path)) {
-		p.isolated = isolatingFlag(command.Args[1:])
+		p.isolated = parseInvocation(command.Args[1:]).isolating
 	}
 	// tox passes on only the variables that it is told to. Its two formats name the same section differently.
 	if slices.ContainsFunc(command.Args, func(arg string) bool { return filepath.Base(arg) == "tox" }) {
@@ -82,23 +82,6 @@ func (p *probe) Prepare(command *target.Command) error {
 		command.Setenv("TOX_OVERRIDE", strings.TrimPrefix(command.Getenv("TOX_OVERRIDE")+passOn, ";"))
 	}
 	return nil
-}
-
-// isolatingFlag returns the option among an interpreter's own that makes it skip sitecustomize, or "".
-func isolatingFlag(args []string) string {
-	for i := 0; i < len(args) && strings.HasPrefix(args[i], "-") && !strings.HasPrefix(args[i], "--"); i++ {
-		at := strings.IndexAny(args[i], "IEScmWX")
-		switch {
-		case at < 0:
-		case strings.ContainsAny(args[i][at:at+1], "IES"):
-			return "-" + args[i][at:at+1]
-		case strings.ContainsAny(args[i][at:at+1], "cm"):
-			return ""
-		case at == len(args[i])-1:
-			i++
-		}
-	}
-	return ""
 }
 
 // Detect implements [probes.Probe].

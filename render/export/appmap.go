@@ -150,7 +150,8 @@ func (m *appMap) metadata(of []*trace.Scenario) map[string]any {
 	}
 	data["name"] = s.Name
 	recorder["type"] = cmp.Or(map[trace.ScenarioKind]string{trace.Test: "tests", trace.Request: "requests"}[s.Kind], "process")
-	if status := map[trace.Outcome]string{trace.Passed: "succeeded", trace.Failed: "failed"}[s.Outcome]; status != "" && s.Kind == trace.Test {
+	status := map[trace.Outcome]string{trace.Passed: "succeeded", trace.Failed: "failed", trace.Flaky: "failed"}[s.Outcome]
+	if status != "" && s.Kind == trace.Test {
 		data["test_status"] = status
 	}
 	for _, f := range s.Failures[:min(len(s.Failures), 1)] {

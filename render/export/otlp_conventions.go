@@ -103,9 +103,9 @@ func (t *tracer) scenarioSpan(s *scene) *otlpSpan {
 	if s.Kind == trace.Test {
 		a.text("test.case.name", s.Name)
 		a.text("test.suite.name", s.Suite)
-		a.text("test.case.result.status", map[trace.Outcome]string{trace.Passed: "pass", trace.Failed: "fail"}[s.Outcome])
+		a.text("test.case.result.status", map[trace.Outcome]string{trace.Passed: "pass", trace.Failed: "fail", trace.Flaky: "fail"}[s.Outcome])
 	}
-	if s.Outcome != trace.Failed {
+	if !s.Outcome.HasFailure() {
 		return span
 	}
 	span.Status.Code = statusError

@@ -119,7 +119,7 @@ func (t *timeline) add(s *scene) error {
 	if s.Kind != trace.Program || s.Outcome == trace.Failed {
 		e := t.claim(row{thread{process: s.Process}, true}, s.Start, s.End).event("X", "scenario", title(s.Name), s.Start)
 		e.Duration, e.Args = new(micros(s.End-s.Start)), map[string]any{"outcome": s.Outcome, "kind": s.Kind}
-		if s.Outcome == trace.Failed {
+		if s.Outcome.HasFailure() {
 			e.Name = "FAILED " + e.Name
 		}
 		if len(s.Failures) > 0 {

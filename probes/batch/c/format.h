@@ -118,7 +118,9 @@
 #define RECORD_SKIP 38
 #define RECORD_TOIL 39
 #define RECORD_PAYLOAD 40
-#define RECORDS 41
+#define RECORD_RETRIES 41
+#define RECORD_CHILD 42
+#define RECORDS 43
 
 static const struct {
 	char name[12], codes[12];
@@ -164,4 +166,6 @@ static const struct {
 	{"skip", "ps"},
 	{"toil", "u"},
 	{"payload", "puuuss"},
+	{"retries", "s"},
+	{"child", "usss"},
 };

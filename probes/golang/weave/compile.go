@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/trace"
 )
 
 // Included is a harmless flag of the compiler's that puts a package in scope. As a flag, it is in the cache's key.
@@ -166,7 +167,7 @@ func (c *change) take(s *source) {
 }
 
 // confession returns the change by which a package says what it lacks and why, each time that it runs.
-func (c *compilation) confession(what, why string) (*change, error) {
+func (c *compilation) confession(kind trace.NoteKind, what, why string) (*change, error) {
 	text, err := os.ReadFile(c.paths[0])
 	if err != nil {
 		return nil, err
@@ -181,10 +182,10 @@ func (c *compilation) confession(what, why string) (*change, error) {
 import _ "unsafe"
 
 //go:linkname _rlUnwoven runtime.rlUnwoven
-func _rlUnwoven(string)
+func _rlUnwoven(kind, text string)
 
-func init() { _rlUnwoven(%s) }
-`, s.tree.Name.Name, strconv.Quote(c.pkg+" "+what+": "+why))}}, nil
+func init() { _rlUnwoven(%q, %s) }
+`, s.tree.Name.Name, kind, strconv.Quote(c.pkg+" "+what+": "+why))}}, nil
 }
 
 // arguments writes a change beside the compiler's output, and returns the compiler's arguments for it.

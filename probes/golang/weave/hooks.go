@@ -42,6 +42,8 @@ var hooks = map[string][]hook{
 	},
 	"testing": {
 		{in: "common", code: "rootline *rlTest"},
+		// A test program that only lists its tests must be heard of too, or it would count as missed.
+		{in: "M.Run", code: "rlIsOn()"},
 		{in: "tRunner fRunner", code: "$0.rlBegan()"},
 		{in: "T.report F.report", code: "$0.rlEnded()"},
 		{in: "T.Parallel", code: "$0.rlPause(true); defer $0.rlPause(false)"},
@@ -54,6 +56,9 @@ var hooks = map[string][]hook{
 		{in: "AllocsPerRun", code: "rlMute(1); defer rlMute(-1)"},
 		{in: "runExample", code: "rlExampleBegan($0.Name)"},
 		{in: "InternalExample.processRunResult", at: "\n\treturn", code: "\n\trlExampleEnded(passed, got, want); return"},
+	},
+	"os": {
+		{in: "StartProcess", code: "defer rlSpawned($0, $1, $2, &$r0)"},
 	},
 	"log": {
 		{in: "Logger.output", at: "*buf = appendOutput(*buf)", code: "rlHeader := len(*buf); $_; rlLogged(*buf, rlHeader)"},

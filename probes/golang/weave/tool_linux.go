@@ -19,6 +19,7 @@ import (
 
 	"github.com/rootline/rootline/probes/golang/gocommand"
 	"github.com/rootline/rootline/symbolize/gobin"
+	"github.com/rootline/rootline/trace"
 )
 
 // The minor versions of Go whose runtime and library the probe knows.
@@ -179,7 +180,7 @@ func (t tool) compile(c *compilation) error {
 			return mishap
 		}
 		c.zoomed = nil
-		unzoomed, _ = c.confession("has no steps, as it could not be built with --zoom", problem.Error())
+		unzoomed, _ = c.confession(trace.Limit, "has no steps, as it could not be built with --zoom", problem.Error())
 	}
 	made, problem := c.weave()
 	if made != nil {
@@ -197,7 +198,12 @@ func (t tool) compile(c *compilation) error {
 	}
 	if problem != nil {
 		const what = "runs as it is and is not recorded, as it could not be built with the probe"
-		if made, err := c.confession(what, problem.Error()); err == nil {
+		// A library with hooks lacks its effects, and any other package its calls.
+		kind := trace.Missed
+		if hooks[c.pkg] != nil {
+			kind = trace.Unrecorded
+		}
+		if made, err := c.confession(kind, what, problem.Error()); err == nil {
 			if problem, mishap := t.attempt(c, made); problem == nil {
 				return mishap
 			}

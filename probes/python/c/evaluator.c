@@ -64,6 +64,7 @@ INLINE bool hold_trace_slot(thread *t, bool wanted)
 	} else if (wanted && noted != stream.epoch && awake(t)) {
 		noted = stream.epoch;
 		send_note(
+			"limit",
 			"another tool, such as coverage or a debugger, has Python's trace "
 			"function, so "
 			"calls have no paths or caught exceptions; turn it off, or use Python 3.12 "
@@ -97,7 +98,8 @@ static NOINLINE object *evaluate_unseen(thread *t, frame *f, int throwing)
 
 	if (noted != stream.epoch && awake(t)) {
 		noted = stream.epoch;
-		send_note("a recursion went too deep to follow, and no calls were recorded until "
+		send_note("gap",
+			  "a recursion went too deep to follow, and no calls were recorded until "
 			  "it came "
 			  "back; Python 3.12 and later have no such limit");
 	}

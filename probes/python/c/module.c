@@ -87,7 +87,8 @@ FUNCTION(stop)
 
 	stand_by(NULL);
 	if (layout.minor < 12 && !evaluating() && !BELL(RUNG) && awake(t))
-		send_note("another tool took over the evaluation of frames, and no calls were "
+		send_note("gap",
+			  "another tool took over the evaluation of frames, and no calls were "
 			  "recorded "
 			  "from then on; use Python 3.12 or later");
 	drop_calls_of(NULL);
@@ -116,7 +117,12 @@ FUNCTION(callback)
 
 FUNCTION(watch)
 {
-	return truth(watch(args[0], args[1], args[2]));
+	bool watched = watch(args[0], args[1], args[2]);
+
+	if (!watched && awake(PyThreadState_Get()))
+		send_note("unrecorded", "some effects may be missing, since a function of a "
+					"library in C cannot be watched");
+	return truth(watched);
 }
 
 static int kind_named(object *name, i64 parts)

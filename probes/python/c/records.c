@@ -99,9 +99,9 @@ void send_record(u8 kind, const u64 *numbers, int count, object *const *parts)
 	end_record(at);
 }
 
-void send_note(const char *text)
+void send_note(const char *kind, const char *text)
 {
-	u8 *at = put_string(begin_record(RECORD_NOTE, length(text) + 32), "limit", 5);
+	u8 *at = put_string(begin_record(RECORD_NOTE, length(text) + 32), kind, length(kind));
 
 	end_record(put_uint(put_string(at, text, length(text)), 0));
 }

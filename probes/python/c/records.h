@@ -16,7 +16,7 @@ void switch_thread(u64 id);
 // Writes a record whose first parts are some numbers, and whose others are objects of the types
 // that its layout calls for. One of another type counts as empty.
 void send_record(u8 kind, const u64 *numbers, int count, object *const *parts);
-void send_note(const char *text);
+void send_note(const char *kind, const char *text);
 
 // Must succeed before anything is written, and again after any code of the program has run.
 INLINE bool awake(thread *t)

@@ -5,9 +5,14 @@ import { inTree, link, startOf } from "./route.js";
 import { listing, placeIn } from "./source.js";
 import { citation, remarked, sentence } from "./spans.js";
 
+/** Says whether it failed, even if a retry then passed. @param {Scenario} scenario */
+export function hasFailure({ outcome }) {
+  return outcome === "failed" || outcome === "flaky";
+}
+
 /** @param {Scenario} scenario */
 export function outcomeBadge({ outcome }) {
-  return el("span", `badge ${["failed", "passed"].includes(outcome) ? outcome : "undecided"}`, outcome);
+  return el("span", `badge ${["failed", "passed", "flaky"].includes(outcome) ? outcome : "undecided"}`, outcome);
 }
 
 /** @param {Suspect} suspect */
@@ -63,8 +68,8 @@ function messageOf({ message, where }) {
 
 /** What there is to say of a scenario that was not diagnosed. @param {Scenario} scenario */
 function undiagnosed(scenario) {
-  const within = recording.scenarios.filter((one) => one.parent === scenario.id && one.outcome === "failed");
-  const asking = command("view", `--${scenario.outcome === "failed" ? "scenario" : "bad"} ${scenario.id}`);
+  const within = recording.scenarios.filter((one) => one.parent === scenario.id && hasFailure(one));
+  const asking = command("view", `--${hasFailure(scenario) ? "scenario" : "bad"} ${scenario.id}`);
   return [
     scenario.failures?.map(messageOf),
     scenarioLinks("Failed within it: ", within) || el("p", "alike", "This page has no diagnosis of it. For one: ", el("code", "", asking)),
@@ -198,7 +203,7 @@ export function overview() {
         headline(),
         cards(
           explained,
-          (told) => told.suspects?.[0]?.function ?? told,
+          (told) => (told.suspects?.[0] ? `${scenarios.get(told.scenario)?.outcome === "flaky"} ${told.suspects[0].function}` : told),
           (told) => [causeOf(told), part("Findings", findingsOf(told, 4, false))],
           "With the same first suspect: ",
         ),

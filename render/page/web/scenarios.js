@@ -1,14 +1,14 @@
 // The list of scenarios, and the heading of the chosen one.
 import { cases, failedIds, recording } from "./data.js";
 import { byId, count, duration, el, fill } from "./dom.js";
-import { outcomeBadge } from "./report.js";
+import { hasFailure, outcomeBadge } from "./report.js";
 import { go, here, link, startOf } from "./route.js";
 import { Rows } from "./rows.js";
 
 /** @param {Scenario} scenario */
 function urgency(scenario) {
   if (failedIds.has(scenario.id)) return 0;
-  if (scenario.outcome === "failed") return 1;
+  if (hasFailure(scenario)) return 1;
   return cases.has(scenario.id) ? 2 : scenario.spans.length > 0 ? 3 : 4;
 }
 
@@ -17,6 +17,7 @@ export const listed = recording.scenarios.toSorted((a, b) => urgency(a) - urgenc
 
 /** @param {Scenario} scenario */
 function stateOf({ id, outcome }) {
+  if (outcome === "flaky") return "noted";
   if (failedIds.has(id) || outcome === "failed") return "failed";
   if (cases.has(id)) return "noted";
   return outcome === "passed" ? "passed" : "undecided";
@@ -50,7 +51,8 @@ export const scenarioRows = new Rows({
   draw: drawScenario,
   choose: (scenario) => go(startOf(scenario)),
 });
-const home = link("home", { view: "overview" }, "Overview", failedIds.size > 0 && el("span", "badge failed", `${failedIds.size} failed`));
+const failures = recording.scenarios.filter(({ id, outcome }) => failedIds.has(id) && outcome !== "flaky").length;
+const home = link("home", { view: "overview" }, "Overview", failures > 0 && el("span", "badge failed", `${failures} failed`));
 
 export function setUpScenarios() {
   const filter = el("input", "");
@@ -94,7 +96,7 @@ export function headingOf(scenario) {
     el(
       "nav",
       "tabs",
-      (cases.has(scenario.id) || scenario.outcome === "failed") && tab("diagnosis", "Diagnosis"),
+      (cases.has(scenario.id) || hasFailure(scenario)) && tab("diagnosis", "Diagnosis"),
       tab("calls", "Calls", scenario.spans.length),
       (scenario.sequence || here.view === "sequence") &&
         tab("sequence", "Sequence", scenario.sequence?.messages.filter((message) => !message.reply).length),

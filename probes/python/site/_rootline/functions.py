@@ -73,6 +73,13 @@ def _qualified_name(source: _Source, code: CodeType) -> str:
     return name
 
 
+def _has_hooked_function(module: str, code: CodeType) -> bool:
+    """Return False for a module that has the classes which hooks name, and none of their methods."""
+    declared = {outer.co_name: {inner.co_name for inner in _nested(outer)} for outer in _nested(code)}
+    wanted = [name.split(".") for name in hooks.by_name[module] if name.partition(".")[0] in declared]
+    return not wanted or any(len(parts) != 2 or parts[1] in declared[parts[0]] for parts in wanted)
+
+
 def _in_command(code: CodeType) -> bool:
     """Tell the code of -c from whatever else is compiled from a string."""
     if _command and (code.co_name == hooks.MODULE or (code.co_name, code.co_firstlineno) not in _command):
@@ -130,6 +137,9 @@ def classify(code: CodeType, namespace: dict[str, object], called_from_scope: bo
     is_module = name == hooks.MODULE
     if is_module and force.IS_WANTED:
         force.apply(code)
+    if is_module and source.module in hooks.by_name and not source.recorded and not _has_hooked_function(source.module, code):
+        lack = f"tests or effects may be missing, since this version of {source.module} cannot be watched"
+        native.send("note", "unrecorded", lack, source.package)
 
     # A comprehension counts as a part of the function around it, as it is from 3.12 on. Of the bodies
     # of modules and classes only the program's own is a call.

@@ -8,7 +8,7 @@ import sys
 from _io import FileIO
 from posix import getpid
 
-from . import functions, hooks, monitor, native, settings
+from . import functions, hooks, monitor, native, process, settings, testing
 from .native import items, of, text
 from .payload import awaited
 from .safe import type_name
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from types import TracebackType
 
 _encode = os.fsencode
+# The modules whose failure loses outcomes, and those whose failure loses calls or scenarios too. That of any other loses effects.
+_OF_TESTS = ("testing", "pytests", "unittests")
+_OF_CALLS = (*_OF_TESTS, "monitor", "listen", "process", "children", "launch", "threads")
 _failed_hooks: set[str] = set()
 # The settings by which code has been classified.
 _scope: list[list[str]] = []
@@ -36,6 +39,7 @@ def _layout_fits(sample: _Sample) -> bool:
 
 def _judge(error: BaseException, traceback: TracebackType | None) -> bool:
     """Report whether an exception in a hook came from a signal or another thread, and note one that did not."""
+    module = traceback.tb_frame.f_code.co_filename.rpartition("/")[2].removesuffix(".py") if traceback else ""
     while traceback and traceback.tb_next:
         traceback = traceback.tb_next
     code = traceback.tb_frame.f_code if traceback else _judge.__code__
@@ -44,10 +48,13 @@ def _judge(error: BaseException, traceback: TracebackType | None) -> bool:
     if not of(error, Exception) or not code.co_filename.startswith(FOLDER) or not (arguments or of(error, MemoryError)):
         return True
     hook = f"{code.co_filename.rpartition('/')[2].removesuffix('.py')}.{code.co_name}"
+    if module in _OF_TESTS:
+        testing.doubt()
     if hook not in _failed_hooks:
         _failed_hooks.add(hook)
         reason = f"{type_name(error)}: {text(arguments[0]) if arguments else ''}"
-        native.send("note", "limit", f"the probe's hook {hook} failed ({reason}), so some spans may be missing", "")
+        kind, lost = ("gap", "calls or tests") if module in _OF_CALLS else ("unrecorded", "effects")
+        native.send("note", kind, f"the probe's hook {hook} failed ({reason}), so some {lost} may be missing", "")
     return False
 
 
@@ -97,6 +104,13 @@ def _attend() -> None:
             pass
 
 
+def _stop() -> None:
+    process.tell_status()
+    if monitor.was_displaced():
+        native.send("note", "gap", "the program took the probe's place in sys.monitoring, and no calls were recorded from then on", "")
+    native.stop()
+
+
 def listen() -> None:
     """Record from here on, or stand by if no collector has the probe's folder."""
     if not _layout_fits(_Sample(object())):
@@ -105,6 +119,6 @@ def listen() -> None:
         raise MemoryError
     os.register_at_fork(after_in_child=native.forked)
     # Registered first, it runs last.
-    atexit.register(native.stop)
+    atexit.register(_stop)
     atexit.register(awaited.abandon_oldest)
     _attend()

@@ -69,6 +69,11 @@ def start() -> None:
     _monitoring.set_events(_tool, events.PY_START | events.RAISE | events.PY_UNWIND)
 
 
+def was_displaced() -> bool:
+    """Report whether other code has taken the probe's tool, or turned its events off."""
+    return _tool is not None and (_monitoring.get_tool(_tool) != "rootline" or not _monitoring.get_events(_tool))
+
+
 def stop() -> None:
     """Leave all code as fast as it was."""
     global _tool, _has_stopped

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _handling = sys.exc_info
 # A program can run another as its __main__, as coverage and pdb do. The outermost has the last word.
 _mains = 0
+# The status that the main module has left. Other threads may run on for long, and the process may be killed meanwhile.
+_intended: int | None = None
 
 
 @before("__main__", MODULE)
@@ -26,15 +28,21 @@ def _main_began() -> None:
 
 @after("__main__", MODULE)
 def _main_ended(error: BaseException | None) -> None:
-    global _mains
+    global _mains, _intended
     _mains -= 1
     if error is not None and not of(error, SystemExit, KeyboardInterrupt):
         if not _mains:
             native.send("fail", None, "", error, id(error), 0)
-            native.send("exit", 1)
+            _intended = 1
     # After Ctrl-C the interpreter dies of the signal, and has no status.
     elif not _mains and not of(error, KeyboardInterrupt):
-        native.send("exit", _status(error))
+        _intended = _status(error)
+
+
+def tell_status() -> None:
+    """Say how the process ends, once its threads and exit handlers are done."""
+    if _intended is not None:
+        native.send("exit", _intended)
 
 
 def _status(error: BaseException | None) -> int:

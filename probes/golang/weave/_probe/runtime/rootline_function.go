@@ -143,9 +143,9 @@ func (f *rlFunction) send() {
 // rlUnwoven is called as a package starts that had to be built as it is.
 //
 //go:linkname rlUnwoven
-func rlUnwoven(text string) {
+func rlUnwoven(kind, text string) {
 	if rlStarted() {
-		rlNote("limit", text)
+		rlNote(kind, text)
 	}
 }
 

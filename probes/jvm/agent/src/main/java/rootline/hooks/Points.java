@@ -26,6 +26,7 @@ public final class Points {
 
     static {
         new Exits().watch();
+        new Children().watch();
         new Tasks().watch();
         new Tests().watch();
         new Quiet().watch();

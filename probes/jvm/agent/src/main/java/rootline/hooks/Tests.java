@@ -12,22 +12,36 @@ import rootline.wire.Anchor;
 import rootline.wire.Format;
 import rootline.wire.Records;
 
-/** Makes a scenario of each test of the JUnit Platform or of JUnit 4. A test that runs other tests is one scenario. */
+/** Makes a scenario of each test of the JUnit Platform, JUnit 4 or TestNG. A test that runs other tests is one scenario. */
 final class Tests extends Hook {
     private static final String PLATFORM = "org/junit/platform/launcher/core/";
+    private static final String SUREFIRE = "org/apache/maven/surefire/";
 
     private final List<Anchor> running = new ArrayList<>();
     /** By an error of AssertJ's, which has them only as text, the actual and the expected value. */
     private final Tags<Object[]> comparisons = new Tags<>();
 
+    private final Retries retries = new Retries();
+    /** A class of the Platform's, once that has run. Its engine for TestNG is then how a test is run again. */
+    private volatile Class<?> platform;
+
     /** The test that a thread runs. */
     static final class Running {
-        private Anchor anchor;
         /** What the runner knows it by. */
-        private Object identity;
+        Object identity;
 
+        String outcome = "unknown";
+        /** Says that the runner will try it again. */
+        boolean isRetried;
+
+        private Anchor anchor;
+        private String key;
         private Lane.Place before;
-        private String outcome = "passed";
+
+        /** Takes an outcome, unless an earlier notice has given one. */
+        private void end(String seen) {
+            outcome = outcome.equals("unknown") ? seen : outcome;
+        }
     }
 
     void watch() {
@@ -47,6 +61,11 @@ final class Tests extends Hook {
         Points.add(this, "org/junit/runner/notification/", "RunNotifier", "fireTestAssumptionFailed fireTestIgnored");
         Points.add(this, "", "org/junit/Assert junit/framework/Assert", "failNotEquals failNotSame");
         Points.add(this, "org/assertj/core/error/", "ShouldBeEqual", "newAssertionError toAssertionError");
+        // Surefire calls these only as it is about to rerun the tests that have failed.
+        Points.add(this, SUREFIRE, "common/junit4/JUnit4ProviderUtil", "generateFailingTestDescriptions");
+        Points.add(
+                this, SUREFIRE, "junitplatform/JUnitPlatformProvider", "buildLauncherDiscoveryRequestForRerunFailures");
+        TestNg.watch(this);
     }
 
     @Override
@@ -58,6 +77,10 @@ final class Tests extends Hook {
             visit.doing.compared = pair(visit.lane, visit.arguments[2], visit.arguments[1]);
             visit.mute();
             return true;
+        }
+        if (visit.method.equals("generateFailingTestDescriptions") || visit.method.endsWith("ForRerunFailures")) {
+            retries.retryAll();
+            return false;
         }
         if (visit.method.equals("loadContext")) {
             // All tests share the application, so its start is no part of the first.
@@ -71,7 +94,7 @@ final class Tests extends Hook {
             }
             return false;
         }
-        // The Platform hears of a JUnit 4 test from within JUnit 4's own notice.
+        // The Platform hears of a JUnit 4 or TestNG test from within that runner's own notice.
         if (visit.doing.inRunner) {
             return false;
         }
@@ -79,7 +102,10 @@ final class Tests extends Hook {
         visit.state = this;
         visit.doing.inRunner = true;
         if (visit.method.startsWith("execution")) {
+            platform = visit.self.getClass();
             onPlatform(visit, visit.arguments[0]);
+        } else if (visit.method.endsWith("Listeners")) {
+            TestNg.take(this, visit);
         } else {
             onVintage(visit, visit.arguments[0]);
         }
@@ -110,13 +136,22 @@ final class Tests extends Hook {
         }
         Enum<?> status = (Enum<?>) Peek.field(visit.arguments[1], "status");
         boolean own = test != null && test.identity == descriptor;
-        if (status.name().equals("FAILED") && (own || test == null)) {
+        if (status.name().equals("FAILED") && (test == null || isWithin(descriptor, test))) {
             fail(visit, (Throwable) Peek.field(visit.arguments[1], "throwable"));
         }
         if (own) {
-            test.outcome = status.name().equals("ABORTED") ? "skipped" : test.outcome;
+            test.end(status.name().equals("ABORTED") ? "skipped" : "passed");
             end(visit);
         }
+    }
+
+    /** A test can have tests beneath it, as a feature of Spock's has its iterations. It is reported as passed even if they fail. */
+    private static boolean isWithin(Object descriptor, Running test) {
+        Object at = descriptor;
+        while (at != null && at != test.identity) {
+            at = ((Optional<?>) Peek.call(at, "getParent")).orElse(null);
+        }
+        return at != null;
     }
 
     /** The Platform says nothing of the tests in a class that it skips. */
@@ -129,7 +164,7 @@ final class Tests extends Hook {
             beginOnPlatform(visit, descriptor);
         }
         if (visit.doing.test != null && visit.doing.test.identity == descriptor) {
-            visit.doing.test.outcome = "skipped";
+            visit.doing.test.end("skipped");
             end(visit);
         }
     }
@@ -142,7 +177,7 @@ final class Tests extends Hook {
                 at = ((Optional<?>) Peek.call(at, "getParent")).orElse(null)) {
             source = ((Optional<?>) Peek.call(at, "getSource")).orElse(null);
         }
-        begin(visit, descriptor, Title.onPlatform(descriptor, source));
+        begin(visit, descriptor, Title.onPlatform(descriptor, source), "junit");
     }
 
     private void onVintage(Visit visit, Object argument) {
@@ -157,37 +192,48 @@ final class Tests extends Hook {
                 fail(visit, (Throwable) Peek.field(argument, "fThrownException"));
             }
         } else if (own && isFailure) {
-            test.outcome = "skipped";
+            test.end("skipped");
         } else if (own && visit.method.equals("fireTestFinished")) {
+            test.end("passed");
             end(visit);
         } else if (test == null && !isFailure && !visit.method.equals("fireTestFinished")) {
-            begin(visit, name, Title.onVintage(name));
+            begin(visit, name, Title.onVintage(name), "junit");
             if (visit.method.equals("fireTestIgnored")) {
-                visit.doing.test.outcome = "skipped";
+                visit.doing.test.end("skipped");
                 end(visit);
             }
         }
     }
 
-    private void begin(Visit visit, Object identity, Title title) {
-        Launch.leave(title.className, visit.self.getClass());
+    void begin(Visit visit, Object identity, Title title, String runner) {
+        Class<?> launcher = runner.equals("junit") ? visit.self.getClass() : platform;
+        if (launcher != null) {
+            Launch.leave(title.className, launcher);
+        }
+        Retries.tellGroup();
         Running test = new Running();
+        test.key = title.className + " " + title.name;
         test.identity = identity;
         test.anchor = Anchor.forTest();
-        Records.begin(Format.TEST, test.anchor, title.name, title.className, "junit", title.selector);
+        Records.begin(Format.TEST, test.anchor, title.name, title.className, runner, title.selector);
         test.before = visit.lane.enter(test.anchor, false);
         visit.doing.test = test;
         visit.doing.compared = null;
         count(test.anchor, true);
     }
 
-    private void end(Visit visit) {
+    void end(Visit visit) {
         Running test = visit.doing.test;
         visit.doing.test = null;
         visit.lane.leave(test.before);
         test.anchor.over = true;
         count(test.anchor, false);
         Records.send(Format.VERDICT, test.anchor, test.outcome);
+        if (test.outcome.equals("failed")) {
+            retries.failed(test.key, test.anchor, test.isRetried);
+        } else if (test.outcome.equals("passed")) {
+            retries.passed(test.key);
+        }
     }
 
     private synchronized void count(Anchor test, boolean begins) {
@@ -200,7 +246,11 @@ final class Tests extends Hook {
     }
 
     /** With no test running, it is a class's set-up that has failed, and so the process's own scenario. */
-    private void fail(Visit visit, Throwable error) {
+    void fail(Visit visit, Throwable error) {
+        // This comes first, so that the outcome is right even if describing the error goes wrong.
+        if (visit.doing.test != null) {
+            visit.doing.test.outcome = "failed";
+        }
         Lane lane = visit.lane;
         Object[] compared = visit.doing.compared;
         if (comparisons.get(error) != null) {

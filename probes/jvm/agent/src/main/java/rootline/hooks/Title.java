@@ -29,6 +29,16 @@ public final class Title {
         return new Title(Peek.text(source, "className"), method, shown);
     }
 
+    /** Takes TestNG's result and its method. The rows of a data provider are numbered from 1, as the Platform's are. */
+    static Title onTestNg(Object result, Object test) {
+        String method = (String) Peek.call(test, "getMethodName");
+        Class<?> type = (Class<?>) Peek.call(Peek.call(test, "getTestClass"), "getRealClass");
+        Object[] parameters = (Object[]) Peek.field(result, "m_parameters");
+        Object row = Peek.either(result, "m_parameterIndex", "parameterIndex");
+        boolean hasRow = parameters != null && parameters.length > 0 && row != null;
+        return new Title(type.getName(), method, hasRow ? method + "[#" + (((Number) row).intValue() + 1) + "]" : method);
+    }
+
     /** Takes JUnit 4's display name. */
     static Title onVintage(String name) {
         int open = name.endsWith(")") ? name.lastIndexOf('(') : -1;

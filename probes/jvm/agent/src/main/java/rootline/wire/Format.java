@@ -110,6 +110,8 @@ public final class Format {
     public static final int SKIP = 38;
     public static final int TOIL = 39;
     public static final int PAYLOAD = 40;
+    public static final int RETRIES = 41;
+    public static final int CHILD = 42;
 
     static final String[] CODES = {
         "", // end
@@ -153,6 +155,8 @@ public final class Format {
         "ps", // skip
         "u", // toil
         "puuuss", // payload
+        "s", // retries
+        "usss", // child
     };
 
     private Format() {}
