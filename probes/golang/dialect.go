@@ -16,6 +16,7 @@ func dialect(session probes.Session) inside.Dialect {
 	modules := modulesAround(session.Scope.Folder)
 	return inside.Dialect{
 		Rules:    finish,
+		Note:     finishNote,
 		Name:     func(symbol string) string { return gobin.ParseName(symbol).String() },
 		Complete: func(f *trace.Function) { describe(f, gobin.ParseName(f.Name)) },
 		Stepless: "it ran, but is empty, or was not compiled with its steps in this run",
@@ -53,10 +54,6 @@ func finish(rule, label string, v trace.Value) trace.Value {
 	switch rule {
 	case "headers":
 		return plainHeaders(v)
-	case "body":
-		return bodyInMemory(v)
-	case "unreadable":
-		return govalue.Unreadable(v.Text)
 	case "pgx binds":
 		return trace.Value{Kind: trace.Record, Items: pgxBinds(v)}
 	case "pgx tag":

@@ -31,6 +31,8 @@ type goroutine struct {
 	rows      *rows
 	fetching  *rows
 	request   event.Span
+	// closingBatch says that a batch of pgx is being closed for the first time.
+	closingBatch bool
 }
 
 // A frame is an open call of a function in scope, or of a hook.

@@ -11,6 +11,7 @@ import (
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/probes/golang/plan"
+	"github.com/rootline/rootline/probes/golang/weave"
 	"github.com/rootline/rootline/symbolize/gobin"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
@@ -22,8 +23,6 @@ import (
 type hook struct {
 	// symbols are the functions, of which a program may have any. One that begins with … is an ending.
 	symbols []string
-	// promoted is a method of an embedded field, whose code may exist only inside the compiler's wrapper.
-	promoted string
 	// matches picks further functions, which stay ordinary ones if they are in scope.
 	matches func(*gobin.Binary, *gobin.Func) bool
 	// callback hooks the function's first indirect call, rather than the function.
@@ -47,7 +46,7 @@ type hook struct {
 	leave     func(*hit, trace.Value)
 }
 
-var hooks = slices.Concat(runtimeHooks, testingHooks, sqlHooks, pgxHooks, httpHooks, logHooks)
+var hooks = slices.Concat(runtimeHooks, testingHooks, sqlHooks, pgxHooks, serverHooks, clientHooks, bodyHooks, senderHooks, logHooks)
 
 // A reading is one value that a hook needs. Its type may have to be found in the program.
 type reading struct {
@@ -120,7 +119,7 @@ type boundHook struct {
 
 func (h *hook) watches(b *gobin.Binary, f *gobin.Func) bool {
 	if f.Wrapper {
-		return f.Symbol == h.promoted
+		return false
 	}
 	return h.matches != nil && h.matches(b, f) || slices.ContainsFunc(h.symbols, func(symbol string) bool {
 		ending, loose := strings.CutPrefix(symbol, trace.Ellipsis)
@@ -175,7 +174,8 @@ func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 		})
 		code = gobin.Code{Entry: first.Call, Returns: []uint64{first.After}}
 	}
-	bound := &boundHook{h, govalue.Limits{Depth: 4, Items: 32, Text: cmp.Or(h.text, 1024), Nodes: 400, Logged: h.logs}, args, results}
+	limits := govalue.Limits{Depth: 4, Items: weave.EffectItems, Text: cmp.Or(h.text, weave.EffectText), Nodes: weave.EffectNodes, Logged: h.logs}
+	bound := &boundHook{h, limits, args, results}
 	if h.enter != nil || h.entryFlags != 0 {
 		reading := plan.Reading{Slots: args, Limits: bound.limits, Bytes: bpf.MaxEvent, Flags: h.entryFlags}
 		p.addSites(builder, reading, site{hook: bound, entry: true}, code.Entry)

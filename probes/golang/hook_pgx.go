@@ -3,6 +3,7 @@ package golang
 import (
 	"cmp"
 	"regexp"
+	"strings"
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes/event"
@@ -37,11 +38,35 @@ func pgxHook(method, receiver string, results []reading, done func(*process, *st
 	}
 }
 
+// pgxCloseHook records the statements of a batch that were sent, and whose results were not read because of an error.
+func pgxCloseHook(receiver string) hook {
+	return hook{
+		symbols: pgxMethods("Close", receiver), text: bpf.MaxBlock, entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall | bpf.SiteBacktrace,
+		args:    []reading{fieldsOf("batch", 0, pgxPackage+"."+receiver, "closed")},
+		results: []reading{fieldsOf("batch", recalled, pgxPackage+"."+receiver, "&conn", "b", "qqIdx")},
+		enter:   func(h *hit, args trace.Value) { h.g.closingBatch = !isTrue(args.At("batch", "closed")) },
+		leave: func(h *hit, results trace.Value) {
+			batch := results.At("batch")
+			queued := batch.At("b", "QueuedQueries")
+			for i := int(batch.At("qqIdx").Int()); h.g.closingBatch && i < len(queued.Items)+queued.More; i++ {
+				h.queuedStatement(batch, i).begin().End(event.End{Time: h.at, Ending: trace.Returned})
+			}
+			h.g.closingBatch = false
+		},
+	}
+}
+
 var pgxHooks = []hook{
 	pgxHook("Exec", "Conn", pgxExecResults, pgxExecuted), pgxHook("Query", "Conn", pgxQueryResults, pgxQueried),
 	pgxHook("Exec", "batchResults", pgxExecResults, pgxExecuted), pgxHook("Query", "batchResults", pgxQueryResults, pgxQueried),
 	pgxHook("Exec", "pipelineBatchResults", pgxExecResults, pgxExecuted),
 	pgxHook("Query", "pipelineBatchResults", pgxQueryResults, pgxQueried),
+	pgxCloseHook("batchResults"), pgxCloseHook("pipelineBatchResults"),
+	{
+		symbols: pgxMethods("run", "copyFrom"), entryFlags: bpf.SiteBacktrace, awaits: true, enter: pgxCopying,
+		args:    []reading{fieldsOf("copy", 0, pgxPackage+".copyFrom", "&conn", "tableName", "columnNames")},
+		results: []reading{value("count", 0, gotype.Int), value("err", 1, gotype.Error)},
+	},
 	{symbols: pgxMethods("Next", "baseRows"), awaits: true, enter: func(h *hit, _ trace.Value) {
 		g := h.g
 		g.fetching = h.process.database.rows[h.Memory.Register(0)]
@@ -63,6 +88,7 @@ var pgxHooks = []hook{
 var (
 	beginsTransaction = regexp.MustCompile(`(?i)^\s*begin\b`)
 	endsTransaction   = regexp.MustCompile(`(?i)^\s*(commit|rollback)\s*;?\s*$`)
+	oneWord           = regexp.MustCompile(`^[\w.-]+$`)
 )
 
 func (h *hit) beginPGX(args trace.Value, done func(*process, *statement, trace.Value, event.End)) {
@@ -70,28 +96,71 @@ func (h *hit) beginPGX(args trace.Value, done func(*process, *statement, trace.V
 	if h.g.statement != nil {
 		return
 	}
-	conn, query, binds := h.Memory.Register(0), args.At("query"), args.At("args")
+	var s *statement
 	if batch := args.At("batch"); batch.Kind == trace.Record {
-		queued, next := batch.At("b", "QueuedQueries").Items, int(batch.At("qqIdx").Int())
-		if next < 0 || next >= len(queued) {
-			return
-		}
-		conn, query, binds = address(batch.At("&conn")), queued[next].Value.At("SQL"), queued[next].Value.At("Arguments")
+		s = h.queuedStatement(batch, int(batch.At("qqIdx").Int()))
+	} else {
+		s = h.pgxStatement(h.Memory.Register(0), args.At("query"), args.At("args"))
 	}
-	p, text := h.process, govalue.Message(query)
-	if d := &p.database; beginsTransaction.MatchString(text) && d.transactions[conn] == 0 {
+	if s == nil {
+		return
+	}
+	s.begin()
+	p := h.process
+	h.await(nil, func(results trace.Value, end event.End) {
+		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
+		done(p, s, results, end)
+	})
+}
+
+func (h *hit) pgxStatement(conn uint64, query, binds trace.Value) *statement {
+	d, text := &h.process.database, govalue.Message(query)
+	if beginsTransaction.MatchString(text) && d.transactions[conn] == 0 {
 		d.lastTransaction++
 		d.transactions[conn] = d.lastTransaction
 	}
 	s := h.newStatement(text, conn)
 	if endsTransaction.MatchString(text) {
-		delete(p.database.transactions, conn)
+		delete(d.transactions, conn)
 	}
 	s.effect.Args = pgxBinds(binds)
-	s.begin()
+	// A single word is the name of a prepared statement, whose text is not read.
+	s.cut = !isWhole(query) || oneWord.MatchString(text) && !beginsTransaction.MatchString(text) && !endsTransaction.MatchString(text)
+	s.derived = anyDerived(s.effect.Args)
+	return s
+}
+
+// queuedStatement returns nil if the batch has no such statement.
+func (h *hit) queuedStatement(batch trace.Value, index int) *statement {
+	queued := batch.At("b", "QueuedQueries")
+	if index < 0 || index >= len(queued.Items)+queued.More {
+		return nil
+	}
+	query, binds := govalue.Unreadable("a statement of a long batch"), trace.Value{}
+	if index < len(queued.Items) && queued.Items[index].Value.Kind == trace.Record {
+		query, binds = queued.Items[index].Value.At("SQL"), queued.Items[index].Value.At("Arguments")
+	}
+	return h.pgxStatement(address(batch.At("&conn")), query, binds)
+}
+
+// pgxCopying records a CopyFrom without its rows, which come from the program's code one by one.
+func pgxCopying(h *hit, args trace.Value) {
+	joined := func(field, separator string) string {
+		var names []string
+		for _, name := range args.At("copy", field).Items {
+			names = append(names, name.Value.Text)
+		}
+		return strings.Join(names, separator)
+	}
+	s := h.newStatement("COPY "+joined("tableName", ".")+" ("+joined("columnNames", ", ")+") FROM STDIN", address(args.At("copy", "&conn")))
+	s.derived = true
+	span := s.begin()
 	h.await(nil, func(results trace.Value, end event.End) {
 		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
-		done(p, s, results, end)
+		if end.Error == nil {
+			end.Results = only(results.At("count"))
+		}
+		span.End(end)
 	})
 }
 

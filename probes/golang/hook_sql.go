@@ -3,11 +3,13 @@ package golang
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/probes/golang/weave"
 	"github.com/rootline/rootline/symbolize/gobin"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
@@ -17,8 +19,8 @@ import (
 const (
 	// maxRows is how many of a query's rows keep their values.
 	maxRows = 8
-	// sqlText is the longest bind value or column that is read.
-	sqlText = 256
+	// sqlText is the longest bind value or column that is shown.
+	sqlText = weave.BindText
 )
 
 // database holds a process's open queries and transactions, by their addresses.
@@ -37,11 +39,29 @@ type statement struct {
 	parent event.Span
 	effect event.Effect
 	span   event.Span
+	// cut says that the statement's text was not read whole.
+	cut bool
+	// derived says that the driver works out some bind value itself, which is not seen.
+	derived bool
 }
 
 func (s *statement) begin() event.Span {
-	if s.span == nil {
-		s.span = s.parent.Effect(s.effect)
+	if s.span != nil {
+		return s.span
+	}
+	whole := slices.Clone(s.effect.Args)
+	for i := range s.effect.Args {
+		s.effect.Args[i].Value = shortened(s.effect.Args[i].Value, sqlText)
+	}
+	lacking := s.derived || !isWhole(trace.Value{Kind: trace.Record, Items: s.effect.Args})
+	s.span = s.parent.Effect(s.effect)
+	if s.cut {
+		sendUnreadable(s.span, trace.StatementPart)
+	}
+	if s.derived {
+		sendUnreadable(s.span, trace.ArgumentsPart)
+	} else if lacking {
+		sendValues(s.span, trace.ArgumentsPart, whole)
 	}
 	return s.span
 }
@@ -88,7 +108,7 @@ var sqlHooks = []hook{
 	statementHook(sqlMethods("ExecContext", "Stmt"), preparedArgs, execResults, executed),
 	statementHook(sqlMethods("PrepareContext", "DB", "Tx", "Conn"), directArgs[:1], pointerResults, prepared),
 	{
-		symbols: []string{"database/sql.driverArgsConnLocked"}, text: sqlText,
+		symbols: []string{"database/sql.driverArgsConnLocked"}, text: bpf.MaxBlock,
 		results: []reading{sliceOf("binds", 0, "database/sql/driver.NamedValue"), value("err", 3, gotype.Error)},
 		leave:   bound,
 	},
@@ -128,9 +148,11 @@ func (h *hit) beginStatement(args trace.Value, done func(*process, *statement, t
 		query, transaction = stmt.At("query"), address(stmt.At("&cg"))
 	}
 	s := h.newStatement(govalue.Message(query), transaction)
+	s.cut = !isWhole(query)
 	for i, arg := range args.At("args").Items {
 		s.effect.Args = append(s.effect.Args, trace.Field{Name: trace.Int(int64(i + 1)).Text, Value: arg.Value})
 	}
+	s.effect.Args = withRest(s.effect.Args, args.At("args"))
 	p := h.process
 	h.within(s, func(results trace.Value, end event.End) {
 		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
@@ -157,12 +179,34 @@ func bound(h *hit, results trace.Value) {
 	s.effect.Args = nil
 	for _, bind := range results.At("binds").Items {
 		name := cmp.Or(bind.Value.At("Name").Text, bind.Value.At("Ordinal").Text)
-		s.effect.Args = append(s.effect.Args, trace.Field{Name: name, Value: sqlValue(bind.Value.At("Value"))})
+		value := sqlValue(bind.Value.At("Value"))
+		if value.Kind == trace.Absent {
+			value.Kind = trace.Elided
+		}
+		s.effect.Args = append(s.effect.Args, trace.Field{Name: name, Value: value})
 	}
-	if more := results.At("binds").More; more > 0 {
-		s.effect.Args = append(s.effect.Args, trace.Field{Name: trace.Ellipsis, Value: trace.Value{Kind: trace.List, More: more}})
-	}
+	s.effect.Args = withRest(s.effect.Args, results.At("binds"))
+	s.derived = anyDerived(s.effect.Args)
 	s.begin()
+}
+
+// withRest marks the bind values as cut if the list or the map that they come from was not read to its end.
+func withRest(binds []trace.Field, from trace.Value) []trace.Field {
+	switch {
+	case from.More > 0:
+		return append(binds, trace.Field{Name: trace.Ellipsis, Value: trace.Value{Kind: trace.List, More: from.More}})
+	case from.Kind == trace.Elided || from.Kind == trace.Unreadable || from.Kind == trace.Opaque:
+		return append(binds, trace.Field{Name: trace.Ellipsis, Value: from})
+	}
+	return binds
+}
+
+// knownBindType matches the types for which the fields that are shown settle what the database gets.
+var knownBindType = regexp.MustCompile(`^\*?(time\.|sql\.Null|pgtype\.|uuid\.|json\.RawMessage$|$)`)
+
+// anyDerived reports whether a driver may ask some bind value's own code what to send.
+func anyDerived(binds []trace.Field) bool {
+	return slices.ContainsFunc(binds, func(bind trace.Field) bool { return !knownBindType.MatchString(bind.Value.Type) })
 }
 
 func sqlValue(v trace.Value) trace.Value {

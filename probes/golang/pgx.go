@@ -25,15 +25,12 @@ func pgxBinds(args trace.Value) (binds []trace.Field) {
 			name, _ := strconv.Unquote(named.Name)
 			binds = append(binds, trace.Field{Name: name, Value: sqlValue(named.Value)})
 		}
-		return binds
+		return withRest(binds, items[0].Value)
 	}
 	for i, item := range items {
 		binds = append(binds, trace.Field{Name: strconv.Itoa(i + 1), Value: sqlValue(item.Value)})
 	}
-	if args.More > 0 {
-		binds = append(binds, trace.Field{Name: trace.Ellipsis, Value: trace.Value{Kind: trace.List, More: args.More}})
-	}
-	return binds
+	return withRest(binds, args)
 }
 
 // pgxCount returns the count at the end of a command tag, if it has one.

@@ -71,12 +71,16 @@ func (p *probe) Attach(found target.Process) {
 }
 
 // tell adds a note, once however many processes it holds for.
-func (p *probe) tell(kind trace.NoteKind, text string) {
+func (p *probe) tell(kind trace.NoteKind, text string) { p.note(trace.Note{Kind: kind, Text: text}) }
+
+// note passes on each text once.
+func (p *probe) note(note trace.Note) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.told[text] {
-		p.told[text] = true
-		p.session.Sink.Note(trace.Note{Kind: kind, Text: text, Time: time.Since(p.session.Start)})
+	if !p.told[note.Text] {
+		p.told[note.Text] = true
+		note.Time = time.Since(p.session.Start)
+		p.session.Sink.Note(note)
 	}
 }
 

@@ -15,6 +15,8 @@ type Dialect struct {
 	Path func(string) string
 	// Headline words an error that a process dies of.
 	Headline func(trace.Error) string
+	// Note finishes a note of the probe's. It returns false if there is nothing to say.
+	Note func(trace.Note) (trace.Note, bool)
 	// Stepless says why a zoomed function may run and have no steps.
 	Stepless string
 }
@@ -31,6 +33,13 @@ func (d *Dialect) path(file string) string {
 		return file
 	}
 	return d.Path(file)
+}
+
+func (d *Dialect) note(note trace.Note) (trace.Note, bool) {
+	if d.Note == nil {
+		return note, true
+	}
+	return d.Note(note)
 }
 
 func (d *Dialect) headline(cause trace.Error) string {

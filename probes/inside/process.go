@@ -149,7 +149,9 @@ func (p *process) recorded() event.Process {
 }
 
 func (p *process) note() {
-	p.Tell(trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()})
+	if note, worthTelling := p.dialect.note(trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()}); worthTelling {
+		p.Tell(note)
+	}
 }
 
 // gap begins afresh, as the probe has.

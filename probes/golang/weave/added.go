@@ -14,6 +14,7 @@ import (
 	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/symbolize/gobin"
 	"github.com/rootline/rootline/symbolize/govalue"
+	"github.com/rootline/rootline/trace"
 )
 
 //go:embed all:_probe *.go
@@ -26,6 +27,29 @@ const (
 	SemaphoreMark = "\x7frootline:sites\x7f"
 	// Variable names the run's folder.
 	Variable = "ROOTLINE_GO"
+)
+
+// A note of kind SenderNote has the functions of a goroutine that writes to the network, one a line from the innermost. TestMark
+// comes before each that is declared in a test file.
+const (
+	SenderNote = "sender"
+	TestMark   = "test "
+)
+
+// The limits to which an effect's values are shown, on both routes.
+const (
+	EffectItems = 32
+	EffectNodes = 400
+	// EffectText is for a header or a body, and BindText for a bind value or a column.
+	EffectText = 1024
+	BindText   = 256
+)
+
+const (
+	// A text counts as one more node for each bytesPerNode of it.
+	bytesPerNode = 32
+	// longestText keeps a record of several texts within a batch.
+	longestText = 6000
 )
 
 // version tells what this weaver builds from what any other does.
@@ -48,11 +72,14 @@ func shared(name, packageName string) string {
 	return strings.Replace(string(text), "package probe", "package "+packageName, 1)
 }
 
-var declaresFunction = regexp.MustCompile(`(?m)^func .*[{}]$`)
+var (
+	declaresFunction = regexp.MustCompile(`(?m)^func .*[{}]$`)
+	majorVersion     = regexp.MustCompile(`/v\d+$`)
+)
 
 // hookFiles returns the files that a package with hooks gets, by their names.
 func hookFiles(pkg string) map[string]string {
-	name := path.Base(strings.TrimSuffix(pkg, "/v5"))
+	name := path.Base(majorVersion.ReplaceAllString(pkg, ""))
 	files := map[string]string{"rootline_constants.go": "package " + name + "\n\n" + constants()}
 	entries, _ := own.ReadDir("_probe/" + pkg)
 	for _, entry := range entries {
@@ -64,9 +91,13 @@ func hookFiles(pkg string) map[string]string {
 		files["rootline_constants.go"] += runtimeTables()
 		return files
 	}
-	files["rootline_hooks.go"] = shared("hooks.go", name)
+	files["rootline_hooks.go"], files["rootline_payload.go"] = shared("hooks.go", name), shared("payload.go", name)
+	if pkg == "database/sql" || pkg == pgx {
+		files["rootline_binds.go"] = shared("binds.go", name)
+	}
 	for name, text := range files {
-		files[name] = declaresFunction.ReplaceAllString(text, "//go:norace\n$0")
+		// A library's own go.mod may name an older version of the language.
+		files[name] = fmt.Sprintf("//go:build go1.%d\n\n", OldestMinor) + declaresFunction.ReplaceAllString(text, "//go:norace\n$0")
 	}
 	return files
 }
@@ -77,6 +108,9 @@ func constants() string {
 		{Name: "IS_OWN", Value: isOwn}, {Name: "WRITES", Value: writes}, {Name: "MAY_FAIL", Value: mayFail},
 		{Name: "SITE_STATEMENT", Value: siteStatement}, {Name: "SITE_CONDITION", Value: siteCondition},
 		{Name: "MOST_VARIABLES", Value: mostVariables}, {Name: "IS_ZOOMED", Value: isZoomed},
+		{Name: "EFFECT_ITEMS", Value: EffectItems}, {Name: "EFFECT_NODES", Value: EffectNodes}, {Name: "EFFECT_TEXT", Value: EffectText},
+		{Name: "BIND_TEXT", Value: BindText}, {Name: "BYTES_PER_NODE", Value: bytesPerNode}, {Name: "LONGEST_TEXT", Value: longestText},
+		{Name: "KIND_ABSENT", Value: uint64(trace.Absent)},
 	}...)
 	for kind, layout := range batch.Layouts {
 		all = append(all, batch.Constant{Name: "RECORD_" + layout.Name, Value: uint64(kind)})
@@ -100,6 +134,7 @@ func runtimeTables() string {
 	}
 	text := fmt.Sprintf("const rlVariable = %q\nconst rlStandard = %q\nvar rlCodes = %#v\nvar rlSemaphore = rlMarked{mark: %#v}\n",
 		Variable, " "+strings.Join(gobin.StandardRoots(), " ")+" ", codes, [16]byte([]byte(SemaphoreMark)))
+	text += fmt.Sprintf("const rlSenderNote, rlTestMark = %q, %q\n", SenderNote, TestMark)
 	text += "func rlRule(id string) (fields []string, ruled bool) {\n\tswitch id {\n"
 	rules := govalue.Rules()
 	for _, id := range slices.Sorted(maps.Keys(rules)) {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rootline/rootline/internal/project"
@@ -177,15 +176,19 @@ func (c *compilation) confession(kind trace.NoteKind, what, why string) (*change
 		return nil, err
 	}
 	why, _, _ = strings.Cut(strings.TrimSpace(why), "\n")
+	var pkg string
+	if kind == trace.Unrecorded {
+		pkg = c.pkg
+	}
 	return &change{added: map[string]string{"rootline_unwoven.go": fmt.Sprintf(`package %s
 
 import _ "unsafe"
 
 //go:linkname _rlUnwoven runtime.rlUnwoven
-func _rlUnwoven(kind, text string)
+func _rlUnwoven(kind, text, pkg string)
 
-func init() { _rlUnwoven(%q, %s) }
-`, s.tree.Name.Name, kind, strconv.Quote(c.pkg+" "+what+": "+why))}}, nil
+func init() { _rlUnwoven(%q, %q, %q) }
+`, s.tree.Name.Name, kind, c.pkg+" "+what+": "+why, pkg)}}, nil
 }
 
 // arguments writes a change beside the compiler's output, and returns the compiler's arguments for it.

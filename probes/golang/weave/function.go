@@ -129,6 +129,10 @@ func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldLis
 	}
 	f := &function{weaver: w, source: s, flags: w.flags, loops: map[ast.Node]bool{}, sites: []site{{Position: token.Position{Line: -1}}}}
 	params, results := s.signature(receiver, t)
+	if w.inlinable == nil {
+		// The arguments escape through this, which a test that counts allocations might notice.
+		s.insert(body.Lbrace+1, handlerCode(t.Params, params))
+	}
 	params, recorded := params[:min(len(params), mostVariables)], results[:min(len(results), mostVariables)]
 	s.insert(body.Lbrace+1, f.prologue(params, recorded, movingPointers(t.Params, body)))
 	if f.zoom = w.zoomOn(s, whole, body); f.zoom != nil {

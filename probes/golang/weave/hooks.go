@@ -19,9 +19,14 @@ type hook struct {
 	at string
 	// code has $_ for that text, $0 and so on for the receiver and the parameters, and $r0 and so on for the results.
 	code string
+	// optional says that some supported versions of the package lack the function.
+	optional bool
 }
 
 const pgx = "github.com/jackc/pgx/v5"
+
+// handling is the code for a ServeHTTP method.
+const handling = "defer rlHandling($1, $2)()"
 
 var hooks = map[string][]hook{
 	"runtime": {
@@ -86,31 +91,84 @@ var hooks = map[string][]hook{
 	pgx: {
 		{in: "Conn", code: "rootline int"},
 		{in: "baseRows", code: "rootline *rlStatement"},
+		{in: "Batch", code: "rootline *rlBatch"},
+		{in: "copyFrom", code: "rootline *rlCopy"},
 		{in: "Conn.Exec", code: "defer rlBegin($0, $2, $3).executed(&$r0, &$r1)"},
 		{in: "Conn.Query", code: "defer rlBegin($0, $2, $3).queried(&$r0, &$r1)"},
 		{in: "batchResults.Exec pipelineBatchResults.Exec", code: "defer rlBeginQueued($0.conn, $0.b, $0.qqIdx).executed(&$r0, &$r1)"},
 		{in: "batchResults.Query pipelineBatchResults.Query", code: "defer rlBeginQueued($0.conn, $0.b, $0.qqIdx).queried(&$r0, &$r1)"},
+		{in: "Conn.SendBatch", code: "defer rlBeginBatch($2).sent()"},
+		{in: "batchResults.Close pipelineBatchResults.Close", code: "defer rlBatchClosed($0.conn, $0.b, &$0.qqIdx)"},
+		{in: "ExtendedQueryBuilder.Build", code: "defer $0.rlBuilt($2, $3, &$r0)"},
+		{in: "Conn.sanitizeForSimpleQuery", at: "return sanitize.SanitizeSQL(", code: "rlSanitized(sql, args, valueArgs); $_"},
+		{in: "copyFrom.run", code: "defer $0.rlBegin().copied(&$r0, &$r1)"},
+		{in: "copyFrom.buildCopyBuf", code: "defer $0.rootline.built(&$r0)"},
+		{in: "copyFrom.buildCopyBuf", at: "encodeCopyValue(", code: "ct.rootline.encode(i, "},
 		{in: "baseRows.Next", at: "rows.resultReader.Values()", code: "$_; rows.rlFetched()"},
 		{in: "baseRows.Close", code: "defer $0.rlClosed()"},
 	},
-	"net/http": {
-		{in: "response http2responseWriter", code: "rootline *rlExchange"},
-		{in: "body bodyEOFSignal gzipReader http2requestBody http2gzipReader http2clientStream", code: "rootline rlWatched"},
-		{in: "serverHandler.ServeHTTP", code: "defer rlServe($1, $2).served()"},
-		{in: "response.WriteHeader http2responseWriter.WriteHeader", code: "$0.rootline.answer($1)"},
-		{in: "response.Hijack", code: "$0.rootline.answer(-1)"},
-		{in: "response.write http2responseWriter.write", code: "$0.rootline.wrote($2, $3)"},
-		{in: "Transport.roundTrip", code: "defer rlSendRequest($1).answered(&$r0, &$r1)"},
-		{in: "persistConn.roundTrip", code: "rlConnected($0.conn)"},
-		{in: "http2ClientConn.roundTrip", code: "rlConnected($0.tconn)"},
-		{
-			in:   "body.Read bodyEOFSignal.Read gzipReader.Read http2requestBody.Read http2gzipReader.Read",
-			code: "defer $0.rootline.read($1, &$r0, &$r1)",
-		},
-		{in: "bodyEOFSignal.Close gzipReader.Close http2gzipReader.Close", code: "$0.rootline.close()"},
-		{in: "http2transportResponseBody.Read", code: "defer $0.cs.rootline.read($1, &$r0, &$r1)"},
-		{in: "http2transportResponseBody.Close", code: "$0.cs.rootline.close()"},
+	pgx + "/pgconn": {
+		{in: "PgConn.Exec PgConn.ExecParams PgConn.ExecPrepared PgConn.ExecBatch PgConn.StartPipeline", code: "rlSending()"},
+		{in: "PgConn.CopyFrom PgConn.CopyTo", code: "rlSending()"},
+		{in: "PgConn.ExecStatement", code: "rlSending()", optional: true},
 	},
+	"net": {
+		{in: "netFD", code: "rootline bool"},
+		{in: "netFD.Write netFD.writeBuffers netFD.writeTo netFD.writeToInet4 netFD.writeToInet6", code: "$0.rlWriting()"},
+		{in: "netFD.writeMsg netFD.writeMsgInet4 netFD.writeMsgInet6", code: "$0.rlWriting()"},
+	},
+	"net/http": append(http2Hooks("http2"), []hook{
+		{in: "response", code: "rootline *rlExchange"},
+		{in: "body bodyEOFSignal gzipReader readTrackingBody", code: "rootline rlWatched"},
+		{in: "serverHandler.ServeHTTP", code: "defer rlServeWriter($1, $2).Served()"},
+		{in: "HandlerFunc.ServeHTTP ServeMux.ServeHTTP", code: handling},
+		{in: "response.WriteHeader", at: "w.status = code", code: "$_; w.rootline.Answer(code)"},
+		{in: "response.write", at: "if dataB != nil {", code: "w.rootline.Wrote(dataB, dataS); $_"},
+		{in: "response.ReadFrom", at: "rf.ReadFrom(src)", code: "rf.ReadFrom(w.rootline.copying(src))"},
+		{in: "response.Hijack", code: "$0.rootline.hijacked()"},
+		{in: "chunkWriter.writeHeader", at: "if discard {", code: "$_ w.rootline.discarding();"},
+		{in: "Transport.roundTrip", code: "defer rlSendRequest($1).Answered(&$r0, &$r1)"},
+		{in: "Transport.roundTrip", at: "req = setupRewindBody(req)", code: "$_; rlWillSend(req)"},
+		{in: "transferWriter.unwrapBody", at: "return r.ReadCloser", code: "return r.rlUnwrapped()"},
+		{in: "ClientConn.RoundTrip", code: "defer rlSendOver(nil, $1).Answered(&$r0, &$r1)", optional: true},
+		{in: "persistConn.roundTrip", code: "rlConnected($0.conn)"},
+		{in: "body.Read bodyEOFSignal.Read gzipReader.Read readTrackingBody.Read", code: "defer $0.rootline.Saw($1, &$r0, &$r1)"},
+		{in: "bodyEOFSignal.Close gzipReader.Close readTrackingBody.Close", code: "$0.rootline.Closed()"},
+	}...),
+	"golang.org/x/net/http2": http2Hooks(""),
+	"net/http/httptest": {
+		{in: "ResponseRecorder", code: "rootline *rlExchange"},
+		{in: "ResponseRecorder.WriteHeader", at: "rw.Code = code", code: "$_; rw.rootline.Answer(code)"},
+		{in: "ResponseRecorder.Write", at: "if rw.Body != nil {", code: `rw.rootline.Wrote(buf, ""); $_`},
+		{in: "ResponseRecorder.WriteString", at: "if rw.Body != nil {", code: "rw.rootline.Wrote(nil, str); $_"},
+	},
+	// The handlers of these frameworks take a context of the framework's, and no ResponseWriter.
+	"github.com/gin-gonic/gin":    {{in: "Engine.ServeHTTP", code: handling}},
+	"github.com/labstack/echo/v4": {{in: "Echo.ServeHTTP", code: handling}},
+	"github.com/labstack/echo/v5": {{in: "Echo.ServeHTTP", code: handling}},
+}
+
+// http2Hooks returns the hooks of golang.org/x/net/http2. The copy of that package in net/http has a prefix before each name.
+func http2Hooks(prefix string) []hook {
+	all := []hook{
+		{in: "responseWriterState", code: "rootline *rlExchange"},
+		{in: "requestBody gzipReader clientStream", code: "rootline rlWatched"},
+		{
+			in: "serverConn.runHandler", at: "handler(rw, req)",
+			code: "rw.rws.rootline = rlServe(req, &rw.rws.handlerHeader); defer rw.rws.rootline.Served(); $_",
+		},
+		{in: "responseWriterState.writeHeader", at: "rws.status = code", code: "$_; rws.rootline.Answer(code)"},
+		{in: "responseWriter.write", at: "if dataB != nil {", code: "rws.rootline.Wrote(dataB, dataS); $_"},
+		{in: "ClientConn.RoundTrip", code: "defer rlSendOver($0.tconn, $1).Answered(&$r0, &$r1)"},
+		{in: "requestBody.Read gzipReader.Read", code: "defer $0.rootline.Saw($1, &$r0, &$r1)"},
+		{in: "gzipReader.Close", code: "$0.rootline.Closed()"},
+		{in: "transportResponseBody.Read", code: "defer $0.cs.rootline.Saw($1, &$r0, &$r1)"},
+		{in: "transportResponseBody.Close", code: "$0.cs.rootline.Closed()"},
+	}
+	for i := range all {
+		all[i].in = prefix + strings.ReplaceAll(all[i].in, " ", " "+prefix)
+	}
+	return all
 }
 
 var placeholder = regexp.MustCompile(`\$(_|r?\d)`)
@@ -130,8 +188,10 @@ func placeHooks(all []hook, files []*source) error {
 			}
 		}
 	}
-	for name := range wanted {
-		return fmt.Errorf("its %s is unfamiliar", name)
+	for name, missing := range wanted {
+		if !missing[0].optional {
+			return fmt.Errorf("its %s is unfamiliar", name)
+		}
 	}
 	return nil
 }

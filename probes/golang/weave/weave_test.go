@@ -16,6 +16,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/symbolize/gobin"
 )
 
 // standard returns the compilation of one of the standard library's packages.
@@ -51,7 +53,7 @@ func TestTheProbeIsFormattedAndPassesVet(t *testing.T) {
 	clear(overlay)
 	vet := []string{"vet", "-overlay", filepath.Join(folder, "overlay.json")}
 	for pkg := range hooks {
-		if pkg == pgx {
+		if !gobin.Standard(pkg) {
 			continue
 		}
 		c, home := standard(t, pkg, "-importcfg", imports)

@@ -28,6 +28,8 @@ const (
 	rlLocalStatement
 	rlLocalRequest
 	rlLocalLogging
+	rlLocalServing
+	rlLocalEncoded
 )
 
 // rlMostRows is how many of a query's rows have their values sent.
@@ -103,6 +105,12 @@ func rlTestPaused(test unsafe.Pointer, paused bool)
 
 //go:linkname rlTestEnded runtime.rlTestEnded
 func rlTestEnded(test unsafe.Pointer)
+
+//go:linkname rlReportSender runtime.rlReportSender
+func rlReportSender(depth int)
+
+//go:linkname rlHandling runtime.rlHandling
+func rlHandling(writer, request any) func()
 
 //go:linkname rlNextTransaction runtime.rlNextTransaction
 func rlNextTransaction() int

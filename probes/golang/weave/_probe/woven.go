@@ -65,3 +65,6 @@ func _rlWatch(f *_rlFrame, place int, name string, variable _rlAny) bool
 //go:linkname _rlLeave runtime.rlLeave
 //go:noescape
 func _rlLeave(f *_rlFrame, variables []_rlAny)
+
+//go:linkname _rlHandling runtime.rlHandling
+func _rlHandling(writer, request _rlAny) func()

@@ -88,7 +88,7 @@ func (f *rlFunction) force(order []string) {
 		for i := 0; i < len(f.points) && f.change == 0; i += 3 {
 			if point := f.points[i:]; point[0] == line && point[2] == int32(order[4][0]) && (column == 0 || point[1] == column) {
 				f.change = int32(i/3 + 1)
-				rlNote("altered", "this run had --force "+order[0])
+				rlNote("altered", "this run had --force "+order[0], "")
 			}
 		}
 		return
@@ -97,7 +97,7 @@ func (f *rlFunction) force(order []string) {
 		if site := f.sites[3*i:]; site[0] == line && site[2] == kind && (column == 0 || site[1] == column) {
 			f.forced = append(f.forced, make([]string, f.siteCount()-len(f.forced))...)
 			f.forced[i] = order[4]
-			rlNote("altered", "this run had --force "+order[0])
+			rlNote("altered", "this run had --force "+order[0], "")
 			return
 		}
 	}
@@ -143,9 +143,9 @@ func (f *rlFunction) send() {
 // rlUnwoven is called as a package starts that had to be built as it is.
 //
 //go:linkname rlUnwoven
-func rlUnwoven(kind, text string) {
+func rlUnwoven(kind, text, pkg string) {
 	if rlStarted() {
-		rlNote(kind, text)
+		rlNote(kind, text, pkg)
 	}
 }
 

@@ -25,7 +25,7 @@ type rlLane struct {
 	// thrown is the last panic.
 	thrown *rlThrown
 	// locals are for the hooks in other packages.
-	locals [5]any
+	locals [7]any
 }
 
 // rlCurrentLane returns nil if nothing is to be recorded now.

@@ -26,12 +26,8 @@ var rlStream struct {
 	serial, firstSerial uint64
 }
 
-const (
-	// rlLongestText keeps a record of several texts within a batch.
-	rlLongestText = 6000
-	// A value that is older than this is sent again, before the numbers come round.
-	rlFreshValues = rlValues * 3 / 4
-)
+// A value that is older than this is sent again, before the numbers come round.
+const rlFreshValues = rlValues * 3 / 4
 
 var rlSent [1 << 15]struct{ print, serial uint64 }
 
@@ -204,10 +200,10 @@ func (s *rlSpan) release() {
 }
 
 // rlNote says what the recording lacks, or how the program was changed.
-func rlNote(kind, text string) {
+func rlNote(kind, text, pkg string) {
 	rlLock()
 	if rlFlows() {
-		rlBegin(rlRecordNote, 0).string(kind).string(text).string("").end()
+		rlBegin(rlRecordNote, 0).string(kind).string(text).string(pkg).end()
 	}
 	rlUnlock()
 }

@@ -14,9 +14,9 @@ type rlLimits struct {
 var (
 	rlArgumentLimits = rlLimits{depth: 2, items: 8, text: 256, nodes: 64}
 	rlResultLimits   = rlLimits{depth: 2, items: 8, text: 512, nodes: 64}
-	rlEffectLimits   = rlLimits{depth: 4, items: 32, text: 1024, nodes: 400}
-	rlSQLLimits      = rlLimits{depth: 4, items: 32, text: 256, nodes: 400}
-	rlLogLimits      = rlLimits{depth: 4, items: 32, text: 1024, nodes: 400, logged: true}
+	rlEffectLimits   = rlLimits{depth: 4, items: rlEffectItems, text: rlEffectText, nodes: rlEffectNodes}
+	rlSQLLimits      = rlLimits{depth: 4, items: rlEffectItems, text: rlBindText, nodes: rlEffectNodes}
+	rlLogLimits      = rlLimits{depth: 4, items: rlEffectItems, text: rlEffectText, nodes: rlEffectNodes, logged: true}
 )
 
 const (
@@ -228,7 +228,7 @@ func (w *rlWalker) bytes(kind int, at rlAddress, length int) {
 			break
 		}
 	}
-	w.nodes += n / 32
+	w.nodes += n / rlBytesPerNode
 	// Even a string's memory may have been freed, and used for another as long.
 	w.touch(at, uintptr(n))
 	w.out = append(w.out, rlTagText, byte(kind))

@@ -3,7 +3,6 @@ package sql
 import (
 	"database/sql/driver"
 	"io"
-	"strconv"
 	"unsafe"
 )
 
@@ -14,6 +13,11 @@ type rlStatement struct {
 	transaction int
 	span        unsafe.Pointer
 	outer       any
+
+	// derived has the bind values while the driver works out some of them itself. If that is pgx, its results go to encoded.
+	derived      []driver.NamedValue
+	encoded      []rlEncoded
+	outerEncoded any
 
 	// These are for its rows.
 	columns []string
@@ -36,19 +40,28 @@ func rlBegin(text string, args []any, transaction any) *rlStatement {
 // rlBound takes the bind values as the driver gets them, after any Valuer has run.
 func rlBound(binds *[]driver.NamedValue, err *error) {
 	if s, _ := rlLocal(rlLocalStatement).(*rlStatement); s != nil && s.span == nil && *err == nil {
+		var check rlBindCheck
 		named := make([]rlNamed, len(*binds))
 		for i, bind := range *binds {
-			if named[i] = (rlNamed{bind.Name, bind.Value}); bind.Name == "" {
-				named[i].Name = strconv.Itoa(bind.Ordinal)
-			}
+			check.add(bind.Value)
+			named[i] = rlNamed{rlBindName(bind), bind.Value}
 		}
 		s.start(named)
+		if check.derived {
+			s.derived, s.outerEncoded = append(s.derived, *binds...), rlLocal(rlLocalEncoded)
+			rlSetLocal(rlLocalEncoded, &s.encoded)
+		} else if check.isCut() {
+			s.sendBinds(*binds)
+		}
 	}
 }
 
 func (s *rlStatement) start(binds any) *rlStatement {
 	if s != nil && s.span == nil {
 		s.span, s.args = rlSendSQL(rlRecordEffect, rlNew, rlHere, rlLine, "sql", s.text, "", binds), nil
+		if len(s.text) > rlLongestText {
+			rlSendStatement(s.span, s.text)
+		}
 	}
 	return s
 }
@@ -59,7 +72,12 @@ func (s *rlStatement) left(returned bool) bool {
 		return false
 	}
 	rlSetLocal(rlLocalStatement, s.outer)
-	if s.start(s.args); !returned && rlFinishUnwound(s.span, 0) {
+	if s.span == nil {
+		s.startUnbound()
+	} else if s.derived != nil {
+		s.sendDerived()
+	}
+	if !returned && rlFinishUnwound(s.span, 0) {
 		rlHold(s.span, false)
 		return false
 	}
