@@ -156,6 +156,9 @@ func (s *span) maskedPart(part trace.Part, reader *partReader) trace.Value {
 	for _, f := range reader.values() {
 		whole.Kind, whole.Text = f.Value.Kind, whole.Text+f.Value.Text
 	}
+	if part == trace.StatementPart && s.effect.kind != trace.SQL {
+		return trace.Text(masker.Text(whole.Text))
+	}
 	if part == trace.StatementPart {
 		s.effect.statement = whole.Text
 		return trace.Text(masker.Source(masker.Statement(whole.Text, nil)))

@@ -129,7 +129,12 @@ func requestValues(n *trace.Node) []trace.Field {
 	}
 	headers := partOf(n, trace.RequestHeadersPart, trace.Lookup(n.Args, trace.Headers))
 	body := partOf(n, trace.RequestBodyPart, trace.Lookup(n.Args, trace.Body))
-	return append([]trace.Field{field("url", trace.Text(address)), field("query", queryValue(query))}, message(headers, body)...)
+	values := []trace.Field{field("url", trace.Text(address)), field("query", queryValue(query))}
+	// A URL that is too long for the span's name comes as the statement.
+	if whole := partOf(n, trace.StatementPart, trace.Value{}); whole.Kind != trace.Absent {
+		values = append(values, field("whole url", whole))
+	}
+	return append(values, message(headers, body)...)
 }
 
 // queryValue parts a query string into its parameters, whose order says nothing.

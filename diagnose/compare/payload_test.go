@@ -50,6 +50,23 @@ func TestEveryRowOfABatchIsCompared(t *testing.T) {
 	assert.Equal(t, string(NotRecorded), verdict(batches(20, false, "500", "0")))
 }
 
+func TestALongURLIsComparedWhole(t *testing.T) {
+	requests := func(end event.PieceEnd, queries ...string) *Comparison {
+		return comparedRuns(t, len(queries), func(s *story, run int) {
+			s.test("Test", func(*event.End) {
+				s.call("search", func(*event.End) {
+					span := s.at.Effect(event.Effect{Begin: event.Begin{Time: s.Now()}, Kind: trace.HTTPOut, Name: "GET http://shop/items?colour=…"})
+					send(span, trace.StatementPart, end, "", "GET /items?colour="+queries[run])
+					s.Return(span, trace.Int(200))
+				})
+			})
+		})
+	}
+	assert.Regexp(t, `whole url .*red.*blue`, effectsIn(requests(event.EndsPart, "red", "blue")))
+	assert.Equal(t, "held", verdict(requests(event.EndsPart, "red", "red")))
+	assert.Equal(t, string(NotRecorded), verdict(requests(event.Unreadable, "red", "red")))
+}
+
 func TestHeadersAreCompared(t *testing.T) {
 	exchange := func(kind trace.Kind, before, after string) *Comparison {
 		return comparedRuns(t, 2, func(s *story, _ int) {

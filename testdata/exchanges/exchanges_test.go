@@ -93,6 +93,10 @@ func TestManyHeaders(t *testing.T) {
 	s.do(request)
 }
 
+func TestLongURL(t *testing.T) {
+	start(t, "h1").send("GET", "/silent?a="+Long+"&b="+Long+"&token=canary-in-a-query&last=1", nil)
+}
+
 func TestDecoded(t *testing.T) {
 	s := start(t, "h1")
 	response := must(s.client.Get(s.url + "/json"))

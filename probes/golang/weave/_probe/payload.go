@@ -39,7 +39,7 @@ func rlSendUnreadable(span unsafe.Pointer, part int) {
 	rlSendPiece(span, part, rlPieceUnreadable, rlKindAbsent, "", "")
 }
 
-// rlSendStatement sends the whole of a statement, or of a request's method, path and query.
+// rlSendStatement sends the whole of a statement, or of an outgoing request's method, path and query.
 func rlSendStatement(span unsafe.Pointer, text string) {
 	(&rlPart{span: span, part: rlPartStatement}).send(rlPieceEndsPart, rlKindString, "", text)
 }

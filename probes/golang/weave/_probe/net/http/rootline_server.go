@@ -20,6 +20,10 @@ type rlResponse struct {
 
 // rlServeWriter is for a request of any protocol. One of HTTP/2 has been begun already.
 func rlServeWriter(w ResponseWriter, req *Request) *rlExchange {
+	if req.isH2Upgrade() {
+		// This is the preface of HTTP/2 without TLS. The requests come after it.
+		return nil
+	}
 	if own, _ := w.(*response); own != nil {
 		own.rootline = rlServe(req, &own.handlerHeader)
 		return own.rootline
@@ -44,9 +48,6 @@ func rlServe(req *Request, header *Header) *rlExchange {
 			args = append(args, rlNamed{"query", address.RawQuery})
 		}
 		e.span = rlSend(rlRecordServe, rlNew, rlHere, route, args, req.RemoteAddr, rlAddress(req.Context().Value(LocalAddrContextKey)))
-		if len(address.RawQuery) > rlEffectText || len(route) > rlLongestText {
-			rlSendStatement(e.span, route+"?"+address.RawQuery)
-		}
 		e.sendRequestHeaders(req.Header, "")
 		e.request = e.watch(req.Body, rlPartRequestBody, req.ContentLength)
 		if e.request == nil && req.Body != nil && req.Body != NoBody && !e.sendHeldBody(req.Body) {
