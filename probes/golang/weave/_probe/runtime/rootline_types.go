@@ -130,7 +130,9 @@ func (t *rlType) chooseFields(paths []string, ruled bool) {
 	}
 	private := ruled || t.isError || !rlIsStandard(t.pkg)
 	for _, f := range t.raw.StructType().Fields {
-		if paths == nil && !f.Name.IsBlank() && (private || f.Name.IsExported()) && rlPackageOf(f.Typ) != "sync" {
+		// Hooks add a field of this name to some types of a library.
+		added := f.Name.Name() == "rootline"
+		if paths == nil && !added && !f.Name.IsBlank() && (private || f.Name.IsExported()) && rlPackageOf(f.Typ) != "sync" {
 			telling := f.Typ.Size_ == 8 || f.Typ.Kind() > abi.Array && f.Typ.Kind() != abi.Struct
 			t.fields = append(t.fields, rlField{name: f.Name.Name(), offset: f.Offset, raw: f.Typ, telling: telling})
 		}
