@@ -106,11 +106,11 @@ type findInput struct {
 	SQL   string `json:"sql,omitempty" jsonschema:"A part of a SQL statement."`
 	Error string `json:"error,omitempty" jsonschema:"A part of an error's type or message."`
 	Value string `json:"value,omitempty" jsonschema:"An argument, a result or a row's value: whole, a part of a text, or NAME=VALUE."`
-	Kind  string `json:"kind,omitempty" jsonschema:"One of call, sql, http, http_in, http_out and log."`
+	Kind  string `json:"kind,omitempty" jsonschema:"One of call, sql, store, http, http_in, http_out and log."`
 	Choice
 }
 
-var kinds = []string{string(trace.Call), string(trace.SQL), "http", string(trace.HTTPIn), string(trace.HTTPOut), string(trace.Log)}
+var kinds = []string{string(trace.Call), string(trace.SQL), string(trace.Store), "http", string(trace.HTTPIn), string(trace.HTTPOut), string(trace.Log)}
 
 func findTool(r *reading, in findInput) (string, error) {
 	if in.Kind != "" && !slices.Contains(kinds, in.Kind) {

@@ -24,6 +24,8 @@ type effect struct {
 	answer string
 	// statement is a SQL span's, with no secret masked.
 	statement string
+	// command is set for a command to a store.
+	command *storeCommand
 	// parts has those of the payload that have begun and not ended.
 	parts                         [trace.Parts]*partReader
 	partsEnded                    [trace.Parts]bool
@@ -57,6 +59,9 @@ func (parent *span) Effect(e event.Effect) event.Span {
 	case trace.SQL:
 		s.effect.statement = e.Name
 		e.Name, maskName = p.masker.Statement(e.Name, e.Args), p.masker.Source
+	case trace.Store:
+		s.effect.command = newStoreCommand(e.Name, e.Args)
+		s.effect.command.maskArguments(p.masker, e.Args)
 	case trace.HTTPOut:
 		e.Name, e.Args = partQuery(e.Name, e.Args)
 	}

@@ -177,6 +177,8 @@ func (s *span) maskArguments(row []trace.Field) {
 	}
 	if s.effect.kind == trace.SQL {
 		s.process.masker.Statement(s.effect.statement, row)
+	} else if s.effect.command != nil {
+		s.effect.command.maskArguments(s.process.masker, row)
 	}
 	s.process.masker.Fields(row)
 }

@@ -175,6 +175,9 @@ func (s *span) writeWholeEnd(end *event.End) {
 		if s.function != nil {
 			masker.Results(&s.function.hint, results)
 		} else {
+			if s.effect != nil && s.effect.command != nil {
+				s.effect.command.maskReply(masker, &results[0].Value)
+			}
 			masker.Fields(results)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // ownAttributes are those that a probe or the collector makes up.
 var ownAttributes = []string{
 	trace.ClientAddress, trace.ServerAddress, trace.ConnectionSequence, trace.Transaction, trace.Level, trace.Under, trace.Arguments,
+	trace.Access,
 }
 
 var withheld = trace.Value{Kind: trace.Elided}
@@ -34,6 +35,8 @@ func (s *span) withhold(record *trace.Span) {
 	case record.Name == "":
 	case kind == trace.SQL:
 		record.Name = mask.Skeleton(record.Name)
+	case kind == trace.Store:
+		record.Name = s.effect.command.verb
 	case kind == trace.HTTPIn, kind == trace.HTTPOut:
 		record.Name = trace.RouteOf(record.Name)
 	default:

@@ -62,7 +62,7 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 		p := &valuePresence{first: first.detached(), cause: tree.Roots[0].Parent}
 		for _, one := range found {
 			p.whole = p.whole || !one.Inside
-			if p.written == nil && one.Passage == WentIn && one.Span.Kind == trace.SQL && isWrite(one.Span) {
+			if p.written == nil && one.Passage == WentIn && (one.Span.Kind == trace.SQL || one.Span.Kind == trace.Store) && isWrite(one.Span) {
 				p.written = new(one.detached())
 			}
 		}

@@ -248,6 +248,8 @@ func isWrite(n *trace.Node) bool {
 	switch n.Kind {
 	case trace.SQL:
 		return slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}, verb)
+	case trace.Store:
+		return n.Attribute(trace.Access).Text != "read"
 	case trace.HTTPOut:
 		return slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, verb)
 	}

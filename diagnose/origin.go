@@ -232,7 +232,7 @@ func (s *valueStory) origin(first Sighting) Origin {
 		o.Birth = BornOutside
 	case in:
 		o.Birth = BornAsArgument
-	case n.Kind == trace.SQL:
+	case n.Kind == trace.SQL, n.Kind == trace.Store:
 		o.Birth = BornOfQuery
 	case n.Kind == trace.HTTPIn:
 		o.Birth, o.Maker, o.MakerLine = BornOfHandler, nil, 0

@@ -68,6 +68,8 @@ func (w *valueWalk) span(n *trace.Node) {
 	for _, arg := range n.Args {
 		if n.Kind == trace.SQL {
 			arg.Name = "bind " + arg.Name
+		} else if n.Kind == trace.Store {
+			arg.Name = "argument " + arg.Name
 		}
 		w.field(arg.Name, 0, arg.Value)
 	}
@@ -78,6 +80,9 @@ func (w *valueWalk) span(n *trace.Node) {
 		if w.field("statement", 0, trace.Text(n.Name)); n.Result.Kind == trace.List {
 			result = "rows"
 		}
+	case trace.Store:
+		result = "reply"
+		w.field("key", 0, trace.Text(n.Name[strings.IndexByte(n.Name, ' ')+1:]))
 	case trace.HTTPIn, trace.HTTPOut:
 		result = "status"
 		w.field("URL", 0, trace.Text(n.Name[strings.IndexByte(n.Name, ' ')+1:]))

@@ -29,12 +29,16 @@ func testDriver(t *testing.T, driver string, socket ...string) {
 	statements := slices.DeleteFunc(r.children(bare), func(s span) bool { return s.Kind != "sql" || strings.HasPrefix(s.Name, "BEGIN") })
 	first := slices.IndexFunc(statements, func(s span) bool { return strings.HasPrefix(s.Name, "INSERT") })
 	require.Positive(t, first)
-	require.Len(t, statements[first:], 7)
+	require.Len(t, statements[first:], 8)
 	assert.Contains(t, statements[0].Name, "CREATE TEMPORARY TABLE")
 	assert.Empty(t, statements[0].Result)
 
-	insert, update, commit, selects, broken := statements[first], statements[first+1], statements[first+2], statements[first+3:first+6], statements[first+6]
+	insert, update, commit, selects, broken := statements[first], statements[first+1], statements[first+2], statements[first+3:first+6], statements[first+7]
 	assert.Equal(t, []string{"[1, 2, 3, 4, 5, 6, 7, 8]", "10"}, []string{insert.Args["1"], insert.Attributes["executions"]})
+	rows := r.node(insert).Content(trace.ArgumentsPart).Value.Items
+	require.Len(t, rows, 10)
+	assert.Equal(t, `{1: 10, 2: "p10", 3: NULL}`, rows[9].Value.String())
+	assert.Equal(t, trace.Secret, rows[0].Value.At("3").Kind)
 	assert.Equal(t, []string{"7", "3"}, []string{update.Args["1"], update.Result})
 	assert.Regexp(t, "^COMMIT", commit.Name)
 	assert.NotEmpty(t, insert.Attributes["transaction"])
@@ -47,6 +51,10 @@ func testDriver(t *testing.T, driver string, socket ...string) {
 	assert.Regexp(t, `{id: 8, name: "x", password: NULL}, …\+2\]$`, selects[2].Result)
 	assert.Regexp(t, `^\w+: .*missing`, broken.Error)
 	r.hidden()
+
+	streamed := r.where(func(s span) bool { return strings.HasSuffix(s.Name, "-- from an iterator") })
+	require.Len(t, streamed, 1)
+	assert.Equal(t, "[{1: 11}, {1: 12}]", r.node(streamed[0]).Content(trace.ArgumentsPart).Value.String())
 
 	find := r.one(".find_pet")
 	assert.Regexp(t, `^Pet{.*(id: 4, name: "Rex"|name: "Rex", id: 4)`, find.Result)
@@ -127,6 +135,21 @@ func TestPythonRequestsWithinATest(t *testing.T) {
 				assert.Equal(t, []string{"{n: 21}", "201 {n: 42}"}, []string{served[0].Args["body"], served[0].Result}, scenario)
 			}
 		}
+		for _, name := range []string{"long[wsgiref", "long[uvicorn", "long[plain", "streamed[uvicorn"} {
+			scenario := fmt.Sprintf("test_%s-%s]", name, client)
+			if name == "streamed[uvicorn" {
+				scenario = fmt.Sprintf("test_streamed[%s-uvicorn]", client)
+			}
+			ends := append(r.ofKind("http_out", scenario), r.ofKind("http_in", scenario)...)
+			assert.Len(t, ends, 2, scenario)
+			for _, end := range ends {
+				n, long := r.node(end), strings.Repeat("and so on ", 500)+"to the end"
+				assert.True(t, n.Content(trace.RequestHeadersPart).Value.At("X-Note").Text == long, "%s %s: headers", scenario, end.Kind)
+				assert.True(t, n.Content(trace.RequestBodyPart).Value.At("n").Text == long, "%s %s: request", scenario, end.Kind)
+				assert.True(t, n.Content(trace.ResponseBodyPart).Value.At("n").Text == long+long, "%s %s: response", scenario, end.Kind)
+				assert.Regexp(t, "(?i)content-type|server", n.Content(trace.ResponseHeadersPart).Value.String(), scenario)
+			}
+		}
 		refused := r.ofKind("http_out", "test_refused["+client+"]")
 		require.Len(t, refused, 1, client)
 		assert.Contains(t, refused[0].Error, "Connect", client)
@@ -137,6 +160,7 @@ func TestPythonRequestsWithinATest(t *testing.T) {
 		assert.Equal(t, "201 {n: 42}", served[0].Result)
 		assert.Regexp(t, scenario+`{(\S+ \S+{)?POST /double{.sgi_double{double}}`, r.outline(r.one("."+scenario)))
 	}
+	assert.Equal(t, []string{"", ""}, column(r.named("GET /silent"), resultOf), "no status was seen")
 	assert.Equal(t, "GET /stream{wsgi_stream pieces{double}}", r.outline(r.one("GET /stream")))
 }
 

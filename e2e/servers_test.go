@@ -57,6 +57,18 @@ func postgres(t *testing.T, port ...string) string {
 	return p.folder
 }
 
+// redis starts a server that saves nothing, and returns its socket.
+func redis(t *testing.T) string {
+	needProgram(t, "redis-server")
+	p := public(t)
+	socket := filepath.Join(p.folder, "socket")
+	serve(t, p.command("redis-server", "--port", "0", "--unixsocket", socket, "--save", ""), syscall.SIGKILL, func() bool {
+		connection, err := net.Dial("unix", socket)
+		return err == nil && connection.Close() == nil
+	})
+	return socket
+}
+
 // mysql starts the MySQL server that is on PATH, and returns its socket.
 func mysql(t *testing.T) string {
 	needProgram(t, "mysqld")

@@ -160,7 +160,7 @@ func (p painter) process(id trace.ProcessID) string {
 // otherwise gives what an earlier effect was sent, if a later one was sent something else.
 func (p painter) otherwise(earlier, later *trace.Node) string {
 	sent := func(n *trace.Node) string {
-		if n.Kind == trace.SQL {
+		if n.Kind == trace.SQL || n.Kind == trace.Store {
 			return binds(n.Args).String()
 		}
 		return trace.Lookup(n.Args, trace.Body).String()

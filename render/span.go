@@ -51,7 +51,7 @@ func (p painter) start(s *trace.Span) string {
 			args += "; " + oneLine(late.Text, narrow)
 		}
 		text += shortName(f) + "(" + args + ")"
-	case trace.SQL:
+	case trace.SQL, trace.Store:
 		text += oneLine(s.Name, 3*p.width)
 		if len(s.Args) > 0 {
 			text += " " + fit(binds(s.Args), 2*p.width)

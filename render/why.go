@@ -240,7 +240,7 @@ func (t valueTale) passages(sightings []diagnose.Sighting) string {
 		case s.Passage == diagnose.WentIn && kind != trace.Call:
 			verb = "sends it"
 		case s.Passage == diagnose.WentIn:
-		case kind == trace.SQL:
+		case kind == trace.SQL, kind == trace.Store:
 			verb = "reads it"
 		case kind == trace.HTTPIn:
 			verb = "answers with it"

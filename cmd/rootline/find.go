@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-var searchKinds = []string{string(trace.Call), string(trace.SQL), "http", string(trace.HTTPIn), string(trace.HTTPOut), string(trace.Log)}
+var searchKinds = []string{string(trace.Call), string(trace.SQL), string(trace.Store), "http", string(trace.HTTPIn), string(trace.HTTPOut), string(trace.Log)}
 
 func findCommand() *cobra.Command {
 	r := new(reading)

@@ -18,6 +18,7 @@ const maxColumns = 64
 
 type effect struct {
 	handle event.Span
+	kind   trace.Kind
 	// escaped is the last exception of a request that no recorded call caught.
 	escaped raised
 	// rows holds the first of those that were read, of count in all.
@@ -36,7 +37,7 @@ func (p *process) startEffect(s, parent *span, e event.Effect) {
 		}
 	}
 	s.handle, s.open, s.request, s.inTest = parent.handle.Effect(e), true, parent.request, parent.inTest
-	if s.effect = (&effect{handle: s.handle}); e.Kind == trace.HTTPIn {
+	if s.effect = (&effect{handle: s.handle, kind: e.Kind}); e.Kind == trace.HTTPIn {
 		s.request = s.effect
 	}
 }
@@ -75,6 +76,10 @@ func (p *process) finishEffect() {
 	}
 	if !s.open || s.effect == nil {
 		return
+	}
+	if s.effect.kind == trace.Store && result.Kind == trace.Absent && failure == nil {
+		// A store answers every command, if only to say that it has no such key.
+		result = trace.Value{Kind: trace.Null, Text: "nil"}
 	}
 	if result.Kind != trace.Absent {
 		end.Results = func() []trace.Field { return []trace.Field{{Value: result}} }

@@ -222,7 +222,9 @@ func (m *appMap) callOf(n *trace.Node) *appMapEvent {
 	}
 	e.appMapMethod = m.standIn(n.Kind, n.Attribute(trace.Level).Text)
 	name := "message"
-	if n.Kind != trace.Log {
+	if n.Kind == trace.Store {
+		name = "command"
+	} else if n.Kind != trace.Log {
 		name = "request"
 	}
 	e.Parameters = slices.Insert(e.Parameters, 0, appMapValueOf(name, trace.Text(n.Name)))

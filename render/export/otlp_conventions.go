@@ -123,6 +123,8 @@ func (t *tracer) spanOf(n *trace.Node) *otlpSpan {
 	switch n.Kind {
 	case trace.SQL:
 		describeQuery(span, n)
+	case trace.Store:
+		describeCommand(span, n)
 	case trace.HTTPIn, trace.HTTPOut:
 		failed = describeRequest(span, n)
 	default:
@@ -177,6 +179,18 @@ func describeQuery(span *otlpSpan, n *trace.Node) {
 	}
 	a.text("rootline.result", n.Result.String())
 	a.count("rootline.transaction", n.Attribute(trace.Transaction).Int())
+}
+
+func describeCommand(span *otlpSpan, n *trace.Node) {
+	a := &span.Attributes
+	span.Name, _, _ = strings.Cut(n.Name, " ")
+	span.Kind = kindClient
+	// Redis is the only store that has hooks.
+	a.text("db.system.name", "redis")
+	a.text("db.operation.name", span.Name)
+	a.text("db.query.text", n.Name)
+	a.fields("rootline.argument.", n.Args)
+	a.text("rootline.result", n.Result.String())
 }
 
 // describeRequest reports whether the conventions call the request failed. They name one whose route is not known by its method alone.

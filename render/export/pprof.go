@@ -148,6 +148,9 @@ func (p *profile) frame(n *trace.Node) profiled {
 	case trace.HTTPOut:
 		to := r.url()
 		return profiled{name: title(r.method + " " + to.Hostname() + trace.RouteOf(to.Path))}
+	case trace.Store:
+		command, _, _ := strings.Cut(n.Name, " ")
+		return profiled{name: title("store " + command)}
 	case trace.Log:
 		return profiled{name: title("log " + n.Attribute(trace.Level).Text)}
 	}

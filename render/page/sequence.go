@@ -62,6 +62,8 @@ func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []*trace.Node) *seq
 		switch n.Kind {
 		case trace.SQL:
 			to = lane{Kind: "database", Name: "database", Detail: "of " + nameOfProcess(r, n.Process), process: n.Process}
+		case trace.Store:
+			to = lane{Kind: "database", Name: "store", Detail: "of " + nameOfProcess(r, n.Process), process: n.Process}
 		case trace.HTTPOut:
 			to = remoteLane(n)
 			if i := slices.IndexFunc(n.Children, func(child *trace.Node) bool { return child.Kind == trace.HTTPIn }); i >= 0 {
@@ -78,7 +80,7 @@ func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []*trace.Node) *seq
 			continue
 		}
 		sent := message{Span: n.ID, From: s.place(from), To: s.place(to), time: n.Start}
-		if s.Messages = append(s.Messages, sent); n.Kind != trace.SQL && n.Ending != trace.Running {
+		if s.Messages = append(s.Messages, sent); to.Kind != "database" && n.Ending != trace.Running {
 			s.Messages = append(s.Messages, message{Span: n.ID, From: sent.To, To: sent.From, Reply: true, time: max(n.End, n.Start)})
 		}
 	}

@@ -3,8 +3,8 @@
 
 #include "frames.h"
 
-// Returns that of a generator or a coroutine, and NULL for anything else. On 3.10 one that has ended
-// has none.
+// Returns that of a generator or a coroutine, and NULL for anything else. On 3.10 one that has
+// ended has none.
 frame *frame_of(object *);
 // Begins to follow the ends of generators and of contexts.
 void links_start(void);

@@ -110,6 +110,6 @@ FUNCTION(callers)
 }
 
 struct method looking_methods[] = {
-	METHOD(address), METHOD(peek), METHOD(of), METHOD(text), METHOD(items), METHOD(entry),
-	METHOD(fields), METHOD(callers), {0},
+	METHOD(address), METHOD(peek),	 METHOD(of),	  METHOD(text), METHOD(items),
+	METHOD(entry),	 METHOD(fields), METHOD(callers), {0},
 };

@@ -230,8 +230,8 @@ FUNCTION(hide)
 
 FUNCTION(adopt)
 {
-	adopt(args[0], (struct setting){.parent = span_in(args[1]),
-					.mark = PyLong_AsLongLong(args[2])});
+	adopt(args[0],
+	      (struct setting){.parent = span_in(args[1]), .mark = PyLong_AsLongLong(args[2])});
 	return owned(NONE);
 }
 
@@ -290,34 +290,13 @@ FUNCTION(replace)
 }
 
 static struct method methods[] = {
-	METHOD(choose),
-	METHOD(caller_local),
-	METHOD(start),
-	METHOD(stop),
-	METHOD(forked),
-	METHOD(callback),
-	METHOD(watch),
-	METHOD(send),
-	METHOD(begin),
-	METHOD(current),
-	METHOD(mark),
-	METHOD(enter),
-	METHOD(follow),
-	METHOD(hide),
-	METHOD(adopt),
-	METHOD(set_test),
-	METHOD(replace),
-	METHOD(rest),
-	METHOD(forget),
-	METHOD(open),
-	METHOD(interrupted),
-	METHOD(skips),
-	METHOD(tap_items),
-	METHOD(tap_methods),
-	METHOD(tap_yields),
-	METHOD(hooked_code),
-	METHOD(code_behind),
-	{0},
+	METHOD(choose),	     METHOD(caller_local), METHOD(start),	METHOD(stop),
+	METHOD(forked),	     METHOD(callback),	   METHOD(watch),	METHOD(send),
+	METHOD(begin),	     METHOD(current),	   METHOD(mark),	METHOD(enter),
+	METHOD(follow),	     METHOD(hide),	   METHOD(adopt),	METHOD(set_test),
+	METHOD(replace),     METHOD(rest),	   METHOD(forget),	METHOD(open),
+	METHOD(interrupted), METHOD(skips),	   METHOD(tap_items),	METHOD(tap_methods),
+	METHOD(tap_yields),  METHOD(hooked_code),  METHOD(code_behind), {0},
 };
 
 static struct module_definition definition = {

@@ -167,8 +167,8 @@ FUNCTION(scalar_text)
 	if (!read_scalar(&value, args[0]))
 		return owned(NONE);
 
-	object *text = PyUnicode_Decode((const char *)value.data, value.size, "utf-8",
-					"backslashreplace");
+	object *text =
+		PyUnicode_Decode((const char *)value.data, value.size, "utf-8", "backslashreplace");
 	Py_DecRef(value.temporary);
 	return text;
 }

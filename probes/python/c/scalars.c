@@ -240,8 +240,7 @@ static bool has_known_zone(object *o, u8 form)
 	if (!((struct moment *)o)->aware)
 		return true;
 
-	object *zone =
-		AT(object *, o, form == FORM_TIME ? layout.time_zone : layout.datetime_zone);
+	object *zone = AT(object *, o, form == FORM_TIME ? layout.time_zone : layout.datetime_zone);
 	u8 zone_form = sort_of(zone->type)->form;
 	return zone_form == FORM_TIMEZONE || zone_form == FORM_ZONEINFO ||
 	       is(field_of(zone, "zone"), TYPE_STR);
@@ -263,7 +262,8 @@ bool is_scalar_whole(object *o, const struct sort *sort)
 static u8 *put_float_text(u8 *at, object *o)
 {
 	const int keeps_point = 2;
-	char *text = PyOS_double_to_string(AT(double, o, sizeof(object)), 'r', 0, keeps_point, NULL);
+	char *text =
+		PyOS_double_to_string(AT(double, o, sizeof(object)), 'r', 0, keeps_point, NULL);
 
 	if (!text) {
 		PyErr_Clear();

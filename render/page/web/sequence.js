@@ -15,7 +15,7 @@ export function sequenceView(scenario) {
   function draw({ span: id, from, to, reply }) {
     const span = spans.get(id);
     if (!span) return el("div", "");
-    const isQuery = span.kind === "sql";
+    const isQuery = span.kind === "sql" || span.kind === "store";
     // One message stands for the sending of a request and for its serving.
     const step = !reply && chain.findIndex((one) => one === span || (one.up === span && one.kind === "http_in")) + 1;
     const classes = [

@@ -7,6 +7,7 @@ import { inline } from "./values.js";
 /** @type {Map<string | undefined, string>} */
 const kindNames = new Map([
   ["sql", "SQL"],
+  ["store", "store"],
   ["http_in", "serve"],
   ["http_out", "send"],
 ]);
@@ -40,17 +41,18 @@ function givenTo(span, room, above) {
     const [query, body] = [wordOf(args, "query"), lookup(args, "body")];
     return [query && `?${query}`, body && [" ", inline(body, span, 2 * room)]];
   }
+  const isListed = span.kind === "sql" || span.kind === "store";
   // Among several arguments, a large object gives way to the rest.
   const objectRoom = Math.min(room, (2 * room) / args.length);
   const listed = args.map(([name, place], i) => {
     const isObject = valueAt(place).kind === "record";
     const isSilent = saysNothing(place) || (isObject && lookup(above?.args, name) === place);
-    const isPosition = span.kind === "sql" && /^\d*$/.test(name);
+    const isPosition = isListed && /^\d*$/.test(name);
     if (isSilent && !isPosition) return [i > 0 && ", ", el("span", "key", name)];
     return [i > 0 && ", ", !isPosition && el("span", "key", name, "="), inline(place, span, isObject ? objectRoom : room)];
   });
   if (!span.kind) return ["(", el("wbr", ""), functionOf(span)?.blind ? "?" : listed, ")"];
-  return args.length > 0 && (span.kind === "sql" ? [" [", listed, "]"] : [" ", listed]);
+  return args.length > 0 && (isListed ? [" [", listed, "]"] : [" ", listed]);
 }
 
 /**

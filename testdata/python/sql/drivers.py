@@ -13,6 +13,7 @@ PEOPLE = [(n, f"p{n}", None if n > 1 else "hunter2-canary") for n in range(1, 11
 INSERT = "INSERT INTO people (id, name, password) VALUES (?, ?, ?)"
 SELECT = "SELECT id, name, password FROM people WHERE id <= ? ORDER BY id"
 UPDATE = "UPDATE people SET name = 'x' WHERE id > ?"
+DELETE = "DELETE FROM people WHERE id = ? -- from an iterator"
 BROKEN = "SELECT missing FROM people"
 
 
@@ -26,6 +27,7 @@ def run(connection, mark):
     for most, read in ((2, lambda: cursor.fetchall()), (0, lambda: cursor.fetchone()), (10, lambda: list(cursor))):
         cursor.execute(SELECT.replace("?", mark), (most,))
         read()
+    cursor.executemany(DELETE.replace("?", mark), ((n,) for n in (11, 12)))
     with contextlib.suppress(Exception):
         cursor.execute(BROKEN)
 
@@ -39,6 +41,7 @@ async def run_psycopg(connection):
     for most in (2, 0, 10):
         async for _ in await connection.execute(SELECT.replace("?", "%s"), (most,)):
             continue
+    await connection.cursor().executemany(DELETE.replace("?", "%s"), ((n,) for n in (11, 12)))
     with contextlib.suppress(Exception):
         await connection.execute(BROKEN)
 
@@ -51,6 +54,7 @@ async def run_asyncpg(connection):
     await connection.fetch(SELECT.replace("?", "$1"), 2)
     await connection.fetchrow(SELECT.replace("?", "$1"), 0)
     await (await connection.prepare(SELECT.replace("?", "$1"))).fetch(10)
+    await connection.executemany(DELETE.replace("?", "$1"), map(lambda n: (n,), (11, 12)))
     with contextlib.suppress(Exception):
         await connection.fetchval(BROKEN)
 

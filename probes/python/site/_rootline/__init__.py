@@ -16,8 +16,8 @@ from _frozen_importlib_external import ExtensionFileLoader, SourceFileLoader
 
 # Each comes after those that it imports.
 _MODULES = (
-    "settings safe hooks scope force functions monitor process testing listen children pytests unittests launch threads logs "
-    "taps payload binds sql sqlite postgres psycopg2 psycopg3 asyncpg mysql serving wsgi asgi servers sending httpx aiohttp"
+    "settings safe hooks scope force functions monitor process testing taps payload unhooked listen children pytests unittests "
+    "launch threads logs binds sql sqlite postgres psycopg2 psycopg3 asyncpg mysql serving wsgi asgi servers sending httpx aiohttp redis"
 )
 
 

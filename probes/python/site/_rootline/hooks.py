@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MODULE = "<module>"
 _SPECIAL = {"result": -2, "error": -3, "state": -4}
 _MISSING = -1
-# The modules whose hooks record nothing but SQL, outgoing requests and logs.
+# The modules whose hooks record nothing but SQL, commands to a store, outgoing requests and logs.
 _OF_EFFECTS = ("aiohttp", "asyncpg", "binds", "httpx", "logs", "mysql", "psycopg2", "psycopg3", "redis", "sending")
 
 # Each holds a hook for the start and one for the end. The first is keyed by module and qualified name.

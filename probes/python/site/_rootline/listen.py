@@ -8,7 +8,7 @@ import sys
 from _io import FileIO
 from posix import getpid
 
-from . import functions, hooks, monitor, native, process, settings, testing
+from . import functions, hooks, monitor, native, process, settings, testing, unhooked
 from .native import items, of, text
 from .payload import awaited
 from .safe import type_name
@@ -91,6 +91,7 @@ def _attend() -> None:
     monitor.stop()
     folder = native.rest()
     hooks.clear_marks()
+    unhooked.forget()
     _failed_hooks.clear()
     try:
         if folder:

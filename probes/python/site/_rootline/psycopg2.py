@@ -37,8 +37,8 @@ def _executed(statement: sql.Statement, cursor: object, _result: object, error: 
     sql.statements.put(cursor, statement)
 
 
-def _call(_cursor: object, name: object, binds: object) -> sql.Statement:
-    marks = [f"{text(key)} := %({text(key)})s" for key in dict.keys(binds)] if of(binds, dict) else ["%s"] * len(items(binds))  # type: ignore[arg-type]
+def _call(_cursor: object, name: object, binds: Any) -> sql.Statement:
+    marks = [f"{text(key)} := %({text(key)})s" for key in dict.keys(binds)] if of(binds, dict) else ["%s"] * len(items(binds))
     return sql.Statement(f"SELECT * FROM {text(name)}({', '.join(marks)})", binds)
 
 

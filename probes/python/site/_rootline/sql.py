@@ -24,10 +24,10 @@ _transaction_numbers = iter(range(1, 1 << 60))
 statements = Recent()
 
 
-def _by_parameter(first: list[object]) -> tuple[object, bool]:
+def _by_parameter(first: list[Any]) -> tuple[object, bool]:
     """Turn rows of bind values into a list for each parameter, so that each keeps its name. Report whether that has all of them."""
     if first and of(first[0], dict):
-        shown = {name: [entry(one, name) for one in first] for name in dict.keys(first[0]) if type(name) is str}  # type: ignore[arg-type]
+        shown = {name: [entry(one, name) for one in first] for name in dict.keys(first[0]) if type(name) is str}
         return shown, all(type(one) is dict and one.keys() == shown.keys() for one in first)
     columns = [list(values) for values in zip(*map(items, first), strict=False)]
     return columns, all(of(one, list, tuple) and len(items(one)) == len(columns) for one in first)

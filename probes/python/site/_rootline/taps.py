@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 ITEM, EXHAUSTED, FAILED, ITERATOR = range(4)
 REPORTS_RESULT = 4
 _FILES = (BufferedReader, BytesIO, StringIO, TextIOWrapper, BufferedRandom, FileIO)
-_COLLECTIONS = (set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items()))
-_SEQUENCE_ITERATORS = (type(iter([])), type(iter(())))
+_COLLECTIONS: tuple[type, ...] = (set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items()))
+_SEQUENCE_ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())))
 _watched_files: set[int] = set()
 
 
