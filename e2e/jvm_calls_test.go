@@ -98,8 +98,8 @@ func TestJVMValuesAreReadWithoutRunningTheProgramsCode(t *testing.T) {
 func TestJVMRecordsInASingleSourceFile(t *testing.T) {
 	t.Parallel()
 	r := in(t, "jvm/modern").java(17).undisturbed("java", "Records.java")
-	// The launcher compiles without the names of variables.
-	got := labelled(r, "arg0", "arg1")
+	// The launcher compiles without the names of variables, so these come from the source.
+	got := labelled(r, "label", "value")
 	for label, want := range map[string]string{
 		"nested record": `Line{name: "diagonal", from: Point{x: 1, y: 2}, to: Point{x: 3, y: 4}}`, "List.of empty": "[]",
 		"List.of one": "[Point{x: 1, y: 2}]", "List.of": "[1, 2, 3]", "Set.of one": `set["a"]`, "Map.of one": `{"a": 1}`, "toList": `["a", null, "c"]`,
@@ -133,7 +133,7 @@ func TestJVMVirtualThreads(t *testing.T) {
 		if submit := byID[byID[work.Parent].Parent]; work.Result == "-1" {
 			assert.Equal(t, "Virtual.viaVirtualThread", submit.Name)
 		} else {
-			require.Equal(t, work.Result, submit.Args["arg0"])
+			require.Equal(t, work.Result, submit.Args["i"])
 		}
 	}
 }

@@ -11,6 +11,8 @@ type Dialect struct {
 	// Name turns a symbol into a function's full name, and Complete fills in all that follows from the symbol and the file.
 	Name     func(symbol string) string
 	Complete func(*trace.Function)
+	// Declared fills in what only a function's declaration has. It is given the source that ends with the function's first line.
+	Declared func(f *trace.Function, heading []string)
 	// Path finds a source file that the program knows by another name.
 	Path func(string) string
 	// Headline words an error that a process dies of.

@@ -38,6 +38,9 @@ type path struct {
 	share trace.Share
 }
 
+// headingLines is how far above its first line of code a function's declaration is looked for.
+const headingLines = 40
+
 func (p *process) defineFunction() {
 	number := p.in.Uint()
 	if number >= maxFunctions {
@@ -59,6 +62,9 @@ func (p *process) defineFunction() {
 	}
 	if p.dialect.Complete != nil {
 		p.dialect.Complete(&f.Function)
+	}
+	if p.dialect.Declared != nil {
+		p.dialect.Declared(&f.Function, p.sources.lines(file, "", max(first-headingLines, 1), first))
 	}
 	f.Zoomed = p.session.Zoom.Meet(&f.Function, cmp.Or(p.dialect.Stepless, "it ran, but its lines could not be followed"))
 	source := p.sources.lines(file, p.in.Text(), first, last)

@@ -68,7 +68,9 @@ type Receiver struct {
 }
 
 // Start begins to take the events of whatever loads a library that [Receiver.Lay] has written.
-func Start(session probes.Session) (*Receiver, error) { return start(session, Dialect{}, nil) }
+func Start(session probes.Session, dialect Dialect) (*Receiver, error) {
+	return start(session, dialect, nil)
+}
 
 // StartLinked is for a probe that is linked into each program. BPF hears only those that are given to [Receiver.Watch].
 func StartLinked(session probes.Session, dialect Dialect) (*Receiver, error) {

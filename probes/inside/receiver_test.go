@@ -75,7 +75,7 @@ func eachTransport(t *testing.T, test func(*run)) {
 			require.NoError(t, err)
 			t.Cleanup(func() { require.NoError(t, folder.Discard()) })
 			r.path = folder.Join("writer")
-			r.Receiver, err = Start(session)
+			r.Receiver, err = Start(session, Dialect{})
 			require.NoError(t, err)
 			require.NoError(t, r.Lay(folder, "writer", program))
 			test(r)
