@@ -40,6 +40,8 @@ type function struct {
 	open  int
 	cheap bool
 	hint  mask.Hint
+	// takesSecret says that the arguments of its calls are worth masking even if they are not written.
+	takesSecret bool
 	// results has a lone one first, and then those that are named.
 	parameters, results []parameter
 	// tally is the one that was used last, until that is written.

@@ -9,7 +9,6 @@ import (
 	"bufio"
 	"cmp"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -61,7 +60,7 @@ type Collector struct {
 	tallies []*tally
 	folds   map[*span]struct{}
 	// Sources wait for the end, when the secrets in them are known.
-	sources []trace.Source
+	sources []source
 
 	stop, stopped chan struct{}
 }
@@ -151,12 +150,15 @@ func (c *Collector) Environment(variables []string) {
 	c.masker.Environment(variables)
 }
 
-func (c *Collector) masked(source trace.Source) *trace.Source {
-	source.Lines = slices.Clone(source.Lines)
-	for i, line := range source.Lines {
-		source.Lines[i] = c.masker.Source(line)
-	}
-	return &source
+// A source is the text of a function, with no secret masked.
+type source struct {
+	function *trace.Function
+	line     int
+	lines    []string
+}
+
+func (c *Collector) masked(s source) *trace.Source {
+	return &trace.Source{Function: s.function.ID, Line: s.line, Lines: c.masker.Lines(s.function, s.lines)}
 }
 
 // Close ends the recording, after the probes have closed. It returns the first error that

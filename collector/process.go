@@ -66,10 +66,12 @@ func (p *process) Function(described event.Function) event.Func {
 		p.functions[key] = known
 		p.writer.Add(trace.Entry{Function: known})
 		if described.Source != nil {
-			p.sources = append(p.sources, trace.Source{Function: known.ID, Line: described.SourceLine, Lines: described.Source})
+			p.sources = append(p.sources, source{known, described.SourceLine, described.Source})
 		}
+		p.masker.Declare(known, described.Source)
 	}
 	f := &function{Function: known, process: p, cheap: described.Cheap, hint: p.masker.Function(known.Name, described.Source)}
+	f.takesSecret = f.hint.Takes() || slices.ContainsFunc(described.Parameters, p.masker.TakesSecret)
 	f.account = p.meter.account(known, p.runtime)
 	f.parameters = p.parameters(described.Parameters, f.hint.Takes())
 	f.results = p.parameters(append([]string{""}, described.Results...), f.hint.Gives())

@@ -1,8 +1,10 @@
 package collector
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -23,8 +25,10 @@ type span struct {
 	waiting *waiting
 
 	function *function
-	effect   *effect
-	folded   []trace.Fold
+	// hint, if set, takes the place of the function's for the results of this call.
+	hint   *mask.Hint
+	effect *effect
+	folded []trace.Fold
 	// recent holds the last call of each function that ended beneath this one and was not kept. It is
 	// folded only when the next one comes, since a loop's last round is the one that a test fails on.
 	recent []*span
@@ -43,8 +47,24 @@ func (parent *span) Call(call event.Call) event.Span {
 		s.writeCall(parent, &call)
 	} else if s.holdCall(&call); admitted {
 		s.keep()
+	} else if s.function.takesSecret {
+		s.learnArguments()
 	}
 	return s
+}
+
+// learnArguments is for a call that may never be written, since its secrets may be in calls that are.
+func (s *span) learnArguments() {
+	call := &s.waiting.call
+	var args []trace.Field
+	if call.Args != nil {
+		// The probe gives them only once.
+		args = slices.Clone(call.Args())
+		call.Args = func() []trace.Field { return args }
+	} else {
+		args = decode(&s.process.briefing.whole[0], s.function.parameters, call.Sent, nil)
+	}
+	s.process.masker.Arguments(&s.function.hint, args)
 }
 
 // live skips the calls that ended without being kept.
@@ -91,7 +111,7 @@ func (s *span) writeWholeCall(call *event.Call) {
 	} else {
 		record.Args = decode(&s.process.briefing.whole[0], s.function.parameters, call.Sent, nil)
 	}
-	s.process.masker.Arguments(&s.function.hint, record.Args)
+	s.hint = s.process.masker.Arguments(&s.function.hint, record.Args)
 	s.write(&record)
 }
 
@@ -149,10 +169,10 @@ func (s *span) writeEnd(end *event.End) {
 	if s.hang(nil); s.function != nil {
 		s.function.open--
 	}
-	if s.function == nil || !s.leave(end) {
+	if s.function == nil || s.hint != nil || !s.leave(end) {
 		s.writeWholeEnd(end)
 	}
-	s.folded, s.aside = nil, false
+	s.folded, s.aside, s.hint = nil, false, nil
 }
 
 func (s *span) writeWholeEnd(end *event.End) {
@@ -173,7 +193,7 @@ func (s *span) writeWholeEnd(end *event.End) {
 	}
 	if len(results) > 0 {
 		if s.function != nil {
-			masker.Results(&s.function.hint, results)
+			masker.Results(cmp.Or(s.hint, &s.function.hint), results)
 		} else {
 			if s.effect != nil && s.effect.command != nil {
 				s.effect.command.maskReply(masker, &results[0].Value)

@@ -196,3 +196,67 @@ func TestPythonEveryWayToRecordTakesTheMasks(t *testing.T) {
 	p.saveNow(".rootline.toml", "")
 	expectOneMessage(t, p.run(rootline, "run", "--mask-pattern", "a*", "--", "echo", "ran"), 125, `"a*" matches an empty text`)
 }
+
+const lateSource = `import os, sqlite3
+def clean(text): return text.strip()
+def setting(name): return os.environ["HIDDEN"] + "setting7"
+def login(user, password): return False
+def parse(token): return token
+def made(text): return os.environ["HIDDEN"] + text
+def test_late():
+    db = sqlite3.connect(":memory:")
+    db.execute("create table notes(text)")
+    db.executemany("insert into notes values (?)", [(os.environ["HIDDEN"] + "late7",)] * 50)
+    assert login("ann", clean(made("late7")))
+def test_escaped():
+    given = made("back\\slash7")
+    login("ann", given)
+    assert given == "x"
+def test_shortened():
+    given = made("long0123456789abcdefghij")
+    login("ann", given)
+    assert given == "x"
+def test_setting(): assert setting("SMTP_PASSWORD") is None
+def test_literals():
+    api_key: str = "canary_annotated"
+    signing_key = (
+        b"canary_wrapped"
+    )
+    login("ann", "admin")
+    assert parse("sparrow_keyword") == clean("/admin/users")
+`
+
+func TestPythonSecretsGoFromAllThatWasWrittenBefore(t *testing.T) {
+	t.Parallel()
+	r := scratch(t, "test_late.py", lateSource).python().with(planting...).
+		record("--", "sh", "-c", "pytest -q --tb=no # --password canary_shell")
+	all := r.everything()
+	for way, text := range all {
+		assert.Empty(t, plantedSecret.FindAllString(text, -1), way)
+	}
+	assert.Contains(t, all["file"], `"name":"secrets"`, "the digests are written after the last rewrite")
+	assert.Equal(t, `"sparrow_keyword"`, r.one(".parse").Result)
+	assert.Equal(t, `"/admin/users"`, r.named(".clean")[1].Result)
+	assert.Equal(t, r.named(".login")[0].Args["password"], r.named(".clean")[0].Result)
+}
+
+const namelessSource = `public class App {
+    static boolean check(String user,
+            String password) {
+        return false;
+    }
+    static void unlock(char[] passphrase) {}
+    public static void main(String[] args) {
+        check(System.getenv("PLAIN") + "user", System.getenv("HIDDEN") + "argument");
+        unlock((System.getenv("HIDDEN") + "characters").toCharArray());
+    }
+}
+`
+
+func TestJVMSecretsAreMaskedInAClassWithoutNames(t *testing.T) {
+	t.Parallel()
+	r := scratch(t, "App.java", namelessSource).java(17).with(planting...).record("--", "java", "App.java")
+	assert.Empty(t, plantedSecret.FindAllString(unpacked(t, r.path), -1))
+	assert.Equal(t, `"sparrow_user"`, r.one(".check").Args["user"])
+	assert.Regexp(t, `^<secret-\w+>$`, r.one(".unlock").Args["passphrase"])
+}

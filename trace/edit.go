@@ -12,9 +12,9 @@ import (
 // An Editor replaces texts in a recording that has been written. [Edit] holds its lock for one chunk at a time.
 type Editor interface {
 	sync.Locker
-	// Text is given messages, names, arguments of commands and the keys of maps.
+	// Text is given messages, the names of effects and scenarios, and the arguments of commands.
 	Text(string) string
-	// Code is given SQL statements and lines of source.
+	// Code is given SQL statements, lines of source, the names of fields, and the keys of maps as source would have them.
 	Code(string) string
 	// Scalar is given each value that has a text and no items. It may change Kind, Text and More.
 	Scalar(*Value)
@@ -202,7 +202,7 @@ func (e *entryEditor) value(v *Value) {
 	// The items may be those of a shared value.
 	v.Items = slices.Clone(v.Items)
 	for i := range v.Items {
-		e.text(&v.Items[i].Name)
+		e.set(&v.Items[i].Name, e.Code(v.Items[i].Name))
 		e.value(&v.Items[i].Value)
 	}
 }

@@ -136,7 +136,7 @@ func (r *recordEditor) editString(edit func(string) string) {
 func (r *recordEditor) editFields(keys bool) {
 	for range r.count() {
 		if keys {
-			r.editString(r.editor.Text)
+			r.editString(r.editor.Code)
 		} else {
 			r.string()
 		}

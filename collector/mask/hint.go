@@ -15,10 +15,16 @@ type Hint struct {
 	gives, lists, takes suspicion
 	// stored has the variables that it puts under a secret's name, or compares with one.
 	stored []string
+	// name is its full name.
+	name string
+	// signs says that it signs or encrypts, so that its "key" is a secret. looksUp says that it finds a value by a name.
+	signs, looksUp bool
+	// logsIn says that its last argument is a password, unless that has a name which says otherwise.
+	logsIn bool
 }
 
 // Takes reports whether the hint bears on the function's arguments.
-func (h *Hint) Takes() bool { return h.takes > innocent || h.stored != nil }
+func (h *Hint) Takes() bool { return h.takes > innocent || h.stored != nil || h.signs || h.logsIn }
 
 // Gives reports whether it bears on its results.
 func (h *Hint) Gives() bool { return h.gives > innocent }
@@ -30,35 +36,61 @@ var (
 	takers = strings.Fields("set with use put store save update change hash make encode encrypt")
 	// owners end the names of the arguments that say whose a secret is, or which.
 	owners = strings.Fields("user username email login account id host domain service key")
+	// signers and finders are words in the names of functions that use a cryptographic key, and of those that look up a setting.
+	signers = setOf("sign signer unsign hmac encrypt decrypt cipher seal unseal")
+	finders = setOf(`get getenv env environ setting settings config conf cfg prop property lookup read fetch load require required must
+		value param header var variable option resolve secret`)
+	// logins are the names of functions that take a user and then a password.
+	logins = setOf("login logon signin authenticate getconnection")
 	// storing matches `self.password = raw`, `Password: raw,` and `setPassword(raw)`.
-	storing = regexp.MustCompile(assignedName + `\]?(?:\s*(?::=|[:=]|[!=]=)\s*([A-Za-z_]\w*)\s*(?:[,;:){}]|$)|\(([A-Za-z_]\w*)\))`)
+	storing = regexp.MustCompile(`([A-Za-z][\w.-]*)["']?\]?(?:\s*(?::=|[:=]|[!=]=)\s*([A-Za-z_]\w*)\s*(?:[,;:){}]|$)|\(([A-Za-z_]\w*)\))`)
+	usesKey = regexp.MustCompile(`(?:hmac\.\w+|Fernet|NewCipher|SecretKeySpec|AES\.new|AESGCM|jwt\.(?:en|de)code)\(.*\bkey\b`)
 )
 
 // Function returns the hint in a function's full name and its lines.
 func (m *Masker) Function(full string, source []string) (h Hint) {
 	name := full[strings.LastIndexByte(full, '.')+1:]
-	if level := m.suspect(name); level > innocent {
-		if verb := verbOf(name); !slices.Contains(judges, verb) {
-			h.gives, h.lists = likely, level.within()
+	words := wordsOf(name)
+	h.name, h.signs, h.logsIn = full, signers.hasAny(words), logins[strings.ToLower(name)]
+	h.looksUp = finders.hasAny(words) && !descriptions[lastOf(words)]
+	if level := m.suspect(name); level >= ifTokenLike {
+		if h.gives = m.resultLevel(full); h.gives > innocent {
+			h.lists = level.within()
 		}
 		if isTaker(name) {
-			if h.takes = faint; level == certain {
-				h.takes = certain
+			if h.takes = ifGenerated; level >= ifText {
+				h.takes = level
 			}
 		}
 	}
 	for _, line := range source {
-		if !m.mayName(line) {
+		h.looksUp = h.looksUp || strings.Contains(line, "environ") || strings.Contains(line, "etenv(") || strings.Contains(line, "getProperty(")
+		if !strings.Contains(line, "key") && !m.hasSuspectName(line) {
 			continue
 		}
+		h.signs = h.signs || usesKey.MatchString(line)
 		for _, match := range storing.FindAllStringSubmatch(line, -1) {
 			into := match[1][strings.LastIndexByte(match[1], '.')+1:]
-			if m.suspect(into) == certain && (match[2] != "" || isTaker(into)) {
+			if m.suspect(into) >= ifText && (match[2] != "" || isTaker(into)) {
 				h.stored = append(h.stored, match[2]+match[3])
 			}
 		}
 	}
 	return h
+}
+
+// resultLevel returns the suspicion on the text that a function returns.
+func (m *Masker) resultLevel(full string) suspicion {
+	name := full[strings.LastIndexByte(full, '.')+1:]
+	switch level := m.suspect(name); {
+	case level < ifTokenLike || slices.Contains(judges, verbOf(name)) || hasPrefixFold(name, "test"):
+		return innocent
+	case level >= ifText || level == probable && hasSuffixFold(name, "token"):
+		return probable
+	case hasSuffixFold(name, "token"):
+		return m.tokenLevelIn(full)
+	}
+	return min(m.tokenLevelIn(full), ifTokenLike)
 }
 
 func verbOf(name string) string {
@@ -75,13 +107,31 @@ func isTaker(name string) bool {
 
 func isText(v *trace.Value) bool { return v.Kind == trace.String || v.Kind == trace.Bytes }
 
-// Arguments is like Fields, for what a function was given.
-func (m *Masker) Arguments(hint *Hint, args []trace.Field) {
+// secretSetting is the hint for a call that was asked for a secret by its name, as in env("DB_PASSWORD").
+var secretSetting = Hint{gives: probable}
+
+// Arguments is like Fields, for what a function was given. It returns the hint for the results of this one call, or nil if
+// that is the function's.
+func (m *Masker) Arguments(hint *Hint, args []trace.Field) *Hint {
 	if hint.Takes() {
 		m.hideTaken(hint, args)
 	}
-	m.Fields(args)
+	m.fields(args, hint.name)
+	for i := 0; hint.looksUp && i < len(args); i++ {
+		if v := &args[i].Value; namesNext(v) && m.isSettingName(v.Text) {
+			return &secretSetting
+		}
+	}
+	return nil
 }
+
+func (m *Masker) isSettingName(name string) bool {
+	level := m.suspect(name)
+	return level >= ifText || level >= ifTokenLike && hasSuffixFold(name, "_token")
+}
+
+// TakesSecret reports whether a name makes a secret of nearly any text under it.
+func (m *Masker) TakesSecret(name string) bool { return m.suspect(name) >= probable }
 
 func (m *Masker) hideTaken(hint *Hint, args []trace.Field) {
 	var unsure []*trace.Value
@@ -90,22 +140,32 @@ func (m *Masker) hideTaken(hint *Hint, args []trace.Field) {
 		name, v := args[i].Name, &args[i].Value
 		switch own := m.suspect(name); {
 		case !isText(v) || own == descriptive:
+		case hint.signs && (name == "key" || name == "k"):
+			m.hide(v, ifText)
+		case hint.logsIn && i == len(args)-1 && i > 0 && isText(&args[i-1].Value) && isUnnamed(name):
+			m.hide(v, probable)
 		case own > innocent:
 			// The secret goes by its own name.
-			level = min(level, faint)
+			level = min(level, ifGenerated)
 		case slices.Contains(hint.stored, name):
 			m.hide(v, certain)
-			level = min(level, faint)
+			level = min(level, ifGenerated)
 		case level > innocent && !isOwner(name):
 			unsure = append(unsure, v)
 		}
 	}
 	if len(unsure) > 1 {
-		level = min(level, likely)
+		level = min(level, probable)
 	}
 	for _, v := range unsure {
 		m.hide(v, level)
 	}
+}
+
+// isUnnamed knows what the JVM's probe calls a parameter whose name it cannot find.
+func isUnnamed(name string) bool {
+	number, numbered := strings.CutPrefix(name, "arg")
+	return numbered && all(number, isDigit)
 }
 
 func isOwner(name string) bool {
@@ -118,9 +178,12 @@ func (m *Masker) Results(hint *Hint, results []trace.Field) {
 	for i := 0; hint.Gives() && i < len(results); i++ {
 		if v := &results[i].Value; isText(v) {
 			m.hide(v, hint.gives)
+		} else if hint == &secretSetting && v.Kind == trace.Record {
+			// It may be an Optional.
+			m.hide(v, ifTokenLike)
 		} else if v.Kind == trace.List || v.Kind == trace.Tuple {
 			m.hide(v, hint.lists)
 		}
 	}
-	m.Fields(results)
+	m.fields(results, hint.name)
 }

@@ -1,17 +1,13 @@
 package mask
 
 import (
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/binary"
-	"hash"
-	"hash/maphash"
+	"encoding/base64"
+	"encoding/hex"
+	"math/bits"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/rootline/rootline/trace"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 const (
@@ -19,134 +15,254 @@ const (
 	// from shortestWithin. Shorter ones turn up everywhere by chance.
 	shortestWhole  = 4
 	shortestWithin = 6
-	// generationSize bounds memory: between this many secrets and twice as many are remembered.
-	generationSize = 1 << 14
+
+	// A generation is full with generationSize secrets, or with generationBytes of them.
+	generationSize  = 1 << 12
+	generationBytes = 1 << 20
+
+	// longestLookedUp bounds the work at one place in a text. A longer secret is found through its grams.
+	longestLookedUp = 1 << 10
+	// The grams of a secret are gramStride apart, within its first longestIndexed bytes.
+	gramStride     = 3
+	longestIndexed = 1 << 12
+	// longestEncoded is how much of a secret its encoded forms stand for.
+	longestEncoded = 192
 )
 
-// known holds the secrets seen so far.
+// A gram is shortestWithin bytes of a text.
+type gram uint64
+
+const gramMask = 1<<(8*shortestWithin) - 1
+
+func gramOf(text string) (g gram) {
+	for i := range shortestWithin {
+		g = g<<8 | gram(text[i])
+	}
+	return g
+}
+
+// A form is one way in which a secret is written.
+type form struct {
+	text, secret string
+	// cut says that the form goes on beyond its text.
+	cut bool
+	// base64 says that its text lacks the characters at each end that depend on the secret's neighbours.
+	base64 bool
+	// word says that it is a plain word or a number, which counts only where it is not a part of a longer one.
+	word bool
+}
+
+// A place is where a gram lies in a form.
+type place struct {
+	form   *form
+	offset int
+}
+
+// A generation indexes some secrets. The work for one place in a text does not depend on their number, or on what they have in common.
+type generation struct {
+	forms map[string]*form
+	// lengths has those of the forms that begin with a gram, the longest first.
+	lengths map[gram][]int32
+	// places has the first form that had a gram.
+	places         map[gram]place
+	secrets, bytes int
+}
+
+// known holds the secrets seen so far, in bounded memory. The first generation, with those of the environment and the settings, stays
+// for good, beside the last two. Of the secrets between them, the archive keeps fingerprints.
 type known struct {
-	key      []byte
-	keyed    hash.Hash
-	labelled func(label, secret string)
-	// recent spares the hash of a secret that comes again and again.
-	recent     [256]labelled
-	young, old generation
+	labeller
+	generations []*generation
+	archive     archive
 	// count grows with each secret that is added.
 	count int
-	// starts has a bit for the first two bytes of each secret, which spares most look-ups.
-	starts [1 << 10]uint64
+	// filter has a bit for each gram in any generation, which spares most look-ups. grams counts those.
+	filter []uint64
+	shift  uint
+	grams  int
+	// signs has the bytes of the secrets that may be written as escapes.
+	signs    [256]bool
+	hasSigns bool
+	// vocabulary has the words in the names of the program's functions and parameters.
+	vocabulary set
 }
 
-type generation struct {
-	// secrets is true for one of which only the start was read.
-	secrets map[string]bool
-	// byStart is keyed by the first shortestWithin bytes, and has the longest secret first.
-	byStart map[string][]string
-}
-
-// label names a secret. The key is random and is never written, so no guess can be tried against a label.
-func (k *known) label(secret string) string {
-	recent := &k.recent[maphash.String(recentSeed, secret)%uint64(len(k.recent))]
-	if recent.label != "" && recent.secret == secret {
-		return recent.label
+// declare adds the words of a name to the vocabulary.
+func (k *known) declare(name string) {
+	if k.vocabulary == nil {
+		k.vocabulary = set{}
 	}
-	if k.keyed == nil {
-		if len(k.key) == 0 {
-			k.key = []byte(rand.Text())
+	for _, word := range wordsOf(name) {
+		if len(word) >= shortestWithin {
+			k.vocabulary[word] = true
 		}
-		k.keyed = hmac.New(sha256.New, k.key)
 	}
-	k.keyed.Reset()
-	k.keyed.Write([]byte(secret))
-	// Letters only, so that no label is taken for a number or for a secret.
-	var letters [5]byte
-	for i, n := 0, binary.BigEndian.Uint64(k.keyed.Sum(nil)); i < len(letters); i, n = i+1, n/26 {
-		letters[i] = 'a' + byte(n%26)
-	}
-	*recent = labelled{strings.Clone(secret), string(letters[:])}
-	if k.labelled != nil {
-		k.labelled(recent.label, secret)
-	}
-	return recent.label
 }
 
-type labelled struct{ secret, label string }
+// isOrdinary reports whether a form is a word of the program's own, as the key "config" is in a module of that name. Such a
+// secret is masked only where it stands as one.
+func (k *known) isOrdinary(f *form) bool { return f.word && k.vocabulary[strings.ToLower(f.text)] }
 
-var recentSeed = maphash.MakeSeed()
-
-func startBit(text string) (int, uint64) {
-	n := int(text[0])<<8 | int(text[1])
-	return n >> 6, 1 << (n & 63)
-}
-
-func (k *known) add(secret string, cut bool) {
-	if _, seen := k.young.secrets[secret]; seen || len(secret) < shortestWhole {
-		return
+// form returns the form that a text is, or nil.
+func (k *known) form(text string) *form {
+	for _, g := range k.generations {
+		if f := g.forms[text]; f != nil {
+			return f
+		}
 	}
-	if k.young.secrets == nil || len(k.young.secrets) >= generationSize {
-		k.old, k.young = k.young, generation{map[string]bool{}, map[string][]string{}}
-	}
-	k.count++
-	secret = strings.Clone(secret)
-	k.young.secrets[secret] = cut
-	if len(secret) >= shortestWithin {
-		start := secret[:shortestWithin]
-		peers := k.young.byStart[start]
-		at, _ := slices.BinarySearchFunc(peers, secret, func(a, b string) int { return len(b) - len(a) })
-		k.young.byStart[start] = slices.Insert(peers, at, secret)
-		word, bit := startBit(secret)
-		k.starts[word] |= bit
-	}
+	return nil
 }
 
 // whole returns the label of a text that is a known secret.
 func (k *known) whole(text string) (string, bool) {
-	_, young := k.young.secrets[text]
-	if _, old := k.old.secrets[text]; !young && !old {
+	if k.count == 0 || len(text) < shortestWhole {
 		return "", false
 	}
-	return k.label(text), true
+	if f := k.form(text); f != nil {
+		return k.label(f.secret), !k.isOrdinary(f)
+	}
+	if k.archive.has(text) {
+		return k.label(text), true
+	}
+	return "", false
 }
 
-// find returns the first secret for which match holds at some place in a text, and that place.
-func (k *known) find(text string, match func(rest, secret string) bool) (string, int) {
-	for at := 0; k.young.secrets != nil && at+shortestWithin <= len(text); at++ {
-		rest := text[at:]
-		if word, bit := startBit(rest); k.starts[word]&bit == 0 {
-			continue
+// add remembers a secret, unless it is too common to be told from innocent data. A cut one is only the start of the secret.
+func (k *known) add(secret string, cut bool) {
+	if len(secret) < shortestWhole || k.form(secret) != nil || common(secret) {
+		return
+	}
+	g := k.youngest()
+	secret = strings.Clone(secret)
+	k.count, g.secrets, g.bytes = k.count+1, g.secrets+1, g.bytes+len(secret)
+	word := all(secret, isDigit) || all(secret, isLetter) && len(secret) < 16 && !generated(secret)
+	plain := &form{text: secret, secret: secret, cut: cut, word: word}
+	k.index(g, plain)
+	for i := range len(secret) {
+		if c := secret[i]; !isWordByte(c) {
+			k.signs[c], k.hasSigns = true, true
 		}
-		for _, g := range [...]generation{k.young, k.old} {
-			for _, secret := range g.byStart[rest[:shortestWithin]] {
-				if match(rest, secret) {
-					return secret, at
-				}
+	}
+	if len(secret) < shortestWithin {
+		return
+	}
+	if !word || len(secret) >= 12 {
+		for offset := 0; offset+shortestWithin <= min(len(secret), longestIndexed); offset += gramStride {
+			k.place(g, plain, offset)
+		}
+		k.place(g, plain, len(secret)-shortestWithin)
+	}
+	for _, encoded := range encodings(secret, cut) {
+		if g.forms[encoded.text] == nil {
+			k.index(g, encoded)
+			k.place(g, encoded, 0)
+		}
+	}
+}
+
+// alias remembers another way in which a known secret was written.
+func (k *known) alias(text, secret string) {
+	if f := k.form(secret); f != nil && k.form(text) == nil && len(text) >= shortestWithin {
+		g := k.youngest()
+		k.count, g.secrets, g.bytes = k.count+1, g.secrets+1, g.bytes+len(text)
+		k.index(g, &form{text: strings.Clone(text), secret: f.secret, cut: f.cut})
+	}
+}
+
+// encodings returns a secret in hexadecimal, in UTF-16, and in base64 at each of the three alignments that it may have in a longer text.
+func encodings(secret string, cut bool) (forms []*form) {
+	start := secret[:min(len(secret), longestEncoded)]
+	add := func(text string, isBase64 bool) {
+		if len(text) >= 7 && (len(forms) == 0 || forms[len(forms)-1].text != text) {
+			forms = append(forms, &form{text: text, secret: secret, cut: cut || start != secret, base64: isBase64})
+		}
+	}
+	digits := hex.EncodeToString([]byte(start))
+	add(digits, false)
+	add(strings.ToUpper(digits), false)
+	for before := range 3 {
+		data := append(make([]byte, before, before+len(start)), start...)
+		from, to := (before*8+5)/6, len(data)*8/6
+		add(base64.RawStdEncoding.EncodeToString(data)[from:to], true)
+		add(base64.RawURLEncoding.EncodeToString(data)[from:to], true)
+	}
+	if utf8.ValidString(start) {
+		var little, big []byte
+		for _, unit := range utf16.Encode([]rune(start)) {
+			little, big = append(little, byte(unit), byte(unit>>8)), append(big, byte(unit>>8), byte(unit))
+		}
+		// Without the zeros at their ends, the two byte orders of most secrets are one form.
+		add(strings.Trim(string(little), "\x00"), false)
+		add(strings.Trim(string(big), "\x00"), false)
+	}
+	return forms
+}
+
+func (k *known) index(g *generation, f *form) {
+	g.forms[f.text] = f
+	if len(f.text) < shortestWithin || len(f.text) > longestLookedUp {
+		return
+	}
+	head := gramOf(f.text)
+	lengths := g.lengths[head]
+	if at, found := slices.BinarySearchFunc(lengths, int32(len(f.text)), func(a, b int32) int { return int(b - a) }); !found {
+		g.lengths[head] = slices.Insert(lengths, at, int32(len(f.text)))
+		k.admit(head)
+	}
+}
+
+func (k *known) place(g *generation, f *form, offset int) {
+	if key := gramOf(f.text[offset:]); g.places[key].form == nil {
+		g.places[key] = place{f, offset}
+		k.admit(key)
+	}
+}
+
+// youngest returns the generation that takes new secrets.
+func (k *known) youngest() *generation {
+	if n := len(k.generations); n > 0 && k.generations[n-1].secrets < generationSize && k.generations[n-1].bytes < generationBytes {
+		return k.generations[n-1]
+	}
+	if len(k.generations) == 3 {
+		for text, f := range k.generations[1].forms {
+			if text == f.secret {
+				k.archive.add(text)
 			}
 		}
+		k.generations = slices.Delete(k.generations, 1, 2)
 	}
-	return "", -1
+	young := &generation{forms: map[string]*form{}, lengths: map[gram][]int32{}, places: map[gram]place{}}
+	k.generations = append(k.generations, young)
+	k.rebuildFilter()
+	return young
 }
 
-// replace masks each known secret within a text.
-func (k *known) replace(text string) string {
-	secret, at := k.find(text, strings.HasPrefix)
-	if at < 0 {
-		return text
+// filterBitsPerGram is the least room in the filter, which is kept small so that it stays in the processor's cache.
+const filterBitsPerGram = 32
+
+func (k *known) bit(g gram) uint64 { return uint64(g) * 0x9e3779b97f4a7c15 >> (k.shift & 63) }
+
+func (k *known) admit(g gram) {
+	if k.grams++; k.grams*filterBitsPerGram > len(k.filter)*64 {
+		k.rebuildFilter()
 	}
-	var masked strings.Builder
-	for ; at >= 0; secret, at = k.find(text, strings.HasPrefix) {
-		masked.WriteString(text[:at] + trace.SecretLabel(k.label(secret)))
-		if text = text[at+len(secret):]; k.young.secrets[secret] || k.old.secrets[secret] {
-			text = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsSpace(r) && !strings.ContainsRune(`"'&;,`, r) })
+	bit := k.bit(g)
+	k.filter[bit/64] |= 1 << (bit % 64)
+}
+
+func (k *known) rebuildFilter() {
+	size := 1 << 10
+	for _, g := range k.generations {
+		size += len(g.lengths) + len(g.places)
+	}
+	width := bits.Len(uint(2 * size * filterBitsPerGram))
+	k.filter, k.shift, k.grams = make([]uint64, 1<<width/64), uint(64-width), 0
+	for _, g := range k.generations {
+		for key := range g.lengths {
+			k.admit(key)
+		}
+		for key := range g.places {
+			k.admit(key)
 		}
 	}
-	return masked.String() + text
-}
-
-// replaceCut masks the start of a secret at the end of a text that was cut short.
-func (k *known) replaceCut(text string) string {
-	secret, at := k.find(text, func(rest, secret string) bool { return strings.HasPrefix(secret, rest) })
-	if at < 0 {
-		return text
-	}
-	return text[:at] + trace.SecretLabel(k.label(secret))
 }

@@ -1,28 +1,33 @@
 // Package mask keeps secrets out of a recording.
 //
 // A value is a secret if it stands under a secret's name, or if it looks like a known kind of
-// credential. From then on it is also masked wherever else it appears. Equal secrets get the
-// same label, so a reader can still follow one.
+// credential. From then on it is also masked wherever else it appears, unless it is a common word.
+// Equal secrets get the same label, so a reader can still follow one.
 package mask
 
 import (
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rootline/rootline/trace"
 )
 
 // Masker remembers the secrets of one recording. It is for one goroutine at a time.
 type Masker struct {
-	policy Policy
-	known  known
-	names  map[string]suspicion
+	policy       Policy
+	known        known
+	keywordIndex *keywordIndex
+	names        map[string]namedLevel
+	// owners has the suspicion on a "token" of each function and type that has had one.
+	owners map[string]suspicion
 	// recent spares the names of a hot function's arguments a look-up.
 	recent [256]namedLevel
-	// tables holds the columns of those that were created with a secret among them.
-	tables map[string][]string
+	// tables holds the columns of those that were created with a secret among them, and statements the last that were read.
+	tables     map[string][]string
+	statements map[string][]slot
+	// parameters has the suspicion on each parameter of the functions that take a secret, by the name that calls them.
+	parameters map[string][]suspicion
 }
 
 // New returns a masker that knows the secrets in an environment.
@@ -30,7 +35,10 @@ func New(environment []string) *Masker { return Policy{}.Masker(environment) }
 
 // Masker is like [New], for one that also follows the policy.
 func (p Policy) Masker(environment []string) *Masker {
-	m := &Masker{policy: p, names: map[string]suspicion{}, tables: map[string][]string{}}
+	m := &Masker{
+		policy: p, keywordIndex: newKeywords(&p), names: map[string]namedLevel{}, tables: map[string][]string{},
+		owners: map[string]suspicion{}, statements: map[string][]slot{}, parameters: map[string][]suspicion{},
+	}
 	m.known.key, m.known.labelled = p.LabelKey, p.Labelled
 	m.Environment(environment)
 	return m
@@ -39,14 +47,17 @@ func (p Policy) Masker(environment []string) *Masker {
 // Environment learns the secrets among some variables.
 func (m *Masker) Environment(variables []string) {
 	for _, variable := range variables {
-		// Many a variable that mentions secrets holds a switch or a path, as PWD does.
 		name, value, _ := strings.Cut(variable, "=")
 		level := m.suspect(name)
-		named := level == certain || strings.HasSuffix(strings.ToLower(name), "token")
-		if (named && len(value) >= shortestWithin || level == likely && random(value)) && !strings.HasPrefix(value, "/") {
+		if level >= ifTokenLike && hasSuffixFold(name, "token") {
+			level = certain
+		}
+		// Many a variable that mentions secrets holds a switch or a path, as PWD does.
+		isPath := strings.HasPrefix(value, "/") && (strings.HasSuffix(name, "PWD") || !generatedInMixedCase(value))
+		if v := trace.Text(value); len(value) >= shortestWithin && !isPath && level.covers(&v) && level.spreads(value) {
 			m.learn(value, false)
 		}
-		m.patterns(m.ownShapes(value), credentials)
+		m.find(value, textKind{})
 	}
 }
 
@@ -62,15 +73,20 @@ func (m *Masker) Command(args []string) []string {
 		if masked[i] = f.Value.Text; f.Value.Kind == trace.Secret {
 			masked[i] = f.Value.String()
 		}
+		// A later argument may have given away a secret in this one.
+		masked[i] = m.Known().Text(masked[i])
 	}
 	return masked
 }
 
 // Fields masks values in place. A secret in one of them is masked in the others too.
-func (m *Masker) Fields(fields []trace.Field) {
+func (m *Masker) Fields(fields []trace.Field) { m.fields(fields, "") }
+
+// fields is Fields for the values of a function or a type, whose name is the owner.
+func (m *Masker) fields(fields []trace.Field, owner string) {
 	for i := range fields {
 		if !m.cleared(&fields[i]) {
-			m.hideItems(fields, innocent)
+			m.hideItems(fields, innocent, owner)
 			m.scrub(fields)
 			return
 		}
@@ -93,45 +109,75 @@ func (m *Masker) Error(err *trace.Error) *trace.Error {
 }
 
 // Text masks the secrets within a text.
-func (m *Masker) Text(text string) string {
-	return m.known.replace(m.patterns(m.patterns(m.ownShapes(text), credentials), assignments))
-}
+func (m *Masker) Text(text string) string { return replace(text, m.find(text, textKind{})) }
 
-// Source is like Text, for code, where only a literal can be a secret.
-func (m *Masker) Source(code string) string {
-	return m.known.replace(m.patterns(m.patterns(m.ownShapes(code), credentials), literals))
-}
+// Source is like Text, for a statement, where only what is in quotes can be a secret.
+func (m *Masker) Source(code string) string { return replace(code, m.find(code, textKind{code: true})) }
 
-func (m *Masker) hideItems(items []trace.Field, inherited suspicion) {
+func (m *Masker) hideItems(items []trace.Field, inherited suspicion, owner string) {
+	hasFlag, inKey := false, false
 	for i := range items {
+		v := &items[i].Value
 		level := m.suspect(items[i].Name)
+		if level == ifTokenLike && owner != "" {
+			level = m.tokenLevelIn(owner)
+		}
 		if level != descriptive {
 			level = max(level, inherited)
 		}
-		// A secret's name can be a value too, as in Set("Authorization", x) or --password x.
-		// Some lists of headers have each name twice.
-		if i > 0 && namesNext(&items[i-1].Value) && !strings.EqualFold(items[i-1].Value.Text, items[i].Value.Text) {
-			named := m.suspect(items[i-1].Value.Text)
-			switch isFlag := strings.HasPrefix(items[i-1].Value.Text, "-"); {
-			case named == likely && !isFlag && !keyEnding.MatchString(items[i-1].Value.Text):
-				// It only mentions one, as TokenTest and test_password.py do.
-				named = innocent
-			case !isFlag || strings.HasPrefix(items[i].Value.Text, "-"):
-				named = min(named, beside)
-			}
-			level = max(level, named)
+		if isText(v) && strings.HasPrefix(v.Text, "-") {
+			// A private key may come as a list of its lines.
+			hasFlag, inKey = true, beginsPrivateKey(v.Text) > 0 && len(v.Text) < 64
+		} else if inKey && isText(v) {
+			level = certain
+		}
+		if i > 0 && isText(&items[i-1].Value) {
+			level = max(level, m.afterText(items, i))
 		}
 		if level > innocent {
 			level = min(level, mostFor(&items[i]))
 		}
-		m.hide(&items[i].Value, level)
+		m.hide(v, level)
+	}
+	if hasFlag {
+		m.hideInCommand(items)
 	}
 }
 
-var keyEnding = regexp.MustCompile(`(?i)(token|key|auth|hash)s?$`)
+// afterText returns the suspicion that a text casts on the next item. A secret's name can be a value too, as in
+// Set("Authorization", x) or --password x.
+func (m *Masker) afterText(items []trace.Field, i int) suspicion {
+	name, value := items[i-1].Value.Text, items[i].Value.Text
+	// Some lists of headers have each name twice.
+	if !namesNext(&items[i-1].Value) || strings.EqualFold(name, value) {
+		return descriptive
+	}
+	level, isFlag := m.suspect(name), strings.HasPrefix(name, "-")
+	switch {
+	case level <= innocent && len(items) == 2 && items[0].Name == "" && accounts[name] && has(value, isDigit):
+		// HTTP clients take a login as such a pair.
+		return ifMixedCase
+	case level <= innocent:
+		return descriptive
+	case isFlag && !strings.HasPrefix(value, "-"):
+		if level == ifTokenLike {
+			return probable
+		}
+		return level
+	case level < ifText && !endsWithAny(strings.TrimSuffix(strings.ToLower(name), "s"), keyEndings):
+		// It only mentions a secret, as TokenTest and test_password.py do.
+		return descriptive
+	case len(items) > 2 && items[i].Name == "" && !isHeader(name) || isFlag:
+		// It may be one in a list of columns or of flags.
+		return min(level, ifTokenLike)
+	}
+	return min(level, ifLong)
+}
+
+var keyEndings = strings.Fields("token key auth hash pin")
 
 func namesNext(v *trace.Value) bool {
-	return isText(v) && len(v.Text) <= 40 && !strings.ContainsAny(v.Text, " =:/"+identifierQuotes)
+	return isText(v) && len(v.Text) <= 60 && all(v.Text, isNameByte)
 }
 
 // identifierQuotes are what SQL puts around a name.
@@ -145,11 +191,8 @@ func mostFor(f *trace.Field) suspicion {
 	case bare != f.Value.Text:
 		return innocent
 	}
-	return likely
+	return probable
 }
-
-// isUUID tells the one kind of symbol that can be a secret.
-func isUUID(text string) bool { return len(text) == 36 && strings.Count(text, "-") == 4 }
 
 // hide masks a value, and what is in it, as far as its name calls for.
 func (m *Masker) hide(v *trace.Value, level suspicion) {
@@ -159,38 +202,75 @@ func (m *Masker) hide(v *trace.Value, level suspicion) {
 	}
 	switch v.Kind {
 	case trace.String, trace.Bytes, trace.Number, trace.Symbol:
-		if !level.covers(v) || v.Kind == trace.Symbol && !isUUID(v.Text) {
-			return
+		// A UUID is the one kind of symbol that can be a secret.
+		if level > innocent && level.covers(v) && (v.Kind != trace.Symbol || isUUID(v.Text)) {
+			*v = trace.Value{Kind: trace.Secret, Text: m.labelOf(v, level)}
 		}
-		if level == certain && (v.Kind != trace.Number || len(v.Text) >= shortestWithin) || random(v.Text) {
-			m.learn(v.Text, v.More != 0)
-		}
-		*v = trace.Value{Kind: trace.Secret, Text: m.known.label(v.Text)}
 	case trace.Record, trace.Map:
 		// A map of tokens may have them as its keys.
-		for i := 0; level > innocent && i < len(v.Items); i++ {
-			if key, err := strconv.Unquote(v.Items[i].Name); err == nil && random(key) {
+		for i := 0; level >= ifTokenLike && i < len(v.Items); i++ {
+			if key, err := strconv.Unquote(v.Items[i].Name); err == nil && (generated(key) || len(key) >= 8 && mixesDigits(key)) {
 				m.learn(key, false)
 			}
 		}
-		m.hideItems(v.Items, level.within())
+		m.hideItems(v.Items, level.within(), v.Type)
 	default:
-		m.hideItems(v.Items, level)
+		m.hideItems(v.Items, level, "")
 	}
 }
 
-// learn remembers a secret, and the parts of one such as "Bearer x" or "session=x; lang=en".
-func (m *Masker) learn(secret string, cut bool) {
-	// The password "password" would hide that word in every statement, and gives nothing away there.
-	if slices.Contains(secretWords, strings.ToLower(strings.Trim(secret, identifierQuotes))) {
-		return
+// labelOf learns a secret, if it may be masked elsewhere too, and returns its label. Each form of a secret gets the same.
+func (m *Masker) labelOf(v *trace.Value, level suspicion) string {
+	secret := v.Text
+	if f := m.known.form(secret); f != nil {
+		return m.known.label(f.secret)
 	}
-	m.known.add(secret, cut)
-	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return slices.Contains([]rune(" ;=,"), r) }) {
-		if random(part) {
-			m.known.add(part, cut && strings.HasSuffix(secret, part))
+	if v.More != 0 {
+		if found := merge(m.known.search(secret, textKind{cut: true}, nil)); len(found) == 1 && found[0].end-found[0].start == len(secret) {
+			return found[0].label
 		}
 	}
+	if len(secret) <= longestCard+3 && isDigit(secret[0]) {
+		if digits := groupSeparators.Replace(secret); isCard(digits) {
+			secret = digits
+		}
+	}
+	if level.spreads(secret) {
+		m.learn(secret, v.More != 0)
+	}
+	return m.known.label(secret)
+}
+
+var groupSeparators = strings.NewReplacer(" ", "", "-", "")
+
+// cookieAttributes are followed by no secret.
+var cookieAttributes = setOf("path domain expires max-age samesite")
+
+// maxParts bounds the parts that are learned of one secret.
+const maxParts = 128
+
+// learn remembers a secret, and the parts of one such as "Bearer x", "session=x; lang=en" or the lines of a private key.
+func (m *Masker) learn(secret string, cut bool) {
+	m.known.add(secret, cut)
+	if _, password, ok := basicLogin(secret[strings.LastIndexByte(secret, ' ')+1:]); ok {
+		m.known.add(password, false)
+	}
+	previous, count := "", 0
+	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return strings.ContainsRune(" \r\n;=,\"", r) }) {
+		isValue := previous != "" && len(part) < 64 && !strings.Contains(secret, part+"=") || generated(part)
+		if len(part) < len(secret) && isValue && distinctive(part) && !cookieAttributes[strings.ToLower(previous)] && !isDate(part) {
+			m.known.add(part, cut && strings.HasSuffix(secret, part))
+		}
+		if previous, count = part, count+1; count == maxParts {
+			break
+		}
+	}
+}
+
+// isDate knows the form that a cookie's expiry has.
+func isDate(text string) bool {
+	_, err := time.Parse("02-Jan-2006", text)
+	return err == nil
 }
 
 // scrub masks what is known or recognisable in values that their names did not give away. It reports
@@ -208,31 +288,25 @@ func (m *Masker) scrub(fields []trace.Field) (changed bool) {
 
 func (m *Masker) scrubValue(v *trace.Value) (changed bool) {
 	text := v.Text
-	switch v.Kind {
-	case trace.String, trace.Bytes:
-		if label, ok := m.known.whole(v.Text); ok {
-			*v = trace.Value{Kind: trace.Secret, Text: label}
-		} else if v.Text = m.Text(v.Text); v.Text != text && v.Text == trace.SecretLabel(m.known.label(text)) {
-			*v = trace.Value{Kind: trace.Secret, Text: m.known.label(text)}
-		} else if v.More != 0 {
-			v.Text = m.known.replaceCut(m.patterns(v.Text, cutCredentials))
-		}
-	case trace.Number, trace.Symbol:
-		if len(text) < shortestWithin {
-			break
-		}
+	switch {
+	case isText(v) || isLongScalar(v):
 		if label, ok := m.known.whole(text); ok {
 			*v = trace.Value{Kind: trace.Secret, Text: label}
-		} else if m.ownShapes(text) != text {
+		} else if isText(v) {
+			replaceIn(v, m.find(text, textKind{cut: v.More != 0}))
+		} else if v.Kind == trace.Number && isCard(text) || m.matchesUserPattern(text) {
+			m.known.add(text, false)
 			*v = trace.Value{Kind: trace.Secret, Text: m.known.label(text)}
 		}
-	case trace.ErrorValue:
-		v.Text = m.Text(v.Text)
-	case trace.Map:
+	case v.Kind == trace.ErrorValue:
+		v.Text = m.Text(text)
+	case v.Kind == trace.Map || v.Kind == trace.Record:
 		for k := range v.Items {
-			key := v.Items[k].Name
-			v.Items[k].Name = m.Text(key)
-			changed = changed || v.Items[k].Name != key
+			// The fields of a record are keys too where it is a JSON object, but few names are so long.
+			if key := v.Items[k].Name; v.Kind == trace.Map || len(key) >= shortestKey {
+				v.Items[k].Name = m.Text(key)
+				changed = changed || v.Items[k].Name != key
+			}
 		}
 	}
 	return m.scrub(v.Items) || changed || v.Text != text

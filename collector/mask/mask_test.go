@@ -3,6 +3,7 @@ package mask
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-var label = regexp.MustCompile(`<secret-[a-z]{5}>`)
+var label = regexp.MustCompile(`<secret-[a-z]{5}([a-z]{7})?>`)
 
 func starred(text string) string { return label.ReplaceAllString(text, "*") }
 
@@ -31,11 +32,13 @@ func record(pairs ...string) trace.Value {
 
 func TestNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`password Password dbPassword DB_PASSWORD dbpassword passwd pwd passwordHash secret client_secret
-		SecretKey token authToken access_token X-Auth-Token Authorization Cookie Set-Cookie cookies apiKey APIKey api_key X-API-Key
-		"X-Api-Key" privateKey credentials jwt sessionID`) {
+		SecretKey authToken access_token X-Auth-Token Authorization Cookie Set-Cookie cookies apiKey APIKey api_key X-API-Key
+		"X-Api-Key" privateKey credentials jwt sessionID pw db_pass DB_PASS master_key STRIPE_KEY openaiKey
+		Ocp-Apim-Subscription-Key password_for_user secret_value SECRET_KEY_BASE csrf_token X-Shop-Token`) {
 		assert.Equal(t, "*", under(New(nil), name, trace.Text("hunter")), name)
 	}
-	for name := range strings.FieldsSeq(`user key author passenger secretary tokenizer secretName passwordFile tokenType cookiePath keyboard`) {
+	for name := range strings.FieldsSeq(`user key author passenger secretary tokenizer secretName passwordFile tokenType cookiePath keyboard
+		token first_pass bypass pin spin signature cache_key sort_key secret_santa_slug password_prompt`) {
 		assert.Equal(t, `"hunter"`, under(New(nil), name, trace.Text("hunter")), name)
 	}
 }
@@ -45,7 +48,7 @@ func TestValuesUnderASecretsName(t *testing.T) {
 	assert.Equal(t, "*", under(m, "password", trace.Int(1234)))
 	assert.Equal(t, `""`, under(m, "password", trace.Text("")), "that it is empty may be the bug")
 	assert.Equal(t, "[*]", under(m, "Cookie", trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Text("a=b")}}}))
-	assert.Equal(t, "{User: *, Key: *}", under(m, "credentials", record("User", "anabel", "Key", "k3y-of-anabel")))
+	assert.Equal(t, `{User: "anabel", Key: *}`, under(m, "credentials", record("User", "anabel", "Key", "k3y-of-anabel")))
 	assert.Equal(t, "anabel has *", starred(m.Text("anabel has k3y-of-anabel")), "only what looks random spreads from there")
 }
 
@@ -83,7 +86,20 @@ func TestAParsersTokensStayReadable(t *testing.T) {
 	assert.Equal(t, "3", under(m, "token", trace.Int(3)))
 	assert.Equal(t, `"("`, under(m, "token", trace.Text("(")))
 	assert.Equal(t, `{Kind: "keyword", Value: "select"}`, under(m, "token", record("Kind", "keyword", "Value", "select")))
-	assert.Equal(t, "*", under(m, "token", trace.Text("select")))
+	for lexeme := range strings.FieldsSeq("select SELECT total_price getElementsByTagName 3.14159 1000000 col1 uint64 --no-color 'quoted' <=>") {
+		assert.Equal(t, strconv.Quote(lexeme), under(m, "token", trace.Text(lexeme)))
+	}
+	for credential := range strings.FieldsSeq("abc123 valid-token mytoken tok_4821 Xk29fLq0Zr 9944b09199c62bcf9418ad846dd0e4bb") {
+		assert.Equal(t, "*", under(m, "token", trace.Text(credential)), credential)
+	}
+	for function, want := range map[string]string{"calc.Lexer.push": `"sha256"`, "calc.push": "*"} {
+		args := record("token", "sha256").Items
+		m.Arguments(new(m.Function(function, nil)), args)
+		assert.Equal(t, want, starred(args[0].Value.String()), function)
+	}
+	args := record("token", "sesame").Items
+	m.Arguments(new(m.Function("shop.authenticate", nil)), args)
+	assert.Equal(t, trace.Secret, args[0].Value.Kind)
 	assert.Equal(t, "select 1: unexpected token: select", m.Text("select 1: unexpected token: select"))
 }
 
@@ -92,7 +108,7 @@ func TestText(t *testing.T) {
 		"GET http://h/p?user=ana&password=abc&x=1":       "GET http://h/p?user=ana&password=*&x=1",
 		"url=http://h/?api_key=abc":                      "url=http://h/?api_key=*",
 		`{"user":"ana","password": "a b`:                 `{"user":"ana","password": "*`,
-		`body "{\"token\":\"abcdef\"}"`:                  `body "{\"token\":\"*\"}"`,
+		`body "{\"token\":\"abc123\"}"`:                  `body "{\"token\":\"*\"}"`,
 		`{User: "ana", Password: "abc"}`:                 `{User: "ana", Password: "*"}`,
 		"{Password:letters} map[secret:words]":           "{Password:*} map[secret:*]",
 		"Authorization: Token 9944b09199c62bcf\nnext":    "Authorization: *\nnext",
@@ -153,18 +169,6 @@ func TestASecretIsMaskedWhereverItAppearsAfterwards(t *testing.T) {
 	assert.NotEqual(t, m.Text("from-variable"), New([]string{"TOKEN=from-variable"}).Text("from-variable"), "labels say nothing across recordings")
 }
 
-func TestSource(t *testing.T) {
-	for line, want := range map[string]string{
-		`password := "hunter"`:           `password := "*"`,
-		`const apiKey string = "hunter"`: `const apiKey string = "*"`,
-		`if password == "hunter" {`:      `if password == "*" {`,
-		`token := lexer.Next2()`:         `token := lexer.Next2()`,
-		`Password: settings.Password,`:   `Password: settings.Password,`,
-	} {
-		assert.Equal(t, want, starred(New(nil).Source(line)))
-	}
-}
-
 func TestCommand(t *testing.T) {
 	assert.Equal(t, "app --password * --token=* --user ana", starred(strings.Join(
 		New(nil).Command([]string{"app", "--password", "abc", "--token=hunter", "--user", "ana"}), " ")))
@@ -206,15 +210,6 @@ func TestStatements(t *testing.T) {
 	for _, statement := range []string{`SELECT 1 WHERE '*' = password`, `ALTER ROLE a PASSWORD '*'`, `CREATE USER 'a' IDENTIFIED BY '*'`} {
 		assert.Equal(t, statement, starred(m.Statement(strings.Replace(statement, "*", "abc", 1), nil)))
 	}
-}
-
-func TestMemoryIsBoundedAndRecentSecretsAreKept(t *testing.T) {
-	m := New(nil)
-	for i := range 5 * generationSize {
-		under(m, "password", trace.Text(fmt.Sprint(i*7919, "-secret")))
-	}
-	assert.LessOrEqual(t, len(m.known.young.secrets)+len(m.known.old.secrets), 2*generationSize)
-	assert.Equal(t, "was *", starred(m.Text(fmt.Sprint("was ", 4*generationSize*7919, "-secret"))))
 }
 
 func TestQuotedIdentifiersStayReadable(t *testing.T) {

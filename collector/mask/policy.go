@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/rootline/rootline/trace"
 )
 
 // A Policy is what a user masks beyond the usual. The zero Policy adds nothing.
@@ -21,14 +19,16 @@ type Policy struct {
 	shapes       []*regexp.Regexp
 }
 
+const shortestUserName = 3
+
 // NewPolicy takes the names of secrets, and regular expressions that find secrets in text. In one that has groups, those
 // are the secret.
 func NewPolicy(names, expressions []string) (p Policy, _ error) {
 	for _, name := range names {
 		words := wordsOf(name)
 		joined := strings.Join(words, "")
-		if len(joined) < shortestName || len(name) > longestName {
-			return p, fmt.Errorf("the name to mask %q must have from %d to %d of the letters a to z", name, shortestName, longestName)
+		if len(joined) < shortestUserName || len(name) > longestName {
+			return p, fmt.Errorf("the name to mask %q must have from %d to %d of the letters a to z", name, shortestUserName, longestName)
 		}
 		p.names, p.hints = append(p.names, joined), append(p.hints, words[0])
 	}
@@ -55,32 +55,24 @@ func (p *Policy) ends(words []string) bool {
 	return false
 }
 
-var labels = regexp.MustCompile(trace.SecretLabel(`\w+`))
-
-// ownShapes masks what the user's expressions find.
-func (m *Masker) ownShapes(text string) string {
-	for _, shape := range m.policy.shapes {
-		matches := shape.FindAllStringSubmatchIndex(text, -1)
-		if matches == nil {
-			continue
-		}
-		var masked strings.Builder
-		done, taken := 0, labels.FindAllStringIndex(text, -1)
-		for _, match := range matches {
+// userPatterns finds what the user's expressions match.
+func (s *scan) userPatterns() {
+	for _, shape := range s.policy.shapes {
+		for _, match := range shape.FindAllStringSubmatchIndex(s.text, -1) {
 			if len(match) > 2 {
 				match = match[2:]
 			}
 			for at := range slices.Chunk(match, 2) {
-				isLabel := slices.ContainsFunc(taken, func(label []int) bool { return label[0] <= at[0] && at[1] <= label[1] })
-				if at[0] >= done && at[1] > at[0] && !isLabel {
-					secret := text[at[0]:at[1]]
-					m.known.add(secret, false)
-					masked.WriteString(text[done:at[0]] + trace.SecretLabel(m.known.label(secret)))
-					done = at[1]
+				if at[1] > at[0] && !withinLabel(s.text, at[0], at[1]) {
+					secret := s.text[at[0]:at[1]]
+					s.known.add(secret, false)
+					s.found = append(s.found, finding{at[0], at[1], s.known.label(secret)})
 				}
 			}
 		}
-		text = masked.String() + text[done:]
 	}
-	return text
+}
+
+func (m *Masker) matchesUserPattern(text string) bool {
+	return slices.ContainsFunc(m.policy.shapes, func(shape *regexp.Regexp) bool { return shape.MatchString(text) })
 }

@@ -32,9 +32,8 @@ func TestSharingChangesNothingThatIsMasked(t *testing.T) {
 		}
 	}
 	for range 200 {
-		apart, together := New(nil), New(nil)
-		apart.known.label("")
-		together.known.keyed = apart.known.keyed
+		policy := Policy{LabelKey: []byte("key")}
+		apart, together := policy.Masker(nil), policy.Masker(nil)
 		shared := make([]trace.Value, len(values))
 		for i := range values {
 			shared[i] = clone(values[i])

@@ -22,18 +22,18 @@ func Skeleton(statement string) string {
 	done, previous, depth := 0, "", 0
 	// Whoever puts a table's name in double quotes puts no text in them.
 	quotesNames := false
-	for _, at := range sqlToken.FindAllStringIndex(statement, -1) {
-		token, rest := statement[at[0]:at[1]], statement[at[0]:]
+	for start, end := range sqlTokens(statement) {
+		token, rest := statement[start:end], statement[start:]
 		isQuoted := len(token) > 2 && token[0] == '"' && token[len(token)-1] == '"'
-		isQualified := strings.HasPrefix(statement[at[1]:], ".") || previous == "."
+		isQualified := strings.HasPrefix(statement[end:], ".") || previous == "."
 		switch {
 		case token == "'", token[0] == '\'' && strings.Contains(token, `\`), token[0] == '"' && !isQuoted, token == "#",
 			token == "/" && strings.HasPrefix(rest, "/*"), dollarQuote.MatchString(rest):
-			return bare.String() + statement[done:at[0]] + trace.Ellipsis
+			return bare.String() + statement[done:start] + trace.Ellipsis
 		case token[0] == '\'', token[0] >= '0' && token[0] <= '9', strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"),
 			isQuoted && !isQualified && !quotesNames && (depth > 0 || slices.Contains(beforeValue, previous)):
-			bare.WriteString(statement[done:at[0]] + trace.Ellipsis)
-			done = at[1]
+			bare.WriteString(statement[done:start] + trace.Ellipsis)
+			done = end
 		case isQuoted:
 			quotesNames = quotesNames || isQualified || slices.Contains([]string{"from", "into", "update", "table"}, previous)
 		case token == "(":

@@ -9,66 +9,135 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-var sqlToken = regexp.MustCompile(strings.Join([]string{
-	`--[^\n]*|/\*(?s:.*?)(?:\*/|$)`, // a comment
-	`'(?:[^']|'')*'`,                // a literal
-	`::\w+`,                         // a cast
-	`\?\d*|%s|%\(\w+\)s|[:@$]\w+`,   // a placeholder
-	"[\"`]?\\w+[\"`]?",              // a word
-	`\S`,
-}, "|"))
+// A slot is a literal or a placeholder in a statement, which may hold a secret.
+type slot struct {
+	// A literal has its inside from start to end. A placeholder has a name, and a position from 1.
+	start, end int
+	name       string
+	position   int
+	level      suspicion
+	// isValue says that its column is called "value", as in a table of settings.
+	isValue bool
+}
 
-var (
-	inserts = []string{"insert", "replace"}
-	// comparedWith matches the rest of `? = users.password`.
-	comparedWith = regexp.MustCompile("^\\s*(?:=|!=|<>)\\s*(?:[\"`]?\\w+[\"`]?\\.)*[\"`]?(\\w+)")
-	// passwordClause matches what leads up to one in CREATE USER, within clauseSize bytes.
-	passwordClause = regexp.MustCompile(`(?i)\b(?:password|identified\s+by)\s+$`)
+const (
+	// The slots of maxStatements statements are kept, since the same few run again and again.
+	maxStatements = 256
+	// Of the statements that are longer than longestKept, only the last is kept.
+	longestKept = 1 << 12
 )
-
-const clauseSize = 32
 
 // Statement masks the bind values and the literals that a SQL statement sets a secret column
 // to, or compares one with. Binds are named by position from 1, or as in the statement.
 func (m *Masker) Statement(statement string, binds []trace.Field) string {
-	if !m.mayName(statement) && (len(m.tables) == 0 || !mentions(strings.ToLower(statement), inserts)) {
-		return statement
+	namesSetting := slices.ContainsFunc(binds, func(f trace.Field) bool { return m.namesSecret(&f.Value) })
+	slots, seen := m.statements[statement]
+	if !seen {
+		if !namesSetting && !m.mayHoldSecret(statement) {
+			return statement
+		}
+		if slots = m.slotsOf(statement); len(m.statements) >= maxStatements || len(statement) > longestKept {
+			clear(m.statements)
+		}
+		m.statements[statement] = slots
 	}
-	var masked strings.Builder
+	var found []finding
+	for _, s := range slots {
+		if s.isValue && namesSetting {
+			s.level = max(s.level, ifText)
+		}
+		if s.level <= innocent {
+			continue
+		}
+		if s.position == 0 {
+			if label := m.hideWritten(statement[s.start:s.end], s.level, false, doubledQuote); label != "" {
+				found = append(found, finding{s.start, s.end, label})
+			}
+		} else if bind := s.bindIn(binds); bind != nil {
+			m.hide(bind, s.level)
+		}
+	}
+	return replace(statement, found)
+}
+
+// namesSecret reports whether a value is the name of a secret setting, such as "smtp_password".
+func (m *Masker) namesSecret(v *trace.Value) bool { return namesNext(v) && m.suspect(v.Text) >= ifText }
+
+func (m *Masker) mayHoldSecret(statement string) bool {
+	if m.hasSuspectName(statement) {
+		return true
+	}
+	start := skip(statement, 0, isSpace)
+	switch verb := statement[start:skip(statement, start, isLetter)]; {
+	case strings.EqualFold(verb, "select"), strings.EqualFold(verb, "update"), strings.EqualFold(verb, "delete"):
+		return false
+	case strings.EqualFold(verb, "insert"):
+		return len(m.tables) > 0
+	}
+	lower := strings.ToLower(statement)
+	return strings.Contains(lower, "identified") || len(m.tables) > 0 && strings.Contains(lower, "into")
+}
+
+func (s *slot) bindIn(binds []trace.Field) *trace.Value {
+	for _, name := range [...]string{s.name, strconv.Itoa(s.position)} {
+		if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(binds) && binds[n-1].Name == name {
+			return &binds[n-1].Value
+		}
+		if i := slices.IndexFunc(binds, func(f trace.Field) bool { return f.Name == name }); i >= 0 && name != "" {
+			return &binds[i].Value
+		}
+	}
+	return nil
+}
+
+// comparedWith matches the rest of `? = users.password`.
+var comparedWith = regexp.MustCompile("^(?:=|!=|<>)\\s*(?:[\"`]?\\w+[\"`]?\\.)*[\"`]?(\\w+)")
+
+func (m *Masker) slotsOf(statement string) (slots []slot) {
 	columns := columnTracker{tables: m.tables}
-	done, position := 0, 0
-	for _, at := range sqlToken.FindAllStringIndex(statement, -1) {
-		token := statement[at[0]:at[1]]
-		level := m.suspect(columns.see(token))
-		if level <= innocent && (token[0] == '\'' || isPlaceholder(token)) {
-			if column := comparedWith.FindStringSubmatch(statement[at[1]:]); column != nil {
-				level = m.suspect(column[1])
-			} else if passwordClause.MatchString(statement[max(at[0]-clauseSize, 0):at[0]]) {
-				level = certain
-			}
-		}
-		bind := strings.TrimSuffix(strings.TrimLeft(token, "?$:@%("), ")s")
-		switch {
-		case token[0] == '\'' && len(token) > 2:
-			literal := trace.Text(token[1 : len(token)-1])
-			if m.hide(&literal, level); literal.Kind == trace.Secret {
-				masked.WriteString(statement[done:at[0]+1] + literal.String())
-				done = at[1] - 1
-			}
-			continue
-		case !isPlaceholder(token):
+	position, namesSetting := 0, false
+	// previous has the last two tokens, the last first.
+	var previous [2]string
+	for start, end := range sqlTokens(statement) {
+		token := statement[start:end]
+		column := columns.see(token)
+		before := previous
+		previous = [2]string{token, previous[0]}
+		s := slot{start: start + 1, end: end - 1, isValue: hasSuffixFold(column, "value")}
+		if isPlaceholder(token) {
+			position++
+			s.name, s.position = strings.TrimSuffix(strings.TrimLeft(token, "?$:@%("), ")s"), position
+		} else if token[0] != '\'' || len(token) <= 2 {
 			continue
 		}
-		position++
-		i := slices.IndexFunc(binds, func(f trace.Field) bool { return f.Name == bind })
-		if i < 0 {
-			i = slices.IndexFunc(binds, func(f trace.Field) bool { return f.Name == strconv.Itoa(position) })
+		s.level = m.suspect(column)
+		if rest := window(statement, skip(statement, end, isSpace), 2*longestName); s.level <= innocent && strings.IndexAny(rest, "=!<") == 0 {
+			if match := comparedWith.FindStringSubmatch(rest); match != nil {
+				s.level = m.suspect(match[1])
+			}
 		}
-		if i >= 0 {
-			m.hide(&binds[i].Value, level)
+		if strings.EqualFold(before[0], "password") || strings.EqualFold(before[0], "by") && strings.EqualFold(before[1], "identified") {
+			s.level = certain
+		} else if before[0] == "," && strings.HasPrefix(before[1], "'") && m.namesSecret(new(trace.Text(strings.Trim(before[1], "'")))) {
+			s.level = max(s.level, ifTokenLike)
+		} else if s.level == ifTokenLike {
+			// A parser's tokens are seldom stored.
+			s.level = probable
+		}
+		namesSetting = namesSetting || s.position == 0 && !s.isValue && m.namesSecret(new(trace.Text(statement[s.start:s.end])))
+		if s.level > innocent || s.isValue {
+			slots = append(slots, s)
 		}
 	}
-	return masked.String() + statement[done:]
+	for i := range slots {
+		if namesSetting && slots[i].isValue {
+			slots[i].level = max(slots[i].level, ifText)
+		}
+	}
+	if columns.created {
+		clear(m.statements)
+	}
+	return slots
 }
 
 func isPlaceholder(token string) bool {
@@ -83,8 +152,8 @@ type columnTracker struct {
 	// tables is for an INSERT that names no columns. It learns from CREATE TABLE.
 	tables map[string][]string
 	// previous is the last word, and table the last before an outer parenthesis.
-	previous, table string
-	creating        bool
+	previous, table   string
+	creating, created bool
 	// compared is the column before the last operator.
 	compared string
 	depth    int
@@ -122,7 +191,7 @@ func (c *columnTracker) see(token string) string {
 		}
 	case word == ")":
 		if c.depth--; c.depth == 0 && c.creating && len(c.tables) < maxTables {
-			c.tables[c.table], c.creating = c.list, false
+			c.tables[c.table], c.creating, c.created = c.list, false, true
 		}
 	case word == "," && (c.depth == 1 && !c.selecting || c.depth == 0 && c.selecting):
 		c.item++

@@ -1,0 +1,73 @@
+package mask
+
+import "hash/maphash"
+
+const (
+	// archiveWords takes 16 MiB. With a million secrets in it, fewer than one text in a million is taken for one.
+	archiveWords = 1 << 21
+	// longestArchived is the longest secret that the archive finds within a text. It finds a whole value of any length.
+	longestArchived = 1 << 12
+)
+
+// An archive is a Bloom filter of the secrets that no longer fit in memory. It never forgets one. When it is overfull it errs the other
+// way, and takes other texts of the same lengths for secrets.
+type archive struct {
+	words   []uint64
+	lengths [longestArchived + 1]bool
+	longest int
+}
+
+// slot returns a text's bits. Distinctive secrets are the many, and have their own half, so that they never make a word look like a secret.
+func (a *archive) slot(text string, half bool) (*uint64, uint64) {
+	sum, pattern := maphash.String(hashSeed, text), uint64(0)
+	for range 6 {
+		pattern, sum = pattern|1<<(sum%64), sum/64
+	}
+	index := sum % (archiveWords / 2)
+	if half {
+		index += archiveWords / 2
+	}
+	return &a.words[index], pattern
+}
+
+func (a *archive) test(text string, half bool) bool {
+	word, pattern := a.slot(text, half)
+	return *word&pattern == pattern
+}
+
+func head(text string) string { return text[:min(len(text), shortestWithin)] }
+
+func (a *archive) add(secret string) {
+	if a.words == nil {
+		a.words = make([]uint64, archiveWords)
+	}
+	for _, text := range []string{head(secret), secret} {
+		word, pattern := a.slot(text, distinctive(secret))
+		*word |= pattern
+	}
+	length := min(len(secret), longestArchived)
+	a.lengths[length], a.longest = true, max(a.longest, length)
+}
+
+func (a *archive) has(text string) bool {
+	if a.words == nil || !a.lengths[min(len(text), longestArchived)] {
+		return false
+	}
+	half := distinctive(text)
+	return a.test(head(text), half) && a.test(text, half)
+}
+
+// next returns the first archived secret that begins a word of a text, from an offset on, and ends one. It returns -1 if there is none.
+func (a *archive) next(text string, from int) (start, end int) {
+	for start = from; start+shortestWithin <= len(text); start++ {
+		if !beginsWord(text, start) || isSpace(text[start]) || !a.test(head(text[start:]), true) && !a.test(head(text[start:]), false) {
+			continue
+		}
+		for end = min(len(text), start+a.longest); end >= start+shortestWithin; end-- {
+			if a.lengths[end-start] && endsWord(text, end) && a.has(text[start:end]) {
+				return start, end
+			}
+		}
+	}
+	return -1, -1
+}
