@@ -88,7 +88,7 @@ func (s *server) record(ctx context.Context, checkout *workflow.Checkout, in rec
 
 	path := recordingIn(string(output))
 	if path == "" {
-		return "", fmt.Errorf("nothing was recorded (%s): %s", cmd.ProcessState, end(string(output), outputChars))
+		return "", fmt.Errorf("nothing was recorded (%s): %s", cmd.ProcessState, checkout.MaskOutput(end(string(output), outputChars), masking, nil))
 	}
 	name, err := checkout.Name(path)
 	if err != nil {
@@ -107,7 +107,7 @@ func (s *server) record(ctx context.Context, checkout *workflow.Checkout, in rec
 		const title = "The end of its output\n"
 		o.MaxChars, o.Hurried = o.MaxChars-len(title)-outputChars-1, true
 		report, err := render.Report(opened.Recording, nil, informed(o, checkout, opened))
-		if own := ownOutput(string(output), report); own != "" {
+		if own := quoted(checkout.MaskOutput(ownOutput(string(output), report), masking, opened.Recording)); own != "" {
 			report = title + own + "\n\n" + report
 		}
 		return report, err
@@ -131,6 +131,12 @@ func ownOutput(output, report string) string {
 	if at := strings.LastIndex(output, "\n"+first[:min(len(first), 40)]); at >= 0 {
 		output = output[:at]
 	}
+	// More than will be shown is kept, since long lines are shortened only once they are masked.
+	return end(output, 8*outputChars)
+}
+
+// quoted returns the last lines of some output as an answer shows them.
+func quoted(output string) string {
 	var text strings.Builder
 	for line := range strings.Lines(strings.ReplaceAll(output, "\t", "  ")) {
 		if line = strings.TrimRight(line, " \r\n"); line != "" {

@@ -48,9 +48,13 @@ func (d *Digester) Labelled(label, secret string) {
 	if _, known := d.secrets[label]; known || len(d.secrets) >= mostSecretDigests {
 		return
 	}
+	d.secrets[strings.Clone(label)] = d.ofSecret(secret)
+}
+
+func (d *Digester) ofSecret(secret string) trace.Digest {
 	sum := d.begin()
 	sum.Write([]byte(secret))
-	d.secrets[strings.Clone(label)] = d.end(sum)
+	return d.end(sum)
 }
 
 // writeSecretDigests must come after the last label has been given out.

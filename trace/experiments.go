@@ -127,8 +127,8 @@ func (r *Recording) Studies() (studies []*Study) {
 	return studies
 }
 
-// AppendStudies adds some to a recording, as [Append] does.
-func AppendStudies(path string, studies []*Study) error {
+// AppendStudies adds some to a recording, as [Append] does. Each entry goes through redact first.
+func AppendStudies(path string, studies []*Study, redact func(Entry)) error {
 	var entries []Entry
 	for _, study := range studies {
 		data, err := json.Marshal(study)
@@ -136,6 +136,7 @@ func AppendStudies(path string, studies []*Study) error {
 			return err
 		}
 		entries = append(entries, Entry{Section: &Section{Name: ExperimentsSection, Data: data}})
+		redact(entries[len(entries)-1])
 	}
 	return Append(path, entries...)
 }

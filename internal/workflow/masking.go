@@ -2,10 +2,12 @@ package workflow
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/trace"
 )
 
 // Masking is as in [project.Masking].
@@ -26,6 +28,18 @@ func (o *RunOptions) addProjectMasking(home *project.Project) (policy mask.Polic
 		}
 	}
 	return mask.NewPolicy(o.Mask.Names, o.Mask.Patterns)
+}
+
+// MaskOutput masks the end of what a command printed, as a recording of the command is masked. The recording is nil if none was made.
+func (c *Checkout) MaskOutput(text string, asked Masking, recording *trace.Recording) string {
+	options := RunOptions{Mask: asked}
+	// With malformed settings the command has not run, and the text only says so.
+	policy, _ := options.addProjectMasking(c.home)
+	var secrets map[string]trace.Digest
+	if recording != nil {
+		secrets = recording.SecretDigests()
+	}
+	return options.digester().MaskOutput(text, policy, os.Environ(), secrets)
 }
 
 func union(a, b []string) []string {

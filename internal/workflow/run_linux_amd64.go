@@ -135,7 +135,7 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	if started && err == nil {
 		sink.CommandEnded(time.Since(start), exit.Code)
 	}
-	ran := &Ran{Exit: exit, Path: out.path, reading: reading(), output: out}
+	ran := &Ran{Exit: exit, Path: out.path, reading: reading(), output: out, redact: sink.Redact}
 	for _, note := range session.Zoom.Notes() {
 		sink.Note(note)
 	}

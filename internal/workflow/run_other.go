@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"runtime"
 	"syscall"
+
+	"github.com/rootline/rootline/collector"
 )
 
 var errPlatform = fmt.Errorf("recording needs linux/amd64, and this is %s/%s: record there, and read the recording here",
@@ -58,6 +60,8 @@ func newOverlay([]string, map[string][]byte, string) overlay { return overlay{} 
 func (overlay) Check() error { return errPlatform }
 
 func (overlay) Wrap(*exec.Cmd) error { return errPlatform }
+
+func (*RunOptions) digester() *collector.Digester { return collector.NewDigester(nil) }
 
 // Doctor says the same.
 func Doctor() ([]Check, bool) { return []Check{{Subject: "platform", Problem: errPlatform}}, false }

@@ -136,6 +136,8 @@ type Ran struct {
 	Path    string
 	reading collector.Reading
 	output  interface{ close() }
+	// redact masks the recording's secrets in what is added to it later.
+	redact func(trace.Entry)
 }
 
 // Close lets other runs replace or prune the recording.
