@@ -77,7 +77,7 @@ func (s *scan) assignment(at int) int {
 		s.segments(end, 1, !hasSuffixFold(name, "s"))
 	case sign > after && name[0] == '-':
 		return max(end, s.flagValue(sign, level))
-	case sign > after && level >= ifTokenLike:
+	case sign > after && level >= ifTokenLike && !strings.EqualFold(name, "pass"):
 		return max(end, s.mentioned(sign, level))
 	}
 	return end

@@ -48,7 +48,7 @@ func (s suspicion) covers(v *trace.Value) bool {
 	case s == ifTokenLike:
 		return tokenLike(text) || v.Kind == trace.Bytes && isBinary(text)
 	case s == ifLong:
-		return len(text) >= shortestWithin && !isMessage(text)
+		return len(text) >= shortestWithin && !isMessage(text) && !strings.HasPrefix(text, "--")
 	case s == probable:
 		return len(text) >= shortestWhole && !isMessage(text)
 	}

@@ -122,7 +122,9 @@ func (b *binder) nextItem(in *bracket, comma int) {
 	if !alone || before.kind != stringToken || !all(before.text, isNameByte) {
 		return
 	}
-	if named := b.suspect(before.text); in.takesNames || strings.HasPrefix(before.text, "--") && !strings.HasPrefix(b.at(comma+1).text, "-") {
+	// Names and values take turns. Out of turn, words with spaces are the next case in a test's table.
+	isValue := in.takesNames && (in.index%2 == 1 || !strings.Contains(b.at(b.neighbour(comma, 1)).text, " "))
+	if named := b.suspect(before.text); isValue || strings.HasPrefix(before.text, "--") && !strings.HasPrefix(b.at(comma+1).text, "-") {
 		in.level = max(in.level, named)
 	} else if named >= probable {
 		in.level = max(in.level, ifTokenLike)

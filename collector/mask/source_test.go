@@ -31,6 +31,7 @@ var sources = map[string][]string{
 		`password = form["password"]`, `password = os.getenv("DB_PASSWORD")`, `password = input("Password: ")`, `password = ""`, `if token == "SELECT":`,
 		`headers = {"Authorization": f"Bearer {token}"}`, `authorization = "Bearer " + token`, `PASSWORD_KEY = "db.password"`, `fields = ["password", "email"]`,
 		`errors = {"password": "Must not be empty"}`, "if password:\n    role = 'admin'", "def f(password):\n    \"\"\"Checks it.\"\"\"", `raise E("password")`,
+		`pytest.param(kind, "secret", "got it twice")`,
 		`password = "".join(parts)`, `PASSWORD_MIN_LENGTH = 1000`, `query = "password=%s" % x`, `if "password" in form:`, `log(f"password={password}")`,
 	},
 	"a.go": {

@@ -77,7 +77,7 @@ func TestCredentialsInCommandsAndSentences(t *testing.T) {
 
 		"  --password TEXT  The password to use", "Missing option --password and --user", "mysql -p shop", "curl -u ann http://h", "docker run -p 80:80 x",
 		"password must have 8 characters", "unexpected token 'col1'", "tests/test_password.py::test_reset", "auth/password.py:12: in check",
-		"password=None", "cookies: ImmutableMultiDict{}", "login(password=read_password())", "password=${DB_PASSWORD}", "password=%s", `{"password": ["This field is required."]}`,
+		"password=None", "Pass 'package_name' to choose", "cookies: ImmutableMultiDict{}", "login(password=read_password())", "password=${DB_PASSWORD}", "password=%s", `{"password": ["This field is required."]}`,
 		"basic authentication-required", "the bearer of bad news", "pin=on", "first_pass=yes", "('password', 'last_login')", ":type password: str",
 	)
 }
@@ -151,7 +151,7 @@ func TestAnItemGivesTheNextAway(t *testing.T) {
 	for _, texts := range [][]string{
 		{"/usr/bin/mysql", "-uroot", "-p«hunter»"}, {"curl", "-u", "ann:«hunter»"}, {"admin", "«Xk29fLq0Zr»"},
 		{"-----BEGIN PRIVATE KEY-----", "«AAAABBBB»", "«CC==»", "-----END PRIVATE KEY-----", "next"},
-		{"-----BEGIN CERTIFICATE-----", "AAAABBBB"}, {"id", "password", "last_login"}, {"admin", "viewer"}, {"mkdir", "-p", "folder"},
+		{"-----BEGIN CERTIFICATE-----", "AAAABBBB"}, {"id", "password", "last_login"}, {"admin", "viewer"}, {"password", "--password"}, {"mkdir", "-p", "folder"},
 	} {
 		var plain, want []string
 		for _, text := range texts {
