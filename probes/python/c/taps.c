@@ -99,8 +99,6 @@ bool report_to_tap(object *callback, enum tap_event event, object *value, object
 
 	if (stream.stopped)
 		return false;
-	if (in_callback(t))
-		return true;
 
 	struct pending p = set_aside();
 	// The callback may remove its own tap.

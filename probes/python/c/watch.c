@@ -96,7 +96,8 @@ static object *call_tapped(const struct watched *w, object *self, void **raw)
 	object *callback = tap_of(self), *args[] = {NULL, NULL};
 	enum tap_event event = result ? TAP_ITEM : TAP_FAILED;
 
-	if (!callback || (w->purpose == REPORTS_ITERATOR && result == self))
+	if (!callback || in_callback(PyThreadState_Get()) ||
+	    (w->purpose == REPORTS_ITERATOR && result == self))
 		return result;
 	if (w->purpose == REPORTS_RESULT)
 		first_arguments(w->flags, raw, args);
