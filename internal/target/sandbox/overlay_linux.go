@@ -76,6 +76,9 @@ func (o Overlay) Wrap(cmd *exec.Cmd) error {
 	a, capabilities := cmd.SysProcAttr, "keep"
 	a.Cloneflags |= unix.CLONE_NEWNS
 	if needed := []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE}; !mayMount() && !target.Holds(needed...) {
+		if target.Holds(unix.CAP_SYS_ADMIN) || target.Holds(unix.CAP_BPF) {
+			return fmt.Errorf("%w: a user namespace would take away the capabilities that recording uses", ErrUnavailable)
+		}
 		// The recorder must not mistake the capabilities of a user namespace for real ones.
 		a.AmbientCaps, capabilities = append(needed, unix.CAP_FOWNER, unix.CAP_CHOWN), "drop"
 		a.Cloneflags |= unix.CLONE_NEWUSER
