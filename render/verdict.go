@@ -68,12 +68,14 @@ func (a account) heldHeadline(since string) string {
 	if a.NotRun == nil {
 		return text + "."
 	}
-	return fmt.Sprintf("%s. That says nothing of %s, which no scenario ran: %s.", text, count(len(a.NotRun), "new function"), a.names(a.NotRun, 3))
+	return fmt.Sprintf("%s. That says nothing of %s, which no scenario ran: %s.",
+		text, count(len(a.NotRun), "new function"), a.names(a.NotRun, 3))
 }
 
 // uncompared says what is not known to have held.
 func (a account) uncompared() []remark {
-	return slices.Concat(remarks(a.Uncompared, a.gap), remarks(a.NotCompared, func(text string) remark { return remark{head: a.recorded(text, 400)} }))
+	return slices.Concat(remarks(a.Uncompared, a.gap),
+		remarks(a.NotCompared, func(text string) remark { return remark{head: a.recorded(text, 400)} }))
 }
 
 func (a account) gap(u *compare.Uncompared) remark {

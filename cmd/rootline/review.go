@@ -50,7 +50,8 @@ and with 2 if it could not record both sides.`,
 				return err
 			}
 			fmt.Fprintf(options.Log, "Recordings: %s %s\n\n", trace.Printable(r.Old), trace.Printable(r.New))
-			return t.tell(cmd.OutOrStdout(), render.Review{Base: r.Base, NotRun: r.NotRun, NotCompared: r.Uncompared, Notes: r.Notes}, r.Old, r.New, r.Repeat)
+			known := render.Review{Base: r.Base, NotRun: r.NotRun, NotCompared: r.Uncompared, Notes: r.Notes}
+			return t.tell(cmd.OutOrStdout(), known, r.Old, r.New, r.Repeat)
 		},
 	}
 	flags := cmd.Flags()

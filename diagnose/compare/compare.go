@@ -297,7 +297,8 @@ func (c *comparer) compare(pair Pair) (map[Class]int, error) {
 // compareRetries counts a test that passed at once, and now passes only on a retry, as one whose outcome changed.
 func (c *comparer) compareRetries(pair Pair) {
 	failed := c.new.flaky[exactRole(pair.New)]
-	if failed != nil && pair.Old.Outcome == trace.Passed && c.old.flaky[exactRole(pair.Old)] == nil && !c.varies(pair, outcomeAspect, topic{}) {
+	if failed != nil && pair.Old.Outcome == trace.Passed && c.old.flaky[exactRole(pair.Old)] == nil &&
+		!c.varies(pair, outcomeAspect, topic{}) {
 		c.Outcomes, c.retried[failed] = append(c.Outcomes, Pair{pair.Old, failed}), pair.New
 	}
 }

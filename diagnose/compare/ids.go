@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	idName = regexp.MustCompile(`(?i:(?:^|[_."-])(?:ids?|pk|pid|tid|rowid|lastrowid|port|uuid|guid|generated_key)"?$)|[a-z](?:Id|ID|Port)s?"?$`)
+	idName = regexp.MustCompile(`(?i:(?:^|[_."-])(?:ids?|pk|pid|tid|rowid|lastrowid|port|uuid|guid|generated_key)"?$)|` +
+		`[a-z](?:Id|ID|Port)s?"?$`)
 	// idInText finds ids in a statement, a query string, JSON that was not parsed, and a message.
 	idInText = regexp.MustCompile(`(?:\b(?i:id|pid)|_(?i:id)|[a-z]Id)["'` + "`" + `]?\s*[=: ]\s*["']?([\w-]+)`)
 	// drawsID matches a query whose result is a new id, whatever its column is called.
@@ -161,7 +162,9 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 	// An id that is read back after the effect may be the very one that the effect wrote wrongly.
 	given := slices.DeleteFunc(slices.Clone(f.grants.inOrder[old]), func(c counterpart) bool { return c.at > f.oldEffect.End })
 	earlier, lasts := f.lastingIDs[[2]string{old, new}]
-	dealt := slices.DeleteFunc(slices.Clone(f.grants.byChance[0][old]), func(s source) bool { return !slices.Contains(f.grants.byChance[1][new], s) })
+	dealt := slices.DeleteFunc(slices.Clone(f.grants.byChance[0][old]), func(s source) bool {
+		return !slices.Contains(f.grants.byChance[1][new], s)
+	})
 	switch {
 	case slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new }),
 		slices.ContainsFunc(dealt, func(s source) bool { return f.grants.fresh[s] }):

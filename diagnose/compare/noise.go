@@ -127,7 +127,8 @@ func gradePointers(h hunk) grade {
 			return className.MatchString(e.before())
 		}
 		n, _ := strconv.ParseUint(e.text(), 0, 64)
-		return isAddress(float64(n)) || strings.HasPrefix(e.text(), goHeap) && len(e.text()) == pointerDigits || strings.HasSuffix(e.before(), " at ")
+		return isAddress(float64(n)) || strings.HasPrefix(e.text(), goHeap) && len(e.text()) == pointerDigits ||
+			strings.HasSuffix(e.before(), " at ")
 	}
 	if isPointer(h.old) && isPointer(h.new) {
 		return noise

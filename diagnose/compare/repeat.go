@@ -39,7 +39,8 @@ type timePlace struct {
 
 // isFixed reports whether the repeat shows that a time does not come from the clock.
 func (v *variance) isFixed(at place, h hunk) bool {
-	return v.ticked && !v.times[timePlace{at, h.old.from}] && !slices.ContainsFunc(v.texts[at], func(seen hunk) bool { return seen.contains(h) })
+	return v.ticked && !v.times[timePlace{at, h.old.from}] &&
+		!slices.ContainsFunc(v.texts[at], func(seen hunk) bool { return seen.contains(h) })
 }
 
 // A place is one value of an effect in the old recording.

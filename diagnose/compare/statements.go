@@ -26,7 +26,8 @@ var (
 	sqlSpacing   = strings.NewReplacer("( ", "(", " )", ")", " ,", ",", ", ", ",", " = ", "=", " (", "(")
 	sqlWritesToo = regexp.MustCompile(`^with .*\b(?:insert into|update \S+ set|delete from)\b`)
 	// sqlWrites matches a script of which some statement changes data or the schema, or calls a procedure that may.
-	sqlWrites = regexp.MustCompile(`(?:^|; ?)(?:insert|update|delete|replace|merge|upsert|create|alter|drop|truncate|grant|revoke|call|exec|do)\b`)
+	sqlWrites = regexp.MustCompile(`(?:^|; ?)(?:insert|update|delete|replace|merge|upsert|` +
+		`create|alter|drop|truncate|grant|revoke|call|exec|do)\b`)
 )
 
 // An sqlDetail says how much of a statement [normalSQL] keeps.

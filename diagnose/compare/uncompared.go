@@ -85,7 +85,9 @@ func (c *comparer) leaveOut(pair Pair, why doubt, e *effect) {
 
 // missing returns what a recording lacks as a whole.
 func missing(r *trace.Recording) (all []*Uncompared) {
-	for reason, holds := range map[Reason]bool{Incomplete: r.Damage != nil || r.Exit == nil, Dropped: r.Dropped != trace.Dropped{}, NoValues: r.Run.NoValues} {
+	for reason, holds := range map[Reason]bool{
+		Incomplete: r.Damage != nil || r.Exit == nil, Dropped: r.Dropped != trace.Dropped{}, NoValues: r.Run.NoValues,
+	} {
 		if holds {
 			all = append(all, &Uncompared{Reason: reason, Recording: r})
 		}

@@ -278,7 +278,8 @@ func (f *differ) excuses(at *step, h hunk) bool {
 
 func (f *differ) item(within *step, index int, old, new trace.Field) {
 	a, b := &old.Value, &new.Value
-	if a.Kind != b.Kind || a.Text != b.Text || a.Type != b.Type || a.Items != nil || b.Items != nil || a.More != 0 || b.More != 0 || unreadable(*a) {
+	if a.Kind != b.Kind || a.Text != b.Text || a.Type != b.Type ||
+		a.Items != nil || b.Items != nil || a.More != 0 || b.More != 0 || unreadable(*a) {
 		f.values(&step{within, old.Name, index}, *a, *b)
 	}
 }

@@ -239,7 +239,8 @@ func (p *Project) InstallablePackages(changes []Change) []string {
 			root = path.Dir(root)
 		}
 		top, _, _ := strings.Cut(strings.TrimSuffix(change.Module, ".py"), "/")
-		if isDistribution := exists(p.Root, root, "pyproject.toml") || exists(p.Root, root, "setup.py"); isDistribution && token.IsIdentifier(top) {
+		isDistribution := exists(p.Root, root, "pyproject.toml") || exists(p.Root, root, "setup.py")
+		if isDistribution && token.IsIdentifier(top) {
 			names[top] = true
 		}
 	}

@@ -25,7 +25,8 @@ type TestFile struct {
 }
 
 var (
-	testName   = regexp.MustCompile(`(^|/)(test[^/]*\.py|[^/]*_tests?\.py|conftest\.py|[^/]*_test\.go|Test[^/]*\.java|[^/]*(Tests?|IT)\.java)$`)
+	testName = regexp.MustCompile(`(^|/)(test[^/]*\.py|[^/]*_tests?\.py|conftest\.py|[^/]*_test\.go|` +
+		`Test[^/]*\.java|[^/]*(Tests?|IT)\.java)$`)
 	testFolder = regexp.MustCompile(`(^|/)(testdata|test_data|testutils?|testhelpers?|__snapshots__|src/(test|it|\w+Test|testFixtures))/`)
 	// A library's own code may be in a folder of such a name, as django/test is.
 	likelyTestFolder = regexp.MustCompile(`^(unit_?|integration_?)?(tests?|testing)$`)
@@ -64,7 +65,8 @@ func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
 		file := TestFile{Name: name, Source: outliners[ending] != nil, Removed: removed, OnlyNamed: !certain}
 		old, err := os.ReadFile(filepath.Join(w.Root, name))
 		if removed && err != nil || !removed && err == nil &&
-			(bytes.Equal(old, now) || file.Source && !strings.Contains(name, "data/") && codeOf(ending, string(old)) == codeOf(ending, string(now))) {
+			(bytes.Equal(old, now) || file.Source && !strings.Contains(name, "data/") &&
+				codeOf(ending, string(old)) == codeOf(ending, string(now))) {
 			continue
 		}
 		if files = append(files, file); !removed {

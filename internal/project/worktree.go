@@ -128,7 +128,8 @@ func copyIgnored(ctx context.Context, home *Project, checkout string) error {
 	// Settings and generated source are wanted. A program or a class that was built from the working tree is not.
 	for _, name := range home.listed(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") {
 		info, err := os.Stat(filepath.Join(home.Root, name))
-		if err != nil || !info.Mode().IsRegular() || info.Size() > mostCarried || exists(checkout, name) || !exists(checkout, filepath.Dir(name)) {
+		if err != nil || !info.Mode().IsRegular() || info.Size() > mostCarried ||
+			exists(checkout, name) || !exists(checkout, filepath.Dir(name)) {
 			continue
 		}
 		ending := filepath.Ext(name)

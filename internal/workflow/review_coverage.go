@@ -105,18 +105,21 @@ func (r *Reviewed) accountFor(changed []project.Change, scope *project.Scope, ol
 		}
 	}
 	if failsWithoutScenarios(old) && failsWithoutScenarios(now) {
-		r.Uncompared = append(r.Uncompared, "the command fails on both sides without running a test or serving a request, so it may have stopped early")
+		r.Uncompared = append(r.Uncompared,
+			"the command fails on both sides without running a test or serving a request, so it may have stopped early")
 	}
 	r.addUncompared(unused, "%s changed, and no scenario ran it")
 	r.addUncompared(oneSided, "%s changed, and no scenario ran it on both sides")
 	r.addUncompared(excluded, "%s changed, and --exclude leaves it out of the recording")
-	r.addUncompared(stale, "%s changed, but both sides ran the same installed copy; install the project for editing, as with `pip install -e .`")
+	r.addUncompared(stale, "%s changed, but both sides ran the same installed copy; "+
+		"install the project for editing, as with `pip install -e .`")
 	r.addUncompared(workingTreeFiles(old, scope.Project, changed), "the base's run used the working tree's %s, and not its own")
 	return nil
 }
 
 func failsWithoutScenarios(r *trace.Recording) bool {
-	return r.Exit != nil && r.Exit.Code != 0 && !slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Kind != trace.Program })
+	return r.Exit != nil && r.Exit.Code != 0 &&
+		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Kind != trace.Program })
 }
 
 func (r *Reviewed) addUncompared(names []string, format string) {
