@@ -131,7 +131,7 @@ func TestPrivilegesStayWithRootline(t *testing.T) {
 		h.rewrite("fee.py", "not ", "")
 		review := h.run(h.sudo("review", "--", "sh", "-c", `./who && stat -c "tree of %U" . && python3 -m unittest`)...)
 		assert.Equal(t, 1, review.code, "the change mends a test\n%s", review.stderr)
-		assert.Equal(t, 2, strings.Count(review.stderr, ana+"tree of ana\n"), review.stderr)
+		assert.Equal(t, 3, strings.Count(review.stderr, ana+"tree of ana\n"), "a changed outcome has the base run again\n%s", review.stderr)
 		h.rewrite("fee.py", "if ", "if not ")
 		h.run(h.sudo("run", "--", "python3", "-m", "unittest")...)
 		assert.Contains(t, h.must(h.sudo("diagnose")...), "FAILED")
