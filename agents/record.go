@@ -88,7 +88,8 @@ func (s *server) record(ctx context.Context, checkout *workflow.Checkout, in rec
 
 	path := recordingIn(string(output))
 	if path == "" {
-		return "", fmt.Errorf("nothing was recorded (%s): %s", cmd.ProcessState, checkout.MaskOutput(end(string(output), outputChars), masking, nil))
+		return "", fmt.Errorf("nothing was recorded (%s): %s", cmd.ProcessState,
+			checkout.MaskOutput(end(string(output), outputChars), masking, nil))
 	}
 	name, err := checkout.Name(path)
 	if err != nil {

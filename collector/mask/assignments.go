@@ -51,7 +51,8 @@ func (s *scan) assignment(at int) int {
 	start, end := nameAround(text, at)
 	name := text[start:end]
 	level := s.suspect(name)
-	if start > 0 && strings.EqualFold(name, "key") && (text[start-1] == '?' || text[start-1] == '&') || start == 0 && strings.HasPrefix(text, "key=") {
+	if start > 0 && strings.EqualFold(name, "key") && (text[start-1] == '?' || text[start-1] == '&') ||
+		start == 0 && strings.HasPrefix(text, "key=") {
 		// In a query this is how many services take their API key.
 		level = ifGenerated
 	}
@@ -173,7 +174,8 @@ func bareEnd(text string, at int) int {
 	return at
 }
 
-// hideBare masks a value that has no quotes, and returns its end. It returns 0 for what is no value: a word for nothing, a call or a structure.
+// hideBare masks a value that has no quotes, and returns its end. It returns 0 for what is no value: a word
+// for nothing, a call or a structure.
 func (s *scan) hideBare(start, end int, level suspicion, escapes ...escaping) int {
 	value := s.text[start:end]
 	if len(value) > longestDoubted {
@@ -238,7 +240,8 @@ func (s *scan) assigned(nameStart, nameEnd, sign int, level suspicion) int {
 	return 0
 }
 
-// settingEnd returns the end of a line of a settings file, whose value may have spaces. If other entries follow on the line, it returns end.
+// settingEnd returns the end of a line of a settings file, whose value may have spaces. If other entries follow
+// on the line, it returns end.
 func settingEnd(text string, end int) int {
 	rest, _, _ := strings.Cut(window(text, end, longestDoubted), "\n")
 	rest, _, _ = strings.Cut(rest, " #")

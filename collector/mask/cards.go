@@ -63,7 +63,8 @@ func (s *scan) card(start int) int {
 		return first
 	}
 	end, digits := first, text[start:first]
-	for first-start == 4 && len(digits) < shortestCard && end+1 < len(text) && text[end] == text[first] && strings.IndexByte(" -", text[end]) >= 0 {
+	for first-start == 4 && len(digits) < shortestCard && end+1 < len(text) && text[end] == text[first] &&
+		strings.IndexByte(" -", text[end]) >= 0 {
 		next := skip(text, end+1, isDigit)
 		if next-end-1 < 4 {
 			return first

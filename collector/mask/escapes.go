@@ -30,7 +30,8 @@ var (
 	}
 )
 
-// unescape returns a text with its escapes undone. If offsets is not nil, it gets the offset in the text of each byte of the result, and of its end.
+// unescape returns a text with its escapes undone. If offsets is not nil, it gets the offset in the text
+// of each byte of the result, and of its end.
 func (e escaping) unescape(text string, offsets *[]int) string {
 	if !strings.Contains(text, e.lead) {
 		return text

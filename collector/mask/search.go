@@ -186,7 +186,8 @@ func (f *fragment) isShortened(text string, kind textKind) bool {
 	piece, whole := text[f.start:f.end], f.form.text
 	isHead, isTail := f.offset == 0, f.offset+len(piece) == len(whole)
 	cutBefore := endsWithAny(text[:f.start], ellipses)
-	cutAfter := kind.cut && f.end == len(text) || slices.ContainsFunc(ellipses, func(e string) bool { return strings.HasPrefix(text[f.end:], e) })
+	cutAfter := kind.cut && f.end == len(text) ||
+		slices.ContainsFunc(ellipses, func(e string) bool { return strings.HasPrefix(text[f.end:], e) })
 	if (isHead || cutBefore) && (isTail || cutAfter) {
 		return true
 	}
@@ -195,7 +196,8 @@ func (f *fragment) isShortened(text string, kind textKind) bool {
 	}
 	// A slice that the program took stands alone. An ID that only begins as a secret does, as those made from the time do, goes on.
 	standsAlone := (cutBefore || f.start == 0 || !isWordByte(text[f.start-1])) && (f.end == len(text) || !isWordByte(text[f.end]))
-	if standsAlone && (generated(piece) || isHead && 2*len(piece) >= len(whole) && len(piece) >= 10 && (mixesDigits(piece) || len(piece) >= 16)) {
+	if standsAlone && (generated(piece) ||
+		isHead && 2*len(piece) >= len(whole) && len(piece) >= 10 && (mixesDigits(piece) || len(piece) >= 16)) {
 		return true
 	}
 	return len(piece) >= 20 && 3*len(piece) >= 2*min(len(whole), 48) && generated(piece)

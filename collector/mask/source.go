@@ -96,7 +96,8 @@ func (b *binder) concatenation(first int) (pieces []token, last int) {
 // isCompleted reports whether the program adds to the text of some strings, which is then a template or a prefix.
 func (b *binder) isCompleted(first, last int) bool {
 	after := b.at(last + 1)
-	return b.at(b.neighbour(first, -1)).is("+") || after.is("+") || after.is("%") || after.is(".") && strings.HasPrefix(b.at(last+2).text, "format")
+	return b.at(b.neighbour(first, -1)).is("+") || after.is("+") || after.is("%") ||
+		after.is(".") && strings.HasPrefix(b.at(last+2).text, "format")
 }
 
 // hole matches what a program fills in: an expression in an f-string or a Kotlin string, or the verb of a format.
@@ -124,7 +125,8 @@ func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []
 	case completed:
 		start = 0
 		for _, at := range append(hole.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
-			if fixed := strings.Trim(text[start:at[0]], " :=;-_./"); tokenLike(fixed) || level >= ifText && all(fixed, isWordByte) && !common(fixed) {
+			if fixed := strings.Trim(text[start:at[0]], " :=;-_./"); tokenLike(fixed) ||
+				level >= ifText && all(fixed, isWordByte) && !common(fixed) {
 				s.hide(start, at[0], min(level, probable), escapes...)
 			}
 			start = at[1]

@@ -254,7 +254,8 @@ func (b *binder) opened(outer *bracket, i int) bracket {
 func (b *binder) call(in *bracket, i int) {
 	callee := b.at(i - 1).text
 	words, lower := wordsOf(callee), strings.ToLower(callee)
-	in.positions, in.takesNames = b.parameters[callee], finders.hasAny(words) && words[0] != "secret" && lower != "valueof" || setters.hasAny(words)
+	in.positions = b.parameters[callee]
+	in.takesNames = finders.hasAny(words) && words[0] != "secret" && lower != "valueof" || setters.hasAny(words)
 	switch {
 	case comparers.hasAny(words):
 		in.inherited, in.takesNames = b.comparedLevel(i), false
