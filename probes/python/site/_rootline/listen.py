@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _encode = os.fsencode
 # The modules whose failure loses outcomes, and those whose failure loses calls or scenarios too. That of any other loses effects.
 _OF_TESTS = ("testing", "pytests", "unittests")
-_OF_CALLS = (*_OF_TESTS, "monitor", "listen", "process", "children", "launch", "threads")
+_OF_CALLS = (*_OF_TESTS, "functions", "monitor", "listen", "process", "children", "launch", "threads")
 _failed_hooks: set[str] = set()
 # The settings by which code has been classified.
 _scope: list[list[str]] = []

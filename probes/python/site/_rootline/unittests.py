@@ -180,10 +180,13 @@ def _testtools_raised(self: object, e: object) -> None:
         testing.fail(test, e)
 
 
-@before("testtools.testcase", "TestCase._report_subtest")
 def _testtools_subtest_raised(self: object, exc_info: object) -> None:
     if test := _running(self):
         testing.fail(test, exc_info)
+
+
+# A hook by name would have the versions of testtools that lack subtests reported as unsupported.
+around_any("_report_subtest", "subtest exc_info outer_details", _testtools_subtest_raised)
 
 
 def _tell_testtools(outcome: str, *methods: str) -> None:
