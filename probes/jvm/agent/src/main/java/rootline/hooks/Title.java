@@ -36,7 +36,8 @@ public final class Title {
         Object[] parameters = (Object[]) Peek.field(result, "m_parameters");
         Object row = Peek.either(result, "m_parameterIndex", "parameterIndex");
         boolean hasRow = parameters != null && parameters.length > 0 && row != null;
-        return new Title(type.getName(), method, hasRow ? method + "[#" + (((Number) row).intValue() + 1) + "]" : method);
+        return new Title(
+                type.getName(), method, hasRow ? method + "[#" + (((Number) row).intValue() + 1) + "]" : method);
     }
 
     /** Takes JUnit 4's display name. */
