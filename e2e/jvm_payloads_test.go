@@ -84,6 +84,7 @@ func checkLongEchoes(r *recorded, count int) {
 			assert.Regexp(t, `^200 "some line.*…`, s.Result, where)
 			assert.Equal(t, []string{"HttpOnly", "Secure"}, r.jvmHeaderValues(s, trace.ResponseHeadersPart, trace.CookieFlags), where)
 			if s.Kind == "http_out" {
+				assert.Regexp(t, `^POST http://127\.0\.0\.1:\d+/(echo|moved)$`, s.Name)
 				assert.Equal(t, []string{"north"}, r.jvmHeaderValues(s, trace.RequestHeadersPart, "X-Tenant"), where)
 			}
 		}

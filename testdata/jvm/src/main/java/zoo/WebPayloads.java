@@ -20,11 +20,11 @@ import okio.BufferedSink;
 import org.apache.catalina.Context;
 import org.apache.catalina.startup.ExpandWar;
 import org.apache.catalina.startup.Tomcat;
+import org.apache.hc.client5.http.classic.methods.HttpPost;
 import org.apache.hc.client5.http.impl.classic.BasicHttpClientResponseHandler;
 import org.apache.hc.core5.http.io.entity.HttpEntities;
-import org.apache.hc.core5.http.io.support.ClassicRequestBuilder;
 import org.apache.http.HttpRequestInterceptor;
-import org.apache.http.client.methods.HttpPost;
+import org.apache.http.client.methods.HttpEntityEnclosingRequestBase;
 import org.apache.http.entity.InputStreamEntity;
 import org.apache.http.impl.client.BasicResponseHandler;
 import org.apache.http.impl.client.CloseableHttpClient;
@@ -33,6 +33,9 @@ import org.apache.tomcat.util.descriptor.web.ErrorPage;
 
 /** Streams long bodies through every blocking client to PayloadServlet. Each client adds X-Tenant as late as it can. */
 public class WebPayloads {
+    /** Counts the calls of the methods that the program overrides, to which recording must add none. */
+    private static int overriddenCalls;
+
     static String urlConnection(String url, byte[] body, boolean streams) throws IOException {
         HttpURLConnection connection = open(url);
         connection.setRequestProperty("X-Tenant", "north");
@@ -52,7 +55,14 @@ public class WebPayloads {
     static String apache4(String url, byte[] body) throws IOException {
         HttpRequestInterceptor tenant = (request, context) -> request.addHeader("X-Tenant", "north");
         try (CloseableHttpClient client = HttpClients.custom().addInterceptorLast(tenant).build()) {
-            HttpPost post = new HttpPost(url);
+            HttpEntityEnclosingRequestBase post = new HttpEntityEnclosingRequestBase() {
+                @Override
+                public String getMethod() {
+                    overriddenCalls++;
+                    return "POST";
+                }
+            };
+            post.setURI(URI.create(url));
             post.setEntity(new InputStreamEntity(new ByteArrayInputStream(body)));
             return client.execute(post, new BasicResponseHandler());
         }
@@ -63,9 +73,15 @@ public class WebPayloads {
                 org.apache.hc.client5.http.impl.classic.HttpClients.custom()
                         .addRequestInterceptorLast((request, entity, context) -> request.addHeader("X-Tenant", "north"))
                         .build()) {
-            return client.execute(
-                    ClassicRequestBuilder.post(url).setEntity(HttpEntities.create(out -> out.write(body), null)).build(),
-                    new BasicHttpClientResponseHandler());
+            HttpPost post = new HttpPost(url) {
+                @Override
+                public String getMethod() {
+                    overriddenCalls++;
+                    return super.getMethod();
+                }
+            };
+            post.setEntity(HttpEntities.create(out -> out.write(body), null));
+            return client.execute(post, new BasicHttpClientResponseHandler());
         }
     }
 
@@ -140,6 +156,7 @@ public class WebPayloads {
             String base = "http://127.0.0.1:" + tomcat.getConnector().getLocalPort();
             echo(base, 500);
             echo(base, 10000);
+            System.out.println(overriddenCalls);
             System.out.println(urlConnection(base + "/form", "town=Lyon".getBytes(StandardCharsets.UTF_8), false));
             for (String path : "/writer /reset /redirect /async /refuse /committed /throws".split(" ")) {
                 System.out.println(path + " " + get(base + path));

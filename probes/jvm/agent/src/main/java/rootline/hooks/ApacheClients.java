@@ -1,6 +1,5 @@
 package rootline.hooks;
 
-import rootline.calls.Lane;
 import rootline.memory.Peek;
 
 /** Outgoing requests of the blocking clients in Apache HttpClient 4 and 5. */
@@ -22,6 +21,7 @@ final class ApacheClients extends Hook {
                 "http/impl/DefaultBHttpClientConnection http/impl/AbstractHttpClientConnection"
                         + " hc/core5/http/impl/io/DefaultBHttpClientConnection",
                 "sendRequestHeader sendRequestEntity receiveResponseHeader receiveResponseEntity");
+        Points.add(this, "org/apache/http/", "client/methods/HttpRequestWrapper impl/client/RequestWrapper", "<init>");
         for (String folder : STREAM_FOLDERS) {
             Points.add(
                     this,
@@ -34,8 +34,20 @@ final class ApacheClients extends Hook {
     @Override
     boolean before(Visit visit) {
         if (visit.method.equals("doExecute")) {
-            visit.doing.startSending(begin(visit.lane, visit.arguments[0], visit.arguments[1]));
+            if (ApacheMessages.needsWrapper(visit.arguments[1])) {
+                visit.doing.awaitingWrapper = visit;
+            } else {
+                begin(visit, visit.arguments[1]);
+            }
             return true;
+        }
+        if (visit.method.equals("<init>")) {
+            Visit execution = visit.doing.awaitingWrapper;
+            if (execution != null && execution.arguments[1] == visit.arguments[0]) {
+                visit.doing.awaitingWrapper = null;
+                begin(execution, visit.self);
+            }
+            return false;
         }
         Exchange exchange = visit.doing.sending;
         if (exchange == null) {
@@ -47,7 +59,7 @@ final class ApacheClients extends Hook {
                 return false;
             case "sendRequestHeader":
                 if (!isTunnel(visit.arguments[0])) {
-                    exchange.writes(lines(visit.arguments[0], new Headers()));
+                    exchange.writes(ApacheMessages.lines(visit.arguments[0], new Headers()));
                 }
                 return false;
             case "sendRequestEntity":
@@ -59,44 +71,26 @@ final class ApacheClients extends Hook {
         }
     }
 
-    private static boolean isVersion4(Object message) {
-        return Peek.is(message, "org.apache.http.HttpMessage");
-    }
-
-    /** Returns the object that has a request's method and target. */
-    private static Object requestLine(Object request) {
-        return isVersion4(request) ? Peek.call(request, "getRequestLine") : request;
-    }
-
     private static boolean isTunnel(Object request) {
-        return "CONNECT".equals(Peek.call(requestLine(request), "getMethod"));
+        return ApacheMessages.method(request).equals("CONNECT");
     }
 
-    private static Headers lines(Object message, Headers headers) {
-        for (Object header : (Object[]) Peek.call(message, isVersion4(message) ? "getAllHeaders" : "getHeaders")) {
-            headers.add(Peek.call(header, "getName"), Peek.call(header, "getValue"));
-        }
-        return headers;
-    }
-
-    private static Exchange begin(Lane lane, Object host, Object request) {
-        boolean older = isVersion4(request);
+    /** Takes the visit of doExecute. */
+    private static void begin(Visit execution, Object request) {
         Exchange exchange = new Exchange(false);
-        lines(request, exchange.requestHeaders);
-        Object line = requestLine(request);
-        String target = String.valueOf(Peek.call(line, older ? "getUri" : "getRequestUri"));
-        Object origin = host != null
-                ? Peek.call(host, "toURI")
-                : older ? "" : Peek.call(request, "getScheme") + "://" + Peek.call(request, "getAuthority");
-        exchange.send(
-                lane, String.valueOf(Peek.call(line, "getMethod")), target.startsWith("/") ? origin + target : target);
-        return exchange;
+        ApacheMessages.lines(request, exchange.requestHeaders);
+        exchange.send(execution.lane, ApacheMessages.method(request), ApacheMessages.url(execution.arguments[0], request));
+        execution.state = exchange;
+        execution.doing.startSending(exchange);
     }
 
     @Override
     void after(Visit visit, Object result, Throwable error) {
         if (visit.method.equals("doExecute")) {
-            finish(visit, result, error);
+            visit.doing.awaitingWrapper = null;
+            if (visit.state != null) {
+                finish(visit, result, error);
+            }
             return;
         }
         Exchange exchange = visit.doing.sending;
@@ -106,7 +100,7 @@ final class ApacheClients extends Hook {
         if (visit.method.equals("sendRequestEntity")) {
             exchange.request.end();
         } else if (visit.method.equals("receiveResponseHeader") && result != null) {
-            exchange.receives(lines(result, new Headers()));
+            exchange.receives(ApacheMessages.lines(result, new Headers()));
         } else if (visit.method.equals("receiveResponseEntity")) {
             Object stream = Peek.field(visit.arguments[0], "entity", "content");
             if (stream != null) {
@@ -127,11 +121,8 @@ final class ApacheClients extends Hook {
                     error);
         }
         if (response != null && !exchange.hasResponse()) {
-            exchange.receives(lines(response, new Headers()));
+            exchange.receives(ApacheMessages.lines(response, new Headers()));
         }
-        Object status = isVersion4(response)
-                ? Peek.call(Peek.call(response, "getStatusLine"), "getStatusCode")
-                : Peek.call(response, "getCode");
-        exchange.finish(visit.lane, status == null ? 0 : (Integer) status, error);
+        exchange.finish(visit.lane, ApacheMessages.status(response), error);
     }
 }

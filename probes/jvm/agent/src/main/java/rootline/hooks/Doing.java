@@ -19,6 +19,8 @@ final class Doing {
     Exchange serving;
     /** The request that a blocking client is in the middle of. */
     Exchange sending;
+    /** The call of Apache HttpClient 4 whose request cannot be read until the client has wrapped it, or null. */
+    Visit awaitingWrapper;
 
     void startSending(Exchange exchange) {
         exchange.outer = sending;

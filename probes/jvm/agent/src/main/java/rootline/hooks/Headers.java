@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import rootline.calls.Functions;
 import rootline.wire.Anchor;
 import rootline.wire.Format;
 import rootline.wire.Part;
@@ -18,6 +19,9 @@ final class Headers {
 
     private final List<String> names = new ArrayList<>();
     private final List<String> values = new ArrayList<>();
+    /** Says that there are more lines than could be read. */
+    private boolean lacksLines;
+
     private Part part;
     /** How many lines the part has. */
     private int sent;
@@ -36,10 +40,24 @@ final class Headers {
         }
     }
 
+    /** Stands for a line that only the program's own code could give. */
+    void addUnreadable() {
+        lacksLines = true;
+    }
+
+    boolean lacksLines() {
+        return lacksLines;
+    }
+
     /** Adds the lines in a map from each name to a list of values, which is how the JDK holds them. */
     Headers addAll(Object map) {
         if (map != null) {
             for (Map.Entry<?, ?> header : ((Map<?, ?>) map).entrySet()) {
+                // A handler may put a list of its own making among a response's headers.
+                if (Functions.ALL.isOwn(header.getValue().getClass().getName())) {
+                    addUnreadable();
+                    continue;
+                }
                 for (Object value : (List<?>) header.getValue()) {
                     add(header.getKey(), value);
                 }
@@ -50,6 +68,7 @@ final class Headers {
 
     /** Adds the lines of another attempt at a request, but for those of earlier attempts and those about the connection. */
     void addNew(Headers attempt) {
+        lacksLines |= attempt.lacksLines;
         int earlier = size();
         for (int i = 0; i < attempt.size(); i++) {
             boolean known = OF_CONNECTION.contains(attempt.names.get(i));
@@ -104,7 +123,11 @@ final class Headers {
     /** The same, and ends the part. */
     void end(Anchor span, int partNumber) {
         send(span, partNumber);
-        part.end();
+        if (lacksLines) {
+            part.endUnreadable();
+        } else {
+            part.end();
+        }
     }
 
     boolean isEnded() {

@@ -1,0 +1,100 @@
+package rootline.hooks;
+
+import java.net.URI;
+import java.util.List;
+import rootline.calls.Functions;
+import rootline.memory.Peek;
+
+/**
+ * Reads the requests and responses of Apache HttpClient 4 and 5. A program may extend their classes, as it must to send
+ * a DELETE with a body in version 4. Such an object is read by its fields, so that none of its methods runs.
+ */
+final class ApacheMessages {
+    private ApacheMessages() {}
+
+    private static boolean isOwn(Object object) {
+        return object != null && Functions.ALL.isOwn(object.getClass().getName());
+    }
+
+    private static boolean isVersion4(Object message) {
+        return Peek.is(message, "org.apache.http.HttpMessage");
+    }
+
+    /** Tells whether a request's method is known only once the client has made its wrapper of the request. */
+    static boolean needsWrapper(Object request) {
+        return isVersion4(request) && isOwn(request);
+    }
+
+    private static boolean isWrapper(Object request) {
+        return isVersion4(request) && Peek.field(request, "original") != null;
+    }
+
+    private static Object property(Object object, String field, String getter) {
+        return isOwn(object) ? Peek.field(object, field) : Peek.call(object, getter);
+    }
+
+    static String method(Object request) {
+        if (isWrapper(request)) {
+            return Peek.text(request, "method");
+        }
+        Object line = isVersion4(request) ? property(request, "requestline", "getRequestLine") : request;
+        return String.valueOf(property(line, "method", "getMethod"));
+    }
+
+    /** The host is the one that was given beside the request, or null. */
+    static String url(Object host, Object request) {
+        String target = target(request);
+        if (!target.startsWith("/") || host == null && isVersion4(request)) {
+            return target;
+        }
+        if (host != null) {
+            return Peek.call(host, "toURI") + target;
+        }
+        return property(request, "scheme", "getScheme") + "://" + property(request, "authority", "getAuthority") + target;
+    }
+
+    private static String target(Object request) {
+        if (!isVersion4(request)) {
+            Object path = property(request, "path", "getRequestUri");
+            return path == null ? "/" : (String) path;
+        }
+        if (!isWrapper(request) && !isOwn(request)) {
+            return String.valueOf(property(Peek.call(request, "getRequestLine"), "uri", "getUri"));
+        }
+        Object uri = Peek.field(request, "uri");
+        if (uri == null && isWrapper(request)) {
+            return target(Peek.field(request, "original"));
+        }
+        return uri instanceof URI ? ((URI) uri).toASCIIString() : String.valueOf(uri);
+    }
+
+    /** Returns 0 if there is no response. */
+    static int status(Object response) {
+        Object status = isVersion4(response)
+                ? property(property(response, "statusline", "getStatusLine"), "statusCode", "getStatusCode")
+                : property(response, "code", "getCode");
+        return status instanceof Number ? ((Number) status).intValue() : 0;
+    }
+
+    /** Adds the header lines of a request or of a response. */
+    static Headers lines(Object message, Headers headers) {
+        Object group = isVersion4(message) && isOwn(message) ? Peek.field(message, "headergroup") : message;
+        Object all = property(group, "headers", isVersion4(message) ? "getAllHeaders" : "getHeaders");
+        if (all instanceof List && !isOwn(all)) {
+            all = ((List<?>) all).toArray();
+        }
+        if (!(all instanceof Object[])) {
+            headers.addUnreadable();
+            return headers;
+        }
+        for (Object header : (Object[]) all) {
+            Object name = property(header, "name", "getName");
+            Object value = property(header, "value", "getValue");
+            if (isOwn(header) && !(name instanceof String && value instanceof String)) {
+                headers.addUnreadable();
+            }
+            headers.add(name, value);
+        }
+        return headers;
+    }
+}
