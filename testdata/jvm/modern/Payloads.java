@@ -23,7 +23,8 @@ public class Payloads {
 
     static void echo(HttpExchange exchange) throws IOException {
         byte[] body = exchange.getRequestBody().readAllBytes();
-        exchange.getResponseHeaders().set("Content-Type", exchange.getRequestHeaders().getFirst("Content-Type"));
+        exchange.getResponseHeaders()
+                .set("Content-Type", exchange.getRequestHeaders().getFirst("Content-Type"));
         exchange.getResponseHeaders().add("Set-Cookie", "a=1; HttpOnly");
         exchange.getResponseHeaders().add("Set-Cookie", "b=2; Secure");
         exchange.sendResponseHeaders(200, 0);
@@ -35,7 +36,8 @@ public class Payloads {
     static void moved(HttpExchange exchange) throws IOException {
         byte[] body = "the page has moved, as this body says".getBytes(StandardCharsets.UTF_8);
         exchange.getRequestBody().readAllBytes();
-        exchange.getResponseHeaders().set("Location", "/echo?" + exchange.getRequestURI().getQuery());
+        exchange.getResponseHeaders()
+                .set("Location", "/echo?" + exchange.getRequestURI().getQuery());
         exchange.sendResponseHeaders(307, body.length);
         try (var out = exchange.getResponseBody()) {
             out.write(body);
@@ -56,23 +58,29 @@ public class Payloads {
         String query = "?lines=" + lines;
         var whole = post("/echo" + query, "text/plain", BodyPublishers.ofString(text));
         System.out.println(CLIENT.send(whole, BodyHandlers.ofString()).body().equals(text));
-        var chunked = post("/moved" + query, "text/plain", BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(bytes)));
+        var chunked = post(
+                "/moved" + query, "text/plain", BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(bytes)));
         try (var in = CLIENT.send(chunked, BodyHandlers.ofInputStream()).body()) {
             System.out.println(in.readAllBytes().length);
         }
-        var sized = post("/echo" + query, "text/plain", BodyPublishers.fromPublisher(BodyPublishers.ofString(text), bytes.length));
+        var sized = post(
+                "/echo" + query,
+                "text/plain",
+                BodyPublishers.fromPublisher(BodyPublishers.ofString(text), bytes.length));
         System.out.println(CLIENT.send(sized, BodyHandlers.discarding()).statusCode());
     }
 
     static void echoIn(String charset) throws Exception {
-        var body = BodyPublishers.ofString("{\"town\":\"K\u00f6ln\",\"password\":\"a-canary-4711\"}", Charset.forName(charset));
+        var body = BodyPublishers.ofString(
+                "{\"town\":\"K\u00f6ln\",\"password\":\"a-canary-4711\"}", Charset.forName(charset));
         var request = post("/echo?charset", "application/json; charset=" + charset, body);
         System.out.println(CLIENT.send(request, BodyHandlers.ofString()).body().length());
     }
 
     static void get(String path) throws InterruptedException {
         try {
-            System.out.println(CLIENT.send(post(path, "text/plain", BodyPublishers.noBody()), BodyHandlers.ofString()).body());
+            System.out.println(CLIENT.send(post(path, "text/plain", BodyPublishers.noBody()), BodyHandlers.ofString())
+                    .body());
         } catch (IOException e) {
             System.out.println("no answer");
         }
@@ -86,14 +94,16 @@ public class Payloads {
         server.createContext("/moved", Payloads::moved);
         server.createContext("/silent", HttpExchange::close);
         // The one thread answers only after the handler has returned.
-        server.createContext("/later", exchange -> handlers.execute(() -> {
-            try (var out = exchange.getResponseBody()) {
-                exchange.sendResponseHeaders(202, 0);
-                out.write("afterwards".getBytes(StandardCharsets.UTF_8));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }));
+        server.createContext(
+                "/later",
+                exchange -> handlers.execute(() -> {
+                    try (var out = exchange.getResponseBody()) {
+                        exchange.sendResponseHeaders(202, 0);
+                        out.write("afterwards".getBytes(StandardCharsets.UTF_8));
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
+                    }
+                }));
         server.start();
         try {
             base = "http://127.0.0.1:" + server.getAddress().getPort();

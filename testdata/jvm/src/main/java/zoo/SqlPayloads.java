@@ -48,7 +48,9 @@ public class SqlPayloads {
 
     void longValues() throws SQLException {
         insert("words", statement -> statement.setString(1, LONG));
-        insert("words", statement -> statement.setCharacterStream(1, new StringReader(LONG + " unread"), LONG.length()));
+        insert(
+                "words",
+                statement -> statement.setCharacterStream(1, new StringReader(LONG + " unread"), LONG.length()));
         insert("words", statement -> statement.setClob(1, new SerialClob(LONG.toCharArray())));
         insert("words", statement -> {
             Clob clob = connection.createClob();
@@ -56,7 +58,10 @@ public class SqlPayloads {
             statement.setClob(1, clob);
         });
         insert("octets", statement -> statement.setBytes(1, LONG_BYTES));
-        insert("octets", statement -> statement.setBinaryStream(1, new BufferedInputStream(new ByteArrayInputStream(LONG_BYTES))));
+        insert(
+                "octets",
+                statement ->
+                        statement.setBinaryStream(1, new BufferedInputStream(new ByteArrayInputStream(LONG_BYTES))));
         insert("octets", statement -> {
             Blob blob = connection.createBlob();
             blob.setBytes(1, LONG_BYTES);
@@ -71,7 +76,8 @@ public class SqlPayloads {
     }
 
     void unreadableStream() throws SQLException {
-        InputStream joined = new SequenceInputStream(new ByteArrayInputStream(LONG_BYTES), new ByteArrayInputStream(LONG_BYTES));
+        InputStream joined =
+                new SequenceInputStream(new ByteArrayInputStream(LONG_BYTES), new ByteArrayInputStream(LONG_BYTES));
         insert("octets", statement -> statement.setBinaryStream(1, joined));
     }
 
@@ -109,7 +115,8 @@ public class SqlPayloads {
 
     void longStatement() throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            statement.execute("delete from pay where id in (" + String.join("", Collections.nCopies(2500, "0, ")) + "4711)");
+            statement.execute(
+                    "delete from pay where id in (" + String.join("", Collections.nCopies(2500, "0, ")) + "4711)");
         }
     }
 

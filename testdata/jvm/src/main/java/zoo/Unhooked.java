@@ -18,7 +18,12 @@ public class Unhooked {
                 Connection redis = new Connection(loopback.getHostAddress(), server.getLocalPort());
                 Socket own = new Socket(loopback, server.getLocalPort());
                 Socket librarys = PlainConnectionSocketFactory.INSTANCE.connectSocket(
-                        0, null, new HttpHost(loopback), (InetSocketAddress) server.getLocalSocketAddress(), null, null)) {
+                        0,
+                        null,
+                        new HttpHost(loopback),
+                        (InetSocketAddress) server.getLocalSocketAddress(),
+                        null,
+                        null)) {
             redis.connect();
             if (args.length > 0) {
                 redis.sendCommand(Protocol.Command.SET, "session", "ada");

@@ -54,7 +54,8 @@ public class WebPayloads {
 
     static String apache4(String url, byte[] body) throws IOException {
         HttpRequestInterceptor tenant = (request, context) -> request.addHeader("X-Tenant", "north");
-        try (CloseableHttpClient client = HttpClients.custom().addInterceptorLast(tenant).build()) {
+        try (CloseableHttpClient client =
+                HttpClients.custom().addInterceptorLast(tenant).build()) {
             HttpEntityEnclosingRequestBase post = new HttpEntityEnclosingRequestBase() {
                 @Override
                 public String getMethod() {
@@ -88,7 +89,10 @@ public class WebPayloads {
     static String okhttp(String url, byte[] body) throws IOException {
         OkHttpClient client = new OkHttpClient.Builder()
                 .addInterceptor(chain -> {
-                    Response response = chain.proceed(chain.request().newBuilder().header("X-Tenant", "north").build());
+                    Response response = chain.proceed(chain.request()
+                            .newBuilder()
+                            .header("X-Tenant", "north")
+                            .build());
                     // A logging interceptor reads ahead in this way.
                     response.peekBody(3000);
                     return response;
@@ -105,7 +109,9 @@ public class WebPayloads {
                 sink.write(body);
             }
         };
-        try (Response response = client.newCall(new Request.Builder().url(url).post(streamed).build()).execute()) {
+        try (Response response = client.newCall(
+                        new Request.Builder().url(url).post(streamed).build())
+                .execute()) {
             return response.body().string();
         }
     }
@@ -114,8 +120,11 @@ public class WebPayloads {
         String text = String.join("", Collections.nCopies(lines, "some line\n")) + "END";
         byte[] body = text.getBytes(StandardCharsets.UTF_8);
         String url = base + "/echo?lines=" + lines;
-        System.out.println(urlConnection(url, body, false).equals(text) && urlConnection(url, body, true).equals(text));
-        System.out.println(apache4(url, body).equals(text) && apache5(url, body).equals(text) && okhttp(url, body).equals(text));
+        System.out.println(urlConnection(url, body, false).equals(text)
+                && urlConnection(url, body, true).equals(text));
+        System.out.println(apache4(url, body).equals(text)
+                && apache5(url, body).equals(text)
+                && okhttp(url, body).equals(text));
         System.out.println(okhttp(base + "/moved?lines=" + lines, body).equals(text));
     }
 

@@ -79,7 +79,8 @@ final class ApacheClients extends Hook {
     private static void begin(Visit execution, Object request) {
         Exchange exchange = new Exchange(false);
         ApacheMessages.lines(request, exchange.requestHeaders);
-        exchange.send(execution.lane, ApacheMessages.method(request), ApacheMessages.url(execution.arguments[0], request));
+        exchange.send(
+                execution.lane, ApacheMessages.method(request), ApacheMessages.url(execution.arguments[0], request));
         execution.state = exchange;
         execution.doing.startSending(exchange);
     }

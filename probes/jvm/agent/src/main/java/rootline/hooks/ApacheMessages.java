@@ -50,7 +50,8 @@ final class ApacheMessages {
         if (host != null) {
             return Peek.call(host, "toURI") + target;
         }
-        return property(request, "scheme", "getScheme") + "://" + property(request, "authority", "getAuthority") + target;
+        return property(request, "scheme", "getScheme") + "://" + property(request, "authority", "getAuthority")
+                + target;
     }
 
     private static String target(Object request) {

@@ -51,7 +51,9 @@ final class Batch {
 
     /** Begins the batch's span, and sends what that does not show. */
     Anchor begin(Lane lane, Database database, String preparedSql) {
-        String text = texts.isEmpty() ? preparedSql : String.join(SEPARATOR, texts.subList(0, Math.min(texts.size(), MOST_SHOWN)));
+        String text = texts.isEmpty()
+                ? preparedSql
+                : String.join(SEPARATOR, texts.subList(0, Math.min(texts.size(), MOST_SHOWN)));
         boolean textIsCut = !texts.isEmpty() && size > MOST_SHOWN;
         String wholeText = textIsCut && !isTooLarge() ? String.join(SEPARATOR, texts) : null;
         Encoded shown = lane.values.named(columns());

@@ -24,7 +24,8 @@ final class Bind {
         name = String.valueOf(arguments[0]);
         Object value = visit.method.equals("setNull") ? null : arguments[1];
         // The third argument of setObject is a type, and that of a stream's or a LOB's setter is a length.
-        boolean hasLength = arguments.length == 3 && arguments[2] instanceof Number && !visit.method.equals("setObject");
+        boolean hasLength =
+                arguments.length == 3 && arguments[2] instanceof Number && !visit.method.equals("setObject");
         Object content = driverValues.contentOf(value, hasLength ? ((Number) arguments[2]).longValue() : -1);
         if (content == DriverValues.UNREADABLE) {
             shown = values.bound(value);

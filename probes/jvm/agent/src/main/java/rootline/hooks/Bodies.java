@@ -137,7 +137,9 @@ final class Bodies extends Hook {
 
     private static void read(Body body, Visit visit, int count) {
         Object[] arguments = visit.arguments;
-        if (count < 0 && visit.method.equals("realReadBytes") && Boolean.TRUE.equals(Peek.field(visit.self, "closed"))) {
+        if (count < 0
+                && visit.method.equals("realReadBytes")
+                && Boolean.TRUE.equals(Peek.field(visit.self, "closed"))) {
             body.cutShort();
         } else if (count < 0) {
             body.end();

@@ -51,7 +51,9 @@ final class DriverValues {
         if (visit.method.equals("createArrayOf")) {
             Object elements = visit.arguments[1];
             Encoded shown = visit.lane.values.bound(elements);
-            contents.put(handle, new Encoded[] {shown, Flattened.isWhole(shown) ? shown : visit.lane.values.whole(elements)});
+            contents.put(
+                    handle,
+                    new Encoded[] {shown, Flattened.isWhole(shown) ? shown : visit.lane.values.whole(elements)});
         } else {
             contents.put(handle, visit.method.equals("createBlob") ? new ByteArrayOutputStream() : new StringBuilder());
         }
@@ -68,10 +70,14 @@ final class DriverValues {
         long offset = arguments.length > 1 ? (Long) arguments[0] - 1 : 0;
         Object data = error != null || arguments.length == 0 ? null : arguments[Math.min(arguments.length - 1, 1)];
         int start = arguments.length > 2 ? (Integer) arguments[2] : 0;
-        if (data instanceof byte[] && content instanceof ByteArrayOutputStream && ((ByteArrayOutputStream) content).size() == offset) {
+        if (data instanceof byte[]
+                && content instanceof ByteArrayOutputStream
+                && ((ByteArrayOutputStream) content).size() == offset) {
             int length = arguments.length > 2 ? (Integer) arguments[3] : ((byte[]) data).length;
             ((ByteArrayOutputStream) content).write((byte[]) data, start, length);
-        } else if (data instanceof String && content instanceof StringBuilder && ((StringBuilder) content).length() == offset) {
+        } else if (data instanceof String
+                && content instanceof StringBuilder
+                && ((StringBuilder) content).length() == offset) {
             int length = arguments.length > 2 ? (Integer) arguments[3] : ((String) data).length();
             ((StringBuilder) content).append((String) data, start, start + length);
         } else {
@@ -90,8 +96,8 @@ final class DriverValues {
         if (value instanceof URL) {
             // Its toString would run its handler, which may be the program's.
             URL url = (URL) value;
-            return url.getProtocol() + ":" + (url.getAuthority() == null ? "" : "//" + url.getAuthority()) + url.getFile()
-                    + (url.getRef() == null ? "" : "#" + url.getRef());
+            return url.getProtocol() + ":" + (url.getAuthority() == null ? "" : "//" + url.getAuthority())
+                    + url.getFile() + (url.getRef() == null ? "" : "#" + url.getRef());
         }
         return value != null && IS_HANDLE.get(value.getClass()) ? contentOfHandle(value) : value;
     }
@@ -124,7 +130,8 @@ final class DriverValues {
             return bytesOf(Peek.field(stream, "in"), limit);
         }
         // The program's subclass may read from elsewhere.
-        if (stream instanceof ByteArrayInputStream && !Functions.ALL.isOwn(stream.getClass().getName())) {
+        if (stream instanceof ByteArrayInputStream
+                && !Functions.ALL.isOwn(stream.getClass().getName())) {
             return bytes(Peek.field(stream, "buf"), Peek.integer(stream, "pos"), Peek.integer(stream, "count"), limit);
         }
         return UNREADABLE;

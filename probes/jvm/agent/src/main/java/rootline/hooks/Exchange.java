@@ -55,7 +55,8 @@ class Exchange {
             arguments.put("query", query);
         }
         Encoded shown = lane.values.named(arguments);
-        headersShownWhole = headers.size() == requestHeaders.size() && !requestHeaders.lacksLines() && Flattened.isWhole(shown);
+        headersShownWhole =
+                headers.size() == requestHeaders.size() && !requestHeaders.lacksLines() && Flattened.isWhole(shown);
         return shown;
     }
 

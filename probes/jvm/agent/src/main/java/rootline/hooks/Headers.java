@@ -15,7 +15,14 @@ import rootline.wire.Part;
 final class Headers {
     /** What a client writes in these depends on the state of its connections, and not on the program. */
     private static final List<String> OF_CONNECTION = Arrays.asList(
-            "Host", "Connection", "Proxy-Connection", "Keep-Alive", "Upgrade", "Http2-Settings", "Content-Length", "Transfer-Encoding");
+            "Host",
+            "Connection",
+            "Proxy-Connection",
+            "Keep-Alive",
+            "Upgrade",
+            "Http2-Settings",
+            "Content-Length",
+            "Transfer-Encoding");
 
     private final List<String> names = new ArrayList<>();
     private final List<String> values = new ArrayList<>();
@@ -73,7 +80,8 @@ final class Headers {
         for (int i = 0; i < attempt.size(); i++) {
             boolean known = OF_CONNECTION.contains(attempt.names.get(i));
             for (int j = 0; j < earlier && !known; j++) {
-                known = names.get(j).equals(attempt.names.get(i)) && values.get(j).equals(attempt.values.get(i));
+                known = names.get(j).equals(attempt.names.get(i))
+                        && values.get(j).equals(attempt.values.get(i));
             }
             if (!known) {
                 names.add(attempt.names.get(i));
@@ -94,7 +102,9 @@ final class Headers {
     long contentLength() {
         int line = names.indexOf("Content-Length");
         try {
-            return line < 0 || has("Transfer-Encoding") ? -1 : Long.parseLong(values.get(line).trim());
+            return line < 0 || has("Transfer-Encoding")
+                    ? -1
+                    : Long.parseLong(values.get(line).trim());
         } catch (NumberFormatException e) {
             return -1;
         }

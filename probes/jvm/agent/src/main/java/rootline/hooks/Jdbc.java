@@ -12,7 +12,7 @@ final class Jdbc extends Hook {
     private static final String TYPES =
             "String NString Boolean Byte Short Int Long Float Double BigDecimal Bytes Date Time Timestamp Object"
                     + " AsciiStream BinaryStream CharacterStream NCharacterStream Blob Clob NClob Array URL SQLXML"
- + " UnicodeStream RowId Ref";
+                    + " UnicodeStream RowId Ref";
     private static final ClassValue<Kind> KINDS = new ClassValue<Kind>() {
         @Override
         protected Kind computeValue(Class<?> type) {

@@ -105,7 +105,8 @@ final class JdkClient extends Hook {
                 lane, Peek.text(request, "method"), Peek.field(request, "uri").toString());
         Object body = Peek.field(request, "requestPublisher");
         if (Peek.is(body, "jdk.internal.net.http.RequestPublishers$ByteArrayPublisher")) {
-            exchange.request.setWhole(Peek.field(body, "content"), Peek.integer(body, "offset"), Peek.integer(body, "length"));
+            exchange.request.setWhole(
+                    Peek.field(body, "content"), Peek.integer(body, "offset"), Peek.integer(body, "length"));
         }
         return exchange;
     }
@@ -193,7 +194,8 @@ final class JdkClient extends Hook {
             return;
         }
         if (isHead) {
-            responses.put(attempt, exchange.receives(new Headers().addAll(Peek.field(visit.self, "headers", "headers"))));
+            responses.put(
+                    attempt, exchange.receives(new Headers().addAll(Peek.field(visit.self, "headers", "headers"))));
         } else if (Peek.field(visit.self, "body") != null) {
             // The client also makes one, with no body, of each redirect that it follows. The future tells of those.
             exchange.finish(visit.lane, Peek.integer(visit.self, "responseCode"), null);

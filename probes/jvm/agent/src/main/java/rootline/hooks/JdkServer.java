@@ -77,7 +77,9 @@ final class JdkServer extends Hook {
         } else if (exchange != null) {
             Headers headers = new Headers().addAll(Peek.field(visit.self, "rspHdrs", "map"));
             int code = (Integer) visit.arguments[0];
-            boolean hasBody = code != 204 && code != 304 && !Peek.text(visit.self, "method").equals("HEAD");
+            boolean hasBody = code != 204
+                    && code != 304
+                    && !Peek.text(visit.self, "method").equals("HEAD");
             exchange.respond(visit.lane, code, hasBody ? (Long) visit.arguments[1] : -1, headers);
         }
         return false;

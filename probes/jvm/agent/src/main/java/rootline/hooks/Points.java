@@ -18,8 +18,13 @@ public final class Points {
     /** Stands for each class that mentions SQLException, as any part of a driver or a pool does. */
     static final String JDBC = "jdbc";
 
-    private static final List<String> JDBC_TYPES =
-            Arrays.asList("java.sql.Connection", "java.sql.Statement", "java.sql.ResultSet", "java.sql.Blob", "java.sql.Clob", "java.sql.SQLXML");
+    private static final List<String> JDBC_TYPES = Arrays.asList(
+            "java.sql.Connection",
+            "java.sql.Statement",
+            "java.sql.ResultSet",
+            "java.sql.Blob",
+            "java.sql.Clob",
+            "java.sql.SQLXML");
     private static final Set<String> JDBC_CLASSES = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
     private static final List<Point> ALL = new ArrayList<>();
     private static final Map<String, List<Point>> BY_CLASS = new HashMap<>();

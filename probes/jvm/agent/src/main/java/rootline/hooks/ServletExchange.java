@@ -52,7 +52,8 @@ final class ServletExchange extends Exchange {
         Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         while (names != null && names.hasMoreElements()) {
             String header = (String) names.nextElement();
-            Enumeration<?> values = seen.add(header) ? (Enumeration<?>) Peek.call(servletRequest, "getHeaders", header) : null;
+            Enumeration<?> values =
+                    seen.add(header) ? (Enumeration<?>) Peek.call(servletRequest, "getHeaders", header) : null;
             while (values != null && values.hasMoreElements()) {
                 requestHeaders.add(header, values.nextElement());
             }

@@ -13,7 +13,9 @@ import rootline.wire.Span;
  */
 final class Sockets extends Hook {
     /** Connections that these packages of the JDK open carry recorded effects. */
-    private static final String[] RECORDED_BY_HOOKS = {"sun.net.www.protocol.http", "jdk.internal.net.http.", "java.sql."};
+    private static final String[] RECORDED_BY_HOOKS = {
+        "sun.net.www.protocol.http", "jdk.internal.net.http.", "java.sql."
+    };
 
     private static final String[] JDK_AND_AGENT = {"java.", "javax.net.", "jdk.", "sun.", "com.sun.jndi.", "rootline."};
     /** A library is named by no more than this many parts of its package. */

@@ -26,7 +26,8 @@ final class UnhookedLibrary extends Hook {
         library("Lettuce", "io.lettuce.core").at("protocol/DefaultEndpoint", "write");
         library("Redisson", "org.redisson").at("client/RedisConnection", "send");
         library("spymemcached", "net.spy.memcached").at("MemcachedConnection", "enqueueOperation");
-        library("MongoDB's driver", "com.mongodb").at("internal/connection/DefaultServerConnection", "command commandAsync");
+        library("MongoDB's driver", "com.mongodb")
+                .at("internal/connection/DefaultServerConnection", "command commandAsync");
         library("R2DBC", "io.r2dbc").below("io/r2dbc/spi/ConnectionFactory io/r2dbc/spi/Statement", "create execute");
         library("Kafka's client", "org.apache.kafka")
                 .at("clients/producer/KafkaProducer", "doSend")
@@ -49,8 +50,10 @@ final class UnhookedLibrary extends Hook {
                 .at("InternalAbstractHttpAsyncClient MinimalHttpAsyncClient MinimalH2AsyncClient", "doExecute execute");
         library("Apache's asynchronous HTTP client", "org.apache.http.impl.nio.client")
                 .at("InternalHttpAsyncClient MinimalHttpAsyncClient", "execute");
-        library("Jetty's HTTP client", "org.eclipse.jetty.client").at("HttpConnection transport/HttpConnection", "send");
-        library("the JDK's WebSocket client", "jdk.internal.net.http.websocket").at("WebSocketImpl", "sendText sendBinary");
+        library("Jetty's HTTP client", "org.eclipse.jetty.client")
+                .at("HttpConnection transport/HttpConnection", "send");
+        library("the JDK's WebSocket client", "jdk.internal.net.http.websocket")
+                .at("WebSocketImpl", "sendText sendBinary");
         library("OkHttp's WebSocket client", "okhttp3.internal.ws").at("WebSocketWriter", "writeMessageFrame");
     }
 
@@ -73,8 +76,10 @@ final class UnhookedLibrary extends Hook {
 
     @Override
     boolean before(Visit visit) {
-        // The project's own class is a stand-in, and a driver or an appender does work that is recorded as SQL or as a log line.
-        boolean isOwn = visit.self != null && Functions.ALL.isOwn(visit.self.getClass().getName());
+        // The project's own class is a stand-in, and a driver or an appender does work that is recorded as SQL or as a
+        // log line.
+        boolean isOwn =
+                visit.self != null && Functions.ALL.isOwn(visit.self.getClass().getName());
         if (!isOwn && visit.doing.jdbcKind == null && !visit.doing.logging) {
             note();
         }
@@ -93,6 +98,9 @@ final class UnhookedLibrary extends Hook {
                 return;
             }
         }
-        Records.note("unrecorded", "the program opened a socket through " + packageName + ", and what it sent there is not recorded", packageName);
+        Records.note(
+                "unrecorded",
+                "the program opened a socket through " + packageName + ", and what it sent there is not recorded",
+                packageName);
     }
 }

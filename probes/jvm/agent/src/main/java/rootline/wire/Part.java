@@ -65,7 +65,8 @@ public final class Part {
         do {
             int stop = Math.min(start + Format.MAX_PIECE, length);
             byte[] piece = stop - start == bytes.length ? bytes : Arrays.copyOfRange(bytes, start, stop);
-            Records.send(Format.PAYLOAD, span, number, stop == length ? end : Format.PIECE_CONTINUES, kind, name, piece);
+            Records.send(
+                    Format.PAYLOAD, span, number, stop == length ? end : Format.PIECE_CONTINUES, kind, name, piece);
             start = stop;
         } while (start < length);
     }
