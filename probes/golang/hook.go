@@ -174,7 +174,9 @@ func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 		})
 		code = gobin.Code{Entry: first.Call, Returns: []uint64{first.After}}
 	}
-	limits := govalue.Limits{Depth: 4, Items: weave.EffectItems, Text: cmp.Or(h.text, weave.EffectText), Nodes: weave.EffectNodes, Logged: h.logs}
+	limits := govalue.Limits{
+		Depth: 4, Items: weave.EffectItems, Text: cmp.Or(h.text, weave.EffectText), Nodes: weave.EffectNodes, Logged: h.logs,
+	}
 	bound := &boundHook{h, limits, args, results}
 	if h.enter != nil || h.entryFlags != 0 {
 		reading := plan.Reading{Slots: args, Limits: bound.limits, Bytes: bpf.MaxEvent, Flags: h.entryFlags}

@@ -28,7 +28,8 @@ var bodyHooks = []hook{{
 	leave: bodyRead,
 }}
 
-// A body is one that the program has received, and may read. Its first read is shown, and if that is not all, every read is sent as a piece.
+// A body is one that the program has received, and may read. Its first read is shown, and if that is not all, every read is sent
+// as a piece.
 type body struct {
 	span event.Span
 	part trace.Part

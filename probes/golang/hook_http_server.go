@@ -31,7 +31,9 @@ type response struct {
 var http2Writers = []string{"*http.http2responseWriter", "*http2.responseWriter", "http.http2ResponseWriter"}
 
 // itab reads the start of a method table, which names the type that an interface holds.
-var itab = gotype.PointerTo(gotype.StructOf(gotype.Field{Name: "interface", Type: gotype.Word}, gotype.Field{Name: "type", Type: gotype.Word}))
+var itab = gotype.PointerTo(gotype.StructOf(
+	gotype.Field{Name: "interface", Type: gotype.Word}, gotype.Field{Name: "type", Type: gotype.Word},
+))
 
 var serverHooks = []hook{
 	{
@@ -65,7 +67,10 @@ var serverHooks = []hook{
 			}
 		},
 	},
-	{symbols: []string{"net/http.(*response).ReadFrom"}, results: []reading{value("count", 0, gotype.Int)}, awaits: true, enter: copyingResponse},
+	{
+		symbols: []string{"net/http.(*response).ReadFrom"}, results: []reading{value("count", 0, gotype.Int)},
+		awaits: true, enter: copyingResponse,
+	},
 }
 
 // statusHook watches the method that sets a response's status, which also settles its headers. The server calls the method

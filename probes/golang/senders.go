@@ -120,7 +120,8 @@ var senderHooks = []hook{
 	},
 	{symbols: []string{"net/http/httptest.(*ResponseRecorder).WriteHeader"}, enter: func(h *hit, _ trace.Value) {
 		h.process.probe.note(trace.Note{
-			Kind: trace.Unrecorded, Package: "net/http/httptest", Text: "responses written to an httptest.ResponseRecorder are not recorded through uprobes",
+			Kind: trace.Unrecorded, Package: "net/http/httptest",
+			Text: "responses written to an httptest.ResponseRecorder are not recorded through uprobes",
 		})
 	}},
 }

@@ -149,7 +149,8 @@ func (p *process) recorded() event.Process {
 }
 
 func (p *process) note() {
-	if note, worthTelling := p.dialect.note(trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()}); worthTelling {
+	sent := trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()}
+	if note, worthTelling := p.dialect.note(sent); worthTelling {
 		p.Tell(note)
 	}
 }
