@@ -45,6 +45,7 @@ var knownSenders = []string{
 	"net/smtp", "net/rpc", "net/http/fcgi", "log/syslog", "google.golang.org/grpc", "github.com/redis", "github.com/go-redis",
 	"github.com/gomodule/redigo", "go.mongodb.org", "github.com/segmentio/kafka-go", "github.com/IBM/sarama", "github.com/twmb/franz-go",
 	"github.com/rabbitmq", "github.com/nats-io", "github.com/valyala/fasthttp", "github.com/jackc/pgx/v4",
+	"golang.org/x/net/http2",
 }
 
 // callsProgram reports whether a function hands control to the program's code, so that its callers say nothing about a socket.
