@@ -91,7 +91,7 @@ func testGoPayloadsOfRequests(t *testing.T, via route) {
 		return
 	}
 	assert.Equal(t, []string{"example.com/exchanges", "net/smtp"}, r.unrecordedPackages(), "the program writes to a connection that it took over")
-	assert.Contains(t, r.partText(only("TestTrailer", "http_in"), trace.ResponseHeadersPart), `Checksum": "7"`)
+	assert.Contains(t, r.partText(only("TestTrailer", "http_in"), trace.ResponseHeadersPart), `Checksum: "7"`)
 	assert.Equal(t, `503 "down\n"`, only("TestCleartext", "http_in").Result)
 	assert.Equal(t, `503 "down\n"`, only("TestCleartext", "http_out").Result)
 	direct := r.effects("TestRecorder", "http_in")
