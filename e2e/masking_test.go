@@ -188,7 +188,7 @@ func TestPythonEveryWayToRecordTakesTheMasks(t *testing.T) {
 
 	for settings, complaint := range map[string]string{
 		"[mask]\npatterns = ['(']": `.rootline.toml: the pattern to mask "(": error parsing regexp`, "[mask]\nname = []": `:2: there is no setting "mask.name"`,
-		"[mask]\nnames = 'ssn'": ".rootline.toml:2: ",
+		"[mask]\nnames = 'ssn'": ".rootline.toml:2: in [mask], names and patterns are lists",
 	} {
 		p.saveNow(".rootline.toml", settings)
 		expectOneMessage(t, p.run(rootline, "run", "--", "echo", "ran"), 125, complaint)

@@ -72,7 +72,7 @@ func addVariables(text string, names []string) (string, error) {
 			return edited, nil
 		}
 	}
-	return "", errors.New("its entry for Rootline has been edited, so list the variables that your tests need in " + variablesKey + " yourself")
+	return "", errors.New("its entry for Rootline has been edited, so name your tests' variables in " + variablesKey + " yourself")
 }
 
 // listStart returns the offset after the bracket that opens the list in the text of a table.

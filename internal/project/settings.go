@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -99,13 +100,18 @@ func ReadMasking(path string) (Masking, error) {
 		return Masking{}, err
 	}
 	// Some editors begin a file with a byte order mark.
-	err = toml.NewDecoder(strings.NewReader(strings.TrimPrefix(string(text), "\ufeff"))).DisallowUnknownFields().Decode(&settings)
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&settings)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return Masking{}, fmt.Errorf("%s:%d: there is no setting %q; [mask] has names, patterns and no-values",
 			path, line, strings.Join(unknown.Errors[0].Key(), "."))
 	} else if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
+		// The decoder's own message names Go's types.
+		if toml.Unmarshal(text, new(any)) == nil {
+			return Masking{}, fmt.Errorf("%s:%d: in [mask], names and patterns are lists of strings, and no-values is true or false", path, line)
+		}
 		return Masking{}, fmt.Errorf("%s:%d: %w", path, line, err)
 	} else if err != nil {
 		return Masking{}, fmt.Errorf("%s: %w", path, err)
