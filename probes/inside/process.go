@@ -151,7 +151,8 @@ func (p *process) recorded() event.Process {
 func (p *process) note() {
 	sent := trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()}
 	if note, worthTelling := p.dialect.note(sent); worthTelling {
-		p.Tell(note)
+		// A gap's time decides which scenarios are incomplete, so it must be the probe's time and not that of this reading.
+		p.tellAt(p.now(), note)
 	}
 }
 

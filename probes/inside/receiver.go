@@ -111,12 +111,14 @@ func start(session probes.Session, dialect Dialect, deaf error) (*Receiver, erro
 func (r *Receiver) Spool() string { return r.spool }
 
 // Tell adds a note, once however many processes it holds for.
-func (r *Receiver) Tell(note trace.Note) {
+func (r *Receiver) Tell(note trace.Note) { r.tellAt(time.Since(r.session.Start), note) }
+
+func (r *Receiver) tellAt(at time.Duration, note trace.Note) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.told[note] {
 		r.told[note] = true
-		note.Time = time.Since(r.session.Start)
+		note.Time = at
 		r.session.Sink.Note(note)
 	}
 }

@@ -146,7 +146,8 @@ func (p *probe) Close() error {
 	if p.expected.Load() && len(missed) == 0 && !p.receiver.HeardAny() {
 		p.receiver.Tell(trace.Note{
 			Kind: trace.Outside,
-			Text: "no JVM ran the project's code: the build ran no tests, or it replaces " + OptionsVariable + " rather than adding to it",
+			Text: "no JVM ran the project's code: the build ran no tests, or it replaces " + OptionsVariable +
+				" rather than adding to it, or a security manager forbids the agent's files",
 		})
 	}
 	p.receiver.TellUnforced(p.forced, "no class that was loaded has such a condition or statement there")

@@ -12,8 +12,7 @@ public final class Modern implements Supplier<Class<?>[]>, Callable<Object> {
     sealed interface Parcel permits Letter, Box, Tube, Empty {}
 
     /** The JVM fails to merge the constant pool of a record whose components have type annotations. */
-    record Letter(
-            @Typed("weight") int grams, @Tag("stamps") List<@Typed("stamp") String> stamps) implements Parcel {
+    record Letter(@Typed("weight") int grams, @Tag("stamps") List<@Typed("stamp") String> stamps) implements Parcel {
         Letter {
             stamps = List.copyOf(stamps);
         }

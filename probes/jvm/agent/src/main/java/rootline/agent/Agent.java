@@ -23,14 +23,15 @@ public final class Agent {
 
     public static void premain(String option, Instrumentation jvm) {
         File folder = new File(String.valueOf(option));
-        boolean records = new File(folder, "settings").canRead();
-        boolean hosts = new File(folder, "host").exists();
-        // Where one run of Rootline is within another, the inner one comes first.
-        if (loaded || !records && !hosts && !new File(folder, "standby").exists()) {
-            return;
-        }
-        loaded = true;
+        // An exception that left this method would end the JVM.
         try {
+            boolean records = new File(folder, "settings").canRead();
+            boolean hosts = new File(folder, "host").exists();
+            // Where one run of Rootline is within another, the inner one comes first.
+            if (loaded || !records && !hosts && !new File(folder, "standby").exists()) {
+                return;
+            }
+            loaded = true;
             if (records) {
                 start(Settings.in(folder), folder, jvm);
             } else if (hosts) {
@@ -79,15 +80,14 @@ public final class Agent {
 
     /** Leaves the reason for which this process is not recorded where the collector will find it. */
     static void missed(File folder, Throwable why) {
-        String version = System.getProperty("java.version");
         try (PrintStream out = new PrintStream(
                 new File(
                         folder,
                         "missed/" + new File("/proc/self").getCanonicalFile().getName()),
                 "UTF-8")) {
-            out.print("a JVM of version " + version + " was not recorded: " + why);
-        } catch (IOException e) {
-            // The run has ended, or is another user's.
+            out.print("a JVM of version " + System.getProperty("java.version") + " was not recorded: " + why);
+        } catch (IOException | SecurityException e) {
+            // The run has ended or is another user's, or the program's security manager forbids the file.
             return;
         }
     }

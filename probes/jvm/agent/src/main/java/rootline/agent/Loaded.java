@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import rootline.calls.Probe;
-import rootline.hooks.Points;
 import rootline.memory.Modules;
 import rootline.retransform.Retransformer;
 import rootline.weave.Transformer;
@@ -91,13 +90,13 @@ final class Loaded {
                 note(type, " is not recorded: a thread is busy in a loop of it, which would stay slow");
             }
         }
-        for (Map.Entry<Class<?>, String> refused : retransformer.retransform(free).entrySet()) {
+        for (Map.Entry<Class<?>, String> refused :
+                retransformer.retransform(free).entrySet()) {
             note(refused.getKey(), " runs as it is and is not recorded: " + refused.getValue());
         }
     }
 
     private static void note(Class<?> type, String problem) {
-        boolean hasHooks = Points.has(type.getName().replace('.', '/')) || Points.hasBelow(type) || Points.isJdbc(type);
-        Probe.note(hasHooks ? Probe.UNRECORDED : Probe.LIMIT, type.getName() + problem);
+        Probe.note(Probe.UNRECORDED, type.getName() + problem);
     }
 }

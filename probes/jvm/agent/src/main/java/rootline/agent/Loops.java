@@ -1,5 +1,6 @@
 package rootline.agent;
 
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -14,6 +15,15 @@ final class Loops {
 
     /** Returns the names of the classes of the innermost frames that last in threads which never wait. */
     static Set<String> owners() {
+        try {
+            return sample();
+        } catch (SecurityException e) {
+            // A loop that stays slow is better than probes that cannot be taken out.
+            return Collections.emptySet();
+        }
+    }
+
+    private static Set<String> sample() {
         Map<Thread, StackTraceElement[]> first = Thread.getAllStackTraces();
         Map<Thread, Integer> lasting = new HashMap<>();
         for (Map.Entry<Thread, StackTraceElement[]> entry : first.entrySet()) {

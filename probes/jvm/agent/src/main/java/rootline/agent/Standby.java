@@ -49,8 +49,8 @@ final class Standby implements Runnable {
                 } else if (Start.current != null && (Stream.ONE.closed || Bell.isDeserted())) {
                     Start.current.undo();
                 }
-            } catch (VirtualMachineError e) {
-                // Memory may be short for a while. What was not undone is tried again.
+            } catch (VirtualMachineError | RuntimeException | LinkageError e) {
+                // Memory may be short, or a security manager in the way. What was not undone is tried again.
                 pause(RETRY);
             }
             pause(INTERVAL);

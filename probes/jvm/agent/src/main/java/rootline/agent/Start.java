@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import rootline.calls.Faults;
 import rootline.calls.Heat;
 import rootline.calls.Lane;
 import rootline.calls.Probe;
@@ -140,5 +141,6 @@ final class Start implements Probe.Starter {
                 new HashMap<>(),
                 Collections.emptyList()));
         lane.thrown(new IllegalStateException());
+        Faults.reportUnclaimed();
     }
 }

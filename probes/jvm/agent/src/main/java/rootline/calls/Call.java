@@ -63,9 +63,10 @@ public final class Call extends Span {
     /** Readies a call, which takes its arguments and then {@link #begin}. */
     @DontInline
     public static Call open(int number) {
+        Lane lane = null;
         try {
             Function called = Functions.ALL.get(number);
-            Lane lane = called.mutedIn == Stream.ONE.epoch ? null : Lane.current();
+            lane = called.mutedIn == Stream.ONE.epoch ? null : Lane.current();
             if (lane == null || lane.muted > 0 || lane.isSkipping()) {
                 return IDLE;
             }
@@ -77,7 +78,11 @@ public final class Call extends Span {
             }
             call.arguments.reset(called.sorts.length);
             return call;
-        } catch (VirtualMachineError e) {
+        } catch (VirtualMachineError | RuntimeException | LinkageError e) {
+            Faults.unclaimed = e;
+            if (lane != null) {
+                lane.fault = e;
+            }
             return IDLE;
         }
     }
@@ -104,8 +109,13 @@ public final class Call extends Span {
         lane.busy = true;
         try {
             start();
-        } catch (VirtualMachineError | RuntimeException | LinkageError e) {
+        } catch (VirtualMachineError e) {
             lane.fault = e;
+            Faults.unclaimed = e;
+        } catch (RuntimeException | LinkageError e) {
+            // There may be no other call on this thread, at whose end it would be reported.
+            lane.fault = e;
+            lane.reportFault(null);
         } finally {
             lane.busy = false;
         }
@@ -203,7 +213,7 @@ public final class Call extends Span {
                 }
                 morePath[word - 1] |= 1L << bit;
             }
-        } catch (VirtualMachineError e) {
+        } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             lane.fault = e;
         }
         at = index;
@@ -236,6 +246,7 @@ public final class Call extends Span {
                 call.lane.busy = true;
                 call.raise(error);
             }
+            call.lane.reportFault(error);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             call.lane.fault = e;
         } finally {
@@ -272,8 +283,9 @@ public final class Call extends Span {
             }
             settle(error);
             finish(error == null ? Format.ENDING_RETURNED : Format.ENDING_THREW, error, result, bits);
-        } catch (VirtualMachineError e) {
+        } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             lane.fault = e;
+            Faults.unclaimed = e;
         }
     }
 
@@ -292,8 +304,10 @@ public final class Call extends Span {
                 lane.heat.leave(this);
                 CallRecords.leave(this, ending, result, bits);
             }
-        } catch (RuntimeException | LinkageError e) {
+        } catch (OutOfMemoryError | RuntimeException | LinkageError e) {
             lane.fault = e;
+            // This reads no value. Without it the call would seem never to have ended.
+            CallRecords.leave(this, Format.ENDING_UNSEEN, null, 0);
         } finally {
             lane.busy = false;
         }
@@ -302,7 +316,7 @@ public final class Call extends Span {
         anchor = null;
         arguments.keep(0);
         if (lane.fault != null) {
-            lane.reportFault();
+            lane.reportFault(error);
         }
     }
 }

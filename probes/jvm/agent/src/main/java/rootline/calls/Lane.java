@@ -30,6 +30,9 @@ public final class Lane {
     /** What the hooks on libraries keep for the thread. */
     public Object hooks;
 
+    /** An error of the agent's that lost some calls. It is only stored, as there may be no stack or memory to report it. */
+    public Throwable fault;
+
     public final Values values = new Values();
 
     public final Heat heat = new Heat();
@@ -38,8 +41,6 @@ public final class Lane {
     Call[] calls = {new Call(this, null), null, null, null};
 
     int depth;
-    /** What has gone wrong where there may have been no stack to say so. */
-    Throwable fault;
     /** What begins at this depth hangs under the context: a test, a request, or whoever handed work over. */
     private int floor;
 
@@ -148,10 +149,11 @@ public final class Lane {
         return calls[depth + 1];
     }
 
-    void reportFault() {
-        Throwable error = fault;
-        fault = null;
-        Probe.failed("recording a call", error);
+    /** Reports a stored fault if that is possible now. It takes the exception that the program is unwinding with, or null. */
+    public void reportFault(Throwable thrown) {
+        if (fault != null && Faults.report(fault, thrown)) {
+            fault = null;
+        }
     }
 
     /** Says that the thread will leave its context by a hook, at which the calls that were only counted are told. */

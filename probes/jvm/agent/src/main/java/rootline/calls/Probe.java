@@ -1,7 +1,9 @@
 package rootline.calls;
 
+import java.security.PrivilegedAction;
 import java.util.ArrayList;
 import java.util.List;
+import rootline.memory.Privileged;
 import rootline.wire.Records;
 import rootline.wire.Stream;
 
@@ -9,7 +11,7 @@ import rootline.wire.Stream;
 public final class Probe {
     /** The kind of note for calls that were lost, from the note's time on. */
     public static final String GAP = "gap";
-    /** The kind of note for effects or tests that are missing, as a hook failed or could not be put in. */
+    /** The kind of note for effects, tests or whole classes that are missing, as a probe failed or could not be put in. */
     public static final String UNRECORDED = "unrecorded";
     /** The kind of note for code that is known not to be recorded. */
     public static final String LIMIT = "limit";
@@ -34,12 +36,20 @@ public final class Probe {
         starter = chosen;
     }
 
-    static boolean start(Lane lane) {
+    static boolean start(final Lane lane) {
         lane.busy = true;
         try {
-            if (connect()) {
-                starter.prepare(lane);
-            }
+            Privileged.run(new PrivilegedAction<Void>() {
+                @Override
+                public Void run() {
+                    if (connect()) {
+                        starter.prepare(lane);
+                    }
+                    return null;
+                }
+            });
+        } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+            failed("putting hooks into the JDK", e);
         } finally {
             lane.busy = false;
         }
@@ -55,6 +65,7 @@ public final class Probe {
     public static synchronized void stop() {
         Stream.ONE.close();
         Records.forgetNotes();
+        Faults.unclaimed = null;
         synchronized (EARLY_NOTES) {
             started = false;
             EARLY_NOTES.clear();
@@ -89,11 +100,14 @@ public final class Probe {
         Records.note(kind, text, "");
     }
 
-    /** Reports a fault of the agent's. Running out of stack or memory is the program's own affair, and passes. */
+    /** Reports a failure that leaves effects or tests out of the recording. */
     public static void failed(String what, Throwable error) {
-        if (!(error instanceof VirtualMachineError)) {
-            StackTraceElement[] stack = error.getStackTrace();
-            note("limit", what + " failed: " + error + (stack.length > 0 ? " at " + stack[0] : ""));
-        }
+        note(UNRECORDED, what + " failed: " + describe(error));
+    }
+
+    /** Returns an error of the agent's with the place at which it was thrown. */
+    public static String describe(Throwable error) {
+        StackTraceElement[] stack = error.getStackTrace();
+        return error + (stack.length > 0 ? " at " + stack[0] : "");
     }
 }

@@ -1,5 +1,6 @@
 package rootline.hooks;
 
+import rootline.calls.Faults;
 import rootline.calls.Lane;
 import rootline.calls.Whereabouts;
 import rootline.wire.Format;
@@ -22,6 +23,7 @@ final class Exits extends Hook {
     @Override
     boolean before(Visit visit) {
         visit.lane.heat.tell();
+        Faults.reportUnclaimed();
         if (visit.method.equals("dispatchUncaughtException")) {
             uncaught(visit.lane, (Thread) visit.self, (Throwable) visit.arguments[0]);
         } else if (visit.self == null && visit.method.equals("exit")) {

@@ -1,8 +1,10 @@
 package rootline.hooks;
 
+import rootline.calls.Faults;
 import rootline.calls.Lane;
 import rootline.calls.Probe;
 import rootline.memory.DontInline;
+import rootline.memory.Privileged;
 import rootline.wire.Anchor;
 
 /** One run of a watched method. Instrumented code calls the static methods. */
@@ -41,7 +43,10 @@ public final class Visit {
         Lane lane;
         try {
             lane = wanted && point.hook.cares(point.method, self, arguments) ? Lane.current() : null;
-        } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+        } catch (VirtualMachineError e) {
+            Faults.unclaimed = e;
+            return null;
+        } catch (RuntimeException | LinkageError e) {
             report(point.method, self, e);
             return null;
         }
@@ -52,16 +57,21 @@ public final class Visit {
         Visit visit = null;
         try {
             long began = System.nanoTime();
+            lane.reportFault(null);
             visit = new Visit(point, self, arguments, lane);
-            boolean goesOn = point.hook.before(visit);
+            boolean goesOn =
+                    Privileged.isNeeded() ? PrivilegedHook.before(point.hook, visit) : point.hook.before(visit);
             lane.spend(began);
             return goesOn ? visit : null;
-        } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+        } catch (VirtualMachineError e) {
+            lane.fault = e;
+            Faults.unclaimed = e;
+        } catch (RuntimeException | LinkageError e) {
             report(point.method, self, e);
-            return visit != null && (visit.before != null || visit.muted) ? visit : null;
         } finally {
             lane.busy = false;
         }
+        return visit != null && (visit.before != null || visit.muted) ? visit : null;
     }
 
     public static void returned(Object result, Visit visit) {
@@ -85,13 +95,21 @@ public final class Visit {
         lane.muted -= muted ? 1 : 0;
         lane.busy = true;
         try {
+            lane.reportFault(error);
             if (before != null) {
                 lane.leave(before);
             }
             long began = System.nanoTime();
-            hook.after(this, result, error);
+            if (Privileged.isNeeded()) {
+                PrivilegedHook.after(hook, this, result, error);
+            } else {
+                hook.after(this, result, error);
+            }
             lane.spend(began);
-        } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+        } catch (VirtualMachineError e) {
+            lane.fault = e;
+            Faults.unclaimed = e;
+        } catch (RuntimeException | LinkageError e) {
             report(method, self, e);
         } finally {
             lane.busy = false;
@@ -99,8 +117,12 @@ public final class Visit {
     }
 
     private static void report(String method, Object self, Throwable error) {
-        Probe.failed(
-                "the probe's hook on " + (self == null ? "" : self.getClass().getName() + ".") + method, error);
+        try {
+            String owner = self == null ? "" : self.getClass().getName() + ".";
+            Probe.failed("the probe's hook on " + owner + method, error);
+        } catch (VirtualMachineError e) {
+            Faults.unclaimed = error;
+        }
     }
 
     /** Has what begins within the method hang under an anchor. */

@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.security.PrivilegedAction;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -55,10 +56,20 @@ public final class Peek {
     /** A class runs well enough with a field of a type that is absent, but reflection then lists none. */
     private static Field[] fieldsOf(Class<?> type) {
         try {
-            return type.getDeclaredFields();
+            return declaredFields(type);
         } catch (LinkageError e) {
             return new Field[0];
         }
+    }
+
+    /** As {@link Class#getDeclaredFields}, whatever permissions the program has. */
+    public static Field[] declaredFields(final Class<?> type) {
+        return Privileged.run(new PrivilegedAction<Field[]>() {
+            @Override
+            public Field[] run() {
+                return type.getDeclaredFields();
+            }
+        });
     }
 
     /** Returns null if the class has no such field. */
@@ -153,7 +164,7 @@ public final class Peek {
         if (found != null || !Modifier.isPublic(type.getModifiers())) {
             return found;
         }
-        for (Method method : type.getDeclaredMethods()) {
+        for (Method method : declaredMethods(type)) {
             if (method.getName().equals(name)
                     && method.getParameterCount() == parameters
                     && Modifier.isPublic(method.getModifiers())) {
@@ -161,6 +172,15 @@ public final class Peek {
             }
         }
         return null;
+    }
+
+    private static Method[] declaredMethods(final Class<?> type) {
+        return Privileged.run(new PrivilegedAction<Method[]>() {
+            @Override
+            public Method[] run() {
+                return type.getDeclaredMethods();
+            }
+        });
     }
 
     /** A library's method has thrown. */

@@ -35,7 +35,7 @@ public final class Launch {
                 new File(folder, new File("/proc/self").getCanonicalFile().getName()))) {
             describe(testClass, runner).write(out);
         } catch (IOException | URISyntaxException | RuntimeException | LinkageError e) {
-            Probe.failed("noting how the tests were started", e);
+            Probe.note(Probe.LIMIT, "noting how the tests were started failed: " + Probe.describe(e));
         } finally {
             folder = null;
         }

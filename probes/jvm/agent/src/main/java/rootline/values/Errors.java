@@ -82,6 +82,13 @@ public final class Errors {
         }
     }
 
+    /** Writes only the class and the message, which takes no method of the exception's. */
+    static void writeBrief(Walker to, Throwable error) {
+        to.out.named(Format.TAG_THROWN, error.getClass().getName());
+        to.text(Format.KIND_STRING, detail(error), LONGEST_MESSAGE);
+        to.out.close(0);
+    }
+
     private static void writeStack(Walker to, Throwable error, Frames frames, int most) {
         StackTraceElement[] stack;
         try {

@@ -68,6 +68,9 @@ public final class Layout extends WeakReference<Class<?>> {
         } catch (LinkageError e) {
             shape = Shape.UNREADABLE;
             label = name + " has a field of a class that cannot be loaded";
+        } catch (SecurityException e) {
+            shape = Shape.UNREADABLE;
+            label = "the security manager forbids reading " + name;
         }
     }
 
@@ -152,7 +155,7 @@ public final class Layout extends WeakReference<Class<?>> {
         for (Class<?> level = type;
                 level != null && Modules.isJdk(level.getClassLoader()) == jdk;
                 level = level.getSuperclass()) {
-            for (Field field : level.getDeclaredFields()) {
+            for (Field field : Peek.declaredFields(level)) {
                 // A local class holds what it captured under such a name. Others with a dollar sign are a tool's.
                 String fieldName =
                         field.getName().startsWith("val$") ? field.getName().substring(4) : field.getName();

@@ -81,10 +81,16 @@ public final class Values {
                 | NoSuchElementException
                 | IndexOutOfBoundsException
                 | NullPointerException e) {
-            walker.start(out == null ? null : out.clear(), room);
-            walker.word(Format.KIND_UNREADABLE, 0, "a collection in it was being changed");
+            unreadable(out, room, "a collection in it was being changed");
+        } catch (RuntimeException | LinkageError e) {
+            unreadable(out, room, "reading it failed: " + e.getClass().getName());
         }
         return walker.print;
+    }
+
+    private void unreadable(Encoder out, int room, String why) {
+        walker.start(out == null ? null : out.clear(), room);
+        walker.word(Format.KIND_UNREADABLE, why.hashCode(), why);
     }
 
     /** Encodes a value for an effect, with longer texts. */
@@ -140,7 +146,12 @@ public final class Values {
     /** Encodes an exception with its stack and its causes. */
     public Encoded thrown(Throwable error, Errors.Frames frames) {
         walker.start(encoder(), ROOM);
-        Errors.write(walker, error, frames);
+        try {
+            Errors.write(walker, error, frames);
+        } catch (RuntimeException | LinkageError e) {
+            walker.start(encoder(), ROOM);
+            Errors.writeBrief(walker, error);
+        }
         return new Encoded(encoder);
     }
 }

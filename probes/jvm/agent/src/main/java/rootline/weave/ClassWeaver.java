@@ -11,6 +11,8 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.AnnotationNode;
+import org.objectweb.asm.tree.FrameNode;
+import org.objectweb.asm.tree.JumpInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import rootline.calls.Function;
@@ -23,6 +25,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
     /** Says that some method has changed. */
     boolean changed;
 
+    private final ClassWriter writer;
     private final Job job;
     private final Places places = new Places();
     private String name;
@@ -56,6 +59,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
 
     ClassWeaver(ClassWriter writer, Job job) {
         super(ASM9, writer);
+        this.writer = writer;
         this.job = job;
     }
 
@@ -113,7 +117,6 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
     @Override
     public MethodVisitor visitMethod(int flags, String method, String descriptor, String signature, String[] thrown) {
         decide();
-        final MethodVisitor next = super.visitMethod(flags, method, descriptor, signature, thrown);
         boolean hasCode = (flags & (ACC_ABSTRACT | ACC_NATIVE)) == 0;
         boolean written = (flags & ACC_SYNTHETIC) == 0 || method.startsWith("lambda$") || method.contains("$lambda");
         final Point point = hasCode && (flags & ACC_BRIDGE) == 0 && !isGenerated()
@@ -122,15 +125,31 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         final boolean recorded =
                 file != null && written || job.proxied != null && job.proxied.shows(method, descriptor);
         if (point == null && !recorded) {
-            return next;
+            return super.visitMethod(flags, method, descriptor, signature, thrown);
         }
         return new MethodNode(ASM9, flags, method, descriptor, signature, thrown) {
             @Override
             public void visitEnd() {
+                if (lacksFrames(this)) {
+                    // By default ASM takes the size of the operand stack from the frames. This has it follow the jumps.
+                    writer.setFlags(ClassWriter.COMPUTE_MAXS);
+                }
                 weave(this, recorded, point);
-                accept(next);
+                accept(writer);
             }
         };
+    }
+
+    /** HotSpot may keep no stack map frames for a class that it does not verify, such as the JDK's own (JDK-8228604). */
+    private static boolean lacksFrames(MethodNode method) {
+        boolean branches = !method.tryCatchBlocks.isEmpty();
+        for (AbstractInsnNode instruction : method.instructions) {
+            if (instruction instanceof FrameNode) {
+                return false;
+            }
+            branches |= instruction instanceof JumpInsnNode;
+        }
+        return branches;
     }
 
     private void weave(MethodNode method, boolean recorded, Point point) {

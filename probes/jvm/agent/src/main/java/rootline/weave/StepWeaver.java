@@ -64,7 +64,7 @@ final class StepWeaver implements Opcodes {
                 }
             }
         } catch (Flow.Obstacle e) {
-            Probe.note("limit", function.className + "." + function.method + " has no locals: " + e.getMessage());
+            Probe.note(Probe.LIMIT, function.className + "." + function.method + " has no locals: " + e.getMessage());
         }
         function.localSorts = sorts.toString().toCharArray();
         function.locals = new String[names.size()];

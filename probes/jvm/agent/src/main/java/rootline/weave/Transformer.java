@@ -2,6 +2,7 @@ package rootline.weave;
 
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.reflect.Proxy;
+import java.security.PrivilegedAction;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,9 +14,12 @@ import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodTooLargeException;
 import rootline.calls.Call;
+import rootline.calls.Lane;
 import rootline.calls.Probe;
+import rootline.hooks.Point;
 import rootline.hooks.Points;
 import rootline.memory.Modules;
+import rootline.memory.Privileged;
 import rootline.memory.Tags;
 import rootline.retransform.Retransformer;
 import rootline.scope.Origin;
@@ -63,12 +67,30 @@ public final class Transformer implements ClassFileTransformer {
             return null;
         }
         try {
-            return Modules.isJdk(loader)
-                    ? hookJdk(name, bytes)
-                    : isTools(loader) ? null : change(loader, name, domain, bytes);
-        } catch (RuntimeException | LinkageError | StackOverflowError e) {
-            Probe.note("limit", name.replace('/', '.') + " runs as it is and is not recorded: " + e);
+            return Privileged.isNeeded()
+                    ? changePrivileged(loader, name, domain, bytes)
+                    : change(loader, name, domain, bytes);
+        } catch (RuntimeException | LinkageError | VirtualMachineError e) {
+            Probe.note(Probe.UNRECORDED, name.replace('/', '.') + " runs as it is and is not recorded: " + e);
             return null;
+        }
+    }
+
+    /** The security manager may be in scope, and the checks that the agent causes are not the program's calls. */
+    private byte[] changePrivileged(
+            final ClassLoader loader, final String name, final ProtectionDomain domain, final byte[] bytes) {
+        Lane lane = Lane.own();
+        boolean wasBusy = lane.busy;
+        lane.busy = true;
+        try {
+            return Privileged.run(new PrivilegedAction<byte[]>() {
+                @Override
+                public byte[] run() {
+                    return change(loader, name, domain, bytes);
+                }
+            });
+        } finally {
+            lane.busy = wasBusy;
         }
     }
 
@@ -119,7 +141,10 @@ public final class Transformer implements ClassFileTransformer {
     }
 
     private byte[] change(ClassLoader loader, String name, ProtectionDomain domain, byte[] bytes) {
-        Origin origin = scope.origin(loader, domain);
+        if (!Modules.isJdk(loader) && isTools(loader)) {
+            return null;
+        }
+        Origin origin = Modules.isJdk(loader) ? null : scope.origin(loader, domain);
         if (origin == null) {
             return hookJdk(name, bytes);
         }
@@ -128,7 +153,7 @@ public final class Transformer implements ClassFileTransformer {
         try {
             reader = new ClassReader(bytes);
         } catch (IllegalArgumentException e) {
-            if (mayBeOwn) {
+            if (mayBeOwn || Points.has(name)) {
                 throw e;
             }
             return null;
@@ -145,7 +170,7 @@ public final class Transformer implements ClassFileTransformer {
         }
         if (!seesAgent(loader)) {
             Probe.note(
-                    "limit",
+                    Probe.UNRECORDED,
                     "classes of " + loader.getClass().getName()
                             + " run as they are and are not recorded: it hides the boot class path");
             return null;
@@ -192,7 +217,9 @@ public final class Transformer implements ClassFileTransformer {
                 job.oversize.put(key, times);
                 String what =
                         times == 1 ? " is too large to have its lines recorded" : " is too large to be recorded at all";
-                Probe.note("limit", e.getClassName().replace('/', '.') + "." + e.getMethodName() + what);
+                boolean losesHook = times > 1 && Point.find(job.points, e.getMethodName(), e.getDescriptor()) != null;
+                String method = e.getClassName().replace('/', '.') + "." + e.getMethodName();
+                Probe.note(losesHook ? Probe.UNRECORDED : Probe.LIMIT, method + what);
             }
         }
     }

@@ -11,6 +11,7 @@ public final class Records {
     public static final int LONGEST_TEXT = 6000;
 
     private static final int MOST_NOTES = 200;
+    /** The texts and the kinds of the notes that were sent. */
     private static final Set<String> TOLD = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
 
     private Records() {}
@@ -94,10 +95,17 @@ public final class Records {
         TOLD.clear();
     }
 
-    /** Says what the recording lacks, once. */
+    /** Says what the recording lacks, once. The first note of each kind is sent however many others there were. */
     public static void note(String kind, String text, String packageName) {
-        if (kind.equals("offer") || TOLD.size() < MOST_NOTES && TOLD.add(text)) {
+        if (kind.equals("offer")) {
             send(Format.NOTE, kind, text, packageName);
+            return;
+        }
+        boolean isDue = !TOLD.contains(text) && (TOLD.size() < MOST_NOTES || !TOLD.contains(kind));
+        // One that could not be sent is tried again at its next occasion.
+        if (isDue && send(Format.NOTE, kind, text, packageName)) {
+            TOLD.add(text);
+            TOLD.add(kind);
         }
     }
 }
