@@ -45,7 +45,7 @@ func connect(t *testing.T, recorder string) *client {
 // save writes a recording that is newer than those before it.
 func (c *client) save(path string, r *trace.Recording) {
 	var file bytes.Buffer
-	require.NoError(c.t, r.Copy(&file, func(trace.ScenarioID) trace.Fate { return trace.Whole }))
+	require.NoError(c.t, r.Copy(&file, func(trace.ScenarioID) trace.Fate { return trace.Whole }, 0))
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.folder, path)
 	}

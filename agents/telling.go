@@ -67,9 +67,9 @@ func rejectedValue(r *trace.Recording, among []*trace.Scenario) (string, error) 
 	}
 	for _, step := range d.Chain {
 		// A response's result is only its status.
-		if result := step.Span.Result; step.Span.Kind == trace.Call && result.Kind == trace.Tuple && len(result.Items) > 0 {
+		if result := step.Span.Result(); step.Span.Kind() == trace.Call && result.Kind == trace.Tuple && len(result.Items) > 0 {
 			values = append(values, result.Items[0].Value)
-		} else if step.Span.Kind == trace.Call {
+		} else if step.Span.Kind() == trace.Call {
 			values = append(values, result)
 		}
 	}
@@ -77,7 +77,7 @@ func rejectedValue(r *trace.Recording, among []*trace.Scenario) (string, error) 
 		values = append(values, trace.Text(d.Failure.Error.Message))
 	}
 	for _, step := range d.Chain {
-		for _, argument := range slices.Backward(step.Span.Args) {
+		for _, argument := range slices.Backward(step.Span.Args()) {
 			if argument.Value.Kind == trace.Number || argument.Value.Kind == trace.String {
 				values = append(values, argument.Value)
 			}

@@ -87,7 +87,7 @@ func (r *reading) nearFunctions(typed string) string {
 	var names []string
 	for _, s := range r.scenarios {
 		// What cannot be read has no names to offer.
-		tallies, _ := r.Tallies(s.ID)
+		tallies, _ := r.Coverage(s.ID)
 		for _, t := range tallies {
 			names = append(names, shortName(r.Function(t.Function)))
 		}

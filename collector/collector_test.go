@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,10 +25,10 @@ func treeOf(t *testing.T, r *trace.Recording, scenario trace.ScenarioID) *trace.
 	return tree
 }
 
-func ancestry(n *trace.Node) string {
-	path := n.Name
+func ancestry(n trace.Node) string {
+	path := n.Name()
 	for up := range n.Ancestors() {
-		path = up.Name + " > " + path
+		path = up.Name() + " > " + path
 	}
 	return path
 }
@@ -60,20 +61,20 @@ func TestEveryCallIsKeptOrCountedAndEffectsKeepTheirAncestors(t *testing.T) {
 		r := run.Finish(0)
 
 		inTree, kept, seenEffects := map[string]uint64{}, map[string]uint64{}, []string{}
-		for _, n := range treeOf(t, r, 2).Nodes {
-			if n.Kind == trace.SQL {
+		for n := range treeOf(t, r, 2).All() {
+			if n.Kind() == trace.SQL {
 				seenEffects = append(seenEffects, ancestry(n))
-			} else if n.Up != nil {
-				inTree[n.Name]++
-				kept[n.Name]++
+			} else if n.Parent().Valid() {
+				inTree[n.Name()]++
+				kept[n.Name()]++
 			}
-			for _, fold := range n.Folded {
+			for _, fold := range n.Folded() {
 				inTree[r.Function(fold.Function).Name] += fold.Calls
 			}
 		}
 		assert.Equal(t, calls, inTree)
 		assert.ElementsMatch(t, effects, seenEffects)
-		tallies, err := r.Tallies(2)
+		tallies, err := r.Coverage(2)
 		require.NoError(t, err)
 		for _, tally := range tallies[1:] {
 			name := r.Function(tally.Function).Name
@@ -108,10 +109,10 @@ func TestAThreadHangsUnderACallThatIsOverTheBudgetAndHasEnded(t *testing.T) {
 	for range 3 {
 		run.Return(run.Call(starter, "work"), trace.Value{})
 	}
-	second := treeOf(t, run.Finish(0), 1).Roots[1]
-	assert.Equal(t, scripted.Fields("second"), second.Args)
-	assert.Len(t, second.Children, 1)
-	assert.Equal(t, []trace.Fold{{Function: 2, Calls: 2}}, second.Folded)
+	second := slices.Collect(treeOf(t, run.Finish(0), 1).Roots())[1]
+	assert.Equal(t, scripted.Fields("second"), second.Args())
+	assert.Len(t, slices.Collect(second.Children()), 1)
+	assert.Equal(t, []trace.Fold{{Function: 2, Calls: 2}}, second.Folded())
 }
 
 func TestTheLastRoundBeforeAFailureIsKept(t *testing.T) {
@@ -124,11 +125,11 @@ func TestTheLastRoundBeforeAFailureIsKept(t *testing.T) {
 		}
 		return "got 9"
 	})
-	root := treeOf(t, run.Finish(1), 2).Roots[0]
-	require.Len(t, root.Children, 3)
-	assert.Equal(t, trace.Int(9), root.Children[2].Result)
-	assert.Equal(t, []trace.Fold{{Function: 3, Calls: 1}}, root.Children[2].Folded)
-	assert.ElementsMatch(t, []trace.Fold{{Function: 2, Calls: 7}, {Function: 3, Calls: 7}}, root.Folded)
+	root := treeOf(t, run.Finish(1), 2).At(0)
+	require.Len(t, slices.Collect(root.Children()), 3)
+	assert.Equal(t, trace.Int(9), slices.Collect(root.Children())[2].Result())
+	assert.Equal(t, []trace.Fold{{Function: 3, Calls: 1}}, slices.Collect(root.Children())[2].Folded())
+	assert.ElementsMatch(t, []trace.Fold{{Function: 2, Calls: 7}, {Function: 3, Calls: 7}}, root.Folded())
 }
 
 func TestARecursiveCallIsGivenLongerToReturn(t *testing.T) {
@@ -146,7 +147,7 @@ func TestALoopOfErrorsIsBounded(t *testing.T) {
 	for range 3000 {
 		run.Call(run.Process.Root(), "f").End(event.End{Ending: trace.Returned, Error: &trace.Error{Message: "again"}})
 	}
-	assert.Len(t, treeOf(t, run.Finish(0), 1).Nodes, 1005)
+	assert.Len(t, slices.Collect(treeOf(t, run.Finish(0), 1).All()), 1005)
 }
 
 func TestAHotFunctionIsUnmutedForTestsOnlySoOften(t *testing.T) {
@@ -164,9 +165,9 @@ func TestAHotFunctionIsUnmutedForTestsOnlySoOften(t *testing.T) {
 		})
 	}
 	assert.Equal(t, 33, watched)
-	tallies, err := run.Finish(0).Tallies(51)
+	tallies, err := run.Finish(0).Coverage(51)
 	require.NoError(t, err)
-	assert.Contains(t, tallies, trace.Tally{Function: 2, Muted: true}, "a test that never saw it says so")
+	assert.Contains(t, tallies, trace.Coverage{Function: 2, Muted: true}, "a test that never saw it says so")
 }
 
 func TestRequestsJoinByTheirSocketAcrossProcesses(t *testing.T) {
@@ -199,18 +200,18 @@ func TestRequestsJoinByTheirSocketAcrossProcesses(t *testing.T) {
 
 	require.Len(t, r.Scenarios, 5)
 	test, alone, main := r.Scenarios[2], r.Scenarios[3], r.Scenarios[4]
-	nodes := treeOf(t, r, test.ID).Nodes
+	nodes := slices.Collect(treeOf(t, r, test.ID).All())
 	assert.Equal(t, trace.Passed, test.Outcome, "a test may expect a 500")
 	assert.Equal(t, "Test > out GET /a > GET /a", ancestry(nodes[2]))
 	assert.Equal(t, "Test > out GET /b > GET /b", ancestry(nodes[4]))
-	assert.EqualValues(t, 2, nodes[2].Process)
+	assert.EqualValues(t, 2, nodes[2].Process())
 	assert.Regexp(t, `^\{password: <secret-\w+>, n: \[1, null\]\}$`, nodes[2].Attribute(trace.ResponseBody).String())
 
 	assert.Equal(t, trace.Failed, alone.Outcome)
 	assert.True(t, strings.HasPrefix(alone.Failures[0].Message, "status 503"))
 	assert.NotContains(t, alone.Failures[0].Message, "hunter")
 	assert.Equal(t, trace.Request, main.Kind)
-	assert.Equal(t, treeOf(t, r, 1).Roots[0].ID, treeOf(t, r, main.ID).Roots[0].Parent)
+	assert.Equal(t, treeOf(t, r, 1).At(0).ID(), treeOf(t, r, main.ID).At(0).ParentID())
 }
 
 func TestMemoryDoesNotGrowWithTheRun(t *testing.T) {

@@ -4,22 +4,20 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/rootline/rootline/collector/join"
+	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
 
-// An effect is what a span that is no call needs beyond its first record.
+// An effect is what a span that is no call needs beyond its first row.
 type effect struct {
-	kind  trace.Kind
-	route string
-	// An outgoing request waits for its other end under its clues, of which the first is its peer.
-	peer, traceparent string
-	clues             []clue
-	start, end        time.Duration
-	// opened says that an incoming request is a scenario of its own.
-	opened bool
+	kind trace.Kind
+	// request is how the other end of a request finds it.
+	request join.Request[*span]
+	// openedScenario says that an incoming request is a scenario of its own.
+	openedScenario bool
 	// answer is the start of its response, for the message if it failed.
 	answer string
 	// statement is a SQL span's, with no secret masked.
@@ -34,57 +32,68 @@ type effect struct {
 
 func (s *span) Connect(socket event.Socket) {
 	p := s.process
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
-	if s.effect == nil || s.ended || peer(socket) == "" || peer(socket) == s.effect.peer {
-		return
+	if requests := &p.collector.requests; s.effect != nil && !s.ended && requests.Expect(&s.effect.request, socket) {
+		s.amend(&trace.Span{Attributes: requests.Describe(socket, trace.HTTPOut)})
 	}
-	s.effect.peer = peer(socket)
-	p.sockets.expect(s, socket)
-	s.amend(&trace.Span{Attributes: p.sockets.describe(socket, trace.HTTPOut)})
 }
 
 func (parent *span) Effect(e event.Effect) event.Span {
-	p := parent.process
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.makeRoom()
-	p.payEffect()
-	s := &span{scenario: parent.scenario, process: p, effect: &effect{kind: e.Kind, route: e.Route, start: e.Time}}
-	for _, header := range trace.Lookup(e.Args, trace.Headers).Items {
-		s.effect.noteHeader(false, header.Name, header.Value.Text)
+	p, c := parent.process, parent.process.collector
+	s := &span{process: p, effect: &effect{kind: e.Kind}}
+	c.secrets.use(func(masker *mask.Masker) { s.effect.maskStart(masker, &e) })
+	s.effect.request = join.Request[*span]{Span: s, Route: e.Route, Traceparent: join.TraceparentOf(&e), Start: e.Time}
+	if header := s.effect.request.Traceparent; header != "" {
+		e.Attributes = append(e.Attributes, trace.Field{Name: trace.Traceparent, Value: trace.Text(header)})
 	}
-	maskName := p.masker.Text
-	switch e.Kind {
-	case trace.SQL:
-		s.effect.statement = e.Name
-		e.Name, maskName = p.masker.Statement(e.Name, e.Args), p.masker.Source
-	case trace.Store:
-		s.effect.command = newStoreCommand(e.Name, e.Args)
-		s.effect.command.maskArguments(p.masker, e.Args)
-	case trace.HTTPOut:
-		e.Name, e.Args = partQuery(e.Name, e.Args)
-	}
-	p.masker.Fields(e.Args)
-	p.masker.Fields(e.Attributes)
-	e.Name = maskName(e.Name)
 
-	if s.effect.traceparent = traceparentOf(&e); s.effect.traceparent != "" {
-		e.Attributes = append(e.Attributes, trace.Field{Name: trace.Traceparent, Value: trace.Text(s.effect.traceparent)})
-	}
+	c.waitForRoom()
+	p.lock()
+	defer p.mu.Unlock()
+	p.gauge.Effect()
+	s.scenario = parent.scenario
 	if e.Kind == trace.HTTPIn {
-		parent = s.place(parent, &e)
-		e.Attributes = append(e.Attributes, p.sockets.describe(e.Socket, e.Kind)...)
+		parent = s.placeRequest(parent, &e)
+		e.Attributes = append(e.Attributes, c.requests.Describe(e.Socket, e.Kind)...)
 	}
-	s.number(parent.keep())
-	record := s.firstRecord(&e.Begin)
-	record.Kind, record.Name, record.Args, record.Attributes = e.Kind, e.Name, e.Args, e.Attributes
-	s.write(&record)
+	// A parent in another process is an outgoing request, which has been written and whose ID does not change.
+	if parent.process == p {
+		parent = parent.keep()
+		s.number(parent)
+	} else {
+		s.number(nil)
+	}
+	s.write(&trace.Span{
+		ID: s.id, Parent: parent.id, Scenario: s.scenario.id, Process: p.id, Thread: e.Thread, CallLine: e.CallLine, Start: e.Time,
+		Kind: e.Kind, Name: e.Name, Args: e.Args, Attributes: e.Attributes,
+	})
 	return s
 }
 
-// partQuery moves the query of a request's URL to its arguments, where a server has it too.
-func partQuery(name string, args []trace.Field) (string, []trace.Field) {
+// maskStart masks the name, the arguments and the attributes with which an effect begins.
+func (state *effect) maskStart(masker *mask.Masker, e *event.Effect) {
+	for _, header := range trace.Lookup(e.Args, trace.Headers).Items {
+		state.noteHeader(false, header.Name, header.Value.Text)
+	}
+	maskName := masker.Text
+	switch e.Kind {
+	case trace.SQL:
+		state.statement = e.Name
+		e.Name, maskName = masker.Statement(e.Name, e.Args), masker.Source
+	case trace.Store:
+		state.command = newStoreCommand(e.Name, e.Args)
+		state.command.maskArguments(masker, e.Args)
+	case trace.HTTPOut:
+		e.Name, e.Args = splitQuery(e.Name, e.Args)
+	}
+	masker.Fields(e.Args)
+	masker.Fields(e.Attributes)
+	e.Name = maskName(e.Name)
+}
+
+// splitQuery moves the query of a request's URL to its arguments, where a server has it too.
+func splitQuery(name string, args []trace.Field) (string, []trace.Field) {
 	name, query, _ := strings.Cut(name, "?")
 	if query != "" {
 		args = append(args, trace.Field{Name: trace.Query, Value: trace.Text(query)})
@@ -92,81 +101,113 @@ func partQuery(name string, args []trace.Field) (string, []trace.Field) {
 	return name, args
 }
 
-// place chooses an incoming request's scenario, and returns its parent. The server is the
-// span that started the thread which serves the request.
-func (s *span) place(server *span, in *event.Effect) *span {
+// placeRequest chooses an incoming request's scenario, and returns its parent. The server is the span that started the thread which
+// serves the request.
+func (s *span) placeRequest(server *span, in *event.Effect) *span {
+	p := s.process
 	in.CallLine = 0
-	out := s.process.sockets.claim(in, s.effect.traceparent)
+	sender := p.collector.requests.Claim(in, s.effect.request.Traceparent)
 	switch {
-	case out != nil && out.scenario.record.Kind != trace.Program:
-		s.scenario = out.scenario
-		s.process.keeper.notice(s.scenario, in.Name)
-		return out
-	case out == nil && server.scenario.record.Kind == trace.Test && server.scenario.running():
+	case sender != nil && sender.scenario.kind != trace.Program:
+		s.scenario = sender.scenario.localIn(p)
+		s.scenario.update(func() bool { return s.scenario.tracked.Notice(in.Name) })
+		return sender
+	case sender == nil && server.scenario.kind == trace.Test && server.scenario.isRunning():
 		return server
 	}
 	request := trace.Scenario{Kind: trace.Request, Name: in.Name, Start: in.Time, LeftOut: in.LeftOut}
-	if s.process.noValues {
+	if p.collector.noValues {
 		request.Name = trace.RouteOf(in.Name)
 	}
-	s.scenario = s.process.begin(request)
-	s.effect.opened = true
-	if out != nil {
-		return out
+	s.scenario, s.effect.openedScenario = p.beginScenario(request, ""), true
+	if sender != nil {
+		return sender
 	}
 	return &s.scenario.top
 }
 
-func (s *span) endEffect(end *trace.Span) {
-	s.process.sockets.end(s, end.End)
-	joined := s.effect.kind == trace.HTTPIn && s.scenario.record.Kind == trace.Request && !s.effect.opened
-	if s.effect.opened && end.Ending == trace.Unseen {
-		s.scenario.finish(end.End, trace.Unfinished)
+// endEffect gives an incoming request's scenario its outcome.
+func (s *span) endEffect(end *event.End, masked *decodedEnd) {
+	e := s.effect
+	s.process.collector.requests.End(&e.request, end.Time)
+	joinedSender := e.kind == trace.HTTPIn && s.scenario.kind == trace.Request && !e.openedScenario
+	if e.openedScenario && end.Ending == trace.Unseen {
+		s.scenario.finish(end.Time, trace.Unfinished)
 	}
-	if !s.effect.opened && !joined || end.Ending == trace.Running || end.Ending == trace.Unseen {
+	if !e.openedScenario && !joinedSender || end.Ending == trace.Running || end.Ending == trace.Unseen {
 		return
 	}
-	failure := &trace.Failure{Time: end.End, Message: strings.TrimSpace("status " + end.Result.Text + " " + s.effect.answer), Error: end.Error}
-	if end.Error != nil {
-		failure.Message = end.Error.Message
-	}
-	switch failed := end.Error != nil || end.Result.Int() >= http.StatusInternalServerError; {
-	case failed && joined:
-		// Its sender may make light of it, and it has no scenario of its own.
-		failure.Message, s.scenario.failedBeneath = s.effect.route+", which it sent, failed: "+failure.Message, true
-		s.scenario.fail(failure, s)
-	case failed && (s.scenario.record.Outcome != trace.Failed || s.scenario.failedBeneath):
-		s.scenario.fail(failure, s)
-		// The request's own failure goes first.
-		if all := s.scenario.record.Failures; all[len(all)-1].Span == s.id {
-			s.scenario.record.Failures = slices.Concat(all[len(all)-1:], all[:len(all)-1])
+	status := masked.result()
+	if masked.Error != nil || status.Int() >= http.StatusInternalServerError {
+		failure := &trace.Failure{Time: end.Time, Message: strings.TrimSpace("status " + status.Text + " " + e.answer), Error: masked.Error}
+		if masked.Error != nil {
+			failure.Message = masked.Error.Message
+		}
+		if joinedSender {
+			s.failSender(failure)
+		} else {
+			s.failRequest(failure)
 		}
 	}
-	if !joined && end.Result.Kind == trace.Number {
-		s.scenario.finish(end.End, trace.Passed)
-	} else if !joined {
-		s.scenario.finish(end.End, trace.Undetermined)
+	if !joinedSender && status.Kind == trace.Number {
+		s.scenario.finish(end.Time, trace.Passed)
+	} else if !joinedSender {
+		s.scenario.finish(end.Time, trace.Undetermined)
 	}
 }
 
+// failSender is for a request that has no scenario of its own. Its sender may make light of the failure.
+func (s *span) failSender(failure *trace.Failure) {
+	s.scenario.update(func() bool {
+		s.scenario.failedBeneath = true
+		return false
+	})
+	failure.Message = s.effect.request.Route + ", which it sent, failed: " + failure.Message
+	s.scenario.fail(failure, s)
+}
+
+// failRequest puts a request's own failure before those of the requests that it sent. It adds nothing to any other failure.
+func (s *span) failRequest(failure *trace.Failure) {
+	isExplained := false
+	s.scenario.update(func() bool {
+		isExplained = s.scenario.record.Outcome == trace.Failed && !s.scenario.failedBeneath
+		return false
+	})
+	if isExplained {
+		return
+	}
+	s.scenario.fail(failure, s)
+	s.scenario.update(func() bool {
+		all := s.scenario.record.Failures
+		last := len(all) - 1
+		if last < 1 || all[last].Span != s.id {
+			return false
+		}
+		s.scenario.record.Failures = slices.Concat(all[last:], all[:last])
+		return true
+	})
+}
+
 func (s *span) Amend(more event.Amendment) {
-	s.process.mu.Lock()
+	s.process.lock()
 	defer s.process.mu.Unlock()
-	record := trace.Span{Result: more.Result}
+	later := trace.Span{Result: more.Result}
 	if s.effect != nil && more.RequestBody.Text != "" {
-		record.Args = []trace.Field{{Name: trace.Body, Value: parseBody(s.effect.requestFormat.decode(more.RequestBody))}}
+		later.Args = []trace.Field{{Name: trace.Body, Value: parseBody(s.effect.requestFormat.decode(more.RequestBody))}}
 	}
 	if s.effect != nil && more.ResponseBody.Text != "" {
 		body := s.effect.responseFormat.decode(more.ResponseBody)
 		if s.effect.kind == trace.HTTPIn {
 			s.effect.answer = strings.ToValidUTF8(body.Text, "")
 		}
-		record.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(body)}}
+		later.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(body)}}
 	}
-	if s.kept && (len(record.Args)+len(record.Attributes) > 0 || record.Result.Kind != trace.Absent) {
-		s.process.masker.Value("", &record.Result)
-		s.process.masker.Fields(record.Args)
-		s.process.masker.Fields(record.Attributes)
-		s.amend(&record)
+	if s.kept && (len(later.Args)+len(later.Attributes) > 0 || later.Result.Kind != trace.Absent) {
+		s.process.collector.secrets.use(func(masker *mask.Masker) {
+			masker.Value("", &later.Result)
+			masker.Fields(later.Args)
+			masker.Fields(later.Attributes)
+		})
+		s.amend(&later)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -97,11 +98,11 @@ func (r *partReader) values() (all []trace.Field) {
 }
 
 func (s *span) Payload(piece event.Piece) {
-	p := s.process
-	p.mu.Lock()
+	p, c := s.process, s.process.collector
+	p.lock()
 	defer p.mu.Unlock()
 	e := s.effect
-	if e == nil || p.noValues || e.partsEnded[piece.Part] {
+	if e == nil || c.noValues || e.partsEnded[piece.Part] {
 		return
 	}
 	isHeaders := piece.Part == trace.RequestHeadersPart || piece.Part == trace.ResponseHeadersPart
@@ -112,17 +113,17 @@ func (s *span) Payload(piece event.Piece) {
 	if reader == nil {
 		reader = new(partReader)
 		e.parts[piece.Part] = reader
-		// The part may never end. A later record replaces this one if it does.
+		// The part may never end. A later row replaces this one if it does.
 		if piece.End < event.EndsPart && !isHeaders {
 			s.writePart(piece.Part, trace.Content{Incomplete: true})
 		}
 	}
-	limit := p.payloadSize
+	limit := c.payloadSize
 	if isHeaders {
 		// Headers have a date, so their digests would never be equal.
 		limit = max(limit, DefaultPayloadSize)
 	}
-	if reader.add(piece, limit, p.digester); piece.End < event.EndsPart {
+	if reader.add(piece, limit, c.digester); piece.End < event.EndsPart {
 		return
 	}
 	e.parts[piece.Part], e.partsEnded[piece.Part] = nil, true
@@ -130,9 +131,11 @@ func (s *span) Payload(piece event.Piece) {
 	case piece.End == event.Unreadable:
 		s.writePart(piece.Part, trace.Content{Incomplete: true})
 	case reader.sum != nil:
-		s.writePart(piece.Part, trace.Content{Digest: p.digester.end(reader.sum), Size: reader.size})
+		s.writePart(piece.Part, trace.Content{Digest: c.digester.end(reader.sum), Size: reader.size})
 	default:
-		s.writePart(piece.Part, trace.Content{Value: s.maskedPart(piece.Part, reader)})
+		var whole trace.Value
+		c.secrets.use(func(masker *mask.Masker) { whole = s.maskedPart(masker, piece.Part, reader) })
+		s.writePart(piece.Part, trace.Content{Value: whole})
 	}
 }
 
@@ -141,23 +144,19 @@ func (s *span) writePart(part trace.Part, content trace.Content) {
 }
 
 // maskedPart returns a whole part as it is written.
-func (s *span) maskedPart(part trace.Part, reader *partReader) trace.Value {
-	masker := s.process.masker
+func (s *span) maskedPart(masker *mask.Masker, part trace.Part, reader *partReader) trace.Value {
 	switch part {
 	case trace.ArgumentsPart:
 		for _, row := range reader.rows {
-			s.maskArguments(row.Value.Items)
+			s.maskArguments(masker, row.Value.Items)
 		}
 		return trace.Value{Kind: trace.List, Items: reader.rows}
 	case trace.RequestHeadersPart, trace.ResponseHeadersPart:
-		return s.maskedHeaders(reader.values())
+		return maskedHeaders(masker, reader.values())
 	}
 	whole := trace.Text("")
 	for _, f := range reader.values() {
 		whole.Kind, whole.Text = f.Value.Kind, whole.Text+f.Value.Text
-	}
-	if part == trace.StatementPart && s.effect.kind != trace.SQL {
-		return trace.Text(masker.Text(whole.Text))
 	}
 	if part == trace.StatementPart {
 		s.effect.statement = whole.Text
@@ -169,22 +168,22 @@ func (s *span) maskedPart(part trace.Part, reader *partReader) trace.Value {
 }
 
 // maskArguments masks one execution's arguments as the shown ones are. Those with no name are named by their position.
-func (s *span) maskArguments(row []trace.Field) {
+func (s *span) maskArguments(masker *mask.Masker, row []trace.Field) {
 	for i := range row {
 		if row[i].Name == "" {
 			row[i].Name = strconv.Itoa(i + 1)
 		}
 	}
 	if s.effect.kind == trace.SQL {
-		s.process.masker.Statement(s.effect.statement, row)
+		masker.Statement(s.effect.statement, row)
 	} else if s.effect.command != nil {
-		s.effect.command.maskArguments(s.process.masker, row)
+		s.effect.command.maskArguments(masker, row)
 	}
-	s.process.masker.Fields(row)
+	masker.Fields(row)
 }
 
 // maskedHeaders keeps the flags of each cookie that is set apart from the cookie, which is a secret.
-func (s *span) maskedHeaders(headers []trace.Field) trace.Value {
+func maskedHeaders(masker *mask.Masker, headers []trace.Field) trace.Value {
 	flags := make([]string, len(headers))
 	for i := range headers {
 		headers[i].Value.Kind = trace.String
@@ -192,12 +191,12 @@ func (s *span) maskedHeaders(headers []trace.Field) trace.Value {
 			headers[i].Value.Text, flags[i], _ = strings.Cut(headers[i].Value.Text, ";")
 		}
 	}
-	s.process.masker.Fields(headers)
+	masker.Fields(headers)
 	all := make([]trace.Field, 0, len(headers))
 	for i, header := range headers {
 		all = append(all, header)
 		if strings.EqualFold(header.Name, "Set-Cookie") {
-			all = append(all, trace.Field{Name: trace.CookieFlags, Value: trace.Text(s.process.masker.Text(strings.TrimSpace(flags[i])))})
+			all = append(all, trace.Field{Name: trace.CookieFlags, Value: trace.Text(masker.Text(strings.TrimSpace(flags[i])))})
 		}
 	}
 	return trace.Value{Kind: trace.Record, Items: all}

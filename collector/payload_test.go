@@ -25,7 +25,7 @@ func effectWith(t *testing.T, key string, e event.Effect, tell func(event.Span))
 	tell(span)
 	run.Return(span, trace.Int(200))
 	r := run.Finish(0)
-	return &treeOf(t, r, r.Scenarios[len(r.Scenarios)-1].ID).Roots[0].Span
+	return treeOf(t, r, r.Scenarios[len(r.Scenarios)-1].ID).At(0).Span()
 }
 
 func piece(part trace.Part, end event.PieceEnd, name, text string) event.Piece {

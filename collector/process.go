@@ -5,94 +5,144 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/rootline/rootline/collector/mask"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
 
+// A process assembles the spans of one recorded process.
 type process struct {
-	*Collector
-	id trace.ProcessID
-	// rest is the scenario of all that happens outside tests and requests.
-	rest  *scenario
-	open  map[trace.ScenarioID]*scenario
-	muted map[*function]struct{}
+	collector *Collector
+	id        trace.ProcessID
+	pid       int
+	parent    *process
 	// failures counts the scenarios that have failed here, and the tests in descendants. Any accounts for a bad exit status.
-	failures int
-	pid      int
-	parent   *process
-	runtime  string
-	gauge    gauge
-	// spare has handles for its next calls.
-	spare []*span
+	failures atomic.Int32
+
+	// mu guards the fields below it, and the process's spans, functions and local scenarios.
+	mu sync.Mutex
+	// isActive says that the collector's flushes reach it.
+	isActive, hasExited bool
+	rows                *trace.SpanWriter
+	// rest is the scenario of all that happens outside tests and requests, and open has those that it began and has not finished.
+	rest  *localScenario
+	open  map[trace.ScenarioID]*localScenario
+	muted map[*function]struct{}
+	// gauge is nil without a meter.
+	gauge *meter.Gauge
+	// spareSpans has handles for its next calls.
+	spareSpans []*span
+	scratch    rowScratch
+
+	lastCoverage uint64
+	// These wait for the next flush. lateFolds has the spans under which calls were folded after their end.
+	changedCoverage []*coverage
+	lateFolds       map[*span]struct{}
 }
 
 // Process implements [event.Sink].
 func (c *Collector) Process(described trace.Process) event.Process {
+	c.waitForRoom()
+	p := &process{
+		collector: c, pid: described.PID, rows: c.writer.NewSpanWriter(),
+		open: map[trace.ScenarioID]*localScenario{}, muted: map[*function]struct{}{}, lateFolds: map[*span]struct{}{},
+	}
+	if c.meter != nil {
+		p.gauge = c.meter.NewGauge(&described)
+	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.makeRoom()
 	c.lastProcess++
-	described.ID = c.lastProcess
-	c.add(trace.Entry{Process: &described})
-	p := &process{Collector: c, id: described.ID, open: map[trace.ScenarioID]*scenario{}, muted: map[*function]struct{}{}}
-	p.runtime, p.gauge = described.Runtime, newGauge(&described)
-	if described.PID != 0 {
-		p.pid, p.parent = described.PID, c.living[described.ParentPID]
-		c.living[p.pid] = p
+	p.id, described.ID = c.lastProcess, c.lastProcess
+	if p.pid != 0 {
+		p.parent, c.living[p.pid] = c.living[described.ParentPID], p
 	}
 	if described.ParentPID == os.Getpid() {
 		c.command = p
 	}
-	p.rest = p.begin(trace.Scenario{Kind: trace.Program, Name: described.Program, Start: described.Start})
+	c.mu.Unlock()
+
+	p.lock()
+	defer p.mu.Unlock()
+	c.add(trace.Entry{Process: &described})
+	p.rest = p.beginScenario(trace.Scenario{Kind: trace.Program, Name: described.Program, Start: described.Start}, "")
 	return p
 }
 
-// The same function has one ID in all processes, so that their scenarios can be compared.
-type functionKey struct {
-	name string
-	trace.Location
+// lock must come before each event. A trim relies on the process being active before it looks at the writer's generation.
+func (p *process) lock() {
+	p.mu.Lock()
+	if !p.isActive {
+		p.setActive(true)
+	}
 }
 
-func (p *process) Function(described event.Function) event.Func {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	key := functionKey{described.Name, described.Location}
-	known := p.functions[key]
-	if known == nil {
-		known = new(described.Function)
-		known.ID = trace.FunctionID(len(p.functions) + 1)
-		p.functions[key] = known
-		p.writer.Add(trace.Entry{Function: known})
-		if described.Source != nil {
-			p.sources = append(p.sources, source{known, described.SourceLine, described.Source})
-		}
-		p.masker.Declare(known, described.Source)
+func (p *process) setActive(isActive bool) {
+	c := p.collector
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p.isActive = isActive; isActive {
+		c.active[p.id] = p
+	} else {
+		delete(c.active, p.id)
 	}
-	f := &function{Function: known, process: p, cheap: described.Cheap, hint: p.masker.Function(known.Name, described.Source)}
-	f.takesSecret = f.hint.Takes() || slices.ContainsFunc(described.Parameters, p.masker.TakesSecret)
-	f.account = p.meter.account(known, p.runtime)
-	f.parameters = p.parameters(described.Parameters, f.hint.Takes())
-	f.results = p.parameters(append([]string{""}, described.Results...), f.hint.Gives())
-	return f
+}
+
+// waitForRoom holds an event back while a trim is being outrun. The caller must hold no lock.
+func (c *Collector) waitForRoom() {
+	if c.keeper != nil {
+		c.keeper.WaitForRoom()
+	}
+}
+
+// flush hands all that the process holds to the writer and the meter.
+func (p *process) flush() {
+	p.writeCounts()
+	p.rows.Flush()
+	p.gauge.Report()
+	if p.hasExited {
+		p.setActive(false)
+	}
 }
 
 func (p *process) Root() event.Span { return &p.rest.top }
 
 func (p *process) Note(note trace.Note) {
 	note.Process = p.id
-	p.Collector.Note(note)
+	p.collector.Note(note)
 }
 
 func (p *process) Hint(values []trace.Field) {
-	p.mu.Lock()
+	p.collector.secrets.use(func(masker *mask.Masker) { masker.Fields(values) })
+}
+
+func (p *process) Exit(at time.Duration, status *event.Status) {
+	c := p.collector
+	c.mu.Lock()
+	if c.living[p.pid] == p {
+		delete(c.living, p.pid)
+	}
+	c.mu.Unlock()
+
+	p.lock()
 	defer p.mu.Unlock()
-	p.masker.Fields(values)
+	if status != nil {
+		p.judgeStatus(at, *status)
+		p.rest.finish(at, trace.Passed)
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.open)) {
+		p.open[id].finish(at, trace.Unfinished)
+	}
+	p.hasExited = true
+	p.flush()
 }
 
 func (p *process) judgeStatus(at time.Duration, status event.Status) {
-	if status.Code != 0 && p.failures == 0 {
+	if status.Code != 0 && p.failures.Load() == 0 {
 		p.rest.fail(&trace.Failure{Time: at, Message: fmt.Sprintf("exit status %d", status.Code), Location: status.Location}, status.By)
 	}
 }
@@ -101,23 +151,14 @@ func (p *process) judgeStatus(at time.Duration, status event.Status) {
 // what status its process meant to exit with, and the process may still crash or be killed as it shuts down.
 func (c *Collector) CommandEnded(at time.Duration, code int) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if p := c.command; p != nil && p.rest.record.Outcome == trace.Passed {
-		p.judgeStatus(at, event.Status{Code: code})
+	p := c.command
+	c.mu.Unlock()
+	if p == nil {
+		return
 	}
-}
-
-func (p *process) Exit(at time.Duration, status *event.Status) {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
-	if p.living[p.pid] == p {
-		delete(p.living, p.pid)
-	}
-	if status != nil {
-		p.judgeStatus(at, *status)
-		p.rest.finish(at, trace.Passed)
-	}
-	for _, id := range slices.Sorted(maps.Keys(p.open)) {
-		p.open[id].finish(at, trace.Unfinished)
+	if p.rest.state().Outcome == trace.Passed {
+		p.judgeStatus(at, event.Status{Code: code})
 	}
 }

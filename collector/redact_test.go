@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/internal/scripted"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
@@ -47,7 +47,7 @@ func (s *service) recognise(secret string) {
 
 func TestASecretThatIsRecognisedLateIsGoneAtTheEnd(t *testing.T) {
 	t.Parallel()
-	s := startService(t, collector.Retention{MaxSize: sizeLimit})
+	s := startService(t, retention.Policy{MaxSize: sizeLimit})
 	test := s.use(lateSecret)
 	for range 1000 {
 		s.serve("GET /", 200, 1)
@@ -62,13 +62,13 @@ func TestASecretThatIsRecognisedLateIsGoneAtTheEnd(t *testing.T) {
 	assert.Equal(t, "test["+label+"]", failed.Name)
 	tree, err := r.Tree(failed.ID)
 	require.NoError(t, err)
-	assert.Equal(t, label, tree.Nodes[0].Args[0].Value.String())
-	assert.Equal(t, "SELECT '"+label+"'", tree.Nodes[1].Name)
+	assert.Equal(t, label, tree.At(0).Args()[0].Value.String())
+	assert.Equal(t, "SELECT '"+label+"'", tree.At(1).Name())
 }
 
 func TestASecretThatIsRecognisedLateGoesWhileTheRunLasts(t *testing.T) {
 	t.Parallel()
-	s := startService(t, collector.Retention{})
+	s := startService(t, retention.Policy{})
 	test := s.use(lateSecret)
 	has := func(text string) func() bool { return func() bool { return strings.Contains(s.unpacked(), text) } }
 	require.Eventually(t, has("bad "+lateSecret), time.Minute, 20*time.Millisecond)
@@ -82,7 +82,7 @@ func TestASecretThatIsRecognisedLateGoesWhileTheRunLasts(t *testing.T) {
 
 func TestAFileWithoutTheSecretIsNotRewritten(t *testing.T) {
 	t.Parallel()
-	s := startService(t, collector.Retention{})
+	s := startService(t, retention.Policy{})
 	first := s.file.File
 	s.use("ordinary")
 	s.recognise(lateSecret)

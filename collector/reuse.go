@@ -2,77 +2,81 @@ package collector
 
 import "github.com/rootline/rootline/probes/event"
 
-// maxSpare bounds the handles that wait to be used again.
-const maxSpare = 1 << 10
+// maxSpareSpans bounds the handles that wait to be used again.
+const maxSpareSpans = 1 << 10
 
-// waiting holds what has not been written of a call over the budget. It stays with a handle that is used again.
-type waiting struct {
-	call event.Call
-	end  event.End
-	left event.Left
-	args []event.Sent
+// A pendingCall holds what has not been written of a call over the budget. It stays with a handle that is used again, for its memory.
+type pendingCall struct {
+	call    event.Call
+	end     event.End
+	outputs event.Outputs
+	args    []event.Operand
 }
 
+// holdCall copies the event, whose lists the probe will use again.
 func (s *span) holdCall(call *event.Call) {
-	if s.waiting == nil {
-		s.waiting = new(waiting)
+	if s.pending == nil {
+		s.pending = new(pendingCall)
 	}
-	w := s.waiting
-	w.call, w.args = *call, copied(w.args, call.Sent)
-	w.call.Sent, w.call.Spare = w.args, nil
+	held := s.pending
+	held.call, held.args = *call, copied(held.args, call.Operands)
+	held.call.Operands, held.call.Spare = held.args, nil
 }
 
 func (s *span) holdEnd(end *event.End) {
-	w := s.waiting
-	if w.end, s.aside = *end, true; end.Sent != nil {
-		w.left.Results, w.left.After = copied(w.left.Results, end.Sent.Results), copied(w.left.After, end.Sent.After)
-		w.left.Before, w.left.Named, w.end.Sent = w.args, end.Sent.Named, &w.left
+	held := s.pending
+	held.end, s.isRecent = *end, true
+	if from := end.Outputs; from != nil {
+		to := &held.outputs
+		to.Results, to.After, to.Named = copied(to.Results, from.Results), copied(to.After, from.After), from.Named
+		held.end.Outputs = to
 	}
 }
 
 // copied is for lists that are too short for a bulk copy to pay.
-func copied(into, values []event.Sent) []event.Sent {
+func copied(into, operands []event.Operand) []event.Operand {
 	into = into[:0]
-	for i := range values { //nolint:staticcheck // See above.
-		into = append(into, values[i])
+	for i := range operands { //nolint:staticcheck // See above.
+		into = append(into, operands[i])
 	}
 	return into
 }
 
-// hang gives a span another parent, or none.
-func (s *span) hang(parent *span) {
+// setParent gives a span another parent, or none.
+func (s *span) setParent(parent *span) {
 	if s.parent != nil {
-		s.parent.beneath--
+		s.parent.children--
 	}
 	if s.parent = parent; parent != nil {
-		parent.beneath++
+		parent.children++
 	}
 }
 
-// release has a call's handle used again, once neither its probe nor anything here refers to it. One that is missed is mere garbage.
-func (s *span) release() {
-	for s != nil && s.dropped && s.ended && s.beneath == 0 && !s.aside && s.folded == nil && len(s.process.spare) < maxSpare {
+// recycle has a call's handle used again, once neither its probe nor the collector refers to it. A handle that is missed here is left
+// to the garbage collector.
+func (s *span) recycle() {
+	for s != nil && s.released && s.ended && s.children == 0 && !s.isRecent && s.folded == nil && len(s.process.spareSpans) < maxSpareSpans {
 		parent := s.parent
-		s.hang(nil)
-		s.dropped, s.process.spare = false, append(s.process.spare, s)
+		s.setParent(nil)
+		s.released, s.process.spareSpans = false, append(s.process.spareSpans, s)
 		s = parent
 	}
 }
 
-// newCall takes a handle that the probe is done with, or nil.
-func (parent *span) newCall(f *function, done event.Span) (s *span) {
+// newCall returns a handle for a call beneath the span. The probe is done with the released handle, which may be nil.
+func (parent *span) newCall(f *function, released event.Span) (s *span) {
 	p := parent.process
-	if old, ok := done.(*span); ok && old != parent && old.function != nil {
-		old.dropped = true
-		old.release()
+	if old, ok := released.(*span); ok && old != parent && old.function != nil {
+		old.released = true
+		old.recycle()
 	}
-	if n := len(p.spare); n > 0 {
-		s, p.spare = p.spare[n-1], p.spare[:n-1]
+	if n := len(p.spareSpans); n > 0 {
+		s, p.spareSpans = p.spareSpans[n-1], p.spareSpans[:n-1]
 		s.id, s.kept, s.ended = 0, false, false
 	} else {
 		s = &span{process: p}
 	}
 	s.scenario, s.function = parent.scenario, f
-	s.hang(parent)
+	s.setParent(parent)
 	return s
 }

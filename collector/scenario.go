@@ -1,8 +1,12 @@
 package collector
 
 import (
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/rootline/rootline/collector/mask"
+	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -10,154 +14,278 @@ import (
 // maxFailures bounds the failures that one scenario keeps. The first ones tell the most.
 const maxFailures = 8
 
+// A scenario is what the processes that take part in a test or a request share.
 type scenario struct {
-	record  trace.Scenario
-	process *process
-	top     span
-	tallies map[trace.FunctionID]*tally
-	// listed says that a keeper has let it into the catalog.
-	listed bool
-	// matched says that its name, or that of a request within it, is one that the keeper wants.
-	matched bool
-	// failedBeneath says that a request which it sent has failed.
-	failedBeneath bool
-	// explains says that it is counted among the failures of its process.
-	explains bool
+	// owner is the process in which it began.
+	owner *process
+	kind  trace.ScenarioKind
 	// retryGroup is as in [event.Test].
 	retryGroup string
+
+	// mu guards the fields below it.
+	mu       sync.Mutex
+	record   trace.Scenario
+	finished bool
+	// locals has the owner's first.
+	locals []*localScenario
+	// tracked is nil where everything is kept.
+	tracked *retention.Tracked
+	// failedBeneath says that a request which it sent has failed.
+	failedBeneath bool
+	// countedAsFailure says that it is among the failures of its owner.
+	countedAsFailure bool
 }
 
-func (p *process) begin(record trace.Scenario) *scenario {
-	p.lastScenario++
-	record.ID, record.Process, record.Outcome = p.lastScenario, p.id, trace.Unfinished
-	s := &scenario{record: record, process: p, tallies: map[trace.FunctionID]*tally{}}
-	s.top = span{scenario: s, process: p, kept: true}
-	p.open[record.ID] = s
-	p.keeper.notice(s, record.Name)
-	s.write()
-	p.meter.began(s)
+// A localScenario is one process's part in a scenario. It is guarded by that process's lock, and is the handle that its probe gets.
+type localScenario struct {
+	*scenario
+	process  *process
+	id       trace.ScenarioID
+	top      span
+	coverage map[trace.FunctionID]*coverage
+}
+
+func (p *process) beginScenario(record trace.Scenario, retryGroup string) *localScenario {
+	c := p.collector
+	record.Process, record.Outcome = p.id, trace.Unfinished
+	s := &scenario{owner: p, kind: record.Kind, retryGroup: retryGroup, record: record}
+	s.update(func() bool {
+		s.number()
+		s.tracked.Notice(record.Name)
+		return true
+	})
+	local := s.localIn(p)
+	p.open[local.id] = local
+	for _, id := range c.meter.ScenarioBegan(s.kind) {
+		local.coverageOf(id).markMuted()
+	}
 	for f := range p.muted {
-		s.tally(f.ID).markMuted()
+		local.coverageOf(f.ID).markMuted()
 	}
-	return s
+	return local
 }
 
-func (s *scenario) write() {
-	if s.process.keeper.admits(s) {
-		s.process.add(trace.Entry{Scenario: &s.record})
+// number gives the scenario a new ID. The keeper must learn of scenarios in the order of their IDs.
+func (s *scenario) number() {
+	c := s.owner.collector
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastScenario++
+	s.record.ID = c.lastScenario
+	if c.keeper != nil {
+		s.tracked = c.keeper.Track(s, s.record.ID, s.tracked)
 	}
 }
 
-func (s *scenario) running() bool { return s.process.open[s.record.ID] != nil }
+// localIn returns a process's part in the scenario.
+func (s *scenario) localIn(p *process) *localScenario {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, local := range slices.Backward(s.locals) {
+		if local.process == p {
+			return local
+		}
+	}
+	local := &localScenario{scenario: s, process: p, id: s.record.ID, coverage: map[trace.FunctionID]*coverage{}}
+	local.top = span{scenario: local, process: p, kept: true}
+	s.locals = append(s.locals, local)
+	return local
+}
+
+// update changes the scenario under its lock, and writes it to the catalog if change reports that there is something new.
+func (s *scenario) update(change func() bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if change() && s.tracked.Update(&s.record, s.finished) {
+		s.owner.collector.add(trace.Entry{Scenario: &s.record})
+	}
+}
+
+// state returns a copy of the scenario's record.
+func (s *scenario) state() trace.Scenario {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record
+}
+
+func (s *scenario) isRunning() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.finished
+}
 
 func (parent *span) Test(test event.Test) event.Scenario {
-	p := parent.process
-	p.mu.Lock()
+	p, c := parent.process, parent.process.collector
+	record := trace.Scenario{Kind: trace.Test, Suite: test.Suite, Runner: test.Runner, Start: test.Time}
+	c.secrets.use(func(masker *mask.Masker) {
+		record.Name = masker.Text(test.Name)
+		for _, argument := range test.Selector {
+			record.Selector = append(record.Selector, masker.Text(argument))
+		}
+	})
+	p.lock()
 	defer p.mu.Unlock()
-	record := trace.Scenario{
-		Kind: trace.Test, Name: p.masker.Text(test.Name), Suite: test.Suite, Runner: test.Runner, Start: test.Time,
-	}
-	for _, argument := range test.Selector {
-		record.Selector = append(record.Selector, p.masker.Text(argument))
-	}
-	if parent.scenario.record.Kind == trace.Test {
-		record.Parent = parent.scenario.record.ID
+	if parent.scenario.kind == trace.Test {
+		record.Parent = parent.scenario.id
 	}
 	p.unmute(record.Parent != 0)
-	s := p.begin(record)
-	s.retryGroup = test.RetryGroup
-	if p.Tests != nil {
-		p.Tests[s.record.ID] = test
+	s := p.beginScenario(record, test.RetryGroup)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Tests != nil {
+		c.Tests[s.id] = test
 	}
 	return s
 }
 
-func (s *scenario) Top() event.Span { return &s.top }
+func (s *localScenario) Top() event.Span { return &s.top }
 
-func (s *scenario) Fail(failure *trace.Failure, running event.Span) {
-	s.process.mu.Lock()
+func (s *localScenario) Fail(failure *trace.Failure, running event.Span) {
+	s.process.lock()
 	defer s.process.mu.Unlock()
 	s.fail(failure, running)
 }
 
-func (s *scenario) fail(failure *trace.Failure, running event.Span) {
-	changed := s.record.Outcome != trace.Failed
-	s.setOutcome(trace.Failed)
+func (s *localScenario) fail(failure *trace.Failure, running event.Span) {
 	// A crash is kept whatever came before it.
-	if failure != nil && (len(s.record.Failures) < maxFailures || failure.Error != nil) {
-		if at, ok := running.(*span); ok && at.scenario == s {
+	if failure != nil && len(s.state().Failures) >= maxFailures && failure.Error == nil {
+		failure = nil
+	}
+	if failure != nil {
+		if at, ok := running.(*span); ok && at.process == s.process && at.scenario == s {
 			at = at.keep()
 			at.keepRecent()
 			failure.Span = at.id
 		}
-		masker := s.process.masker
+		s.process.collector.maskFailure(failure)
+	}
+	s.update(func() bool {
+		isNew := s.record.Outcome != trace.Failed || failure != nil
+		if s.setOutcome(trace.Failed); failure != nil {
+			s.record.Failures = append(s.record.Failures, *failure)
+		}
+		return isNew
+	})
+}
+
+func (c *Collector) maskFailure(failure *trace.Failure) {
+	c.secrets.use(func(masker *mask.Masker) {
 		masker.Value("", &failure.Actual)
 		masker.Value("", &failure.Expected)
 		failure.Message, failure.Error = masker.Text(failure.Message), masker.Error(failure.Error)
-		if s.process.noValues {
-			withholdFailure(failure)
-		}
-		s.record.Failures, changed = append(s.record.Failures, *failure), true
-	}
-	if changed {
-		s.write()
+	})
+	if c.noValues {
+		withholdFailure(failure)
 	}
 }
 
-func (s *scenario) Finish(at time.Duration, outcome trace.Outcome) {
-	s.process.mu.Lock()
+func (s *localScenario) Finish(at time.Duration, outcome trace.Outcome) {
+	s.process.lock()
 	defer s.process.mu.Unlock()
 	s.finish(at, outcome)
 }
 
-func (s *scenario) finish(at time.Duration, outcome trace.Outcome) {
-	if !s.running() {
-		return
+func (s *localScenario) finish(at time.Duration, outcome trace.Outcome) {
+	delete(s.process.open, s.id)
+	wasRunning := false
+	s.update(func() bool {
+		if wasRunning = !s.finished; wasRunning {
+			s.finished, s.record.End = true, at
+			if s.record.Outcome != trace.Failed {
+				s.setOutcome(outcome)
+			}
+		}
+		return wasRunning
+	})
+	if c := s.process.collector; wasRunning {
+		c.meter.ScenarioFinished(s.kind)
+		c.attempts.ended(s.scenario)
 	}
-	delete(s.process.open, s.record.ID)
-	s.process.meter.finished(s)
-	if s.record.End = at; s.record.Outcome != trace.Failed {
-		s.setOutcome(outcome)
-	}
-	s.write()
-	s.process.retire(s)
-	s.process.attempts.ended(s)
 }
 
-func (s *scenario) Judge(at time.Duration, outcome trace.Outcome) {
-	s.process.mu.Lock()
+func (s *localScenario) Judge(at time.Duration, outcome trace.Outcome) {
+	s.process.lock()
 	defer s.process.mu.Unlock()
-	switch outcome {
-	case trace.Passed, trace.Skipped:
-		s.record.Failures = nil
-		s.setOutcome(outcome)
-	case trace.Failed, trace.Flaky:
-		s.setOutcome(outcome)
-	default:
-		// An outcome that was not seen does not replace a failure that was.
-	}
-	if s.running() {
-		s.finish(at, outcome)
-	} else {
-		s.write()
-	}
+	s.update(func() bool {
+		switch outcome {
+		case trace.Passed, trace.Skipped:
+			s.record.Failures = nil
+			s.setOutcome(outcome)
+		case trace.Failed, trace.Flaky:
+			s.setOutcome(outcome)
+		default:
+			// An outcome that was not seen does not replace a failure that was.
+		}
+		return s.finished
+	})
+	s.finish(at, outcome)
 }
 
 // setOutcome also keeps count of the failures that account for a process's bad exit status. A test's failure is why a
-// parallel runner above it fails, too.
+// parallel runner above it fails, too. The scenario's lock must be held.
 func (s *scenario) setOutcome(outcome trace.Outcome) {
 	s.record.Outcome = outcome
 	failed := outcome == trace.Failed
-	if failed == s.explains {
+	if failed == s.countedAsFailure {
 		return
 	}
-	s.explains = failed
-	change := -1
+	s.countedAsFailure = failed
+	change := int32(-1)
 	if failed {
 		change = 1
 	}
-	s.process.failures += change
-	for up := s.process.parent; up != nil && s.record.Kind == trace.Test; up = up.parent {
-		up.failures += change
+	s.owner.failures.Add(change)
+	for up := s.owner.parent; up != nil && s.kind == trace.Test; up = up.parent {
+		up.failures.Add(change)
 	}
+}
+
+// eachLocal calls visit with each process's part, under that process's lock. The caller must hold no lock.
+func (s *scenario) eachLocal(visit func(*localScenario)) {
+	s.mu.Lock()
+	locals := s.locals
+	s.mu.Unlock()
+	for _, local := range locals {
+		local.process.lock()
+		visit(local)
+		local.process.mu.Unlock()
+	}
+}
+
+// EachEdge implements [retention.Scenario].
+func (s *scenario) EachEdge(visit func(trace.FunctionID, trace.Edge)) {
+	s.eachLocal(func(local *localScenario) {
+		for id, c := range local.coverage {
+			visit(id, trace.Edge{})
+			for edge := range c.edges {
+				visit(id, edge)
+			}
+		}
+	})
+}
+
+// Renumber implements [retention.Scenario].
+func (s *scenario) Renumber() {
+	s.eachLocal(func(local *localScenario) {
+		p := local.process
+		if p == s.owner {
+			s.update(func() bool {
+				if !s.finished {
+					s.record.Outcome, s.record.Failures = trace.Unfinished, nil
+					s.number()
+				}
+				return !s.finished
+			})
+		}
+		id := s.state().ID
+		if id == local.id {
+			return
+		}
+		p.writeCounts()
+		if p.open[local.id] != nil {
+			delete(p.open, local.id)
+			p.open[id] = local
+		}
+		local.id, local.coverage = id, map[trace.FunctionID]*coverage{}
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/internal/scripted"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
@@ -60,8 +61,8 @@ func TestTheEndsOfARequestJoinThoughOneIsToldLate(t *testing.T) {
 		tree, err := recording.Tree(recording.Scenarios[1].ID)
 		require.NoError(t, err)
 		parent := ""
-		if i := slices.IndexFunc(tree.Nodes, func(n *trace.Node) bool { return n.Name == "in" }); i >= 0 {
-			parent = tree.Nodes[i].Up.Name
+		if i := slices.IndexFunc(slices.Collect(tree.All()), func(n trace.Node) bool { return n.Name() == "in" }); i >= 0 {
+			parent = tree.At(i).Parent().Name()
 		}
 		assert.Equal(t, c.joins, parent, name)
 	}
@@ -92,7 +93,7 @@ type service struct {
 
 const sizeLimit = 1 << 20
 
-func startService(t *testing.T, retention collector.Retention) *service {
+func startService(t *testing.T, retention retention.Policy) *service {
 	s := &service{T: t, file: &trimmedFile{path: filepath.Join(t.TempDir(), "recording")}, random: rand.NewChaCha8([32]byte{})}
 	var err error
 	s.file.File, err = os.Create(s.file.path)
@@ -104,19 +105,19 @@ func startService(t *testing.T, retention collector.Retention) *service {
 	return s
 }
 
-// work has a path and a value that are shared, and so refer to earlier records.
-func (s *service) work(parent event.Span, line int32, share *trace.Share) {
+// work has a path with a memo, and so refers to an earlier entry of the value table.
+func (s *service) work(parent event.Span, line int32, memo *event.PathMemo) {
 	noise := make([]byte, 1000)
 	_, _ = s.random.Read(noise)
 	call := parent.Call(event.Call{Func: s.function, Args: func() []trace.Field { return scripted.Fields(hex.EncodeToString(noise)) }})
-	call.End(event.End{Ending: trace.Returned, Path: []trace.Edge{{To: line}}, PathShare: share})
+	call.End(event.End{Ending: trace.Returned, Path: []trace.Edge{{To: line}}, PathMemo: memo})
 }
 
 func (s *service) serve(name string, code int64, line int32) {
 	request := s.process.Root().Effect(event.Effect{Kind: trace.HTTPIn, Name: name})
-	share := new(trace.Share)
-	s.work(request, line, share)
-	s.work(request, line, share)
+	memo := new(event.PathMemo)
+	s.work(request, line, memo)
+	s.work(request, line, memo)
 	request.End(event.End{Ending: trace.Returned, Results: status(code)})
 }
 
@@ -137,7 +138,7 @@ func (s *service) finish() (r *trace.Recording, names []string) {
 		tree, err := r.Tree(scenario.ID)
 		require.NoError(s, err)
 		if scenario.Kind == trace.Request {
-			require.Len(s, tree.Nodes, 3)
+			require.Len(s, slices.Collect(tree.All()), 3)
 			names = append(names, scenario.Name)
 		}
 	}
@@ -145,7 +146,7 @@ func (s *service) finish() (r *trace.Recording, names []string) {
 }
 
 func TestARareFailureOutlastsPassingRequestsAndCommonFailures(t *testing.T) {
-	s := startService(t, collector.Retention{MaxSize: sizeLimit})
+	s := startService(t, retention.Policy{MaxSize: sizeLimit})
 	s.serve("GET /rare", 500, 1)
 	for i := range 1000 {
 		s.serve(fmt.Sprintf("GET /passes/%d", i), 200, 1)
@@ -159,11 +160,11 @@ func TestARareFailureOutlastsPassingRequestsAndCommonFailures(t *testing.T) {
 }
 
 func TestWorkOutsideRequestsCannotFillTheFile(t *testing.T) {
-	s := startService(t, collector.Retention{MaxSize: sizeLimit})
+	s := startService(t, retention.Policy{MaxSize: sizeLimit})
 	s.serve("GET /rare", 500, 1)
-	share := new(trace.Share)
+	memo := new(event.PathMemo)
 	for range 4000 {
-		s.work(s.process.Root(), 1, share)
+		s.work(s.process.Root(), 1, memo)
 	}
 	r, names := s.finish()
 	assert.Equal(t, []string{"GET /rare"}, names)
@@ -171,7 +172,7 @@ func TestWorkOutsideRequestsCannotFillTheFile(t *testing.T) {
 }
 
 func TestEachPathOfARouteStaysAsAContrast(t *testing.T) {
-	s := startService(t, collector.Retention{Failed: true})
+	s := startService(t, retention.Policy{Failed: true})
 	for i := range 300 {
 		s.serve(fmt.Sprintf("GET /orders/%d", i), 200, int32(1+i/299))
 	}
@@ -180,16 +181,16 @@ func TestEachPathOfARouteStaysAsAContrast(t *testing.T) {
 	assert.Equal(t, []string{"GET /orders/13"}, names)
 	assert.Equal(t, trace.Dropped{Unwanted: 300}, r.Dropped)
 	require.Len(t, r.Samples, 21)
-	tallies, err := r.Tallies(r.Samples[20].ID)
+	tallies, err := r.Coverage(r.Samples[20].ID)
 	require.NoError(t, err)
 	assert.Equal(t, []trace.Edge{{To: 2}}, tallies[0].Path)
 	tree, err := r.Tree(r.Samples[20].ID)
 	require.NoError(t, err)
-	assert.Empty(t, tree.Nodes)
+	assert.Empty(t, slices.Collect(tree.All()))
 }
 
 func TestShortProcessesPushOutNoFailure(t *testing.T) {
-	s := startService(t, collector.Retention{MaxSize: sizeLimit, Failed: true})
+	s := startService(t, retention.Policy{MaxSize: sizeLimit, Failed: true})
 	s.serve("GET /rare", 500, 1)
 	for i := range 30_000 {
 		s.collector.Process(trace.Process{PID: i, Program: fmt.Sprint(s.random.Uint64())}).Exit(0, new(event.Status))
@@ -200,7 +201,7 @@ func TestShortProcessesPushOutNoFailure(t *testing.T) {
 }
 
 func TestAnEndlessRequestThatIsNotWantedCannotFillTheFile(t *testing.T) {
-	s := startService(t, collector.Retention{MaxSize: sizeLimit, Failed: true})
+	s := startService(t, retention.Policy{MaxSize: sizeLimit, Failed: true})
 	request := s.process.Root().Effect(event.Effect{Kind: trace.HTTPIn, Name: "GET /stream"})
 	for range 4000 {
 		s.work(request, 1, nil)
@@ -212,7 +213,7 @@ func TestAnEndlessRequestThatIsNotWantedCannotFillTheFile(t *testing.T) {
 }
 
 func TestAFailureCountsThoughItsSenderMakesLightOfIt(t *testing.T) {
-	s := startService(t, collector.Retention{Failed: true, Match: regexp.MustCompile("/back")})
+	s := startService(t, retention.Policy{Failed: true, Match: regexp.MustCompile("/back")})
 	socket := event.Socket{Client: "10.0.0.1:5000", Server: "10.0.0.2:80"}
 	front := s.process.Root().Effect(event.Effect{Kind: trace.HTTPIn, Name: "GET /front"})
 	out := front.Effect(event.Effect{Kind: trace.HTTPOut, Name: "GET http://back/back"})

@@ -8,7 +8,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// In a run with no values, each record is masked as in any other, so that the secrets in names and source are known. Then
+// In a run with no values, each span is masked as in any other, so that the secrets in names and source are known. Then
 // these functions take out all that the program computed.
 
 // ownAttributes are those that a probe or the collector makes up.
@@ -19,47 +19,52 @@ var ownAttributes = []string{
 
 var withheld = trace.Value{Kind: trace.Elided}
 
-func (s *span) write(record *trace.Span) {
-	if s.process.noValues {
-		s.withhold(record)
-	}
-	s.process.writer.Span(record)
-}
-
-func (s *span) withhold(record *trace.Span) {
+func (s *span) withhold(masked *trace.Span) {
 	kind := trace.Call
 	if s.effect != nil {
 		kind = s.effect.kind
 	}
 	switch {
-	case record.Name == "":
+	case masked.Name == "":
 	case kind == trace.SQL:
-		record.Name = mask.Skeleton(record.Name)
+		masked.Name = mask.Skeleton(masked.Name)
 	case kind == trace.Store:
-		record.Name = s.effect.command.verb
+		masked.Name = s.effect.command.verb
 	case kind == trace.HTTPIn, kind == trace.HTTPOut:
-		record.Name = trace.RouteOf(record.Name)
+		masked.Name = trace.RouteOf(masked.Name)
 	default:
-		record.Name = trace.Ellipsis
+		masked.Name = trace.Ellipsis
 	}
-	isStatus := (kind == trace.HTTPIn || kind == trace.HTTPOut) && record.Result.Kind == trace.Number
-	if record.Result.Kind != trace.Absent && !isStatus {
-		record.Result = withheld
+	if masked.Result.Kind != trace.Absent && !s.isStatus(masked.Result) {
+		masked.Result = withheld
 	}
-	record.Args, record.Changed = namesOnly(record.Args), namesOnly(record.Changed)
-	for i := range record.Steps {
-		record.Steps[i].Locals = namesOnly(record.Steps[i].Locals)
+	masked.Args, masked.Changed = withholdFields(masked.Args), withholdFields(masked.Changed)
+	for i := range masked.Steps {
+		masked.Steps[i].Locals = withholdFields(masked.Steps[i].Locals)
 	}
-	record.Attributes = slices.DeleteFunc(slices.Clone(record.Attributes), func(f trace.Field) bool {
+	masked.Attributes = slices.DeleteFunc(slices.Clone(masked.Attributes), func(f trace.Field) bool {
 		return !slices.Contains(ownAttributes, f.Name)
 	})
-	withholdError(record.Error)
-	for i := range record.Caught {
-		withholdError(&record.Caught[i])
+	withholdError(masked.Error)
+	for i := range masked.Caught {
+		withholdError(&masked.Caught[i])
 	}
 }
 
-func namesOnly(fields []trace.Field) (names []trace.Field) {
+func (s *span) isStatus(result trace.Value) bool {
+	return s.effect != nil && (s.effect.kind == trace.HTTPIn || s.effect.kind == trace.HTTPOut) && result.Kind == trace.Number
+}
+
+// withholdEnd leaves the names of the arguments that a call changed, which a reader could not work out from withheld values.
+func (s *span) withholdEnd(end *decodedEnd) {
+	end.Changed, end.after = append(end.Changed, end.after...), nil
+	s.withhold(&end.Span)
+	if len(end.results) > 0 && !s.isStatus(end.result()) {
+		end.results = []trace.Field{{Value: withheld}}
+	}
+}
+
+func withholdFields(fields []trace.Field) (names []trace.Field) {
 	for _, f := range fields {
 		names = append(names, trace.Field{Name: f.Name, Value: withheld})
 	}

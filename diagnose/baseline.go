@@ -35,8 +35,8 @@ func (e *Engine) twinsIn(earlier *trace.Recording) map[trace.FunctionID]twin {
 	return twins
 }
 
-func (t twin) move(tally trace.Tally) trace.Tally {
-	moved := trace.Tally{Function: t.id, Calls: tally.Calls, Muted: tally.Muted}
+func (t twin) move(tally trace.Coverage) trace.Coverage {
+	moved := trace.Coverage{Function: t.id, Calls: tally.Calls, Muted: tally.Muted}
 	for _, edge := range tally.Path {
 		for _, line := range []*int32{&edge.From, &edge.To} {
 			if *line > 0 {
@@ -68,7 +68,7 @@ func (e *Engine) borrow(into *spectrum, group peerGroup) error {
 				continue
 			}
 			if s.Outcome == trace.Passed {
-				tallies, err := earlier.Tallies(s.ID)
+				tallies, err := earlier.Coverage(s.ID)
 				if err != nil {
 					return err
 				}
@@ -80,8 +80,8 @@ func (e *Engine) borrow(into *spectrum, group peerGroup) error {
 	return nil
 }
 
-func (s *spectrum) borrow(tallies []trace.Tally, twins map[trace.FunctionID]twin) {
-	var moved []trace.Tally
+func (s *spectrum) borrow(tallies []trace.Coverage, twins map[trace.FunctionID]twin) {
+	var moved []trace.Coverage
 	related := false
 	for _, t := range tallies {
 		switch twin, found := twins[t.Function]; {

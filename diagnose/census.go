@@ -32,7 +32,7 @@ type valuePresence struct {
 
 // detached returns a sighting that does not keep its tree alive.
 func (s Sighting) detached() Sighting {
-	s.Span = &trace.Node{Span: s.Span.Span}
+	s.Span = s.Span.Detach()
 	return s
 }
 
@@ -46,12 +46,12 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 		if err != nil {
 			return nil, err
 		}
-		found := value.sightings(tree.Nodes)
-		for _, n := range tree.Nodes {
-			if n.Kind == trace.HTTPOut && found != nil {
-				c.sentBy[n.ID] = s.ID
+		found := value.sightings(tree.All())
+		for n := range tree.All() {
+			if n.Kind() == trace.HTTPOut && found != nil {
+				c.sentBy[n.ID()] = s.ID
 			}
-			for _, fold := range n.Folded {
+			for _, fold := range n.Folded() {
 				c.unkept[s.ID] += fold.Calls
 			}
 		}
@@ -59,10 +59,10 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 			continue
 		}
 		first := slices.MinFunc(found, func(a, b Sighting) int { return cmp.Compare(a.moment(), b.moment()) })
-		p := &valuePresence{first: first.detached(), cause: tree.Roots[0].Parent}
+		p := &valuePresence{first: first.detached(), cause: tree.At(0).ParentID()}
 		for _, one := range found {
 			p.whole = p.whole || !one.Inside
-			if p.written == nil && one.Passage == WentIn && (one.Span.Kind == trace.SQL || one.Span.Kind == trace.Store) && isWrite(one.Span) {
+			if p.written == nil && one.Passage == WentIn && (one.Span.Kind() == trace.SQL || one.Span.Kind() == trace.Store) && isWrite(one.Span) {
 				p.written = new(one.detached())
 			}
 		}

@@ -50,19 +50,19 @@ const (
 
 // Step is one link of a chain. One span can be two steps in a row, as suspect and as symptom.
 type Step struct {
-	Span     *trace.Node
+	Span     trace.Node
 	Relation Relation
-	Other    *trace.Node
+	Other    trace.Node
 	Value    trace.Value
 	// Repeats is an earlier write or request to the same place.
-	Repeats *trace.Node
+	Repeats trace.Node
 	// Contrast is set on the suspect's call, if there is another to set beside it.
 	Contrast *Contrast
 }
 
 // Contrast is the most similar call of the same function that went another way.
 type Contrast struct {
-	Span *trace.Node
+	Span trace.Node
 	// Scenario is the passing one that it is in. It is nil for the scenario under diagnosis.
 	Scenario *trace.Scenario
 	// Args holds what it was given otherwise.
@@ -72,12 +72,12 @@ type Contrast struct {
 // A lead is a value that is being followed.
 type lead struct {
 	value trace.Value
-	maker *trace.Node
+	maker trace.Node
 }
 
 func (c *inquiry) chain() error {
 	last := c.symptom.last
-	if len(c.Suspects) > 0 && c.Suspects[0].Call != nil {
+	if len(c.Suspects) > 0 && c.Suspects[0].Call.Valid() {
 		call := c.Suspects[0].Call
 		contrast, err := c.contrast(&c.Suspects[0])
 		if err != nil {
@@ -94,11 +94,11 @@ func (c *inquiry) chain() error {
 			return call == last && call == c.symptom.origin || slices.Contains(c.symptom.hops, s.Span)
 		})...)
 	}
-	if origin := c.symptom.origin; origin != nil && origin != last {
+	if origin := c.symptom.origin; origin.Valid() && origin != last {
 		c.Chain = append(slices.DeleteFunc(c.Chain, func(s Step) bool { return s.Span == origin && s.Relation != Suspected }),
 			Step{Span: origin, Relation: Raises})
 	}
-	if last != nil {
+	if last.Valid() {
 		c.Chain = append(c.Chain, Step{Span: last, Relation: c.symptom.relation})
 	}
 	for _, hop := range slices.Backward(c.symptom.hops) {
@@ -110,28 +110,36 @@ func (c *inquiry) chain() error {
 }
 
 // siblings returns the calls of one's function that are nearest to it under its parent, or under its parent's repeats.
-func siblings(call *trace.Node) (calls []*trace.Node) {
+func siblings(call trace.Node) (calls []trace.Node) {
 	const most = 5
-	if call.Up == nil {
+	if !call.Parent().Valid() {
 		return nil
 	}
-	parents := []*trace.Node{call.Up}
-	if call.Up.Up != nil {
-		parents = call.Up.Up.Children
+	caller := call.Parent()
+	parents := slices.Values([]trace.Node{caller})
+	if caller.Parent().Valid() {
+		parents = caller.Parent().Children()
 	}
-	for _, parent := range parents {
-		for _, n := range parent.Children {
-			if parent.Name == call.Up.Name && n.Function == call.Function {
-				calls = append(calls, n)
+	// Only the last few calls are kept, until enough have come after the one that is asked about.
+	for parent := range parents {
+		for n := range parent.Children() {
+			if n.Function() != call.Function() || parent.Name() != caller.Name() {
+				continue
 			}
+			if at := slices.Index(calls, call); len(calls) == most && 0 <= at && at <= most/2 {
+				return calls
+			}
+			if len(calls) == most {
+				calls = slices.Delete(calls, 0, 1)
+			}
+			calls = append(calls, n)
 		}
 	}
-	first := max(min(slices.Index(calls, call)-most/2, len(calls)-most), 0)
-	return calls[first:min(first+most, len(calls))]
+	return calls
 }
 
 // made returns the distinctive values that came out of a span and did not go in.
-func made(n *trace.Node) []lead {
+func made(n trace.Node) []lead {
 	var leads []lead
 	given := inputs(n)
 	for _, v := range outputs(n) {
@@ -144,46 +152,67 @@ func made(n *trace.Node) []lead {
 
 func findLead(leads []lead, values []trace.Value, by time.Duration) (lead, bool) {
 	for _, l := range leads {
-		if l.maker.End <= by && slices.ContainsFunc(values, func(v trace.Value) bool { return holds(v, l.value) }) {
+		if l.maker.End() <= by && slices.ContainsFunc(values, func(v trace.Value) bool { return holds(v, l.value) }) {
 			return l, true
 		}
 	}
 	return lead{}, false
 }
 
-func byStart(a, b *trace.Node) int { return cmp.Compare(a.Start, b.Start) }
+// handedLead returns the first lead that a span was given.
+func handedLead(leads []lead, n trace.Node) (lead, bool) {
+	if !slices.ContainsFunc(leads, func(l lead) bool {
+		return n.MayMention(l.value.Text) || n.Kind() != trace.Call && strings.Contains(n.Name(), l.value.Text)
+	}) {
+		return lead{}, false
+	}
+	return findLead(leads, handed(n), n.Start())
+}
+
+func byStart(a, b trace.Node) int { return cmp.Compare(a.Start(), b.Start()) }
 
 // follow returns the spans that the suspect's result went to, and the repeated effects after it.
-func (c *inquiry) follow(call *trace.Node) []Step {
+func (c *inquiry) follow(call trace.Node) []Step {
 	own := made(call)
 	leads := slices.Clone(own)
 	var steps []Step
-	writes := map[string]*trace.Node{}
-	for _, n := range slices.SortedStableFunc(slices.Values(c.Tree.Nodes), byStart) {
+	writes, addedEffects := map[string]trace.Node{}, map[string]bool{}
+	// Of a loop's effects only the first will be told. A later one matters only to the call before it, which may have carried a value to it.
+	add := func(step Step) {
+		isEffect := step.Span.Kind() != trace.Call
+		if isEffect && addedEffects[step.Span.Name()] && steps[len(steps)-1].Span.Kind() != trace.Call {
+			return
+		}
+		if steps = append(steps, step); isEffect {
+			addedEffects[step.Span.Name()] = true
+		}
+	}
+	for n := range c.Tree.ByStart() {
 		step := Step{Span: n, Relation: Follows}
 		if isWrite(n) {
-			step.Repeats, writes[n.Name] = writes[n.Name], n
+			step.Repeats, writes[n.Name()] = writes[n.Name()], n
 		}
 		// The incoming end of a request that was sent here only says the same again.
-		if n.Start <= call.Start || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || n.Kind == trace.HTTPIn && n.Up != nil {
+		if n.Start() <= call.Start() || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || n.Kind() == trace.HTTPIn && n.Parent().Valid() {
 			continue
 		}
-		if l, found := findLead(leads, handed(n), n.Start); found {
+		if l, found := handedLead(leads, n); found {
 			step.Relation, step.Other, step.Value = Receives, l.maker, l.value
-			fresh := made(n)
-			if n.Kind == trace.Call && len(leads) < maxFollowed {
-				leads = append(leads, fresh[:min(len(fresh), maxFollowed-len(leads))]...)
+			var fresh []lead
+			if n.Kind() == trace.Call {
+				fresh = made(n)
+				leads = append(leads, fresh[:max(min(len(fresh), maxFollowed-len(leads)), 0)]...)
 			}
-			if n.Kind != trace.Call || len(fresh) > 0 {
-				steps = append(steps, step)
+			if n.Kind() != trace.Call || len(fresh) > 0 {
+				add(step)
 			}
-		} else if step.Repeats != nil {
-			steps = append(steps, step)
+		} else if step.Repeats.Valid() {
+			add(step)
 		}
 	}
 	var outermost []Step
 	for up := range call.Ancestors() {
-		if l, found := findLead(own, outputs(up), up.End); found && up != c.symptom.last && !c.isTestCode(up) {
+		if l, found := findLead(own, outputs(up), up.End()); found && up != c.symptom.last && !c.isTestCode(up) {
 			outermost = []Step{{Span: up, Relation: Returns, Other: l.maker, Value: l.value}}
 		}
 	}
@@ -196,20 +225,20 @@ func condense(steps []Step) []Step {
 	// to its first round.
 	first := map[string]Step{}
 	for i, s := range steps {
-		carries := s.Span.Kind == trace.Call && s.Relation == Receives &&
+		carries := s.Span.Kind() == trace.Call && s.Relation == Receives &&
 			i+1 < len(steps) && s.Span.Contains(steps[i+1].Span)
-		if _, seen := first[s.Span.Name]; !seen && !carries {
-			first[s.Span.Name] = s
+		if _, seen := first[s.Span.Name()]; !seen && !carries {
+			first[s.Span.Name()] = s
 		}
 	}
 	moment := func(s Step) time.Duration {
 		if s.Relation == Returns {
-			return s.Span.End
+			return s.Span.End()
 		}
-		return s.Span.Start
+		return s.Span.Start()
 	}
 	weight := func(s Step) int {
-		switch s.Span.Kind {
+		switch s.Span.Kind() {
 		case trace.Log:
 			return 2
 		case trace.Call:
@@ -218,7 +247,7 @@ func condense(steps []Step) []Step {
 		return 0
 	}
 	inTime := func(a, b Step) int {
-		return cmp.Or(cmp.Compare(moment(a), moment(b)), cmp.Compare(a.Span.ID, b.Span.ID))
+		return cmp.Or(cmp.Compare(moment(a), moment(b)), cmp.Compare(a.Span.ID(), b.Span.ID()))
 	}
 	steps = slices.SortedFunc(maps.Values(first), func(a, b Step) int { return cmp.Or(weight(a)-weight(b), inTime(a, b)) })
 	steps = steps[:min(len(steps), maxMiddle)]
@@ -227,15 +256,15 @@ func condense(steps []Step) []Step {
 }
 
 // connect returns the calls between the suspect and the symptom, where no value joins them.
-func (c *inquiry) connect(call *trace.Node) []Step {
+func (c *inquiry) connect(call trace.Node) []Step {
 	var steps []Step
 	last := c.symptom.last
-	if last != nil && call.Contains(last) {
+	if last.Valid() && call.Contains(last) {
 		return nil
 	}
-	for below, up := call, call.Up; up != nil && up != last && !c.isTestCode(up) && len(steps) < maxCallers; below, up = up, up.Up {
+	for below, up := call, call.Parent(); up.Valid() && up != last && !c.isTestCode(up) && len(steps) < maxCallers; below, up = up, up.Parent() {
 		steps = append(steps, Step{Span: up, Relation: Calls, Other: below})
-		if last != nil && up.Contains(last) {
+		if last.Valid() && up.Contains(last) {
 			break
 		}
 	}
@@ -243,9 +272,14 @@ func (c *inquiry) connect(call *trace.Node) []Step {
 }
 
 // isWrite reports whether an effect may change something outside the process.
-func isWrite(n *trace.Node) bool {
-	verb, _, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(n.Name[:min(len(n.Name), 32)])), " ")
-	switch n.Kind {
+func isWrite(n trace.Node) bool {
+	if n.Kind() == trace.Call {
+		return false
+	}
+	name := n.Name()
+	verb, _, _ := strings.Cut(strings.TrimSpace(name[:min(len(name), 32)]), " ")
+	verb = strings.ToUpper(verb)
+	switch n.Kind() {
 	case trace.SQL:
 		return slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}, verb)
 	case trace.Store:
@@ -280,8 +314,8 @@ func nearest(s *Suspect, tree *trace.Tree) *Contrast {
 	const mostCompared = 200
 	var best *Contrast
 	compared := 0
-	for _, n := range tree.Nodes {
-		if n.Function != s.Function.ID || n == s.Call || n.Ending != trace.Returned || slices.Contains(n.Path, s.rarest) {
+	for n := range tree.CallsOf(s.Function.ID) {
+		if n == s.Call || n.Ending() != trace.Returned || slices.Contains(n.Path(), s.rarest) {
 			continue
 		}
 		if args := differences(argsOf(n), argsOf(s.Call), ""); best == nil || len(args) < len(best.Args) {

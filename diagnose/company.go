@@ -25,7 +25,7 @@ func (e *Engine) failuresOf(kind trace.ScenarioKind) (*failures, error) {
 		if s.Kind != kind || e.Subject(s) != s || len(all.scenarios) == mostFailures {
 			continue
 		}
-		tallies, err := e.recording.Tallies(s.ID)
+		tallies, err := e.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +63,7 @@ func overChance(took, failed, passingTook, passing int) bool {
 }
 
 // gatherCompany finds the failures that have more in common with the subject than any scenario has.
-func (c *inquiry) gatherCompany(tallies []trace.Tally) error {
+func (c *inquiry) gatherCompany(tallies []trace.Coverage) error {
 	all, err := c.engine.failuresOf(c.Subject.Kind)
 	if err != nil || c.engine.Without == Company || !slices.Contains(all.scenarios, c.Subject) {
 		return err

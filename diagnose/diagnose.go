@@ -29,10 +29,10 @@ type Diagnosis struct {
 	Route             string
 	// Trial is the call of the test's or the script's in which the symptom lies. Where no scenario passed, Repeats
 	// stand in: the other calls that it made of that function.
-	Trial   *trace.Node
-	Repeats []*trace.Node
+	Trial   trace.Node
+	Repeats []trace.Node
 	// Siblings are the calls that the first suspect's caller made of it, with the suspect's own.
-	Siblings []*trace.Node
+	Siblings []trace.Node
 	// Muted holds the functions that were not watched for all of the subject, and so may be missing.
 	Muted []*trace.Function
 	// Suspects has the likeliest first, and Chain leads from that one to the failure.
@@ -180,7 +180,7 @@ func (e *Engine) Diagnose(s *trace.Scenario) (*Diagnosis, error) {
 	if i := slices.IndexFunc(failures, func(f trace.Failure) bool { return f.Error != nil }); len(failures) > 0 {
 		c.Failure = failures[max(i, 0)]
 		// A request's own failure is first, and leads to those of the ones that it sent.
-		if n := c.Tree.Node(failures[0].Span); n != nil && n.Kind == trace.HTTPIn && n.Up == nil {
+		if n := c.Tree.Node(failures[0].Span); n.Valid() && n.Kind() == trace.HTTPIn && !n.Parent().Valid() {
 			c.Failure = failures[0]
 		}
 	} else if c.Subject.Kind == trace.Program {
@@ -247,7 +247,7 @@ func (c *inquiry) explain() (err error) {
 		c.passing = c.repeats()
 	}
 	c.Passing, c.Borrowed, c.Route = len(c.passing.members), c.passing.borrowed, group.route
-	tallies, err := c.recording.Tallies(c.Subject.ID)
+	tallies, err := c.recording.Coverage(c.Subject.ID)
 	if err != nil {
 		return err
 	}
@@ -262,9 +262,11 @@ func (c *inquiry) explain() (err error) {
 }
 
 // before reports whether a span began in time to cause the failure.
-func (c *inquiry) before(n *trace.Node) bool { return c.Failure.Time == 0 || n.Start <= c.Failure.Time }
+func (c *inquiry) before(n trace.Node) bool {
+	return c.Failure.Time == 0 || n.Start() <= c.Failure.Time
+}
 
 // isTestCode reports whether a span is a call of a test or of a helper beside it.
-func (c *inquiry) isTestCode(n *trace.Node) bool {
-	return n.Kind == trace.Call && c.recording.Function(n.Function).Test
+func (c *inquiry) isTestCode(n trace.Node) bool {
+	return n.Kind() == trace.Call && c.recording.Function(n.Function()).Test
 }

@@ -41,7 +41,7 @@ type link struct {
 func chain(d *diagnose.Diagnosis) []link {
 	var links []link
 	for _, step := range d.Chain {
-		links = append(links, link{step.Span.Name, step.Relation})
+		links = append(links, link{step.Span.Name(), step.Relation})
 	}
 	return links
 }
@@ -79,10 +79,10 @@ func TestAnEdgeThatNoPassingTestTookLeadsTheRankingAndTheChain(t *testing.T) {
 	assert.Equal(t, []link{
 		{"key", diagnose.Suspected}, {"SELECT", diagnose.Receives}, {"INSERT INTO t", diagnose.Receives}, {"count", diagnose.Rejected},
 	}, chain(d))
-	assert.Equal(t, trace.Text("key-2"), d.Chain[0].Span.Result)
+	assert.Equal(t, trace.Text("key-2"), d.Chain[0].Span.Result())
 	assert.Equal(t, scripted.Fields("tea"), d.Chain[0].Contrast.Args)
 	assert.Nil(t, d.Chain[0].Contrast.Scenario)
-	assert.Equal(t, scripted.Fields("row for key-1"), d.Chain[2].Repeats.Args)
+	assert.Equal(t, scripted.Fields("row for key-1"), d.Chain[2].Repeats.Args())
 }
 
 func TestAPanicsStackOutranksItsNeighbours(t *testing.T) {
@@ -142,7 +142,7 @@ func TestOfARecursionTheCallThatTheTestSawLeads(t *testing.T) {
 		return "got 55"
 	})
 	d := diagnosis(t, run)
-	assert.Equal(t, trace.Int(55), d.Suspects[0].Call.Result)
+	assert.Equal(t, trace.Int(55), d.Suspects[0].Call.Result())
 	assert.Equal(t, []link{{"f", diagnose.Suspected}, {"f", diagnose.Rejected}}, chain(d))
 }
 

@@ -47,7 +47,7 @@ type Ingredient struct {
 }
 
 func (s *valueStory) ingredients(o Origin, value typedValue, depth int) []Ingredient {
-	if o.Maker == nil || depth == 0 || o.Birth != BornOfCall && o.Birth != BornAsArgument && o.Birth != BornOfHandler {
+	if !o.Maker.Valid() || depth == 0 || o.Birth != BornOfCall && o.Birth != BornAsArgument && o.Birth != BornOfHandler {
 		return nil
 	}
 	atHand := s.atHand(o)
@@ -78,7 +78,7 @@ func (s *valueStory) atHand(o Origin) []Sighting {
 	var given bool
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		isScalar := isTextual(v) || v.Kind == trace.Number || v.Kind == trace.Time
-		isHeader := w.node.Kind != trace.Call && w.steps[0].name == trace.Headers
+		isHeader := w.node.Kind() != trace.Call && w.steps[0].name == trace.Headers
 		if isScalar && !isHeader && v.Text != "" && (w.passage == WentIn) == given && !seen[v.Text] && len(found) < mostAtHand {
 			found, seen[v.Text] = append(found, w.sighting(v)), true
 		}
@@ -86,12 +86,12 @@ func (s *valueStory) atHand(o Origin) []Sighting {
 	given = true
 	walk.span(o.Maker)
 	given = false
-	for _, child := range slices.Backward(o.Maker.Children) {
-		if child != o.Span && child.Ending != trace.Running && child.End <= o.moment() {
+	for child := range o.Maker.ChildrenBackward() {
+		if child != o.Span && child.Ending() != trace.Running && child.End() <= o.moment() {
 			walk.span(child)
 		}
 	}
-	if up := o.Maker.Up; up != nil && up.Kind == trace.HTTPIn {
+	if up := o.Maker.Parent(); up.Valid() && up.Kind() == trace.HTTPIn {
 		given = true
 		walk.span(up)
 	}
@@ -100,7 +100,7 @@ func (s *valueStory) atHand(o Origin) []Sighting {
 
 // onTheLineFirst moves up the values whose names are on the maker's line.
 func (s *valueStory) onTheLineFirst(atHand []Sighting, o Origin) []Sighting {
-	source := s.recording.Source(o.Maker.Function)
+	source := s.recording.Source(o.Maker.Function())
 	if source == nil || o.MakerLine < source.Line || o.MakerLine >= source.Line+len(source.Lines) {
 		return atHand
 	}
@@ -164,8 +164,8 @@ func tiedByArithmetic(atHand []Sighting, text string) []Ingredient {
 // walkBack follows a value from hand to hand, to the first that had it from nobody. Ingredients are often small numbers,
 // whose first sighting in the scenario would be some other's.
 func (s *valueStory) walkBack(at Sighting, value typedValue) Sighting {
-	in := func(n *trace.Node, given bool) (Sighting, bool) {
-		found := slices.DeleteFunc(value.sightings([]*trace.Node{n}), func(one Sighting) bool {
+	in := func(n trace.Node, given bool) (Sighting, bool) {
+		found := slices.DeleteFunc(value.sightings(slices.Values([]trace.Node{n})), func(one Sighting) bool {
 			return (one.Passage == WentIn) != given || one.Inside && !given
 		})
 		if len(found) == 0 {
@@ -174,19 +174,19 @@ func (s *valueStory) walkBack(at Sighting, value typedValue) Sighting {
 		return found[max(slices.IndexFunc(found, func(one Sighting) bool { return !one.Inside }), 0)], true
 	}
 	// within finds where a span had the value from, before a moment.
-	within := func(n *trace.Node, at Sighting) (Sighting, bool) {
+	within := func(n trace.Node, at Sighting) (Sighting, bool) {
 		if given, found := in(n, true); found {
 			return given, true
 		}
 		for _, child := range slices.Backward(s.below(n)) {
-			if child != at.Span && (n == at.Span || child.Start < at.Span.Start && child.End <= at.Span.Start) {
+			if child != at.Span && (n == at.Span || child.Start() < at.Span.Start() && child.End() <= at.Span.Start()) {
 				if gave, found := in(child, false); found {
 					return gave, true
 				}
 			}
 		}
 		// A handler reads its request without being given it.
-		if up := n.Up; up != nil && up.Kind == trace.HTTPIn {
+		if up := n.Parent(); up.Valid() && up.Kind() == trace.HTTPIn {
 			return in(up, true)
 		}
 		return Sighting{}, false
@@ -196,7 +196,7 @@ func (s *valueStory) walkBack(at Sighting, value typedValue) Sighting {
 		if at.Passage == WentIn {
 			holder = s.up(holder)
 		}
-		if holder == nil {
+		if !holder.Valid() {
 			break
 		}
 		before, found := within(holder, at)

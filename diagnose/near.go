@@ -38,7 +38,7 @@ func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Si
 		if err != nil {
 			return nil, err
 		}
-		for _, n := range tree.Nodes {
+		for n := range tree.All() {
 			walk.span(n)
 		}
 	}

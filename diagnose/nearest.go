@@ -30,7 +30,7 @@ func (s *spectrum) took(m *member, function trace.FunctionID, edge trace.Edge) b
 }
 
 // byLikeness returns the members, with those first that have the largest share of edges in common with some tallies.
-func (s *spectrum) byLikeness(tallies []trace.Tally) []*member {
+func (s *spectrum) byLikeness(tallies []trace.Coverage) []*member {
 	own, size := make([]bool, len(s.numbers)), 0
 	for _, t := range tallies {
 		for _, edge := range edgesOf(t) {
@@ -54,7 +54,7 @@ func (s *spectrum) byLikeness(tallies []trace.Tally) []*member {
 }
 
 // departs reports whether the most similar passing scenario ran a function, and missed an edge that the subject took in it.
-func (c *inquiry) departs(t trace.Tally) bool {
+func (c *inquiry) departs(t trace.Coverage) bool {
 	return len(c.alike) > 0 && c.passing.took(c.alike[0], t.Function, entry) &&
 		slices.ContainsFunc(t.Path, func(edge trace.Edge) bool { return !c.passing.took(c.alike[0], t.Function, edge) })
 }
@@ -65,17 +65,17 @@ type exchange struct {
 	values   string
 }
 
-func exchangeOf(n *trace.Node) exchange {
-	return exchange{n.Function, argsOf(n).String() + n.Result.String()}
+func exchangeOf(n trace.Node) exchange {
+	return exchange{n.Function(), argsOf(n).String() + n.Result().String()}
 }
 
 // warmUps returns the calls that did far more work than any in a similar passing scenario with the same arguments and result.
 // Such a call has filled a cache, or made what later ones find ready.
-func (c *inquiry) warmUps() (map[*trace.Node]bool, error) {
+func (c *inquiry) warmUps() (map[trace.Node]bool, error) {
 	largest := map[trace.FunctionID]int{}
-	for _, n := range c.Tree.Nodes {
-		if n.Kind == trace.Call && n.Error == nil && !c.isTestCode(n) {
-			largest[n.Function] = max(largest[n.Function], n.Size)
+	for n := range c.Tree.All() {
+		if n.Kind() == trace.Call && !n.HasError() && !c.isTestCode(n) {
+			largest[n.Function()] = max(largest[n.Function()], n.Size())
 		}
 	}
 	sizes, seen, read := map[exchange]int{}, map[trace.FunctionID]int{}, 0
@@ -90,18 +90,18 @@ func (c *inquiry) warmUps() (map[*trace.Node]bool, error) {
 		if err != nil {
 			return nil, err
 		}
-		read += len(tree.Nodes)
-		for _, n := range tree.Nodes {
-			if largest[n.Function] > detour {
+		read += tree.Len()
+		for n := range tree.All() {
+			if largest[n.Function()] > detour {
 				key := exchangeOf(n)
-				sizes[key], seen[n.Function] = max(sizes[key], n.Size), min(cmp.Or(seen[n.Function], n.Size), n.Size)
+				sizes[key], seen[n.Function()] = max(sizes[key], n.Size()), min(cmp.Or(seen[n.Function()], n.Size()), n.Size())
 			}
 		}
 	}
-	found := map[*trace.Node]bool{}
-	for _, n := range c.Tree.Nodes {
-		if least := seen[n.Function]; least > 0 && n.Size > detour*least && n.Error == nil {
-			if size := sizes[exchangeOf(n)]; size > 0 && n.Size > detour*size {
+	found := map[trace.Node]bool{}
+	for n := range c.Tree.All() {
+		if least := seen[n.Function()]; least > 0 && n.Size() > detour*least && !n.HasError() {
+			if size := sizes[exchangeOf(n)]; size > 0 && n.Size() > detour*size {
 				found[n] = true
 			}
 		}

@@ -36,7 +36,7 @@ type Origin struct {
 	// Sighting is the value's first.
 	Sighting
 	// Maker is the call whose code was running, if one was recorded, and MakerLine the line of it, if that is known.
-	Maker     *trace.Node
+	Maker     trace.Node
 	MakerLine int
 }
 
@@ -106,26 +106,26 @@ func (e *Engine) Why(scenarios []*trace.Scenario, typed string) (*Provenance, er
 type valueStory struct {
 	recording *trace.Recording
 	trees     map[trace.ScenarioID]*trace.Tree
-	nodes     []*trace.Node
+	nodes     []trace.Node
 	// senders and served lead across the gaps between the trees.
-	senders map[*trace.Node]*trace.Node
-	served  map[*trace.Node][]*trace.Node
+	senders map[trace.Node]trace.Node
+	served  map[trace.Node][]trace.Node
 }
 
 func (s *valueStory) read(scenarios []trace.ScenarioID) error {
-	s.trees, s.senders, s.served = map[trace.ScenarioID]*trace.Tree{}, map[*trace.Node]*trace.Node{}, map[*trace.Node][]*trace.Node{}
+	s.trees, s.senders, s.served = map[trace.ScenarioID]*trace.Tree{}, map[trace.Node]trace.Node{}, map[trace.Node][]trace.Node{}
 	for _, id := range scenarios {
 		tree, err := s.recording.Tree(id)
 		if err != nil {
 			return err
 		}
-		s.trees[id], s.nodes = tree, append(s.nodes, tree.Nodes...)
+		s.trees[id], s.nodes = tree, slices.AppendSeq(s.nodes, tree.All())
 	}
 	for _, id := range scenarios {
-		for _, root := range s.trees[id].Roots {
+		for root := range s.trees[id].Roots() {
 			for _, tree := range s.trees {
 				// A damaged recording could make a span its own ancestor.
-				if sender := tree.Node(root.Parent); sender != nil && !s.descends(sender, root) {
+				if sender := tree.Node(root.ParentID()); sender.Valid() && !s.descends(sender, root) {
 					s.senders[root], s.served[sender] = sender, append(s.served[sender], root)
 				}
 			}
@@ -134,40 +134,40 @@ func (s *valueStory) read(scenarios []trace.ScenarioID) error {
 	return nil
 }
 
-func (s *valueStory) up(n *trace.Node) *trace.Node { return cmp.Or(n.Up, s.senders[n]) }
+func (s *valueStory) up(n trace.Node) trace.Node { return cmp.Or(n.Parent(), s.senders[n]) }
 
-func (s *valueStory) below(n *trace.Node) []*trace.Node {
-	return slices.Concat(n.Children, s.served[n])
+func (s *valueStory) below(n trace.Node) []trace.Node {
+	return append(slices.Collect(n.Children()), s.served[n]...)
 }
 
 // descends reports whether a span is another or lies beneath it.
-func (s *valueStory) descends(n, from *trace.Node) bool {
-	for n != nil && (n.Scenario != from.Scenario || !from.Contains(n)) {
-		for n.Up != nil && len(s.senders) > 0 {
-			n = n.Up
+func (s *valueStory) descends(n, from trace.Node) bool {
+	for n.Valid() && (n.Scenario() != from.Scenario() || !from.Contains(n)) {
+		for n.Parent().Valid() && len(s.senders) > 0 {
+			n = n.Parent()
 		}
 		n = s.senders[n]
 	}
-	return n != nil
+	return n.Valid()
 }
 
-func (s *valueStory) isTest(n *trace.Node) bool {
-	return n != nil && n.Kind == trace.Call && s.recording.Function(n.Function).Test
+func (s *valueStory) isTest(n trace.Node) bool {
+	return n.Valid() && n.Kind() == trace.Call && s.recording.Function(n.Function()).Test
 }
 
 func (s *valueStory) tell(p *Provenance, value typedValue) {
-	all := value.sightings(s.nodes)
+	all := value.sightings(slices.Values(s.nodes))
 	slices.SortStableFunc(all, func(a, b Sighting) int { return cmp.Compare(a.moment(), b.moment()) })
 	first := s.first(all, value)
 	p.Origin = s.origin(s.innermost(first, all))
 	p.Ingredients = s.ingredients(p.Origin, value, ingredientDepth)
 
 	// A span that was given the value, or has it from beneath, does not make it again.
-	accounted := map[*trace.Node]bool{p.Origin.Span: true}
-	above := map[*trace.Node]bool{}
+	accounted := map[trace.Node]bool{p.Origin.Span: true}
+	above := map[trace.Node]bool{}
 	for _, one := range all {
 		accounted[one.Span] = accounted[one.Span] || one.Passage == WentIn
-		for up := s.up(one.Span); one.Passage != WentIn && up != nil && !above[up]; up = s.up(up) {
+		for up := s.up(one.Span); one.Passage != WentIn && up.Valid() && !above[up]; up = s.up(up) {
 			above[up] = true
 		}
 	}
@@ -205,7 +205,7 @@ func (s *valueStory) innermost(from Sighting, all []Sighting) Sighting {
 	for deeper := from.Passage != WentIn; deeper; {
 		i := slices.IndexFunc(all, func(one Sighting) bool {
 			return one.Passage != WentIn && one.Span != from.Span && (!one.Inside || from.Inside) &&
-				one.Span.Start <= from.moment() && s.descends(one.Span, from.Span)
+				one.Span.Start() <= from.moment() && s.descends(one.Span, from.Span)
 		})
 		if deeper = i >= 0; deeper {
 			from = all[i]
@@ -218,35 +218,35 @@ func (s *valueStory) innermost(from Sighting, all []Sighting) Sighting {
 func (s *valueStory) origin(first Sighting) Origin {
 	n := first.Span
 	o := Origin{Sighting: first}
-	if up := s.up(n); up != nil && up.Kind == trace.Call {
-		o.Maker, o.MakerLine = up, n.CallLine
+	if up := s.up(n); up.Valid() && up.Kind() == trace.Call {
+		o.Maker, o.MakerLine = up, n.CallLine()
 	}
 	switch in := first.Passage == WentIn; {
-	case in && (s.isTest(o.Maker) || s.up(n) == nil && s.isTest(n)):
+	case in && (s.isTest(o.Maker) || !s.up(n).Valid() && s.isTest(n)):
 		o.Birth = BornOfTest
-	case in && o.Maker == nil && s.up(n) == nil && n.Kind == trace.HTTPOut && s.recording.Scenario(n.Scenario).Kind == trace.Test:
+	case in && !o.Maker.Valid() && !s.up(n).Valid() && n.Kind() == trace.HTTPOut && s.recording.Scenario(n.Scenario()).Kind == trace.Test:
 		o.Birth = BornOfTest
-	case in && n.Kind == trace.HTTPIn:
-		o.Birth, o.Maker, o.MakerLine = BornOfRequest, nil, 0
-	case in && o.Maker == nil:
+	case in && n.Kind() == trace.HTTPIn:
+		o.Birth, o.Maker, o.MakerLine = BornOfRequest, trace.Node{}, 0
+	case in && !o.Maker.Valid():
 		o.Birth = BornOutside
 	case in:
 		o.Birth = BornAsArgument
-	case n.Kind == trace.SQL, n.Kind == trace.Store:
+	case n.Kind() == trace.SQL, n.Kind() == trace.Store:
 		o.Birth = BornOfQuery
-	case n.Kind == trace.HTTPIn:
-		o.Birth, o.Maker, o.MakerLine = BornOfHandler, nil, 0
+	case n.Kind() == trace.HTTPIn:
+		o.Birth, o.Maker, o.MakerLine = BornOfHandler, trace.Node{}, 0
 		// The handler is likely the call that did the most, and the others hooks around it.
-		for _, child := range n.Children {
-			if child.Kind == trace.Call && (o.Maker == nil || child.Size >= o.Maker.Size) {
+		for child := range n.Children() {
+			if child.Kind() == trace.Call && (!o.Maker.Valid() || child.Size() >= o.Maker.Size()) {
 				o.Maker = child
 			}
 		}
-	case n.Kind != trace.Call:
+	case n.Kind() != trace.Call:
 		o.Birth = BornOfResponse
 	default:
 		o.Birth, o.Maker, o.MakerLine = BornOfCall, n, first.Line
-		for _, edge := range n.Path {
+		for _, edge := range n.Path() {
 			if edge.To == trace.Boundary && first.Passage == CameOut {
 				o.MakerLine = max(int(edge.From), 0)
 			}

@@ -38,7 +38,7 @@ func TestAValueIsFoundAsItIsTyped(t *testing.T) {
 		`None`: "none", `Point{x: 7, y: "up"}`: "point", `{x:7,y:'up'}`: "point", `up`: "point", `1999`: "url", `""`: "empty",
 	} {
 		if p := provenance(t, r, typed); assert.NotNil(t, p.Scenario, typed) {
-			assert.Equal(t, maker, p.Origin.Span.Name, typed)
+			assert.Equal(t, maker, p.Origin.Span.Name(), typed)
 		}
 	}
 	for typed, near := range map[string]string{"199": "/orders/1999/pay", "Two-Words": "two words\n", "43": "42", "42.0": "42"} {
@@ -68,7 +68,7 @@ func TestEachWayInWhichAValueBegins(t *testing.T) {
 		assert.Equal(t, birth, provenance(t, r, typed).Origin.Birth, typed)
 	}
 	p := provenance(t, r, "given/row")
-	assert.Equal(t, "inner", p.Origin.Span.Name, "outer only hands it on")
+	assert.Equal(t, "inner", p.Origin.Span.Name(), "outer only hands it on")
 	require.Len(t, p.Ingredients, 2)
 	assert.Equal(t, diagnose.BornOfTest, p.Ingredients[0].Origin.Birth)
 	assert.Equal(t, diagnose.BornOfQuery, p.Ingredients[1].Origin.Birth)
@@ -85,7 +85,7 @@ func TestARowLeadsToTheRequestThatWroteIt(t *testing.T) {
 	p := provenance(t, run.Finish(0), "stale")
 	assert.Equal(t, "GET /", p.Scenario.Name)
 	require.NotNil(t, p.Earlier)
-	assert.Equal(t, "INSERT INTO t", p.Earlier.Span.Name)
+	assert.Equal(t, "INSERT INTO t", p.Earlier.Span.Name())
 }
 
 func TestKindsOfEvidence(t *testing.T) {

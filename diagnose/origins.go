@@ -31,9 +31,9 @@ func NewOrigins(recording *trace.Recording, trees map[trace.ScenarioID]*trace.Tr
 		sent: map[trace.ScenarioID][]trace.ScenarioID{}, indexes: map[trace.ScenarioID]*valueIndex{},
 	}
 	for id, tree := range trees {
-		for _, n := range tree.Nodes {
-			if n.Kind == trace.HTTPOut {
-				o.sentBy[n.ID] = id
+		for n := range tree.All() {
+			if n.Kind() == trace.HTTPOut {
+				o.sentBy[n.ID()] = id
 			}
 		}
 	}
@@ -49,8 +49,8 @@ func NewOrigins(recording *trace.Recording, trees map[trace.ScenarioID]*trace.Tr
 }
 
 func (o *Origins) cause(id trace.ScenarioID) trace.SpanID {
-	if roots := o.trees[id].Roots; len(roots) > 0 {
-		return roots[0].Parent
+	if tree := o.trees[id]; tree.Len() > 0 {
+		return tree.At(0).ParentID()
 	}
 	return 0
 }
@@ -63,8 +63,8 @@ func (o *Origins) Cost(s *trace.Scenario, typed string) int {
 	index, spans := o.index(s.ID), 0
 	for _, one := range index.matches(readTyped(typed), &o.Work) {
 		// Its ingredients are looked for around the first.
-		if spans += len(one.spans) + len(one.spans[0].Children); one.spans[0].Up != nil {
-			spans += len(one.spans[0].Up.Children)
+		if spans += len(one.spans) + one.spans[0].ChildCount(); one.spans[0].Parent().Valid() {
+			spans += one.spans[0].Parent().ChildCount()
 		}
 	}
 	return spans * index.density
@@ -74,7 +74,7 @@ func (o *Origins) Cost(s *trace.Scenario, typed string) int {
 func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	value := readTyped(typed)
 	census := valueCensus{having: map[trace.ScenarioID]*valuePresence{}, sentBy: map[trace.SpanID]trace.ScenarioID{}}
-	found := map[trace.ScenarioID][]*trace.Node{}
+	found := map[trace.ScenarioID][]trace.Node{}
 	has := func(id trace.ScenarioID) bool {
 		if found[id] = o.index(id).spans(value, &o.Work); found[id] != nil {
 			census.having[id] = &valuePresence{cause: o.cause(id)}
@@ -93,12 +93,12 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 		}
 	}
 
-	story := valueStory{recording: o.recording, senders: map[*trace.Node]*trace.Node{}, served: map[*trace.Node][]*trace.Node{}}
+	story := valueStory{recording: o.recording, senders: map[trace.Node]trace.Node{}, served: map[trace.Node][]trace.Node{}}
 	joined := census.joined(s, false)
 	for _, id := range joined {
 		story.nodes = append(story.nodes, found[id]...)
 		if from := census.sentBy[o.cause(id)]; slices.Contains(joined, from) {
-			root, sender := o.trees[id].Roots[0], o.trees[from].Node(o.cause(id))
+			root, sender := o.trees[id].At(0), o.trees[from].Node(o.cause(id))
 			story.senders[root], story.served[sender] = sender, append(story.served[sender], root)
 		}
 	}
@@ -117,11 +117,11 @@ func (t typedValue) isCommon() bool {
 
 // searched estimates the spans that were gone through for a value's ingredients.
 func searched(origin Origin, ingredients []Ingredient) (spans int) {
-	if origin.Maker != nil {
-		spans = 1 + len(origin.Maker.Children)
+	if origin.Maker.Valid() {
+		spans = 1 + origin.Maker.ChildCount()
 	}
 	for _, one := range ingredients {
-		spans += one.Span.Depth + searched(one.Origin, one.Ingredients)
+		spans += one.Span.Depth() + searched(one.Origin, one.Ingredients)
 	}
 	return spans
 }
@@ -137,7 +137,7 @@ type valueIndex struct {
 
 type indexed struct {
 	value trace.Value
-	spans []*trace.Node
+	spans []trace.Node
 }
 
 // Whatever has a text as a token has each of these runs of it whole.
@@ -168,10 +168,10 @@ func (o *Origins) index(id trace.ScenarioID) *valueIndex {
 			one.spans = append(one.spans, w.node)
 		}
 	}}
-	for _, n := range o.trees[id].Nodes {
+	for n := range o.trees[id].All() {
 		walk.span(n)
 	}
-	index.density = 1 + visits/(1+len(o.trees[id].Nodes))
+	index.density = 1 + visits/(1+o.trees[id].Len())
 	o.indexes[id] = index
 	return index
 }
@@ -210,12 +210,12 @@ func (x *valueIndex) matches(value typedValue, work *int) (found []*indexed) {
 }
 
 // spans returns those in which [typedValue.sightings] finds something, in the tree's order.
-func (x *valueIndex) spans(value typedValue, work *int) []*trace.Node {
-	having := map[*trace.Node]bool{}
+func (x *valueIndex) spans(value typedValue, work *int) []trace.Node {
+	having := map[trace.Node]bool{}
 	for _, one := range x.matches(value, work) {
 		for _, n := range one.spans {
 			having[n] = true
 		}
 	}
-	return slices.SortedFunc(maps.Keys(having), func(a, b *trace.Node) int { return cmp.Compare(a.Order, b.Order) })
+	return slices.SortedFunc(maps.Keys(having), func(a, b trace.Node) int { return cmp.Compare(a.Order(), b.Order()) })
 }

@@ -23,36 +23,42 @@ func (e *Engine) Script() (script *trace.Scenario) {
 }
 
 // isDriver reports whether a span is a call of the code that tries the program out: a test's, or that in a script's own file.
-func (c *inquiry) isDriver(n *trace.Node) bool {
+func (c *inquiry) isDriver(n trace.Node) bool {
 	if c.isTestCode(n) {
 		return true
 	}
-	return c.Subject.Kind == trace.Program && n.Kind == trace.Call && c.recording.Function(n.Function).File == c.scriptFile
+	return c.Subject.Kind == trace.Program && n.Kind() == trace.Call && c.recording.Function(n.Function()).File == c.scriptFile
 }
 
 // findScriptFile takes the file of the longest outermost call, unless the whole program is in that.
 func (c *inquiry) findScriptFile() {
-	if c.Subject.Kind != trace.Program || len(c.Tree.Roots) == 0 {
+	if c.Subject.Kind != trace.Program || c.Tree.Len() == 0 {
 		return
 	}
-	main := slices.MaxFunc(c.Tree.Roots, func(a, b *trace.Node) int { return a.Size - b.Size })
-	file := c.recording.Function(main.Function).File
-	if main.Kind == trace.Call && slices.ContainsFunc(c.Tree.Nodes, func(n *trace.Node) bool {
-		return n.Kind == trace.Call && c.recording.Function(n.Function).File != file
-	}) {
-		c.scriptFile, c.scriptMain = file, main.Function
+	main := slices.MaxFunc(slices.Collect(c.Tree.Roots()), func(a, b trace.Node) int { return a.Size() - b.Size() })
+	file := c.recording.Function(main.Function()).File
+	isElsewhere := func(n trace.Node) bool {
+		return n.Kind() == trace.Call && c.recording.Function(n.Function()).File != file
+	}
+	if main.Kind() == trace.Call && trace.Find(c.Tree.All(), isElsewhere).Valid() {
+		c.scriptFile, c.scriptMain = file, main.Function()
 	}
 }
 
 // trials returns the calls that the driver made of other code.
-func (c *inquiry) trials() (trials []*trace.Node) {
-	for _, n := range c.Tree.Nodes {
-		outermost := n.Up != nil && (c.isDriver(n.Up) || n.Up.Up == nil && c.Subject.Kind == trace.Program)
-		if outermost && n.Kind != trace.Log && !c.isDriver(n) && (trials == nil || !trials[len(trials)-1].Contains(n)) {
-			trials = append(trials, n)
+func (c *inquiry) trials() (trials []trace.Node) { return slices.Collect(c.eachTrial) }
+
+func (c *inquiry) eachTrial(yield func(trace.Node) bool) {
+	for order := 0; order < c.Tree.Len(); order++ {
+		n := c.Tree.At(order)
+		up := n.Parent()
+		outermost := up.Valid() && (c.isDriver(up) || !up.Parent().Valid() && c.Subject.Kind == trace.Program)
+		if outermost && n.Kind() != trace.Log && !c.isDriver(n) {
+			if order += n.Size() - 1; !yield(n) {
+				return
+			}
 		}
 	}
-	return trials
 }
 
 var warning = regexp.MustCompile(`(?i)warn|err|severe|crit|fatal`)
@@ -62,22 +68,22 @@ var warning = regexp.MustCompile(`(?i)warn|err|severe|crit|fatal`)
 func (c *inquiry) anchor() {
 	trials := c.trials()
 	for _, n := range slices.Backward(trials) {
-		if n.Error != nil {
-			c.Failure = trace.Failure{Time: n.End, Message: n.Error.String(), Error: n.Error, Span: n.ID}
+		if n.HasError() {
+			c.Failure = trace.Failure{Time: n.End(), Message: n.Error().String(), Error: n.Error(), Span: n.ID()}
 			return
 		}
 	}
-	for _, n := range slices.Backward(c.Tree.Nodes) {
-		if level := n.Attribute(trace.Level).Text; n.Kind == trace.Log && warning.MatchString(level) {
-			c.Failure = trace.Failure{Time: n.End, Message: strings.ToLower(level) + ": " + n.Name, Error: n.Error, Span: n.ID}
+	for n := range c.Tree.Backward() {
+		if level := n.Attribute(trace.Level).Text; n.Kind() == trace.Log && warning.MatchString(level) {
+			c.Failure = trace.Failure{Time: n.End(), Message: strings.ToLower(level) + ": " + n.Name(), Error: n.Error(), Span: n.ID()}
 			return
 		}
 	}
 }
 
 func (c *inquiry) findTrial() {
-	for _, n := range c.trials() {
-		if c.symptom.last != nil && n.Contains(c.symptom.last) {
+	for n := range c.eachTrial {
+		if c.symptom.last.Valid() && n.Contains(c.symptom.last) {
 			c.Trial = n
 		}
 	}
@@ -87,13 +93,13 @@ func (c *inquiry) findTrial() {
 func (c *inquiry) repeats() *spectrum {
 	s, trials := newSpectrum(), c.trials()
 	for _, other := range trials {
-		if c.Trial == nil || other == c.Trial || other.Name != c.Trial.Name || other.Error != nil {
+		if !c.Trial.Valid() || other == c.Trial || other.Name() != c.Trial.Name() || other.HasError() {
 			continue
 		}
-		tallies := map[trace.FunctionID]trace.Tally{}
-		for _, n := range c.Tree.Nodes[other.Order : other.Order+other.Size] {
-			t := tallies[n.Function]
-			tallies[n.Function] = trace.Tally{Function: n.Function, Calls: 1, Path: append(t.Path, n.Path...)}
+		tallies := map[trace.FunctionID]trace.Coverage{}
+		for n := range other.Subtree() {
+			t := tallies[n.Function()]
+			tallies[n.Function()] = trace.Coverage{Function: n.Function(), Calls: 1, Path: append(t.Path, n.Path()...)}
 		}
 		for id, t := range tallies {
 			slices.SortFunc(t.Path, trace.Edge.Compare)

@@ -31,7 +31,7 @@ type SearchTerm struct {
 // SearchHit is a span that meets every term.
 type SearchHit struct {
 	Scenario *trace.Scenario
-	Span     *trace.Node
+	Span     trace.Node
 	// Places holds the values and errors by which it does.
 	Places []Sighting
 }
@@ -48,12 +48,12 @@ func (e *Engine) Search(scenarios []*trace.Scenario, terms []SearchTerm, found f
 		if err != nil {
 			return 0, err
 		}
-		for _, n := range tree.Nodes {
-			hit, f := SearchHit{Scenario: s, Span: n}, e.recording.Function(n.Function)
+		for n := range tree.All() {
+			hit, f := SearchHit{Scenario: s, Span: n}, e.recording.Function(n.Function())
 			if !slices.ContainsFunc(conditions, func(c searchCondition) bool { return !c.meets(&hit, f) }) {
 				found(hit)
 			}
-			for _, fold := range n.Folded {
+			for _, fold := range n.Folded() {
 				if !slices.ContainsFunc(conditions, func(c searchCondition) bool { return c.rulesOut(e.recording.Function(fold.Function)) }) {
 					unkept += fold.Calls
 				}
@@ -95,11 +95,11 @@ func newSearchCondition(term SearchTerm) searchCondition {
 func (c searchCondition) meets(hit *SearchHit, f *trace.Function) bool {
 	switch n := hit.Span; c.Aspect {
 	case ByKind:
-		return string(n.Kind) == c.Text || c.Text == "http" && (n.Kind == trace.HTTPIn || n.Kind == trace.HTTPOut)
+		return string(n.Kind()) == c.Text || c.Text == "http" && (n.Kind() == trace.HTTPIn || n.Kind() == trace.HTTPOut)
 	case ByName:
 		return c.names(n, f)
 	case BySQL:
-		return n.Kind == trace.SQL && c.names(n, f)
+		return n.Kind() == trace.SQL && c.names(n, f)
 	case ByError:
 		return c.findErrors(hit)
 	case ByValue:
@@ -121,11 +121,11 @@ func (c searchCondition) within(text, part string) bool {
 	return strings.Contains(text, part)
 }
 
-func (c searchCondition) names(n *trace.Node, f *trace.Function) bool {
-	if n.Kind == trace.Call {
+func (c searchCondition) names(n trace.Node, f *trace.Function) bool {
+	if n.Kind() == trace.Call {
 		return c.namesFunction(f)
 	}
-	return c.within(searchWords(n.Name), c.words)
+	return c.within(searchWords(n.Name()), c.words)
 }
 
 func (c searchCondition) namesFunction(f *trace.Function) bool {
@@ -144,14 +144,14 @@ func (c searchCondition) findErrors(hit *SearchHit) bool {
 			hit.Places = append(hit.Places, Sighting{Span: hit.Span, Passage: CameOut, Path: path, Value: value})
 		}
 	}
-	for path, err := "error", hit.Span.Error; err != nil; path, err = "error.cause", err.Cause {
+	for path, err := "error", hit.Span.Error(); err != nil; path, err = "error.cause", err.Cause {
 		look(path, err.Type, err.Message)
 	}
-	for _, err := range hit.Span.Caught {
+	for _, err := range hit.Span.Caught() {
 		look("caught", err.Type, err.Message)
 	}
 	for _, failure := range hit.Scenario.Failures {
-		if failure.Span == hit.Span.ID && len(hit.Places) == before {
+		if failure.Span == hit.Span.ID() && len(hit.Places) == before {
 			look("failure", "", failure.Message)
 		}
 	}

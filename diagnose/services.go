@@ -43,21 +43,21 @@ func (e *Engine) peersOf(s *trace.Scenario) (peerGroup, []*trace.Scenario) {
 	return group, e.peers[group]
 }
 
-func isFailedRequest(n *trace.Node) bool {
+func isFailedRequest(n trace.Node) bool {
 	const serverError = 500
-	status := n.Result
+	status := n.Result()
 	// A recording can end when the sender has its answer, and the server is not yet done.
-	if status.Kind == trace.Absent && n.Up != nil && n.Up.Kind == trace.HTTPOut {
-		status = n.Up.Result
+	if status.Kind == trace.Absent && n.Parent().Valid() && n.Parent().Kind() == trace.HTTPOut {
+		status = n.Parent().Result()
 	}
-	return n.Kind == trace.HTTPIn && (n.Error != nil || status.Int() >= serverError)
+	return n.Kind() == trace.HTTPIn && (n.HasError() || status.Int() >= serverError)
 }
 
-// lastServed returns the last of the outermost incoming requests among some spans that began before the failure.
-func (c *inquiry) lastServed(nodes []*trace.Node) (last *trace.Node) {
-	for i := 0; i < len(nodes); i++ {
-		if n := nodes[i]; n.Kind == trace.HTTPIn {
-			if i += n.Size - 1; c.before(n) && (last == nil || n.Start > last.Start) {
+// lastServed returns the last of the outermost incoming requests between two places in the tree that began before the failure.
+func (c *inquiry) lastServed(from, to int) (last trace.Node) {
+	for order := from; order < to; order++ {
+		if n := c.Tree.At(order); n.Kind() == trace.HTTPIn {
+			if order += n.Size() - 1; c.before(n) && (!last.Valid() || n.Start() > last.Start()) {
 				last = n
 			}
 		}
@@ -67,24 +67,24 @@ func (c *inquiry) lastServed(nodes []*trace.Node) (last *trace.Node) {
 
 // failedRequests follows a failure from service to service, for as long as the last request that each sent failed
 // in its turn. The innermost comes last.
-func (c *inquiry) failedRequests() (hops []*trace.Node) {
-	n := c.lastServed(c.Tree.Nodes)
+func (c *inquiry) failedRequests() (hops []trace.Node) {
+	n := c.lastServed(0, c.Tree.Len())
 	// A server in a test's own process may be a stand-in that is told to fail. One that the test called, and that crashed, is not.
-	if n != nil && c.Subject.Kind != trace.Request && n.Process == c.Subject.Process {
-		if n.Error != nil && c.sentByDriver(n) {
-			return []*trace.Node{n}
+	if n.Valid() && c.Subject.Kind != trace.Request && n.Process() == c.Subject.Process {
+		if n.HasError() && c.sentByDriver(n) {
+			return []trace.Node{n}
 		}
 		return nil
 	}
-	for ; n != nil && isFailedRequest(n); n = c.lastServed(c.Tree.Nodes[n.Order+1 : n.Order+n.Size]) {
+	for ; n.Valid() && isFailedRequest(n); n = c.lastServed(n.Order()+1, n.Order()+n.Size()) {
 		hops = append(hops, n)
 	}
 	return hops
 }
 
-func (c *inquiry) sentByDriver(request *trace.Node) bool {
+func (c *inquiry) sentByDriver(request trace.Node) bool {
 	for up := range request.Ancestors() {
-		if up.Kind == trace.Call {
+		if up.Kind() == trace.Call {
 			return c.isDriver(up)
 		}
 	}
@@ -94,26 +94,26 @@ func (c *inquiry) sentByDriver(request *trace.Node) bool {
 // findInServices looks for the symptom in the innermost request that failed.
 func (c *inquiry) findInServices() bool {
 	hops := c.failedRequests()
-	if hops == nil || len(hops) == 1 && hops[0].Up == nil && hops[0].Error != nil {
+	if hops == nil || len(hops) == 1 && !hops[0].Parent().Valid() && hops[0].HasError() {
 		return false
 	}
 	// A handler may have turned an error into the status.
 	inner := hops[len(hops)-1]
 	failed := inner
-	for _, n := range c.Tree.Nodes[inner.Order : inner.Order+inner.Size] {
-		if inner.Error == nil && n.Error != nil && n.Kind != trace.Log && (failed == inner || n.End > failed.End) {
+	for n := range inner.Subtree() {
+		if !inner.HasError() && n.HasError() && n.Kind() != trace.Log && (failed == inner || n.End() > failed.End()) {
 			failed = n
 		}
 	}
-	if len(hops) > 1 || failed.Error != nil {
+	if len(hops) > 1 || failed.HasError() {
 		c.symptom.hops = hops
 	}
-	if failed.Error == nil {
+	if !failed.HasError() {
 		return false
 	}
-	c.symptom.origin = c.originOf(failed.Error, failed)
+	c.symptom.origin = c.originOf(failed.Error(), failed)
 	c.symptom.last, c.symptom.relation = failed, Raises
-	if c.followStack(failed.Error); len(c.symptom.raised) == 0 {
+	if c.followStack(failed.Error()); len(c.symptom.raised) == 0 {
 		c.followCallers(false)
 	}
 	c.symptom.last = c.symptom.origin
@@ -128,10 +128,10 @@ func (c *inquiry) aftermath() map[functionEdge]bool {
 	}
 	inner := c.symptom.hops[len(c.symptom.hops)-1]
 	failed := inner
-	if c.symptom.origin != nil {
+	if c.symptom.origin.Valid() {
 		failed = c.symptom.origin
 	}
-	return c.edgesOnlyOf(func(n *trace.Node) bool {
-		return n.Start > failed.End && failed.Ending != trace.Running || n.Contains(inner)
+	return c.edgesOnlyOf(func(n trace.Node) bool {
+		return n.Start() > failed.End() && failed.Ending() != trace.Running || n.Contains(inner)
 	})
 }

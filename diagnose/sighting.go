@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"iter"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ const (
 
 // Sighting is one place in a span that has a value.
 type Sighting struct {
-	Span    *trace.Node
+	Span    trace.Node
 	Passage Passage
 	// Path names the place, such as "order.ID" or "rows[0].title".
 	Path  string
@@ -42,16 +43,16 @@ type Sighting struct {
 // moment returns when the value was there. What a span that never ended left behind counts from its start.
 func (s Sighting) moment() time.Duration {
 	if s.Passage == WentIn {
-		return s.Span.Start
+		return s.Span.Start()
 	}
-	return max(s.Span.Start, s.Span.End)
+	return max(s.Span.Start(), s.Span.End())
 }
 
 // A valueWalk visits the values of spans. It builds a path only on demand, since most values are passed over.
 type valueWalk struct {
 	visit func(w *valueWalk, v trace.Value)
 
-	node    *trace.Node
+	node    trace.Node
 	passage Passage
 	line    int
 	steps   []pathStep
@@ -63,54 +64,54 @@ type pathStep struct {
 	index int
 }
 
-func (w *valueWalk) span(n *trace.Node) {
+func (w *valueWalk) span(n trace.Node) {
 	w.node, w.passage, w.line = n, WentIn, 0
-	for _, arg := range n.Args {
-		if n.Kind == trace.SQL {
+	for _, arg := range n.Args() {
+		if n.Kind() == trace.SQL {
 			arg.Name = "bind " + arg.Name
-		} else if n.Kind == trace.Store {
+		} else if n.Kind() == trace.Store {
 			arg.Name = "argument " + arg.Name
 		}
 		w.field(arg.Name, 0, arg.Value)
 	}
 	result := "result"
-	switch n.Kind {
+	switch n.Kind() {
 	case trace.Call:
 	case trace.SQL:
-		if w.field("statement", 0, trace.Text(n.Name)); n.Result.Kind == trace.List {
+		if w.field("statement", 0, trace.Text(n.Name())); n.ResultKind() == trace.List {
 			result = "rows"
 		}
 	case trace.Store:
 		result = "reply"
-		w.field("key", 0, trace.Text(n.Name[strings.IndexByte(n.Name, ' ')+1:]))
+		w.field("key", 0, trace.Text(n.Name()[strings.IndexByte(n.Name(), ' ')+1:]))
 	case trace.HTTPIn, trace.HTTPOut:
 		result = "status"
-		w.field("URL", 0, trace.Text(n.Name[strings.IndexByte(n.Name, ' ')+1:]))
+		w.field("URL", 0, trace.Text(n.Name()[strings.IndexByte(n.Name(), ' ')+1:]))
 	default:
-		w.field("message", 0, trace.Text(n.Name))
+		w.field("message", 0, trace.Text(n.Name()))
 	}
 	w.passage = WasLocal
-	for _, step := range n.Steps {
+	for _, step := range n.Steps() {
 		w.line = step.Line
 		for _, local := range step.Locals {
 			w.field(local.Name, 0, local.Value)
 		}
 	}
 	w.passage, w.line = CameOut, 0
-	w.field(result, 0, n.Result)
+	w.field(result, 0, n.Result())
 	w.field("response", 0, n.Attribute(trace.ResponseBody))
-	if n.Error != nil {
-		w.field("error", 0, trace.Value{Kind: trace.ErrorValue, Type: n.Error.Type, Text: n.Error.Message})
+	if err := n.Error(); err != nil {
+		w.field("error", 0, trace.Value{Kind: trace.ErrorValue, Type: err.Type, Text: err.Message})
 	}
 	w.passage = WasStored
-	for _, changed := range n.Changed {
+	for _, changed := range n.Changed() {
 		w.field(changed.Name, 0, changed.Value)
 	}
 }
 
 func (w *valueWalk) field(name string, index int, v trace.Value) {
 	// The length of a body is no value of the program's, and would equal one by chance.
-	if v.Kind == trace.Absent || w.node.Kind != trace.Call && strings.EqualFold(name, "Content-Length") {
+	if v.Kind == trace.Absent || w.node.Kind() != trace.Call && strings.EqualFold(name, "Content-Length") {
 		return
 	}
 	w.steps = append(w.steps, pathStep{name, index})
@@ -242,7 +243,7 @@ func runsOn(a, b rune) bool {
 }
 
 // sightings returns the places in some spans that have the typed value.
-func (t typedValue) sightings(nodes []*trace.Node) []Sighting {
+func (t typedValue) sightings(nodes iter.Seq[trace.Node]) []Sighting {
 	var found []Sighting
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		if whole := t.is(v); whole || t.inside(v) {
@@ -251,7 +252,7 @@ func (t typedValue) sightings(nodes []*trace.Node) []Sighting {
 			found = append(found, s)
 		}
 	}}
-	for _, n := range nodes {
+	for n := range nodes {
 		walk.span(n)
 	}
 	return found

@@ -68,21 +68,26 @@ func (p place) or(other place) place {
 
 func (c *inquiry) places() map[trace.FunctionID]place {
 	places := map[trace.FunctionID]place{}
-	for _, n := range c.Tree.Nodes {
-		if p := places[n.Function]; n.Kind == trace.Call && c.before(n) {
-			places[n.Function] = p.or(place{
-				inTrial: c.Trial != nil && c.Trial.Contains(n), deep: n.Up == nil || !c.isDriver(n.Up),
-				works: p.works || !relays(n), decides: n.Result.Kind == trace.Bool,
-			})
+	for n := range c.Tree.All() {
+		if n.Kind() != trace.Call || !c.before(n) {
+			continue
+		}
+		p, up := places[n.Function()], n.Parent()
+		now := p.or(place{
+			inTrial: c.Trial.Valid() && c.Trial.Contains(n), deep: p.deep || !up.Valid() || !c.isDriver(up),
+			works: p.works || !relays(n), decides: n.ResultKind() == trace.Bool,
+		})
+		if now != p {
+			places[n.Function()] = now
 		}
 	}
 	return places
 }
 
 // relays reports whether a call ran one line, and gave back only values that it was given.
-func relays(n *trace.Node) bool {
+func relays(n trace.Node) bool {
 	const oneLine = 2
-	if len(n.Path) > oneLine || n.Size > 1 || n.Error != nil {
+	if len(n.Path()) > oneLine || n.Size() > 1 || n.HasError() {
 		return false
 	}
 	given, gave := inputs(n), outputs(n)
@@ -143,17 +148,17 @@ func (c *inquiry) changeOf(f *trace.Function) Change {
 }
 
 // blamed returns the call that a finding points at, or the one that made the effect which it does.
-func (c *inquiry) blamed(f *Finding) *trace.Node {
+func (c *inquiry) blamed(f *Finding) trace.Node {
 	n := c.Tree.Node(f.Blame)
-	for n != nil && n.Kind != trace.Call {
-		n = n.Up
+	for n.Valid() && n.Kind() != trace.Call {
+		n = n.Parent()
 	}
 	return n
 }
 
 func (c *inquiry) findingOn(function trace.FunctionID) *Finding {
 	for i := range c.Findings {
-		if n := c.blamed(&c.Findings[i]); n != nil && n.Function == function {
+		if n := c.blamed(&c.Findings[i]); n.Valid() && n.Function() == function {
 			return &c.Findings[i]
 		}
 	}

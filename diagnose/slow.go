@@ -26,28 +26,28 @@ const (
 type spending struct {
 	time    time.Duration
 	spans   int
-	longest *trace.Node
+	longest trace.Node
 	most    time.Duration
 }
 
 func spendingIn(tree *trace.Tree) map[string]*spending {
 	all := map[string]*spending{}
-	for _, n := range tree.Nodes {
-		own, until := n.End-n.Start, n.Start
-		for _, child := range n.Children {
+	for n := range tree.All() {
+		own, until := n.End()-n.Start(), n.Start()
+		for child := range n.Children() {
 			// Children may overlap, and outlast their parent.
-			end := min(child.End, n.End)
-			own, until = own-max(end-max(child.Start, until), 0), max(until, end)
+			end := min(child.End(), n.End())
+			own, until = own-max(end-max(child.Start(), until), 0), max(until, end)
 		}
-		name := n.Name
-		if n.Kind == trace.HTTPIn || n.Kind == trace.HTTPOut {
-			name = string(n.Kind) + trace.RouteOf(name)
+		name := n.Name()
+		if n.Kind() == trace.HTTPIn || n.Kind() == trace.HTTPOut {
+			name = string(n.Kind()) + trace.RouteOf(name)
 		}
 		if all[name] == nil {
 			all[name] = new(spending)
 		}
 		s := all[name]
-		if s.time, s.spans = s.time+max(own, 0), s.spans+1; s.longest == nil || own > s.most {
+		if s.time, s.spans = s.time+max(own, 0), s.spans+1; !s.longest.Valid() || own > s.most {
 			s.longest, s.most = n, own
 		}
 	}
@@ -96,14 +96,14 @@ func (c *inquiry) extraTime(peers []*trace.Scenario) (found []rules.Finding, err
 			break
 		}
 		s := own[name]
-		text := fmt.Sprintf("Of its %s, %s went into #%d itself", round(took), round(s.time), s.longest.ID)
+		text := fmt.Sprintf("Of its %s, %s went into #%d itself", round(took), round(s.time), s.longest.ID())
 		if s.spans > 1 {
-			text = fmt.Sprintf("Of its %s, %s went into %d spans like #%d", round(took), round(s.time), s.spans, s.longest.ID)
+			text = fmt.Sprintf("Of its %s, %s went into %d spans like #%d", round(took), round(s.time), s.spans, s.longest.ID())
 		}
 		if timed != nil {
 			text += fmt.Sprintf(", where others spend %s in %d", round(normal[name].time), normal[name].spans)
 		}
-		found = append(found, rules.Finding{Rule: ExtraTime, Spans: []trace.SpanID{s.longest.ID}, Text: text + ".", Blame: s.longest.ID})
+		found = append(found, rules.Finding{Rule: ExtraTime, Spans: []trace.SpanID{s.longest.ID()}, Text: text + ".", Blame: s.longest.ID()})
 	}
 	return found, nil
 }

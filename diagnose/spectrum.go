@@ -29,7 +29,7 @@ type coverage struct {
 	rewritten bool
 }
 
-func edgesOf(t trace.Tally) []trace.Edge {
+func edgesOf(t trace.Coverage) []trace.Edge {
 	if t.Calls == 0 {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (e *Engine) spectrum(group peerGroup, passing []*trace.Scenario) (*spectrum
 	}
 	s := newSpectrum()
 	for _, scenario := range passing {
-		tallies, err := e.recording.Tallies(scenario.ID)
+		tallies, err := e.recording.Coverage(scenario.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -68,16 +68,16 @@ func (s *spectrum) of(function trace.FunctionID) *coverage {
 }
 
 // add takes a nil scenario for one whose spans are not at hand.
-func (s *spectrum) add(scenario *trace.Scenario, tallies []trace.Tally) {
+func (s *spectrum) add(scenario *trace.Scenario, tallies []trace.Coverage) {
 	m := &member{scenario: scenario}
 	s.members = append(s.members, m)
-	blurred := slices.ContainsFunc(tallies, func(t trace.Tally) bool { return t.Muted })
+	blurred := slices.ContainsFunc(tallies, func(t trace.Coverage) bool { return t.Muted })
 	for _, t := range tallies {
 		s.addTally(m, t, blurred)
 	}
 }
 
-func (s *spectrum) addTally(m *member, t trace.Tally, blurred bool) {
+func (s *spectrum) addTally(m *member, t trace.Coverage, blurred bool) {
 	c := s.of(t.Function)
 	if m.kept += int(t.Calls - t.Folded); t.Muted {
 		c.muted++

@@ -27,7 +27,7 @@ type Strand struct {
 
 // Stop is a call or an effect that was open.
 type Stop struct {
-	*trace.Node
+	trace.Node
 	// Line is the one that a call was at, or 0. If it is not known, After may be the last that it is known to have begun.
 	Line, After int
 }
@@ -54,10 +54,10 @@ func (e *Engine) Standstill(scenarios []*trace.Scenario) (*Standstill, error) {
 			return nil, err
 		}
 		read = append(read, s)
-		for _, n := range tree.Nodes {
-			told[n.Process] = told[n.Process] || isMarked(n)
-			if isOpen(n, s) && !slices.ContainsFunc(n.Children, func(child *trace.Node) bool { return continues(child, s) }) {
-				strands = append(strands, &Strand{s, cmp.Or(e.processes[n.Process], &trace.Process{}), stopsOf(n, s)})
+		for n := range tree.All() {
+			told[n.Process()] = told[n.Process()] || isMarked(n)
+			if isOpen(n, s) && !trace.Find(n.Children(), func(child trace.Node) bool { return continues(child, s) }).Valid() {
+				strands = append(strands, &Strand{s, cmp.Or(e.processes[n.Process()], &trace.Process{}), stopsOf(n, s)})
 			}
 		}
 	}
@@ -119,41 +119,41 @@ func (e *Engine) stopped() (map[trace.ProcessID]bool, error) {
 
 // wasStruck reports whether an interruption unwound a scenario, or the runtime ended it from outside the recorded code.
 func wasStruck(tree *trace.Tree, failures []trace.Failure) bool {
-	return slices.ContainsFunc(tree.Nodes, func(n *trace.Node) bool { return n.Ending != trace.Running && isMarked(n) }) ||
+	return trace.Find(tree.All(), func(n trace.Node) bool { return n.Ending() != trace.Running && isMarked(n) }).Valid() ||
 		slices.ContainsFunc(failures, func(f trace.Failure) bool {
 			n := tree.Node(f.Span)
-			return n == nil && f.Error != nil || n != nil && n.Ending == trace.Running
+			return !n.Valid() && f.Error != nil || n.Valid() && n.Ending() == trace.Running
 		})
 }
 
-func isMarked(n *trace.Node) bool { return n.Attribute(trace.Reached).Kind != trace.Absent }
+func isMarked(n trace.Node) bool { return n.Attribute(trace.Reached).Kind != trace.Absent }
 
 // isOpen leaves out the interruptions that a scenario got over.
-func isOpen(n *trace.Node, s *trace.Scenario) bool {
-	if n.Ending == trace.Running || s.Outcome == trace.Passed {
-		return n.Ending == trace.Running
+func isOpen(n trace.Node, s *trace.Scenario) bool {
+	if n.Ending() == trace.Running || s.Outcome == trace.Passed {
+		return n.Ending() == trace.Running
 	}
-	if n.Kind == trace.Call {
+	if n.Kind() == trace.Call {
 		return isMarked(n)
 	}
 	// An effect has no mark, but ends by the same exception as its call.
-	up := n.Up
-	return up != nil && isMarked(up) && n.Error != nil && up.Error != nil && n.Error.Type == up.Error.Type
+	up := n.Parent()
+	return up.Valid() && isMarked(up) && n.HasError() && up.HasError() && n.Error().Type == up.Error().Type
 }
 
 // continues reports whether a span is open on the stack of its parent.
-func continues(n *trace.Node, s *trace.Scenario) bool {
-	return n.Up != nil && n.Thread == n.Up.Thread && n.Process == n.Up.Process && isOpen(n, s) && isOpen(n.Up, s)
+func continues(n trace.Node, s *trace.Scenario) bool {
+	return n.Parent().Valid() && n.Thread() == n.Parent().Thread() && n.Process() == n.Parent().Process() && isOpen(n, s) && isOpen(n.Parent(), s)
 }
 
-func stopsOf(innermost *trace.Node, s *trace.Scenario) (stops []Stop) {
-	for n, called := innermost, 0; ; n, called = n.Up, n.CallLine {
+func stopsOf(innermost trace.Node, s *trace.Scenario) (stops []Stop) {
+	for n, called := innermost, 0; ; n, called = n.Parent(), n.CallLine() {
 		stop := Stop{Node: n, Line: cmp.Or(int(n.Attribute(trace.Reached).Int()), called)}
-		for _, child := range slices.Backward(n.Children) {
+		for child := range n.ChildrenBackward() {
 			if stop.Line != 0 || stop.After != 0 {
 				break
 			}
-			stop.After = child.CallLine
+			stop.After = child.CallLine()
 		}
 		if stops = append(stops, stop); !continues(n, s) {
 			return stops
@@ -166,7 +166,7 @@ func fold(strands []*Strand) (groups [][]*Strand) {
 	for _, s := range strands {
 		var key strings.Builder
 		for _, stop := range s.Stops {
-			fmt.Fprintf(&key, "%q %d\n", stop.Name, stop.Line)
+			fmt.Fprintf(&key, "%q %d\n", stop.Name(), stop.Line)
 		}
 		if i, seen := places[key.String()]; seen {
 			groups[i] = append(groups[i], s)
@@ -187,7 +187,7 @@ func fold(strands []*Strand) (groups [][]*Strand) {
 func (e *Engine) hot(scenarios []*trace.Scenario) (hot []*trace.Function, _ error) {
 	seen := map[trace.FunctionID]bool{}
 	for _, s := range scenarios {
-		tallies, err := e.recording.Tallies(s.ID)
+		tallies, err := e.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}

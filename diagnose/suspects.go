@@ -12,7 +12,7 @@ type Suspect struct {
 	Function *trace.Function
 	Score    float64
 	// Call is the call that shows the evidence best. It is nil if none was kept.
-	Call *trace.Node
+	Call trace.Node
 
 	// Line is the one that the fewest passing scenarios ran. It is zero if no line sets the
 	// failure apart more than the call itself does.
@@ -101,19 +101,19 @@ func (c *inquiry) rank() error {
 	return nil
 }
 
-func order(n *trace.Node) int {
-	if n == nil {
+func order(n trace.Node) int {
+	if !n.Valid() {
 		return -1
 	}
-	return n.Order
+	return n.Order()
 }
 
 // candidates returns the tallies of the code under test. A subtest that ran none may be checking
 // what the test around it did. Failing that, the test's own code is all there is.
-func (c *inquiry) candidates() ([]trace.Tally, error) {
-	var own []trace.Tally
+func (c *inquiry) candidates() ([]trace.Coverage, error) {
+	var own []trace.Coverage
 	for s := c.Subject; s != nil; s = c.recording.Scenario(s.Parent) {
-		tallies, err := c.recording.Tallies(s.ID)
+		tallies, err := c.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -122,13 +122,13 @@ func (c *inquiry) candidates() ([]trace.Tally, error) {
 				c.Muted = append(c.Muted, c.recording.Function(t.Function))
 			}
 		}
-		tallies = slices.DeleteFunc(tallies, func(t trace.Tally) bool {
+		tallies = slices.DeleteFunc(tallies, func(t trace.Coverage) bool {
 			return t.Calls == 0 && c.symptom.raised[c.recording.Function(t.Function).Name] == nil
 		})
 		if s == c.Subject {
 			own = slices.Clone(tallies)
 		}
-		if tallies = slices.DeleteFunc(tallies, func(t trace.Tally) bool {
+		if tallies = slices.DeleteFunc(tallies, func(t trace.Coverage) bool {
 			return c.recording.Function(t.Function).Test || t.Function == c.scriptMain
 		}); len(tallies) > 0 {
 			return tallies, nil
@@ -145,21 +145,21 @@ type functionEdge struct {
 // sharedEdges marks the edges that the subject took only beneath an initializer or a warm-up. It ran those for every
 // scenario, so they do not set it apart.
 func (c *inquiry) sharedEdges() (_ map[functionEdge]bool, err error) {
-	var warmUps map[*trace.Node]bool
+	var warmUps map[trace.Node]bool
 	if c.engine.Without != WarmUp {
 		if warmUps, err = c.warmUps(); err != nil {
 			return nil, err
 		}
 	}
-	isOnce := func(n *trace.Node) bool {
-		return warmUps[n] || n.Kind == trace.Call && c.recording.Function(n.Function).Once
+	isOnce := func(n trace.Node) bool {
+		return warmUps[n] || n.Kind() == trace.Call && c.recording.Function(n.Function()).Once
 	}
-	if !slices.ContainsFunc(c.Tree.Nodes, isOnce) {
+	if !trace.Find(c.Tree.All(), isOnce).Valid() {
 		return nil, nil
 	}
-	var initializer *trace.Node
-	return c.edgesOnlyOf(func(n *trace.Node) bool {
-		beneath := initializer != nil && initializer.Contains(n)
+	var initializer trace.Node
+	return c.edgesOnlyOf(func(n trace.Node) bool {
+		beneath := initializer.Valid() && initializer.Contains(n)
 		if !beneath && isOnce(n) {
 			initializer, beneath = n, true
 		}
@@ -168,22 +168,22 @@ func (c *inquiry) sharedEdges() (_ map[functionEdge]bool, err error) {
 }
 
 // edgesOnlyOf marks the edges that only some of the subject's spans took. It asks of each span in the tree's order.
-func (c *inquiry) edgesOnlyOf(counts func(*trace.Node) bool) map[functionEdge]bool {
+func (c *inquiry) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]bool {
 	only := map[functionEdge]bool{}
-	for _, n := range c.Tree.Nodes {
+	for n := range c.Tree.All() {
 		counted := counts(n)
-		for _, edge := range append([]trace.Edge{entry}, n.Path...) {
-			was, seen := only[functionEdge{n.Function, edge}]
-			only[functionEdge{n.Function, edge}] = counted && (was || !seen)
+		for _, edge := range append([]trace.Edge{entry}, n.Path()...) {
+			was, seen := only[functionEdge{n.Function(), edge}]
+			only[functionEdge{n.Function(), edge}] = counted && (was || !seen)
 		}
 	}
 	return only
 }
 
-func (c *inquiry) weigh(t trace.Tally, shared, late map[functionEdge]bool) (s Suspect, weight float64) {
+func (c *inquiry) weigh(t trace.Coverage, shared, late map[functionEdge]bool) (s Suspect, weight float64) {
 	s = Suspect{Function: c.recording.Function(t.Function), rarest: entry}
 	s.Raised, s.Finding, s.Change = c.symptom.raised[s.Function.Name], c.findingOn(t.Function), c.changeOf(s.Function)
-	if made := c.symptom.made; made.maker != nil && made.maker.Function == t.Function {
+	if made := c.symptom.made; made.maker.Valid() && made.maker.Function() == t.Function {
 		s.Made = made.value
 	}
 	s.Rewritten = c.passing.of(t.Function).rewritten
@@ -220,8 +220,8 @@ func (c *inquiry) pickCalls() {
 	for i := range c.Suspects {
 		choices[c.Suspects[i].Function.ID] = &choice{suspect: &c.Suspects[i]}
 	}
-	for _, n := range c.Tree.Nodes {
-		best := choices[n.Function]
+	for n := range c.Tree.All() {
+		best := choices[n.Function()]
 		if best == nil {
 			continue
 		}
@@ -229,11 +229,11 @@ func (c *inquiry) pickCalls() {
 		if c.before(n) {
 			merit += 2
 		}
-		shows := best.suspect.rarest == entry || slices.Contains(n.Path, best.suspect.rarest)
+		shows := best.suspect.rarest == entry || slices.Contains(n.Path(), best.suspect.rarest)
 		if shows {
 			merit++
 		}
-		if c.symptom.origin != nil && n.Contains(c.symptom.origin) || shows && n == c.symptom.last {
+		if c.symptom.origin.Valid() && n.Contains(c.symptom.origin) || shows && n == c.symptom.last {
 			merit = 5
 		}
 		if n == c.symptom.made.maker {

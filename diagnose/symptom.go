@@ -12,14 +12,14 @@ import (
 // A symptom is the failure as it shows in the tree.
 type symptom struct {
 	// last is the span at which the chain ends, and relation says why.
-	last     *trace.Node
+	last     trace.Node
 	relation Relation
 	// origin is where the failure's error began, if it has one.
-	origin *trace.Node
+	origin trace.Node
 	// raised holds the functions that the error came up through, by name.
 	raised map[string]*Raised
 	// hops has the requests that failed one because of the next, if the failure came from the last.
-	hops []*trace.Node
+	hops []trace.Node
 	// made is the value that the failure names, with the call that first gave it.
 	made lead
 }
@@ -33,11 +33,11 @@ func (c *inquiry) findSymptom() {
 	if c.Failure.Error != nil {
 		c.symptom.origin = c.originOf(c.Failure.Error, at)
 		c.symptom.last, c.symptom.relation = c.symptom.origin, Raises
-		if c.followStack(c.Failure.Error); len(c.symptom.raised) > 0 || at != nil {
+		if c.followStack(c.Failure.Error); len(c.symptom.raised) > 0 || at.Valid() {
 			return
 		}
 	}
-	if at != nil && at.Kind == trace.Log {
+	if at.Valid() && at.Kind() == trace.Log {
 		c.symptom.last, c.symptom.origin, c.symptom.relation = at, at, Warns
 		c.followWarning()
 		return
@@ -47,35 +47,36 @@ func (c *inquiry) findSymptom() {
 	}
 
 	// The test saw only what its own code called.
-	var seen []*trace.Node
-	for _, n := range c.Tree.Nodes {
-		if c.before(n) && n.Kind != trace.Log && !c.isDriver(n) && (n.Up == nil || n.Up == at || c.isDriver(n.Up)) {
-			seen = append(seen, n)
+	var seen []int32
+	for n := range c.Tree.All() {
+		if up := n.Parent(); (!up.Valid() || up == at || c.isDriver(up)) && c.before(n) && n.Kind() != trace.Log && !c.isDriver(n) {
+			seen = append(seen, int32(n.Order()))
 		}
 	}
-	slices.SortStableFunc(seen, byStart)
+	slices.SortStableFunc(seen, func(a, b int32) int { return byStart(c.Tree.At(int(a)), c.Tree.At(int(b))) })
 	slices.Reverse(seen)
 	rejected := append(rejectedValues(c.Failure), valuesIn(c.engine.Symptom)...)
-	for _, n := range seen {
-		if named := c.namedError(n); named != nil {
-			c.symptom.last, c.symptom.relation, c.symptom.origin = named, Rejected, c.originOf(named.Error, named)
+	for _, order := range seen {
+		n := c.Tree.At(int(order))
+		if named := c.namedError(n); named.Valid() {
+			c.symptom.last, c.symptom.relation, c.symptom.origin = named, Rejected, c.originOf(named.Error(), named)
 			c.followCallers(false)
 			return
 		}
 		// Any large result has a zero or an empty text somewhere.
 		given := outputs(n)
 		for _, v := range given {
-			if c.symptom.made.maker == nil && isAmong(v, rejected) && (distinctive(v) || len(given) <= 2) {
+			if !c.symptom.made.maker.Valid() && isAmong(v, rejected) && (distinctive(v) || len(given) <= 2) {
 				c.symptom.last, c.symptom.relation = n, Rejected
 				c.findMaker(v)
 			}
 		}
-		if c.symptom.last != nil {
+		if c.symptom.last.Valid() {
 			return
 		}
 	}
 	if len(seen) > 0 {
-		c.symptom.last, c.symptom.relation = seen[0], Precedes
+		c.symptom.last, c.symptom.relation = c.Tree.At(int(seen[0])), Precedes
 	}
 }
 
@@ -97,34 +98,31 @@ func (c *inquiry) findMaker(v trace.Value) {
 	if !distinctive(v) || len(v.Text) < shortest || hasText(leaves(c.Failure.Expected), v) {
 		return
 	}
-	var first *trace.Node
-	given := c.symptom.last.End
-	for _, n := range c.Tree.Nodes {
-		if !mentions(n, v.Text) {
-			continue
+	var first trace.Node
+	given := c.symptom.last.End()
+	for n := range c.Tree.WithValue(v.Text, func(held trace.Value) bool { return containsText(&held, v.Text) }) {
+		if n.Start() < given && hasText(leaves(argsOf(n)), v) {
+			given = n.Start()
 		}
-		if n.Start < given && hasText(leaves(argsOf(n)), v) {
-			given = n.Start
-		}
-		if n.Ending == trace.Returned && (first == nil || n.End <= first.End) && hasText(outputs(n), v) {
+		if n.Ending() == trace.Returned && (!first.Valid() || n.End() <= first.End()) && hasText(outputs(n), v) {
 			first = n
 		}
 	}
-	if first != nil && first.End <= given && first.Kind == trace.Call && !c.isDriver(first) {
+	if first.Valid() && first.End() <= given && first.Kind() == trace.Call && !c.isDriver(first) {
 		c.symptom.made = lead{v, first}
 	}
 }
 
 // findStuck looks for the call that a timeout, a deadlock or an exit found running: the failure's own span,
 // or for a crash outside any span, the last to begin.
-func (c *inquiry) findStuck(at *trace.Node) bool {
+func (c *inquiry) findStuck(at trace.Node) bool {
 	stuck := at
-	for _, n := range c.Tree.Nodes {
-		if at == nil && c.Failure.Error != nil && n.Ending == trace.Running && (stuck == nil || n.Start > stuck.Start) {
+	for n := range c.Tree.All() {
+		if !at.Valid() && c.Failure.Error != nil && n.Ending() == trace.Running && (!stuck.Valid() || n.Start() > stuck.Start()) {
 			stuck = n
 		}
 	}
-	if stuck == nil || stuck.Ending != trace.Running || c.isTestCode(stuck) {
+	if !stuck.Valid() || stuck.Ending() != trace.Running || c.isTestCode(stuck) {
 		return c.Failure.Error != nil
 	}
 	c.symptom.last, c.symptom.origin, c.symptom.relation = stuck, stuck, Stuck
@@ -134,29 +132,29 @@ func (c *inquiry) findStuck(at *trace.Node) bool {
 
 // namedError returns the outermost span, from one on, whose error the failure's message quotes. Such
 // an error can reach the message by another way than a result, as in the body of a response.
-func (c *inquiry) namedError(from *trace.Node) *trace.Node {
+func (c *inquiry) namedError(from trace.Node) trace.Node {
 	const shortestBelow = 8
-	for _, n := range c.Tree.Nodes[from.Order : from.Order+from.Size] {
-		if n.Error != nil && (n == from && n.Error.Message != "" || len(n.Error.Message) >= shortestBelow) &&
-			strings.Contains(c.Failure.Message, n.Error.Message) {
+	for n := range from.Subtree() {
+		if n.HasError() && (n == from && n.Error().Message != "" || len(n.Error().Message) >= shortestBelow) &&
+			strings.Contains(c.Failure.Message, n.Error().Message) {
 			return n
 		}
 	}
-	return nil
+	return trace.Node{}
 }
 
 // originOf descends from a span to the deepest that ended with the same error, or one that it wraps.
-func (c *inquiry) originOf(err *trace.Error, from *trace.Node) *trace.Node {
-	for from != nil {
-		var next *trace.Node
-		for _, child := range from.Children {
+func (c *inquiry) originOf(err *trace.Error, from trace.Node) trace.Node {
+	for from.Valid() {
+		var next trace.Node
+		for child := range from.Children() {
 			// A log line only tells of an error.
-			if e := child.Error; e != nil && child.Kind != trace.Log &&
+			if e := child.Error(); e != nil && child.Kind() != trace.Log &&
 				(e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
 				next = child
 			}
 		}
-		if next == nil {
+		if !next.Valid() {
 			break
 		}
 		from = next
@@ -184,25 +182,25 @@ func (c *inquiry) followStack(err *trace.Error) {
 // followCallers does the same where there is no stack: for an error that was returned, or a call that never did.
 func (c *inquiry) followCallers(stuck bool) {
 	at := Raised{Stuck: stuck}
-	for _, edge := range c.symptom.origin.Path {
+	for _, edge := range c.symptom.origin.Path() {
 		if edge.To == trace.Boundary {
 			at.Line = int(edge.From)
 		}
 	}
-	c.symptom.climb(c.symptom.origin, at, func(n *trace.Node) bool { return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n) })
+	c.symptom.climb(c.symptom.origin, at, func(n trace.Node) bool { return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n) })
 }
 
 // followWarning does it for a warning, which came from its caller.
 func (c *inquiry) followWarning() {
 	origin := c.symptom.origin
-	c.symptom.climb(origin.Up, Raised{Line: origin.CallLine, Warned: true}, func(n *trace.Node) bool { return !c.isDriver(n) })
+	c.symptom.climb(origin.Parent(), Raised{Line: origin.CallLine(), Warned: true}, func(n trace.Node) bool { return !c.isDriver(n) })
 }
 
 // climb places the calls that count, from one span up to its root.
-func (s *symptom) climb(from *trace.Node, at Raised, counts func(*trace.Node) bool) {
-	for n := from; n != nil; n, at.Line = n.Up, n.CallLine {
-		if n.Kind == trace.Call && counts(n) {
-			s.place(n.Name, at)
+func (s *symptom) climb(from trace.Node, at Raised, counts func(trace.Node) bool) {
+	for n := from; n.Valid(); n, at.Line = n.Parent(), n.CallLine() {
+		if n.Kind() == trace.Call && counts(n) {
+			s.place(n.Name(), at)
 			at.Distance++
 		}
 	}

@@ -107,9 +107,9 @@ func (t *ticket) termsOf(s *trace.Scenario, tree *trace.Tree) map[string]float64
 	for _, failure := range s.Failures {
 		t.match(failure.Message, nameWeight, has)
 	}
-	for _, n := range tree.Nodes {
-		if t.match(n.Name, 1, has); n.Error != nil {
-			t.match(n.Error.Message, 1, has)
+	for n := range tree.All() {
+		if t.match(n.Name(), 1, has); n.HasError() {
+			t.match(n.Error().Message, 1, has)
 		}
 		for _, v := range append(leaves(argsOf(n)), outputs(n)...) {
 			t.match(v.Text, 1, has)

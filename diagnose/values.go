@@ -23,21 +23,21 @@ func leaves(values ...trace.Value) []trace.Value {
 }
 
 // inputs returns the scalars that a span was given.
-func inputs(n *trace.Node) []trace.Value {
+func inputs(n trace.Node) []trace.Value {
 	found := leaves(argsOf(n))
-	if n.Kind != trace.Call {
-		found = append(found, trace.Text(n.Name))
+	if n.Kind() != trace.Call {
+		found = append(found, trace.Text(n.Name()))
 	}
 	return found
 }
 
 // handed is inputs, less the small numbers within a call's objects. Some counter or position there is bound to match.
-func handed(n *trace.Node) (found []trace.Value) {
+func handed(n trace.Node) (found []trace.Value) {
 	const shortest = 4
-	if n.Kind != trace.Call {
+	if n.Kind() != trace.Call {
 		return inputs(n)
 	}
-	for _, arg := range n.Args {
+	for _, arg := range n.Args() {
 		found = append(found, slices.DeleteFunc(leaves(arg.Value), func(v trace.Value) bool {
 			return arg.Value.Kind == trace.Record && v.Kind == trace.Number && len(v.Text) < shortest
 		})...)
@@ -46,27 +46,22 @@ func handed(n *trace.Node) (found []trace.Value) {
 }
 
 // outputs returns the scalars that a span gave back or left behind.
-func outputs(n *trace.Node) []trace.Value {
-	return leaves(n.Result, n.Attribute(trace.ResponseBody), trace.Value{Items: n.Changed})
+func outputs(n trace.Node) []trace.Value {
+	return leaves(n.Result(), n.Attribute(trace.ResponseBody), trace.Value{Items: n.Changed()})
 }
 
 func hasText(values []trace.Value, v trace.Value) bool {
 	return slices.ContainsFunc(values, func(other trace.Value) bool { return other.Text == v.Text })
 }
 
-// mentions is a quick test that a span must pass to have a text among its arguments or its outputs.
-func mentions(n *trace.Node, text string) bool {
-	return n.Result.Text == text || anyHas(n.Result.Items, text) || anyHas(n.Args, text) || anyHas(n.Changed, text) ||
-		anyHas(n.Attributes, text)
-}
-
-func anyHas(fields []trace.Field, text string) bool {
-	for i := range fields {
-		if v := &fields[i].Value; v.Text == text || anyHas(v.Items, text) {
+// containsText reports whether a value, or any within it, has exactly some text.
+func containsText(v *trace.Value, text string) bool {
+	for i := range v.Items {
+		if containsText(&v.Items[i].Value, text) {
 			return true
 		}
 	}
-	return false
+	return v.Text == text
 }
 
 // distinctive reports whether two sightings of a value are unlikely to be chance.
@@ -106,7 +101,7 @@ func differences(v, other trace.Value, path string) []trace.Field {
 }
 
 // Varying returns, for each of some calls, the parts of its arguments that are not the same in all.
-func Varying(calls []*trace.Node) [][]trace.Field {
+func Varying(calls []trace.Node) [][]trace.Field {
 	varying := make([][]trace.Field, len(calls))
 	for i, n := range calls {
 		for _, other := range calls {
@@ -121,4 +116,4 @@ func Varying(calls []*trace.Node) [][]trace.Field {
 	return varying
 }
 
-func argsOf(n *trace.Node) trace.Value { return trace.Value{Kind: trace.Record, Items: n.Args} }
+func argsOf(n trace.Node) trace.Value { return trace.Value{Kind: trace.Record, Items: n.Args()} }

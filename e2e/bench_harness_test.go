@@ -79,7 +79,7 @@ func callsIn(b *testing.B, path string) (calls float64) {
 	r := whole(b, path)
 	defer r.Close()
 	for _, s := range r.Scenarios {
-		tallies, err := r.Tallies(s.ID)
+		tallies, err := r.Coverage(s.ID)
 		require.NoError(b, err)
 		for _, t := range tallies {
 			calls += float64(t.Calls - t.Folded)

@@ -13,16 +13,16 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-func (r *recorded) tally(scenario, function string) trace.Tally {
+func (r *recorded) tally(scenario, function string) trace.Coverage {
 	r.t.Helper()
-	tallies, err := r.Tallies(r.scenario(scenario).ID)
+	tallies, err := r.Coverage(r.scenario(scenario).ID)
 	require.NoError(r.t, err)
 	for _, tally := range tallies {
 		if r.Function(tally.Function).Name == function {
 			return tally
 		}
 	}
-	return trace.Tally{}
+	return trace.Coverage{}
 }
 
 func TestTheBudgetKeepsWhatMatters(t *testing.T) { byEachRoute(t, testTheBudgetKeepsWhatMatters) }
@@ -42,7 +42,7 @@ func testTheBudgetKeepsWhatMatters(t *testing.T, via route) {
 	}
 
 	steady := r.tally(program, "main.steady")
-	assert.Equal(t, trace.Tally{Function: steady.Function, Calls: 1000, Folded: 990, Path: steady.Path}, steady)
+	assert.Equal(t, trace.Coverage{Function: steady.Function, Calls: 1000, Folded: 990, Path: steady.Path}, steady)
 	assert.Equal(t, 990, r.one("main.main").Folded["main.steady"])
 
 	last := func(name string) span {

@@ -63,23 +63,23 @@ func TestExportOTLPHasEverySpanUnderItsParent(t *testing.T) {
 		for _, scenario := range r.Scenarios {
 			tree, err := r.Tree(scenario.ID)
 			require.NoError(t, err)
-			for _, n := range tree.Nodes {
-				s, found := byNumber[fmt.Sprint(n.ID)]
-				if n.Kind == trace.Log && !found {
+			for n := range tree.All() {
+				s, found := byNumber[fmt.Sprint(n.ID())]
+				if n.Kind() == trace.Log && !found {
 					logs--
 					continue
 				}
-				require.True(t, found, n.Name)
-				require.True(t, r.Run.Start.Add(n.Start).Equal(s.StartTimestamp().AsTime()))
-				require.Equal(t, fmt.Sprint(pids[n.Process]), s.has["process.pid"])
+				require.True(t, found, n.Name())
+				require.True(t, r.Run.Start.Add(n.Start()).Equal(s.StartTimestamp().AsTime()))
+				require.Equal(t, fmt.Sprint(pids[n.Process()]), s.has["process.pid"])
 				parent := byID[s.ParentSpanID().String()]
 				if s.Links().Len() > 0 {
 					parent = byID[s.Links().At(0).SpanID().String()]
 				} else if parent.has != nil {
 					require.Equal(t, parent.TraceID(), s.TraceID())
 				}
-				if n.Parent != 0 {
-					require.Equal(t, fmt.Sprint(n.Parent), parent.has["rootline.span"])
+				if n.ParentID() != 0 {
+					require.Equal(t, fmt.Sprint(n.ParentID()), parent.has["rootline.span"])
 				} else if scenario.Kind == trace.Test {
 					require.Equal(t, scenario.Name, parent.has["test.case.name"])
 				}

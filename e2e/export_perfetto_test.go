@@ -95,15 +95,15 @@ func TestExportPerfettoHasEverySpanUnderItsParent(t *testing.T) {
 		for _, s := range r.Scenarios {
 			tree, err := r.Tree(s.ID)
 			require.NoError(t, err)
-			for _, n := range tree.Nodes {
-				took := fmt.Sprint(int64(n.End - n.Start))
-				if n.Ending == trace.Running {
-					took = strings.TrimPrefix(running[fmt.Sprint(n.ID)], "-")
+			for n := range tree.All() {
+				took := fmt.Sprint(int64(n.End() - n.Start()))
+				if n.Ending() == trace.Running {
+					took = strings.TrimPrefix(running[fmt.Sprint(n.ID())], "-")
 				}
-				expect(fmt.Sprintf("slice %d %s %d %s %d", n.ID, n.Kind, n.Start, took, n.Process))
+				expect(fmt.Sprintf("slice %d %s %d %s %d", n.ID(), n.Kind(), n.Start(), took, n.Process()))
 				// An instant at the edge of a slice may be taken for either side's.
-				if n.Parent != 0 && took != "0" {
-					expect(fmt.Sprintf("parent %d %d", n.ID, n.Parent))
+				if n.ParentID() != 0 && took != "0" {
+					expect(fmt.Sprintf("parent %d %d", n.ID(), n.ParentID()))
 				}
 			}
 		}

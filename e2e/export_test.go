@@ -25,10 +25,10 @@ func TestExportsAreTriedOnEveryKindOfSpan(t *testing.T) {
 	for _, s := range r.Scenarios {
 		tree, err := r.Tree(s.ID)
 		require.NoError(t, err)
-		for _, n := range tree.Nodes {
-			runtime := runtimes[n.Process]
-			had[runtime+" "+string(n.Kind)], threads[runtime][n.Thread] = true, true
-			had[runtime+" "+map[trace.Ending]string{trace.Running: "running", trace.Threw: "threw"}[n.Ending]] = true
+		for n := range tree.All() {
+			runtime := runtimes[n.Process()]
+			had[runtime+" "+string(n.Kind())], threads[runtime][n.Thread()] = true, true
+			had[runtime+" "+map[trace.Ending]string{trace.Running: "running", trace.Threw: "threw"}[n.Ending()]] = true
 		}
 	}
 	for _, runtime := range []string{"go", "python", "jvm"} {
@@ -193,6 +193,6 @@ func TestExportPprofHasStacksAndTimes(t *testing.T) {
 	require.GreaterOrEqual(t, len(parsing), 3)
 	assert.Equal(t, []string{"__main__.parse " + at("def parse"), "__main__.wrap " + at("return parse("), "__main__.main " + at(`wrap("many")`)}, parsing[:3])
 	wrap := r.node(r.one("__main__.wrap"))
-	assert.EqualValues(t, wrap.End-wrap.Start, beneathWrap, "own times add up to the whole")
+	assert.EqualValues(t, wrap.End()-wrap.Start(), beneathWrap, "own times add up to the whole")
 	assert.Equal(t, 512, deepest)
 }

@@ -173,7 +173,7 @@ func (s *sitting) markUntilRecorded() {
 		return slices.ContainsFunc(r.Scenarios, func(scenario *trace.Scenario) bool {
 			tree, err := r.Tree(scenario.ID)
 			require.NoError(s.t, err)
-			return slices.ContainsFunc(tree.Nodes, func(n *trace.Node) bool { return strings.HasSuffix(n.Name, ".mark") })
+			return trace.Find(tree.All(), func(n trace.Node) bool { return strings.HasSuffix(n.Name(), ".mark") }).Valid()
 		})
 	})
 }

@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 
 func setUp(folder string) error {
 	rootline, workshop = filepath.Join(folder, "rootline"), folder
-	build := exec.Command("go", "build", "-o", rootline, "../cmd/rootline")
+	build := exec.Command("go", "build", "-trimpath", "-o", rootline, "../cmd/rootline")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return err

@@ -44,7 +44,7 @@ func TestJVMCalls(t *testing.T) {
 	}
 
 	assert.Equal(t, []string{"java.lang.IllegalStateException: deep"}, r.one(".catches").Caught)
-	wrapped := r.node(r.one(".wraps")).Error
+	wrapped := r.node(r.one(".wraps")).Error()
 	assert.Equal(t, "java.lang.RuntimeException: wrapped", wrapped.String())
 	assert.Equal(t, lineOf(t, file, `IllegalStateException("deep")`), wrapped.Cause.Stack[0].Line)
 	assert.Contains(t, r.one(".overflow").Caught[0], "StackOverflowError")
@@ -52,7 +52,7 @@ func TestJVMCalls(t *testing.T) {
 
 	first := int32(lineOf(t, file, "score >= 90"))
 	middling := r.node(r.named(".grade")[1])
-	assert.ElementsMatch(t, []trace.Edge{{From: -1, To: first}, {From: first, To: first + 3}, {From: first + 3, To: first + 4}, {From: first + 4, To: -1}}, middling.Path)
+	assert.ElementsMatch(t, []trace.Edge{{From: -1, To: first}, {From: first, To: first + 3}, {From: first + 3, To: first + 4}, {From: first + 4, To: -1}}, middling.Path())
 }
 
 // labelled returns what was passed to see, given the names of its parameters.
@@ -296,7 +296,7 @@ public class App {
 	require.NoError(t, os.Remove(filepath.Join(p.folder, "App$Absent.class")))
 	r := p.undisturbed("java", "App")
 	assert.Equal(t, "7\ncollected\n", r.stdout)
-	assert.Equal(t, "App$Odd: odd", r.node(r.one("Base.<init>")).Error.Cause.String())
+	assert.Equal(t, "App$Odd: odd", r.node(r.one("Base.<init>")).Error().Cause.String())
 	assert.Equal(t, "unseen", r.one("Derived.<init>").Ending)
 	assert.Equal(t, "App.kept", r.parent(r.one(".work")).Name)
 }

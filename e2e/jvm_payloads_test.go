@@ -36,7 +36,7 @@ func TestJVMPayloadsOfStatements(t *testing.T) {
 		return rows(s)[0].Value.At("1").Text
 	}
 
-	assert.Empty(t, r.node(statements("shortText")[0]).Payload, "what is shown whole is not sent again")
+	assert.Empty(t, r.node(statements("shortText")[0]).Payload(), "what is shown whole is not sent again")
 	require.Len(t, statements("longValues"), 7)
 	for i, s := range statements("longValues") {
 		assert.Equal(t, strings.Repeat("terms ", 60)+"END", firstBind(s), i)

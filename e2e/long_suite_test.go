@@ -46,13 +46,13 @@ func TestALongSuiteStaysSmallAndKeepsItsLateFailureWhole(t *testing.T) {
 	tree, err := r.Tree(failed.ID)
 	require.NoError(t, err)
 	added := 0
-	for _, n := range tree.Nodes {
-		if n.Name == "archive.Archive.add" {
+	for n := range tree.All() {
+		if n.Name() == "archive.Archive.add" {
 			added++
-			assert.NotEmpty(t, trace.Lookup(n.Args, "content").Items)
-			assert.Equal(t, "Entry", n.Result.Type)
-			assert.NotEmpty(t, n.Path)
-			assert.Len(t, n.Children, callsOfAFile-1)
+			assert.NotEmpty(t, n.Arg("content").Items)
+			assert.Equal(t, "Entry", n.Result().Type)
+			assert.NotEmpty(t, n.Path())
+			assert.Equal(t, callsOfAFile-1, n.ChildCount())
 		}
 	}
 	assert.Equal(t, longSuite.failingFiles, added)

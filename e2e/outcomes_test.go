@@ -111,7 +111,7 @@ func TestOutcomesOfPythonRetries(t *testing.T) {
 		for _, attempt := range r.Scenarios[1:3] {
 			tree, err := r.Tree(attempt.ID)
 			require.NoError(t, err)
-			assert.Len(t, tree.Nodes, 2, "each attempt has its own calls under %s", plugin)
+			assert.Equal(t, 2, tree.Len(), "each attempt has its own calls under %s", plugin)
 		}
 	}
 

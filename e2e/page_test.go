@@ -80,12 +80,12 @@ func checkOrigins(r *recorded) {
 	}
 	origins, engine, told := diagnose.NewOrigins(r.Recording, trees), diagnose.New(r.Recording), 0
 	gist := func(p *diagnose.Provenance) string {
-		return fmt.Sprint(p.Origin.Birth, p.Origin.Span.ID, p.Origin.Path, p.Origin.MakerLine, len(p.Ingredients), len(p.Later), len(p.Again), p.Common, p.Failure)
+		return fmt.Sprint(p.Origin.Birth, p.Origin.Span.ID(), p.Origin.Path, p.Origin.MakerLine, len(p.Ingredients), len(p.Later), len(p.Again), p.Common, p.Failure)
 	}
 	for _, s := range r.Scenarios {
 		seen := map[string]bool{}
-		for _, n := range trees[s.ID].Nodes {
-			for f := range (trace.Value{Items: append(slices.Clone(n.Args), trace.Field{Value: n.Result})}).All() {
+		for n := range trees[s.ID].All() {
+			for f := range (trace.Value{Items: append(slices.Clone(n.Args()), trace.Field{Value: n.Result()})}).All() {
 				if typed := f.Value.String(); f.Value.Text != "" && f.Value.Kind != trace.Unreadable && !seen[typed] {
 					want, err := engine.Why([]*trace.Scenario{s}, typed)
 					require.NoError(r.t, err)

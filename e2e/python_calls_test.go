@@ -122,7 +122,7 @@ func TestPythonCalls(t *testing.T) {
 		assert.Equal(t, []any{"testdata/python/zoo/flow.py", int(line("def signature"))}, []any{s.File, s.Line})
 		closure := r.one("__main__.signature.<locals>.<lambda>")
 		assert.Equal(t, "(1, 3, 5)", closure.Result)
-		assert.Equal(t, "__main__.signature", r.Function(r.node(closure).Function).Owner)
+		assert.Equal(t, "__main__.signature", r.Function(r.node(closure).Function()).Owner)
 	})
 	t.Run("changes", func(t *testing.T) {
 		assert.Equal(t, map[string]string{"self.items": "[5]", "self.total": "5", "self.coupon": "<unreadable: deleted>", "log": `{"last": 5}`},
@@ -134,8 +134,8 @@ func TestPythonCalls(t *testing.T) {
 		test, negative, positive := line("if n < 0"), line(`return "negative"`), line(`return "positive"`)
 		for i, last := range []int32{negative, positive} {
 			n := r.node(r.named(".sign")[i])
-			assert.Equal(t, []trace.Edge{{From: last, To: -1}, {From: -1, To: test}, {From: test, To: last}}, n.Path)
-			assert.Equal(t, int(line("sign(-1)")), n.CallLine)
+			assert.Equal(t, []trace.Edge{{From: last, To: -1}, {From: -1, To: test}, {From: test, To: last}}, n.Path())
+			assert.Equal(t, int(line("sign(-1)")), n.CallLine())
 		}
 	})
 	t.Run("exceptions", func(t *testing.T) {
@@ -143,11 +143,11 @@ func TestPythonCalls(t *testing.T) {
 		assert.Equal(t, "catches{passes_on!{raises! leaf}}", r.outline(catches))
 		assert.Equal(t, []string{"LookupError: missing"}, catches.Caught)
 		assert.Empty(t, r.one(".passes_on").Caught, "a finally catches nothing")
-		stack := r.node(catches).Caught[0].Stack
+		stack := r.node(catches).Caught()[0].Stack
 		require.Len(t, stack, 3)
 		assert.Equal(t, trace.Frame{Function: "__main__.raises", Location: trace.Location{File: catches.File, Line: int(line("raise LookupError"))}}, stack[0])
 		assert.Equal(t, "__main__.catches", stack[2].Function)
-		wrapped := r.node(r.one(".wraps")).Error
+		wrapped := r.node(r.one(".wraps")).Error()
 		assert.Equal(t, []string{"ValueError: wrapped", "LookupError: missing"}, []string{wrapped.String(), wrapped.Cause.String()})
 	})
 	t.Run("generators", func(t *testing.T) {
@@ -155,7 +155,7 @@ func TestPythonCalls(t *testing.T) {
 		assert.Equal(t, "delegates{numbers{leaf leaf}}", r.outline(r.one(".delegates")))
 		dropped := r.one(".abandoned")
 		assert.Equal(t, []string{"yield[1]", "returned"}, []string{dropped.Result, dropped.Ending})
-		assert.Less(t, r.node(dropped).End, r.node(r.one(".managed")).Start)
+		assert.Less(t, r.node(dropped).End(), r.node(r.one(".managed")).Start())
 		assert.Equal(t, "managed{leaf}", r.outline(r.one(".managed")))
 		assert.Equal(t, []string{"[0, 1]", "yield[0, 1]"}, []string{r.one(".collects").Result, r.one(".ticks").Result})
 	})
@@ -240,7 +240,7 @@ after()
 func TestPythonALongFunctionHasItsWholePath(t *testing.T) {
 	t.Parallel()
 	r := scratch(t, "main.py", "def long(n):\n"+strings.Repeat("    n += 1\n", 600)+"long(0)\n").python().record("--", "python", "main.py")
-	assert.Len(t, r.node(r.one(".long")).Path, 601)
+	assert.Len(t, r.node(r.one(".long")).Path(), 601)
 }
 
 func TestPythonASignalWithinAHookReachesTheProgram(t *testing.T) {

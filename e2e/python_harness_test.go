@@ -62,17 +62,17 @@ func (p place) pythonMinor() int {
 }
 
 // node returns a span as the library has it.
-func (r *recorded) node(s span) *trace.Node {
+func (r *recorded) node(s span) trace.Node {
 	r.t.Helper()
 	for _, scenario := range r.Scenarios {
 		tree, err := r.Tree(scenario.ID)
 		require.NoError(r.t, err)
-		if n := tree.Node(trace.SpanID(s.ID)); n != nil {
+		if n := tree.Node(trace.SpanID(s.ID)); n.Valid() {
 			return n
 		}
 	}
 	require.FailNow(r.t, "no such span")
-	return nil
+	return trace.Node{}
 }
 
 func (r *recorded) ofKind(kind, scenario string) []span {

@@ -138,7 +138,7 @@ func TestPythonBesideCoverage(t *testing.T) {
 	totals := r.named("prices.total")
 	assert.Equal(t, []string{"Price{cents: 100}", "Price{cents: 200}"}, column(totals, resultOf))
 	oneSlot := p.pythonMinor() < 12
-	assert.Equal(t, oneSlot, r.node(totals[0]).Path == nil)
+	assert.Equal(t, oneSlot, r.node(totals[0]).Path() == nil)
 	assert.Equal(t, oneSlot, strings.Contains(r.stderr, "has Python's trace function, so calls have no paths"), r.stderr)
 }
 
@@ -169,7 +169,7 @@ func TestPythonBesideDebuggers(t *testing.T) {
 func TestPythonTakesTheTraceSlotBackWhenItIsFree(t *testing.T) {
 	t.Parallel()
 	r := scratch(t, "app.py", "import sys\n"+double+"sys.settrace(lambda *_: None)\ndouble(1)\nsys.settrace(None)\ndouble(2)\n").python().record("--", "python", "app.py")
-	assert.Len(t, r.node(r.named(".double")[1]).Path, 2)
+	assert.Len(t, r.node(r.named(".double")[1]).Path(), 2)
 }
 
 func TestPythonDoctests(t *testing.T) {

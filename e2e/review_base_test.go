@@ -176,7 +176,7 @@ func TestReviewOfAChangeThatNeverRan(t *testing.T) {
 	p.rewrite(tillPath, "-cents", "cents")
 	c := p.compare("review", "--transport", "spool", "--", "sh", "-c", "python app/main.py && false")
 	assert.False(t, c.Held)
-	assert.Contains(t, c.printed, "refund (app/src/till/sales.py:16) changed, and no scenario ran it")
+	assert.Contains(t, c.printed, "Changed, and run by no scenario\n  refund")
 	assert.Contains(t, c.printed, "the command fails on both sides")
 }
 

@@ -119,7 +119,7 @@ func (l traffic) measure(b *testing.B, p place, plain, probed []string, flags ..
 	report(b, map[string]float64{
 		"plain-ns/request": float64(warm[0]) / float64(requests*b.N), "cpu-ratio": float64(warm[1]) / float64(warm[0]),
 		"warming-cpu-ratio": float64(cold[1]) / float64(cold[0]),
-		"spans/request":     float64(len(last.Nodes)), "bytes/call": sizeOf(b, path) / float64(len(served)*len(last.Nodes)),
+		"spans/request":     float64(last.Len()), "bytes/call": sizeOf(b, path) / float64(len(served)*last.Len()),
 	})
 }
 

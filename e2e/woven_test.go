@@ -43,7 +43,7 @@ func TestWovenCodeBehavesAsItWasWritten(t *testing.T) {
 		to := int32(lineOf(t, syntaxFile, text))
 		want, from = append(want, trace.Edge{From: from, To: to}), to
 	}
-	assert.ElementsMatch(t, append(want, trace.Edge{From: from, To: trace.Boundary}), r.node(r.named("main.grade")[1]).Path)
+	assert.ElementsMatch(t, append(want, trace.Edge{From: from, To: trace.Boundary}), r.node(r.named("main.grade")[1]).Path())
 }
 
 func TestWovenCodeForcesABranchWithNoRebuild(t *testing.T) {
@@ -111,7 +111,7 @@ func TestWovenCodeHasTheSameCoverage(t *testing.T) {
 	assert.Equal(t, want, profile())
 	first := func(r *recorded) []any {
 		double := r.named("suite.Double")[0]
-		return []any{double.File, double.Line, r.node(double).Path}
+		return []any{double.File, double.Line, r.node(double).Path()}
 	}
 	assert.Equal(t, first(plain), first(covered))
 }

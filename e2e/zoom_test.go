@@ -71,7 +71,7 @@ func (p place) expectSameWithAllZoomed(command ...string) {
 	var names []string
 	for _, f := range before.Functions() {
 		// An empty function has no line to go to.
-		if len(before.node(before.named(f.Name)[0]).Path) > 1 {
+		if len(before.node(before.named(f.Name)[0]).Path()) > 1 {
 			names = append(names, f.Name)
 		}
 	}

@@ -127,15 +127,15 @@ func (s *section) inParts(bad bool) Case {
 		Remarks: linesOf(s.remarks()), Beside: linesOf(s.siblings()), Experiments: linesOf(s.experiments()),
 		Cited: map[trace.ScenarioID][]trace.SpanID{},
 	}
-	cite := func(nodes ...*trace.Node) {
+	cite := func(nodes ...trace.Node) {
 		for _, n := range nodes {
-			if n != nil {
-				c.Cited[n.Scenario] = append(c.Cited[n.Scenario], n.ID)
+			if n.Valid() {
+				c.Cited[n.Scenario()] = append(c.Cited[n.Scenario()], n.ID())
 			}
 		}
 	}
 	for _, l := range (painter{recording: s.recording, width: medium}).chain(s.Diagnosis) {
-		c.Chain = append(c.Chain, Remarked{l.span.ID, l.remarks})
+		c.Chain = append(c.Chain, Remarked{l.span.ID(), l.remarks})
 	}
 	for _, step := range s.Chain {
 		if cite(step.Span, step.Other, step.Repeats); step.Contrast != nil {
@@ -144,8 +144,8 @@ func (s *section) inParts(bad bool) Case {
 	}
 	for _, suspect := range s.Suspects {
 		told := CaseSuspect{Function: suspect.Function.ID, Line: markedLine(suspect), Evidence: evidence(s.Diagnosis, suspect)}
-		if cite(suspect.Call); suspect.Call != nil {
-			told.Span = suspect.Call.ID
+		if cite(suspect.Call); suspect.Call.Valid() {
+			told.Span = suspect.Call.ID()
 		}
 		if suspect.IsConfirmed() {
 			told.Cure = linesOf(cureDiff(suspect.Cure))
@@ -189,8 +189,8 @@ func Lines(text string) string {
 }
 
 // Nearest orders a tree's spans as a report would keep them: some anchors first, and then what bears most on those.
-func Nearest(r *trace.Recording, tree *trace.Tree, anchors []*trace.Node) []*trace.Node {
-	return view{recording: r, tree: tree, anchors: anchors}.rank()
+func Nearest(r *trace.Recording, tree *trace.Tree, anchors []trace.Node) []trace.Node {
+	return view{recording: r, tree: tree, anchors: anchors}.rank(tree.Len() * shortestLine).first
 }
 
 // Outcome returns what a tree says of a span's end, but for the value of its result, and whether that value follows.
@@ -236,11 +236,11 @@ func StoryOf(r *trace.Recording, p *diagnose.Provenance) Story {
 	const mostStops = 10
 	t, o := valueTale{Provenance: p, recording: r}, p.Origin
 	story := Story{
-		Birth: t.birth(o), Origin: Remarked{o.Span.ID, []string{t.passages([]diagnose.Sighting{o.Sighting})}},
+		Birth: t.birth(o), Origin: Remarked{o.Span.ID(), []string{t.passages([]diagnose.Sighting{o.Sighting})}},
 		Line: o.MakerLine, Common: p.Common, InFailure: p.Failure != nil,
 	}
-	if o.Maker != nil {
-		story.Maker = o.Maker.ID
+	if o.Maker.Valid() {
+		story.Maker = o.Maker.ID()
 	}
 	if len(p.Ingredients) > 0 {
 		story.Made = append([]string{ingredientsTitle(p.Ingredients[0])}, t.ingredientLines(p.Ingredients, "")...)
@@ -250,7 +250,7 @@ func StoryOf(r *trace.Recording, p *diagnose.Provenance) Story {
 	needed = needed[:min(len(needed), mostStops)]
 	for _, stop := range stops {
 		if slices.Contains(needed, stop) {
-			story.Went = append(story.Went, Remarked{stop.span.ID, []string{stop.remark}})
+			story.Went = append(story.Went, Remarked{stop.span.ID(), []string{stop.remark}})
 		}
 	}
 	story.More = len(stops) - len(needed) + len(p.Again)
@@ -259,7 +259,7 @@ func StoryOf(r *trace.Recording, p *diagnose.Provenance) Story {
 
 func (t valueTale) ingredientLines(all []diagnose.Ingredient, indent string) (lines []string) {
 	for _, one := range all {
-		line := fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID)
+		line := fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID())
 		if one.Tie != diagnose.TieAtHand {
 			line += ", which " + t.birth(one.Origin)
 		}

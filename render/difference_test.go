@@ -111,7 +111,7 @@ func TestAVerdictThatHeldSaysWhatItLeavesOpen(t *testing.T) {
 	require.NoError(t, err)
 	c.Partings = []*compare.Parting{{Function: &trace.Function{Name: "total"}, Edit: &compare.Edit{}, Harmless: true}}
 	a := account{Review: Review{Comparison: c, NotRun: []trace.Function{{Name: "refund"}}}, quote: func(text string) string { return text }}
-	assert.Regexp(t, `^Behaviour held: .*Values differ in 1 edited function, .*: total\. .*1 new function, which no scenario ran: refund\.$`, a.headline())
+	assert.Regexp(t, `^Behaviour held: .*Values differ in 1 edited function, .*: total\. .*1 changed function, which no scenario ran: refund\.$`, a.headline())
 
 	a.NotCompared = []string{"fee changed, and no scenario ran it"}
 	assert.False(t, a.Held())

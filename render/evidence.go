@@ -87,7 +87,7 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 		others = "in " + others
 	}
 	if d.Repeats != nil {
-		others += fmt.Sprintf(" like #%d", d.Trial.ID)
+		others += fmt.Sprintf(" like #%d", d.Trial.ID())
 	} else if d.Route != "" {
 		others += " to " + oneLine(d.Route, narrow)
 	}
@@ -114,16 +114,16 @@ func (p painter) remarks(step diagnose.Step) []string {
 	value := fit(step.Value, narrow)
 	switch step.Relation {
 	case diagnose.Receives:
-		remarks = append(remarks, fmt.Sprintf("is given %s, which #%d made", value, step.Other.ID))
-		if result := step.Span.Result; step.Span.Kind == trace.SQL && result.Kind == trace.List && len(result.Items) == 0 {
+		remarks = append(remarks, fmt.Sprintf("is given %s, which #%d made", value, step.Other.ID()))
+		if result := step.Span.Result(); step.Span.Kind() == trace.SQL && result.Kind == trace.List && len(result.Items) == 0 {
 			remarks[0] += ", and finds nothing"
 		}
 	case diagnose.Returns:
-		remarks = append(remarks, fmt.Sprintf("hands on %s, which #%d made", value, step.Other.ID))
+		remarks = append(remarks, fmt.Sprintf("hands on %s, which #%d made", value, step.Other.ID()))
 	case diagnose.Calls:
-		remarks = append(remarks, fmt.Sprintf("called #%d", step.Other.ID))
-		if step.Other.CallLine != 0 {
-			remarks[0] += fmt.Sprintf(" on line %d", step.Other.CallLine)
+		remarks = append(remarks, fmt.Sprintf("called #%d", step.Other.ID()))
+		if step.Other.CallLine() != 0 {
+			remarks[0] += fmt.Sprintf(" on line %d", step.Other.CallLine())
 		}
 	case diagnose.Raises:
 		remarks = append(remarks, "the error began here")
@@ -134,12 +134,12 @@ func (p painter) remarks(step diagnose.Step) []string {
 	case diagnose.Rejected:
 		remarks = append(remarks, "gave the value that the failure names")
 	case diagnose.Answers:
-		remarks = append(remarks, "failed with it, in "+p.process(step.Span.Process))
+		remarks = append(remarks, "failed with it, in "+p.process(step.Span.Process()))
 	case diagnose.Precedes:
 		remarks = append(remarks, "the last recorded call before the failure")
 	}
-	if step.Repeats != nil {
-		remarks = append(remarks, fmt.Sprintf("repeats #%d", step.Repeats.ID)+p.otherwise(step.Repeats, step.Span))
+	if step.Repeats.Valid() {
+		remarks = append(remarks, fmt.Sprintf("repeats #%d", step.Repeats.ID())+p.otherwise(step.Repeats, step.Span))
 	}
 	if c := step.Contrast; c != nil {
 		remarks = append(remarks, p.contrast(c))
@@ -158,12 +158,12 @@ func (p painter) process(id trace.ProcessID) string {
 }
 
 // otherwise gives what an earlier effect was sent, if a later one was sent something else.
-func (p painter) otherwise(earlier, later *trace.Node) string {
-	sent := func(n *trace.Node) string {
-		if n.Kind == trace.SQL || n.Kind == trace.Store {
-			return binds(n.Args).String()
+func (p painter) otherwise(earlier, later trace.Node) string {
+	sent := func(n trace.Node) string {
+		if n.Kind() == trace.SQL || n.Kind() == trace.Store {
+			return binds(n.Args()).String()
 		}
-		return trace.Lookup(n.Args, trace.Body).String()
+		return n.Arg(trace.Body).String()
 	}
 	if before := sent(earlier); before != sent(later) && before != "" {
 		return ", which had " + cut(before, medium)
@@ -173,7 +173,7 @@ func (p painter) otherwise(earlier, later *trace.Node) string {
 
 func (p painter) contrast(c *diagnose.Contrast) string {
 	const mostArgs = 3
-	text := fmt.Sprintf("compare #%d", c.Span.ID)
+	text := fmt.Sprintf("compare #%d", c.Span.ID())
 	if c.Scenario != nil {
 		text += " in " + oneLine(c.Scenario.Name, narrow)
 	}
@@ -183,15 +183,15 @@ func (p painter) contrast(c *diagnose.Contrast) string {
 		text += fmt.Sprintf(", with %s and %d more differences", p.fields(c.Args[:mostArgs]), len(c.Args)-mostArgs)
 	case len(c.Args) > 0:
 		text += ", with " + p.fields(c.Args)
-	case len(c.Span.Args) > 0:
+	case len(c.Span.Args()) > 0:
 		text += ", with like arguments"
 	}
-	return text + p.outcome(&c.Span.Span)
+	return text + p.outcome(c.Span.Span())
 }
 
 // A link is a span of the chain with all that is said of it.
 type link struct {
-	span    *trace.Node
+	span    trace.Node
 	text    string
 	remarks []string
 }
@@ -200,8 +200,8 @@ func (p painter) chain(d *diagnose.Diagnosis) []link {
 	var links []link
 	for _, step := range d.Chain {
 		if len(links) == 0 || links[len(links)-1].span != step.Span {
-			links = append(links, link{span: step.Span, text: p.span(&step.Span.Span)})
-			p.shown = step.Span.Args
+			links = append(links, link{span: step.Span, text: p.span(step.Span.Span())})
+			p.shown = step.Span.Args()
 		}
 		last := &links[len(links)-1]
 		last.remarks = append(last.remarks, p.remarks(step)...)

@@ -62,14 +62,14 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 		key := sha256.Sum256([]byte(whole))
 		switch l := byText[key]; {
 		case l != nil && l.scenario == hit.Scenario:
-			l.repeats, l.last = l.repeats+1, hit.Span.ID
+			l.repeats, l.last = l.repeats+1, hit.Span.ID()
 		case l != nil && !hit.Scenario.Outcome.HasFailure():
 			if l.abroad++; len(l.others) == 0 || l.others[len(l.others)-1] != hit.Scenario {
 				l.others = append(l.others, hit.Scenario)
 			}
 		default:
-			named := turnKey{hit.Scenario, hit.Span.Name}
-			l = &foundLine{scenario: hit.Scenario, id: hit.Span.ID, text: foundText(r, hit, narrow), turn: turns[named]}
+			named := turnKey{hit.Scenario, hit.Span.Name()}
+			l = &foundLine{scenario: hit.Scenario, id: hit.Span.ID(), text: foundText(r, hit, narrow), turn: turns[named]}
 			lines, byText[key] = append(lines, l), l
 			turns[named]++
 		}
@@ -126,7 +126,7 @@ func unkeptNote(calls uint64) string {
 
 // foundText returns a span with its place in the source, and with what matched if the line does not show that.
 func foundText(r *trace.Recording, hit diagnose.SearchHit, width int) string {
-	text := "  " + painter{recording: r, width: width}.span(&hit.Span.Span)
+	text := "  " + painter{recording: r, width: width}.span(hit.Span.Span())
 	hidden := ""
 	for _, place := range hit.Places {
 		value := fit(place.Value, 4*width)
@@ -143,11 +143,11 @@ func foundText(r *trace.Recording, hit diagnose.SearchHit, width int) string {
 }
 
 // spanPlace returns where a function is declared, or where an effect was made.
-func spanPlace(r *trace.Recording, n *trace.Node) trace.Location {
-	if n.Kind != trace.Call && n.CallLine != 0 && n.Up != nil {
-		return trace.Location{File: r.Function(n.Up.Function).File, Line: n.CallLine}
+func spanPlace(r *trace.Recording, n trace.Node) trace.Location {
+	if n.Kind() != trace.Call && n.CallLine() != 0 && n.Parent().Valid() {
+		return trace.Location{File: r.Function(n.Parent().Function()).File, Line: n.CallLine()}
 	}
-	return r.Function(n.Function).Location
+	return r.Function(n.Function()).Location
 }
 
 // fitFound writes the lines that have room, and counts the spans of the rest. Failed scenarios choose first, and

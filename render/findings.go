@@ -25,8 +25,8 @@ func (s *section) findings(most, spans int) string {
 	for _, f := range s.Findings[:min(len(s.Findings), most)] {
 		text += findingLine(f)
 		for _, id := range f.Spans[:min(len(f.Spans), spans)] {
-			if n := s.Tree.Node(id); n != nil && !slices.Contains(shown, n) {
-				text, shown = text+"      "+paint.span(&n.Span)+"\n", append(shown, n)
+			if n := s.Tree.Node(id); n.Valid() && !slices.Contains(shown, n) {
+				text, shown = text+"      "+paint.span(n.Span())+"\n", append(shown, n)
 			}
 		}
 	}
@@ -53,8 +53,8 @@ func findingsElsewhere(r *trace.Recording, engine *diagnose.Engine, scenarios []
 		}
 		for _, f := range d.Findings {
 			k := kind{rule: f.Rule}
-			if n := d.Tree.Node(f.Blame); n != nil {
-				k.where = n.Name
+			if n := d.Tree.Node(f.Blame); n.Valid() {
+				k.where = n.Name()
 			}
 			if more[k]++; more[k] == 1 {
 				kinds = append(kinds, k)

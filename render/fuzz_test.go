@@ -27,13 +27,13 @@ type contents struct {
 	Run     trace.Run
 	Entries []trace.Entry
 	Spans   []trace.Span
-	Tallies map[trace.ScenarioID][]trace.Tally
+	Tallies map[trace.ScenarioID][]trace.Coverage
 	Studies []*trace.Study
 	Changes trace.Changes
 }
 
 func contentsOf(t testing.TB, r *trace.Recording) *contents {
-	c := &contents{Run: r.Run, Tallies: map[trace.ScenarioID][]trace.Tally{}, Studies: r.Studies(), Changes: r.Changes()}
+	c := &contents{Run: r.Run, Tallies: map[trace.ScenarioID][]trace.Coverage{}, Studies: r.Studies(), Changes: r.Changes()}
 	c.Entries = []trace.Entry{{Exit: r.Exit}, {Dropped: &r.Dropped}, {Note: &trace.Note{Kind: trace.Gap, Until: 1}}, {Note: &trace.Note{Kind: trace.Muted}}}
 	for _, p := range r.Processes {
 		c.Entries = append(c.Entries, trace.Entry{Process: p})
@@ -45,10 +45,10 @@ func contentsOf(t testing.TB, r *trace.Recording) *contents {
 		c.Entries = append(c.Entries, trace.Entry{Scenario: s})
 		tree, err := r.Tree(s.ID)
 		require.NoError(t, err)
-		for _, n := range tree.Nodes {
-			c.Spans = append(c.Spans, n.Span)
+		for n := range tree.All() {
+			c.Spans = append(c.Spans, *n.Span())
 		}
-		c.Tallies[s.ID], err = r.Tallies(s.ID)
+		c.Tallies[s.ID], err = r.Coverage(s.ID)
 		require.NoError(t, err)
 	}
 	return c
@@ -69,12 +69,14 @@ func (c *contents) written(t *testing.T) *trace.Recording {
 	for _, entry := range c.Entries {
 		w.Add(entry)
 	}
+	spans := w.NewSpanWriter()
 	for i := range c.Spans {
-		w.Span(&c.Spans[i])
+		spans.Span(&c.Spans[i])
 	}
+	spans.Flush()
 	for scenario, tallies := range c.Tallies {
 		for _, tally := range tallies {
-			w.Tally(scenario, &tally)
+			w.Coverage(scenario, &tally)
 		}
 	}
 	require.NoError(t, w.Flush())
@@ -187,5 +189,5 @@ func readEveryWay(t *testing.T, r, other *trace.Recording) {
 		_ = write(io.Discard, r, export.Options{})
 	}
 	_ = trace.Merge(io.Discard, []trace.Shard{{Recording: r}, {Recording: other}}, nil)
-	_ = r.Copy(io.Discard, func(id trace.ScenarioID) trace.Fate { return trace.Fate(id % 3) })
+	_ = r.Copy(io.Discard, func(id trace.ScenarioID) trace.Fate { return trace.Fate(id % 4) }, 100)
 }

@@ -143,8 +143,8 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 			Function: s.Function.Name, File: s.Function.File, Line: s.Function.Line,
 			Score: s.Score, Evidence: evidence(d, s), EvidenceLine: markedLine(s),
 		}
-		if s.Call != nil {
-			suspect.Span = s.Call.ID
+		if s.Call.Valid() {
+			suspect.Span = s.Call.ID()
 		}
 		if cure := s.Cure; cure != nil {
 			suspect.Experiment = &experimentJSON{cure.Holds(), cure.Force, cure.Line, cure.Old, cure.New}
@@ -152,7 +152,7 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 		entry.Suspects = append(entry.Suspects, suspect)
 	}
 	for _, l := range (painter{recording: r, width: medium}).chain(d) {
-		entry.Chain = append(entry.Chain, stepJSON{l.span.ID, strings.Join(append([]string{l.text}, l.remarks...), "; ")})
+		entry.Chain = append(entry.Chain, stepJSON{l.span.ID(), strings.Join(append([]string{l.text}, l.remarks...), "; ")})
 	}
 	for _, f := range d.Findings {
 		entry.Findings = append(entry.Findings, findingJSON{f.Rule, f.Spans, f.Text})
@@ -228,7 +228,7 @@ func JSONL(w io.Writer, r *trace.Recording) error {
 		if err != nil {
 			return err
 		}
-		for _, n := range tree.Nodes {
+		for n := range tree.All() {
 			if err := encoder.Encode(spanEntry(r, s, n)); err != nil {
 				return err
 			}
@@ -237,29 +237,29 @@ func JSONL(w io.Writer, r *trace.Recording) error {
 	return buffered.Flush()
 }
 
-func spanEntry(r *trace.Recording, s *trace.Scenario, n *trace.Node) spanJSON {
-	f := r.Function(n.Function)
+func spanEntry(r *trace.Recording, s *trace.Scenario, n trace.Node) spanJSON {
+	f := r.Function(n.Function())
 	where := f.Location
-	if n.Kind != trace.Call && n.CallLine != 0 && n.Up != nil {
-		where = trace.Location{File: r.Function(n.Up.Function).File, Line: n.CallLine}
+	if n.Kind() != trace.Call && n.CallLine() != 0 && n.Parent().Valid() {
+		where = trace.Location{File: r.Function(n.Parent().Function()).File, Line: n.CallLine()}
 	}
 	entry := spanJSON{
-		ID: n.ID, Parent: orNull(n.Parent), Scenario: s.Name, Kind: n.Kind, Name: n.Name,
-		File: orNull(where.File), Line: orNull(where.Line), Args: n.Args,
-		Result:     orNull(strings.TrimSpace(n.Result.String() + " " + n.Attribute(trace.ResponseBody).String())),
-		ScenarioID: s.ID, Process: n.Process, Thread: n.Thread, Start: int64(n.Start), Ending: endings[n.Ending],
-		Unreadable: f.Blind, Attributes: n.Attributes, Payload: n.Payload, Changed: changes(n.Changed), Steps: stepsJSON(n.Steps),
+		ID: n.ID(), Parent: orNull(n.ParentID()), Scenario: s.Name, Kind: n.Kind(), Name: n.Name(),
+		File: orNull(where.File), Line: orNull(where.Line), Args: n.Args(),
+		Result:     orNull(strings.TrimSpace(n.Result().String() + " " + n.Attribute(trace.ResponseBody).String())),
+		ScenarioID: s.ID, Process: n.Process(), Thread: n.Thread(), Start: int64(n.Start()), Ending: endings[n.Ending()],
+		Unreadable: f.Blind, Attributes: n.Attributes(), Payload: n.Payload(), Changed: changes(n.Changed()), Steps: stepsJSON(n.Steps()),
 	}
-	if n.Error != nil {
-		entry.Error = new(n.Error.String())
+	if n.HasError() {
+		entry.Error = new(n.Error().String())
 	}
-	if n.Ending != trace.Running {
-		entry.Duration = new(int64(n.End - n.Start))
+	if n.Ending() != trace.Running {
+		entry.Duration = new(int64(n.End() - n.Start()))
 	}
-	for _, caught := range n.Caught {
+	for _, caught := range n.Caught() {
 		entry.Caught = append(entry.Caught, caught.String())
 	}
-	for _, fold := range n.Folded {
+	for _, fold := range n.Folded() {
 		if entry.Folded == nil {
 			entry.Folded = map[string]uint64{}
 		}

@@ -14,7 +14,7 @@ func List(w io.Writer, r *trace.Recording) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tOUTCOME\tKIND\tCALLS\tTIME\tSCENARIO")
 	for _, s := range r.Scenarios {
-		tallies, err := r.Tallies(s.ID)
+		tallies, err := r.Coverage(s.ID)
 		if err != nil {
 			return err
 		}

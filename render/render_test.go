@@ -91,7 +91,7 @@ func TestEverySpanIsDrawnOrCounted(t *testing.T) {
 				n, _ := strconv.Atoi(match[1] + match[2])
 				total += n
 			}
-			assert.Equal(t, len(whole.Nodes), total, "%q within %d", focus, size)
+			assert.Equal(t, whole.Len(), total, "%q within %d", focus, size)
 			assert.Contains(t, text, focus)
 		}
 	}

@@ -121,7 +121,7 @@ func calm(
 		text = summaryOf(scenarios[0])
 	}
 	if threads := standstill(r, still, o, (room-len(text))*3/4); threads != "" {
-		text += threads + "\nNext: " + o.command("tree", "--focus", fmt.Sprintf("#%d", still.Groups[0][0].Stops[0].ID)) + "\n"
+		text += threads + "\nNext: " + o.command("tree", "--focus", fmt.Sprintf("#%d", still.Groups[0][0].Stops[0].ID())) + "\n"
 	}
 	if engine.Symptom != "" {
 		text += "No scenario has any of the symptom's words or values. Name one with --bad; `rootline list` shows them.\n"

@@ -13,7 +13,7 @@ import (
 const mostBeside = 5
 
 // beside writes some calls of one function with the arguments in which they differ, in the order in which they began.
-func (p painter) beside(calls []*trace.Node) string {
+func (p painter) beside(calls []trace.Node) string {
 	calls = slices.SortedFunc(slices.Values(calls), byOrder)
 	var text strings.Builder
 	for i, args := range diagnose.Varying(calls) {
@@ -21,7 +21,7 @@ func (p painter) beside(calls []*trace.Node) string {
 		if given == "" {
 			given = "the same arguments"
 		}
-		fmt.Fprintf(&text, "  #%d %s%s\n", calls[i].ID, given, p.outcome(&calls[i].Span))
+		fmt.Fprintf(&text, "  #%d %s%s\n", calls[i].ID(), given, p.outcome(calls[i].Span()))
 	}
 	return text.String()
 }
@@ -30,14 +30,14 @@ func (p painter) beside(calls []*trace.Node) string {
 func (s *section) siblings() string {
 	calls := s.Siblings
 	if len(calls) < 2 && s.Repeats != nil {
-		calls = append([]*trace.Node{s.Trial}, s.Repeats[max(len(s.Repeats)-mostBeside+1, 0):]...)
+		calls = append([]trace.Node{s.Trial}, s.Repeats[max(len(s.Repeats)-mostBeside+1, 0):]...)
 	}
 	if len(calls) < 2 {
 		return ""
 	}
-	name := oneLine(calls[0].Name, narrow)
-	if calls[0].Kind == trace.Call {
-		name = shortName(s.recording.Function(calls[0].Function))
+	name := oneLine(calls[0].Name(), narrow)
+	if calls[0].Kind() == trace.Call {
+		name = shortName(s.recording.Function(calls[0].Function()))
 	}
 	return "\nCalls of " + name + ", side by side\n" + painter{recording: s.recording, width: narrow}.beside(calls)
 }
@@ -53,12 +53,12 @@ func scriptReport(r *trace.Recording, d *diagnose.Diagnosis, o Options, room int
 		text = ""
 	}
 	v := view{recording: r, tree: d.Tree}
-	if d.Trial != nil {
-		v.anchors = []*trace.Node{d.Trial}
+	if d.Trial.Valid() {
+		v.anchors = []trace.Node{d.Trial}
 	}
 	title, next := "\nCalls\n", "\nNext: "+o.command("diagnose", "--bad", selector(r, d.Subject))+"    if what it printed is wrong\n"
 	more := "      " + o.command("tree", "--max-chars", "0") + "\n"
-	body, left := v.draw(v.rank(), room-len(text+title+next+more))
+	body, left := v.draw(v.rank(room), room-len(text+title+next+more))
 	if body == "" {
 		return text
 	}

@@ -168,14 +168,19 @@ func (s *section) chain(width int) string {
 // steps shows the lines of the last zoomed call in the chain, or else of the last before the failure.
 func (s *section) steps(room int) string {
 	paint := painter{recording: s.recording, width: medium, indent: "  "}
-	for _, n := range slices.Backward(slices.Concat(s.Tree.Nodes, s.anchors())) {
-		if len(n.Steps) > 0 && (s.Failure.Time == 0 || n.Start <= s.Failure.Time) {
-			title := "\nLine by line\n  " + painter{recording: s.recording, width: narrow}.span(&n.Span) + "\n"
-			if steps := paint.steps(&n.Span, room-len(title)); steps != "" {
-				return title + steps
-			}
-			break
-		}
+	isZoomed := func(n trace.Node) bool { return n.HasSteps() && (s.Failure.Time == 0 || n.Start() <= s.Failure.Time) }
+	anchors := s.anchors()
+	slices.Reverse(anchors)
+	n := trace.Find(slices.Values(anchors), isZoomed)
+	if !n.Valid() {
+		n = trace.Find(s.Tree.Backward(), isZoomed)
+	}
+	if !n.Valid() {
+		return ""
+	}
+	title := "\nLine by line\n  " + painter{recording: s.recording, width: narrow}.span(n.Span()) + "\n"
+	if steps := paint.steps(n.Span(), room-len(title)); steps != "" {
+		return title + steps
 	}
 	return ""
 }
@@ -203,8 +208,8 @@ func (s *section) others(detailed int) string {
 		} else if marked := markedLine(suspect); marked != 0 {
 			text += excerpt(s.recording.Source(suspect.Function.ID), marked, 1)
 		}
-		if suspect.Call != nil {
-			text += "      " + paint.span(&suspect.Call.Span) + "\n"
+		if suspect.Call.Valid() {
+			text += "      " + paint.span(suspect.Call.Span()) + "\n"
 		}
 	}
 	if rest != nil {
@@ -227,8 +232,8 @@ func (s *section) place(file string) string {
 	return file
 }
 
-func (s *section) anchors() []*trace.Node {
-	var anchors []*trace.Node
+func (s *section) anchors() []trace.Node {
+	var anchors []trace.Node
 	for _, step := range s.Chain {
 		anchors = append(anchors, step.Span)
 	}
@@ -238,7 +243,7 @@ func (s *section) anchors() []*trace.Node {
 func (s *section) calls(room int) string {
 	const title = "\nCalls\n"
 	v := view{recording: s.recording, tree: s.Tree, anchors: s.anchors(), brief: true}
-	body, _ := v.draw(v.rank(), room-len(title))
+	body, _ := v.draw(v.rank(room), room-len(title))
 	if body == "" {
 		return ""
 	}
@@ -248,7 +253,7 @@ func (s *section) calls(room int) string {
 func (s *section) next() string {
 	flags := []string{"--scenario", selector(s.recording, s.Subject)}
 	if len(s.Chain) > 0 {
-		flags = []string{"--focus", fmt.Sprintf("#%d", s.Chain[0].Span.ID)}
+		flags = []string{"--focus", fmt.Sprintf("#%d", s.Chain[0].Span.ID())}
 	}
 	text := "\nNext: " + s.options.command("tree", flags...) + "\n"
 	if len(s.Chain) > 0 {

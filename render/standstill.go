@@ -71,9 +71,9 @@ func (form stackForm) group(r *trace.Recording, group []*diagnose.Strand) string
 			continue
 		}
 		text.WriteString("    " + paint.stop(stop) + "\n")
-		if stop.Kind == trace.Call && !quoted {
-			if quoted = true; hasLine(r.Source(stop.Function), stop.Line) {
-				text.WriteString("    " + excerpt(r.Source(stop.Function), stop.Line, 1))
+		if stop.Kind() == trace.Call && !quoted {
+			if quoted = true; hasLine(r.Source(stop.Function()), stop.Line) {
+				text.WriteString("    " + excerpt(r.Source(stop.Function()), stop.Line, 1))
 			}
 		}
 	}
@@ -85,7 +85,7 @@ func (form stackForm) group(r *trace.Recording, group []*diagnose.Strand) string
 		}
 		if arguments := paint.argumentsOf(other); !slices.Contains(shown, arguments) {
 			shown = append(shown, arguments)
-			text.WriteString("    Another is in " + paint.start(&paint.differing(other, group[0]).Span) + "\n")
+			text.WriteString("    Another is in " + paint.start(paint.differing(other, group[0]).Span()) + "\n")
 		}
 	}
 	return text.String()
@@ -104,7 +104,7 @@ func strandsOf(group []*diagnose.Strand) string {
 	}
 	threads, scenarios := map[thread]bool{}, map[*trace.Scenario]bool{}
 	for _, s := range group {
-		threads[thread{s.Process.ID, s.Stops[0].Thread}], scenarios[s.Scenario] = true, true
+		threads[thread{s.Process.ID, s.Stops[0].Thread()}], scenarios[s.Scenario] = true, true
 	}
 	noun := "thread"
 	if first.Process.Runtime == "go" {
@@ -124,11 +124,11 @@ func strandsOf(group []*diagnose.Strand) string {
 
 // stop returns an open span, with the place that it was at.
 func (p painter) stop(stop diagnose.Stop) string {
-	text := p.start(&stop.Span)
-	if stop.Kind != trace.Call {
+	text := p.start(stop.Span())
+	if stop.Kind() != trace.Call {
 		return text
 	}
-	f := p.recording.Function(stop.Function)
+	f := p.recording.Function(stop.Function())
 	where := oneLine(trace.Location{File: f.File, Line: cmp.Or(stop.Line, stop.After, f.Line)}.Where(), 200)
 	if stop.Line == 0 && where != "" {
 		where += " or later"
@@ -139,15 +139,15 @@ func (p painter) stop(stop diagnose.Stop) string {
 func (p painter) argumentsOf(s *diagnose.Strand) string {
 	var text strings.Builder
 	for _, stop := range s.Stops {
-		text.WriteString(p.fields(stop.Args) + "\n")
+		text.WriteString(p.fields(stop.Args()) + "\n")
 	}
 	return text.String()
 }
 
 // differing returns the innermost of a strand's spans whose arguments are not those in an alike one.
-func (p painter) differing(s, alike *diagnose.Strand) *trace.Node {
+func (p painter) differing(s, alike *diagnose.Strand) trace.Node {
 	for i, stop := range s.Stops {
-		if p.fields(stop.Args) != p.fields(alike.Stops[i].Args) {
+		if p.fields(stop.Args()) != p.fields(alike.Stops[i].Args()) {
 			return stop.Node
 		}
 	}

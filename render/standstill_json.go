@@ -27,13 +27,13 @@ type stopJSON struct {
 func threadsEntries(r *trace.Recording, still *diagnose.Standstill) (entries []threadsJSON) {
 	for _, group := range still.Groups {
 		first := group[0]
-		entry := threadsJSON{Scenario: first.Scenario.Name, Thread: first.Stops[0].Thread, Count: len(group)}
+		entry := threadsJSON{Scenario: first.Scenario.Name, Thread: first.Stops[0].Thread(), Count: len(group)}
 		for _, stop := range first.Stops {
 			entry.Open = append(entry.Open,
-				stopJSON{stop.ID, stop.Kind, stop.Name, orNull(r.Function(stop.Function).File), orNull(stop.Line), stop.Args})
+				stopJSON{stop.ID(), stop.Kind(), stop.Name(), orNull(r.Function(stop.Function()).File), orNull(stop.Line), stop.Args()})
 		}
 		for _, other := range group[1:] {
-			entry.Alike = append(entry.Alike, other.Stops[0].ID)
+			entry.Alike = append(entry.Alike, other.Stops[0].ID())
 		}
 		entries = append(entries, entry)
 	}

@@ -94,43 +94,44 @@ func sharedMargin(source *trace.Source, steps []trace.Step) int {
 // anchorZoomed makes sure of the last zoomed calls, which are the nearest to a failure.
 func (v *view) anchorZoomed() {
 	most := len(v.anchors) + fewZoomed
-	for _, n := range slices.Backward(v.tree.Nodes) {
-		if len(v.anchors) < most && len(n.Steps) > 0 && !slices.Contains(v.anchors, n) {
+	for n := range v.tree.Backward() {
+		if len(v.anchors) < most && n.HasSteps() && !slices.Contains(v.anchors, n) {
 			v.anchors = append(v.anchors, n)
 		}
 	}
 }
 
-// shareSteps divides some room among the steps of ranked spans. Those of anchors have it all, if there are any.
-func (v view) shareSteps(ranked []*trace.Node, room int) map[*trace.Node]int {
-	lacksSteps := func(n *trace.Node) bool { return len(n.Steps) == 0 }
+// shareSteps divides some room among the steps of zoomed calls, which are in the order of their rank. Those of anchors have it
+// all, if there are any.
+func (v view) shareSteps(ranked []trace.Node, room int) map[trace.Node]int {
+	lacksSteps := func(n trace.Node) bool { return !n.HasSteps() }
 	zoomed := slices.DeleteFunc(slices.Clone(v.anchors), lacksSteps)
 	if len(zoomed) == 0 {
-		zoomed = slices.DeleteFunc(slices.Clone(ranked), lacksSteps)
+		zoomed = ranked
 	}
-	shares := map[*trace.Node]int{}
+	shares := map[trace.Node]int{}
 	for i, n := range zoomed {
 		if room < stepsRoom/4 {
 			break
 		}
-		paint := painter{recording: v.recording, width: narrow, indent: indentation(n.Depth)}
+		paint := painter{recording: v.recording, width: narrow, indent: indentation(n.Depth())}
 		shares[n] = min(max(room/(len(zoomed)-i), stepsRoom), room)
-		room -= len(paint.steps(&n.Span, shares[n]))
+		room -= len(paint.steps(n.Span(), shares[n]))
 	}
 	return shares
 }
 
 // stepsBeneath returns what a tree has between a call and its children.
-func (v view) stepsBeneath(n *trace.Node, paint painter, depth int) string {
+func (v view) stepsBeneath(n trace.Node, paint painter, depth int) string {
 	// pointer is enough for the line that says how to get them.
 	const pointer = 72
-	if v.brief || len(n.Steps) == 0 {
+	if v.brief || !n.HasSteps() {
 		return ""
 	}
 	if paint.indent = indentation(depth); v.shares == nil {
-		return paint.steps(&n.Span, unbounded)
+		return paint.steps(n.Span(), unbounded)
 	}
-	return paint.steps(&n.Span, max(v.shares[n], len(paint.indent)+pointer))
+	return paint.steps(n.Span(), max(v.shares[n], len(paint.indent)+pointer))
 }
 
 // zoomedCalls returns the first calls of each zoomed function with their steps, among some scenarios or else all.
@@ -143,9 +144,9 @@ func zoomedCalls(r *trace.Recording, scenarios []*trace.Scenario, room int) stri
 	var text strings.Builder
 	for i, n := range calls {
 		left := room - text.Len()
-		head := fmt.Sprintf("\n%s  %s  in %s\n", paint.span(&n.Span), oneLine(r.Function(n.Function).Where(), 200),
-			oneLine(r.Scenario(n.Scenario).Name, medium))
-		if steps := paint.steps(&n.Span, min(max(left/(len(calls)-i), stepsRoom), left)-len(head)); steps != "" {
+		head := fmt.Sprintf("\n%s  %s  in %s\n", paint.span(n.Span()), oneLine(r.Function(n.Function()).Where(), 200),
+			oneLine(r.Scenario(n.Scenario()).Name, medium))
+		if steps := paint.steps(n.Span(), min(max(left/(len(calls)-i), stepsRoom), left)-len(head)); steps != "" {
 			text.WriteString(head + steps)
 		}
 	}
@@ -153,27 +154,27 @@ func zoomedCalls(r *trace.Recording, scenarios []*trace.Scenario, room int) stri
 }
 
 // firstZoomedCalls has each function's first call before any second one. It passes over what cannot be read.
-func firstZoomedCalls(r *trace.Recording, scenarios []*trace.Scenario) []*trace.Node {
+func firstZoomedCalls(r *trace.Recording, scenarios []*trace.Scenario) []trace.Node {
 	wanted := map[trace.FunctionID]int{}
 	for _, f := range r.Functions() {
 		if f.Zoomed {
 			wanted[f.ID] = fewZoomed
 		}
 	}
-	var rounds [fewZoomed][]*trace.Node
+	var rounds [fewZoomed][]trace.Node
 	for i := 0; i < len(scenarios) && len(rounds[fewZoomed-1]) < len(wanted); i++ {
-		tallies, _ := r.Tallies(scenarios[i].ID)
-		if !slices.ContainsFunc(tallies, func(t trace.Tally) bool { return wanted[t.Function] > 0 }) {
+		tallies, _ := r.Coverage(scenarios[i].ID)
+		if !slices.ContainsFunc(tallies, func(t trace.Coverage) bool { return wanted[t.Function] > 0 }) {
 			continue
 		}
 		tree, err := r.Tree(scenarios[i].ID)
 		if err != nil {
 			continue
 		}
-		for _, n := range tree.Nodes {
-			if left := wanted[n.Function]; left > 0 && len(n.Steps) > 0 {
+		for n := range tree.All() {
+			if left := wanted[n.Function()]; left > 0 && n.HasSteps() {
 				rounds[fewZoomed-left] = append(rounds[fewZoomed-left], n)
-				wanted[n.Function]--
+				wanted[n.Function()]--
 			}
 		}
 	}

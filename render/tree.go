@@ -33,7 +33,7 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 		if err != nil {
 			return "", err
 		}
-		if len(v.anchors) > 0 || focus == "" && (len(v.tree.Nodes) > 0 || len(scenarios) == 1) {
+		if len(v.anchors) > 0 || focus == "" && (v.tree.Len() > 0 || len(scenarios) == 1) {
 			views, shown = append(views, v), append(shown, s)
 		}
 		if _, isID := spanID(focus); isID && len(views) > 0 {
@@ -96,8 +96,8 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (view, error) {
 		id, isID = firstFailure(s).Span, true
 	}
 	if isID {
-		if n := tree.Node(id); n != nil {
-			v.anchors = []*trace.Node{n}
+		if n := tree.Node(id); n.Valid() {
+			v.anchors = []trace.Node{n}
 		}
 		if focus == "" {
 			v.anchorZoomed()
@@ -111,8 +111,8 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (view, error) {
 		func(name string) bool { return name == typed || strings.HasSuffix(name, "."+typed) },
 		func(name string) bool { return strings.Contains(name, typed) },
 	} {
-		for _, n := range tree.Nodes {
-			if len(v.anchors) < mostAnchors && (matches(plain.Replace(n.Name)) || matches(plain.Replace(r.Function(n.Function).Short))) {
+		for n := range tree.All() {
+			if len(v.anchors) < mostAnchors && (matches(plain.Replace(n.Name())) || matches(plain.Replace(r.Function(n.Function()).Short))) {
 				v.anchors = append(v.anchors, n)
 			}
 		}
@@ -124,7 +124,7 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (view, error) {
 }
 
 func (v view) scenario(s *trace.Scenario, room int) (string, error) {
-	tallies, err := v.recording.Tallies(s.ID)
+	tallies, err := v.recording.Coverage(s.ID)
 	if err != nil {
 		return "", err
 	}
@@ -142,7 +142,7 @@ func (v view) scenario(s *trace.Scenario, room int) (string, error) {
 	if s.Trimmed {
 		return head + "  Its calls were dropped to keep the recording small. Run it alone, or with --max-size 0.\n", nil
 	}
-	ranked := v.rank()
+	ranked := v.rank(room)
 	if body, left := v.draw(ranked, room-len(head)-len(foot)); left == 0 {
 		return head + cmp.Or(body, "  no calls\n") + foot, nil
 	}

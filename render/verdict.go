@@ -69,7 +69,7 @@ func (a account) heldHeadline(since string) string {
 		return text + "."
 	}
 	return fmt.Sprintf("%s. That says nothing of %s, which no scenario ran: %s.",
-		text, count(len(a.NotRun), "new function"), a.names(a.NotRun, 3))
+		text, count(len(a.NotRun), "changed function"), a.names(a.NotRun, 3))
 }
 
 // uncompared says what is not known to have held.

@@ -56,8 +56,8 @@ func (t valueTale) within(text string) string {
 	return cut(text[:strings.LastIndexByte(text, '\n')+1]+advice, room)
 }
 
-func (t valueTale) span(n *trace.Node) string {
-	return painter{recording: t.recording, width: t.width}.span(&n.Span)
+func (t valueTale) span(n trace.Node) string {
+	return painter{recording: t.recording, width: t.width}.span(n.Span())
 }
 
 // again returns the command that asks about a value.
@@ -84,7 +84,7 @@ func (t valueTale) absent(narrowed bool) string {
 	text += "\nNear matches\n"
 	for _, near := range t.Near {
 		text += fmt.Sprintf("  %s  %s of %s, in %s\n", fit(near.Value, medium), oneLine(near.Path, narrow), t.name(near.Span),
-			oneLine(t.recording.Scenario(near.Span.Scenario).Name, narrow))
+			oneLine(t.recording.Scenario(near.Span.Scenario()).Name, narrow))
 	}
 	return text + "\nNext: " + t.again(t.Near[0].Value.Text) + "\n"
 }
@@ -98,21 +98,21 @@ func (t valueTale) elsewhere(lead string) string {
 }
 
 // name returns a span without its values.
-func (t valueTale) name(n *trace.Node) string {
-	switch n.Kind {
+func (t valueTale) name(n trace.Node) string {
+	switch n.Kind() {
 	case trace.Call:
-		return fmt.Sprintf("#%d %s", n.ID, shortName(t.recording.Function(n.Function)))
+		return fmt.Sprintf("#%d %s", n.ID(), shortName(t.recording.Function(n.Function())))
 	case trace.HTTPIn:
-		return fmt.Sprintf("#%d serve %s", n.ID, oneLine(n.Name, narrow))
+		return fmt.Sprintf("#%d serve %s", n.ID(), oneLine(n.Name(), narrow))
 	}
-	return fmt.Sprintf("#%d %s", n.ID, oneLine(n.Name, narrow))
+	return fmt.Sprintf("#%d %s", n.ID(), oneLine(n.Name(), narrow))
 }
 
 func (t valueTale) place(o diagnose.Origin) trace.Location {
-	if o.Maker == nil {
+	if !o.Maker.Valid() {
 		return trace.Location{}
 	}
-	f := t.recording.Function(o.Maker.Function)
+	f := t.recording.Function(o.Maker.Function())
 	return trace.Location{File: f.File, Line: cmp.Or(o.MakerLine, f.Line)}
 }
 
@@ -129,7 +129,7 @@ func (t valueTale) birth(o diagnose.Origin) string {
 	case diagnose.BornOfResponse:
 		text = "came in the response to " + t.name(o.Span)
 	case diagnose.BornOfHandler:
-		if text = "first appears in the response of " + t.name(o.Span); o.Maker != nil {
+		if text = "first appears in the response of " + t.name(o.Span); o.Maker.Valid() {
 			text += ", handled by " + t.name(o.Maker)
 		}
 	case diagnose.BornOfTest:
@@ -152,8 +152,8 @@ func (t valueTale) origin(lines int) string {
 		value = oneLine(t.typed, medium)
 	}
 	text := heading(t.Scenario, firstFailure(t.Scenario), t.width) + "\n\n" + value + " " + t.birth(o)
-	if o.Span.Scenario != t.Scenario.ID {
-		text += ", in " + oneLine(t.recording.Scenario(o.Span.Scenario).Name, narrow)
+	if o.Span.Scenario() != t.Scenario.ID {
+		text += ", in " + oneLine(t.recording.Scenario(o.Span.Scenario()).Name, narrow)
 	}
 	text += ".\n"
 	switch o.Birth {
@@ -166,20 +166,20 @@ func (t valueTale) origin(lines int) string {
 		text += "  " + t.span(o.Maker) + "\n"
 	}
 	text += "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Sighting{o.Sighting}) + "\n"
-	if o.Birth == diagnose.BornOfHandler && o.Maker != nil {
+	if o.Birth == diagnose.BornOfHandler && o.Maker.Valid() {
 		text += "  " + t.span(o.Maker) + "\n"
 	}
 	if o.MakerLine == 0 && lines > 1 {
 		// With no line to point at, the reader needs the function.
 		lines *= 3
 	}
-	if o.Maker != nil {
-		if source := excerpt(t.recording.Source(o.Maker.Function), o.MakerLine, lines); source != "" {
+	if o.Maker.Valid() {
+		if source := excerpt(t.recording.Source(o.Maker.Function()), o.MakerLine, lines); source != "" {
 			text += "\n" + source
 		}
 	}
 	if e := t.Earlier; e != nil {
-		earlier := t.recording.Scenario(e.Span.Scenario)
+		earlier := t.recording.Scenario(e.Span.Scenario())
 		text += fmt.Sprintf("\nBefore that, in %s\n  %s\n      %s\n", oneLine(earlier.Name, narrow), t.span(e.Span),
 			t.passages([]diagnose.Sighting{*e}))
 	}
@@ -201,7 +201,7 @@ func ingredientsTitle(first diagnose.Ingredient) string {
 
 func (t valueTale) ingredients(all []diagnose.Ingredient, indent string) (text string) {
 	for _, one := range all {
-		text += fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID)
+		text += fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID())
 		if one.Tie == diagnose.TieAtHand {
 			// Its story may have no bearing on this one.
 			text += "\n"
@@ -210,7 +210,7 @@ func (t valueTale) ingredients(all []diagnose.Ingredient, indent string) (text s
 		text += ", which " + t.birth(one.Origin) + "\n"
 		if one.Origin.Birth == diagnose.BornAsArgument || one.Origin.Birth == diagnose.BornOfCall {
 			if line := one.Origin.MakerLine; line != 0 {
-				text += excerpt(t.recording.Source(one.Origin.Maker.Function), line, 1)
+				text += excerpt(t.recording.Source(one.Origin.Maker.Function()), line, 1)
 			}
 		}
 		text += t.ingredients(one.Ingredients, indent+"  ")
@@ -228,7 +228,7 @@ func (t valueTale) passages(sightings []diagnose.Sighting) string {
 			place = " within "
 		}
 		place += oneLine(s.Path, narrow)
-		switch kind := s.Span.Kind; {
+		switch kind := s.Span.Kind(); {
 		case s.Passage == diagnose.WasStored:
 			verb = "stores it"
 		case s.Passage == diagnose.WasLocal:
@@ -244,7 +244,7 @@ func (t valueTale) passages(sightings []diagnose.Sighting) string {
 			verb = "reads it"
 		case kind == trace.HTTPIn:
 			verb = "answers with it"
-		case s.Span.Ending == trace.Threw:
+		case s.Span.Ending() == trace.Threw:
 			verb = "raises it"
 		default:
 			verb = "returns it"
@@ -261,7 +261,7 @@ func (t valueTale) passages(sightings []diagnose.Sighting) string {
 
 // A valueStop is a span that the value passed, with the later ones of its name that did the same.
 type valueStop struct {
-	span      *trace.Node
+	span      trace.Node
 	sightings []diagnose.Sighting
 	remark    string
 	repeats   int
@@ -270,7 +270,7 @@ type valueStop struct {
 
 func (t valueTale) stops() []*valueStop {
 	var stops []*valueStop
-	bySpan := map[*trace.Node]*valueStop{}
+	bySpan := map[trace.Node]*valueStop{}
 	for _, s := range t.Later {
 		if bySpan[s.Span] == nil {
 			bySpan[s.Span] = &valueStop{span: s.Span}
@@ -280,9 +280,9 @@ func (t valueTale) stops() []*valueStop {
 	}
 	for _, stop := range stops {
 		stop.remark = t.passages(stop.sightings)
-		if from := t.Origin.Span; stop.span.Process != from.Process {
-			stop.remark += ", in " + painter{recording: t.recording}.process(stop.span.Process)
-		} else if up := stop.span.Up; up != nil && up.Thread != stop.span.Thread && stop.span.Kind == trace.Call {
+		if from := t.Origin.Span; stop.span.Process() != from.Process() {
+			stop.remark += ", in " + painter{recording: t.recording}.process(stop.span.Process())
+		} else if up := stop.span.Parent(); up.Valid() && up.Thread() != stop.span.Thread() && stop.span.Kind() == trace.Call {
 			stop.remark += ", on another thread than its caller"
 		}
 	}
@@ -296,7 +296,7 @@ func (s *valueStop) need() int {
 		need += 2
 	}
 	gives := slices.ContainsFunc(s.sightings, func(one diagnose.Sighting) bool { return one.Passage != diagnose.WentIn })
-	if s.span.Kind == trace.Call && !gives {
+	if s.span.Kind() == trace.Call && !gives {
 		need++
 	}
 	return need
@@ -313,10 +313,10 @@ func (t valueTale) course(room int) string {
 	var stops []*valueStop
 	byRemark := map[string]*valueStop{}
 	for _, stop := range t.stops() {
-		if first := byRemark[stop.span.Name+"\n"+stop.remark]; first != nil {
-			first.repeats, first.last = first.repeats+1, stop.span.ID
+		if first := byRemark[stop.span.Name()+"\n"+stop.remark]; first != nil {
+			first.repeats, first.last = first.repeats+1, stop.span.ID()
 		} else {
-			stops, byRemark[stop.span.Name+"\n"+stop.remark] = append(stops, stop), stop
+			stops, byRemark[stop.span.Name()+"\n"+stop.remark] = append(stops, stop), stop
 		}
 	}
 	if stops == nil {
@@ -358,10 +358,10 @@ func (t valueTale) makers(room int) string {
 	text := "\nAlso made by, the last first\n"
 	seen := map[string]bool{}
 	for _, o := range slices.Backward(t.Again) {
-		if seen[o.Span.Name] {
+		if seen[o.Span.Name()] {
 			continue
 		}
-		seen[o.Span.Name] = true
+		seen[o.Span.Name()] = true
 		line := "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Sighting{o.Sighting})
 		if where := t.place(o).Where(); where != "" {
 			line += " (" + oneLine(where, 200) + ")"
@@ -380,6 +380,6 @@ func (t valueTale) foot() string {
 		text += "The failure's message has it.\n"
 	}
 	focus := cmp.Or(t.Origin.Maker, t.Origin.Span)
-	return text + t.elsewhere("Also in") + "Next: " + t.options.command("tree", "--focus", fmt.Sprintf("#%d", focus.ID)) + "\n" +
+	return text + t.elsewhere("Also in") + "Next: " + t.options.command("tree", "--focus", fmt.Sprintf("#%d", focus.ID())) + "\n" +
 		unkeptNote(t.Unkept) + notes(t.recording, 2)
 }

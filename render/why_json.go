@@ -87,14 +87,14 @@ func entriesOf[T, E any](all []T, entry func(T) E) []E {
 func (t valueTale) sightingEntry(s diagnose.Sighting) sightingJSON {
 	n := s.Span
 	return sightingJSON{
-		n.ID, t.recording.Scenario(n.Scenario).Name, n.Kind, n.Name, n.Process, n.Thread, s.Passage, s.Path, s.Value.String(), s.Inside,
+		n.ID(), t.recording.Scenario(n.Scenario()).Name, n.Kind(), n.Name(), n.Process(), n.Thread(), s.Passage, s.Path, s.Value.String(), s.Inside,
 	}
 }
 
 func (t valueTale) originEntry(o diagnose.Origin) originJSON {
 	entry := originJSON{How: o.Birth, sightingJSON: t.sightingEntry(o.Sighting), Location: t.place(o), Text: "It " + t.birth(o) + "."}
-	if o.Maker != nil {
-		entry.Maker = new(spanEntry(t.recording, t.recording.Scenario(o.Maker.Scenario), o.Maker))
+	if o.Maker.Valid() {
+		entry.Maker = new(spanEntry(t.recording, t.recording.Scenario(o.Maker.Scenario()), o.Maker))
 	}
 	return entry
 }

@@ -6,15 +6,18 @@ import (
 )
 
 // What reading may take, in bytes: a sum for the whole recording, and more for each packed byte that is read.
-// A real span takes about 2 KB and packs into no less than 3 bytes, since its times do not repeat.
+// A real span counts about 2 KB with its values and packs into no less than 3 bytes, since its times do not repeat.
 const (
 	freeAllowance = 128 << 20
 	maxInflation  = 4096
 )
 
-// What a thing takes once it is decoded, at most.
+// What each thing counts, in bytes. These allow for the copies that are made as lists grow.
 const (
-	recordCost = 512
+	rowCost   = 256
+	slotCost  = 128
+	entryCost = 32
+	// objectCost and itemCost are for the catalog's JSON.
 	objectCost = 256
 	itemCost   = 16
 	// byteCost allows for the copies that are made of a text.
@@ -38,6 +41,10 @@ func (a *allowance) spend(bytes int) bool {
 	a.left -= int64(bytes)
 	return a.left >= 0
 }
+
+func (a *allowance) earn(bytes int) { a.left += int64(bytes) }
+
+func (a *allowance) isSpent() bool { return a.left < 0 }
 
 // admit pays for some of a chunk's unpacked bytes, which earn their share of its packed ones.
 func (a *allowance) admit(c *chunk, bytes int) bool {

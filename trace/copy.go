@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -12,24 +13,31 @@ type Fate uint8
 // The fates.
 const (
 	Gone Fate = iota
-	// Sampled keeps its tallies alone, as a [Scenario.Sample].
+	// Sampled keeps its coverage alone, as a [Scenario.Sample].
 	Sampled
-	// Trimmed keeps its tallies and its place among the scenarios, as [Scenario.Trimmed] says.
+	// Trimmed keeps its coverage and its place among the scenarios, as [Scenario.Trimmed] says.
 	Trimmed
 	Whole
 )
 
-// Weight returns about how many of the file's bytes hold a scenario's spans.
+// Weight returns about how many of the file's bytes hold a scenario's spans. Each value counts for the scenario that had it first.
 func (r *Recording) Weight(scenario ScenarioID) (bytes float64) {
-	for _, p := range r.index[spanChunk][scenario] {
+	for _, p := range r.index[r.spanKind][scenario] {
 		bytes += float64(p.end-p.start) * float64(p.chunk.packed) / float64(p.chunk.size)
+		bytes += float64(p.count) * float64(r.values.packedBytes) / float64(max(r.valueBytes, 1))
 	}
 	return bytes
 }
 
-// Copy writes a recording without some of its scenarios. It also asks about those that have spans and are not in the catalog yet.
-// Whatever followed the recording in its file may follow the copy.
-func (r *Recording) Copy(to io.Writer, fateOf func(ScenarioID) Fate) error {
+// Copy writes a recording of the current format without some of its scenarios, and without the values that only those needed. It
+// also asks about the scenarios that have spans and are not in the catalog yet.
+//
+// Whatever followed the recording in its file may follow the copy, if it refers to no value with a number below keepFrom.
+// [Writer.NewGeneration] gives such a number. Zero says that nothing will follow.
+func (r *Recording) Copy(to io.Writer, fateOf func(ScenarioID) Fate, keepFrom Ref) error {
+	if r.spanKind != rowChunk {
+		return errors.New("only a recording of the current format can be copied in part")
+	}
 	fate := func(id ScenarioID) Fate {
 		for r.joined[id] != 0 {
 			id = r.joined[id]
@@ -38,25 +46,28 @@ func (r *Recording) Copy(to io.Writer, fateOf func(ScenarioID) Fate) error {
 	}
 	w := NewWriter(to, r.Run)
 	r.copyCatalog(w, fate)
-	err := w.Flush()
-	sifters := map[chunkKind]*sifter{
-		spanChunk:  {Writer: w, label: label{kind: spanChunk}, least: Whole},
-		tallyChunk: {Writer: w, label: label{kind: tallyChunk}, least: Sampled},
+	if err := w.Flush(); err != nil {
+		return err
 	}
-	for at := int64(signatureSize); at < r.whole && err == nil; {
-		var l label
-		var offset int64
-		if l, offset, err = readLabel(r.file, at); err == nil && sifters[l.kind] != nil {
-			err = sifters[l.kind].sift(r.file, at, l, &chunk{offset, l.packed, l.size()}, fate)
+	used, err := r.usedValues(fate, keepFrom)
+	if err != nil {
+		return err
+	}
+	if err := r.copyValues(&w.out, used); err != nil {
+		return err
+	}
+	for _, part := range []struct {
+		kind  chunkKind
+		least Fate
+	}{{rowChunk, Whole}, {coverageChunk, Sampled}} {
+		if err := r.copySegments(&w.out, part.kind, func(s segment) bool { return fate(ScenarioID(s.key)) >= part.least }); err != nil {
+			return err
 		}
-		at = offset + int64(l.packed)
 	}
-	sifters[spanChunk].close()
-	sifters[tallyChunk].close()
 	if r.Exit != nil {
 		w.Add(Entry{Exit: r.Exit})
 	}
-	return errors.Join(err, w.Flush())
+	return w.Flush()
 }
 
 func (r *Recording) copyCatalog(w *Writer, fate func(ScenarioID) Fate) {
@@ -97,43 +108,63 @@ func (r *Recording) copyCatalog(w *Writer, fate func(ScenarioID) Fate) {
 	}
 }
 
-// A sifter gathers the segments of one kind that stay into new chunks.
-type sifter struct {
-	*Writer
-	label label
-	data  []byte
-	least Fate
-}
-
-func (s *sifter) sift(file io.ReaderAt, start int64, l label, c *chunk, fate func(ScenarioID) Fate) error {
-	stays := func(one segment) bool { return fate(one.scenario) >= s.least }
-	if !slices.ContainsFunc(l.segments, stays) {
-		return nil
-	}
-	// A full chunk that loses nothing is spared the unpacking.
-	if c.size >= chunkTarget/4 && !slices.ContainsFunc(l.segments, func(one segment) bool { return !stays(one) }) {
-		s.close()
-		_, err := io.Copy(s.file, io.NewSectionReader(file, start, c.offset+int64(c.packed)-start))
-		return err
-	}
-	data, err := c.read(file)
-	if err != nil {
-		return err
-	}
-	for _, one := range l.segments {
-		if stays(one) {
-			s.label.segments, s.data = append(s.label.segments, one), append(s.data, data[:one.size]...)
+// eachChunk calls visit with each whole chunk of a kind.
+func (r *Recording) eachChunk(kind chunkKind, visit func(label, *chunk) error) error {
+	for at := int64(signatureSize); at < r.whole; {
+		l, c, err := readLabel(r.file, at)
+		if err == nil && l.kind == kind {
+			err = visit(l, c)
 		}
-		if data = data[one.size:]; len(s.data) >= chunkTarget {
-			s.close()
+		if err != nil {
+			return err
 		}
+		at = c.end()
 	}
 	return nil
 }
 
-func (s *sifter) close() {
-	if len(s.data) > 0 && s.err == nil {
-		s.pack(s.label, s.data)
+// eachKept calls visit with the bytes of each segment of a chunk that is kept. It unpacks the chunk only if there is one.
+func (r *Recording) eachKept(l label, c *chunk, keeps func(segment) bool, visit func(s segment, data string) error) error {
+	if !slices.ContainsFunc(l.segments, keeps) {
+		return nil
 	}
-	s.label.segments, s.data = s.label.segments[:0], s.data[:0]
+	data, err := c.read(r.file)
+	for i := 0; i < len(l.segments) && err == nil; i++ {
+		s := l.segments[i]
+		if keeps(s) {
+			err = visit(s, data[:s.size])
+		}
+		data = data[s.size:]
+	}
+	return err
+}
+
+// copySegments gathers the segments of one kind that are kept into new chunks.
+func (r *Recording) copySegments(out *chunkWriter, kind chunkKind, keeps func(segment) bool) error {
+	var open openChunk
+	defer out.close(kind, &open)
+	return r.eachChunk(kind, func(l label, c *chunk) error {
+		if c.isLarge() && !slices.ContainsFunc(l.segments, func(s segment) bool { return !keeps(s) }) {
+			out.close(kind, &open)
+			return out.copyPacked(l, c, r.file)
+		}
+		return r.eachKept(l, c, keeps, func(s segment, data string) error {
+			open.segments, open.data = append(open.segments, s), append(open.data, data...)
+			if open.isFull() {
+				out.close(kind, &open)
+			}
+			return out.err
+		})
+	})
+}
+
+// isLarge reports whether a chunk is worth copying as it is, rather than packing it anew with its neighbours.
+func (c *chunk) isLarge() bool { return c.size >= chunkTarget/4 }
+
+func (w *chunkWriter) copyPacked(l label, c *chunk, file io.ReaderAt) error {
+	packed, err := c.readPacked(file)
+	if err == nil && w.err == nil {
+		_, w.err = w.file.Write(append(l.append(nil), packed...))
+	}
+	return cmp.Or(err, w.err)
 }

@@ -24,61 +24,66 @@ type Editor interface {
 // create when it finds the first change, so a recording with nothing to replace is only read. Whatever followed those bytes
 // in the file may follow the copy.
 func Edit(file io.ReaderAt, size int64, editor Editor, create func() (io.Writer, error)) error {
-	var w Writer
+	var out chunkWriter
 	// copied is the offset up to which the copy is complete.
 	var copied int64
 	catchUp := func(to int64) error {
-		_, err := io.Copy(w.file, io.NewSectionReader(file, copied, to-copied))
+		_, err := io.Copy(out.file, io.NewSectionReader(file, copied, to-copied))
 		return err
 	}
 	for at := int64(signatureSize); at < size; {
-		l, offset, err := readLabel(file, at)
+		l, c, err := readLabel(file, at)
 		if err != nil {
 			return err
 		}
 		start := at
-		at = offset + int64(l.packed)
-		data, err := editChunk(file, &l, offset, editor)
+		at = c.end()
+		data, err := editChunk(file, &l, c, editor)
 		if err != nil {
 			return err
 		}
 		if data == nil {
 			continue
 		}
-		if w.file == nil {
-			if w.file, err = create(); err != nil {
+		if out.file == nil {
+			if out.file, err = create(); err != nil {
 				return err
 			}
 		}
 		if err := catchUp(start); err != nil {
 			return err
 		}
-		if w.pack(l, data); w.err != nil {
-			return w.err
+		if out.write(l, data); out.err != nil {
+			return out.err
 		}
 		copied = at
 	}
-	if w.file == nil {
+	if out.file == nil {
 		return nil
 	}
 	return catchUp(size)
 }
 
-// editChunk returns a chunk's new bytes and updates the sizes in its label. It returns nil if nothing changes.
-func editChunk(file io.ReaderAt, l *label, offset int64, editor Editor) ([]byte, error) {
-	if l.kind != catalogChunk && l.kind != spanChunk {
+// editChunk returns a chunk's new bytes and updates the sizes in its label. It returns nil if nothing changes. Rows hold no text,
+// so they are never read.
+func editChunk(file io.ReaderAt, l *label, c *chunk, editor Editor) ([]byte, error) {
+	var edit func(string, Editor) ([]byte, error)
+	switch l.kind {
+	case catalogChunk:
+		edit = editCatalog
+	case valueChunk:
+		edit = editEntries
+	case spanRecordChunk:
+		return nil, errors.New("only a recording of the current format can be edited")
+	default:
 		return nil, nil
 	}
-	data, err := (&chunk{offset, l.packed, l.size()}).read(file)
+	data, err := c.read(file)
 	if err != nil {
 		return nil, err
 	}
 	editor.Lock()
 	defer editor.Unlock()
-	edit := editSpans
-	if l.kind == catalogChunk {
-		edit = editCatalog
-	}
 	whole, start := patch{original: data}, 0
 	for i, s := range l.segments {
 		edited, err := edit(data[start:start+s.size], editor)
@@ -90,9 +95,6 @@ func editChunk(file io.ReaderAt, l *label, offset int64, editor Editor) ([]byte,
 			l.segments[i].size = len(edited)
 		}
 		start += s.size
-	}
-	if l.size() > maxChunk {
-		return nil, errors.New("a chunk would grow beyond the format's limit")
 	}
 	return whole.result(), nil
 }

@@ -25,7 +25,7 @@ func (e *replacingEditor) Scalar(v *Value)         { v.Text = e.Text(v.Text) }
 // recordingOf has a word in every place that can hold what the program computed.
 func recordingOf(t *testing.T, word string) []byte {
 	var file bytes.Buffer
-	w := NewWriter(&file, Run{Command: []string{"run", word}})
+	w := newTestWriter(&file, Run{Command: []string{"run", word}})
 	tree := Value{Kind: Map, Type: "dict", More: 2, Identity: 7, Items: []Field{{word, Value{Kind: String, Text: "a " + word, More: 3}}, {"n", Int(1)}}}
 	fields := []Field{{"plain", Text("other")}, {"tree", tree}, {"error", Value{Kind: ErrorValue, Text: word, Items: tree.Items}}}
 	err := Error{Type: "E", Message: word, Stack: []Frame{{"f", Location{"a.go", 3}}}, Cause: &Error{Message: "cause " + word}}
@@ -36,22 +36,20 @@ func recordingOf(t *testing.T, word string) []byte {
 	} {
 		w.Add(entry)
 	}
-	shared := tree
-	shared.Share = new(Share)
 	span := Span{
 		ID: 2, Parent: 1, Scenario: 1, Process: 1, Thread: 4, Kind: SQL, Function: 1, Name: word, CallLine: 5, Start: 6, End: 900, Ending: Threw,
-		Args: fields, Result: shared, Error: &err, Caught: []Error{err, err}, Changed: fields, Attributes: fields, Payload: fields,
-		Path: []Edge{{1, 2, 3}}, PathShare: new(Share), Steps: []Step{{Line: 1, Locals: fields}}, Folded: []Fold{{1, 2}},
+		Args: fields, Result: tree, Error: &err, Caught: []Error{err, err}, Changed: fields, Attributes: fields, Payload: fields,
+		Path: []Edge{{1, 2, 3}}, Steps: []Step{{Line: 1, Locals: fields}}, Folded: []Fold{{1, 2}}, Links: []SpanID{1},
 	}
 	for field, value := range reflect.ValueOf(span).Fields() {
-		require.False(t, value.IsZero(), "recordEditor must know Span.%s", field.Name)
+		require.False(t, value.IsZero(), "the test must cover Span.%s", field.Name)
 	}
 	w.Span(&span)
 	require.NoError(t, w.Flush())
 	w.Span(&Span{ID: 3, Scenario: 2, Kind: Call, Function: 1, Args: fields[:1]})
-	w.Tally(2, &Tally{Function: 1, Calls: 1})
+	w.Coverage(2, &Coverage{Function: 1, Calls: 1})
 	require.NoError(t, w.Flush())
-	span.ID, span.Kind, span.PathShare = 4, Call, nil
+	span.ID, span.Kind = 4, Call
 	w.Span(&span)
 	w.Span(&Span{ID: 3, Scenario: 2, Result: Text(word)})
 	require.NoError(t, w.Flush())
@@ -70,7 +68,10 @@ func TestEditGivesWhatWouldHaveBeenWritten(t *testing.T) {
 		return copied
 	}
 	for _, word := range []string{"x", strings.Repeat("after", 100)} {
-		assert.Equal(t, recordingOf(t, word), edit("before", word).Bytes())
+		want, got := read(t, recordingOf(t, word)), read(t, edit("before", word).Bytes())
+		assert.Equal(t, []any{want.Run, want.Processes, want.Notes, want.Sections, want.Scenarios, want.Source(1)},
+			[]any{got.Run, got.Processes, got.Notes, got.Sections, got.Scenarios, got.Source(1)})
+		assert.Equal(t, spansOf(t, want, 1, 2), spansOf(t, got, 1, 2))
 	}
 	assert.Nil(t, edit("absent", "x"), "no copy is made without a change")
 }

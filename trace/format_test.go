@@ -34,7 +34,7 @@ func fill(random *rand.Rand, v reflect.Value, depth int) {
 			fill(random, v.Field(i), depth)
 		}
 	case reflect.Pointer:
-		if depth > 0 && v.Type() != reflect.TypeFor[*Share]() && random.IntN(2) == 0 {
+		if depth > 0 && random.IntN(2) == 0 {
 			v.Set(reflect.New(v.Type().Elem()))
 			fill(random, v.Elem(), depth-1)
 		}
@@ -48,6 +48,41 @@ func fill(random *rand.Rand, v reflect.Value, depth int) {
 	}
 }
 
+// A testWriter writes spans and the rest of a recording through one value.
+type testWriter struct {
+	*Writer
+	spans *SpanWriter
+}
+
+func newTestWriter(file io.Writer, run Run) testWriter {
+	w := NewWriter(file, run)
+	return testWriter{w, w.NewSpanWriter()}
+}
+
+func (w testWriter) Span(s *Span) { w.spans.Span(s) }
+
+func (w testWriter) Flush() error {
+	w.spans.Flush()
+	return w.Writer.Flush()
+}
+
+func treeOf(t testing.TB, r *Recording, scenario ScenarioID) *Tree {
+	t.Helper()
+	tree, err := r.Tree(scenario)
+	require.NoError(t, err)
+	return tree
+}
+
+func spansOf(t testing.TB, r *Recording, scenarios ...ScenarioID) (spans []Span) {
+	t.Helper()
+	for _, id := range scenarios {
+		for n := range treeOf(t, r, id).All() {
+			spans = append(spans, *n.Span())
+		}
+	}
+	return spans
+}
+
 func read(t testing.TB, file []byte) *Recording {
 	t.Helper()
 	r, err := Read(bytes.NewReader(file), int64(len(file)))
@@ -59,7 +94,7 @@ func read(t testing.TB, file []byte) *Recording {
 func randomFile(t testing.TB, spans int) ([]byte, []Span) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var file bytes.Buffer
-	w := NewWriter(&file, Run{Command: []string{"go", "test"}})
+	w := newTestWriter(&file, Run{Command: []string{"go", "test"}})
 	for id := range ScenarioID(3) {
 		w.Add(Entry{Scenario: &Scenario{ID: id + 1}})
 	}
@@ -85,8 +120,8 @@ func allSpans(r *Recording) ([]Span, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, n := range tree.Nodes {
-			spans = append(spans, n.Span)
+		for n := range tree.All() {
+			spans = append(spans, *n.Span())
 		}
 	}
 	slices.SortFunc(spans, func(a, b Span) int { return int(a.ID) - int(b.ID) })
@@ -147,7 +182,7 @@ func TestAChunkThatInflatesBeyondItsLabelIsRefused(t *testing.T) {
 	packed := packer().EncodeAll(make([]byte, 2*maxChunk), nil)
 	for _, claimed := range []int{100, 2 * maxChunk} {
 		file := binary.LittleEndian.AppendUint32([]byte(signature), FormatVersion)
-		file = label{catalogChunk, len(packed), []segment{{0, claimed}}}.append(file)
+		file = label{catalogChunk, len(packed), []segment{{size: claimed}}}.append(file)
 		assert.ErrorIs(t, read(t, append(file, packed...)).Damage, ErrDamaged)
 	}
 }
@@ -175,7 +210,7 @@ func (c *countingReader) ReadAt(p []byte, offset int64) (int, error) {
 func TestAScenarioIsReadWithoutTheOthers(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var file bytes.Buffer
-	w := NewWriter(&file, Run{})
+	w := newTestWriter(&file, Run{})
 	for id := range SpanID(200_000) {
 		w.Span(&Span{ID: id + 1, Scenario: ScenarioID(1 + id/1000), Kind: Call, Result: Int(random.Int64())})
 	}
@@ -186,13 +221,13 @@ func TestAScenarioIsReadWithoutTheOthers(t *testing.T) {
 	require.NoError(t, err)
 	tree, err := r.Tree(150)
 	require.NoError(t, err)
-	assert.Len(t, tree.Nodes, 1000)
+	assert.Equal(t, 1000, tree.Len())
 	assert.Less(t, counter.bytes, file.Len()/10)
 }
 
 func TestNeighboursThatLieInSeveralChunksUnpackEachOnce(t *testing.T) {
 	var file bytes.Buffer
-	w := NewWriter(&file, Run{})
+	w := newTestWriter(&file, Run{})
 	for _, record := range []Span{{Kind: Call}, {Ending: Returned}, {Name: "late"}} {
 		for id := range SpanID(100) {
 			record.ID, record.Scenario = id+1, ScenarioID(id+1)
@@ -207,22 +242,22 @@ func TestNeighboursThatLieInSeveralChunksUnpackEachOnce(t *testing.T) {
 	for id := range ScenarioID(100) {
 		tree, err := r.Tree(id + 1)
 		require.NoError(t, err)
-		require.Equal(t, "late", tree.Roots[0].Name)
+		require.Equal(t, "late", tree.At(0).Name())
 	}
 	assert.Less(t, counter.bytes, file.Len())
 }
 
 func TestWhatIsLearnedLate(t *testing.T) {
 	var file bytes.Buffer
-	w := NewWriter(&file, Run{})
+	w := newTestWriter(&file, Run{})
 	w.Add(Entry{Scenario: &Scenario{ID: 1, Kind: Request}})
 	w.Add(Entry{Scenario: &Scenario{ID: 2, Kind: Test, Outcome: Unfinished}})
 	w.Span(&Span{ID: 1, Scenario: 1, Kind: HTTPIn, Start: 20, Args: []Field{{"query", Text("a")}}})
 	w.Span(&Span{ID: 2, Scenario: 2, Kind: HTTPOut, Start: 10})
-	w.Tally(1, &Tally{Function: 7, Calls: 2, Path: []Edge{{To: 5}, {To: 6}}})
+	w.Coverage(1, &Coverage{Function: 7, Calls: 2, Path: []Edge{{To: 5}, {To: 6}}})
 	require.NoError(t, w.Flush())
 	w.Span(&Span{ID: 1, Scenario: 1, Parent: 2, Ending: Returned, End: 30, Args: []Field{{"body", Text("b")}}})
-	w.Tally(2, &Tally{Function: 7, Calls: 3, Folded: 1, Muted: true, Path: []Edge{{To: 5}}})
+	w.Coverage(2, &Coverage{Function: 7, Calls: 3, Folded: 1, Muted: true, Path: []Edge{{To: 5}}})
 	w.Add(Entry{Scenario: &Scenario{ID: 1, Into: 2}})
 	w.Add(Entry{Scenario: &Scenario{ID: 2, Kind: Test, Outcome: Passed}})
 	require.NoError(t, w.Flush())
@@ -231,40 +266,37 @@ func TestWhatIsLearnedLate(t *testing.T) {
 	assert.Equal(t, []*Scenario{{ID: 2, Kind: Test, Outcome: Passed}}, r.Scenarios)
 	tree, err := r.Tree(2)
 	require.NoError(t, err)
-	require.Len(t, tree.Roots, 1)
-	assert.Equal(t, Running, tree.Roots[0].Ending)
+	require.Equal(t, 2, tree.At(0).Size())
+	assert.Equal(t, Running, tree.At(0).Ending())
 	assert.Equal(t, Span{
 		ID: 1, Parent: 2, Scenario: 2, Kind: HTTPIn, Start: 20, End: 30, Ending: Returned, Args: []Field{{"query", Text("a")}, {"body", Text("b")}},
-	}, tree.Roots[0].Children[0].Span)
-	tallies, err := r.Tallies(2)
+	}, *tree.At(1).Span())
+	coverage, err := r.Coverage(2)
 	require.NoError(t, err)
-	assert.Equal(t, []Tally{{7, 5, 1, true, []Edge{{To: 5}, {To: 6}}}}, tallies)
+	assert.Equal(t, []Coverage{{7, 5, 1, true, []Edge{{To: 5}, {To: 6}}}}, coverage)
 }
 
 func TestWhatALaterVersionAddsIsSkipped(t *testing.T) {
-	var file bytes.Buffer
-	w := NewWriter(&file, Run{})
-	catalog := w.catalog.segment(0)
-	catalog.data = append(catalog.data, `{"novelty":{}}`+"\n"+`{"scenario":{"id":1,"novelty":2}}`+"\n"...)
-	w.record.uint(hasKind | hasResult | 1<<40)
-	w.record.int(1)
-	w.record.string("queue")
-	w.record = append(w.record, 1, 1, 0, 0, byte(Number), hasText|hasExtension, 1, '7', 3, 'n', 'e', 'w', 'm', 'o', 'r', 'e')
-	w.put(&w.spans, w.spans.segment(1))
-	require.NoError(t, w.Flush())
-	w.Tally(1, &Tally{})
-	w.close(99, &w.tallies)
-
-	r := read(t, file.Bytes())
+	var values, rows, segment encoder
+	values.entry(valueEntry, []byte{byte(Number), hasText | hasExtension, 1, '7', 3, 'n', 'e', 'w'})
+	values.entry(errorEntry+1, []byte("a new type of entry"))
+	rows.uint(rowBegins | rowKind | rowResults | firstUnknownPart | 1<<40)
+	rows.string("queue")
+	rows = append(rows, 0, 1<<slotFlagBits, 1<<1)
+	rows.string("a new part")
+	rows.string("another")
+	segment.string(string(rows))
+	r := read(t, fileOf(FormatVersion,
+		chunkOf(catalogChunk, 0, []byte(`{"novelty":{}}`+"\n"+`{"scenario":{"id":1,"novelty":2}}`+"\n")),
+		runOf(1, 2, values), chunkOf(rowChunk, 1, append(segment, 0)), chunkOf(99, 1, []byte("a new kind of chunk")),
+	))
 	require.NoError(t, r.Damage)
-	spans, err := allSpans(r)
-	require.NoError(t, err)
-	assert.Equal(t, []Span{{ID: 1, Scenario: 1, Kind: "queue", Process: 1, Thread: 1, Result: Int(7)}}, spans)
+	assert.Equal(t, []Span{{ID: 1, Scenario: 1, Kind: "queue", Result: Int(7)}}, spansOf(t, r, 1))
 }
 
 func TestSpansThatAreTheirOwnAncestorsAreDamage(t *testing.T) {
 	var file bytes.Buffer
-	w := NewWriter(&file, Run{})
+	w := newTestWriter(&file, Run{})
 	w.Span(&Span{ID: 1, Parent: 2, Scenario: 1, Kind: Call})
 	w.Span(&Span{ID: 2, Parent: 1, Scenario: 1, Kind: Call})
 	require.NoError(t, w.Flush())
@@ -289,31 +321,18 @@ func TestASectionCanBeAddedLater(t *testing.T) {
 	assert.Equal(t, written, spans)
 }
 
-// The checksums keep a fuzzer from reaching the records through a whole file.
-func FuzzSpanRecord(f *testing.F) {
+// The checksums keep a fuzzer from reaching rows and values through a whole file.
+func FuzzRowsAndValues(f *testing.F) {
 	_, written := randomFile(f, 10)
-	for _, s := range written {
-		var e encoder
-		e.span(&s, new(cursor), &context{})
-		f.Add(string(e))
+	for i := range written {
+		w := newTestWriter(io.Discard, Run{})
+		w.Span(&written[i])
+		f.Add([]byte(w.spans.current.appendSegment(nil)), []byte(w.values.data), uint8(w.lastRef))
 	}
-	f.Add("\x08\x02" + strings.Repeat("\x01\x00\x08\x02", 1000))
-	f.Fuzz(func(t *testing.T, record string) {
-		var first, second Span
-		d := decoder{rest: record, shared: newShared()}
-		if d.span(&first, new(cursor)); d.failed || first.Kind == "" || first.Ending == Running || first.Result.Kind == Absent {
-			return
+	f.Fuzz(func(t *testing.T, rows, values []byte, entries uint8) {
+		r := read(t, fileOf(FormatVersion, runOf(1, int(entries), values), chunkOf(rowChunk, 1, rows)))
+		if tree, err := r.Tree(1); err == nil {
+			requireConsistent(t, tree)
 		}
-		var e encoder
-		e.span(&first, new(cursor), &context{})
-		(&decoder{rest: string(e)}).span(&second, new(cursor))
-		require.Equal(t, first, second)
 	})
-}
-
-// span reads a whole record.
-func (d *decoder) span(s *Span, at *cursor) {
-	parts, id := d.head(at)
-	*s = Span{ID: id}
-	d.parts(s, parts, at)
 }

@@ -47,12 +47,12 @@ const pidStride = 10_000_000
 // A shard knows what its IDs and times are in the merged recording.
 type shard struct {
 	Shard
-	delay      time.Duration
-	pidOffset  int
-	spanOffset SpanID
-	processIDs map[ProcessID]ProcessID
-	funcIDs    map[FunctionID]FunctionID
-	sceneIDs   map[ScenarioID]ScenarioID
+	delay       time.Duration
+	pidOffset   int
+	spanOffset  SpanID
+	processIDs  map[ProcessID]ProcessID
+	functionIDs map[FunctionID]FunctionID
+	scenarioIDs map[ScenarioID]ScenarioID
 }
 
 // Merge writes several recordings as one, in which a function that they share has one ID and all times are on the clock
@@ -70,22 +70,23 @@ func Merge(to io.Writer, recordings []Shard, progress func(done, total int)) err
 		return err
 	}
 	var last SpanID
-	done := 0
+	spans, done := w.NewSpanWriter(), 0
 	for _, from := range shards {
 		from.spanOffset = last
 		for _, s := range slices.Concat(from.Scenarios, from.Samples) {
 			w.Add(Entry{Scenario: from.scenario(*s, exit, &last)})
-			if err := from.copyRecords(w, s.ID, &last); err != nil {
+			if err := cmp.Or(from.copySpans(spans, s.ID, &last), from.copyCoverage(w, s.ID)); err != nil {
 				return fmt.Errorf("%s: %w", from.Name, err)
 			}
-			if w.err != nil {
-				return w.err
+			if w.out.err != nil {
+				return w.out.err
 			}
 			if done++; progress != nil {
 				progress(done, total)
 			}
 		}
 	}
+	spans.Flush()
 	// The exit says that all before it is there.
 	if err := w.Flush(); err != nil || exit == nil {
 		return err
@@ -120,7 +121,7 @@ func alignShards(recordings []Shard) (shards []*shard, run Run, err error) {
 	for _, r := range recordings {
 		shards = append(shards, &shard{
 			Shard: r, delay: r.Run.Start.Sub(run.Start),
-			processIDs: map[ProcessID]ProcessID{}, funcIDs: map[FunctionID]FunctionID{}, sceneIDs: map[ScenarioID]ScenarioID{},
+			processIDs: map[ProcessID]ProcessID{}, functionIDs: map[FunctionID]FunctionID{}, scenarioIDs: map[ScenarioID]ScenarioID{},
 		})
 	}
 	return shards, run, nil
@@ -189,7 +190,8 @@ func mergeFunctions(w *Writer, shards []*shard) {
 			}
 			others := slices.DeleteFunc(slices.Clone(byKey[k]), func(other *known) bool { return other.user == from })
 			i := slices.IndexFunc(others, func(other *known) bool {
-				return source == nil || other.source == nil || slices.EqualFunc(source.Lines, other.source.Lines, SameButSecrets)
+				sameText := source == nil || other.source == nil || slices.EqualFunc(source.Lines, other.source.Lines, SameButSecrets)
+				return sameText && (f.Parameters == nil || other.Parameters == nil || slices.Equal(f.Parameters, other.Parameters))
 			})
 			if i < 0 {
 				if len(others) > 0 {
@@ -201,10 +203,13 @@ func mergeFunctions(w *Writer, shards []*shard) {
 			}
 			same := others[i]
 			same.user, same.source, same.Zoomed = from, cmp.Or(same.source, source), same.Zoomed || f.Zoomed
+			if same.Parameters == nil {
+				same.Parameters = f.Parameters
+			}
 			if f.Blind == "" {
 				same.Blind = ""
 			}
-			from.funcIDs[f.ID] = same.ID
+			from.functionIDs[f.ID] = same.ID
 		}
 	}
 	for _, f := range all {
@@ -237,7 +242,7 @@ func numberScenarios(shards []*shard) int {
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.start, b.start) })
 	for i, p := range places {
-		p.sceneIDs[p.id] = ScenarioID(i + 1)
+		p.scenarioIDs[p.id] = ScenarioID(i + 1)
 	}
 	return len(places)
 }
@@ -249,7 +254,7 @@ func mergeRemarks(w *Writer, shards []*shard) error {
 	toldBy := map[Note]*shard{}
 	for _, from := range shards {
 		for _, note := range from.Notes {
-			note.Time, note.Until, note.Function = moved(note.Time, from.delay), moved(note.Until, from.delay), from.funcIDs[note.Function]
+			note.Time, note.Until, note.Function = moved(note.Time, from.delay), moved(note.Until, from.delay), from.functionIDs[note.Function]
 			// What holds for every shard is said once.
 			gist := Note{Kind: note.Kind, Text: note.Text, Function: note.Function, Package: note.Package}
 			if toldBy[gist] = cmp.Or(toldBy[gist], from); toldBy[gist] == from || note.Kind == Gap || note.Kind == Muted || note.Kind == Throttled {
@@ -285,7 +290,7 @@ func (from *shard) span(id SpanID, last *SpanID) SpanID {
 }
 
 func (from *shard) scenario(s Scenario, merged *Exit, last *SpanID) *Scenario {
-	s.ID, s.Parent, s.Process = from.sceneIDs[s.ID], from.sceneIDs[s.Parent], from.processIDs[s.Process]
+	s.ID, s.Parent, s.Process = from.scenarioIDs[s.ID], from.scenarioIDs[s.Parent], from.processIDs[s.Process]
 	s.Start, s.End, s.Failures = s.Start+from.delay, moved(s.End, from.delay), slices.Clone(s.Failures)
 	crashed := false
 	for i := range s.Failures {
@@ -299,65 +304,41 @@ func (from *shard) scenario(s Scenario, merged *Exit, last *SpanID) *Scenario {
 	return &s
 }
 
-func (from *shard) copyRecords(w *Writer, scenario ScenarioID, last *SpanID) error {
+func (from *shard) copySpans(w *SpanWriter, scenario ScenarioID, last *SpanID) error {
 	tree, err := from.Tree(scenario)
 	if err != nil {
 		return err
 	}
-	reshare(tree)
-	for _, n := range tree.Nodes {
-		s := &n.Span
-		if s.Kind == Call && s.Name == from.Function(s.Function).Name {
+	for n := range tree.All() {
+		s, f := n.Span(), from.Function(n.Function())
+		if s.Kind == Call && s.Name == f.Name {
 			s.Name = ""
 		}
+		// A reader gives an argument the name of its parameter.
+		for i := range min(len(s.Args), len(f.Parameters)) {
+			if s.Args[i].Name == f.Parameters[i] {
+				s.Args[i].Name = ""
+			}
+		}
 		s.ID, s.Parent = from.span(s.ID, last), from.span(s.Parent, last)
-		s.Scenario, s.Process, s.Function = from.sceneIDs[scenario], from.processIDs[s.Process], from.funcIDs[s.Function]
+		s.Scenario, s.Process, s.Function = from.scenarioIDs[scenario], from.processIDs[s.Process], from.functionIDs[s.Function]
 		s.Start, s.End = s.Start+from.delay, s.End+from.delay
 		for i := range s.Folded {
-			s.Folded[i].Function = from.funcIDs[s.Folded[i].Function]
+			s.Folded[i].Function = from.functionIDs[s.Folded[i].Function]
+		}
+		for i := range s.Links {
+			s.Links[i] = from.span(s.Links[i], last)
 		}
 		w.Span(s)
 	}
-	tallies, err := from.Tallies(scenario)
-	for _, tally := range tallies {
-		tally.Function = from.funcIDs[tally.Function]
-		w.Tally(from.sceneIDs[scenario], &tally)
-	}
-	return err
+	return nil
 }
 
-// reshare marks the values that recur in a tree, so that each is written once as it was in the shard.
-func reshare(tree *Tree) {
-	// The copies of a shared value have their items in the same memory.
-	type key struct {
-		items      *Field
-		kind       ValueKind
-		name, text string
-		more       int
-		identity   uint64
+func (from *shard) copyCoverage(w *Writer, scenario ScenarioID) error {
+	records, err := from.Coverage(scenario)
+	for _, c := range records {
+		c.Function = from.functionIDs[c.Function]
+		w.Coverage(from.scenarioIDs[scenario], &c)
 	}
-	const shortest = 16
-	first := map[key]*Value{}
-	mark := func(v *Value) {
-		k := key{nil, v.Kind, v.Type, v.Text, v.More, v.Identity}
-		if len(v.Items) > 0 {
-			k.items = &v.Items[0]
-		} else if len(v.Type)+len(v.Text) < shortest {
-			return
-		}
-		if earlier := first[k]; earlier == nil {
-			first[k] = v
-		} else {
-			earlier.Share = cmp.Or(earlier.Share, new(Share))
-			v.Share = earlier.Share
-		}
-	}
-	for _, n := range tree.Nodes {
-		mark(&n.Result)
-		for _, fields := range [][]Field{n.Args, n.Changed} {
-			for i := range fields {
-				mark(&fields[i].Value)
-			}
-		}
-	}
+	return err
 }

@@ -22,20 +22,22 @@ func reopen(t *testing.T, file *bytes.Buffer) *trace.Recording {
 	return r
 }
 
-// shardOf returns a recording that began some time after noon. An entry is a [trace.Entry], a span, or a tally of scenario 1.
+// shardOf returns a recording that began some time after noon. An entry is a [trace.Entry], a span, or coverage of scenario 1.
 func shardOf(t *testing.T, after time.Duration, entries ...any) trace.Shard {
 	var file bytes.Buffer
 	w := trace.NewWriter(&file, trace.Run{Start: noon.Add(after), Include: []string{after.String()}})
+	spans := w.NewSpanWriter()
 	for _, entry := range entries {
 		switch entry := entry.(type) {
 		case trace.Entry:
 			w.Add(entry)
 		case trace.Span:
-			w.Span(&entry)
-		case trace.Tally:
-			w.Tally(1, &entry)
+			spans.Span(&entry)
+		case trace.Coverage:
+			w.Coverage(1, &entry)
 		}
 	}
+	spans.Flush()
 	require.NoError(t, w.Flush())
 	return trace.Shard{Name: "shard at " + after.String(), Recording: reopen(t, &file)}
 }
@@ -65,14 +67,14 @@ func TestMergeRenumbersAndSetsOneClock(t *testing.T) {
 		trace.Entry{Scenario: &trace.Scenario{ID: 1, Process: 1, Name: "sample", Start: 5, End: 6, Sample: true}},
 		trace.Entry{Scenario: &trace.Scenario{ID: 2, Process: 1, Name: "open", Start: 10}},
 		trace.Span{ID: 7, Scenario: 2, Process: 1, Kind: trace.Call, Function: 1, Start: 11},
-		trace.Tally{Function: 1, Calls: 4})
+		trace.Coverage{Function: 1, Calls: 4})
 	early := shardOf(t, 0, process, limit, section, dropped, exited(3), declared(1, "test", "a_test.go"), declared(2, "price", "a.go"), written(2, "code"),
 		trace.Entry{Note: &trace.Note{Kind: trace.Muted, Function: 2, Process: 1, Time: 12}},
 		trace.Entry{Scenario: &trace.Scenario{ID: 1, Process: 1, Name: "outer", Start: 10, End: 3000}},
 		trace.Entry{Scenario: &trace.Scenario{ID: 2, Parent: 1, Process: 1, Name: "inner", Start: 2000, Failures: []trace.Failure{{Time: 2002, Span: 2}}}},
 		trace.Span{ID: 1, Scenario: 2, Process: 1, Kind: trace.Call, Function: 1, Start: 2001, Folded: []trace.Fold{{Function: 2, Calls: 9}}},
 		trace.Span{ID: 2, Parent: 1, Scenario: 2, Process: 1, Kind: trace.Call, Function: 2, Start: 2002, End: 2003, Ending: trace.Returned},
-		trace.Tally{Function: 2, Calls: 1})
+		trace.Coverage{Function: 2, Calls: 1})
 	r := mergeOf(t, late, early)
 
 	assert.Equal(t, trace.Run{Start: noon, Include: []string{"0s", "1µs"}}, r.Run)
@@ -94,8 +96,8 @@ func TestMergeRenumbersAndSetsOneClock(t *testing.T) {
 	for _, s := range r.Scenarios {
 		tree, err := r.Tree(s.ID)
 		require.NoError(t, err)
-		for _, n := range tree.Nodes {
-			spans = append(spans, n.Span)
+		for n := range tree.All() {
+			spans = append(spans, *n.Span())
 		}
 	}
 	assert.Equal(t, []trace.Span{
@@ -104,9 +106,9 @@ func TestMergeRenumbersAndSetsOneClock(t *testing.T) {
 		{ID: 9, Parent: 8, Scenario: 4, Process: 2, Kind: trace.Call, Function: 1, Name: "price", Start: 2002, End: 2003, Ending: trace.Returned},
 	}, spans)
 	for scenario, calls := range map[trace.ScenarioID]uint64{1: 1, 2: 4} {
-		tallies, err := r.Tallies(scenario)
+		coverage, err := r.Coverage(scenario)
 		require.NoError(t, err)
-		assert.Equal(t, []trace.Tally{{Function: 1, Calls: calls}}, tallies)
+		assert.Equal(t, []trace.Coverage{{Function: 1, Calls: calls}}, coverage)
 	}
 }
 
@@ -154,7 +156,7 @@ func TestMergeWritesAValueThatRecursOnce(t *testing.T) {
 	noise := make([]byte, 2000)
 	_, err := rand.NewChaCha8([32]byte{}).Read(noise)
 	require.NoError(t, err)
-	value := trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Text(string(noise))}}, Share: new(trace.Share)}
+	value := trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Text(string(noise))}}}
 	entries := []any{trace.Entry{Scenario: &trace.Scenario{ID: 1}}}
 	for id := range trace.SpanID(5000) {
 		entries = append(entries, trace.Span{ID: id + 1, Scenario: 1, Kind: trace.Call, Result: value})
@@ -164,5 +166,5 @@ func TestMergeWritesAValueThatRecursOnce(t *testing.T) {
 	assert.InEpsilon(t, shard.Weight(1), r.Weight(1), 0.1)
 	tree, err := r.Tree(1)
 	require.NoError(t, err)
-	assert.Equal(t, value.Items, tree.Node(5000).Result.Items)
+	assert.Equal(t, value.Items, tree.Node(5000).Result().Items)
 }

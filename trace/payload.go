@@ -1,7 +1,5 @@
 package trace
 
-import "slices"
-
 // Part names one part of an effect's payload.
 type Part uint8
 
@@ -60,21 +58,16 @@ func (c Content) Field(part Part) Field {
 }
 
 // Content returns what the span has of one part of its payload.
-func (s *Span) Content(part Part) Content {
-	v := Lookup(s.Payload, part.String())
+func (s *Span) Content(part Part) Content { return contentOf(Lookup(s.Payload, part.String())) }
+
+// Content returns what the span has of one part of its payload, and decodes no other part.
+func (n Node) Content(part Part) Content { return contentOf(n.lookup(payloadPart, part.String())) }
+
+func contentOf(v Value) Content {
 	return Content{
 		Value: v.At(wholeField), Digest: Digest(v.At(digestField).Text), Size: int(v.At(sizeField).Int()),
 		Incomplete: v.At(incompleteField).Kind != Absent,
 	}
-}
-
-// mergePayload has each later part replace an earlier one of its name.
-func mergePayload(earlier, later []Field) []Field {
-	if later == nil {
-		return earlier
-	}
-	kept := slices.DeleteFunc(earlier, func(f Field) bool { return Lookup(later, f.Name).Kind != Absent })
-	return append(kept, later...)
 }
 
 // CookieFlags names the field that follows each Set-Cookie among a payload's headers, and holds what came after its first semicolon.

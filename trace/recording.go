@@ -26,23 +26,28 @@ type Recording struct {
 	Processes []*Process
 	// Scenarios are in the order in which they began.
 	Scenarios []*Scenario
-	// Samples are the scenarios that have tallies alone.
+	// Samples are the scenarios that have coverage alone.
 	Samples  []*Scenario
 	Dropped  Dropped
 	Notes    []Note
 	Sections []Section
 
-	functions map[FunctionID]*Function
+	functions *functionList
 	sources   map[FunctionID]*Source
 	scenarios map[ScenarioID]*Scenario
-	// joined leads from each that became a part of another to that one.
+	// joined leads from each scenario that became a part of another to that other one.
 	joined map[ScenarioID]ScenarioID
 
 	file   io.ReaderAt
 	closer io.Closer
 	// whole is the offset at which the last whole chunk ends.
-	whole      int64
-	index      map[chunkKind]map[ScenarioID][]piece
+	whole int64
+	// spanKind is the kind of chunk that holds spans in the file's format.
+	spanKind chunkKind
+	index    map[chunkKind]map[ScenarioID][]piece
+	values   *valueRuns
+	// valueBytes is the sum of the counts of all segments of rows.
+	valueBytes int64
 	cached     chunkCache
 	overdrafts overdrafts
 }
@@ -51,6 +56,8 @@ type Recording struct {
 type piece struct {
 	chunk      *chunk
 	start, end int
+	// count is the segment's.
+	count int
 }
 
 // Open opens the recording in a file.
@@ -125,13 +132,18 @@ func Read(file io.ReaderAt, size int64) (*Recording, error) {
 		return nil, fmt.Errorf("%w (format %d; this one reads up to %d)", ErrTooNew, version, FormatVersion)
 	}
 	r := &Recording{
-		functions: map[FunctionID]*Function{},
+		functions: &functionList{sparse: map[FunctionID]*Function{}},
 		sources:   map[FunctionID]*Source{},
 		scenarios: map[ScenarioID]*Scenario{},
 		file:      file,
 		whole:     int64(signatureSize),
-		index:     map[chunkKind]map[ScenarioID][]piece{spanChunk: {}, tallyChunk: {}},
+		spanKind:  rowChunk,
+		values:    newValueRuns(file),
 	}
+	if version == 1 {
+		r.spanKind = spanRecordChunk
+	}
+	r.index = map[chunkKind]map[ScenarioID][]piece{r.spanKind: {}, coverageChunk: {}}
 	switch err := r.scan(size); {
 	case errors.Is(err, ErrDamaged):
 		r.Damage = fmt.Errorf("%w after byte %d", ErrDamaged, r.whole)
@@ -147,26 +159,28 @@ func Read(file io.ReaderAt, size int64) (*Recording, error) {
 func (r *Recording) scan(size int64) error {
 	catalog := r.overdrafts.open(stream{kind: catalogChunk})
 	for {
-		l, offset, err := readLabel(r.file, r.whole)
+		l, c, err := readLabel(r.file, r.whole)
 		if err != nil {
 			return err
 		}
-		if offset+int64(l.packed) > size {
+		if c.end() > size {
 			return io.EOF
 		}
-		c := &chunk{offset, l.packed, l.size()}
-		if l.kind == catalogChunk {
+		switch index := r.index[l.kind]; {
+		case l.kind == catalogChunk:
 			if err := r.readCatalog(c, catalog); err != nil {
 				return err
 			}
-		} else if index := r.index[l.kind]; index != nil {
+		case l.kind == valueChunk && !r.values.add(l, c):
+			return ErrDamaged
+		case index != nil:
 			start := 0
 			for _, s := range l.segments {
-				index[s.scenario] = append(index[s.scenario], piece{c, start, start + s.size})
-				start += s.size
+				index[ScenarioID(s.key)] = append(index[ScenarioID(s.key)], piece{c, start, start + s.size, s.count})
+				start, r.valueBytes = start+s.size, r.valueBytes+int64(s.count)
 			}
 		}
-		r.whole = offset + int64(l.packed)
+		r.whole = c.end()
 	}
 }
 
@@ -191,7 +205,7 @@ func (r *Recording) readCatalog(c *chunk, allowed *allowance) error {
 		case entry.Process != nil:
 			r.Processes = append(r.Processes, entry.Process)
 		case entry.Function != nil:
-			r.functions[entry.Function.ID] = entry.Function
+			r.functions.set(entry.Function)
 		case entry.Source != nil:
 			r.sources[entry.Source.Function] = entry.Source
 		case entry.Scenario != nil && entry.Scenario.ID != 0:
@@ -240,9 +254,9 @@ func (r *Recording) settleScenarios() {
 		if s.Parent >= s.ID || r.scenarios[s.Parent] == nil {
 			s.Parent = 0
 		}
-		// Spans that came after the rest had gone may refer to values among those.
+		// The few spans that came after the rest had gone would be a misleading picture.
 		if r.gather(s.ID, parts); s.Trimmed {
-			delete(r.index[spanChunk], s.ID)
+			delete(r.index[r.spanKind], s.ID)
 		}
 	}
 }
@@ -275,74 +289,22 @@ func (r *Recording) Close() error {
 // Scenario returns a scenario, or nil.
 func (r *Recording) Scenario(id ScenarioID) *Scenario { return r.scenarios[id] }
 
+// noFunction is the function of an effect.
+var noFunction = &Function{}
+
 // Function returns a function. For an ID that the catalog lacks, it has no name.
 func (r *Recording) Function(id FunctionID) *Function {
-	return cmp.Or(r.functions[id], &Function{ID: id})
+	if f := r.functions.get(id); f != nil {
+		return f
+	}
+	if id == 0 {
+		return noFunction
+	}
+	return &Function{ID: id}
 }
 
 // Functions returns every function that was called, by ID.
-func (r *Recording) Functions() []*Function {
-	return slices.SortedFunc(maps.Values(r.functions), func(a, b *Function) int { return cmp.Compare(a.ID, b.ID) })
-}
+func (r *Recording) Functions() []*Function { return r.functions.all() }
 
 // Source returns a function's text, or nil.
 func (r *Recording) Source(id FunctionID) *Source { return r.sources[id] }
-
-// records calls read with each record of one scenario, and the cursor of its segment.
-func (r *Recording) records(kind chunkKind, scenario ScenarioID, read func(*decoder, *cursor)) error {
-	shared, allowed := newShared(), r.overdrafts.open(stream{kind, scenario})
-	for _, p := range r.index[kind][scenario] {
-		if !allowed.admit(p.chunk, p.end-p.start) {
-			return ErrInflates
-		}
-		data, err := r.cached.read(p.chunk, r.file)
-		if err != nil {
-			return err
-		}
-		var at cursor
-		var record decoder
-		segment := decoder{rest: data[p.start:p.end]}
-		if kind == spanChunk && segment.rest != "" && segment.rest[0] == timesApart {
-			segment.uint()
-			records := segment.string()
-			at.timesIn, segment.rest = &decoder{rest: segment.rest}, records
-		}
-		for segment.rest != "" || segment.failed {
-			record = decoder{rest: segment.string(), shared: shared, allowance: allowed}
-			if read(&record, &at); !allowed.spend(recordCost) {
-				return ErrInflates
-			} else if record.failed {
-				return fmt.Errorf("%w at byte %d", ErrDamaged, p.chunk.offset)
-			}
-		}
-	}
-	r.overdrafts.settle(stream{kind, scenario}, allowed)
-	return nil
-}
-
-// Tallies returns what a scenario did with each function, by function ID. It reads no span.
-func (r *Recording) Tallies(scenario ScenarioID) ([]Tally, error) {
-	var all []Tally
-	err := r.records(tallyChunk, scenario, func(d *decoder, _ *cursor) { all = append(all, d.tally()) })
-	if err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(all, func(a, b Tally) int { return cmp.Compare(a.Function, b.Function) })
-	sums := all[:0]
-	for i, t := range all {
-		if len(sums) == 0 || sums[len(sums)-1].Function != t.Function {
-			sums = append(sums, t)
-			continue
-		}
-		sum := &sums[len(sums)-1]
-		sum.Calls += t.Calls
-		sum.Folded += t.Folded
-		sum.Muted = sum.Muted || t.Muted
-		sum.Path = append(sum.Path, t.Path...)
-		if i+1 == len(all) || all[i+1].Function != t.Function {
-			slices.SortFunc(sum.Path, Edge.Compare)
-			sum.Path = slices.Compact(sum.Path)
-		}
-	}
-	return sums, nil
-}

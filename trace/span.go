@@ -70,7 +70,7 @@ const (
 	Body    = "body"
 )
 
-// Span is a call or an effect.
+// Span is a call or an effect, with all its values decoded. A [Node] gives the same parts one at a time.
 //
 // For SQL, Name is the statement, Args holds the bind values, and Result is the list
 // of rows read or the number changed. For HTTP, Name is the method and the path or URL,
@@ -106,44 +106,18 @@ type Span struct {
 	// Payload holds what an effect carried beyond the values above, under the name of each [Part].
 	Payload []Field
 	// Path is the set of edges that the call took.
-	Path      []Edge
-	PathShare *Share
+	Path []Edge
 	// Steps holds each line that a zoomed function ran, in order.
 	Steps []Step
 	// Folded counts the calls beneath this one that the budget left out.
 	Folded []Fold
+	// Links has the spans other than the parent that caused this one, such as the sending of a message that it handles.
+	// They may be in any scenario.
+	Links []SpanID
 }
 
 // Attribute returns the value of an attribute, or the zero Value.
 func (s *Span) Attribute(name string) Value { return Lookup(s.Attributes, name) }
-
-// merge applies a later record of the same span: lists grow, and the rest is replaced.
-func (s *Span) merge(later *Span) {
-	s.Parent = cmp.Or(later.Parent, s.Parent)
-	s.Name = cmp.Or(later.Name, s.Name)
-	s.CallLine = cmp.Or(later.CallLine, s.CallLine)
-	s.End = cmp.Or(later.End, s.End)
-	s.Ending = cmp.Or(later.Ending, s.Ending)
-	s.Error = cmp.Or(later.Error, s.Error)
-	if later.Result.Kind != Absent {
-		s.Result = later.Result
-	}
-	s.Args = join(s.Args, later.Args)
-	s.Caught = join(s.Caught, later.Caught)
-	s.Changed = join(s.Changed, later.Changed)
-	s.Attributes = join(s.Attributes, later.Attributes)
-	s.Payload = mergePayload(s.Payload, later.Payload)
-	s.Path = join(s.Path, later.Path)
-	s.Steps = join(s.Steps, later.Steps)
-	s.Folded = join(s.Folded, later.Folded)
-}
-
-func join[T any](a, b []T) []T {
-	if a == nil {
-		return b
-	}
-	return append(a, b...)
-}
 
 // Stand-ins for the lines of an [Edge].
 const (
@@ -178,17 +152,6 @@ type Step struct {
 type Fold struct {
 	Function FunctionID
 	Calls    uint64
-}
-
-// Tally is all that one scenario did with one function, folded calls included.
-type Tally struct {
-	Function FunctionID
-	// Calls counts every call seen, and Folded those among them that have no span.
-	Calls, Folded uint64
-	// Muted says that the function was not watched for some of the scenario. The counts
-	// are then lower bounds, even when zero, and Path may lack edges.
-	Muted bool
-	Path  []Edge
 }
 
 // Error is an error value, a panic or an exception.

@@ -18,6 +18,9 @@ func (v Value) String() string { return v.Brief(-1) }
 
 // Brief is like String, but shows the items of containers only to the given depth.
 func (v Value) Brief(depth int) string {
+	if v.Kind == Number {
+		return Printable(v.Text)
+	}
 	var text strings.Builder
 	v.write(&text, depth)
 	return text.String()

@@ -2,154 +2,226 @@ package trace
 
 import (
 	"cmp"
+	"errors"
 	"iter"
-	"math"
 	"slices"
+	"sort"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// Node is a span in its place in a [Tree].
-type Node struct {
-	Span
-	// Up is the parent, or nil if that is not in this scenario.
-	Up *Node
-	// Children are in the order in which they began.
-	Children []*Node
-	Depth    int
-	// Order is the node's index in [Tree.Nodes], and Size counts it and its descendants,
-	// which follow it there.
-	Order, Size int
-}
-
-// Contains reports whether other is n or lies beneath it.
-func (n *Node) Contains(other *Node) bool {
-	return n.Order <= other.Order && other.Order < n.Order+n.Size
-}
-
-// Ancestors yields the node's parent, then that one's, up to the root.
-func (n *Node) Ancestors() iter.Seq[*Node] {
-	return func(yield func(*Node) bool) {
-		for up := n.Up; up != nil && yield(up); up = up.Up {
-			continue
-		}
-	}
-}
-
-// Tree holds the spans of one scenario. Spans may have values, paths and lists of fields in the same memory.
+// Tree holds the spans of one scenario, each followed by its descendants. It is safe for concurrent use, and outlives the closing of
+// its recording. The values, paths and errors that its nodes return may share memory, and must not be changed.
 type Tree struct {
-	Roots []*Node
-	// Nodes has every span, each followed by its descendants.
-	Nodes []*Node
-	byID  register[SpanID, Node]
+	scenario  ScenarioID
+	functions *functionList
+	table     *table
+
+	spans   paged[spanRow]
+	details paged[spanDetail]
+	// lastParts has the place of each span's newest part among the words.
+	lastParts paged[uint32]
+	// words holds the parts of the spans, each as a [partHeader] with what follows it.
+	words   paged[uint32]
+	kinds   []Kind
+	threads []threadID
+	// outerParents has the parents that are in another scenario, by the ID of their child.
+	outerParents map[SpanID]SpanID
+
+	// byID has the spans' places in the order of their IDs. It is nil if that is the tree's own order.
+	byID []int32
+
+	// The places in the table that the spans refer to lie between these two.
+	lowestEntry, highestEntry entryIndex
+
+	functionIndex, valueIndex, objectIndex lazyIndex
+	hasSearchedValues                      atomic.Bool
 }
 
-// Node returns the node of a span, or nil.
-func (t *Tree) Node(id SpanID) *Node { return t.byID.get(id) }
+// A span in memory is a spanRow, a spanDetail and its parts. None has pointers, so the garbage collector has nothing to look
+// through. The row has what a walk over the whole tree asks of each span.
+type spanRow struct {
+	start time.Duration
+	// parent is a place in the tree, or -1. size counts the span and its descendants.
+	parent, size int32
+	function     FunctionID
+	// hasParts has a bit for each kind of part that the span has.
+	hasParts uint16
+	// kind is a place in the tree's list of kinds.
+	kind   uint8
+	ending Ending
+}
 
-// mostAtOnce bounds the nodes that are allocated together.
-const mostAtOnce = 1 << 16
+type spanDetail struct {
+	id              SpanID
+	end             time.Duration
+	depth, callLine int32
+	// thread is a place in the tree's list of threads.
+	thread uint32
+	path   entryIndex
+}
 
-// Tree reads the spans of one scenario, and no chunk that has none of them.
+type threadID struct {
+	process ProcessID
+	thread  uint64
+}
+
+type lazyIndex struct {
+	once sync.Once
+	spanIndex
+}
+
+// Tree loads the spans of one scenario, and reads no chunk that they do not need.
 func (r *Recording) Tree(scenario ScenarioID) (*Tree, error) {
-	t := new(Tree)
-	var nodes []*Node
-	var room []Node
-	err := r.records(spanChunk, scenario, func(d *decoder, at *cursor) {
-		parts, id := d.head(at)
-		node := t.Node(id)
-		if node != nil {
-			d.amend(&node.Span, parts, at)
-			return
-		}
-		if len(room) == 0 {
-			room = makeNodes(min(len(nodes)/2+1, mostAtOnce))
-		}
-		node = &room[0]
-		if d.parts(&node.Span, parts, at); node.Kind == "" || id == 0 {
-			*node = Node{}
-			return
-		}
-		node.ID, node.Scenario, room, nodes = id, scenario, room[1:], append(nodes, node)
-		if f := r.functions[node.Function]; f != nil {
-			node.Name = cmp.Or(node.Name, f.Name)
-			for i := range min(len(node.Args), len(f.Parameters)) {
-				if node.Args[i].Name == "" {
-					node.Args[i].Name = f.Parameters[i]
-				}
-			}
-		}
-		t.byID.set(id, node)
-	})
-	if err != nil {
+	source := stream{r.spanKind, scenario}
+	b := newTreeBuilder(scenario, r.functions, r.overdrafts.open(source))
+	load := r.loadRows
+	if r.spanKind == spanRecordChunk {
+		load = r.loadSpanRecords
+	}
+	err := load(b)
+	if b.allowance.isSpent() {
+		return nil, ErrInflates
+	} else if err != nil {
 		return nil, err
 	}
-	t.link(nodes)
-	if t.number(len(nodes)); len(t.Nodes) != len(nodes) {
-		// Some spans are their own ancestors.
-		return nil, ErrDamaged
-	}
-	return t, nil
+	r.overdrafts.settle(source, b.allowance)
+	return b.finish()
 }
 
-// link gives each node its parent and its children. Until the nodes are numbered, Order counts those.
-func (t *Tree) link(nodes []*Node) {
-	sorted, last := true, time.Duration(math.MinInt64)
-	for _, node := range nodes {
-		if node.Up = t.Node(node.Parent); node.Up != nil {
-			node.Up.Order++
+func (r *Recording) loadRows(b *treeBuilder) error {
+	b.table, b.runs = r.values.table, r.values
+	b.table.mu.Lock()
+	defer b.table.mu.Unlock()
+	rows := rowDecoder{decoder: decoder{allowance: b.allowance}}
+	return r.eachSegment(rowChunk, b.scenario, b.allowance, func(segment string) error { return rows.each(segment, b.add) })
+}
+
+// eachSegment calls read with the bytes of each segment that a scenario has in one kind of chunk.
+func (r *Recording) eachSegment(kind chunkKind, scenario ScenarioID, allowed *allowance, read func(segment string) error) error {
+	for _, p := range r.index[kind][scenario] {
+		if !allowed.admit(p.chunk, p.end-p.start) {
+			return ErrInflates
 		}
-		sorted, last = sorted && last <= node.Start, node.Start
-	}
-	if !sorted {
-		sortByStart(nodes)
-	}
-	room := make([]*Node, len(nodes))
-	for _, node := range nodes {
-		if up := node.Up; up == nil {
-			t.Roots = append(t.Roots, node)
-		} else if up.Children == nil {
-			up.Children, room = append(room[:0:up.Order], node), room[up.Order:]
-		} else {
-			up.Children = append(up.Children, node)
+		data, err := r.cached.read(p.chunk, r.file)
+		if err != nil {
+			return err
+		}
+		if err := read(data[p.start:p.end]); errors.Is(err, ErrDamaged) {
+			return p.chunk.damaged()
+		} else if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// sortByStart is stable. It sorts copies of the times, since the nodes lie far apart.
-func sortByStart(nodes []*Node) {
-	type key struct {
-		start time.Duration
-		place int
-	}
-	keys, unsorted := make([]key, len(nodes)), slices.Clone(nodes)
-	for i, node := range nodes {
-		keys[i] = key{node.Start, i}
-	}
-	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.start, b.start), a.place-b.place) })
-	for i, k := range keys {
-		nodes[i] = unsorted[k.place]
-	}
-}
+// Len returns the number of spans.
+func (t *Tree) Len() int { return t.spans.count }
 
-// number lists the nodes without recursion, since a tree can be as deep as a program's stack.
-func (t *Tree) number(count int) {
-	if count > 0 {
-		t.Nodes = make([]*Node, 0, count)
-	}
-	type level struct {
-		parent *Node
-		left   []*Node
-	}
-	for open := []level{{left: t.Roots}}; len(open) > 0; {
-		top := &open[len(open)-1]
-		if len(top.left) == 0 {
-			if open = open[:len(open)-1]; top.parent != nil {
-				top.parent.Size = len(t.Nodes) - top.parent.Order
+// At returns the node whose [Node.Order] is the one given.
+func (t *Tree) At(order int) Node { return Node{t, int32(order)} }
+
+// All yields every node, each followed by its descendants.
+func (t *Tree) All() iter.Seq[Node] { return t.Between(0, t.Len()) }
+
+// Between yields the nodes from one [Node.Order] up to another, without the latter.
+func (t *Tree) Between(from, to int) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for order := from; order < to; order++ {
+			if !yield(Node{t, int32(order)}) {
+				return
 			}
-			continue
 		}
-		node := top.left[0]
-		top.left, node.Order, node.Depth = top.left[1:], len(t.Nodes), len(open)-1
-		t.Nodes, open = append(t.Nodes, node), append(open, level{node, node.Children})
 	}
+}
+
+// Backward yields every node in the reverse order of All, so each comes after its descendants.
+func (t *Tree) Backward() iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for order := t.Len() - 1; order >= 0; order-- {
+			if !yield(Node{t, int32(order)}) {
+				return
+			}
+		}
+	}
+}
+
+// ByStart yields every node in the order in which the spans began.
+func (t *Tree) ByStart() iter.Seq[Node] {
+	sorted := true
+	for order := 1; order < t.Len() && sorted; order++ {
+		sorted = t.spans.at(order-1).start <= t.spans.at(order).start
+	}
+	if sorted {
+		return t.All()
+	}
+	return t.nodesAt(t.sortedPlaces(func(n Node) sortKey { return sortKey{int64(n.Start()), uint64(n.order)} }))
+}
+
+// Roots yields the nodes that have no parent in the scenario, in the order in which they began.
+func (t *Tree) Roots() iter.Seq[Node] { return t.siblings(0, int32(t.Len())) }
+
+func (t *Tree) siblings(from, to int32) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for order := from; order < to; order += t.spans.at(int(order)).size {
+			if !yield(Node{t, order}) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Tree) nodesAt(places []int32) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for _, place := range places {
+			if !yield(Node{t, place}) {
+				return
+			}
+		}
+	}
+}
+
+// Node returns the node of a span, or the zero Node.
+func (t *Tree) Node(id SpanID) Node {
+	placeOf := func(i int) int {
+		if t.byID == nil {
+			return i
+		}
+		return int(t.byID[i])
+	}
+	i, found := sort.Find(t.Len(), func(i int) int { return cmp.Compare(id, t.details.at(placeOf(i)).id) })
+	if !found {
+		return Node{}
+	}
+	return t.At(placeOf(i))
+}
+
+type sortKey struct {
+	first  int64
+	second uint64
+}
+
+// sortedPlaces returns the places of the spans in the order of their keys. It sorts copies of the keys, since the spans lie far apart.
+func (t *Tree) sortedPlaces(keyOf func(Node) sortKey) []int32 {
+	type keyed struct {
+		sortKey
+		place int32
+	}
+	all := make([]keyed, t.Len())
+	for place := range all {
+		all[place] = keyed{keyOf(t.At(place)), int32(place)}
+	}
+	slices.SortFunc(all, func(a, b keyed) int {
+		if a.first != b.first {
+			return cmp.Compare(a.first, b.first)
+		}
+		return cmp.Compare(a.second, b.second)
+	})
+	places := make([]int32, len(all))
+	for i := range all {
+		places[i] = all[i].place
+	}
+	return places
 }

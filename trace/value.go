@@ -51,9 +51,8 @@ type Value struct {
 	Items []Field `json:"items,omitempty"`
 	// More counts the items or bytes that were left out at the end. It is [Unknown] for a text that may go on.
 	More int `json:"more,omitempty"`
-	// Identity is the same for two sightings of one object, if the probe tells it.
+	// Identity is the same wherever one process passes or returns the same mutable object. It is zero if the probe gave none.
 	Identity uint64 `json:"identity,omitempty"`
-	Share    *Share `json:"-"`
 }
 
 // Unknown is a count that nobody has.

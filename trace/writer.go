@@ -4,219 +4,191 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"io"
-	"maps"
 	"os"
-	"slices"
+	"sync"
+	"sync/atomic"
 )
 
-// chunkTarget is the size at which a chunk closes.
-const chunkTarget = 256 << 10
+// maxWaitingScenarios bounds the scenarios that wait for a flush.
+const maxWaitingScenarios = 1 << 10
 
-const smallSegment = 8 << 10
+// rememberedValues is how many entries of the value table a writer surely knows again. It keeps the hashes of up to twice as many.
+const rememberedValues = 1 << 16
 
-// maxWaiting bounds the scenarios that wait for a flush.
-const maxWaiting = 1 << 10
-
-// maxNamed bounds the functions whose calls go without the names of their arguments.
-const maxNamed = 1 << 20
-
-// Writer writes a recording. It is for one goroutine at a time. After an error it writes
-// nothing more, and Flush returns that error.
+// Writer writes a recording: its catalog, its value table, and the rows that [SpanWriter]s hand to it. It is safe for concurrent
+// use. After an error it writes nothing more, and Flush returns that error.
 type Writer struct {
-	file                    io.Writer
-	catalog, spans, tallies draft
-	record                  encoder
-	unpacked, packed        []byte
-	numbers                 [2]uint64
-	// scenarios wait for the next flush, and waiting has their places.
-	scenarios []Scenario
-	waiting   map[ScenarioID]int
-	// parameters is indexed by function.
-	parameters [][]string
-	err        error
-}
+	// generation is read without the lock.
+	generation atomic.Uint32
+	seed       maphash.Seed
+	// rowsTarget is the size at which a SpanWriter hands its rows over.
+	rowsTarget int
 
-// A draft is a chunk that is still open.
-type draft struct {
-	segments map[ScenarioID]*openSegment
-	size     int
-	// last spares most records a look-up.
-	last         *openSegment
-	lastScenario ScenarioID
-	// spare holds the segments of the chunk before, for their memory.
-	spare []*openSegment
-}
-
-type openSegment struct {
-	// Times never repeat, and among the records they would keep those from packing quickly and well.
-	data, times encoder
-	cursor
-}
-
-func (d *draft) segment(scenario ScenarioID) *openSegment {
-	if d.last != nil && d.lastScenario == scenario {
-		return d.last
-	}
-	s := d.segments[scenario]
-	if s == nil {
-		if d.segments == nil {
-			d.segments = map[ScenarioID]*openSegment{}
-		}
-		if n := len(d.spare); n > 0 {
-			s, d.spare = d.spare[n-1], d.spare[:n-1]
-		} else {
-			s = new(openSegment)
-		}
-		d.segments[scenario], s.timesOut = s, &s.times
-	}
-	d.last, d.lastScenario = s, scenario
-	return s
+	mu                              sync.Mutex
+	out                             chunkWriter
+	catalog, values, rows, coverage openChunk
+	// scenarios wait for the next flush, and scenarioPlaces has their indexes.
+	scenarios      []Scenario
+	scenarioPlaces map[ScenarioID]int
+	// lastRef is the number of the last entry in the value table, and flushedRef that of the last which is in the file.
+	lastRef, flushedRef Ref
+	// recentRefs and olderRefs lead from the hash of an entry to its number.
+	recentRefs, olderRefs map[uint64]Ref
 }
 
 // NewWriter starts a recording in an empty file.
 func NewWriter(file io.Writer, run Run) *Writer {
-	w := &Writer{file: file}
-	_, w.err = file.Write(binary.LittleEndian.AppendUint32([]byte(signature), FormatVersion))
+	w := continueWriting(file)
+	_, w.out.err = file.Write(binary.LittleEndian.AppendUint32([]byte(signature), FormatVersion))
 	w.Add(Entry{Run: &run})
 	return w
 }
 
+func continueWriting(file io.Writer) *Writer {
+	w := &Writer{out: chunkWriter{file: file}, seed: maphash.MakeSeed(), scenarioPlaces: map[ScenarioID]int{}, recentRefs: map[uint64]Ref{}}
+	w.rowsTarget = longestRows
+	w.generation.Store(1)
+	return w
+}
+
+// LimitBuffers has the rows that are not yet in the file take no more than about so many bytes for each [SpanWriter], which keeps the
+// file's growth even. It must come before the first row.
+func (w *Writer) LimitBuffers(bytes int64) { w.rowsTarget = int(min(bytes, longestRows)) }
+
 // Add adds to the catalog.
 func (w *Writer) Add(entry Entry) {
-	if s := entry.Scenario; s != nil {
-		// Most begin and end within one chunk, which then needs only their last state.
-		if i, waits := w.waiting[s.ID]; waits {
-			w.scenarios[i] = *s
-			return
-		}
-		if w.waiting == nil {
-			w.waiting = map[ScenarioID]int{}
-		}
-		w.waiting[s.ID], w.scenarios = len(w.scenarios), append(w.scenarios, *s)
-		if len(w.scenarios) == maxWaiting {
-			// The error is kept for the caller's own Flush.
-			_ = w.Flush()
-		}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	s := entry.Scenario
+	if s == nil {
+		w.addToCatalog(entry)
 		return
 	}
-	w.grew(&w.catalog, w.list(entry))
+	// Most scenarios begin and end within one chunk, which then needs only their last state.
+	if i, waits := w.scenarioPlaces[s.ID]; waits {
+		w.scenarios[i] = *s
+		return
+	}
+	w.scenarioPlaces[s.ID], w.scenarios = len(w.scenarios), append(w.scenarios, *s)
+	if len(w.scenarios) == maxWaitingScenarios {
+		w.flushCatalog()
+	}
 }
 
-// list puts an entry in the catalog's chunk, and returns its size.
-func (w *Writer) list(entry Entry) int {
+func (w *Writer) addToCatalog(entry Entry) {
 	line, err := json.Marshal(entry)
-	if err != nil && w.err == nil {
-		w.err = err
+	if err != nil && w.out.err == nil {
+		w.out.err = err
 	}
-	if f := entry.Function; f != nil && f.Parameters != nil && f.ID < maxNamed {
-		w.parameters = append(w.parameters, make([][]string, max(int(f.ID)+1-len(w.parameters), 0))...)
-		w.parameters[f.ID] = f.Parameters
-	}
-	s := w.catalog.segment(0)
-	s.data = append(append(s.data, line...), '\n')
-	return len(line) + 1
-}
-
-// Span writes what is known of a span, under its ID and Scenario. The first record of a
-// span has its Kind, and with it Process, Thread, Function and Start. A later one has no
-// Kind: its lists add to the span's, and whatever else it sets replaces what was there.
-// End counts only with an Ending.
-func (w *Writer) Span(span *Span) {
-	s := w.spans.segment(span.Scenario)
-	w.record = w.record[:0]
-	in := context{scenario: span.Scenario, numbers: &w.numbers}
-	if span.Kind == Call {
-		in.parameters = w.parametersOf(span.Function)
-	}
-	w.record.span(span, &s.cursor, &in)
-	w.put(&w.spans, s)
-}
-
-func (w *Writer) parametersOf(function FunctionID) []string {
-	if int(function) < len(w.parameters) {
-		return w.parameters[function]
-	}
-	return nil
-}
-
-// Tally adds to what a scenario did with a function.
-func (w *Writer) Tally(scenario ScenarioID, tally *Tally) {
-	w.record = w.record[:0]
-	w.record.tally(tally)
-	w.put(&w.tallies, w.tallies.segment(scenario))
-}
-
-func (w *Writer) put(d *draft, s *openSegment) {
-	before := len(s.data)
-	s.data.uint(uint64(len(w.record)))
-	s.data = append(s.data, w.record...)
-	w.grew(d, len(s.data)-before)
-}
-
-func (w *Writer) grew(d *draft, by int) {
-	if d.size += by; d.size >= chunkTarget {
-		// The error is kept for the caller's own Flush.
-		_ = w.Flush()
+	start := len(w.catalog.data)
+	w.catalog.data = append(append(w.catalog.data, line...), '\n')
+	if w.catalog.extend(0, start); w.catalog.isFull() {
+		w.out.close(catalogChunk, &w.catalog)
 	}
 }
 
-// Flush closes the open chunks. The catalog goes first, so that a file cut anywhere
-// defines all that its spans refer to.
-func (w *Writer) Flush() error {
-	for i := range w.scenarios {
-		if w.catalog.size += w.list(Entry{Scenario: &w.scenarios[i]}); w.catalog.size >= chunkTarget {
-			w.close(catalogChunk, &w.catalog)
+// Coverage adds to what a scenario did with a function.
+func (w *Writer) Coverage(scenario ScenarioID, c *Coverage) {
+	var room [256]byte
+	record := encoder(room[:0])
+	record.coverage(c)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	start := len(w.coverage.data)
+	w.coverage.data.uint(uint64(len(record)))
+	w.coverage.data = append(w.coverage.data, record...)
+	if w.coverage.extend(uint64(scenario), start); w.coverage.isFull() {
+		w.flush()
+	}
+}
+
+// store returns the number of an entry in the value table, and whether it had to be added.
+func (w *Writer) store(kind entryType, body []byte) (ref Ref, added bool) {
+	hash := maphash.Bytes(w.seed, body) + uint64(kind)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if ref = w.recentRefs[hash]; ref != 0 {
+		return ref, false
+	}
+	if ref = w.olderRefs[hash]; ref == 0 {
+		w.lastRef++
+		ref, added = w.lastRef, true
+		if w.values.data.entry(kind, body); w.values.isFull() {
+			w.flushValues()
 		}
+	}
+	if len(w.recentRefs) == rememberedValues {
+		spare := w.olderRefs
+		if clear(spare); spare == nil {
+			spare = make(map[uint64]Ref, rememberedValues)
+		}
+		w.recentRefs, w.olderRefs = spare, w.recentRefs
+	}
+	w.recentRefs[hash] = ref
+	return ref, added
+}
+
+// Generation is never zero. A [Ref] may be used in new rows for as long as the generation is the same as it was before that Ref
+// was obtained.
+func (w *Writer) Generation() uint32 { return w.generation.Load() }
+
+// NewGeneration makes the writer forget the entries of the value table, so that a trimmed copy may leave out those that no row
+// uses. It returns the lowest number that entries have from here on.
+func (w *Writer) NewGeneration() Ref {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	clear(w.recentRefs)
+	clear(w.olderRefs)
+	w.generation.Add(1)
+	return w.lastRef + 1
+}
+
+// addRows takes a segment of rows.
+func (w *Writer) addRows(scenario ScenarioID, s *openSegment) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	start := len(w.rows.data)
+	w.rows.data = s.appendSegment(w.rows.data)
+	if w.rows.endSegment(uint64(scenario), start, s.valueBytes); len(w.rows.data) >= min(w.rowsTarget, chunkTarget) {
+		w.flush()
+	}
+}
+
+// Flush closes the open chunks. Rows that a [SpanWriter] still holds are not among them.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.flush()
+	return w.out.err
+}
+
+// flush writes the catalog and the values first, so that a file which is cut anywhere defines all that its rows refer to.
+func (w *Writer) flush() {
+	w.flushCatalog()
+	w.flushValues()
+	w.out.close(rowChunk, &w.rows)
+	w.out.close(coverageChunk, &w.coverage)
+}
+
+func (w *Writer) flushCatalog() {
+	for i := range w.scenarios {
+		w.addToCatalog(Entry{Scenario: &w.scenarios[i]})
 	}
 	w.scenarios = w.scenarios[:0]
-	clear(w.waiting)
-	w.close(catalogChunk, &w.catalog)
-	w.close(spanChunk, &w.spans)
-	w.close(tallyChunk, &w.tallies)
-	return w.err
+	clear(w.scenarioPlaces)
+	w.out.close(catalogChunk, &w.catalog)
 }
 
-func (w *Writer) close(kind chunkKind, d *draft) {
-	defer func() {
-		spare := d.spare[:0]
-		for _, s := range d.segments {
-			// Small scenarios must not each come to hold a large one's memory.
-			if len(d.segments) == 1 || cap(s.data) <= smallSegment {
-				*s, spare = openSegment{data: s.data[:0], times: s.times[:0]}, append(spare, s)
-			}
-		}
-		*d = draft{spare: spare}
-	}()
-	if d.size == 0 || w.err != nil {
-		return
-	}
-	if d.size > maxChunk/2 {
-		w.err = fmt.Errorf("a record of about %d bytes is over the limit of %d", d.size, maxChunk/2)
-		return
-	}
-	l := label{kind: kind}
-	w.unpacked = w.unpacked[:0]
-	for _, scenario := range slices.Sorted(maps.Keys(d.segments)) {
-		s, start := d.segments[scenario], len(w.unpacked)
-		if len(s.times) > 0 {
-			w.unpacked = binary.AppendUvarint(append(w.unpacked, timesApart), uint64(len(s.data)))
-		}
-		w.unpacked = append(append(w.unpacked, s.data...), s.times...)
-		l.segments = append(l.segments, segment{scenario, len(w.unpacked) - start})
-	}
-	w.pack(l, w.unpacked)
+func (w *Writer) flushValues() {
+	w.values.endSegment(uint64(w.flushedRef+1), 0, int(w.lastRef-w.flushedRef))
+	w.flushedRef = w.lastRef
+	w.out.close(valueChunk, &w.values)
 }
 
-func (w *Writer) pack(l label, data []byte) {
-	w.packed = packer().EncodeAll(data, w.packed[:0])
-	l.packed = len(w.packed)
-	w.unpacked = append(l.append(w.unpacked[:0]), w.packed...)
-	_, w.err = w.file.Write(w.unpacked)
-}
-
-// Append adds entries to the catalog of a recording that nothing else is writing. A last
-// chunk that was cut short is dropped.
+// Append adds entries to the catalog of a recording of any format, which nothing else is writing. A last chunk that was cut short
+// is dropped.
 func Append(path string, entries ...Entry) error {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
@@ -233,7 +205,7 @@ func Append(path string, entries ...Entry) error {
 	if err := file.Truncate(recording.whole); err != nil {
 		return err
 	}
-	w := &Writer{file: file}
+	w := continueWriting(file)
 	for _, entry := range entries {
 		w.Add(entry)
 	}

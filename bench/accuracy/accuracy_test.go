@@ -65,7 +65,7 @@ func TestHiddenOutcomesLeaveNoFailure(t *testing.T) {
 	recording, from, to := shop(t), filepath.Join(t.TempDir(), "from"), filepath.Join(t.TempDir(), "to")
 	file, err := os.Create(from)
 	require.NoError(t, err)
-	require.NoError(t, recording.Copy(file, func(trace.ScenarioID) trace.Fate { return trace.Whole }))
+	require.NoError(t, recording.Copy(file, func(trace.ScenarioID) trace.Fate { return trace.Whole }, 0))
 	require.NoError(t, file.Close())
 
 	require.NoError(t, hideOutcomes(recording, from, to))

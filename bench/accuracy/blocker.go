@@ -31,7 +31,7 @@ func blocker(r *trace.Recording, s *spectrum, failure *trace.Scenario, answer []
 	ran, apart := map[string]bool{}, map[string]bool{}
 	// A subtest may be checking what the test around it did.
 	for test := diagnose.New(r).Subject(failure); test != nil; test = r.Scenario(test.Parent) {
-		tallies, err := r.Tallies(test.ID)
+		tallies, err := r.Coverage(test.ID)
 		if err != nil {
 			return "", err
 		}

@@ -37,7 +37,7 @@ func readSpectrum(r *trace.Recording) (*spectrum, error) {
 		if test.Kind != trace.Test || test.Outcome != trace.Passed && test.Outcome != trace.Failed {
 			continue
 		}
-		tallies, err := r.Tallies(test.ID)
+		tallies, err := r.Coverage(test.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +53,7 @@ func (c counts) plus(failed bool) counts {
 	return counts{c.failing, c.passing + 1}
 }
 
-func (s *spectrum) add(tallies []trace.Tally, failed bool) {
+func (s *spectrum) add(tallies []trace.Coverage, failed bool) {
 	s.counts = s.plus(failed)
 	functions, lines := map[element]bool{}, map[element]bool{}
 	for _, t := range tallies {
@@ -79,7 +79,7 @@ func (s *spectrum) add(tallies []trace.Tally, failed bool) {
 }
 
 // edgesOf returns the edges of a tally, and a zero one for the entry.
-func (s *spectrum) edgesOf(t trace.Tally) []element {
+func (s *spectrum) edgesOf(t trace.Coverage) []element {
 	elements := []element{{function: t.Function, owner: s.owners[t.Function]}}
 	for _, edge := range t.Path {
 		elements = append(elements, element{t.Function, s.owners[t.Function], edge})

@@ -53,7 +53,7 @@ func alone(r *trace.Recording, test string) (*trace.Recording, error) {
 			}
 		}
 		return trace.Gone
-	})
+	}, 0)
 	if err != nil {
 		return nil, err
 	}

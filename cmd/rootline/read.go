@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,8 +42,7 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 		r.show, r.done = progressBeside(r.out, cmd.ErrOrStderr())
 		defer r.done()
 		r.show("Reading the recording")
-		// Nearly all that is read stays in use, so collecting it often would gain nothing.
-		defer debug.SetGCPercent(debug.SetGCPercent(400))
+		defer limitGarbage()()
 		var err error
 		if r.recording, err = workflow.Open(r.options.Path); err != nil {
 			return err

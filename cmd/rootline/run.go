@@ -156,6 +156,7 @@ func report(w io.Writer, path, typed string, muted []string) error {
 
 // reportSince goes on to what has changed since an earlier recording, unless that is nil.
 func reportSince(earlier *workflow.Earlier, w io.Writer, path, typed string, muted []string) error {
+	defer limitGarbage()()
 	recording, err := trace.Open(path)
 	if err != nil {
 		return err

@@ -90,8 +90,7 @@ func (m *Masker) hideInCommand(items []trace.Field) {
 			continue
 		}
 		if offset := flag.start(items[i-1].Value.Text, v.Text); offset >= 0 {
-			// A shared value is the same in other places, so there the password is only learned.
-			if label := m.hideWritten(v.Text[offset:], certain, v.More != 0); label != "" && v.Share == nil {
+			if label := m.hideWritten(v.Text[offset:], certain, v.More != 0); label != "" {
 				replaceIn(v, []finding{{offset, len(v.Text), label}})
 			}
 			flag = nil

@@ -85,12 +85,30 @@ func (m *Masker) Fields(fields []trace.Field) { m.fields(fields, "") }
 // fields is Fields for the values of a function or a type, whose name is the owner.
 func (m *Masker) fields(fields []trace.Field, owner string) {
 	for i := range fields {
-		if !m.cleared(&fields[i]) {
+		if !m.isPlainlyClear(&fields[i]) {
 			m.hideItems(fields, innocent, owner)
 			m.scrub(fields)
 			return
 		}
 	}
+}
+
+// isPlainlyClear reports whether a field is too small to hold a secret, and says nothing of its neighbour.
+func (m *Masker) isPlainlyClear(f *trace.Field) bool {
+	v := &f.Value
+	if v.Kind == trace.Null || v.Kind == trace.Bool {
+		return true
+	}
+	return len(v.Items) == 0 && !isText(v) && len(v.Text) < shortestWithin && m.suspect(f.Name) <= innocent
+}
+
+// suspectIn returns the suspicion that a name casts within a function or a type, whose own name may be empty.
+func (m *Masker) suspectIn(owner, name string) suspicion {
+	level := m.suspect(name)
+	if level == ifTokenLike && owner != "" {
+		return m.tokenLevelIn(owner)
+	}
+	return level
 }
 
 // Value is like Fields, for one value under a name.
@@ -118,10 +136,7 @@ func (m *Masker) hideItems(items []trace.Field, inherited suspicion, owner strin
 	hasFlag, inKey := false, false
 	for i := range items {
 		v := &items[i].Value
-		level := m.suspect(items[i].Name)
-		if level == ifTokenLike && owner != "" {
-			level = m.tokenLevelIn(owner)
-		}
+		level := m.suspectIn(owner, items[i].Name)
 		if level != descriptive {
 			level = max(level, inherited)
 		}
@@ -196,10 +211,6 @@ func mostFor(f *trace.Field) suspicion {
 
 // hide masks a value, and what is in it, as far as its name calls for.
 func (m *Masker) hide(v *trace.Value, level suspicion) {
-	if v.Share != nil {
-		m.hideShared(v, level)
-		return
-	}
 	switch v.Kind {
 	case trace.String, trace.Bytes, trace.Number, trace.Symbol:
 		// A UUID is the one kind of symbol that can be a secret.
@@ -277,9 +288,7 @@ func isDate(text string) bool {
 // whether there was any.
 func (m *Masker) scrub(fields []trace.Field) (changed bool) {
 	for i := range fields {
-		if v := &fields[i].Value; v.Share != nil {
-			m.scrubShared(v)
-		} else if m.scrubValue(v) {
+		if m.scrubValue(&fields[i].Value) {
 			changed = true
 		}
 	}

@@ -80,7 +80,7 @@ func (d *duet) compareEffects() map[Class]int {
 func (f *differ) effects() *differ {
 	old, new := f.oldEffect, f.newEffect
 	if f.compare(old.values, new.values); old.answered && new.answered {
-		f.compare([]trace.Field{field("status", old.Result)}, []trace.Field{field("status", new.Result)})
+		f.compare([]trace.Field{field("status", old.Result())}, []trace.Field{field("status", new.Result())})
 	}
 	return f
 }
@@ -174,8 +174,8 @@ func (d *duet) tellUnmatched(about topic, olds, news []effect, m matching) {
 }
 
 func (r *run) makerOf(e effect) *twin {
-	if call := callAt(e.Node); call != nil {
-		return r.twins[call.Function]
+	if call := callAt(e.Node); call.Valid() {
+		return r.twins[call.Function()]
 	}
 	return nil
 }
@@ -193,8 +193,8 @@ func (d *duet) areRepeats(olds, news []effect, gone, come []int) bool {
 
 // examine goes through effects that are alike, for what could not be compared in them and for generated ids that are used otherwise.
 func (d *duet) examine(matches []match) {
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.new.Start, b.new.Start) })
-	partners := map[[2]*trace.Node]renaming{}
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.new.Start(), b.new.Start()) })
+	partners := map[[2]trace.Node]renaming{}
 	for _, m := range matches {
 		f := d.effectDiffer(m.old, m.new, mostDifferences).effects()
 		d.guessed = d.guessed || f.guessed
@@ -202,7 +202,7 @@ func (d *duet) examine(matches []match) {
 			d.leaveOut(d.pair, why, &m.new)
 			d.incomplete = true
 		}
-		lanes := [2]*trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
+		lanes := [2]trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
 		if partners[lanes] == nil {
 			partners[lanes] = renaming{}
 		}
@@ -248,7 +248,7 @@ func (r renaming) add(pairs []Difference) (broken []Difference) {
 // tell adds a change, or the pair to one that is like it.
 func (d *duet) tell(change Change, in *run, example effect) {
 	about := example.topic
-	change.Class, change.topic, change.Name, change.Span = about.class, about, example.title(), example.ID
+	change.Class, change.topic, change.Name, change.Span = about.class, about, example.title(), example.ID()
 	change.Function = in.declared(in.functionOf(callAt(example.Node)))
 	key := changeKey{topic: about, how: change.How}
 	if about.class == Error {

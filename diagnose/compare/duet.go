@@ -18,7 +18,7 @@ type run struct {
 	// knownIDs has the texts that the scenario uses as ids, and uuids the plain UUIDs in its values.
 	knownIDs, uuids func() map[string]bool
 	// lanes has, by each span's order, the concurrent branch that the span is in.
-	lanes  func() []*trace.Node
+	lanes  func() []trace.Node
 	ledger *ledger
 	words  map[topic]map[string]bool
 }
@@ -31,7 +31,7 @@ type duet struct {
 	// changed says that the outcome or an effect has.
 	changed bool
 	// altered has what is otherwise in those of the new run's effects whose values changed.
-	altered    map[*trace.Node][]Difference
+	altered    map[trace.Node][]Difference
 	concurrent func() bool
 	grants     grants
 	// incomplete says that some of the effects could not be compared.
@@ -39,7 +39,7 @@ type duet struct {
 }
 
 func (c *comparer) newDuet(pair Pair) (d *duet, err error) {
-	d = &duet{comparer: c, pair: pair, changed: outcomeChanged(pair), altered: map[*trace.Node][]Difference{}}
+	d = &duet{comparer: c, pair: pair, changed: outcomeChanged(pair), altered: map[trace.Node][]Difference{}}
 	if d.old, err = c.newRun(c.old, pair.Old); err != nil {
 		return nil, err
 	}
@@ -62,46 +62,46 @@ func (c *comparer) newRun(s *side, scenario *trace.Scenario) (r *run, err error)
 		if r.tree, err = s.Tree(scenario.ID); err != nil {
 			return nil, err
 		}
-		tallies, err := s.Tallies(scenario.ID)
+		tallies, err := s.Coverage(scenario.ID)
 		if err != nil {
 			return nil, err
 		}
-		r.folded = slices.ContainsFunc(tallies, func(t trace.Tally) bool { return t.Folded > 0 || t.Muted })
+		r.folded = slices.ContainsFunc(tallies, func(t trace.Coverage) bool { return t.Folded > 0 || t.Muted })
 	}
-	r.beyond, r.touched = make([]bool, len(r.tree.Nodes)), make([]bool, len(r.tree.Nodes))
+	r.beyond, r.touched = make([]bool, r.tree.Len()), make([]bool, r.tree.Len())
 	r.knownIDs = sync.OnceValue(func() map[string]bool { return c.findIDs(r.tree) })
 	r.uuids = sync.OnceValue(func() map[string]bool { return findUUIDs(r.tree) })
-	r.lanes = sync.OnceValue(func() []*trace.Node { return findLanes(r.tree) })
+	r.lanes = sync.OnceValue(func() []trace.Node { return findLanes(r.tree) })
 	return r, nil
 }
 
 // markBeyond finds what a test went on to do after the step at which it stopped in the other run.
 func (r *run) markBeyond(stopped *run) {
-	for _, short := range stopped.tree.Roots {
-		test := stopped.twins[short.Function]
-		if test == nil || !test.new.Test || short.Ending == trace.Returned {
+	for short := range stopped.tree.Roots() {
+		test := stopped.twins[short.Function()]
+		if test == nil || !test.new.Test || short.Ending() == trace.Returned {
 			continue
 		}
-		at := slices.IndexFunc(r.tree.Roots, func(n *trace.Node) bool { return r.twins[n.Function] == test })
-		if at < 0 {
+		long := trace.Find(r.tree.Roots(), func(n trace.Node) bool { return r.twins[n.Function()] == test })
+		if !long.Valid() {
 			continue
 		}
-		steps := r.tree.Roots[at].Children
-		for _, taken := range short.Children {
-			if len(steps) > 0 && steps[0].Kind == taken.Kind && r.twins[steps[0].Function] == stopped.twins[taken.Function] {
+		steps := slices.Collect(long.Children())
+		for taken := range short.Children() {
+			if len(steps) > 0 && steps[0].Kind() == taken.Kind() && r.twins[steps[0].Function()] == stopped.twins[taken.Function()] {
 				steps = steps[1:]
 			}
 		}
 		for _, n := range steps {
-			for i := range n.Size {
-				r.beyond[n.Order+i] = true
+			for i := range n.Size() {
+				r.beyond[n.Order()+i] = true
 			}
 		}
 	}
 }
 
-func (r *run) touch(n *trace.Node) {
-	for ; n != nil && !r.touched[n.Order]; n = n.Up {
-		r.touched[n.Order] = true
+func (r *run) touch(n trace.Node) {
+	for ; n.Valid() && !r.touched[n.Order()]; n = n.Parent() {
+		r.touched[n.Order()] = true
 	}
 }

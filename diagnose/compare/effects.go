@@ -34,7 +34,7 @@ type topic struct {
 }
 
 type effect struct {
-	*trace.Node
+	trace.Node
 	topic topic
 	// values are those that must hold.
 	values []trace.Field
@@ -57,7 +57,7 @@ func (e *effect) title() string {
 	case Request, Response:
 		return localHost.ReplaceAllString(e.topic.name, " ")
 	}
-	return e.Name
+	return e.Name()
 }
 
 // A ledger has a run's effects by topic.
@@ -70,7 +70,7 @@ func (l *ledger) add(about topic, e effect) {
 	if l.effects[about] == nil {
 		l.topics = append(l.topics, about)
 	}
-	e.topic, e.writes = about, e.writes || about.class == Write || about.class == Request && !isSafe(e.Name)
+	e.topic, e.writes = about, e.writes || about.class == Write || about.class == Request && !isSafe(e.Name())
 	l.effects[about] = append(l.effects[about], e)
 }
 
@@ -84,16 +84,16 @@ func (d *duet) effectsOf(r *run) *ledger {
 	l := &ledger{effects: map[topic][]effect{}}
 	fates, writing := d.fates(r.tree)
 	onceUntil := 0
-	for _, n := range r.tree.Nodes {
-		if n.Kind == trace.Call && r.Function(n.Function).Once {
-			onceUntil = max(onceUntil, n.Order+n.Size)
+	for n := range r.tree.All() {
+		if n.Kind() == trace.Call && r.Function(n.Function()).Once {
+			onceUntil = max(onceUntil, n.Order()+n.Size())
 		}
-		if r.beyond[n.Order] {
+		if r.beyond[n.Order()] {
 			continue
 		}
-		e := effect{Node: n, once: n.Order < onceUntil}
+		e := effect{Node: n, once: n.Order() < onceUntil}
 		e.shared = e.once || d.pair.Scenario().Kind == trace.Program
-		switch n.Kind {
+		switch n.Kind() {
 		case trace.Log:
 		case trace.Call:
 			for _, e.err = range r.errorsOf(n) {
@@ -102,7 +102,7 @@ func (d *duet) effectsOf(r *run) *ledger {
 			}
 		case trace.SQL:
 			// Where a transaction ends decides which writes last together, and what is sent before they are safe.
-			s := d.statement(e.Name).topic
+			s := d.statement(e.Name()).topic
 			e.writes = s.class == Transaction && s.name != "begin" && s.name != "start" && writing[transactionOf(n)]
 			d.addStatement(l, e, fates[transactionOf(n)])
 		case trace.HTTPIn, trace.HTTPOut:
@@ -115,25 +115,25 @@ func (d *duet) effectsOf(r *run) *ledger {
 }
 
 func (d *duet) addStatement(l *ledger, e effect, fate string) {
-	text := partOf(e.Node, trace.StatementPart, trace.Text(e.Name))
-	s := d.statement(e.Name)
+	text := partOf(e.Node, trace.StatementPart, trace.Text(e.Name()))
+	s := d.statement(e.Name())
 	whole := s
 	if text.Kind == trace.String {
 		whole = d.statement(text.Text)
 		// Binds follow their placeholders only where each has one. Otherwise the text must show which value goes where.
-		if text.Text = whole.text; whole.placeholders != len(e.Args) {
+		if text.Text = whole.text; whole.placeholders != len(e.Args()) {
 			text.Text = whole.exact
 		}
 	}
 	if s.topic.class != Transaction {
 		e.values = argumentsOf(e.Node, func(binds []trace.Field) []trace.Field {
-			return whole.Binds(&trace.Node{Span: trace.Span{Args: binds}})
+			return whole.Binds(binds)
 		})
 	}
-	e.values = append(e.values, field("statement", text), field("error", errorValue(e.Error)))
+	e.values = append(e.values, field("statement", text), field("error", errorValue(e.Error())))
 	if s.topic.class == Write {
 		// The rows that a write returns are the database's doing, and only their number is the program's.
-		rows := e.Result
+		rows := e.Result()
 		if rows.Kind == trace.List {
 			rows = trace.Int(int64(len(rows.Items) + max(rows.More, 0)))
 		}
@@ -143,8 +143,8 @@ func (d *duet) addStatement(l *ledger, e effect, fate string) {
 }
 
 // commandOf returns a command to a store without its key.
-func commandOf(n *trace.Node) string {
-	command, _, _ := strings.Cut(n.Name, " ")
+func commandOf(n trace.Node) string {
+	command, _, _ := strings.Cut(n.Name(), " ")
 	return command
 }
 
@@ -154,45 +154,45 @@ func addCommand(l *ledger, e effect) {
 	if e.Attribute(trace.Access).Text == "read" {
 		about.class = Query
 	}
-	key := trace.Text(strings.TrimSpace(strings.TrimPrefix(e.Name, about.name)))
+	key := trace.Text(strings.TrimSpace(strings.TrimPrefix(e.Name(), about.name)))
 	arguments := argumentsOf(e.Node, func(fields []trace.Field) []trace.Field { return fields })
-	e.values = slices.Concat([]trace.Field{field("key", key)}, arguments, []trace.Field{field("error", errorValue(e.Error))})
+	e.values = slices.Concat([]trace.Field{field("key", key)}, arguments, []trace.Field{field("error", errorValue(e.Error()))})
 	l.add(about, e)
 }
 
 // addExchange takes either end of a request. What a test sends is no effect of the program's, nor what a test's own server answers.
 func (r *run) addExchange(l *ledger, e effect) {
-	about := topic{r.classOf(e.Node), route(e.Name)}
-	var server *trace.Node
-	if at := slices.IndexFunc(e.Children, func(n *trace.Node) bool { return n.Kind == trace.HTTPIn }); at >= 0 {
-		server = e.Children[at]
+	about := topic{r.classOf(e.Node), route(e.Name())}
+	var server trace.Node
+	if served := trace.Find(e.Children(), func(n trace.Node) bool { return n.Kind() == trace.HTTPIn }); served.Valid() {
+		server = served
 	}
 	switch {
-	case e.Kind == trace.HTTPIn && e.Up != nil && e.Up.Kind == trace.HTTPOut:
-		if r.classOf(e.Up) == Response || !r.runsProgram(e.Node) {
+	case e.Kind() == trace.HTTPIn && e.Parent().Valid() && e.Parent().Kind() == trace.HTTPOut:
+		if r.classOf(e.Parent()) == Response || !r.runsProgram(e.Node) {
 			return
 		}
-		e.values = responseValues(e.Up, e.Node)
-	case e.Kind == trace.HTTPIn:
-		e.values = responseValues(nil, e.Node)
+		e.values = responseValues(e.Parent(), e.Node)
+	case e.Kind() == trace.HTTPIn:
+		e.values = responseValues(trace.Node{}, e.Node)
 	case about.class == Response:
 		e.values = responseValues(e.Node, server)
 	default:
 		e.values = requestValues(e.Node)
-		e.answered = e.Ending == trace.Returned || e.Error != nil
+		e.answered = e.Ending() == trace.Returned || e.HasError()
 	}
 	l.add(about, e)
 }
 
 // runsProgram reports whether a function that is not test code ran beneath a span.
-func (r *run) runsProgram(n *trace.Node) bool {
-	return slices.ContainsFunc(r.tree.Nodes[n.Order:n.Order+n.Size], func(n *trace.Node) bool {
-		return n.Kind == trace.Call && !r.Function(n.Function).Test
-	})
+func (r *run) runsProgram(n trace.Node) bool {
+	return trace.Find(n.Subtree(), func(n trace.Node) bool {
+		return n.Kind() == trace.Call && !r.Function(n.Function()).Test
+	}).Valid()
 }
 
-func (r *run) classOf(request *trace.Node) Class {
-	if caller := r.functionOf(callAt(request)); request.Kind == trace.HTTPIn || caller != nil && caller.Test {
+func (r *run) classOf(request trace.Node) Class {
+	if caller := r.functionOf(callAt(request)); request.Kind() == trace.HTTPIn || caller != nil && caller.Test {
 		return Response
 	}
 	return Request
@@ -203,9 +203,9 @@ type transaction struct {
 	number  string
 }
 
-func transactionOf(n *trace.Node) transaction {
+func transactionOf(n trace.Node) transaction {
 	if number := n.Attribute(trace.Transaction).Text; number != "" {
-		return transaction{n.Process, number}
+		return transaction{n.Process(), number}
 	}
 	return transaction{}
 }
@@ -213,14 +213,14 @@ func transactionOf(n *trace.Node) transaction {
 // fates says what became of each transaction's writes, and which transactions have any.
 func (d *duet) fates(tree *trace.Tree) (fates map[transaction]string, writing map[transaction]bool) {
 	fates, writing = map[transaction]string{{}: "none"}, map[transaction]bool{}
-	for _, n := range tree.Nodes {
-		if n.Kind != trace.SQL || transactionOf(n) == (transaction{}) {
+	for n := range tree.All() {
+		if n.Kind() != trace.SQL || transactionOf(n) == (transaction{}) {
 			continue
 		}
-		if d.statement(n.Name).topic.class == Write {
+		if d.statement(n.Name()).topic.class == Write {
 			writing[transactionOf(n)] = true
 		}
-		switch tx, verb := transactionOf(n), d.statement(n.Name).Verb(); {
+		switch tx, verb := transactionOf(n), d.statement(n.Name()).Verb(); {
 		case verb == "rollback":
 			fates[tx] = "rolled back"
 		case verb == "commit" || verb == "end":
@@ -233,17 +233,17 @@ func (d *duet) fates(tree *trace.Tree) (fates map[transaction]string, writing ma
 }
 
 // errorsOf returns the errors that arose in a call of the program's, or in something unrecorded beneath it.
-func (r *run) errorsOf(n *trace.Node) (own []*trace.Error) {
-	if n.Error == nil && n.Caught == nil || r.Function(n.Function).Test {
+func (r *run) errorsOf(n trace.Node) (own []*trace.Error) {
+	if !n.HasError() && n.Caught() == nil || r.Function(n.Function()).Test {
 		return nil
 	}
-	if n.Error != nil && r.shows(n) {
-		own = append(own, n.Error)
+	if n.HasError() && r.shows(n) {
+		own = append(own, n.Error())
 	}
-	for i, caught := range n.Caught {
+	for i, caught := range n.Caught() {
 		// A probe cannot always tell one that is thrown again from the next of its kind.
 		if !slices.ContainsFunc(own, func(e *trace.Error) bool { return e.Type == caught.Type && e.Message == caught.Message }) {
-			own = append(own, &n.Caught[i])
+			own = append(own, &n.Caught()[i])
 		}
 	}
 	relayed := map[string]bool{}
@@ -253,16 +253,16 @@ func (r *run) errorsOf(n *trace.Node) (own []*trace.Error) {
 
 // shows reports whether a call's error counts. One that is returned as a value is seen only where it leaves a function,
 // so a function that was extracted would bring it to light. What a launcher throws is its exit.
-func (r *run) shows(n *trace.Node) bool {
-	return n.Kind != trace.Call || n.Ending == trace.Threw && n.Up != nil || r.twins[n.Function] != nil
+func (r *run) shows(n trace.Node) bool {
+	return n.Kind() != trace.Call || n.Ending() == trace.Threw && n.Parent().Valid() || r.twins[n.Function()] != nil
 }
 
-func (r *run) gatherErrors(n *trace.Node, messages map[string]bool) {
-	for _, child := range n.Children {
+func (r *run) gatherErrors(n trace.Node, messages map[string]bool) {
+	for child := range n.Children() {
 		if !r.shows(child) {
 			r.gatherErrors(child, messages)
-		} else if child.Error != nil {
-			messages[child.Error.Message] = true
+		} else if child.HasError() {
+			messages[child.Error().Message] = true
 		}
 	}
 }

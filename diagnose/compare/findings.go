@@ -28,8 +28,8 @@ func (f *findings) learn(old *side, pair Pair, tree *trace.Tree) {
 	for _, found := range old.checker.Check(&judged, tree) {
 		f.known[findingKey{rule: found.Rule}] = true
 		// The slip may have moved into a function above it.
-		for n := tree.Node(found.Blame); n != nil; n = n.Up {
-			f.known[findingKey{found.Rule, old.twins[n.Function]}] = true
+		for n := tree.Node(found.Blame); n.Valid(); n = n.Parent() {
+			f.known[findingKey{found.Rule, old.twins[n.Function()]}] = true
 		}
 	}
 }
@@ -37,8 +37,8 @@ func (f *findings) learn(old *side, pair Pair, tree *trace.Tree) {
 func (f *findings) add(new *side, pair Pair, tree *trace.Tree) {
 	for _, found := range new.checker.Check(pair.New, tree) {
 		key, blamed := findingKey{rule: found.Rule}, callAt(tree.Node(found.Blame))
-		for n := blamed; n != nil && key.in == nil; n = n.Up {
-			key.in = new.twins[n.Function]
+		for n := blamed; n.Valid() && key.in == nil; n = n.Parent() {
+			key.in = new.twins[n.Function()]
 		}
 		told := f.told[key]
 		if told == nil {

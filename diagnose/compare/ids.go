@@ -29,7 +29,7 @@ type grant struct {
 	id      string
 	at      time.Duration
 	// lane is the concurrent branch that was given it, or nil.
-	lane *trace.Node
+	lane trace.Node
 	// fresh says that the id was made for this run, and not merely looked up or passed on.
 	fresh bool
 	// lasting says that the id is that of something new, which later scenarios may use too.
@@ -40,51 +40,51 @@ type grant struct {
 // recorded row, and concurrent work draws them from counters, so it also takes those that unedited functions then return.
 func (d *duet) findGrants(r *run) (all []grant) {
 	ordinals := map[source]int{}
-	inserted := map[*trace.Node]bool{}
-	add := func(n *trace.Node, name string, v trace.Value, anyName, lasting bool) {
+	inserted := map[trace.Node]bool{}
+	add := func(n trace.Node, name string, v trace.Value, anyName, lasting bool) {
 		var walk func(path string, v trace.Value, isID bool)
 		walk = func(path string, v trace.Value, isID bool) {
 			if v.Kind == trace.Number && isID || v.Kind == trace.String && (isID || isToken(v.Text) || looksRandom(v.Text)) {
 				from := source{name, path}
 				// A function that returns an id which it was handed has not given it.
-				if n.Kind != trace.Call || !slices.ContainsFunc(n.Args, func(arg trace.Field) bool { return arg.Value.Text == v.Text }) {
-					all = append(all, grant{from, ordinals[from], v.Text, n.End, r.laneOf(n), lasting || inserted[n], lasting})
+				if n.Kind() != trace.Call || !slices.ContainsFunc(n.Args(), func(arg trace.Field) bool { return arg.Value.Text == v.Text }) {
+					all = append(all, grant{from, ordinals[from], v.Text, n.End(), r.laneOf(n), lasting || inserted[n], lasting})
 				}
 				ordinals[from]++
 			}
 			for _, f := range v.Items {
-				walk(path+"."+f.Name, f.Value, anyName && n.Kind != trace.Call || isID && f.Name == "" || d.isIDName(f.Name))
+				walk(path+"."+f.Name, f.Value, anyName && n.Kind() != trace.Call || isID && f.Name == "" || d.isIDName(f.Name))
 			}
 		}
 		walk("", v, anyName)
 	}
 	// A call comes after the effects beneath it, so that it is known whether one of them was an insert.
-	for _, n := range slices.Backward(r.tree.Nodes) {
-		if n.Kind == trace.SQL && d.statement(n.Name).Verb() == "insert" || inserted[n] {
-			inserted[n.Up] = true
+	for n := range r.tree.Backward() {
+		if n.Kind() == trace.SQL && d.statement(n.Name()).Verb() == "insert" || inserted[n] {
+			inserted[n.Parent()] = true
 		}
 	}
-	for _, n := range r.tree.Nodes {
-		switch twin := r.twins[n.Function]; {
-		case n.Kind == trace.SQL && n.Result.Kind == trace.List:
-			s := d.statement(n.Name)
+	for n := range r.tree.All() {
+		switch twin := r.twins[n.Function()]; {
+		case n.Kind() == trace.SQL && n.ResultKind() == trace.List:
+			s := d.statement(n.Name())
 			isNew := s.topic.class == Write || drawsID.MatchString(s.topic.name)
-			add(n, s.topic.name, n.Result, drawsID.MatchString(s.topic.name), isNew)
-		case n.Kind == trace.Store && strings.HasPrefix(n.Name, "INCR"):
-			add(n, route(n.Name), n.Result, true, true)
-		case n.Kind == trace.HTTPOut && r.classOf(n) == Request:
-			add(n, route(n.Name), answerOf(n), false, !isSafe(n.Name))
-		case n.Kind == trace.Call && twin != nil && !twin.edited && (inserted[n] || r.laneOf(n) != nil):
-			isID := n.Result.Kind == trace.Number && r.knownIDs()[n.Result.Text]
-			add(n, twin.new.Name, n.Result, isID, false)
-			add(n, twin.new.Name, trace.Value{Items: n.Changed}, false, false)
+			add(n, s.topic.name, n.Result(), drawsID.MatchString(s.topic.name), isNew)
+		case n.Kind() == trace.Store && strings.HasPrefix(n.Name(), "INCR"):
+			add(n, route(n.Name()), n.Result(), true, true)
+		case n.Kind() == trace.HTTPOut && r.classOf(n) == Request:
+			add(n, route(n.Name()), answerOf(n), false, !isSafe(n.Name()))
+		case n.Kind() == trace.Call && twin != nil && !twin.edited && (inserted[n] || r.laneOf(n).Valid()):
+			isID := n.ResultKind() == trace.Number && r.knownIDs()[n.Result().Text]
+			add(n, twin.new.Name, n.Result(), isID, false)
+			add(n, twin.new.Name, trace.Value{Items: n.Changed()}, false, false)
 		}
 	}
 	return all
 }
 
 // answerOf returns as much of a response's body as was recorded.
-func answerOf(n *trace.Node) trace.Value {
+func answerOf(n trace.Node) trace.Value {
 	if whole := n.Content(trace.ResponseBodyPart).Value; whole.Kind != trace.Absent {
 		return whole
 	}
@@ -121,7 +121,7 @@ func (d *duet) pairGrants() grants {
 	// The order of a source's grants is a matter of chance only where several lanes draw on it.
 	contended := map[source]bool{}
 	for _, all := range both {
-		lanes := map[source]*trace.Node{}
+		lanes := map[source]trace.Node{}
 		for _, one := range all {
 			lane, seen := lanes[one.source]
 			lanes[one.source], contended[one.source] = one.lane, contended[one.source] || seen && lane != one.lane
@@ -132,7 +132,7 @@ func (d *duet) pairGrants() grants {
 		for _, one := range both[i] {
 			old, paired := olds[key{one.source, one.ordinal}]
 			switch {
-			case one.lane != nil && contended[one.source]:
+			case one.lane.Valid() && contended[one.source]:
 				g.fresh[one.source] = g.fresh[one.source] || one.fresh
 				if !slices.Contains(g.byChance[i][one.id], one.source) {
 					g.byChance[i][one.id] = append(g.byChance[i][one.id], one.source)
@@ -160,7 +160,7 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 		return noise, olds[old] && news[new] && (!news[old] || !olds[new] || f.concurrent())
 	}
 	// An id that is read back after the effect may be the very one that the effect wrote wrongly.
-	given := slices.DeleteFunc(slices.Clone(f.grants.inOrder[old]), func(c counterpart) bool { return c.at > f.oldEffect.End })
+	given := slices.DeleteFunc(slices.Clone(f.grants.inOrder[old]), func(c counterpart) bool { return c.at > f.oldEffect.End() })
 	earlier, lasts := f.lastingIDs[[2]string{old, new}]
 	dealt := slices.DeleteFunc(slices.Clone(f.grants.byChance[0][old]), func(s source) bool {
 		return !slices.Contains(f.grants.byChance[1][new], s)
@@ -182,7 +182,7 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 
 // arePermuted reports whether concurrent effects of one topic have the same two ids in both runs, dealt out in another order.
 func (f *differ) arePermuted(old, new string) bool {
-	if f.old.laneOf(f.oldEffect.Node) == nil || !f.old.knownIDs()[old] || !f.new.knownIDs()[new] {
+	if !f.old.laneOf(f.oldEffect.Node).Valid() || !f.old.knownIDs()[old] || !f.new.knownIDs()[new] {
 		return false
 	}
 	return f.new.wordsOf(f.newEffect.topic)[old] && f.old.wordsOf(f.oldEffect.topic)[new]
@@ -227,15 +227,15 @@ func (c *comparer) findIDs(tree *trace.Tree) map[string]bool {
 			walk(f.Value.Items, isID)
 		}
 	}
-	for _, n := range tree.Nodes {
-		args := n.Args
-		switch n.Kind {
+	for n := range tree.All() {
+		args := n.Args()
+		switch n.Kind() {
 		case trace.SQL:
-			args = c.statement(n.Name).Binds(n)
-			inText(n.Name)
+			args = c.statement(n.Name()).Binds(n.Args())
+			inText(n.Name())
 		case trace.HTTPIn, trace.HTTPOut:
-			inText(n.Name)
-			for part := range strings.FieldsFuncSeq(n.Name, func(r rune) bool { return r == '/' || r == '?' }) {
+			inText(n.Name())
+			for part := range strings.FieldsFuncSeq(n.Name(), func(r rune) bool { return r == '/' || r == '?' }) {
 				if isNumber(part) {
 					add(part)
 				}
@@ -244,14 +244,14 @@ func (c *comparer) findIDs(tree *trace.Tree) map[string]bool {
 				address := n.Attribute(name).Text
 				add(address[strings.LastIndexByte(address, ':')+1:])
 			}
-			for _, v := range []trace.Value{trace.Lookup(n.Args, trace.Query), trace.Lookup(n.Args, trace.Body), n.Attribute(trace.ResponseBody)} {
+			for _, v := range []trace.Value{n.Arg(trace.Query), n.Arg(trace.Body), n.Attribute(trace.ResponseBody)} {
 				inText(v.Text)
 			}
 		}
-		if n.Error != nil {
-			inText(n.Error.Message)
+		if n.HasError() {
+			inText(n.Error().Message)
 		}
-		for _, fields := range [][]trace.Field{args, n.Result.Items, n.Changed, n.Attributes} {
+		for _, fields := range [][]trace.Field{args, n.Result().Items, n.Changed(), n.Attributes()} {
 			walk(fields, false)
 		}
 	}

@@ -240,9 +240,9 @@ func (c *comparer) findWrittenUUIDs() (_ map[string]bool, complete bool) {
 // findUUIDs returns the plain UUIDs that a scenario has anywhere in its values.
 func findUUIDs(tree *trace.Tree) map[string]bool {
 	found := map[string]bool{}
-	for _, n := range tree.Nodes {
-		addUUIDs(found, n.Name)
-		for _, fields := range [][]trace.Field{n.Args, {{Value: n.Result}}, n.Changed, n.Attributes, n.Payload} {
+	for n := range tree.All() {
+		addUUIDs(found, n.Name())
+		for _, fields := range [][]trace.Field{n.Args(), {{Value: n.Result()}}, n.Changed(), n.Attributes(), n.Payload()} {
 			for f := range (trace.Value{Items: fields}).All() {
 				addUUIDs(found, f.Name)
 				addUUIDs(found, f.Value.Text)

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -11,54 +12,54 @@ import (
 
 // findLanes returns, by each span's order, the nearest span at or above it that ran concurrently with its siblings, or nil. Spans
 // with the same lane ran one after the other in an order that the program chose.
-func findLanes(tree *trace.Tree) []*trace.Node {
-	lanes := make([]*trace.Node, len(tree.Nodes))
+func findLanes(tree *trace.Tree) []trace.Node {
+	lanes := make([]trace.Node, tree.Len())
 	// ends has when the last span at or beneath each one ended.
-	ends := make([]time.Duration, len(tree.Nodes))
-	for _, n := range slices.Backward(tree.Nodes) {
+	ends := make([]time.Duration, tree.Len())
+	for n := range tree.Backward() {
 		// A query lasts while its rows are read, and a server may go on after it has answered.
-		if n.Kind != trace.Log && (n.Kind != trace.SQL || n.Up == nil || n.Thread != n.Up.Thread) {
-			ends[n.Order] = max(ends[n.Order], n.End)
+		if n.Kind() != trace.Log && (n.Kind() != trace.SQL || !n.Parent().Valid() || n.Thread() != n.Parent().Thread()) {
+			ends[n.Order()] = max(ends[n.Order()], n.End())
 		}
-		if n.Up != nil && n.Up.Kind != trace.HTTPOut {
-			ends[n.Up.Order] = max(ends[n.Up.Order], ends[n.Order])
+		if n.Parent().Valid() && n.Parent().Kind() != trace.HTTPOut {
+			ends[n.Parent().Order()] = max(ends[n.Parent().Order()], ends[n.Order()])
 		}
 	}
-	mark := func(siblings []*trace.Node, parent *trace.Node) {
-		var longest *trace.Node
-		for _, n := range siblings {
-			if parent != nil && parent.Kind != trace.HTTPOut && n.Thread != parent.Thread {
+	mark := func(siblings iter.Seq[trace.Node], parent trace.Node) {
+		var longest trace.Node
+		for n := range siblings {
+			if parent.Valid() && parent.Kind() != trace.HTTPOut && n.Thread() != parent.Thread() {
 				// Work that was handed over has no order, even where it happened not to overlap. It leaves its siblings theirs.
-				lanes[n.Order] = n
+				lanes[n.Order()] = n
 				continue
 			}
-			if longest != nil && n.Start < ends[longest.Order] {
-				lanes[longest.Order] = longest
-				if ends[n.Order] > 0 {
-					lanes[n.Order] = n
+			if longest.Valid() && n.Start() < ends[longest.Order()] {
+				lanes[longest.Order()] = longest
+				if ends[n.Order()] > 0 {
+					lanes[n.Order()] = n
 				}
 			}
-			if longest == nil || ends[n.Order] > ends[longest.Order] {
+			if !longest.Valid() || ends[n.Order()] > ends[longest.Order()] {
 				longest = n
 			}
 		}
 	}
-	mark(tree.Roots, nil)
-	for _, n := range tree.Nodes {
-		if mark(n.Children, n); lanes[n.Order] == nil && n.Up != nil {
-			lanes[n.Order] = lanes[n.Up.Order]
+	mark(tree.Roots(), trace.Node{})
+	for n := range tree.All() {
+		if mark(n.Children(), n); !lanes[n.Order()].Valid() && n.Parent().Valid() {
+			lanes[n.Order()] = lanes[n.Parent().Order()]
 		}
 	}
 	return lanes
 }
 
-func (r *run) laneOf(n *trace.Node) *trace.Node { return r.lanes()[n.Order] }
+func (r *run) laneOf(n trace.Node) trace.Node { return r.lanes()[n.Order()] }
 
 // isConcurrent reports whether the scenario has two lanes besides its own, so that the order of their results is a matter of chance.
 func (r *run) isConcurrent() bool {
 	count := 0
-	for _, n := range r.tree.Nodes {
-		if r.laneOf(n) == n && n.Kind != trace.Log {
+	for n := range r.tree.All() {
+		if r.laneOf(n) == n && n.Kind() != trace.Log {
 			count++
 		}
 	}
@@ -76,10 +77,10 @@ func (d *duet) orderedWrites(matches []match) (sequences [][]match) {
 		isAmbiguous := about.class == Transaction && (d.concurrent() || len(d.old.ledger.effects[about]) != len(d.new.ledger.effects[about]))
 		return !m.new.writes || !m.old.writes || m.new.once || m.old.once || isAmbiguous
 	})
-	slices.SortStableFunc(writes, func(a, b match) int { return cmp.Compare(a.new.Start, b.new.Start) })
-	places := map[[2]*trace.Node]int{}
+	slices.SortStableFunc(writes, func(a, b match) int { return cmp.Compare(a.new.Start(), b.new.Start()) })
+	places := map[[2]trace.Node]int{}
 	for _, m := range writes {
-		lanes := [2]*trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
+		lanes := [2]trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
 		if _, known := places[lanes]; !known {
 			places[lanes], sequences = len(sequences), append(sequences, nil)
 		}
@@ -99,7 +100,7 @@ func (d *duet) compareOrder(matches []match) {
 		// and moving the one among the others.
 		var steady, moving *match
 		for i, m := range writes {
-			follows := func(other *match) bool { return other != nil && other.old.Start > m.old.Start }
+			follows := func(other *match) bool { return other != nil && other.old.Start() > m.old.Start() }
 			moves := d.varies(d.pair, orderAspect, m.new.topic)
 			switch {
 			case follows(steady) && !moves:
@@ -126,10 +127,10 @@ func (d *duet) learnOrder(writes []match) {
 	latest, earliest := time.Duration(math.MinInt64), time.Duration(math.MaxInt64)
 	for i, m := range writes {
 		last := writes[len(writes)-1-i]
-		if latest = max(latest, m.old.Start); m.old.Start < latest {
+		if latest = max(latest, m.old.Start()); m.old.Start() < latest {
 			d.varies(d.pair, orderAspect, m.old.topic)
 		}
-		if earliest = min(earliest, last.old.Start); last.old.Start > earliest {
+		if earliest = min(earliest, last.old.Start()); last.old.Start() > earliest {
 			d.varies(d.pair, orderAspect, last.old.topic)
 		}
 	}

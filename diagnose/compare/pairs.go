@@ -84,7 +84,7 @@ func (s *side) candidates() ([]candidate, error) {
 		if scenario.Kind == trace.Test && inRole[all[i].role] == 1 {
 			continue
 		}
-		tallies, err := s.Tallies(scenario.ID)
+		tallies, err := s.Coverage(scenario.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -102,8 +102,8 @@ func (s *side) candidates() ([]candidate, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, root := range tree.Roots {
-			all[i].asked += blur(trace.Lookup(root.Args, trace.Query).String()+trace.Lookup(root.Args, trace.Body).String(), nil)
+		for root := range tree.Roots() {
+			all[i].asked += blur(root.Arg(trace.Query).String()+root.Arg(trace.Body).String(), nil)
 		}
 	}
 	return all, nil
@@ -120,7 +120,7 @@ func pairRenamed(m matching, old, new *side) error {
 		keys[at] = map[int]key{}
 		for _, i := range left([][]int{m.newOf, m.oldOf}[at]) {
 			scenario := s.scenarios[i]
-			tallies, err := s.Tallies(scenario.ID)
+			tallies, err := s.Coverage(scenario.ID)
 			if err != nil {
 				return err
 			}

@@ -51,7 +51,7 @@ type partingKey struct {
 type fork struct {
 	Parting
 	// in is the new run's call whose code made the difference, and at its span that is nearest in time.
-	in, at *trace.Node
+	in, at trace.Node
 }
 
 // A search walks two trees side by side.
@@ -66,11 +66,14 @@ type search struct {
 
 // findParting adds the place at which the pair's runs part, and reports whether there is one.
 func (d *duet) findParting() bool {
-	if !d.changed && !d.everywhere && !slices.ContainsFunc(d.new.tree.Nodes, d.new.isEdited) {
+	if !d.changed && !d.everywhere && !trace.Find(d.new.tree.All(), d.new.isEdited).Valid() {
 		return false
 	}
-	s := search{duet: d, firstEdited: slices.IndexFunc(d.new.tree.Nodes, d.new.isSuspect)}
-	if _, f := s.children(d.old.tree.Roots, d.new.tree.Roots, nil); f != nil && d.changed {
+	s := search{duet: d, firstEdited: -1}
+	if first := trace.Find(d.new.tree.All(), d.new.isSuspect); first.Valid() {
+		s.firstEdited = first.Order()
+	}
+	if _, f := s.children(slices.Collect(d.old.tree.Roots()), slices.Collect(d.new.tree.Roots()), trace.Node{}); f != nil && d.changed {
 		s.note(f)
 	}
 	// Where the code and the effects are the same, any other difference is chance.
@@ -89,22 +92,16 @@ func (d *duet) findParting() bool {
 	}
 	blamed := d.blame(f)
 	if f.Function = d.new.functionOf(blamed); d.new.isEdited(blamed) {
-		f.Edit = d.editOf(d.new.twins[blamed.Function])
+		f.Edit = d.editOf(d.new.twins[blamed.Function()])
 	}
 	f.Function = d.new.declared(f.Function)
-	isEditedTest := func(n *trace.Node) bool { return d.new.isEdited(n) && !d.new.isSuspect(n) }
-	if !d.changed && f.Way == Result && d.new.isSuspect(blamed) && slices.ContainsFunc(d.new.tree.Nodes, isEditedTest) {
+	isEditedTest := func(n trace.Node) bool { return d.new.isEdited(n) && !d.new.isSuspect(n) }
+	if !d.changed && f.Way == Result && d.new.isSuspect(blamed) && trace.Find(d.new.tree.All(), isEditedTest).Valid() {
 		d.leaveOut(d.pair, doubt{reason: EditedTest}, nil)
 		d.incomplete = true
 	}
 	key := partingKey{f.Function, d.changed}
 	if d.partings[key] == nil {
-		// Copies let go of the trees.
-		for _, span := range []**trace.Span{&f.Old, &f.New} {
-			if *span != nil {
-				*span = new(**span)
-			}
-		}
 		d.partings[key] = new(f.Parting)
 		d.Partings = append(d.Partings, d.partings[key])
 	}
@@ -117,27 +114,24 @@ func (s *search) unplaced() *fork {
 	if s.firstEdited < 0 {
 		return nil
 	}
-	nodes := s.new.tree.Nodes
-	n := nodes[s.firstEdited]
-	if at := slices.IndexFunc(nodes, func(n *trace.Node) bool { return s.new.touched[n.Order] && s.new.isSuspect(n) }); at >= 0 {
-		n = nodes[at]
-	}
-	return &fork{Parting{Way: Unseen, New: &n.Span}, n, n}
+	hadEffects := func(n trace.Node) bool { return s.new.touched[n.Order()] && s.new.isSuspect(n) }
+	n := cmp.Or(trace.Find(s.new.tree.All(), hadEffects), s.new.tree.At(s.firstEdited))
+	return &fork{Parting{Way: Unseen, New: n.Span()}, n, n}
 }
 
 // blame returns the edited call nearest above a fork, or else the last before it, or else the call that it is in.
-func (d *duet) blame(f *fork) *trace.Node {
+func (d *duet) blame(f *fork) trace.Node {
 	if d.new.isEdited(f.in) {
 		return f.in
 	}
-	if f.at != nil {
-		for n := f.at; n != nil; n = n.Up {
+	if f.at.Valid() {
+		for n := f.at; n.Valid(); n = n.Parent() {
 			if d.new.isSuspect(n) {
 				return n
 			}
 		}
-		for _, n := range slices.Backward(d.new.tree.Nodes[:f.at.Order]) {
-			if d.new.isSuspect(n) {
+		for order := f.at.Order() - 1; order >= 0; order-- {
+			if n := d.new.tree.At(order); d.new.isSuspect(n) {
 				return n
 			}
 		}
@@ -170,24 +164,24 @@ func (s *search) note(f *fork) {
 	if s.first = cmp.Or(s.first, f); s.edited == nil && s.new.isEdited(f.in) {
 		s.edited = f
 	}
-	if in := cmp.Or(f.in, callAt(f.at)); s.own == nil && in != nil && !s.New.Function(in.Function).Test {
+	if in := cmp.Or(f.in, callAt(f.at)); s.own == nil && in.Valid() && !s.New.Function(in.Function()).Test {
 		s.own = f
 	}
-	if s.after == nil && s.firstEdited >= 0 && f.at != nil && f.at.Order >= s.firstEdited {
+	if s.after == nil && s.firstEdited >= 0 && f.at.Valid() && f.at.Order() >= s.firstEdited {
 		s.after = f
 	}
 }
 
 // steps returns the spans that both runs could have. A function that only one ran gives way to what it did, so that
 // extracting or inlining it changes nothing.
-func (s *search) steps(r *run, nodes, into []*trace.Node) []*trace.Node {
+func (s *search) steps(r *run, nodes, into []trace.Node) []trace.Node {
 	for _, n := range nodes {
 		switch {
-		case n.Kind == trace.Log, r.beyond[n.Order], n.Kind == trace.Call && r.Function(n.Function).Once:
-		case n.Kind == trace.SQL && s.statement(n.Name).topic.class == Transaction:
+		case n.Kind() == trace.Log, r.beyond[n.Order()], n.Kind() == trace.Call && r.Function(n.Function()).Once:
+		case n.Kind() == trace.SQL && s.statement(n.Name()).topic.class == Transaction:
 			// A framework may begin one at whatever statement comes first.
-		case n.Kind == trace.Call && r.twins[n.Function] == nil:
-			into = s.steps(r, n.Children, into)
+		case n.Kind() == trace.Call && r.twins[n.Function()] == nil:
+			into = s.steps(r, slices.Collect(n.Children()), into)
 		default:
 			into = append(into, n)
 		}
@@ -201,41 +195,41 @@ type stepKey struct {
 	name     string
 }
 
-func (s *search) keyOf(r *run, n *trace.Node) stepKey {
-	switch n.Kind {
+func (s *search) keyOf(r *run, n trace.Node) stepKey {
+	switch n.Kind() {
 	case trace.Call:
-		return stepKey{function: r.twins[n.Function]}
+		return stepKey{function: r.twins[n.Function()]}
 	case trace.SQL:
-		return stepKey{kind: n.Kind, name: s.statement(n.Name).topic.name}
+		return stepKey{kind: n.Kind(), name: s.statement(n.Name()).topic.name}
 	case trace.Store:
-		return stepKey{kind: n.Kind, name: commandOf(n)}
+		return stepKey{kind: n.Kind(), name: commandOf(n)}
 	}
-	return stepKey{kind: n.Kind, name: route(n.Name)}
+	return stepKey{kind: n.Kind(), name: route(n.Name())}
 }
 
-func (s *search) given(n *trace.Node) []trace.Field {
-	switch n.Kind {
+func (s *search) given(n trace.Node) []trace.Field {
+	switch n.Kind() {
 	case trace.Call:
 		if n.Attribute(trace.Arguments).Kind != trace.Absent {
 			return nil
 		}
-		return n.Args
+		return n.Args()
 	case trace.Store:
-		return append(slices.Clip(n.Args), field("command", trace.Text(n.Name)))
+		return append(slices.Clip(n.Args()), field("command", trace.Text(n.Name())))
 	case trace.SQL:
-		statement := s.statement(n.Name)
-		return append(slices.Clip(statement.Binds(n)), field("statement", trace.Text(statement.text)))
+		statement := s.statement(n.Name())
+		return append(slices.Clip(statement.Binds(n.Args())), field("statement", trace.Text(statement.text)))
 	}
 	return requestValues(n)
 }
 
-func gave(n *trace.Node) []trace.Field {
-	if n.Ending != trace.Returned && n.Ending != trace.Threw {
+func gave(n trace.Node) []trace.Field {
+	if n.Ending() != trace.Returned && n.Ending() != trace.Threw {
 		return nil
 	}
-	fields := []trace.Field{field("error", errorValue(n.Error))}
-	if n.Ending == trace.Returned {
-		fields = append(fields, field("result", n.Result), field("body", orUnknown(n.Attribute(trace.ResponseBody))))
+	fields := []trace.Field{field("error", errorValue(n.Error()))}
+	if n.Ending() == trace.Returned {
+		fields = append(fields, field("result", n.Result()), field("body", orUnknown(n.Attribute(trace.ResponseBody))))
 	}
 	return fields
 }
@@ -249,19 +243,19 @@ func orUnknown(v trace.Value) trace.Value {
 }
 
 // outputDifferences compares what two spans gave, and how they left their arguments.
-func (s *search) outputDifferences(old, new *trace.Node) []Difference {
+func (s *search) outputDifferences(old, new trace.Node) []Difference {
 	found := s.differences(gave(old), gave(new))
-	if len(found) > 0 || old.Changed == nil && new.Changed == nil || gave(old) == nil || gave(new) == nil {
+	if len(found) > 0 || old.Changed() == nil && new.Changed() == nil || gave(old) == nil || gave(new) == nil {
 		return found
 	}
 	return s.differences(leftBehind(old), leftBehind(new))
 }
 
 // leftBehind returns a call's arguments as they were at its end. Of a record, only the fields that changed are recorded.
-func leftBehind(n *trace.Node) []trace.Field {
-	args := slices.Clone(n.Args)
+func leftBehind(n trace.Node) []trace.Field {
+	args := slices.Clone(n.Args())
 	for i, arg := range args {
-		changed := trace.Lookup(n.Changed, arg.Name)
+		changed := trace.Lookup(n.Changed(), arg.Name)
 		if changed.Kind == trace.Record && arg.Value.Kind == trace.Record {
 			kept := slices.DeleteFunc(slices.Clone(arg.Value.Items), func(f trace.Field) bool { return changed.At(f.Name).Kind != trace.Absent })
 			changed.Items = append(kept, changed.Items...)
@@ -275,7 +269,7 @@ func leftBehind(n *trace.Node) []trace.Field {
 
 // children compares what two calls did. It reports whether a fork lies beneath them, and returns the first step of their
 // own that differs, unless such a fork came before it.
-func (s *search) children(oldNodes, newNodes []*trace.Node, parent *trace.Node) (beneath bool, own *fork) {
+func (s *search) children(oldNodes, newNodes []trace.Node, parent trace.Node) (beneath bool, own *fork) {
 	olds, news := s.steps(s.old, oldNodes, nil), s.steps(s.new, newNodes, nil)
 	oldKey, newKey := func(i int) stepKey { return s.keyOf(s.old, olds[i]) }, func(j int) stepKey { return s.keyOf(s.new, news[j]) }
 	fits := func(i, j int) bool { return s.alike(s.given(olds[i]), s.given(news[j])) }
@@ -285,8 +279,8 @@ func (s *search) children(oldNodes, newNodes []*trace.Node, parent *trace.Node) 
 	alike := slices.Clone(m.oldOf)
 	matchBy(m, oldKey, newKey, nil)
 	// Which calls are kept past the budget is a matter of chance.
-	counted := func(other *run, n *trace.Node) bool {
-		return other.folded && n.Kind == trace.Call && !s.new.isEdited(parent)
+	counted := func(other *run, n trace.Node) bool {
+		return other.folded && n.Kind() == trace.Call && !s.new.isEdited(parent)
 	}
 	gone := slices.DeleteFunc(left(m.newOf), func(i int) bool { return counted(s.new, olds[i]) })
 
@@ -295,15 +289,15 @@ func (s *search) children(oldNodes, newNodes []*trace.Node, parent *trace.Node) 
 		if own == nil && !beneath {
 			switch {
 			case len(gone) > 0 && gone[0] <= j:
-				own = &fork{Parting{Way: Calls, Old: &olds[gone[0]].Span}, callAt(parent), n}
+				own = &fork{Parting{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), n}
 				if i == unmatched {
-					own.New = &n.Span
+					own.New = n.Span()
 				}
 			case i == unmatched && !counted(s.old, n):
-				own = &fork{Parting{Way: Calls, New: &n.Span}, callAt(parent), n}
+				own = &fork{Parting{Way: Calls, New: n.Span()}, callAt(parent), n}
 			case i != unmatched && alike[j] == unmatched:
 				differences := s.differences(s.given(olds[i]), s.given(n))
-				own = &fork{Parting{Way: Arguments, Old: &olds[i].Span, New: &n.Span, Differences: differences}, callAt(parent), n}
+				own = &fork{Parting{Way: Arguments, Old: olds[i].Span(), New: n.Span(), Differences: differences}, callAt(parent), n}
 			}
 			if own != nil && !s.new.isEdited(own.in) {
 				s.note(own)
@@ -314,25 +308,25 @@ func (s *search) children(oldNodes, newNodes []*trace.Node, parent *trace.Node) 
 		}
 	}
 	if own == nil && !beneath && len(gone) > 0 {
-		own = &fork{Parting{Way: Calls, Old: &olds[gone[0]].Span}, callAt(parent), parent}
+		own = &fork{Parting{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), parent}
 	}
 	return beneath, own
 }
 
 // spans compares two spans, and reports whether a fork lies in them.
-func (s *search) spans(old, new *trace.Node, sameInput bool) bool {
+func (s *search) spans(old, new trace.Node, sameInput bool) bool {
 	edited := s.new.isEdited(new)
-	beneath, own := s.children(old.Children, new.Children, new)
+	beneath, own := s.children(slices.Collect(old.Children()), slices.Collect(new.Children()), new)
 	if s.edited != nil || !sameInput || own == nil && beneath {
 		return beneath
 	}
 	differences := s.outputDifferences(old, new)
-	touched := s.old.touched[old.Order] || s.new.touched[new.Order]
-	here := &fork{Parting{Way: Result, Old: &old.Span, New: &new.Span, Differences: differences}, new, new}
+	touched := s.old.touched[old.Order()] || s.new.touched[new.Order()]
+	here := &fork{Parting{Way: Result, Old: old.Span(), New: new.Span(), Differences: differences}, new, new}
 	switch {
-	case new.Kind != trace.Call:
+	case new.Kind() != trace.Call:
 		// What a database or a server answered is not its caller's doing.
-		here.in = nil
+		here.in = trace.Node{}
 	case edited && own != nil && len(differences) == 0 && !touched:
 		// It came to the same by other steps.
 		s.idle = cmp.Or(s.idle, own)
@@ -348,7 +342,7 @@ func (s *search) spans(old, new *trace.Node, sameInput bool) bool {
 		s.note(own)
 	case len(differences) > 0 || here.Line != 0:
 		s.note(here)
-	case touched && new.Kind != trace.Call:
+	case touched && new.Kind() != trace.Call:
 		here.Way, here.Differences = Arguments, s.altered[new]
 		s.note(here)
 	default:
@@ -358,11 +352,11 @@ func (s *search) spans(old, new *trace.Node, sameInput bool) bool {
 }
 
 // strangers returns a fork for the first functions that two calls called and the other recording never ran, or nil.
-func (s *search) strangers(old, new *trace.Node) *fork {
-	first := func(r *run, n *trace.Node) *trace.Span {
-		for _, child := range n.Children {
-			if child.Kind == trace.Call && r.twins[child.Function] == nil {
-				return &child.Span
+func (s *search) strangers(old, new trace.Node) *fork {
+	first := func(r *run, n trace.Node) *trace.Span {
+		for child := range n.Children() {
+			if child.Kind() == trace.Call && r.twins[child.Function()] == nil {
+				return child.Span()
 			}
 		}
 		return nil
@@ -374,9 +368,9 @@ func (s *search) strangers(old, new *trace.Node) *fork {
 }
 
 // firstOtherLine returns the first line that only one of two calls of the same source ran, as the new source numbers it.
-func (s *search) firstOtherLine(old, new *trace.Node) (line int, ran bool) {
-	before, now := s.Old.Source(old.Function), s.New.Source(new.Function)
-	if before == nil || now == nil || old.Path == nil || new.Path == nil {
+func (s *search) firstOtherLine(old, new trace.Node) (line int, ran bool) {
+	before, now := s.Old.Source(old.Function()), s.New.Source(new.Function())
+	if before == nil || now == nil || old.Path() == nil || new.Path() == nil {
 		return 0, false
 	}
 	const inOld, inNew = 1, 2
@@ -388,8 +382,8 @@ func (s *search) firstOtherLine(old, new *trace.Node) (line int, ran bool) {
 			}
 		}
 	}
-	mark(old.Path, before.Line, inOld)
-	mark(new.Path, now.Line, inNew)
+	mark(old.Path(), before.Line, inOld)
+	mark(new.Path(), now.Line, inNew)
 	if at := slices.IndexFunc(lines, func(runs int) bool { return runs == inOld || runs == inNew }); at >= 0 {
 		return now.Line + at, lines[at] == inNew
 	}

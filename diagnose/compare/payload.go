@@ -18,7 +18,7 @@ const digestedKind = trace.Elided + 1
 var notRecorded = trace.Value{Kind: trace.Elided}
 
 // partOf returns the most that a span has of a part of its payload, given what is shown of it.
-func partOf(n *trace.Node, part trace.Part, shown trace.Value) trace.Value {
+func partOf(n trace.Node, part trace.Part, shown trace.Value) trace.Value {
 	switch content := n.Content(part); {
 	case content.Digest != "":
 		return trace.Value{Kind: digestedKind, Text: string(content.Digest), More: content.Size, Items: []trace.Field{{Value: shown}}}
@@ -33,8 +33,8 @@ func partOf(n *trace.Node, part trace.Part, shown trace.Value) trace.Value {
 }
 
 // argumentsOf returns the binds of a statement or the arguments of a command, from all executions. The function names those of one.
-func argumentsOf(n *trace.Node, name func([]trace.Field) []trace.Field) []trace.Field {
-	shown := trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Value{Kind: trace.Record, Items: name(n.Args)}}}}
+func argumentsOf(n trace.Node, name func([]trace.Field) []trace.Field) []trace.Field {
+	shown := trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Value{Kind: trace.Record, Items: name(n.Args())}}}}
 	if executions := n.Attribute(trace.Executions); executions.Kind != trace.Absent && executions.Int() != 1 {
 		shown.More = trace.Unknown
 	}
@@ -121,14 +121,14 @@ func message(headers, body trace.Value) []trace.Field {
 }
 
 // requestValues returns all that the program sent in a request.
-func requestValues(n *trace.Node) []trace.Field {
-	address, inName, named := strings.Cut(n.Name, "?")
-	query := trace.Lookup(n.Args, trace.Query)
+func requestValues(n trace.Node) []trace.Field {
+	address, inName, named := strings.Cut(n.Name(), "?")
+	query := n.Arg(trace.Query)
 	if named {
 		query = trace.Text(inName)
 	}
-	headers := partOf(n, trace.RequestHeadersPart, trace.Lookup(n.Args, trace.Headers))
-	body := partOf(n, trace.RequestBodyPart, trace.Lookup(n.Args, trace.Body))
+	headers := partOf(n, trace.RequestHeadersPart, trace.Lookup(n.Args(), trace.Headers))
+	body := partOf(n, trace.RequestBodyPart, trace.Lookup(n.Args(), trace.Body))
 	values := []trace.Field{field("url", trace.Text(address)), field("query", queryValue(query))}
 	// A URL that is too long for the span's name comes as the statement.
 	if whole := partOf(n, trace.StatementPart, trace.Value{}); whole.Kind != trace.Absent {
@@ -155,21 +155,21 @@ func queryValue(query trace.Value) trace.Value {
 }
 
 // responseValues returns what the program answered, from whichever of a request's two ends saw more of it. Either may be nil.
-func responseValues(client, server *trace.Node) []trace.Field {
+func responseValues(client, server trace.Node) []trace.Field {
 	status, headers, body := notRecorded, notRecorded, notRecorded
-	for _, n := range []*trace.Node{server, client} {
-		if n == nil {
+	for _, n := range []trace.Node{server, client} {
+		if !n.Valid() {
 			continue
 		}
-		if n.Result.Kind != trace.Absent || n.Error != nil && unreadable(status) {
-			status = n.Result
+		if n.ResultKind() != trace.Absent || n.HasError() && unreadable(status) {
+			status = n.Result()
 		}
 		if seen := partOf(n, trace.ResponseHeadersPart, trace.Value{}); seen.Kind != trace.Absent && (isWhole(seen) || !isWhole(headers)) {
 			headers = seen
 		}
 		// A client that has no body may not have read it. A server that has none, and has ended, sent none.
 		seen := partOf(n, trace.ResponseBodyPart, n.Attribute(trace.ResponseBody))
-		if !isWhole(body) && (seen.Kind != trace.Absent || n == server && n.Ending != trace.Running && n.Ending != trace.Unseen) {
+		if !isWhole(body) && (seen.Kind != trace.Absent || n == server && n.Ending() != trace.Running && n.Ending() != trace.Unseen) {
 			body = seen
 		}
 	}
@@ -177,7 +177,7 @@ func responseValues(client, server *trace.Node) []trace.Field {
 		// The request ended in an error, and no response was sent.
 		return []trace.Field{field("status", status)}
 	}
-	if server == nil && unreadable(body) {
+	if !server.Valid() && unreadable(body) {
 		// A test's request went to a server that is not recorded, and the test did not care for the body.
 		body = trace.Value{}
 	}

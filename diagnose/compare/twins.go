@@ -87,25 +87,25 @@ func findTwins(old, new *side) (edited []*trace.Function) {
 }
 
 // callAt returns the nearest call at or above a node, or nil.
-func callAt(n *trace.Node) *trace.Node {
-	for n != nil && n.Kind != trace.Call {
-		n = n.Up
+func callAt(n trace.Node) trace.Node {
+	for n.Valid() && n.Kind() != trace.Call {
+		n = n.Parent()
 	}
 	return n
 }
 
-func (s *side) functionOf(call *trace.Node) *trace.Function {
-	if call == nil {
+func (s *side) functionOf(call trace.Node) *trace.Function {
+	if !call.Valid() {
 		return nil
 	}
-	return s.Function(call.Function)
+	return s.Function(call.Function())
 }
 
-func (s *side) isEdited(n *trace.Node) bool {
-	return n != nil && n.Kind == trace.Call && s.twins[n.Function] != nil && s.twins[n.Function].edited
+func (s *side) isEdited(n trace.Node) bool {
+	return n.Valid() && n.Kind() == trace.Call && s.twins[n.Function()] != nil && s.twins[n.Function()].edited
 }
 
-func (s *side) isSuspect(n *trace.Node) bool { return s.isEdited(n) && !s.Function(n.Function).Test }
+func (s *side) isSuspect(n trace.Node) bool { return s.isEdited(n) && !s.Function(n.Function()).Test }
 
 // declared returns the function around a closure, and any other as it is.
 func (s *side) declared(f *trace.Function) *trace.Function {

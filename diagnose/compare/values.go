@@ -58,7 +58,7 @@ func (d *duet) alike(old, new []trace.Field) bool {
 }
 
 func (d *duet) effectDiffer(old, new effect, most int) *differ {
-	oldEnd, newEnd := max(old.Start, old.End), max(new.Start, new.End)
+	oldEnd, newEnd := max(old.Start(), old.End()), max(new.Start(), new.End())
 	return &differ{
 		duet: d, strict: true, oldEffect: old, newEffect: new, most: most,
 		clock: newClock(d.Old, d.New, d.pair.Old.Start, oldEnd, d.pair.New.Start, newEnd),
@@ -95,7 +95,7 @@ func (s *step) String() string {
 }
 
 func (f *differ) place(at *step) place {
-	return place{f.oldEffect.ID, f.oldEffect.topic.class, at.String()}
+	return place{f.oldEffect.ID(), f.oldEffect.topic.class, at.String()}
 }
 
 func (f *differ) add(at *step, old, new trace.Value) {

@@ -64,14 +64,14 @@ func newVisit(j *job) *visit {
 			}
 		}
 	}
-	gather(v.given, trace.Value{Items: j.root.Args})
+	gather(v.given, trace.Value{Items: j.root.Args()})
 	for _, part := range address(j.root) {
 		v.given[part] = true
 	}
 	for _, e := range j.effects {
-		gather(v.used, trace.Value{Items: e.Args})
+		gather(v.used, trace.Value{Items: e.Args()})
 		answers := map[string]bool{}
-		gather(answers, e.Result, e.Attribute(trace.ResponseBody))
+		gather(answers, e.Result(), e.Attribute(trace.ResponseBody))
 		for text := range answers {
 			// To read back what it has sent itself tells a request nothing new.
 			v.learned[text] = v.learned[text] || !v.used[text]
@@ -93,53 +93,53 @@ func (v *visit) foreign(value trace.Value) bool {
 
 // slots calls each with each slot in some arguments of a call. A map in a field is left out, since that is what a
 // cache or a store looks like.
-func (s *scene) slots(n *trace.Node, args []trace.Field, each func(slot, trace.Value)) {
+func (s *scene) slots(n trace.Node, args []trace.Field, each func(slot, trace.Value)) {
 	for _, arg := range args {
 		switch arg.Value.Kind {
 		case trace.List, trace.Map:
-			each(slot{n.Process, n.Name, arg.Name}, arg.Value)
+			each(slot{n.Process(), n.Name(), arg.Name}, arg.Value)
 		case trace.Record:
 			// Where values have no type, the file stands in for it.
-			holder := cmp.Or(trace.Lookup(n.Args, arg.Name).Type, s.recording.Function(n.Function).File)
+			holder := cmp.Or(n.Arg(arg.Name).Type, s.recording.Function(n.Function()).File)
 			for _, f := range arg.Value.Items {
 				if f.Value.Kind != trace.Map {
-					each(slot{n.Process, holder, f.Name}, f.Value)
+					each(slot{n.Process(), holder, f.Name}, f.Value)
 				}
 			}
 		}
 	}
 }
 
-func (s *scene) noteSlots(v *visit, n *trace.Node) {
-	s.slots(n, n.Changed, func(at slot, state trace.Value) {
+func (s *scene) noteSlots(v *visit, n trace.Node) {
+	s.slots(n, n.Changed(), func(at slot, state trace.Value) {
 		s.past.slots.forget(at)
 		for f := range state.All() {
 			if isTelling(f.Value) && v.given[f.Value.Text] {
-				s.past.slots.put(at, leftover{s.cite(v.root), n.ID, state.String(), f.Value})
+				s.past.slots.put(at, leftover{s.cite(v.root), n.ID(), state.String(), f.Value})
 				break
 			}
 		}
 	})
 	// What is kept for a thread or in a global shows only as a call that takes a text and gives nothing back.
-	if saysNothing(n.Result) && !s.at(n).reachesOut {
-		for _, arg := range n.Args {
+	if saysNothing(n.Result()) && !s.at(n).reachesOut {
+		for _, arg := range n.Args() {
 			if isTelling(arg.Value) && v.given[arg.Value.Text] {
-				s.past.offered.put(offer{n.Process, arg.Value.Text}, s.cite(v.root))
+				s.past.offered.put(offer{n.Process(), arg.Value.Text}, s.cite(v.root))
 			}
 		}
 	}
 }
 
-func (s *scene) judgeSlots(v *visit, n *trace.Node) {
+func (s *scene) judgeSlots(v *visit, n trace.Node) {
 	if s.past.slots.empty() {
 		return
 	}
-	s.slots(n, n.Args, func(at slot, state trace.Value) {
+	s.slots(n, n.Args(), func(at slot, state trace.Value) {
 		left, known := s.past.slots.get(at)
 		if !known || v.reported[at] || !v.foreign(left.value) {
 			return
 		}
-		if used := v.used[left.value.Text] || holds(n.Result, left.value.Text); !used || state.String() != left.state {
+		if used := v.used[left.value.Text] || holds(n.Result(), left.value.Text); !used || state.String() != left.state {
 			return
 		}
 		v.reported[at] = true
@@ -151,17 +151,17 @@ func (s *scene) judgeSlots(v *visit, n *trace.Node) {
 	})
 }
 
-func (s *scene) judgeGetter(v *visit, n *trace.Node) {
-	value := n.Result
-	if !isTelling(value) || len(n.Children) > 0 || !v.foreign(value) || !v.used[value.Text] {
+func (s *scene) judgeGetter(v *visit, n trace.Node) {
+	value := n.Result()
+	if !isTelling(value) || n.Size() > 1 || !v.foreign(value) || !v.used[value.Text] {
 		return
 	}
-	earlier, known := s.past.offered.get(offer{n.Process, value.Text})
+	earlier, known := s.past.offered.get(offer{n.Process(), value.Text})
 	// A call that is given a key looks something up, and one that is given the value or spells it out has not kept it.
-	if !known || slices.ContainsFunc(n.Args, func(f trace.Field) bool { return isScalar(f.Value) || holds(f.Value, value.Text) }) {
+	if !known || slices.ContainsFunc(n.Args(), func(f trace.Field) bool { return isScalar(f.Value) || holds(f.Value, value.Text) }) {
 		return
 	}
-	if source := s.recording.Source(n.Function); source != nil && strings.Contains(strings.Join(source.Lines, "\n"), value.Text) {
+	if source := s.recording.Source(n.Function()); source != nil && strings.Contains(strings.Join(source.Lines, "\n"), value.Text) {
 		return
 	}
 	s.see(weak, n, "", func() Finding {

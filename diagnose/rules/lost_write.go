@@ -12,45 +12,46 @@ import (
 func lostWrite(s *scene) {
 	seen := map[*transaction]bool{}
 	// refusals has each job's last outgoing request, if that failed.
-	refusals := map[*job]*trace.Node{}
+	refusals := map[*job]trace.Node{}
 	for _, e := range s.effects {
 		tx, j := e.tx, e.job
-		if e.Kind == trace.HTTPOut {
-			if refusals[j] = nil; failed(e.Node) {
+		if e.Kind() == trace.HTTPOut {
+			delete(refusals, j)
+			if failed(e.Node) {
 				refusals[j] = e.Node
 			}
 		}
 		// A transaction that began outside the job is its caller's to end, as when a test wraps everything in one.
-		if tx == nil || seen[tx] || !e.wrote() || s.at(tx.first).job != j {
+		if tx == nil || seen[tx] || !e.wrote() || s.jobOf(tx.first) != j {
 			continue
 		}
-		caller := s.at(e.Node).caller
-		if refusal := refusals[j]; refusal != nil && tx.first.Start < refusal.Start && s.undone(e) && tx.rolledBack {
+		caller := s.callerOf(e.Node)
+		if refusal := refusals[j]; refusal.Valid() && tx.first.Start() < refusal.Start() && s.undone(e) && tx.rolledBack {
 			seen[tx] = true
 			s.see(weak, e.Node, shape(e.Node)+"\x00"+shape(refusal), func() Finding {
 				return s.finding(s.fork(e.Node, refusal), "%v was written after %v had failed, and was then undone by %v.", e.Node, refusal, tx.end)
 			})
 			continue
 		}
-		if !succeeded(j.root) || j.lastTrouble != nil && j.lastTrouble.End > e.Start {
+		if !succeeded(j.root) || j.lastTrouble.Valid() && j.lastTrouble.End() > e.Start() {
 			continue
 		}
 		seen[tx] = true
 		switch {
-		case tx.rolledBack && s.at(tx.end).job == j:
+		case tx.rolledBack && s.jobOf(tx.end) == j:
 			// A dry run does the same on purpose, and tends to answer with a plain 200.
 			w := weak
-			if j.isRequest() && j.root.Result.Int() == 201 {
+			if j.isRequest() && j.root.Result().Int() == 201 {
 				w = strong
 			}
 			s.see(w, e.Node, shape(e.Node)+"\x00"+shape(j.root), func() Finding {
 				blame := cmp.Or(s.fork(tx.end, e.Node), caller)
 				return s.finding(blame, "%v was undone by %v with no error in between, yet %v %s.", e.Node, tx.end, j.root, ending(j))
 			})
-		case tx.end == nil && tx.savepoint == nil && j.isRequest():
+		case !tx.end.Valid() && !tx.savepoint.Valid() && j.isRequest():
 			// Without its BEGIN, the transaction may be one that a whole class of tests shares.
 			w := weak
-			if strings.HasPrefix(strings.ToUpper(tx.first.Name), "BEGIN") && j.root.Up == nil {
+			if strings.HasPrefix(strings.ToUpper(tx.first.Name()), "BEGIN") && !j.root.Parent().Valid() {
 				w = strong
 			}
 			s.see(w, e.Node, shape(e.Node)+"\x00open", func() Finding {

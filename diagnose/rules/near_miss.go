@@ -26,6 +26,9 @@ type miss struct {
 // nearMiss finds a query that found nothing for a text, though a near-equal one was written to that table earlier, or
 // was written next in its place.
 func nearMiss(s *scene) {
+	if s.isAlone && !slices.ContainsFunc(s.effects, func(e effect) bool { return e.sql.verb == "select" && foundNothing(e) }) {
+		return
+	}
 	type scope struct {
 		job   *job
 		table string
@@ -42,10 +45,10 @@ func nearMiss(s *scene) {
 		earlier stored
 	}
 	var suspicions []suspicion
-	inserted := map[hit]*trace.Node{}
+	inserted := map[hit]trace.Node{}
 	for _, e := range s.effects {
 		in := scope{e.job, e.sql.table}
-		binds := slices.DeleteFunc(e.sql.binds(e.Node), func(b bind) bool { return b.value.Kind != trace.String || b.value.More != 0 })
+		binds := slices.DeleteFunc(s.bindsOf(e), func(b bind) bool { return b.value.Kind != trace.String || b.value.More != 0 })
 		switch {
 		case e.sql.verb == "select" && succeeded(e.Node):
 			missed[in] = nil
@@ -78,29 +81,30 @@ func nearMiss(s *scene) {
 	}
 	for _, m := range suspicions {
 		in := scope{m.job, m.sql.table}
-		if found[hit{in, m.earlier.text}] || inserted[hit{in, m.earlier.text}] != nil && stem(m.value.Text) == m.earlier.text {
+		if found[hit{in, m.earlier.text}] || inserted[hit{in, m.earlier.text}].Valid() && stem(m.value.Text) == m.earlier.text {
 			continue
 		}
 		w, twin := weak, inserted[hit{in, m.value.Text}]
-		if twin != nil && (sameButForCase(m.value.Text, m.earlier.text) || keyName.MatchString(m.column)) {
+		if twin.Valid() && (sameButForCase(m.value.Text, m.earlier.text) || keyName.MatchString(m.column)) {
 			w = strong
 		}
 		s.see(w, m.Node, shape(m.Node)+"\x00"+m.column, func() Finding {
 			const text = "%v found nothing for %v, though %v had written %v."
 			blame, earlier := s.maker(m.Node, m.value.Text), trace.Text(m.earlier.text)
-			if twin == nil {
+			if !twin.Valid() {
 				return s.finding(blame, text, m.Node, m.value, m.earlier.by, earlier)
 			}
-			return s.finding(blame, text+" Then %v wrote %v too.", m.Node, m.value, m.earlier.by, earlier, twin.ID, m.value)
+			return s.finding(blame, text+" Then %v wrote %v too.", m.Node, m.value, m.earlier.by, earlier, twin.ID(), m.value)
 		})
 	}
 }
 
 func foundNothing(e effect) bool {
-	if rows := e.Result.Items; e.sql.counts && len(rows) == 1 && len(rows[0].Value.Items) == 1 {
+	result := e.Result()
+	if rows := result.Items; e.sql.counts && len(rows) == 1 && len(rows[0].Value.Items) == 1 {
 		return isZero(rows[0].Value.Items[0].Value)
 	}
-	return e.Result.Kind == trace.List && rowCount(e.Node) == 0
+	return result.Kind == trace.List && len(result.Items) == 0 && result.More <= 0
 }
 
 func (s *scene) storedNear(table string, b bind) (stored, bool) {

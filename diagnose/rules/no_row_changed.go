@@ -13,10 +13,17 @@ func isBlind(s *statement) bool {
 	return len(conditions) == 1 && len(s.parameters) > 1 && !s.guarded && !slices.Contains(s.assigned, conditions[0].column)
 }
 
+func missedEveryRow(e effect) bool {
+	return (e.sql.verb == "update" || e.sql.verb == "delete") && isZero(e.Result()) && succeeded(e.Node)
+}
+
 // noRowChanged finds an UPDATE or a DELETE that matched no row, in a job that went on as if it had.
 func noRowChanged(s *scene) {
 	type cell struct{ table, text string }
 	for _, j := range s.jobs {
+		if !slices.ContainsFunc(j.effects, missedEveryRow) {
+			continue
+		}
 		// madeGood has the values that the job goes on to write to each table, as an upsert or a retry after a conflict does.
 		var madeGood map[cell]bool
 		for _, e := range slices.Backward(j.effects) {
@@ -24,16 +31,16 @@ func noRowChanged(s *scene) {
 				if madeGood == nil {
 					madeGood = map[cell]bool{}
 				}
-				for _, arg := range e.Args {
+				for _, arg := range e.Args() {
 					madeGood[cell{e.sql.table, arg.Value.Text}] = true
 				}
 			}
-			if e.sql.verb != "update" && e.sql.verb != "delete" || !isZero(e.Result) || !succeeded(e.Node) {
+			if !missedEveryRow(e) {
 				continue
 			}
-			caller := s.at(e.Node).caller
-			reported := caller != nil && says(caller.Result, isZero) && madeGood == nil
-			keys := rowKeys(e)
+			caller := s.callerOf(e.Node)
+			reported := caller.Valid() && says(caller.Result(), isZero) && madeGood == nil
+			keys := s.rowKeys(e)
 			if len(keys) == 0 || reported || madeGood[cell{e.sql.table, keys[0].value}] || s.at(e.Node).doomed || s.undone(e) {
 				continue
 			}
@@ -41,12 +48,12 @@ func noRowChanged(s *scene) {
 			w := weak
 			if e.sql.verb == "delete" {
 				w = faint
-			} else if isBlind(e.sql) && (caller == nil || saysNothing(caller.Result)) {
+			} else if isBlind(e.sql) && (!caller.Valid() || saysNothing(caller.Result())) {
 				w = fair
 			}
 			s.see(w, e.Node, shape(e.Node), func() Finding {
 				values := trace.Value{Kind: trace.List}
-				for _, arg := range e.Args {
+				for _, arg := range e.Args() {
 					values.Items = append(values.Items, trace.Field{Value: arg.Value})
 				}
 				return s.finding(caller, "%v changed no row with %v, yet %v %s.", e.Node, values, j.root, ending(j))

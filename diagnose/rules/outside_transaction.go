@@ -10,12 +10,12 @@ import (
 // transaction that was rolled back, or one that was committed before its job failed.
 func outsideTransaction(s *scene) {
 	for _, j := range s.jobs {
-		if j.lastTrouble == nil {
+		if !j.lastTrouble.Valid() {
 			continue
 		}
 		cause := s.origin(cmp.Or(j.lastFailure, j.root))
 		// lastWrite tells which tables the job came back to, as it does to make up for a write.
-		lastWrite := map[string]*trace.Node{}
+		lastWrite := map[string]trace.Node{}
 		for _, e := range j.effects {
 			if e.wrote() && !s.undone(e) {
 				lastWrite[e.sql.table] = e.Node
@@ -24,22 +24,22 @@ func outsideTransaction(s *scene) {
 		var open *transaction
 		for _, e := range j.effects {
 			// What is written after a failure is a record of it, and is meant to last.
-			if failed(e.Node) || e.Start > cause.End {
+			if failed(e.Node) || e.Start() > cause.End() {
 				break
 			}
-			if e.tx != nil && e.tx.rolledBack && e.tx.end.Start > e.Start {
+			if e.tx != nil && e.tx.rolledBack && e.tx.end.Start() > e.Start() {
 				open = e.tx
 			}
-			if lasting := e.tx == nil || e.tx.end != nil && !e.tx.rolledBack; !lasting || !e.wrote() || s.undone(e) {
+			if lasting := e.tx == nil || e.tx.end.Valid() && !e.tx.rolledBack; !lasting || !e.wrote() || s.undone(e) {
 				continue
 			}
 			switch tx := open; {
-			case tx != nil && e.tx == nil && e.Start < tx.end.Start:
+			case tx != nil && e.tx == nil && e.Start() < tx.end.Start():
 				s.see(fair, e.Node, shape(e.Node)+"\x00beside", func() Finding {
 					return s.finding(s.fork(e.Node, cmp.Or(tx.work, e.Node)),
-						"%v ran outside the transaction that was open from %v, so %v did not undo it.", e.Node, tx.first.ID, tx.end)
+						"%v ran outside the transaction that was open from %v, so %v did not undo it.", e.Node, tx.first.ID(), tx.end)
 				})
-			case failed(j.root) && lastWrite[e.sql.table] == e.Node && cause.Kind != trace.HTTPIn:
+			case failed(j.root) && lastWrite[e.sql.table] == e.Node && cause.Kind() != trace.HTTPIn:
 				s.see(weak, e.Node, shape(e.Node)+"\x00"+shape(cause), func() Finding {
 					return s.finding(s.fork(e.Node, cause), "%v was committed and not undone, though %v then failed and %v %s.",
 						e.Node, cause, j.root, ending(j))

@@ -11,7 +11,7 @@ const (
 
 // A loop is the runs of one query that follow a listing.
 type loop struct {
-	listing, first, second, last *trace.Node
+	listing, first, second, last trace.Node
 	runs                         int
 	values                       map[string]bool
 	// writes counts those of the job before the first run, and works says that there were more by the last.
@@ -36,7 +36,7 @@ func queryPerRow(s *scene) {
 			}
 			s.see(w, l.first, shape(l.first), func() Finding {
 				return s.finding(s.fork(l.first, l.second), "%v ran %d times, up to %v, with values from the %d rows of %v.",
-					l.first, l.runs, l.last.ID, rowCount(l.listing), l.listing)
+					l.first, l.runs, l.last.ID(), rowCount(l.listing), l.listing)
 			})
 		}
 	}
@@ -44,7 +44,7 @@ func queryPerRow(s *scene) {
 
 func loops(j *job) []*loop {
 	var found []*loop
-	listed := map[string]*trace.Node{}
+	listed := map[string]trace.Node{}
 	open := map[string]*loop{}
 	writes := 0
 	for _, e := range j.effects {
@@ -54,16 +54,20 @@ func loops(j *job) []*loop {
 		if e.sql.verb != "select" || e.sql.locks {
 			continue
 		}
-		l := open[e.Name]
-		for _, arg := range e.Args {
+		l := open[e.Name()]
+		var args []trace.Field
+		if len(listed) > 0 {
+			args = e.Args()
+		}
+		for _, arg := range args {
 			listing := listed[arg.Value.Text]
 			// A query that is fed by its own rows turns pages or walks a tree.
-			if listing == nil || listing.Name == e.Name {
+			if !listing.Valid() || listing.Name() == e.Name() {
 				continue
 			}
 			if l == nil {
 				l = &loop{listing: listing, first: e.Node, values: map[string]bool{}, writes: writes}
-				open[e.Name], found = l, append(found, l)
+				open[e.Name()], found = l, append(found, l)
 			}
 			if listing == l.listing {
 				l.values[question(e.Node)] = true
@@ -75,7 +79,7 @@ func loops(j *job) []*loop {
 			}
 			l.last, l.works = e.Node, writes > l.writes
 		} else if rowCount(e.Node) >= fewestRows {
-			for f := range e.Result.All() {
+			for f := range e.Result().All() {
 				if f.Value.Kind == trace.Number || f.Value.Kind == trace.String || f.Value.Kind == trace.Symbol {
 					listed[f.Value.Text] = e.Node
 				}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,15 +19,15 @@ type sent struct {
 	unsure bool
 }
 
-var (
-	idempotencyName = regexp.MustCompile(`(?i)idempoten|dedup|^key$`)
-	stampName       = regexp.MustCompile(`^(created|updated|inserted|recorded|modified)|^timestamp$`)
-)
+var idempotencyName = regexp.MustCompile(`(?i)idempoten|dedup|^key$`)
 
 // repeatedWrite finds an INSERT, a relative UPDATE, a POST or a PATCH that took effect twice with the same values.
 func repeatedWrite(s *scene) {
+	if s.isAlone && !s.mayRepeat() {
+		return
+	}
 	// removed has the last statement that may have made room in each table for the same write again.
-	removed := map[string]*trace.Node{}
+	removed := map[string]trace.Node{}
 	type repeat struct {
 		first, second sent
 		effect
@@ -47,22 +48,22 @@ func repeatedWrite(s *scene) {
 			triggers[e.job] = question(e.job.root)
 		}
 		now := sent{
-			id: e.ID, job: e.job.root.ID, trigger: triggers[e.job], subject: subject(e.job),
+			id: e.ID(), job: e.job.root.ID(), trigger: triggers[e.job], subject: subject(e.job),
 			key: key, answer: e.Attribute(trace.ResponseBody), unsure: failed(e.Node),
 		}
 		before, seen := s.past.sent.get(content)
 		first := s.tree.Node(before.id)
-		if gone := removed[e.sql.table]; gone != nil && first != nil && gone.Start > first.Start {
+		if gone := removed[e.sql.table]; gone.Valid() && first.Valid() && gone.Start() > first.Start() {
 			seen = false
 		}
-		if seen && before.id != e.ID && !now.unsure {
+		if seen && before.id != e.ID() && !now.unsure {
 			repeats = append(repeats, repeat{before, now, e})
-			counts[e.Name]++
+			counts[e.Name()]++
 		}
 		s.past.sent.put(content, now)
 		if e.sql.relative {
 			// Another change to the same table may be the one that the next of these makes up for.
-			if last := lastRelative[e.sql.table]; last != "" && !strings.HasPrefix(last, e.Name) {
+			if last := lastRelative[e.sql.table]; last != "" && !strings.HasPrefix(last, e.Name()) {
 				s.past.sent.forget(last)
 			}
 			lastRelative[e.sql.table] = content
@@ -71,17 +72,29 @@ func repeatedWrite(s *scene) {
 	for _, r := range repeats {
 		// A slip does a thing twice. Many times over is a loop that means to.
 		const mostRepeats = 4
-		if counts[r.Name] <= mostRepeats {
+		if counts[r.Name()] <= mostRepeats {
 			s.judgeRepeat(r.effect, r.first, r.second)
 		}
 	}
+}
+
+// mayRepeat is false if no two writes have the same content. It is much quicker than remembering each.
+func (s *scene) mayRepeat() bool {
+	seed, hashes := maphash.MakeSeed(), []uint64{}
+	for _, e := range s.effects {
+		if content, _, counted := s.content(e); counted {
+			hashes = append(hashes, maphash.String(seed, content))
+		}
+	}
+	slices.Sort(hashes)
+	return len(slices.Compact(hashes)) < len(hashes)
 }
 
 func subject(j *job) string {
 	if !j.isRequest() {
 		return ""
 	}
-	parts, route := strings.Split(j.root.Name, "/"), strings.Split(trace.RouteOf(j.root.Name), "/")
+	parts, route := strings.Split(j.root.Name(), "/"), strings.Split(trace.RouteOf(j.root.Name()), "/")
 	if last := slices.Index(route, "*"); last >= 0 {
 		return strings.Join(parts[1:last+1], "/")
 	}
@@ -91,20 +104,20 @@ func subject(j *job) string {
 // content returns what a write says apart from its idempotency key and its time, and that key.
 func (s *scene) content(e effect) (content string, key trace.Value, counted bool) {
 	var text strings.Builder
-	text.WriteString(e.Name)
 	switch {
 	case posts(e.Node):
-		body := trace.Lookup(e.Args, trace.Body)
-		refused := e.Result.Int() >= 300 && e.Result.Int() < 500
-		if refused || e.Ending == trace.Running || body.Kind == trace.Absent || !whole(body) {
+		text.WriteString(e.Name())
+		body := e.Arg(trace.Body)
+		refused := e.Result().Int() >= 300 && e.Result().Int() < 500
+		if refused || e.Ending() == trace.Running || body.Kind == trace.Absent || !whole(body) {
 			return "", key, false
 		}
-		for _, header := range trace.Lookup(e.Args, trace.Headers).Items {
+		for _, header := range e.Arg(trace.Headers).Items {
 			if idempotencyName.MatchString(header.Name) {
 				key = header.Value
 			}
 		}
-		text.WriteString(trace.Lookup(e.Args, trace.Query).String() + body.Text)
+		text.WriteString(e.Arg(trace.Query).String() + body.Text)
 		for _, f := range body.Items {
 			// A field that is just called "key" may as well name what is written, so it must look derived from the last.
 			if idempotencyName.MatchString(f.Name) && isScalar(f.Value) {
@@ -115,13 +128,18 @@ func (s *scene) content(e effect) (content string, key trace.Value, counted bool
 				text.WriteString("\x00" + f.Name + f.Value.String())
 			}
 		}
-	case e.wrote() && !s.undone(e) && len(e.Args) > 0 && (e.sql.relative && e.sql.verb == "update" || e.sql.verb == "insert" && !e.sql.upsert):
-		if !whole(trace.Value{Items: e.Args}) || len(e.sql.parameters) == 0 {
+	case (e.sql.relative && e.sql.verb == "update" || e.sql.verb == "insert" && !e.sql.upsert) && e.wrote() && !s.undone(e):
+		binds := s.bindsOf(e)
+		if len(binds) == 0 || len(s.argsScratch) == 0 || !whole(trace.Value{Items: s.argsScratch}) {
 			return "", key, false
 		}
-		for _, b := range e.sql.binds(e.Node) {
-			if !stampName.MatchString(b.column) {
-				text.WriteString("\x00" + b.value.String())
+		const usualValues = 64
+		text.Grow(len(e.Name()) + usualValues)
+		text.WriteString(e.Name())
+		for _, b := range binds {
+			if !b.isTimestamp {
+				text.WriteByte(0)
+				text.WriteString(b.value.String())
 			}
 		}
 	default:
@@ -145,7 +163,7 @@ func (s *scene) judgeRepeat(e effect, before, now sent) {
 		w := weak
 		if sameJob && before.unsure || !before.unsure && (stem(now.key.Text) == before.key.Text || stem(before.key.Text) == now.key.Text) {
 			w = strong
-		} else if first == nil || !related {
+		} else if !first.Valid() || !related {
 			return
 		}
 		s.see(w, e.Node, detail+"\x00key", func() Finding {
@@ -155,20 +173,20 @@ func (s *scene) judgeRepeat(e effect, before, now sent) {
 		return
 	}
 	// A retry after a failure is right, unless the recording shows that the other side did the work all the same.
-	if first == nil || !related || before.unsure && (len(first.Children) == 0 || !succeeded(first.Children[0])) {
+	if !first.Valid() || !related || before.unsure && (first.Size() == 1 || !succeeded(first.FirstChild())) {
 		return
 	}
 	// The same answer under another status is that of a server which knew the repeat.
-	if len(now.answer.Items) > 0 && now.answer.String() == before.answer.String() && e.Result.Text != first.Result.Text {
+	if len(now.answer.Items) > 0 && now.answer.String() == before.answer.String() && e.Result().Text != first.Result().Text {
 		return
 	}
 	w := weak
-	if sameJob && e.job.isRequest() && posts(e.Node) && e.Result.Int() == 201 && now.answer.String() != before.answer.String() {
+	if sameJob && e.job.isRequest() && posts(e.Node) && e.Result().Int() == 201 && now.answer.String() != before.answer.String() {
 		w = strong
 	}
 	s.see(w, e.Node, detail, func() Finding {
 		if !sameJob {
-			return s.finding(s.at(e.Node).caller, "%v repeats %v with the same values, and both took effect.", e.Node, before.id)
+			return s.finding(s.callerOf(e.Node), "%v repeats %v with the same values, and both took effect.", e.Node, before.id)
 		}
 		return s.finding(s.fork(e.Node, first), "%v repeats %v with the same values, and both took effect within %v.",
 			e.Node, before.id, e.job.root)

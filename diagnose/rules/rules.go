@@ -119,7 +119,7 @@ func (c *Checker) Check(s *trace.Scenario, tree *trace.Tree) []Finding {
 	}
 	past := &c.served
 	if s.Kind != trace.Request {
-		past = &memory{}
+		past = nil
 	}
 	var findings []Finding
 	counts := map[string]int{}
@@ -128,7 +128,7 @@ func (c *Checker) Check(s *trace.Scenario, tree *trace.Tree) []Finding {
 			counts[seen.rule]++
 			finding := seen.describe()
 			finding.Rule = seen.rule
-			if tree.Node(finding.Blame) == nil {
+			if !tree.Node(finding.Blame).Valid() {
 				finding.Blame = 0
 			}
 			findings = append(findings, finding)
@@ -191,7 +191,7 @@ func (c *Checker) contrast(s *trace.Scenario, p pattern) (ran, shared bool) {
 				// A damaged test is no evidence either way.
 				continue
 			}
-			c.shown[witness.ID] = c.survey(tree, &memory{}).index
+			c.shown[witness.ID] = c.survey(tree, nil).index
 		}
 		if _, shared = c.shown[witness.ID][p]; shared {
 			return true, true
@@ -214,12 +214,12 @@ func (c *Checker) findWitnesses() {
 		if s.Kind != trace.Test || s.Outcome != trace.Passed || s.Trimmed {
 			continue
 		}
-		tallies, err := c.recording.Tallies(s.ID)
+		tallies, err := c.recording.Coverage(s.ID)
 		if err != nil {
 			continue
 		}
 		// Function zero stands for effects with no recorded call above them.
-		for _, tally := range append(tallies, trace.Tally{}) {
+		for _, tally := range append(tallies, trace.Coverage{}) {
 			wanted := len(c.witnesses[tally.Function]) < mostWitnesses
 			for _, edge := range tally.Path {
 				if at := (step{tally.Function, edge}); !taken[at] {

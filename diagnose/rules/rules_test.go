@@ -68,7 +68,7 @@ func BenchmarkCheck(b *testing.B) {
 			for _, scenario := range recording.Scenarios {
 				tree, err := recording.Tree(scenario.ID)
 				require.NoError(b, err)
-				trees, spans = append(trees, tree), spans+len(tree.Nodes)
+				trees, spans = append(trees, tree), spans+tree.Len()
 			}
 			for b.Loop() {
 				checker := rules.New(recording, nil)

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,11 +17,19 @@ type scene struct {
 	recording *trace.Recording
 	tree      *trace.Tree
 	past      *memory
-	places    []place
+	// isAlone says that no other scenario will be set against this one, so nothing in past outlives it.
+	isAlone bool
+	places  []place
 	// effects are those of all jobs, in the order in which they began.
-	effects      []effect
+	effects []effect
+	// jobs has those that are requests, or have an effect or a failure, in the tree's order.
 	jobs         []*job
+	jobsByRoot   map[int32]*job
 	transactions map[transactionKey]*transaction
+
+	// These are used for one effect after another.
+	argsScratch  []trace.Field
+	bindsScratch []bind
 
 	rule      string
 	sightings []sighting
@@ -28,20 +37,22 @@ type scene struct {
 }
 
 type job struct {
-	root    *trace.Node
+	root    trace.Node
 	effects []effect
-	calls   []*trace.Node
+	// calls is filled only for a request.
+	calls []trace.Node
 	// lastFailure is the last span beneath the root to end badly, and lastTrouble the last to do that or to catch something.
-	lastFailure, lastTrouble *trace.Node
+	lastFailure, lastTrouble trace.Node
 }
 
-func (j *job) isRequest() bool { return j.root.Kind == trace.HTTPIn }
+func (j *job) isRequest() bool { return j.root.Kind() == trace.HTTPIn }
 
-// A place is where a span stands.
+// A place is where a span stands. It refers to other spans by their order plus one, so that a million places are small and have no pointers.
 type place struct {
-	job, request *job
+	// jobRoot and request are the roots of its job and of the request that it is in.
+	jobRoot, request int32
 	// caller is the nearest call above it in its request.
-	caller *trace.Node
+	caller int32
 	// doomed says that a span above it in its job ended badly, or was not seen to end.
 	doomed bool
 	// reachesOut says that it is a query or an outgoing request, or has one beneath it.
@@ -49,7 +60,7 @@ type place struct {
 }
 
 type effect struct {
-	*trace.Node
+	trace.Node
 	job *job
 	// sql is empty but for SQL.
 	sql *statement
@@ -63,89 +74,135 @@ type transactionKey struct {
 
 type transaction struct {
 	// first and end may lie outside any job, and end is nil if it was not seen. work is its first statement on a table.
-	first, work, end *trace.Node
+	first, work, end trace.Node
 	rolledBack       bool
 	// savepoint is its last statement that set or returned to one, and rewound the last that returned to one.
-	savepoint, rewound *trace.Node
+	savepoint, rewound trace.Node
 }
 
 var noStatement = &statement{}
 
+// newScene takes a nil past for a scenario that stands alone.
 func newScene(recording *trace.Recording, tree *trace.Tree, statements *recent[string, *statement], past *memory) *scene {
 	s := &scene{
-		recording: recording, tree: tree, past: past, places: make([]place, len(tree.Nodes)),
-		transactions: map[transactionKey]*transaction{}, index: map[pattern]int{},
+		recording: recording, tree: tree, past: past, isAlone: past == nil, places: make([]place, tree.Len()),
+		jobsByRoot: map[int32]*job{}, transactions: map[transactionKey]*transaction{}, index: map[pattern]int{},
 	}
-	var effects []*trace.Node
-	for _, n := range tree.Nodes {
+	if s.isAlone {
+		s.past = &memory{}
+	}
+	var effects []int32
+	for n := range tree.All() {
 		s.place(n)
-		if n.Kind == trace.SQL || n.Kind == trace.HTTPOut {
-			effects = append(effects, n)
-			for up := n; up != nil && !s.at(up).reachesOut; up = up.Up {
+		if n.Kind() == trace.SQL || n.Kind() == trace.HTTPOut {
+			effects = append(effects, int32(n.Order()))
+			for up := n; up.Valid() && !s.at(up).reachesOut; up = up.Parent() {
 				s.at(up).reachesOut = true
 			}
 		}
 	}
-	slices.SortStableFunc(effects, func(a, b *trace.Node) int { return cmp.Compare(a.Start, b.Start) })
-	for _, n := range effects {
-		e := effect{Node: n, job: s.at(n).job, sql: noStatement}
-		if n.Kind == trace.SQL {
-			var parsed bool
-			if e.sql, parsed = statements.get(n.Name); !parsed {
-				e.sql = parse(n.Name)
-				statements.put(n.Name, e.sql)
+	slices.SortStableFunc(effects, func(a, b int32) int { return cmp.Compare(tree.At(int(a)).Start(), tree.At(int(b)).Start()) })
+	s.addEffects(effects, statements)
+	s.jobs = slices.SortedFunc(maps.Values(s.jobsByRoot), func(a, b *job) int { return a.root.Order() - b.root.Order() })
+	return s
+}
+
+// addEffects takes the orders of the effects, in the order in which they began.
+func (s *scene) addEffects(orders []int32, statements *recent[string, *statement]) {
+	s.effects = make([]effect, 0, len(orders))
+	counts := map[*job]int{}
+	for _, order := range orders {
+		n := s.tree.At(int(order))
+		e := effect{Node: n, job: s.jobOf(n), sql: noStatement}
+		if n.Kind() == trace.SQL {
+			text, parsed := n.Name(), false
+			if e.sql, parsed = statements.get(text); !parsed {
+				e.sql = parse(text)
+				statements.put(text, e.sql)
 			}
 			e.tx = s.enlist(e)
 		}
 		if e.job != nil {
-			s.effects, e.job.effects = append(s.effects, e), append(e.job.effects, e)
+			s.effects = append(s.effects, e)
+			counts[e.job]++
 		}
 	}
-	return s
+	for _, e := range s.effects {
+		if len(counts) == 1 {
+			e.job.effects = s.effects
+			break
+		}
+		e.job.effects = append(slices.Grow(e.job.effects, counts[e.job]-len(e.job.effects)), e)
+	}
 }
 
-func (s *scene) at(n *trace.Node) *place { return &s.places[n.Order] }
+func (s *scene) at(n trace.Node) *place { return &s.places[n.Order()] }
 
-func (s *scene) place(n *trace.Node) {
-	p := s.at(n)
-	if n.Up != nil {
-		*p = *s.at(n.Up)
+func (s *scene) isInJob(n trace.Node) bool { return s.at(n).jobRoot != 0 }
+
+// jobOf returns the job that a span is in, or nil.
+func (s *scene) jobOf(n trace.Node) *job {
+	root := s.at(n).jobRoot
+	if root != 0 && s.jobsByRoot[root] == nil {
+		s.jobsByRoot[root] = &job{root: s.tree.At(int(root - 1))}
+	}
+	return s.jobsByRoot[root]
+}
+
+// callerOf returns the nearest call above a span in its request, or the zero Node.
+func (s *scene) callerOf(n trace.Node) trace.Node {
+	if caller := s.at(n).caller; caller != 0 {
+		return s.tree.At(int(caller - 1))
+	}
+	return trace.Node{}
+}
+
+func (s *scene) place(n trace.Node) {
+	p, own, kind := s.at(n), int32(n.Order()+1), n.Kind()
+	if parent := n.Parent(); parent.Valid() {
+		*p = *s.at(parent)
 		p.reachesOut = false
-		p.doomed = p.job != nil && (p.doomed || failed(n.Up) || n.Up.Ending != trace.Returned)
-		if n.Up.Kind == trace.Call {
-			p.caller = n.Up
+		p.doomed = p.jobRoot != 0 && (p.doomed || parent.Ending() != trace.Returned || failed(parent))
+		if parent.Kind() == trace.Call {
+			p.caller = int32(parent.Order() + 1)
 		}
 	}
 	switch {
-	case n.Kind == trace.HTTPIn:
-		request := &job{root: n}
-		*p, s.jobs = place{job: request, request: request}, append(s.jobs, request)
-	case n.Kind != trace.Call:
-	case s.recording.Function(n.Function).Test:
-		p.job = nil
-	case p.job == nil && p.request != nil:
-		p.job, p.doomed = p.request, failed(p.request.root)
-	case p.job == nil:
-		p.job = &job{root: n}
-		s.jobs = append(s.jobs, p.job)
+	case kind == trace.HTTPIn:
+		*p = place{jobRoot: own, request: own}
+	case kind != trace.Call:
+	case s.recording.Function(n.Function()).Test:
+		p.jobRoot = 0
+	case p.jobRoot == 0 && p.request != 0:
+		p.jobRoot, p.doomed = p.request, failed(s.tree.At(int(p.request-1)))
+	case p.jobRoot == 0:
+		p.jobRoot = own
 	}
-	j := p.job
-	if j == nil {
+	isRequest, hasFailed := p.jobRoot == p.request, failed(n)
+	if p.jobRoot == 0 || !isRequest && !hasFailed && !n.HasCaught() {
 		return
 	}
-	if n.Kind == trace.Call {
+	j := s.jobOf(n)
+	if kind == trace.Call && isRequest {
 		j.calls = append(j.calls, n)
 	}
-	if failed(n) && n != j.root && (j.lastFailure == nil || n.End > j.lastFailure.End) {
+	if hasFailed && n != j.root && (!j.lastFailure.Valid() || n.End() > j.lastFailure.End()) {
 		j.lastFailure = n
 	}
-	if (failed(n) || len(n.Caught) > 0) && (j.lastTrouble == nil || n.End > j.lastTrouble.End) {
+	if (hasFailed || n.HasCaught()) && (!j.lastTrouble.Valid() || n.End() > j.lastTrouble.End()) {
 		j.lastTrouble = n
 	}
 }
 
+// bindsOf returns an effect's values with their parameters. The list is valid until the next call.
+func (s *scene) bindsOf(e effect) []bind {
+	s.argsScratch = e.AppendArgs(s.argsScratch[:0])
+	s.bindsScratch = e.sql.appendBinds(s.bindsScratch[:0], s.argsScratch)
+	return s.bindsScratch
+}
+
 func (s *scene) enlist(e effect) *transaction {
-	key := transactionKey{e.Process, e.Attribute(trace.Transaction).Text}
+	key := transactionKey{e.Process(), e.Attribute(trace.Transaction).Text}
 	if key.number == "" {
 		return nil
 	}
@@ -154,13 +211,13 @@ func (s *scene) enlist(e effect) *transaction {
 		tx = &transaction{first: e.Node}
 		s.transactions[key] = tx
 	}
-	if tx.work == nil && e.sql.table != "" {
+	if !tx.work.Valid() && e.sql.table != "" {
 		tx.work = e.Node
 	}
 	switch e.sql.verb {
 	case "commit", "end", "rollback":
-		if tx.end == nil {
-			tx.end, tx.rolledBack = e.Node, e.sql.verb == "rollback" || e.Error != nil
+		if !tx.end.Valid() {
+			tx.end, tx.rolledBack = e.Node, e.sql.verb == "rollback" || e.HasError()
 		}
 	case "rollback to":
 		tx.savepoint, tx.rewound = e.Node, e.Node
@@ -171,12 +228,12 @@ func (s *scene) enlist(e effect) *transaction {
 }
 
 // see notes a sighting at a span. Of those with one pattern, the first of the greatest weight stays.
-func (s *scene) see(w weight, site *trace.Node, detail string, describe func() Finding) {
+func (s *scene) see(w weight, site trace.Node, detail string, describe func() Finding) {
 	p := pattern{rule: s.rule, detail: detail}
-	if site.Kind == trace.Call {
-		p.site = site.Function
-	} else if caller := s.at(site).caller; caller != nil {
-		p.site = caller.Function
+	if site.Kind() == trace.Call {
+		p.site = site.Function()
+	} else if caller := s.callerOf(site); caller.Valid() {
+		p.site = caller.Function()
 	}
 	if i, seen := s.index[p]; !seen {
 		s.index[p], s.sightings = len(s.sightings), append(s.sightings, sighting{p, w, describe})
@@ -185,80 +242,80 @@ func (s *scene) see(w weight, site *trace.Node, detail string, describe func() F
 	}
 }
 
-func failed(n *trace.Node) bool {
-	return n.Error != nil || n.Ending == trace.Threw || (n.Kind == trace.HTTPIn || n.Kind == trace.HTTPOut) && n.Result.Int() >= 400
+func failed(n trace.Node) bool {
+	return n.HasError() || n.Ending() == trace.Threw || (n.Kind() == trace.HTTPIn || n.Kind() == trace.HTTPOut) && n.Result().Int() >= 400
 }
 
-func succeeded(n *trace.Node) bool { return n.Ending == trace.Returned && !failed(n) }
+func succeeded(n trace.Node) bool { return n.Ending() == trace.Returned && !failed(n) }
 
 // posts reports whether a span is an outgoing request whose method may not be repeated safely.
-func posts(n *trace.Node) bool {
-	return n.Kind == trace.HTTPOut && (strings.HasPrefix(n.Name, "POST ") || strings.HasPrefix(n.Name, "PATCH "))
+func posts(n trace.Node) bool {
+	return n.Kind() == trace.HTTPOut && (strings.HasPrefix(n.Name(), "POST ") || strings.HasPrefix(n.Name(), "PATCH "))
 }
 
 // wrote reports whether an effect is a statement that changed rows, as far as the driver said.
-func (e effect) wrote() bool { return e.sql.writes() && succeeded(e.Node) && !isZero(e.Result) }
+func (e effect) wrote() bool { return e.sql.writes() && succeeded(e.Node) && !isZero(e.Result()) }
 
 // undone reports whether the program may have taken a write back. A test that rolls everything back at its end does not count.
 func (s *scene) undone(e effect) bool {
 	if e.tx == nil {
 		return false
 	}
-	return e.tx.rewound != nil && e.tx.rewound.Start > e.Start || e.tx.rolledBack && (s.at(e.tx.end).job == e.job || s.at(e.Node).doomed)
+	return e.tx.rewound.Valid() && e.tx.rewound.Start() > e.Start() || e.tx.rolledBack && (s.jobOf(e.tx.end) == e.job || s.at(e.Node).doomed)
 }
 
 // fork returns the innermost call that holds two spans, or nil.
-func (s *scene) fork(a, b *trace.Node) *trace.Node {
-	for a != nil && (a.Kind != trace.Call || !a.Contains(b)) {
-		a = s.at(a).caller
+func (s *scene) fork(a, b trace.Node) trace.Node {
+	for a.Valid() && (a.Kind() != trace.Call || !a.Contains(b)) {
+		a = s.callerOf(a)
 	}
-	if a == nil || s.at(a).job == nil {
-		return nil
+	if !a.Valid() || s.jobOf(a) == nil {
+		return trace.Node{}
 	}
 	return a
 }
 
 // maker returns the call that made a value which a span was given: the first of its job to return it without being
 // given it, or else the nearest above the span that was not given it.
-func (s *scene) maker(user *trace.Node, text string) *trace.Node {
-	given := func(n *trace.Node) bool { return holds(trace.Value{Items: n.Args}, text) }
-	var first *trace.Node
-	for _, n := range s.tree.Nodes[s.at(user).job.root.Order:user.Order] {
-		if n.Kind == trace.Call && !n.Contains(user) && (first == nil || first.Contains(n)) && holds(n.Result, text) && !given(n) {
+func (s *scene) maker(user trace.Node, text string) trace.Node {
+	given := func(n trace.Node) bool { return holds(trace.Value{Items: n.Args()}, text) }
+	var first trace.Node
+	for n := range s.tree.Between(s.jobOf(user).root.Order(), user.Order()) {
+		if n.Kind() == trace.Call && !n.Contains(user) && (!first.Valid() || first.Contains(n)) && holds(n.Result(), text) && !given(n) {
 			first = n
 		}
 	}
-	if first != nil && !s.at(first).reachesOut {
+	if first.Valid() && !s.at(first).reachesOut {
 		return first
 	}
-	up := s.at(user).caller
-	if root := s.at(user).job.root; up == nil || given(root) || root.Kind == trace.HTTPIn && slices.Contains(address(root), text) {
+	up := s.callerOf(user)
+	if root := s.jobOf(user).root; !up.Valid() || given(root) || root.Kind() == trace.HTTPIn && slices.Contains(address(root), text) {
 		// It came from outside, so the likeliest to have left it unprepared is whoever asked for the statement.
-		if up != nil && given(up) && s.at(up).caller != nil && s.at(s.at(up).caller).job != nil {
-			return s.at(up).caller
+		if up.Valid() && given(up) && s.callerOf(up).Valid() && s.jobOf(s.callerOf(up)) != nil {
+			return s.callerOf(up)
 		}
 		return up
 	}
-	for given(up) && s.at(up).caller != nil {
-		up = s.at(up).caller
+	for given(up) && s.callerOf(up).Valid() {
+		up = s.callerOf(up)
 	}
 	return up
 }
 
 // origin returns the span at which a failure began.
-func (s *scene) origin(n *trace.Node) *trace.Node {
-	for n.Kind == trace.Call && failed(n) {
-		var cause *trace.Node
+func (s *scene) origin(n trace.Node) trace.Node {
+	for n.Kind() == trace.Call && failed(n) {
+		var cause trace.Node
 		// A failure after which the call went on to do more was dealt with, unless the call's own error quotes it.
 		wentOn := false
-		for _, child := range slices.Backward(n.Children) {
-			if failed(child) && (!wentOn || quotes(n.Error, child.Error)) {
+		for child := range n.ChildrenBackward() {
+			if failed(child) && (!wentOn || quotes(n.Error(), child.Error())) {
 				cause = child
 				break
 			}
 			wentOn = wentOn || s.at(child).reachesOut && !endsTransaction(child)
 		}
-		if cause == nil {
+		if !cause.Valid() {
 			break
 		}
 		n = cause
@@ -266,8 +323,8 @@ func (s *scene) origin(n *trace.Node) *trace.Node {
 	return n
 }
 
-func endsTransaction(n *trace.Node) bool {
-	return n.Kind == trace.SQL && (strings.EqualFold(n.Name, "rollback") || strings.EqualFold(n.Name, "commit"))
+func endsTransaction(n trace.Node) bool {
+	return n.Kind() == trace.SQL && (strings.EqualFold(n.Name(), "rollback") || strings.EqualFold(n.Name(), "commit"))
 }
 
 func quotes(outer, inner *trace.Error) bool {

@@ -33,7 +33,11 @@ type parameter struct {
 	// column is what the value is stored in or must equal, if the statement is that plain.
 	column    string
 	condition bool
+	// isTimestamp says that the column is named as one that holds the time of the write.
+	isTimestamp bool
 }
+
+var timestampName = regexp.MustCompile(`^(created|updated|inserted|recorded|modified)|^timestamp$`)
 
 // A bind is a parameter with its value.
 type bind struct {
@@ -121,6 +125,7 @@ func parse(text string) *statement {
 				} else if at(i-1) == "=" && isName(at(i-2)) && !isOperator(at(i+1)) {
 					p.column = at(i - 2)
 				}
+				p.isTimestamp = timestampName.MatchString(p.column)
 				s.parameters = append(s.parameters, p)
 			case !isName(word):
 			case clause == "into" && depth == 1:
@@ -145,13 +150,12 @@ func (s *statement) writes() bool {
 	return false
 }
 
-// binds returns the values of a span that ran the statement.
-func (s *statement) binds(n *trace.Node) []bind {
-	var binds []bind
+// appendBinds pairs the arguments of a span that ran the statement with its parameters.
+func (s *statement) appendBinds(binds []bind, args []trace.Field) []bind {
 	for i, p := range s.parameters {
-		value := trace.Lookup(n.Args, p.name)
-		if value.Kind == trace.Absent && len(n.Args) == len(s.parameters) {
-			value = n.Args[i].Value
+		value := trace.Lookup(args, p.name)
+		if value.Kind == trace.Absent && len(args) == len(s.parameters) {
+			value = args[i].Value
 		}
 		binds = append(binds, bind{p, value})
 	}
@@ -159,11 +163,12 @@ func (s *statement) binds(n *trace.Node) []bind {
 }
 
 // rowCount returns how many rows a query gave.
-func rowCount(n *trace.Node) int {
-	if n.Result.Kind != trace.List {
+func rowCount(n trace.Node) int {
+	if n.ResultKind() != trace.List {
 		return 0
 	}
-	return len(n.Result.Items) + max(n.Result.More, 0)
+	rows := n.Result()
+	return len(rows.Items) + max(rows.More, 0)
 }
 
 // isZero reports whether a value is 0 or false.

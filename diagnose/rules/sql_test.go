@@ -12,14 +12,14 @@ import (
 func TestStatementsOfSeveralDialects(t *testing.T) {
 	for text, want := range map[string]statement{
 		`INSERT INTO "shop"."users" ("email", made, name) VALUES (%s, coalesce(1, 2), %s) ON CONFLICT DO NOTHING`: {
-			verb: "insert", table: "users", upsert: true, parameters: []parameter{{"1", "email", false}, {"2", "name", false}},
+			verb: "insert", table: "users", upsert: true, parameters: []parameter{{name: "1", column: "email", condition: false}, {name: "2", column: "name", condition: false}},
 		},
 		"/* why? */ update `stock` s set s.units = s.units - $2, note = 'a ?' where s.sku = $1::text": {
 			verb: "update", table: "stock", relative: true, assigned: []string{"units", "note"},
-			parameters: []parameter{{"2", "", false}, {"1", "sku", true}},
+			parameters: []parameter{{name: "2", column: "", condition: false}, {name: "1", column: "sku", condition: true}},
 		},
 		"SELECT count(*) FROM users WHERE lower(email) = :email AND org = %(org)s FOR UPDATE": {
-			verb: "select", table: "users", counts: true, locks: true, guarded: true, parameters: []parameter{{"email", "", true}, {"org", "org", true}},
+			verb: "select", table: "users", counts: true, locks: true, guarded: true, parameters: []parameter{{name: "email", column: "", condition: true}, {name: "org", column: "org", condition: true}},
 		},
 		"ROLLBACK TO SAVEPOINT s1": {verb: "rollback to"},
 		"":                         {},
@@ -42,6 +42,6 @@ func FuzzStatement(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := parse(text)
 		assert.LessOrEqual(t, len(s.parameters), len(text))
-		assert.Len(t, s.binds(&trace.Node{Span: trace.Span{Args: []trace.Field{{Name: "1"}}}}), len(s.parameters))
+		assert.Len(t, s.appendBinds(nil, []trace.Field{{Name: "1"}}), len(s.parameters))
 	})
 }

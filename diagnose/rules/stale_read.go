@@ -30,21 +30,25 @@ type outdated struct {
 
 // staleRead finds a call that answers from memory just as it did before a write which changed a value in that answer.
 func staleRead(s *scene) {
-	effects := map[*trace.Node]effect{}
+	updates := func(e effect) bool { return len(e.sql.assigned) > 0 }
+	if s.isAlone && !slices.ContainsFunc(s.effects, updates) {
+		return
+	}
+	effects := map[trace.Node]effect{}
 	for _, e := range s.effects {
-		if e.Kind == trace.SQL {
+		if e.sql.verb == "select" || updates(e) {
 			effects[e.Node] = e
 		}
 	}
 	// Calls are taken as they end, so that the innermost to answer from memory is the one that is named.
-	var waiting []*trace.Node
-	var named *trace.Node
-	finish := func(n *trace.Node) {
-		if (named == nil || !n.Contains(named)) && s.judgeAnswer(n) {
+	var waiting []trace.Node
+	var named trace.Node
+	finish := func(n trace.Node) {
+		if (!named.Valid() || !n.Contains(named)) && s.judgeAnswer(n) {
 			named = n
 		}
 	}
-	for _, n := range s.tree.Nodes {
+	for n := range s.tree.All() {
 		for len(waiting) > 0 && !waiting[len(waiting)-1].Contains(n) {
 			finish(waiting[len(waiting)-1])
 			waiting = waiting[:len(waiting)-1]
@@ -54,7 +58,7 @@ func staleRead(s *scene) {
 			s.noteReading(e)
 		case isSQL && e.wrote() && !s.undone(e):
 			s.noteWrite(e)
-		case n.Kind == trace.Call && s.at(n).job != nil && !s.at(n).reachesOut && !s.past.stale.empty():
+		case n.Kind() == trace.Call && s.isInJob(n) && !s.at(n).reachesOut && !s.past.stale.empty():
 			waiting = append(waiting, n)
 		}
 	}
@@ -63,9 +67,9 @@ func staleRead(s *scene) {
 	}
 }
 
-func rowKeys(e effect) []rowKey {
+func (s *scene) rowKeys(e effect) []rowKey {
 	var keys []rowKey
-	for _, b := range e.sql.binds(e.Node) {
+	for _, b := range s.bindsOf(e) {
 		if b.condition && b.column != "" && isScalar(b.value) {
 			keys = append(keys, rowKey{e.sql.table, b.column, b.value.Text})
 		}
@@ -74,23 +78,26 @@ func rowKeys(e effect) []rowKey {
 }
 
 func (s *scene) noteReading(e effect) {
-	keys := rowKeys(e)
-	if rowCount(e.Node) != 1 || len(e.Result.Items) != 1 || len(keys) == 0 {
+	keys := s.rowKeys(e)
+	if rowCount(e.Node) != 1 || len(e.Result().Items) != 1 || len(keys) == 0 {
 		return
 	}
 	const mostCallers, mostReadings = 3, 12
-	row := e.Result.Items[0].Value
+	row := e.Result().Items[0].Value
 	var readings []reading
-	for up := s.at(e.Node).caller; up != nil && len(readings) < mostCallers && s.at(up).job != nil; up = s.at(up).caller {
+	for up := s.callerOf(e.Node); up.Valid() && len(readings) < mostCallers && s.isInJob(up); up = s.callerOf(up) {
 		// A call that is not given the key, as one that works on a loaded object, may be asked about any row.
-		if !slices.ContainsFunc(up.Args, func(arg trace.Field) bool { return arg.Value.Text == keys[0].value }) {
+		if !slices.ContainsFunc(up.Args(), func(arg trace.Field) bool { return arg.Value.Text == keys[0].value }) {
 			break
 		}
-		readings = append(readings, reading{up.ID, question(up), row, up.Result})
+		readings = append(readings, reading{up.ID(), question(up), row, up.Result()})
 		s.past.stale.forget(question(up))
 	}
 	for _, key := range keys {
 		earlier, _ := s.past.rows.get(key)
+		if len(earlier)+len(readings) == 0 {
+			continue
+		}
 		kept := slices.Clone(readings)
 		for _, r := range earlier {
 			if len(kept) < mostReadings && !slices.ContainsFunc(readings, func(now reading) bool { return now.question == r.question }) {
@@ -102,7 +109,7 @@ func (s *scene) noteReading(e effect) {
 }
 
 func (s *scene) noteWrite(e effect) {
-	keys := rowKeys(e)
+	keys := s.rowKeys(e)
 	if len(keys) == 0 {
 		return
 	}
@@ -113,8 +120,8 @@ func (s *scene) noteWrite(e effect) {
 			if !slices.Contains(e.sql.assigned, column) || !isScalar(f.Value) || !holds(r.answer, f.Value.Text) {
 				continue
 			}
-			if changes(e, column, f.Value) {
-				s.past.stale.put(r.question, &outdated{r, s.cite(e.Node), e.Process, e.job.root.ID, column, f.Value})
+			if s.changes(e, column, f.Value) {
+				s.past.stale.put(r.question, &outdated{r, s.cite(e.Node), e.Process(), e.job.root.ID(), column, f.Value})
 				break
 			}
 			s.past.stale.forget(r.question)
@@ -123,8 +130,8 @@ func (s *scene) noteWrite(e effect) {
 }
 
 // changes reports whether an UPDATE surely gives a column another value than it had.
-func changes(e effect, column string, old trace.Value) bool {
-	for _, b := range e.sql.binds(e.Node) {
+func (s *scene) changes(e effect, column string, old trace.Value) bool {
+	for _, b := range s.bindsOf(e) {
 		if b.condition || b.column != column {
 			continue
 		}
@@ -135,11 +142,11 @@ func changes(e effect, column string, old trace.Value) bool {
 		}
 		return b.value.Kind == old.Kind && old.Kind != trace.Time && b.value.Text != old.Text
 	}
-	return e.sql.relative && len(e.sql.assigned) == 1 && !slices.ContainsFunc(e.Args, func(f trace.Field) bool { return isZero(f.Value) })
+	return e.sql.relative && len(e.sql.assigned) == 1 && !slices.ContainsFunc(e.Args(), func(f trace.Field) bool { return isZero(f.Value) })
 }
 
-func (s *scene) judgeAnswer(n *trace.Node) bool {
-	if saysNothing(n.Result) || s.past.stale.empty() {
+func (s *scene) judgeAnswer(n trace.Node) bool {
+	if saysNothing(n.Result()) || s.past.stale.empty() {
 		return false
 	}
 	asked := question(n)
@@ -148,16 +155,16 @@ func (s *scene) judgeAnswer(n *trace.Node) bool {
 		return false
 	}
 	write := s.tree.Node(was.write.id)
-	if write != nil && write.End > n.Start {
+	if write.Valid() && write.End() > n.Start() {
 		return false
 	}
-	if n.Result.String() != was.answer.String() {
+	if n.Result().String() != was.answer.String() {
 		s.past.stale.forget(asked)
 		return false
 	}
 	// Another process cannot know of the write, and may well be meant to lag behind it.
 	w := weak
-	if n.Process == was.process && was.request != s.at(n).job.root.ID && s.at(n).job.isRequest() {
+	if n.Process() == was.process && was.request != s.jobOf(n).root.ID() && s.jobOf(n).isRequest() {
 		w = strong
 	}
 	s.see(w, n, was.column, func() Finding {
@@ -168,13 +175,13 @@ func (s *scene) judgeAnswer(n *trace.Node) bool {
 }
 
 // forgetful returns the call that should have dropped what a reader kept: the one above the write that is in the reader's file.
-func (s *scene) forgetful(write, reader *trace.Node) *trace.Node {
-	if write == nil {
+func (s *scene) forgetful(write, reader trace.Node) trace.Node {
+	if !write.Valid() {
 		return reader
 	}
-	file := s.recording.Function(reader.Function).File
-	for up := s.at(write).caller; up != nil; up = s.at(up).caller {
-		if s.recording.Function(up.Function).File == file {
+	file := s.recording.Function(reader.Function()).File
+	for up := s.callerOf(write); up.Valid(); up = s.callerOf(up) {
+		if s.recording.Function(up.Function()).File == file {
 			return up
 		}
 	}

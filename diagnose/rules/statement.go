@@ -18,13 +18,13 @@ func (s Statement) Verb() string { return s.parsed.verb }
 // Writes reports whether the statement is one that changes rows.
 func (s Statement) Writes() bool { return s.parsed.writes() }
 
-// Binds returns the values of a span that ran the statement, each under its column's name where that is plain.
-func (s Statement) Binds(n *trace.Node) []trace.Field {
-	if len(n.Args) != len(s.parsed.parameters) {
-		return n.Args
+// Binds returns the arguments of a span that ran the statement, each under its column's name where that is plain.
+func (s Statement) Binds(args []trace.Field) []trace.Field {
+	if len(args) != len(s.parsed.parameters) {
+		return args
 	}
 	var fields []trace.Field
-	for _, b := range s.parsed.binds(n) {
+	for _, b := range s.parsed.appendBinds(nil, args) {
 		fields = append(fields, trace.Field{Name: cmp.Or(b.column, b.name), Value: b.value})
 	}
 	return fields

@@ -1,7 +1,6 @@
 package rules_test
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"testing"
@@ -184,7 +183,11 @@ func check(t *testing.T, s story, muted ...string) []told {
 			for _, id := range f.Spans {
 				assert.Contains(t, f.Text, fmt.Sprintf("#%d", id))
 			}
-			all = append(all, told{f, cmp.Or(tree.Node(f.Blame), &trace.Node{}).Name})
+			one := told{f, ""}
+			if blamed := tree.Node(f.Blame); blamed.Valid() {
+				one = told{f, blamed.Name()}
+			}
+			all = append(all, one)
 		}
 	}
 	return all

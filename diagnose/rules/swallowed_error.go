@@ -16,21 +16,21 @@ var (
 
 // swallowedError finds a failure that a call neither passed on, logged nor made good, in a job that then succeeded.
 func swallowedError(s *scene) {
-	var logs, alarms, failures []*trace.Node
+	var logs, alarms, failures []trace.Node
 	retried := map[string]bool{}
-	for _, n := range s.tree.Nodes {
+	for n := range s.tree.All() {
 		switch p := s.at(n); {
-		case p.job == nil || p.doomed:
-		case n.Kind == trace.Log:
-			if logs = append(logs, n); n.Error != nil || alarming.MatchString(n.Attribute(trace.Level).Text) {
+		case !s.isInJob(n) || p.doomed:
+		case n.Kind() == trace.Log:
+			if logs = append(logs, n); n.HasError() || alarming.MatchString(n.Attribute(trace.Level).Text) {
 				alarms = append(alarms, n)
 			}
 		case failed(n):
 			// What fails on another thread, or after its parent has ended, was never the parent's to handle.
-			if n.Up != nil && n.Up == p.caller && n != p.job.root && n.End <= n.Up.End && (n.Thread == n.Up.Thread || n.Kind != trace.Call) {
-				failures, retried[s.origin(n).Name] = append(failures, n), true
+			if n.Parent().Valid() && n.Parent() == s.callerOf(n) && n != s.jobOf(n).root && n.End() <= n.Parent().End() && (n.Thread() == n.Parent().Thread() || n.Kind() != trace.Call) {
+				failures, retried[s.origin(n).Name()] = append(failures, n), true
 			}
-		case len(n.Caught) > 0 && n.Ending == trace.Returned && !slices.ContainsFunc(n.Children, failed):
+		case n.HasCaught() && n.Ending() == trace.Returned && !trace.Find(n.Children(), failed).Valid():
 			failures = append(failures, n)
 		}
 	}
@@ -42,48 +42,48 @@ func swallowedError(s *scene) {
 		question string
 	}
 	lastSuccess := map[attempt]int{}
-	for _, n := range s.tree.Nodes {
-		if retried[n.Name] && succeeded(n) {
-			lastSuccess[attempt{s.at(n).job, question(n)}] = n.Order
+	for n := range s.tree.All() {
+		if retried[n.Name()] && succeeded(n) {
+			lastSuccess[attempt{s.jobOf(n), question(n)}] = n.Order()
 		}
 	}
 	for _, n := range failures {
-		j, catcher, source := s.at(n).job, n.Up, s.origin(n)
+		j, catcher, source := s.jobOf(n), n.Parent(), s.origin(n)
 		if !failed(n) {
 			catcher = n
 		}
-		if !follows(logs, n, catcher) && !follows(alarms, n, j.root) && lastSuccess[attempt{j, question(source)}] <= source.Order {
+		if !follows(logs, n, catcher) && !follows(alarms, n, j.root) && lastSuccess[attempt{j, question(source)}] <= source.Order() {
 			s.judgeSwallowed(n, catcher, source)
 		}
 	}
 }
 
 // follows reports whether one of some spans, which are in the tree's order, comes after a span and within another.
-func follows(spans []*trace.Node, after, within *trace.Node) bool {
-	i := sort.Search(len(spans), func(i int) bool { return spans[i].Order > after.Order })
+func follows(spans []trace.Node, after, within trace.Node) bool {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].Order() > after.Order() })
 	return i < len(spans) && within.Contains(spans[i])
 }
 
-func (s *scene) judgeSwallowed(n, catcher, source *trace.Node) {
-	j, err := s.at(n).job, n.Error
+func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
+	j, err := s.jobOf(n), n.Error()
 	if n == catcher {
-		err = &n.Caught[0]
+		err = &n.Caught()[0]
 	}
-	if s.passedOn(n, catcher, err) || source.Kind == trace.Call && !gaveUp(n, catcher) {
+	if s.passedOn(n, catcher, err) || source.Kind() == trace.Call && !gaveUp(n, catcher) {
 		return
 	}
 	// Errors of plain calls are how many programs ask whether a key is there or a text is a number, and these
 	// answers of a database or a server are as ordinary.
-	w, status := weak, source.Result.Int()
-	expected := source.Kind == trace.HTTPOut && (status == 404 || status == 409) ||
-		source.Error != nil && duplicate.MatchString(source.Error.Message)
-	if source.Kind == trace.Call || expected {
+	w, status := weak, source.Result().Int()
+	expected := source.Kind() == trace.HTTPOut && (status == 404 || status == 409) ||
+		source.HasError() && duplicate.MatchString(source.Error().Message)
+	if source.Kind() == trace.Call || expected {
 		w = faint
-	} else if last := catcher.Children[len(catcher.Children)-1]; j.isRequest() && last == n && saysNothing(catcher.Result) &&
-		source.Kind == trace.SQL && parse(source.Name).writes() {
+	} else if last := catcher.LastChild(); j.isRequest() && last == n && saysNothing(catcher.Result()) &&
+		source.Kind() == trace.SQL && parse(source.Name()).writes() {
 		w = strong
 	}
-	kind := source.Result.Text
+	kind := source.Result().Text
 	if err != nil {
 		kind = err.Type
 	}
@@ -93,10 +93,10 @@ func (s *scene) judgeSwallowed(n, catcher, source *trace.Node) {
 		switch {
 		case n == catcher:
 			what, parts = "%v caught %s, and", []any{catcher, err.String()}
-		case source.Error != nil:
-			what, parts = "%v failed with %s, but %v", []any{source, source.Error.String(), catcher}
-		case source.Kind == trace.HTTPOut:
-			what, parts = "%v got status %v, but %v", []any{source, source.Result, catcher}
+		case source.HasError():
+			what, parts = "%v failed with %s, but %v", []any{source, source.Error().String(), catcher}
+		case source.Kind() == trace.HTTPOut:
+			what, parts = "%v got status %v, but %v", []any{source, source.Result(), catcher}
 		default:
 			what, parts = "%v failed, but %v", []any{source, catcher}
 		}
@@ -110,12 +110,12 @@ func (s *scene) judgeSwallowed(n, catcher, source *trace.Node) {
 
 // gaveUp reports whether a call did no more after a failure and came back empty-handed. One that goes on has usually
 // been asking a question, as a cache does before it fills an entry.
-func gaveUp(n, catcher *trace.Node) bool {
-	calls, result := catcher.Children, catcher.Result
+func gaveUp(n, catcher trace.Node) bool {
+	last, result := catcher.LastChild(), catcher.Result()
 	if result.Kind == trace.Tuple && len(result.Items) > 0 {
 		result = result.Items[0].Value
 	}
-	return (len(calls) == 0 || calls[len(calls)-1] == n) && len(catcher.Changed) == 0 &&
+	return (!last.Valid() || last == n) && len(catcher.Changed()) == 0 &&
 		(saysNothing(result) || isZero(result) || result.Text == "" && len(result.Items) == 0 && whole(result))
 }
 
@@ -124,26 +124,29 @@ func saysNothing(result trace.Value) bool {
 }
 
 // passedOn reports whether a failure shows in what its catcher returned, stored, or gave to the next calls.
-func (s *scene) passedOn(n, catcher *trace.Node, err *trace.Error) bool {
-	outputs := []trace.Field{{Value: catcher.Result}, {Value: trace.Value{Items: catcher.Changed}}}
+func (s *scene) passedOn(n, catcher trace.Node, err *trace.Error) bool {
+	outputs := []trace.Field{{Value: catcher.Result()}, {Value: trace.Value{Items: catcher.Changed()}}}
 	const nextCalls = 4
-	next := catcher.Children[sort.Search(len(catcher.Children), func(i int) bool { return catcher.Children[i].Order > n.Order }):]
-	for _, later := range next[:min(len(next), nextCalls)] {
-		outputs = append(outputs, later.Args...)
+	later := n.NextSibling()
+	if n == catcher {
+		later = n.FirstChild()
+	}
+	for i := 0; i < nextCalls && later.Valid(); i, later = i+1, later.NextSibling() {
+		outputs = append(outputs, later.Args()...)
 	}
 	for f := range (trace.Value{Items: outputs}).All() {
 		switch v := f.Value; {
 		case v.Kind == trace.ErrorValue:
 			return true
 		case err == nil:
-			if v.Text == n.Result.Text {
+			if v.Text == n.Result().Text {
 				return true
 			}
 		case v.Type == err.Type && v.Type != "", v.Kind == trace.String && err.Message != "" && strings.Contains(v.Text, err.Message):
 			return true
 		}
 	}
-	return says(catcher.Result, func(v trace.Value) bool { return v.Kind == trace.Bool && isZero(v) })
+	return says(catcher.Result(), func(v trace.Value) bool { return v.Kind == trace.Bool && isZero(v) })
 }
 
 // says reports whether a result, or one of several, is of some sort.

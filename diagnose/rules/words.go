@@ -21,24 +21,24 @@ func (c cited) String() string {
 	return fmt.Sprintf("#%d %s", c.id, short(strings.Join(strings.Fields(c.name), " "), 70))
 }
 
-func (s *scene) cite(n *trace.Node) cited {
-	if n.Kind == trace.Call {
-		return cited{n.ID, cmp.Or(s.recording.Function(n.Function).Short, n.Name)}
+func (s *scene) cite(n trace.Node) cited {
+	if n.Kind() == trace.Call {
+		return cited{n.ID(), cmp.Or(s.recording.Function(n.Function()).Short, n.Name())}
 	}
-	return cited{n.ID, n.Name}
+	return cited{n.ID(), n.Name()}
 }
 
 // finding fills a template. Its spans are those among the parts: a node or a cited is written with its name, and an ID alone.
-func (s *scene) finding(blame *trace.Node, template string, parts ...any) Finding {
+func (s *scene) finding(blame trace.Node, template string, parts ...any) Finding {
 	var f Finding
-	if blame != nil {
-		f.Blame = blame.ID
+	if blame.Valid() {
+		f.Blame = blame.ID()
 	}
 	for i, part := range parts {
 		var id trace.SpanID
 		switch part := part.(type) {
-		case *trace.Node:
-			id, parts[i] = part.ID, s.cite(part)
+		case trace.Node:
+			id, parts[i] = part.ID(), s.cite(part)
 		case cited:
 			id = part.id
 		case trace.SpanID:
@@ -69,8 +69,8 @@ func short(text string, most int) string {
 // ending says how a job ended, as the predicate of a sentence.
 func ending(j *job) string {
 	switch root := j.root; {
-	case j.isRequest() && root.Result.Kind != trace.Absent:
-		return "answered " + root.Result.Text
+	case j.isRequest() && root.ResultKind() != trace.Absent:
+		return "answered " + root.Result().Text
 	case failed(root):
 		return "failed"
 	}
@@ -80,20 +80,20 @@ func ending(j *job) string {
 var literal = regexp.MustCompile(`'[^']*'|\b\d+\b`)
 
 // shape is an effect's name without the values that it may have in it.
-func shape(n *trace.Node) string {
-	switch n.Kind {
+func shape(n trace.Node) string {
+	switch n.Kind() {
 	case trace.HTTPIn, trace.HTTPOut:
-		name, _, _ := strings.Cut(n.Name, "?")
+		name, _, _ := strings.Cut(n.Name(), "?")
 		return trace.RouteOf(name)
 	case trace.SQL:
-		return literal.ReplaceAllString(n.Name, "?")
+		return literal.ReplaceAllString(n.Name(), "?")
 	}
-	return n.Name
+	return n.Name()
 }
 
 // address returns the parts of a request's path and query.
-func address(request *trace.Node) []string {
-	text := request.Name + "?" + trace.Lookup(request.Args, trace.Query).Text
+func address(request trace.Node) []string {
+	text := request.Name() + "?" + request.Arg(trace.Query).Text
 	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("/?&=", r) })
 	for i, part := range parts {
 		if plain, err := url.QueryUnescape(part); err == nil {
@@ -124,11 +124,11 @@ func whole(v trace.Value) bool {
 
 // question is what a span was asked: its name, with an effect's values or a call's scalar arguments. The objects that
 // a call is given are left out, since its receiver changes from one call to the next.
-func question(n *trace.Node) string {
+func question(n trace.Node) string {
 	var text strings.Builder
-	text.WriteString(n.Name)
-	for _, arg := range n.Args {
-		if isScalar(arg.Value) || n.Kind == trace.SQL || n.Kind != trace.Call && arg.Name != trace.Headers {
+	text.WriteString(n.Name())
+	for _, arg := range n.Args() {
+		if isScalar(arg.Value) || n.Kind() == trace.SQL || n.Kind() != trace.Call && arg.Name != trace.Headers {
 			text.WriteString("\x00" + arg.Value.String())
 		}
 	}

@@ -22,7 +22,7 @@ type place struct {
 	pathless bool
 }
 
-func placesOf(recording *trace.Recording, tally trace.Tally) (places []place) {
+func placesOf(recording *trace.Recording, tally trace.Coverage) (places []place) {
 	// A coverage tool can take the place of paths.
 	if source := recording.Source(tally.Function); len(tally.Path) == 0 && tally.Calls > 0 && source != nil {
 		for i := range source.Lines {
@@ -59,7 +59,7 @@ func readCoverage(recording *trace.Recording) (*coverage, error) {
 		} else {
 			c.suites[s.Suite] = append(c.suites[s.Suite], s)
 		}
-		tallies, err := recording.Tallies(s.ID)
+		tallies, err := recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -78,7 +78,7 @@ func (t *study) places() ([][]place, error) {
 	all, judge := make([][]place, len(t.suspects)), t.exiting()
 	// A subtest may be checking what the test around it did.
 	for s := t.subject; s != nil; s = t.recording.Scenario(s.Parent) {
-		tallies, err := t.recording.Tallies(s.ID)
+		tallies, err := t.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -101,8 +101,12 @@ func (t *study) exiting() trace.FunctionID {
 		return 0
 	}
 	var last trace.FunctionID
-	for calls := t.diagnosis.Tree.Roots; len(calls) > 0 && calls[len(calls)-1].Ending != trace.Returned; {
-		last, calls = calls[len(calls)-1].Function, calls[len(calls)-1].Children
+	var n trace.Node
+	for n = range t.diagnosis.Tree.Roots() {
+		continue
+	}
+	for ; n.Valid() && n.Ending() != trace.Returned; n = n.LastChild() {
+		last = n.Function()
 	}
 	return last
 }

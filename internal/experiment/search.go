@@ -60,5 +60,5 @@ func (t *study) search(ctx context.Context, queue []candidate) error {
 // isLocal reports whether a change is to code that ran in the test's own process.
 func (t *study) isLocal(c candidate) bool {
 	call := t.suspects[c.suspect].Call
-	return t.alone != nil && (call == nil || call.Process == t.subject.Process)
+	return t.alone != nil && (!call.Valid() || call.Process() == t.subject.Process)
 }

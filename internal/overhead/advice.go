@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/internal/project"
 )
 
@@ -34,7 +34,7 @@ type Function struct {
 }
 
 // Account sets the hooks and the functions from the reading of a whole run, the costliest first.
-func (o *Own) Account(reading collector.Reading, packageOf func(collector.Charge) string) {
+func (o *Own) Account(reading meter.Reading, packageOf func(meter.Charge) string) {
 	o.Hooks = reading.Hooks
 	total := probeTime(&reading)
 	for _, charge := range hottestFirst(reading.Charges) {

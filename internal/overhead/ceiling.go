@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -33,7 +33,7 @@ const (
 
 // Usage is what has happened since the last step.
 type Usage struct {
-	collector.Reading
+	meter.Reading
 	// At is the time since the run's start.
 	At time.Duration
 	// Collector and Program are processor times. The second has the probes' in it.
@@ -79,7 +79,7 @@ func (c *Ceiling) of(d time.Duration) time.Duration { return time.Duration(c.sha
 
 func (c *Ceiling) flag() string { return fmt.Sprintf("--max-overhead %.3g%%", 100*c.share) }
 
-func probeTime(r *collector.Reading) time.Duration {
+func probeTime(r *meter.Reading) time.Duration {
 	sum := r.Hooks
 	for _, charge := range r.Charges {
 		sum += charge.Time
@@ -133,7 +133,7 @@ func (c *Ceiling) book(u *Usage) (spent, allowed time.Duration) {
 // mute chooses functions, and returns what their going saves. It chooses none if that would be little.
 func (c *Ceiling) mute(u *Usage, spent, allowed time.Duration, serves bool) (notes []trace.Note, saved time.Duration) {
 	factor := min(float64(spent)/float64(probeTime(&u.Reading)+1), collectorFactor)
-	cost := func(charge collector.Charge) time.Duration { return time.Duration(factor * float64(charge.Time)) }
+	cost := func(charge meter.Charge) time.Duration { return time.Duration(factor * float64(charge.Time)) }
 	// The events of one that is muted already may have been on their way.
 	for _, charge := range u.Charges {
 		if charge.Muted {
@@ -165,8 +165,8 @@ func (c *Ceiling) mute(u *Usage, spent, allowed time.Duration, serves bool) (not
 	return notes, saved + more
 }
 
-func hottestFirst(charges []collector.Charge) []collector.Charge {
-	return slices.SortedFunc(slices.Values(charges), func(a, b collector.Charge) int {
+func hottestFirst(charges []meter.Charge) []meter.Charge {
+	return slices.SortedFunc(slices.Values(charges), func(a, b meter.Charge) int {
 		return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Function.Name, b.Function.Name))
 	})
 }

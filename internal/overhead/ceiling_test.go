@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -39,7 +39,7 @@ func (p *program) function(name string) *trace.Function {
 
 func (p *program) usage() Usage {
 	p.at += step
-	u := Usage{At: p.at, Reading: collector.Reading{Testing: p.testing}}
+	u := Usage{At: p.at, Reading: meter.Reading{Testing: p.testing}}
 	if p.skipping {
 		u.Skipped = p.requests
 	} else {
@@ -47,7 +47,7 @@ func (p *program) usage() Usage {
 	}
 	for name, calls := range p.calls {
 		if !p.skipping {
-			u.Charges = append(u.Charges, collector.Charge{Function: p.function(name), Calls: calls, Time: time.Duration(calls) * time.Microsecond})
+			u.Charges = append(u.Charges, meter.Charge{Function: p.function(name), Calls: calls, Time: time.Duration(calls) * time.Microsecond})
 		}
 	}
 	u.Collector = probeTime(&u.Reading)

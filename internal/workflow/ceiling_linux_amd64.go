@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/internal/overhead"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
@@ -22,10 +23,10 @@ type watchman struct {
 	clocks map[int]time.Duration
 }
 
-// meter keeps account of a session's cost, if the options need that. Finish returns the whole run's reading.
-func meter(options RunOptions, session *probes.Session, sink *collector.Collector) (finish func() collector.Reading) {
+// startMetering keeps account of a session's cost, if the options need that. Finish returns the whole run's reading.
+func startMetering(options RunOptions, session *probes.Session, sink *collector.Collector) (finish func() meter.Reading) {
 	if options.Ceiling.Share == 0 && !options.Metered {
-		return func() collector.Reading { return collector.Reading{} }
+		return func() meter.Reading { return meter.Reading{} }
 	}
 	sink.Meter()
 	stop := func() {}
@@ -33,7 +34,7 @@ func meter(options RunOptions, session *probes.Session, sink *collector.Collecto
 		session.Throttle = new(probes.Throttle)
 		stop = (&watchman{sink: sink, start: session.Start}).hold(options.Ceiling, session.Throttle, options.ready)
 	}
-	return func() collector.Reading {
+	return func() meter.Reading {
 		stop()
 		return sink.Total()
 	}

@@ -84,7 +84,7 @@ func hashSources(r *trace.Recording) *recordedSources {
 func (s *recordedSources) ranBy(test *trace.Scenario) (sourceVersions, error) {
 	ran := sourceVersions{}
 	for ; test != nil; test = s.recording.Scenario(test.Parent) {
-		tallies, err := s.recording.Tallies(test.ID)
+		tallies, err := s.recording.Coverage(test.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/outfile"
 	"github.com/rootline/rootline/internal/project"
 )
 
@@ -221,4 +221,4 @@ func (o *output) close() {
 }
 
 // The collector finds out for itself whether it can rewrite its file.
-var _ collector.File = (*output)(nil)
+var _ outfile.File = (*output)(nil)

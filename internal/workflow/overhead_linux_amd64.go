@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/internal/overhead"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes/golang"
@@ -161,7 +161,7 @@ func WriteAccount(path string, ran *Ran) error {
 	return errors.Join(err, file.Close())
 }
 
-func packageOf(charge collector.Charge) string {
+func packageOf(charge meter.Charge) string {
 	for _, runtime := range runtimes {
 		if runtime.Name() == charge.Runtime {
 			return runtime.Package(charge.Function)

@@ -31,7 +31,7 @@ func newCoverage(r *trace.Recording) *coverage {
 }
 
 func (c *coverage) addPaired(scenario *trace.Scenario) error {
-	tallies, err := c.Tallies(scenario.ID)
+	tallies, err := c.Coverage(scenario.ID)
 	for _, tally := range tallies {
 		c.paired[tally.Function] = true
 	}
@@ -59,7 +59,7 @@ func covers(source *trace.Source, f *trace.Function, d project.Declared) bool {
 	return f.Line <= d.Last && d.First <= last
 }
 
-// accountFor names each changed function that was not compared, in NotRun, in Uncompared or in both.
+// accountFor names each changed function that was not compared, in NotRun or in Uncompared.
 func (r *Reviewed) accountFor(changed []project.Change, scope *project.Scope, old, now *trace.Recording) error {
 	pairs, err := compare.Pairs(old, now)
 	if err != nil {
@@ -77,7 +77,7 @@ func (r *Reviewed) accountFor(changed []project.Change, scope *project.Scope, ol
 			return err
 		}
 	}
-	var excluded, stale, oneSided, unused []string
+	var excluded, stale, oneSided []string
 	for _, change := range changed {
 		place := trace.Function{
 			Name: strings.TrimPrefix(change.Within+"."+change.Name, "."), Location: trace.Location{File: change.File, Line: change.First},
@@ -96,10 +96,7 @@ func (r *Reviewed) accountFor(changed []project.Change, scope *project.Scope, ol
 		case len(ran) == 0 && slices.ContainsFunc(change.Packages, func(name string) bool { return !scope.Contains(name, true) }):
 			excluded = append(excluded, label)
 		case len(ran)+len(ranBefore) == 0:
-			// A new function that nothing calls cannot have changed what the program did before.
-			if r.NotRun = append(r.NotRun, place); len(change.Before) > 0 {
-				unused = append(unused, label)
-			}
+			r.NotRun = append(r.NotRun, place)
 		case len(change.Before) > 0 && (!slices.ContainsFunc(ran, after.isPaired) || !slices.ContainsFunc(ranBefore, before.isPaired)):
 			oneSided = append(oneSided, label)
 		}
@@ -108,7 +105,6 @@ func (r *Reviewed) accountFor(changed []project.Change, scope *project.Scope, ol
 		r.Uncompared = append(r.Uncompared,
 			"the command fails on both sides without running a test or serving a request, so it may have stopped early")
 	}
-	r.addUncompared(unused, "%s changed, and no scenario ran it")
 	r.addUncompared(oneSided, "%s changed, and no scenario ran it on both sides")
 	r.addUncompared(excluded, "%s changed, and --exclude leaves it out of the recording")
 	r.addUncompared(stale, "%s changed, but both sides ran the same installed copy; "+

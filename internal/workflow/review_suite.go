@@ -65,7 +65,7 @@ func (s *suite) fileOf(name string) string {
 
 // findEntry returns the test function with the longest name that is part of the test's, or else any test function that it ran.
 func (s *suite) findEntry(test *trace.Scenario) (entry *trace.Function, _ error) {
-	tallies, err := s.Tallies(test.ID)
+	tallies, err := s.Coverage(test.ID)
 	best := -1
 	for _, tally := range tallies {
 		f := s.Function(tally.Function)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/target/docker"
@@ -118,14 +119,14 @@ func collect(options RunOptions, environment []string, feed source) (*Ran, error
 	sink.Tests = options.tests
 	sink.Payloads(options.payloadSize(), digester)
 	if k := options.Keep; k != (Keep{}) || options.ready != nil {
-		sink.Retain(collector.Retention{
+		sink.Retain(retention.Policy{
 			Failed: k.Failed, SlowerThan: k.SlowerThan, Match: k.Match, MaxSize: k.MaxSize, PassingSize: k.PassingSize,
 			Ready: options.ready,
 		})
 	}
 
 	session.Start, session.Origin, session.Sink = start, bpf.Now()-time.Since(start), sink
-	reading := meter(options, &session, sink)
+	reading := startMetering(options, &session, sink)
 	var asking sync.WaitGroup
 	if !options.rerun {
 		asking.Go(func() { noteChanges(sink, scope.Project) })

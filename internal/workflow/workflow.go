@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rootline/rootline/collector"
+	"github.com/rootline/rootline/collector/meter"
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
@@ -73,7 +73,7 @@ type RunOptions struct {
 	rerun    bool
 	// tests is as in [collector.Collector].
 	tests map[trace.ScenarioID]event.Test
-	// ready is set for attaching, and is as in [collector.Retention].
+	// ready is set for attaching, and is as in [retention.Policy].
 	ready *atomic.Int64
 }
 
@@ -87,7 +87,7 @@ type Confirm struct {
 	Say, Progress func(string)
 }
 
-// Keep is as [collector.Retention].
+// Keep is as [retention.Policy].
 type Keep struct {
 	Failed      bool
 	SlowerThan  time.Duration
@@ -134,7 +134,7 @@ type Ran struct {
 	Exit
 	// Path is the recording's.
 	Path    string
-	reading collector.Reading
+	reading meter.Reading
 	output  interface{ close() }
 	// redact masks the recording's secrets in what is added to it later.
 	redact func(trace.Entry)

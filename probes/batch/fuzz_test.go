@@ -48,22 +48,23 @@ func FuzzValue(f *testing.F) {
 		f.Add(data, data[:len(data)/2])
 	}
 	f.Fuzz(func(t *testing.T, old, now []byte) {
-		require.Zero(t, quoting.Difference(now, now))
 		thrown := quoting.ParseThrown(now, func(_ int, frame trace.Frame) trace.Frame { return frame })
 		require.Len(t, thrown.Functions, len(thrown.Stack))
 
 		// Whatever is made of the bytes, a recording can hold it.
 		span := trace.Span{ID: 1, Scenario: 1, Kind: trace.Call, Error: &thrown.Error, Args: []trace.Field{
-			{Value: quoting.ParseValue(old)}, {Value: quoting.ParseValue(now)}, {Value: quoting.Difference(old, now)},
+			{Value: quoting.ParseValue(old)}, {Value: quoting.ParseValue(now)},
 		}}
 		var file bytes.Buffer
 		w := trace.NewWriter(&file, trace.Run{})
-		w.Span(&span)
+		spans := w.NewSpanWriter()
+		spans.Span(&span)
+		spans.Flush()
 		require.NoError(t, w.Flush())
 		recording, err := trace.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))
 		require.NoError(t, err)
 		tree, err := recording.Tree(1)
 		require.NoError(t, err)
-		require.Equal(t, span, tree.Nodes[0].Span)
+		require.Equal(t, &span, tree.At(0).Span())
 	})
 }

@@ -47,15 +47,17 @@ func (r *Reader) Byte() byte {
 
 // Uint reads an unsigned varint.
 func (r *Reader) Uint() uint64 {
-	if rest := r.data[r.at:]; len(rest) >= 2 {
-		if rest[0] < 0x80 {
-			r.at++
-			return uint64(rest[0])
-		}
-		if rest[1] < 0x80 {
-			r.at += 2
-			return uint64(rest[0]&0x7f) | uint64(rest[1])<<7
-		}
+	if at := r.at; uint(at) < uint(len(r.data)) && r.data[at] < 0x80 {
+		r.at++
+		return uint64(r.data[at])
+	}
+	return r.longUint()
+}
+
+func (r *Reader) longUint() uint64 {
+	if rest := r.data[r.at:]; len(rest) >= 2 && rest[1] < 0x80 {
+		r.at += 2
+		return uint64(rest[0]&0x7f) | uint64(rest[1])<<7
 	}
 	n, size := binary.Uvarint(r.data[r.at:])
 	if size <= 0 {
@@ -105,4 +107,17 @@ func (r *Reader) Number() int {
 		return 0
 	}
 	return int(binary.LittleEndian.Uint16(r.data[r.at-2:]) % Values)
+}
+
+// Operand reads a value's number. If that has the bit [Values] set, the identity of the value's object follows it.
+func (r *Reader) Operand() (number int, object uint32) {
+	if r.at += 2; r.at > len(r.data) {
+		r.Fail()
+		return 0, 0
+	}
+	number = int(binary.LittleEndian.Uint16(r.data[r.at-2:]))
+	if number >= Values {
+		return number - Values, uint32(r.Uint())
+	}
+	return number, 0
 }

@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"encoding/binary"
+	"iter"
 	"math"
 	"math/big"
 	"slices"
@@ -251,4 +253,13 @@ func (r *Reader) digits() string {
 	text = strings.Repeat("0", max(1-int(exponent)-len(text), 0)) + text
 	point := len(text) + int(exponent)
 	return sign + text[:point] + "." + text[point:]
+}
+
+// AppendList appends the bytes of a list with a type's name, whose items are the bytes of other values. More counts those left out.
+func AppendList(to []byte, typeName string, items iter.Seq[[]byte], more int) []byte {
+	to = append(binary.AppendUvarint(append(to, byte(tagOpen), byte(trace.List)), uint64(len(typeName))), typeName...)
+	for item := range items {
+		to = append(to, item...)
+	}
+	return binary.AppendVarint(append(to, byte(tagClose)), int64(more))
 }

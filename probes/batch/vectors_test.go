@@ -136,27 +136,8 @@ func TestDamagedValuesAreUnreadableAndSmall(t *testing.T) {
 		for range 500 {
 			damaged := slices.Clone(v.bytes)
 			damaged[random.IntN(len(damaged))] = byte(random.Uint32())
-			assert.Less(t, len(plain.ParseValue(damaged).String()+describeError(damaged)+plain.Difference(v.bytes, damaged).String()), 1000)
+			assert.Less(t, len(plain.ParseValue(damaged).String()+describeError(damaged)), 1000)
 		}
 	}
 	assert.Equal(t, trace.Unreadable, plain.ParseValue(slices.Repeat([]byte{byte(tagJoin)}, 1<<16)).Kind)
-}
-
-func TestDifference(t *testing.T) {
-	record := func(more byte, fields ...string) []byte {
-		data := []byte{byte(tagOpen), byte(trace.Record), 1, 'T'}
-		for _, f := range fields {
-			data = append(data, byte(tagName), 1, f[0], byte(tagOpen), byte(trace.List), 0, byte(tagInteger), (f[1]-'0')*2, byte(tagClose), 0)
-		}
-		return append(data, byte(tagClose), more*2)
-	}
-	for want, pair := range map[string][2][]byte{
-		"T{b: [3], c: [4]}":           {record(0, "a1", "b2"), record(0, "b3", "a1", "c4")},
-		"T{a: <unreadable: deleted>}": {record(0, "a1", "b2"), record(0, "b2")},
-		// What lay beyond the limit may have been there all along.
-		"":  {record(1, "a1", "b2"), record(1, "a1", "c3")},
-		"7": {record(0), {byte(tagInteger), 14}},
-	} {
-		assert.Equal(t, want, plain.Difference(pair[0], pair[1]).String())
-	}
 }

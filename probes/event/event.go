@@ -72,32 +72,8 @@ type Func interface {
 	// Overlooked says that the scenarios which are running may have called it unseen, because its probe
 	// came back too late.
 	Overlooked()
-	// Toiled says that it has run so many more lines, where the probe pays for each.
-	Toiled(lines int)
-}
-
-// Values yields values that the budget may never ask for. It may be called long after the
-// event, but only once, and it may be nil. The collector is done with the slice before it calls another
-// of the same part. It changes the values as it masks them, and one with a [trace.Share] may come again so.
-type Values func() []trace.Field
-
-// Sent is a value that a probe has sent once, and may name in many events. It is used only within a call of the probe's, though
-// that may be a much later one. Given an earlier state of the same thing, each method is about what is new since then.
-type Sent interface {
-	// Brief returns the place where the collector notes how it was written.
-	Brief(since Sent) *trace.Brief
-	// Decode gives it as [Values] would, or the zero Value.
-	Decode(since Sent, into *trace.Value)
-}
-
-// Left is what a call left, as values that were sent. A list has nil for one that is missing or did not change,
-// and the probe may use the lists again.
-type Left struct {
-	// Results has one, or if they are Named, no more than the function's.
-	Results []Sent
-	Named   bool
-	// Before is what the call began with, and After is no longer than that.
-	Before, After []Sent
+	// RanLines says that it has run so many more lines, where the probe pays for each.
+	RanLines(lines int)
 }
 
 // Span is a call or an effect that has begun, or the top of a scenario.
@@ -112,6 +88,8 @@ type Span interface {
 	Test(Test) Scenario
 	// Spawn says that the span started a thread, whose spans may follow.
 	Spawn()
+	// Link says that another span, in any process, caused this one besides its parent. Both are kept whatever the budget.
+	Link(cause Span)
 	// Connect gives the socket of an outgoing request, before the request is sent.
 	Connect(Socket)
 	// Amend adds what was learned after the span began, even after its end.
@@ -150,8 +128,8 @@ type Call struct {
 	Begin
 	Func Func
 	Args Values
-	// Sent stands in for Args, with no more than the function has parameters. The probe may use the list again.
-	Sent []Sent
+	// Operands stand in for Args, in the places of the function's parameters. The probe may use the list again.
+	Operands []Operand
 	// Spare, if set, is an earlier span of the process that has ended. The probe will make no more use of that handle.
 	Spare Span
 }
@@ -203,14 +181,14 @@ type End struct {
 	Error   *trace.Error
 	Caught  []trace.Error
 	Changed Values
-	// Sent stands in for Results and Changed, where those are nil.
-	Sent *Left
+	// Outputs stands in for Results and Changed, where those are nil.
+	Outputs *Outputs
 	// Steps is set for a call of a zoomed function. It returns a new copy each time.
 	Steps func() []trace.Step
 	// Attributes are those of an effect that were not known at its start.
 	Attributes []trace.Field
 	// Path has no edge twice. The collector only reads it, so many calls may have the same slice,
-	// and then the same PathShare.
-	Path      []trace.Edge
-	PathShare *trace.Share
+	// and then the same PathMemo.
+	Path     []trace.Edge
+	PathMemo *PathMemo
 }

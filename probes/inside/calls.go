@@ -27,10 +27,10 @@ type span struct {
 	// inTest says that it is a test, or a part of one.
 	inTest bool
 	// results and failure are those of a function that has several.
-	results    []event.Sent
+	results    []event.Operand
 	failure    *value
 	attributes []trace.Field
-	args       []event.Sent
+	args       []event.Operand
 	yielded    []*value
 	raised     []raised
 	walk       *walk
@@ -123,19 +123,19 @@ func (p *process) call() {
 	spare := p.spare(slot)
 	s := p.vacate(slot)
 	parent, begin, f := p.parent(), p.begin(), p.function(p.in.Uint())
-	s.args = p.sent(s.args)
+	s.args = p.operands(s.args)
 	if f == nil || len(s.args) > len(f.Parameters) || p.in.Failed() {
 		p.in.Fail()
 		return
 	}
-	s.handle = parent.handle.Call(event.Call{Begin: begin, Func: f.handle, Sent: s.args, Spare: spare})
+	s.handle = parent.handle.Call(event.Call{Begin: begin, Func: f.handle, Operands: s.args, Spare: spare})
 	s.open, s.function, s.request = true, f, parent.request
 	s.depth, s.inTest = parent.depth+1, parent.inTest
 }
 
 // attribute adds to a call's attributes. One that it has already becomes a list, in one text.
 func (p *process) attribute() {
-	s, added := p.parent(), trace.Field{Name: p.in.Text(), Value: p.value().Value()}
+	s, added := p.parent(), trace.Field{Name: p.in.Text(), Value: p.value().decoded()}
 	if i := slices.IndexFunc(s.attributes, func(f trace.Field) bool { return f.Name == added.Name }); i >= 0 {
 		s.attributes[i].Value.Text += " " + added.Value.Text
 	} else if s.open && s.function != nil {
@@ -153,7 +153,7 @@ func (p *process) count() {
 // results come before the return.
 func (p *process) results() {
 	s := p.parent()
-	s.failure, s.results = p.value(), p.sent(s.results)
+	s.failure, s.results = p.value(), p.operands(s.results)
 	if s.function == nil || len(s.results) > len(s.function.results) {
 		p.in.Fail()
 	}
@@ -165,7 +165,7 @@ func (v *value) asError() *trace.Error {
 		return nil
 	}
 	if v.thrown == nil {
-		parsed := v.Value()
+		parsed := v.decoded()
 		v.thrown = &batch.Thrown{Error: trace.Error{Type: cmp.Or(parsed.Type, "error"), Message: batch.Message(trace.Field{Value: parsed})}}
 	}
 	return &v.thrown.Error
@@ -185,7 +185,7 @@ func (p *process) asThrown(v *value) *batch.Thrown {
 		return nil
 	}
 	if v.thrown == nil {
-		v.thrown = v.rules.ParseThrown(v.bytes, func(number int, frame trace.Frame) trace.Frame {
+		v.thrown = p.dialect.Rules.ParseThrown(v.Bytes, func(number int, frame trace.Frame) trace.Frame {
 			if f := p.function(uint64(number)); f != nil {
 				frame.Function, frame.File = f.Name, f.File
 			} else {
@@ -210,11 +210,11 @@ func (p *process) raise() {
 
 func (p *process) leave() {
 	s := p.parent()
-	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint()), Attributes: s.attributes, Sent: &p.left}
-	result, yields, left := p.value(), p.in.Uint(), &p.left
-	left.Before, left.After = s.args, p.sent(left.After)
+	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint()), Attributes: s.attributes, Outputs: &p.outputs}
+	result, yields, outputs := p.operand(), p.in.Uint(), &p.outputs
+	outputs.After = p.operands(outputs.After)
 	taken := p.in.Bytes()
-	if !s.open || s.function == nil || len(left.After) > len(s.args) || end.Ending > trace.Unseen {
+	if !s.open || s.function == nil || len(outputs.After) > len(s.args) || end.Ending > trace.Unseen {
 		p.in.Fail()
 		return
 	}
@@ -222,15 +222,15 @@ func (p *process) leave() {
 		p.settleExceptions(s, &end)
 	}
 	if s.function.yields && end.Ending != trace.Unseen && (yields > 0 || end.Ending == trace.Returned) {
-		end.Results, left.Results = yielded(slices.Clone(s.yielded), int(yields), result), nil
-	} else if left.Named = len(s.results) > 0; left.Named {
-		left.Results, end.Error = s.results, s.failure.asError()
+		p.endGenerator(&end, s.yielded, int(yields), result)
+	} else if outputs.Named = len(s.results) > 0; outputs.Named {
+		outputs.Results, end.Error = s.results, s.failure.asError()
 	} else {
-		p.lone[0], left.Results = result.sent(), p.lone[:]
+		p.loneResult[0], outputs.Results = result, p.loneResult[:]
 	}
 	end.Steps = s.takeSteps()
 	path := s.function.path(taken)
-	end.Path, end.PathShare, s.open = path.edges, &path.share, false
+	end.Path, end.PathMemo, s.open = path.edges, &path.memo, false
 	s.handle.End(end)
 }
 
@@ -249,20 +249,5 @@ func (p *process) settleExceptions(s *span, end *event.End) {
 		if s.request != nil && r.is(s.request.escaped) {
 			s.request.escaped = raised{}
 		}
-	}
-}
-
-// yielded gives a generator's result: what it yielded, and beside that anything that it returned.
-func yielded(first []*value, count int, returned *value) event.Values {
-	return func() []trace.Field {
-		list := trace.Value{Kind: trace.List, Type: "yield", More: max(count-len(first), 0)}
-		list.Items = make([]trace.Field, len(first))
-		for i, v := range first {
-			list.Items[i].Value = v.shared()
-		}
-		if last := returned.shared(); last.Kind > trace.Null {
-			return []trace.Field{{Value: list}, {Value: last}}
-		}
-		return []trace.Field{{Value: list}}
 	}
 }

@@ -53,7 +53,7 @@ func (p *process) beginEffect() {
 	s := p.vacate(p.in.Uint())
 	parent := p.parent()
 	p.startEffect(s, parent, event.Effect{
-		Begin: p.begin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.value().Value()),
+		Begin: p.begin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.value().decoded()),
 	})
 }
 
@@ -62,15 +62,15 @@ func (p *process) serve() {
 	parent, name := p.parent(), p.in.Text()
 	e := event.Effect{
 		Begin: event.Begin{Time: p.now(), Thread: p.thread}, Kind: trace.HTTPIn, Name: name, Route: name,
-		Args: fields(p.value().Value()), Socket: p.socket(),
+		Args: fields(p.value().decoded()), Socket: p.socket(),
 	}
 	e.Published = p.container.Ports(e.Socket.Server)
 	p.startEffect(s, parent, e)
 }
 
 func (p *process) finishEffect() {
-	s, result, failure := p.parent(), p.value().Value(), p.value()
-	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.value().Value())}
+	s, result, failure := p.parent(), p.value().decoded(), p.value()
+	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.value().decoded())}
 	if s.skipped != nil {
 		p.finishSkipped(s, failure != nil || result.Int() >= http.StatusInternalServerError)
 	}
@@ -84,7 +84,7 @@ func (p *process) finishEffect() {
 	if result.Kind != trace.Absent {
 		end.Results = func() []trace.Field { return []trace.Field{{Value: result}} }
 	}
-	if failure != nil && batch.IsThrown(failure.bytes) {
+	if failure != nil && batch.IsThrown(failure.Bytes) {
 		end.Ending, end.Error = trace.Threw, &p.asThrown(failure).Error
 	} else if failure != nil {
 		end.Error = failure.asError()
@@ -112,13 +112,13 @@ func (p *process) socket() event.Socket {
 }
 
 func (p *process) body() {
-	if s, more := p.parent(), (event.Amendment{RequestBody: p.value().Value(), ResponseBody: p.value().Value()}); s.effect != nil {
+	if s, more := p.parent(), (event.Amendment{RequestBody: p.value().decoded(), ResponseBody: p.value().decoded()}); s.effect != nil {
 		s.handle.Amend(more)
 	}
 }
 
 func (p *process) rows() {
-	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().shared().Items, p.value().Value().Items
+	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().decoded().Items, p.value().decoded().Items
 	if e == nil {
 		return
 	}
@@ -132,7 +132,7 @@ func (p *process) rows() {
 // cell takes one value of a row that has been counted, for a program that reads them one by one.
 func (p *process) cell() {
 	e, row, place := p.parent().effect, p.in.Uint(), p.in.Uint()
-	cell := trace.Field{Name: p.in.Text(), Value: asSQL(p.value().Value())}
+	cell := trace.Field{Name: p.in.Text(), Value: asSQL(p.value().decoded())}
 	if e == nil || row >= maxItems || place >= maxColumns {
 		return
 	}
@@ -153,7 +153,7 @@ func (p *process) changedRows(e *effect) {
 
 // result takes an effect's result that the program has asked for only after its end.
 func (p *process) result() {
-	if s, result := p.parent(), p.value().Value(); s.effect != nil {
+	if s, result := p.parent(), p.value().decoded(); s.effect != nil {
 		s.handle.Amend(event.Amendment{Result: result})
 	}
 }
@@ -203,11 +203,11 @@ func (p *process) log() {
 	if level := p.in.Text(); level != "" {
 		e.Attributes = []trace.Field{{Name: trace.Level, Value: trace.Value{Kind: trace.Symbol, Text: level}}}
 	}
-	message := p.value().Value()
+	message := p.value().decoded()
 	if message.Kind != trace.List {
 		message.Items = []trace.Field{{Value: message}}
 	}
-	e.Name, e.Args = batch.Message(message.Items...), fields(p.value().Value())
+	e.Name, e.Args = batch.Message(message.Items...), fields(p.value().decoded())
 	end := event.End{Time: e.Time, Ending: trace.Returned}
 	if thrown := p.thrown(); thrown != nil {
 		end.Error = &thrown.Error

@@ -35,7 +35,7 @@ type function struct {
 type path struct {
 	bits  string
 	edges []trace.Edge
-	share trace.Share
+	memo  event.PathMemo
 }
 
 // headingLines is how far above its first line of code a function's declaration is looked for.

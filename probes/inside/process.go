@@ -37,9 +37,10 @@ type process struct {
 	values    []*value
 	// spans is indexed by slot, as the two above are by number.
 	spans []span
-	// left is lent to the sink at each return.
-	left event.Left
-	lone [1]event.Sent
+	// outputs is lent to the sink at each return.
+	outputs    event.Outputs
+	loneResult [1]event.Operand
+	yieldLists yieldLists
 	// unsent holds the queries that have rows which the sink has yet to hear of.
 	unsent []*effect
 	checks checks
@@ -70,7 +71,7 @@ var handlers = [len(batch.Layouts)]func(*process){
 	batch.Effect: (*process).beginEffect, batch.Serve: (*process).serve, batch.Finish: (*process).finishEffect,
 	batch.Connect: (*process).connect, batch.Body: (*process).body, batch.Rows: (*process).rows, batch.Log: (*process).log,
 	batch.Test: (*process).beginTest, batch.Compare: (*process).compare, batch.Fail: (*process).fail, batch.Verdict: (*process).verdict,
-	batch.Hint: func(p *process) { p.recorded().Hint(fields(p.value().Value())) },
+	batch.Hint: func(p *process) { p.recorded().Hint(fields(p.value().decoded())) },
 	batch.Cell: (*process).cell, batch.Result: (*process).result, batch.Attribute: (*process).attribute,
 	batch.Results: (*process).results, batch.Case: (*process).beginCase, batch.Failure: (*process).failure,
 	batch.Crash: (*process).crash, batch.Stop: (*process).quit, batch.Step: (*process).step, batch.Local: (*process).local,

@@ -43,7 +43,8 @@ type Receiver struct {
 	installed sync.Map
 
 	processes []*process
-	store     store
+	// parseValue is the Decoder of every value.
+	parseValue func([]byte) trace.Value
 	// announced has those that BPF told of, by the kernel's ID for them.
 	announced map[int]*process
 	// carried counts the batches that were read from BPF's copy.
@@ -79,7 +80,7 @@ func StartLinked(session probes.Session, dialect Dialect) (*Receiver, error) {
 
 func start(session probes.Session, dialect Dialect, deaf error) (*Receiver, error) {
 	r := &Receiver{
-		session: session, dialect: dialect, store: store{rules: dialect.Rules},
+		session: session, dialect: dialect, parseValue: dialect.Rules.ParseValue,
 		announced: map[int]*process{}, stop: make(chan struct{}), stopped: make(chan error, 1), arrived: make(chan struct{}, 1),
 		told: map[trace.Note]bool{}, pids: map[int]bool{}, missed: map[int]string{}, guests: map[int]*guest{},
 	}

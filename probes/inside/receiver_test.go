@@ -99,8 +99,8 @@ func (r *run) counts() (*trace.Recording, [][]int) {
 		tree, err := recording.Tree(s.ID)
 		require.NoError(r, err)
 		var counts []int
-		for _, n := range tree.Nodes {
-			counts = append(counts, int(n.Args[0].Value.Int()))
+		for n := range tree.All() {
+			counts = append(counts, int(n.Args()[0].Value.Int()))
 		}
 		all = append(all, counts)
 	}

@@ -50,7 +50,7 @@ func (p *process) beginTest() {
 func (p *process) beginCase() {
 	s := p.vacate(p.in.Uint())
 	parent, test := p.parent(), event.Test{Time: p.now(), Name: p.in.Text(), Suite: p.in.Text(), Runner: p.in.Text()}
-	for _, word := range p.value().Value().Items {
+	for _, word := range p.value().decoded().Items {
 		test.Selector = append(test.Selector, word.Value.Text)
 	}
 	test.RetryGroup = p.retryGroup
@@ -75,7 +75,7 @@ func (p *process) failure() {
 	scenario, running := p.parent().handle.Scenario(), p.parent()
 	failure := &trace.Failure{Time: p.now(), Location: p.location(p.in.Text(), running), Message: p.in.Text()}
 	if c := &p.checks; c.actual != nil {
-		failure.Actual, failure.Expected, c.actual, c.expected = c.actual.Value(), c.expected.Value(), nil, nil
+		failure.Actual, failure.Expected, c.actual, c.expected = c.actual.decoded(), c.expected.decoded(), nil, nil
 		failure.Message = fmt.Sprintf("got %s, want %s", failure.Actual, failure.Expected)
 	} else if failure.Message == "" {
 		failure = nil
@@ -140,7 +140,7 @@ func (p *process) explain(failure *trace.Failure, thrown *batch.Thrown, isCheck 
 	}
 	if isCheck && (at < 0 || p.function(uint64(thrown.Functions[at])).Test) {
 		failure.Message = cmp.Or(thrown.Message, thrown.Type)
-		failure.Actual, failure.Expected = p.checks.actual.Value(), p.checks.expected.Value()
+		failure.Actual, failure.Expected = p.checks.actual.decoded(), p.checks.expected.decoded()
 	} else if failure.Error, failure.Message = &thrown.Error, thrown.String(); thrown.Message == "" {
 		failure.Message = thrown.Type
 	}

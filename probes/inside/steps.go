@@ -143,12 +143,12 @@ func (s step) decoded() trace.Step {
 
 // news returns the new value, or the zero one if there is none. Of a record that keeps its type, it has the fields that differ.
 func (a assignment) news() trace.Value {
-	if a.now == nil || a.before != nil && bytes.Equal(a.before.bytes, a.now.bytes) {
+	if a.now == nil || a.before != nil && bytes.Equal(a.before.Bytes, a.now.Bytes) {
 		return trace.Value{}
 	}
-	whole, before := a.now.Value(), a.before.Value()
+	whole, before := a.now.decoded(), a.before.decoded()
 	if whole.Kind == trace.Record && before.Kind == trace.Record && whole.Type == before.Type {
-		if part := (difference{a.before, a.now}).Value(); len(part.Items) > 0 && len(part.Items) < len(whole.Items) {
+		if part := trace.Difference(before, whole); len(part.Items) > 0 && len(part.Items) < len(whole.Items) {
 			part.More = max(whole.More, 0) + len(whole.Items) - len(part.Items)
 			return part
 		}

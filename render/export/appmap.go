@@ -30,7 +30,7 @@ func AppMap(w io.Writer, r *trace.Recording, o Options) error {
 func AppMaps(r *trace.Recording, o Options, save func(name string, write func(io.Writer) error) error) error {
 	process, names := processes(r), appMapNames(r)
 	return o.scenes(r, func(s *scene) error {
-		if len(s.Nodes) == 0 {
+		if s.Len() == 0 {
 			return nil
 		}
 		return save(names[s.ID], func(w io.Writer) error {
@@ -171,7 +171,7 @@ func (m *appMap) metadata(of []*trace.Scenario) map[string]any {
 // add gives a whole tree the thread of its root. AppMap knows a call's parent only by their order on one thread.
 func (m *appMap) add(s *scene) error {
 	type open struct {
-		*trace.Node
+		trace.Node
 		call *appMapEvent
 	}
 	var stack []open
@@ -181,14 +181,14 @@ func (m *appMap) add(s *scene) error {
 		}
 	}
 	var on thread
-	for _, n := range s.Nodes {
-		if unwind(n.Depth); n.Up == nil {
-			on = thread{n.Process, n.Thread}
+	for n := range s.All() {
+		if unwind(n.Depth()); !n.Parent().Valid() {
+			on = thread{n.Process(), n.Thread()}
 			m.threads[on] = cmp.Or(m.threads[on], len(m.threads)+1)
 		}
 		call := m.callOf(n)
 		call.Event, call.Thread = "call", m.threads[on]
-		call.Timestamp = max(float64(m.recording.Run.Start.Add(n.Start).UnixMicro())/float64(time.Second/time.Microsecond), 0)
+		call.Timestamp = max(float64(m.recording.Run.Start.Add(n.Start()).UnixMicro())/float64(time.Second/time.Microsecond), 0)
 		m.emit(call)
 		stack = append(stack, open{n, call})
 	}
@@ -202,17 +202,17 @@ func (m *appMap) emit(e *appMapEvent) {
 	m.item(e)
 }
 
-func (m *appMap) callOf(n *trace.Node) *appMapEvent {
-	e := &appMapEvent{Parameters: appMapValues(n.Args)}
-	switch n.Kind {
+func (m *appMap) callOf(n trace.Node) *appMapEvent {
+	e := &appMapEvent{Parameters: appMapValues(n.Args())}
+	switch n.Kind() {
 	case trace.Call:
-		e.appMapMethod = m.method(m.recording.Function(n.Function), m.process(n.Process).Runtime, n.Args)
+		e.appMapMethod = m.method(m.recording.Function(n.Function()), m.process(n.Process()).Runtime, n.Args())
 		if e.hasReceiver && len(e.Parameters) > 0 {
 			e.Receiver, e.Parameters = &e.Parameters[0], e.Parameters[1:]
 		}
 		return e
 	case trace.SQL:
-		e.Query = map[string]any{"database_type": "unknown", "sql": n.Name}
+		e.Query = map[string]any{"database_type": "unknown", "sql": n.Name()}
 		return e
 	case trace.HTTPIn, trace.HTTPOut:
 		// AppMap's own events for a request need a method that it knows, and an answer.
@@ -220,20 +220,20 @@ func (m *appMap) callOf(n *trace.Node) *appMapEvent {
 			return appMapRequest(n, r)
 		}
 	}
-	e.appMapMethod = m.standIn(n.Kind, n.Attribute(trace.Level).Text)
+	e.appMapMethod = m.standIn(n.Kind(), n.Attribute(trace.Level).Text)
 	name := "message"
-	if n.Kind == trace.Store {
+	if n.Kind() == trace.Store {
 		name = "command"
-	} else if n.Kind != trace.Log {
+	} else if n.Kind() != trace.Log {
 		name = "request"
 	}
-	e.Parameters = slices.Insert(e.Parameters, 0, appMapValueOf(name, trace.Text(n.Name)))
+	e.Parameters = slices.Insert(e.Parameters, 0, appMapValueOf(name, trace.Text(n.Name())))
 	return e
 }
 
-func appMapRequest(n *trace.Node, r request) *appMapEvent {
+func appMapRequest(n trace.Node, r request) *appMapEvent {
 	e, headers := &appMapEvent{Message: []appMapValue{}}, map[string]string{}
-	for _, header := range trace.Lookup(n.Args, trace.Headers).Items {
+	for _, header := range n.Arg(trace.Headers).Items {
 		headers[header.Name] = plain(header.Value)
 	}
 	for pair := range strings.FieldsFuncSeq(r.query, func(r rune) bool { return r == '&' }) {
@@ -243,12 +243,12 @@ func appMapRequest(n *trace.Node, r request) *appMapEvent {
 		}
 		e.Message = append(e.Message, appMapValueOf(name, trace.Text(value)))
 	}
-	if body := trace.Lookup(n.Args, trace.Body); body.Kind == trace.Map || body.Kind == trace.Record {
+	if body := n.Arg(trace.Body); body.Kind == trace.Map || body.Kind == trace.Record {
 		e.Message = append(e.Message, appMapValues(body.Items)...)
 	} else if body.Kind != trace.Absent {
 		e.Message = append(e.Message, appMapValueOf(trace.Body, body))
 	}
-	if n.Kind == trace.HTTPOut {
+	if n.Kind() == trace.HTTPOut {
 		e.ClientRequest = map[string]any{"request_method": r.method, "url": r.target, "headers": headers}
 	} else {
 		e.ServerRequest = map[string]any{
@@ -260,13 +260,13 @@ func appMapRequest(n *trace.Node, r request) *appMapEvent {
 }
 
 // returnOf also ends a span that did not, since later calls would otherwise lie beneath it. It then has no time.
-func (m *appMap) returnOf(n *trace.Node, call *appMapEvent) *appMapEvent {
+func (m *appMap) returnOf(n trace.Node, call *appMapEvent) *appMapEvent {
 	e := &appMapEvent{Event: "return", Thread: call.Thread, Parent: call.ID}
-	if n.Ending != trace.Running && n.Ending != trace.Unseen {
-		e.Elapsed = new((n.End - n.Start).Seconds())
+	if n.Ending() != trace.Running && n.Ending() != trace.Unseen {
+		e.Elapsed = new(max(n.End()-n.Start(), 0).Seconds())
 	}
 	response := func() map[string]any {
-		fields := map[string]any{"status_code": n.Result.Int()}
+		fields := map[string]any{"status_code": n.Result().Int()}
 		if body := n.Attribute(trace.ResponseBody); body.Kind != trace.Absent {
 			fields["return_value"] = appMapValueOf("", body)
 		}
@@ -279,8 +279,8 @@ func (m *appMap) returnOf(n *trace.Node, call *appMapEvent) *appMapEvent {
 		e.ClientResponse = response()
 	case call.Query != nil:
 		// The format has no room for its rows or its error.
-	case n.Ending == trace.Threw || n.Error != nil && n.Kind != trace.Call && n.Kind != trace.Log:
-		for err := n.Error; err != nil; err = err.Cause {
+	case n.Ending() == trace.Threw || n.HasError() && n.Kind() != trace.Call && n.Kind() != trace.Log:
+		for err := n.Error(); err != nil; err = err.Cause {
 			m.exceptions[err.String()] = cmp.Or(m.exceptions[err.String()], len(m.exceptions)+1)
 			exception := appMapException{Class: err.Type, Message: err.Message, ObjectID: m.exceptions[err.String()]}
 			if len(err.Stack) > 0 {
@@ -288,8 +288,8 @@ func (m *appMap) returnOf(n *trace.Node, call *appMapEvent) *appMapEvent {
 			}
 			e.Exceptions = append(e.Exceptions, exception)
 		}
-	case n.Result.Kind != trace.Absent:
-		e.Result = new(appMapValueOf("", n.Result))
+	case n.ResultKind() != trace.Absent:
+		e.Result = new(appMapValueOf("", n.Result()))
 	}
 	return e
 }

@@ -53,11 +53,20 @@ func JSONL(w io.Writer, r *trace.Recording, o Options) error {
 	})
 }
 
-// A scene is a scenario with its spans. Each has an End that is not before its Start: one that was still running
-// is given the last moment at which its process was seen.
+// A scene is a scenario with its spans.
 type scene struct {
 	trace.Scenario
 	*trace.Tree
+	// lastSeen has the last moment at which each process was seen.
+	lastSeen map[trace.ProcessID]time.Duration
+}
+
+// endOf returns a time that is not before a span's start. A span that was still running ends when its process was last seen.
+func (s *scene) endOf(n trace.Node) time.Duration {
+	if n.Ending() == trace.Running {
+		return s.lastSeen[n.Process()]
+	}
+	return max(n.End(), n.Start())
 }
 
 // scenes leaves out a process that did nothing but hold its tests or its requests.
@@ -68,18 +77,13 @@ func (o Options) scenes(r *trace.Recording, visit func(*scene) error) error {
 	}
 	return o.each(r, func(s *trace.Scenario) error {
 		tree, err := r.Tree(s.ID)
-		if err != nil || len(tree.Nodes) == 0 && s.Kind == trace.Program && s.Outcome != trace.Failed {
+		if err != nil || tree.Len() == 0 && s.Kind == trace.Program && s.Outcome != trace.Failed {
 			return err
 		}
-		for _, n := range tree.Nodes {
-			seen[n.Process] = max(seen[n.Process], n.Start, n.End)
+		for n := range tree.All() {
+			seen[n.Process()] = max(seen[n.Process()], n.Start(), n.End())
 		}
-		for _, n := range tree.Nodes {
-			if n.End = max(n.End, n.Start); n.Ending == trace.Running {
-				n.End = seen[n.Process]
-			}
-		}
-		one := &scene{*s, tree}
+		one := &scene{*s, tree, seen}
 		if one.End < one.Start {
 			one.End = seen[s.Process]
 		}
@@ -100,15 +104,15 @@ func processes(r *trace.Recording) func(trace.ProcessID) trace.Process {
 var oddEndings = map[trace.Ending]string{trace.Running: "running", trace.Abandoned: "abandoned", trace.Unseen: "unseen"}
 
 // place returns where a call's function is declared, or where an effect was asked for.
-func place(r *trace.Recording, n *trace.Node) trace.Location {
-	if n.Kind != trace.Call && n.CallLine != 0 && n.Up != nil {
-		return trace.Location{File: r.Function(n.Up.Function).File, Line: n.CallLine}
+func place(r *trace.Recording, n trace.Node) trace.Location {
+	if n.Kind() != trace.Call && n.CallLine() != 0 && n.Parent().Valid() {
+		return trace.Location{File: r.Function(n.Parent().Function()).File, Line: n.CallLine()}
 	}
-	return r.Function(n.Function).Location
+	return r.Function(n.Function()).Location
 }
 
-func foldedCalls(n *trace.Node) (calls int64) {
-	for _, fold := range n.Folded {
+func foldedCalls(n trace.Node) (calls int64) {
+	for _, fold := range n.Folded() {
 		calls += int64(fold.Calls)
 	}
 	return calls
@@ -122,10 +126,10 @@ type request struct {
 	status int64
 }
 
-func requestOf(n *trace.Node) request {
-	method, target, _ := strings.Cut(n.Name, " ")
+func requestOf(n trace.Node) request {
+	method, target, _ := strings.Cut(n.Name(), " ")
 	target, query, _ := strings.Cut(target, "?")
-	return request{method, target, cmp.Or(query, trace.Lookup(n.Args, trace.Query).Text), n.Result.Int()}
+	return request{method, target, cmp.Or(query, n.Arg(trace.Query).Text), n.Result().Int()}
 }
 
 // url is empty for a target that is none.

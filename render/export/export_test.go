@@ -49,11 +49,19 @@ func TestEachAppMapHasAFileOfItsOwn(t *testing.T) {
 }
 
 func TestOwnTimeIsWhatNoChildCovers(t *testing.T) {
-	node := func(start, end time.Duration, children ...*trace.Node) *trace.Node {
-		return &trace.Node{Span: trace.Span{Start: start, End: end}, Children: children}
+	ownTime := func(children ...[2]time.Duration) time.Duration {
+		run := scripted.Start(t, 0)
+		parent := run.Process.Root().Call(event.Call{Begin: event.Begin{Time: 100}, Func: run.Func("parent")})
+		for _, times := range children {
+			parent.Call(event.Call{Begin: event.Begin{Time: times[0]}, Func: run.Func("child")}).End(event.End{Time: times[1], Ending: trace.Returned})
+		}
+		parent.End(event.End{Time: 200, Ending: trace.Returned})
+		tree, err := run.Finish(0).Tree(1)
+		require.NoError(t, err)
+		return new(scene).ownTime(tree.At(0))
 	}
-	assert.EqualValues(t, 10+20, ownTime(node(100, 200, node(110, 150), node(120, 130), node(140, 160), node(180, 300), node(400, 500))))
-	assert.EqualValues(t, 100, ownTime(node(100, 200, node(250, 300))))
+	assert.EqualValues(t, 10+20, ownTime([][2]time.Duration{{110, 150}, {120, 130}, {140, 160}, {180, 300}, {400, 500}}...))
+	assert.EqualValues(t, 100, ownTime([2]time.Duration{250, 300}))
 }
 
 func TestTheTraceThatAScenarioNamesIsItsOwn(t *testing.T) {

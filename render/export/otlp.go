@@ -159,7 +159,7 @@ var traceparent = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // announced returns what a request's traceparent says, or nothing if that is not valid.
-func announced(n *trace.Node) spanContext {
+func announced(n trace.Node) spanContext {
 	header := strings.TrimSpace(n.Attribute(trace.Traceparent).Text)
 	if header == "" || strings.HasPrefix(header, "ff") {
 		return spanContext{}
@@ -175,7 +175,7 @@ func announced(n *trace.Node) spanContext {
 // traceOf returns the trace that all the traceparents of a scene name, or else one of its own.
 func (t *tracer) traceOf(s *scene) string {
 	named := map[string]bool{}
-	for _, n := range s.Nodes {
+	for n := range s.All() {
 		named[announced(n).TraceID] = true
 	}
 	if delete(named, ""); len(named) == 1 {
@@ -187,7 +187,7 @@ func (t *tracer) traceOf(s *scene) string {
 func (t *tracer) add(s *scene) error {
 	top := spanContext{TraceID: t.traceOf(s)}
 	// A request is its own root.
-	if s.Kind != trace.Request || len(s.Roots) != 1 || s.Roots[0].Kind != trace.HTTPIn {
+	if s.Kind != trace.Request || s.Len() == 0 || s.At(0).Size() != s.Len() || s.At(0).Kind() != trace.HTTPIn {
 		top.SpanID = t.id("scenario", uint64(s.ID), 8)
 		span := t.scenarioSpan(s)
 		span.spanContext = top
@@ -195,29 +195,29 @@ func (t *tracer) add(s *scene) error {
 			return err
 		}
 	}
-	contexts := make([]spanContext, len(s.Nodes))
-	for _, n := range s.Nodes {
+	contexts := make([]spanContext, s.Len())
+	for n := range s.All() {
 		parent := top
-		if n.Up != nil {
-			parent = contexts[n.Up.Order]
-		} else if sender, known := t.senders[n.Parent]; known {
+		if n.Parent().Valid() {
+			parent = contexts[n.Parent().Order()]
+		} else if sender, known := t.senders[n.ParentID()]; known {
 			parent = sender
 		}
 		if isEvent(n) {
 			continue
 		}
-		span := t.spanOf(n)
-		span.spanContext, span.Parent = spanContext{parent.TraceID, t.id("span", uint64(n.ID), 8)}, parent.SpanID
+		span := t.spanOf(s, n)
+		span.spanContext, span.Parent = spanContext{parent.TraceID, t.id("span", uint64(n.ID()), 8)}, parent.SpanID
 		// The span that a header names is that of the program's own tracer, which may export it too. So its ID is never taken.
 		if header := announced(n); header.TraceID != "" && (header.TraceID != parent.TraceID || parent.SpanID == "") {
 			if span.TraceID, span.Parent = header.TraceID, header.SpanID; parent.SpanID != "" {
 				span.Links = []spanContext{parent}
 			}
 		}
-		if contexts[n.Order] = span.spanContext; n.Kind == trace.HTTPOut && s.Kind == trace.Program {
-			t.senders[n.ID] = span.spanContext
+		if contexts[n.Order()] = span.spanContext; n.Kind() == trace.HTTPOut && s.Kind == trace.Program {
+			t.senders[n.ID()] = span.spanContext
 		}
-		if err := t.emit(n.Process, span); err != nil {
+		if err := t.emit(n.Process(), span); err != nil {
 			return err
 		}
 	}
@@ -225,4 +225,4 @@ func (t *tracer) add(s *scene) error {
 }
 
 // isEvent tells a span that is exported as an event of its parent.
-func isEvent(n *trace.Node) bool { return n.Kind == trace.Log && len(n.Children) == 0 }
+func isEvent(n trace.Node) bool { return n.Kind() == trace.Log && n.Size() == 1 }

@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"net"
 	"net/http"
 	"slices"
@@ -96,7 +97,7 @@ func resourceAttributes(p trace.Process) (a attributes) {
 
 func (t *tracer) scenarioSpan(s *scene) *otlpSpan {
 	name := cmp.Or(s.Name, string(s.Kind))
-	span := &otlpSpan{Name: name, Kind: kindInternal, Start: t.at(s.Start), End: t.at(s.End), Events: t.logs(s.Roots)}
+	span := &otlpSpan{Name: name, Kind: kindInternal, Start: t.at(s.Start), End: t.at(s.End), Events: t.logs(s.Roots())}
 	a := &span.Attributes
 	a.text("rootline.scenario.kind", string(s.Kind))
 	a.text("rootline.scenario.outcome", string(s.Outcome))
@@ -117,10 +118,10 @@ func (t *tracer) scenarioSpan(s *scene) *otlpSpan {
 	return span
 }
 
-func (t *tracer) spanOf(n *trace.Node) *otlpSpan {
-	span := &otlpSpan{Name: title(n.Name), Kind: kindInternal, Start: t.at(n.Start), End: t.at(n.End), Events: t.logs(n.Children)}
-	a, failed := &span.Attributes, n.Error != nil
-	switch n.Kind {
+func (t *tracer) spanOf(s *scene, n trace.Node) *otlpSpan {
+	span := &otlpSpan{Name: title(n.Name()), Kind: kindInternal, Start: t.at(n.Start()), End: t.at(s.endOf(n)), Events: t.logs(n.Children())}
+	a, failed := &span.Attributes, n.HasError()
+	switch n.Kind() {
 	case trace.SQL:
 		describeQuery(span, n)
 	case trace.Store:
@@ -128,43 +129,43 @@ func (t *tracer) spanOf(n *trace.Node) *otlpSpan {
 	case trace.HTTPIn, trace.HTTPOut:
 		failed = describeRequest(span, n)
 	default:
-		f := t.recording.Function(n.Function)
-		span.Name = cmp.Or(f.Short, span.Name, string(n.Kind))
+		f := t.recording.Function(n.Function())
+		span.Name = cmp.Or(f.Short, span.Name, string(n.Kind()))
 		a.text("code.function.name", f.Name)
-		a.fields("rootline.argument.", n.Args)
-		a.fields("rootline.changed.", n.Changed)
-		a.text("rootline.result", n.Result.String())
+		a.fields("rootline.argument.", n.Args())
+		a.fields("rootline.changed.", n.Changed())
+		a.text("rootline.result", n.Result().String())
 	}
 	a.place(place(t.recording, n))
-	a.count("thread.id", int64(n.Thread))
-	a.count("rootline.span", int64(n.ID))
+	a.count("thread.id", int64(n.Thread()))
+	a.count("rootline.span", int64(n.ID()))
 	a.count("rootline.folded", foldedCalls(n))
-	a.text("rootline.ending", oddEndings[n.Ending])
-	for _, caught := range n.Caught {
+	a.text("rootline.ending", oddEndings[n.Ending()])
+	for _, caught := range n.Caught() {
 		a.add("rootline.caught", caught.String())
 	}
 	if failed {
 		span.Status.Code = statusError
-		if n.Error == nil {
-			a.text("error.type", cmp.Or(n.Result.Text, "_OTHER"))
+		if !n.HasError() {
+			a.text("error.type", cmp.Or(n.Result().Text, "_OTHER"))
 			return span
 		}
-		span.Status.Message = n.Error.Message
-		a.text("error.type", cmp.Or(n.Error.Type, "_OTHER"))
-		span.Events = append(span.Events, otlpEvent{span.End, "exception", exceptionAttributes(n.Error)})
+		span.Status.Message = n.Error().Message
+		a.text("error.type", cmp.Or(n.Error().Type, "_OTHER"))
+		span.Events = append(span.Events, otlpEvent{span.End, "exception", exceptionAttributes(n.Error())})
 	}
 	return span
 }
 
-func describeQuery(span *otlpSpan, n *trace.Node) {
+func describeQuery(span *otlpSpan, n trace.Node) {
 	// A recording does not say which database it was.
 	const system = "other_sql"
-	a, summary := &span.Attributes, shorten(rules.Summary(n.Name), 255)
+	a, summary := &span.Attributes, shorten(rules.Summary(n.Name()), 255)
 	span.Name, span.Kind = cmp.Or(summary, system), kindClient
 	a.text("db.system.name", system)
-	a.text("db.query.text", n.Name)
+	a.text("db.query.text", n.Name())
 	a.text("db.query.summary", summary)
-	for _, bind := range n.Args {
+	for _, bind := range n.Args() {
 		// The conventions count from zero.
 		if position, err := strconv.Atoi(bind.Name); err == nil {
 			bind.Name = strconv.Itoa(position - 1)
@@ -174,27 +175,27 @@ func describeQuery(span *otlpSpan, n *trace.Node) {
 	if size := n.Attribute("executions").Int(); size > 1 {
 		a.count("db.operation.batch.size", size)
 	}
-	if n.Result.Kind == trace.List && n.Result.More >= 0 {
-		a.set("db.response.returned_rows", anyValue{Int: new(int64(len(n.Result.Items) + n.Result.More))})
+	if n.ResultKind() == trace.List && n.Result().More >= 0 {
+		a.set("db.response.returned_rows", anyValue{Int: new(int64(len(n.Result().Items) + n.Result().More))})
 	}
-	a.text("rootline.result", n.Result.String())
+	a.text("rootline.result", n.Result().String())
 	a.count("rootline.transaction", n.Attribute(trace.Transaction).Int())
 }
 
-func describeCommand(span *otlpSpan, n *trace.Node) {
+func describeCommand(span *otlpSpan, n trace.Node) {
 	a := &span.Attributes
-	span.Name, _, _ = strings.Cut(n.Name, " ")
+	span.Name, _, _ = strings.Cut(n.Name(), " ")
 	span.Kind = kindClient
 	// Redis is the only store that has hooks.
 	a.text("db.system.name", "redis")
 	a.text("db.operation.name", span.Name)
-	a.text("db.query.text", n.Name)
-	a.fields("rootline.argument.", n.Args)
-	a.text("rootline.result", n.Result.String())
+	a.text("db.query.text", n.Name())
+	a.fields("rootline.argument.", n.Args())
+	a.text("rootline.result", n.Result().String())
 }
 
 // describeRequest reports whether the conventions call the request failed. They name one whose route is not known by its method alone.
-func describeRequest(span *otlpSpan, n *trace.Node) (failed bool) {
+func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 	a, r := &span.Attributes, requestOf(n)
 	span.Name = r.method
 	if a.text("http.request.method", r.method); !r.isStandard() {
@@ -204,7 +205,7 @@ func describeRequest(span *otlpSpan, n *trace.Node) (failed bool) {
 	}
 	a.count("http.response.status_code", r.status)
 	host := n.Attribute(trace.ServerAddress).Text
-	for _, header := range trace.Lookup(n.Args, trace.Headers).Items {
+	for _, header := range n.Arg(trace.Headers).Items {
 		switch name := strings.ToLower(header.Name); name {
 		case "host":
 			host = plain(header.Value)
@@ -214,43 +215,43 @@ func describeRequest(span *otlpSpan, n *trace.Node) (failed bool) {
 			a.add("http.request.header."+name, plain(header.Value))
 		}
 	}
-	a.text("rootline.request.body", trace.Lookup(n.Args, trace.Body).String())
+	a.text("rootline.request.body", n.Arg(trace.Body).String())
 	a.text("rootline.response.body", n.Attribute(trace.ResponseBody).String())
 
-	if n.Kind == trace.HTTPOut {
+	if n.Kind() == trace.HTTPOut {
 		to := r.url()
 		span.Kind = kindClient
 		a.text("url.full", strings.TrimSuffix(r.target+"?"+r.query, "?"))
 		a.count("server.port", map[string]int64{"http": 80, "https": 443}[to.Scheme])
 		a.address("server.address", "server.port", cmp.Or(to.Host, host))
 		a.address("network.peer.address", "network.peer.port", n.Attribute(trace.ServerAddress).Text)
-		return n.Error != nil || r.status >= http.StatusBadRequest
+		return n.HasError() || r.status >= http.StatusBadRequest
 	}
 	span.Kind = kindServer
 	a.text("url.path", r.target)
 	a.text("url.query", r.query)
-	if n.Up != nil && n.Up.Kind == trace.HTTPOut {
-		a.text("url.scheme", requestOf(n.Up).url().Scheme)
+	if n.Parent().Valid() && n.Parent().Kind() == trace.HTTPOut {
+		a.text("url.scheme", requestOf(n.Parent()).url().Scheme)
 	}
 	a.address("server.address", "server.port", host)
 	a.address("client.address", "client.port", n.Attribute(trace.ClientAddress).Text)
 	// An exception that the server made a 4xx of is the client's fault.
-	return r.status >= http.StatusInternalServerError || n.Error != nil && r.status < http.StatusBadRequest
+	return r.status >= http.StatusInternalServerError || n.HasError() && r.status < http.StatusBadRequest
 }
 
-func (t *tracer) logs(among []*trace.Node) (events []otlpEvent) {
-	for _, n := range among {
+func (t *tracer) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {
+	for n := range among {
 		if !isEvent(n) {
 			continue
 		}
 		var a attributes
-		if n.Error != nil {
-			a = exceptionAttributes(n.Error)
+		if n.HasError() {
+			a = exceptionAttributes(n.Error())
 		}
 		a.text("rootline.level", n.Attribute(trace.Level).Text)
-		a.fields("rootline.argument.", n.Args)
+		a.fields("rootline.argument.", n.Args())
 		a.place(place(t.recording, n))
-		events = append(events, otlpEvent{t.at(n.Start), cmp.Or(n.Name, string(n.Kind)), a})
+		events = append(events, otlpEvent{t.at(n.Start()), cmp.Or(n.Name(), string(n.Kind())), a})
 	}
 	return events
 }

@@ -127,63 +127,63 @@ func (t *timeline) add(s *scene) error {
 		}
 		t.item(e)
 	}
-	placed := make([]slice, len(s.Nodes))
-	for _, n := range s.Nodes {
-		own, parent := &placed[n.Order], new(t.senders[n.Parent])
-		if n.Up != nil {
-			parent = &placed[n.Up.Order]
+	placed := make([]slice, s.Len())
+	for n := range s.All() {
+		own, parent := &placed[n.Order()], new(t.senders[n.ParentID()])
+		if n.Parent().Valid() {
+			parent = &placed[n.Parent().Order()]
 		}
-		*own = slice{start: n.Start, free: n.Start}
-		sameThread := n.Up != nil && n.Up.Process == n.Process && n.Up.Thread == n.Thread
-		if sameThread && parent.free <= n.Start && n.End <= n.Up.End && parent.depth < deepestSlice {
-			own.track, own.depth, parent.free = parent.track, parent.depth+1, n.End
+		*own = slice{start: n.Start(), free: n.Start()}
+		sameThread := n.Parent().Valid() && n.Parent().Process() == n.Process() && n.Parent().Thread() == n.Thread()
+		if sameThread && parent.free <= n.Start() && s.endOf(n) <= s.endOf(n.Parent()) && parent.depth < deepestSlice {
+			own.track, own.depth, parent.free = parent.track, parent.depth+1, s.endOf(n)
 		} else {
-			own.track = t.claim(row{thread: thread{n.Process, n.Thread}}, n.Start, n.End)
+			own.track = t.claim(row{thread: thread{n.Process(), n.Thread()}}, n.Start(), s.endOf(n))
 		}
 		t.item(t.eventOf(s, n, own.track))
-		if parent.track != nil && parent.track != own.track && n.End > n.Start {
+		if parent.track != nil && parent.track != own.track && s.endOf(n) > n.Start() {
 			// An arrow's end belongs to the innermost slice at its time, which for the parent is certain only at its start.
-			from, to := parent.event("s", "cause", "cause", parent.start), own.event("f", "cause", "cause", n.Start)
-			from.Flow, to.Flow, to.Binding = n.ID, n.ID, "e"
+			from, to := parent.event("s", "cause", "cause", parent.start), own.event("f", "cause", "cause", n.Start())
+			from.Flow, to.Flow, to.Binding = n.ID(), n.ID(), "e"
 			t.item(from)
 			t.item(to)
 		}
-		if n.Kind == trace.HTTPOut && s.Kind == trace.Program {
-			t.senders[n.ID] = *own
+		if n.Kind() == trace.HTTPOut && s.Kind == trace.Program {
+			t.senders[n.ID()] = *own
 		}
 	}
 	return t.err
 }
 
-func (t *timeline) eventOf(s *scene, n *trace.Node, on *track) traceEvent {
-	e := on.event("X", string(n.Kind), title(cmp.Or(t.recording.Function(n.Function).Short, n.Name)), n.Start)
-	if n.Kind == trace.Log && n.End == n.Start {
+func (t *timeline) eventOf(s *scene, n trace.Node, on *track) traceEvent {
+	e := on.event("X", string(n.Kind()), title(cmp.Or(t.recording.Function(n.Function()).Short, n.Name())), n.Start())
+	if n.Kind() == trace.Log && s.endOf(n) == n.Start() {
 		e.Phase, e.Scope = "i", "t"
 	} else {
-		e.Duration = new(micros(n.End - n.Start))
+		e.Duration = new(micros(s.endOf(n) - n.Start()))
 	}
-	e.Args = map[string]any{"span": n.ID, "scenario": s.Name}
+	e.Args = map[string]any{"span": n.ID(), "scenario": s.Name}
 	set := func(name, text string) {
 		if text != "" {
 			e.Args[name] = text
 		}
 	}
-	if n.Name != e.Name {
-		set("name", n.Name)
+	if n.Name() != e.Name {
+		set("name", n.Name())
 	}
 	set("source", place(t.recording, n).Where())
-	set("result", n.Result.String())
-	set("ending", oddEndings[n.Ending])
-	if n.Error != nil {
-		set("error", n.Error.String())
+	set("result", n.Result().String())
+	set("ending", oddEndings[n.Ending()])
+	if n.HasError() {
+		set("error", n.Error().String())
 	}
-	if len(n.Caught) > 0 {
-		set("caught", n.Caught[0].String())
+	if n.HasCaught() {
+		set("caught", n.Caught()[0].String())
 	}
 	if calls := foldedCalls(n); calls > 0 {
 		e.Args["folded"] = calls
 	}
-	for group, fields := range map[string][]trace.Field{"arguments": n.Args, "changed": n.Changed, "attributes": n.Attributes} {
+	for group, fields := range map[string][]trace.Field{"arguments": n.Args(), "changed": n.Changed(), "attributes": n.Attributes()} {
 		rendered := map[string]string{}
 		for _, f := range fields {
 			rendered[f.Name], e.Args[group] = f.Value.String(), rendered

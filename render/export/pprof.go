@@ -139,22 +139,22 @@ func (p *profile) function(id trace.FunctionID) profiled {
 }
 
 // frame names an effect so that its repeats add up.
-func (p *profile) frame(n *trace.Node) profiled {
-	switch r := requestOf(n); n.Kind {
+func (p *profile) frame(n trace.Node) profiled {
+	switch r := requestOf(n); n.Kind() {
 	case trace.Call:
-		return p.function(n.Function)
+		return p.function(n.Function())
 	case trace.HTTPIn:
 		return profiled{name: title("serve " + r.method + " " + trace.RouteOf(r.target))}
 	case trace.HTTPOut:
 		to := r.url()
 		return profiled{name: title(r.method + " " + to.Hostname() + trace.RouteOf(to.Path))}
 	case trace.Store:
-		command, _, _ := strings.Cut(n.Name, " ")
+		command, _, _ := strings.Cut(n.Name(), " ")
 		return profiled{name: title("store " + command)}
 	case trace.Log:
 		return profiled{name: title("log " + n.Attribute(trace.Level).Text)}
 	}
-	return profiled{name: title(n.Name)}
+	return profiled{name: title(n.Name())}
 }
 
 // A stack is a location on top of another stack, with what was spent there.
@@ -176,16 +176,16 @@ func (p *profile) add(s *scene) error {
 		}
 		return known[key]
 	}
-	callers := make([]*stack, len(s.Nodes))
-	for _, n := range s.Nodes {
-		below, frame := callers[n.Order], p.frame(n)
+	callers := make([]*stack, s.Len())
+	for n := range s.All() {
+		below, frame := callers[n.Order()], p.frame(n)
 		own := push(below, p.location(frame, 0))
-		own.calls, own.wall = own.calls+1, own.wall+ownTime(n)
-		for _, fold := range n.Folded {
+		own.calls, own.wall = own.calls+1, own.wall+s.ownTime(n)
+		for _, fold := range n.Folded() {
 			push(own, p.location(p.function(fold.Function), 0)).calls += fold.Calls
 		}
-		for _, child := range n.Children {
-			callers[child.Order] = push(below, p.location(frame, child.CallLine))
+		for child := range n.Children() {
+			callers[child.Order()] = push(below, p.location(frame, child.CallLine()))
 		}
 	}
 	const sampleLocations, sampleValues, sampleLabel = 1, 2, 3
@@ -206,11 +206,11 @@ func (p *profile) add(s *scene) error {
 }
 
 // ownTime returns for how long a span ran while none of its children did.
-func ownTime(n *trace.Node) (own time.Duration) {
-	at := n.Start
-	for _, child := range n.Children {
-		own += max(min(child.Start, n.End)-at, 0)
-		at = max(at, child.End)
+func (s *scene) ownTime(n trace.Node) (own time.Duration) {
+	at := n.Start()
+	for child := range n.Children() {
+		own += max(min(child.Start(), s.endOf(n))-at, 0)
+		at = max(at, s.endOf(child))
 	}
-	return own + max(n.End-at, 0)
+	return own + max(s.endOf(n)-at, 0)
 }

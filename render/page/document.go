@@ -113,8 +113,8 @@ func (d *document) add(r *trace.Recording, one *share, values *valueTable) {
 		one.told.Failures = append(one.told.Failures, complaint{render.Lines(f.Message), trace.Printable(f.Where())})
 	}
 	for _, n := range one.kept {
-		if n.Kind == trace.Call {
-			d.describe(r, n.Function)
+		if n.Kind() == trace.Call {
+			d.describe(r, n.Function())
 		}
 	}
 	d.Scenarios = append(d.Scenarios, one.told)

@@ -48,40 +48,40 @@ func (s *sequence) place(l lane) int {
 }
 
 // sequenceOf returns nil for spans with no request or query among them.
-func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []*trace.Node) *sequence {
+func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []trace.Node) *sequence {
 	s := new(sequence)
 	// within has the lane in which what is beneath each span runs.
-	within := map[*trace.Node]lane{}
-	for _, n := range slices.SortedFunc(slices.Values(kept), func(a, b *trace.Node) int { return a.Order - b.Order }) {
-		from, known := within[n.Up]
-		if !known || from.process != n.Process {
+	within := map[trace.Node]lane{}
+	for _, n := range slices.SortedFunc(slices.Values(kept), func(a, b trace.Node) int { return a.Order() - b.Order() }) {
+		from, known := within[n.Parent()]
+		if !known || from.process != n.Process() {
 			from = ownLane(r, of, n)
 		}
 		var to lane
 		within[n] = from
-		switch n.Kind {
+		switch n.Kind() {
 		case trace.SQL:
-			to = lane{Kind: "database", Name: "database", Detail: "of " + nameOfProcess(r, n.Process), process: n.Process}
+			to = lane{Kind: "database", Name: "database", Detail: "of " + nameOfProcess(r, n.Process()), process: n.Process()}
 		case trace.Store:
-			to = lane{Kind: "database", Name: "store", Detail: "of " + nameOfProcess(r, n.Process), process: n.Process}
+			to = lane{Kind: "database", Name: "store", Detail: "of " + nameOfProcess(r, n.Process()), process: n.Process()}
 		case trace.HTTPOut:
 			to = remoteLane(n)
-			if i := slices.IndexFunc(n.Children, func(child *trace.Node) bool { return child.Kind == trace.HTTPIn }); i >= 0 {
-				to = serviceLane(r, of, n.Children[i])
+			if served := trace.Find(n.Children(), func(child trace.Node) bool { return child.Kind() == trace.HTTPIn }); served.Valid() {
+				to = serviceLane(r, of, served)
 			}
 		case trace.HTTPIn:
-			if to, within[n] = serviceLane(r, of, n), serviceLane(r, of, n); n.Up != nil && n.Up.Kind == trace.HTTPOut {
+			if to, within[n] = serviceLane(r, of, n), serviceLane(r, of, n); n.Parent().Valid() && n.Parent().Kind() == trace.HTTPOut {
 				continue
 			}
-			if n.Up == nil && of.Kind != trace.Test {
+			if !n.Parent().Valid() && of.Kind != trace.Test {
 				from = lane{Kind: "client", Name: "client"}
 			}
 		default:
 			continue
 		}
-		sent := message{Span: n.ID, From: s.place(from), To: s.place(to), time: n.Start}
-		if s.Messages = append(s.Messages, sent); to.Kind != "database" && n.Ending != trace.Running {
-			s.Messages = append(s.Messages, message{Span: n.ID, From: sent.To, To: sent.From, Reply: true, time: max(n.End, n.Start)})
+		sent := message{Span: n.ID(), From: s.place(from), To: s.place(to), time: n.Start()}
+		if s.Messages = append(s.Messages, sent); to.Kind != "database" && n.Ending() != trace.Running {
+			s.Messages = append(s.Messages, message{Span: n.ID(), From: sent.To, To: sent.From, Reply: true, time: max(n.End(), n.Start())})
 		}
 	}
 	if s.Messages == nil {
@@ -119,25 +119,25 @@ func nameOfProcess(r *trace.Recording, id trace.ProcessID) string {
 	return "a process"
 }
 
-func ownLane(r *trace.Recording, of *trace.Scenario, n *trace.Node) lane {
-	if of.Kind == trace.Test && of.Process == n.Process {
-		return lane{Kind: "program", Name: "test", process: n.Process}
+func ownLane(r *trace.Recording, of *trace.Scenario, n trace.Node) lane {
+	if of.Kind == trace.Test && of.Process == n.Process() {
+		return lane{Kind: "program", Name: "test", process: n.Process()}
 	}
-	return lane{Kind: "program", Name: nameOfProcess(r, n.Process), process: n.Process}
+	return lane{Kind: "program", Name: nameOfProcess(r, n.Process()), process: n.Process()}
 }
 
-func serviceLane(r *trace.Recording, of *trace.Scenario, served *trace.Node) lane {
+func serviceLane(r *trace.Recording, of *trace.Scenario, served trace.Node) lane {
 	address := trace.Printable(served.Attribute(trace.ServerAddress).Text)
-	name := nameOfProcess(r, served.Process)
-	if of.Kind == trace.Test && of.Process == served.Process {
+	name := nameOfProcess(r, served.Process())
+	if of.Kind == trace.Test && of.Process == served.Process() {
 		name = "server"
 	}
-	return lane{Kind: "service", Name: name, Detail: address, process: served.Process}
+	return lane{Kind: "service", Name: name, Detail: address, process: served.Process()}
 }
 
-func remoteLane(sent *trace.Node) lane {
+func remoteLane(sent trace.Node) lane {
 	host := sent.Attribute(trace.ServerAddress).Text
-	if target, err := url.Parse(sent.Name[strings.IndexByte(sent.Name, ' ')+1:]); err == nil {
+	if target, err := url.Parse(sent.Name()[strings.IndexByte(sent.Name(), ' ')+1:]); err == nil {
 		host = cmp.Or(target.Host, host)
 	}
 	return lane{Kind: "remote", Name: trace.Printable(cmp.Or(host, "server")), Detail: "not recorded here"}

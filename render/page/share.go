@@ -29,7 +29,7 @@ type share struct {
 	total    int
 	// tree is nil where no span is kept. In kept the most telling come first, and none before its parent.
 	tree *trace.Tree
-	kept []*trace.Node
+	kept []trace.Node
 	told *scenario
 }
 
@@ -98,8 +98,8 @@ func (s Selection) weigh(r *trace.Recording, account *render.Account) (shares []
 		if err != nil {
 			return nil, err
 		}
-		weighed := &share{scenario: one, need: need, anchors: anchors[one.ID], total: len(tree.Nodes)}
-		if tree.Node(s.Focus) != nil {
+		weighed := &share{scenario: one, need: need, anchors: anchors[one.ID], total: tree.Len()}
+		if tree.Node(s.Focus).Valid() {
 			weighed.need, weighed.anchors, found = focused, slices.Insert(weighed.anchors, 0, s.Focus), true
 		}
 		shares = append(shares, weighed)
@@ -112,17 +112,17 @@ func (s Selection) weigh(r *trace.Recording, account *render.Account) (shares []
 
 // keep chooses the anchors with all their ancestors, and then what is nearest until there are so many.
 func (s *share) keep(r *trace.Recording, room int) {
-	var anchors []*trace.Node
-	has := make([]bool, len(s.tree.Nodes))
-	take := func(n *trace.Node) {
+	var anchors []trace.Node
+	has := make([]bool, s.tree.Len())
+	take := func(n trace.Node) {
 		from := len(s.kept)
-		for ; n != nil && !has[n.Order]; n = n.Up {
-			s.kept, has[n.Order] = append(s.kept, n), true
+		for ; n.Valid() && !has[n.Order()]; n = n.Parent() {
+			s.kept, has[n.Order()] = append(s.kept, n), true
 		}
 		slices.Reverse(s.kept[from:])
 	}
 	for _, id := range s.anchors {
-		if n := s.tree.Node(id); n != nil {
+		if n := s.tree.Node(id); n.Valid() {
 			anchors = append(anchors, n)
 			take(n)
 		}

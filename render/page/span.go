@@ -56,37 +56,37 @@ type step struct {
 }
 
 // spansOf returns the spans in the tree's order. Their values claim room in the order given.
-func spansOf(r *trace.Recording, kept []*trace.Node, values *valueTable) []span {
-	spans, place := make([]span, len(kept)), map[*trace.Node]int{}
+func spansOf(r *trace.Recording, kept []trace.Node, values *valueTable) []span {
+	spans, place := make([]span, len(kept)), map[trace.Node]int{}
 	for i, n := range kept {
 		spans[i], place[n] = spanOf(r, n, values), i
-		if n.Up != nil {
-			spans[place[n.Up]].Cut -= n.Size
+		if n.Parent().Valid() {
+			spans[place[n.Parent()]].Cut -= n.Size()
 		}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.order, b.order) })
 	return spans
 }
 
-func spanOf(r *trace.Recording, n *trace.Node, values *valueTable) span {
+func spanOf(r *trace.Recording, n trace.Node, values *valueTable) span {
 	s := span{
-		ID: n.ID, Parent: n.Parent, Function: n.Function, Process: n.Process, CallLine: n.CallLine, Took: max(n.End-n.Start, 0),
-		Args: values.fields(n.Args), Result: values.add(n.Result), Error: failureOf(n.Error, values),
-		Changed: values.fields(n.Changed), Attributes: values.fields(n.Attributes),
-		Folded: render.OverBudget(r, &n.Span), Cut: n.Size - 1, order: n.Order,
+		ID: n.ID(), Parent: n.ParentID(), Function: n.Function(), Process: n.Process(), CallLine: n.CallLine(), Took: max(n.End()-n.Start(), 0),
+		Args: values.fields(n.Args()), Result: values.add(n.Result()), Error: failureOf(n.Error(), values),
+		Changed: values.fields(n.Changed()), Attributes: values.fields(n.Attributes()),
+		Folded: render.OverBudget(r, n.Span()), Cut: n.Size() - 1, order: n.Order(),
 	}
-	if n.Kind != trace.Call {
-		s.Function, s.Kind, s.Name = 0, trace.Printable(string(n.Kind)), values.text(render.Lines(n.Name))
+	if n.Kind() != trace.Call {
+		s.Function, s.Kind, s.Name = 0, trace.Printable(string(n.Kind())), values.text(render.Lines(n.Name()))
 	}
-	outcome, valued := render.Outcome(r, n.Span)
+	outcome, valued := render.Outcome(r, *n.Span())
 	s.Outcome, s.Valued = values.text(outcome), valued
-	for _, caught := range n.Caught {
+	for _, caught := range n.Caught() {
 		s.Caught = append(s.Caught, *failureOf(&caught, values))
 	}
-	for _, edge := range n.Path {
+	for _, edge := range n.Path() {
 		s.Ran, s.Sparse = append(s.Ran, edge.From, edge.To), s.Sparse || edge.From == trace.Somewhere
 	}
-	for _, one := range n.Steps {
+	for _, one := range n.Steps() {
 		s.Ran, s.Steps = append(s.Ran, int32(one.Line)), append(s.Steps, step{one.Line, one.Omitted, values.fields(one.Locals)})
 	}
 	slices.Sort(s.Ran)

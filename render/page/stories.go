@@ -54,7 +54,7 @@ func tell(r *trace.Recording, shares []*share, values *valueTable) (untold bool)
 	t.mostCost = otherCost
 	for _, one := range shares {
 		for _, n := range one.kept {
-			if !t.span(one, spans[n.ID]) {
+			if !t.span(one, spans[n.ID()]) {
 				return true
 			}
 		}

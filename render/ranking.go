@@ -1,0 +1,128 @@
+package render
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// A ranking orders the spans of a view by their distance from its anchors. A span comes after its parent, so that any start of the
+// order is a tree, but for the middle of an anchor's very long ancestry.
+type ranking struct {
+	// first has as many of them as could be drawn, and zoomed has all that have steps.
+	first, zoomed []trace.Node
+	count         int
+}
+
+const (
+	// unranked is the distance of a span that a view leaves out.
+	unranked = math.MaxInt32
+	// briefDistance is as far as a brief view reaches.
+	briefDistance = 12
+)
+
+// rank returns the ranking for some room.
+func (v view) rank(room int) (ranked ranking) {
+	distances := v.distances()
+	nearness := func(n trace.Node) int {
+		if len(v.anchors) == 0 {
+			return n.Order()
+		}
+		return max(n.Order()-v.anchors[0].Order(), v.anchors[0].Order()-n.Order())
+	}
+	byRank := func(a, b trace.Node) int {
+		if one, other := distances[a.Order()], distances[b.Order()]; one != other {
+			return cmp.Compare(one, other)
+		}
+		return cmp.Or(nearness(a)-nearness(b), byOrder(a, b))
+	}
+	// Sorting a million spans would take longer than all the rest, so the list is cut back whenever it has doubled.
+	most, cutoff := max(room/shortestLine, 1), trace.Node{}
+	for n := range v.tree.All() {
+		if distance := distances[n.Order()]; distance == unranked || v.brief && distance > briefDistance {
+			continue
+		}
+		if ranked.count++; n.HasSteps() {
+			ranked.zoomed = append(ranked.zoomed, n)
+		}
+		if !cutoff.Valid() || byRank(n, cutoff) < 0 {
+			ranked.first = append(ranked.first, n)
+		}
+		if len(ranked.first) >= 2*most {
+			slices.SortFunc(ranked.first, byRank)
+			ranked.first, cutoff = ranked.first[:most], ranked.first[most-1]
+		}
+	}
+	slices.SortFunc(ranked.first, byRank)
+	slices.SortFunc(ranked.zoomed, byRank)
+	ranked.first = ranked.first[:min(len(ranked.first), most)]
+	return ranked
+}
+
+// A loopRound stands for a parent's children of one name. They are counted, so that a loop does not crowd out the rest.
+type loopRound struct {
+	parent trace.Node
+	name   string
+	// A round that went another way is not like the rest.
+	isNotable, hasChildren bool
+	lastEdge               trace.Edge
+}
+
+// distances returns each span's distance from the anchors, by its order. An anchor's own is -1.
+func (v view) distances() []int32 {
+	const (
+		// shownAncestors is how many of an anchor's nearest and of its outermost ancestors are at no distance.
+		shownAncestors = 12
+		// Only a text with room for thousands of spans reaches so far, and rounds from there on are not counted.
+		remote = 1 << 12
+	)
+	distances, beneathAnchor := slices.Repeat([]int32{unranked}, v.tree.Len()), make([]bool, v.tree.Len())
+	for _, anchor := range v.anchors {
+		distances[anchor.Order()], beneathAnchor[anchor.Order()] = -1, true
+		for up := range anchor.Ancestors() {
+			distances[up.Order()] = min(distances[up.Order()], int32(max(min(anchor.Depth()-up.Depth(), up.Depth())-shownAncestors, 0)))
+		}
+	}
+	notable, rounds := notableSpans(v.tree), map[loopRound]int32{}
+	for n := range v.tree.All() {
+		order, parent, ofParent := n.Order(), n.Parent(), int32(0)
+		if parent.Valid() {
+			ofParent, beneathAnchor[order] = distances[parent.Order()], beneathAnchor[order] || beneathAnchor[parent.Order()]
+		}
+		if distances[order] != unranked || v.within && !beneathAnchor[order] {
+			continue
+		}
+		step := int32(4)
+		if notable[order] {
+			step = 1
+		} else if ofParent < 0 {
+			step = 2
+		}
+		if distances[order] = max(ofParent, 0) + step; ofParent >= remote {
+			continue
+		}
+		round := loopRound{parent: parent, name: n.Name(), isNotable: notable[order], hasChildren: n.Size() > 1}
+		if path := n.Path(); len(path) > 0 {
+			round.lastEdge = path[len(path)-1]
+		}
+		distances[order] += 2 * rounds[round]
+		rounds[round]++
+	}
+	return distances
+}
+
+// notableSpans marks effects, errors and zoomed calls, and the ancestors of those.
+func notableSpans(tree *trace.Tree) []bool {
+	notable := make([]bool, tree.Len())
+	for n := range tree.Backward() {
+		if notable[n.Order()] || n.Kind() != trace.Call || n.HasError() || n.HasSteps() {
+			notable[n.Order()] = true
+			if parent := n.Parent(); parent.Valid() {
+				notable[parent.Order()] = true
+			}
+		}
+	}
+	return notable
+}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package trace
-
-func makeNodes(count int) []Node { return make([]Node, count) }
