@@ -21,9 +21,9 @@ type valueCensus struct {
 }
 
 type valuePresence struct {
-	first Sighting
+	first Occurrence
 	// written is the first statement that wrote the value.
-	written *Sighting
+	written *Occurrence
 	// whole says that it stands alone somewhere, and not just inside texts.
 	whole bool
 	// cause is the request from another scenario that this one serves.
@@ -31,7 +31,7 @@ type valuePresence struct {
 }
 
 // detached returns a sighting that does not keep its tree alive.
-func (s Sighting) detached() Sighting {
+func (s Occurrence) detached() Occurrence {
 	s.Span = s.Span.Detach()
 	return s
 }
@@ -58,11 +58,11 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 		if found == nil {
 			continue
 		}
-		first := slices.MinFunc(found, func(a, b Sighting) int { return cmp.Compare(a.moment(), b.moment()) })
+		first := slices.MinFunc(found, func(a, b Occurrence) int { return cmp.Compare(a.moment(), b.moment()) })
 		p := &valuePresence{first: first.detached(), cause: tree.At(0).ParentID()}
 		for _, one := range found {
 			p.whole = p.whole || !one.Inside
-			if p.written == nil && one.Passage == WentIn && (one.Span.Kind() == trace.SQL || one.Span.Kind() == trace.Store) && isWrite(one.Span) {
+			if p.written == nil && one.Direction == WentIn && (one.Span.Kind() == trace.SQL || one.Span.Kind() == trace.Store) && isWrite(one.Span) {
 				p.written = new(one.detached())
 			}
 		}
@@ -111,11 +111,11 @@ func (c *valueCensus) joined(s *trace.Scenario, widely bool) []trace.ScenarioID 
 
 // earlier looks outside a story for what could have left the value behind: the last write before a read, or else its
 // first sighting. Tests mostly have state of their own, so only their writes count.
-func (c *valueCensus) earlier(p *Provenance, told map[trace.ScenarioID]*trace.Tree) *Sighting {
-	if p.Common || p.Origin.Birth == BornOfTest || p.Origin.Birth == BornOfRequest {
+func (c *valueCensus) earlier(p *Provenance, told map[trace.ScenarioID]*trace.Tree) *Occurrence {
+	if p.Common || p.Origin.OriginKind == FromTest || p.Origin.OriginKind == FromRequest {
 		return nil
 	}
-	var written, first *Sighting
+	var written, first *Occurrence
 	for _, s := range c.recording.Scenarios {
 		other := c.having[s.ID]
 		if other == nil || told[s.ID] != nil || other.first.moment() >= p.Origin.moment() {
@@ -128,7 +128,7 @@ func (c *valueCensus) earlier(p *Provenance, told map[trace.ScenarioID]*trace.Tr
 			first = &other.first
 		}
 	}
-	if p.Origin.Birth == BornOfQuery {
+	if p.Origin.OriginKind == FromQuery {
 		return cmp.Or(written, first)
 	}
 	return first

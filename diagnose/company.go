@@ -65,7 +65,7 @@ func overChance(took, failed, passingTook, passing int) bool {
 // gatherCompany finds the failures that have more in common with the subject than any scenario has.
 func (c *inquiry) gatherCompany(tallies []trace.Coverage) error {
 	all, err := c.engine.failuresOf(c.Subject.Kind)
-	if err != nil || c.engine.Without == Company || !slices.Contains(all.scenarios, c.Subject) {
+	if err != nil || c.engine.Without == FailureCluster || !slices.Contains(all.scenarios, c.Subject) {
 		return err
 	}
 	var keys []functionEdge

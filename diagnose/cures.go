@@ -13,18 +13,18 @@ func (c *inquiry) findStudy() {
 	title := c.Subject.Title()
 	for _, study := range c.engine.studies {
 		if study.Subject == title {
-			c.Study = study
+			c.ExperimentResult = study
 			return
 		}
-		if c.Study == nil && slices.ContainsFunc(study.Cures, func(cure trace.Cure) bool { return slices.Contains(cure.Others, title) }) {
-			c.Study = study
+		if c.ExperimentResult == nil && slices.ContainsFunc(study.PassingMutations, func(cure trace.PassingMutation) bool { return slices.Contains(cure.Others, title) }) {
+			c.ExperimentResult = study
 		}
 	}
 }
 
 // weighCures gives each suspect the best change to it with which the subject passed, and puts them in order again.
 func (c *inquiry) weighCures() {
-	if c.findStudy(); c.Study == nil || c.engine.Without == Experiments {
+	if c.findStudy(); c.ExperimentResult == nil || c.engine.Without == Experiments {
 		return
 	}
 	declared := map[string]string{}
@@ -36,24 +36,24 @@ func (c *inquiry) weighCures() {
 	factor := math.Sqrt(2 * float64(max(c.Passing-c.Borrowed, fewest)))
 	for i := range c.Suspects {
 		s := &c.Suspects[i]
-		for j := range c.Study.Cures {
-			cure := &c.Study.Cures[j]
-			concerns := c.Study.Subject == c.Subject.Title() || slices.Contains(cure.Others, c.Subject.Title())
-			if concerns && declared[cure.Function] == s.Function.Declared() && (s.Cure == nil || isBetter(cure, s.Cure)) {
-				s.Cure = cure
+		for j := range c.ExperimentResult.PassingMutations {
+			cure := &c.ExperimentResult.PassingMutations[j]
+			concerns := c.ExperimentResult.Subject == c.Subject.Title() || slices.Contains(cure.Others, c.Subject.Title())
+			if concerns && declared[cure.Function] == s.Function.Declared() && (s.PassingMutation == nil || isBetter(cure, s.PassingMutation)) {
+				s.PassingMutation = cure
 			}
 		}
 		if s.IsConfirmed() {
-			s.Score *= factor * float64(1+len(s.Cure.Others))
+			s.Score *= factor * float64(1+len(s.PassingMutation.Others))
 		}
 	}
 	slices.SortStableFunc(c.Suspects, func(a, b Suspect) int { return cmp.Compare(b.Score, a.Score) })
 }
 
 // isBetter leaves two that do as well in the order in which they were tried, the smaller first.
-func isBetter(a, b *trace.Cure) bool {
+func isBetter(a, b *trace.PassingMutation) bool {
 	return a.Holds() && (!b.Holds() || len(a.Others) > len(b.Others))
 }
 
 // IsConfirmed reports whether a change to the suspect made the failure pass, and broke no test.
-func (s Suspect) IsConfirmed() bool { return s.Cure != nil && s.Cure.Holds() }
+func (s Suspect) IsConfirmed() bool { return s.PassingMutation != nil && s.PassingMutation.Holds() }

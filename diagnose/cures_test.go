@@ -24,7 +24,7 @@ func TestACureLiftsASuspectByWhatItCures(t *testing.T) {
 		})
 	}
 	recording := run.Finish(1)
-	data, err := json.Marshal(trace.Study{Subject: recording.Scenarios[1].Title(), Rerun: trace.FailsAgain, Cures: []trace.Cure{
+	data, err := json.Marshal(trace.ExperimentResult{Subject: recording.Scenarios[1].Title(), Rerun: trace.FailsAgain, PassingMutations: []trace.PassingMutation{
 		{Function: "breaking", Broke: []trace.Title{{Name: "Other"}}},
 		{Function: "wide", Line: 1}, {Function: "wide", Line: 2, Others: []trace.Title{recording.Scenarios[2].Title()}},
 		{Function: "narrow", Line: 3}, {Function: "narrow", Line: 4},
@@ -37,7 +37,7 @@ func TestACureLiftsASuspectByWhatItCures(t *testing.T) {
 		d, err := engine.Diagnose(s)
 		require.NoError(t, err)
 		if ranks[s.Name] = suspects(d)[:4]; s.Name == "Studied" {
-			assert.Equal(t, []int{2, 3}, []int{d.Suspects[0].Cure.Line, d.Suspects[1].Cure.Line})
+			assert.Equal(t, []int{2, 3}, []int{d.Suspects[0].PassingMutation.Line, d.Suspects[1].PassingMutation.Line})
 		}
 	}
 	assert.Equal(t, map[string][]string{

@@ -27,10 +27,10 @@ type Diagnosis struct {
 	// Route is set if they are the requests to one.
 	Passing, Borrowed int
 	Route             string
-	// Trial is the call of the test's or the script's in which the symptom lies. Where no scenario passed, Repeats
+	// RejectedCall is the call of the test's or the script's in which the symptom lies. Where no scenario passed, Repeats
 	// stand in: the other calls that it made of that function.
-	Trial   trace.Node
-	Repeats []trace.Node
+	RejectedCall trace.Node
+	Repeats      []trace.Node
 	// Siblings are the calls that the first suspect's caller made of it, with the suspect's own.
 	Siblings []trace.Node
 	// Muted holds the functions that were not watched for all of the subject, and so may be missing.
@@ -41,8 +41,8 @@ type Diagnosis struct {
 	Unlisted []Suspect
 	Chain    []Step
 	Findings []Finding
-	// Study is what experiments showed, or nil. It may be that of another failure, whose cure worked for this one too.
-	Study *trace.Study
+	// ExperimentResult is what experiments showed, or nil. It may be that of another failure, whose cure worked for this one too.
+	ExperimentResult *trace.ExperimentResult
 }
 
 // Question is what an engine is told beyond the recording. It must be set before the engine is used.
@@ -65,7 +65,7 @@ type Engine struct {
 	recording *trace.Recording
 	checkers  checkers
 	changes   trace.Changes
-	studies   []*trace.Study
+	studies   []*trace.ExperimentResult
 	peers     map[peerGroup][]*trace.Scenario
 	spectra   map[peerGroup]*spectrum
 	failures  map[trace.ScenarioKind]*failures
@@ -80,7 +80,7 @@ func New(recording *trace.Recording) *Engine {
 	e := &Engine{
 		recording:    recording,
 		changes:      recording.Changes(),
-		studies:      recording.Studies(),
+		studies:      recording.ExperimentResults(),
 		spectra:      map[peerGroup]*spectrum{},
 		failures:     map[trace.ScenarioKind]*failures{},
 		failedWithin: map[trace.ScenarioID]*trace.Scenario{},
@@ -199,7 +199,7 @@ func (e *Engine) Examine(script *trace.Scenario) (*Diagnosis, error) {
 		return c.Diagnosis, c.explain()
 	}
 	if trials := c.trials(); trials != nil {
-		c.Trial = trials[len(trials)-1]
+		c.RejectedCall = trials[len(trials)-1]
 		c.repeats()
 	}
 	return c.Diagnosis, nil

@@ -35,19 +35,19 @@ const (
 	TieAtHand Tie = "at hand"
 )
 
-// Ingredient is a value that the maker of another had before it.
-type Ingredient struct {
-	Sighting
+// CandidateInput is a value that the maker of another had before it.
+type CandidateInput struct {
+	Occurrence
 	Tie Tie
 	// Equation is set for an operand, as in "899 × 2".
 	Equation string
 	Origin   Origin
-	// Ingredients are this one's own.
-	Ingredients []Ingredient
+	// CandidateInputs are this one's own.
+	CandidateInputs []CandidateInput
 }
 
-func (s *valueStory) ingredients(o Origin, value typedValue, depth int) []Ingredient {
-	if !o.Maker.Valid() || depth == 0 || o.Birth != BornOfCall && o.Birth != BornAsArgument && o.Birth != BornOfHandler {
+func (s *valueStory) ingredients(o Origin, value typedValue, depth int) []CandidateInput {
+	if !o.Maker.Valid() || depth == 0 || o.OriginKind != FromCall && o.OriginKind != FromArgument && o.OriginKind != FromHandler {
 		return nil
 	}
 	atHand := s.atHand(o)
@@ -57,23 +57,23 @@ func (s *valueStory) ingredients(o Origin, value typedValue, depth int) []Ingred
 	}
 	if found == nil && depth == ingredientDepth {
 		for _, one := range s.onTheLineFirst(atHand, o) {
-			found = append(found, Ingredient{Sighting: one, Tie: TieAtHand})
+			found = append(found, CandidateInput{Occurrence: one, Tie: TieAtHand})
 		}
 	}
 	found = found[:min(len(found), mostIngredients)]
 	for i := range found {
 		one := &found[i]
 		own := typedValue{text: one.Value.Text, raw: one.Value.Text}
-		if one.Origin = s.origin(s.walkBack(one.Sighting, own)); one.Tie != TieAtHand {
-			one.Ingredients = s.ingredients(one.Origin, own, depth-1)
+		if one.Origin = s.origin(s.walkBack(one.Occurrence, own)); one.Tie != TieAtHand {
+			one.CandidateInputs = s.ingredients(one.Origin, own, depth-1)
 		}
 	}
 	return found
 }
 
 // atHand returns the distinct scalars that a maker had: its arguments, the request that it served, and what its calls had given it.
-func (s *valueStory) atHand(o Origin) []Sighting {
-	var found []Sighting
+func (s *valueStory) atHand(o Origin) []Occurrence {
+	var found []Occurrence
 	seen := map[string]bool{}
 	var given bool
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
@@ -99,12 +99,12 @@ func (s *valueStory) atHand(o Origin) []Sighting {
 }
 
 // onTheLineFirst moves up the values whose names are on the maker's line.
-func (s *valueStory) onTheLineFirst(atHand []Sighting, o Origin) []Sighting {
+func (s *valueStory) onTheLineFirst(atHand []Occurrence, o Origin) []Occurrence {
 	source := s.recording.Source(o.Maker.Function())
 	if source == nil || o.MakerLine < source.Line || o.MakerLine >= source.Line+len(source.Lines) {
 		return atHand
 	}
-	var named, rest []Sighting
+	var named, rest []Occurrence
 	for _, one := range atHand {
 		if hasToken(source.Lines[o.MakerLine-source.Line], one.Path[strings.LastIndexByte(one.Path, '.')+1:]) {
 			named = append(named, one)
@@ -115,30 +115,30 @@ func (s *valueStory) onTheLineFirst(atHand []Sighting, o Origin) []Sighting {
 	return append(named, rest...)
 }
 
-func tiedByText(atHand []Sighting, text string) []Ingredient {
-	var near, parts []Ingredient
+func tiedByText(atHand []Occurrence, text string) []CandidateInput {
+	var near, parts []CandidateInput
 	letters := lettersAndDigits(text)
 	for _, one := range atHand {
 		switch {
 		case letters != "" && lettersAndDigits(one.Value.Text) == letters:
-			near = append(near, Ingredient{Sighting: one, Tie: TieAlike})
+			near = append(near, CandidateInput{Occurrence: one, Tie: TieAlike})
 		case len(text) > 1 && hasToken(one.Value.Text, text):
-			near = append(near, Ingredient{Sighting: one, Tie: TieWhole})
+			near = append(near, CandidateInput{Occurrence: one, Tie: TieWhole})
 		case hasToken(strings.ToLower(text), strings.ToLower(one.Value.Text)):
-			parts = append(parts, Ingredient{Sighting: one, Tie: TiePart})
+			parts = append(parts, CandidateInput{Occurrence: one, Tie: TiePart})
 		}
 	}
 	return append(near, parts...)
 }
 
 // tiedByArithmetic looks among the nearest few numbers, and not for a small value: otherwise some pair would always fit.
-func tiedByArithmetic(atHand []Sighting, text string) []Ingredient {
+func tiedByArithmetic(atHand []Occurrence, text string) []CandidateInput {
 	const mostNumbers = 12
 	value, err := strconv.ParseFloat(text, 64)
 	if err != nil || len(text) < 2 {
 		return nil
 	}
-	var numbers []Sighting
+	var numbers []Occurrence
 	var amounts []float64
 	for _, one := range atHand {
 		amount, err := strconv.ParseFloat(one.Value.Text, 64)
@@ -151,8 +151,8 @@ func tiedByArithmetic(atHand []Sighting, text string) []Ingredient {
 			for k, result := range []float64{a * b, a + b, a - b} {
 				if i != j && math.Abs(result-value) <= math.Abs(value)*1e-15 {
 					equation := numbers[i].Value.Text + []string{" × ", " + ", " - "}[k] + numbers[j].Value.Text
-					return []Ingredient{
-						{Sighting: numbers[i], Tie: TieOperand, Equation: equation}, {Sighting: numbers[j], Tie: TieOperand, Equation: equation},
+					return []CandidateInput{
+						{Occurrence: numbers[i], Tie: TieOperand, Equation: equation}, {Occurrence: numbers[j], Tie: TieOperand, Equation: equation},
 					}
 				}
 			}
@@ -163,18 +163,18 @@ func tiedByArithmetic(atHand []Sighting, text string) []Ingredient {
 
 // walkBack follows a value from hand to hand, to the first that had it from nobody. Ingredients are often small numbers,
 // whose first sighting in the scenario would be some other's.
-func (s *valueStory) walkBack(at Sighting, value typedValue) Sighting {
-	in := func(n trace.Node, given bool) (Sighting, bool) {
-		found := slices.DeleteFunc(value.sightings(slices.Values([]trace.Node{n})), func(one Sighting) bool {
-			return (one.Passage == WentIn) != given || one.Inside && !given
+func (s *valueStory) walkBack(at Occurrence, value typedValue) Occurrence {
+	in := func(n trace.Node, given bool) (Occurrence, bool) {
+		found := slices.DeleteFunc(value.sightings(slices.Values([]trace.Node{n})), func(one Occurrence) bool {
+			return (one.Direction == WentIn) != given || one.Inside && !given
 		})
 		if len(found) == 0 {
-			return Sighting{}, false
+			return Occurrence{}, false
 		}
-		return found[max(slices.IndexFunc(found, func(one Sighting) bool { return !one.Inside }), 0)], true
+		return found[max(slices.IndexFunc(found, func(one Occurrence) bool { return !one.Inside }), 0)], true
 	}
 	// within finds where a span had the value from, before a moment.
-	within := func(n trace.Node, at Sighting) (Sighting, bool) {
+	within := func(n trace.Node, at Occurrence) (Occurrence, bool) {
 		if given, found := in(n, true); found {
 			return given, true
 		}
@@ -189,11 +189,11 @@ func (s *valueStory) walkBack(at Sighting, value typedValue) Sighting {
 		if up := n.Parent(); up.Valid() && up.Kind() == trace.HTTPIn {
 			return in(up, true)
 		}
-		return Sighting{}, false
+		return Occurrence{}, false
 	}
 	for range mostHandovers {
 		holder := at.Span
-		if at.Passage == WentIn {
+		if at.Direction == WentIn {
 			holder = s.up(holder)
 		}
 		if !holder.Valid() {

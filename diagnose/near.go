@@ -12,10 +12,10 @@ import (
 )
 
 // nearValues returns the few distinct values that are most like one which is not there, the likest first.
-func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Sighting, error) {
+func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Occurrence, error) {
 	const most = 5
 	type candidate struct {
-		Sighting
+		Occurrence
 		distance float64
 	}
 	var best []candidate
@@ -42,9 +42,9 @@ func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Si
 			walk.span(n)
 		}
 	}
-	var near []Sighting
+	var near []Occurrence
 	for _, c := range best {
-		near = append(near, c.Sighting)
+		near = append(near, c.Occurrence)
 	}
 	return near, nil
 }

@@ -7,34 +7,34 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Birth says how a value entered what was recorded.
-type Birth string
+// OriginKind says how a value entered what was recorded.
+type OriginKind string
 
 // The births.
 const (
-	// BornOfCall is a value that came out of a call, and did not go in.
-	BornOfCall Birth = "made"
-	// BornAsArgument is one that a call passed on, and had not been given.
-	BornAsArgument Birth = "passed"
-	// BornOfQuery is one that the database gave.
-	BornOfQuery Birth = "database"
-	// BornOfResponse is one in the answer of a server that was not recorded.
-	BornOfResponse Birth = "response"
-	// BornOfHandler is one that a recorded server put in its answer.
-	BornOfHandler Birth = "served"
-	// BornOfTest is one that test code passed on or made.
-	BornOfTest Birth = "test"
-	// BornOfRequest is one in a request whose sender was not recorded.
-	BornOfRequest Birth = "request"
-	// BornOutside is one that code which was not recorded passed in.
-	BornOutside Birth = "outside"
+	// FromCall is a value that came out of a call, and did not go in.
+	FromCall OriginKind = "made"
+	// FromArgument is one that a call passed on, and had not been given.
+	FromArgument OriginKind = "passed"
+	// FromQuery is one that the database gave.
+	FromQuery OriginKind = "database"
+	// FromResponse is one in the answer of a server that was not recorded.
+	FromResponse OriginKind = "response"
+	// FromHandler is one that a recorded server put in its answer.
+	FromHandler OriginKind = "served"
+	// FromTest is one that test code passed on or made.
+	FromTest OriginKind = "test"
+	// FromRequest is one in a request whose sender was not recorded.
+	FromRequest OriginKind = "request"
+	// FromOutside is one that code which was not recorded passed in.
+	FromOutside OriginKind = "outside"
 )
 
 // Origin is where a value began.
 type Origin struct {
-	Birth Birth
-	// Sighting is the value's first.
-	Sighting
+	OriginKind OriginKind
+	// Occurrence is the value's first.
+	Occurrence
 	// Maker is the call whose code was running, if one was recorded, and MakerLine the line of it, if that is known.
 	Maker     trace.Node
 	MakerLine int
@@ -47,20 +47,20 @@ type Provenance struct {
 	Origin   Origin
 	// Common says that the value is too short for two sightings to mean much.
 	Common bool
-	// Ingredients are what the maker had to make it from.
-	Ingredients []Ingredient
+	// CandidateInputs are what the maker had to make it from.
+	CandidateInputs []CandidateInput
 	// Later has the sightings after the origin, in order. They reach into the scenarios that requests join to this one.
-	Later []Sighting
+	Later []Occurrence
 	// Again holds the other spans that it came out of, and did not go into.
 	Again []Origin
 	// Earlier is a sighting in another scenario that may account for the origin, such as the write of a row.
-	Earlier *Sighting
+	Earlier *Occurrence
 	// Failure is the scenario's, if its message has the value.
 	Failure *trace.Failure
 	// Elsewhere holds the other scenarios that have it.
 	Elsewhere []*trace.Scenario
 	// Near holds like values, where the value itself is nowhere.
-	Near []Sighting
+	Near []Occurrence
 	// Unkept counts the calls that were not looked at, since they have no span.
 	Unkept uint64
 }
@@ -157,22 +157,22 @@ func (s *valueStory) isTest(n trace.Node) bool {
 
 func (s *valueStory) tell(p *Provenance, value typedValue) {
 	all := value.sightings(slices.Values(s.nodes))
-	slices.SortStableFunc(all, func(a, b Sighting) int { return cmp.Compare(a.moment(), b.moment()) })
+	slices.SortStableFunc(all, func(a, b Occurrence) int { return cmp.Compare(a.moment(), b.moment()) })
 	first := s.first(all, value)
 	p.Origin = s.origin(s.innermost(first, all))
-	p.Ingredients = s.ingredients(p.Origin, value, ingredientDepth)
+	p.CandidateInputs = s.ingredients(p.Origin, value, ingredientDepth)
 
 	// A span that was given the value, or has it from beneath, does not make it again.
 	accounted := map[trace.Node]bool{p.Origin.Span: true}
 	above := map[trace.Node]bool{}
 	for _, one := range all {
-		accounted[one.Span] = accounted[one.Span] || one.Passage == WentIn
-		for up := s.up(one.Span); one.Passage != WentIn && up.Valid() && !above[up]; up = s.up(up) {
+		accounted[one.Span] = accounted[one.Span] || one.Direction == WentIn
+		for up := s.up(one.Span); one.Direction != WentIn && up.Valid() && !above[up]; up = s.up(up) {
 			above[up] = true
 		}
 	}
 	for _, one := range all {
-		isOrigin := one.Span == p.Origin.Span && one.Passage == p.Origin.Passage
+		isOrigin := one.Span == p.Origin.Span && one.Direction == p.Origin.Direction
 		switch {
 		case isOrigin || one.moment() < first.moment():
 		case !accounted[one.Span] && !above[one.Span] && !one.Inside && p.Common:
@@ -185,14 +185,14 @@ func (s *valueStory) tell(p *Provenance, value typedValue) {
 
 // first returns the sighting that began it all. A short value inside a text may be there by chance, and counts only
 // if that text was handed down to where the value stands alone.
-func (s *valueStory) first(all []Sighting, value typedValue) Sighting {
+func (s *valueStory) first(all []Occurrence, value typedValue) Occurrence {
 	const shortestAlone = 4
-	whole := slices.IndexFunc(all, func(one Sighting) bool { return !one.Inside })
+	whole := slices.IndexFunc(all, func(one Occurrence) bool { return !one.Inside })
 	if whole < 0 {
 		return all[0]
 	}
 	for _, one := range all[:whole] {
-		handed := one.Passage == WentIn && s.descends(all[whole].Span, one.Span)
+		handed := one.Direction == WentIn && s.descends(all[whole].Span, one.Span)
 		if !value.textOnly && one.moment() < all[whole].moment() && (handed || len(value.text) >= shortestAlone) {
 			return one
 		}
@@ -201,10 +201,10 @@ func (s *valueStory) first(all []Sighting, value typedValue) Sighting {
 }
 
 // innermost descends from what a span gave to the same beneath it. A server's spans can end after its client has the answer.
-func (s *valueStory) innermost(from Sighting, all []Sighting) Sighting {
-	for deeper := from.Passage != WentIn; deeper; {
-		i := slices.IndexFunc(all, func(one Sighting) bool {
-			return one.Passage != WentIn && one.Span != from.Span && (!one.Inside || from.Inside) &&
+func (s *valueStory) innermost(from Occurrence, all []Occurrence) Occurrence {
+	for deeper := from.Direction != WentIn; deeper; {
+		i := slices.IndexFunc(all, func(one Occurrence) bool {
+			return one.Direction != WentIn && one.Span != from.Span && (!one.Inside || from.Inside) &&
 				one.Span.Start() <= from.moment() && s.descends(one.Span, from.Span)
 		})
 		if deeper = i >= 0; deeper {
@@ -215,27 +215,27 @@ func (s *valueStory) innermost(from Sighting, all []Sighting) Sighting {
 }
 
 // origin says what it means that a value has no sighting before this one.
-func (s *valueStory) origin(first Sighting) Origin {
+func (s *valueStory) origin(first Occurrence) Origin {
 	n := first.Span
-	o := Origin{Sighting: first}
+	o := Origin{Occurrence: first}
 	if up := s.up(n); up.Valid() && up.Kind() == trace.Call {
 		o.Maker, o.MakerLine = up, n.CallLine()
 	}
-	switch in := first.Passage == WentIn; {
+	switch in := first.Direction == WentIn; {
 	case in && (s.isTest(o.Maker) || !s.up(n).Valid() && s.isTest(n)):
-		o.Birth = BornOfTest
+		o.OriginKind = FromTest
 	case in && !o.Maker.Valid() && !s.up(n).Valid() && n.Kind() == trace.HTTPOut && s.recording.Scenario(n.Scenario()).Kind == trace.Test:
-		o.Birth = BornOfTest
+		o.OriginKind = FromTest
 	case in && n.Kind() == trace.HTTPIn:
-		o.Birth, o.Maker, o.MakerLine = BornOfRequest, trace.Node{}, 0
+		o.OriginKind, o.Maker, o.MakerLine = FromRequest, trace.Node{}, 0
 	case in && !o.Maker.Valid():
-		o.Birth = BornOutside
+		o.OriginKind = FromOutside
 	case in:
-		o.Birth = BornAsArgument
+		o.OriginKind = FromArgument
 	case n.Kind() == trace.SQL, n.Kind() == trace.Store:
-		o.Birth = BornOfQuery
+		o.OriginKind = FromQuery
 	case n.Kind() == trace.HTTPIn:
-		o.Birth, o.Maker, o.MakerLine = BornOfHandler, trace.Node{}, 0
+		o.OriginKind, o.Maker, o.MakerLine = FromHandler, trace.Node{}, 0
 		// The handler is likely the call that did the most, and the others hooks around it.
 		for child := range n.Children() {
 			if child.Kind() == trace.Call && (!o.Maker.Valid() || child.Size() >= o.Maker.Size()) {
@@ -243,11 +243,11 @@ func (s *valueStory) origin(first Sighting) Origin {
 			}
 		}
 	case n.Kind() != trace.Call:
-		o.Birth = BornOfResponse
+		o.OriginKind = FromResponse
 	default:
-		o.Birth, o.Maker, o.MakerLine = BornOfCall, n, first.Line
+		o.OriginKind, o.Maker, o.MakerLine = FromCall, n, first.Line
 		for _, edge := range n.Path() {
-			if edge.To == trace.Boundary && first.Passage == CameOut {
+			if edge.To == trace.Boundary && first.Direction == CameOut {
 				o.MakerLine = max(int(edge.From), 0)
 			}
 		}

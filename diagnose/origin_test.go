@@ -61,17 +61,17 @@ func TestEachWayInWhichAValueBegins(t *testing.T) {
 	})
 	run.Return(run.Effect(run.Process.Root(), trace.HTTPIn, "GET /", "asked"), trace.Int(200))
 	r := run.Finish(0)
-	for typed, birth := range map[string]diagnose.Birth{
-		"given": diagnose.BornOfTest, "constant": diagnose.BornAsArgument, "row": diagnose.BornOfQuery, "418": diagnose.BornOfResponse,
-		"given/row": diagnose.BornOfCall, "asked": diagnose.BornOfRequest, "200": diagnose.BornOfHandler,
+	for typed, birth := range map[string]diagnose.OriginKind{
+		"given": diagnose.FromTest, "constant": diagnose.FromArgument, "row": diagnose.FromQuery, "418": diagnose.FromResponse,
+		"given/row": diagnose.FromCall, "asked": diagnose.FromRequest, "200": diagnose.FromHandler,
 	} {
-		assert.Equal(t, birth, provenance(t, r, typed).Origin.Birth, typed)
+		assert.Equal(t, birth, provenance(t, r, typed).Origin.OriginKind, typed)
 	}
 	p := provenance(t, r, "given/row")
 	assert.Equal(t, "inner", p.Origin.Span.Name(), "outer only hands it on")
-	require.Len(t, p.Ingredients, 2)
-	assert.Equal(t, diagnose.BornOfTest, p.Ingredients[0].Origin.Birth)
-	assert.Equal(t, diagnose.BornOfQuery, p.Ingredients[1].Origin.Birth)
+	require.Len(t, p.CandidateInputs, 2)
+	assert.Equal(t, diagnose.FromTest, p.CandidateInputs[0].Origin.OriginKind)
+	assert.Equal(t, diagnose.FromQuery, p.CandidateInputs[1].Origin.OriginKind)
 }
 
 func TestARowLeadsToTheRequestThatWroteIt(t *testing.T) {

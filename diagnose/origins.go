@@ -107,7 +107,7 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	if i := slices.IndexFunc(s.Failures, func(f trace.Failure) bool { return hasToken(f.Message, value.text) }); i >= 0 {
 		p.Failure = &s.Failures[i]
 	}
-	o.Work += (len(story.nodes) + searched(p.Origin, p.Ingredients)) * o.index(s.ID).density
+	o.Work += (len(story.nodes) + searched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
 	return p
 }
 
@@ -116,12 +116,12 @@ func (t typedValue) isCommon() bool {
 }
 
 // searched estimates the spans that were gone through for a value's ingredients.
-func searched(origin Origin, ingredients []Ingredient) (spans int) {
+func searched(origin Origin, ingredients []CandidateInput) (spans int) {
 	if origin.Maker.Valid() {
 		spans = 1 + origin.Maker.ChildCount()
 	}
 	for _, one := range ingredients {
-		spans += one.Span.Depth() + searched(one.Origin, one.Ingredients)
+		spans += one.Span.Depth() + searched(one.Origin, one.CandidateInputs)
 	}
 	return spans
 }

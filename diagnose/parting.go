@@ -9,7 +9,7 @@ import (
 
 // Part returns where a failed run of a test, which a recording has, parts from a run of it that passed. That is the first call to
 // run other lines, or failing that the first span to end otherwise. It is nil if there is none.
-func Part(recording *trace.Recording, failed, passed *trace.Tree) *trace.Parting {
+func Part(recording *trace.Recording, failed, passed *trace.Tree) *trace.Divergence {
 	if failed.Len() == 0 || passed.Len() == 0 {
 		return nil
 	}
@@ -26,7 +26,7 @@ func Part(recording *trace.Recording, failed, passed *trace.Tree) *trace.Parting
 		if !a.Valid() {
 			continue
 		}
-		p := &trace.Parting{
+		p := &trace.Divergence{
 			Name: a.Name(), FailingLines: linesOnly(a, b), PassingLines: linesOnly(b, a),
 			Failing: differences(argsOf(a), argsOf(b), ""), Passing: differences(argsOf(b), argsOf(a), ""),
 		}

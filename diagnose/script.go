@@ -84,7 +84,7 @@ func (c *inquiry) anchor() {
 func (c *inquiry) findTrial() {
 	for n := range c.eachTrial {
 		if c.symptom.last.Valid() && n.Contains(c.symptom.last) {
-			c.Trial = n
+			c.RejectedCall = n
 		}
 	}
 }
@@ -93,7 +93,7 @@ func (c *inquiry) findTrial() {
 func (c *inquiry) repeats() *spectrum {
 	s, trials := newSpectrum(), c.trials()
 	for _, other := range trials {
-		if !c.Trial.Valid() || other == c.Trial || other.Name() != c.Trial.Name() || other.HasError() {
+		if !c.RejectedCall.Valid() || other == c.RejectedCall || other.Name() != c.RejectedCall.Name() || other.HasError() {
 			continue
 		}
 		tallies := map[trace.FunctionID]trace.Coverage{}

@@ -33,7 +33,7 @@ type SearchHit struct {
 	Scenario *trace.Scenario
 	Span     trace.Node
 	// Places holds the values and errors by which it does.
-	Places []Sighting
+	Places []Occurrence
 }
 
 // Search calls found with each span that meets every term, in some scenarios or with none given in all, the failed ones first.
@@ -141,7 +141,7 @@ func (c searchCondition) findErrors(hit *SearchHit) bool {
 			if kind == "" {
 				value = trace.Text(message)
 			}
-			hit.Places = append(hit.Places, Sighting{Span: hit.Span, Passage: CameOut, Path: path, Value: value})
+			hit.Places = append(hit.Places, Occurrence{Span: hit.Span, Direction: CameOut, Path: path, Value: value})
 		}
 	}
 	for path, err := "error", hit.Span.Error(); err != nil; path, err = "error.cause", err.Cause {

@@ -12,25 +12,25 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Passage says how a value passed a span.
-type Passage string
+// Direction says how a value passed a span.
+type Direction string
 
 // The passages.
 const (
 	// WentIn is an argument, a bind value, a part of a request, or the text of an effect.
-	WentIn Passage = "in"
+	WentIn Direction = "in"
 	// CameOut is a result, a row, a response or an error.
-	CameOut Passage = "out"
+	CameOut Direction = "out"
 	// WasStored is the new state of an argument.
-	WasStored Passage = "stored"
+	WasStored Direction = "stored"
 	// WasLocal is a local of a zoomed function.
-	WasLocal Passage = "local"
+	WasLocal Direction = "local"
 )
 
-// Sighting is one place in a span that has a value.
-type Sighting struct {
-	Span    trace.Node
-	Passage Passage
+// Occurrence is one place in a span that has a value.
+type Occurrence struct {
+	Span      trace.Node
+	Direction Direction
 	// Path names the place, such as "order.ID" or "rows[0].title".
 	Path  string
 	Value trace.Value
@@ -41,8 +41,8 @@ type Sighting struct {
 }
 
 // moment returns when the value was there. What a span that never ended left behind counts from its start.
-func (s Sighting) moment() time.Duration {
-	if s.Passage == WentIn {
+func (s Occurrence) moment() time.Duration {
+	if s.Direction == WentIn {
 		return s.Span.Start()
 	}
 	return max(s.Span.Start(), s.Span.End())
@@ -53,7 +53,7 @@ type valueWalk struct {
 	visit func(w *valueWalk, v trace.Value)
 
 	node    trace.Node
-	passage Passage
+	passage Direction
 	line    int
 	steps   []pathStep
 }
@@ -125,7 +125,7 @@ func (w *valueWalk) field(name string, index int, v trace.Value) {
 // name returns that of the value being visited.
 func (w *valueWalk) name() string { return strings.Trim(w.steps[len(w.steps)-1].name, `"'`) }
 
-func (w *valueWalk) sighting(v trace.Value) Sighting {
+func (w *valueWalk) sighting(v trace.Value) Occurrence {
 	var path strings.Builder
 	for _, step := range w.steps {
 		if step.name == "" {
@@ -134,7 +134,7 @@ func (w *valueWalk) sighting(v trace.Value) Sighting {
 			path.WriteString("." + strings.Trim(step.name, `"'`))
 		}
 	}
-	return Sighting{Span: w.node, Passage: w.passage, Path: strings.TrimPrefix(path.String(), "."), Value: v, Line: w.line}
+	return Occurrence{Span: w.node, Direction: w.passage, Path: strings.TrimPrefix(path.String(), "."), Value: v, Line: w.line}
 }
 
 // A typedValue is a value as a user gives it: copied from a report, a test's message or a program.
@@ -243,8 +243,8 @@ func runsOn(a, b rune) bool {
 }
 
 // sightings returns the places in some spans that have the typed value.
-func (t typedValue) sightings(nodes iter.Seq[trace.Node]) []Sighting {
-	var found []Sighting
+func (t typedValue) sightings(nodes iter.Seq[trace.Node]) []Occurrence {
+	var found []Occurrence
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		if whole := t.is(v); whole || t.inside(v) {
 			s := w.sighting(v)

@@ -14,8 +14,8 @@ type Signal string
 const (
 	// Rarity is how few passing scenarios took a function's edges. Without it they all count alike.
 	Rarity Signal = "rarity"
-	// Company is how many of the other failed scenarios took them.
-	Company Signal = "company"
+	// FailureCluster is how many of the other failed scenarios took them.
+	FailureCluster Signal = "company"
 	// Repeats is rarity among the calls that one scenario makes of a function, where no scenario passed.
 	Repeats Signal = "repeats"
 	// Stack is a function's place on the way by which an error came up.
@@ -24,8 +24,8 @@ const (
 	Divergence Signal = "divergence"
 	// Familiarity is that passing scenarios ran it at all. Where they did not, the fault is more often in whatever chose to call it.
 	Familiarity Signal = "familiarity"
-	// Trial is that it ran within the call whose outcome the test rejected.
-	Trial Signal = "trial"
+	// RejectedCall is that it ran within the call whose outcome the test rejected.
+	RejectedCall Signal = "trial"
 	// Depth is that something other than the test called it, or that the error came up through it.
 	Depth Signal = "depth"
 	// Work is that it did more than hand on what it was given, as an accessor does.
@@ -46,7 +46,7 @@ const (
 
 // Signals lists them.
 var Signals = []Signal{
-	Rarity, Company, Repeats, Stack, Divergence, Familiarity, Trial, Depth, Work, Decision, Making, WarmUp, Effects, Recency, Experiments,
+	Rarity, FailureCluster, Repeats, Stack, Divergence, Familiarity, RejectedCall, Depth, Work, Decision, Making, WarmUp, Effects, Recency, Experiments,
 }
 
 // Change is what version control says of a function.
@@ -74,7 +74,7 @@ func (c *inquiry) places() map[trace.FunctionID]place {
 		}
 		p, up := places[n.Function()], n.Parent()
 		now := p.or(place{
-			inTrial: c.Trial.Valid() && c.Trial.Contains(n), deep: p.deep || !up.Valid() || !c.isDriver(up),
+			inTrial: c.RejectedCall.Valid() && c.RejectedCall.Contains(n), deep: p.deep || !up.Valid() || !c.isDriver(up),
 			works: p.works || !relays(n), decides: n.ResultKind() == trace.Bool,
 		})
 		if now != p {
@@ -121,7 +121,7 @@ func (c *inquiry) score(p profile, s *Suspect) float64 {
 	}
 	apply(Divergence, p.departs, 1.6)
 	apply(Familiarity, p.tried, 1.8)
-	apply(Trial, p.inTrial, 1.8)
+	apply(RejectedCall, p.inTrial, 1.8)
 	apply(Depth, p.deep || s.Raised != nil, 2)
 	apply(Work, p.works, 3)
 	apply(Making, s.Made.Text != "", 2)

@@ -95,7 +95,7 @@ func TestWhatFailuresShareLeadsWhatOneOfThemRan(t *testing.T) {
 			run.Return(run.Call(handle, fmt.Sprint("own", i)), nothing)
 		})
 	}
-	leads(t, run, "shared", diagnose.Company)
+	leads(t, run, "shared", diagnose.FailureCluster)
 }
 
 func TestFailuresThatShareOnlyCommonCodeAreNoCompany(t *testing.T) {

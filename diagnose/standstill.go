@@ -9,16 +9,16 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Standstill is where the threads were when a run was interrupted or killed, or gave up on a hang.
-type Standstill struct {
+// ThreadDump is where the threads were when a run was interrupted or killed, or gave up on a hang.
+type ThreadDump struct {
 	// Groups have the threads that were at the same lines. Those in scenarios that passed come last.
-	Groups [][]*Strand
+	Groups [][]*ThreadStack
 	// Hot has the functions over the budget whose open calls may be missing, since their process could not say where it was.
 	Hot []*trace.Function
 }
 
-// Strand is what one thread, task or goroutine had open.
-type Strand struct {
+// ThreadStack is what one thread, task or goroutine had open.
+type ThreadStack struct {
 	Scenario *trace.Scenario
 	Process  *trace.Process
 	// Stops has the innermost first.
@@ -35,13 +35,13 @@ type Stop struct {
 // The timeout command exits with the first, and a shell adds a signal's number to the second.
 const timedOut, signalled = 124, 128
 
-// Standstill returns that of the processes of some scenarios, or with none given, of all. It is nil if none was stopped short.
-func (e *Engine) Standstill(scenarios []*trace.Scenario) (*Standstill, error) {
+// ThreadDump returns that of the processes of some scenarios, or with none given, of all. It is nil if none was stopped short.
+func (e *Engine) ThreadDump(scenarios []*trace.Scenario) (*ThreadDump, error) {
 	stopped, err := e.stopped()
 	if err != nil || len(stopped) == 0 {
 		return nil, err
 	}
-	var strands []*Strand
+	var strands []*ThreadStack
 	var read []*trace.Scenario
 	told := map[trace.ProcessID]bool{}
 	for _, s := range recent(e.recording.Scenarios) {
@@ -57,7 +57,7 @@ func (e *Engine) Standstill(scenarios []*trace.Scenario) (*Standstill, error) {
 		for n := range tree.All() {
 			told[n.Process()] = told[n.Process()] || isMarked(n)
 			if isOpen(n, s) && !trace.Find(n.Children(), func(child trace.Node) bool { return continues(child, s) }).Valid() {
-				strands = append(strands, &Strand{s, cmp.Or(e.processes[n.Process()], &trace.Process{}), stopsOf(n, s)})
+				strands = append(strands, &ThreadStack{s, cmp.Or(e.processes[n.Process()], &trace.Process{}), stopsOf(n, s)})
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (e *Engine) Standstill(scenarios []*trace.Scenario) (*Standstill, error) {
 		return nil, nil
 	}
 	hot, err := e.hot(slices.DeleteFunc(read, func(s *trace.Scenario) bool { return told[s.Process] || s.Outcome == trace.Passed }))
-	return &Standstill{Groups: fold(strands), Hot: hot}, err
+	return &ThreadDump{Groups: fold(strands), Hot: hot}, err
 }
 
 // mostAnswered bounds the passing requests that are searched for a thread that they have left running.
@@ -161,7 +161,7 @@ func stopsOf(innermost trace.Node, s *trace.Scenario) (stops []Stop) {
 	}
 }
 
-func fold(strands []*Strand) (groups [][]*Strand) {
+func fold(strands []*ThreadStack) (groups [][]*ThreadStack) {
 	places := map[string]int{}
 	for _, s := range strands {
 		var key strings.Builder
@@ -171,16 +171,16 @@ func fold(strands []*Strand) (groups [][]*Strand) {
 		if i, seen := places[key.String()]; seen {
 			groups[i] = append(groups[i], s)
 		} else {
-			places[key.String()], groups = len(groups), append(groups, []*Strand{s})
+			places[key.String()], groups = len(groups), append(groups, []*ThreadStack{s})
 		}
 	}
-	rank := func(group []*Strand) int {
+	rank := func(group []*ThreadStack) int {
 		if group[0].Scenario.Outcome == trace.Passed {
 			return 1
 		}
 		return 0
 	}
-	slices.SortStableFunc(groups, func(a, b []*Strand) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(groups, func(a, b []*ThreadStack) int { return rank(a) - rank(b) })
 	return groups
 }
 

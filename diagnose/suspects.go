@@ -32,8 +32,8 @@ type Suspect struct {
 	Made trace.Value
 	// Rewritten says that its source is not what the borrowed scenarios ran, so that those say nothing of it.
 	Rewritten bool
-	// Cure is the best change to it with which the failure passed, if experiments found any. It may have broken other tests.
-	Cure *trace.Cure
+	// PassingMutation is the best change to it with which the failure passed, if experiments found any. It may have broken other tests.
+	PassingMutation *trace.PassingMutation
 
 	rarest trace.Edge
 }

@@ -27,17 +27,17 @@ func (p place) confirm(args ...string) *recorded {
 	return p.record(append([]string{"--confirm", "--confirm-for", "15m"}, args...)...)
 }
 
-func (r *recorded) study() *trace.Study {
+func (r *recorded) study() *trace.ExperimentResult {
 	r.t.Helper()
-	require.NotEmpty(r.t, r.Studies(), r.stderr)
-	return r.Studies()[0]
+	require.NotEmpty(r.t, r.ExperimentResults(), r.stderr)
+	return r.ExperimentResults()[0]
 }
 
 // cures returns the changes that hold, each as its function and the line that it makes.
 func (r *recorded) cures() (all []string) {
 	r.t.Helper()
 	require.Equal(r.t, trace.FailsAgain, r.study().Rerun, r.stderr)
-	for _, cure := range r.study().Cures {
+	for _, cure := range r.study().PassingMutations {
 		if cure.Holds() {
 			all = append(all, cure.Function+": "+strings.TrimSpace(strings.Join(cure.New, "\n")))
 		}
@@ -75,12 +75,12 @@ func TestPythonExperimentsUnderEachRunner(t *testing.T) {
 		r := p.confirm(append([]string{"--"}, strings.Fields(command)...)...)
 		assert.Equal(t, 1, r.code)
 		assert.Equal(t, []string{"shop.is_free: return total >= 50"}, r.cures(), command)
-		assert.Len(t, r.Studies(), 1, "one cure serves for both failures")
+		assert.Len(t, r.ExperimentResults(), 1, "one cure serves for both failures")
 		assert.Contains(t, r.stderr, `Most likely  shop.is_free  shop.py:1
   With the boundary of a comparison on line 2 moved, this test passes, and so do the 2 passing tests that run that line. It also cures 1 other failure.`)
 		assert.Contains(t, r.stderr, "(--force shop.py:2:12=shift):\n  -    2      return total > 50\n  +    2      return total >= 50\n")
 		assert.Equal(t, 1, strings.Count(r.stderr, "Most likely"), r.stderr)
-		assert.True(t, slices.ContainsFunc(r.study().Cures, func(c trace.Cure) bool {
+		assert.True(t, slices.ContainsFunc(r.study().PassingMutations, func(c trace.PassingMutation) bool {
 			return c.Function == "shop.fee" && !c.Holds() && strings.HasSuffix(c.Broke[0].Name, "test_a_small_order")
 		}), "making every order free breaks a test")
 
@@ -182,7 +182,7 @@ func TestAnExperimentThatSkipsAGuardLeavesTheFileInPlace(t *testing.T) {
 			r := p.open(filepath.Join(p.folder, "run.rootline"), finish(t, cmd))
 
 			assert.Equal(t, []string{"tidy.tidy: if not rehearsal:"}, r.cures(), "within the experiment the files went")
-			assert.Equal(t, "tidy.py:16:8=invert", r.study().Cures[0].Force)
+			assert.Equal(t, "tidy.py:16:8=invert", r.study().PassingMutations[0].Force)
 			assert.Greater(t, r.study().Tried["tidy.tidy"], 1)
 			for _, path := range precious {
 				assert.FileExists(t, path)
@@ -243,7 +243,7 @@ def test_weak(): assert not login.is_strong("abc")
 `).python()
 	r := p.confirm("--", "pytest")
 	assert.Equal(t, []string{"login.is_strong: return len(password) >= 14"}, r.cures())
-	assert.Equal(t, 2, r.study().Cures[0].Kept)
+	assert.Equal(t, 2, r.study().PassingMutations[0].Kept)
 	assert.Regexp(t, `^test_strong\[<secret-\w+>\]$`, r.study().Subject.Name)
 	for _, section := range r.Sections {
 		assert.NotContains(t, string(section.Data), "canary")
@@ -353,7 +353,7 @@ def test_two(): assert not work.linger(False) and work.double(2) == 4
 	r := p.open(running.path, running.stop(os.Interrupt))
 	assert.Equal(t, 1, r.code)
 	assert.Regexp(t, `Ctrl-C left \d+ untried`, r.stderr)
-	assert.Equal(t, "work.double", r.study().Cures[0].Function)
+	assert.Equal(t, "work.double", r.study().PassingMutations[0].Function)
 
 	r = p.record("--confirm", "--confirm-for", "8s", "--isolation", "files", "--", "pytest")
 	assert.Regexp(t, `the time limit left \d+ untried|had not ended after`, r.stderr)

@@ -80,7 +80,7 @@ func checkOrigins(r *recorded) {
 	}
 	origins, engine, told := diagnose.NewOrigins(r.Recording, trees), diagnose.New(r.Recording), 0
 	gist := func(p *diagnose.Provenance) string {
-		return fmt.Sprint(p.Origin.Birth, p.Origin.Span.ID(), p.Origin.Path, p.Origin.MakerLine, len(p.Ingredients), len(p.Later), len(p.Again), p.Common, p.Failure)
+		return fmt.Sprint(p.Origin.OriginKind, p.Origin.Span.ID(), p.Origin.Path, p.Origin.MakerLine, len(p.CandidateInputs), len(p.Later), len(p.Again), p.Common, p.Failure)
 	}
 	for _, s := range r.Scenarios {
 		seen := map[string]bool{}

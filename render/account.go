@@ -44,8 +44,8 @@ type CaseSuspect struct {
 	Span     trace.SpanID     `json:"span,omitempty"`
 	Line     int              `json:"line,omitempty"`
 	Evidence []string         `json:"evidence,omitempty"`
-	// Cure has the lines of a change with which the scenario passed.
-	Cure []string `json:"cure,omitempty"`
+	// PassingMutation has the lines of a change with which the scenario passed.
+	PassingMutation []string `json:"cure,omitempty"`
 }
 
 // A CaseFinding is a rule's claim.
@@ -148,7 +148,7 @@ func (s *section) inParts(bad bool) Case {
 			told.Span = suspect.Call.ID()
 		}
 		if suspect.IsConfirmed() {
-			told.Cure = linesOf(cureDiff(suspect.Cure))
+			told.PassingMutation = linesOf(cureDiff(suspect.PassingMutation))
 		}
 		c.Suspects = append(c.Suspects, told)
 	}
@@ -216,11 +216,11 @@ func CommandLine(words ...string) string { return ShellWords(words) }
 
 // A Story is what [Why] says of a value, in parts.
 type Story struct {
-	// Birth is the rest of a sentence that begins with the value.
-	Birth  string       `json:"birth"`
-	Origin Remarked     `json:"origin"`
-	Maker  trace.SpanID `json:"maker,omitempty"`
-	Line   int          `json:"line,omitempty"`
+	// OriginKind is the rest of a sentence that begins with the value.
+	OriginKind string       `json:"birth"`
+	Origin     Remarked     `json:"origin"`
+	Maker      trace.SpanID `json:"maker,omitempty"`
+	Line       int          `json:"line,omitempty"`
 	// Made has a title, and then the ingredients as indented lines.
 	Made []string   `json:"made,omitempty"`
 	Went []Remarked `json:"went,omitempty"`
@@ -236,14 +236,14 @@ func StoryOf(r *trace.Recording, p *diagnose.Provenance) Story {
 	const mostStops = 10
 	t, o := valueTale{Provenance: p, recording: r}, p.Origin
 	story := Story{
-		Birth: t.birth(o), Origin: Remarked{o.Span.ID(), []string{t.passages([]diagnose.Sighting{o.Sighting})}},
+		OriginKind: t.birth(o), Origin: Remarked{o.Span.ID(), []string{t.passages([]diagnose.Occurrence{o.Occurrence})}},
 		Line: o.MakerLine, Common: p.Common, InFailure: p.Failure != nil,
 	}
 	if o.Maker.Valid() {
 		story.Maker = o.Maker.ID()
 	}
-	if len(p.Ingredients) > 0 {
-		story.Made = append([]string{ingredientsTitle(p.Ingredients[0])}, t.ingredientLines(p.Ingredients, "")...)
+	if len(p.CandidateInputs) > 0 {
+		story.Made = append([]string{ingredientsTitle(p.CandidateInputs[0])}, t.ingredientLines(p.CandidateInputs, "")...)
 	}
 	stops := t.stops()
 	needed := slices.SortedStableFunc(slices.Values(stops), func(a, b *valueStop) int { return a.need() - b.need() })
@@ -257,13 +257,13 @@ func StoryOf(r *trace.Recording, p *diagnose.Provenance) Story {
 	return story
 }
 
-func (t valueTale) ingredientLines(all []diagnose.Ingredient, indent string) (lines []string) {
+func (t valueTale) ingredientLines(all []diagnose.CandidateInput, indent string) (lines []string) {
 	for _, one := range all {
 		line := fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID())
 		if one.Tie != diagnose.TieAtHand {
 			line += ", which " + t.birth(one.Origin)
 		}
-		lines = append(append(lines, line), t.ingredientLines(one.Ingredients, indent+" ")...)
+		lines = append(append(lines, line), t.ingredientLines(one.CandidateInputs, indent+" ")...)
 	}
 	return lines
 }

@@ -252,7 +252,7 @@ func (a account) finding(f *compare.Finding) remark {
 }
 
 func (a account) partings(harmless bool) (items []remark) {
-	for _, p := range a.Partings {
+	for _, p := range a.Divergences {
 		if p.Harmless != harmless {
 			continue
 		}
@@ -297,7 +297,7 @@ func signed(sign string, source []string, margin int) (lines []string) {
 }
 
 // fork says how two runs part. Only the new recording's spans have their numbers, which other commands take.
-func (a account) fork(p *compare.Parting) string {
+func (a account) fork(p *compare.Divergence) string {
 	var old, new string
 	if p.Old != nil {
 		_, old, _ = strings.Cut(painter{recording: a.Old, width: narrow}.span(p.Old), " ")
@@ -393,8 +393,8 @@ func (a account) limits() (lines []string) {
 // next suggests where to look in the new recording.
 func (a account) next() string {
 	var commands []string
-	if at := slices.IndexFunc(a.Partings, func(p *compare.Parting) bool { return p.New != nil }); at >= 0 {
-		commands = append(commands, a.options.command("tree", "--focus", fmt.Sprintf("#%d", a.Partings[at].New.ID)))
+	if at := slices.IndexFunc(a.Divergences, func(p *compare.Divergence) bool { return p.New != nil }); at >= 0 {
+		commands = append(commands, a.options.command("tree", "--focus", fmt.Sprintf("#%d", a.Divergences[at].New.ID)))
 	}
 	if at := slices.IndexFunc(a.Outcomes, func(p compare.Pair) bool { return p.New.Outcome == trace.Failed }); at >= 0 {
 		commands = append(commands, a.options.command("diagnose", "--scenario", selector(a.New, a.Outcomes[at].New)))

@@ -19,15 +19,15 @@ type reviewJSON struct {
 		Old *int `json:"old"`
 		New *int `json:"new"`
 	} `json:"exit"`
-	Outcomes   []outcomeJSON    `json:"outcomes"`
-	Failing    []string         `json:"still_failing"`
-	Effects    []changeJSON     `json:"effects"`
-	Partings   []partingJSON    `json:"partings"`
-	Findings   []newFindingJSON `json:"findings"`
-	Edited     []placeJSON      `json:"edited"`
-	NotRun     []placeJSON      `json:"not_run,omitzero"`
-	Uncompared []uncomparedJSON `json:"uncompared"`
-	Limits     []string         `json:"limits"`
+	Outcomes    []outcomeJSON    `json:"outcomes"`
+	Failing     []string         `json:"still_failing"`
+	Effects     []changeJSON     `json:"effects"`
+	Divergences []partingJSON    `json:"partings"`
+	Findings    []newFindingJSON `json:"findings"`
+	Edited      []placeJSON      `json:"edited"`
+	NotRun      []placeJSON      `json:"not_run,omitzero"`
+	Uncompared  []uncomparedJSON `json:"uncompared"`
+	Limits      []string         `json:"limits"`
 }
 
 type uncomparedJSON struct {
@@ -122,7 +122,7 @@ func outcomeEntry(p compare.Pair) outcomeJSON {
 	return entry
 }
 
-func (a account) partingEntry(p *compare.Parting) partingJSON {
+func (a account) partingEntry(p *compare.Divergence) partingJSON {
 	entry := partingJSON{
 		placeJSON: placeEntry(p.Function), Edited: p.Edit != nil, Held: p.Harmless, Way: p.Way, Text: a.fork(p),
 		Differences: listOf(p.Differences, differenceEntry), Scenarios: listOf(p.Pairs, pairName),
@@ -149,7 +149,7 @@ func (r Review) JSON(w io.Writer) error {
 				listOf(c.Differences, differenceEntry), listOf(c.Pairs, pairName),
 			}
 		}),
-		Partings: listOf(r.Partings, a.partingEntry),
+		Divergences: listOf(r.Divergences, a.partingEntry),
 		Findings: listOf(r.Findings, func(f *compare.Finding) newFindingJSON {
 			return newFindingJSON{f.Rule, f.Text, f.Spans, placeEntry(f.Function), listOf(f.Pairs, pairName)}
 		}),

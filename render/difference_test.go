@@ -109,7 +109,7 @@ func TestRecordedTextStaysTextInAReview(t *testing.T) {
 func TestAVerdictThatHeldSaysWhatItLeavesOpen(t *testing.T) {
 	c, err := compare.Recordings(writing(t, 1, "Test", "", ""), writing(t, 1, "Test", "", ""), compare.Options{})
 	require.NoError(t, err)
-	c.Partings = []*compare.Parting{{Function: &trace.Function{Name: "total"}, Edit: &compare.Edit{}, Harmless: true}}
+	c.Divergences = []*compare.Divergence{{Function: &trace.Function{Name: "total"}, Edit: &compare.Edit{}, Harmless: true}}
 	a := account{Review: Review{Comparison: c, NotRun: []trace.Function{{Name: "refund"}}}, quote: func(text string) string { return text }}
 	assert.Regexp(t, `^Behaviour held: .*Values differ in 1 edited function, .*: total\. .*1 changed function, which no scenario ran: refund\.$`, a.headline())
 

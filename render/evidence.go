@@ -13,12 +13,12 @@ import (
 
 // evidence says why a function is suspected.
 func evidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
-	if s.Cure == nil {
+	if s.PassingMutation == nil {
 		return recordedEvidence(d, s)
 	} else if !s.IsConfirmed() {
-		return append(recordedEvidence(d, s), cureSentence(d, s.Cure))
+		return append(recordedEvidence(d, s), cureSentence(d, s.PassingMutation))
 	}
-	return append([]string{cureSentence(d, s.Cure)}, recordedEvidence(d, s)...)
+	return append([]string{cureSentence(d, s.PassingMutation)}, recordedEvidence(d, s)...)
 }
 
 func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
@@ -87,7 +87,7 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 		others = "in " + others
 	}
 	if d.Repeats != nil {
-		others += fmt.Sprintf(" like #%d", d.Trial.ID())
+		others += fmt.Sprintf(" like #%d", d.RejectedCall.ID())
 	} else if d.Route != "" {
 		others += " to " + oneLine(d.Route, narrow)
 	}
@@ -99,8 +99,8 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 
 // markedLine returns the line of a suspect that the evidence is about, or zero.
 func markedLine(s diagnose.Suspect) int {
-	if s.IsConfirmed() && s.Cure.Function == s.Function.Name {
-		return s.Cure.Line
+	if s.IsConfirmed() && s.PassingMutation.Function == s.Function.Name {
+		return s.PassingMutation.Line
 	}
 	if s.Raised != nil {
 		return cmp.Or(s.Raised.Line, s.Line)

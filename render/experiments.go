@@ -20,9 +20,9 @@ var changeWords = map[trace.Action]string{
 }
 
 // cureSentence says what a change to a suspect did.
-func cureSentence(d *diagnose.Diagnosis, cure *trace.Cure) string {
+func cureSentence(d *diagnose.Diagnosis, cure *trace.PassingMutation) string {
 	text := "With " + fmt.Sprintf(cmp.Or(changeWords[cure.Action], "line %d changed"), cure.Line)
-	if d.Study.Whole {
+	if d.ExperimentResult.Whole {
 		return text + ", the command succeeds."
 	}
 	place := "that line"
@@ -43,10 +43,10 @@ func cureSentence(d *diagnose.Diagnosis, cure *trace.Cure) string {
 	default:
 		text += fmt.Sprintf(". Of the %d passing tests that run %s, %d could be run again, and passed.", cure.Reaching, place, cure.Kept)
 	}
-	switch failed := len(cure.Others) + cure.Uncured; {
+	switch failed := len(cure.Others) + cure.StillFailing; {
 	case failed == 0:
 		return text
-	case cure.Uncured == 0:
+	case cure.StillFailing == 0:
 		return text + fmt.Sprintf(" It also cures %s.", count(failed, "other failure"))
 	default:
 		return text + fmt.Sprintf(" Of %s through %s, it cures %d.", count(failed, "other failure"), place, len(cure.Others))
@@ -54,7 +54,7 @@ func cureSentence(d *diagnose.Diagnosis, cure *trace.Cure) string {
 }
 
 // cureDiff shows a change, or just its line where it cannot be told in source.
-func cureDiff(cure *trace.Cure) string {
+func cureDiff(cure *trace.PassingMutation) string {
 	var text strings.Builder
 	write := func(mark string, lines []string) {
 		for i, line := range lines {
@@ -73,14 +73,14 @@ func cureDiff(cure *trace.Cure) string {
 
 // studySentences says what became of the reruns as a whole.
 func studySentences(d *diagnose.Diagnosis) []string {
-	study := d.Study
+	study := d.ExperimentResult
 	switch study.Rerun {
 	case trace.NotRerun:
 		return []string{"It was not run again: " + oneLine(study.Why, 700) + "."}
 	case trace.FailsOtherwise:
 		return []string{"Run again with no change, it did not fail as it had, so nothing was tried: " + oneLine(study.Why, 500) + "."}
 	case trace.PassesAlone, trace.Dependent:
-		return append([]string{instability(study)}, parting(study.Parting)...)
+		return append([]string{instability(study)}, parting(study.Divergence)...)
 	}
 	changes := 0
 	for _, n := range study.Tried {
@@ -109,7 +109,7 @@ func studySentences(d *diagnose.Diagnosis) []string {
 	return []string{text + ".", "None made it pass and broke nothing, so the fix may need code that is not there."}
 }
 
-func instability(study *trace.Study) string {
+func instability(study *trace.ExperimentResult) string {
 	alone := fmt.Sprintf("alone and with no change, it passed %d of %s", study.Passes, count(study.Runs, "time"))
 	switch {
 	case study.Rerun == trace.PassesAlone && study.Passes == study.Runs:
@@ -123,7 +123,7 @@ func instability(study *trace.Study) string {
 		alone, len(study.After), oneLine(cmp.Or(study.After...).Name, medium))
 }
 
-func parting(p *trace.Parting) []string {
+func parting(p *trace.Divergence) []string {
 	if p == nil {
 		return nil
 	}
@@ -150,14 +150,14 @@ func parting(p *trace.Parting) []string {
 
 // experiments shows the smallest change to the first suspect that has one.
 func (s *section) experiments() string {
-	if s.Study == nil {
+	if s.ExperimentResult == nil {
 		return ""
 	}
 	text := "\nExperiments\n"
 	if i := slices.IndexFunc(s.Suspects, diagnose.Suspect.IsConfirmed); i >= 0 {
 		suspect := s.Suspects[i]
 		text += fmt.Sprintf("  It passes with this change to %s (--force %s):\n%s", shortName(suspect.Function),
-			cut(ShellWords([]string{suspect.Cure.Force}), 300), cureDiff(suspect.Cure))
+			cut(ShellWords([]string{suspect.PassingMutation.Force}), 300), cureDiff(suspect.PassingMutation))
 	}
 	for _, sentence := range studySentences(s.Diagnosis) {
 		text += "  " + sentence + "\n"

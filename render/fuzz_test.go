@@ -24,16 +24,16 @@ import (
 
 // contents is all that a recording holds, in a form that can be changed and written again.
 type contents struct {
-	Run     trace.Run
-	Entries []trace.Entry
-	Spans   []trace.Span
-	Tallies map[trace.ScenarioID][]trace.Coverage
-	Studies []*trace.Study
-	Changes trace.Changes
+	Run               trace.Run
+	Entries           []trace.Entry
+	Spans             []trace.Span
+	Coverage          map[trace.ScenarioID][]trace.Coverage
+	ExperimentResults []*trace.ExperimentResult
+	Changes           trace.Changes
 }
 
 func contentsOf(t testing.TB, r *trace.Recording) *contents {
-	c := &contents{Run: r.Run, Tallies: map[trace.ScenarioID][]trace.Coverage{}, Studies: r.Studies(), Changes: r.Changes()}
+	c := &contents{Run: r.Run, Coverage: map[trace.ScenarioID][]trace.Coverage{}, ExperimentResults: r.ExperimentResults(), Changes: r.Changes()}
 	c.Entries = []trace.Entry{{Exit: r.Exit}, {Dropped: &r.Dropped}, {Note: &trace.Note{Kind: trace.Gap, Until: 1}}, {Note: &trace.Note{Kind: trace.Muted}}}
 	for _, p := range r.Processes {
 		c.Entries = append(c.Entries, trace.Entry{Process: p})
@@ -48,7 +48,7 @@ func contentsOf(t testing.TB, r *trace.Recording) *contents {
 		for n := range tree.All() {
 			c.Spans = append(c.Spans, *n.Span())
 		}
-		c.Tallies[s.ID], err = r.Coverage(s.ID)
+		c.Coverage[s.ID], err = r.Coverage(s.ID)
 		require.NoError(t, err)
 	}
 	return c
@@ -63,7 +63,7 @@ func (c *contents) written(t *testing.T) *trace.Recording {
 		w.Add(trace.Entry{Section: &trace.Section{Name: name, Data: data}})
 	}
 	section(trace.ChangesSection, c.Changes)
-	for _, study := range c.Studies {
+	for _, study := range c.ExperimentResults {
 		section(trace.ExperimentsSection, study)
 	}
 	for _, entry := range c.Entries {
@@ -74,7 +74,7 @@ func (c *contents) written(t *testing.T) *trace.Recording {
 		spans.Span(&c.Spans[i])
 	}
 	spans.Flush()
-	for scenario, tallies := range c.Tallies {
+	for scenario, tallies := range c.Coverage {
 		for _, tally := range tallies {
 			w.Coverage(scenario, &tally)
 		}

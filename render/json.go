@@ -101,7 +101,7 @@ func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario,
 		}
 	}
 	document := map[string]any{"diagnoses": entries}
-	still, err := engine.Standstill(scenarios)
+	still, err := engine.ThreadDump(scenarios)
 	if err != nil {
 		return err
 	}
@@ -135,8 +135,8 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 	if d.Failure.Message != "" {
 		entry.Failure = &failureJSON{d.Failure.Message, d.Failure.Location}
 	}
-	if d.Study != nil {
-		entry.Rerun = &rerunJSON{d.Study.Rerun, d.Study.After, studySentences(d)}
+	if d.ExperimentResult != nil {
+		entry.Rerun = &rerunJSON{d.ExperimentResult.Rerun, d.ExperimentResult.After, studySentences(d)}
 	}
 	for _, s := range d.Suspects {
 		suspect := suspectJSON{
@@ -146,7 +146,7 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 		if s.Call.Valid() {
 			suspect.Span = s.Call.ID()
 		}
-		if cure := s.Cure; cure != nil {
+		if cure := s.PassingMutation; cure != nil {
 			suspect.Experiment = &experimentJSON{cure.Holds(), cure.Force, cure.Line, cure.Old, cure.New}
 		}
 		entry.Suspects = append(entry.Suspects, suspect)

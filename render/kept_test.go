@@ -51,8 +51,8 @@ func TestARecordingOfEachFormatVersionOpensWhole(t *testing.T) {
 		// The export has none of these.
 		assert.NotEmpty(t, r.Changes().Lines)
 		assert.NotEmpty(t, r.Notes)
-		require.NotEmpty(t, r.Studies())
-		assert.NotEmpty(t, r.Studies()[0].Cures)
+		require.NotEmpty(t, r.ExperimentResults())
+		assert.NotEmpty(t, r.ExperimentResults()[0].PassingMutations)
 		report, err := render.Report(r, nil, render.Options{})
 		require.NoError(t, err)
 		for _, text := range []string{

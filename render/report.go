@@ -28,7 +28,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 	if len(failed) > 0 && scenarios == nil {
 		footer = besideFailures(r, failed[0]) + footer
 	}
-	still, err := engine.Standstill(scenarios)
+	still, err := engine.ThreadDump(scenarios)
 	if err != nil {
 		return "", err
 	}
@@ -114,7 +114,7 @@ func ask(r *trace.Recording, o Options) (engine *diagnose.Engine, fits []diagnos
 
 // calm is the report where nothing failed.
 func calm(
-	r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, still *diagnose.Standstill, o Options, room int,
+	r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, still *diagnose.ThreadDump, o Options, room int,
 ) (string, error) {
 	text := summary(r) + mostlyOutside(r)
 	if scenarios != nil {

@@ -30,7 +30,7 @@ func (p painter) beside(calls []trace.Node) string {
 func (s *section) siblings() string {
 	calls := s.Siblings
 	if len(calls) < 2 && s.Repeats != nil {
-		calls = append([]trace.Node{s.Trial}, s.Repeats[max(len(s.Repeats)-mostBeside+1, 0):]...)
+		calls = append([]trace.Node{s.RejectedCall}, s.Repeats[max(len(s.Repeats)-mostBeside+1, 0):]...)
 	}
 	if len(calls) < 2 {
 		return ""
@@ -53,8 +53,8 @@ func scriptReport(r *trace.Recording, d *diagnose.Diagnosis, o Options, room int
 		text = ""
 	}
 	v := view{recording: r, tree: d.Tree}
-	if d.Trial.Valid() {
-		v.anchors = []trace.Node{d.Trial}
+	if d.RejectedCall.Valid() {
+		v.anchors = []trace.Node{d.RejectedCall}
 	}
 	title, next := "\nCalls\n", "\nNext: "+o.command("diagnose", "--bad", selector(r, d.Subject))+"    if what it printed is wrong\n"
 	more := "      " + o.command("tree", "--max-chars", "0") + "\n"

@@ -204,7 +204,7 @@ func (s *section) others(detailed int) string {
 		}
 		text += "\n"
 		if suspect.IsConfirmed() {
-			text += cureDiff(suspect.Cure)
+			text += cureDiff(suspect.PassingMutation)
 		} else if marked := markedLine(suspect); marked != 0 {
 			text += excerpt(s.recording.Source(suspect.Function.ID), marked, 1)
 		}

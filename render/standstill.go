@@ -16,7 +16,7 @@ type stackForm struct{ stops, width, alike int }
 var stackForms = []stackForm{{unbounded, medium, 3}, {12, medium, 3}, {12, narrow, 3}, {6, narrow, 1}, {3, narrow / 2, 1}}
 
 // standstill says where each thread was, in the fullest form that has room for all.
-func standstill(r *trace.Recording, still *diagnose.Standstill, o Options, room int) string {
+func standstill(r *trace.Recording, still *diagnose.ThreadDump, o Options, room int) string {
 	if still == nil {
 		return ""
 	}
@@ -57,7 +57,7 @@ func standstill(r *trace.Recording, still *diagnose.Standstill, o Options, room 
 	return ""
 }
 
-func (form stackForm) group(r *trace.Recording, group []*diagnose.Strand) string {
+func (form stackForm) group(r *trace.Recording, group []*diagnose.ThreadStack) string {
 	paint, stops := painter{recording: r, width: form.width}, group[0].Stops
 	var text strings.Builder
 	text.WriteString("  " + strandsOf(group) + "\n")
@@ -96,7 +96,7 @@ func hasLine(source *trace.Source, line int) bool {
 }
 
 // strandsOf names a group of threads.
-func strandsOf(group []*diagnose.Strand) string {
+func strandsOf(group []*diagnose.ThreadStack) string {
 	first := group[0]
 	type thread struct {
 		process trace.ProcessID
@@ -136,7 +136,7 @@ func (p painter) stop(stop diagnose.Stop) string {
 	return strings.TrimSpace(text + "  " + where)
 }
 
-func (p painter) argumentsOf(s *diagnose.Strand) string {
+func (p painter) argumentsOf(s *diagnose.ThreadStack) string {
 	var text strings.Builder
 	for _, stop := range s.Stops {
 		text.WriteString(p.fields(stop.Args()) + "\n")
@@ -145,7 +145,7 @@ func (p painter) argumentsOf(s *diagnose.Strand) string {
 }
 
 // differing returns the innermost of a strand's spans whose arguments are not those in an alike one.
-func (p painter) differing(s, alike *diagnose.Strand) trace.Node {
+func (p painter) differing(s, alike *diagnose.ThreadStack) trace.Node {
 	for i, stop := range s.Stops {
 		if p.fields(stop.Args()) != p.fields(alike.Stops[i].Args()) {
 			return stop.Node

@@ -24,7 +24,7 @@ type stopJSON struct {
 	Args fieldsJSON   `json:"args"`
 }
 
-func threadsEntries(r *trace.Recording, still *diagnose.Standstill) (entries []threadsJSON) {
+func threadsEntries(r *trace.Recording, still *diagnose.ThreadDump) (entries []threadsJSON) {
 	for _, group := range still.Groups {
 		first := group[0]
 		entry := threadsJSON{Scenario: first.Scenario.Name, Thread: first.Stops[0].Thread(), Count: len(group)}

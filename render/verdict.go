@@ -56,7 +56,7 @@ func (a account) heldHeadline(since string) string {
 		text += fmt.Sprintf(", and the command still exits with %d", a.New.Exit.Code)
 	}
 	var differing []trace.Function
-	for _, p := range a.Partings {
+	for _, p := range a.Divergences {
 		if p.Edit != nil && !p.Function.Test {
 			differing = append(differing, *p.Function)
 		}

@@ -119,22 +119,22 @@ func (t valueTale) place(o diagnose.Origin) trace.Location {
 // birth says how a value began, as the rest of a sentence about it.
 func (t valueTale) birth(o diagnose.Origin) string {
 	var text string
-	switch o.Birth {
-	case diagnose.BornOfCall:
+	switch o.OriginKind {
+	case diagnose.FromCall:
 		text = "was made by " + t.name(o.Span)
-	case diagnose.BornAsArgument:
+	case diagnose.FromArgument:
 		text = "first appears in " + t.name(o.Maker)
-	case diagnose.BornOfQuery:
+	case diagnose.FromQuery:
 		text = "came from the database, in " + t.name(o.Span)
-	case diagnose.BornOfResponse:
+	case diagnose.FromResponse:
 		text = "came in the response to " + t.name(o.Span)
-	case diagnose.BornOfHandler:
+	case diagnose.FromHandler:
 		if text = "first appears in the response of " + t.name(o.Span); o.Maker.Valid() {
 			text += ", handled by " + t.name(o.Maker)
 		}
-	case diagnose.BornOfTest:
+	case diagnose.FromTest:
 		text = "came from the test"
-	case diagnose.BornOfRequest:
+	case diagnose.FromRequest:
 		text = "came in with the request " + t.name(o.Span)
 	default:
 		text = "was passed to " + t.name(o.Span) + " by code that is not recorded"
@@ -156,17 +156,17 @@ func (t valueTale) origin(lines int) string {
 		text += ", in " + oneLine(t.recording.Scenario(o.Span.Scenario()).Name, narrow)
 	}
 	text += ".\n"
-	switch o.Birth {
-	case diagnose.BornAsArgument:
+	switch o.OriginKind {
+	case diagnose.FromArgument:
 		text += "That call was not given it: it computed it, or had it from a constant, a global or code that is not recorded.\n"
-	case diagnose.BornOfTest, diagnose.BornOfRequest:
+	case diagnose.FromTest, diagnose.FromRequest:
 		text += "No recorded code made it before that.\n"
 	}
-	if o.Birth == diagnose.BornAsArgument {
+	if o.OriginKind == diagnose.FromArgument {
 		text += "  " + t.span(o.Maker) + "\n"
 	}
-	text += "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Sighting{o.Sighting}) + "\n"
-	if o.Birth == diagnose.BornOfHandler && o.Maker.Valid() {
+	text += "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Occurrence{o.Occurrence}) + "\n"
+	if o.OriginKind == diagnose.FromHandler && o.Maker.Valid() {
 		text += "  " + t.span(o.Maker) + "\n"
 	}
 	if o.MakerLine == 0 && lines > 1 {
@@ -181,15 +181,15 @@ func (t valueTale) origin(lines int) string {
 	if e := t.Earlier; e != nil {
 		earlier := t.recording.Scenario(e.Span.Scenario())
 		text += fmt.Sprintf("\nBefore that, in %s\n  %s\n      %s\n", oneLine(earlier.Name, narrow), t.span(e.Span),
-			t.passages([]diagnose.Sighting{*e}))
+			t.passages([]diagnose.Occurrence{*e}))
 	}
-	if len(t.Ingredients) > 0 {
-		text += "\n" + ingredientsTitle(t.Ingredients[0]) + "\n" + t.ingredients(t.Ingredients, "  ")
+	if len(t.CandidateInputs) > 0 {
+		text += "\n" + ingredientsTitle(t.CandidateInputs[0]) + "\n" + t.ingredients(t.CandidateInputs, "  ")
 	}
 	return text
 }
 
-func ingredientsTitle(first diagnose.Ingredient) string {
+func ingredientsTitle(first diagnose.CandidateInput) string {
 	switch {
 	case first.Tie == diagnose.TieAtHand:
 		return "It resembles none of the values that the call had, such as"
@@ -199,7 +199,7 @@ func ingredientsTitle(first diagnose.Ingredient) string {
 	return "Made from"
 }
 
-func (t valueTale) ingredients(all []diagnose.Ingredient, indent string) (text string) {
+func (t valueTale) ingredients(all []diagnose.CandidateInput, indent string) (text string) {
 	for _, one := range all {
 		text += fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID())
 		if one.Tie == diagnose.TieAtHand {
@@ -208,18 +208,18 @@ func (t valueTale) ingredients(all []diagnose.Ingredient, indent string) (text s
 			continue
 		}
 		text += ", which " + t.birth(one.Origin) + "\n"
-		if one.Origin.Birth == diagnose.BornAsArgument || one.Origin.Birth == diagnose.BornOfCall {
+		if one.Origin.OriginKind == diagnose.FromArgument || one.Origin.OriginKind == diagnose.FromCall {
 			if line := one.Origin.MakerLine; line != 0 {
 				text += excerpt(t.recording.Source(one.Origin.Maker.Function()), line, 1)
 			}
 		}
-		text += t.ingredients(one.Ingredients, indent+"  ")
+		text += t.ingredients(one.CandidateInputs, indent+"  ")
 	}
 	return text
 }
 
 // passages says what one span did with the value.
-func (t valueTale) passages(sightings []diagnose.Sighting) string {
+func (t valueTale) passages(sightings []diagnose.Occurrence) string {
 	const most = 3
 	var parts []string
 	for _, s := range sightings {
@@ -229,17 +229,17 @@ func (t valueTale) passages(sightings []diagnose.Sighting) string {
 		}
 		place += oneLine(s.Path, narrow)
 		switch kind := s.Span.Kind(); {
-		case s.Passage == diagnose.WasStored:
+		case s.Direction == diagnose.WasStored:
 			verb = "stores it"
-		case s.Passage == diagnose.WasLocal:
+		case s.Direction == diagnose.WasLocal:
 			verb = fmt.Sprintf("has it on line %d", s.Line)
-		case s.Passage == diagnose.WentIn && kind == trace.Log:
+		case s.Direction == diagnose.WentIn && kind == trace.Log:
 			verb = "logs it"
-		case s.Passage == diagnose.WentIn && kind == trace.HTTPIn, s.Passage == diagnose.CameOut && kind == trace.HTTPOut:
+		case s.Direction == diagnose.WentIn && kind == trace.HTTPIn, s.Direction == diagnose.CameOut && kind == trace.HTTPOut:
 			verb = "receives it"
-		case s.Passage == diagnose.WentIn && kind != trace.Call:
+		case s.Direction == diagnose.WentIn && kind != trace.Call:
 			verb = "sends it"
-		case s.Passage == diagnose.WentIn:
+		case s.Direction == diagnose.WentIn:
 		case kind == trace.SQL, kind == trace.Store:
 			verb = "reads it"
 		case kind == trace.HTTPIn:
@@ -262,7 +262,7 @@ func (t valueTale) passages(sightings []diagnose.Sighting) string {
 // A valueStop is a span that the value passed, with the later ones of its name that did the same.
 type valueStop struct {
 	span      trace.Node
-	sightings []diagnose.Sighting
+	sightings []diagnose.Occurrence
 	remark    string
 	repeats   int
 	last      trace.SpanID
@@ -292,10 +292,10 @@ func (t valueTale) stops() []*valueStop {
 // need is lowest for the stops that say most: where the value left the process or was kept, and then where it stood alone.
 func (s *valueStop) need() int {
 	need := 0
-	if !slices.ContainsFunc(s.sightings, func(one diagnose.Sighting) bool { return !one.Inside }) {
+	if !slices.ContainsFunc(s.sightings, func(one diagnose.Occurrence) bool { return !one.Inside }) {
 		need += 2
 	}
-	gives := slices.ContainsFunc(s.sightings, func(one diagnose.Sighting) bool { return one.Passage != diagnose.WentIn })
+	gives := slices.ContainsFunc(s.sightings, func(one diagnose.Occurrence) bool { return one.Direction != diagnose.WentIn })
 	if s.span.Kind() == trace.Call && !gives {
 		need++
 	}
@@ -362,7 +362,7 @@ func (t valueTale) makers(room int) string {
 			continue
 		}
 		seen[o.Span.Name()] = true
-		line := "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Sighting{o.Sighting})
+		line := "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Occurrence{o.Occurrence})
 		if where := t.place(o).Where(); where != "" {
 			line += " (" + oneLine(where, 200) + ")"
 		}

@@ -25,20 +25,20 @@ type provenanceJSON struct {
 }
 
 type sightingJSON struct {
-	Span     trace.SpanID     `json:"span"`
-	Scenario string           `json:"scenario"`
-	Kind     trace.Kind       `json:"kind"`
-	Name     string           `json:"name"`
-	Process  trace.ProcessID  `json:"process"`
-	Thread   uint64           `json:"thread"`
-	Passage  diagnose.Passage `json:"passage"`
-	Path     string           `json:"path"`
-	Value    string           `json:"value"`
-	Inside   bool             `json:"inside"`
+	Span      trace.SpanID       `json:"span"`
+	Scenario  string             `json:"scenario"`
+	Kind      trace.Kind         `json:"kind"`
+	Name      string             `json:"name"`
+	Process   trace.ProcessID    `json:"process"`
+	Thread    uint64             `json:"thread"`
+	Direction diagnose.Direction `json:"passage"`
+	Path      string             `json:"path"`
+	Value     string             `json:"value"`
+	Inside    bool               `json:"inside"`
 }
 
 type originJSON struct {
-	How diagnose.Birth `json:"how"`
+	How diagnose.OriginKind `json:"how"`
 	sightingJSON
 	Maker *spanJSON `json:"maker"`
 	trace.Location
@@ -62,7 +62,7 @@ func WhyJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario, typed
 	t := valueTale{Provenance: p, recording: r}
 	entry := provenanceJSON{
 		Value: typed, Found: p.Scenario != nil, InFailure: p.Failure != nil, Unkept: p.Unkept,
-		MadeFrom: entriesOf(p.Ingredients, t.ingredientEntry), Again: entriesOf(p.Again, t.originEntry),
+		MadeFrom: entriesOf(p.CandidateInputs, t.ingredientEntry), Again: entriesOf(p.Again, t.originEntry),
 		Went: entriesOf(p.Later, t.sightingEntry), Near: entriesOf(p.Near, t.sightingEntry),
 		Elsewhere: entriesOf(p.Elsewhere, func(s *trace.Scenario) string { return s.Name }),
 	}
@@ -84,23 +84,23 @@ func entriesOf[T, E any](all []T, entry func(T) E) []E {
 	return entries
 }
 
-func (t valueTale) sightingEntry(s diagnose.Sighting) sightingJSON {
+func (t valueTale) sightingEntry(s diagnose.Occurrence) sightingJSON {
 	n := s.Span
 	return sightingJSON{
-		n.ID(), t.recording.Scenario(n.Scenario()).Name, n.Kind(), n.Name(), n.Process(), n.Thread(), s.Passage, s.Path, s.Value.String(), s.Inside,
+		n.ID(), t.recording.Scenario(n.Scenario()).Name, n.Kind(), n.Name(), n.Process(), n.Thread(), s.Direction, s.Path, s.Value.String(), s.Inside,
 	}
 }
 
 func (t valueTale) originEntry(o diagnose.Origin) originJSON {
-	entry := originJSON{How: o.Birth, sightingJSON: t.sightingEntry(o.Sighting), Location: t.place(o), Text: "It " + t.birth(o) + "."}
+	entry := originJSON{How: o.OriginKind, sightingJSON: t.sightingEntry(o.Occurrence), Location: t.place(o), Text: "It " + t.birth(o) + "."}
 	if o.Maker.Valid() {
 		entry.Maker = new(spanEntry(t.recording, t.recording.Scenario(o.Maker.Scenario()), o.Maker))
 	}
 	return entry
 }
 
-func (t valueTale) ingredientEntry(one diagnose.Ingredient) ingredientJSON {
+func (t valueTale) ingredientEntry(one diagnose.CandidateInput) ingredientJSON {
 	return ingredientJSON{
-		t.sightingEntry(one.Sighting), one.Tie, one.Equation, t.originEntry(one.Origin), entriesOf(one.Ingredients, t.ingredientEntry),
+		t.sightingEntry(one.Occurrence), one.Tie, one.Equation, t.originEntry(one.Origin), entriesOf(one.CandidateInputs, t.ingredientEntry),
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// ExperimentsSection names each [Section] that holds a [Study].
+// ExperimentsSection names each [Section] that holds a [ExperimentResult].
 const ExperimentsSection = "experiments"
 
 // Title names a scenario in any recording of its command.
@@ -34,8 +34,8 @@ const (
 	NotRerun Rerun = "not-rerun"
 )
 
-// Study is what running a failed scenario again has shown.
-type Study struct {
+// ExperimentResult is what running a failed scenario again has shown.
+type ExperimentResult struct {
 	Subject Title `json:"subject"`
 	// Whole says that the command was run, and judged by its exit code.
 	Whole bool  `json:"whole,omitempty"`
@@ -47,21 +47,21 @@ type Study struct {
 	Passes int `json:"passes,omitempty"`
 	// After has the fewest tests after which a Dependent one was seen to fail.
 	After []Title `json:"after,omitempty"`
-	// Parting is where a rerun that passed went another way.
-	Parting *Parting `json:"parting,omitempty"`
+	// Divergence is where a rerun that passed went another way.
+	Divergence *Divergence `json:"parting,omitempty"`
 
 	// Tried counts the changes to each function, by its name. Untried counts those for which there was no time.
 	Tried   map[string]int `json:"tried,omitempty"`
 	Untried int            `json:"untried,omitempty"`
-	// Cures are the changes with which it passed.
-	Cures []Cure `json:"cures,omitempty"`
+	// PassingMutations are the changes with which it passed.
+	PassingMutations []PassingMutation `json:"cures,omitempty"`
 	// Interrupted says that the user ended it.
 	Interrupted bool          `json:"interrupted,omitempty"`
 	Took        time.Duration `json:"took"`
 }
 
-// Parting is the first call or effect that a failed run and a passing run of one test both have, and that differs.
-type Parting struct {
+// Divergence is the first call or effect that a failed run and a passing run of one test both have, and that differs.
+type Divergence struct {
 	Name string `json:"name"`
 	// Function is as people write it, for a call.
 	Function string `json:"function,omitempty"`
@@ -91,8 +91,8 @@ const (
 	Shift Action = "shift"
 )
 
-// Cure is a change to one place with which the subject of a [Study] passed.
-type Cure struct {
+// PassingMutation is a change to one place with which the subject of a [ExperimentResult] passed.
+type PassingMutation struct {
 	// Function is the full name of the one that was changed.
 	Function string `json:"function"`
 	Action   Action `json:"action"`
@@ -109,26 +109,26 @@ type Cure struct {
 	Reaching int     `json:"reaching"`
 	Kept     int     `json:"kept"`
 	Broke    []Title `json:"broke,omitempty"`
-	// Others has the other failed tests that passed with it, and Uncured counts those that run the line and did not.
+	// Others has the other failed tests that passed with it, and StillFailing counts those that run the line and did not.
 	Others  []Title `json:"others,omitempty"`
-	Uncured int     `json:"uncured,omitempty"`
+	StillFailing int     `json:"uncured,omitempty"`
 }
 
 // Holds reports whether the change counts: it broke nothing, and not for want of a test that could be run.
-func (c *Cure) Holds() bool { return c.Broke == nil && (c.Kept > 0 || c.Reaching == 0) }
+func (c *PassingMutation) Holds() bool { return c.Broke == nil && (c.Kept > 0 || c.Reaching == 0) }
 
-// Studies returns those that can be read, in the order in which they were made.
-func (r *Recording) Studies() (studies []*Study) {
+// ExperimentResults returns those that can be read, in the order in which they were made.
+func (r *Recording) ExperimentResults() (studies []*ExperimentResult) {
 	for _, section := range r.Sections {
-		if study := new(Study); section.Name == ExperimentsSection && json.Unmarshal(section.Data, study) == nil {
+		if study := new(ExperimentResult); section.Name == ExperimentsSection && json.Unmarshal(section.Data, study) == nil {
 			studies = append(studies, study)
 		}
 	}
 	return studies
 }
 
-// AppendStudies adds some to a recording, as [Append] does. Each entry goes through redact first.
-func AppendStudies(path string, studies []*Study, redact func(Entry)) error {
+// AppendExperimentResults adds some to a recording, as [Append] does. Each entry goes through redact first.
+func AppendExperimentResults(path string, studies []*ExperimentResult, redact func(Entry)) error {
 	var entries []Entry
 	for _, study := range studies {
 		data, err := json.Marshal(study)

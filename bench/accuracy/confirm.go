@@ -51,7 +51,7 @@ type studies struct {
 
 // summarize returns nil for a recording without any. Only the time counts those after the first.
 func summarize(recording *trace.Recording, answers []string) *studies {
-	all := recording.Studies()
+	all := recording.ExperimentResults()
 	if all == nil {
 		return nil
 	}
@@ -62,7 +62,7 @@ func summarize(recording *trace.Recording, answers []string) *studies {
 	for _, n := range all[0].Tried {
 		s.Tried += n
 	}
-	for _, cure := range all[0].Cures {
+	for _, cure := range all[0].PassingMutations {
 		if name := owner(cure.Function); cure.Holds() && !slices.Contains(s.Confirmed, name) {
 			if s.Confirmed = append(s.Confirmed, name); slices.Contains(answers, name) {
 				s.Right++
@@ -77,21 +77,21 @@ func studyRows(groups []group) [][]string {
 		{"experiments", "failed again", "cured", "cured functions", "of those right", "median changes", "median seconds", "cut short"},
 	}
 	for _, g := range groups {
-		results := slices.DeleteFunc(slices.Clone(g.results), func(r result) bool { return r.Studies == nil })
+		results := slices.DeleteFunc(slices.Clone(g.results), func(r result) bool { return r.ExperimentResults == nil })
 		if len(results) == 0 {
 			continue
 		}
 		var functions, right int
 		var changes, seconds []float64
 		for _, r := range results {
-			functions, right = functions+len(r.Studies.Confirmed), right+r.Studies.Right
-			changes, seconds = append(changes, float64(r.Studies.Tried)), append(seconds, r.Studies.Seconds)
+			functions, right = functions+len(r.ExperimentResults.Confirmed), right+r.ExperimentResults.Right
+			changes, seconds = append(changes, float64(r.ExperimentResults.Tried)), append(seconds, r.ExperimentResults.Seconds)
 		}
 		g.results = results
 		rows = append(rows, []string{
-			g.name, fmt.Sprint(g.count(func(r result) bool { return r.Studies.Rerun == trace.FailsAgain })),
-			fmt.Sprint(g.count(func(r result) bool { return r.Studies.Confirmed != nil })), fmt.Sprint(functions), fmt.Sprint(right),
-			median(changes), median(seconds), fmt.Sprint(g.count(func(r result) bool { return r.Studies.Untried > 0 })),
+			g.name, fmt.Sprint(g.count(func(r result) bool { return r.ExperimentResults.Rerun == trace.FailsAgain })),
+			fmt.Sprint(g.count(func(r result) bool { return r.ExperimentResults.Confirmed != nil })), fmt.Sprint(functions), fmt.Sprint(right),
+			median(changes), median(seconds), fmt.Sprint(g.count(func(r result) bool { return r.ExperimentResults.Untried > 0 })),
 		})
 	}
 	return rows

@@ -34,8 +34,8 @@ type result struct {
 	Suspects []string           `json:"suspects,omitempty"`
 	Blocker  string             `json:"blocker,omitempty"`
 
-	// Studies is set where experiments were made.
-	Studies *studies `json:"studies,omitempty"`
+	// ExperimentResults is set where experiments were made.
+	ExperimentResults *studies `json:"studies,omitempty"`
 
 	// Named says that the report on a ticket names the answer.
 	Named *bool `json:"named,omitempty"`

@@ -35,7 +35,7 @@ func (m *measure) score(r *result, recording *trace.Recording, failing string) e
 	if scenario == nil {
 		return nil
 	}
-	if r.Scenario, r.Studies = scenario.Name, summarize(recording, r.Answer); !m.ablate {
+	if r.Scenario, r.ExperimentResults = scenario.Name, summarize(recording, r.Answer); !m.ablate {
 		return nil
 	}
 	for _, signal := range diagnose.Signals {

@@ -31,9 +31,9 @@ type Comparison struct {
 	// Outcomes has the pairs that ended otherwise, and Unpaired the tests and requests that only one recording has.
 	Outcomes, Unpaired []Pair
 	// Failing has the tests that failed in both.
-	Failing  []Pair
-	Effects  []*Change
-	Partings []*Parting
+	Failing     []Pair
+	Effects     []*Change
+	Divergences []*Divergence
 	// Findings are those that the old recording lacks.
 	Findings []*Finding
 	// Edited has the new recording's functions that ran in both with another text.
@@ -165,7 +165,7 @@ type comparer struct {
 	idNames    map[string]bool
 	changes    map[changeKey]*Change
 	uncompared map[uncomparedKey]*Uncompared
-	partings   map[partingKey]*Parting
+	partings   map[partingKey]*Divergence
 	findings   findings
 	everywhere bool
 	// surplus has by how many the new recording has more of some effects, over all pairs.
@@ -185,7 +185,7 @@ func newComparer(old, new *trace.Recording, mute []string) *comparer {
 		Comparison: &Comparison{Old: old, New: new, Kept: map[Class]int{}, Uncompared: missingFromEither(old, new)},
 		old:        newSide(old, mute), new: newSide(new, mute),
 		statements: map[string]*statement{}, idNames: map[string]bool{}, lastingIDs: map[[2]string]Pair{},
-		changes: map[changeKey]*Change{}, uncompared: map[uncomparedKey]*Uncompared{}, partings: map[partingKey]*Parting{},
+		changes: map[changeKey]*Change{}, uncompared: map[uncomparedKey]*Uncompared{}, partings: map[partingKey]*Divergence{},
 		retried: map[*trace.Scenario]*trace.Scenario{}, surplus: map[surplusKey]int{},
 		findings: findings{known: map[findingKey]bool{}, told: map[findingKey]*Finding{}},
 	}

@@ -33,7 +33,7 @@ func TestAChangeInManyScenariosIsToldOnce(t *testing.T) {
 	assert.False(t, c.Held())
 	assert.Equal(t, []string{`write values 1>1 ` + insert + ` in 50, cents "220">"240"`}, effectsIn(c))
 	require.Equal(t, []string{"tax result in 50"}, partingsIn(c))
-	assert.Equal(t, &Edit{18, []string{"a tenth"}, []string{"a fifth"}}, c.Partings[0].Edit)
+	assert.Equal(t, &Edit{18, []string{"a tenth"}, []string{"a fifth"}}, c.Divergences[0].Edit)
 	assert.Equal(t, []int{52, 2, 1}, []int{c.Paired, c.Same, c.Kept[Query]})
 }
 
@@ -131,7 +131,7 @@ func TestACallThatWentAltogether(t *testing.T) {
 		})
 	})
 	require.Equal(t, []string{"sell calls in 1"}, partingsIn(c))
-	assert.Equal(t, "notify", c.Partings[0].Old.Name)
+	assert.Equal(t, "notify", c.Divergences[0].Old.Name)
 }
 
 func TestConcurrentWorkHasNoOrder(t *testing.T) {
@@ -265,8 +265,8 @@ func TestAFoldedCallStillNamesItsFunction(t *testing.T) {
 		})
 	})
 	assert.Equal(t, 1, c.Folded)
-	require.Len(t, c.Partings, 1)
-	assert.Equal(t, "add", c.Partings[0].Function.Name)
+	require.Len(t, c.Divergences, 1)
+	assert.Equal(t, "add", c.Divergences[0].Function.Name)
 }
 
 func TestValuesThatLeadToNothing(t *testing.T) {
@@ -284,7 +284,7 @@ func TestValuesThatLeadToNothing(t *testing.T) {
 	assert.Equal(t, []string{"name result in 1"}, partingsIn(c))
 	c = compared(t, Options{Everywhere: true}, tell)
 	require.Equal(t, []string{"name result in 1", "dice result in 1", "branch path in 1"}, partingsIn(c))
-	assert.Equal(t, 18, c.Partings[2].Line)
+	assert.Equal(t, 18, c.Divergences[2].Line)
 }
 
 func TestWhatARepeatShowsIsSetAside(t *testing.T) {

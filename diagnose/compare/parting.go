@@ -24,8 +24,8 @@ const (
 	Unseen Way = "unseen"
 )
 
-// Parting is the first place at which the runs of some scenarios differ. Its particulars are those of the first of its pairs.
-type Parting struct {
+// Divergence is the first place at which the runs of some scenarios differ. Its particulars are those of the first of its pairs.
+type Divergence struct {
 	// Function is the new recording's to look at: the edited one nearest to the place, or else the one that it is in. It may be nil.
 	Function *trace.Function
 	// Edit is nil if the function's source is as it was.
@@ -49,7 +49,7 @@ type partingKey struct {
 
 // A fork is a difference that no earlier one in its call accounts for.
 type fork struct {
-	Parting
+	Divergence
 	// in is the new run's call whose code made the difference, and at its span that is nearest in time.
 	in, at trace.Node
 }
@@ -102,8 +102,8 @@ func (d *duet) findParting() bool {
 	}
 	key := partingKey{f.Function, d.changed}
 	if d.partings[key] == nil {
-		d.partings[key] = new(f.Parting)
-		d.Partings = append(d.Partings, d.partings[key])
+		d.partings[key] = new(f.Divergence)
+		d.Divergences = append(d.Divergences, d.partings[key])
 	}
 	d.partings[key].Pairs = append(d.partings[key].Pairs, d.pair)
 	return true
@@ -116,7 +116,7 @@ func (s *search) unplaced() *fork {
 	}
 	hadEffects := func(n trace.Node) bool { return s.new.touched[n.Order()] && s.new.isSuspect(n) }
 	n := cmp.Or(trace.Find(s.new.tree.All(), hadEffects), s.new.tree.At(s.firstEdited))
-	return &fork{Parting{Way: Unseen, New: n.Span()}, n, n}
+	return &fork{Divergence{Way: Unseen, New: n.Span()}, n, n}
 }
 
 // blame returns the edited call nearest above a fork, or else the last before it, or else the call that it is in.
@@ -141,12 +141,12 @@ func (d *duet) blame(f *fork) trace.Node {
 
 // settlePartings tells each function once, and first those where something came of it.
 func (c *comparer) settlePartings(changed map[Pair]bool) {
-	c.Partings = slices.DeleteFunc(c.Partings, func(p *Parting) bool {
+	c.Divergences = slices.DeleteFunc(c.Divergences, func(p *Divergence) bool {
 		p.Harmless = !slices.ContainsFunc(p.Pairs, func(pair Pair) bool { return changed[pair] })
 		other := c.partings[partingKey{p.Function, true}]
 		return p.Harmless && (p.Edit == nil && !c.everywhere || other != nil && other != p)
 	})
-	rank := func(p *Parting) int {
+	rank := func(p *Divergence) int {
 		switch {
 		case p.Harmless:
 			return 2
@@ -155,7 +155,7 @@ func (c *comparer) settlePartings(changed map[Pair]bool) {
 		}
 		return 0
 	}
-	slices.SortStableFunc(c.Partings, func(a, b *Parting) int {
+	slices.SortStableFunc(c.Divergences, func(a, b *Divergence) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(b.Pairs), len(a.Pairs)))
 	})
 }
@@ -289,15 +289,15 @@ func (s *search) children(oldNodes, newNodes []trace.Node, parent trace.Node) (b
 		if own == nil && !beneath {
 			switch {
 			case len(gone) > 0 && gone[0] <= j:
-				own = &fork{Parting{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), n}
+				own = &fork{Divergence{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), n}
 				if i == unmatched {
 					own.New = n.Span()
 				}
 			case i == unmatched && !counted(s.old, n):
-				own = &fork{Parting{Way: Calls, New: n.Span()}, callAt(parent), n}
+				own = &fork{Divergence{Way: Calls, New: n.Span()}, callAt(parent), n}
 			case i != unmatched && alike[j] == unmatched:
 				differences := s.differences(s.given(olds[i]), s.given(n))
-				own = &fork{Parting{Way: Arguments, Old: olds[i].Span(), New: n.Span(), Differences: differences}, callAt(parent), n}
+				own = &fork{Divergence{Way: Arguments, Old: olds[i].Span(), New: n.Span(), Differences: differences}, callAt(parent), n}
 			}
 			if own != nil && !s.new.isEdited(own.in) {
 				s.note(own)
@@ -308,7 +308,7 @@ func (s *search) children(oldNodes, newNodes []trace.Node, parent trace.Node) (b
 		}
 	}
 	if own == nil && !beneath && len(gone) > 0 {
-		own = &fork{Parting{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), parent}
+		own = &fork{Divergence{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), parent}
 	}
 	return beneath, own
 }
@@ -322,7 +322,7 @@ func (s *search) spans(old, new trace.Node, sameInput bool) bool {
 	}
 	differences := s.outputDifferences(old, new)
 	touched := s.old.touched[old.Order()] || s.new.touched[new.Order()]
-	here := &fork{Parting{Way: Result, Old: old.Span(), New: new.Span(), Differences: differences}, new, new}
+	here := &fork{Divergence{Way: Result, Old: old.Span(), New: new.Span(), Differences: differences}, new, new}
 	switch {
 	case new.Kind() != trace.Call:
 		// What a database or a server answered is not its caller's doing.
@@ -362,7 +362,7 @@ func (s *search) strangers(old, new trace.Node) *fork {
 		return nil
 	}
 	if gone, come := first(s.old, old), first(s.new, new); gone != nil || come != nil {
-		return &fork{Parting{Way: Calls, Old: gone, New: come}, new, new}
+		return &fork{Divergence{Way: Calls, Old: gone, New: come}, new, new}
 	}
 	return nil
 }

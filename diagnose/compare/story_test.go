@@ -121,7 +121,7 @@ func effectsIn(c *Comparison) (told []string) {
 }
 
 func partingsIn(c *Comparison) (told []string) {
-	for _, p := range c.Partings {
+	for _, p := range c.Divergences {
 		told = append(told, fmt.Sprintf("%s %s in %d", p.Function.Name, p.Way, len(p.Pairs)))
 	}
 	return told

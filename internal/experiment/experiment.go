@@ -79,7 +79,7 @@ type series struct {
 }
 
 // Conduct studies the first failures of a recording. When the context ends it returns what has been learned.
-func Conduct(ctx context.Context, recording *trace.Recording, lab Lab, options Options) (studies []*trace.Study, _ error) {
+func Conduct(ctx context.Context, recording *trace.Recording, lab Lab, options Options) (studies []*trace.ExperimentResult, _ error) {
 	engine := diagnose.New(recording)
 	s := &series{Options: options, lab: lab, recording: recording, began: time.Now(), steady: map[*trace.Scenario]bool{}}
 	var err error
@@ -109,7 +109,7 @@ func Conduct(ctx context.Context, recording *trace.Recording, lab Lab, options O
 			break
 		}
 		settled = append(settled, study.Subject)
-		holding := slices.DeleteFunc(slices.Clone(study.Cures), func(cure trace.Cure) bool { return !cure.Holds() })
+		holding := slices.DeleteFunc(slices.Clone(study.PassingMutations), func(cure trace.PassingMutation) bool { return !cure.Holds() })
 		for _, cure := range holding {
 			settled = append(settled, cure.Others...)
 		}
@@ -125,7 +125,7 @@ func (s *series) left() time.Duration { return s.Limit - time.Since(s.began) }
 // A study is one failure's, in the making.
 type study struct {
 	*series
-	*trace.Study
+	*trace.ExperimentResult
 	diagnosis *diagnose.Diagnosis
 	suspects  []diagnose.Suspect
 	subject   *trace.Scenario
@@ -134,9 +134,9 @@ type study struct {
 	start time.Duration
 }
 
-func (s *series) study(ctx context.Context, d *diagnose.Diagnosis) *trace.Study {
+func (s *series) study(ctx context.Context, d *diagnose.Diagnosis) *trace.ExperimentResult {
 	began := time.Now()
-	t := &study{series: s, Study: &trace.Study{Subject: d.Subject.Title()}, diagnosis: d, subject: d.Subject}
+	t := &study{series: s, ExperimentResult: &trace.ExperimentResult{Subject: d.Subject.Title()}, diagnosis: d, subject: d.Subject}
 	t.suspects = slices.Concat(d.Suspects, d.Unlisted)
 	if err := t.conduct(ctx); err != nil && t.Rerun == "" {
 		t.Rerun, t.Why = trace.NotRerun, err.Error()
@@ -144,7 +144,7 @@ func (s *series) study(ctx context.Context, d *diagnose.Diagnosis) *trace.Study 
 		s.Say("the experiments ended early: " + err.Error())
 	}
 	t.Interrupted, t.Took = ctx.Err() != nil, time.Since(began)
-	return t.Study
+	return t.ExperimentResult
 }
 
 func (t *study) conduct(ctx context.Context) error {

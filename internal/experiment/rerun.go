@@ -140,7 +140,7 @@ func (t *study) contrast(passing *Run) error {
 	}
 	tree, err := passing.Tree(again.ID)
 	if err == nil {
-		t.Parting = diagnose.Part(t.recording, t.diagnosis.Tree, tree)
+		t.Divergence = diagnose.Part(t.recording, t.diagnosis.Tree, tree)
 	}
 	return err
 }

@@ -46,8 +46,8 @@ func (t *study) search(ctx context.Context, queue []candidate) error {
 			continue
 		case err != nil:
 			return err
-		case cure != nil && (cure.Holds() || len(t.Cures) < mostBroken):
-			t.Cures, done[c.suspect] = append(t.Cures, *cure), cure.Holds() && cure.Uncured == 0
+		case cure != nil && (cure.Holds() || len(t.PassingMutations) < mostBroken):
+			t.PassingMutations, done[c.suspect] = append(t.PassingMutations, *cure), cure.Holds() && cure.StillFailing == 0
 			if cure.Holds() && len(cure.Others) >= min(t.coverage.failures-1, mostOthers) {
 				last = min(last, max(c.suspect, leading-1))
 			}

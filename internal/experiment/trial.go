@@ -26,7 +26,7 @@ func (t *study) order(c candidate, tests []*trace.Scenario) Order {
 }
 
 // try returns nil unless the subject passes with a change. It is given the host's answer on that, if there is one.
-func (t *study) try(ctx context.Context, c candidate, hosted map[*trace.Scenario]bool) (*trace.Cure, error) {
+func (t *study) try(ctx context.Context, c candidate, hosted map[*trace.Scenario]bool) (*trace.PassingMutation, error) {
 	cure := t.cureOf(c)
 	if hosted == nil {
 		if passes, err := t.passesAnew(ctx, c); !passes {
@@ -52,7 +52,7 @@ func (t *study) passesAnew(ctx context.Context, c candidate) (bool, error) {
 }
 
 // verify has the subject pass once more, after a new start and among the tests that must go on passing.
-func (t *study) verify(ctx context.Context, c candidate, cure *trace.Cure, hosted bool) (*trace.Cure, error) {
+func (t *study) verify(ctx context.Context, c candidate, cure *trace.PassingMutation, hosted bool) (*trace.PassingMutation, error) {
 	if t.Whole {
 		if passes, err := t.passesAnew(ctx, c); !passes {
 			return nil, err
@@ -82,7 +82,7 @@ func (t *study) verify(ctx context.Context, c candidate, cure *trace.Cure, hoste
 		return cure, nil
 	}
 	cured := slices.DeleteFunc(slices.Clone(others), func(test *trace.Scenario) bool { return !passed[test] })
-	cure.Others, cure.Uncured = titles(cured), len(others)-len(cured)
+	cure.Others, cure.StillFailing = titles(cured), len(others)-len(cured)
 	return cure, err
 }
 
@@ -109,7 +109,7 @@ func (t *study) run(ctx context.Context, c *candidate, tests []*trace.Scenario) 
 }
 
 // judge holds it against a change that a test did not pass, unless the test does not pass in such a rerun anyway.
-func (t *study) judge(ctx context.Context, cure *trace.Cure, tests []*trace.Scenario, passed map[*trace.Scenario]bool) error {
+func (t *study) judge(ctx context.Context, cure *trace.PassingMutation, tests []*trace.Scenario, passed map[*trace.Scenario]bool) error {
 	failed := slices.DeleteFunc(slices.Clone(tests), func(test *trace.Scenario) bool { return passed[test] })
 	if !slices.ContainsFunc(failed, func(test *trace.Scenario) bool { return t.steady[test] }) && len(failed) > 0 {
 		unchanged, err := t.run(ctx, nil, tests)
@@ -125,8 +125,8 @@ func (t *study) judge(ctx context.Context, cure *trace.Cure, tests []*trace.Scen
 }
 
 // cureOf tells a change in the recording's own source, in which secrets are masked.
-func (t *study) cureOf(c candidate) *trace.Cure {
-	cure := &trace.Cure{Function: c.function.Name, Action: c.Action, Force: c.Typed, Line: c.line, Pathless: c.pathless}
+func (t *study) cureOf(c candidate) *trace.PassingMutation {
+	cure := &trace.PassingMutation{Function: c.function.Name, Action: c.Action, Force: c.Typed, Line: c.line, Pathless: c.pathless}
 	if !t.Whole {
 		cure.Reaching = len(t.coverage.passed[c.place])
 	}

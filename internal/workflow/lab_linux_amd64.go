@@ -67,7 +67,7 @@ func confirm(options RunOptions, ran *Ran, folder *target.Folder) error {
 	how := experiment.Options{Limit: c.Limit, Elsewise: elsewise, Say: c.Say, Progress: c.Progress}
 	studies, err := experiment.Conduct(ctx, recording, l, how)
 	ran.Signal = cmp.Or(Interruption(ctx), ran.Signal)
-	return errors.Join(err, trace.AppendStudies(ran.Path, studies, ran.redact))
+	return errors.Join(err, trace.AppendExperimentResults(ran.Path, studies, ran.redact))
 }
 
 func newLab(options RunOptions, recording *trace.Recording, folder *target.Folder) (*lab, error) {
