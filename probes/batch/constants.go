@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/rootline/rootline/probes/event"
@@ -13,10 +14,10 @@ type Constant struct {
 	Value uint64
 }
 
-// Constants returns all but the kinds of record.
+// Constants returns the numbers of the wire format other than the kinds of record, the limits on values, and those of the budget.
 func Constants() []Constant {
 	var c control
-	return []Constant{
+	wire := []Constant{
 		{"CONTROL_SIZE", ControlSize}, {"BATCH_SIZE", Size}, {"BATCHES", Batches}, {"REGION_SIZE", RegionSize},
 		{"VALUES", Values}, {"REGION_MAGIC", magic}, {"AT_STATE", uint64(unsafe.Offsetof(c.state))},
 		{"AT_PID", uint64(unsafe.Offsetof(c.pid))}, {"AT_WRITTEN", uint64(unsafe.Offsetof(c.written))},
@@ -35,7 +36,8 @@ func Constants() []Constant {
 		{"KIND_OPAQUE", uint64(trace.Opaque)}, {"KIND_ELIDED", uint64(trace.Elided)}, {"TAG_SHOWN", uint64(tagShown)},
 		{"FUNCTION_IS_TEST", IsTest}, {"FUNCTION_RUNS_ONCE", RunsOnce}, {"AT_SPENT", uint64(unsafe.Offsetof(c.spent))},
 		{"AT_SKIPPING", uint64(unsafe.Offsetof(c.skipping))}, {"AT_MUTED", uint64(unsafe.Offsetof(c.muted))}, {"MUTABLE", Mutable},
-		{"LONGEST_SPENT", longestSpent}, {"TOIL_LINES", ToilLines}, {"AT_LINES", uint64(unsafe.Offsetof(c.lines))}, {"LINE_SLOTS", lineSlots},
+		{"LONGEST_SPENT", longestSpent}, {"LINES_PER_REPORT", LinesPerReport},
+		{"AT_LINES", uint64(unsafe.Offsetof(c.lines))}, {"LINE_SLOTS", lineSlots},
 		{"MAX_PIECE", MaxPiece}, {"MAX_PART", MaxPart}, {"PART_STATEMENT", uint64(trace.StatementPart)},
 		{"PART_ARGUMENTS", uint64(trace.ArgumentsPart)}, {"PART_REQUEST_HEADERS", uint64(trace.RequestHeadersPart)},
 		{"PART_REQUEST_BODY", uint64(trace.RequestBodyPart)}, {"PART_RESPONSE_HEADERS", uint64(trace.ResponseHeadersPart)},
@@ -43,15 +45,16 @@ func Constants() []Constant {
 		{"PIECE_ENDS_VALUE", uint64(event.EndsValue)}, {"PIECE_ENDS_ROW", uint64(event.EndsRow)},
 		{"PIECE_ENDS_PART", uint64(event.EndsPart)}, {"PIECE_UNREADABLE", uint64(event.Unreadable)},
 	}
+	return slices.Concat(wire, limitConstants(), budgetConstants())
 }
 
-// BellConstants returns those that only the probes in C need.
-func BellConstants() []Constant {
-	var b Bell
+// MailboxConstants returns the layout of the attach mailbox, which only the probes in C need.
+func MailboxConstants() []Constant {
+	var b Mailbox
 	return []Constant{
-		{"BELL_SIZE", BellSize}, {"BELL_MAGIC", BellMagic}, {"BELL_AT_RUNG", uint64(unsafe.Offsetof(b.Rung))},
-		{"BELL_AT_OFFERED", uint64(unsafe.Offsetof(b.Offered))}, {"BELL_AT_TRAP", uint64(unsafe.Offsetof(b.Trap))},
-		{"BELL_AT_HOOK", uint64(unsafe.Offsetof(b.Hook))}, {"BELL_AT_IDLE", uint64(unsafe.Offsetof(b.Idle))},
-		{"BELL_AT_FOLDER", uint64(unsafe.Offsetof(b.Folder))},
+		{"MAILBOX_SIZE", MailboxSize}, {"MAILBOX_MAGIC", MailboxMagic}, {"MAILBOX_AT_PENDING", uint64(unsafe.Offsetof(b.Pending))},
+		{"MAILBOX_AT_OFFERED", uint64(unsafe.Offsetof(b.Offered))}, {"MAILBOX_AT_TRAP", uint64(unsafe.Offsetof(b.Trap))},
+		{"MAILBOX_AT_HOOK", uint64(unsafe.Offsetof(b.Hook))}, {"MAILBOX_AT_IDLE", uint64(unsafe.Offsetof(b.Idle))},
+		{"MAILBOX_AT_FOLDER", uint64(unsafe.Offsetof(b.Folder))},
 	}
 }

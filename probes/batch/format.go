@@ -50,7 +50,7 @@ const (
 	Local
 	Reached
 	Skip
-	Toil
+	Lines
 	Payload
 	Retries
 	Child
@@ -105,7 +105,7 @@ var Layouts = [...]Layout{
 	Local:     {"local", "pusv", "span place name value"},
 	Reached:   {"reached", "pu", "span line"},
 	Skip:      {"skip", "ps", "span name"},
-	Toil:      {"toil", "u", "function"},
+	Lines:     {"lines", "u", "function"},
 	Payload:   {"payload", "puuuss", "span part end kind name bytes"},
 	Retries:   {"retries", "s", "group"},
 	Child:     {"child", "usss", "pid folder path arguments"},
@@ -145,8 +145,8 @@ const (
 	tagShown
 )
 
-// ToilLines is how many lines of one function a [Toil] stands for.
-const ToilLines = 1 << 12
+// LinesPerReport is how many lines of one function a [Lines] stands for.
+const LinesPerReport = 1 << 12
 
 // A probe sends a part of a payload in pieces of up to MaxPiece bytes, and calls the part unreadable beyond MaxPart bytes.
 const (

@@ -36,7 +36,7 @@ func javaFormat() string {
 func header() string {
 	var h strings.Builder
 	h.WriteString(generated + "#pragma once\n\n")
-	for _, constant := range append(Constants(), BellConstants()...) {
+	for _, constant := range append(Constants(), MailboxConstants()...) {
 		fmt.Fprintf(&h, "#define %s %d\n", constant.Name, constant.Value)
 	}
 	h.WriteString("\n")

@@ -44,7 +44,7 @@ func TestTheCEncoderWritesTheVectors(t *testing.T) {
 	_, err := exec.LookPath("gcc")
 	testenv.Need(t, err)
 	encoder := filepath.Join(t.TempDir(), "encode")
-	output, err := exec.Command("gcc", "-fno-strict-aliasing", "testdata/encode.c", "c/stream.c", "c/bell.c", "-o", encoder).CombinedOutput()
+	output, err := exec.Command("gcc", "-fno-strict-aliasing", "testdata/encode.c", "c/stream.c", "c/mailbox.c", "-o", encoder).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	for _, v := range vectors(t) {
 		written, err := exec.Command(encoder, strings.Fields(strings.ReplaceAll(v.steps, ",", ""))...).Output()

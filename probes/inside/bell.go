@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	atRung    = int64(unsafe.Offsetof(batch.Bell{}.Rung))
-	atOffered = int64(unsafe.Offsetof(batch.Bell{}.Offered))
-	atFolder  = int64(unsafe.Offsetof(batch.Bell{}.Folder))
+	atRung    = int64(unsafe.Offsetof(batch.Mailbox{}.Pending))
+	atOffered = int64(unsafe.Offsetof(batch.Mailbox{}.Offered))
+	atFolder  = int64(unsafe.Offsetof(batch.Mailbox{}.Folder))
 )
 
 // A bell is that of one process. Its address is zero until the process has hung it.
@@ -27,7 +27,7 @@ type bell struct {
 	target.Process
 	memory  *os.File
 	address int64
-	batch.Bell
+	batch.Mailbox
 }
 
 func openBell(found target.Process) (b *bell, err error) {
@@ -49,7 +49,7 @@ func (b *bell) find() bool {
 		return true
 	}
 	for _, mapping := range b.Mappings() {
-		if mapping.Pathname == batch.BellName+target.Deleted {
+		if mapping.Pathname == batch.MailboxName+target.Deleted {
 			b.address = int64(mapping.StartAddr)
 		}
 	}
@@ -57,7 +57,7 @@ func (b *bell) find() bool {
 }
 
 func (b *bell) read() error {
-	return binary.Read(io.NewSectionReader(b.memory, b.address, batch.BellSize), binary.NativeEndian, &b.Bell)
+	return binary.Read(io.NewSectionReader(b.memory, b.address, batch.MailboxSize), binary.NativeEndian, &b.Mailbox)
 }
 
 func (b *bell) word(address int64) (value uint64, err error) {
@@ -111,7 +111,7 @@ func StandsBy(found target.Process) (bool, error) {
 	switch {
 	case b.Magic == 0:
 		return false, nil
-	case b.Magic != batch.BellMagic:
+	case b.Magic != batch.MailboxMagic:
 		return false, errors.New("it has the probe of another version of Rootline; restart it")
 	case b.isTaken():
 		return false, probes.ErrTaken

@@ -92,7 +92,7 @@ func (b *babbler) babble(records int) []byte {
 		case batch.Effect, batch.Serve, batch.Skip, batch.Test, batch.Case:
 			b.record(kind, slot)
 			b.calls[slot] = false
-		case batch.Edge, batch.Toil:
+		case batch.Edge, batch.Lines:
 			b.record(kind, b.IntN(functions))
 		case batch.Local:
 			b.record(kind, slot, b.IntN(4))

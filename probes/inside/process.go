@@ -75,7 +75,7 @@ var handlers = [len(batch.Layouts)]func(*process){
 	batch.Cell: (*process).cell, batch.Result: (*process).result, batch.Attribute: (*process).attribute,
 	batch.Results: (*process).results, batch.Case: (*process).beginCase, batch.Failure: (*process).failure,
 	batch.Crash: (*process).crash, batch.Stop: (*process).quit, batch.Step: (*process).step, batch.Local: (*process).local,
-	batch.Skip: (*process).skip, batch.Toil: (*process).toil,
+	batch.Skip: (*process).skip, batch.Lines: (*process).toil,
 	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap,
 	batch.Reached: (*process).reached, batch.Payload: (*process).payload,
 	batch.Retries: func(p *process) { p.retryGroup = p.in.Text() }, batch.Child: (*process).child,

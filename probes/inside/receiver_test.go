@@ -29,7 +29,7 @@ func writer(t *testing.T) []byte {
 		_, err := exec.LookPath("gcc")
 		testenv.Need(t, err)
 		path = filepath.Join(t.TempDir(), "writer")
-		output, err := exec.Command("gcc", "-O2", "-fno-strict-aliasing", "testdata/writer.c", "../batch/c/stream.c", "../batch/c/bell.c",
+		output, err := exec.Command("gcc", "-O2", "-fno-strict-aliasing", "testdata/writer.c", "../batch/c/stream.c", "../batch/c/mailbox.c",
 			"-o", path).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	}

@@ -50,7 +50,7 @@ func (p *process) muteIfWanted(number int) {
 
 func (p *process) toil() {
 	if f := p.function(p.in.Uint()); f != nil {
-		f.handle.RanLines(batch.ToilLines)
+		f.handle.RanLines(batch.LinesPerReport)
 	}
 }
 

@@ -2,7 +2,7 @@
 #include "stream.h"
 
 #include "amd64.h"
-#include "bell.h"
+#include "mailbox.h"
 
 #define MILLISECOND 1000000ULL
 // How long the program waits for a collector that does nothing.
@@ -68,9 +68,10 @@ static bool has_room(void)
 // A collector that has died says nothing, but the kernel lets go of its lock.
 static bool is_deserted(void)
 {
-	enum lease lease = bell_lease();
+	enum liveness liveness = collector_liveness();
 
-	return state() == STATE_OFF || lease == LEASE_FREE || (lease == LEASE_GONE && !has_room());
+	return state() == STATE_OFF || liveness == LIVENESS_FREE ||
+	       (liveness == LIVENESS_GONE && !has_room());
 }
 
 static void fill(u8 *batch)
@@ -116,7 +117,7 @@ static bool map(long file)
 // A collector that has attached has neither BPF nor a spool, and watches the bell.
 static bool is_awaited(void)
 {
-	return announce_semaphore || (!stream.spool && bell_lease() == LEASE_HELD);
+	return announce_semaphore || (!stream.spool && collector_liveness() == LIVENESS_HELD);
 }
 
 static bool announce(void)
@@ -128,11 +129,11 @@ static bool announce(void)
 		return false;
 	if (map(file)) {
 		announce_site(AT(u32, stream.region, AT_PID), file);
-		BELL(OFFERED) = file + 1;
+		MAILBOX(OFFERED) = file + 1;
 		for (u64 start = stream_clock(); state() == STATE_UNOPENED && is_awaited() &&
 						 stream_clock() - start < PATIENCE;)
 			nap(MILLISECOND / 5);
-		BELL(OFFERED) = 0;
+		MAILBOX(OFFERED) = 0;
 		opened = state() != STATE_UNOPENED;
 		if (!opened)
 			unmap();

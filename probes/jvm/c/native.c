@@ -2,7 +2,7 @@
 #include "../../batch/c/stream.h"
 
 #include "../../batch/c/amd64.h"
-#include "../../batch/c/bell.h"
+#include "../../batch/c/mailbox.h"
 
 #define METHOD(name, ...)                                                                          \
 	__attribute__((visibility("default")))                                                     \
@@ -75,29 +75,29 @@ METHOD(Region_close)
 
 METHOD(Bell_hang, const char *folder, i64 ring)
 {
-	bell_hang(folder);
-	BELL(RUNG) = ring;
+	mailbox_open(folder);
+	MAILBOX(PENDING) = ring;
 	return 0;
 }
 
 METHOD(Bell_listen)
 {
-	return BELL(TRAP) = 1;
+	return MAILBOX(TRAP) = 1;
 }
 
 METHOD(Bell_rung)
 {
-	return (i64)BELL(RUNG);
+	return (i64)MAILBOX(PENDING);
 }
 
 METHOD(Bell_deserted)
 {
-	enum lease lease = bell_lease();
+	enum liveness liveness = collector_liveness();
 
-	return lease == LEASE_FREE || lease == LEASE_GONE;
+	return liveness == LIVENESS_FREE || liveness == LIVENESS_GONE;
 }
 
 METHOD(Bell_folder)
 {
-	return (i64)bell_answer();
+	return (i64)mailbox_take_request();
 }

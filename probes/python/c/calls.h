@@ -54,6 +54,6 @@ INLINE void call_reached(struct activity *a, i32 line)
 	show_line(a, line);
 	if (UNLIKELY(a->locals))
 		send_step(a, line);
-	if (UNLIKELY(++a->function->lines_run % TOIL_LINES == 0))
-		send_toil(a->function);
+	if (UNLIKELY(++a->function->lines_run % LINES_PER_REPORT == 0))
+		send_lines_executed(a->function);
 }

@@ -1,7 +1,7 @@
 // Listens on 3.10 and 3.11. Frames come through the evaluation function of PEP 523, which needs no
 // slot and reaches every thread. Lines and exceptions need the thread's one trace function, which
 // the probe holds only while it is free and a recorded frame runs.
-#include "../../batch/c/bell.h"
+#include "../../batch/c/mailbox.h"
 #include "calls.h"
 #include "hooks.h"
 #include "listeners.h"
@@ -162,7 +162,7 @@ object *evaluate(thread *t, frame *f, int throwing)
 {
 	bool suspends = flags_of(code_of(f)) & CODE_SUSPENDS;
 
-	if (UNLIKELY(BELL(RUNG)))
+	if (UNLIKELY(MAILBOX(PENDING)))
 		return on_ring(t, f, throwing);
 	if (in_callback(t) || stream.stopped)
 		return underlying(t, f, throwing);

@@ -1,6 +1,6 @@
 // The module that the probe's Python code sees. _rootline/native.pyi documents each function.
 #include "module.h"
-#include "../../batch/c/bell.h"
+#include "../../batch/c/mailbox.h"
 #include "calls.h"
 #include "hooks.h"
 #include "links.h"
@@ -52,7 +52,7 @@ FUNCTION(start)
 	if (!frames_start() || !hooks_start(judge))
 		return truth(false);
 	// Without a bell the run that has started the process can still record it.
-	bell_hang(bytes_of(folder));
+	mailbox_open(bytes_of(folder));
 	stand_by(owned(args[4]));
 	return truth(true);
 }
@@ -63,7 +63,7 @@ FUNCTION(rest)
 	stop_evaluating();
 	remove_activities();
 
-	const char *folder = bell_answer();
+	const char *folder = mailbox_take_request();
 	return folder ? PyUnicode_DecodeFSDefault(folder) : owned(NONE);
 }
 
@@ -86,7 +86,7 @@ FUNCTION(stop)
 	thread *t = PyThreadState_Get();
 
 	stand_by(NULL);
-	if (layout.minor < 12 && !evaluating() && !BELL(RUNG) && awake(t))
+	if (layout.minor < 12 && !evaluating() && !MAILBOX(PENDING) && awake(t))
 		send_note("gap",
 			  "another tool took over the evaluation of frames, and no calls were "
 			  "recorded "

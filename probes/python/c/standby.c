@@ -2,7 +2,7 @@
 //
 // The collector puts on_ring where the interpreter has its function for evaluating frames. So the
 // next call on any thread hears the bell, and that takes neither a thread nor a signal.
-#include "../../batch/c/bell.h"
+#include "../../batch/c/mailbox.h"
 #include "../../batch/c/stream.h"
 #include "hooks.h"
 #include "listeners.h"
@@ -19,7 +19,7 @@ object *on_ring(thread *t, frame *f, int throwing)
 		return idle(t, f, throwing);
 	if (_PyInterpreterState_GetEvalFrameFunc(interpreter) == on_ring)
 		_PyInterpreterState_SetEvalFrameFunc(interpreter, idle);
-	BELL(RUNG) = 0;
+	MAILBOX(PENDING) = 0;
 	// The attendant may give other threads their turn, and none must begin a hook then.
 	stream_stop();
 	if (attendant)
@@ -47,14 +47,14 @@ void stand_by(object *function)
 	while (*hook != on_ring)
 		hook++;
 	_PyInterpreterState_SetEvalFrameFunc(interpreter, idle);
-	BELL(HOOK) = (u64)hook, BELL(IDLE) = (u64)*hook, BELL(TRAP) = (u64)on_ring;
+	MAILBOX(HOOK) = (u64)hook, MAILBOX(IDLE) = (u64)*hook, MAILBOX(TRAP) = (u64)on_ring;
 }
 
 void ring(void)
 {
 	void *interpreter = PyInterpreterState_Main();
 
-	BELL(RUNG) = 1;
+	MAILBOX(PENDING) = 1;
 	if (_PyInterpreterState_GetEvalFrameFunc(interpreter) == idle)
 		_PyInterpreterState_SetEvalFrameFunc(interpreter, on_ring);
 }

@@ -43,4 +43,4 @@ INLINE void spend(u64 since)
 }
 
 // Says that a function has run many more lines.
-void send_toil(struct function *);
+void send_lines_executed(struct function *);

@@ -53,7 +53,7 @@ public final class Format {
     public static final int AT_MUTED = 192;
     public static final int MUTABLE = 31232;
     public static final int LONGEST_SPENT = 250000;
-    public static final int TOIL_LINES = 4096;
+    public static final int LINES_PER_REPORT = 4096;
     public static final int AT_LINES = 4096;
     public static final int LINE_SLOTS = 15360;
     public static final int MAX_PIECE = 16384;
@@ -69,6 +69,46 @@ public final class Format {
     public static final int PIECE_ENDS_ROW = 2;
     public static final int PIECE_ENDS_PART = 3;
     public static final int PIECE_UNREADABLE = 4;
+    public static final int CALL_ITEMS = 8;
+    public static final int CALL_TEXT = 256;
+    public static final int CALL_INNER_TEXT = 80;
+    public static final int CONTAINER_DEPTH = 4;
+    public static final int OBJECT_FIELDS = 48;
+    public static final int CALL_PARAMETERS = 32;
+    public static final int STACK_FRAMES = 32;
+    public static final int QUERY_ROWS = 8;
+    public static final int PYTHON_ITEM_BYTES = 12;
+    public static final int PYTHON_CALL_BYTES = 2048;
+    public static final int PYTHON_EFFECT_BYTES = 6144;
+    public static final int PYTHON_EFFECT_ITEMS = 32;
+    public static final int PYTHON_EFFECT_TEXT = 2048;
+    public static final int PYTHON_EFFECT_INNER_TEXT = 256;
+    public static final int PYTHON_ERROR_TEXT = 1024;
+    public static final int PYTHON_ERROR_INNER_TEXT = 200;
+    public static final int PYTHON_ERROR_CAUSES = 3;
+    public static final int JVM_ITEM_BYTES = 8;
+    public static final int JVM_CALL_BYTES = 2000;
+    public static final int JVM_EFFECT_BYTES = 8000;
+    public static final int JVM_EFFECT_ITEMS = 64;
+    public static final int JVM_EFFECT_TEXT = 2000;
+    public static final int JVM_ERROR_TEXT = 1000;
+    public static final int JVM_ERROR_CAUSES = 4;
+    public static final int GO_CALL_DEPTH = 2;
+    public static final int GO_CALL_NODES = 64;
+    public static final int GO_RESULT_TEXT = 512;
+    public static final int GO_BYTES_PER_NODE = 32;
+    public static final int GO_EFFECT_DEPTH = 4;
+    public static final int GO_EFFECT_ITEMS = 32;
+    public static final int GO_EFFECT_NODES = 400;
+    public static final int GO_EFFECT_TEXT = 1024;
+    public static final int GO_BIND_TEXT = 256;
+    public static final int GO_ERROR_CAUSES = 8;
+    public static final int JVM_WARM_UP_CALLS = 1000;
+    public static final int JVM_MIN_SENT_CALLS = 1000;
+    public static final int GO_WARM_UP_CALLS = 100;
+    public static final int GO_MIN_SENT_CALLS = 300;
+    public static final int EXCUSED_CALLS = 1000;
+    public static final int UNREPORTED_CALLS = 65536;
     public static final int END = 0;
     public static final int PROCESS = 1;
     public static final int FUNCTION = 2;
@@ -108,7 +148,7 @@ public final class Format {
     public static final int LOCAL = 36;
     public static final int REACHED = 37;
     public static final int SKIP = 38;
-    public static final int TOIL = 39;
+    public static final int LINES = 39;
     public static final int PAYLOAD = 40;
     public static final int RETRIES = 41;
     public static final int CHILD = 42;
@@ -153,7 +193,7 @@ public final class Format {
         "pusv", // local
         "pu", // reached
         "ps", // skip
-        "u", // toil
+        "u", // lines
         "puuuss", // payload
         "s", // retries
         "usss", // child

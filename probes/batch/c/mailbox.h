@@ -4,24 +4,24 @@
 #include "base.h"
 #include "format.h"
 
-// Reads as all zeros until bell_hang has succeeded.
-extern u8 *bell;
+// Reads as all zeros until mailbox_open has succeeded.
+extern u8 *mailbox;
 
-#define BELL(field) AT(volatile u64, bell, BELL_AT_##field)
+#define MAILBOX(field) AT(volatile u64, mailbox, MAILBOX_AT_##field)
 
 // Takes the folder of the run that has started the process, or an empty text.
-bool bell_hang(const char *folder);
+bool mailbox_open(const char *folder);
 // Clears the ring, and returns the folder of a collector that wants the process recorded, or NULL.
-const char *bell_answer(void);
+const char *mailbox_take_request(void);
 
-enum lease {
-	LEASE_HELD,
+enum liveness {
+	LIVENESS_HELD,
 	// Nobody holds it, so the collector has died.
-	LEASE_FREE,
+	LIVENESS_FREE,
 	// It has been removed, or the process has changed its root.
-	LEASE_GONE,
-	LEASE_UNKNOWN,
+	LIVENESS_GONE,
+	LIVENESS_UNKNOWN,
 };
 
-// Asks after the collector that bell_answer found last.
-enum lease bell_lease(void);
+// Asks after the collector that mailbox_take_request found last.
+enum liveness collector_liveness(void);
