@@ -96,6 +96,17 @@ linters:
           deny:
             - pkg: github.com/rootline/rootline/agents
             - pkg: github.com/rootline/rootline/cmd
+        # The other jobs build on record, which knows none of them.
+        record:
+          files: ["**/internal/workflow/record/*.go"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/rootline/rootline/internal/workflow/
+              desc: the other jobs build on record, and not the reverse
+          allow:
+            - github.com/rootline/rootline/internal/workflow/destination
+            - github.com/rootline/rootline/internal/workflow/runtimes
+            - github.com/rootline/rootline/internal/workflow/version
         command:
           files: ["**/cmd/rootline/**", "**/agents/**"]
           list-mode: lax

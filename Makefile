@@ -9,7 +9,7 @@ PACKAGES := agents bpf cmd collector diagnose internal probes render symbolize t
 
 build: agent
 	CGO_ENABLED=0 go build -trimpath -o bin/rootline \
-		-ldflags '-X github.com/rootline/rootline/internal/workflow.version=$(VERSION)' ./cmd/rootline
+		-ldflags '-X github.com/rootline/rootline/internal/workflow/version.version=$(VERSION)' ./cmd/rootline
 
 agent: $(AGENT)
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 )
 
@@ -14,7 +14,7 @@ type diffInput struct {
 	Page int    `json:"page,omitempty" jsonschema:"Reads the uncut answer, a page at a time from 1."`
 }
 
-func diffTool(_ context.Context, checkout *workflow.Checkout, in diffInput) (string, error) {
+func diffTool(_ context.Context, checkout *workspace.Checkout, in diffInput) (string, error) {
 	later, err := open(checkout, in.New)
 	if err != nil {
 		return "", err

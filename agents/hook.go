@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 )
 
@@ -84,7 +84,7 @@ func (e *hookEvent) testsFailed(last bool) bool {
 
 // diagnosis returns the report on the recording that a command made, if that failed.
 func (e *hookEvent) diagnosis(run *recordedRun) string {
-	checkout, err := workflow.OpenCheckout(e.Cwd)
+	checkout, err := workspace.OpenCheckout(e.Cwd)
 	if err != nil {
 		return ""
 	}
@@ -115,7 +115,7 @@ func (e *hookEvent) diagnosis(run *recordedRun) string {
 
 // recordingOf finds a run's recording by its output or its flag. A pipe may have dropped the one, so then it is the newest
 // of that command, if it is new enough to be this run's.
-func (e *hookEvent) recordingOf(checkout *workflow.Checkout, run *recordedRun) *workflow.Opened {
+func (e *hookEvent) recordingOf(checkout *workspace.Checkout, run *recordedRun) *workspace.Opened {
 	named := recordingIn(e.output())
 	if named == "" && refusalLine.MatchString(e.output()) {
 		return nil
@@ -132,7 +132,7 @@ func (e *hookEvent) recordingOf(checkout *workflow.Checkout, run *recordedRun) *
 	since := time.Now().Add(-recent - time.Duration(e.Milliseconds)*time.Millisecond)
 	if named == "" && run.out == "" {
 		all, _ := checkout.Recordings()
-		for _, stored := range slices.DeleteFunc(all, func(s workflow.Stored) bool { return s.Written.Before(since) }) {
+		for _, stored := range slices.DeleteFunc(all, func(s workspace.Stored) bool { return s.Written.Before(since) }) {
 			names = append(names, stored.Name)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -27,8 +27,8 @@ func (c Choice) choice() Choice { return c }
 
 // A reading is one call's view of a recording.
 type reading struct {
-	*workflow.Opened
-	checkout *workflow.Checkout
+	*workspace.Opened
+	checkout *workspace.Checkout
 	chosen   Choice
 	// scenarios is nil unless the agent chose some.
 	scenarios []*trace.Scenario
@@ -36,7 +36,7 @@ type reading struct {
 	head string
 }
 
-func read(checkout *workflow.Checkout, chosen Choice) (*reading, error) {
+func read(checkout *workspace.Checkout, chosen Choice) (*reading, error) {
 	opened, err := open(checkout, chosen.Recording)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func read(checkout *workflow.Checkout, chosen Choice) (*reading, error) {
 }
 
 // open takes a path, the name of a file in Rootline's folder, or "" for the newest there.
-func open(checkout *workflow.Checkout, typed string) (*workflow.Opened, error) {
+func open(checkout *workspace.Checkout, typed string) (*workspace.Opened, error) {
 	all, err := checkout.Recordings()
 	if typed = strings.TrimSpace(typed); typed == "" {
 		if err != nil {
@@ -81,7 +81,7 @@ func open(checkout *workflow.Checkout, typed string) (*workflow.Opened, error) {
 }
 
 // describe tells one recording from the others.
-func describe(o *workflow.Opened) string {
+func describe(o *workspace.Opened) string {
 	text := shorten(trace.Printable(o.Name), nameChars) + ", " + strings.ToLower(units.HumanDuration(time.Since(o.Written))) + " old"
 	if o.Run.Command != nil {
 		var words []string
@@ -122,7 +122,7 @@ func (r *reading) answer(write func(render.Options) (string, error)) (string, er
 }
 
 // informed adds what the project's earlier recordings and its ledger can tell a report.
-func informed(o render.Options, checkout *workflow.Checkout, of *workflow.Opened) render.Options {
+func informed(o render.Options, checkout *workspace.Checkout, of *workspace.Opened) render.Options {
 	o.Question.Baselines = func(yield func(*trace.Recording) bool) {
 		for earlier := range checkout.Before(of.Written) {
 			if !yield(earlier.Recording) {

@@ -14,7 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/record"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -50,7 +51,7 @@ func (s *server) addRecordTool() {
 	}, s.record)
 }
 
-func (s *server) record(ctx context.Context, checkout *workflow.Checkout, in recordInput) (string, error) {
+func (s *server) record(ctx context.Context, checkout *workspace.Checkout, in recordInput) (string, error) {
 	if len(in.Command) == 0 || in.Seconds < 0 {
 		return "", errors.New(`give a command, as in {"command": ["go", "test", "./..."]}, and no negative time`)
 	}
@@ -63,8 +64,8 @@ func (s *server) record(ctx context.Context, checkout *workflow.Checkout, in rec
 	} else if !info.IsDir() {
 		return "", fmt.Errorf("%s is not a folder", folder)
 	}
-	masking := workflow.Masking{Names: in.MaskNames, Patterns: in.MaskPatterns, NoValues: in.NoValues}
-	args := append([]string{"run"}, workflow.MaskFlags(masking)...)
+	masking := record.Masking{Names: in.MaskNames, Patterns: in.MaskPatterns, NoValues: in.NoValues}
+	args := append([]string{"run"}, record.MaskFlags(masking)...)
 	for _, name := range in.Include {
 		args = append(args, "--include="+name)
 	}

@@ -12,7 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/version"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -45,7 +46,7 @@ func NewServer(ctx context.Context, options Options) *mcp.Server {
 		how = "To record a command, call record."
 	}
 	s := &server{options, mcp.NewServer(
-		&mcp.Implementation{Name: "rootline", Title: "Rootline", Version: workflow.Version()},
+		&mcp.Implementation{Name: "rootline", Title: "Rootline", Version: version.String()},
 		&mcp.ServerOptions{Instructions: fmt.Sprintf(instructions, how)},
 	), ctx, map[string]map[string]reflect.Kind{}}
 	s.AddReceivingMiddleware(s.lenient)
@@ -57,7 +58,7 @@ func NewServer(ctx context.Context, options Options) *mcp.Server {
 }
 
 // addTool offers a tool that answers in text alone. Claude Code would hide the text of an answer that is structured too.
-func addTool[In any](s *server, tool *mcp.Tool, answer func(context.Context, *workflow.Checkout, In) (string, error)) {
+func addTool[In any](s *server, tool *mcp.Tool, answer func(context.Context, *workspace.Checkout, In) (string, error)) {
 	s.arguments[tool.Name] = argumentKinds(reflect.TypeFor[In]())
 	guarded := func(ctx context.Context, in In) (text string, err error) {
 		// One odd recording must not cost the agent its server.
@@ -66,7 +67,7 @@ func addTool[In any](s *server, tool *mcp.Tool, answer func(context.Context, *wo
 				err = fmt.Errorf("internal error: %v", problem)
 			}
 		}()
-		checkout, err := workflow.OpenCheckout(s.Folder)
+		checkout, err := workspace.OpenCheckout(s.Folder)
 		if err != nil {
 			return "", err
 		}
@@ -84,7 +85,7 @@ func addTool[In any](s *server, tool *mcp.Tool, answer func(context.Context, *wo
 
 // addReader offers a tool that reads one recording.
 func addReader[In interface{ choice() Choice }](s *server, name, title, description string, answer func(*reading, In) (string, error)) {
-	addTool(s, readOnly(name, title, description), func(_ context.Context, checkout *workflow.Checkout, in In) (string, error) {
+	addTool(s, readOnly(name, title, description), func(_ context.Context, checkout *workspace.Checkout, in In) (string, error) {
 		r, err := read(checkout, in.choice())
 		if err != nil {
 			return "", err

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -19,7 +19,7 @@ import (
 const mostSource = 16 << 20
 
 // staleness says which of a recording's files have changed since it was made, or returns "".
-func staleness(checkout *workflow.Checkout, r *workflow.Opened) string {
+func staleness(checkout *workspace.Checkout, r *workspace.Opened) string {
 	byFile := map[string][]*trace.Function{}
 	for _, f := range r.Functions() {
 		if r.Source(f.ID) != nil && filepath.IsLocal(f.File) {
@@ -64,7 +64,7 @@ func staleness(checkout *workflow.Checkout, r *workflow.Opened) string {
 }
 
 // editedIn names the functions whose text a file no longer has. One that has only moved is as it was.
-func editedIn(checkout *workflow.Checkout, name string, r *trace.Recording, functions []*trace.Function) (edited []string) {
+func editedIn(checkout *workspace.Checkout, name string, r *trace.Recording, functions []*trace.Function) (edited []string) {
 	file, err := checkout.Open(name)
 	if err != nil {
 		return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -173,7 +173,7 @@ func listTool(r *reading, _ Choice) (string, error) {
 	}
 	all, _ := r.checkout.Recordings()
 	var others string
-	for i, stored := range slices.DeleteFunc(slices.Clone(all), func(s workflow.Stored) bool { return s.Name == r.Name }) {
+	for i, stored := range slices.DeleteFunc(slices.Clone(all), func(s workspace.Stored) bool { return s.Name == r.Name }) {
 		if i == mostOthers {
 			others += fmt.Sprintf("  and older ones, of %d in .rootline/\n", len(all))
 			break

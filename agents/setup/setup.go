@@ -15,7 +15,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -40,7 +40,7 @@ type Plan struct {
 	// Next is what the user has still to do in the client.
 	Next string
 
-	checkout *workflow.Checkout
+	checkout *workspace.Checkout
 	changes  []change
 }
 
@@ -69,7 +69,7 @@ func Prepare(o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	checkout, err := workflow.OpenCheckout(o.Folder)
+	checkout, err := workspace.OpenCheckout(o.Folder)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/attach"
+	"github.com/rootline/rootline/internal/workflow/record"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -17,7 +18,7 @@ import (
 const leastSize = 1_000_000
 
 func attachCommand() *cobra.Command {
-	var options workflow.AttachOptions
+	var options attach.Options
 	var kept keepFlags
 	var ceiling ceilingFlag
 	cmd := &cobra.Command{
@@ -39,19 +40,20 @@ checkout of their source. The recording can be read while it grows.`,
 			case options.For < 0:
 				return errors.New("--for cannot be negative")
 			}
-			options.Transport, options.Command, options.Say = "auto", append([]string{"rootline"}, os.Args[1:]...), sayer(cmd)
-			options.Ceiling.Say = options.Say
-			err := errors.Join(checkRecordingFlags(options.RunOptions), kept.read(&options.Keep), ceiling.read(cmd, &options.Ceiling))
+			options.Recording.Transport, options.Recording.Command, options.Say = "auto", append([]string{"rootline"}, os.Args[1:]...), sayer(cmd)
+			options.Recording.Ceiling.Say = options.Say
+			recording := &options.Recording
+			err := errors.Join(checkRecordingFlags(*recording), kept.read(&recording.Keep), ceiling.read(cmd, &recording.Ceiling))
 			if err != nil {
 				return err
 			}
-			ran, err := workflow.Attach(options)
+			ran, err := attach.Run(options)
 			if ran == nil {
 				return err
 			}
 			defer ran.Close()
 			if err == nil {
-				err = report(cmd.ErrOrStderr(), ran.Path, options.Out, nil)
+				err = report(cmd.ErrOrStderr(), ran.Path, options.Recording.Out, nil)
 			}
 			return endAs(ran.Exit, err)
 		},
@@ -60,10 +62,10 @@ checkout of their source. The recording can be read while it grows.`,
 	flags.IntSliceVar(&options.PIDs, "pid", nil, "record the process of this `ID`")
 	flags.StringSliceVar(&options.Containers, "container", nil, "record the Docker container of this `name` or ID")
 	flags.DurationVar(&options.For, "for", 0, "stop after this `time`, such as 30s")
-	addOutFlag(cmd, &options.RunOptions)
+	addOutFlag(cmd, &options.Recording)
 	addColorFlag(cmd)
-	addScopeFlags(cmd, &options.RunOptions)
-	kept.add(cmd, &options.Keep, "32MB")
+	addScopeFlags(cmd, &options.Recording)
+	kept.add(cmd, &options.Recording.Keep, "32MB")
 	ceiling.add(cmd, "5%")
 	return cmd
 }
@@ -76,7 +78,7 @@ func sayer(cmd *cobra.Command) func(string) {
 // keepFlags holds those of the flags on what to keep that have yet to be parsed.
 type keepFlags struct{ match, size string }
 
-func (k *keepFlags) add(cmd *cobra.Command, keep *workflow.Keep, size string) {
+func (k *keepFlags) add(cmd *cobra.Command, keep *record.Keep, size string) {
 	flags := cmd.Flags()
 	flags.BoolVar(&keep.Failed, "failed", false, "keep only the requests that failed, and any that --slower-than keeps")
 	flags.DurationVar(&keep.SlowerThan, "slower-than", 0, "keep only the requests that took over this `time`, and any that --failed keeps")
@@ -84,7 +86,7 @@ func (k *keepFlags) add(cmd *cobra.Command, keep *workflow.Keep, size string) {
 	flags.StringVar(&k.size, "max-size", size, "drop the oldest passing requests to stay within this `size`; 0 sets no limit")
 }
 
-func (k *keepFlags) read(keep *workflow.Keep) (err error) {
+func (k *keepFlags) read(keep *record.Keep) (err error) {
 	if keep.SlowerThan < 0 {
 		return errors.New("--slower-than cannot be negative")
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/record"
 )
 
 const (
@@ -25,7 +25,7 @@ func (c *ceilingFlag) add(cmd *cobra.Command, usual string) {
 		"mute the hottest functions, then sample requests, to stay within this `percentage` of the program's time, or none")
 }
 
-func (c *ceilingFlag) read(cmd *cobra.Command, ceiling *workflow.Ceiling) error {
+func (c *ceilingFlag) read(cmd *cobra.Command, ceiling *record.Ceiling) error {
 	if *c == noCeiling {
 		return nil
 	}

@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/confirm"
+	"github.com/rootline/rootline/internal/workflow/record"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -20,7 +21,7 @@ var isolations = []string{"full", "files", "none"}
 // confirmFlags ask for experiments.
 type confirmFlags struct {
 	wanted bool
-	workflow.Confirm
+	confirm.Options
 }
 
 func (c *confirmFlags) add(cmd *cobra.Command) {
@@ -45,10 +46,11 @@ func (c *confirmFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// ask returns what ends the showing of their progress. Where no line can be rewritten, one is written at their start.
-func (c *confirmFlags) ask(options *workflow.RunOptions, w io.Writer) (done func()) {
+// run records a command, and runs experiments if the flags ask for them. Their progress goes to w. Where a line cannot be rewritten,
+// a single line announces their start.
+func (c *confirmFlags) run(options record.Options, w io.Writer) (*record.Result, error) {
 	if !c.wanted {
-		return func() {}
+		return record.Run(options)
 	}
 	show, wipe := func(string) {}, func() {}
 	begin := sync.OnceFunc(func() {
@@ -66,6 +68,6 @@ func (c *confirmFlags) ask(options *workflow.RunOptions, w io.Writer) (done func
 		}
 		show, wipe = progress(w)
 	}
-	options.Confirm = &c.Confirm
-	return func() { wipe() }
+	defer func() { wipe() }()
+	return confirm.Run(options, c.Options)
 }

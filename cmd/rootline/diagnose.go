@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rootline/rootline/diagnose"
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 )
 
@@ -66,7 +66,7 @@ func (q *questionFlags) ask(r *reading) (err error) {
 		question.Bad = append(question.Bad, scenarios...)
 	}
 	r.options.Confidence = ledgerConfidence()
-	question.Baselines, err = workflow.Baselines(r.options.Path, q.baselines)
+	question.Baselines, err = workspace.Baselines(r.options.Path, q.baselines)
 	return errors.Join(err, checkRules(question.Mute))
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rootline/rootline/diagnose/compare"
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -50,14 +50,14 @@ func (t *telling) compare(old, new, repeat string, use func(*compare.Comparison)
 	var recordings [3]*trace.Recording
 	for i, path := range []string{old, new, repeat} {
 		if path != "" {
-			if recordings[i], err = workflow.Open(path); err != nil {
+			if recordings[i], err = workspace.Open(path); err != nil {
 				return err
 			}
 			defer recordings[i].Close()
 		}
 	}
 	c, err := compare.Recordings(recordings[0], recordings[1], compare.Options{
-		Mute: t.options.Question.Mute, Everywhere: t.everywhere, Repeat: recordings[2], SearchProject: workflow.SearchProject,
+		Mute: t.options.Question.Mute, Everywhere: t.everywhere, Repeat: recordings[2], SearchProject: workspace.SearchProject,
 	})
 	if err != nil {
 		return err
@@ -118,7 +118,7 @@ and with 2 if it could not read both recordings.`,
 			}
 			args = append(args, "", "")
 			t.options.Path = args[1]
-			old, new, err := workflow.Sides(args[0], args[1])
+			old, new, err := workspace.Sides(args[0], args[1])
 			if err != nil {
 				return err
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/record"
 )
 
 func doctorCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func doctorCommand() *cobra.Command {
 		Example: "  rootline doctor",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			checks, works := workflow.Doctor()
+			checks, works := record.Doctor()
 			for _, check := range checks {
 				verdict, text := "ok", check.Found
 				if check.Problem != nil {

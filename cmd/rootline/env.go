@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/record"
 )
 
 func envCommand() *cobra.Command {
-	var options workflow.RunOptions
+	var options record.Options
 	cmd := &cobra.Command{
 		Use:   "env [flags]",
 		Short: "Print what to paste into an IDE's run configuration for a JVM",
@@ -25,7 +25,7 @@ Nothing else needs to be running. Run env again to change the flags, or after up
 			if err := checkRecordingFlags(options); err != nil {
 				return err
 			}
-			variable, err := workflow.Environment(options)
+			variable, err := record.Environment(options)
 			if err == nil {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), variable)
 			}
@@ -38,14 +38,14 @@ Nothing else needs to be running. Run env again to change the flags, or after up
 
 // followCommand is for the agent alone.
 func followCommand() *cobra.Command {
-	var options workflow.RunOptions
+	var options record.Options
 	cmd := &cobra.Command{
 		Use:    "follow [flags] -- PROGRAM",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Command = args
-			ran, err := workflow.Follow(options)
+			ran, err := record.Follow(options)
 			if err != nil {
 				return err
 			}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/destination"
 	"github.com/rootline/rootline/render/export"
 	"github.com/rootline/rootline/render/page"
 	"github.com/rootline/rootline/trace"
@@ -143,7 +143,7 @@ func (e *exporting) run() (said string, err error) {
 		files := 0
 		err := export.AppMaps(e.recording, o, func(name string, write func(io.Writer) error) error {
 			files++
-			return workflow.Destination{Path: filepath.Join(e.folder, name)}.Write(exportKind(e.format), write)
+			return destination.Destination{Path: filepath.Join(e.folder, name)}.Write(exportKind(e.format), write)
 		})
 		return fmt.Sprintf("AppMaps written to %s: %d", e.folder, files), err
 	case e.file != "":

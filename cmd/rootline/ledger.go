@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/ledger"
 	"github.com/rootline/rootline/render"
 )
 
@@ -21,7 +21,7 @@ keeps a run out of the ledger, and the ledger out of reports.`,
 		Example: "  rootline ledger\n  rootline ledger --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			record, err := workflow.TrackRecord()
+			record, err := ledger.TrackRecord()
 			if err != nil {
 				return err
 			}
@@ -38,9 +38,9 @@ keeps a run out of the ledger, and the ledger out of reports.`,
 
 // ledgerConfidence returns what [render.Options] takes as Confidence. The ledger is read only once a report has a suspect.
 func ledgerConfidence() func(evidence []string) string {
-	read := sync.OnceValues(workflow.TrackRecord)
+	read := sync.OnceValues(ledger.TrackRecord)
 	return func(evidence []string) string {
-		if workflow.LedgerIsOff() {
+		if ledger.IsOff() {
 			return ""
 		}
 		record, err := read()

@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/interrupt"
+	"github.com/rootline/rootline/internal/workflow/record"
+	"github.com/rootline/rootline/internal/workflow/version"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -24,11 +26,11 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // endAs returns what has this program end as a command did, or by a signal that has come since. An error of Rootline's own takes the
 // place of the command's end, unless the user has pressed Ctrl-C.
-func endAs(exit workflow.Exit, err error) error {
+func endAs(exit record.Exit, err error) error {
 	signal := cmp.Or(exit.Interruption(), exit.Signal)
 	switch {
 	case signal == syscall.SIGINT, signal != 0 && err == nil:
-		return &workflow.Signaled{Signal: signal, Err: err}
+		return &interrupt.Error{Signal: signal, Err: err}
 	case err != nil:
 		return err
 	}
@@ -46,7 +48,7 @@ Where a command takes a recording, it defaults to the newest under .rootline/.`,
 		Example: `  rootline run -- go test ./...
   rootline diagnose
   rootline tree --focus '#41'`,
-		Version:           workflow.Version(),
+		Version:           version.String(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: settle,
@@ -66,16 +68,16 @@ Where a command takes a recording, it defaults to the newest under .rootline/.`,
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		os.Exit(int(code))
 	}
-	signaled, dies := errors.AsType[*workflow.Signaled](err)
+	signaled, dies := errors.AsType[*interrupt.Error](err)
 	if !dies || signaled.Err != nil {
 		fmt.Fprintln(os.Stderr, "rootline:", err)
 	}
 	if dies {
-		workflow.Die(signaled.Signal)
+		interrupt.Die(signaled.Signal)
 		os.Exit(128 + int(signaled.Signal))
 	}
 	if cmd == run || cmd == standby {
-		os.Exit(workflow.OwnFailure)
+		os.Exit(record.OwnFailure)
 	}
 	os.Exit(failure)
 }
@@ -87,7 +89,7 @@ func versionCommand() *cobra.Command {
 		Example: "  rootline version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "rootline %s, recording format %d\n", workflow.Version(), trace.FormatVersion)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "rootline %s, recording format %d\n", version.String(), trace.FormatVersion)
 			return err
 		},
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -35,7 +35,7 @@ passing tests of all. It changes none of them.`,
 			var shards []trace.Shard
 			for _, path := range paths {
 				show("Reading " + path)
-				recording, err := workflow.Open(path)
+				recording, err := workspace.Open(path)
 				if err != nil {
 					return err
 				}

@@ -6,25 +6,25 @@ import (
 	"io"
 	"slices"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/destination"
 	"github.com/rootline/rootline/render/export"
 	"github.com/rootline/rootline/render/page"
 	"github.com/rootline/rootline/trace"
 )
 
 var (
-	pageKind  = workflow.FileKind{Name: "a page of Rootline's", Matches: page.Recognize}
-	mergeKind = workflow.FileKind{Name: "an earlier merge", Matches: func(file *io.SectionReader) bool {
+	pageKind  = destination.FileKind{Name: "a page of Rootline's", Matches: page.Recognize}
+	mergeKind = destination.FileKind{Name: "an earlier merge", Matches: func(file *io.SectionReader) bool {
 		earlier, err := trace.Read(file, file.Size())
 		return err == nil && slices.ContainsFunc(earlier.Sections, func(s trace.Section) bool { return s.Name == trace.ShardsSection })
 	}}
 )
 
-func exportKind(format string) workflow.FileKind {
+func exportKind(format string) destination.FileKind {
 	if format == "html" {
 		return pageKind
 	}
-	return workflow.FileKind{
+	return destination.FileKind{
 		Name:    fmt.Sprintf("an earlier %s export", format),
 		Matches: func(file *io.SectionReader) bool { return export.Recognize(file) == format },
 	}
@@ -38,11 +38,11 @@ func checkOut(path string) error {
 	return nil
 }
 
-func sameFile(a, b string) bool { return workflow.SameFile(a, b) }
+func sameFile(a, b string) bool { return destination.SameFile(a, b) }
 
 // writeOut writes to a path that the user has named.
-func writeOut(path string, kind workflow.FileKind, write func(io.Writer) error) error {
-	to, err := workflow.FindDestination(path)
+func writeOut(path string, kind destination.FileKind, write func(io.Writer) error) error {
+	to, err := destination.Find(path)
 	if err != nil {
 		return err
 	}

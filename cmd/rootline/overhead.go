@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/measure"
+	"github.com/rootline/rootline/internal/workflow/record"
 )
 
 func overheadCommand() *cobra.Command {
-	var options workflow.OverheadOptions
-	var recording workflow.RunOptions
+	var options measure.Options
+	var recording record.Options
 	var ceiling ceilingFlag
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -40,7 +41,7 @@ help, it measures that too. CMD must end by itself, and be safe to run again and
 			options.Command, options.Flags = args, typedFlags(cmd, "json", "rounds")
 			show, done := progressBeside(cmd.OutOrStdout(), cmd.ErrOrStderr())
 			options.Progress = show
-			measured, err := workflow.MeasureOverhead(options)
+			measured, err := measure.Overhead(options)
 			if done(); err != nil {
 				return err
 			}

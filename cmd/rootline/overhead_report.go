@@ -9,13 +9,13 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/measure"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
 
 // overheadReport takes the flags with which the command was recorded.
-func overheadReport(o *workflow.Overhead, flags []string) string {
+func overheadReport(o *measure.Summary, flags []string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "%s\nMedians of %d rounds, with the least and the most\n\n", render.ShellWords(o.Command), o.Rounds)
@@ -58,7 +58,7 @@ func overheadReport(o *workflow.Overhead, flags []string) string {
 	return text.String()
 }
 
-func advice(o *workflow.Overhead, flags []string) string {
+func advice(o *measure.Summary, flags []string) string {
 	const ceiling = "--max-overhead mutes single functions as they get hot.\n"
 	if o.Exclude == nil {
 		return "No package is worth excluding; " + ceiling
@@ -80,7 +80,7 @@ func seconds(s float64) string {
 	return time.Duration(s * float64(time.Second)).Round(time.Millisecond).String()
 }
 
-func times(s workflow.Spread) string {
+func times(s measure.Spread) string {
 	return fmt.Sprintf("%.2fx (%.2f to %.2f)", s.Median, s.Least, s.Most)
 }
 

@@ -5,14 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/privilege"
+	"github.com/rootline/rootline/internal/workflow/review"
 )
 
 const asRootFlag = "as-root"
 
 var (
 	// recorders are the commands that keep any privileges.
-	recorders = []string{"run", "review", workflow.RecordVerb, "overhead", "attach", "ps", "standby", "doctor", "mcp"}
+	recorders = []string{"run", "review", review.RecordVerb, "overhead", "attach", "ps", "standby", "doctor", "mcp"}
 	// servants are started by a recorded program, and stay its user's.
 	servants = []string{"toolexec", "follow"}
 )
@@ -27,11 +28,11 @@ func settle(cmd *cobra.Command, _ []string) error {
 	switch name := cmd.Name(); {
 	// Standby writes nothing to the project, and its probes may be for a service of the system's.
 	case slices.Contains(servants, name), asRoot && name == "standby":
-		return workflow.Settle(workflow.AsItIs)
+		return privilege.Limit(privilege.Unchanged)
 	case asRoot:
-		return workflow.Settle(workflow.RecordingRoot)
+		return privilege.Limit(privilege.RecordingAsRoot)
 	case slices.Contains(recorders, name):
-		return workflow.Settle(workflow.Recording)
+		return privilege.Limit(privilege.Recording)
 	}
-	return workflow.Settle(workflow.Reading)
+	return privilege.Limit(privilege.Reading)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/attach"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -26,7 +26,7 @@ container that has none. It changes nothing in any of them.`,
   rootline ps --all --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			listed, notes, err := workflow.Survey()
+			listed, notes, err := attach.List()
 			if err != nil {
 				return err
 			}
@@ -35,7 +35,7 @@ container that has none. It changes nothing in any of them.`,
 			}
 			if asJSON {
 				return json.NewEncoder(harmless(cmd.OutOrStdout())).Encode(map[string]any{
-					"processes": append([]workflow.Listed{}, listed...), "notes": append([]string{}, notes...),
+					"processes": append([]attach.Process{}, listed...), "notes": append([]string{}, notes...),
 				})
 			}
 			return printProcesses(cmd.OutOrStdout(), listed, notes)
@@ -47,19 +47,19 @@ container that has none. It changes nothing in any of them.`,
 	return cmd
 }
 
-func ofInterest(listed []workflow.Listed) []workflow.Listed {
+func ofInterest(listed []attach.Process) []attach.Process {
 	shown := map[string]bool{"": true}
 	for _, l := range listed {
 		shown[l.Container] = shown[l.Container] || l.Runtime != ""
 	}
-	return slices.DeleteFunc(listed, func(l workflow.Listed) bool {
+	return slices.DeleteFunc(listed, func(l attach.Process) bool {
 		hidden := l.Runtime == "" && shown[l.Container]
 		shown[l.Container] = true
 		return hidden
 	})
 }
 
-func printProcesses(w io.Writer, listed []workflow.Listed, notes []string) error {
+func printProcesses(w io.Writer, listed []attach.Process, notes []string) error {
 	const widest = 60
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/destination"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -44,11 +45,11 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 		r.show("Reading the recording")
 		defer limitGarbage()()
 		var err error
-		if r.recording, err = workflow.Open(r.options.Path); err != nil {
+		if r.recording, err = workspace.Open(r.options.Path); err != nil {
 			return err
 		}
 		defer r.recording.Close()
-		if partial := workflow.NewerPartial(r.options.Path); partial != "" {
+		if partial := destination.NewerPartial(r.options.Path); partial != "" {
 			r.done()
 			sayer(cmd)("this is the last whole recording; a later run, which is still going or was cut short, is in " + partial)
 		}
@@ -92,7 +93,7 @@ func (r *reading) print(text string, err error) error {
 }
 
 func completeScenario(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	recording, err := workflow.Open(cmp.Or(args...))
+	recording, err := workspace.Open(cmp.Or(args...))
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rootline/rootline/diagnose/compare"
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/interrupt"
+	"github.com/rootline/rootline/internal/workflow/review"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
 
 func reviewCommand() *cobra.Command {
-	var options workflow.ReviewOptions
+	var options review.Options
 	var t telling
 	cmd := &cobra.Command{
 		Use:   "review [--base REF] -- CMD...",
@@ -34,17 +35,17 @@ and with 2 if it could not record both sides.`,
 			if len(args) == 0 {
 				return errors.New("name the command to record, as in `rootline review -- go test ./...`")
 			}
-			if err := errors.Join(checkRecordingFlags(options.RunOptions), t.check(cmd)); err != nil {
+			if err := errors.Join(checkRecordingFlags(options.Recording), t.check(cmd)); err != nil {
 				return err
 			}
-			options.Command, options.Log = args, cmd.ErrOrStderr()
+			options.Recording.Command, options.Log = args, cmd.ErrOrStderr()
 			options.NeedsRepeat = t.needsRepeat
-			options.AsRoot, _ = cmd.Flags().GetBool(asRootFlag)
-			ctx, stop := workflow.WatchInterrupts(syscall.SIGQUIT, syscall.SIGPIPE)
-			r, err := workflow.Review(ctx, options)
+			options.Recording.AsRoot, _ = cmd.Flags().GetBool(asRootFlag)
+			ctx, stop := interrupt.Watch(syscall.SIGQUIT, syscall.SIGPIPE)
+			r, err := review.Run(ctx, options)
 			stop()
-			if signal := workflow.Interruption(ctx); signal != 0 {
-				return &workflow.Signaled{Signal: signal}
+			if signal := interrupt.Signal(ctx); signal != 0 {
+				return &interrupt.Error{Signal: signal}
 			}
 			if err != nil {
 				return err
@@ -60,14 +61,14 @@ and with 2 if it could not record both sides.`,
 	flags.StringVar(&options.Base, "base", "", "the `revision` that the change is set against")
 	flags.StringArrayVar(&options.Carry, "carry", nil, "give the base this `path` as the working tree has it, such as generated code")
 	flags.BoolVar(&options.Twice, "twice", false, "record the base twice, even if nothing differs that a second run could explain")
-	addRecordingFlags(cmd, &options.RunOptions)
+	addRecordingFlags(cmd, &options.Recording)
 	addAsRootFlag(cmd)
 	t.addFlags(cmd)
 	return cmd
 }
 
 // needsRepeat reports whether the base must run again to tell a change from noise.
-func (t *telling) needsRepeat(r *workflow.Reviewed) (needed bool, err error) {
+func (t *telling) needsRepeat(r *review.Result) (needed bool, err error) {
 	err = t.compare(r.Old, r.New, "", func(c *compare.Comparison) error {
 		needed = c.NeedsRepeat()
 		return nil
@@ -78,9 +79,9 @@ func (t *telling) needsRepeat(r *workflow.Reviewed) (needed bool, err error) {
 // recordCommand is for review alone.
 func recordCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    workflow.RecordVerb + " OPTIONS",
+		Use:    review.RecordVerb + " OPTIONS",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
-		RunE:   func(_ *cobra.Command, args []string) error { return workflow.RecordAsTold(args[0]) },
+		RunE:   func(_ *cobra.Command, args []string) error { return review.RecordSide(args[0]) },
 	}
 }

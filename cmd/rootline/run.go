@@ -8,7 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/ledger"
+	"github.com/rootline/rootline/internal/workflow/measure"
+	"github.com/rootline/rootline/internal/workflow/record"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -19,11 +22,11 @@ const pipedChars = 4900
 var transports = []string{"auto", "bpf", "spool"}
 
 func runCommand() *cobra.Command {
-	var options workflow.RunOptions
+	var options record.Options
 	var kept keepFlags
 	var muted []string
 	var compares bool
-	var confirm confirmFlags
+	var experiments confirmFlags
 	var ceiling ceilingFlag
 	var account string
 	cmd := &cobra.Command{
@@ -48,7 +51,7 @@ folder, and the script or the main module of the program that is run.`,
 			if len(args) == 0 {
 				return errors.New("name the command to record, as in `rootline run -- go test ./...`")
 			}
-			if err := errors.Join(checkRecordingFlags(options), kept.read(&options.Keep), checkRules(muted), confirm.check(cmd)); err != nil {
+			if err := errors.Join(checkRecordingFlags(options), kept.read(&options.Keep), checkRules(muted), experiments.check(cmd)); err != nil {
 				return err
 			}
 			if err := ceiling.read(cmd, &options.Ceiling); err != nil {
@@ -56,15 +59,14 @@ folder, and the script or the main module of the program that is run.`,
 			}
 			options.Command, options.Metered = args, account != ""
 			if options.Budget != 0 && !cmd.Flags().Changed("max-size") {
-				options.Keep.PassingSize = workflow.DefaultPassingSize
+				options.Keep.PassingSize = record.DefaultPassingSize
 			}
-			var earlier *workflow.Earlier
+			var earlier *workspace.Earlier
 			if compares {
-				earlier = workflow.FindEarlier(options.Out)
+				earlier = workspace.FindEarlier(options.Out)
 			}
-			done := confirm.ask(&options, cmd.ErrOrStderr())
-			ran, err := workflow.Run(options)
-			if done(); ran == nil {
+			ran, err := experiments.run(options, cmd.ErrOrStderr())
+			if ran == nil {
 				return err
 			}
 			defer ran.Close()
@@ -72,13 +74,15 @@ folder, and the script or the main module of the program that is run.`,
 				err = reportSince(earlier, cmd.ErrOrStderr(), ran.Path, options.Out, muted)
 			}
 			if err == nil && options.Metered {
-				err = workflow.WriteAccount(account, ran)
+				err = measure.WriteAccount(account, ran)
 			}
 			if err != nil {
 				return endAs(ran.Exit, fmt.Errorf("the command exited with %d, but recording it failed: %w", ran.Code, err))
 			}
 			// The ledger is no part of the run, so nothing that goes wrong with it is the run's failure.
-			_ = workflow.KeepLedger(options, ran.Path)
+			if len(options.Force) == 0 {
+				_ = ledger.Update(ran.Path)
+			}
 			return endAs(ran.Exit, nil)
 		},
 	}
@@ -92,7 +96,7 @@ folder, and the script or the main module of the program that is run.`,
 	addMuteFlag(cmd, &muted)
 	addColorFlag(cmd)
 	addAsRootFlag(cmd)
-	confirm.add(cmd)
+	experiments.add(cmd)
 	flags.BoolVar(&compares, "compare", false, "also say what changed since the last recording of this command")
 	flags.BoolVar(&options.Containers, "containers", false, "record the Docker containers that a script or a test launches")
 	flags.StringArrayVar(&options.Force, "force", nil, "change a condition or skip a statement, as in `FILE:LINE=false`")
@@ -112,33 +116,33 @@ func toolCommand() *cobra.Command {
 		Hidden:             true,
 		DisableFlagParsing: true,
 		Args:               cobra.MinimumNArgs(2),
-		RunE:               func(_ *cobra.Command, args []string) error { return workflow.Tool(args) },
+		RunE:               func(_ *cobra.Command, args []string) error { return record.Tool(args) },
 	}
 }
 
-func addOutFlag(cmd *cobra.Command, options *workflow.RunOptions) {
+func addOutFlag(cmd *cobra.Command, options *record.Options) {
 	cmd.Flags().StringVar(&options.Out, "out", "", "write the recording to this `file` rather than under .rootline/")
 }
 
 // addScopeFlags adds the flags that say what is recorded.
-func addScopeFlags(cmd *cobra.Command, options *workflow.RunOptions) {
+func addScopeFlags(cmd *cobra.Command, options *record.Options) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Include, "include", nil, "also record this `package` and those beneath it")
 	flags.StringSliceVar(&options.Exclude, "exclude", nil, "do not record this `package` or those beneath it")
-	flags.IntVar(&options.Budget, "budget", workflow.DefaultBudget, "calls of one function that a scenario keeps whole; 0 keeps all")
+	flags.IntVar(&options.Budget, "budget", record.DefaultBudget, "calls of one function that a scenario keeps whole; 0 keeps all")
 	flags.StringSliceVar(&options.Mask.Names, "mask-name", nil, "also mask the values under this `name`")
 	flags.StringArrayVar(&options.Mask.Patterns, "mask-pattern", nil, "also mask what this regular `expression` matches, or its groups")
 	flags.BoolVar(&options.Mask.NoValues, "no-values", false, "record no values, SQL literals or messages at all")
 }
 
 // addRecordingFlags adds how, too.
-func addRecordingFlags(cmd *cobra.Command, options *workflow.RunOptions) {
+func addRecordingFlags(cmd *cobra.Command, options *record.Options) {
 	addScopeFlags(cmd, options)
 	cmd.Flags().StringVar(&options.Transport, "transport", "auto", "how events travel: auto, bpf, or spool, which needs no privileges")
 	completeWith(cmd, "transport", transports...)
 }
 
-func checkRecordingFlags(options workflow.RunOptions) error {
+func checkRecordingFlags(options record.Options) error {
 	switch {
 	case options.Budget < 0:
 		return errors.New("--budget cannot be negative; 0 keeps every call")
@@ -155,7 +159,7 @@ func report(w io.Writer, path, typed string, muted []string) error {
 }
 
 // reportSince goes on to what has changed since an earlier recording, unless that is nil.
-func reportSince(earlier *workflow.Earlier, w io.Writer, path, typed string, muted []string) error {
+func reportSince(earlier *workspace.Earlier, w io.Writer, path, typed string, muted []string) error {
 	defer limitGarbage()()
 	recording, err := trace.Open(path)
 	if err != nil {
@@ -169,7 +173,7 @@ func reportSince(earlier *workflow.Earlier, w io.Writer, path, typed string, mut
 	}
 	options.Question.Mute = muted
 	// With none named, it fails only where the working folder has gone.
-	options.Question.Baselines, _ = workflow.Baselines(path, nil)
+	options.Question.Baselines, _ = workspace.Baselines(path, nil)
 	if earlier != nil {
 		since, err := sinceEarlier(earlier, recording, options)
 		if err != nil {

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/standby"
 )
 
 func standbyCommand() *cobra.Command {
-	var options workflow.StandbyOptions
+	var options standby.Options
 	cmd := &cobra.Command{
 		Use:   "standby [flags] [-- CMD...]",
 		Short: "Start a Python or JVM service with the probe idle, for attaching later",
@@ -23,14 +23,14 @@ Without CMD it prints the variables that do the same, for a systemd unit or an i
   rootline standby --folder /opt/rootline`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
-				variables, err := workflow.StandbyVariables(options.Folder)
+				variables, err := standby.Variables(options.Folder)
 				if err == nil {
 					_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(variables, "\n"))
 				}
 				return err
 			}
 			options.Command, options.Say = args, sayer(cmd)
-			return endAs(workflow.Standby(options))
+			return endAs(standby.Run(options))
 		},
 	}
 	cmd.Flags().SetInterspersed(false)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rootline/rootline/internal/workflow"
+	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render/page"
 	"github.com/rootline/rootline/trace"
 )
@@ -57,7 +57,7 @@ func (v viewing) run(r *reading, stderr io.Writer) error {
 		return err
 	}
 	r.show("Writing the page")
-	to, err := workflow.PageDestination(r.options.Path, v.out)
+	to, err := workspace.PageDestination(r.options.Path, v.out)
 	if err == nil {
 		err = to.Write(pageKind, func(w io.Writer) error { return selection.Write(w, r.recording, r.options) })
 	}
@@ -72,7 +72,7 @@ func (v viewing) run(r *reading, stderr io.Writer) error {
 	if _, err := fmt.Fprintln(r.out, path); err != nil || v.noOpen {
 		return err
 	}
-	if err := workflow.Browse(path); err != nil {
+	if err := workspace.Browse(path); err != nil {
 		fmt.Fprintf(stderr, "rootline: no browser opened (%v); open the file in one\n", err)
 	}
 	return nil

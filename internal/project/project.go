@@ -58,3 +58,9 @@ func (p *Project) Relative(path string) (string, bool) {
 	}
 	return path, false
 }
+
+// HasPath reports whether a path is inside the project.
+func (p *Project) HasPath(path string) bool {
+	_, inside := p.Relative(path)
+	return inside
+}

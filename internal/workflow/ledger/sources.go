@@ -1,0 +1,125 @@
+package ledger
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// A shortHash tells apart the functions of one test, or the versions of one function.
+type shortHash [6]byte
+
+const sourcePrintSize = 2 * len(shortHash{})
+
+// sourcePrints holds, for each of some functions, a hash of its name and one of its source. A test can run thousands.
+type sourcePrints []byte
+
+func hashName(file, function string) shortHash {
+	sum := sha256.Sum256([]byte(file + "\n" + function))
+	return shortHash(sum[:])
+}
+
+// secretLabels differ from run to run.
+var secretLabels = regexp.MustCompile(trace.SecretLabel(`\w+`))
+
+// hashSource leaves out where a function stands, so that an edit above it is no change to it.
+func hashSource(source *trace.Source) shortHash {
+	sum := sha256.Sum256([]byte(secretLabels.ReplaceAllString(strings.TrimSpace(strings.Join(source.Lines, "\n")), "")))
+	return shortHash(sum[:])
+}
+
+// sourceVersions holds the hashes of the sources of each name. Overloads and lambdas share one.
+type sourceVersions map[shortHash][]shortHash
+
+func (v sourceVersions) add(name, source shortHash) {
+	if !slices.Contains(v[name], source) {
+		v[name] = append(v[name], source)
+	}
+}
+
+func (v sourceVersions) prints() sourcePrints {
+	var prints [][]byte
+	for name, sources := range v {
+		for _, source := range sources {
+			prints = append(prints, slices.Concat(name[:], source[:]))
+		}
+	}
+	slices.SortFunc(prints, bytes.Compare)
+	return slices.Concat(prints...)
+}
+
+func (p sourcePrints) versions() sourceVersions {
+	v := sourceVersions{}
+	for one := range slices.Chunk(p, sourcePrintSize) {
+		v.add(shortHash(one), shortHash(one[sourcePrintSize/2:]))
+	}
+	return v
+}
+
+// recordedSources holds the hashes of one recording's functions.
+type recordedSources struct {
+	recording  *trace.Recording
+	byFunction map[trace.FunctionID][2]shortHash
+	all        sourceVersions
+}
+
+func hashSources(r *trace.Recording) *recordedSources {
+	s := &recordedSources{r, map[trace.FunctionID][2]shortHash{}, sourceVersions{}}
+	for _, f := range r.Functions() {
+		if source := r.Source(f.ID); source != nil && len(source.Lines) > 0 {
+			name, text := hashName(f.File, f.Name), hashSource(source)
+			s.byFunction[f.ID] = [2]shortHash{name, text}
+			s.all.add(name, text)
+		}
+	}
+	return s
+}
+
+// ranBy returns the functions of a test and of the tests around it, which set it up.
+func (s *recordedSources) ranBy(test *trace.Scenario) (sourceVersions, error) {
+	ran := sourceVersions{}
+	for ; test != nil; test = s.recording.Scenario(test.Parent) {
+		tallies, err := s.recording.Coverage(test.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tallies {
+			if hashes, known := s.byFunction[t.Function]; known && t.Calls > 0 {
+				ran.add(hashes[0], hashes[1])
+			}
+		}
+	}
+	return ran, nil
+}
+
+// changedSince returns the functions that a test ran when it failed and that now read otherwise, each with its old and
+// new versions. Nothing is known of one that no test ran this time.
+func (s *recordedSources) changedSince(before sourceVersions, test *trace.Scenario) (sourceVersions, error) {
+	ran, err := s.ranBy(test)
+	changed := sourceVersions{}
+	lacks := func(all, some []shortHash) bool {
+		return slices.ContainsFunc(some, func(h shortHash) bool { return !slices.Contains(all, h) })
+	}
+	for name, old := range before {
+		now := ran[name]
+		if now == nil {
+			now = s.all[name]
+		}
+		// An overload that is called in the place of another leaves that one's text as it was, if any test shows it.
+		if lacks(s.all[name], old) && lacks(old, now) {
+			changed[name] = slices.Concat(old, now)
+		}
+	}
+	return changed, err
+}
+
+// id is the same for the same versions.
+func (v sourceVersions) id() string {
+	sum := sha256.Sum256(v.prints())
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,65 @@
+package record
+
+import (
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/probes/jvm"
+)
+
+// Environment readies the project for JVMs that something else starts, and returns the variable that has
+// each recorded. The agent in such a JVM runs Rootline with the word follow, which must lead to [Follow].
+func Environment(options Options) (string, error) {
+	scope, err := FindScope(options)
+	if err != nil {
+		return "", err
+	}
+	flags := MaskFlags(options.Mask)
+	if _, err := options.AddProjectMasking(scope.Project); err != nil {
+		return "", err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	collector := []string{self, "follow", "--budget", strconv.Itoa(options.Budget), "--transport", options.Transport}
+	for _, name := range scope.Include {
+		collector = append(collector, "--include", name)
+	}
+	for _, name := range scope.Exclude {
+		collector = append(collector, "--exclude", name)
+	}
+	folder, err := scope.OwnFolder()
+	if err != nil {
+		return "", err
+	}
+	option, err := jvm.Install(filepath.Join(folder, "jvm"), scope, slices.Concat(collector, flags, []string{"--"}))
+	return jvm.OptionsVariable + "=" + option, err
+}
+
+// Follow records the JVM that has started this process, until that closes its input. Its results are as [Run]'s.
+func Follow(options Options) (*Result, error) {
+	// What stops the JVM often goes to its whole group.
+	signal.Ignore(unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE)
+	defer target.SweepIfKilled()()
+	return Collect(options, os.Environ(), func(session probes.Session, out *Output) (Exit, bool, error) {
+		if err := out.Publish(); err != nil {
+			return Exit{}, false, err
+		}
+		probe, err := jvm.Serve(session, os.Stdout)
+		if err != nil {
+			return Exit{}, false, err
+		}
+		// An error means just as well that the JVM has gone.
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return Exit{}, true, probe.Close()
+	})
+}

@@ -1,0 +1,154 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/diagnose/compare"
+	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/trace"
+)
+
+// A coverage says which functions a recording ran.
+type coverage struct {
+	*trace.Recording
+	// byFile has them by their files, and installed by their paths in site-packages.
+	byFile, installed map[string][]*trace.Function
+	// paired has those that ran in a scenario which the other recording has too.
+	paired map[trace.FunctionID]bool
+}
+
+func newCoverage(r *trace.Recording) *coverage {
+	c := &coverage{r, map[string][]*trace.Function{}, map[string][]*trace.Function{}, map[trace.FunctionID]bool{}}
+	for _, f := range r.Functions() {
+		c.byFile[f.File] = append(c.byFile[f.File], f)
+		if name := installedAs(f); name != "" {
+			c.installed[name] = append(c.installed[name], f)
+		}
+	}
+	return c
+}
+
+func (c *coverage) addPaired(scenario *trace.Scenario) error {
+	tallies, err := c.Coverage(scenario.ID)
+	for _, tally := range tallies {
+		c.paired[tally.Function] = true
+	}
+	return err
+}
+
+func (c *coverage) isPaired(f *trace.Function) bool { return c.paired[f.ID] }
+
+// find returns the recorded functions for a declaration. A Python module may have run from an installed copy.
+func (c *coverage) find(d project.Declared, module string) []*trace.Function {
+	return slices.DeleteFunc(slices.Concat(c.byFile[d.File], c.installed[module]), func(f *trace.Function) bool {
+		name := f.Name[strings.LastIndexByte(f.Name, '.')+1:]
+		// Go numbers a package's functions that are called init. A constructor may begin at a field's initializer.
+		named := name == d.Name || d.Name == "init" && strings.Contains(f.Name, ".init.")
+		matches := named && d.First <= f.Line && f.Line <= d.Last || name == "<init>" && d.Name == d.Within && covers(c.Source(f.ID), f, d)
+		return !matches
+	})
+}
+
+func covers(source *trace.Source, f *trace.Function, d project.Declared) bool {
+	last := f.Line
+	if source != nil {
+		last = source.Line + len(source.Lines) - 1
+	}
+	return f.Line <= d.Last && d.First <= last
+}
+
+// accountFor names each changed function that was not compared, in NotRun or in Uncompared.
+func (r *Result) accountFor(changed []project.Change, scope *project.Scope, old, now *trace.Recording) error {
+	pairs, err := compare.Pairs(old, now)
+	if err != nil {
+		return err
+	}
+	before, after := newCoverage(old), newCoverage(now)
+	for _, pair := range pairs {
+		if pair.Old == nil || pair.New == nil {
+			continue
+		}
+		if err := before.addPaired(pair.Old); err != nil {
+			return err
+		}
+		if err := after.addPaired(pair.New); err != nil {
+			return err
+		}
+	}
+	var excluded, stale, oneSided []string
+	for _, change := range changed {
+		place := trace.Function{
+			Name: strings.TrimPrefix(change.Within+"."+change.Name, "."), Location: trace.Location{File: change.File, Line: change.First},
+		}
+		label := fmt.Sprintf("%s (%s)", place.Name, place.Where())
+		ran := after.find(change.Declared, change.Module)
+		var ranBefore []*trace.Function
+		for _, d := range change.Before {
+			ranBefore = append(ranBefore, before.find(d, change.Module)...)
+		}
+		switch {
+		case slices.ContainsFunc(ran, func(f *trace.Function) bool { return f.Test }):
+			// An edited test is compared as a scenario.
+		case ranOneCopy(before, after, change):
+			stale = append(stale, label)
+		case len(ran) == 0 && slices.ContainsFunc(change.Packages, func(name string) bool { return !scope.Contains(name, true) }):
+			excluded = append(excluded, label)
+		case len(ran)+len(ranBefore) == 0:
+			r.NotRun = append(r.NotRun, place)
+		case len(change.Before) > 0 && (!slices.ContainsFunc(ran, after.isPaired) || !slices.ContainsFunc(ranBefore, before.isPaired)):
+			oneSided = append(oneSided, label)
+		}
+	}
+	if failsWithoutScenarios(old) && failsWithoutScenarios(now) {
+		r.Uncompared = append(r.Uncompared,
+			"the command fails on both sides without running a test or serving a request, so it may have stopped early")
+	}
+	r.addUncompared(oneSided, "%s changed, and no scenario ran it on both sides")
+	r.addUncompared(excluded, "%s changed, and --exclude leaves it out of the recording")
+	r.addUncompared(stale, "%s changed, but both sides ran the same installed copy; "+
+		"install the project for editing, as with `pip install -e .`")
+	r.addUncompared(workingTreeFiles(old, scope.Project, changed), "the base's run used the working tree's %s, and not its own")
+	return nil
+}
+
+func failsWithoutScenarios(r *trace.Recording) bool {
+	return r.Exit != nil && r.Exit.Code != 0 &&
+		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Kind != trace.Program })
+}
+
+func (r *Result) addUncompared(names []string, format string) {
+	if len(names) > 1 {
+		format = strings.TrimSpace(strings.Replace(format+" ", " it ", " them ", 1))
+	}
+	if len(names) > 0 {
+		r.Uncompared = append(r.Uncompared, fmt.Sprintf(format, someOf(names)))
+	}
+}
+
+// ranOneCopy reports whether both runs had the same source for an edited function, from site-packages.
+func ranOneCopy(before, after *coverage, change project.Change) bool {
+	sources := func(c *coverage) (texts []string) {
+		for _, f := range c.installed[change.Module] {
+			if source := c.Source(f.ID); source != nil && strings.HasSuffix(f.Name, strings.TrimSuffix("."+change.Within, ".")+"."+change.Name) {
+				texts = append(texts, strings.Join(source.Lines, "\n"))
+			}
+		}
+		slices.Sort(texts)
+		return slices.Compact(texts)
+	}
+	now := sources(after)
+	return len(now) > 0 && slices.Equal(now, sources(before))
+}
+
+// workingTreeFiles returns the working tree's files with changes in them that the base's run executed.
+func workingTreeFiles(old *trace.Recording, home *project.Project, changed []project.Change) (files []string) {
+	for _, f := range old.Functions() {
+		name, within := home.Relative(f.File)
+		if within && !slices.Contains(files, name) && slices.ContainsFunc(changed, func(c project.Change) bool { return c.File == name }) {
+			files = append(files, name)
+		}
+	}
+	return files
+}
