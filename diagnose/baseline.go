@@ -6,38 +6,40 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A twin is what a function of an earlier recording is in this one.
-type twin struct {
+// A functionMatch identifies the function of this recording that corresponds to a function of an earlier recording.
+type functionMatch struct {
 	id trace.FunctionID
-	// same says that its source is, and shift by how many lines that has moved.
+	// same says that the source is unchanged. shift is then the number of lines by which the source has moved.
 	same  bool
 	shift int32
 }
 
-func (e *Engine) twinsIn(earlier *trace.Recording) map[trace.FunctionID]twin {
+// matchFunctions matches functions by name and file. The keys are the IDs of the earlier recording.
+func (e *Engine) matchFunctions(earlier *trace.Recording) map[trace.FunctionID]functionMatch {
 	type key struct{ name, file string }
 	own := map[key][]*trace.Function{}
 	for _, f := range e.recording.Functions() {
 		own[key{f.Name, f.File}] = append(own[key{f.Name, f.File}], f)
 	}
-	twins := map[trace.FunctionID]twin{}
+	matches := map[trace.FunctionID]functionMatch{}
 	for _, old := range earlier.Functions() {
 		// Overloads have one name.
 		for _, f := range own[key{old.Name, old.File}] {
 			before, now := earlier.Source(old.ID), e.recording.Source(f.ID)
 			if before != nil && now != nil && slices.EqualFunc(before.Lines, now.Lines, trace.SameButSecrets) {
-				twins[old.ID] = twin{f.ID, true, int32(now.Line - before.Line)}
+				matches[old.ID] = functionMatch{f.ID, true, int32(now.Line - before.Line)}
 			} else if len(own[key{old.Name, old.File}]) == 1 {
-				twins[old.ID] = twin{id: f.ID}
+				matches[old.ID] = functionMatch{id: f.ID}
 			}
 		}
 	}
-	return twins
+	return matches
 }
 
-func (t twin) move(tally trace.Coverage) trace.Coverage {
-	moved := trace.Coverage{Function: t.id, Calls: tally.Calls, Muted: tally.Muted}
-	for _, edge := range tally.Path {
+// move translates a coverage record of the earlier recording to this recording's function ID and line numbers.
+func (t functionMatch) move(record trace.Coverage) trace.Coverage {
+	moved := trace.Coverage{Function: t.id, Calls: record.Calls, Muted: record.Muted}
+	for _, edge := range record.Path {
 		for _, line := range []*int32{&edge.From, &edge.To} {
 			if *line > 0 {
 				*line += t.shift
@@ -48,7 +50,7 @@ func (t twin) move(tally trace.Coverage) trace.Coverage {
 	return moved
 }
 
-// borrow adds each scenario as it last passed in an earlier recording, unless it has passed in this one.
+// borrow adds to a spectrum the latest passing run of each scenario in the baselines, unless the scenario has passed in this recording.
 func (e *Engine) borrow(into *spectrum, group peerGroup) error {
 	if e.Baselines == nil || group.kind == trace.Program {
 		return nil
@@ -62,17 +64,17 @@ func (e *Engine) borrow(into *spectrum, group peerGroup) error {
 		if slices.ContainsFunc(earlier.Notes, func(n trace.Note) bool { return n.Kind == trace.Altered }) {
 			continue
 		}
-		twins := e.twinsIn(earlier)
+		matches := e.matchFunctions(earlier)
 		for _, s := range slices.Concat(earlier.Samples, earlier.Scenarios) {
 			if s.Kind != group.kind || known[name{s.Suite, s.Name}] || group.route != "" && trace.RouteOf(s.Name) != group.route {
 				continue
 			}
 			if s.Outcome == trace.Passed {
-				tallies, err := earlier.Coverage(s.ID)
+				records, err := earlier.Coverage(s.ID)
 				if err != nil {
 					return err
 				}
-				into.borrow(tallies, twins)
+				into.borrow(records, matches)
 				known[name{s.Suite, s.Name}] = true
 			}
 		}
@@ -80,15 +82,16 @@ func (e *Engine) borrow(into *spectrum, group peerGroup) error {
 	return nil
 }
 
-func (s *spectrum) borrow(tallies []trace.Coverage, twins map[trace.FunctionID]twin) {
+// borrow adds one scenario of an earlier recording. Coverage of a function whose source has changed is left out.
+func (s *spectrum) borrow(records []trace.Coverage, matches map[trace.FunctionID]functionMatch) {
 	var moved []trace.Coverage
 	related := false
-	for _, t := range tallies {
-		switch twin, found := twins[t.Function]; {
-		case twin.same:
-			moved, related = append(moved, twin.move(t)), true
+	for _, t := range records {
+		switch match, found := matches[t.Function]; {
+		case match.same:
+			moved, related = append(moved, match.move(t)), true
 		case found:
-			s.of(twin.id).rewritten, related = true, true
+			s.of(match.id).rewritten, related = true, true
 		}
 	}
 	if related {

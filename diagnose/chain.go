@@ -15,7 +15,7 @@ const (
 	maxMiddle = 6
 	// maxFollowed bounds the values that are followed at once.
 	maxFollowed = 32
-	// maxCallers is how many of the suspect's callers stand in where no value leads anywhere.
+	// maxCallers is how many of the suspect's callers the chain shows when no value connects the suspect to the symptom.
 	maxCallers = 3
 )
 
@@ -32,7 +32,7 @@ const (
 	Returns
 	// Calls is a caller of Other.
 	Calls
-	// Follows is an effect that no value ties to the suspect, and that is there for what it repeats.
+	// Follows is an effect that no value connects to the suspect. It is in the chain because it repeats an earlier write.
 	Follows
 	// Raises is where the failure's panic or exception began.
 	Raises
@@ -56,26 +56,27 @@ type Step struct {
 	Value    trace.Value
 	// Repeats is an earlier write or request to the same place.
 	Repeats trace.Node
-	// Contrast is set on the suspect's call, if there is another to set beside it.
+	// Contrast is set on the suspect's call, if there is another call to compare it with.
 	Contrast *Contrast
 }
 
 // Contrast is the most similar call of the same function that went another way.
 type Contrast struct {
 	Span trace.Node
-	// Scenario is the passing one that it is in. It is nil for the scenario under diagnosis.
+	// Scenario is the passing scenario that has the call. It is nil if the call is in the scenario under diagnosis.
 	Scenario *trace.Scenario
-	// Args holds what it was given otherwise.
+	// Args holds the arguments that differ from those of the suspect's call.
 	Args []trace.Field
 }
 
-// A lead is a value that is being followed.
-type lead struct {
+// A trackedValue is a value that the chain follows, with the span that produced it.
+type trackedValue struct {
 	value trace.Value
 	maker trace.Node
 }
 
-func (c *inquiry) chain() error {
+// chain fills in the steps from the first suspect's call to the symptom.
+func (c *analysis) chain() error {
 	last := c.symptom.last
 	if len(c.Suspects) > 0 && c.Suspects[0].Call.Valid() {
 		call := c.Suspects[0].Call
@@ -89,7 +90,7 @@ func (c *inquiry) chain() error {
 		if len(middle) == 0 {
 			middle = c.connect(call)
 		}
-		// Nothing lies between an error and itself, and the requests that it failed come last.
+		// If the suspect's call raised the error itself, there are no steps between. Failed requests are added at the end.
 		c.Chain = append(c.Chain, slices.DeleteFunc(middle, func(s Step) bool {
 			return call == last && call == c.symptom.origin || slices.Contains(c.symptom.hops, s.Span)
 		})...)
@@ -109,7 +110,8 @@ func (c *inquiry) chain() error {
 	return nil
 }
 
-// siblings returns the calls of one's function that are nearest to it under its parent, or under its parent's repeats.
+// siblings returns the few calls of the same function that are nearest to a call, under its parent or under other calls of the parent's
+// function beside it.
 func siblings(call trace.Node) (calls []trace.Node) {
 	const most = 5
 	if !call.Parent().Valid() {
@@ -138,46 +140,48 @@ func siblings(call trace.Node) (calls []trace.Node) {
 	return calls
 }
 
-// made returns the distinctive values that came out of a span and did not go in.
-func made(n trace.Node) []lead {
-	var leads []lead
+// producedValues returns the distinctive values that came out of a span and did not go in.
+func producedValues(n trace.Node) []trackedValue {
+	var tracked []trackedValue
 	given := inputs(n)
 	for _, v := range outputs(n) {
 		if distinctive(v) && !hasText(given, v) {
-			leads = append(leads, lead{v, n})
+			tracked = append(tracked, trackedValue{v, n})
 		}
 	}
-	return leads
+	return tracked
 }
 
-func findLead(leads []lead, values []trace.Value, by time.Duration) (lead, bool) {
-	for _, l := range leads {
+// findTracked returns the first tracked value that was produced by a given time and occurs among some values.
+func findTracked(tracked []trackedValue, values []trace.Value, by time.Duration) (trackedValue, bool) {
+	for _, l := range tracked {
 		if l.maker.End() <= by && slices.ContainsFunc(values, func(v trace.Value) bool { return holds(v, l.value) }) {
 			return l, true
 		}
 	}
-	return lead{}, false
+	return trackedValue{}, false
 }
 
-// handedLead returns the first lead that a span was given.
-func handedLead(leads []lead, n trace.Node) (lead, bool) {
-	if !slices.ContainsFunc(leads, func(l lead) bool {
+// trackedInputOf returns the first tracked value that a span was given.
+func trackedInputOf(tracked []trackedValue, n trace.Node) (trackedValue, bool) {
+	if !slices.ContainsFunc(tracked, func(l trackedValue) bool {
 		return n.MayMention(l.value.Text) || n.Kind() != trace.Call && strings.Contains(n.Name(), l.value.Text)
 	}) {
-		return lead{}, false
+		return trackedValue{}, false
 	}
-	return findLead(leads, handed(n), n.Start())
+	return findTracked(tracked, significantInputs(n), n.Start())
 }
 
 func byStart(a, b trace.Node) int { return cmp.Compare(a.Start(), b.Start()) }
 
 // follow returns the spans that the suspect's result went to, and the repeated effects after it.
-func (c *inquiry) follow(call trace.Node) []Step {
-	own := made(call)
-	leads := slices.Clone(own)
+func (c *analysis) follow(call trace.Node) []Step {
+	own := producedValues(call)
+	tracked := slices.Clone(own)
 	var steps []Step
 	writes, addedEffects := map[string]trace.Node{}, map[string]bool{}
-	// Of a loop's effects only the first will be told. A later one matters only to the call before it, which may have carried a value to it.
+	// The chain shows only the first of a loop's effects. A later effect is added only after a call, so that condense can see that the
+	// call merely carried a value to it.
 	add := func(step Step) {
 		isEffect := step.Span.Kind() != trace.Call
 		if isEffect && addedEffects[step.Span.Name()] && steps[len(steps)-1].Span.Kind() != trace.Call {
@@ -192,16 +196,16 @@ func (c *inquiry) follow(call trace.Node) []Step {
 		if isWrite(n) {
 			step.Repeats, writes[n.Name()] = writes[n.Name()], n
 		}
-		// The incoming end of a request that was sent here only says the same again.
+		// The server's span of a recorded request only repeats the client's span.
 		if n.Start() <= call.Start() || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || n.Kind() == trace.HTTPIn && n.Parent().Valid() {
 			continue
 		}
-		if l, found := handedLead(leads, n); found {
+		if l, found := trackedInputOf(tracked, n); found {
 			step.Relation, step.Other, step.Value = Receives, l.maker, l.value
-			var fresh []lead
+			var fresh []trackedValue
 			if n.Kind() == trace.Call {
-				fresh = made(n)
-				leads = append(leads, fresh[:max(min(len(fresh), maxFollowed-len(leads)), 0)]...)
+				fresh = producedValues(n)
+				tracked = append(tracked, fresh[:max(min(len(fresh), maxFollowed-len(tracked)), 0)]...)
 			}
 			if n.Kind() != trace.Call || len(fresh) > 0 {
 				add(step)
@@ -212,14 +216,14 @@ func (c *inquiry) follow(call trace.Node) []Step {
 	}
 	var outermost []Step
 	for up := range call.Ancestors() {
-		if l, found := findLead(own, outputs(up), up.End()); found && up != c.symptom.last && !c.isTestCode(up) {
+		if l, found := findTracked(own, outputs(up), up.End()); found && up != c.symptom.last && !c.isTestCode(up) {
 			outermost = []Step{{Span: up, Relation: Returns, Other: l.maker, Value: l.value}}
 		}
 	}
 	return condense(append(steps, outermost...))
 }
 
-// condense keeps the steps that say most, in the order in which they had their effect.
+// condense keeps the most informative steps, in the order in which they had their effect.
 func condense(steps []Step) []Step {
 	// A call that merely carries a value to an effect adds nothing to that effect. A loop adds nothing
 	// to its first round.
@@ -256,14 +260,19 @@ func condense(steps []Step) []Step {
 }
 
 // connect returns the calls between the suspect and the symptom, where no value joins them.
-func (c *inquiry) connect(call trace.Node) []Step {
+func (c *analysis) connect(call trace.Node) []Step {
 	var steps []Step
 	last := c.symptom.last
 	if last.Valid() && call.Contains(last) {
 		return nil
 	}
-	for below, up := call, call.Parent(); up.Valid() && up != last && !c.isTestCode(up) && len(steps) < maxCallers; below, up = up, up.Parent() {
+	below := call
+	for up := range call.Ancestors() {
+		if up == last || c.isTestCode(up) || len(steps) == maxCallers {
+			break
+		}
 		steps = append(steps, Step{Span: up, Relation: Calls, Other: below})
+		below = up
 		if last.Valid() && up.Contains(last) {
 			break
 		}
@@ -290,28 +299,30 @@ func isWrite(n trace.Node) bool {
 	return false
 }
 
-// contrast looks for another call of the suspect: first beside it, then in a passing scenario.
-func (c *inquiry) contrast(s *Suspect) (*Contrast, error) {
-	if found := nearest(s, c.Tree); found != nil && s.Line != 0 {
+// contrast looks for a call of the suspect that went another way: first in the same scenario, then in the most similar passing scenario.
+func (c *analysis) contrast(s *Suspect) (*Contrast, error) {
+	if found := closestCall(s, c.Tree); found != nil && s.Line != 0 {
 		return found, nil
 	}
-	i := slices.IndexFunc(c.alike, func(m *member) bool { return m.scenario != nil && c.passing.took(m, s.Function.ID, entry) })
+	i := slices.IndexFunc(c.similar, func(m *spectrumMember) bool { return m.scenario != nil && c.passing.took(m, s.Function.ID, entry) })
 	if i < 0 {
 		return nil, nil
 	}
-	tree, err := c.recording.Tree(c.alike[i].scenario.ID)
+	tree, err := c.recording.Tree(c.similar[i].scenario.ID)
 	if err != nil {
 		return nil, err
 	}
-	found := nearest(s, tree)
+	found := closestCall(s, tree)
 	if found != nil {
-		found.Scenario = c.alike[i].scenario
+		found.Scenario = c.similar[i].scenario
 	}
 	return found, nil
 }
 
-func nearest(s *Suspect, tree *trace.Tree) *Contrast {
-	const mostCompared = 200
+// closestCall returns the call in a tree that avoided the suspect's rarest edge and differs from its call in the fewest arguments, or
+// nil.
+func closestCall(s *Suspect, tree *trace.Tree) *Contrast {
+	const maxCompared = 200
 	var best *Contrast
 	compared := 0
 	for n := range tree.CallsOf(s.Function.ID) {
@@ -321,7 +332,7 @@ func nearest(s *Suspect, tree *trace.Tree) *Contrast {
 		if args := differences(argsOf(n), argsOf(s.Call), ""); best == nil || len(args) < len(best.Args) {
 			best = &Contrast{Span: n, Args: args}
 		}
-		if compared++; compared == mostCompared {
+		if compared++; compared == maxCompared {
 			break
 		}
 	}

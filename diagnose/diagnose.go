@@ -21,27 +21,27 @@ type Diagnosis struct {
 	// because a subtest did.
 	Subject *trace.Scenario
 	Tree    *trace.Tree
-	// Failure is the one that is explained. It is zero if the scenario gave no reason.
+	// Failure is the failure that is explained. It is zero if the scenario gave no reason.
 	Failure trace.Failure
-	// Passing is the number of scenarios that the subject was set against, of which Borrowed are from earlier recordings.
-	// Route is set if they are the requests to one.
+	// Passing is the number of scenarios that the subject was compared with, of which Borrowed are from earlier recordings. Route is set
+	// if they are the requests to one route.
 	Passing, Borrowed int
 	Route             string
-	// RejectedCall is the call of the test's or the script's in which the symptom lies. Where no scenario passed, Repeats
-	// stand in: the other calls that it made of that function.
+	// RejectedCall is the call, made by the test or the script, that contains the symptom. If no scenario passed, it is compared with
+	// Repeats: the other calls that the test or script made of the same function.
 	RejectedCall trace.Node
 	Repeats      []trace.Node
-	// Siblings are the calls that the first suspect's caller made of it, with the suspect's own.
+	// Siblings are the nearby calls of the first suspect's function, the suspect's own call included.
 	Siblings []trace.Node
 	// Muted holds the functions that were not watched for all of the subject, and so may be missing.
 	Muted []*trace.Function
-	// Suspects has the likeliest first, and Chain leads from that one to the failure.
+	// Suspects has the likeliest first, and Chain leads from the first suspect to the failure.
 	Suspects []Suspect
-	// Unlisted has as many again, which come next. They are worth an experiment.
+	// Unlisted has up to [MaxSuspects] further suspects, which reports leave out and experiments still try.
 	Unlisted []Suspect
 	Chain    []Step
 	Findings []Finding
-	// ExperimentResult is what experiments showed, or nil. It may be that of another failure, whose cure worked for this one too.
+	// ExperimentResult is what experiments showed, or nil. It may belong to another failure, if a mutation made both pass.
 	ExperimentResult *trace.ExperimentResult
 }
 
@@ -62,13 +62,13 @@ type Question struct {
 type Engine struct {
 	Question
 
-	recording *trace.Recording
-	checkers  checkers
-	changes   trace.Changes
-	studies   []*trace.ExperimentResult
-	peers     map[peerGroup][]*trace.Scenario
-	spectra   map[peerGroup]*spectrum
-	failures  map[trace.ScenarioKind]*failures
+	recording         *trace.Recording
+	checkers          checkers
+	changes           trace.Changes
+	experimentResults []*trace.ExperimentResult
+	peers             map[peerGroup][]*trace.Scenario
+	spectra           map[peerGroup]*spectrum
+	failures          map[trace.ScenarioKind]*failures
 	// failedWithin holds a failed subtest of each test that has one.
 	failedWithin map[trace.ScenarioID]*trace.Scenario
 	processes    map[trace.ProcessID]*trace.Process
@@ -78,14 +78,14 @@ type Engine struct {
 // New returns an engine for a recording. It reads nothing yet.
 func New(recording *trace.Recording) *Engine {
 	e := &Engine{
-		recording:    recording,
-		changes:      recording.Changes(),
-		studies:      recording.ExperimentResults(),
-		spectra:      map[peerGroup]*spectrum{},
-		failures:     map[trace.ScenarioKind]*failures{},
-		failedWithin: map[trace.ScenarioID]*trace.Scenario{},
-		processes:    map[trace.ProcessID]*trace.Process{},
-		testsByPID:   map[int][]*trace.Scenario{},
+		recording:         recording,
+		changes:           recording.Changes(),
+		experimentResults: recording.ExperimentResults(),
+		spectra:           map[peerGroup]*spectrum{},
+		failures:          map[trace.ScenarioKind]*failures{},
+		failedWithin:      map[trace.ScenarioID]*trace.Scenario{},
+		processes:         map[trace.ProcessID]*trace.Process{},
+		testsByPID:        map[int][]*trace.Scenario{},
 	}
 	for _, p := range recording.Processes {
 		e.processes[p.ID] = p
@@ -114,19 +114,19 @@ func (e *Engine) IsBad(s *trace.Scenario) bool {
 // Failed returns the scenarios that failed: tests first, and otherwise in the order in which they
 // began. It leaves out the failures that were expected.
 func (e *Engine) Failed() []*trace.Scenario {
-	var tests, others, bare []*trace.Scenario
+	var tests, others, leftOut []*trace.Scenario
 	for _, s := range e.recording.Scenarios {
 		switch {
 		case s.Outcome != trace.Failed || e.expected(s):
 		case s.Kind == trace.Test:
 			tests = append(tests, s)
 		case s.LeftOut:
-			bare = append(bare, s)
+			leftOut = append(leftOut, s)
 		default:
 			others = append(others, s)
 		}
 	}
-	return slices.Concat(tests, others, bare)
+	return slices.Concat(tests, others, leftOut)
 }
 
 // Flaky returns the failed attempts at tests that passed on a retry.
@@ -139,8 +139,8 @@ func (e *Engine) Flaky() []*trace.Scenario {
 // Failures returns the scenarios that failed, and after them the flaky ones.
 func (e *Engine) Failures() []*trace.Scenario { return slices.Concat(e.Failed(), e.Flaky()) }
 
-// expected reports whether what ran a failed scenario was content with that: the tests that were running
-// in its parent process, or for a mere exit status, the command as a whole.
+// expected reports whether a scenario's failure was accepted by whatever ran it: by the tests that were running in its parent process or,
+// for a mere exit status, by the command as a whole.
 func (e *Engine) expected(s *trace.Scenario) bool {
 	crashed := slices.ContainsFunc(s.Failures, func(f trace.Failure) bool { return f.Error != nil })
 	if exit := e.recording.Exit; s.Kind == trace.Program && !crashed && exit != nil && exit.Code == 0 {
@@ -150,15 +150,16 @@ func (e *Engine) expected(s *trace.Scenario) bool {
 	if child == nil {
 		return false
 	}
-	content := false
+	accepted := false
 	for _, test := range e.testsByPID[child.ParentPID] {
 		if test.Start <= child.Start && (child.Start <= test.End || test.Outcome != trace.Passed && test.End == 0) {
-			if content = slices.Contains([]trace.Outcome{trace.Passed, trace.Skipped, trace.Flaky}, test.Outcome); !content {
+			accepted = slices.Contains([]trace.Outcome{trace.Passed, trace.Skipped, trace.Flaky}, test.Outcome)
+			if !accepted {
 				break
 			}
 		}
 	}
-	return content
+	return accepted
 }
 
 // Subject returns the scenario whose failure accounts for that of s.
@@ -169,9 +170,9 @@ func (e *Engine) Subject(s *trace.Scenario) *trace.Scenario {
 	return s
 }
 
-// Diagnose explains one scenario. One that is not bad gets findings, and no suspects.
+// Diagnose explains one scenario. A scenario that is not bad gets findings, and no suspects.
 func (e *Engine) Diagnose(s *trace.Scenario) (*Diagnosis, error) {
-	c, err := e.inquire(s)
+	c, err := e.newAnalysis(s)
 	if err != nil || !e.IsBad(s) {
 		return c.Diagnosis, err
 	}
@@ -179,34 +180,36 @@ func (e *Engine) Diagnose(s *trace.Scenario) (*Diagnosis, error) {
 	failures := c.Subject.Failures
 	if i := slices.IndexFunc(failures, func(f trace.Failure) bool { return f.Error != nil }); len(failures) > 0 {
 		c.Failure = failures[max(i, 0)]
-		// A request's own failure is first, and leads to those of the ones that it sent.
+		// A request's own failure is listed first, and leads to the failures of the requests that it sent.
 		if n := c.Tree.Node(failures[0].Span); n.Valid() && n.Kind() == trace.HTTPIn && !n.Parent().Valid() {
 			c.Failure = failures[0]
 		}
 	} else if c.Subject.Kind == trace.Program {
-		c.anchor()
+		c.inferFailure()
 	}
 	return c.Diagnosis, c.explain()
 }
 
 // Examine explains a script that did not fail. It has suspects only if an exception or a warning stands out in it.
 func (e *Engine) Examine(script *trace.Scenario) (*Diagnosis, error) {
-	c, err := e.inquire(script)
+	c, err := e.newAnalysis(script)
 	if err != nil {
 		return nil, err
 	}
-	if c.anchor(); c.Failure.Span != 0 {
+	c.inferFailure()
+	if c.Failure.Span != 0 {
 		return c.Diagnosis, c.explain()
 	}
-	if trials := c.trials(); trials != nil {
-		c.RejectedCall = trials[len(trials)-1]
+	if driverCalls := c.driverCalls(); driverCalls != nil {
+		c.RejectedCall = driverCalls[len(driverCalls)-1]
 		c.repeats()
 	}
 	return c.Diagnosis, nil
 }
 
-func (e *Engine) inquire(s *trace.Scenario) (c *inquiry, err error) {
-	c = &inquiry{Diagnosis: &Diagnosis{Scenario: s, Subject: e.Subject(s)}, engine: e, recording: e.recording}
+// newAnalysis loads the tree of a scenario's subject, and applies the rules to it.
+func (e *Engine) newAnalysis(s *trace.Scenario) (c *analysis, err error) {
+	c = &analysis{Diagnosis: &Diagnosis{Scenario: s, Subject: e.Subject(s)}, engine: e, recording: e.recording}
 	if c.Tree, err = e.recording.Tree(c.Subject.ID); err == nil {
 		c.Findings, err = e.check(c.Subject, c.Tree)
 		c.findScriptFile()
@@ -214,22 +217,23 @@ func (e *Engine) inquire(s *trace.Scenario) (c *inquiry, err error) {
 	return c, err
 }
 
-// An inquiry is a diagnosis in the making.
-type inquiry struct {
+// An analysis is the working state from which one Diagnosis is built.
+type analysis struct {
 	*Diagnosis
 	engine    *Engine
 	recording *trace.Recording
 	passing   *spectrum
-	// alike has the passing scenarios, the most similar first.
-	alike   []*member
-	company company
+	// similar has the passing scenarios, the most similar first.
+	similar []*spectrumMember
+	cluster cluster
 	symptom symptom
-	// scriptFile has the code that tries the program out, if the subject is a script, and scriptMain is the function in it that runs the rest.
+	// If the subject is a script, scriptFile is the script's own file, and scriptMain is its outermost function.
 	scriptFile string
 	scriptMain trace.FunctionID
 }
 
-func (c *inquiry) explain() (err error) {
+// explain finds the symptom, ranks the suspects against the passing scenarios, and builds the chain.
+func (c *analysis) explain() (err error) {
 	e := c.engine
 	group, peers := e.peersOf(c.Subject)
 	if c.passing, err = e.spectrum(group, peers); err != nil {
@@ -243,18 +247,19 @@ func (c *inquiry) explain() (err error) {
 		c.Findings = append(slow, c.Findings...)
 	}
 	c.findSymptom()
-	if c.findTrial(); c.passing.members == nil && e.Without != Repeats {
+	c.findRejectedCall()
+	if c.passing.members == nil && e.Without != Repeats {
 		c.passing = c.repeats()
 	}
 	c.Passing, c.Borrowed, c.Route = len(c.passing.members), c.passing.borrowed, group.route
-	tallies, err := c.recording.Coverage(c.Subject.ID)
+	records, err := c.recording.Coverage(c.Subject.ID)
 	if err != nil {
 		return err
 	}
-	if err := c.gatherCompany(tallies); err != nil {
+	if err := c.findFailureCluster(records); err != nil {
 		return err
 	}
-	c.alike = c.passing.byLikeness(tallies)
+	c.similar = c.passing.bySimilarity(records)
 	if err := c.rank(); err != nil {
 		return err
 	}
@@ -262,11 +267,11 @@ func (c *inquiry) explain() (err error) {
 }
 
 // before reports whether a span began in time to cause the failure.
-func (c *inquiry) before(n trace.Node) bool {
+func (c *analysis) before(n trace.Node) bool {
 	return c.Failure.Time == 0 || n.Start() <= c.Failure.Time
 }
 
 // isTestCode reports whether a span is a call of a test or of a helper beside it.
-func (c *inquiry) isTestCode(n trace.Node) bool {
+func (c *analysis) isTestCode(n trace.Node) bool {
 	return n.Kind() == trace.Call && c.recording.Function(n.Function()).Test
 }

@@ -4,7 +4,7 @@ import "slices"
 
 // The kinds of evidence. Ledgers store these words, so they must not change.
 const (
-	// EvidenceStack is a place on the way by which the error came up, or among the calls that were stuck.
+	// EvidenceStack is a function that the error propagated through, or that was on the stack of a stuck call.
 	EvidenceStack = "stack"
 	// EvidenceUniqueLine is a line that no passing scenario ran, in a function that some did.
 	EvidenceUniqueLine = "unique-line"
@@ -12,15 +12,15 @@ const (
 	EvidenceUniqueFunction = "unique-function"
 	// EvidenceRarer is code that passing scenarios ran too, with nothing else against it.
 	EvidenceRarer = "rarer"
-	// EvidenceNoComparison is a failure with no passing scenario to set it against.
+	// EvidenceNoComparison is a failure with no passing scenario to compare it with.
 	EvidenceNoComparison = "no-comparison"
-	// EvidenceFinding is a finding that points at it.
+	// EvidenceFinding is a finding that points at the suspect.
 	EvidenceFinding = "finding"
-	// EvidenceValue is that the value which the failure names first came out of it.
+	// EvidenceValue says that the suspect first produced the value which the failure names.
 	EvidenceValue = "value"
 	// EvidenceChange is a change that version control knows of.
 	EvidenceChange = "change"
-	// EvidenceExperiment is a change to it that made the failure pass, and broke no test.
+	// EvidenceExperiment is a mutation of the suspect that made the failure pass, and broke no test.
 	EvidenceExperiment = "experiment"
 )
 

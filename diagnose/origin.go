@@ -10,84 +10,85 @@ import (
 // OriginKind says how a value entered what was recorded.
 type OriginKind string
 
-// The births.
+// The kinds of origin.
 const (
 	// FromCall is a value that came out of a call, and did not go in.
 	FromCall OriginKind = "made"
-	// FromArgument is one that a call passed on, and had not been given.
+	// FromArgument is a value that a call passed on, and had not been given.
 	FromArgument OriginKind = "passed"
-	// FromQuery is one that the database gave.
+	// FromQuery is a value that a database or a store returned.
 	FromQuery OriginKind = "database"
-	// FromResponse is one in the answer of a server that was not recorded.
+	// FromResponse is a value in the response of a server that was not recorded.
 	FromResponse OriginKind = "response"
-	// FromHandler is one that a recorded server put in its answer.
+	// FromHandler is a value that a recorded server put in its response.
 	FromHandler OriginKind = "served"
-	// FromTest is one that test code passed on or made.
+	// FromTest is a value that test code passed on or made.
 	FromTest OriginKind = "test"
-	// FromRequest is one in a request whose sender was not recorded.
+	// FromRequest is a value in a request whose sender was not recorded.
 	FromRequest OriginKind = "request"
-	// FromOutside is one that code which was not recorded passed in.
+	// FromOutside is a value that unrecorded code passed in.
 	FromOutside OriginKind = "outside"
 )
 
 // Origin is where a value began.
 type Origin struct {
 	OriginKind OriginKind
-	// Occurrence is the value's first.
+	// Occurrence is the value's first occurrence.
 	Occurrence
 	// Maker is the call whose code was running, if one was recorded, and MakerLine the line of it, if that is known.
 	Maker     trace.Node
 	MakerLine int
 }
 
-// Provenance is the story of one value. Values are matched by their text, so it shows where the value turned up, not that it flowed.
+// Provenance says where one value came from and where it went. Values are matched by their text, so it shows where the value turned up,
+// and does not prove that it flowed there.
 type Provenance struct {
-	// Scenario is the one that the story is told for. It is nil if the value is in none of those that were asked about.
+	// Scenario is the scenario in which the value was traced. It is nil if the value is in none of those that were asked about.
 	Scenario *trace.Scenario
 	Origin   Origin
-	// Common says that the value is too short for two sightings to mean much.
+	// Common says that the value is so short that two occurrences may well be unrelated.
 	Common bool
-	// CandidateInputs are what the maker had to make it from.
+	// CandidateInputs are the values from which the maker may have computed this value.
 	CandidateInputs []CandidateInput
-	// Later has the sightings after the origin, in order. They reach into the scenarios that requests join to this one.
+	// Later has the occurrences after the origin, in order. They reach into the scenarios that requests join to Scenario.
 	Later []Occurrence
-	// Again holds the other spans that it came out of, and did not go into.
+	// Again holds the other spans that produced the value without having been given it.
 	Again []Origin
-	// Earlier is a sighting in another scenario that may account for the origin, such as the write of a row.
+	// Earlier is an occurrence in another scenario that may account for the origin, such as the write of a row.
 	Earlier *Occurrence
 	// Failure is the scenario's, if its message has the value.
 	Failure *trace.Failure
 	// Elsewhere holds the other scenarios that have it.
 	Elsewhere []*trace.Scenario
-	// Near holds like values, where the value itself is nowhere.
+	// Near holds similar values, if the value itself was not found.
 	Near []Occurrence
 	// Unkept counts the calls that were not looked at, since they have no span.
 	Unkept uint64
 }
 
-// Why tells where a value came from and where it went, in one of some scenarios, or with none given, of all. It takes
-// the first failed one that has the value, or else the one that had it first.
+// Why traces a value in one of the given scenarios, or of all scenarios if none is given. It picks the first failed scenario that has the
+// value, or else the scenario that had it first.
 func (e *Engine) Why(scenarios []*trace.Scenario, typed string) (*Provenance, error) {
 	value := readTyped(typed)
-	census, err := e.takeCensus(value)
+	scan, err := e.scanForValue(value)
 	if err != nil {
 		return nil, err
 	}
 	p := &Provenance{Common: value.isCommon()}
 	asked := e.failedFirst(scenarios)
-	p.Scenario = census.choose(asked)
-	story := valueStory{recording: e.recording}
+	p.Scenario = scan.choose(asked)
+	tracer := valueTracer{recording: e.recording}
 	if p.Scenario != nil {
-		if err := story.read(census.joined(p.Scenario, scenarios == nil && !p.Scenario.Outcome.HasFailure())); err != nil {
+		if err := tracer.read(scan.joined(p.Scenario, scenarios == nil && !p.Scenario.Outcome.HasFailure())); err != nil {
 			return nil, err
 		}
-		story.tell(p, value)
-		p.Earlier, asked = census.earlier(p, story.trees), []*trace.Scenario{p.Scenario}
+		tracer.fillProvenance(p, value)
+		p.Earlier, asked = scan.earlier(p, tracer.trees), []*trace.Scenario{p.Scenario}
 	} else if p.Near, err = e.nearValues(asked, value); err != nil {
 		return nil, err
 	}
 	for _, s := range asked {
-		p.Unkept += census.unkept[s.ID]
+		p.Unkept += scan.unkept[s.ID]
 		for i, failure := range s.Failures {
 			if p.Failure == nil && hasToken(failure.Message, value.text) {
 				p.Failure = &s.Failures[i]
@@ -95,24 +96,24 @@ func (e *Engine) Why(scenarios []*trace.Scenario, typed string) (*Provenance, er
 		}
 	}
 	for _, s := range e.failedFirst(nil) {
-		if census.having[s.ID] != nil && story.trees[s.ID] == nil {
+		if scan.having[s.ID] != nil && tracer.trees[s.ID] == nil {
 			p.Elsewhere = append(p.Elsewhere, s)
 		}
 	}
 	return p, nil
 }
 
-// A valueStory holds the trees of the scenarios that requests join, as if they were one.
-type valueStory struct {
+// A valueTracer follows a value through scenarios that are joined by requests, as if their trees were one tree.
+type valueTracer struct {
 	recording *trace.Recording
 	trees     map[trace.ScenarioID]*trace.Tree
 	nodes     []trace.Node
-	// senders and served lead across the gaps between the trees.
+	// senders maps the root of a request's scenario to the span that sent the request, and served is the reverse.
 	senders map[trace.Node]trace.Node
 	served  map[trace.Node][]trace.Node
 }
 
-func (s *valueStory) read(scenarios []trace.ScenarioID) error {
+func (s *valueTracer) read(scenarios []trace.ScenarioID) error {
 	s.trees, s.senders, s.served = map[trace.ScenarioID]*trace.Tree{}, map[trace.Node]trace.Node{}, map[trace.Node][]trace.Node{}
 	for _, id := range scenarios {
 		tree, err := s.recording.Tree(id)
@@ -134,14 +135,16 @@ func (s *valueStory) read(scenarios []trace.ScenarioID) error {
 	return nil
 }
 
-func (s *valueStory) up(n trace.Node) trace.Node { return cmp.Or(n.Parent(), s.senders[n]) }
+// up returns a span's parent, in whichever of the trees that is.
+func (s *valueTracer) up(n trace.Node) trace.Node { return cmp.Or(n.Parent(), s.senders[n]) }
 
-func (s *valueStory) below(n trace.Node) []trace.Node {
+// below returns a span's children, including those in other trees.
+func (s *valueTracer) below(n trace.Node) []trace.Node {
 	return append(slices.Collect(n.Children()), s.served[n]...)
 }
 
 // descends reports whether a span is another or lies beneath it.
-func (s *valueStory) descends(n, from trace.Node) bool {
+func (s *valueTracer) descends(n, from trace.Node) bool {
 	for n.Valid() && (n.Scenario() != from.Scenario() || !from.Contains(n)) {
 		for n.Parent().Valid() && len(s.senders) > 0 {
 			n = n.Parent()
@@ -151,18 +154,19 @@ func (s *valueStory) descends(n, from trace.Node) bool {
 	return n.Valid()
 }
 
-func (s *valueStory) isTest(n trace.Node) bool {
+func (s *valueTracer) isTest(n trace.Node) bool {
 	return n.Valid() && n.Kind() == trace.Call && s.recording.Function(n.Function()).Test
 }
 
-func (s *valueStory) tell(p *Provenance, value typedValue) {
-	all := value.sightings(slices.Values(s.nodes))
+// fillProvenance sets the Origin, CandidateInputs, Later and Again of p.
+func (s *valueTracer) fillProvenance(p *Provenance, value typedValue) {
+	all := value.occurrences(slices.Values(s.nodes))
 	slices.SortStableFunc(all, func(a, b Occurrence) int { return cmp.Compare(a.moment(), b.moment()) })
 	first := s.first(all, value)
 	p.Origin = s.origin(s.innermost(first, all))
-	p.CandidateInputs = s.ingredients(p.Origin, value, ingredientDepth)
+	p.CandidateInputs = s.candidateInputs(p.Origin, value, maxInputDepth)
 
-	// A span that was given the value, or has it from beneath, does not make it again.
+	// A span that was given the value, or got it from a descendant, is not another origin.
 	accounted := map[trace.Node]bool{p.Origin.Span: true}
 	above := map[trace.Node]bool{}
 	for _, one := range all {
@@ -183,9 +187,9 @@ func (s *valueStory) tell(p *Provenance, value typedValue) {
 	}
 }
 
-// first returns the sighting that began it all. A short value inside a text may be there by chance, and counts only
-// if that text was handed down to where the value stands alone.
-func (s *valueStory) first(all []Occurrence, value typedValue) Occurrence {
+// first returns the earliest occurrence that counts. A short value inside a text may be there by chance, and counts only if that text was
+// handed down to where the value stands alone.
+func (s *valueTracer) first(all []Occurrence, value typedValue) Occurrence {
 	const shortestAlone = 4
 	whole := slices.IndexFunc(all, func(one Occurrence) bool { return !one.Inside })
 	if whole < 0 {
@@ -200,8 +204,9 @@ func (s *valueStory) first(all []Occurrence, value typedValue) Occurrence {
 	return all[whole]
 }
 
-// innermost descends from what a span gave to the same beneath it. A server's spans can end after its client has the answer.
-func (s *valueStory) innermost(from Occurrence, all []Occurrence) Occurrence {
+// innermost descends from a span that returned the value to the deepest descendant that returned it. Time alone cannot find that span,
+// since a server's spans can end after its client has the response.
+func (s *valueTracer) innermost(from Occurrence, all []Occurrence) Occurrence {
 	for deeper := from.Direction != WentIn; deeper; {
 		i := slices.IndexFunc(all, func(one Occurrence) bool {
 			return one.Direction != WentIn && one.Span != from.Span && (!one.Inside || from.Inside) &&
@@ -214,8 +219,8 @@ func (s *valueStory) innermost(from Occurrence, all []Occurrence) Occurrence {
 	return from
 }
 
-// origin says what it means that a value has no sighting before this one.
-func (s *valueStory) origin(first Occurrence) Origin {
+// origin classifies the first occurrence of a value, and finds the call that made the value.
+func (s *valueTracer) origin(first Occurrence) Origin {
 	n := first.Span
 	o := Origin{Occurrence: first}
 	if up := s.up(n); up.Valid() && up.Kind() == trace.Call {

@@ -61,11 +61,11 @@ func TestEachWayInWhichAValueBegins(t *testing.T) {
 	})
 	run.Return(run.Effect(run.Process.Root(), trace.HTTPIn, "GET /", "asked"), trace.Int(200))
 	r := run.Finish(0)
-	for typed, birth := range map[string]diagnose.OriginKind{
+	for typed, kind := range map[string]diagnose.OriginKind{
 		"given": diagnose.FromTest, "constant": diagnose.FromArgument, "row": diagnose.FromQuery, "418": diagnose.FromResponse,
 		"given/row": diagnose.FromCall, "asked": diagnose.FromRequest, "200": diagnose.FromHandler,
 	} {
-		assert.Equal(t, birth, provenance(t, r, typed).Origin.OriginKind, typed)
+		assert.Equal(t, kind, provenance(t, r, typed).Origin.OriginKind, typed)
 	}
 	p := provenance(t, r, "given/row")
 	assert.Equal(t, "inner", p.Origin.Span.Name(), "outer only hands it on")

@@ -22,16 +22,17 @@ func (e *Engine) Script() (script *trace.Scenario) {
 	return script
 }
 
-// isDriver reports whether a span is a call of the code that tries the program out: a test's, or that in a script's own file.
-func (c *inquiry) isDriver(n trace.Node) bool {
+// isDriver reports whether a span is a call of the driver, the code that exercises the program: test code, or the code in a script's own
+// file.
+func (c *analysis) isDriver(n trace.Node) bool {
 	if c.isTestCode(n) {
 		return true
 	}
 	return c.Subject.Kind == trace.Program && n.Kind() == trace.Call && c.recording.Function(n.Function()).File == c.scriptFile
 }
 
-// findScriptFile takes the file of the longest outermost call, unless the whole program is in that.
-func (c *inquiry) findScriptFile() {
+// findScriptFile takes the file of the largest outermost call as the script's file, unless the whole program is in that file.
+func (c *analysis) findScriptFile() {
 	if c.Subject.Kind != trace.Program || c.Tree.Len() == 0 {
 		return
 	}
@@ -45,16 +46,17 @@ func (c *inquiry) findScriptFile() {
 	}
 }
 
-// trials returns the calls that the driver made of other code.
-func (c *inquiry) trials() (trials []trace.Node) { return slices.Collect(c.eachTrial) }
+// driverCalls returns the calls that the driver made of other code.
+func (c *analysis) driverCalls() (driverCalls []trace.Node) { return slices.Collect(c.eachDriverCall) }
 
-func (c *inquiry) eachTrial(yield func(trace.Node) bool) {
+func (c *analysis) eachDriverCall(yield func(trace.Node) bool) {
 	for order := 0; order < c.Tree.Len(); order++ {
 		n := c.Tree.At(order)
 		up := n.Parent()
 		outermost := up.Valid() && (c.isDriver(up) || !up.Parent().Valid() && c.Subject.Kind == trace.Program)
 		if outermost && n.Kind() != trace.Log && !c.isDriver(n) {
-			if order += n.Size() - 1; !yield(n) {
+			order += n.Size() - 1
+			if !yield(n) {
 				return
 			}
 		}
@@ -63,11 +65,11 @@ func (c *inquiry) eachTrial(yield func(trace.Node) bool) {
 
 var warning = regexp.MustCompile(`(?i)warn|err|severe|crit|fatal`)
 
-// anchor finds what stands out in a script that did not fail: the last exception that reached it, or else the last warning.
-// Failing those, what it printed came from its last call.
-func (c *inquiry) anchor() {
-	trials := c.trials()
-	for _, n := range slices.Backward(trials) {
+// inferFailure gives a script that did not fail a Failure to explain: the last exception that reached the script, or else the last
+// warning. If there is neither, it leaves Failure zero.
+func (c *analysis) inferFailure() {
+	driverCalls := c.driverCalls()
+	for _, n := range slices.Backward(driverCalls) {
 		if n.HasError() {
 			c.Failure = trace.Failure{Time: n.End(), Message: n.Error().String(), Error: n.Error(), Span: n.ID()}
 			return
@@ -81,32 +83,33 @@ func (c *inquiry) anchor() {
 	}
 }
 
-func (c *inquiry) findTrial() {
-	for n := range c.eachTrial {
+// findRejectedCall finds the driver's call that contains the symptom.
+func (c *analysis) findRejectedCall() {
+	for n := range c.eachDriverCall {
 		if c.symptom.last.Valid() && n.Contains(c.symptom.last) {
 			c.RejectedCall = n
 		}
 	}
 }
 
-// repeats sets the trial in which the symptom lies against the other calls of its function, where no scenario passed.
-func (c *inquiry) repeats() *spectrum {
-	s, trials := newSpectrum(), c.trials()
-	for _, other := range trials {
+// repeats builds a spectrum from the driver's other calls of the rejected call's function. It is used when no scenario passed.
+func (c *analysis) repeats() *spectrum {
+	s, driverCalls := newSpectrum(), c.driverCalls()
+	for _, other := range driverCalls {
 		if !c.RejectedCall.Valid() || other == c.RejectedCall || other.Name() != c.RejectedCall.Name() || other.HasError() {
 			continue
 		}
-		tallies := map[trace.FunctionID]trace.Coverage{}
+		records := map[trace.FunctionID]trace.Coverage{}
 		for n := range other.Subtree() {
-			t := tallies[n.Function()]
-			tallies[n.Function()] = trace.Coverage{Function: n.Function(), Calls: 1, Path: append(t.Path, n.Path()...)}
+			t := records[n.Function()]
+			records[n.Function()] = trace.Coverage{Function: n.Function(), Calls: 1, Path: append(t.Path, n.Path()...)}
 		}
-		for id, t := range tallies {
+		for id, t := range records {
 			slices.SortFunc(t.Path, trace.Edge.Compare)
 			t.Path = slices.Compact(t.Path)
-			tallies[id] = t
+			records[id] = t
 		}
-		s.add(nil, slices.Collect(maps.Values(tallies)))
+		s.add(nil, slices.Collect(maps.Values(records)))
 		c.Repeats = append(c.Repeats, other)
 	}
 	return s

@@ -32,7 +32,7 @@ type SearchTerm struct {
 type SearchHit struct {
 	Scenario *trace.Scenario
 	Span     trace.Node
-	// Places holds the values and errors by which it does.
+	// Places holds the values and errors that matched.
 	Places []Occurrence
 }
 
@@ -63,6 +63,7 @@ func (e *Engine) Search(scenarios []*trace.Scenario, terms []SearchTerm, found f
 	return unkept, nil
 }
 
+// A searchCondition is a [SearchTerm], parsed once for matching many spans.
 type searchCondition struct {
 	SearchTerm
 	// words is the text as [searchWords] has it, and lower the typed value in lower case.
@@ -92,6 +93,7 @@ func newSearchCondition(term SearchTerm) searchCondition {
 	return c
 }
 
+// meets reports whether the span of a hit matches, and adds what matched to the hit's Places. f is the span's function.
 func (c searchCondition) meets(hit *SearchHit, f *trace.Function) bool {
 	switch n := hit.Span; c.Aspect {
 	case ByKind:
@@ -164,7 +166,7 @@ func (c searchCondition) findValues(hit *SearchHit) bool {
 		whole := c.value.is(v) || c.field != "" && strings.EqualFold(w.name(), c.field) && c.fieldValue.is(v)
 		hasText := isTextual(v) || v.Kind == trace.Time || v.Kind == trace.Symbol
 		if whole || hasText && len(c.lower) > 1 && !c.value.textOnly && c.within(strings.ToLower(v.Text), c.lower) {
-			s := w.sighting(v)
+			s := w.occurrence(v)
 			s.Inside = !whole
 			hit.Places = append(hit.Places, s)
 		}

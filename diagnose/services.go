@@ -6,7 +6,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A peerGroup is the scenarios that are set against each other: those of a kind, or for requests those to one route of one program.
+// A peerGroup identifies scenarios that are compared with each other: those of one kind or, for requests, those to one route of one
+// program.
 type peerGroup struct {
 	kind           trace.ScenarioKind
 	program, route string
@@ -20,8 +21,8 @@ func (e *Engine) routeOf(s *trace.Scenario) peerGroup {
 	return group
 }
 
-// peersOf returns the passing scenarios that one is set against. Where none has its route, all requests must do.
-// One process says little about another, so those have no contrast.
+// peersOf returns the passing scenarios that s is compared with. If no passing request has the route of s, all passing requests are used.
+// Whole processes get no peers, since one says little about another.
 func (e *Engine) peersOf(s *trace.Scenario) (peerGroup, []*trace.Scenario) {
 	if e.peers == nil {
 		e.peers = map[peerGroup][]*trace.Scenario{}
@@ -54,10 +55,11 @@ func isFailedRequest(n trace.Node) bool {
 }
 
 // lastServed returns the last of the outermost incoming requests between two places in the tree that began before the failure.
-func (c *inquiry) lastServed(from, to int) (last trace.Node) {
+func (c *analysis) lastServed(from, to int) (last trace.Node) {
 	for order := from; order < to; order++ {
 		if n := c.Tree.At(order); n.Kind() == trace.HTTPIn {
-			if order += n.Size() - 1; c.before(n) && (!last.Valid() || n.Start() > last.Start()) {
+			order += n.Size() - 1
+			if c.before(n) && (!last.Valid() || n.Start() > last.Start()) {
 				last = n
 			}
 		}
@@ -67,9 +69,9 @@ func (c *inquiry) lastServed(from, to int) (last trace.Node) {
 
 // failedRequests follows a failure from service to service, for as long as the last request that each sent failed
 // in its turn. The innermost comes last.
-func (c *inquiry) failedRequests() (hops []trace.Node) {
+func (c *analysis) failedRequests() (hops []trace.Node) {
 	n := c.lastServed(0, c.Tree.Len())
-	// A server in a test's own process may be a stand-in that is told to fail. One that the test called, and that crashed, is not.
+	// A server in a test's own process may be a mock that is told to fail. It counts only if the test called it and it crashed.
 	if n.Valid() && c.Subject.Kind != trace.Request && n.Process() == c.Subject.Process {
 		if n.HasError() && c.sentByDriver(n) {
 			return []trace.Node{n}
@@ -82,7 +84,7 @@ func (c *inquiry) failedRequests() (hops []trace.Node) {
 	return hops
 }
 
-func (c *inquiry) sentByDriver(request trace.Node) bool {
+func (c *analysis) sentByDriver(request trace.Node) bool {
 	for up := range request.Ancestors() {
 		if up.Kind() == trace.Call {
 			return c.isDriver(up)
@@ -92,7 +94,7 @@ func (c *inquiry) sentByDriver(request trace.Node) bool {
 }
 
 // findInServices looks for the symptom in the innermost request that failed.
-func (c *inquiry) findInServices() bool {
+func (c *analysis) findInServices() bool {
 	hops := c.failedRequests()
 	if hops == nil || len(hops) == 1 && !hops[0].Parent().Valid() && hops[0].HasError() {
 		return false
@@ -113,16 +115,17 @@ func (c *inquiry) findInServices() bool {
 	}
 	c.symptom.origin = c.originOf(failed.Error(), failed)
 	c.symptom.last, c.symptom.relation = failed, Raises
-	if c.followStack(failed.Error()); len(c.symptom.raised) == 0 {
+	c.followStack(failed.Error())
+	if len(c.symptom.raised) == 0 {
 		c.followCallers(false)
 	}
 	c.symptom.last = c.symptom.origin
 	return true
 }
 
-// aftermath marks the edges that the subject took only once the innermost request had failed: all those of later calls,
-// and those of the calls that waited for it, which are not known to have come sooner.
-func (c *inquiry) aftermath() map[functionEdge]bool {
+// edgesAfterFailure marks the edges that the subject took only after the innermost request had failed: all edges of later calls, and the
+// edges of the calls that waited for the request, which are not known to have come sooner.
+func (c *analysis) edgesAfterFailure() map[functionEdge]bool {
 	if c.symptom.hops == nil {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// leads checks that a function is the first suspect of the last failure, and that it is the signal which puts it there.
-func leads(t *testing.T, run *scripted.Run, function string, signal diagnose.Signal) *diagnose.Diagnosis {
+// ranksFirst checks that a function is the first suspect of the last failure, and that the given signal is what puts it there.
+func ranksFirst(t *testing.T, run *scripted.Run, function string, signal diagnose.Signal) *diagnose.Diagnosis {
 	t.Helper()
 	recording := run.Finish(1)
 	without := func(signal diagnose.Signal) *diagnose.Diagnosis {
@@ -48,7 +48,7 @@ func TestTheCallThatMadeTheRejectedValueLeads(t *testing.T) {
 		run.Return(run.Call(handle, "convert", "200.00"), total)
 		run.Return(run.Call(handle, "save", "250.00"), nothing)
 	})
-	assert.Equal(t, total, leads(t, run, "convert", diagnose.Making).Suspects[0].Made)
+	assert.Equal(t, total, ranksFirst(t, run, "convert", diagnose.Making).Suspects[0].Made)
 }
 
 func TestNoCallMadeAValueThatCameFromElsewhere(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAnAccessorYieldsToACallThatDidSomething(t *testing.T) {
 		run.Return(run.Call(handle, "round", "12.35"), trace.Text("12"))
 		run.Return(run.Call(handle, "distance", "12.35"), trace.Text("12.35"))
 	})
-	leads(t, run, "round", diagnose.Work)
+	ranksFirst(t, run, "round", diagnose.Work)
 }
 
 func TestAPredicateLeadsItsEquals(t *testing.T) {
@@ -84,7 +84,7 @@ func TestAPredicateLeadsItsEquals(t *testing.T) {
 		run.Return(run.Call(handle, "mayApprove"), trace.Value{Kind: trace.Bool, Text: "true"})
 		run.Return(run.Call(handle, "approve"), nothing)
 	})
-	leads(t, run, "mayApprove", diagnose.Decision)
+	ranksFirst(t, run, "mayApprove", diagnose.Decision)
 }
 
 func TestWhatFailuresShareLeadsWhatOneOfThemRan(t *testing.T) {
@@ -95,10 +95,10 @@ func TestWhatFailuresShareLeadsWhatOneOfThemRan(t *testing.T) {
 			run.Return(run.Call(handle, fmt.Sprint("own", i)), nothing)
 		})
 	}
-	leads(t, run, "shared", diagnose.FailureCluster)
+	ranksFirst(t, run, "shared", diagnose.FailureCluster)
 }
 
-func TestFailuresThatShareOnlyCommonCodeAreNoCompany(t *testing.T) {
+func TestFailuresThatShareOnlyCommonCodeAreNoCluster(t *testing.T) {
 	run := scripted.Start(t, 100)
 	for i := range 10 {
 		serves(run, fmt.Sprint("Test", i), map[bool]string{true: "wrong"}[i >= 5], nothing, func(handle event.Span) {

@@ -18,20 +18,21 @@ const (
 	// A scenario is slow if it took slowerBy times as long as most of its peers, and at least leastExtra longer.
 	slowerBy   = 3
 	leastExtra = 20 * time.Millisecond
-	// mostTimed bounds the peers whose spans are read.
-	mostTimed = 9
+	// maxTimedPeers bounds the peers whose spans are read.
+	maxTimedPeers = 9
 )
 
-// A spending is the time that the spans of one name took, without what ran beneath them.
-type spending struct {
+// A selfTime is the time that the spans of one name took, without the time of their children. longest is the span with the largest share,
+// and most is that share.
+type selfTime struct {
 	time    time.Duration
 	spans   int
 	longest trace.Node
 	most    time.Duration
 }
 
-func spendingIn(tree *trace.Tree) map[string]*spending {
-	all := map[string]*spending{}
+func selfTimesIn(tree *trace.Tree) map[string]*selfTime {
+	all := map[string]*selfTime{}
 	for n := range tree.All() {
 		own, until := n.End()-n.Start(), n.Start()
 		for child := range n.Children() {
@@ -44,10 +45,11 @@ func spendingIn(tree *trace.Tree) map[string]*spending {
 			name = string(n.Kind()) + trace.RouteOf(name)
 		}
 		if all[name] == nil {
-			all[name] = new(spending)
+			all[name] = new(selfTime)
 		}
 		s := all[name]
-		if s.time, s.spans = s.time+max(own, 0), s.spans+1; !s.longest.Valid() || own > s.most {
+		s.time, s.spans = s.time+max(own, 0), s.spans+1
+		if !s.longest.Valid() || own > s.most {
 			s.longest, s.most = n, own
 		}
 	}
@@ -62,32 +64,33 @@ func median[T cmp.Ordered](values []T) (middle T) {
 }
 
 // extraTime names the spans in which the subject took longer than its peers.
-func (c *inquiry) extraTime(peers []*trace.Scenario) (found []rules.Finding, err error) {
+func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, err error) {
 	var durations []time.Duration
-	var timed []map[string]*spending
+	var timed []map[string]*selfTime
 	for _, peer := range slices.Backward(peers) {
-		if durations = append(durations, peer.End-peer.Start); len(timed) < mostTimed && !peer.Sample {
+		durations = append(durations, peer.End-peer.Start)
+		if len(timed) < maxTimedPeers && !peer.Sample {
 			tree, err := c.recording.Tree(peer.ID)
 			if err != nil {
 				return nil, err
 			}
-			timed = append(timed, spendingIn(tree))
+			timed = append(timed, selfTimesIn(tree))
 		}
 	}
 	took, usual := c.Subject.End-c.Subject.Start, median(durations)
 	if c.Subject.Kind != trace.Request || took < slowerBy*usual || took-usual < leastExtra {
 		return nil, nil
 	}
-	own := spendingIn(c.Tree)
-	normal := map[string]spending{}
+	own := selfTimesIn(c.Tree)
+	normal := map[string]selfTime{}
 	for name := range own {
 		var times []time.Duration
 		var counts []int
 		for _, peer := range timed {
-			s := cmp.Or(peer[name], new(spending))
+			s := cmp.Or(peer[name], new(selfTime))
 			times, counts = append(times, s.time), append(counts, s.spans)
 		}
-		normal[name] = spending{time: median(times), spans: median(counts)}
+		normal[name] = selfTime{time: median(times), spans: median(counts)}
 	}
 	extra := func(name string) time.Duration { return own[name].time - normal[name].time }
 	byExtra := func(a, b string) int { return cmp.Or(cmp.Compare(extra(b), extra(a)), cmp.Compare(a, b)) }

@@ -12,20 +12,21 @@ var entry = trace.Edge{From: trace.Boundary, To: trace.Somewhere}
 
 // A spectrum counts the passing scenarios that took each edge.
 type spectrum struct {
-	members   []*member
+	members   []*spectrumMember
 	borrowed  int
 	numbers   map[functionEdge]int32
 	functions map[trace.FunctionID]*coverage
 }
 
+// A coverage counts, for one function, the passing scenarios that took each edge.
 type coverage struct {
 	took map[trace.Edge]int
-	// muted counts the scenarios in which the function was not always watched. blurred adds those in which it
-	// ran while another was muted: a probe that knows a line only by the call made from it then misses some.
-	muted, blurred int
-	// tookAnyway counts the scenarios in which an edge could have been missed, and was seen.
-	tookAnyway map[trace.Edge]int
-	// rewritten says that borrowed scenarios ran it with another source.
+	// muted counts the scenarios in which the function was muted for a time. anyMuted counts those in which it ran while any function was
+	// muted: a probe that knows a line only by the call made from it then misses some lines.
+	muted, anyMuted int
+	// seenWhileMuted counts the scenarios in which muting could have hidden an edge, and the edge was still seen.
+	seenWhileMuted map[trace.Edge]int
+	// rewritten says that the function had a different source when borrowed scenarios ran it.
 	rewritten bool
 }
 
@@ -36,21 +37,21 @@ func edgesOf(t trace.Coverage) []trace.Edge {
 	return append([]trace.Edge{entry}, t.Path...)
 }
 
-// spectrum reads the tallies of a group's passing scenarios.
+// spectrum returns the spectrum of a group's passing scenarios, which it builds from their coverage records on first use.
 func (e *Engine) spectrum(group peerGroup, passing []*trace.Scenario) (*spectrum, error) {
 	if s := e.spectra[group]; s != nil {
 		return s, nil
 	}
 	s := newSpectrum()
 	for _, scenario := range passing {
-		tallies, err := e.recording.Coverage(scenario.ID)
+		records, err := e.recording.Coverage(scenario.ID)
 		if err != nil {
 			return nil, err
 		}
 		if scenario.Sample || scenario.Trimmed {
 			scenario = nil
 		}
-		s.add(scenario, tallies)
+		s.add(scenario, records)
 	}
 	e.spectra[group] = s
 	return s, e.borrow(s, group)
@@ -62,28 +63,29 @@ func newSpectrum() *spectrum {
 
 func (s *spectrum) of(function trace.FunctionID) *coverage {
 	if s.functions[function] == nil {
-		s.functions[function] = &coverage{took: map[trace.Edge]int{}, tookAnyway: map[trace.Edge]int{}}
+		s.functions[function] = &coverage{took: map[trace.Edge]int{}, seenWhileMuted: map[trace.Edge]int{}}
 	}
 	return s.functions[function]
 }
 
-// add takes a nil scenario for one whose spans are not at hand.
-func (s *spectrum) add(scenario *trace.Scenario, tallies []trace.Coverage) {
-	m := &member{scenario: scenario}
+// add counts one passing scenario. scenario is nil if its spans cannot be read.
+func (s *spectrum) add(scenario *trace.Scenario, records []trace.Coverage) {
+	m := &spectrumMember{scenario: scenario}
 	s.members = append(s.members, m)
-	blurred := slices.ContainsFunc(tallies, func(t trace.Coverage) bool { return t.Muted })
-	for _, t := range tallies {
-		s.addTally(m, t, blurred)
+	anyMuted := slices.ContainsFunc(records, func(t trace.Coverage) bool { return t.Muted })
+	for _, t := range records {
+		s.addRecord(m, t, anyMuted)
 	}
 }
 
-func (s *spectrum) addTally(m *member, t trace.Coverage, blurred bool) {
+func (s *spectrum) addRecord(m *spectrumMember, t trace.Coverage, anyMuted bool) {
 	c := s.of(t.Function)
-	if m.kept += int(t.Calls - t.Folded); t.Muted {
+	m.kept += int(t.Calls - t.Folded)
+	if t.Muted {
 		c.muted++
 	}
-	if blurred {
-		c.blurred++
+	if anyMuted {
+		c.anyMuted++
 	}
 	for _, edge := range edgesOf(t) {
 		key := functionEdge{t.Function, edge}
@@ -93,8 +95,9 @@ func (s *spectrum) addTally(m *member, t trace.Coverage, blurred bool) {
 			s.numbers[key] = number
 		}
 		m.edges = append(m.edges, number)
-		if c.took[edge]++; t.Muted || blurred && edge.From == trace.Somewhere {
-			c.tookAnyway[edge]++
+		c.took[edge]++
+		if t.Muted || anyMuted && edge.From == trace.Somewhere {
+			c.seenWhileMuted[edge]++
 		}
 	}
 }
@@ -106,7 +109,7 @@ func (s *spectrum) count(function trace.FunctionID, edge trace.Edge) (took, unkn
 	case c == nil:
 		return 0, 0
 	case edge.From == trace.Somewhere:
-		return c.took[edge], c.blurred - c.tookAnyway[edge]
+		return c.took[edge], c.anyMuted - c.seenWhileMuted[edge]
 	}
-	return c.took[edge], c.muted - c.tookAnyway[edge]
+	return c.took[edge], c.muted - c.seenWhileMuted[edge]
 }

@@ -11,57 +11,58 @@ import (
 type Suspect struct {
 	Function *trace.Function
 	Score    float64
-	// Call is the call that shows the evidence best. It is nil if none was kept.
+	// Call is the call that shows the evidence best. It is the zero Node if no call was kept.
 	Call trace.Node
 
-	// Line is the one that the fewest passing scenarios ran. It is zero if no line sets the
-	// failure apart more than the call itself does.
+	// Line is the line that the fewest passing scenarios ran. It is zero if no line sets the failure apart more than the call itself
+	// does.
 	Line int
 	// Returned says that the function was left from that line.
 	Returned bool
-	// Passing counts the passing scenarios that ran Line, or without one the function. Unknown counts
-	// those in which muting may have hidden that.
+	// Passing counts the passing scenarios that ran Line or, if Line is zero, the function. Unknown counts those in which muting may have
+	// hidden that.
 	Passing, Unknown int
 
-	// Raised is set if the function is on the way by which the failure's error came up.
+	// Raised is set if the failure's error propagated through the function.
 	Raised *Raised
-	// Finding is one that points at it.
+	// Finding is a finding that points at the function, or nil.
 	Finding *Finding
 	Change  Change
-	// Made is the value that the failure names, if that first came out of it.
+	// Made is the value that the failure names, if the function first produced it.
 	Made trace.Value
-	// Rewritten says that its source is not what the borrowed scenarios ran, so that those say nothing of it.
+	// Rewritten says that the function's source differs from what the borrowed scenarios ran, so that they are no evidence about it.
 	Rewritten bool
-	// PassingMutation is the best change to it with which the failure passed, if experiments found any. It may have broken other tests.
+	// PassingMutation is the best mutation of the function with which the failure passed, if experiments found any. It may have broken
+	// other tests.
 	PassingMutation *trace.PassingMutation
 
 	rarest trace.Edge
 }
 
-// Raised is a function's place on an error's way up.
+// Raised is a function's position on the stack that an error propagated through.
 type Raised struct {
-	// Distance counts the recorded functions between it and the error's origin.
+	// Distance counts the recorded functions between this function and the error's origin.
 	Distance int
 	// Line is where it raised the error, or made the call that did. It may be zero.
 	Line int
 	// Stuck says that there is no error: the innermost call was still running at the failure.
 	Stuck bool
-	// Warned says that it is a warning.
+	// Warned says that the symptom is a logged warning, and not an error.
 	Warned bool
 }
 
-// lateWeight is what an edge counts for that was taken only after the failure, beside one that every scenario took.
+// lateWeight is the weight of an edge that was taken only after the failure, relative to an edge that every scenario took.
 const lateWeight = 0.1
 
 // rank scores each function that the subject ran, as docs/diagnosis.md has it. A closure counts towards the function around it.
-func (c *inquiry) rank() error {
-	tallies, err := c.candidates()
+func (c *analysis) rank() error {
+	records, err := c.candidates()
 	if err != nil {
 		return err
 	}
 	type group struct {
 		Suspect
-		profile
+		functionSignals
 		best float64
 	}
 	var groups []*group
@@ -70,11 +71,11 @@ func (c *inquiry) rank() error {
 	if err != nil {
 		return err
 	}
-	late, places := c.aftermath(), c.places()
-	for _, t := range tallies {
+	late, traits := c.edgesAfterFailure(), c.traits()
+	for _, t := range records {
 		s, weight := c.weigh(t, shared, late)
 		called, _ := c.passing.count(t.Function, entry)
-		own := profile{weight: weight, place: places[t.Function], tried: called > 0, departs: c.departs(t)}
+		own := functionSignals{weight: weight, callTraits: traits[t.Function], ranInPassing: called > 0, diverges: c.diverges(t)}
 		owner := s.Function.Declared()
 		g := byOwner[owner]
 		if g == nil {
@@ -87,15 +88,15 @@ func (c *inquiry) rank() error {
 		}
 	}
 	for _, g := range groups {
-		g.Score = c.score(g.profile, &g.Suspect)
+		g.Score = c.score(g.functionSignals, &g.Suspect)
 		c.Suspects = append(c.Suspects, g.Suspect)
 	}
 	c.pickCalls()
-	// Of two equals, the one that ran later is nearer to the symptom.
+	// Of two suspects with equal scores, the one that ran later is nearer to the symptom.
 	slices.SortStableFunc(c.Suspects, func(a, b Suspect) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(order(b.Call), order(a.Call)))
 	})
-	c.weighCures()
+	c.applyExperimentResult()
 	listed := min(len(c.Suspects), MaxSuspects)
 	c.Suspects, c.Unlisted = c.Suspects[:listed:listed], c.Suspects[listed:min(len(c.Suspects), 2*MaxSuspects)]
 	return nil
@@ -108,30 +109,30 @@ func order(n trace.Node) int {
 	return n.Order()
 }
 
-// candidates returns the tallies of the code under test. A subtest that ran none may be checking
-// what the test around it did. Failing that, the test's own code is all there is.
-func (c *inquiry) candidates() ([]trace.Coverage, error) {
+// candidates returns the coverage records of the code under test. A subtest that ran no such code may be checking what the test around it
+// did, so that test's records are used. Failing that, the test's own code is all there is.
+func (c *analysis) candidates() ([]trace.Coverage, error) {
 	var own []trace.Coverage
 	for s := c.Subject; s != nil; s = c.recording.Scenario(s.Parent) {
-		tallies, err := c.recording.Coverage(s.ID)
+		records, err := c.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
-		for _, t := range tallies {
+		for _, t := range records {
 			if t.Muted && s == c.Subject {
 				c.Muted = append(c.Muted, c.recording.Function(t.Function))
 			}
 		}
-		tallies = slices.DeleteFunc(tallies, func(t trace.Coverage) bool {
+		records = slices.DeleteFunc(records, func(t trace.Coverage) bool {
 			return t.Calls == 0 && c.symptom.raised[c.recording.Function(t.Function).Name] == nil
 		})
 		if s == c.Subject {
-			own = slices.Clone(tallies)
+			own = slices.Clone(records)
 		}
-		if tallies = slices.DeleteFunc(tallies, func(t trace.Coverage) bool {
+		if records = slices.DeleteFunc(records, func(t trace.Coverage) bool {
 			return c.recording.Function(t.Function).Test || t.Function == c.scriptMain
-		}); len(tallies) > 0 {
-			return tallies, nil
+		}); len(records) > 0 {
+			return records, nil
 		}
 	}
 	return own, nil
@@ -144,7 +145,7 @@ type functionEdge struct {
 
 // sharedEdges marks the edges that the subject took only beneath an initializer or a warm-up. It ran those for every
 // scenario, so they do not set it apart.
-func (c *inquiry) sharedEdges() (_ map[functionEdge]bool, err error) {
+func (c *analysis) sharedEdges() (_ map[functionEdge]bool, err error) {
 	var warmUps map[trace.Node]bool
 	if c.engine.Without != WarmUp {
 		if warmUps, err = c.warmUps(); err != nil {
@@ -167,8 +168,8 @@ func (c *inquiry) sharedEdges() (_ map[functionEdge]bool, err error) {
 	}), nil
 }
 
-// edgesOnlyOf marks the edges that only some of the subject's spans took. It asks of each span in the tree's order.
-func (c *inquiry) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]bool {
+// edgesOnlyOf marks the edges that were taken only by spans for which counts is true. It calls counts on each span in the tree's order.
+func (c *analysis) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]bool {
 	only := map[functionEdge]bool{}
 	for n := range c.Tree.All() {
 		counted := counts(n)
@@ -180,7 +181,8 @@ func (c *inquiry) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]boo
 	return only
 }
 
-func (c *inquiry) weigh(t trace.Coverage, shared, late map[functionEdge]bool) (s Suspect, weight float64) {
+// weigh returns a function as a suspect without a score, and the sum of the weights of the edges that the subject took in it.
+func (c *analysis) weigh(t trace.Coverage, shared, late map[functionEdge]bool) (s Suspect, weight float64) {
 	s = Suspect{Function: c.recording.Function(t.Function), rarest: entry}
 	s.Raised, s.Finding, s.Change = c.symptom.raised[s.Function.Name], c.findingOn(t.Function), c.changeOf(s.Function)
 	if made := c.symptom.made; made.maker.Valid() && made.maker.Function() == t.Function {
@@ -209,12 +211,12 @@ func (c *inquiry) weigh(t trace.Coverage, shared, late map[functionEdge]bool) (s
 	return s, weight
 }
 
-// pickCalls gives each suspect its most telling call: one that the error came up through, or else
-// one that took the rarest edge, and of those the one that the test saw, or else the last before the failure.
-func (c *inquiry) pickCalls() {
+// pickCalls gives each suspect the call that shows its evidence best. In order of preference, that is the call that a finding blames, a
+// call that raised or produced the symptom, and the last call before the failure, preferably one that took the rarest edge.
+func (c *analysis) pickCalls() {
 	type choice struct {
-		suspect *Suspect
-		merit   int
+		suspect  *Suspect
+		priority int
 	}
 	choices := map[trace.FunctionID]*choice{}
 	for i := range c.Suspects {
@@ -225,25 +227,25 @@ func (c *inquiry) pickCalls() {
 		if best == nil {
 			continue
 		}
-		merit := 1
+		priority := 1
 		if c.before(n) {
-			merit += 2
+			priority += 2
 		}
 		shows := best.suspect.rarest == entry || slices.Contains(n.Path(), best.suspect.rarest)
 		if shows {
-			merit++
+			priority++
 		}
 		if c.symptom.origin.Valid() && n.Contains(c.symptom.origin) || shows && n == c.symptom.last {
-			merit = 5
+			priority = 5
 		}
 		if n == c.symptom.made.maker {
-			merit = 5
+			priority = 5
 		}
 		if f := best.suspect.Finding; f != nil && c.blamed(f) == n {
-			merit = 6
+			priority = 6
 		}
-		if merit >= best.merit {
-			best.suspect.Call, best.merit = n, merit
+		if priority >= best.priority {
+			best.suspect.Call, best.priority = n, priority
 		}
 	}
 }

@@ -16,15 +16,16 @@ type symptom struct {
 	relation Relation
 	// origin is where the failure's error began, if it has one.
 	origin trace.Node
-	// raised holds the functions that the error came up through, by name.
+	// raised holds the functions that the error propagated through, by name.
 	raised map[string]*Raised
-	// hops has the requests that failed one because of the next, if the failure came from the last.
+	// hops has a series of requests, each of which failed because the next did. It is set if the failure came from the last.
 	hops []trace.Node
 	// made is the value that the failure names, with the call that first gave it.
-	made lead
+	made trackedValue
 }
 
-func (c *inquiry) findSymptom() {
+// findSymptom locates the failure in the tree: in a failed request, an error, a warning, a stuck call, or a value that the test rejected.
+func (c *analysis) findSymptom() {
 	c.symptom.raised = map[string]*Raised{}
 	if c.findInServices() {
 		return
@@ -33,7 +34,8 @@ func (c *inquiry) findSymptom() {
 	if c.Failure.Error != nil {
 		c.symptom.origin = c.originOf(c.Failure.Error, at)
 		c.symptom.last, c.symptom.relation = c.symptom.origin, Raises
-		if c.followStack(c.Failure.Error); len(c.symptom.raised) > 0 || at.Valid() {
+		c.followStack(c.Failure.Error)
+		if len(c.symptom.raised) > 0 || at.Valid() {
 			return
 		}
 	}
@@ -80,7 +82,7 @@ func (c *inquiry) findSymptom() {
 	}
 }
 
-// isAmong takes 250.0 for 250.00, as a test may have read a number into another type.
+// isAmong reports whether a value is one of some texts. It takes 250.0 for 250.00, as a test may have read a number into another type.
 func isAmong(v trace.Value, texts []string) bool {
 	number, err := strconv.ParseFloat(v.Text, 64)
 	return slices.ContainsFunc(texts, func(text string) bool {
@@ -93,7 +95,7 @@ func isAmong(v trace.Value, texts []string) bool {
 }
 
 // findMaker looks for the call that a value came out of, before any span was given it.
-func (c *inquiry) findMaker(v trace.Value) {
+func (c *analysis) findMaker(v trace.Value) {
 	const shortest = 3
 	if !distinctive(v) || len(v.Text) < shortest || hasText(leaves(c.Failure.Expected), v) {
 		return
@@ -109,13 +111,13 @@ func (c *inquiry) findMaker(v trace.Value) {
 		}
 	}
 	if first.Valid() && first.End() <= given && first.Kind() == trace.Call && !c.isDriver(first) {
-		c.symptom.made = lead{v, first}
+		c.symptom.made = trackedValue{v, first}
 	}
 }
 
 // findStuck looks for the call that a timeout, a deadlock or an exit found running: the failure's own span,
 // or for a crash outside any span, the last to begin.
-func (c *inquiry) findStuck(at trace.Node) bool {
+func (c *analysis) findStuck(at trace.Node) bool {
 	stuck := at
 	for n := range c.Tree.All() {
 		if !at.Valid() && c.Failure.Error != nil && n.Ending() == trace.Running && (!stuck.Valid() || n.Start() > stuck.Start()) {
@@ -130,9 +132,9 @@ func (c *inquiry) findStuck(at trace.Node) bool {
 	return true
 }
 
-// namedError returns the outermost span, from one on, whose error the failure's message quotes. Such
-// an error can reach the message by another way than a result, as in the body of a response.
-func (c *inquiry) namedError(from trace.Node) trace.Node {
+// namedError returns the outermost span in a subtree whose error the failure's message quotes. Such an error can reach the message by
+// another way than a result, as in the body of a response.
+func (c *analysis) namedError(from trace.Node) trace.Node {
 	const shortestBelow = 8
 	for n := range from.Subtree() {
 		if n.HasError() && (n == from && n.Error().Message != "" || len(n.Error().Message) >= shortestBelow) &&
@@ -144,7 +146,7 @@ func (c *inquiry) namedError(from trace.Node) trace.Node {
 }
 
 // originOf descends from a span to the deepest that ended with the same error, or one that it wraps.
-func (c *inquiry) originOf(err *trace.Error, from trace.Node) trace.Node {
+func (c *analysis) originOf(err *trace.Error, from trace.Node) trace.Node {
 	for from.Valid() {
 		var next trace.Node
 		for child := range from.Children() {
@@ -162,8 +164,8 @@ func (c *inquiry) originOf(err *trace.Error, from trace.Node) trace.Node {
 	return from
 }
 
-// followStack places the recorded functions on the stack of an error and of its causes.
-func (c *inquiry) followStack(err *trace.Error) {
+// followStack marks the recorded functions on the stack of an error and of its causes as raised.
+func (c *analysis) followStack(err *trace.Error) {
 	recorded := map[string]bool{}
 	for _, f := range c.recording.Functions() {
 		recorded[f.Name] = !f.Test
@@ -172,41 +174,42 @@ func (c *inquiry) followStack(err *trace.Error) {
 		distance := 0
 		for _, frame := range err.Stack {
 			if recorded[frame.Function] {
-				c.symptom.place(frame.Function, Raised{Distance: distance, Line: frame.Line})
+				c.symptom.markRaised(frame.Function, Raised{Distance: distance, Line: frame.Line})
 				distance++
 			}
 		}
 	}
 }
 
-// followCallers does the same where there is no stack: for an error that was returned, or a call that never did.
-func (c *inquiry) followCallers(stuck bool) {
+// followCallers marks the origin's callers as raised where there is no stack: for an error that was returned, or a call that never
+// returned.
+func (c *analysis) followCallers(stuck bool) {
 	at := Raised{Stuck: stuck}
 	for _, edge := range c.symptom.origin.Path() {
 		if edge.To == trace.Boundary {
 			at.Line = int(edge.From)
 		}
 	}
-	c.symptom.climb(c.symptom.origin, at, func(n trace.Node) bool { return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n) })
+	c.symptom.markCallers(c.symptom.origin, at, func(n trace.Node) bool { return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n) })
 }
 
-// followWarning does it for a warning, which came from its caller.
-func (c *inquiry) followWarning() {
+// followWarning marks the calls above a logged warning as raised.
+func (c *analysis) followWarning() {
 	origin := c.symptom.origin
-	c.symptom.climb(origin.Parent(), Raised{Line: origin.CallLine(), Warned: true}, func(n trace.Node) bool { return !c.isDriver(n) })
+	c.symptom.markCallers(origin.Parent(), Raised{Line: origin.CallLine(), Warned: true}, func(n trace.Node) bool { return !c.isDriver(n) })
 }
 
-// climb places the calls that count, from one span up to its root.
-func (s *symptom) climb(from trace.Node, at Raised, counts func(trace.Node) bool) {
+// markCallers marks as raised the calls for which counts is true, from a span up to its root.
+func (s *symptom) markCallers(from trace.Node, at Raised, counts func(trace.Node) bool) {
 	for n := from; n.Valid(); n, at.Line = n.Parent(), n.CallLine() {
 		if n.Kind() == trace.Call && counts(n) {
-			s.place(n.Name(), at)
+			s.markRaised(n.Name(), at)
 			at.Distance++
 		}
 	}
 }
 
-func (s *symptom) place(function string, at Raised) {
+func (s *symptom) markRaised(function string, at Raised) {
 	if known := s.raised[function]; known == nil || at.Distance < known.Distance {
 		s.raised[function] = &at
 	}

@@ -31,8 +31,9 @@ func inputs(n trace.Node) []trace.Value {
 	return found
 }
 
-// handed is inputs, less the small numbers within a call's objects. Some counter or position there is bound to match.
-func handed(n trace.Node) (found []trace.Value) {
+// significantInputs is like inputs, without the small numbers within a call's objects. Some counter or position there would match by
+// chance.
+func significantInputs(n trace.Node) (found []trace.Value) {
 	const shortest = 4
 	if n.Kind() != trace.Call {
 		return inputs(n)
@@ -64,7 +65,7 @@ func containsText(v *trace.Value, text string) bool {
 	return v.Text == text
 }
 
-// distinctive reports whether two sightings of a value are unlikely to be chance.
+// distinctive reports whether two occurrences of a value are unlikely to be chance.
 func distinctive(v trace.Value) bool {
 	return v.Kind != trace.Bool && len(v.Text) >= 2 && v.Text != "-1"
 }
@@ -75,7 +76,7 @@ func holds(whole, part trace.Value) bool {
 	return whole.Text == part.Text || len(part.Text) >= shortestPart && whole.Kind != trace.Number && strings.Contains(whole.Text, part.Text)
 }
 
-// differences returns the parts of a value that another has otherwise, named by their paths.
+// differences returns the parts of v that differ in other, named by their paths.
 func differences(v, other trace.Value, path string) []trace.Field {
 	switch {
 	case v.Kind == trace.Elided || other.Kind == trace.Elided:

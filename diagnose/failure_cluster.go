@@ -7,8 +7,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// mostFailures bounds the failed scenarios that are set beside each other.
-const mostFailures = 200
+// maxFailures bounds the failed scenarios that are compared with each other.
+const maxFailures = 200
 
 // failures has the failed scenarios of a kind, and which of them took each edge.
 type failures struct {
@@ -22,15 +22,15 @@ func (e *Engine) failuresOf(kind trace.ScenarioKind) (*failures, error) {
 	}
 	all := &failures{took: map[functionEdge][]*trace.Scenario{}}
 	for _, s := range e.Failed() {
-		if s.Kind != kind || e.Subject(s) != s || len(all.scenarios) == mostFailures {
+		if s.Kind != kind || e.Subject(s) != s || len(all.scenarios) == maxFailures {
 			continue
 		}
-		tallies, err := e.recording.Coverage(s.ID)
+		records, err := e.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
 		all.scenarios = append(all.scenarios, s)
-		for _, t := range tallies {
+		for _, t := range records {
 			for _, edge := range edgesOf(t) {
 				key := functionEdge{t.Function, edge}
 				all.took[key] = append(all.took[key], s)
@@ -41,15 +41,15 @@ func (e *Engine) failuresOf(kind trace.ScenarioKind) (*failures, error) {
 	return all, nil
 }
 
-// A company is the failures that may share the subject's cause, itself among them.
-type company struct {
+// A cluster is the failed scenarios that may share the subject's cause, the subject included. took counts those that took each edge.
+type cluster struct {
 	size int
 	took map[functionEdge]int
 }
 
-// overChance reports whether so many of the other failures took an edge that the passing scenarios cannot account for it.
-// By Chernoff's bound, chance does that less than once in twenty times.
-func overChance(took, failed, passingTook, passing int) bool {
+// exceedsChance reports whether the other failures took an edge more often than its rate among passing scenarios can explain. By
+// Chernoff's bound, chance does that less than once in twenty times.
+func exceedsChance(took, failed, passingTook, passing int) bool {
 	const odds = 20
 	share, usual := float64(took)/float64(max(failed, 1)), (float64(passingTook)+0.5)/float64(passing+1)
 	if passing == 0 || share <= usual {
@@ -62,31 +62,31 @@ func overChance(took, failed, passingTook, passing int) bool {
 	return surprise > math.Log(odds)
 }
 
-// gatherCompany finds the failures that have more in common with the subject than any scenario has.
-func (c *inquiry) gatherCompany(tallies []trace.Coverage) error {
+// findFailureCluster finds the failures that share with the subject an edge which is unusually common among failures.
+func (c *analysis) findFailureCluster(records []trace.Coverage) error {
 	all, err := c.engine.failuresOf(c.Subject.Kind)
 	if err != nil || c.engine.Without == FailureCluster || !slices.Contains(all.scenarios, c.Subject) {
 		return err
 	}
 	var keys []functionEdge
 	members := map[*trace.Scenario]bool{c.Subject: true}
-	for _, t := range tallies {
+	for _, t := range records {
 		for _, edge := range edgesOf(t) {
 			key := functionEdge{t.Function, edge}
 			keys = append(keys, key)
 			passing, _ := c.passing.count(t.Function, edge)
-			if overChance(len(all.took[key])-1, len(all.scenarios)-1, passing, len(c.passing.members)) {
+			if exceedsChance(len(all.took[key])-1, len(all.scenarios)-1, passing, len(c.passing.members)) {
 				for _, s := range all.took[key] {
 					members[s] = true
 				}
 			}
 		}
 	}
-	c.company = company{size: len(members), took: map[functionEdge]int{}}
+	c.cluster = cluster{size: len(members), took: map[functionEdge]int{}}
 	for _, key := range keys {
 		for _, s := range all.took[key] {
 			if members[s] {
-				c.company.took[key]++
+				c.cluster.took[key]++
 			}
 		}
 	}
@@ -94,8 +94,8 @@ func (c *inquiry) gatherCompany(tallies []trace.Coverage) error {
 }
 
 // weightOf is the fourth power of Ochiai's coefficient, for an edge that the subject and some passing scenarios took.
-func (c *inquiry) weightOf(key functionEdge, passing float64) float64 {
-	failed, took := float64(max(c.company.size, 1)), float64(max(c.company.took[key], 1))
+func (c *analysis) weightOf(key functionEdge, passing float64) float64 {
+	failed, took := float64(max(c.cluster.size, 1)), float64(max(c.cluster.took[key], 1))
 	if c.engine.Without == Rarity {
 		passing = 0
 	}

@@ -18,7 +18,7 @@ type Origins struct {
 
 	recording *trace.Recording
 	trees     map[trace.ScenarioID]*trace.Tree
-	// sentBy gives the scenario of each outgoing request, and sent the scenarios that serve those of one.
+	// sentBy gives the scenario of each outgoing request. sent gives the scenarios that serve a scenario's requests.
 	sentBy  map[trace.SpanID]trace.ScenarioID
 	sent    map[trace.ScenarioID][]trace.ScenarioID
 	indexes map[trace.ScenarioID]*valueIndex
@@ -48,6 +48,7 @@ func NewOrigins(recording *trace.Recording, trees map[trace.ScenarioID]*trace.Tr
 	return o
 }
 
+// cause returns the span of another scenario that sent a scenario's request, or zero.
 func (o *Origins) cause(id trace.ScenarioID) trace.SpanID {
 	if tree := o.trees[id]; tree.Len() > 0 {
 		return tree.At(0).ParentID()
@@ -55,14 +56,14 @@ func (o *Origins) cause(id trace.ScenarioID) trace.SpanID {
 	return 0
 }
 
-// Cost estimates the Work of telling of a value. One that is all over a large scenario costs as much as thousands of others.
+// Cost estimates the Work of tracing a value. A value that is all over a large scenario costs as much as thousands of others.
 func (o *Origins) Cost(s *trace.Scenario, typed string) int {
 	if o.trees[s.ID] == nil {
 		return 0
 	}
 	index, spans := o.index(s.ID), 0
 	for _, one := range index.matches(readTyped(typed), &o.Work) {
-		// Its ingredients are looked for around the first.
+		// Candidate inputs are looked for among the children and siblings of the first span.
 		if spans += len(one.spans) + one.spans[0].ChildCount(); one.spans[0].Parent().Valid() {
 			spans += one.spans[0].Parent().ChildCount()
 		}
@@ -70,14 +71,14 @@ func (o *Origins) Cost(s *trace.Scenario, typed string) int {
 	return spans * index.density
 }
 
-// Why tells of a value that is no container. It returns nil if the scenario does not have it.
+// Why traces a scalar value. It returns nil if the scenario does not have the value.
 func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	value := readTyped(typed)
-	census := valueCensus{having: map[trace.ScenarioID]*valuePresence{}, sentBy: map[trace.SpanID]trace.ScenarioID{}}
+	scan := valueScan{having: map[trace.ScenarioID]*valuePresence{}, sentBy: map[trace.SpanID]trace.ScenarioID{}}
 	found := map[trace.ScenarioID][]trace.Node{}
 	has := func(id trace.ScenarioID) bool {
 		if found[id] = o.index(id).spans(value, &o.Work); found[id] != nil {
-			census.having[id] = &valuePresence{cause: o.cause(id)}
+			scan.having[id] = &valuePresence{cause: o.cause(id)}
 		}
 		return found[id] != nil
 	}
@@ -85,29 +86,29 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 		return nil
 	}
 	for id := s.ID; o.sentBy[o.cause(id)] != 0 && has(o.sentBy[o.cause(id)]); id = o.sentBy[o.cause(id)] {
-		census.sentBy[o.cause(id)] = o.sentBy[o.cause(id)]
+		scan.sentBy[o.cause(id)] = o.sentBy[o.cause(id)]
 	}
 	for waiting := slices.Clone(o.sent[s.ID]); len(waiting) > 0; waiting = waiting[1:] {
 		if id := waiting[0]; has(id) {
-			census.sentBy[o.cause(id)], waiting = o.sentBy[o.cause(id)], append(waiting, o.sent[id]...)
+			scan.sentBy[o.cause(id)], waiting = o.sentBy[o.cause(id)], append(waiting, o.sent[id]...)
 		}
 	}
 
-	story := valueStory{recording: o.recording, senders: map[trace.Node]trace.Node{}, served: map[trace.Node][]trace.Node{}}
-	joined := census.joined(s, false)
+	tracer := valueTracer{recording: o.recording, senders: map[trace.Node]trace.Node{}, served: map[trace.Node][]trace.Node{}}
+	joined := scan.joined(s, false)
 	for _, id := range joined {
-		story.nodes = append(story.nodes, found[id]...)
-		if from := census.sentBy[o.cause(id)]; slices.Contains(joined, from) {
+		tracer.nodes = append(tracer.nodes, found[id]...)
+		if from := scan.sentBy[o.cause(id)]; slices.Contains(joined, from) {
 			root, sender := o.trees[id].At(0), o.trees[from].Node(o.cause(id))
-			story.senders[root], story.served[sender] = sender, append(story.served[sender], root)
+			tracer.senders[root], tracer.served[sender] = sender, append(tracer.served[sender], root)
 		}
 	}
 	p := &Provenance{Scenario: s, Common: value.isCommon()}
-	story.tell(p, value)
+	tracer.fillProvenance(p, value)
 	if i := slices.IndexFunc(s.Failures, func(f trace.Failure) bool { return hasToken(f.Message, value.text) }); i >= 0 {
 		p.Failure = &s.Failures[i]
 	}
-	o.Work += (len(story.nodes) + searched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
+	o.Work += (len(tracer.nodes) + searched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
 	return p
 }
 
@@ -115,12 +116,12 @@ func (t typedValue) isCommon() bool {
 	return len(t.text) < 2 || t.text == "-1" || bareLiteral.MatchString(t.text) && t.text[0] > '9'
 }
 
-// searched estimates the spans that were gone through for a value's ingredients.
-func searched(origin Origin, ingredients []CandidateInput) (spans int) {
+// searched estimates how many spans were searched for a value's candidate inputs.
+func searched(origin Origin, candidateInputs []CandidateInput) (spans int) {
 	if origin.Maker.Valid() {
 		spans = 1 + origin.Maker.ChildCount()
 	}
-	for _, one := range ingredients {
+	for _, one := range candidateInputs {
 		spans += one.Span.Depth() + searched(one.Origin, one.CandidateInputs)
 	}
 	return spans
@@ -135,12 +136,13 @@ type valueIndex struct {
 	density int
 }
 
+// An indexed is one distinct scalar, with the spans that have it.
 type indexed struct {
 	value trace.Value
 	spans []trace.Node
 }
 
-// Whatever has a text as a token has each of these runs of it whole.
+// If a value contains a text as a token, it contains each run of letters or digits of that text whole. So runs can serve as index keys.
 var letterOrDigitRun = regexp.MustCompile(`\pL+|\p{Nd}+`)
 
 func (o *Origins) index(id trace.ScenarioID) *valueIndex {
@@ -189,6 +191,7 @@ func (x *valueIndex) add(one *indexed) {
 	}
 }
 
+// matches returns the scalars that equal or contain a typed value, and adds the number that it examined to work.
 func (x *valueIndex) matches(value typedValue, work *int) (found []*indexed) {
 	words := letterOrDigitRun.FindAllString(strings.ToLower(value.text), -1)
 	if value.cut && len(words) > 0 {
@@ -209,7 +212,7 @@ func (x *valueIndex) matches(value typedValue, work *int) (found []*indexed) {
 	return found
 }
 
-// spans returns those in which [typedValue.sightings] finds something, in the tree's order.
+// spans returns the spans in which [typedValue.occurrences] finds something, in the tree's order.
 func (x *valueIndex) spans(value typedValue, work *int) []trace.Node {
 	having := map[trace.Node]bool{}
 	for _, one := range x.matches(value, work) {

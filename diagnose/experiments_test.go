@@ -13,9 +13,9 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-func TestACureLiftsASuspectByWhatItCures(t *testing.T) {
+func TestAPassingMutationLiftsASuspectByTheFailuresThatItFixes(t *testing.T) {
 	run := scripted.Start(t, 100)
-	for _, name := range []string{"Studied", "Cured", "Uncured"} {
+	for _, name := range []string{"Subject", "AlsoFixed", "StillFailing"} {
 		run.Test(name, func(test event.Span) string {
 			for _, function := range []string{"wide", "narrow", "breaking", "last"} {
 				run.Return(run.Call(test, function), nothing)
@@ -36,13 +36,13 @@ func TestACureLiftsASuspectByWhatItCures(t *testing.T) {
 	for _, s := range engine.Failed() {
 		d, err := engine.Diagnose(s)
 		require.NoError(t, err)
-		if ranks[s.Name] = suspects(d)[:4]; s.Name == "Studied" {
+		if ranks[s.Name] = suspects(d)[:4]; s.Name == "Subject" {
 			assert.Equal(t, []int{2, 3}, []int{d.Suspects[0].PassingMutation.Line, d.Suspects[1].PassingMutation.Line})
 		}
 	}
 	assert.Equal(t, map[string][]string{
-		"Studied": {"wide", "narrow", "last", "breaking"},
-		"Cured":   {"wide", "last", "breaking", "narrow"},
-		"Uncured": {"last", "breaking", "narrow", "wide"},
+		"Subject":      {"wide", "narrow", "last", "breaking"},
+		"AlsoFixed":    {"wide", "last", "breaking", "narrow"},
+		"StillFailing": {"last", "breaking", "narrow", "wide"},
 	}, ranks)
 }

@@ -10,77 +10,79 @@ import (
 )
 
 const (
-	// ingredientDepth is how many makers deep ingredients are followed.
-	ingredientDepth = 3
-	// mostIngredients bounds those of one value, and mostAtHand the values among which they are looked for.
-	mostIngredients = 4
-	mostAtHand      = 200
-	// mostHandovers bounds the walk back from an ingredient, which recursion can make long.
-	mostHandovers = 1000
+	// maxInputDepth is how many levels of inputs of inputs are followed.
+	maxInputDepth = 3
+	// maxCandidateInputs bounds the inputs of one value, and maxAvailableValues the values among which they are looked for.
+	maxCandidateInputs = 4
+	maxAvailableValues = 200
+	// maxWalkBackSteps bounds the walk back from an input to its origin, which recursion can make long.
+	maxWalkBackSteps = 1000
 )
 
-// Tie is what an ingredient has to do with a value.
+// Tie is how a [CandidateInput] relates to the value that it may have gone into.
 type Tie string
 
 // The ties.
 const (
-	// TiePart is an ingredient whose text is in the value's, and TieWhole one that has the value in it.
+	// TiePart is an input whose text is within the value's text. TieWhole is an input whose text contains the value's.
 	TiePart  Tie = "part"
 	TieWhole Tie = "whole"
 	// TieAlike differs only in case, spaces or punctuation, or in being a number.
 	TieAlike Tie = "alike"
 	// TieOperand is one of two numbers whose sum, difference or product equals the value.
 	TieOperand Tie = "operand"
-	// TieAtHand is one that the maker had, where none has a closer tie.
+	// TieAtHand is an input that was merely available to the maker. It is used only if no input has a closer tie.
 	TieAtHand Tie = "at hand"
 )
 
-// CandidateInput is a value that the maker of another had before it.
+// CandidateInput is a value from which a call may have computed another, since the call had it beforehand.
 type CandidateInput struct {
 	Occurrence
 	Tie Tie
 	// Equation is set for an operand, as in "899 × 2".
 	Equation string
 	Origin   Origin
-	// CandidateInputs are this one's own.
+	// CandidateInputs are the inputs of this input.
 	CandidateInputs []CandidateInput
 }
 
-func (s *valueStory) ingredients(o Origin, value typedValue, depth int) []CandidateInput {
+// candidateInputs returns the values from which the maker of a value may have computed it, with their own inputs to the given depth.
+func (s *valueTracer) candidateInputs(o Origin, value typedValue, depth int) []CandidateInput {
 	if !o.Maker.Valid() || depth == 0 || o.OriginKind != FromCall && o.OriginKind != FromArgument && o.OriginKind != FromHandler {
 		return nil
 	}
-	atHand := s.atHand(o)
-	found := tiedByText(atHand, value.text)
-	if operands := tiedByArithmetic(atHand, value.text); operands != nil && !value.textOnly {
+	available := s.available(o)
+	found := relatedByText(available, value.text)
+	if operands := relatedByArithmetic(available, value.text); operands != nil && !value.textOnly {
 		found = operands
 	}
-	if found == nil && depth == ingredientDepth {
-		for _, one := range s.onTheLineFirst(atHand, o) {
+	if found == nil && depth == maxInputDepth {
+		for _, one := range s.onTheLineFirst(available, o) {
 			found = append(found, CandidateInput{Occurrence: one, Tie: TieAtHand})
 		}
 	}
-	found = found[:min(len(found), mostIngredients)]
+	found = found[:min(len(found), maxCandidateInputs)]
 	for i := range found {
 		one := &found[i]
 		own := typedValue{text: one.Value.Text, raw: one.Value.Text}
-		if one.Origin = s.origin(s.walkBack(one.Occurrence, own)); one.Tie != TieAtHand {
-			one.CandidateInputs = s.ingredients(one.Origin, own, depth-1)
+		one.Origin = s.origin(s.walkBack(one.Occurrence, own))
+		if one.Tie != TieAtHand {
+			one.CandidateInputs = s.candidateInputs(one.Origin, own, depth-1)
 		}
 	}
 	return found
 }
 
-// atHand returns the distinct scalars that a maker had: its arguments, the request that it served, and what its calls had given it.
-func (s *valueStory) atHand(o Origin) []Occurrence {
+// available returns the distinct scalars that a maker had: its arguments, the request that it served, and what its calls had given it.
+func (s *valueTracer) available(o Origin) []Occurrence {
 	var found []Occurrence
 	seen := map[string]bool{}
 	var given bool
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		isScalar := isTextual(v) || v.Kind == trace.Number || v.Kind == trace.Time
 		isHeader := w.node.Kind() != trace.Call && w.steps[0].name == trace.Headers
-		if isScalar && !isHeader && v.Text != "" && (w.passage == WentIn) == given && !seen[v.Text] && len(found) < mostAtHand {
-			found, seen[v.Text] = append(found, w.sighting(v)), true
+		if isScalar && !isHeader && v.Text != "" && (w.direction == WentIn) == given && !seen[v.Text] && len(found) < maxAvailableValues {
+			found, seen[v.Text] = append(found, w.occurrence(v)), true
 		}
 	}}
 	given = true
@@ -99,13 +101,13 @@ func (s *valueStory) atHand(o Origin) []Occurrence {
 }
 
 // onTheLineFirst moves up the values whose names are on the maker's line.
-func (s *valueStory) onTheLineFirst(atHand []Occurrence, o Origin) []Occurrence {
+func (s *valueTracer) onTheLineFirst(available []Occurrence, o Origin) []Occurrence {
 	source := s.recording.Source(o.Maker.Function())
 	if source == nil || o.MakerLine < source.Line || o.MakerLine >= source.Line+len(source.Lines) {
-		return atHand
+		return available
 	}
 	var named, rest []Occurrence
-	for _, one := range atHand {
+	for _, one := range available {
 		if hasToken(source.Lines[o.MakerLine-source.Line], one.Path[strings.LastIndexByte(one.Path, '.')+1:]) {
 			named = append(named, one)
 		} else {
@@ -115,10 +117,11 @@ func (s *valueStory) onTheLineFirst(atHand []Occurrence, o Origin) []Occurrence 
 	return append(named, rest...)
 }
 
-func tiedByText(atHand []Occurrence, text string) []CandidateInput {
+// relatedByText returns the available values that resemble a text, contain it or are part of it.
+func relatedByText(available []Occurrence, text string) []CandidateInput {
 	var near, parts []CandidateInput
 	letters := lettersAndDigits(text)
-	for _, one := range atHand {
+	for _, one := range available {
 		switch {
 		case letters != "" && lettersAndDigits(one.Value.Text) == letters:
 			near = append(near, CandidateInput{Occurrence: one, Tie: TieAlike})
@@ -131,18 +134,19 @@ func tiedByText(atHand []Occurrence, text string) []CandidateInput {
 	return append(near, parts...)
 }
 
-// tiedByArithmetic looks among the nearest few numbers, and not for a small value: otherwise some pair would always fit.
-func tiedByArithmetic(atHand []Occurrence, text string) []CandidateInput {
-	const mostNumbers = 12
+// relatedByArithmetic returns two available numbers whose product, sum or difference is the value. It looks only among the nearest few
+// numbers, and not for a value of one digit: otherwise some pair would always fit.
+func relatedByArithmetic(available []Occurrence, text string) []CandidateInput {
+	const maxNumbers = 12
 	value, err := strconv.ParseFloat(text, 64)
 	if err != nil || len(text) < 2 {
 		return nil
 	}
 	var numbers []Occurrence
 	var amounts []float64
-	for _, one := range atHand {
+	for _, one := range available {
 		amount, err := strconv.ParseFloat(one.Value.Text, 64)
-		if err == nil && one.Value.Kind == trace.Number && amount != 0 && amount != value && len(numbers) < mostNumbers {
+		if err == nil && one.Value.Kind == trace.Number && amount != 0 && amount != value && len(numbers) < maxNumbers {
 			numbers, amounts = append(numbers, one), append(amounts, amount)
 		}
 	}
@@ -161,11 +165,11 @@ func tiedByArithmetic(atHand []Occurrence, text string) []CandidateInput {
 	return nil
 }
 
-// walkBack follows a value from hand to hand, to the first that had it from nobody. Ingredients are often small numbers,
-// whose first sighting in the scenario would be some other's.
-func (s *valueStory) walkBack(at Occurrence, value typedValue) Occurrence {
+// walkBack follows a value back through callers and callees, to the first span that did not receive it from another. Inputs are often
+// small numbers, whose first occurrence in the scenario would be unrelated.
+func (s *valueTracer) walkBack(at Occurrence, value typedValue) Occurrence {
 	in := func(n trace.Node, given bool) (Occurrence, bool) {
-		found := slices.DeleteFunc(value.sightings(slices.Values([]trace.Node{n})), func(one Occurrence) bool {
+		found := slices.DeleteFunc(value.occurrences(slices.Values([]trace.Node{n})), func(one Occurrence) bool {
 			return (one.Direction == WentIn) != given || one.Inside && !given
 		})
 		if len(found) == 0 {
@@ -173,7 +177,7 @@ func (s *valueStory) walkBack(at Occurrence, value typedValue) Occurrence {
 		}
 		return found[max(slices.IndexFunc(found, func(one Occurrence) bool { return !one.Inside }), 0)], true
 	}
-	// within finds where a span had the value from, before a moment.
+	// within finds where span n got the value from, before the occurrence at.
 	within := func(n trace.Node, at Occurrence) (Occurrence, bool) {
 		if given, found := in(n, true); found {
 			return given, true
@@ -191,7 +195,7 @@ func (s *valueStory) walkBack(at Occurrence, value typedValue) Occurrence {
 		}
 		return Occurrence{}, false
 	}
-	for range mostHandovers {
+	for range maxWalkBackSteps {
 		holder := at.Span
 		if at.Direction == WentIn {
 			holder = s.up(holder)

@@ -11,7 +11,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// nearValues returns the few distinct values that are most like one which is not there, the likest first.
+// nearValues returns the few distinct values that most resemble a value which was not found, the closest first.
 func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Occurrence, error) {
 	const most = 5
 	type candidate struct {
@@ -24,12 +24,12 @@ func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Oc
 		if !isTextual(v) && v.Kind != trace.Number && v.Kind != trace.Time && v.Kind != trace.Symbol {
 			return
 		}
-		distance := unlikeness(value.text, letters, v)
+		distance := valueDistance(value.text, letters, v)
 		if distance > 1 || len(best) == most && distance >= best[most-1].distance ||
 			slices.ContainsFunc(best, func(c candidate) bool { return c.Value.Text == v.Text }) {
 			return
 		}
-		best = append(best, candidate{w.sighting(v).detached(), distance})
+		best = append(best, candidate{w.occurrence(v).detached(), distance})
 		slices.SortStableFunc(best, func(a, b candidate) int { return cmp.Compare(a.distance, b.distance) })
 		best = best[:min(len(best), most)]
 	}}
@@ -58,8 +58,8 @@ func lettersAndDigits(text string) string {
 	}, text)
 }
 
-// unlikeness is 0 for a value that differs from a text only in its form, and above 1 for one that is not worth offering.
-func unlikeness(text, letters string, v trace.Value) float64 {
+// valueDistance is 0 for a value that differs from a text only in its form, and above 1 for one that is not worth offering.
+func valueDistance(text, letters string, v trace.Value) float64 {
 	const shortestPart, longestEdited = 3, 100
 	other := lettersAndDigits(v.Text)
 	if other == letters && letters != "" {

@@ -8,36 +8,38 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// mostJoined bounds the scenarios whose trees are held at once to tell of one value.
-const mostJoined = 64
+// maxJoined bounds the scenarios whose trees are held at once to trace one value.
+const maxJoined = 64
 
-// A valueCensus says which scenarios have a value. It holds none of their trees, since there may be thousands.
-type valueCensus struct {
+// A valueScan says which scenarios contain a value. It holds none of their trees, since there may be thousands.
+type valueScan struct {
 	recording *trace.Recording
 	having    map[trace.ScenarioID]*valuePresence
-	unkept    map[trace.ScenarioID]uint64
+	// unkept counts each scenario's folded calls, which could not be searched.
+	unkept map[trace.ScenarioID]uint64
 	// sentBy gives the scenario of each outgoing request.
 	sentBy map[trace.SpanID]trace.ScenarioID
 }
 
+// A valuePresence sums up the occurrences of a value in one scenario.
 type valuePresence struct {
 	first Occurrence
 	// written is the first statement that wrote the value.
 	written *Occurrence
-	// whole says that it stands alone somewhere, and not just inside texts.
+	// whole says that the value occurs by itself somewhere, and not only inside longer texts.
 	whole bool
-	// cause is the request from another scenario that this one serves.
+	// cause is the outgoing request of another scenario that this scenario serves.
 	cause trace.SpanID
 }
 
-// detached returns a sighting that does not keep its tree alive.
+// detached returns a copy of the occurrence that does not keep its tree in memory.
 func (s Occurrence) detached() Occurrence {
 	s.Span = s.Span.Detach()
 	return s
 }
 
-func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
-	c := &valueCensus{
+func (e *Engine) scanForValue(value typedValue) (*valueScan, error) {
+	c := &valueScan{
 		recording: e.recording, having: map[trace.ScenarioID]*valuePresence{},
 		unkept: map[trace.ScenarioID]uint64{}, sentBy: map[trace.SpanID]trace.ScenarioID{},
 	}
@@ -46,7 +48,7 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 		if err != nil {
 			return nil, err
 		}
-		found := value.sightings(tree.All())
+		found := value.occurrences(tree.All())
 		for n := range tree.All() {
 			if n.Kind() == trace.HTTPOut && found != nil {
 				c.sentBy[n.ID()] = s.ID
@@ -71,54 +73,54 @@ func (e *Engine) takeCensus(value typedValue) (*valueCensus, error) {
 	return c, nil
 }
 
-// choose returns the scenario to tell of, or nil.
-func (c *valueCensus) choose(asked []*trace.Scenario) *trace.Scenario {
+// choose returns the scenario in which to trace the value, or nil. It prefers a failed scenario, and then one with the whole value.
+func (c *valueScan) choose(asked []*trace.Scenario) *trace.Scenario {
 	var best *trace.Scenario
-	merit := func(s *trace.Scenario) (merit int) {
+	priority := func(s *trace.Scenario) (priority int) {
 		if s.Outcome.HasFailure() {
-			merit += 2
+			priority += 2
 		}
 		if c.having[s.ID].whole {
-			merit++
+			priority++
 		}
-		return merit
+		return priority
 	}
 	for _, s := range asked {
-		if p := c.having[s.ID]; p != nil && (best == nil || merit(s) > merit(best) ||
-			merit(s) == merit(best) && !s.Outcome.HasFailure() && p.first.moment() < c.having[best.ID].first.moment()) {
+		if p := c.having[s.ID]; p != nil && (best == nil || priority(s) > priority(best) ||
+			priority(s) == priority(best) && !s.Outcome.HasFailure() && p.first.moment() < c.having[best.ID].first.moment()) {
 			best = s
 		}
 	}
 	return best
 }
 
-// joined returns a scenario, those that sent it and those that it sent, as far as they have the value. If widely,
-// it adds the others that its senders sent.
-func (c *valueCensus) joined(s *trace.Scenario, widely bool) []trace.ScenarioID {
+// joined returns a scenario, the scenarios that sent its request and those that serve its requests, as far as they contain the value.
+// withSiblings adds the scenarios that serve the other requests of its senders.
+func (c *valueScan) joined(s *trace.Scenario, withSiblings bool) []trace.ScenarioID {
 	joined := []trace.ScenarioID{s.ID}
 	sending := map[trace.ScenarioID]bool{s.ID: true}
 	for id := c.sentBy[c.having[s.ID].cause]; id != 0 && !slices.Contains(joined, id); id = c.sentBy[c.having[id].cause] {
-		joined, sending[id] = append(joined, id), widely
+		joined, sending[id] = append(joined, id), withSiblings
 	}
 	// A request begins after its sender, and so has the higher ID.
 	for _, id := range slices.Sorted(maps.Keys(c.having)) {
-		if len(joined) < mostJoined && sending[c.sentBy[c.having[id].cause]] && !slices.Contains(joined, id) {
+		if len(joined) < maxJoined && sending[c.sentBy[c.having[id].cause]] && !slices.Contains(joined, id) {
 			joined, sending[id] = append(joined, id), true
 		}
 	}
 	return joined
 }
 
-// earlier looks outside a story for what could have left the value behind: the last write before a read, or else its
-// first sighting. Tests mostly have state of their own, so only their writes count.
-func (c *valueCensus) earlier(p *Provenance, told map[trace.ScenarioID]*trace.Tree) *Occurrence {
+// earlier looks outside the included scenarios for what could have left the value behind: the last write before a read, or else the
+// value's first occurrence. Tests mostly have state of their own, so only their writes count.
+func (c *valueScan) earlier(p *Provenance, included map[trace.ScenarioID]*trace.Tree) *Occurrence {
 	if p.Common || p.Origin.OriginKind == FromTest || p.Origin.OriginKind == FromRequest {
 		return nil
 	}
 	var written, first *Occurrence
 	for _, s := range c.recording.Scenarios {
 		other := c.having[s.ID]
-		if other == nil || told[s.ID] != nil || other.first.moment() >= p.Origin.moment() {
+		if other == nil || included[s.ID] != nil || other.first.moment() >= p.Origin.moment() {
 			continue
 		}
 		if w := other.written; w != nil && w.moment() < p.Origin.moment() && (written == nil || w.moment() > written.moment()) {

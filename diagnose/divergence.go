@@ -7,15 +7,15 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Part returns where a failed run of a test, which a recording has, parts from a run of it that passed. That is the first call to
-// run other lines, or failing that the first span to end otherwise. It is nil if there is none.
+// Part returns the first divergence between a failed run of a test, which is in recording, and a passing run of the same test. That is
+// the first call to run other lines or, failing that, the first span to end differently. It returns nil if there is none.
 func Part(recording *trace.Recording, failed, passed *trace.Tree) *trace.Divergence {
 	if failed.Len() == 0 || passed.Len() == 0 {
 		return nil
 	}
 	outside := func(n trace.Node) bool { return !recording.Function(n.Function()).Test }
 	for _, differs := range []func(a, b trace.Node) bool{
-		// An error cuts a path short, which is a result and no choice.
+		// Lines that only the passing run has do not count: an error cuts a path short, which is a consequence and not a choice.
 		func(a, b trace.Node) bool { return outside(a) && linesOnly(a, b) != nil },
 		func(a, b trace.Node) bool { return outside(a) && outcomeOf(a).String() != outcomeOf(b).String() },
 		func(a, b trace.Node) bool {
@@ -41,7 +41,8 @@ func Part(recording *trace.Recording, failed, passed *trace.Tree) *trace.Diverge
 	return nil
 }
 
-// firstPair goes through two spans and their later siblings for as long as those match, and looks within each before it looks at it.
+// firstPair returns the first pair of corresponding spans that differ. It walks two spans and their later siblings for as long as those
+// match, and compares children before their parents.
 func firstPair(this, that trace.Node, differs func(a, b trace.Node) bool) (a, b trace.Node) {
 	for ; this.Valid() && that.Valid() && this.Kind() == that.Kind(); this, that = this.NextSibling(), that.NextSibling() {
 		if this.Kind() == trace.Call && this.Name() != that.Name() {
@@ -57,6 +58,7 @@ func firstPair(this, that trace.Node, differs func(a, b trace.Node) bool) (a, b 
 	return trace.Node{}, trace.Node{}
 }
 
+// linesOnly returns the lines that n ran and other did not.
 func linesOnly(n, other trace.Node) (lines []int) {
 	for _, edge := range n.Path() {
 		if edge.To > 0 && !slices.ContainsFunc(other.Path(), func(e trace.Edge) bool { return e.To == edge.To }) {
@@ -67,6 +69,7 @@ func linesOnly(n, other trace.Node) (lines []int) {
 	return slices.Compact(lines)
 }
 
+// outcomeOf returns a span's error, or else its result.
 func outcomeOf(n trace.Node) trace.Value {
 	if n.HasError() {
 		return trace.Value{Kind: trace.Symbol, Text: n.Error().String()}

@@ -15,7 +15,7 @@ import (
 // Direction says how a value passed a span.
 type Direction string
 
-// The passages.
+// The directions.
 const (
 	// WentIn is an argument, a bind value, a part of a request, or the text of an effect.
 	WentIn Direction = "in"
@@ -40,7 +40,7 @@ type Occurrence struct {
 	Line int
 }
 
-// moment returns when the value was there. What a span that never ended left behind counts from its start.
+// moment returns when the value was there. For a span that never ended, that is the span's start.
 func (s Occurrence) moment() time.Duration {
 	if s.Direction == WentIn {
 		return s.Span.Start()
@@ -52,20 +52,20 @@ func (s Occurrence) moment() time.Duration {
 type valueWalk struct {
 	visit func(w *valueWalk, v trace.Value)
 
-	node    trace.Node
-	passage Direction
-	line    int
-	steps   []pathStep
+	node      trace.Node
+	direction Direction
+	line      int
+	steps     []pathStep
 }
 
-// A pathStep is an item's name, or for one without, its index.
+// A pathStep is an item's name or, if the item has no name, its index.
 type pathStep struct {
 	name  string
 	index int
 }
 
 func (w *valueWalk) span(n trace.Node) {
-	w.node, w.passage, w.line = n, WentIn, 0
+	w.node, w.direction, w.line = n, WentIn, 0
 	for _, arg := range n.Args() {
 		if n.Kind() == trace.SQL {
 			arg.Name = "bind " + arg.Name
@@ -78,7 +78,8 @@ func (w *valueWalk) span(n trace.Node) {
 	switch n.Kind() {
 	case trace.Call:
 	case trace.SQL:
-		if w.field("statement", 0, trace.Text(n.Name())); n.ResultKind() == trace.List {
+		w.field("statement", 0, trace.Text(n.Name()))
+		if n.ResultKind() == trace.List {
 			result = "rows"
 		}
 	case trace.Store:
@@ -90,20 +91,20 @@ func (w *valueWalk) span(n trace.Node) {
 	default:
 		w.field("message", 0, trace.Text(n.Name()))
 	}
-	w.passage = WasLocal
+	w.direction = WasLocal
 	for _, step := range n.Steps() {
 		w.line = step.Line
 		for _, local := range step.Locals {
 			w.field(local.Name, 0, local.Value)
 		}
 	}
-	w.passage, w.line = CameOut, 0
+	w.direction, w.line = CameOut, 0
 	w.field(result, 0, n.Result())
 	w.field("response", 0, n.Attribute(trace.ResponseBody))
 	if err := n.Error(); err != nil {
 		w.field("error", 0, trace.Value{Kind: trace.ErrorValue, Type: err.Type, Text: err.Message})
 	}
-	w.passage = WasStored
+	w.direction = WasStored
 	for _, changed := range n.Changed() {
 		w.field(changed.Name, 0, changed.Value)
 	}
@@ -122,10 +123,10 @@ func (w *valueWalk) field(name string, index int, v trace.Value) {
 	w.steps = w.steps[:len(w.steps)-1]
 }
 
-// name returns that of the value being visited.
+// name returns the name of the value that is being visited.
 func (w *valueWalk) name() string { return strings.Trim(w.steps[len(w.steps)-1].name, `"'`) }
 
-func (w *valueWalk) sighting(v trace.Value) Occurrence {
+func (w *valueWalk) occurrence(v trace.Value) Occurrence {
 	var path strings.Builder
 	for _, step := range w.steps {
 		if step.name == "" {
@@ -134,7 +135,7 @@ func (w *valueWalk) sighting(v trace.Value) Occurrence {
 			path.WriteString("." + strings.Trim(step.name, `"'`))
 		}
 	}
-	return Occurrence{Span: w.node, Direction: w.passage, Path: strings.TrimPrefix(path.String(), "."), Value: v, Line: w.line}
+	return Occurrence{Span: w.node, Direction: w.direction, Path: strings.TrimPrefix(path.String(), "."), Value: v, Line: w.line}
 }
 
 // A typedValue is a value as a user gives it: copied from a report, a test's message or a program.
@@ -145,7 +146,7 @@ type typedValue struct {
 	textOnly bool
 	// cut is set for the start of a value, copied with the mark of what was left out.
 	cut bool
-	// shape is a container, without spaces or quotes.
+	// shape is set if a container was typed. It is the text without spaces or quotes.
 	shape string
 }
 
@@ -155,6 +156,7 @@ var (
 	shapeOnly   = strings.NewReplacer(" ", "", `"`, "", "'", "")
 )
 
+// readTyped parses a value that a user typed.
 func readTyped(typed string) typedValue {
 	t := typedValue{text: typed, raw: typed}
 	if start := cutMark.ReplaceAllString(typed, ""); start != typed && strings.Trim(start, `"`) != "" {
@@ -238,16 +240,17 @@ func hasToken(text, part string) bool {
 	}
 }
 
+// runsOn reports whether two adjacent characters belong to one word or one number.
 func runsOn(a, b rune) bool {
 	return unicode.IsDigit(a) && unicode.IsDigit(b) || unicode.IsLetter(a) && unicode.IsLetter(b)
 }
 
-// sightings returns the places in some spans that have the typed value.
-func (t typedValue) sightings(nodes iter.Seq[trace.Node]) []Occurrence {
+// occurrences returns the places in some spans that have the typed value.
+func (t typedValue) occurrences(nodes iter.Seq[trace.Node]) []Occurrence {
 	var found []Occurrence
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		if whole := t.is(v); whole || t.inside(v) {
-			s := w.sighting(v)
+			s := w.occurrence(v)
 			s.Inside = !whole
 			found = append(found, s)
 		}

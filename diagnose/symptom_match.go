@@ -15,7 +15,8 @@ const (
 	// maxFitting bounds the scenarios that a symptom picks, and nearFit is how close to the best the others must come.
 	maxFitting = 3
 	nearFit    = 0.6
-	// What a term counts for in a scenario's name, and a finding in all, beside a term that only one scenario has.
+	// nameWeight is the weight of a term in a scenario's name or failure. findingWeight is the weight of having failed or having a
+	// finding, relative to a term in the name of only one scenario.
 	nameWeight    = 2
 	findingWeight = 1.5
 )
@@ -58,7 +59,8 @@ func terms(text string, found func(term, written string)) {
 		}
 		// A program has 19.90 as 19.9, or as 1990.
 		plain := strings.ReplaceAll(value, ",", "")
-		if found(strings.ReplaceAll(plain, ".", ""), value); strings.Contains(plain, ".") {
+		found(strings.ReplaceAll(plain, ".", ""), value)
+		if strings.Contains(plain, ".") {
 			found(strings.TrimSuffix(strings.TrimRight(plain, "0"), "."), value)
 		}
 	}
@@ -69,20 +71,20 @@ func terms(text string, found func(term, written string)) {
 	}
 }
 
-// A ticket matches texts against a symptom, and remembers them, as a recording has the same few again and again.
-type ticket struct {
+// A symptomMatcher finds the terms of a user's symptom in texts. It caches its answers, as a recording repeats the same few texts.
+type symptomMatcher struct {
 	written map[string]string
 	matches map[string][]string
 }
 
-func newTicket(symptom string) *ticket {
-	t := &ticket{written: map[string]string{}, matches: map[string][]string{}}
+func newSymptomMatcher(symptom string) *symptomMatcher {
+	t := &symptomMatcher{written: map[string]string{}, matches: map[string][]string{}}
 	terms(symptom, func(term, written string) { t.written[term] = written })
 	return t
 }
 
-func (t *ticket) match(text string, weight float64, into map[string]float64) {
-	const longest, mostRemembered = 500, 1 << 18
+func (t *symptomMatcher) match(text string, weight float64, into map[string]float64) {
+	const longest, maxCached = 500, 1 << 18
 	text = text[:min(len(text), longest)]
 	matched, known := t.matches[text]
 	if !known {
@@ -91,7 +93,7 @@ func (t *ticket) match(text string, weight float64, into map[string]float64) {
 				matched = append(matched, term)
 			}
 		})
-		if len(t.matches) < mostRemembered {
+		if len(t.matches) < maxCached {
 			t.matches[text] = matched
 		}
 	}
@@ -100,15 +102,16 @@ func (t *ticket) match(text string, weight float64, into map[string]float64) {
 	}
 }
 
-// termsOf returns those of the ticket's terms that a scenario has.
-func (t *ticket) termsOf(s *trace.Scenario, tree *trace.Tree) map[string]float64 {
+// termsOf returns the symptom's terms that a scenario has, with their weights.
+func (t *symptomMatcher) termsOf(s *trace.Scenario, tree *trace.Tree) map[string]float64 {
 	has := map[string]float64{}
 	t.match(s.Name, nameWeight, has)
 	for _, failure := range s.Failures {
 		t.match(failure.Message, nameWeight, has)
 	}
 	for n := range tree.All() {
-		if t.match(n.Name(), 1, has); n.HasError() {
+		t.match(n.Name(), 1, has)
+		if n.HasError() {
 			t.match(n.Error().Message, 1, has)
 		}
 		for _, v := range append(leaves(argsOf(n)), outputs(n)...) {
@@ -120,7 +123,7 @@ func (t *ticket) termsOf(s *trace.Scenario, tree *trace.Tree) map[string]float64
 
 // Fitting returns the scenarios that best fit a symptom in a user's words. A term counts for more the fewer have it.
 func (e *Engine) Fitting(symptom string) ([]Fit, error) {
-	t, having := newTicket(symptom), map[string]float64{}
+	t, having := newSymptomMatcher(symptom), map[string]float64{}
 	fits := make([]Fit, len(e.recording.Scenarios))
 	has := make([]map[string]float64, len(fits))
 	unusual, checker := make([]bool, len(fits)), rules.New(e.recording, e.Mute)
@@ -148,11 +151,12 @@ func (e *Engine) Fitting(symptom string) ([]Fit, error) {
 				written = append(written, t.written[term])
 			}
 		}
-		if fit.Terms = written; unusual[i] && fit.score > 0 {
+		fit.Terms = written
+		if unusual[i] && fit.score > 0 {
 			fit.score += findingWeight * nameWeight * rarity(1)
 		}
 	}
-	// Of equals the latest is likeliest to be what was just reported.
+	// Of scenarios with equal scores, the latest is likeliest to be what was just reported.
 	slices.Reverse(fits)
 	slices.SortStableFunc(fits, func(a, b Fit) int { return cmp.Compare(math.Round(b.score*1e6), math.Round(a.score*1e6)) })
 	n := 0
@@ -162,7 +166,7 @@ func (e *Engine) Fitting(symptom string) ([]Fit, error) {
 	return fits[:n], nil
 }
 
-// valuesIn returns those that a symptom quotes.
+// valuesIn returns the values, such as numbers and IDs, that a symptom quotes.
 func valuesIn(symptom string) (values []string) {
 	terms(symptom, func(term, written string) {
 		if valuePattern.MatchString(written) {

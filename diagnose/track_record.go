@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// Verdict is what became of one suspect, when the test that it was named for passed again.
+// Verdict says whether a suspect was changed by the time that its failed test passed again.
 type Verdict struct {
 	Evidence []string
-	// Touched says that its source had changed.
+	// Touched says that the suspect's source had changed.
 	Touched bool
 }
 
-// TrackRecord is how the diagnoses of a project have fared.
+// TrackRecord is the history of how often a project's diagnoses named the function that was then fixed.
 type TrackRecord struct {
 	// Fixes holds the suspects of each failure that a change of code ended, the likeliest first.
 	Fixes [][]Verdict
@@ -29,7 +29,8 @@ type HitRate struct {
 }
 
 func (h *HitRate) add(touched bool) {
-	if h.Of++; touched {
+	h.Of++
+	if touched {
 		h.Touched++
 	}
 }
@@ -42,7 +43,7 @@ func (t TrackRecord) Within(rank int) (rate HitRate) {
 	return rate
 }
 
-// First returns how the first suspects fared that had just these kinds of evidence.
+// First returns the hit rate of the first suspects that had exactly these kinds of evidence.
 func (t TrackRecord) First(evidence []string) (rate HitRate) {
 	evidence = slices.Sorted(slices.Values(evidence))
 	for _, suspects := range t.Fixes {
@@ -53,7 +54,7 @@ func (t TrackRecord) First(evidence []string) (rate HitRate) {
 	return rate
 }
 
-// EvidenceRate is how the suspects fared that had one kind of evidence, with or without others.
+// EvidenceRate has the hit rates of the suspects that had one kind of evidence, with or without others.
 type EvidenceRate struct {
 	Kind  string  `json:"kind"`
 	First HitRate `json:"first"`
@@ -70,7 +71,8 @@ func (t TrackRecord) ByEvidence() []EvidenceRate {
 				if i < 0 {
 					i, rates = len(rates), append(rates, EvidenceRate{Kind: kind})
 				}
-				if rates[i].Any.add(v.Touched); rank == 0 {
+				rates[i].Any.add(v.Touched)
+				if rank == 0 {
 					rates[i].First.add(v.Touched)
 				}
 			}

@@ -28,25 +28,26 @@ type ThreadStack struct {
 // Stop is a call or an effect that was open.
 type Stop struct {
 	trace.Node
-	// Line is the one that a call was at, or 0. If it is not known, After may be the last that it is known to have begun.
+	// Line is the line that a call was at, or 0 if that is unknown. After may then be the last line that the call is known to have begun.
 	Line, After int
 }
 
-// The timeout command exits with the first, and a shell adds a signal's number to the second.
+// The timeout command exits with timedOut. For a process that a signal killed, a shell exits with signalled plus the signal's number.
 const timedOut, signalled = 124, 128
 
-// ThreadDump returns that of the processes of some scenarios, or with none given, of all. It is nil if none was stopped short.
+// ThreadDump returns the open stacks in the processes of some scenarios, or of all if none is given. It returns nil if no process was
+// interrupted.
 func (e *Engine) ThreadDump(scenarios []*trace.Scenario) (*ThreadDump, error) {
-	stopped, err := e.stopped()
-	if err != nil || len(stopped) == 0 {
+	interrupted, err := e.interrupted()
+	if err != nil || len(interrupted) == 0 {
 		return nil, err
 	}
-	var strands []*ThreadStack
+	var stacks []*ThreadStack
 	var read []*trace.Scenario
-	told := map[trace.ProcessID]bool{}
-	for _, s := range recent(e.recording.Scenarios) {
+	reportedPosition := map[trace.ProcessID]bool{}
+	for _, s := range withoutOldRequests(e.recording.Scenarios) {
 		asked := scenarios == nil || slices.ContainsFunc(scenarios, func(other *trace.Scenario) bool { return other.Process == s.Process })
-		if !stopped[s.Process] || !asked {
+		if !interrupted[s.Process] || !asked {
 			continue
 		}
 		tree, err := e.recording.Tree(s.ID)
@@ -55,28 +56,30 @@ func (e *Engine) ThreadDump(scenarios []*trace.Scenario) (*ThreadDump, error) {
 		}
 		read = append(read, s)
 		for n := range tree.All() {
-			told[n.Process()] = told[n.Process()] || isMarked(n)
+			reportedPosition[n.Process()] = reportedPosition[n.Process()] || hasReachedLine(n)
 			if isOpen(n, s) && !trace.Find(n.Children(), func(child trace.Node) bool { return continues(child, s) }).Valid() {
-				strands = append(strands, &ThreadStack{s, cmp.Or(e.processes[n.Process()], &trace.Process{}), stopsOf(n, s)})
+				stacks = append(stacks, &ThreadStack{s, cmp.Or(e.processes[n.Process()], &trace.Process{}), stopsOf(n, s)})
 			}
 		}
 	}
-	if strands == nil {
+	if stacks == nil {
 		return nil, nil
 	}
-	hot, err := e.hot(slices.DeleteFunc(read, func(s *trace.Scenario) bool { return told[s.Process] || s.Outcome == trace.Passed }))
-	return &ThreadDump{Groups: fold(strands), Hot: hot}, err
+	hot, err := e.hot(slices.DeleteFunc(read, func(s *trace.Scenario) bool {
+		return reportedPosition[s.Process] || s.Outcome == trace.Passed
+	}))
+	return &ThreadDump{Groups: groupStacks(stacks), Hot: hot}, err
 }
 
-// mostAnswered bounds the passing requests that are searched for a thread that they have left running.
-const mostAnswered = 1000
+// maxPassingRequests bounds the passing requests that are searched for a thread that they have left running.
+const maxPassingRequests = 1000
 
-// recent leaves out the passing requests before those.
-func recent(all []*trace.Scenario) (kept []*trace.Scenario) {
-	answered := 0
+// withoutOldRequests leaves out all but the last maxPassingRequests passing requests.
+func withoutOldRequests(all []*trace.Scenario) (kept []*trace.Scenario) {
+	passing := 0
 	for _, s := range slices.Backward(all) {
 		if s.Kind == trace.Request && s.Outcome == trace.Passed {
-			if answered++; answered > mostAnswered {
+			if passing++; passing > maxPassingRequests {
 				continue
 			}
 		}
@@ -86,66 +89,69 @@ func recent(all []*trace.Scenario) (kept []*trace.Scenario) {
 	return kept
 }
 
-// stopped finds the processes that neither finished nor failed at a line of their own.
-func (e *Engine) stopped() (map[trace.ProcessID]bool, error) {
+// interrupted finds the processes that neither finished nor failed at a line of their own.
+func (e *Engine) interrupted() (map[trace.ProcessID]bool, error) {
 	exit := e.recording.Exit
 	if exit != nil && exit.Code == 0 {
 		return nil, nil
 	}
 	// Tests kill the servers that they have started, which accounts for no failure.
 	anyKilled := exit != nil && (exit.Code == timedOut || exit.Code > signalled) || len(e.Failed()) == 0
-	killed, stopped := map[trace.ProcessID]bool{}, map[trace.ProcessID]bool{}
+	killed, interrupted := map[trace.ProcessID]bool{}, map[trace.ProcessID]bool{}
 	for _, s := range e.recording.Scenarios {
 		if s.Kind == trace.Program && s.Outcome == trace.Unfinished {
 			killed[s.Process] = true
 		}
-		nowhere := slices.DeleteFunc(slices.Clone(s.Failures), func(f trace.Failure) bool { return f.File != "" })
+		withoutLocation := slices.DeleteFunc(slices.Clone(s.Failures), func(f trace.Failure) bool { return f.File != "" })
 		switch {
-		case stopped[s.Process]:
+		case interrupted[s.Process]:
 		case killed[s.Process] && (anyKilled || s.Kind == trace.Test):
-			stopped[s.Process] = true
-		case !killed[s.Process] && (s.Outcome == trace.Unfinished || len(nowhere) > 0) && !e.expected(s):
+			interrupted[s.Process] = true
+		case !killed[s.Process] && (s.Outcome == trace.Unfinished || len(withoutLocation) > 0) && !e.expected(s):
 			tree, err := e.recording.Tree(s.ID)
 			if err != nil {
 				return nil, err
 			}
-			if wasStruck(tree, nowhere) {
-				stopped[s.Process] = true
+			if wasInterrupted(tree, withoutLocation) {
+				interrupted[s.Process] = true
 			}
 		}
 	}
-	return stopped, nil
+	return interrupted, nil
 }
 
-// wasStruck reports whether an interruption unwound a scenario, or the runtime ended it from outside the recorded code.
-func wasStruck(tree *trace.Tree, failures []trace.Failure) bool {
-	return trace.Find(tree.All(), func(n trace.Node) bool { return n.Ending() != trace.Running && isMarked(n) }).Valid() ||
+// wasInterrupted reports whether an interruption unwound a scenario, or the runtime ended it from outside the recorded code.
+func wasInterrupted(tree *trace.Tree, failures []trace.Failure) bool {
+	return trace.Find(tree.All(), func(n trace.Node) bool { return n.Ending() != trace.Running && hasReachedLine(n) }).Valid() ||
 		slices.ContainsFunc(failures, func(f trace.Failure) bool {
 			n := tree.Node(f.Span)
 			return !n.Valid() && f.Error != nil || n.Valid() && n.Ending() == trace.Running
 		})
 }
 
-func isMarked(n trace.Node) bool { return n.Attribute(trace.Reached).Kind != trace.Absent }
+func hasReachedLine(n trace.Node) bool { return n.Attribute(trace.Reached).Kind != trace.Absent }
 
-// isOpen leaves out the interruptions that a scenario got over.
+// isOpen reports whether a span was running when its process stopped. An interruption that a passing scenario recovered from does not
+// count.
 func isOpen(n trace.Node, s *trace.Scenario) bool {
 	if n.Ending() == trace.Running || s.Outcome == trace.Passed {
 		return n.Ending() == trace.Running
 	}
 	if n.Kind() == trace.Call {
-		return isMarked(n)
+		return hasReachedLine(n)
 	}
-	// An effect has no mark, but ends by the same exception as its call.
+	// An effect has no "reached" attribute, but ends by the same exception as its call.
 	up := n.Parent()
-	return up.Valid() && isMarked(up) && n.HasError() && up.HasError() && n.Error().Type == up.Error().Type
+	return up.Valid() && hasReachedLine(up) && n.HasError() && up.HasError() && n.Error().Type == up.Error().Type
 }
 
 // continues reports whether a span is open on the stack of its parent.
 func continues(n trace.Node, s *trace.Scenario) bool {
-	return n.Parent().Valid() && n.Thread() == n.Parent().Thread() && n.Process() == n.Parent().Process() && isOpen(n, s) && isOpen(n.Parent(), s)
+	up := n.Parent()
+	return up.Valid() && n.Thread() == up.Thread() && n.Process() == up.Process() && isOpen(n, s) && isOpen(up, s)
 }
 
+// stopsOf returns the stack from an open span outwards.
 func stopsOf(innermost trace.Node, s *trace.Scenario) (stops []Stop) {
 	for n, called := innermost, 0; ; n, called = n.Parent(), n.CallLine() {
 		stop := Stop{Node: n, Line: cmp.Or(int(n.Attribute(trace.Reached).Int()), called)}
@@ -155,15 +161,17 @@ func stopsOf(innermost trace.Node, s *trace.Scenario) (stops []Stop) {
 			}
 			stop.After = child.CallLine()
 		}
-		if stops = append(stops, stop); !continues(n, s) {
+		stops = append(stops, stop)
+		if !continues(n, s) {
 			return stops
 		}
 	}
 }
 
-func fold(strands []*ThreadStack) (groups [][]*ThreadStack) {
+// groupStacks groups the stacks that are at the same lines, with the groups of passing scenarios last.
+func groupStacks(stacks []*ThreadStack) (groups [][]*ThreadStack) {
 	places := map[string]int{}
-	for _, s := range strands {
+	for _, s := range stacks {
 		var key strings.Builder
 		for _, stop := range s.Stops {
 			fmt.Fprintf(&key, "%q %d\n", stop.Name(), stop.Line)
@@ -184,16 +192,17 @@ func fold(strands []*ThreadStack) (groups [][]*ThreadStack) {
 	return groups
 }
 
+// hot returns the functions whose open calls may have no span, because they were over the budget or muted.
 func (e *Engine) hot(scenarios []*trace.Scenario) (hot []*trace.Function, _ error) {
 	seen := map[trace.FunctionID]bool{}
 	for _, s := range scenarios {
-		tallies, err := e.recording.Coverage(s.ID)
+		records, err := e.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
 		// Uprobes see each call until its function is muted.
 		seesAll := cmp.Or(e.processes[s.Process], &trace.Process{}).Probe == "uprobes"
-		for _, t := range tallies {
+		for _, t := range records {
 			if (t.Folded > 0 && !seesAll || t.Muted) && !seen[t.Function] {
 				hot, seen[t.Function] = append(hot, e.recording.Function(t.Function)), true
 			}
