@@ -7,20 +7,20 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// The blockers. A miss gets the first that applies.
+// The blockers: reasons why the faulty function was not ranked first. A miss gets the first that applies.
 const (
-	noRecording  = "no recording"
-	noDiagnosis  = "no failure with suspects"
-	notRecorded  = "function not recorded"
-	notRun       = "not run by the failing test"
-	noPassing    = "no passing test"
-	noOwnEdge    = "no failing-only edge in it"
-	tooMuchOwn   = "too much failing-only code"
-	outranked    = "outranked despite a failing-only edge"
-	mostOwnEdges = 5
+	noRecording = "no recording"
+	noDiagnosis = "no failure with suspects"
+	notRecorded = "function not recorded"
+	notRun      = "not run by the failing test"
+	noPassing   = "no passing test"
+	noOwnEdge   = "no failing-only edge in it"
+	tooMuchOwn  = "too much failing-only code"
+	outranked   = "outranked despite a failing-only edge"
+	maxOwnEdges = 5
 )
 
-// blocker says what in a recording stands between a failure and its answer.
+// blocker returns the reason, as the recording shows it, why the faulty function was not ranked first.
 func blocker(r *trace.Recording, s *spectrum, failure *trace.Scenario, answer []string) (string, error) {
 	if failure == nil {
 		return noDiagnosis, nil
@@ -31,11 +31,11 @@ func blocker(r *trace.Recording, s *spectrum, failure *trace.Scenario, answer []
 	ran, apart := map[string]bool{}, map[string]bool{}
 	// A subtest may be checking what the test around it did.
 	for test := diagnose.New(r).Subject(failure); test != nil; test = r.Scenario(test.Parent) {
-		tallies, err := r.Coverage(test.ID)
+		records, err := r.Coverage(test.ID)
 		if err != nil {
 			return "", err
 		}
-		for _, t := range tallies {
+		for _, t := range records {
 			if name, underTest := s.owners[t.Function]; underTest && t.Calls > 0 {
 				ran[name] = true
 				if slices.ContainsFunc(s.edgesOf(t), func(e element) bool { return s.edges[e].passing == 0 }) {
@@ -51,7 +51,7 @@ func blocker(r *trace.Recording, s *spectrum, failure *trace.Scenario, answer []
 		return noPassing, nil
 	case !slices.ContainsFunc(answer, func(name string) bool { return apart[name] }):
 		return noOwnEdge, nil
-	case len(apart) > mostOwnEdges:
+	case len(apart) > maxOwnEdges:
 		return tooMuchOwn, nil
 	}
 	return outranked, nil

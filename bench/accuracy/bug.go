@@ -47,7 +47,7 @@ func (b bug) unrecorded(err error, sets ...string) (misses []result, _ error) {
 // recordCopy runs a bug's command on a patched copy of a program, which lacks the answer, and expects an exit code.
 func (m *measure) recordCopy(ctx context.Context, b bug, program, out string, code int, patches ...string) error {
 	log.Print("recording ", b.ID)
-	w, err := newWorkplace(b.ID)
+	w, err := newWorkspace(b.ID)
 	if err != nil {
 		return err
 	}

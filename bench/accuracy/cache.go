@@ -67,7 +67,7 @@ func (m *measure) recording(set, id string, sources []string, record func(path s
 	return path, os.WriteFile(stampPath, []byte(want), 0o600)
 }
 
-// lock waits until no other run is recording a bug or a package, as the two would share a workplace.
+// lock waits until no other run is recording a bug or a package, as the two would share a workspace.
 func (m *measure) lock(name string) (unlock func(), err error) {
 	if m.cached {
 		return func() {}, nil

@@ -14,24 +14,24 @@ import (
 	"time"
 )
 
-// patience bounds every command. A first one may have to fetch and compile a good deal.
-const patience = 15 * time.Minute
+// commandTimeout bounds every command. The first command of a case may have to fetch and compile a good deal.
+const commandTimeout = 15 * time.Minute
 
-// A workplace is where commands run, with what they need in their environment.
-type workplace struct {
+// A workspace is where commands run, with what they need in their environment.
+type workspace struct {
 	folder string
 	env    []string
 }
 
 // run returns a command's standard output. If the command exits with an error, that is an [exec.ExitError].
-func (w workplace) run(ctx context.Context, argv ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (w workspace) run(ctx context.Context, argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.folder, &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), w.env...)
-	// What loops is a descendant of the command, so the whole group is told. Rootline then clears up after itself.
+	// An endless loop runs in a descendant of the command, so the signal goes to the whole group. Rootline then cleans up after itself.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
@@ -65,22 +65,22 @@ func exitCode(err error) int {
 	return 0
 }
 
-// newWorkplace makes an empty folder outside any repository, so that no history can give a bug away. The same name
+// newWorkspace makes an empty folder outside any repository, so that no history can give a bug away. The same name
 // gets the same path, which keeps the build cache of Go warm.
-func newWorkplace(name string) (workplace, error) {
+func newWorkspace(name string) (workspace, error) {
 	folder := filepath.Join(os.TempDir(), fmt.Sprint("rootline-accuracy-", os.Getuid()), name)
 	if err := os.RemoveAll(folder); err != nil {
-		return workplace{}, err
+		return workspace{}, err
 	}
-	return workplace{folder: folder}, os.MkdirAll(folder, 0o700)
+	return workspace{folder: folder}, os.MkdirAll(folder, 0o700)
 }
 
-func (w workplace) path(name string) string { return filepath.Join(w.folder, name) }
+func (w workspace) path(name string) string { return filepath.Join(w.folder, name) }
 
-func (w workplace) remove() { _ = os.RemoveAll(w.folder) }
+func (w workspace) remove() { _ = os.RemoveAll(w.folder) }
 
 // usePython puts a virtual environment with a file's requirements on the path.
-func (m *measure) usePython(ctx context.Context, w *workplace, version, requirements string) error {
+func (m *measure) usePython(ctx context.Context, w *workspace, version, requirements string) error {
 	script, python := filepath.Join(m.root, "scripts", "environment"), "python3"
 	if own, _ := w.run(ctx, python, "-V"); !strings.HasPrefix(own, "Python "+version+".") {
 		home, err := w.run(ctx, script, "python"+version)
@@ -95,7 +95,7 @@ func (m *measure) usePython(ctx context.Context, w *workplace, version, requirem
 }
 
 // record runs a command under Rootline. The spool needs no privileges, and gives the same recording as BPF.
-func (m *measure) record(ctx context.Context, w workplace, out string, include, command []string) error {
+func (m *measure) record(ctx context.Context, w workspace, out string, include, command []string) error {
 	argv := []string{m.rootline, "run", "--transport", "spool", "--out", out}
 	if strings.HasPrefix(out, filepath.Join(m.cache, confirmed)) {
 		argv = append(argv, "--confirm")
@@ -103,7 +103,7 @@ func (m *measure) record(ctx context.Context, w workplace, out string, include, 
 	for _, name := range include {
 		argv = append(argv, "--include", name)
 	}
-	// One run must not learn from the one before.
+	// With the ledger on, a run would learn from the runs before it.
 	if err := errors.Join(os.RemoveAll(w.path(".rootline")), os.RemoveAll(out), os.MkdirAll(filepath.Dir(out), 0o700)); err != nil {
 		return err
 	}

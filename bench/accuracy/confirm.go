@@ -10,27 +10,27 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A workbench is a package's checkout, which is made when a fault first needs it.
-type workbench struct {
+// A lazyCheckout is a package's checkout, which is made when a fault first needs it.
+type lazyCheckout struct {
 	suite
-	workplace
+	workspace
 	checkout *checkout
 }
 
 // confirmFault returns the path of a recording with experiments, of a fault that is known to be caught.
-func (m *measure) confirmFault(ctx context.Context, b *workbench, id string, f fault) (string, error) {
+func (m *measure) confirmFault(ctx context.Context, b *lazyCheckout, id string, f fault) (string, error) {
 	return m.recording(b.set, id, nil, func(path string) (err error) {
 		if b.checkout == nil {
-			if b.workplace, err = newWorkplace(b.name); err != nil {
+			if b.workspace, err = newWorkspace(b.name); err != nil {
 				return err
 			}
-			if b.checkout, err = b.source.prepare(ctx, m, &b.workplace); err != nil {
+			if b.checkout, err = b.source.prepare(ctx, m, &b.workspace); err != nil {
 				return err
 			}
 		}
 		log.Print("recording ", id)
-		b.checkout.limit = patience
-		verdict, err := m.try(ctx, b.workplace, b.checkout, f, path)
+		b.checkout.limit = commandTimeout
+		verdict, err := m.try(ctx, b.workspace, b.checkout, f, path)
 		if err == nil && verdict != caught {
 			err = fmt.Errorf("%s was caught once, and now: %s", id, verdict)
 		}
@@ -38,33 +38,34 @@ func (m *measure) confirmFault(ctx context.Context, b *workbench, id string, f f
 	})
 }
 
-// studies sums up the experiments of one case.
-type studies struct {
+// An experimentSummary sums up the experiments of one case.
+type experimentSummary struct {
 	Rerun   trace.Rerun `json:"rerun"`
 	Seconds float64     `json:"seconds"`
 	Tried   int         `json:"tried"`
 	Untried int         `json:"untried"`
-	// Confirmed has the functions with a change that holds, of which Right are answers.
+	// Confirmed has the functions with a passing mutation that broke no test. Right counts those that hold the bug.
 	Confirmed []string `json:"confirmed"`
 	Right     int      `json:"right"`
 }
 
-// summarize returns nil for a recording without any. Only the time counts those after the first.
-func summarize(recording *trace.Recording, answers []string) *studies {
+// summarize returns nil for a recording without experiments. Seconds covers all failures, and the other fields only the first.
+func summarize(recording *trace.Recording, answers []string) *experimentSummary {
 	all := recording.ExperimentResults()
 	if all == nil {
 		return nil
 	}
-	s := &studies{Rerun: all[0].Rerun, Untried: all[0].Untried}
-	for _, study := range all {
-		s.Seconds += study.Took.Round(time.Millisecond).Seconds()
+	s := &experimentSummary{Rerun: all[0].Rerun, Untried: all[0].Untried}
+	for _, experiment := range all {
+		s.Seconds += experiment.Took.Round(time.Millisecond).Seconds()
 	}
 	for _, n := range all[0].Tried {
 		s.Tried += n
 	}
-	for _, cure := range all[0].PassingMutations {
-		if name := owner(cure.Function); cure.Holds() && !slices.Contains(s.Confirmed, name) {
-			if s.Confirmed = append(s.Confirmed, name); slices.Contains(answers, name) {
+	for _, mutation := range all[0].PassingMutations {
+		if name := owner(mutation.Function); mutation.Holds() && !slices.Contains(s.Confirmed, name) {
+			s.Confirmed = append(s.Confirmed, name)
+			if slices.Contains(answers, name) {
 				s.Right++
 			}
 		}
@@ -72,9 +73,9 @@ func summarize(recording *trace.Recording, answers []string) *studies {
 	return s
 }
 
-func studyRows(groups []group) [][]string {
+func experimentRows(groups []group) [][]string {
 	rows := [][]string{
-		{"experiments", "failed again", "cured", "cured functions", "of those right", "median changes", "median seconds", "cut short"},
+		{"experiments", "failed again", "confirmed", "functions", "of those right", "median changes", "median seconds", "cut short"},
 	}
 	for _, g := range groups {
 		results := slices.DeleteFunc(slices.Clone(g.results), func(r result) bool { return r.ExperimentResults == nil })

@@ -14,7 +14,7 @@ import (
 // A goModule is a module's path and version. Faults go into its root package.
 type goModule struct{ module string }
 
-func (g goModule) prepare(ctx context.Context, _ *measure, w *workplace) (*checkout, error) {
+func (g goModule) prepare(ctx context.Context, _ *measure, w *workspace) (*checkout, error) {
 	var download struct{ Path, Dir string }
 	out, err := w.run(ctx, "go", "mod", "download", "-json", g.module)
 	if err != nil {

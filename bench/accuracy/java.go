@@ -33,7 +33,7 @@ const (
 	quickStart = "-XX:TieredStopAtLevel=1"
 )
 
-func (a mavenArtifact) prepare(ctx context.Context, _ *measure, w *workplace) (*checkout, error) {
+func (a mavenArtifact) prepare(ctx context.Context, _ *measure, w *workspace) (*checkout, error) {
 	if err := a.fetch(ctx, *w); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (a mavenArtifact) prepare(ctx context.Context, _ *measure, w *workplace) (*
 	return c, err
 }
 
-func (a mavenArtifact) fetch(ctx context.Context, w workplace) error {
+func (a mavenArtifact) fetch(ctx context.Context, w workspace) error {
 	pom := "<project><modelVersion>4.0.0</modelVersion><groupId>faults</groupId><artifactId>faults</artifactId><version>1</version>"
 	pom += "<dependencies>"
 	for _, need := range append([]string{a.coordinates + ":sources", a.coordinates + ":test-sources", "junit:junit:4.13.2"}, a.needs...) {
@@ -111,7 +111,7 @@ func unpack(jar, into string) error {
 }
 
 // files lists those beneath a folder whose name has a suffix, in order.
-func (w workplace) files(folder, suffix string) (names []string) {
+func (w workspace) files(folder, suffix string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(w.folder), folder, func(name string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(name, suffix) {
 			names = append(names, name)

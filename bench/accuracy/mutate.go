@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A fault is one changed line, and so its own answer key.
+// A fault is one changed line. The function with that line is the right answer.
 type fault struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
@@ -125,7 +125,7 @@ func (f fault) plantIn(source string) string {
 	return strings.Join(lines, "\n")
 }
 
-// lot is a fault's place in the draw. A hash, unlike a shuffle, keeps the order of the rest when an operator is added.
-func (f fault) lot(seed int) string {
+// drawKey orders the faults for trying. A hash, unlike a shuffle, keeps the order of the rest when an operator is added.
+func (f fault) drawKey(seed int) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %d %s", seed, f.File, f.Line, f.Is)))[:10]
 }

@@ -8,7 +8,7 @@ import (
 
 var owner = cases.Owner
 
-// owners returns the owner of each function, once.
+// owners returns the declared functions that some functions or closures belong to, without repeats.
 func owners(functions []string) (names []string) {
 	for _, function := range functions {
 		if name := owner(function); !slices.Contains(names, name) {
@@ -18,7 +18,7 @@ func owners(functions []string) (names []string) {
 	return names
 }
 
-// place returns that of the first suspect which is an answer, counting from 1, or else 0.
+// place returns the rank of the first suspect that is an answer, counting from 1, or else 0.
 func place(suspects, answer []string) float64 {
 	return float64(1 + slices.IndexFunc(suspects, func(name string) bool { return slices.Contains(answer, name) }))
 }

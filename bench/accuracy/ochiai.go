@@ -37,11 +37,11 @@ func readSpectrum(r *trace.Recording) (*spectrum, error) {
 		if test.Kind != trace.Test || test.Outcome != trace.Passed && test.Outcome != trace.Failed {
 			continue
 		}
-		tallies, err := r.Coverage(test.ID)
+		records, err := r.Coverage(test.ID)
 		if err != nil {
 			return nil, err
 		}
-		s.add(tallies, test.Outcome == trace.Failed)
+		s.add(records, test.Outcome == trace.Failed)
 	}
 	return s, nil
 }
@@ -53,10 +53,10 @@ func (c counts) plus(failed bool) counts {
 	return counts{c.failing, c.passing + 1}
 }
 
-func (s *spectrum) add(tallies []trace.Coverage, failed bool) {
+func (s *spectrum) add(records []trace.Coverage, failed bool) {
 	s.counts = s.plus(failed)
 	functions, lines := map[element]bool{}, map[element]bool{}
-	for _, t := range tallies {
+	for _, t := range records {
 		name, underTest := s.owners[t.Function]
 		if !underTest || t.Calls == 0 {
 			continue
@@ -78,7 +78,7 @@ func (s *spectrum) add(tallies []trace.Coverage, failed bool) {
 	}
 }
 
-// edgesOf returns the edges of a tally, and a zero one for the entry.
+// edgesOf returns the edges of a coverage record, and a zero edge for the function's entry.
 func (s *spectrum) edgesOf(t trace.Coverage) []element {
 	elements := []element{{function: t.Function, owner: s.owners[t.Function]}}
 	for _, edge := range t.Path {

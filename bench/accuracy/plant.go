@@ -16,8 +16,8 @@ import (
 
 const (
 	seed = 1
-	// mostInFunction keeps a few long functions from making up the sample.
-	mostInFunction = 2
+	// maxInFunction keeps a few long functions from making up the sample.
+	maxInFunction = 2
 )
 
 // What became of a fault. Only one that was caught counts.
@@ -28,7 +28,8 @@ const (
 	looped   = "timed out"
 )
 
-type trial struct {
+// An attempt is one planted fault, and what the package's tests made of it.
+type attempt struct {
 	Fault   fault  `json:"fault"`
 	Verdict string `json:"verdict"`
 }
@@ -36,18 +37,20 @@ type trial struct {
 // A planting is the faults that were tried in a package, in the order of the draw. It is kept in the cache with their recordings.
 type planting struct {
 	// Recipe changes with the package's version and the seed.
-	Recipe string  `json:"recipe"`
-	Trials []trial `json:"trials"`
+	Recipe   string    `json:"recipe"`
+	Attempts []attempt `json:"trials"`
 
 	folder string
 }
 
 func (p *planting) index() string { return filepath.Join(p.folder, "trials.json") }
 
-func (p *planting) recording(f fault) string { return filepath.Join(p.folder, f.lot(seed)+".rootline") }
+func (p *planting) recording(f fault) string {
+	return filepath.Join(p.folder, f.drawKey(seed)+".rootline")
+}
 
 func (p *planting) caught() (faults []fault) {
-	for _, t := range p.Trials {
+	for _, t := range p.Attempts {
 		if t.Verdict == caught {
 			faults = append(faults, t.Fault)
 		}
@@ -58,7 +61,7 @@ func (p *planting) caught() (faults []fault) {
 // admits reports whether a fault is yet to be tried, in a function that has room for it.
 func (p *planting) admits(f fault) bool {
 	beside := slices.DeleteFunc(p.caught(), func(other fault) bool { return other.Function != f.Function })
-	return len(beside) < mostInFunction && !slices.ContainsFunc(p.Trials, func(t trial) bool { return t.Fault == f })
+	return len(beside) < maxInFunction && !slices.ContainsFunc(p.Attempts, func(t attempt) bool { return t.Fault == f })
 }
 
 // planting returns a package's faults from the cache, and plants those that are lacking.
@@ -73,7 +76,8 @@ func (m *measure) planting(ctx context.Context, s suite) (*planting, error) {
 		return p, err
 	}
 	if recipe := fmt.Sprint(s.source, " seed ", seed); p.Recipe != recipe || m.anew && !m.confirm {
-		if p.Recipe, p.Trials = recipe, nil; m.cached {
+		p.Recipe, p.Attempts = recipe, nil
+		if m.cached {
 			return p, errNotCached
 		}
 		if err := os.RemoveAll(p.folder); err != nil {
@@ -86,8 +90,9 @@ func (m *measure) planting(ctx context.Context, s suite) (*planting, error) {
 	return p, m.plant(ctx, s, p)
 }
 
+// plant tries faults in the order of the draw, until the tests have caught enough of them.
 func (m *measure) plant(ctx context.Context, s suite, p *planting) error {
-	w, err := newWorkplace(s.name)
+	w, err := newWorkspace(s.name)
 	if err != nil {
 		return err
 	}
@@ -117,7 +122,7 @@ func (m *measure) plant(ctx context.Context, s suite, p *planting) error {
 		if verdict != caught {
 			_ = os.Remove(p.recording(f))
 		}
-		p.Trials = append(p.Trials, trial{f, verdict})
+		p.Attempts = append(p.Attempts, attempt{f, verdict})
 		log.Printf("%s %d/%d: %s at %s:%d %s", s.name, len(p.caught()), m.faults, f.Operator, filepath.Base(f.File), f.Line, verdict)
 		if err := writeJSON(p.index(), p); err != nil || len(p.caught()) >= m.faults {
 			return err
@@ -127,7 +132,7 @@ func (m *measure) plant(ctx context.Context, s suite, p *planting) error {
 }
 
 // draw returns every fault that can be planted, in the order in which to try them.
-func (c *checkout) draw(w workplace) (faults []fault, _ error) {
+func (c *checkout) draw(w workspace) (faults []fault, _ error) {
 	for _, file := range slices.Sorted(maps.Keys(c.functions)) {
 		text, err := os.ReadFile(w.path(file))
 		if err != nil {
@@ -135,6 +140,6 @@ func (c *checkout) draw(w workplace) (faults []fault, _ error) {
 		}
 		faults = append(faults, c.syntax.faults(file, string(text), c.functions[file])...)
 	}
-	slices.SortStableFunc(faults, func(a, b fault) int { return strings.Compare(a.lot(seed), b.lot(seed)) })
+	slices.SortStableFunc(faults, func(a, b fault) int { return strings.Compare(a.drawKey(seed), b.drawKey(seed)) })
 	return faults, nil
 }

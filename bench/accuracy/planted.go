@@ -20,11 +20,11 @@ func (m *measure) plantedJobs() (jobs []job) {
 // scorePlanted scores the faults that a package has, even if no more could be planted.
 func (m *measure) scorePlanted(ctx context.Context, s suite) (results []result, _ error) {
 	p, plantErr := m.planting(ctx, s)
-	faults, bench := p.caught(), &workbench{suite: s}
+	faults, bench := p.caught(), &lazyCheckout{suite: s}
 	defer bench.remove()
 	for _, f := range faults[:max(min(len(faults), m.faults), 0)] {
 		r := result{
-			Set: s.set, ID: s.name + "-" + f.lot(seed), Language: s.language, Package: s.name,
+			Set: s.set, ID: s.name + "-" + f.drawKey(seed), Language: s.language, Package: s.name,
 			Answer: []string{f.Function}, Fault: &f, Recording: p.recording(f),
 		}
 		if m.confirm {
@@ -41,7 +41,8 @@ func (m *measure) scorePlanted(ctx context.Context, s suite) (results []result, 
 		}
 		r.Kind = kindOfFailure(recording)
 		err = m.score(&r, recording, "")
-		if recording.Close(); err != nil {
+		recording.Close()
+		if err != nil {
 			return results, err
 		}
 		results = append(results, r)

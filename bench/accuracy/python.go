@@ -14,7 +14,7 @@ const pythonVersion = "3.11"
 // A pythonPackage is a pinned requirement whose source distribution has its tests, and where the two lie in that.
 type pythonPackage struct{ requirement, code, tests string }
 
-func (p pythonPackage) prepare(ctx context.Context, m *measure, w *workplace) (*checkout, error) {
+func (p pythonPackage) prepare(ctx context.Context, m *measure, w *workspace) (*checkout, error) {
 	here := filepath.Join(m.root, "bench", "accuracy")
 	if err := m.usePython(ctx, w, pythonVersion, filepath.Join(here, "requirements.txt")); err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ type result struct {
 	Blocker  string             `json:"blocker,omitempty"`
 
 	// ExperimentResults is set where experiments were made.
-	ExperimentResults *studies `json:"studies,omitempty"`
+	ExperimentResults *experimentSummary `json:"studies,omitempty"`
 
 	// Named says that the report on a ticket names the answer.
 	Named *bool `json:"named,omitempty"`

@@ -125,7 +125,7 @@ func (m *measure) diagnose(ctx context.Context, path string, flags ...string) (s
 	if err != nil {
 		return "", err
 	}
-	w := workplace{folder: folder}
+	w := workspace{folder: folder}
 	defer w.remove()
 	return w.run(ctx, append([]string{m.rootline, "diagnose", path}, flags...)...)
 }

@@ -13,8 +13,8 @@ type suite struct {
 
 // A source knows how to fetch and build one package.
 type source interface {
-	// prepare fills an empty workplace and builds what is in it.
-	prepare(ctx context.Context, m *measure, w *workplace) (*checkout, error)
+	// prepare fills an empty workspace and builds what is in it.
+	prepare(ctx context.Context, m *measure, w *workspace) (*checkout, error)
 }
 
 // A checkout is a package that is ready for faults.

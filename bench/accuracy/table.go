@@ -33,7 +33,7 @@ func tables(results []result) string {
 		case correctSet:
 			text.WriteString(aligned(findingRows(groups)))
 		default:
-			text.WriteString(aligned(rankRows(groups)) + aligned(ablationRows(groups)) + aligned(studyRows(groups)) + aligned(blockerRows(own)))
+			text.WriteString(aligned(rankRows(groups)) + aligned(ablationRows(groups)) + aligned(experimentRows(groups)) + aligned(blockerRows(own)))
 		}
 	}
 	return text.String()
@@ -136,7 +136,7 @@ func findingRows(groups []group) [][]string {
 	return rows
 }
 
-// share formats a count with its percentage and that one's 95% Wilson interval.
+// share formats a count with its percentage and the percentage's 95% Wilson interval.
 func share(hits, total int) string {
 	k, n := float64(hits), float64(total)
 	low, high := cases.Wilson(k, n)

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 )
 
-// A benchmark is one of Go's, or a part of one, and how many rounds it gets.
+// A benchmark names a Go benchmark or sub-benchmark, and how many rounds it gets.
 type benchmark struct {
 	pkg, name string
 	rounds    int
@@ -79,7 +79,7 @@ func (b benchmark) read(output []byte) figures {
 	return found
 }
 
-// complaint finds what testify, a skip or the compiler has to say.
+// reason finds why a benchmark gave no figures, in the output of testify, a skip or the compiler.
 var complaint = regexp.MustCompile(`(?m)(?:^\s+Error: |\.go:\d+:(?:\d+:)? )[ \t]*(\S.*(?:\n {8}\t +\t\S.*)?)`)
 
 func reason(output string) string {

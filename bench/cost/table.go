@@ -22,19 +22,19 @@ const (
 // A row is a target, and how to tell whether it holds.
 type row struct {
 	name, work, target string
-	measure            func(*sheet)
+	measure            func(*rowReport)
 }
 
-// A sheet gathers what a row says.
-type sheet struct {
+// A rowReport collects the measured text of one row, and whether the row's target holds.
+type rowReport struct {
 	run    func(benchmark) (figures, error)
 	lines  []string
 	missed bool
 	err    error
 }
 
-// figure is not a number if the benchmark did not give it.
-func (s *sheet) figure(b benchmark, part, unit string) float64 {
+// figure returns one figure of a benchmark, or NaN if the benchmark did not give it.
+func (s *rowReport) figure(b benchmark, part, unit string) float64 {
 	found, err := s.run(b)
 	figure, given := found[part][unit]
 	if !given {
@@ -45,7 +45,7 @@ func (s *sheet) figure(b benchmark, part, unit string) float64 {
 }
 
 // say adds a line, with its numbers to three digits, unless one of them is missing.
-func (s *sheet) say(format string, args ...any) {
+func (s *rowReport) say(format string, args ...any) {
 	for i, arg := range args {
 		if number, is := arg.(float64); is && math.IsNaN(number) {
 			return
@@ -57,8 +57,8 @@ func (s *sheet) say(format string, args ...any) {
 	s.lines = append(s.lines, fmt.Sprintf(format, args...))
 }
 
-// atMost holds a figure to its limit, and returns it. A cost that is not above zero was lost in the noise.
-func (s *sheet) atMost(limit, figure float64) float64 {
+// atMost checks a figure against its upper limit, and returns the figure. A cost that is not above zero was lost in the noise.
+func (s *rowReport) atMost(limit, figure float64) float64 {
 	s.missed = s.missed || figure > limit
 	if figure <= 0 {
 		s.err = cmp.Or(s.err, fmt.Errorf("a cost of %.3g is noise", figure))
@@ -66,14 +66,14 @@ func (s *sheet) atMost(limit, figure float64) float64 {
 	return figure
 }
 
-func (s *sheet) atLeast(limit, figure float64) float64 {
+func (s *rowReport) atLeast(limit, figure float64) float64 {
 	s.atMost(1/limit, 1/figure)
 	return figure
 }
 
 // line measures the row. It says what it can even if there is an error.
 func (r row) line(run func(benchmark) (figures, error), machine string) (string, error) {
-	s := sheet{run: run}
+	s := rowReport{run: run}
 	r.measure(&s)
 	holds := "yes"
 	if s.err != nil {

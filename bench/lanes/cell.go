@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/bench/cases"
 )
 
-// A cell is one try at one case.
+// A cell is one run of one case, in one lane, at one limit on tool calls.
 type cell struct {
 	Case   string `json:"case"`
 	Lane   string `json:"lane"`
@@ -78,7 +78,7 @@ func (c *comparison) diagnose(ctx context.Context, s *subject, r *result, kept s
 	if err := s.reset(); err != nil {
 		return err
 	}
-	d := newDesk(s.first(s.programs(r.Lane)), r.Limit)
+	d := newToolServer(s.first(s.programs(r.Lane)), r.Limit)
 	d.takeAnswer()
 	tests := strings.Join(s.Command, " ")
 	prompt := fmt.Sprintf(`Find the one function that holds the fault behind this ticket. Someone else will fix it, from your answer.
@@ -125,7 +125,7 @@ Ticket: %s
 %s
 You reach the project only through the tools of the server "lanes". %s
 `, s.Ticket, diagnosis, s.layout, allowance(c.agents.FixCalls))
-	d := newDesk(s.first(s.programs(plain)), c.agents.FixCalls)
+	d := newToolServer(s.first(s.programs(plain)), c.agents.FixCalls)
 	if r.Fix, err = c.work(ctx, c.agents.Fixer, prompt, d, filepath.Join(kept, "fix")); err != nil {
 		return err
 	}

@@ -30,9 +30,9 @@ type stage struct {
 	Exit int `json:"exit"`
 }
 
-// work gives an agent a prompt and a desk. It runs in an empty folder, so the project is not at hand for any tools of its own.
-// All that passed is kept in files that begin with a path.
-func (c *comparison) work(ctx context.Context, agent, prompt string, d *desk, kept string) (s stage, err error) {
+// work runs an agent with a prompt and a tool server. The agent starts in an empty folder, so any tools of its own do not find the
+// project. The prompt, the calls and the output are kept in files whose names share a prefix.
+func (c *comparison) work(ctx context.Context, agent, prompt string, d *toolServer, kept string) (s stage, err error) {
 	folder, err := os.MkdirTemp("", "lanes-agent-")
 	if err != nil {
 		return s, err
@@ -42,7 +42,7 @@ func (c *comparison) work(ctx context.Context, agent, prompt string, d *desk, ke
 	if err != nil {
 		return s, err
 	}
-	// The desk has a shell, and every user of the machine can reach its port.
+	// The tool server has a shell, and every user of the machine can reach its port.
 	secret, mux := "/"+rand.Text(), http.NewServeMux()
 	mux.Handle(secret, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return d.Server }, nil))
 	server := httptest.NewServer(mux)

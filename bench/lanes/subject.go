@@ -138,7 +138,7 @@ func (s *subject) reset() error {
 
 var testPath = regexp.MustCompile(`(^|/)(tests/|src/test/|test_[^/]*\.py$|conftest\.py$)|_test\.go$`)
 
-// hideTests takes them out of the project.
+// hideTests removes the tests from the project.
 func (s *subject) hideTests() error {
 	return fs.WalkDir(os.DirFS(s.folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && testPath.MatchString(name) {

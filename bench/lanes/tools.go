@@ -16,8 +16,8 @@ import (
 // shellChars is how much of a command's output an agent sees.
 const shellChars = 16_000
 
-// A desk is an agent's only way to a project: an MCP server that counts and limits the calls of its tools.
-type desk struct {
+// A toolServer is an agent's only way to a project: an MCP server that counts and limits the calls of its tools.
+type toolServer struct {
 	*mcp.Server
 	limit int
 
@@ -42,8 +42,8 @@ type answer struct {
 
 const answerTool = "answer"
 
-func newDesk(project shell, limit int) *desk {
-	d := &desk{Server: mcp.NewServer(&mcp.Implementation{Name: "lanes"}, nil), limit: limit}
+func newToolServer(project shell, limit int) *toolServer {
+	d := &toolServer{Server: mcp.NewServer(&mcp.Implementation{Name: "lanes"}, nil), limit: limit}
 	d.AddReceivingMiddleware(d.count)
 	type input struct {
 		Command string `json:"command"`
@@ -69,7 +69,7 @@ func textOf(result *mcp.CallToolResult) (text string) {
 	return text
 }
 
-func (d *desk) count(next mcp.MethodHandler) mcp.MethodHandler {
+func (d *toolServer) count(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
 		if !isCall {
@@ -97,7 +97,7 @@ func (d *desk) count(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (d *desk) takeAnswer() {
+func (d *toolServer) takeAnswer() {
 	mcp.AddTool(d.Server, &mcp.Tool{Name: answerTool, Description: "Hands in the diagnosis. It is free, and the last one counts."},
 		func(_ context.Context, _ *mcp.CallToolRequest, in answer) (*mcp.CallToolResult, any, error) {
 			d.answer = in
@@ -110,7 +110,7 @@ func connect(ctx context.Context, transport mcp.Transport) (*mcp.ClientSession, 
 }
 
 // offerRootline starts the real server, and passes its tools on as they are.
-func (d *desk) offerRootline(ctx context.Context, rootline, project string) (io.Closer, error) {
+func (d *toolServer) offerRootline(ctx context.Context, rootline, project string) (io.Closer, error) {
 	session, err := connect(ctx, &mcp.CommandTransport{Command: exec.Command(rootline, "mcp", "--project", project)})
 	if err != nil {
 		return nil, err

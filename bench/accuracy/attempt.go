@@ -10,7 +10,7 @@ import (
 )
 
 // try plants a fault, records the suite into a file, and takes the fault out again.
-func (m *measure) try(ctx context.Context, w workplace, c *checkout, f fault, out string) (verdict string, err error) {
+func (m *measure) try(ctx context.Context, w workspace, c *checkout, f fault, out string) (verdict string, err error) {
 	original, err := os.ReadFile(w.path(f.File))
 	if err != nil {
 		return "", err
