@@ -68,6 +68,16 @@ linters:
             - github.com/rootline/rootline/probes
             - github.com/rootline/rootline/symbolize
             - github.com/rootline/rootline/trace
+        # The spool and the probes inside a process build without BPF and on any processor. They get a probes.BPFTransport.
+        without-bpf:
+          files: ["**/probes/*.go", "**/probes/batch/**", "**/probes/inside/**", "**/probes/python/**", "**/probes/jvm/**"]
+          deny:
+            - pkg: github.com/rootline/rootline/bpf
+              desc: use the probes.BPFTransport of the session
+            - pkg: github.com/rootline/rootline/probes/bpftransport
+              desc: use the probes.BPFTransport of the session
+            - pkg: github.com/cilium/ebpf
+              desc: use the probes.BPFTransport of the session
         collector:
           files: ["**/collector/**"]
           list-mode: lax

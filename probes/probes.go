@@ -20,8 +20,8 @@ import (
 type Runtime interface {
 	// Name is as in trace.Process.Runtime.
 	Name() string
-	// Check tries all that recording needs on this machine. The argument is as in [Session].
-	Check(unheld error) []Check
+	// Check tries all that recording needs on this machine.
+	Check(Machine) []Check
 	// Runs reports whether a command is plainly one of this runtime's. It may start others all the same.
 	Runs(*target.Command) bool
 	// Package returns the narrowest name by which --exclude leaves a function out.
@@ -46,6 +46,8 @@ type Session struct {
 	Sink   event.Sink
 	// Transport is how the events of probes inside a process travel.
 	Transport Transport
+	// BPF carries those events unless Transport is [Spool]. If it is nil, only the spool can be used.
+	BPF BPFTransport
 	// Unheld is why programs cannot be held at their start, so that Attach is never called, or nil.
 	Unheld error
 	// Budget is as in trace.Run.
@@ -72,18 +74,6 @@ type Session struct {
 	Throttle *Throttle
 }
 
-// Transport is a way for batches to reach the collector.
-type Transport string
-
-// The transports.
-const (
-	// Auto is BPF where that works, and otherwise the spool.
-	Auto Transport = "auto"
-	BPF  Transport = "bpf"
-	// Spool is shared memory as files in a private folder, which needs no privileges.
-	Spool Transport = "spool"
-)
-
 // Probe gets the events of one runtime's processes to the sink. Whatever goes wrong with one
 // process, it runs on, and the sink gets a note.
 type Probe interface {
@@ -103,6 +93,12 @@ type Probe interface {
 	Join(target.Process) error
 	// Close takes the probes off, and returns once the sink has every event.
 	Close() error
+}
+
+// Machine is what `rootline doctor` tells a runtime about this machine. Its fields are those of [Session].
+type Machine struct {
+	Unheld error
+	BPF    BPFTransport
 }
 
 // Check is one finding of `rootline doctor`.

@@ -10,13 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/probes/golang/gocommand"
 	"github.com/rootline/rootline/probes/golang/weave"
 	"github.com/rootline/rootline/probes/inside"
 	"github.com/rootline/rootline/symbolize/gobin"
+	"github.com/rootline/rootline/symbolize/usdt"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -178,7 +178,7 @@ func (r *routes) Detect(found target.Process) bool {
 }
 
 // sitesOf finds those of the probe inside an executable.
-func sitesOf(file io.ReaderAt) (announce, batch bpf.StaticSite, woven bool) {
+func sitesOf(file io.ReaderAt) (announce, batch usdt.Site, woven bool) {
 	// The libraries that parse executables are not proof against every file. Uprobes will say what is wrong with it.
 	defer func() { _ = recover() }()
 	b, err := gobin.Open(file)
@@ -190,8 +190,8 @@ func sitesOf(file io.ReaderAt) (announce, batch bpf.StaticSite, woven bool) {
 		return announce, batch, false
 	}
 	semaphore := mark + uint64(len(weave.SemaphoreMark))
-	return bpf.StaticSite{Instruction: b.Offset(first.Entry), Semaphore: semaphore},
-		bpf.StaticSite{Instruction: b.Offset(second.Entry), Semaphore: semaphore}, true
+	return usdt.Site{Instruction: b.Offset(first.Entry), Semaphore: semaphore},
+		usdt.Site{Instruction: b.Offset(second.Entry), Semaphore: semaphore}, true
 }
 
 // Attach implements [probes.Probe].

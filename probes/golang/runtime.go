@@ -62,14 +62,14 @@ func supported() error {
 }
 
 // Check implements [probes.Runtime].
-func (Runtime) Check(unheld error) []probes.Check {
+func (Runtime) Check(machine probes.Machine) []probes.Check {
 	toolchain := checkToolchain()
 	weaves := weave.Knows(toolchain.Found)
 	if weaves {
 		toolchain.Found += "; go test and go run can be recorded with no privileges"
 	}
 	return []probes.Check{
-		{Subject: "launch", Found: "prebuilt Go programs can be held at their start", Problem: unheld, Optional: weaves},
+		{Subject: "launch", Found: "prebuilt Go programs can be held at their start", Problem: machine.Unheld, Optional: weaves},
 		{Subject: "uprobes", Found: "Linux " + bpf.Release() + " loads the BPF program", Problem: tryProgram(), Optional: weaves},
 		{Subject: "btf", Found: "a busy program can wait for Rootline", Problem: bpf.CanYield(), Optional: true},
 		toolchain,

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
@@ -175,11 +175,12 @@ func (p *process) exit() {
 	}
 	at := p.now()
 	if p.status == nil {
-		at = max(at, bpf.Now()-p.session.Origin)
+		at = max(at, probes.Now()-p.session.Origin)
 	}
 	switch {
 	case p.in.Failed():
-		p.Tell(trace.Note{Kind: trace.Gap, Text: fmt.Sprintf("recording %s stopped early: %v", p.described.Program, cmp.Or(p.fault, batch.ErrMalformed))})
+		cause := cmp.Or(p.fault, batch.ErrMalformed)
+		p.Tell(trace.Note{Kind: trace.Gap, Text: fmt.Sprintf("recording %s stopped early: %v", p.described.Program, cause)})
 	case p.feed.region.Stalled():
 		p.recorded().Note(trace.Note{
 			Kind: trace.Gap, Time: p.now(), Until: at,

@@ -21,7 +21,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/trace"
@@ -86,12 +85,12 @@ func start(session probes.Session, dialect Dialect, deaf error) (*Receiver, erro
 	}
 	var err error
 	if session.Transport != probes.Spool && !session.Joining {
-		if err = cmp.Or(deaf, bpf.Supported()); err == nil {
+		if err = cmp.Or(deaf, checkBPF(session.BPF)); err == nil {
 			r.carrier, err = newCarrier(session, r.arrived)
 		}
 		if err != nil && session.Transport == probes.BPF {
 			fix := "use --transport auto"
-			if !errors.Is(err, bpf.ErrOldKernel) {
+			if session.BPF != nil && !session.BPF.IsOldKernel(err) {
 				fix += ", or " + probes.PrivilegeFix
 			}
 			return nil, fmt.Errorf("--transport bpf cannot be used: %w; %s", err, fix)

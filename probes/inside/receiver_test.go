@@ -12,12 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/collector"
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/probes/bpftransport"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -68,8 +68,8 @@ func eachTransport(t *testing.T, test func(*run)) {
 			r := &run{T: t, open: make(chan struct{})}
 			r.sink = collector.New(&r.file, trace.Run{}, nil)
 			session := probes.Session{
-				Start: time.Now(), Origin: bpf.Now(), Scope: &project.Scope{Project: project.At(t.TempDir())},
-				Sink: heldSink{r.sink, r.open}, Transport: transport,
+				Start: time.Now(), Origin: probes.Now(), Scope: &project.Scope{Project: project.At(t.TempDir())},
+				Sink: heldSink{r.sink, r.open}, Transport: transport, BPF: bpftransport.Transport{},
 			}
 			folder, err := target.NewFolder()
 			require.NoError(t, err)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/trace"
 )
@@ -57,7 +57,7 @@ func (r *Receiver) finish() error {
 // system call that keeps Go's scheduler awake, which a busy run would pay for each time.
 func (r *Receiver) wait(longest time.Duration, quiet bool) error {
 	if r.carrier.loaded() != nil && quiet && longest > 0 {
-		return r.takeParcels(longest)
+		return r.readRing(longest)
 	}
 	if r.eager {
 		longest = min(longest, eagerWait)
@@ -70,18 +70,16 @@ func (r *Receiver) wait(longest time.Duration, quiet bool) error {
 	return nil
 }
 
-func (r *Receiver) takeParcels(wait time.Duration) error {
-	for parcels := r.carrier.loaded(); parcels != nil; wait = 0 {
-		parcel, err := parcels.Read(wait)
-		switch p := r.announced[parcel.Process]; {
-		case errors.Is(err, bpf.ErrIdle):
-			return nil
-		case err != nil:
+func (r *Receiver) readRing(wait time.Duration) error {
+	for ring := r.carrier.loaded(); ring != nil; wait = 0 {
+		hit, found, err := ring.Read(wait)
+		if !found {
 			return err
-		case len(parcel.Data) == 0:
-			r.answer(parcel.Process, int(parcel.First), parcel.Second)
-		case p != nil:
-			p.feed.offer(parcel.Second, parcel.Data)
+		}
+		if len(hit.Batch) == 0 {
+			r.answer(hit.KernelPID, int(hit.First), hit.Second)
+		} else if p := r.announced[hit.KernelPID]; p != nil {
+			p.feed.offer(hit.Second, hit.Batch)
 		}
 	}
 	return nil
@@ -109,8 +107,8 @@ func (r *Receiver) admit(feed *feed, way string, pid int, container *target.Cont
 // order of their times. So a process pauses at each such record, and the earliest goes first. Whatever
 // led to a record from before the round began is in some region already; a later one waits for the next.
 func (r *Receiver) round(last bool) (read uint64, err error) {
-	horizon := bpf.Now()
-	err = r.takeParcels(0)
+	horizon := probes.Now()
+	err = r.readRing(0)
 	r.searchSpool()
 	r.eager = r.lookAtGuests()
 	for _, p := range r.processes {

@@ -56,7 +56,7 @@ func (Runtime) Start(session probes.Session) (probes.Probe, error) {
 }
 
 // Check implements [probes.Runtime].
-func (Runtime) Check(error) []probes.Check {
+func (Runtime) Check(probes.Machine) []probes.Check {
 	agent := probes.Check{Subject: "agent", Found: "JVMs can be recorded with no privileges"}
 	if _, agent.Problem = agentJar(); agent.Problem == nil {
 		folder, err := target.NewFolder()

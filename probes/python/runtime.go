@@ -73,14 +73,14 @@ func installWhole(folder *target.Folder) error {
 }
 
 // Check implements [probes.Runtime].
-func (Runtime) Check(error) []probes.Check {
+func (Runtime) Check(machine probes.Machine) []probes.Check {
 	checks := []probes.Check{{Subject: "spool", Found: "Python can be recorded with no privileges"}}
 	folder, err := target.NewFolder()
 	if checks[0].Problem = err; err != nil {
 		return checks
 	}
 	usdt := probes.Check{Subject: "usdt", Found: "BPF carries Python's events", Optional: true}
-	if err := inside.TryBPF(folder, library); err != nil {
+	if err := inside.TryBPF(machine.BPF, folder, library); err != nil {
 		usdt.Problem = fmt.Errorf("Python's events go through the spool, as %w", err) //nolint:staticcheck // A name.
 	}
 	checks[0].Problem = errors.Join(unpack(folder), folder.Discard())

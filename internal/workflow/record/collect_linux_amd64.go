@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/collector"
 	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/workflow/version"
 	"github.com/rootline/rootline/probes"
+	"github.com/rootline/rootline/probes/bpftransport"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -34,7 +34,7 @@ func Collect(options Options, environment []string, feed Source) (*Result, error
 	target.Sweep()
 	session := probes.Session{
 		Scope: scope, Transport: probes.Transport(options.Transport), Budget: options.Budget,
-		Uprobes: options.Uprobes, WeaveBuilds: options.WeaveBuilds, Pace: new(probes.Pace),
+		Uprobes: options.Uprobes, WeaveBuilds: options.WeaveBuilds, Pace: new(probes.Pace), BPF: bpftransport.Transport{},
 	}
 	for _, typed := range options.Force {
 		force, err := probes.ParseForce(typed)
@@ -75,7 +75,7 @@ func Collect(options Options, environment []string, feed Source) (*Result, error
 		})
 	}
 
-	session.Start, session.Origin, session.Sink = start, bpf.Now()-time.Since(start), sink
+	session.Start, session.Origin, session.Sink = start, probes.Now()-time.Since(start), sink
 	reading := startMetering(options, &session, sink)
 	var asking sync.WaitGroup
 	if !options.IsRerun {

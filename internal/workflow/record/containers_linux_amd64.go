@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/target/docker"
 	"github.com/rootline/rootline/probes"
@@ -18,7 +17,7 @@ func intercept(command *target.Command, session probes.Session, active *ProbeSet
 	if session.Transport == probes.Spool {
 		return nil, errors.New("a container has no way to the spool; use --transport auto or bpf")
 	}
-	if err := cmp.Or(target.Supported(), bpf.Supported()); err != nil {
+	if err := cmp.Or(target.Supported(), session.BPF.Supported()); err != nil {
 		return nil, fmt.Errorf("containers cannot be recorded, as %w: %s", err, probes.PrivilegeFix)
 	}
 	return docker.Intercept(command, docker.Recorder{

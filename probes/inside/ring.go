@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/rootline/rootline/bpf"
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/symbolize/usdt"
@@ -14,8 +13,10 @@ import (
 // A carrier loads BPF once a process needs it. Most runs have just one runtime, and the kernel takes
 // a tenth of a second to let go of a probe.
 type carrier struct {
-	load    func() (*bpf.Parcels, error)
-	parcels atomic.Pointer[bpf.Parcels]
+	transport probes.BPFTransport
+	// load loads the ring at its first call, and ring is set once that has succeeded.
+	load func() (probes.BatchRing, error)
+	ring atomic.Pointer[probes.BatchRing]
 	// lazy says that a library can be probed as it is first opened, and that the spool stands in if that fails.
 	lazy bool
 	// closing is closed as the run ends, and guards counts the gates before libraries.
@@ -25,15 +26,18 @@ type carrier struct {
 
 // newCarrier returns one that tells a channel when it has loaded.
 func newCarrier(session probes.Session, loaded chan<- struct{}) (*carrier, error) {
-	c := &carrier{lazy: session.Transport != probes.BPF && session.Unheld == nil, closing: make(chan struct{})}
-	c.load = sync.OnceValues(func() (*bpf.Parcels, error) {
-		parcels, err := bpf.NewParcels()
-		c.parcels.Store(parcels)
+	c := &carrier{transport: session.BPF, closing: make(chan struct{})}
+	c.lazy = session.Transport != probes.BPF && session.Unheld == nil
+	c.load = sync.OnceValues(func() (probes.BatchRing, error) {
+		ring, err := c.transport.Load()
+		if err == nil {
+			c.ring.Store(&ring)
+		}
 		select {
 		case loaded <- struct{}{}:
 		default:
 		}
-		return parcels, err
+		return ring, err
 	})
 	if !c.lazy {
 		if _, err := c.load(); err != nil {
@@ -44,16 +48,19 @@ func newCarrier(session probes.Session, loaded chan<- struct{}) (*carrier, error
 }
 
 // loaded returns nil if no parcel can have come. The carrier may be nil, as for wake and close.
-func (c *carrier) loaded() *bpf.Parcels {
+func (c *carrier) loaded() probes.BatchRing {
 	if c == nil {
 		return nil
 	}
-	return c.parcels.Load()
+	if ring := c.ring.Load(); ring != nil {
+		return *ring
+	}
+	return nil
 }
 
 func (c *carrier) wake() error {
-	if parcels := c.loaded(); parcels != nil {
-		return parcels.Wake()
+	if ring := c.loaded(); ring != nil {
+		return ring.Wake()
 	}
 	return nil
 }
@@ -64,8 +71,8 @@ func (c *carrier) close() error {
 	}
 	close(c.closing)
 	c.guards.Wait()
-	if parcels := c.loaded(); parcels != nil {
-		return parcels.Close()
+	if ring := c.loaded(); ring != nil {
+		return ring.Close()
 	}
 	return nil
 }
@@ -75,16 +82,16 @@ func (c *carrier) lay(folder *target.Folder, name string, library []byte, lazily
 	if err != nil {
 		return err
 	}
-	private, err := bpf.NewPrivate(folder.Root, name, library)
+	private, err := c.transport.WriteLibrary(folder.Root, name, library)
 	if err != nil {
 		return err
 	}
 	listen := func() error {
-		parcels, err := c.load()
+		ring, err := c.load()
 		if err != nil {
 			return err
 		}
-		return parcels.Listen(private, bpf.StaticSite(sites["rootline:announce"]), bpf.StaticSite(sites["rootline:batch"]))
+		return ring.ProbeLibrary(private, sites["rootline:announce"], sites["rootline:batch"])
 	}
 	if lazily && c.guard(private, listen) == nil {
 		return nil
@@ -93,7 +100,7 @@ func (c *carrier) lay(folder *target.Folder, name string, library []byte, lazily
 }
 
 // guard holds whoever first opens a file, by whatever name or mount, until its probes are on.
-func (c *carrier) guard(private *bpf.Private, listen func() error) error {
+func (c *carrier) guard(private probes.PrivateLibrary, listen func() error) error {
 	gate, err := target.OpenGate()
 	if err == nil {
 		err = gate.GuardLibrary(private.File())
@@ -129,15 +136,15 @@ func (r *Receiver) Lay(folder *target.Folder, name string, library []byte) error
 }
 
 // Watch probes the two sites of a process that is held at its start, until that ends. Without BPF it does nothing.
-func (r *Receiver) Watch(found target.Process, announce, batch bpf.StaticSite) error {
+func (r *Receiver) Watch(found target.Process, announce, batch usdt.Site) error {
 	if r.carrier == nil {
 		return nil
 	}
-	parcels, err := r.carrier.load()
+	ring, err := r.carrier.load()
 	if err != nil {
 		return err
 	}
-	unwatch, err := parcels.Watch(found.Program, found.PID, announce, batch)
+	unwatch, err := ring.ProbeProcess(found.Program, found.PID, announce, batch)
 	if err == nil {
 		// If its end cannot be seen, the probes come off with the run's.
 		_, _ = target.WatchExit(found.PID, unwatch)
@@ -146,13 +153,21 @@ func (r *Receiver) Watch(found target.Process, announce, batch bpf.StaticSite) e
 }
 
 // TryBPF says why BPF would not carry the events of a library, which it writes to a folder.
-func TryBPF(folder *target.Folder, library []byte) error {
-	if err := bpf.Supported(); err != nil {
+func TryBPF(transport probes.BPFTransport, folder *target.Folder, library []byte) error {
+	if err := checkBPF(transport); err != nil {
 		return err
 	}
-	c, err := newCarrier(probes.Session{Transport: probes.BPF}, nil)
+	c, err := newCarrier(probes.Session{Transport: probes.BPF, BPF: transport}, nil)
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.lay(folder, "trial.so", library, false), c.close())
+	return errors.Join(c.lay(folder, "check.so", library, false), c.close())
+}
+
+// checkBPF returns why a transport cannot be used, or nil. The transport may be nil.
+func checkBPF(transport probes.BPFTransport) error {
+	if transport == nil {
+		return errors.New("this build of Rootline has no BPF transport")
+	}
+	return transport.Supported()
 }
