@@ -103,7 +103,7 @@ func (m *measure) record(ctx context.Context, w workspace, out string, include, 
 	for _, name := range include {
 		argv = append(argv, "--include", name)
 	}
-	// With the ledger on, a run would learn from the runs before it.
+	// Recordings that an earlier run left in .rootline would be borrowed from.
 	if err := errors.Join(os.RemoveAll(w.path(".rootline")), os.RemoveAll(out), os.MkdirAll(filepath.Dir(out), 0o700)); err != nil {
 		return err
 	}

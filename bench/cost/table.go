@@ -22,11 +22,11 @@ const (
 // A row is a target, and how to tell whether it holds.
 type row struct {
 	name, work, target string
-	measure            func(*rowReport)
+	measure            func(*check)
 }
 
-// A rowReport collects the measured text of one row, and whether the row's target holds.
-type rowReport struct {
+// A check collects the measured text of one row, and whether the row's target holds.
+type check struct {
 	run    func(benchmark) (figures, error)
 	lines  []string
 	missed bool
@@ -34,7 +34,7 @@ type rowReport struct {
 }
 
 // figure returns one figure of a benchmark, or NaN if the benchmark did not give it.
-func (s *rowReport) figure(b benchmark, part, unit string) float64 {
+func (s *check) figure(b benchmark, part, unit string) float64 {
 	found, err := s.run(b)
 	figure, given := found[part][unit]
 	if !given {
@@ -45,7 +45,7 @@ func (s *rowReport) figure(b benchmark, part, unit string) float64 {
 }
 
 // say adds a line, with its numbers to three digits, unless one of them is missing.
-func (s *rowReport) say(format string, args ...any) {
+func (s *check) say(format string, args ...any) {
 	for i, arg := range args {
 		if number, is := arg.(float64); is && math.IsNaN(number) {
 			return
@@ -58,7 +58,7 @@ func (s *rowReport) say(format string, args ...any) {
 }
 
 // atMost checks a figure against its upper limit, and returns the figure. A cost that is not above zero was lost in the noise.
-func (s *rowReport) atMost(limit, figure float64) float64 {
+func (s *check) atMost(limit, figure float64) float64 {
 	s.missed = s.missed || figure > limit
 	if figure <= 0 {
 		s.err = cmp.Or(s.err, fmt.Errorf("a cost of %.3g is noise", figure))
@@ -66,14 +66,14 @@ func (s *rowReport) atMost(limit, figure float64) float64 {
 	return figure
 }
 
-func (s *rowReport) atLeast(limit, figure float64) float64 {
+func (s *check) atLeast(limit, figure float64) float64 {
 	s.atMost(1/limit, 1/figure)
 	return figure
 }
 
 // line measures the row. It says what it can even if there is an error.
 func (r row) line(run func(benchmark) (figures, error), machine string) (string, error) {
-	s := rowReport{run: run}
+	s := check{run: run}
 	r.measure(&s)
 	holds := "yes"
 	if s.err != nil {
