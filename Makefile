@@ -2,7 +2,7 @@ VERSION ?= $(shell git describe --always --dirty 2>/dev/null || echo unknown)
 
 PREFIX ?= /usr/local
 
-.PHONY: agent build install uninstall dist demo test fuzz lint generate check-generated matrix bench accuracy suites clean
+.PHONY: agent build install uninstall dist demo check test fuzz lint generate check-generated matrix bench accuracy suites clean
 
 AGENT := probes/jvm/built/rootline-agent.jar
 PACKAGES := agents bpf cmd collector diagnose internal probes render symbolize trace
@@ -39,6 +39,9 @@ dist: agent
 
 demo: build
 	scripts/demo
+
+check: lint agent
+	scripts/test $$(go list ./... | grep -v '/e2e$$')
 
 test: agent
 	scripts/test ./...
