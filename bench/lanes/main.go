@@ -1,4 +1,4 @@
-// Lanes compares how well a coding agent finds and fixes bugs with Rootline and without. docs/lanes.md gives the method.
+// Lanes compares how well a coding agent finds and fixes bugs with Rootline and without. docs/agents.md gives the method.
 //
 // Run it from the repository's root. Each result is written as it comes, and a second run goes on from there.
 package main
@@ -81,7 +81,7 @@ func configure(args []string) (c *comparison, err error) {
 	_ = flags.Parse(args)
 
 	if c.agents.Diagnoser == "" || flags.NArg() > 0 {
-		return nil, errors.New("give the agent's command line, in quotes, as -agent; docs/lanes.md has examples")
+		return nil, errors.New("give the agent's command line, in quotes, as -agent; docs/agents.md has examples")
 	}
 	if c.agents.Fixer == "" {
 		c.agents.Fixer = c.agents.Diagnoser

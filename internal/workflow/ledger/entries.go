@@ -17,7 +17,7 @@ const (
 	testUnchanged = "unchanged"
 )
 
-// A ledgerEntry is one line. docs/queries.md has the format.
+// A ledgerEntry is one line. docs/diagnosis.md has the format.
 type ledgerEntry struct {
 	Event string `json:"event"`
 	// Time is the start of the run.
