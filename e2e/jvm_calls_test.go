@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -218,6 +219,7 @@ func TestJVMAClassThatCannotBeChangedRunsAndIsReported(t *testing.T) {
 	assert.Empty(t, r.named(".longest"))
 	assert.Contains(t, r.stderr, "App.long_ is too large to have its lines recorded")
 	assert.Contains(t, r.stderr, "App.longest is too large to be recorded at all")
+	assert.True(t, slices.ContainsFunc(r.Notes, func(n trace.Note) bool { return n.Kind == trace.Unrecorded }))
 
 	r = compiled(t, `import java.nio.file.*;
 public class App extends ClassLoader {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -122,7 +123,22 @@ class Deep {
 	gaps := slices.DeleteFunc(slices.Clone(r.Notes), func(n trace.Note) bool { return n.Kind != trace.Gap })
 	require.Len(t, gaps, 1)
 	assert.Contains(t, r.stderr, "some calls in a JVM were lost, as a thread's stack was nearly full")
-	assert.LessOrEqual(t, gaps[0].Time, r.node(r.one("App.main")).End, "the gap has the probe's time")
+	assert.GreaterOrEqual(t, gaps[0].Time, r.node(r.named(".visit")[0]).End())
+	assert.Greater(t, gaps[0].Until, gaps[0].Time)
+	assert.Less(t, gaps[0].Until, r.node(r.one(".later")).End(), "what comes after the loss is outside the gap")
+}
+
+func TestJVMAMethodThatIsTooLargeCountsAsLostOnlyIfItRuns(t *testing.T) {
+	t.Parallel()
+	// The method has room for the probe that says that it has run, and for no other.
+	p := compiled(t, "public class App {\nstatic int huge(int n) {"+strings.Repeat("n++;", 21_840)+"return n; }\n"+
+		"public static void main(String[] args) { System.out.println(args.length > 0 ? huge(0) : 0); }}")
+	isUnrecorded := func(n trace.Note) bool { return n.Kind == trace.Unrecorded }
+	assert.False(t, slices.ContainsFunc(p.record("--", "java", "App").Notes, isUnrecorded))
+	r := p.record("--", "java", "App", "call")
+	assert.Equal(t, "21840\n", r.stdout)
+	assert.True(t, slices.ContainsFunc(r.Notes, isUnrecorded))
+	assert.Contains(t, r.stderr, "App.huge is too large to be recorded at all")
 }
 
 func TestJVMNamesAHookThatFails(t *testing.T) {

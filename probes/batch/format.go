@@ -54,6 +54,7 @@ const (
 	Payload
 	Retries
 	Child
+	Lost
 )
 
 // Layout is what follows a record's kind and time. Each letter of Codes is one of Parts:
@@ -109,6 +110,7 @@ var Layouts = [...]Layout{
 	Payload:   {"payload", "puuuss", "span part end kind name bytes"},
 	Retries:   {"retries", "s", "group"},
 	Child:     {"child", "usss", "pid folder path arguments"},
+	Lost:      {"lost", "uus", "since-start since-end text"},
 }
 
 // The flags of a [Function].

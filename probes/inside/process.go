@@ -76,7 +76,7 @@ var handlers = [len(batch.Layouts)]func(*process){
 	batch.Results: (*process).results, batch.Case: (*process).beginCase, batch.Failure: (*process).failure,
 	batch.Crash: (*process).crash, batch.Stop: (*process).quit, batch.Step: (*process).step, batch.Local: (*process).local,
 	batch.Skip: (*process).skip, batch.Lines: (*process).toil,
-	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap,
+	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap, batch.Lost: (*process).lost,
 	batch.Reached: (*process).reached, batch.Payload: (*process).payload,
 	batch.Retries: func(p *process) { p.retryGroup = p.in.Text() }, batch.Child: (*process).child,
 	batch.Exit: func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
@@ -155,6 +155,16 @@ func (p *process) note() {
 		// A gap's time decides which scenarios are incomplete, so it must be the probe's time and not that of this reading.
 		p.tellAt(p.now(), note)
 	}
+}
+
+// lost marks a gap where a probe failed to record some calls and then went on. The record says how long ago the gap began and ended.
+func (p *process) lost() {
+	age := uint64(max(p.now()-p.described.Start, 0))
+	sinceStart := min(p.in.Uint(), age)
+	sinceEnd := min(p.in.Uint(), sinceStart)
+	p.recorded().Note(trace.Note{
+		Kind: trace.Gap, Time: p.now() - time.Duration(sinceStart), Until: p.now() - time.Duration(sinceEnd), Text: p.in.Text(),
+	})
 }
 
 // gap begins afresh, as the probe has.

@@ -160,7 +160,8 @@
 #define RECORD_PAYLOAD 40
 #define RECORD_RETRIES 41
 #define RECORD_CHILD 42
-#define RECORDS 43
+#define RECORD_LOST 43
+#define RECORDS 44
 
 static const struct {
 	char name[12], codes[12];
@@ -208,4 +209,5 @@ static const struct {
 	{"payload", "puuuss"},
 	{"retries", "s"},
 	{"child", "usss"},
+	{"lost", "uus"},
 };

@@ -3,6 +3,7 @@ package rootline.calls;
 import rootline.values.Layout;
 import rootline.values.Values;
 import rootline.wire.Encoder;
+import rootline.wire.Format;
 import rootline.wire.Stream;
 
 /** The arguments of one call, with the prints that tell at its end which of them it has changed. */
@@ -14,10 +15,13 @@ final class Arguments {
     /** For each, a primitive's bits, its print, and the serial of its value. */
     private long[] words = new long[3 * FEW];
 
+    /** Has a bit for each argument that is a mutable object. */
+    private int mutable;
+
     void reset(int expected) {
         if (objects.length < expected) {
-            words = new long[3 * Call.MOST_PARAMETERS];
-            objects = new Object[Call.MOST_PARAMETERS];
+            words = new long[3 * Format.CALL_PARAMETERS];
+            objects = new Object[Format.CALL_PARAMETERS];
         }
         count = 0;
     }
@@ -42,10 +46,12 @@ final class Arguments {
     /** Reads each, and sends those values that the collector lacks. */
     void read(Values values, Function function) {
         char[] sorts = function.sorts;
+        mutable = 0;
         for (int i = 0; i < count; i++) {
             long print = values.print(sorts[i], objects[i], words[3 * i], function.guesses, i);
             words[3 * i + 1] = print;
             words[3 * i + 2] = values.serial(print, sorts[i], objects[i], words[3 * i]);
+            mutable |= Values.isMutable(sorts[i], objects[i], function.guesses, i) ? 1 << i : 0;
         }
     }
 
@@ -85,7 +91,8 @@ final class Arguments {
             if (number < 0) {
                 return false;
             }
-            out.number(number);
+            boolean hasIdentity = number != 0 && (mutable >>> i & 1) != 0;
+            out.operand(number, hasIdentity ? Stream.ONE.identities.of(objects[i]) : 0);
         }
         return true;
     }

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import rootline.memory.DontInline;
 import rootline.wire.Anchor;
 import rootline.wire.Format;
+import rootline.wire.LostCalls;
 import rootline.wire.Records;
 import rootline.wire.Span;
 import rootline.wire.Stream;
@@ -18,9 +19,6 @@ import rootline.wire.Stream;
  * a constructor whose superclass's has thrown, until a call beneath it goes on.
  */
 public final class Call extends Span {
-    /** The most parameters that are recorded, with the receiver. */
-    public static final int MOST_PARAMETERS = 32;
-
     private static final int MOST_CAUGHT = 8;
     /** Stands for each call that is not recorded. */
     private static final Call IDLE = new Call(null, null);
@@ -79,7 +77,7 @@ public final class Call extends Span {
             call.arguments.reset(called.sorts.length);
             return call;
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
-            Faults.unclaimed = e;
+            LostCalls.newFault = e;
             if (lane != null) {
                 lane.fault = e;
             }
@@ -111,10 +109,11 @@ public final class Call extends Span {
             start();
         } catch (VirtualMachineError e) {
             lane.fault = e;
-            Faults.unclaimed = e;
+            LostCalls.newFault = e;
         } catch (RuntimeException | LinkageError e) {
             // There may be no other call on this thread, at whose end it would be reported.
             lane.fault = e;
+            LostCalls.newFault = e;
             lane.reportFault(null);
         } finally {
             lane.busy = false;
@@ -215,6 +214,7 @@ public final class Call extends Span {
             }
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             lane.fault = e;
+            LostCalls.newFault = e;
         }
         at = index;
     }
@@ -249,6 +249,7 @@ public final class Call extends Span {
             call.lane.reportFault(error);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             call.lane.fault = e;
+            LostCalls.newFault = e;
         } finally {
             call.lane.busy = false;
         }
@@ -285,7 +286,7 @@ public final class Call extends Span {
             finish(error == null ? Format.ENDING_RETURNED : Format.ENDING_THREW, error, result, bits);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             lane.fault = e;
-            Faults.unclaimed = e;
+            LostCalls.newFault = e;
         }
     }
 
@@ -306,6 +307,7 @@ public final class Call extends Span {
             }
         } catch (OutOfMemoryError | RuntimeException | LinkageError e) {
             lane.fault = e;
+            LostCalls.newFault = e;
             // This reads no value. Without it the call would seem never to have ended.
             CallRecords.leave(this, Format.ENDING_UNSEEN, null, 0);
         } finally {

@@ -45,6 +45,8 @@ final class CallRecords {
         Stream stream = Stream.ONE;
         Values values = call.lane.values;
         char sort = ending == Format.ENDING_RETURNED ? call.function.resultSort : 'V';
+        boolean isMutable = Values.isMutable(sort, result, call.function.guesses, call.function.sorts.length);
+        Object mutableResult = isMutable ? result : null;
         for (boolean sent = false; !sent; ) {
             long print = sort == 'V'
                     ? 0
@@ -56,7 +58,7 @@ final class CallRecords {
             long now = System.nanoTime();
             stream.lock();
             try {
-                sent = !stream.flows() || stream.slotOf(call) == 0 || writeReturn(now, call, ending, serial, changed);
+                sent = !stream.flows() || stream.slotOf(call) == 0 || writeReturn(now, call, ending, serial, mutableResult, changed);
                 stream.unlock();
             } catch (RuntimeException | Error e) {
                 stream.held = 0;
@@ -65,14 +67,15 @@ final class CallRecords {
         }
     }
 
-    private static boolean writeReturn(long now, Call call, int ending, long result, boolean changed) {
+    private static boolean writeReturn(long now, Call call, int ending, long result, Object mutableResult, boolean changed) {
         Stream stream = Stream.ONE;
         call.function.send();
         int number = stream.numberOf(result);
+        long identity = number > 0 && mutableResult != null ? stream.identities.of(mutableResult) : 0;
         Encoder out = stream.begin(Format.RETURN, now)
                 .unsigned(stream.slotOf(call))
                 .unsigned(ending)
-                .number(number)
+                .operand(number, identity)
                 .unsigned(0);
         if (number < 0 || changed && !call.arguments.write(out)) {
             return false;

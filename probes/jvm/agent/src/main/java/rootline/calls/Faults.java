@@ -1,40 +1,39 @@
 package rootline.calls;
 
 import rootline.memory.DontInline;
+import rootline.wire.LostCalls;
 
 /** Marks a gap in the recording where an error of the agent's has lost calls. */
 public final class Faults {
-    /** The latest fault that may have no later call on its thread to report it. The end of the process does so. */
-    public static Throwable unclaimed;
-
     /** So many small frames take more stack than recording a call or writing a note does. */
     private static final int ROOM = 1000;
 
     private Faults() {}
 
+    /** Reports a fault whose thread has made no later call, as at the end of the process. */
     public static void reportUnclaimed() {
-        Throwable fault = unclaimed;
+        Throwable fault = LostCalls.unsentFault();
         if (fault != null) {
             report(fault, null);
         }
     }
 
-    /** Returns false if the fault must be reported later, as stack or memory is still short. */
+    /** Returns false if the fault must be reported later, as stack or memory is short or the stream is not open. */
     @DontInline
     static boolean report(Throwable fault, Throwable thrown) {
-        // The program has overflowed the stack itself. That is recorded, and how deep it got is a matter of chance.
-        if (fault instanceof StackOverflowError && thrown instanceof StackOverflowError) {
-            if (unclaimed instanceof StackOverflowError) {
-                unclaimed = null;
-            }
-            return true;
+        if (!Probe.started) {
+            return false;
         }
         try {
+            // The program has overflowed the stack itself. That is recorded, and how deep it got is a matter of chance.
+            if (fault instanceof StackOverflowError && thrown instanceof StackOverflowError) {
+                LostCalls.dropStackOverflow();
+                return true;
+            }
             if (fault instanceof StackOverflowError) {
                 descend(ROOM);
             }
-            Probe.note(Probe.GAP, "some calls in a JVM were lost, as " + reason(fault));
-            unclaimed = null;
+            LostCalls.send("some calls in a JVM were lost, as " + reason(fault));
             return true;
         } catch (VirtualMachineError e) {
             return false;

@@ -12,11 +12,6 @@ import rootline.wire.Stream;
  * counted, unless they turn out to matter. It sends more than the collector keeps, so that the collector has the choice.
  */
 public final class Heat {
-    private static final int LEAST_SENT = 1000;
-    /** Bounds the calls of a function that are sent for their exceptions, as the collector does. */
-    private static final int MOST_EXCUSED = 1000;
-
-    private static final int MOST_UNTOLD = 1 << 16;
     private static final Entry[] NONE = {};
     /** How many calls of a function are sent. */
     private static long limit = Long.MAX_VALUE;
@@ -55,7 +50,7 @@ public final class Heat {
 
         /** Tells whether one more call may be sent for an exception. */
         boolean excuse() {
-            return excused++ < MOST_EXCUSED;
+            return excused++ < Format.EXCUSED_CALLS;
         }
 
         /** Adds a call's path, and tells whether any edge of it is new. */
@@ -75,7 +70,7 @@ public final class Heat {
 
     /** Takes the collector's budget, of which 0 keeps every call. */
     public static void setBudget(long budget) {
-        limit = budget == 0 ? Long.MAX_VALUE : Math.max(LEAST_SENT, budget);
+        limit = budget == 0 ? Long.MAX_VALUE : Math.max(Format.JVM_MIN_SENT_CALLS, budget);
     }
 
     /** Counts the start of a call. It returns null while no function can be hot. */
@@ -89,7 +84,7 @@ public final class Heat {
             calls = 0;
             round++;
         }
-        if (calls < LEAST_SENT) {
+        if (calls < Format.JVM_WARM_UP_CALLS) {
             calls++;
             return null;
         }
@@ -113,7 +108,7 @@ public final class Heat {
 
     /** Counts a call that has ended without being sent, beneath the nearest span that was. */
     void fold(Entry entry, Span beneath) {
-        if (beneath != owner || untoldCalls == MOST_UNTOLD) {
+        if (beneath != owner || untoldCalls == Format.UNREPORTED_CALLS) {
             tell();
             owner = beneath;
         }

@@ -3,15 +3,15 @@ package rootline.calls;
 import java.security.PrivilegedAction;
 import java.util.ArrayList;
 import java.util.List;
+import rootline.memory.DontInline;
 import rootline.memory.Privileged;
+import rootline.wire.LostCalls;
 import rootline.wire.Records;
 import rootline.wire.Stream;
 
 /** Starts recording when it is first needed, so that a build tool which runs none of the project's code is left alone. */
 public final class Probe {
-    /** The kind of note for calls that were lost, from the note's time on. */
-    public static final String GAP = "gap";
-    /** The kind of note for effects, tests or whole classes that are missing, as a probe failed or could not be put in. */
+    /** The kind of note for effects, tests, or all calls of a method or a class that are missing, as a probe failed or could not be put in. */
     public static final String UNRECORDED = "unrecorded";
     /** The kind of note for code that is known not to be recorded. */
     public static final String LIMIT = "limit";
@@ -65,7 +65,7 @@ public final class Probe {
     public static synchronized void stop() {
         Stream.ONE.close();
         Records.forgetNotes();
-        Faults.unclaimed = null;
+        LostCalls.reset();
         synchronized (EARLY_NOTES) {
             started = false;
             EARLY_NOTES.clear();
@@ -98,6 +98,18 @@ public final class Probe {
             }
         }
         Records.note(kind, text, "");
+    }
+
+    /** Is the only probe in a method that is too large for any other. It adds a note that the method's calls are missing. */
+    @DontInline
+    public static void enterUnrecorded(String note) {
+        try {
+            if (Lane.current() != null) {
+                Records.note(UNRECORDED, note, "");
+            }
+        } catch (VirtualMachineError | RuntimeException | LinkageError e) {
+            LostCalls.newFault = e;
+        }
     }
 
     /** Reports a failure that leaves effects or tests out of the recording. */

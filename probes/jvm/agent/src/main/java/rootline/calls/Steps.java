@@ -3,6 +3,7 @@ package rootline.calls;
 import rootline.memory.DontInline;
 import rootline.values.Values;
 import rootline.wire.Format;
+import rootline.wire.LostCalls;
 import rootline.wire.Records;
 
 /** Sends each line that a call of a zoomed method runs, and the locals that change. Nothing here throws into the program. */
@@ -19,6 +20,7 @@ public final class Steps {
             Records.send(Format.STEP, call, line);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             call.lane.fault = e;
+            LostCalls.newFault = e;
         } finally {
             call.lane.busy = false;
         }
@@ -48,6 +50,7 @@ public final class Steps {
             }
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             call.lane.fault = e;
+            LostCalls.newFault = e;
         } finally {
             call.lane.busy = false;
         }

@@ -14,7 +14,6 @@ import rootline.wire.Part;
 
 /** The executions that have been added to a JDBC statement: rows of bind values, or the texts of statements. */
 final class Batch {
-    private static final int MOST_SHOWN = 8;
     private static final String SEPARATOR = "; ";
 
     private final List<Bind[]> rows = new ArrayList<>();
@@ -34,7 +33,7 @@ final class Batch {
         for (Bind bind : binds) {
             weight += bind.weight();
         }
-        if (isTooLarge() && size > MOST_SHOWN) {
+        if (isTooLarge() && size > Format.CALL_ITEMS) {
             return;
         }
         if (text != null) {
@@ -53,8 +52,8 @@ final class Batch {
     Anchor begin(Lane lane, Database database, String preparedSql) {
         String text = texts.isEmpty()
                 ? preparedSql
-                : String.join(SEPARATOR, texts.subList(0, Math.min(texts.size(), MOST_SHOWN)));
-        boolean textIsCut = !texts.isEmpty() && size > MOST_SHOWN;
+                : String.join(SEPARATOR, texts.subList(0, Math.min(texts.size(), Format.CALL_ITEMS)));
+        boolean textIsCut = !texts.isEmpty() && size > Format.CALL_ITEMS;
         String wholeText = textIsCut && !isTooLarge() ? String.join(SEPARATOR, texts) : null;
         Encoded shown = lane.values.named(columns());
         Anchor span = database.begin(lane, textIsCut ? text + SEPARATOR + "\u2026" : text, wholeText, shown);
@@ -83,7 +82,7 @@ final class Batch {
     /** Returns for each parameter the list of its first values, with the count of the rest. */
     private Map<String, Encoded> columns() {
         Map<String, Encoder> lists = new LinkedHashMap<>();
-        int shownRows = Math.min(rows.size(), MOST_SHOWN);
+        int shownRows = Math.min(rows.size(), Format.CALL_ITEMS);
         for (Bind[] row : rows.subList(0, shownRows)) {
             for (Bind bind : row) {
                 if (!lists.containsKey(bind.name)) {

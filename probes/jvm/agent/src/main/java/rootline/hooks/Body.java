@@ -14,7 +14,6 @@ import rootline.wire.Records;
  * the whole is also sent as a part of the payload.
  */
 final class Body {
-    private static final int LONGEST_SHOWN = 2000;
     /** A reader may look at a few bytes before it asks for the rest. */
     private static final int GLIMPSE = 16;
 
@@ -157,7 +156,7 @@ final class Body {
 
     /** What is read is shown at once, since a secret in it must be known before the program passes it on. */
     private void showWhatIsRead(boolean inBulk) {
-        if (size > LONGEST_SHOWN || json.isReached() || inBulk && size > GLIMPSE) {
+        if (size > Format.JVM_EFFECT_TEXT || json.isReached() || inBulk && size > GLIMPSE) {
             show();
         }
         if (shownWhole && !json.isReached()) {
@@ -172,7 +171,7 @@ final class Body {
             return;
         }
         shown = true;
-        int length = Math.min(pendingSize, LONGEST_SHOWN);
+        int length = Math.min(pendingSize, Format.JVM_EFFECT_TEXT);
         while (kind == Format.KIND_STRING && length < pendingSize && (pending[length] & 0xc0) == 0x80) {
             length--;
         }

@@ -12,7 +12,6 @@ import rootline.wire.Records;
 
 /** A query's rows, as the program reads them. */
 final class Cursor {
-    private static final int MOST_ROWS = 8;
     private static final int MOST_COLUMNS = 48;
 
     private final Anchor query;
@@ -38,7 +37,7 @@ final class Cursor {
             rows += more ? 1 : 0;
             columns.clear();
             last = -1;
-        } else if (rows == 0 || rows > MOST_ROWS) {
+        } else if (rows == 0 || rows > Format.QUERY_ROWS) {
             return;
         } else if (visit.method.equals("wasNull")) {
             if ((Boolean) result && last >= 0) {

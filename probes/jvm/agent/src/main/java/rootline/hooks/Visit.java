@@ -1,11 +1,11 @@
 package rootline.hooks;
 
-import rootline.calls.Faults;
 import rootline.calls.Lane;
 import rootline.calls.Probe;
 import rootline.memory.DontInline;
 import rootline.memory.Privileged;
 import rootline.wire.Anchor;
+import rootline.wire.LostCalls;
 
 /** One run of a watched method. Instrumented code calls the static methods. */
 public final class Visit {
@@ -44,7 +44,7 @@ public final class Visit {
         try {
             lane = wanted && point.hook.cares(point.method, self, arguments) ? Lane.current() : null;
         } catch (VirtualMachineError e) {
-            Faults.unclaimed = e;
+            LostCalls.newFault = e;
             return null;
         } catch (RuntimeException | LinkageError e) {
             report(point.method, self, e);
@@ -65,7 +65,7 @@ public final class Visit {
             return goesOn ? visit : null;
         } catch (VirtualMachineError e) {
             lane.fault = e;
-            Faults.unclaimed = e;
+            LostCalls.newFault = e;
         } catch (RuntimeException | LinkageError e) {
             report(point.method, self, e);
         } finally {
@@ -108,7 +108,7 @@ public final class Visit {
             lane.spend(began);
         } catch (VirtualMachineError e) {
             lane.fault = e;
-            Faults.unclaimed = e;
+            LostCalls.newFault = e;
         } catch (RuntimeException | LinkageError e) {
             report(method, self, e);
         } finally {
@@ -121,7 +121,7 @@ public final class Visit {
             String owner = self == null ? "" : self.getClass().getName() + ".";
             Probe.failed("the probe's hook on " + owner + method, error);
         } catch (VirtualMachineError e) {
-            Faults.unclaimed = error;
+            LostCalls.newFault = error;
         }
     }
 

@@ -12,6 +12,8 @@ public final class Modules {
     public static final int VERSION = featureRelease();
 
     public static final boolean EXIST = VERSION > 8;
+    /** True if the JDK has Reference.refersTo. */
+    static final boolean HAS_REFERS_TO = VERSION >= 16;
 
     private Modules() {}
 

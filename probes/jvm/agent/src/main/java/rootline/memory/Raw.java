@@ -1,5 +1,6 @@
 package rootline.memory;
 
+import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 
 /**
@@ -37,5 +38,10 @@ public final class Raw {
 
     public static native long arrayBaseOffset(Class<?> type);
 
+    public static native long arrayIndexScale(Class<?> type);
+
     public static native long allocateMemory(long size);
+
+    /** Calls Reference.refersTo, which exists only where {@link Modules#HAS_REFERS_TO} says so. */
+    static native boolean refersTo(Reference<?> reference, Object object);
 }

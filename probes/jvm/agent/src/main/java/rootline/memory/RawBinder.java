@@ -59,7 +59,9 @@ public final class RawBinder implements ClassFileTransformer, Opcodes {
             @Override
             public MethodVisitor visitMethod(int access, String method, String type, String generic, String[] thrown) {
                 MethodVisitor code = super.visitMethod(access & ~ACC_NATIVE, method, type, generic, thrown);
-                if ((access & ACC_NATIVE) != 0) {
+                if (method.equals("refersTo")) {
+                    forwardRefersTo(code);
+                } else if ((access & ACC_NATIVE) != 0) {
                     forward(code, method, type);
                 }
                 return code;
@@ -73,6 +75,14 @@ public final class RawBinder implements ClassFileTransformer, Opcodes {
         code.visitInsn(RETURN);
         code.visitMaxs(0, 0);
         return writer.toByteArray();
+    }
+
+    private static void forwardRefersTo(MethodVisitor code) {
+        code.visitVarInsn(ALOAD, 0);
+        code.visitVarInsn(ALOAD, 1);
+        code.visitMethodInsn(INVOKEVIRTUAL, "java/lang/ref/Reference", "refersTo", "(Ljava/lang/Object;)Z", false);
+        code.visitInsn(IRETURN);
+        code.visitMaxs(0, 0);
     }
 
     private void forward(MethodVisitor code, String name, String descriptor) {

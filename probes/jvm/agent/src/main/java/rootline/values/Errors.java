@@ -8,12 +8,9 @@ import rootline.wire.Format;
 
 /** Reads exceptions, without the methods that the program's own may override. */
 public final class Errors {
-    private static final int MOST_CAUSES = 4;
     /** Beyond these innermost frames, only those of recorded functions are kept. */
     private static final int INNER_FRAMES = 8;
 
-    private static final int MOST_FRAMES = 32;
-    private static final int LONGEST_MESSAGE = 1000;
     private static final int LONGEST_NAME = 200;
     private static final Method STACK = stackMethod();
     // A subclass may have fields of the same names.
@@ -66,16 +63,16 @@ public final class Errors {
 
     static void write(Walker to, Throwable first, Frames frames) {
         int count = 0;
-        for (Throwable error = first; error != null && count <= MOST_CAUSES; error = cause(error), count++) {
+        for (Throwable error = first; error != null && count <= Format.JVM_ERROR_CAUSES; error = cause(error), count++) {
             to.out.named(Format.TAG_THROWN, error.getClass().getName());
             String message = message(error);
             Layout layout = Layout.of(error);
             if (message.isEmpty() && layout.names.length > 0 && layout.shape == Shape.ERROR) {
                 to.fields(error, layout, Walker.WITHIN + 1);
             } else {
-                to.text(Format.KIND_STRING, message, LONGEST_MESSAGE);
+                to.text(Format.KIND_STRING, message, Format.JVM_ERROR_TEXT);
             }
-            writeStack(to, error, frames, count == 0 ? MOST_FRAMES : INNER_FRAMES + 2);
+            writeStack(to, error, frames, count == 0 ? Format.STACK_FRAMES : INNER_FRAMES + 2);
         }
         for (; count > 0; count--) {
             to.out.close(0);
@@ -85,7 +82,7 @@ public final class Errors {
     /** Writes only the class and the message, which takes no method of the exception's. */
     static void writeBrief(Walker to, Throwable error) {
         to.out.named(Format.TAG_THROWN, error.getClass().getName());
-        to.text(Format.KIND_STRING, detail(error), LONGEST_MESSAGE);
+        to.text(Format.KIND_STRING, detail(error), Format.JVM_ERROR_TEXT);
         to.out.close(0);
     }
 

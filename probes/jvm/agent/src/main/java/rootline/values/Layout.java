@@ -14,13 +14,13 @@ import rootline.memory.Modules;
 import rootline.memory.Peek;
 import rootline.memory.Raw;
 import rootline.memory.Slot;
+import rootline.wire.Format;
 
 /** Where the objects of one class have what is shown of them. It lets the class be unloaded. */
 public final class Layout extends WeakReference<Class<?>> {
     /** Stands for an argument that was not kept. */
     public static final Object ABANDONED = new Abandoned();
 
-    private static final int MOST_FIELDS = 48;
     /** The fields of these say nothing of the program, and what passes through them is recorded as effects. */
     private static final String[] PLUMBING = ("java.sql.Wrapper org.slf4j.Logger org.apache.logging.log4j.Logger"
                     + " javax.servlet.ServletRequest javax.servlet.ServletResponse javax.servlet.FilterChain"
@@ -42,6 +42,9 @@ public final class Layout extends WeakReference<Class<?>> {
     Shape shape = Shape.OPAQUE;
     /** The type that a container is shown with: none for the JDK's lists and maps. Or why it is unreadable. */
     String label = "";
+
+    /** True if an object of the class, or something that its fields lead to, may change. */
+    boolean isMutable;
 
     // These describe its fields. Of an array of primitives, they have the first item.
     String[] names = {};
@@ -65,6 +68,7 @@ public final class Layout extends WeakReference<Class<?>> {
         name = Names.simple(type);
         try {
             describe(type);
+            isMutable = Mutability.of(type, shape);
         } catch (LinkageError e) {
             shape = Shape.UNREADABLE;
             label = name + " has a field of a class that cannot be loaded";
@@ -162,7 +166,7 @@ public final class Layout extends WeakReference<Class<?>> {
                 if (Modifier.isStatic(field.getModifiers()) || fieldName.contains("$") || found.contains(fieldName)) {
                     continue;
                 }
-                if (found.size() < MOST_FIELDS) {
+                if (found.size() < Format.OBJECT_FIELDS) {
                     found.add(fieldName);
                     slots.add(new Slot(field));
                 } else {

@@ -14,9 +14,6 @@ class Printer {
     static final long BYTES = Raw.arrayBaseOffset(byte[].class);
     static final long CHARS = Raw.arrayBaseOffset(char[].class);
     private static final long STRING_VALUE = Peek.slot(String.class, "value").offset;
-    /** About what an item costs beside its text. */
-    private static final int ITEM = 8;
-
     private static final int RUN = 256;
 
     Encoder out;
@@ -62,7 +59,7 @@ class Printer {
     final void primitive(char sort, long bits) {
         mix(sort);
         mix(bits);
-        room -= ITEM;
+        room -= Format.JVM_ITEM_BYTES;
         if (out != null) {
             writePrimitive(sort, bits);
         }
@@ -91,7 +88,7 @@ class Printer {
     /** Takes a text that an id stands for. */
     final void word(int kind, long id, String text) {
         mix(id + kind);
-        room -= ITEM;
+        room -= Format.JVM_ITEM_BYTES;
         if (out != null) {
             out.text(kind, text, 0);
         }
@@ -104,7 +101,7 @@ class Printer {
         boolean narrow = Modules.EXIST && ((byte[]) value).length == length;
         mix((long) length << 16 | kind << 8 | (narrow ? 1 : 2));
         mix(value, Modules.EXIST ? BYTES : CHARS, narrow ? shown : 2 * shown);
-        room -= ITEM + shown;
+        room -= Format.JVM_ITEM_BYTES + shown;
         if (out != null) {
             writeText(kind, text.substring(0, shown), length - shown);
         }
@@ -119,7 +116,7 @@ class Printer {
         int shown = Math.min(length, most);
         mix((long) length << 16 | 3);
         mix(array, CHARS, 2 * shown);
-        room -= ITEM + shown;
+        room -= Format.JVM_ITEM_BYTES + shown;
         if (out != null) {
             // The rest of a buffer is not worth showing.
             int used = shown;
@@ -134,7 +131,7 @@ class Printer {
         int shown = Math.min(array.length, most);
         mix((long) array.length << 16 | 4);
         mix(array, BYTES, shown);
-        room -= ITEM + shown;
+        room -= Format.JVM_ITEM_BYTES + shown;
         if (out != null) {
             out.bytes(array, 0, shown, array.length - shown);
         }
@@ -147,7 +144,7 @@ class Printer {
         for (int word : magnitude) {
             mix(word);
         }
-        room -= ITEM + Integer.BYTES * magnitude.length;
+        room -= Format.JVM_ITEM_BYTES + Integer.BYTES * magnitude.length;
         if (out != null) {
             out.digits(negative, exponent, 1L << Integer.SIZE, magnitude.length);
             for (int i = magnitude.length - 1; i >= 0; i--) {
@@ -158,7 +155,7 @@ class Printer {
 
     final void open(int kind, long id, String type) {
         mix(id + kind);
-        room -= ITEM;
+        room -= Format.JVM_ITEM_BYTES;
         if (out != null) {
             out.open(kind, type);
         }

@@ -14,7 +14,6 @@ import rootline.wire.Format;
 /** Reads the JDK's numbers, times and texts. */
 final class Scalars {
     private static final int MOST_WORDS = 64;
-    private static final int LONGEST_SYMBOL = 256;
     private static final long BUILDER_CODER = Modules.EXIST ? Peek.slot(StringBuilder.class, "coder").offset : 0;
 
     private Scalars() {}
@@ -124,6 +123,6 @@ final class Scalars {
     }
 
     static void symbol(Printer to, Object object) {
-        to.text(Format.KIND_SYMBOL, object.toString(), LONGEST_SYMBOL);
+        to.text(Format.KIND_SYMBOL, object.toString(), Format.CALL_TEXT);
     }
 }

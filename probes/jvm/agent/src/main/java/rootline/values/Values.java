@@ -11,21 +11,16 @@ import rootline.wire.Stream;
 
 /** Reads values for one thread, and sends those that the collector does not have. */
 public final class Values {
-    private static final int ROOM = 2000;
-    private static final int ITEMS = 8;
-    private static final int TEXT = 256;
-    private static final int INNER_TEXT = 80;
-    // An effect's values are read further.
-    private static final int WIDE_ROOM = 8000;
-    private static final int WIDE_ITEMS = 64;
-    private static final int WIDE_TEXT = 2000;
-
     private final Walker walker = new Walker();
     private final Layout[] guess = {null};
     private Encoder encoder;
 
     public Values() {
-        limit(ITEMS, TEXT, INNER_TEXT);
+        useCallLimits();
+    }
+
+    private void useCallLimits() {
+        limit(Format.CALL_ITEMS, Format.CALL_TEXT, Format.CALL_INNER_TEXT);
     }
 
     private void limit(int items, int text, int innerText) {
@@ -36,12 +31,17 @@ public final class Values {
 
     /** Makes the print of an object, or by another sort than L, of a primitive's bits. */
     public long print(char sort, Object object, long bits) {
-        return walk(null, ROOM, sort, object, bits);
+        return walk(null, Format.JVM_CALL_BYTES, sort, object, bits);
     }
 
     /** The same, given a place among guesses at the object's layout. */
     public long print(char sort, Object object, long bits, Layout[] guesses, int place) {
-        return walk(null, ROOM, sort, object, bits, guesses, place);
+        return walk(null, Format.JVM_CALL_BYTES, sort, object, bits, guesses, place);
+    }
+
+    /** Tells whether an argument or a result can change, and so gets an identity. */
+    public static boolean isMutable(char sort, Object object, Layout[] guesses, int place) {
+        return sort == 'L' && object != null && !(object instanceof String) && Layout.of(object, guesses, place).isMutable;
     }
 
     /** Returns the serial of a value that has some print, which is sent unless it has been. */
@@ -53,7 +53,7 @@ public final class Values {
     /** Its print is taken again as it is encoded. Another thread may be changing it, so that must hold afterwards too. */
     @DontInline
     private long send(char sort, Object object, long bits) {
-        long print = walk(encoder(), ROOM, sort, object, bits);
+        long print = walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
         return Stream.ONE.send(print == print(sort, object, bits) ? print : ~print, encoder);
     }
 
@@ -95,7 +95,7 @@ public final class Values {
 
     /** Encodes a value for an effect, with longer texts. */
     public Encoded encode(Object object) {
-        return encode(object, ITEMS);
+        return encode(object, Format.CALL_ITEMS);
     }
 
     /** Encodes a value that is one of many in an effect, such as a column's. */
@@ -105,28 +105,28 @@ public final class Values {
 
     /** The same for an object, or by another sort than L, for a primitive's bits. */
     public Encoded bound(char sort, Object object, long bits) {
-        walk(encoder(), ROOM, sort, object, bits);
+        walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
         return new Encoded(encoder);
     }
 
     private Encoded encode(Object object, int items) {
-        limit(items, WIDE_TEXT, WIDE_TEXT);
+        limit(items, Format.JVM_EFFECT_TEXT, Format.JVM_EFFECT_TEXT);
         try {
-            walk(encoder(), WIDE_ROOM, 'L', object, 0);
+            walk(encoder(), Format.JVM_EFFECT_BYTES, 'L', object, 0);
         } finally {
-            limit(ITEMS, TEXT, INNER_TEXT);
+            useCallLimits();
         }
         return new Encoded(encoder);
     }
 
     /** Encodes the agent's own map of an effect's arguments or attributes, which may hold encoded values, or null for an empty one. */
     public Encoded named(Map<String, ?> values) {
-        return values.isEmpty() ? null : encode(values, WIDE_ITEMS);
+        return values.isEmpty() ? null : encode(values, Format.JVM_EFFECT_ITEMS);
     }
 
     /** The same for a list. */
     public Encoded listed(Object[] values) {
-        return values == null || values.length == 0 ? null : encode(values, WIDE_ITEMS);
+        return values == null || values.length == 0 ? null : encode(values, Format.JVM_EFFECT_ITEMS);
     }
 
     /** Encodes a value for a payload, with all its items and whole texts. It may be too large for a record. */
@@ -136,7 +136,7 @@ public final class Values {
         try {
             walk(large, Format.MAX_PART, 'L', object, 0);
         } finally {
-            limit(ITEMS, TEXT, INNER_TEXT);
+            useCallLimits();
             // The walker would otherwise keep the large encoder alive.
             walker.start(null, 0);
         }
@@ -145,11 +145,11 @@ public final class Values {
 
     /** Encodes an exception with its stack and its causes. */
     public Encoded thrown(Throwable error, Errors.Frames frames) {
-        walker.start(encoder(), ROOM);
+        walker.start(encoder(), Format.JVM_CALL_BYTES);
         try {
             Errors.write(walker, error, frames);
         } catch (RuntimeException | LinkageError e) {
-            walker.start(encoder(), ROOM);
+            walker.start(encoder(), Format.JVM_CALL_BYTES);
             Errors.writeBrief(walker, error);
         }
         return new Encoded(encoder);

@@ -12,7 +12,8 @@ import rootline.wire.Format;
  * Containers and records cost no such step, only depth.
  */
 final class Walker extends Printer {
-    private static final int DEEPEST = 4;
+    private static final int CACHED_DEPTHS = 8;
+
     /** Is added to the depth within an object's fields. */
     static final int WITHIN = 1 << 8;
 
@@ -21,14 +22,14 @@ final class Walker extends Printer {
     int longestInnerText;
 
     /** For each depth, the layout of the last item there. */
-    private final Layout[] guesses = new Layout[2 * DEEPEST];
+    private final Layout[] guesses = new Layout[CACHED_DEPTHS];
 
     boolean takes(int shown) {
         return shown < mostItems && room > 0;
     }
 
     void value(Object object, int depth) {
-        value(object, depth, guesses, depth & 2 * DEEPEST - 1);
+        value(object, depth, guesses, depth % CACHED_DEPTHS);
     }
 
     void value(Object object, int depth, Layout[] among, int place) {
@@ -56,7 +57,7 @@ final class Walker extends Printer {
             word(Format.KIND_OPAQUE, layout.id, layout.name);
         } else if (shape == Shape.PRIMITIVES) {
             primitives(object, layout, depth);
-        } else if (shape.nests && depth % WITHIN >= DEEPEST) {
+        } else if (shape.nests && depth % WITHIN >= Format.CONTAINER_DEPTH) {
             word(Format.KIND_OPAQUE, layout.id, layout.name);
         } else if (shape == Shape.PLAIN || shape == Shape.RECORD) {
             fields(object, layout, depth + 1 | WITHIN);
@@ -143,7 +144,7 @@ final class Walker extends Printer {
             case WRAPPER:
                 // Wrappers may be nested without end, so each takes some room.
                 room -= Long.BYTES;
-                value(layout.reference(object, 0), room > 0 ? depth - 1 : DEEPEST);
+                value(layout.reference(object, 0), room > 0 ? depth - 1 : Format.CONTAINER_DEPTH);
                 break;
             case HOLDER:
                 open(Format.KIND_LIST, layout.id, layout.name);

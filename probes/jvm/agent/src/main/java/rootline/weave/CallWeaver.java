@@ -21,11 +21,11 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.TableSwitchInsnNode;
 import org.objectweb.asm.tree.TryCatchBlockNode;
 import org.objectweb.asm.tree.VarInsnNode;
-import rootline.calls.Call;
 import rootline.calls.Function;
 import rootline.calls.Functions;
+import rootline.wire.Format;
 
-/** Has a method tell a {@link Call} of its arguments, its lines, what it catches and how it ends. */
+/** Has a method tell a {@link rootline.calls.Call} of its arguments, its lines, what it catches and how it ends. */
 final class CallWeaver implements Opcodes {
     private static final String CALL = "rootline/calls/Call";
     private static final String TYPE = "L" + CALL + ";";
@@ -81,7 +81,7 @@ final class CallWeaver implements Opcodes {
             types.add(Type.getObjectType(code.owner));
             locals.add(0);
         }
-        for (int i = 0; i < code.parameters.length && names.size() < Call.MOST_PARAMETERS; i++) {
+        for (int i = 0; i < code.parameters.length && names.size() < Format.CALL_PARAMETERS; i++) {
             String name =
                     function.parameters != null && i < function.parameters.length ? function.parameters[i] : nameOf(i);
             // The compiler adds such parameters to the constructors of enums and inner classes.

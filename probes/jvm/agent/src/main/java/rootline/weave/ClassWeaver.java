@@ -13,6 +13,7 @@ import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.AnnotationNode;
 import org.objectweb.asm.tree.FrameNode;
 import org.objectweb.asm.tree.JumpInsnNode;
+import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import rootline.calls.Function;
@@ -53,8 +54,8 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         List<Force> forces;
         List<Survey> surveys;
         List<String> zoomed;
-        /** By a method's name and descriptor, how often it has been too large: once for no lines, twice for nothing. */
-        Map<String, Integer> oversize;
+        /** By a method's name and descriptor, the level of each method that has proved too large for all probes. */
+        Map<String, ProbeLevel> levels;
     }
 
     ClassWeaver(ClassWriter writer, Job job) {
@@ -156,8 +157,15 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         if (file != null && (access & ACC_INTERFACE) != 0) {
             job.interfaces.declare(name, method);
         }
-        int oversize = job.oversize.getOrDefault(method.name + method.desc, 0);
-        if (method.instructions.size() == 0 || oversize > 1) {
+        ProbeLevel level = job.levels.getOrDefault(method.name + method.desc, ProbeLevel.FULL);
+        if (method.instructions.size() == 0 || level == ProbeLevel.NONE) {
+            return;
+        }
+        changed = true;
+        if (level == ProbeLevel.ENTRY_NOTE) {
+            method.instructions.insert(
+                    new MethodInsnNode(INVOKESTATIC, "rootline/calls/Probe", "enterUnrecorded", "(Ljava/lang/String;)V"));
+            method.instructions.insert(new LdcInsnNode(ProbeLevel.unrecordedNote(name, method.name)));
             return;
         }
         if (recorded) {
@@ -170,14 +178,13 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
                 }
             }
             Function function = describe(method);
-            boolean zoomed = file != null && oversize == 0 && StepWeaver.isNamed(function, job.zoomed);
-            new CallWeaver(new Code(name, version, method)).weave(function, oversize == 0, zoomed);
+            boolean zoomed = file != null && level == ProbeLevel.FULL && StepWeaver.isNamed(function, job.zoomed);
+            new CallWeaver(new Code(name, version, method)).weave(function, level == ProbeLevel.FULL, zoomed);
             method.maxLocals++;
         }
         if (point != null) {
             HookWeaver.weave(new Code(name, version, method), point);
         }
-        changed = true;
     }
 
     private Function describe(MethodNode method) {

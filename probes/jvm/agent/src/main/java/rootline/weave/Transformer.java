@@ -16,7 +16,6 @@ import org.objectweb.asm.MethodTooLargeException;
 import rootline.calls.Call;
 import rootline.calls.Lane;
 import rootline.calls.Probe;
-import rootline.hooks.Point;
 import rootline.hooks.Points;
 import rootline.memory.Modules;
 import rootline.memory.Privileged;
@@ -197,7 +196,7 @@ public final class Transformer implements ClassFileTransformer {
         job.forces = forces;
         job.surveys = surveys;
         job.zoomed = zoomed;
-        job.oversize = new HashMap<>();
+        job.levels = new HashMap<>();
         while (true) {
             ClassWriter writer = new ClassWriter(reader, ClassWriter.COMPUTE_MAXS);
             ClassWeaver weaver = new ClassWeaver(writer, job);
@@ -210,16 +209,18 @@ public final class Transformer implements ClassFileTransformer {
                 return writer.toByteArray();
             } catch (MethodTooLargeException e) {
                 String key = e.getMethodName() + e.getDescriptor();
-                int times = job.oversize.getOrDefault(key, 0) + 1;
-                if (times > 2) {
+                ProbeLevel failed = job.levels.getOrDefault(key, ProbeLevel.FULL);
+                if (failed == ProbeLevel.NONE) {
                     throw e;
                 }
-                job.oversize.put(key, times);
-                String what =
-                        times == 1 ? " is too large to have its lines recorded" : " is too large to be recorded at all";
-                boolean losesHook = times > 1 && Point.find(job.points, e.getMethodName(), e.getDescriptor()) != null;
-                String method = e.getClassName().replace('/', '.') + "." + e.getMethodName();
-                Probe.note(losesHook ? Probe.UNRECORDED : Probe.LIMIT, method + what);
+                ProbeLevel level = failed.next();
+                job.levels.put(key, level);
+                if (level == ProbeLevel.WITHOUT_LINES) {
+                    String method = e.getClassName().replace('/', '.') + "." + e.getMethodName();
+                    Probe.note(Probe.LIMIT, method + " is too large to have its lines recorded");
+                } else if (level == ProbeLevel.NONE) {
+                    Probe.note(Probe.UNRECORDED, ProbeLevel.unrecordedNote(e.getClassName(), e.getMethodName()));
+                }
             }
         }
     }

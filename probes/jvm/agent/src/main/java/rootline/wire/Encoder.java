@@ -63,6 +63,11 @@ public final class Encoder {
         return this;
     }
 
+    /** Writes the value number of an argument or a result, and its object's identity unless that is 0. */
+    public Encoder operand(int value, long identity) {
+        return identity == 0 ? number(value) : number(value | Format.VALUES).unsigned(identity);
+    }
+
     public Encoder counted(byte[] data, int start, int length) {
         return unsigned(length).raw(data, start, length);
     }

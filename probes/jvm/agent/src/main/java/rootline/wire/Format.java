@@ -152,6 +152,7 @@ public final class Format {
     public static final int PAYLOAD = 40;
     public static final int RETRIES = 41;
     public static final int CHILD = 42;
+    public static final int LOST = 43;
 
     static final String[] CODES = {
         "", // end
@@ -197,6 +198,7 @@ public final class Format {
         "puuuss", // payload
         "s", // retries
         "usss", // child
+        "uus", // lost
     };
 
     private Format() {}

@@ -1,5 +1,6 @@
 package rootline.wire;
 
+import rootline.memory.ObjectIdentities;
 import rootline.memory.Peek;
 import rootline.memory.Raw;
 
@@ -28,6 +29,9 @@ public final class Stream {
     /** Changes whenever the collector knows nothing of what was written before. */
     public int epoch = 1;
 
+    /** The lock guards this table, so identities rise in the order of the records. */
+    public final ObjectIdentities identities = new ObjectIdentities();
+
     final Slots slots = new Slots();
     final ValueNumbers values = new ValueNumbers();
 
@@ -39,7 +43,9 @@ public final class Stream {
 
     private long at;
     private long position;
-    private long time;
+    /** The time of the last record. */
+    long time;
+
     private long pendingTime;
     private long thread;
 
@@ -68,6 +74,7 @@ public final class Stream {
         lock();
         closed = true;
         batch = 0;
+        identities.clear();
         if (region != 0) {
             region = Region.close();
         }
@@ -114,6 +121,9 @@ public final class Stream {
 
     /** Begins a record. A thread may have read the clock before one that got the lock sooner. */
     public Encoder begin(int kind, long now) {
+        if (LostCalls.newFault != null) {
+            LostCalls.extend(time);
+        }
         pendingTime = Math.max(now, time);
         return record.clear().record(kind, pendingTime - time);
     }
