@@ -117,6 +117,16 @@ linters:
             - github.com/rootline/rootline/internal/workflow/destination
             - github.com/rootline/rootline/internal/workflow/runtimes
             - github.com/rootline/rootline/internal/workflow/version
+        # What is particular to a runtime is reached through probes.Runtime, and one list names the runtimes.
+        one-list:
+          files: ["**/internal/**", "**/probes/*.go", "**/probes/inside/**", "!**/internal/workflow/runtimes/*.go"]
+          deny:
+            - pkg: github.com/rootline/rootline/probes/golang
+              desc: add what is needed to probes.Runtime or probes.Language
+            - pkg: github.com/rootline/rootline/probes/jvm
+              desc: add what is needed to probes.Runtime or probes.Language
+            - pkg: github.com/rootline/rootline/probes/python
+              desc: add what is needed to probes.Runtime or probes.Language
         command:
           files: ["**/cmd/rootline/**", "**/agents/**"]
           list-mode: lax
@@ -125,5 +135,6 @@ linters:
             - github.com/rootline/rootline/agents
             - github.com/rootline/rootline/diagnose
             - github.com/rootline/rootline/internal/workflow
+            - github.com/rootline/rootline/probes$
             - github.com/rootline/rootline/render
             - github.com/rootline/rootline/trace

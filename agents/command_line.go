@@ -8,6 +8,9 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rootline/rootline/internal/workflow/runtimes"
+	"github.com/rootline/rootline/probes"
 )
 
 // A commandLine is what the hook needs to know of a shell command.
@@ -35,11 +38,20 @@ func (r *recordedRun) is(recorded []string) bool {
 var (
 	// wrapper matches what may stand before a program and leave it the same program.
 	wrapper = regexp.MustCompile(`^(env|time|nice|sudo|exec|command|timeout|-\S*|\d+[smh]?|\w+=.*)$`)
-	runner  = regexp.MustCompile(`^((uv|poetry|pipenv|pdm|hatch) run (-\S+ )*)?(` +
-		`pytest|py\.test|tox|nox|gotestsum|go test|manage\.py test|` +
-		`(python[\d.]* (-\S+ )*|(python[\d.]* (-\S+ )*-m )?coverage run (\S+ )*)(-m (pytest|unittest|tox)|\S*manage\.py test)|` +
-		`mvnw? (\S+ )*(test|verify|package|install)|gradlew? (\S+ )*(\S*:)?(\w*[tT]est|check|build)|make (\S+ )*(tests?|check))( |$)`)
+	// runner matches a command line that runs tests.
+	runner = regexp.MustCompile(`^(` + anyRunner(func(t probes.TestRunners) string { return t.Launcher }) + `)?(` +
+		anyRunner(func(t probes.TestRunners) string { return t.Command }, `make (\S+ )*(tests?|check)`) + `)( |$)`)
 )
+
+// anyRunner returns a regular expression that matches one part of any runtime's test runners, or one of some more patterns.
+func anyRunner(part func(probes.TestRunners) string, patterns ...string) string {
+	for _, language := range runtimes.All.Languages() {
+		if pattern := part(language.Tests); pattern != "" {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return strings.Join(patterns, "|")
+}
 
 func readCommandLine(text string) (line commandLine) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rootline/rootline/internal/workflow/workspace"
+	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/render"
 )
 
@@ -67,12 +68,10 @@ func ClaudeHook(in io.Reader, out io.Writer) {
 }
 
 var (
-	// A pipe hides a runner's exit code, and these are how pytest, unittest, go test, Maven and Gradle say that a test failed.
-	failureLine = regexp.MustCompile(`(?m)^(\s*--- FAIL: |FAIL\s+\S+\s+[\d.]+s$|FAILED |.* FAILED$|.*\b[1-9]\d* failed\b|` +
-		`.*Tests run: .*(Failures|Errors): [1-9]|.*There (are|were) (test failures|failing tests))`)
+	// failureLine matches how a runner says that a test failed. A pipe hides the runner's exit code.
+	failureLine = regexp.MustCompile(`(?m)^(` + anyRunner(func(t probes.TestRunners) string { return t.Failed }) + `)`)
 	// Where no test ran, a recording would be empty.
-	unbuiltLine = regexp.MustCompile(`(?m)^Exit code 12[67]$|\[(build|setup) failed\]|COMPILATION ERROR|Compilation failed|` +
-		`No module named pytest|no tests ran|errors? during collection`)
+	unbuiltLine = regexp.MustCompile(`(?m)` + anyRunner(func(t probes.TestRunners) string { return t.NotRun }, `^Exit code 12[67]$`))
 	// Nor is there one where the recorder refused, which is the last thing that it says.
 	refusalLine = regexp.MustCompile(`(?m)^(Exit code 125$|rootline: .*\s*\z)`)
 )

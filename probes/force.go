@@ -34,14 +34,9 @@ func ParseForce(typed string) (Force, error) {
 	return Force{typed, path.Clean(parts[1]), parts[2], cmp.Or(parts[3], "0"), trace.Action(strings.ToLower(parts[4]))}, nil
 }
 
-var runtimeByExtension = map[string]string{".java": "jvm", ".kt": "jvm", ".groovy": "jvm", ".scala": "jvm", ".go": "go"}
-
-// RuntimeOf returns the name of the runtime that a source file is for. A Python script may have any name.
-func RuntimeOf(file string) string { return cmp.Or(runtimeByExtension[path.Ext(file)], "python") }
-
 // ForcedIn returns the changes to the files of one runtime.
 func (s Session) ForcedIn(runtime string) []Force {
-	return slices.DeleteFunc(slices.Clone(s.Forced), func(f Force) bool { return RuntimeOf(f.File) != runtime })
+	return slices.DeleteFunc(slices.Clone(s.Forced), func(f Force) bool { return s.Runtimes.NameFor(f.File) != runtime })
 }
 
 // Order returns the change as a probe is told of it.

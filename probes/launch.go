@@ -46,14 +46,14 @@ func (l *Launch) Command(args ...string) *target.Command {
 }
 
 // Host is a [Runtime] that can try one change after another without starting anew.
-type Host interface {
+type ForkServer interface {
 	// Host returns a command that needs no probe, and can run any of some tests, of which the first is the one that failed.
 	//
 	// It reads orders from descriptor 3 and answers on 4, in names and values that an empty name ends. It says "ready" when it has
 	// started, and again before each order. An order has a "force", its "function", a "limit" in milliseconds, and each "test". The answer has
 	// each that "passed", and "unreached" if the change could have no effect there. It ends when it cannot be trusted.
 	// The value of "ready" is "checked" if it runs the failed test with no change to find that out.
-	Host(*Launch, []*trace.Scenario, *target.Folder) (*target.Command, error)
+	ForkServer(*Launch, []*trace.Scenario, *target.Folder) (*target.Command, error)
 }
 
 // TestKey returns what a probe knows a test by.

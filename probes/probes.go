@@ -20,6 +20,8 @@ import (
 type Runtime interface {
 	// Name is as in trace.Process.Runtime.
 	Name() string
+	// Language describes the source files and the tools of the runtime. The caller does not change the result.
+	Language() *Language
 	// Check tries all that recording needs on this machine.
 	Check(Machine) []Check
 	// Runs reports whether a command is plainly one of this runtime's. It may start others all the same.
@@ -44,6 +46,8 @@ type Session struct {
 	Origin time.Duration
 	Scope  *project.Scope
 	Sink   event.Sink
+	// Runtimes lists every runtime, including those that take no part in the run.
+	Runtimes Runtimes
 	// Transport is how the events of probes inside a process travel.
 	Transport Transport
 	// BPF carries those events unless Transport is [Spool]. If it is nil, only the spool can be used.

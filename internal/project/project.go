@@ -64,3 +64,6 @@ func (p *Project) HasPath(path string) bool {
 	_, inside := p.Relative(path)
 	return inside
 }
+
+// Has reports whether a file or a folder exists, given the elements of its path from the root.
+func (p *Project) Has(elements ...string) bool { return exists(p.Root, filepath.Join(elements...)) }

@@ -22,20 +22,20 @@ type TestFile struct {
 	Removed bool
 	// OnlyNamed says that only its name suggests a test. It may be the program's own code, as ab_test.py may.
 	OnlyNamed bool
+	// DeclaresTests is as in [TestName].
+	DeclaresTests bool
 }
 
 var (
-	testName = regexp.MustCompile(`(^|/)(test[^/]*\.py|[^/]*_tests?\.py|conftest\.py|[^/]*_test\.go|` +
-		`Test[^/]*\.java|[^/]*(Tests?|IT)\.java)$`)
 	testFolder = regexp.MustCompile(`(^|/)(testdata|test_data|testutils?|testhelpers?|__snapshots__|src/(test|it|\w+Test|testFixtures))/`)
 	// A library's own code may be in a folder of such a name, as django/test is.
 	likelyTestFolder = regexp.MustCompile(`^(unit_?|integration_?)?(tests?|testing)$`)
 )
 
-func hasTestName(name string) bool { return testName.MatchString(name) }
-
-func inTestFolder(name string) bool {
-	return testFolder.MatchString(name) || slices.ContainsFunc(strings.Split(path.Dir(name), "/"), likelyTestFolder.MatchString)
+// LooksLikeTest reports whether the name of a file, or of a folder above it, suggests test code.
+func (all Syntaxes) LooksLikeTest(name string) bool {
+	return all.testName(name).Likely || testFolder.MatchString(name) ||
+		slices.ContainsFunc(strings.Split(path.Dir(name), "/"), likelyTestFolder.MatchString)
 }
 
 // StageTests returns the test files that differ between the worktree and the working tree, and keeps a copy of the working tree's
@@ -45,14 +45,14 @@ func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	holdsTests := w.home.foldersWithTests(ctx)
+	holdsTests := w.home.foldersWithTests(ctx, w.syntaxes)
 	for _, name := range names {
-		ending := path.Ext(name)
-		certain := testFolder.MatchString(name) || strings.HasSuffix(name, "_test.go") || path.Base(name) == "conftest.py"
+		syntax, named := w.syntaxes.Of(name), w.syntaxes.testName(name)
+		certain := testFolder.MatchString(name) || named.Certain
 		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
 			certain = certain || holdsTests[folder]
 		}
-		if !certain && !hasTestName(name) {
+		if !certain && !named.Likely {
 			continue
 		}
 		from := filepath.Join(w.home.Root, name)
@@ -62,11 +62,11 @@ func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
 		if err != nil && !removed {
 			continue
 		}
-		file := TestFile{Name: name, Source: outliners[ending] != nil, Removed: removed, OnlyNamed: !certain}
+		file := TestFile{Name: name, Source: syntax != nil, Removed: removed, OnlyNamed: !certain, DeclaresTests: named.DeclaresTests}
 		old, err := os.ReadFile(filepath.Join(w.Root, name))
 		if removed && err != nil || !removed && err == nil &&
 			(bytes.Equal(old, now) || file.Source && !strings.Contains(name, "data/") &&
-				codeOf(ending, string(old)) == codeOf(ending, string(now))) {
+				syntax.Normalize(string(old)) == syntax.Normalize(string(now))) {
 			continue
 		}
 		if files = append(files, file); !removed {
@@ -79,11 +79,11 @@ func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
 }
 
 // foldersWithTests returns the folders that are named for tests and have some.
-func (p *Project) foldersWithTests(ctx context.Context) map[string]bool {
+func (p *Project) foldersWithTests(ctx context.Context, syntaxes Syntaxes) map[string]bool {
 	folders := map[string]bool{}
 	for _, name := range p.listed(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") {
 		// Only the nearest counts, so that numpy/testing/tests does not make tests of all that is in numpy/testing.
-		for folder := path.Dir(name); folder != "." && hasTestName(name) && !strings.HasPrefix(path.Base(name), "testcase"); {
+		for folder := path.Dir(name); folder != "." && syntaxes.testName(name).Likely && !strings.HasPrefix(path.Base(name), "testcase"); {
 			if likelyTestFolder.MatchString(path.Base(folder)) {
 				folders[folder] = true
 				break

@@ -26,14 +26,15 @@ type Worktree struct {
 	// Notes say what it has from the working tree that may bear on a comparison.
 	Notes []string
 
-	home   *Project
-	commit string
+	home     *Project
+	commit   string
+	syntaxes Syntaxes
 	// moved leads from each environment that has been copied to its copy.
 	moved map[string]string
 }
 
 // CheckOut makes a worktree, with its submodules and the working tree's ignored files. The caller removes it.
-func (p *Project) CheckOut(ctx context.Context, commit string) (*Worktree, error) {
+func (p *Project) CheckOut(ctx context.Context, commit string, syntaxes Syntaxes) (*Worktree, error) {
 	p.sweep(ctx)
 	around, err := os.MkdirTemp("", fmt.Sprintf("%s%d-", worktreeMark, os.Getpid()))
 	if err != nil {
@@ -41,7 +42,7 @@ func (p *Project) CheckOut(ctx context.Context, commit string) (*Worktree, error
 	}
 	// Some tools name things after the folder.
 	w := &Worktree{Root: filepath.Join(around, strings.TrimPrefix(filepath.Base(p.Root), string(filepath.Separator))), home: p, commit: commit}
-	w.moved = map[string]string{}
+	w.syntaxes, w.moved = syntaxes, map[string]string{}
 	if w.Root == around {
 		w.Root = filepath.Join(around, "root")
 	}
@@ -154,7 +155,8 @@ func (w *Worktree) Carry(path string) error {
 }
 
 // CarryNamed copies the new files that a command names, such as a script that tries the change out.
-func (w *Worktree) CarryNamed(ctx context.Context, command []string) error {
+// takesEmptyTests says that the command is a test runner which accepts an empty file in the place of a test file.
+func (w *Worktree) CarryNamed(ctx context.Context, command []string, takesEmptyTests bool) error {
 	for _, word := range command {
 		// A test may follow its file's name.
 		path, _, selects := strings.Cut(word, "::")
@@ -166,7 +168,7 @@ func (w *Worktree) CarryNamed(ctx context.Context, command []string) error {
 			w.home.inEnvironment(name) || w.home.git(ctx, "check-ignore", "--", name) != "" {
 			continue
 		}
-		if !selects && hasTestName(name) && slices.ContainsFunc(command, func(word string) bool { return filepath.Base(word) == "pytest" }) {
+		if !selects && w.syntaxes.testName(name).Likely && takesEmptyTests {
 			// An empty file stands in for a new test that cannot be imported on the base, so that the other tests still run.
 			if err := place(w.Root, name, os.DevNull); err != nil {
 				return err

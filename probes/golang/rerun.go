@@ -53,7 +53,7 @@ func runFlag(patterns []string) string {
 // survey answers from the source, in which the weaver finds the same places as it did for the compiler.
 func (r *routes) survey() {
 	for file, lines := range r.session.Survey {
-		if probes.RuntimeOf(file) != (Runtime{}).Name() {
+		if r.session.Runtimes.NameFor(file) != (Runtime{}).Name() {
 			continue
 		}
 		path := file

@@ -120,8 +120,8 @@ func amend(args, uninlined []string) []string {
 	return amended
 }
 
-// AlwaysTest has a `go test` below a command run its tests, as it does when recorded, and not answer from its cache.
-func AlwaysTest(command *target.Command) {
+// DisableTestCache implements [probes.TestCacher].
+func (Runtime) DisableTestCache(command *target.Command) {
 	if version, flags := goSettings(command); version != "" {
 		command.Setenv("GOFLAGS", gocommand.Join(append([]string{"-count=1"}, flags...)))
 	}

@@ -50,7 +50,7 @@ func (p *probe) scoped(container *target.Container) inside.Settings {
 		settings = inside.NewSettings(p.session.Scope, roots, p.forced).With("search", roots...)
 		// An image seldom has the source, by which the agent knows the project's classes.
 		for name, paths := range p.session.Scope.Sources() {
-			if probes.RuntimeOf(name) == (Runtime{}).Name() {
+			if p.session.Runtimes.NameFor(name) == (Runtime{}).Name() {
 				settings = settings.With("source", paths...)
 			}
 		}

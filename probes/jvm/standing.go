@@ -15,9 +15,8 @@ import (
 	"github.com/rootline/rootline/probes/inside"
 )
 
-// Install puts the agent into a folder for good, and returns the option that loads it. A JVM that has
-// the option starts a collector of its own: a command, with the program's name added, that calls [Serve].
-func Install(folder string, scope *project.Scope, collector []string) (string, error) {
+// Install implements [probes.CollectorStarter].
+func (Runtime) Install(folder string, scope *project.Scope, collector []string) (string, error) {
 	// The JVM takes whatever follows the first = as the agent's argument.
 	if strings.ContainsAny(folder, `="`) {
 		return "", fmt.Errorf(`a JVM cannot load an agent from %s, as the path has = or " in it`, folder)
@@ -32,11 +31,11 @@ func Install(folder string, scope *project.Scope, collector []string) (string, e
 		return "", err
 	}
 	settings := withAgent(hostSettings(scope, nil), folder, folder).With("collector", collector...).With("folder", scope.Folder)
-	return option(folder, folder), errors.Join(writeAgent(home), settings.Write(home), home.Close())
+	return OptionsVariable + "=" + option(folder, folder), errors.Join(writeAgent(home), settings.Write(home), home.Close())
 }
 
-// Serve records the JVM that reads what it writes.
-func Serve(session probes.Session, agent io.Writer) (io.Closer, error) {
+// Serve implements [probes.CollectorStarter].
+func (Runtime) Serve(session probes.Session, agent io.Writer) (io.Closer, error) {
 	p, err := start(session)
 	if err != nil {
 		return nil, err

@@ -14,8 +14,8 @@ func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, folder *tar
 	return rerun(launch, inside.Settings{}.WithTests(tests), folder)
 }
 
-// Host implements [probes.Host].
-func (Runtime) Host(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
+// ForkServer implements [probes.ForkServer].
+func (Runtime) ForkServer(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
 	command, err := rerun(launch, inside.Settings{}.WithTests(tests).With("host", "yes"), folder)
 	return command, errors.Join(err, Runtime{}.Standby(command, folder))
 }

@@ -20,7 +20,7 @@ import (
 // startsToWait is how many times as long as a rerun a host may take to start.
 const startsToWait = 10
 
-// A host is a process that tries one change after another, as [probes.Host] has it. It is started when it is needed,
+// A host is a process that tries one change after another, as [probes.ForkServer] has it. It is started when it is needed,
 // and again after a change has spoiled it or its files.
 type host struct {
 	*lab
@@ -95,7 +95,7 @@ func (h *host) ask(ctx context.Context, order experiment.Order) (answer map[stri
 
 func (h *host) launch(ctx context.Context) error {
 	launch := h.launches[h.Launch(h.tests[0])]
-	runtime, hosts := launch.runtime.(probes.Host)
+	runtime, hosts := launch.runtime.(probes.ForkServer)
 	if !hosts {
 		return errNoHost
 	}
@@ -104,7 +104,7 @@ func (h *host) launch(ctx context.Context) error {
 		return err
 	}
 	defer folder.Close()
-	command, err := runtime.Host(launch.Launch, h.unmasked(h.tests...), folder)
+	command, err := runtime.ForkServer(launch.Launch, h.unmasked(h.tests...), folder)
 	if err != nil {
 		return err
 	}

@@ -69,11 +69,11 @@ func newLab(options record.Options, isolation sandbox.Isolation, recording *trac
 		l.names[l.unmasked(s)[0].Title()] = s.Name
 	}
 	for _, p := range recording.Processes {
-		i := slices.IndexFunc(runtimes.All, func(r probes.Runtime) bool { return r.Name() == p.Runtime })
+		runtime := runtimes.All.Named(p.Runtime)
 		// A worker's tests are run by the process that started it.
 		for _, pid := range []int{p.PID, p.ParentPID} {
-			if found := probes.ReadLaunch(options.LaunchFolder, pid); found != nil && i >= 0 && p.Container == "" {
-				l.launches[pid], l.launchOf[p.ID] = launch{found, runtimes.All[i]}, pid
+			if found := probes.ReadLaunch(options.LaunchFolder, pid); found != nil && runtime != nil && p.Container == "" {
+				l.launches[pid], l.launchOf[p.ID] = launch{found, runtime}, pid
 				break
 			}
 		}
@@ -93,10 +93,8 @@ func (l *lab) unmasked(tests ...*trace.Scenario) (copies []*trace.Scenario) {
 func (l *lab) Launch(test *trace.Scenario) int { return l.launchOf[test.Process] }
 
 func (l *lab) Locate(offer probes.Offer, line string) probes.Edit {
-	for _, runtime := range runtimes.All {
-		if locator, ok := runtime.(probes.Locator); ok && runtime.Name() == probes.RuntimeOf(offer.File) {
-			return locator.Locate(offer, line)
-		}
+	if locator, ok := runtimes.All.Named(runtimes.All.NameFor(offer.File)).(probes.Locator); ok {
+		return locator.Locate(offer, line)
 	}
 	return probes.Edit{}
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/rootline/rootline/internal/workflow/privilege"
 	"github.com/rootline/rootline/internal/workflow/record"
 	"github.com/rootline/rootline/internal/workflow/runtimes"
-	"github.com/rootline/rootline/probes/golang"
+	"github.com/rootline/rootline/probes"
 )
 
 const (
@@ -49,7 +49,9 @@ func Overhead(options Options) (summary *Summary, err error) {
 	if w.command, err = record.FindCommand(options.Command); err != nil {
 		return nil, err
 	}
-	golang.AlwaysTest(w.command)
+	for _, runtime := range probes.Implementing[probes.TestCacher](runtimes.All) {
+		runtime.DisableTestCache(w.command)
+	}
 	if w.folder, err = os.MkdirTemp("", "rootline-overhead-"); err != nil {
 		return nil, err
 	}
@@ -166,10 +168,8 @@ func WriteAccount(path string, ran *record.Result) error {
 }
 
 func packageOf(charge meter.Charge) string {
-	for _, runtime := range runtimes.All {
-		if runtime.Name() == charge.Runtime {
-			return runtime.Package(charge.Function)
-		}
+	if runtime := runtimes.All.Named(charge.Runtime); runtime != nil {
+		return runtime.Package(charge.Function)
 	}
 	return ""
 }

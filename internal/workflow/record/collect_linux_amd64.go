@@ -12,6 +12,7 @@ import (
 	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/internal/workflow/runtimes"
 	"github.com/rootline/rootline/internal/workflow/version"
 	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/probes/bpftransport"
@@ -33,7 +34,7 @@ func Collect(options Options, environment []string, feed Source) (*Result, error
 	}
 	target.Sweep()
 	session := probes.Session{
-		Scope: scope, Transport: probes.Transport(options.Transport), Budget: options.Budget,
+		Scope: scope, Runtimes: runtimes.All, Transport: probes.Transport(options.Transport), Budget: options.Budget,
 		Uprobes: options.Uprobes, WeaveBuilds: options.WeaveBuilds, Pace: new(probes.Pace), BPF: bpftransport.Transport{},
 	}
 	for _, typed := range options.Force {

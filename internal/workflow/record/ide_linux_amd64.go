@@ -11,9 +11,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rootline/rootline/internal/target"
+	"github.com/rootline/rootline/internal/workflow/runtimes"
 	"github.com/rootline/rootline/probes"
-	"github.com/rootline/rootline/probes/jvm"
 )
+
+// ideRuntime returns the runtime that `rootline env` is for. The command prints one variable, so it serves one runtime.
+func ideRuntime() probes.CollectorStarter {
+	return probes.Implementing[probes.CollectorStarter](runtimes.All)[0]
+}
 
 // Environment readies the project for JVMs that something else starts, and returns the variable that has
 // each recorded. The agent in such a JVM runs Rootline with the word follow, which must lead to [Follow].
@@ -41,8 +46,8 @@ func Environment(options Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	option, err := jvm.Install(filepath.Join(folder, "jvm"), scope, slices.Concat(collector, flags, []string{"--"}))
-	return jvm.OptionsVariable + "=" + option, err
+	runtime := ideRuntime()
+	return runtime.Install(filepath.Join(folder, runtime.Name()), scope, slices.Concat(collector, flags, []string{"--"}))
 }
 
 // Follow records the JVM that has started this process, until that closes its input. Its results are as [Run]'s.
@@ -54,7 +59,7 @@ func Follow(options Options) (*Result, error) {
 		if err := out.Publish(); err != nil {
 			return Exit{}, false, err
 		}
-		probe, err := jvm.Serve(session, os.Stdout)
+		probe, err := ideRuntime().Serve(session, os.Stdout)
 		if err != nil {
 			return Exit{}, false, err
 		}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/target/docker"
+	"github.com/rootline/rootline/internal/workflow/runtimes"
 	"github.com/rootline/rootline/probes"
-	"github.com/rootline/rootline/probes/golang/weave"
 )
 
 // Run records a command and its descendants. An error with a nil Ran means that the command never
@@ -105,4 +105,6 @@ func canLaunch() error {
 }
 
 // Tool runs one of the go command's tools, as its -toolexec.
-func Tool(args []string) error { return weave.Tool(args) }
+func Tool(args []string) error {
+	return probes.Implementing[probes.ToolWrapper](runtimes.All)[0].RunTool(args)
+}

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rootline/rootline/internal/project"
+	"github.com/rootline/rootline/probes"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -41,8 +41,8 @@ func newBaseRunner(
 	}
 	// The command is the same on both sides, so the base's run would install where the working tree's did.
 	folder := b.installations.InstalledInto(start)
-	if folder == "" && b.ran(func(p *trace.Process) bool { return p.Runtime == "jvm" }) {
-		folder = b.installations.InstalledIntoMaven(start)
+	if folder == "" {
+		folder = installedInto(b.describe())
 	}
 	if folder != "" {
 		return nil, fmt.Errorf("the base was not run: the command installs into %s, so the base's run would overwrite what is there. "+
@@ -50,10 +50,6 @@ func newBaseRunner(
 			folder, b.noOverlay)
 	}
 	return b, nil
-}
-
-func (b *baseRunner) ran(match func(*trace.Process) bool) bool {
-	return slices.ContainsFunc(b.now.Processes, match)
 }
 
 // record runs the base with some of the working tree's test files. What the command prints also goes to output.
@@ -76,7 +72,7 @@ func (b *baseRunner) record(ctx context.Context, what, out string, tests []proje
 	} else if err := b.installations.CopyActive(ctx); err != nil {
 		return err
 	}
-	run.folder, run.environment, run.Command = b.tree.Folder, b.environment(ctx), slices.Clone(run.Command)
+	run.folder, run.environment, run.Command = b.tree.Folder, baseEnvironment(ctx, b.describe()), slices.Clone(run.Command)
 	for i, word := range run.Command {
 		run.Command[i] = b.tree.Translate(ctx, word)
 	}
@@ -86,76 +82,18 @@ func (b *baseRunner) record(ctx context.Context, what, out string, tests []proje
 	return run.record(ctx, what, out)
 }
 
-func (b *baseRunner) environment(ctx context.Context) []string {
-	variables := append([]string{steadyHashes}, b.tree.Environment(ctx)...)
-	if managed := b.installations.Managed; managed != "" {
-		variables = append(variables, "VIRTUAL_ENV="+b.tree.Translate(ctx, managed))
-	}
-	sameRequirements := b.tree.SameRequirements(ctx)
-	if sameRequirements && b.tree.HasUVEnvironment() {
-		// The copy has what uv would install, and building the project again may need the network.
-		variables = append(variables, "UV_NO_SYNC=1")
-	}
-	if b.noOverlay != nil && (!sameRequirements || !b.ran(func(p *trace.Process) bool { return strings.HasPrefix(p.Program, "pip") })) {
-		// The base may need to install what the working tree did not. Pip then refuses, unless it is in a copied environment.
-		variables = append(variables, "PIP_REQUIRE_VIRTUALENV=1")
-	}
-	if b.noOverlay == nil {
-		// A Gradle daemon would publish from outside the overlay, or keep the overlay for the user's later builds.
-		variables = append(variables, "GRADLE_OPTS="+os.Getenv("GRADLE_OPTS")+" -Dorg.gradle.daemon=false")
-	}
-	// Python looks here before it follows an editable install, which may be one that could not be pointed at the worktree.
-	var paths []string
-	for _, root := range importRoots(b.now) {
-		paths = append(paths, filepath.Join(b.tree.Root, root))
-	}
-	if paths != nil {
-		if own := os.Getenv("PYTHONPATH"); own != "" {
-			paths = slices.Insert(paths, 0, b.tree.Translate(ctx, own))
-		}
-		variables = append(variables, "PYTHONPATH="+strings.Join(paths, string(filepath.ListSeparator)))
-	}
-	return variables
-}
-
-func isOwn(f *trace.Function) bool { return !f.Test && f.File != "" && filepath.IsLocal(f.File) }
-
-// importRoots returns the project's folders from which a run imported Python modules. A function's name begins with its module's.
-func importRoots(r *trace.Recording) (roots []string) {
-	for _, f := range r.Functions() {
-		module, isPython := strings.CutSuffix(f.File, ".py")
-		if !isPython || !isOwn(f) || installedAs(f) != "" {
-			continue
-		}
-		parts := strings.Split(strings.TrimSuffix(module, "/__init__"), "/")
-		for i := range parts {
-			if strings.HasPrefix(f.Name, strings.Join(parts[i:], ".")+".") {
-				if root := filepath.Join(parts[:i]...); !slices.Contains(roots, root) {
-					roots = append(roots, root)
-				}
-				break
-			}
-		}
-	}
-	return roots
-}
-
-// installedAs returns the path of a function's file within site-packages, or "" if it is not there.
-func installedAs(f *trace.Function) string {
-	_, name, _ := strings.Cut(f.File, "-packages/")
-	if !strings.HasSuffix(f.File, "/site-packages/"+name) && !strings.HasSuffix(f.File, "/dist-packages/"+name) {
-		return ""
-	}
-	return name
+// describe returns the base as the runtimes are told of it.
+func (b *baseRunner) describe() probes.Base {
+	return probes.Base{Tree: b.tree, Installations: b.installations, HasOverlay: b.noOverlay == nil, WorkingTree: b.now, Start: b.start}
 }
 
 // checkBase fails if the base's run reached none of the base's code, as it would then hold or fail for the wrong reason.
 func checkBase(old, now *trace.Recording, tree *project.Worktree) error {
-	if slices.ContainsFunc(old.Functions(), func(f *trace.Function) bool { return isOwn(f) || installedAs(f) != "" }) {
+	if slices.ContainsFunc(old.Functions(), func(f *trace.Function) bool { return probes.IsProjectCode(f) || installedAs(f) != "" }) {
 		return nil
 	}
 	for _, f := range now.Functions() {
-		if _, err := os.Stat(filepath.Join(tree.Root, f.File)); err == nil && isOwn(f) && old.Exit != nil {
+		if _, err := os.Stat(filepath.Join(tree.Root, f.File)); err == nil && probes.IsProjectCode(f) && old.Exit != nil {
 			return fmt.Errorf("in the base, the command exited with %d and ran none of the base's code, such as %s. "+
 				"If it lacks a file that git does not hold, add `--carry PATH`; if it runs what was built before, have it build first",
 				old.Exit.Code, trace.Printable(f.File))

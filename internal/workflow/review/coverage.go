@@ -44,19 +44,9 @@ func (c *coverage) isPaired(f *trace.Function) bool { return c.paired[f.ID] }
 func (c *coverage) find(d project.Declared, module string) []*trace.Function {
 	return slices.DeleteFunc(slices.Concat(c.byFile[d.File], c.installed[module]), func(f *trace.Function) bool {
 		name := f.Name[strings.LastIndexByte(f.Name, '.')+1:]
-		// Go numbers a package's functions that are called init. A constructor may begin at a field's initializer.
-		named := name == d.Name || d.Name == "init" && strings.Contains(f.Name, ".init.")
-		matches := named && d.First <= f.Line && f.Line <= d.Last || name == "<init>" && d.Name == d.Within && covers(c.Source(f.ID), f, d)
+		matches := name == d.Name && d.First <= f.Line && f.Line <= d.Last || isCompiledFrom(f, c.Source(f.ID), d)
 		return !matches
 	})
-}
-
-func covers(source *trace.Source, f *trace.Function, d project.Declared) bool {
-	last := f.Line
-	if source != nil {
-		last = source.Line + len(source.Lines) - 1
-	}
-	return f.Line <= d.Last && d.First <= last
 }
 
 // accountFor names each changed function that was not compared, in NotRun or in Uncompared.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rootline/rootline/internal/project"
 	"github.com/rootline/rootline/internal/workflow/record"
+	"github.com/rootline/rootline/internal/workflow/runtimes"
 	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/trace"
 )
@@ -60,7 +61,7 @@ func Run(ctx context.Context, options Options) (_ *Result, err error) {
 		return nil, err
 	}
 	// Both runs start from the files as they are now, before either has written any.
-	tree, err := home.CheckOut(ctx, base.Commit)
+	tree, err := home.CheckOut(ctx, base.Commit, runtimes.All.Syntaxes())
 	if err != nil {
 		return nil, err
 	}
@@ -75,11 +76,11 @@ func Run(ctx context.Context, options Options) (_ *Result, err error) {
 	if err := tree.Save(ctx); err != nil {
 		return nil, err
 	}
-	changed, unread, err := home.ChangedFunctions(ctx, base.Commit)
+	changed, unread, err := home.ChangedFunctions(ctx, base.Commit, runtimes.All.Syntaxes())
 	if err != nil {
 		return nil, err
 	}
-	options.Recording.AlsoInclude(home.InstallablePackages(changed))
+	options.Recording.AlsoInclude(installablePackages(home, changed))
 	scope, err := project.NewScope(home, options.Recording.Include, options.Recording.Exclude)
 	if err != nil {
 		return nil, err
@@ -98,7 +99,7 @@ func Run(ctx context.Context, options Options) (_ *Result, err error) {
 	if r.New, err = home.NewRecording(start); err != nil {
 		return nil, err
 	}
-	run := subprocess{Options: options.Recording, log: options.Log, environment: append([]string{steadyHashes}, os.Environ()...)}
+	run := subprocess{Options: options.Recording, log: options.Log, environment: withReviewVariables(os.Environ())}
 	if err := run.record(ctx, "the working tree", r.New); err != nil {
 		return nil, err
 	}
@@ -173,5 +174,5 @@ func furnish(ctx context.Context, home *project.Project, tree *project.Worktree,
 		folder, _ := home.Relative(home.Folder)
 		return fmt.Errorf("the base has no folder %s to run the command in; run it from one that both have", folder)
 	}
-	return tree.CarryNamed(ctx, options.Recording.Command)
+	return tree.CarryNamed(ctx, options.Recording.Command, takesEmptyTests(options.Recording.Command))
 }

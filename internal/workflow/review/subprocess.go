@@ -16,9 +16,6 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// steadyHashes has Python order its sets alike in each run. It goes first, so that the user's own setting wins.
-const steadyHashes = "PYTHONHASHSEED=0"
-
 // RecordVerb is the hidden command that calls [RecordSide].
 const RecordVerb = "record-for-review"
 

@@ -42,7 +42,7 @@ func newSuite(r *trace.Recording) (*suite, error) {
 		switch parent := r.Scenario(test.Parent); {
 		case parent != nil:
 			s.home[test] = s.home[parent]
-		case strings.HasSuffix(test.Suite, ".py") && (entry == nil || !strings.HasSuffix(entry.File, test.Suite)):
+		case suiteIsFile(test.Suite) && (entry == nil || !strings.HasSuffix(entry.File, test.Suite)):
 			// A test that was skipped has no function, and one that is inherited has another file's.
 			s.home[test], s.entry[test] = s.fileOf(test.Suite), entry
 		case entry != nil:
@@ -90,16 +90,11 @@ func (s *suite) wasNotReached(test *trace.Scenario, other *suite) bool {
 	return entry != nil && !other.ranFunction[entry.Name]
 }
 
-// missingName matches how Python says that code uses a name or a signature which does not exist.
-var missingName = regexp.MustCompile(`^(?:\w+\.)*(?:ImportError|ModuleNotFoundError|NameError|FixtureLookupError)\b|` +
-	`^AttributeError: .*(?:has no attribute|does not have the attribute)|` +
-	`^TypeError: .*(?:keyword argument|positional argument|required keyword-only|takes no arguments)`)
-
 // lacksName reports whether a test failed because test code, and not the program, used something that the program lacks.
 func (s *suite) lacksName(test *trace.Scenario) bool {
 	return slices.ContainsFunc(test.Failures, func(failure trace.Failure) bool {
 		for e := failure.Error; e != nil; e = e.Cause {
-			if missingName.MatchString(e.String()) && !strings.Contains(e.Message, "'NoneType' object") &&
+			if isMissingName(e) &&
 				!slices.ContainsFunc(e.Stack[:min(len(e.Stack), 1)], func(frame trace.Frame) bool { return s.program[frame.File] }) {
 				return true
 			}
@@ -110,7 +105,7 @@ func (s *suite) lacksName(test *trace.Scenario) bool {
 
 var (
 	// sourcePosition matches a file and a line as the Go and Java compilers, Maven, pytest and Python's tracebacks print them.
-	sourcePosition = regexp.MustCompile(`([^\s"'\[\]():]+\.(?:go|py|java))(?::\[?\d|", line \d)`)
+	sourcePosition = regexp.MustCompile(`([^\s"'\[\]():]+(?:` + sourceExtensions() + `))(?::\[?\d|", line \d)`)
 	warning        = regexp.MustCompile(`^\[WARN|:\d+: \w*[Ww]arning:`)
 	colour         = regexp.MustCompile(`\x1b\[[\d;]*m`)
 )

@@ -149,9 +149,8 @@ func (c *testChoice) carried() (files []project.TestFile) {
 // isWorthARun reports whether the files that are left could change what the base runs.
 func (c *testChoice) isWorthARun() bool {
 	return slices.ContainsFunc(c.carried(), func(file project.TestFile) bool {
-		// A Python helper may hold only constants, and so have no function that ran.
-		isHelper := !file.Source || !c.now.hasTests[file.Name] && !strings.HasPrefix(path.Base(file.Name), "test_") &&
-			!strings.HasSuffix(file.Name, "_test.go")
+		// A helper may hold only constants, and so have no function that ran.
+		isHelper := !file.Source || !c.now.hasTests[file.Name] && !file.DeclaresTests
 		return !file.Removed && (c.now.ranFile[file.Name] || isHelper && len(c.now.home) > 0 && len(c.withheld) == 0)
 	})
 }

@@ -8,4 +8,4 @@ import (
 )
 
 // All is the one list of runtimes. Where several could take a process, the first does.
-var All = []probes.Runtime{golang.Runtime{}, python.Runtime{}, jvm.Runtime{}}
+var All = probes.Runtimes{golang.Runtime{}, python.Runtime{}, jvm.Runtime{}}
