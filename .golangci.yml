@@ -33,10 +33,15 @@ linters:
             - pkg: github.com/rootline/rootline/
               desc: data flows one way; see docs/architecture.md
         model-only:
-          files: ["**/probes/event/*.go", "**/diagnose/rules/*.go"]
+          files: ["**/probes/event/*.go", "**/effect/*.go"]
           list-mode: lax
           deny: *project
           allow: [github.com/rootline/rootline/trace]
+        effects:
+          files: ["**/effect/*/*.go", "**/diagnose/rules/*.go"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/effect, github.com/rootline/rootline/trace]
         batch:
           files: ["**/probes/batch/*.go"]
           list-mode: lax
@@ -46,12 +51,12 @@ linters:
           files: ["**/diagnose/*.go"]
           list-mode: lax
           deny: *project
-          allow: [github.com/rootline/rootline/diagnose/rules, github.com/rootline/rootline/trace]
+          allow: [github.com/rootline/rootline/diagnose/rules, github.com/rootline/rootline/effect, github.com/rootline/rootline/trace]
         compare:
           files: ["**/diagnose/compare/*.go"]
           list-mode: lax
           deny: *project
-          allow: [github.com/rootline/rootline/diagnose, github.com/rootline/rootline/trace]
+          allow: [github.com/rootline/rootline/diagnose, github.com/rootline/rootline/effect, github.com/rootline/rootline/trace]
         symbolize:
           files: ["**/symbolize/**"]
           list-mode: lax
@@ -84,13 +89,14 @@ linters:
           deny: *project
           allow:
             - github.com/rootline/rootline/collector
+            - github.com/rootline/rootline/effect
             - github.com/rootline/rootline/probes/event
             - github.com/rootline/rootline/trace
         render:
           files: ["**/render/**"]
           list-mode: lax
           deny: *project
-          allow: [github.com/rootline/rootline/diagnose, github.com/rootline/rootline/render, github.com/rootline/rootline/trace]
+          allow: [github.com/rootline/rootline/diagnose, github.com/rootline/rootline/effect, github.com/rootline/rootline/render, github.com/rootline/rootline/trace]
         experiment:
           files: ["**/internal/experiment/**"]
           list-mode: lax

@@ -7,27 +7,29 @@ import (
 
 	"github.com/rootline/rootline/collector/join"
 	"github.com/rootline/rootline/collector/mask"
+	"github.com/rootline/rootline/effect"
+	httpeffect "github.com/rootline/rootline/effect/http"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
 
-// An effect is what a span that is no call needs beyond its first row.
-type effect struct {
-	kind trace.Kind
+// An effectState is what the collector keeps of a running effect, beyond what it keeps of any span.
+type effectState struct {
+	kind *effect.Kind
 	// request is how the other end of a request finds it.
 	request join.Request[*span]
 	// openedScenario says that an incoming request is a scenario of its own.
 	openedScenario bool
 	// answer is the start of its response, for the message if it failed.
 	answer string
-	// statement is a SQL span's, with no secret masked.
-	statement string
-	// command is set for a command to a store.
-	command *storeCommand
+	// unmaskedName and unmaskedArgs are kept for the kind's [effect.Masking]. The arguments are kept only if it masks results.
+	unmaskedName string
+	unmaskedArgs []string
 	// parts has those of the payload that have begun and not ended.
 	parts                         [trace.Parts]*partReader
 	partsEnded                    [trace.Parts]bool
-	requestFormat, responseFormat bodyFormat
+	requestFormat, responseFormat httpeffect.BodyFormat
 }
 
 func (s *span) Connect(socket event.Socket) {
@@ -35,13 +37,13 @@ func (s *span) Connect(socket event.Socket) {
 	p.lock()
 	defer p.mu.Unlock()
 	if requests := &p.collector.requests; s.effect != nil && !s.ended && requests.Expect(&s.effect.request, socket) {
-		s.amend(&trace.Span{Attributes: requests.Describe(socket, trace.HTTPOut)})
+		s.amend(&trace.Span{Attributes: requests.Describe(socket, s.effect.kind.Name)})
 	}
 }
 
 func (parent *span) Effect(e event.Effect) event.Span {
 	p, c := parent.process, parent.process.collector
-	s := &span{process: p, effect: &effect{kind: e.Kind}}
+	s := &span{process: p, effect: &effectState{kind: kinds.Named(e.Kind)}}
 	c.secrets.use(func(masker *mask.Masker) { s.effect.maskStart(masker, &e) })
 	s.effect.request = join.Request[*span]{Span: s, Route: e.Route, Traceparent: join.TraceparentOf(&e), Start: e.Time}
 	if header := s.effect.request.Traceparent; header != "" {
@@ -53,7 +55,7 @@ func (parent *span) Effect(e event.Effect) event.Span {
 	defer p.mu.Unlock()
 	p.gauge.Effect()
 	s.scenario = parent.scenario
-	if e.Kind == trace.HTTPIn {
+	if s.effect.kind.Role == effect.Incoming {
 		parent = s.placeRequest(parent, &e)
 		e.Attributes = append(e.Attributes, c.requests.Describe(e.Socket, e.Kind)...)
 	}
@@ -72,33 +74,35 @@ func (parent *span) Effect(e event.Effect) event.Span {
 }
 
 // maskStart masks the name, the arguments and the attributes with which an effect begins.
-func (state *effect) maskStart(masker *mask.Masker, e *event.Effect) {
+func (state *effectState) maskStart(masker *mask.Masker, e *event.Effect) {
 	for _, header := range trace.Lookup(e.Args, trace.Headers).Items {
-		state.noteHeader(false, header.Name, header.Value.Text)
+		state.requestFormat.NoteHeader(header.Name, header.Value.Text)
 	}
-	maskName := masker.Text
-	switch e.Kind {
-	case trace.SQL:
-		state.statement = e.Name
-		e.Name, maskName = masker.Statement(e.Name, e.Args), masker.Source
-	case trace.Store:
-		state.command = newStoreCommand(e.Name, e.Args)
-		state.command.maskArguments(masker, e.Args)
-	case trace.HTTPOut:
-		e.Name, e.Args = splitQuery(e.Name, e.Args)
+	masking := &state.kind.Masking
+	state.unmaskedName = e.Name
+	if masking.Result != nil {
+		for _, arg := range e.Args {
+			state.unmaskedArgs = append(state.unmaskedArgs, arg.Value.Text)
+		}
+	}
+	if masking.Start != nil {
+		e.Name, e.Args = masking.Start(masker, e.Name, e.Args)
 	}
 	masker.Fields(e.Args)
 	masker.Fields(e.Attributes)
-	e.Name = maskName(e.Name)
+	if masking.NameIsCode {
+		e.Name = masker.Source(e.Name)
+	} else {
+		e.Name = masker.Text(e.Name)
+	}
 }
 
-// splitQuery moves the query of a request's URL to its arguments, where a server has it too.
-func splitQuery(name string, args []trace.Field) (string, []trace.Field) {
-	name, query, _ := strings.Cut(name, "?")
-	if query != "" {
-		args = append(args, trace.Field{Name: trace.Query, Value: trace.Text(query)})
+// bodyFormat returns what the headers have said so far of the request's body, or of the response's.
+func (state *effectState) bodyFormat(ofResponse bool) *httpeffect.BodyFormat {
+	if ofResponse {
+		return &state.responseFormat
 	}
-	return name, args
+	return &state.requestFormat
 }
 
 // placeRequest chooses an incoming request's scenario, and returns its parent. The server is the span that started the thread which
@@ -130,7 +134,7 @@ func (s *span) placeRequest(server *span, in *event.Effect) *span {
 func (s *span) endEffect(end *event.End, masked *decodedEnd) {
 	e := s.effect
 	s.process.collector.requests.End(&e.request, end.Time)
-	joinedSender := e.kind == trace.HTTPIn && s.scenario.kind == trace.Request && !e.openedScenario
+	joinedSender := e.kind.Role == effect.Incoming && s.scenario.kind == trace.Request && !e.openedScenario
 	if e.openedScenario && end.Ending == trace.Unseen {
 		s.scenario.finish(end.Time, trace.Unfinished)
 	}
@@ -193,14 +197,14 @@ func (s *span) Amend(more event.Amendment) {
 	defer s.process.mu.Unlock()
 	later := trace.Span{Result: more.Result}
 	if s.effect != nil && more.RequestBody.Text != "" {
-		later.Args = []trace.Field{{Name: trace.Body, Value: parseBody(s.effect.requestFormat.decode(more.RequestBody))}}
+		later.Args = []trace.Field{{Name: trace.Body, Value: httpeffect.ParseBody(s.effect.requestFormat.Decode(more.RequestBody))}}
 	}
 	if s.effect != nil && more.ResponseBody.Text != "" {
-		body := s.effect.responseFormat.decode(more.ResponseBody)
-		if s.effect.kind == trace.HTTPIn {
+		body := s.effect.responseFormat.Decode(more.ResponseBody)
+		if s.effect.kind.Role == effect.Incoming {
 			s.effect.answer = strings.ToValidUTF8(body.Text, "")
 		}
-		later.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: parseBody(body)}}
+		later.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: httpeffect.ParseBody(body)}}
 	}
 	if s.kept && (len(later.Args)+len(later.Attributes) > 0 || later.Result.Kind != trace.Absent) {
 		s.process.collector.secrets.use(func(masker *mask.Masker) {

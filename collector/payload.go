@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/collector/mask"
+	httpeffect "github.com/rootline/rootline/effect/http"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -107,7 +108,7 @@ func (s *span) Payload(piece event.Piece) {
 	}
 	isHeaders := piece.Part == trace.RequestHeadersPart || piece.Part == trace.ResponseHeadersPart
 	if isHeaders {
-		e.noteHeader(piece.Part == trace.ResponseHeadersPart, piece.Name, string(piece.Bytes))
+		e.bodyFormat(piece.Part == trace.ResponseHeadersPart).NoteHeader(piece.Name, string(piece.Bytes))
 	}
 	reader := e.parts[piece.Part]
 	if reader == nil {
@@ -159,10 +160,12 @@ func (s *span) maskedPart(masker *mask.Masker, part trace.Part, reader *partRead
 		whole.Kind, whole.Text = f.Value.Kind, whole.Text+f.Value.Text
 	}
 	if part == trace.StatementPart {
-		s.effect.statement = whole.Text
+		if s.effect.kind.Masking.NameIsCode {
+			s.effect.unmaskedName = whole.Text
+		}
 		return trace.Text(masker.Source(masker.Statement(whole.Text, nil)))
 	}
-	whole = parseBody(s.effect.format(part == trace.ResponseBodyPart).decode(whole))
+	whole = httpeffect.ParseBody(s.effect.bodyFormat(part == trace.ResponseBodyPart).Decode(whole))
 	masker.Value("", &whole)
 	return whole
 }
@@ -174,10 +177,8 @@ func (s *span) maskArguments(masker *mask.Masker, row []trace.Field) {
 			row[i].Name = strconv.Itoa(i + 1)
 		}
 	}
-	if s.effect.kind == trace.SQL {
-		masker.Statement(s.effect.statement, row)
-	} else if s.effect.command != nil {
-		s.effect.command.maskArguments(masker, row)
+	if maskByKind := s.effect.kind.Masking.Arguments; maskByKind != nil {
+		maskByKind(masker, s.effect.unmaskedName, row)
 	}
 	masker.Fields(row)
 }

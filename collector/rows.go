@@ -148,8 +148,8 @@ func (s *span) maskResults(masker *mask.Masker, results []trace.Field) {
 		masker.Results(cmp.Or(s.resultHint, &s.function.hint), results)
 		return
 	}
-	if s.effect != nil && s.effect.command != nil {
-		s.effect.command.maskReply(masker, &results[0].Value)
+	if s.effect != nil && s.effect.kind.Masking.Result != nil {
+		s.effect.kind.Masking.Result(masker, s.effect.unmaskedName, s.effect.unmaskedArgs, &results[0].Value)
 	}
 	masker.Fields(results)
 }

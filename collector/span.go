@@ -27,7 +27,7 @@ type span struct {
 	function *function
 	// resultHint, if set, takes the place of the function's hint for the results of this call.
 	resultHint *mask.Hint
-	effect     *effect
+	effect     *effectState
 	folded     []trace.Fold
 	// recentCalls holds the last call of each function that ended beneath this one and was not kept. Such a call is folded only
 	// when the next one comes, since a loop's last round is the one that a test fails on.

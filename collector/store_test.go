@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rootline/rootline/collector/mask"
+	"github.com/rootline/rootline/effect/store"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -41,12 +42,11 @@ func TestStoreCommandsAreMaskedByTheirKeysAndFields(t *testing.T) {
 			return fields
 		}
 		masker, args, reply := mask.New(nil), texts(c.args), texts(c.reply)
-		command := newStoreCommand(c.name, args)
-		command.maskArguments(masker, args)
+		store.Kind.Masking.Arguments(masker, c.name, args)
 		if len(reply) == 1 {
-			command.maskReply(masker, &reply[0].Value)
+			store.Kind.Masking.Result(masker, c.name, strings.Fields(c.args), &reply[0].Value)
 		} else {
-			command.maskReply(masker, &trace.Value{Kind: trace.List, Items: reply})
+			store.Kind.Masking.Result(masker, c.name, strings.Fields(c.args), &trace.Value{Kind: trace.List, Items: reply})
 		}
 		var got []string
 		for _, f := range append(args, reply...) {

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/rootline/rootline/collector/mask"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -14,24 +13,16 @@ import (
 // ownAttributes are those that a probe or the collector makes up.
 var ownAttributes = []string{
 	trace.ClientAddress, trace.ServerAddress, trace.ConnectionSequence, trace.Transaction, trace.Level, trace.Under, trace.Arguments,
-	trace.Access,
+	trace.Access, trace.System, trace.Operation,
 }
 
 var withheld = trace.Value{Kind: trace.Elided}
 
 func (s *span) withhold(masked *trace.Span) {
-	kind := trace.Call
-	if s.effect != nil {
-		kind = s.effect.kind
-	}
 	switch {
 	case masked.Name == "":
-	case kind == trace.SQL:
-		masked.Name = mask.Skeleton(masked.Name)
-	case kind == trace.Store:
-		masked.Name = s.effect.command.verb
-	case kind == trace.HTTPIn, kind == trace.HTTPOut:
-		masked.Name = trace.RouteOf(masked.Name)
+	case s.effect != nil && s.effect.kind.Masking.Withhold != nil:
+		masked.Name = s.effect.kind.Masking.Withhold(masked.Name)
 	default:
 		masked.Name = trace.Ellipsis
 	}
@@ -52,7 +43,7 @@ func (s *span) withhold(masked *trace.Span) {
 }
 
 func (s *span) isStatus(result trace.Value) bool {
-	return s.effect != nil && (s.effect.kind == trace.HTTPIn || s.effect.kind == trace.HTTPOut) && result.Kind == trace.Number
+	return s.effect != nil && s.effect.kind.HasStatus && result.Kind == trace.Number
 }
 
 // withholdEnd leaves the names of the arguments that a call changed, which a reader could not work out from withheld values.
@@ -71,7 +62,7 @@ func withholdFields(fields []trace.Field) (names []trace.Field) {
 	return names
 }
 
-// withholdError takes the masker's copy of one.
+// withholdError removes the messages of an error and its causes in place, so it must be given the masker's copy.
 func withholdError(err *trace.Error) {
 	for ; err != nil; err = err.Cause {
 		err.Message = trace.Ellipsis

@@ -45,7 +45,12 @@ const (
 	ConnectionSequence = "connection.sequence"
 	// Traceparent is the W3C header of that name, if the request had one.
 	Traceparent = "traceparent"
-	// Access is "read" or "write", for a command to a store.
+	// System, Operation, Target and Key describe an effect of a kind that package effect has no folder for.
+	System    = "system"
+	Operation = "operation"
+	Target    = "target"
+	Key       = "key"
+	// Access is "read" or "write", for such an effect or a command to a store.
 	Access = "access"
 	// ResponseBody is the start of an HTTP response.
 	ResponseBody = "response.body"

@@ -281,16 +281,3 @@ func TestPolicy(t *testing.T) {
 		assert.ErrorContains(t, err, complaint)
 	}
 }
-
-func TestSkeleton(t *testing.T) {
-	for statement, want := range map[string]string{
-		`INSERT INTO t2 (a, b) VALUES ('it''s', -1.5e3, ?, $1) -- ana`: `INSERT INTO t2 (a, b) VALUES (…, -….…, ?, $1) …`,
-		`SELECT "t"."a" FROM "t" WHERE "a" = "b" /* ana */ LIMIT 21`:   `SELECT "t"."a" FROM "t" WHERE "a" = "b" … LIMIT …`,
-		`SELECT a FROM t WHERE b = "ana" OR c IN ("ana", "a b") OR d`:  `SELECT a FROM t WHERE b = … OR c IN (…, …`,
-		`SELECT 1 WHERE a = 'it\'s ana' AND b = 'ana'`:                 `SELECT … WHERE a = …`,
-		`SELECT $x$ana$x$`:      `SELECT …`,
-		`SELECT a, 'cut at ana`: `SELECT a, …`,
-	} {
-		assert.Equal(t, want, Skeleton(statement))
-	}
-}

@@ -55,7 +55,7 @@ func (t token) is(sign string) bool {
 
 func (t token) end() int { return t.start + len(t.text) }
 
-func isSourceNameByte(c byte) bool { return isIdentifierByte(c) || c >= 0x80 }
+func isSourceNameByte(c byte) bool { return isAlnum(c) || c == '_' || c >= 0x80 }
 
 var longSigns = setOf(":= == != += <= >= -> ?: && || ::")
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -98,16 +99,16 @@ func (m *Masker) slotsOf(statement string) (slots []slot) {
 	position, namesSetting := 0, false
 	// previous has the last two tokens, the last first.
 	var previous [2]string
-	for start, end := range sqlTokens(statement) {
-		token := statement[start:end]
+	for lexed := range sql.FlatTokens(statement) {
+		token, start, end := lexed.Text, lexed.Start, lexed.End()
 		column := columns.see(token)
 		before := previous
 		previous = [2]string{token, previous[0]}
 		s := slot{start: start + 1, end: end - 1, isValue: hasSuffixFold(column, "value")}
-		if isPlaceholder(token) {
+		if lexed.Kind == sql.Placeholder {
 			position++
 			s.name, s.position = strings.TrimSuffix(strings.TrimLeft(token, "?$:@%("), ")s"), position
-		} else if token[0] != '\'' || len(token) <= 2 {
+		} else if lexed.Kind != sql.Literal || len(token) <= 2 {
 			continue
 		}
 		s.level = m.suspect(column)
@@ -138,10 +139,6 @@ func (m *Masker) slotsOf(statement string) (slots []slot) {
 		clear(m.statements)
 	}
 	return slots
-}
-
-func isPlaceholder(token string) bool {
-	return token == "?" || len(token) > 1 && strings.Contains("?$:@%", token[:1]) && !strings.HasPrefix(token, "::")
 }
 
 // maxTables bounds the tables whose columns are remembered.

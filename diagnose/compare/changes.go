@@ -86,7 +86,7 @@ func (f *differ) effects() *differ {
 }
 
 // matchEffects pairs those of one topic that are alike.
-func (d *duet) matchEffects(olds, news []effect) matching {
+func (d *duet) matchEffects(olds, news []comparedEffect) matching {
 	fits := func(i, j int) bool { return d.effectDiffer(olds[i], news[j], 1).effects().found == nil }
 	m := newMatching(len(olds), len(news))
 	// Of many that are alike, those that are left over should be the ones that another function made.
@@ -101,7 +101,7 @@ func (d *duet) matchEffects(olds, news []effect) matching {
 }
 
 // compareTopic adds the changes among one topic's effects, and returns the effects that both runs have alike.
-func (d *duet) compareTopic(about topic, olds, news []effect) (matches []match) {
+func (d *duet) compareTopic(about topic, olds, news []comparedEffect) (matches []match) {
 	m := d.matchEffects(olds, news)
 	if d.learning != nil {
 		// Two runs of the same code differ by noise alone.
@@ -126,7 +126,7 @@ func (d *duet) compareTopic(about topic, olds, news []effect) (matches []match) 
 	return matches
 }
 
-func (d *duet) tellUnmatched(about topic, olds, news []effect, m matching) {
+func (d *duet) tellUnmatched(about topic, olds, news []comparedEffect, m matching) {
 	gone, come := left(m.newOf), left(m.oldOf)
 	for _, i := range gone {
 		d.old.touch(olds[i].Node)
@@ -173,7 +173,7 @@ func (d *duet) tellUnmatched(about topic, olds, news []effect, m matching) {
 	d.tell(change, in, example)
 }
 
-func (r *run) makerOf(e effect) *twin {
+func (r *run) makerOf(e comparedEffect) *twin {
 	if call := callAt(e.Node); call.Valid() {
 		return r.twins[call.Function()]
 	}
@@ -181,13 +181,13 @@ func (r *run) makerOf(e effect) *twin {
 }
 
 // areRepeats reports whether each effect that is left over is like one that the other run has, as the rounds of a poll are.
-func (d *duet) areRepeats(olds, news []effect, gone, come []int) bool {
-	fit := func(old, new effect) bool { return d.effectDiffer(old, new, 1).effects().found == nil }
-	tried := func(all []effect) []effect { return all[:min(len(all), mostTried)] }
+func (d *duet) areRepeats(olds, news []comparedEffect, gone, come []int) bool {
+	fit := func(old, new comparedEffect) bool { return d.effectDiffer(old, new, 1).effects().found == nil }
+	tried := func(all []comparedEffect) []comparedEffect { return all[:min(len(all), mostTried)] }
 	return !slices.ContainsFunc(gone, func(i int) bool {
-		return !slices.ContainsFunc(tried(news), func(new effect) bool { return fit(olds[i], new) })
+		return !slices.ContainsFunc(tried(news), func(new comparedEffect) bool { return fit(olds[i], new) })
 	}) && !slices.ContainsFunc(come, func(j int) bool {
-		return !slices.ContainsFunc(tried(olds), func(old effect) bool { return fit(old, news[j]) })
+		return !slices.ContainsFunc(tried(olds), func(old comparedEffect) bool { return fit(old, news[j]) })
 	})
 }
 
@@ -246,7 +246,7 @@ func (r renaming) add(pairs []Difference) (broken []Difference) {
 }
 
 // tell adds a change, or the pair to one that is like it.
-func (d *duet) tell(change Change, in *run, example effect) {
+func (d *duet) tell(change Change, in *run, example comparedEffect) {
 	about := example.topic
 	change.Class, change.topic, change.Name, change.Span = about.class, about, example.title(), example.ID()
 	change.Function = in.declared(in.functionOf(callAt(example.Node)))

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -33,7 +36,7 @@ type topic struct {
 	name  string
 }
 
-type effect struct {
+type comparedEffect struct {
 	trace.Node
 	topic topic
 	// values are those that must hold.
@@ -50,7 +53,7 @@ type effect struct {
 var localHost = regexp.MustCompile(` \w+://\*`)
 
 // title names an effect for a reader.
-func (e *effect) title() string {
+func (e *comparedEffect) title() string {
 	switch e.topic.class {
 	case Error:
 		return e.err.String()
@@ -63,25 +66,22 @@ func (e *effect) title() string {
 // A ledger has a run's effects by topic.
 type ledger struct {
 	topics  []topic
-	effects map[topic][]effect
+	effects map[topic][]comparedEffect
 }
 
-func (l *ledger) add(about topic, e effect) {
+func (l *ledger) add(about topic, e comparedEffect) {
 	if l.effects[about] == nil {
 		l.topics = append(l.topics, about)
 	}
-	e.topic, e.writes = about, e.writes || about.class == Write || about.class == Request && !isSafe(e.Name())
+	e.topic, e.writes = about, e.writes || about.class == Write || about.class == Request && !onlyReads(e.Node)
 	l.effects[about] = append(l.effects[about], e)
 }
 
-// isSafe reports whether a request's method is one that changes nothing.
-func isSafe(request string) bool {
-	method, _, _ := strings.Cut(request, " ")
-	return method == "GET" || method == "HEAD" || method == "OPTIONS"
-}
+// onlyReads reports whether an effect is known to change nothing.
+func onlyReads(n trace.Node) bool { return kinds.Describe(n).Access == effect.Reads }
 
 func (d *duet) effectsOf(r *run) *ledger {
-	l := &ledger{effects: map[topic][]effect{}}
+	l := &ledger{effects: map[topic][]comparedEffect{}}
 	fates, writing := d.fates(r.tree)
 	onceUntil := 0
 	for n := range r.tree.All() {
@@ -91,30 +91,30 @@ func (d *duet) effectsOf(r *run) *ledger {
 		if r.beyond[n.Order()] {
 			continue
 		}
-		e := effect{Node: n, once: n.Order() < onceUntil}
+		e := comparedEffect{Node: n, once: n.Order() < onceUntil}
 		e.shared = e.once || d.pair.Scenario().Kind == trace.Program
-		switch n.Kind() {
-		case trace.Log:
-		case trace.Call:
+		switch {
+		case kinds.IsLog(n):
+		case n.Kind() == trace.Call:
 			for _, e.err = range r.errorsOf(n) {
 				e.values = []trace.Field{field("error", errorValue(e.err))}
 				l.add(topic{Error, e.err.Type}, e)
 			}
-		case trace.SQL:
+		case sql.Is(n):
 			// Where a transaction ends decides which writes last together, and what is sent before they are safe.
 			s := d.statement(e.Name()).topic
 			e.writes = s.class == Transaction && s.name != "begin" && s.name != "start" && writing[transactionOf(n)]
 			d.addStatement(l, e, fates[transactionOf(n)])
-		case trace.HTTPIn, trace.HTTPOut:
-			r.addExchange(l, e)
-		default:
+		case kinds.IsCommand(n):
 			addCommand(l, e)
+		default:
+			r.addExchange(l, e)
 		}
 	}
 	return l
 }
 
-func (d *duet) addStatement(l *ledger, e effect, fate string) {
+func (d *duet) addStatement(l *ledger, e comparedEffect, fate string) {
 	text := partOf(e.Node, trace.StatementPart, trace.Text(e.Name()))
 	s := d.statement(e.Name())
 	whole := s
@@ -126,9 +126,7 @@ func (d *duet) addStatement(l *ledger, e effect, fate string) {
 		}
 	}
 	if s.topic.class != Transaction {
-		e.values = argumentsOf(e.Node, func(binds []trace.Field) []trace.Field {
-			return whole.Binds(binds)
-		})
+		e.values = argumentsOf(e.Node, whole.NamedBinds)
 	}
 	e.values = append(e.values, field("statement", text), field("error", errorValue(e.Error())))
 	if s.topic.class == Write {
@@ -142,38 +140,42 @@ func (d *duet) addStatement(l *ledger, e effect, fate string) {
 	l.add(s.topic, e)
 }
 
-// commandOf returns a command to a store without its key.
-func commandOf(n trace.Node) string {
-	command, _, _ := strings.Cut(n.Name(), " ")
-	return command
+// commandName returns what commands have in common that are counted together: all but their keys and their arguments.
+func commandName(d effect.Description) string {
+	return effect.Join(d.System, d.Operation, blur(d.Target, nil))
 }
 
-// addCommand takes an effect that is a command with a key and arguments. One that does not say that it only reads is a write.
-func addCommand(l *ledger, e effect) {
-	about := topic{Write, commandOf(e.Node)}
-	if e.Attribute(trace.Access).Text == "read" {
+// addCommand adds a command of any kind, by its description.
+func addCommand(l *ledger, e comparedEffect) {
+	d := kinds.Describe(e.Node)
+	about := topic{Write, commandName(d)}
+	if d.Access == effect.Reads {
 		about.class = Query
 	}
-	key := trace.Text(strings.TrimSpace(strings.TrimPrefix(e.Name(), about.name)))
+	e.values = []trace.Field{field("key", trace.Text(d.Key))}
+	if d.Target != "" {
+		e.values = append(e.values, field("target", trace.Text(d.Target)))
+	}
+	// A name may say more than the description does.
+	if name := strings.TrimSpace(e.Name()); name != effect.Join(d.Operation, d.Target, d.Key) {
+		e.values = append(e.values, field("name", trace.Text(name)))
+	}
 	arguments := argumentsOf(e.Node, func(fields []trace.Field) []trace.Field { return fields })
-	e.values = slices.Concat([]trace.Field{field("key", key)}, arguments, []trace.Field{field("error", errorValue(e.Error()))})
+	e.values = slices.Concat(e.values, arguments, []trace.Field{field("error", errorValue(e.Error()))})
 	l.add(about, e)
 }
 
 // addExchange takes either end of a request. What a test sends is no effect of the program's, nor what a test's own server answers.
-func (r *run) addExchange(l *ledger, e effect) {
+func (r *run) addExchange(l *ledger, e comparedEffect) {
 	about := topic{r.classOf(e.Node), route(e.Name())}
-	var server trace.Node
-	if served := trace.Find(e.Children(), func(n trace.Node) bool { return n.Kind() == trace.HTTPIn }); served.Valid() {
-		server = served
-	}
+	server := trace.Find(e.Children(), kinds.IsIncoming)
 	switch {
-	case e.Kind() == trace.HTTPIn && e.Parent().Valid() && e.Parent().Kind() == trace.HTTPOut:
+	case kinds.IsIncoming(e.Node) && kinds.IsOutgoing(e.Parent()):
 		if r.classOf(e.Parent()) == Response || !r.runsProgram(e.Node) {
 			return
 		}
 		e.values = responseValues(e.Parent(), e.Node)
-	case e.Kind() == trace.HTTPIn:
+	case kinds.IsIncoming(e.Node):
 		e.values = responseValues(trace.Node{}, e.Node)
 	case about.class == Response:
 		e.values = responseValues(e.Node, server)
@@ -192,7 +194,8 @@ func (r *run) runsProgram(n trace.Node) bool {
 }
 
 func (r *run) classOf(request trace.Node) Class {
-	if caller := r.functionOf(callAt(request)); request.Kind() == trace.HTTPIn || caller != nil && caller.Test {
+	caller := r.functionOf(callAt(request))
+	if kinds.IsIncoming(request) || caller != nil && caller.Test {
 		return Response
 	}
 	return Request
@@ -214,13 +217,13 @@ func transactionOf(n trace.Node) transaction {
 func (d *duet) fates(tree *trace.Tree) (fates map[transaction]string, writing map[transaction]bool) {
 	fates, writing = map[transaction]string{{}: "none"}, map[transaction]bool{}
 	for n := range tree.All() {
-		if n.Kind() != trace.SQL || transactionOf(n) == (transaction{}) {
+		if !sql.Is(n) || transactionOf(n) == (transaction{}) {
 			continue
 		}
 		if d.statement(n.Name()).topic.class == Write {
 			writing[transactionOf(n)] = true
 		}
-		switch tx, verb := transactionOf(n), d.statement(n.Name()).Verb(); {
+		switch tx, verb := transactionOf(n), d.statement(n.Name()).Verb; {
 		case verb == "rollback":
 			fates[tx] = "rolled back"
 		case verb == "commit" || verb == "end":

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -60,20 +62,20 @@ func (d *duet) findGrants(r *run) (all []grant) {
 	}
 	// A call comes after the effects beneath it, so that it is known whether one of them was an insert.
 	for n := range r.tree.Backward() {
-		if n.Kind() == trace.SQL && d.statement(n.Name()).Verb() == "insert" || inserted[n] {
+		if sql.Is(n) && d.statement(n.Name()).Verb == "insert" || inserted[n] {
 			inserted[n.Parent()] = true
 		}
 	}
 	for n := range r.tree.All() {
 		switch twin := r.twins[n.Function()]; {
-		case n.Kind() == trace.SQL && n.ResultKind() == trace.List:
+		case sql.Is(n) && n.ResultKind() == trace.List:
 			s := d.statement(n.Name())
 			isNew := s.topic.class == Write || drawsID.MatchString(s.topic.name)
 			add(n, s.topic.name, n.Result(), drawsID.MatchString(s.topic.name), isNew)
-		case n.Kind() == trace.Store && strings.HasPrefix(n.Name(), "INCR"):
+		case kinds.Describe(n).GeneratesID:
 			add(n, route(n.Name()), n.Result(), true, true)
-		case n.Kind() == trace.HTTPOut && r.classOf(n) == Request:
-			add(n, route(n.Name()), answerOf(n), false, !isSafe(n.Name()))
+		case kinds.IsOutgoing(n) && r.classOf(n) == Request:
+			add(n, route(n.Name()), answerOf(n), false, !onlyReads(n))
 		case n.Kind() == trace.Call && twin != nil && !twin.edited && (inserted[n] || r.laneOf(n).Valid()):
 			isID := n.ResultKind() == trace.Number && r.knownIDs()[n.Result().Text]
 			add(n, twin.new.Name, n.Result(), isID, false)
@@ -229,11 +231,11 @@ func (c *comparer) findIDs(tree *trace.Tree) map[string]bool {
 	}
 	for n := range tree.All() {
 		args := n.Args()
-		switch n.Kind() {
-		case trace.SQL:
-			args = c.statement(n.Name()).Binds(n.Args())
+		switch {
+		case sql.Is(n):
+			args = c.statement(n.Name()).NamedBinds(n.Args())
 			inText(n.Name())
-		case trace.HTTPIn, trace.HTTPOut:
+		case kinds.IsIncoming(n), kinds.IsOutgoing(n):
 			inText(n.Name())
 			for part := range strings.FieldsFuncSeq(n.Name(), func(r rune) bool { return r == '/' || r == '?' }) {
 				if isNumber(part) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -18,17 +19,17 @@ func findLanes(tree *trace.Tree) []trace.Node {
 	ends := make([]time.Duration, tree.Len())
 	for n := range tree.Backward() {
 		// A query lasts while its rows are read, and a server may go on after it has answered.
-		if n.Kind() != trace.Log && (n.Kind() != trace.SQL || !n.Parent().Valid() || n.Thread() != n.Parent().Thread()) {
+		if !kinds.IsLog(n) && (!kinds.Of(n).HasRows || !n.Parent().Valid() || n.Thread() != n.Parent().Thread()) {
 			ends[n.Order()] = max(ends[n.Order()], n.End())
 		}
-		if n.Parent().Valid() && n.Parent().Kind() != trace.HTTPOut {
+		if n.Parent().Valid() && !kinds.IsOutgoing(n.Parent()) {
 			ends[n.Parent().Order()] = max(ends[n.Parent().Order()], ends[n.Order()])
 		}
 	}
 	mark := func(siblings iter.Seq[trace.Node], parent trace.Node) {
 		var longest trace.Node
 		for n := range siblings {
-			if parent.Valid() && parent.Kind() != trace.HTTPOut && n.Thread() != parent.Thread() {
+			if parent.Valid() && !kinds.IsOutgoing(parent) && n.Thread() != parent.Thread() {
 				// Work that was handed over has no order, even where it happened not to overlap. It leaves its siblings theirs.
 				lanes[n.Order()] = n
 				continue
@@ -59,7 +60,7 @@ func (r *run) laneOf(n trace.Node) trace.Node { return r.lanes()[n.Order()] }
 func (r *run) isConcurrent() bool {
 	count := 0
 	for n := range r.tree.All() {
-		if r.laneOf(n) == n && n.Kind() != trace.Log {
+		if r.laneOf(n) == n && !kinds.IsLog(n) {
 			count++
 		}
 	}
@@ -67,7 +68,7 @@ func (r *run) isConcurrent() bool {
 }
 
 // A match is an effect that both runs have.
-type match struct{ old, new effect }
+type match struct{ old, new comparedEffect }
 
 // orderedWrites returns the matches whose order counts, in the new run's order and by the lanes that they ran in.
 func (d *duet) orderedWrites(matches []match) (sequences [][]match) {

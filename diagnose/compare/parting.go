@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -177,8 +179,8 @@ func (s *search) note(f *fork) {
 func (s *search) steps(r *run, nodes, into []trace.Node) []trace.Node {
 	for _, n := range nodes {
 		switch {
-		case n.Kind() == trace.Log, r.beyond[n.Order()], n.Kind() == trace.Call && r.Function(n.Function()).Once:
-		case n.Kind() == trace.SQL && s.statement(n.Name()).topic.class == Transaction:
+		case kinds.IsLog(n), r.beyond[n.Order()], n.Kind() == trace.Call && r.Function(n.Function()).Once:
+		case sql.Is(n) && s.statement(n.Name()).topic.class == Transaction:
 			// A framework may begin one at whatever statement comes first.
 		case n.Kind() == trace.Call && r.twins[n.Function()] == nil:
 			into = s.steps(r, slices.Collect(n.Children()), into)
@@ -196,29 +198,29 @@ type stepKey struct {
 }
 
 func (s *search) keyOf(r *run, n trace.Node) stepKey {
-	switch n.Kind() {
-	case trace.Call:
+	switch {
+	case n.Kind() == trace.Call:
 		return stepKey{function: r.twins[n.Function()]}
-	case trace.SQL:
+	case sql.Is(n):
 		return stepKey{kind: n.Kind(), name: s.statement(n.Name()).topic.name}
-	case trace.Store:
-		return stepKey{kind: n.Kind(), name: commandOf(n)}
+	case kinds.IsCommand(n):
+		return stepKey{kind: n.Kind(), name: commandName(kinds.Describe(n))}
 	}
 	return stepKey{kind: n.Kind(), name: route(n.Name())}
 }
 
 func (s *search) given(n trace.Node) []trace.Field {
-	switch n.Kind() {
-	case trace.Call:
+	switch {
+	case n.Kind() == trace.Call:
 		if n.Attribute(trace.Arguments).Kind != trace.Absent {
 			return nil
 		}
 		return n.Args()
-	case trace.Store:
-		return append(slices.Clip(n.Args()), field("command", trace.Text(n.Name())))
-	case trace.SQL:
+	case sql.Is(n):
 		statement := s.statement(n.Name())
-		return append(slices.Clip(statement.Binds(n.Args())), field("statement", trace.Text(statement.text)))
+		return append(slices.Clip(statement.NamedBinds(n.Args())), field("statement", trace.Text(statement.text)))
+	case kinds.IsCommand(n):
+		return append(slices.Clip(n.Args()), field("command", trace.Text(n.Name())))
 	}
 	return requestValues(n)
 }

@@ -71,7 +71,7 @@ type uncomparedKey struct {
 }
 
 // leaveOut says that a pair, or one of its effects, could not be compared.
-func (c *comparer) leaveOut(pair Pair, why doubt, e *effect) {
+func (c *comparer) leaveOut(pair Pair, why doubt, e *comparedEffect) {
 	key := uncomparedKey{doubt: doubt{why.reason, digits.ReplaceAllString(why.path, "")}}
 	found := &Uncompared{Reason: why.reason, Path: why.path}
 	if e != nil {

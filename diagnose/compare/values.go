@@ -27,7 +27,7 @@ type differ struct {
 	// strict is for effects, which decide the verdict. The values of calls only explain a change, so there a field that only one
 	// record has, and whatever may be noise or could not be read, is passed over.
 	strict               bool
-	oldEffect, newEffect effect
+	oldEffect, newEffect comparedEffect
 	clock                clock
 	// teaching has each difference noted as one between two runs of the old code.
 	teaching bool
@@ -57,7 +57,7 @@ func (d *duet) alike(old, new []trace.Field) bool {
 	return d.callDiffer(1).compare(old, new).found == nil
 }
 
-func (d *duet) effectDiffer(old, new effect, most int) *differ {
+func (d *duet) effectDiffer(old, new comparedEffect, most int) *differ {
 	oldEnd, newEnd := max(old.Start(), old.End()), max(new.Start(), new.End())
 	return &differ{
 		duet: d, strict: true, oldEffect: old, newEffect: new, most: most,

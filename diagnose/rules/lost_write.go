@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -15,9 +16,9 @@ func lostWrite(s *scene) {
 	refusals := map[*job]trace.Node{}
 	for _, e := range s.effects {
 		tx, j := e.tx, e.job
-		if e.Kind() == trace.HTTPOut {
+		if kinds.IsOutgoing(e.Node) {
 			delete(refusals, j)
-			if failed(e.Node) {
+			if kinds.Failed(e.Node) {
 				refusals[j] = e.Node
 			}
 		}
@@ -28,7 +29,7 @@ func lostWrite(s *scene) {
 		caller := s.callerOf(e.Node)
 		if refusal := refusals[j]; refusal.Valid() && tx.first.Start() < refusal.Start() && s.undone(e) && tx.rolledBack {
 			seen[tx] = true
-			s.see(weak, e.Node, shape(e.Node)+"\x00"+shape(refusal), func() Finding {
+			s.see(weak, e.Node, kinds.Shape(e.Node)+"\x00"+kinds.Shape(refusal), func() Finding {
 				return s.finding(s.fork(e.Node, refusal), "%v was written after %v had failed, and was then undone by %v.", e.Node, refusal, tx.end)
 			})
 			continue
@@ -44,7 +45,7 @@ func lostWrite(s *scene) {
 			if j.isRequest() && j.root.Result().Int() == 201 {
 				w = strong
 			}
-			s.see(w, e.Node, shape(e.Node)+"\x00"+shape(j.root), func() Finding {
+			s.see(w, e.Node, kinds.Shape(e.Node)+"\x00"+kinds.Shape(j.root), func() Finding {
 				blame := cmp.Or(s.fork(tx.end, e.Node), caller)
 				return s.finding(blame, "%v was undone by %v with no error in between, yet %v %s.", e.Node, tx.end, j.root, ending(j))
 			})
@@ -54,7 +55,7 @@ func lostWrite(s *scene) {
 			if strings.HasPrefix(strings.ToUpper(tx.first.Name()), "BEGIN") && !j.root.Parent().Valid() {
 				w = strong
 			}
-			s.see(w, e.Node, shape(e.Node)+"\x00open", func() Finding {
+			s.see(w, e.Node, kinds.Shape(e.Node)+"\x00open", func() Finding {
 				blame := cmp.Or(s.fork(tx.first, e.Node), caller)
 				return s.finding(blame, "%v ran in a transaction that was not seen to commit, yet %v %s.", e.Node, j.root, ending(j))
 			})

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -19,14 +21,14 @@ type stored struct {
 
 // A miss is a text that a query looked for and did not find.
 type miss struct {
-	effect
-	bind
+	jobEffect
+	sql.Bind
 }
 
 // nearMiss finds a query that found nothing for a text, though a near-equal one was written to that table earlier, or
 // was written next in its place.
 func nearMiss(s *scene) {
-	if s.isAlone && !slices.ContainsFunc(s.effects, func(e effect) bool { return e.sql.verb == "select" && foundNothing(e) }) {
+	if s.isAlone && !slices.ContainsFunc(s.effects, func(e jobEffect) bool { return e.sql.Verb == "select" && foundNothing(e) }) {
 		return
 	}
 	type scope struct {
@@ -47,17 +49,17 @@ func nearMiss(s *scene) {
 	var suspicions []suspicion
 	inserted := map[hit]trace.Node{}
 	for _, e := range s.effects {
-		in := scope{e.job, e.sql.table}
-		binds := slices.DeleteFunc(s.bindsOf(e), func(b bind) bool { return b.value.Kind != trace.String || b.value.More != 0 })
+		in := scope{e.job, e.sql.Table}
+		binds := slices.DeleteFunc(s.bindsOf(e), func(b sql.Bind) bool { return b.Value.Kind != trace.String || b.Value.More != 0 })
 		switch {
-		case e.sql.verb == "select" && succeeded(e.Node):
+		case e.sql.Verb == "select" && succeeded(e.Node):
 			missed[in] = nil
 			for _, b := range binds {
 				if !foundNothing(e) {
-					found[hit{in, b.value.Text}] = true
-				} else if b.condition && b.column != "" {
+					found[hit{in, b.Value.Text}] = true
+				} else if b.Condition && b.Column != "" {
 					missed[in] = append(missed[in], miss{e, b})
-					if earlier, near := s.storedNear(e.sql.table, b); near {
+					if earlier, near := s.storedNear(e.sql.Table, b); near {
 						suspicions = append(suspicions, suspicion{miss{e, b}, earlier})
 					}
 				}
@@ -68,50 +70,50 @@ func nearMiss(s *scene) {
 			}
 			missed[in] = nil
 			for _, b := range binds {
-				key := storedKey{e.sql.table, b.column, fold(b.value.Text)}
-				if e.sql.verb == "delete" {
+				key := storedKey{e.sql.Table, b.Column, fold(b.Value.Text)}
+				if e.sql.Verb == "delete" {
 					s.past.keys.forget(key)
 					s.past.keys.forget(storedKey{key.table, "", key.folded})
-				} else if !b.condition {
-					s.past.keys.put(key, stored{s.cite(e.Node), b.value.Text})
-					inserted[hit{in, b.value.Text}] = e.Node
+				} else if !b.Condition {
+					s.past.keys.put(key, stored{s.cite(e.Node), b.Value.Text})
+					inserted[hit{in, b.Value.Text}] = e.Node
 				}
 			}
 		}
 	}
 	for _, m := range suspicions {
-		in := scope{m.job, m.sql.table}
-		if found[hit{in, m.earlier.text}] || inserted[hit{in, m.earlier.text}].Valid() && stem(m.value.Text) == m.earlier.text {
+		in := scope{m.job, m.sql.Table}
+		if found[hit{in, m.earlier.text}] || inserted[hit{in, m.earlier.text}].Valid() && stem(m.Value.Text) == m.earlier.text {
 			continue
 		}
-		w, twin := weak, inserted[hit{in, m.value.Text}]
-		if twin.Valid() && (sameButForCase(m.value.Text, m.earlier.text) || keyName.MatchString(m.column)) {
+		w, twin := weak, inserted[hit{in, m.Value.Text}]
+		if twin.Valid() && (sameButForCase(m.Value.Text, m.earlier.text) || keyName.MatchString(m.Column)) {
 			w = strong
 		}
-		s.see(w, m.Node, shape(m.Node)+"\x00"+m.column, func() Finding {
+		s.see(w, m.Node, kinds.Shape(m.Node)+"\x00"+m.Column, func() Finding {
 			const text = "%v found nothing for %v, though %v had written %v."
-			blame, earlier := s.maker(m.Node, m.value.Text), trace.Text(m.earlier.text)
+			blame, earlier := s.maker(m.Node, m.Value.Text), trace.Text(m.earlier.text)
 			if !twin.Valid() {
-				return s.finding(blame, text, m.Node, m.value, m.earlier.by, earlier)
+				return s.finding(blame, text, m.Node, m.Value, m.earlier.by, earlier)
 			}
-			return s.finding(blame, text+" Then %v wrote %v too.", m.Node, m.value, m.earlier.by, earlier, twin.ID(), m.value)
+			return s.finding(blame, text+" Then %v wrote %v too.", m.Node, m.Value, m.earlier.by, earlier, twin.ID(), m.Value)
 		})
 	}
 }
 
-func foundNothing(e effect) bool {
+func foundNothing(e jobEffect) bool {
 	result := e.Result()
-	if rows := result.Items; e.sql.counts && len(rows) == 1 && len(rows[0].Value.Items) == 1 {
+	if rows := result.Items; e.sql.Counts && len(rows) == 1 && len(rows[0].Value.Items) == 1 {
 		return isZero(rows[0].Value.Items[0].Value)
 	}
 	return result.Kind == trace.List && len(result.Items) == 0 && result.More <= 0
 }
 
-func (s *scene) storedNear(table string, b bind) (stored, bool) {
-	for _, text := range []string{b.value.Text, stem(b.value.Text)} {
-		for _, column := range []string{b.column, ""} {
+func (s *scene) storedNear(table string, b sql.Bind) (stored, bool) {
+	for _, text := range []string{b.Value.Text, stem(b.Value.Text)} {
+		for _, column := range []string{b.Column, ""} {
 			if earlier, known := s.past.keys.get(storedKey{table, column, fold(text)}); known {
-				return earlier, near(b.value.Text, earlier.text)
+				return earlier, near(b.Value.Text, earlier.text)
 			}
 		}
 	}
@@ -119,18 +121,18 @@ func (s *scene) storedNear(table string, b bind) (stored, bool) {
 }
 
 // judgeReplacement looks at the write that follows a miss. Writing the very text that was missed is how a row is added.
-func (s *scene) judgeReplacement(m miss, write effect, binds []bind) {
-	if slices.ContainsFunc(binds, func(b bind) bool { return b.value.Text == m.value.Text }) {
+func (s *scene) judgeReplacement(m miss, write jobEffect, binds []sql.Bind) {
+	if slices.ContainsFunc(binds, func(b sql.Bind) bool { return b.Value.Text == m.Value.Text }) {
 		return
 	}
 	for _, b := range binds {
-		if !b.condition && (b.column == "" || b.column == m.column) && near(m.value.Text, b.value.Text) {
+		if !b.Condition && (b.Column == "" || b.Column == m.Column) && near(m.Value.Text, b.Value.Text) {
 			w := weak
-			if b.column != "" {
+			if b.Column != "" {
 				w = strong
 			}
-			s.see(w, m.Node, shape(m.Node)+"\x00"+shape(write.Node), func() Finding {
-				return s.finding(s.fork(m.Node, write.Node), "%v found nothing for %v, and then %v wrote %v.", m.Node, m.value, write.Node, b.value)
+			s.see(w, m.Node, kinds.Shape(m.Node)+"\x00"+kinds.Shape(write.Node), func() Finding {
+				return s.finding(s.fork(m.Node, write.Node), "%v found nothing for %v, and then %v wrote %v.", m.Node, m.Value, write.Node, b.Value)
 			})
 		}
 	}

@@ -3,18 +3,20 @@ package rules
 import (
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
 // isBlind reports whether an UPDATE stores a given value under one condition. One that has a guard, or that only
 // resets a column, expects to miss at times.
-func isBlind(s *statement) bool {
-	conditions := slices.DeleteFunc(slices.Clone(s.parameters), func(p parameter) bool { return !p.condition })
-	return len(conditions) == 1 && len(s.parameters) > 1 && !s.guarded && !slices.Contains(s.assigned, conditions[0].column)
+func isBlind(s *sql.Statement) bool {
+	conditions := slices.DeleteFunc(slices.Clone(s.Parameters), func(p sql.Parameter) bool { return !p.Condition })
+	return len(conditions) == 1 && len(s.Parameters) > 1 && !s.Guarded && !slices.Contains(s.Assigned, conditions[0].Column)
 }
 
-func missedEveryRow(e effect) bool {
-	return (e.sql.verb == "update" || e.sql.verb == "delete") && isZero(e.Result()) && succeeded(e.Node)
+func missedEveryRow(e jobEffect) bool {
+	return (e.sql.Verb == "update" || e.sql.Verb == "delete") && isZero(e.Result()) && succeeded(e.Node)
 }
 
 // noRowChanged finds an UPDATE or a DELETE that matched no row, in a job that went on as if it had.
@@ -32,7 +34,7 @@ func noRowChanged(s *scene) {
 					madeGood = map[cell]bool{}
 				}
 				for _, arg := range e.Args() {
-					madeGood[cell{e.sql.table, arg.Value.Text}] = true
+					madeGood[cell{e.sql.Table, arg.Value.Text}] = true
 				}
 			}
 			if !missedEveryRow(e) {
@@ -41,17 +43,17 @@ func noRowChanged(s *scene) {
 			caller := s.callerOf(e.Node)
 			reported := caller.Valid() && says(caller.Result(), isZero) && madeGood == nil
 			keys := s.rowKeys(e)
-			if len(keys) == 0 || reported || madeGood[cell{e.sql.table, keys[0].value}] || s.at(e.Node).doomed || s.undone(e) {
+			if len(keys) == 0 || reported || madeGood[cell{e.sql.Table, keys[0].value}] || s.at(e.Node).doomed || s.undone(e) {
 				continue
 			}
 			// Correct code often clears what may not be there, so this alone never counts against a scenario that passed.
 			w := weak
-			if e.sql.verb == "delete" {
+			if e.sql.Verb == "delete" {
 				w = faint
 			} else if isBlind(e.sql) && (!caller.Valid() || saysNothing(caller.Result())) {
 				w = fair
 			}
-			s.see(w, e.Node, shape(e.Node), func() Finding {
+			s.see(w, e.Node, kinds.Shape(e.Node), func() Finding {
 				values := trace.Value{Kind: trace.List}
 				for _, arg := range e.Args() {
 					values.Items = append(values.Items, trace.Field{Value: arg.Value})

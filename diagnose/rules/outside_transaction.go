@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -18,13 +19,13 @@ func outsideTransaction(s *scene) {
 		lastWrite := map[string]trace.Node{}
 		for _, e := range j.effects {
 			if e.wrote() && !s.undone(e) {
-				lastWrite[e.sql.table] = e.Node
+				lastWrite[e.sql.Table] = e.Node
 			}
 		}
 		var open *transaction
 		for _, e := range j.effects {
 			// What is written after a failure is a record of it, and is meant to last.
-			if failed(e.Node) || e.Start() > cause.End() {
+			if kinds.Failed(e.Node) || e.Start() > cause.End() {
 				break
 			}
 			if e.tx != nil && e.tx.rolledBack && e.tx.end.Start() > e.Start() {
@@ -35,12 +36,12 @@ func outsideTransaction(s *scene) {
 			}
 			switch tx := open; {
 			case tx != nil && e.tx == nil && e.Start() < tx.end.Start():
-				s.see(fair, e.Node, shape(e.Node)+"\x00beside", func() Finding {
+				s.see(fair, e.Node, kinds.Shape(e.Node)+"\x00beside", func() Finding {
 					return s.finding(s.fork(e.Node, cmp.Or(tx.work, e.Node)),
 						"%v ran outside the transaction that was open from %v, so %v did not undo it.", e.Node, tx.first.ID(), tx.end)
 				})
-			case failed(j.root) && lastWrite[e.sql.table] == e.Node && cause.Kind() != trace.HTTPIn:
-				s.see(weak, e.Node, shape(e.Node)+"\x00"+shape(cause), func() Finding {
+			case kinds.Failed(j.root) && lastWrite[e.sql.Table] == e.Node && !kinds.IsIncoming(cause):
+				s.see(weak, e.Node, kinds.Shape(e.Node)+"\x00"+kinds.Shape(cause), func() Finding {
 					return s.finding(s.fork(e.Node, cause), "%v was committed and not undone, though %v then failed and %v %s.",
 						e.Node, cause, j.root, ending(j))
 				})

@@ -1,6 +1,9 @@
 package rules
 
-import "github.com/rootline/rootline/trace"
+import (
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/trace"
+)
 
 const (
 	// fewestRows is the least number of a listing's values that must be seen again as a query's.
@@ -34,7 +37,7 @@ func queryPerRow(s *scene) {
 			if l.runs >= manyQueries && !l.works {
 				w = costly
 			}
-			s.see(w, l.first, shape(l.first), func() Finding {
+			s.see(w, l.first, kinds.Shape(l.first), func() Finding {
 				return s.finding(s.fork(l.first, l.second), "%v ran %d times, up to %v, with values from the %d rows of %v.",
 					l.first, l.runs, l.last.ID(), rowCount(l.listing), l.listing)
 			})
@@ -48,10 +51,10 @@ func loops(j *job) []*loop {
 	open := map[string]*loop{}
 	writes := 0
 	for _, e := range j.effects {
-		if e.sql.writes() || posts(e.Node) {
+		if e.sql.Writes() || posts(e.Node) {
 			writes++
 		}
-		if e.sql.verb != "select" || e.sql.locks {
+		if e.sql.Verb != "select" || e.sql.Locks {
 			continue
 		}
 		l := open[e.Name()]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -30,15 +31,15 @@ func repeatedWrite(s *scene) {
 	removed := map[string]trace.Node{}
 	type repeat struct {
 		first, second sent
-		effect
+		jobEffect
 	}
 	var repeats []repeat
 	counts := map[string]int{}
 	lastRelative := map[string]string{}
 	triggers := map[*job]string{}
 	for _, e := range s.effects {
-		if e.wrote() && e.sql.verb != "insert" && !e.sql.relative {
-			removed[e.sql.table] = e.Node
+		if e.wrote() && e.sql.Verb != "insert" && !e.sql.Relative {
+			removed[e.sql.Table] = e.Node
 		}
 		content, key, counted := s.content(e)
 		if !counted {
@@ -49,11 +50,11 @@ func repeatedWrite(s *scene) {
 		}
 		now := sent{
 			id: e.ID(), job: e.job.root.ID(), trigger: triggers[e.job], subject: subject(e.job),
-			key: key, answer: e.Attribute(trace.ResponseBody), unsure: failed(e.Node),
+			key: key, answer: e.Attribute(trace.ResponseBody), unsure: kinds.Failed(e.Node),
 		}
 		before, seen := s.past.sent.get(content)
 		first := s.tree.Node(before.id)
-		if gone := removed[e.sql.table]; gone.Valid() && first.Valid() && gone.Start() > first.Start() {
+		if gone := removed[e.sql.Table]; gone.Valid() && first.Valid() && gone.Start() > first.Start() {
 			seen = false
 		}
 		if seen && before.id != e.ID() && !now.unsure {
@@ -61,19 +62,19 @@ func repeatedWrite(s *scene) {
 			counts[e.Name()]++
 		}
 		s.past.sent.put(content, now)
-		if e.sql.relative {
+		if e.sql.Relative {
 			// Another change to the same table may be the one that the next of these makes up for.
-			if last := lastRelative[e.sql.table]; last != "" && !strings.HasPrefix(last, e.Name()) {
+			if last := lastRelative[e.sql.Table]; last != "" && !strings.HasPrefix(last, e.Name()) {
 				s.past.sent.forget(last)
 			}
-			lastRelative[e.sql.table] = content
+			lastRelative[e.sql.Table] = content
 		}
 	}
 	for _, r := range repeats {
 		// A slip does a thing twice. Many times over is a loop that means to.
 		const mostRepeats = 4
 		if counts[r.Name()] <= mostRepeats {
-			s.judgeRepeat(r.effect, r.first, r.second)
+			s.judgeRepeat(r.jobEffect, r.first, r.second)
 		}
 	}
 }
@@ -102,7 +103,7 @@ func subject(j *job) string {
 }
 
 // content returns what a write says apart from its idempotency key and its time, and that key.
-func (s *scene) content(e effect) (content string, key trace.Value, counted bool) {
+func (s *scene) content(e jobEffect) (content string, key trace.Value, counted bool) {
 	var text strings.Builder
 	switch {
 	case posts(e.Node):
@@ -128,7 +129,7 @@ func (s *scene) content(e effect) (content string, key trace.Value, counted bool
 				text.WriteString("\x00" + f.Name + f.Value.String())
 			}
 		}
-	case (e.sql.relative && e.sql.verb == "update" || e.sql.verb == "insert" && !e.sql.upsert) && e.wrote() && !s.undone(e):
+	case e.sql.Accumulates() && e.wrote() && !s.undone(e):
 		binds := s.bindsOf(e)
 		if len(binds) == 0 || len(s.argsScratch) == 0 || !whole(trace.Value{Items: s.argsScratch}) {
 			return "", key, false
@@ -137,9 +138,9 @@ func (s *scene) content(e effect) (content string, key trace.Value, counted bool
 		text.Grow(len(e.Name()) + usualValues)
 		text.WriteString(e.Name())
 		for _, b := range binds {
-			if !b.isTimestamp {
+			if !b.IsTimestamp {
 				text.WriteByte(0)
-				text.WriteString(b.value.String())
+				text.WriteString(b.Value.String())
 			}
 		}
 	default:
@@ -148,14 +149,14 @@ func (s *scene) content(e effect) (content string, key trace.Value, counted bool
 	return text.String(), key, true
 }
 
-func (s *scene) judgeRepeat(e effect, before, now sent) {
+func (s *scene) judgeRepeat(e jobEffect, before, now sent) {
 	first, sameJob := s.tree.Node(before.id), before.job == now.job
-	detail := shape(e.Node) + "\x00" + shape(e.job.root)
+	detail := kinds.Shape(e.Node) + "\x00" + kinds.Shape(e.job.root)
 	if sameJob {
 		detail += "\x00twice"
 	}
 	// Two customers may well buy the same thing, so the jobs of two writes must be about one thing.
-	related := sameJob || before.trigger == now.trigger || now.subject != "" && before.subject == now.subject && !e.sql.relative
+	related := sameJob || before.trigger == now.trigger || now.subject != "" && before.subject == now.subject && !e.sql.Relative
 	if before.key.Kind != trace.Absent && now.key.Kind != trace.Absent {
 		if before.key.Text == now.key.Text {
 			return

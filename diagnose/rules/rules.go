@@ -86,10 +86,9 @@ const (
 
 // Checker applies the rules to the scenarios of one recording. It is for one goroutine at a time.
 type Checker struct {
-	recording  *trace.Recording
-	rules      []rule
-	gaps       []trace.Note
-	statements recent[string, *statement]
+	recording *trace.Recording
+	rules     []rule
+	gaps      []trace.Note
 	// served is what the requests that are scenarios of their own have left for later ones.
 	served memory
 	// told has the first scenario that showed a pattern without failing.
@@ -145,7 +144,7 @@ func (c *Checker) hasGap(s *trace.Scenario) bool {
 }
 
 func (c *Checker) survey(tree *trace.Tree, past *memory) *scene {
-	s := newScene(c.recording, tree, &c.statements, past)
+	s := newScene(c.recording, tree, past)
 	for _, r := range c.rules {
 		s.rule = r.name
 		r.find(s)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -21,7 +23,7 @@ type scene struct {
 	isAlone bool
 	places  []place
 	// effects are those of all jobs, in the order in which they began.
-	effects []effect
+	effects []jobEffect
 	// jobs has those that are requests, or have an effect or a failure, in the tree's order.
 	jobs         []*job
 	jobsByRoot   map[int32]*job
@@ -29,7 +31,7 @@ type scene struct {
 
 	// These are used for one effect after another.
 	argsScratch  []trace.Field
-	bindsScratch []bind
+	bindsScratch []sql.Bind
 
 	rule      string
 	sightings []sighting
@@ -38,16 +40,17 @@ type scene struct {
 
 type job struct {
 	root    trace.Node
-	effects []effect
+	effects []jobEffect
 	// calls is filled only for a request.
 	calls []trace.Node
 	// lastFailure is the last span beneath the root to end badly, and lastTrouble the last to do that or to catch something.
 	lastFailure, lastTrouble trace.Node
 }
 
-func (j *job) isRequest() bool { return j.root.Kind() == trace.HTTPIn }
+func (j *job) isRequest() bool { return kinds.IsIncoming(j.root) }
 
-// A place is where a span stands. It refers to other spans by their order plus one, so that a million places are small and have no pointers.
+// A place is where a span stands. It refers to other spans by their order plus one, so that a million places are small and have no
+// pointers.
 type place struct {
 	// jobRoot and request are the roots of its job and of the request that it is in.
 	jobRoot, request int32
@@ -59,11 +62,11 @@ type place struct {
 	reachesOut bool
 }
 
-type effect struct {
+type jobEffect struct {
 	trace.Node
 	job *job
 	// sql is empty but for SQL.
-	sql *statement
+	sql *sql.Statement
 	tx  *transaction
 }
 
@@ -80,10 +83,10 @@ type transaction struct {
 	savepoint, rewound trace.Node
 }
 
-var noStatement = &statement{}
+var noStatement = &sql.Statement{}
 
 // newScene takes a nil past for a scenario that stands alone.
-func newScene(recording *trace.Recording, tree *trace.Tree, statements *recent[string, *statement], past *memory) *scene {
+func newScene(recording *trace.Recording, tree *trace.Tree, past *memory) *scene {
 	s := &scene{
 		recording: recording, tree: tree, past: past, isAlone: past == nil, places: make([]place, tree.Len()),
 		jobsByRoot: map[int32]*job{}, transactions: map[transactionKey]*transaction{}, index: map[pattern]int{},
@@ -94,7 +97,7 @@ func newScene(recording *trace.Recording, tree *trace.Tree, statements *recent[s
 	var effects []int32
 	for n := range tree.All() {
 		s.place(n)
-		if n.Kind() == trace.SQL || n.Kind() == trace.HTTPOut {
+		if sql.Is(n) || kinds.IsOutgoing(n) {
 			effects = append(effects, int32(n.Order()))
 			for up := n; up.Valid() && !s.at(up).reachesOut; up = up.Parent() {
 				s.at(up).reachesOut = true
@@ -102,24 +105,20 @@ func newScene(recording *trace.Recording, tree *trace.Tree, statements *recent[s
 		}
 	}
 	slices.SortStableFunc(effects, func(a, b int32) int { return cmp.Compare(tree.At(int(a)).Start(), tree.At(int(b)).Start()) })
-	s.addEffects(effects, statements)
+	s.addEffects(effects)
 	s.jobs = slices.SortedFunc(maps.Values(s.jobsByRoot), func(a, b *job) int { return a.root.Order() - b.root.Order() })
 	return s
 }
 
 // addEffects takes the orders of the effects, in the order in which they began.
-func (s *scene) addEffects(orders []int32, statements *recent[string, *statement]) {
-	s.effects = make([]effect, 0, len(orders))
+func (s *scene) addEffects(orders []int32) {
+	s.effects = make([]jobEffect, 0, len(orders))
 	counts := map[*job]int{}
 	for _, order := range orders {
 		n := s.tree.At(int(order))
-		e := effect{Node: n, job: s.jobOf(n), sql: noStatement}
-		if n.Kind() == trace.SQL {
-			text, parsed := n.Name(), false
-			if e.sql, parsed = statements.get(text); !parsed {
-				e.sql = parse(text)
-				statements.put(text, e.sql)
-			}
+		e := jobEffect{Node: n, job: s.jobOf(n), sql: noStatement}
+		if sql.Is(n) {
+			e.sql = sql.Parse(n.Name())
 			e.tx = s.enlist(e)
 		}
 		if e.job != nil {
@@ -162,23 +161,23 @@ func (s *scene) place(n trace.Node) {
 	if parent := n.Parent(); parent.Valid() {
 		*p = *s.at(parent)
 		p.reachesOut = false
-		p.doomed = p.jobRoot != 0 && (p.doomed || parent.Ending() != trace.Returned || failed(parent))
+		p.doomed = p.jobRoot != 0 && (p.doomed || parent.Ending() != trace.Returned || kinds.Failed(parent))
 		if parent.Kind() == trace.Call {
 			p.caller = int32(parent.Order() + 1)
 		}
 	}
 	switch {
-	case kind == trace.HTTPIn:
+	case kinds.IsIncoming(n):
 		*p = place{jobRoot: own, request: own}
 	case kind != trace.Call:
 	case s.recording.Function(n.Function()).Test:
 		p.jobRoot = 0
 	case p.jobRoot == 0 && p.request != 0:
-		p.jobRoot, p.doomed = p.request, failed(s.tree.At(int(p.request-1)))
+		p.jobRoot, p.doomed = p.request, kinds.Failed(s.tree.At(int(p.request-1)))
 	case p.jobRoot == 0:
 		p.jobRoot = own
 	}
-	isRequest, hasFailed := p.jobRoot == p.request, failed(n)
+	isRequest, hasFailed := p.jobRoot == p.request, kinds.Failed(n)
 	if p.jobRoot == 0 || !isRequest && !hasFailed && !n.HasCaught() {
 		return
 	}
@@ -195,13 +194,13 @@ func (s *scene) place(n trace.Node) {
 }
 
 // bindsOf returns an effect's values with their parameters. The list is valid until the next call.
-func (s *scene) bindsOf(e effect) []bind {
+func (s *scene) bindsOf(e jobEffect) []sql.Bind {
 	s.argsScratch = e.AppendArgs(s.argsScratch[:0])
-	s.bindsScratch = e.sql.appendBinds(s.bindsScratch[:0], s.argsScratch)
+	s.bindsScratch = e.sql.AppendBinds(s.bindsScratch[:0], s.argsScratch)
 	return s.bindsScratch
 }
 
-func (s *scene) enlist(e effect) *transaction {
+func (s *scene) enlist(e jobEffect) *transaction {
 	key := transactionKey{e.Process(), e.Attribute(trace.Transaction).Text}
 	if key.number == "" {
 		return nil
@@ -211,13 +210,13 @@ func (s *scene) enlist(e effect) *transaction {
 		tx = &transaction{first: e.Node}
 		s.transactions[key] = tx
 	}
-	if !tx.work.Valid() && e.sql.table != "" {
+	if !tx.work.Valid() && e.sql.Table != "" {
 		tx.work = e.Node
 	}
-	switch e.sql.verb {
+	switch e.sql.Verb {
 	case "commit", "end", "rollback":
 		if !tx.end.Valid() {
-			tx.end, tx.rolledBack = e.Node, e.sql.verb == "rollback" || e.HasError()
+			tx.end, tx.rolledBack = e.Node, e.sql.Verb == "rollback" || e.HasError()
 		}
 	case "rollback to":
 		tx.savepoint, tx.rewound = e.Node, e.Node
@@ -242,22 +241,16 @@ func (s *scene) see(w weight, site trace.Node, detail string, describe func() Fi
 	}
 }
 
-func failed(n trace.Node) bool {
-	return n.HasError() || n.Ending() == trace.Threw || (n.Kind() == trace.HTTPIn || n.Kind() == trace.HTTPOut) && n.Result().Int() >= 400
-}
+func succeeded(n trace.Node) bool { return n.Ending() == trace.Returned && !kinds.Failed(n) }
 
-func succeeded(n trace.Node) bool { return n.Ending() == trace.Returned && !failed(n) }
-
-// posts reports whether a span is an outgoing request whose method may not be repeated safely.
-func posts(n trace.Node) bool {
-	return n.Kind() == trace.HTTPOut && (strings.HasPrefix(n.Name(), "POST ") || strings.HasPrefix(n.Name(), "PATCH "))
-}
+// posts reports whether a span is an outgoing request that may not be repeated safely.
+func posts(n trace.Node) bool { return kinds.IsOutgoing(n) && kinds.Describe(n).Accumulates }
 
 // wrote reports whether an effect is a statement that changed rows, as far as the driver said.
-func (e effect) wrote() bool { return e.sql.writes() && succeeded(e.Node) && !isZero(e.Result()) }
+func (e jobEffect) wrote() bool { return e.sql.Writes() && succeeded(e.Node) && !isZero(e.Result()) }
 
 // undone reports whether the program may have taken a write back. A test that rolls everything back at its end does not count.
-func (s *scene) undone(e effect) bool {
+func (s *scene) undone(e jobEffect) bool {
 	if e.tx == nil {
 		return false
 	}
@@ -289,7 +282,7 @@ func (s *scene) maker(user trace.Node, text string) trace.Node {
 		return first
 	}
 	up := s.callerOf(user)
-	if root := s.jobOf(user).root; !up.Valid() || given(root) || root.Kind() == trace.HTTPIn && slices.Contains(address(root), text) {
+	if root := s.jobOf(user).root; !up.Valid() || given(root) || kinds.IsIncoming(root) && slices.Contains(address(root), text) {
 		// It came from outside, so the likeliest to have left it unprepared is whoever asked for the statement.
 		if up.Valid() && given(up) && s.callerOf(up).Valid() && s.jobOf(s.callerOf(up)) != nil {
 			return s.callerOf(up)
@@ -304,12 +297,12 @@ func (s *scene) maker(user trace.Node, text string) trace.Node {
 
 // origin returns the span at which a failure began.
 func (s *scene) origin(n trace.Node) trace.Node {
-	for n.Kind() == trace.Call && failed(n) {
+	for n.Kind() == trace.Call && kinds.Failed(n) {
 		var cause trace.Node
 		// A failure after which the call went on to do more was dealt with, unless the call's own error quotes it.
 		wentOn := false
 		for child := range n.ChildrenBackward() {
-			if failed(child) && (!wentOn || quotes(n.Error(), child.Error())) {
+			if kinds.Failed(child) && (!wentOn || quotes(n.Error(), child.Error())) {
 				cause = child
 				break
 			}
@@ -324,7 +317,7 @@ func (s *scene) origin(n trace.Node) trace.Node {
 }
 
 func endsTransaction(n trace.Node) bool {
-	return n.Kind() == trace.SQL && (strings.EqualFold(n.Name(), "rollback") || strings.EqualFold(n.Name(), "commit"))
+	return sql.Is(n) && (strings.EqualFold(n.Name(), "rollback") || strings.EqualFold(n.Name(), "commit"))
 }
 
 func quotes(outer, inner *trace.Error) bool {

@@ -30,13 +30,13 @@ type outdated struct {
 
 // staleRead finds a call that answers from memory just as it did before a write which changed a value in that answer.
 func staleRead(s *scene) {
-	updates := func(e effect) bool { return len(e.sql.assigned) > 0 }
+	updates := func(e jobEffect) bool { return len(e.sql.Assigned) > 0 }
 	if s.isAlone && !slices.ContainsFunc(s.effects, updates) {
 		return
 	}
-	effects := map[trace.Node]effect{}
+	effects := map[trace.Node]jobEffect{}
 	for _, e := range s.effects {
-		if e.sql.verb == "select" || updates(e) {
+		if e.sql.Verb == "select" || updates(e) {
 			effects[e.Node] = e
 		}
 	}
@@ -54,7 +54,7 @@ func staleRead(s *scene) {
 			waiting = waiting[:len(waiting)-1]
 		}
 		switch e, isSQL := effects[n]; {
-		case isSQL && e.sql.verb == "select":
+		case isSQL && e.sql.Verb == "select":
 			s.noteReading(e)
 		case isSQL && e.wrote() && !s.undone(e):
 			s.noteWrite(e)
@@ -67,17 +67,17 @@ func staleRead(s *scene) {
 	}
 }
 
-func (s *scene) rowKeys(e effect) []rowKey {
+func (s *scene) rowKeys(e jobEffect) []rowKey {
 	var keys []rowKey
 	for _, b := range s.bindsOf(e) {
-		if b.condition && b.column != "" && isScalar(b.value) {
-			keys = append(keys, rowKey{e.sql.table, b.column, b.value.Text})
+		if b.Condition && b.Column != "" && isScalar(b.Value) {
+			keys = append(keys, rowKey{e.sql.Table, b.Column, b.Value.Text})
 		}
 	}
 	return keys
 }
 
-func (s *scene) noteReading(e effect) {
+func (s *scene) noteReading(e jobEffect) {
 	keys := s.rowKeys(e)
 	if rowCount(e.Node) != 1 || len(e.Result().Items) != 1 || len(keys) == 0 {
 		return
@@ -108,7 +108,7 @@ func (s *scene) noteReading(e effect) {
 	}
 }
 
-func (s *scene) noteWrite(e effect) {
+func (s *scene) noteWrite(e jobEffect) {
 	keys := s.rowKeys(e)
 	if len(keys) == 0 {
 		return
@@ -117,7 +117,7 @@ func (s *scene) noteWrite(e effect) {
 	for _, r := range readings {
 		for _, f := range r.row.Items {
 			column := strings.ToLower(f.Name)
-			if !slices.Contains(e.sql.assigned, column) || !isScalar(f.Value) || !holds(r.answer, f.Value.Text) {
+			if !slices.Contains(e.sql.Assigned, column) || !isScalar(f.Value) || !holds(r.answer, f.Value.Text) {
 				continue
 			}
 			if s.changes(e, column, f.Value) {
@@ -130,19 +130,19 @@ func (s *scene) noteWrite(e effect) {
 }
 
 // changes reports whether an UPDATE surely gives a column another value than it had.
-func (s *scene) changes(e effect, column string, old trace.Value) bool {
+func (s *scene) changes(e jobEffect, column string, old trace.Value) bool {
 	for _, b := range s.bindsOf(e) {
-		if b.condition || b.column != column {
+		if b.Condition || b.Column != column {
 			continue
 		}
 		if old.Kind == trace.Number {
 			was, _ := strconv.ParseFloat(old.Text, 64)
-			now, err := strconv.ParseFloat(b.value.Text, 64)
+			now, err := strconv.ParseFloat(b.Value.Text, 64)
 			return err == nil && was != now
 		}
-		return b.value.Kind == old.Kind && old.Kind != trace.Time && b.value.Text != old.Text
+		return b.Value.Kind == old.Kind && old.Kind != trace.Time && b.Value.Text != old.Text
 	}
-	return e.sql.relative && len(e.sql.assigned) == 1 && !slices.ContainsFunc(e.Args(), func(f trace.Field) bool { return isZero(f.Value) })
+	return e.sql.Relative && len(e.sql.Assigned) == 1 && !slices.ContainsFunc(e.Args(), func(f trace.Field) bool { return isZero(f.Value) })
 }
 
 func (s *scene) judgeAnswer(n trace.Node) bool {

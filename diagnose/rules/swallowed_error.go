@@ -6,6 +6,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -21,16 +23,17 @@ func swallowedError(s *scene) {
 	for n := range s.tree.All() {
 		switch p := s.at(n); {
 		case !s.isInJob(n) || p.doomed:
-		case n.Kind() == trace.Log:
+		case kinds.IsLog(n):
 			if logs = append(logs, n); n.HasError() || alarming.MatchString(n.Attribute(trace.Level).Text) {
 				alarms = append(alarms, n)
 			}
-		case failed(n):
+		case kinds.Failed(n):
 			// What fails on another thread, or after its parent has ended, was never the parent's to handle.
-			if n.Parent().Valid() && n.Parent() == s.callerOf(n) && n != s.jobOf(n).root && n.End() <= n.Parent().End() && (n.Thread() == n.Parent().Thread() || n.Kind() != trace.Call) {
+			if n.Parent().Valid() && n.Parent() == s.callerOf(n) && n != s.jobOf(n).root && n.End() <= n.Parent().End() &&
+				(n.Thread() == n.Parent().Thread() || n.Kind() != trace.Call) {
 				failures, retried[s.origin(n).Name()] = append(failures, n), true
 			}
-		case n.HasCaught() && n.Ending() == trace.Returned && !trace.Find(n.Children(), failed).Valid():
+		case n.HasCaught() && n.Ending() == trace.Returned && !trace.Find(n.Children(), kinds.Failed).Valid():
 			failures = append(failures, n)
 		}
 	}
@@ -49,7 +52,7 @@ func swallowedError(s *scene) {
 	}
 	for _, n := range failures {
 		j, catcher, source := s.jobOf(n), n.Parent(), s.origin(n)
-		if !failed(n) {
+		if !kinds.Failed(n) {
 			catcher = n
 		}
 		if !follows(logs, n, catcher) && !follows(alarms, n, j.root) && lastSuccess[attempt{j, question(source)}] <= source.Order() {
@@ -75,19 +78,19 @@ func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
 	// Errors of plain calls are how many programs ask whether a key is there or a text is a number, and these
 	// answers of a database or a server are as ordinary.
 	w, status := weak, source.Result().Int()
-	expected := source.Kind() == trace.HTTPOut && (status == 404 || status == 409) ||
+	expected := kinds.IsOutgoing(source) && (status == 404 || status == 409) ||
 		source.HasError() && duplicate.MatchString(source.Error().Message)
 	if source.Kind() == trace.Call || expected {
 		w = faint
 	} else if last := catcher.LastChild(); j.isRequest() && last == n && saysNothing(catcher.Result()) &&
-		source.Kind() == trace.SQL && parse(source.Name()).writes() {
+		sql.Is(source) && sql.Parse(source.Name()).Writes() {
 		w = strong
 	}
 	kind := source.Result().Text
 	if err != nil {
 		kind = err.Type
 	}
-	s.see(w, catcher, shape(source)+"\x00"+kind, func() Finding {
+	s.see(w, catcher, kinds.Shape(source)+"\x00"+kind, func() Finding {
 		var what string
 		var parts []any
 		switch {
@@ -95,7 +98,7 @@ func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
 			what, parts = "%v caught %s, and", []any{catcher, err.String()}
 		case source.HasError():
 			what, parts = "%v failed with %s, but %v", []any{source, source.Error().String(), catcher}
-		case source.Kind() == trace.HTTPOut:
+		case kinds.IsOutgoing(source):
 			what, parts = "%v got status %v, but %v", []any{source, source.Result(), catcher}
 		default:
 			what, parts = "%v failed, but %v", []any{source, catcher}

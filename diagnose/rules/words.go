@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -71,24 +72,10 @@ func ending(j *job) string {
 	switch root := j.root; {
 	case j.isRequest() && root.ResultKind() != trace.Absent:
 		return "answered " + root.Result().Text
-	case failed(root):
+	case kinds.Failed(root):
 		return "failed"
 	}
 	return "returned without an error"
-}
-
-var literal = regexp.MustCompile(`'[^']*'|\b\d+\b`)
-
-// shape is an effect's name without the values that it may have in it.
-func shape(n trace.Node) string {
-	switch n.Kind() {
-	case trace.HTTPIn, trace.HTTPOut:
-		name, _, _ := strings.Cut(n.Name(), "?")
-		return trace.RouteOf(name)
-	case trace.SQL:
-		return literal.ReplaceAllString(n.Name(), "?")
-	}
-	return n.Name()
 }
 
 // address returns the parts of a request's path and query.
@@ -128,9 +115,23 @@ func question(n trace.Node) string {
 	var text strings.Builder
 	text.WriteString(n.Name())
 	for _, arg := range n.Args() {
-		if isScalar(arg.Value) || n.Kind() == trace.SQL || n.Kind() != trace.Call && arg.Name != trace.Headers {
+		if isScalar(arg.Value) || sql.Is(n) || n.Kind() != trace.Call && arg.Name != trace.Headers {
 			text.WriteString("\x00" + arg.Value.String())
 		}
 	}
 	return text.String()
+}
+
+// rowCount returns how many rows a query gave.
+func rowCount(n trace.Node) int {
+	if n.ResultKind() != trace.List {
+		return 0
+	}
+	rows := n.Result()
+	return len(rows.Items) + max(rows.More, 0)
+}
+
+// isZero reports whether a value is 0 or false.
+func isZero(v trace.Value) bool {
+	return v.Kind == trace.Number && v.Text == "0" || v.Kind == trace.Bool && strings.EqualFold(v.Text, "false")
 }

@@ -11,6 +11,9 @@ import (
 	"sync"
 	"time"
 
+	httpeffect "github.com/rootline/rootline/effect/http"
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -204,39 +207,39 @@ func (m *appMap) emit(e *appMapEvent) {
 
 func (m *appMap) callOf(n trace.Node) *appMapEvent {
 	e := &appMapEvent{Parameters: appMapValues(n.Args())}
-	switch n.Kind() {
-	case trace.Call:
+	switch {
+	case n.Kind() == trace.Call:
 		e.appMapMethod = m.method(m.recording.Function(n.Function()), m.process(n.Process()).Runtime, n.Args())
 		if e.hasReceiver && len(e.Parameters) > 0 {
 			e.Receiver, e.Parameters = &e.Parameters[0], e.Parameters[1:]
 		}
 		return e
-	case trace.SQL:
+	case sql.Is(n):
 		e.Query = map[string]any{"database_type": "unknown", "sql": n.Name()}
 		return e
-	case trace.HTTPIn, trace.HTTPOut:
+	case httpeffect.Is(n):
 		// AppMap's own events for a request need a method that it knows, and an answer.
-		if r := requestOf(n); r.isStandard() && 100 <= r.status && r.status <= 599 {
+		if r := httpeffect.RequestOf(n); r.IsStandard() && 100 <= r.Status && r.Status <= 599 {
 			return appMapRequest(n, r)
 		}
 	}
 	e.appMapMethod = m.standIn(n.Kind(), n.Attribute(trace.Level).Text)
 	name := "message"
-	if n.Kind() == trace.Store {
+	if kinds.IsCommand(n) {
 		name = "command"
-	} else if n.Kind() != trace.Log {
+	} else if !kinds.IsLog(n) {
 		name = "request"
 	}
 	e.Parameters = slices.Insert(e.Parameters, 0, appMapValueOf(name, trace.Text(n.Name())))
 	return e
 }
 
-func appMapRequest(n trace.Node, r request) *appMapEvent {
+func appMapRequest(n trace.Node, r httpeffect.Request) *appMapEvent {
 	e, headers := &appMapEvent{Message: []appMapValue{}}, map[string]string{}
 	for _, header := range n.Arg(trace.Headers).Items {
 		headers[header.Name] = plain(header.Value)
 	}
-	for pair := range strings.FieldsFuncSeq(r.query, func(r rune) bool { return r == '&' }) {
+	for pair := range strings.FieldsFuncSeq(r.Query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(pair, "=")
 		if unescaped, err := url.QueryUnescape(value); err == nil {
 			value = unescaped
@@ -248,12 +251,12 @@ func appMapRequest(n trace.Node, r request) *appMapEvent {
 	} else if body.Kind != trace.Absent {
 		e.Message = append(e.Message, appMapValueOf(trace.Body, body))
 	}
-	if n.Kind() == trace.HTTPOut {
-		e.ClientRequest = map[string]any{"request_method": r.method, "url": r.target, "headers": headers}
+	if kinds.IsOutgoing(n) {
+		e.ClientRequest = map[string]any{"request_method": r.Method, "url": r.Target, "headers": headers}
 	} else {
 		e.ServerRequest = map[string]any{
-			"request_method": r.method, "path_info": r.target, "headers": headers,
-			"normalized_path_info": strings.ReplaceAll(trace.RouteOf(r.target), "/*", "/{id}"),
+			"request_method": r.Method, "path_info": r.Target, "headers": headers,
+			"normalized_path_info": strings.ReplaceAll(trace.RouteOf(r.Target), "/*", "/{id}"),
 		}
 	}
 	return e
@@ -279,7 +282,7 @@ func (m *appMap) returnOf(n trace.Node, call *appMapEvent) *appMapEvent {
 		e.ClientResponse = response()
 	case call.Query != nil:
 		// The format has no room for its rows or its error.
-	case n.Ending() == trace.Threw || n.HasError() && n.Kind() != trace.Call && n.Kind() != trace.Log:
+	case n.Ending() == trace.Threw || n.HasError() && n.Kind() != trace.Call && !kinds.IsLog(n):
 		for err := n.Error(); err != nil; err = err.Cause {
 			m.exceptions[err.String()] = cmp.Or(m.exceptions[err.String()], len(m.exceptions)+1)
 			exception := appMapException{Class: err.Type, Message: err.Message, ObjectID: m.exceptions[err.String()]}

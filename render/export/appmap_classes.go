@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -73,7 +75,7 @@ func (c *classMap) standIn(kind trace.Kind, level string) *appMapMethod {
 		return known
 	}
 	m := &appMapMethod{Method: name, Path: "rootline", Static: true}
-	if kind == trace.Log {
+	if kinds.Named(kind).Role == effect.Log {
 		// AppMap's rules know a logger by this label.
 		return c.declare(key, []string{"rootline"}, "Log", m, "log")
 	}

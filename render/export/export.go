@@ -4,10 +4,8 @@ package export
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
-	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -116,37 +114,6 @@ func foldedCalls(n trace.Node) (calls int64) {
 		calls += int64(fold.Calls)
 	}
 	return calls
-}
-
-// A request is an HTTP span taken apart.
-type request struct {
-	// target is a path, or for an outgoing request a URL. It has no query.
-	method, target, query string
-	// status is zero if there was no answer.
-	status int64
-}
-
-func requestOf(n trace.Node) request {
-	method, target, _ := strings.Cut(n.Name(), " ")
-	target, query, _ := strings.Cut(target, "?")
-	return request{method, target, cmp.Or(query, n.Arg(trace.Query).Text), n.Result().Int()}
-}
-
-// url is empty for a target that is none.
-func (r request) url() url.URL {
-	if parsed, err := url.Parse(r.target); err == nil {
-		return *parsed
-	}
-	return url.URL{}
-}
-
-// isStandard tells the methods that both AppMap and OpenTelemetry know.
-func (r request) isStandard() bool {
-	switch r.method {
-	case "GET", "HEAD", "POST", "PUT", "DELETE", "CONNECT", "OPTIONS", "TRACE", "PATCH":
-		return true
-	}
-	return false
 }
 
 // plain renders a value, but a string without its quotes.

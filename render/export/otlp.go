@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -86,6 +87,8 @@ type tracer struct {
 	seed [sha256.Size]byte
 	// senders has the requests that were sent outside any test, whose other ends are scenarios of their own.
 	senders map[trace.SpanID]spanContext
+	// causes calls findCauses at the first link, so that a recording with no links is read only once.
+	causes func() (map[trace.SpanID]spanContext, error)
 
 	batch       map[trace.ProcessID][][]byte
 	size, spans int
@@ -102,6 +105,7 @@ func otlpBatches(r *trace.Recording, o Options, take func(resources []byte, span
 		recording: r, process: processes(r), seed: sha256.Sum256(identity), take: take,
 		senders: map[trace.SpanID]spanContext{}, batch: map[trace.ProcessID][][]byte{},
 	}
+	t.causes = sync.OnceValues(func() (map[trace.SpanID]spanContext, error) { return t.findCauses(o.Scenarios) })
 	if err := o.scenes(r, t.add); err != nil {
 		return err
 	}
@@ -184,38 +188,73 @@ func (t *tracer) traceOf(s *scene) string {
 	return t.id("trace", uint64(s.ID), 16)
 }
 
-func (t *tracer) add(s *scene) error {
-	top := spanContext{TraceID: t.traceOf(s)}
+// A placement is where a span stands in a trace.
+type placement struct {
+	spanContext
+	parentID string
+	// recordedParent is set if a traceparent has put the span into another trace than its parent's.
+	recordedParent spanContext
+}
+
+// placeSpans returns the context of a scenario's own span, which has no span ID if it needs none, and the placement of each recorded
+// span by its order. A span that is exported as an event has the context of its parent. Scenarios must be given in their order.
+func (t *tracer) placeSpans(s *scene) (top spanContext, placements []placement) {
+	top.TraceID = t.traceOf(s)
 	// A request is its own root.
-	if s.Kind != trace.Request || s.Len() == 0 || s.At(0).Size() != s.Len() || s.At(0).Kind() != trace.HTTPIn {
+	if s.Kind != trace.Request || s.Len() == 0 || s.At(0).Size() != s.Len() || !kinds.IsIncoming(s.At(0)) {
 		top.SpanID = t.id("scenario", uint64(s.ID), 8)
+	}
+	placements = make([]placement, s.Len())
+	for n := range s.All() {
+		parent, own := top, &placements[n.Order()]
+		if n.Parent().Valid() {
+			parent = placements[n.Parent().Order()].spanContext
+		} else if sender, known := t.senders[n.ParentID()]; known {
+			parent = sender
+		}
+		if isEvent(n) {
+			own.spanContext = parent
+			continue
+		}
+		own.spanContext, own.parentID = spanContext{parent.TraceID, t.id("span", uint64(n.ID()), 8)}, parent.SpanID
+		// The span that a header names is that of the program's own tracer, which may export it too. So its ID is never taken.
+		if header := announced(n); header.TraceID != "" && (header.TraceID != parent.TraceID || parent.SpanID == "") {
+			own.TraceID, own.parentID, own.recordedParent = header.TraceID, header.SpanID, parent
+		}
+		if kinds.IsOutgoing(n) && s.Kind == trace.Program {
+			t.senders[n.ID()] = own.spanContext
+		}
+	}
+	return top, placements
+}
+
+// add emits the spans of one scenario.
+func (t *tracer) add(s *scene) error {
+	top, placements := t.placeSpans(s)
+	if top.SpanID != "" {
 		span := t.scenarioSpan(s)
 		span.spanContext = top
 		if err := t.emit(s.Process, span); err != nil {
 			return err
 		}
 	}
-	contexts := make([]spanContext, s.Len())
 	for n := range s.All() {
-		parent := top
-		if n.Parent().Valid() {
-			parent = contexts[n.Parent().Order()]
-		} else if sender, known := t.senders[n.ParentID()]; known {
-			parent = sender
-		}
 		if isEvent(n) {
 			continue
 		}
-		span := t.spanOf(s, n)
-		span.spanContext, span.Parent = spanContext{parent.TraceID, t.id("span", uint64(n.ID()), 8)}, parent.SpanID
-		// The span that a header names is that of the program's own tracer, which may export it too. So its ID is never taken.
-		if header := announced(n); header.TraceID != "" && (header.TraceID != parent.TraceID || parent.SpanID == "") {
-			if span.TraceID, span.Parent = header.TraceID, header.SpanID; parent.SpanID != "" {
-				span.Links = []spanContext{parent}
-			}
+		span, placed := t.spanOf(s, n), placements[n.Order()]
+		span.spanContext, span.Parent = placed.spanContext, placed.parentID
+		if placed.recordedParent.SpanID != "" {
+			span.Links = append(span.Links, placed.recordedParent)
 		}
-		if contexts[n.Order()] = span.spanContext; n.Kind() == trace.HTTPOut && s.Kind == trace.Program {
-			t.senders[n.ID()] = span.spanContext
+		for _, cause := range n.Links() {
+			causes, err := t.causes()
+			if err != nil {
+				return err
+			}
+			if linked := causes[cause]; linked.SpanID != "" {
+				span.Links = append(span.Links, linked)
+			}
 		}
 		if err := t.emit(n.Process(), span); err != nil {
 			return err
@@ -224,5 +263,33 @@ func (t *tracer) add(s *scene) error {
 	return nil
 }
 
-// isEvent tells a span that is exported as an event of its parent.
-func isEvent(n trace.Node) bool { return n.Kind() == trace.Log && n.Size() == 1 }
+// findCauses returns the context of each exported span that another links to. Such a span may be in any scenario, so this reads
+// the scenarios twice: for the links, and then for the spans that they name.
+func (t *tracer) findCauses(scenarios []*trace.Scenario) (map[trace.SpanID]spanContext, error) {
+	causes, o := map[trace.SpanID]spanContext{}, Options{Scenarios: scenarios}
+	err := o.scenes(t.recording, func(s *scene) error {
+		for n := range s.All() {
+			for _, cause := range n.Links() {
+				causes[cause] = spanContext{}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	placer := &tracer{seed: t.seed, senders: map[trace.SpanID]spanContext{}}
+	err = o.scenes(t.recording, func(s *scene) error {
+		_, placements := placer.placeSpans(s)
+		for n := range s.All() {
+			if _, isCause := causes[n.ID()]; isCause {
+				causes[n.ID()] = placements[n.Order()].spanContext
+			}
+		}
+		return nil
+	})
+	return causes, err
+}
+
+// isEvent reports whether a span is exported as an event of its parent.
+func isEvent(n trace.Node) bool { return kinds.IsLog(n) && n.Size() == 1 }

@@ -10,7 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rootline/rootline/diagnose/rules"
+	"github.com/rootline/rootline/effect"
+	httpeffect "github.com/rootline/rootline/effect/http"
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -121,12 +124,12 @@ func (t *tracer) scenarioSpan(s *scene) *otlpSpan {
 func (t *tracer) spanOf(s *scene, n trace.Node) *otlpSpan {
 	span := &otlpSpan{Name: title(n.Name()), Kind: kindInternal, Start: t.at(n.Start()), End: t.at(s.endOf(n)), Events: t.logs(n.Children())}
 	a, failed := &span.Attributes, n.HasError()
-	switch n.Kind() {
-	case trace.SQL:
+	switch {
+	case sql.Is(n):
 		describeQuery(span, n)
-	case trace.Store:
+	case kinds.IsCommand(n):
 		describeCommand(span, n)
-	case trace.HTTPIn, trace.HTTPOut:
+	case httpeffect.Is(n):
 		failed = describeRequest(span, n)
 	default:
 		f := t.recording.Function(n.Function())
@@ -158,9 +161,8 @@ func (t *tracer) spanOf(s *scene, n trace.Node) *otlpSpan {
 }
 
 func describeQuery(span *otlpSpan, n trace.Node) {
-	// A recording does not say which database it was.
-	const system = "other_sql"
-	a, summary := &span.Attributes, shorten(rules.Summary(n.Name()), 255)
+	system := kinds.Describe(n).System
+	a, summary := &span.Attributes, shorten(sql.Parse(n.Name()).Summary(), 255)
 	span.Name, span.Kind = cmp.Or(summary, system), kindClient
 	a.text("db.system.name", system)
 	a.text("db.query.text", n.Name())
@@ -182,28 +184,38 @@ func describeQuery(span *otlpSpan, n trace.Node) {
 	a.count("rootline.transaction", n.Attribute(trace.Transaction).Int())
 }
 
+// describeCommand follows the conventions for databases where the command went to one. They have none that fit any other command.
 func describeCommand(span *otlpSpan, n trace.Node) {
-	a := &span.Attributes
-	span.Name, _, _ = strings.Cut(n.Name(), " ")
-	span.Kind = kindClient
-	// Redis is the only store that has hooks.
-	a.text("db.system.name", "redis")
-	a.text("db.operation.name", span.Name)
-	a.text("db.query.text", n.Name())
+	a, d := &span.Attributes, kinds.Describe(n)
+	span.Name, span.Kind = cmp.Or(effect.Join(d.Operation, d.Target), string(n.Kind())), kindClient
+	if kinds.Of(n).IsDatabase {
+		a.text("db.system.name", d.System)
+		a.text("db.operation.name", d.Operation)
+		a.text("db.collection.name", d.Target)
+		a.text("db.query.text", n.Name())
+	} else {
+		a.text("rootline.kind", string(n.Kind()))
+		a.text("rootline.name", n.Name())
+		a.text("rootline.system", d.System)
+		a.text("rootline.operation", d.Operation)
+		a.text("rootline.target", d.Target)
+		a.text("rootline.key", d.Key)
+		a.text("rootline.access", n.Attribute(trace.Access).Text)
+	}
 	a.fields("rootline.argument.", n.Args())
 	a.text("rootline.result", n.Result().String())
 }
 
 // describeRequest reports whether the conventions call the request failed. They name one whose route is not known by its method alone.
 func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
-	a, r := &span.Attributes, requestOf(n)
-	span.Name = r.method
-	if a.text("http.request.method", r.method); !r.isStandard() {
+	a, r := &span.Attributes, httpeffect.RequestOf(n)
+	span.Name = r.Method
+	if a.text("http.request.method", r.Method); !r.IsStandard() {
 		span.Name = "HTTP"
 		a.text("http.request.method", "_OTHER")
-		a.text("http.request.method_original", r.method)
+		a.text("http.request.method_original", r.Method)
 	}
-	a.count("http.response.status_code", r.status)
+	a.count("http.response.status_code", r.Status)
 	host := n.Attribute(trace.ServerAddress).Text
 	for _, header := range n.Arg(trace.Headers).Items {
 		switch name := strings.ToLower(header.Name); name {
@@ -218,25 +230,25 @@ func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 	a.text("rootline.request.body", n.Arg(trace.Body).String())
 	a.text("rootline.response.body", n.Attribute(trace.ResponseBody).String())
 
-	if n.Kind() == trace.HTTPOut {
-		to := r.url()
+	if kinds.IsOutgoing(n) {
+		to := r.URL()
 		span.Kind = kindClient
-		a.text("url.full", strings.TrimSuffix(r.target+"?"+r.query, "?"))
+		a.text("url.full", strings.TrimSuffix(r.Target+"?"+r.Query, "?"))
 		a.count("server.port", map[string]int64{"http": 80, "https": 443}[to.Scheme])
 		a.address("server.address", "server.port", cmp.Or(to.Host, host))
 		a.address("network.peer.address", "network.peer.port", n.Attribute(trace.ServerAddress).Text)
-		return n.HasError() || r.status >= http.StatusBadRequest
+		return n.HasError() || r.Status >= http.StatusBadRequest
 	}
 	span.Kind = kindServer
-	a.text("url.path", r.target)
-	a.text("url.query", r.query)
-	if n.Parent().Valid() && n.Parent().Kind() == trace.HTTPOut {
-		a.text("url.scheme", requestOf(n.Parent()).url().Scheme)
+	a.text("url.path", r.Target)
+	a.text("url.query", r.Query)
+	if kinds.IsOutgoing(n.Parent()) {
+		a.text("url.scheme", httpeffect.RequestOf(n.Parent()).URL().Scheme)
 	}
 	a.address("server.address", "server.port", host)
 	a.address("client.address", "client.port", n.Attribute(trace.ClientAddress).Text)
 	// An exception that the server made a 4xx of is the client's fault.
-	return r.status >= http.StatusInternalServerError || n.HasError() && r.status < http.StatusBadRequest
+	return r.Status >= http.StatusInternalServerError || n.HasError() && r.Status < http.StatusBadRequest
 }
 
 func (t *tracer) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {

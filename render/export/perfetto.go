@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -148,7 +149,7 @@ func (t *timeline) add(s *scene) error {
 			t.item(from)
 			t.item(to)
 		}
-		if n.Kind() == trace.HTTPOut && s.Kind == trace.Program {
+		if kinds.IsOutgoing(n) && s.Kind == trace.Program {
 			t.senders[n.ID()] = *own
 		}
 	}
@@ -157,7 +158,7 @@ func (t *timeline) add(s *scene) error {
 
 func (t *timeline) eventOf(s *scene, n trace.Node, on *track) traceEvent {
 	e := on.event("X", string(n.Kind()), title(cmp.Or(t.recording.Function(n.Function()).Short, n.Name())), n.Start())
-	if n.Kind() == trace.Log && s.endOf(n) == n.Start() {
+	if kinds.IsLog(n) && s.endOf(n) == n.Start() {
 		e.Phase, e.Scope = "i", "t"
 	} else {
 		e.Duration = new(micros(s.endOf(n) - n.Start()))

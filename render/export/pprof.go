@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -140,21 +141,10 @@ func (p *profile) function(id trace.FunctionID) profiled {
 
 // frame names an effect so that its repeats add up.
 func (p *profile) frame(n trace.Node) profiled {
-	switch r := requestOf(n); n.Kind() {
-	case trace.Call:
+	if n.Kind() == trace.Call {
 		return p.function(n.Function())
-	case trace.HTTPIn:
-		return profiled{name: title("serve " + r.method + " " + trace.RouteOf(r.target))}
-	case trace.HTTPOut:
-		to := r.url()
-		return profiled{name: title(r.method + " " + to.Hostname() + trace.RouteOf(to.Path))}
-	case trace.Store:
-		command, _, _ := strings.Cut(n.Name(), " ")
-		return profiled{name: title("store " + command)}
-	case trace.Log:
-		return profiled{name: title("log " + n.Attribute(trace.Level).Text)}
 	}
-	return profiled{name: title(n.Name())}
+	return profiled{name: title(kinds.Of(n).Summary(n))}
 }
 
 // A stack is a location on top of another stack, with what was spent there.

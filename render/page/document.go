@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -21,8 +23,19 @@ type document struct {
 	Focus     trace.SpanID                   `json:"focus,omitempty"`
 	Processes map[trace.ProcessID]string     `json:"processes"`
 	Functions map[trace.FunctionID]*function `json:"functions"`
+	Kinds     map[string]effectKind          `json:"kinds"`
 	Scenarios []*scenario                    `json:"scenarios"`
 	Values    []value                        `json:"values"`
+}
+
+// An effectKind tells the script how to draw one kind of effect. Its fields are described in [effect.Kind] and [effect.Display].
+type effectKind struct {
+	Role           effect.Role `json:"role"`
+	Badge          string      `json:"badge"`
+	ArgumentsTitle string      `json:"argumentsTitle,omitempty"`
+	Positional     bool        `json:"positional,omitempty"`
+	HasRows        bool        `json:"hasRows,omitempty"`
+	HasStatus      bool        `json:"hasStatus,omitempty"`
 }
 
 type function struct {
@@ -71,7 +84,7 @@ func (s Selection) gather(r *trace.Recording, o render.Options) (*document, erro
 	}
 	d := &document{
 		Account: account, Command: render.CommandLine(r.Run.Command...), Start: r.Run.Start, Focus: s.Focus, Scenarios: []*scenario{},
-		Processes: map[trace.ProcessID]string{}, Functions: map[trace.FunctionID]*function{},
+		Processes: map[trace.ProcessID]string{}, Functions: map[trace.FunctionID]*function{}, Kinds: map[string]effectKind{},
 	}
 	if o.Path != "" {
 		d.Recording = render.CommandLine(o.Path)
@@ -115,11 +128,23 @@ func (d *document) add(r *trace.Recording, one *share, values *valueTable) {
 	for _, n := range one.kept {
 		if n.Kind() == trace.Call {
 			d.describe(r, n.Function())
+		} else {
+			d.describeKind(n.Kind())
 		}
 	}
 	d.Scenarios = append(d.Scenarios, one.told)
 }
 
+// describeKind adds a kind of effect to the document.
+func (d *document) describeKind(name trace.Kind) {
+	kind, printable := kinds.Named(name), trace.Printable(string(name))
+	d.Kinds[printable] = effectKind{
+		Role: kind.Role, Badge: cmp.Or(kind.Display.Badge, printable), ArgumentsTitle: kind.Display.ArgumentsTitle,
+		Positional: kind.Display.Positional, HasRows: kind.HasRows, HasStatus: kind.HasStatus,
+	}
+}
+
+// describe adds a function and its source to the document.
 func (d *document) describe(r *trace.Recording, id trace.FunctionID) {
 	if d.Functions[id] != nil {
 		return

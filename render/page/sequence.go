@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -59,18 +61,19 @@ func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []trace.Node) *sequ
 		}
 		var to lane
 		within[n] = from
-		switch n.Kind() {
-		case trace.SQL:
-			to = lane{Kind: "database", Name: "database", Detail: "of " + nameOfProcess(r, n.Process()), process: n.Process()}
-		case trace.Store:
-			to = lane{Kind: "database", Name: "store", Detail: "of " + nameOfProcess(r, n.Process()), process: n.Process()}
-		case trace.HTTPOut:
+		switch kind := kinds.Of(n); kind.Role {
+		case effect.Command:
+			name := trace.Printable(cmp.Or(kind.Display.Peer, kind.Describe(n).System, string(n.Kind())))
+			to = lane{Kind: "database", Name: name, Detail: "of " + nameOfProcess(r, n.Process()), process: n.Process()}
+		case effect.Outgoing:
 			to = remoteLane(n)
-			if served := trace.Find(n.Children(), func(child trace.Node) bool { return child.Kind() == trace.HTTPIn }); served.Valid() {
+			if served := trace.Find(n.Children(), kinds.IsIncoming); served.Valid() {
 				to = serviceLane(r, of, served)
 			}
-		case trace.HTTPIn:
-			if to, within[n] = serviceLane(r, of, n), serviceLane(r, of, n); n.Parent().Valid() && n.Parent().Kind() == trace.HTTPOut {
+		case effect.Incoming:
+			to = serviceLane(r, of, n)
+			within[n] = to
+			if kinds.IsOutgoing(n.Parent()) {
 				continue
 			}
 			if !n.Parent().Valid() && of.Kind != trace.Test {
@@ -137,7 +140,7 @@ func serviceLane(r *trace.Recording, of *trace.Scenario, served trace.Node) lane
 
 func remoteLane(sent trace.Node) lane {
 	host := sent.Attribute(trace.ServerAddress).Text
-	if target, err := url.Parse(sent.Name()[strings.IndexByte(sent.Name(), ' ')+1:]); err == nil {
+	if target, err := url.Parse(kinds.Describe(sent).Target); err == nil {
 		host = cmp.Or(target.Host, host)
 	}
 	return lane{Kind: "remote", Name: trace.Printable(cmp.Or(host, "server")), Detail: "not recorded here"}

@@ -26,8 +26,8 @@ type field struct {
 
 func (f field) MarshalJSON() ([]byte, error) { return json.Marshal([]any{f.name, f.value}) }
 
-// kinds names each for the script. The containers are "list", "record" and "tuple", and "unknown" has no origin.
-var kinds = map[trace.ValueKind]string{
+// valueKinds names each for the script. The containers are "list", "record" and "tuple", and "unknown" has no origin.
+var valueKinds = map[trace.ValueKind]string{
 	trace.Null: "word", trace.Bool: "word", trace.Symbol: "word", trace.Number: "number", trace.Time: "number",
 	trace.String: "text", trace.Bytes: "text", trace.ErrorValue: "error", trace.Secret: "secret",
 	trace.List: "list", trace.Map: "record", trace.Record: "record", trace.Tuple: "tuple",
@@ -84,7 +84,7 @@ func (t *valueTable) add(v trace.Value) int {
 		t.full = true
 		return elided
 	}
-	placed := value{Kind: kinds[v.Kind], Text: trace.Printable(v.Type), Items: items, More: max(v.More, 0)}
+	placed := value{Kind: valueKinds[v.Kind], Text: trace.Printable(v.Type), Items: items, More: max(v.More, 0)}
 	if !placed.isContainer() {
 		placed.Text, placed.More = v.String(), 0
 	}

@@ -63,3 +63,8 @@ export function chainOf(scenario) {
 export function command(verb, rest) {
   return ["rootline", verb, recording.recording, rest].filter(Boolean).join(" ");
 }
+
+/** How to draw an effect. A call has no kind. @param {Span} span */
+export function kindOf(span) {
+  return span.kind ? recording.kinds[span.kind] : undefined;
+}

@@ -1,5 +1,5 @@
 // The details of the chosen span, or the origin of the chosen value.
-import { cases, command, functionOf, lookup, recording, served, spans, textAt, valueAt } from "./data.js";
+import { cases, command, functionOf, kindOf, lookup, recording, served, spans, textAt, valueAt } from "./data.js";
 import { button, byId, count, duration, el, fill, part } from "./dom.js";
 import { originOf } from "./origin.js";
 import { go, here, inTree, link } from "./route.js";
@@ -28,7 +28,7 @@ function thrown({ text, stack, cause }) {
 /** @param {Span} span */
 function resultOf(span) {
   const [result, body] = [valueAt(span.result ?? 0), lookup(span.attributes, "response.body")];
-  if (span.kind === "sql" && result.items) return part("Rows", table(result, span));
+  if (kindOf(span)?.hasRows && result.items) return part("Rows", table(result, span));
   const words = !span.valued && !span.error && textAt(span.outcome);
   return part("Result", [
     words ? el("div", "field", words.replace(/^-> /, "")) : span.result && outline([["", span.result]], span),
@@ -101,10 +101,7 @@ function detailsOf(span) {
         chain[step]?.remarks?.map((remark) => el("p", "", sentence(remark))),
       ),
     step >= 0 && !span.kind && sourceOf(span, 12),
-    part(
-      span.kind === "sql" ? "Bind values" : span.kind?.startsWith("http") ? "Request" : "Arguments",
-      func?.blind ? el("p", "faint", func.blind) : outline(span.args, span),
-    ),
+    part(kindOf(span)?.argumentsTitle ?? "Arguments", func?.blind ? el("p", "faint", func.blind) : outline(span.args, span)),
     resultOf(span),
     part("Error", span.error && thrown(span.error)),
     part("Caught", span.caught?.map(thrown)),

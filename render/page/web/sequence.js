@@ -1,5 +1,5 @@
 // The sequence diagram of one scenario's requests and queries.
-import { chainOf, spans } from "./data.js";
+import { chainOf, kindOf, spans } from "./data.js";
 import { el } from "./dom.js";
 import { slide } from "./route.js";
 import { Rows } from "./rows.js";
@@ -15,9 +15,9 @@ export function sequenceView(scenario) {
   function draw({ span: id, from, to, reply }) {
     const span = spans.get(id);
     if (!span) return el("div", "");
-    const isQuery = span.kind === "sql" || span.kind === "store";
+    const isQuery = kindOf(span)?.role === "command";
     // One message stands for the sending of a request and for its serving.
-    const step = !reply && chain.findIndex((one) => one === span || (one.up === span && one.kind === "http_in")) + 1;
+    const step = !reply && chain.findIndex((one) => one === span || (one.up === span && kindOf(one)?.role === "incoming")) + 1;
     const classes = [
       isQuery ? "query" : "http",
       reply && "reply",

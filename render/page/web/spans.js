@@ -1,20 +1,13 @@
 // Draws a span on a line, and sentences that cite spans.
-import { functionOf, lookup, spans, textAt, valueAt } from "./data.js";
+import { functionOf, kindOf, lookup, spans, textAt, valueAt } from "./data.js";
 import { el, shortened } from "./dom.js";
 import { inTree, link } from "./route.js";
 import { inline } from "./values.js";
 
-/** @type {Map<string | undefined, string>} */
-const kindNames = new Map([
-  ["sql", "SQL"],
-  ["store", "store"],
-  ["http_in", "serve"],
-  ["http_out", "send"],
-]);
-
 /** @param {Span} span */
-export function kindBadge({ kind }) {
-  return kind && el("span", `badge kind-${kindNames.has(kind) ? kind : "other"}`, kindNames.get(kind) ?? kind);
+export function kindBadge(span) {
+  const kind = kindOf(span);
+  return kind && el("span", `badge role-${kind.role}`, kind.badge);
 }
 
 /** @param {Span} span */
@@ -37,11 +30,11 @@ function saysNothing(place) {
 /** @param {Span} span @param {number} room @param {Span | undefined} above @returns {Content} */
 function givenTo(span, room, above) {
   const args = span.args ?? [];
-  if (span.kind === "http_in" || span.kind === "http_out") {
+  if (kindOf(span)?.hasStatus) {
     const [query, body] = [wordOf(args, "query"), lookup(args, "body")];
     return [query && `?${query}`, body && [" ", inline(body, span, 2 * room)]];
   }
-  const isListed = span.kind === "sql" || span.kind === "store";
+  const isListed = kindOf(span)?.positional;
   // Among several arguments, a large object gives way to the rest.
   const objectRoom = Math.min(room, (2 * room) / args.length);
   const listed = args.map(([name, place], i) => {
@@ -65,7 +58,8 @@ export function requestOf(span, room, above) {
   const before = wordOf(span.attributes, span.kind ? "level" : "under");
   const name = shortened(nameOf(span), 6 * room);
   // Where room is short, a style hides the start of a long name or of a URL.
-  const parts = span.kind === "http_out" ? /^(\S+ )(\w+:\/\/[^/]+)(.+)/.exec(name) : !span.kind && /^()([\w/]+\.)(.+\..+)/.exec(name);
+  const isSent = kindOf(span)?.role === "outgoing";
+  const parts = isSent ? /^(\S+ )(\w+:\/\/[^/]+)(.+)/.exec(name) : !span.kind && /^()([\w/]+\.)(.+\..+)/.exec(name);
   const [, method, start, rest = name] = parts || [];
   const title = [method, start && el("span", "qualifier", start), rest];
   const request = el(
@@ -81,7 +75,7 @@ export function requestOf(span, room, above) {
 
 /** @param {Span} span */
 export function wentWrong(span) {
-  return Boolean(span.error) || (Boolean(span.kind?.startsWith("http")) && Number(textAt(span.result)) >= 500);
+  return Boolean(span.error) || (Boolean(kindOf(span)?.hasStatus) && Number(textAt(span.result)) >= 500);
 }
 
 /** @param {Span} span @param {number} room for one value, or zero for the words alone */

@@ -48,6 +48,16 @@ interface Span {
   size: number;
 }
 
+/** How one kind of effect is drawn. */
+interface EffectKind {
+  role: "command" | "outgoing" | "incoming" | "log";
+  badge: string;
+  argumentsTitle?: string;
+  positional?: boolean;
+  hasRows?: boolean;
+  hasStatus?: boolean;
+}
+
 interface Func {
   name: string;
   short: string;
@@ -127,6 +137,7 @@ interface Recording {
   start: string;
   focus?: number;
   processes: Record<number, string>;
+  kinds: Record<string, EffectKind>;
   functions: Record<number, Func>;
   scenarios: Scenario[];
   values: Value[];

@@ -1,4 +1,4 @@
-package collector
+package http
 
 import (
 	"io"
@@ -22,32 +22,26 @@ const (
 	mostInflated  = 1 << 21
 )
 
-// bodyFormat is what the headers of a request or of a response say of its body.
-type bodyFormat struct {
+// BodyFormat is what the headers of a request or of a response say of its body.
+type BodyFormat struct {
 	charset string
 	gzipped bool
 }
 
-func (e *effect) format(ofResponse bool) *bodyFormat {
-	if ofResponse {
-		return &e.responseFormat
-	}
-	return &e.requestFormat
-}
-
-func (e *effect) noteHeader(ofResponse bool, name, value string) {
+// NoteHeader takes the charset or the compression from a header that declares one.
+func (f *BodyFormat) NoteHeader(name, value string) {
 	switch {
 	case strings.EqualFold(name, "Content-Type"):
 		// A type that is malformed declares no charset.
 		_, parameters, _ := mime.ParseMediaType(value)
-		e.format(ofResponse).charset = parameters["charset"]
+		f.charset = parameters["charset"]
 	case strings.EqualFold(name, "Content-Encoding"):
-		e.format(ofResponse).gzipped = strings.EqualFold(value, "gzip")
+		f.gzipped = strings.EqualFold(value, "gzip")
 	}
 }
 
-// decode turns the bytes of a body into what they say, so that they can be read and masked.
-func (f *bodyFormat) decode(body trace.Value) trace.Value {
+// Decode turns the bytes of a body into what they say, so that they can be read and masked.
+func (f *BodyFormat) Decode(body trace.Value) trace.Value {
 	if f.gzipped {
 		body = inflate(body)
 	}
@@ -88,9 +82,9 @@ func decodeCharset(body trace.Value, charset string) trace.Value {
 	return body
 }
 
-// parseBody turns a whole JSON object or array into a tree, so that its fields are masked by
+// ParseBody turns a whole JSON object or array into a tree, so that its fields are masked by
 // name and its values can be followed. Any other body stays text.
-func parseBody(body trace.Value) trace.Value {
+func ParseBody(body trace.Value) trace.Value {
 	text := strings.TrimSpace(body.Text)
 	if body.More > 0 || !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") || !gjson.Valid(text) {
 		return body

@@ -1,4 +1,4 @@
-package mask
+package sql
 
 import (
 	"regexp"
@@ -12,7 +12,7 @@ var (
 	// dollarQuote matches the start of PostgreSQL's $$text$$ and $tag$text$tag$.
 	dollarQuote = regexp.MustCompile(`^\$(?:[A-Za-z_]\w*)?\$`)
 	// beforeValue are the tokens after which a word in double quotes may be a text, as MySQL and SQLite allow.
-	beforeValue = slices.Concat(operators, strings.Fields("then else when between by"))
+	beforeValue = strings.Fields("= < > ! like ilike in is then else when between by")
 )
 
 // Skeleton returns a statement with an ellipsis for each literal and comment. Where dialects disagree on the end of a literal,
@@ -22,15 +22,16 @@ func Skeleton(statement string) string {
 	done, previous, depth := 0, "", 0
 	// Whoever puts a table's name in double quotes puts no text in them.
 	quotesNames := false
-	for start, end := range sqlTokens(statement) {
-		token, rest := statement[start:end], statement[start:]
+	for lexed := range FlatTokens(statement) {
+		start, end := lexed.Start, lexed.End()
+		token, rest := lexed.Text, statement[start:]
 		isQuoted := len(token) > 2 && token[0] == '"' && token[len(token)-1] == '"'
 		isQualified := strings.HasPrefix(statement[end:], ".") || previous == "."
 		switch {
 		case token == "'", token[0] == '\'' && strings.Contains(token, `\`), token[0] == '"' && !isQuoted, token == "#",
 			token == "/" && strings.HasPrefix(rest, "/*"), dollarQuote.MatchString(rest):
 			return bare.String() + statement[done:start] + trace.Ellipsis
-		case token[0] == '\'', token[0] >= '0' && token[0] <= '9', strings.HasPrefix(token, "--"), strings.HasPrefix(token, "/*"),
+		case lexed.Kind == Literal, lexed.Kind == Number, lexed.Kind == Comment,
 			isQuoted && !isQualified && !quotesNames && (depth > 0 || slices.Contains(beforeValue, previous)):
 			bare.WriteString(statement[done:start] + trace.Ellipsis)
 			done = end

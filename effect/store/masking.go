@@ -1,19 +1,19 @@
-package collector
+package store
 
 import (
 	"slices"
 	"strings"
 
-	"github.com/rootline/rootline/collector/mask"
+	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/trace"
 )
 
-// A storeCommand knows which of a Redis command's arguments and replies are stored values, and under which key or field.
+// A command knows which of a Redis command's arguments and replies are stored values, and under which key or field.
 // The names by which they are masked are thus arguments too.
-type storeCommand struct {
+type command struct {
 	verb, key string
-	// asked has the shown arguments before they were masked. They name the items of the reply.
-	asked []string
+	// args has the shown arguments before they were masked. They name the items of the reply.
+	args []string
 }
 
 // Commands by the layout of the arguments after their key.
@@ -34,16 +34,12 @@ var (
 // passwordName is a name under which any value is masked.
 const passwordName = "password"
 
-func newStoreCommand(name string, args []trace.Field) *storeCommand {
-	c := new(storeCommand)
-	c.verb, c.key, _ = strings.Cut(name, " ")
-	for _, arg := range args {
-		c.asked = append(c.asked, arg.Value.Text)
-	}
-	return c
+func newCommand(name string, args []string) *command {
+	verb, key, _ := strings.Cut(name, " ")
+	return &command{verb, key, args}
 }
 
-func (c *storeCommand) maskArguments(masker *mask.Masker, args []trace.Field) {
+func (c *command) maskArguments(masker effect.Masker, args []trace.Field) {
 	// Masking an argument must not change how the next is understood.
 	words := make([]string, len(args))
 	for i, arg := range args {
@@ -79,7 +75,8 @@ func countGiven(args []trace.Field) int {
 	return len(args)
 }
 
-func (c *storeCommand) isPassword(words []string, i int) bool {
+// isPassword reports whether the argument at an index is a password of the server itself.
+func (c *command) isPassword(words []string, i int) bool {
 	follows := func(distance int, word string) bool {
 		return i >= distance && strings.EqualFold(words[i-distance], word)
 	}
@@ -98,7 +95,8 @@ func (c *storeCommand) isPassword(words []string, i int) bool {
 	return false
 }
 
-func (c *storeCommand) isValue(v trace.Value, i int) bool {
+// isValue reports whether the argument at an index is a value that is stored under the key.
+func (c *command) isValue(v trace.Value, i int) bool {
 	switch {
 	case slices.Contains(valueFirst, c.verb):
 		return i == 0
@@ -112,7 +110,7 @@ func (c *storeCommand) isValue(v trace.Value, i int) bool {
 		strings.Trim(strings.TrimSuffix(v.Text, "inf"), "ABCDEFGHIJKLMNOPQRSTUVWXYZ+-(*$.") != ""
 }
 
-func (c *storeCommand) maskReply(masker *mask.Masker, reply *trace.Value) {
+func (c *command) maskReply(masker effect.Masker, reply *trace.Value) {
 	switch {
 	case reply.Kind == trace.Number || slices.Contains(noValueInReply, c.verb):
 		// A number is a count or a time to live. Values come back as texts.
@@ -123,14 +121,14 @@ func (c *storeCommand) maskReply(masker *mask.Masker, reply *trace.Value) {
 			}
 		}
 	case c.verb == "MGET":
-		keys := slices.Concat([]string{c.key}, c.asked)
+		keys := slices.Concat([]string{c.key}, c.args)
 		for i := range min(len(reply.Items), len(keys)) {
 			maskUnderKey(masker, keys[i], &reply.Items[i].Value)
 		}
-	case c.verb == "HGET" && len(c.asked) > 0:
-		c.maskUnderField(masker, c.asked[0], reply)
+	case c.verb == "HGET" && len(c.args) > 0:
+		c.maskUnderField(masker, c.args[0], reply)
 	case c.verb == "HMGET" || c.verb == "HGETEX" || c.verb == "HGETDEL":
-		fields := c.asked[slices.Index(c.asked, "FIELDS")+1:]
+		fields := c.args[slices.Index(c.args, "FIELDS")+1:]
 		if c.verb != "HMGET" && len(fields) > 0 {
 			fields = fields[1:]
 		}
@@ -142,14 +140,14 @@ func (c *storeCommand) maskReply(masker *mask.Masker, reply *trace.Value) {
 	}
 }
 
-func (c *storeCommand) maskUnderField(masker *mask.Masker, field string, v *trace.Value) {
+func (c *command) maskUnderField(masker effect.Masker, field string, v *trace.Value) {
 	hash := trace.Value{Kind: trace.Record, Items: []trace.Field{{Name: field, Value: *v}}}
 	maskUnderKey(masker, c.key, &hash)
 	*v = hash.Items[0].Value
 }
 
 // maskUnderKey takes a key as a name, but without the parts that have a digit, such as the id in "password:42".
-func maskUnderKey(masker *mask.Masker, key string, v *trace.Value) {
+func maskUnderKey(masker effect.Masker, key string, v *trace.Value) {
 	parts := strings.FieldsFunc(key, func(r rune) bool { return strings.ContainsRune(":/{}", r) })
 	if words := slices.DeleteFunc(parts, func(part string) bool { return strings.ContainsAny(part, "0123456789") }); len(words) > 0 {
 		masker.Value(strings.Join(words, ":"), v)

@@ -1,0 +1,63 @@
+// Package sql describes SQL statements, in any dialect. A span's name is the statement, its arguments are the bind values, and its
+// result is the list of rows that were read or the number that were changed.
+//
+// The package has the project's only SQL lexer. Masking, the rules and the comparison all read statements through it.
+package sql
+
+import (
+	"strings"
+
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/trace"
+)
+
+// Kind is that of a SQL statement.
+var Kind = &effect.Kind{
+	Name:       trace.SQL,
+	Role:       effect.Command,
+	HasRows:    true,
+	IsDatabase: true,
+	Display: effect.Display{
+		Badge: "SQL", Peer: "database", Positional: true, ArgumentsTitle: "Bind values", ArgumentPrefix: "bind ", Subject: "statement",
+		Result: "result",
+	},
+	Describe: describe,
+	Shape:    shape,
+	Summary:  trace.Node.Name,
+	Masking: effect.Masking{
+		Start: func(m effect.Masker, statement string, binds []trace.Field) (string, []trace.Field) {
+			return m.Statement(statement, binds), binds
+		},
+		Arguments:  func(m effect.Masker, statement string, binds []trace.Field) { m.Statement(statement, binds) },
+		NameIsCode: true,
+		Withhold:   Skeleton,
+	},
+}
+
+// Is reports whether a span ran a SQL statement.
+func Is(n trace.Node) bool { return n.Kind() == trace.SQL }
+
+func describe(n trace.Node) effect.Description {
+	s := Parse(n.Name())
+	// A recording does not say which database it was.
+	d := effect.Description{System: "other_sql", Operation: s.Verb, Target: s.Table, Accumulates: s.Accumulates()}
+	if s.Writes() {
+		d.Access = effect.Writes
+	} else if s.MayWrite {
+		d.Access = effect.MayWrite
+	}
+	return d
+}
+
+// shape replaces each literal with a question mark.
+func shape(statement string) string {
+	var shaped strings.Builder
+	done := 0
+	for token := range Tokens(statement) {
+		if token.Kind == Literal || token.Kind == Number {
+			shaped.WriteString(statement[done:token.Start] + "?")
+			done = token.End()
+		}
+	}
+	return shaped.String() + statement[done:]
+}
