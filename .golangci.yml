@@ -140,6 +140,7 @@ linters:
           allow:
             - github.com/rootline/rootline/agents
             - github.com/rootline/rootline/diagnose
+            - github.com/rootline/rootline/effect
             - github.com/rootline/rootline/internal/workflow
             - github.com/rootline/rootline/probes$
             - github.com/rootline/rootline/render

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
@@ -110,11 +111,11 @@ type findInput struct {
 	Choice
 }
 
-var kinds = []string{string(trace.Call), string(trace.SQL), string(trace.Store), "http", string(trace.HTTPIn), string(trace.HTTPOut), string(trace.Log)}
+var searchKinds = kinds.Names()
 
 func findTool(r *reading, in findInput) (string, error) {
-	if in.Kind != "" && !slices.Contains(kinds, in.Kind) {
-		return "", fmt.Errorf("there is no kind %q: they are %s", shorten(in.Kind, nameChars), strings.Join(kinds, ", "))
+	if in.Kind != "" && !slices.Contains(searchKinds, in.Kind) {
+		return "", fmt.Errorf("there is no kind %q: they are %s", shorten(in.Kind, nameChars), strings.Join(searchKinds, ", "))
 	}
 	// Some clients send every argument, so an empty one is no condition.
 	terms := slices.DeleteFunc([]diagnose.SearchTerm{

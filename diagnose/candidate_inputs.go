@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -93,7 +94,7 @@ func (s *valueTracer) available(o Origin) []Occurrence {
 			walk.span(child)
 		}
 	}
-	if up := o.Maker.Parent(); up.Valid() && up.Kind() == trace.HTTPIn {
+	if up := o.Maker.Parent(); kinds.IsIncoming(up) {
 		given = true
 		walk.span(up)
 	}
@@ -190,7 +191,7 @@ func (s *valueTracer) walkBack(at Occurrence, value typedValue) Occurrence {
 			}
 		}
 		// A handler reads its request without being given it.
-		if up := n.Parent(); up.Valid() && up.Kind() == trace.HTTPIn {
+		if up := n.Parent(); kinds.IsIncoming(up) {
 			return in(up, true)
 		}
 		return Occurrence{}, false

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -197,7 +199,7 @@ func (c *analysis) follow(call trace.Node) []Step {
 			step.Repeats, writes[n.Name()] = writes[n.Name()], n
 		}
 		// The server's span of a recorded request only repeats the client's span.
-		if n.Start() <= call.Start() || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || n.Kind() == trace.HTTPIn && n.Parent().Valid() {
+		if n.Start() <= call.Start() || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || kinds.IsIncoming(n) && n.Parent().Valid() {
 			continue
 		}
 		if l, found := trackedInputOf(tracked, n); found {
@@ -242,10 +244,10 @@ func condense(steps []Step) []Step {
 		return s.Span.Start()
 	}
 	weight := func(s Step) int {
-		switch s.Span.Kind() {
-		case trace.Log:
+		switch {
+		case kinds.IsLog(s.Span):
 			return 2
-		case trace.Call:
+		case s.Span.Kind() == trace.Call:
 			return 1
 		}
 		return 0
@@ -281,23 +283,7 @@ func (c *analysis) connect(call trace.Node) []Step {
 }
 
 // isWrite reports whether an effect may change something outside the process.
-func isWrite(n trace.Node) bool {
-	if n.Kind() == trace.Call {
-		return false
-	}
-	name := n.Name()
-	verb, _, _ := strings.Cut(strings.TrimSpace(name[:min(len(name), 32)]), " ")
-	verb = strings.ToUpper(verb)
-	switch n.Kind() {
-	case trace.SQL:
-		return slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}, verb)
-	case trace.Store:
-		return n.Attribute(trace.Access).Text != "read"
-	case trace.HTTPOut:
-		return slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, verb)
-	}
-	return false
-}
+func isWrite(n trace.Node) bool { return kinds.Describe(n).Access == effect.Writes }
 
 // contrast looks for a call of the suspect that went another way: first in the same scenario, then in the most similar passing scenario.
 func (c *analysis) contrast(s *Suspect) (*Contrast, error) {

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -181,7 +182,7 @@ func (e *Engine) Diagnose(s *trace.Scenario) (*Diagnosis, error) {
 	if i := slices.IndexFunc(failures, func(f trace.Failure) bool { return f.Error != nil }); len(failures) > 0 {
 		c.Failure = failures[max(i, 0)]
 		// A request's own failure is listed first, and leads to the failures of the requests that it sent.
-		if n := c.Tree.Node(failures[0].Span); n.Valid() && n.Kind() == trace.HTTPIn && !n.Parent().Valid() {
+		if n := c.Tree.Node(failures[0].Span); kinds.IsIncoming(n) && !n.Parent().Valid() {
 			c.Failure = failures[0]
 		}
 	} else if c.Subject.Kind == trace.Program {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -66,30 +67,22 @@ type pathStep struct {
 
 func (w *valueWalk) span(n trace.Node) {
 	w.node, w.direction, w.line = n, WentIn, 0
+	kind := kinds.Of(n)
 	for _, arg := range n.Args() {
-		if n.Kind() == trace.SQL {
-			arg.Name = "bind " + arg.Name
-		} else if n.Kind() == trace.Store {
-			arg.Name = "argument " + arg.Name
-		}
-		w.field(arg.Name, 0, arg.Value)
+		w.field(kind.Display.ArgumentPrefix+arg.Name, 0, arg.Value)
 	}
-	result := "result"
-	switch n.Kind() {
-	case trace.Call:
-	case trace.SQL:
-		w.field("statement", 0, trace.Text(n.Name()))
-		if n.ResultKind() == trace.List {
-			result = "rows"
+	if n.Kind() != trace.Call {
+		subject := n.Name()
+		if kind.Display.SubjectFollowsOperation {
+			subject = subject[strings.IndexByte(subject, ' ')+1:]
 		}
-	case trace.Store:
-		result = "reply"
-		w.field("key", 0, trace.Text(n.Name()[strings.IndexByte(n.Name(), ' ')+1:]))
-	case trace.HTTPIn, trace.HTTPOut:
-		result = "status"
-		w.field("URL", 0, trace.Text(n.Name()[strings.IndexByte(n.Name(), ' ')+1:]))
-	default:
-		w.field("message", 0, trace.Text(n.Name()))
+		w.field(kind.Display.Subject, 0, trace.Text(subject))
+		w.field(trace.Target, 0, n.Attribute(trace.Target))
+		w.field(trace.Key, 0, n.Attribute(trace.Key))
+	}
+	result := kind.Display.Result
+	if kind.HasRows && n.ResultKind() == trace.List {
+		result = "rows"
 	}
 	w.direction = WasLocal
 	for _, step := range n.Steps() {

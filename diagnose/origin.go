@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -229,17 +230,17 @@ func (s *valueTracer) origin(first Occurrence) Origin {
 	switch in := first.Direction == WentIn; {
 	case in && (s.isTest(o.Maker) || !s.up(n).Valid() && s.isTest(n)):
 		o.OriginKind = FromTest
-	case in && !o.Maker.Valid() && !s.up(n).Valid() && n.Kind() == trace.HTTPOut && s.recording.Scenario(n.Scenario()).Kind == trace.Test:
+	case in && !o.Maker.Valid() && !s.up(n).Valid() && kinds.IsOutgoing(n) && s.recording.Scenario(n.Scenario()).Kind == trace.Test:
 		o.OriginKind = FromTest
-	case in && n.Kind() == trace.HTTPIn:
+	case in && kinds.IsIncoming(n):
 		o.OriginKind, o.Maker, o.MakerLine = FromRequest, trace.Node{}, 0
 	case in && !o.Maker.Valid():
 		o.OriginKind = FromOutside
 	case in:
 		o.OriginKind = FromArgument
-	case n.Kind() == trace.SQL, n.Kind() == trace.Store:
+	case kinds.IsCommand(n):
 		o.OriginKind = FromQuery
-	case n.Kind() == trace.HTTPIn:
+	case kinds.IsIncoming(n):
 		o.OriginKind, o.Maker, o.MakerLine = FromHandler, trace.Node{}, 0
 		// The handler is likely the call that did the most, and the others hooks around it.
 		for child := range n.Children() {

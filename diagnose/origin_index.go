@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -32,7 +33,7 @@ func NewOrigins(recording *trace.Recording, trees map[trace.ScenarioID]*trace.Tr
 	}
 	for id, tree := range trees {
 		for n := range tree.All() {
-			if n.Kind() == trace.HTTPOut {
+			if kinds.IsOutgoing(n) {
 				o.sentBy[n.ID()] = id
 			}
 		}

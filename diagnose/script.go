@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -54,7 +55,7 @@ func (c *analysis) eachDriverCall(yield func(trace.Node) bool) {
 		n := c.Tree.At(order)
 		up := n.Parent()
 		outermost := up.Valid() && (c.isDriver(up) || !up.Parent().Valid() && c.Subject.Kind == trace.Program)
-		if outermost && n.Kind() != trace.Log && !c.isDriver(n) {
+		if outermost && !kinds.IsLog(n) && !c.isDriver(n) {
 			order += n.Size() - 1
 			if !yield(n) {
 				return
@@ -76,7 +77,10 @@ func (c *analysis) inferFailure() {
 		}
 	}
 	for n := range c.Tree.Backward() {
-		if level := n.Attribute(trace.Level).Text; n.Kind() == trace.Log && warning.MatchString(level) {
+		if !kinds.IsLog(n) {
+			continue
+		}
+		if level := n.Attribute(trace.Level).Text; warning.MatchString(level) {
 			c.Failure = trace.Failure{Time: n.End(), Message: strings.ToLower(level) + ": " + n.Name(), Error: n.Error(), Span: n.ID()}
 			return
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -97,11 +99,11 @@ func newSearchCondition(term SearchTerm) searchCondition {
 func (c searchCondition) meets(hit *SearchHit, f *trace.Function) bool {
 	switch n := hit.Span; c.Aspect {
 	case ByKind:
-		return string(n.Kind()) == c.Text || c.Text == "http" && (n.Kind() == trace.HTTPIn || n.Kind() == trace.HTTPOut)
+		return string(n.Kind()) == c.Text || c.Text != "" && kinds.Of(n).Family == c.Text
 	case ByName:
 		return c.names(n, f)
 	case BySQL:
-		return n.Kind() == trace.SQL && c.names(n, f)
+		return sql.Is(n) && c.names(n, f)
 	case ByError:
 		return c.findErrors(hit)
 	case ByValue:

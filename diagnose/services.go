@@ -3,6 +3,7 @@ package diagnose
 import (
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -48,16 +49,16 @@ func isFailedRequest(n trace.Node) bool {
 	const serverError = 500
 	status := n.Result()
 	// A recording can end when the sender has its answer, and the server is not yet done.
-	if status.Kind == trace.Absent && n.Parent().Valid() && n.Parent().Kind() == trace.HTTPOut {
+	if status.Kind == trace.Absent && kinds.IsOutgoing(n.Parent()) {
 		status = n.Parent().Result()
 	}
-	return n.Kind() == trace.HTTPIn && (n.HasError() || status.Int() >= serverError)
+	return kinds.IsIncoming(n) && (n.HasError() || status.Int() >= serverError)
 }
 
 // lastServed returns the last of the outermost incoming requests between two places in the tree that began before the failure.
 func (c *analysis) lastServed(from, to int) (last trace.Node) {
 	for order := from; order < to; order++ {
-		if n := c.Tree.At(order); n.Kind() == trace.HTTPIn {
+		if n := c.Tree.At(order); kinds.IsIncoming(n) {
 			order += n.Size() - 1
 			if c.before(n) && (!last.Valid() || n.Start() > last.Start()) {
 				last = n
@@ -103,7 +104,7 @@ func (c *analysis) findInServices() bool {
 	inner := hops[len(hops)-1]
 	failed := inner
 	for n := range inner.Subtree() {
-		if !inner.HasError() && n.HasError() && n.Kind() != trace.Log && (failed == inner || n.End() > failed.End()) {
+		if !inner.HasError() && n.HasError() && !kinds.IsLog(n) && (failed == inner || n.End() > failed.End()) {
 			failed = n
 		}
 	}

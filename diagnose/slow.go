@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rootline/rootline/diagnose/rules"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -41,8 +42,8 @@ func selfTimesIn(tree *trace.Tree) map[string]*selfTime {
 			own, until = own-max(end-max(child.Start(), until), 0), max(until, end)
 		}
 		name := n.Name()
-		if n.Kind() == trace.HTTPIn || n.Kind() == trace.HTTPOut {
-			name = string(n.Kind()) + trace.RouteOf(name)
+		if kinds.IsIncoming(n) || kinds.IsOutgoing(n) {
+			name = string(n.Kind()) + kinds.Shape(n)
 		}
 		if all[name] == nil {
 			all[name] = new(selfTime)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -39,7 +40,7 @@ func (c *analysis) findSymptom() {
 			return
 		}
 	}
-	if at.Valid() && at.Kind() == trace.Log {
+	if kinds.IsLog(at) {
 		c.symptom.last, c.symptom.origin, c.symptom.relation = at, at, Warns
 		c.followWarning()
 		return
@@ -51,7 +52,7 @@ func (c *analysis) findSymptom() {
 	// The test saw only what its own code called.
 	var seen []int32
 	for n := range c.Tree.All() {
-		if up := n.Parent(); (!up.Valid() || up == at || c.isDriver(up)) && c.before(n) && n.Kind() != trace.Log && !c.isDriver(n) {
+		if up := n.Parent(); (!up.Valid() || up == at || c.isDriver(up)) && c.before(n) && !kinds.IsLog(n) && !c.isDriver(n) {
 			seen = append(seen, int32(n.Order()))
 		}
 	}
@@ -151,7 +152,7 @@ func (c *analysis) originOf(err *trace.Error, from trace.Node) trace.Node {
 		var next trace.Node
 		for child := range from.Children() {
 			// A log line only tells of an error.
-			if e := child.Error(); e != nil && child.Kind() != trace.Log &&
+			if e := child.Error(); e != nil && !kinds.IsLog(child) &&
 				(e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
 				next = child
 			}

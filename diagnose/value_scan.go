@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -50,7 +51,7 @@ func (e *Engine) scanForValue(value typedValue) (*valueScan, error) {
 		}
 		found := value.occurrences(tree.All())
 		for n := range tree.All() {
-			if n.Kind() == trace.HTTPOut && found != nil {
+			if kinds.IsOutgoing(n) && found != nil {
 				c.sentBy[n.ID()] = s.ID
 			}
 			for _, fold := range n.Folded() {
@@ -64,7 +65,7 @@ func (e *Engine) scanForValue(value typedValue) (*valueScan, error) {
 		p := &valuePresence{first: first.detached(), cause: tree.At(0).ParentID()}
 		for _, one := range found {
 			p.whole = p.whole || !one.Inside
-			if p.written == nil && one.Direction == WentIn && (one.Span.Kind() == trace.SQL || one.Span.Kind() == trace.Store) && isWrite(one.Span) {
+			if p.written == nil && one.Direction == WentIn && kinds.IsCommand(one.Span) && isWrite(one.Span) {
 				p.written = new(one.detached())
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -198,7 +199,7 @@ func Outcome(r *trace.Recording, s trace.Span) (words string, result bool) {
 	s.Changed, s.Caught = nil, nil
 	rows := len(s.Result.Items) + s.Result.More
 	switch plain := s.Ending == trace.Returned && (s.Error == nil || s.Kind == trace.Call) && s.Result.Kind != trace.Absent; {
-	case plain && s.Kind != trace.SQL:
+	case plain && !kinds.Named(s.Kind).HasRows:
 		return "->", true
 	case plain && s.Result.Kind == trace.List && rows > 0:
 		return "-> " + count(rows, "row"), true

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -115,7 +116,7 @@ func (p painter) remarks(step diagnose.Step) []string {
 	switch step.Relation {
 	case diagnose.Receives:
 		remarks = append(remarks, fmt.Sprintf("is given %s, which #%d made", value, step.Other.ID()))
-		if result := step.Span.Result(); step.Span.Kind() == trace.SQL && result.Kind == trace.List && len(result.Items) == 0 {
+		if result := step.Span.Result(); kinds.Of(step.Span).HasRows && result.Kind == trace.List && len(result.Items) == 0 {
 			remarks[0] += ", and finds nothing"
 		}
 	case diagnose.Returns:
@@ -160,7 +161,7 @@ func (p painter) process(id trace.ProcessID) string {
 // otherwise gives what an earlier effect was sent, if a later one was sent something else.
 func (p painter) otherwise(earlier, later trace.Node) string {
 	sent := func(n trace.Node) string {
-		if n.Kind() == trace.SQL || n.Kind() == trace.Store {
+		if kinds.IsCommand(n) {
 			return binds(n.Args()).String()
 		}
 		return n.Arg(trace.Body).String()

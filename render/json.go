@@ -185,6 +185,7 @@ type spanJSON struct {
 	Folded     map[string]uint64 `json:"folded,omitempty"`
 	Changed    fieldsJSON        `json:"changed,omitempty"`
 	Steps      []lineJSON        `json:"steps,omitempty"`
+	Links      []trace.SpanID    `json:"links,omitempty"`
 }
 
 // fieldsJSON is an object of rendered values, in their own order.
@@ -249,6 +250,7 @@ func spanEntry(r *trace.Recording, s *trace.Scenario, n trace.Node) spanJSON {
 		Result:     orNull(strings.TrimSpace(n.Result().String() + " " + n.Attribute(trace.ResponseBody).String())),
 		ScenarioID: s.ID, Process: n.Process(), Thread: n.Thread(), Start: int64(n.Start()), Ending: endings[n.Ending()],
 		Unreadable: f.Blind, Attributes: n.Attributes(), Payload: n.Payload(), Changed: changes(n.Changed()), Steps: stepsJSON(n.Steps()),
+		Links: n.Links(),
 	}
 	if n.HasError() {
 		entry.Error = new(n.Error().String())

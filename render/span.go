@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -37,8 +39,8 @@ func (p painter) span(s *trace.Span) string { return p.start(s) + p.outcome(s) }
 // start returns a span's name and arguments.
 func (p painter) start(s *trace.Span) string {
 	text := fmt.Sprintf("#%d ", s.ID)
-	switch s.Kind {
-	case trace.Call:
+	switch kind := kinds.Named(s.Kind); {
+	case s.Kind == trace.Call:
 		f := p.recording.Function(s.Function)
 		args := p.fields(p.withoutShown(s.Args))
 		if f.Blind != "" {
@@ -51,21 +53,32 @@ func (p painter) start(s *trace.Span) string {
 			args += "; " + oneLine(late.Text, narrow)
 		}
 		text += shortName(f) + "(" + args + ")"
-	case trace.SQL, trace.Store:
+	case kind.Display.Positional:
 		text += oneLine(s.Name, 3*p.width)
 		if len(s.Args) > 0 {
 			text += " " + fit(binds(s.Args), 2*p.width)
 		}
-	case trace.HTTPIn, trace.HTTPOut:
-		text += p.request(s)
+	case kind.HasStatus:
+		text += kind.Display.Prefix + p.request(s)
 	default:
 		text += strings.TrimSpace(oneLine(fmt.Sprintf("%s %s", s.Kind, s.Attribute(trace.Level)), narrow) + ": " +
-			oneLine(s.Name, 3*p.width) + " " + p.fields(s.Args))
+			oneLine(s.Name, 3*p.width) + " " + p.fields(append(unnamedSubjects(s), s.Args...)))
 	}
 	return text
 }
 
-// withoutShown leaves only the name of a large object that the call above has under the same one.
+// unnamedSubjects returns the target and the key among an effect's attributes, unless its name shows them.
+func unnamedSubjects(s *trace.Span) (fields []trace.Field) {
+	for _, name := range []string{trace.Target, trace.Key} {
+		v := s.Attribute(name)
+		if v.Kind != trace.Absent && !slices.Contains(strings.Fields(s.Name), v.Text) {
+			fields = append(fields, trace.Field{Name: name, Value: v})
+		}
+	}
+	return fields
+}
+
+// withoutShown drops the value of each large object that the call above shows under the same name.
 func (p painter) withoutShown(args []trace.Field) []trace.Field {
 	const small = 30
 	args = slices.Clone(args)
@@ -79,6 +92,7 @@ func (p painter) withoutShown(args []trace.Field) []trace.Field {
 	return args
 }
 
+// fields returns named values as name=value, within the room for five values.
 func (p painter) fields(fields []trace.Field) string {
 	var parts []string
 	for _, f := range fields {
@@ -91,18 +105,16 @@ func (p painter) fields(fields []trace.Field) string {
 	return cut(strings.Join(parts, ", "), 5*p.width)
 }
 
-// saysNothing tells a value that has only a type, or an object that holds only such, as a service does.
+// saysNothing reports whether a value has only a type, or is an object whose fields have only types, as a service does.
 func saysNothing(v trace.Value) bool {
 	return v.Kind == trace.Opaque ||
 		v.Kind == trace.Record && v.Type != "" && len(v.Items) > 0 && v.More == 0 &&
 			!slices.ContainsFunc(v.Items, func(f trace.Field) bool { return f.Value.Kind != trace.Opaque })
 }
 
+// request returns a request's name, query and body, and its headers if there is room.
 func (p painter) request(s *trace.Span) string {
 	text := oneLine(s.Name, 2*p.width)
-	if s.Kind == trace.HTTPIn {
-		text = "serve " + text
-	}
 	if query := trace.Lookup(s.Args, trace.Query); query.Kind != trace.Absent {
 		text += "?" + oneLine(query.Text, p.width)
 	}
@@ -129,7 +141,7 @@ func (p painter) outcome(s *trace.Span) string {
 		text = " raised (below)"
 	case s.Ending == trace.Threw && s.Error != nil:
 		text = " raised " + oneLine(s.Error.String(), 2*p.width)
-	case s.Error != nil && s.Kind == trace.HTTPIn && s.Result.Kind == trace.Number:
+	case s.Error != nil && kinds.Named(s.Kind).Role == effect.Incoming && s.Result.Kind == trace.Number:
 		text = " -> " + fit(s.Result, narrow) + " for " + oneLine(s.Error.String(), 2*p.width)
 	case s.Error != nil && s.Kind != trace.Call:
 		text = " -> " + oneLine(s.Error.String(), 2*p.width)
@@ -163,13 +175,15 @@ func changes(changed []trace.Field) (fields []trace.Field) {
 	return fields
 }
 
+// result returns a span's result, with the body of a response.
 func (p painter) result(s *trace.Span) string {
-	switch rows := len(s.Result.Items) + s.Result.More; {
-	case s.Kind == trace.SQL && s.Result.Kind == trace.Number:
+	hasRows, rows := kinds.Named(s.Kind).HasRows, len(s.Result.Items)+s.Result.More
+	switch {
+	case hasRows && s.Result.Kind == trace.Number:
 		return count(int(s.Result.Int()), "row") + " changed"
-	case s.Kind == trace.SQL && s.Result.Kind == trace.List && rows == 0:
+	case hasRows && s.Result.Kind == trace.List && rows == 0:
 		return "no rows"
-	case s.Kind == trace.SQL && s.Result.Kind == trace.List:
+	case hasRows && s.Result.Kind == trace.List:
 		return count(rows, "row") + " " + fit(s.Result, 2*p.width)
 	case s.Result.Kind == trace.Tuple:
 		var parts []string

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -99,13 +101,10 @@ func (t valueTale) elsewhere(lead string) string {
 
 // name returns a span without its values.
 func (t valueTale) name(n trace.Node) string {
-	switch n.Kind() {
-	case trace.Call:
+	if n.Kind() == trace.Call {
 		return fmt.Sprintf("#%d %s", n.ID(), shortName(t.recording.Function(n.Function())))
-	case trace.HTTPIn:
-		return fmt.Sprintf("#%d serve %s", n.ID(), oneLine(n.Name(), narrow))
 	}
-	return fmt.Sprintf("#%d %s", n.ID(), oneLine(n.Name(), narrow))
+	return fmt.Sprintf("#%d %s%s", n.ID(), kinds.Of(n).Display.Prefix, oneLine(n.Name(), narrow))
 }
 
 func (t valueTale) place(o diagnose.Origin) trace.Location {
@@ -228,21 +227,21 @@ func (t valueTale) passages(sightings []diagnose.Occurrence) string {
 			place = " within "
 		}
 		place += oneLine(s.Path, narrow)
-		switch kind := s.Span.Kind(); {
+		switch role := kinds.Of(s.Span).Role; {
 		case s.Direction == diagnose.WasStored:
 			verb = "stores it"
 		case s.Direction == diagnose.WasLocal:
 			verb = fmt.Sprintf("has it on line %d", s.Line)
-		case s.Direction == diagnose.WentIn && kind == trace.Log:
+		case s.Direction == diagnose.WentIn && role == effect.Log:
 			verb = "logs it"
-		case s.Direction == diagnose.WentIn && kind == trace.HTTPIn, s.Direction == diagnose.CameOut && kind == trace.HTTPOut:
+		case s.Direction == diagnose.WentIn && role == effect.Incoming, s.Direction == diagnose.CameOut && role == effect.Outgoing:
 			verb = "receives it"
-		case s.Direction == diagnose.WentIn && kind != trace.Call:
+		case s.Direction == diagnose.WentIn && s.Span.Kind() != trace.Call:
 			verb = "sends it"
 		case s.Direction == diagnose.WentIn:
-		case kind == trace.SQL, kind == trace.Store:
+		case role == effect.Command:
 			verb = "reads it"
-		case kind == trace.HTTPIn:
+		case role == effect.Incoming:
 			verb = "answers with it"
 		case s.Span.Ending() == trace.Threw:
 			verb = "raises it"

@@ -9,11 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
 
-var searchKinds = []string{string(trace.Call), string(trace.SQL), string(trace.Store), "http", string(trace.HTTPIn), string(trace.HTTPOut), string(trace.Log)}
+var searchKinds = kinds.Names()
 
 func findCommand() *cobra.Command {
 	r := new(reading)

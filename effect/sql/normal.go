@@ -20,7 +20,7 @@ const (
 var (
 	valueList    = regexp.MustCompile(`\?(?: ?, ?\?)+`)
 	rowList      = regexp.MustCompile(`\(\?\)(?: ?, ?\(\?\))+`)
-	extraSpacing = strings.NewReplacer("( ", "(", " )", ")", " ,", ",", ", ", ",", " = ", "=", " (", "(")
+	extraSpacing = strings.NewReplacer(" ( ", "(", "( ", "(", " )", ")", " ,", ",", ", ", ",", " = ", "=", " (", "(")
 )
 
 // Normalize returns a statement in lower case, without comments, with the least spacing, and with each list of question marks
