@@ -13,12 +13,12 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Children takes the programs that a run starts, so that each which runs the project's code with no probe is named in a
-// note. It may hear of one program several times. A nil Children takes nothing.
+// Children is told of the programs that a run starts. It adds a note for each program that runs the project's code without a probe.
+// It may be told of one program several times. A nil Children does nothing.
 type Children struct {
-	scope   *project.Scope
-	sink    event.Sink
-	looking sync.WaitGroup
+	scope      *project.Scope
+	sink       event.Sink
+	inspecting sync.WaitGroup
 
 	// mu guards the fields below.
 	mu      sync.Mutex
@@ -31,13 +31,13 @@ type Children struct {
 	told     map[string]bool
 }
 
-// An expectation is the note for a process, in case its probe is never heard of.
+// An expectation is the note that a process gets if heard still returns false at the end of the run.
 type expectation struct {
 	text  string
 	heard func() bool
 }
 
-// NewChildren returns one that has no probes yet.
+// NewChildren returns a Children that has no probes yet.
 func NewChildren(scope *project.Scope, sink event.Sink) *Children {
 	return &Children{
 		scope: scope, sink: sink,
@@ -45,7 +45,7 @@ func NewChildren(scope *project.Scope, sink event.Sink) *Children {
 	}
 }
 
-// Serve gives the probes that are asked about each child.
+// Serve sets the probes that are asked about each child.
 func (c *Children) Serve(probes []Probe) {
 	if c == nil {
 		return
@@ -55,7 +55,7 @@ func (c *Children) Serve(probes []Probe) {
 	c.probes = probes
 }
 
-// Started takes a child. It returns as soon as the executable is open, which may then be removed.
+// Started inspects a child in the background. It returns as soon as the executable is open, after which the file may be removed.
 func (c *Children) Started(child target.Child) {
 	if c == nil {
 		return
@@ -71,7 +71,7 @@ func (c *Children) Started(child target.Child) {
 		c.retriers[child.PID] = isRetrier(child)
 	}
 	probes := c.probes
-	c.looking.Go(func() {
+	c.inspecting.Go(func() {
 		defer child.Program.Close()
 		if !slices.ContainsFunc(probes, func(p Probe) bool { return p.Notice(child) }) {
 			c.tell(unsupportedProgram(child, c.scope.Project))
@@ -116,7 +116,7 @@ func (c *Children) Close() {
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()
-	c.looking.Wait()
+	c.inspecting.Wait()
 	for _, pid := range slices.Sorted(maps.Keys(c.expected)) {
 		if expected := c.expected[pid]; !expected.heard() {
 			c.tell(expected.text)
@@ -124,6 +124,7 @@ func (c *Children) Close() {
 	}
 }
 
+// isRetrier reports whether a child runs failed tests again in new processes.
 func isRetrier(child target.Child) bool {
 	return child.Name() == "gotestsum" && slices.ContainsFunc(child.Args, func(arg string) bool {
 		name, attempts, _ := strings.Cut(arg, "=")

@@ -19,15 +19,16 @@ const MaxSourceFile = 8 << 20
 // Files finds the source files that one process names. It is for one goroutine at a time.
 type Files struct {
 	project *project.Project
-	// container is nil for a process that has Rootline's own files, and root if the process was gone too soon.
+	// container is nil for a process that sees the same files as Rootline. root is nil then, and if the process ended too soon.
 	container *target.Container
 	root      *target.Root
-	twins     map[string]string
+	// hostPaths caches the results of hostPath.
+	hostPaths map[string]string
 }
 
-// FilesOf must be closed.
+// FilesOf returns the files of a process, which the caller must close. The container may be nil.
 func (s Session) FilesOf(pid int, container *target.Container) *Files {
-	f := &Files{project: s.Scope.Project, container: container, twins: map[string]string{}}
+	f := &Files{project: s.Scope.Project, container: container, hostPaths: map[string]string{}}
 	if container != nil {
 		f.root, _ = target.RootOf(pid)
 	}
@@ -47,23 +48,24 @@ func (f *Files) Name(file string) string {
 	return name
 }
 
+// inCheckout returns a file's path from the project's root and true, or the file unchanged and false.
 func (f *Files) inCheckout(file string) (string, bool) {
 	if f.container == nil || !path.IsAbs(file) {
 		return f.project.Relative(file)
 	}
-	twin, known := f.twins[file]
+	hostPath, known := f.hostPaths[file]
 	if !known {
-		twin = f.twin(file)
-		f.twins[file] = twin
+		hostPath = f.hostPath(file)
+		f.hostPaths[file] = hostPath
 	}
-	if name, inside := f.project.Relative(twin); inside {
+	if name, inside := f.project.Relative(hostPath); inside {
 		return name, true
 	}
 	return file, false
 }
 
-// twin returns the path on the machine that stands for a container's file, or "".
-func (f *Files) twin(file string) string {
+// hostPath returns the path of the checkout's file that corresponds to a container's file, or "".
+func (f *Files) hostPath(file string) string {
 	if source, mounted := f.container.Source(file); mounted {
 		if _, inside := f.project.Relative(source); inside {
 			return source
@@ -80,7 +82,7 @@ func (f *Files) twin(file string) string {
 			return candidate
 		}
 	}
-	// It has changed since the image was built.
+	// The file may have changed since the image was built, so go by its path alone.
 	within, isWork := strings.CutPrefix(file, strings.TrimSuffix(f.container.WorkingFolder, "/")+"/")
 	if len(alike) > 0 && isWork && project.SharedEnd(alike[0], within) > strings.Count(within, "/") &&
 		(len(alike) == 1 || project.SharedEnd(alike[1], file) < project.SharedEnd(alike[0], file)) {
@@ -89,6 +91,7 @@ func (f *Files) twin(file string) string {
 	return ""
 }
 
+// openOwn opens a file in the container's own file system.
 func (f *Files) openOwn(file string) (*os.File, error) {
 	if f.root == nil {
 		return nil, os.ErrNotExist
@@ -114,7 +117,7 @@ func (f *Files) Open(file string) (*os.File, error) {
 	return checkout.Open(name)
 }
 
-// ReadSource reads and closes a file. It returns nil for one that did not open, or is too large.
+// ReadSource reads and closes the result of opening a file. It returns nil if the file did not open or is too large.
 func ReadSource(file io.ReadCloser, err error) []byte {
 	if err != nil {
 		return nil

@@ -34,12 +34,12 @@ func ParseForce(typed string) (Force, error) {
 	return Force{typed, path.Clean(parts[1]), parts[2], cmp.Or(parts[3], "0"), trace.Action(strings.ToLower(parts[4]))}, nil
 }
 
-// ForcedIn returns the changes to the files of one runtime.
+// ForcedIn returns the forced changes that are in the files of one runtime.
 func (s Session) ForcedIn(runtime string) []Force {
 	return slices.DeleteFunc(slices.Clone(s.Forced), func(f Force) bool { return s.Runtimes.NameFor(f.File) != runtime })
 }
 
-// Order returns the change as a probe is told of it.
+// Order encodes the change for a probe's settings.
 func (f Force) Order() string {
 	return strings.Join([]string{f.Typed, f.File, f.Line, f.Column, string(f.Action)}, "\n")
 }

@@ -16,7 +16,7 @@ import (
 // a "path" and a "folder", and an "env" for each variable.
 type Launch struct{ values map[string][]string }
 
-// ReadLaunch returns nil if a process has left none.
+// ReadLaunch reads the launch that a process left in a folder. It returns nil if there is none.
 func ReadLaunch(folder string, pid int) *Launch {
 	text, err := os.ReadFile(filepath.Join(folder, strconv.Itoa(pid)))
 	if err != nil {
@@ -25,7 +25,7 @@ func ReadLaunch(folder string, pid int) *Launch {
 	return &Launch{Pairs(string(text))}
 }
 
-// Pairs returns the values of each name, given names and values that each end in a zero byte.
+// Pairs parses names and values that each end in a zero byte, and returns the values of each name.
 func Pairs(text string) map[string][]string {
 	values := map[string][]string{}
 	for words := strings.Split(text, "\x00"); len(words) > 2; words = words[2:] {
@@ -37,24 +37,25 @@ func Pairs(text string) map[string][]string {
 // All returns the values of a name.
 func (l *Launch) All(name string) []string { return l.values[name] }
 
-// One returns the first, or "".
+// One returns the first value of a name, or "".
 func (l *Launch) One(name string) string { return append(l.values[name], "")[0] }
 
-// Command returns the launch with other arguments.
+// Command returns a command with the launch's program, folder and variables, and the given arguments.
 func (l *Launch) Command(args ...string) *target.Command {
 	return &target.Command{Path: l.One("path"), Args: append([]string{l.One("path")}, args...), Env: l.All("env"), Dir: l.One("folder")}
 }
 
-// Host is a [Runtime] that can try one change after another without starting anew.
+// ForkServer is a [Runtime] that can try one mutation after another without starting the test runner again.
 type ForkServer interface {
-	// Host returns a command that needs no probe, and can run any of some tests, of which the first is the one that failed.
+	// ForkServer returns a command that needs no probe and can run any of the given tests, of which the first is the one that failed.
 	//
-	// It reads orders from descriptor 3 and answers on 4, in names and values that an empty name ends. It says "ready" when it has
-	// started, and again before each order. An order has a "force", its "function", a "limit" in milliseconds, and each "test". The answer has
-	// each that "passed", and "unreached" if the change could have no effect there. It ends when it cannot be trusted.
-	// The value of "ready" is "checked" if it runs the failed test with no change to find that out.
+	// The server reads requests from descriptor 3 and answers on 4. A message is names and values, ended by an empty name. The server
+	// says "ready" when it has started, and again before each request. The value of "ready" is "checked" if the server reruns the
+	// failed test unchanged to check its own state. A request has a "force", its "function", a "limit" in milliseconds, and each
+	// "test". The answer has each test that "passed", and "unreached" if the mutation could have no effect in this process. The server
+	// exits when its state can no longer be trusted.
 	ForkServer(*Launch, []*trace.Scenario, *target.Folder) (*target.Command, error)
 }
 
-// TestKey returns what a probe knows a test by.
+// TestKey returns the text by which a probe identifies a test.
 func TestKey(test *trace.Scenario) string { return strings.Join(test.Selector, " ") + "\n" + test.Name }

@@ -8,15 +8,15 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Offered is the kind of the notes in which a probe answers a survey. Only the recordings of experiments have them.
+// Offered is the kind of the notes that each hold an [Offer]. Only the recordings of experiments have them.
 const Offered trace.NoteKind = "offer"
 
-// Offer is a change that a probe can make.
+// Offer is a mutation that a probe reports it can make, on one of the lines in [Session.Survey].
 type Offer struct {
 	Force
-	// Reached is the line that a call's path has if it comes to the place.
+	// Reached is the line that appears in a call's path if the call runs the mutated code.
 	Reached int
-	// Edit is zero if the probe knows no source.
+	// Edit is the mutation as a change to the source. It is zero if the probe does not know the source.
 	Edit Edit
 }
 
@@ -29,14 +29,14 @@ type Edit struct {
 // Replaced stands in an edit's text for the source that it replaces.
 const Replaced = "{}"
 
-// Note returns the offer as a probe tells it.
+// Note encodes the offer as a probe reports it.
 func (o Offer) Note() trace.Note {
 	e := o.Edit
 	text := fmt.Sprintf("%s\n%d %d %d %d %d\n%s", o.Typed, o.Reached, e.Line, e.Column, e.LastLine, e.LastColumn, e.Text)
 	return trace.Note{Kind: Offered, Text: text}
 }
 
-// OffersIn returns those that a recording has.
+// OffersIn decodes the offers in the notes of a recording.
 func OffersIn(recording *trace.Recording) (offers []Offer) {
 	for _, note := range recording.Notes {
 		parts := strings.SplitN(note.Text, "\n", 3)
@@ -62,7 +62,7 @@ func (e Edit) Apply(source *trace.Source) (before, after []string) {
 	before = slices.Clone(source.Lines[first : last+1])
 	whole := strings.Join(before, "\n")
 	from, to := e.Column-1, len(whole)-len(source.Lines[last])+e.LastColumn-1
-	// A label is not as long as its secret, so the columns after one are others.
+	// A secret's label differs from the secret in length, so the columns after a label are not those of the real source.
 	if secret := strings.Index(whole, strings.TrimSuffix(trace.SecretLabel(""), ">")); from > to || 0 <= secret && secret < to {
 		return nil, nil
 	}
@@ -75,6 +75,6 @@ func (e Edit) Apply(source *trace.Source) (before, after []string) {
 
 // Locator is a [Runtime] whose offers have no edits.
 type Locator interface {
-	// Locate works one out from the line's text. It is zero where that leaves any doubt.
+	// Locate derives the edit from the text of the line. It returns zero if the text is ambiguous.
 	Locate(offer Offer, line string) Edit
 }

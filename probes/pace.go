@@ -13,10 +13,10 @@ type Pace struct {
 	readers []*Reader
 }
 
-// A reader that is stuck for so many looks is no longer waited for. A slow disk holds one up for seconds. Looks are
-// counted, so that a pause of the whole machine uses up just one. Each also finds a reader that has fallen idle.
+// A reader that makes no progress for maxPacePolls polls is no longer waited for. A slow disk can stall one for seconds. Polls are
+// counted rather than timed, so that a pause of the whole machine uses up only one.
 const (
-	paceLooks    = 200
+	maxPacePolls = 200
 	paceInterval = 50 * time.Millisecond
 )
 
@@ -24,16 +24,17 @@ const (
 type Reader struct {
 	pace *Pace
 	// idle reports that no process could have sent the reader anything.
-	idle    func() bool
+	idle func() bool
+	// reached is the time of the last call to Reach.
 	reached time.Duration
-	// wanted is the time that it waits for, and moved is told when another reaches that.
+	// wanted is the time that this reader waits for, and moved is signalled when another reader reaches that time.
 	wanted time.Duration
 	moved  chan struct{}
 	// cleared is a time that all the others are known to have reached. It belongs to the reader.
 	cleared time.Duration
 }
 
-// Join adds a reader. A nil pace has it wait for nobody.
+// Join adds a reader. The reader of a nil Pace never waits.
 func (p *Pace) Join(idle func() bool) *Reader {
 	if p == nil {
 		p = new(Pace)
@@ -60,20 +61,22 @@ func (r *Reader) Reach(at time.Duration) {
 	}
 }
 
-// Leave says that nothing more will come.
+// Leave says that this reader will deliver no more events.
 func (r *Reader) Leave() { r.Reach(math.MaxInt64) }
 
-// Await reaches a time, and returns once all others have. Of those that wait, the earliest never has to.
+// Await calls Reach, and returns once all other readers have reached the same time. It cannot deadlock, since the reader with the
+// earliest time never waits.
 func (r *Reader) Await(at, now time.Duration) {
 	if at <= r.cleared {
 		return
 	}
 	r.Reach(at)
-	for looks := 0; !r.isClear(at, now); {
+	for polls := 0; !r.isClear(at, now); {
 		select {
 		case <-r.moved:
 		case <-time.After(paceInterval):
-			if looks++; looks == paceLooks {
+			polls++
+			if polls == maxPacePolls {
 				r.cleared = now
 				return
 			}
@@ -81,6 +84,7 @@ func (r *Reader) Await(at, now time.Duration) {
 	}
 }
 
+// isClear reports whether every other reader has reached a time or is idle.
 func (r *Reader) isClear(at, now time.Duration) bool {
 	r.pace.mu.Lock()
 	r.wanted, r.cleared = at, now

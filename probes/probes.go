@@ -1,9 +1,13 @@
-// Package probes is the one interface behind which each runtime sits. Adding a runtime adds
-// a folder here and a line to the workflow's list.
+// Package probes defines the interface behind which each runtime sits. To add a runtime, add a folder here that implements
+// [Runtime], and an entry to runtimes.All in internal/workflow/runtimes. Optional abilities are further interfaces, such as
+// [ForkServer].
 //
-// A run goes: Start; Prepare, for the command; Detect and Attach, for each program that the
-// command executes; Close. A probe that loads itself through what Prepare set needs no Attach.
-// Processes that run already get a Join each in the place of the middle steps.
+// A run calls, in order: Start; Prepare, for the command; Detect and Attach, for each program that the command executes; Close. A
+// probe that loads itself through what Prepare set needs no Attach. For processes that are already running, Join takes the place of
+// the middle steps.
+//
+// Each probe decodes its own bytes and is read by a goroutine of its own, so the collector knows no transport. [Pace] keeps those
+// goroutines in step.
 package probes
 
 import (
@@ -30,9 +34,9 @@ type Runtime interface {
 	Package(*trace.Function) string
 	// Examine returns nil for a running process that is not this runtime's. It changes nothing in it.
 	Examine(target.Process) *Finding
-	// Standby has a command load the probe and leave it idle. The probe's files go into a folder that stays.
+	// Standby has a command load the probe and leave it idle. The probe's files go into a folder that outlasts the run.
 	Standby(*target.Command, *target.Folder) error
-	// Rerun returns what runs some tests of a launch again, once a probe has prepared it. It may put files in the folder.
+	// Rerun returns a command that runs some tests of a launch again. A probe must still prepare it. It may put files in the folder.
 	Rerun(*Launch, []*trace.Scenario, *target.Folder) (*target.Command, error)
 	// Start readies a probe for one run. The error says what to do about it.
 	Start(Session) (Probe, error)
@@ -52,7 +56,7 @@ type Session struct {
 	Transport Transport
 	// BPF carries those events unless Transport is [Spool]. If it is nil, only the spool can be used.
 	BPF BPFTransport
-	// Unheld is why programs cannot be held at their start, so that Attach is never called, or nil.
+	// Unheld is the reason why programs cannot be held at their start, or nil if they can. If it is set, Attach is never called.
 	Unheld error
 	// Budget is as in trace.Run.
 	Budget int
@@ -61,16 +65,16 @@ type Session struct {
 	Zoom   *Zoom
 	// Launches is a folder in which each process that runs tests leaves its [Launch], or "".
 	Launches string
-	// Survey has the lines, by file, for which the probes say what [Offer] they have.
+	// Survey has the lines, by file, for which the probes are to report each [Offer].
 	Survey map[string][]int
-	// Uprobes has what the go command builds recorded from outside too. WeaveBuilds has the probe go into
-	// the executables that it keeps.
+	// Uprobes has go test and go run recorded from outside, as prebuilt programs are. WeaveBuilds puts the probe into the executables
+	// that the go command leaves behind too.
 	Uprobes, WeaveBuilds bool
 	// Joining says that the processes run already, so that Join is called and Prepare is not.
 	Joining bool
-	// Done is closed when the user has had enough, and ends the wait of a Join.
+	// Done is closed when the user interrupts an attach, and ends the wait of a Join.
 	Done <-chan struct{}
-	// Containers has those whose processes are recorded.
+	// Containers has the containers whose processes are recorded.
 	Containers *target.Containers
 	// Children is nil unless the run starts a command outside any container.
 	Children *Children
@@ -78,8 +82,8 @@ type Session struct {
 	Throttle *Throttle
 }
 
-// Probe gets the events of one runtime's processes to the sink. Whatever goes wrong with one
-// process, it runs on, and the sink gets a note.
+// Probe delivers the events of one runtime's processes to the sink. If recording a process fails, the process runs on, and the sink
+// gets a note.
 type Probe interface {
 	// Prepare adjusts a command before it starts. It changes no file but in a container's Folder.
 	Prepare(*target.Command) error
@@ -108,7 +112,7 @@ type Machine struct {
 // Check is one finding of `rootline doctor`.
 type Check struct {
 	Subject string
-	// Found is what is there, if all is well.
+	// Found describes what was found, if there is no Problem.
 	Found string
 	// Problem says what is wrong, and how to fix it.
 	Problem error
@@ -124,5 +128,5 @@ type Unsupported string
 
 func (u Unsupported) Error() string { return string(u) }
 
-// Is serves [errors.Is].
+// Is makes the error match [errors.ErrUnsupported].
 func (Unsupported) Is(target error) bool { return target == errors.ErrUnsupported }

@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-// Finding is what a runtime makes of a process that runs.
+// Finding is the result of [Runtime.Examine]: whether and how a running process can be recorded.
 type Finding struct {
 	Version string
 	// Way is how a probe would get in, unless there is a Problem.
@@ -16,7 +16,7 @@ type Finding struct {
 	Problem error
 }
 
-// Refusal returns the problem. Where there is no finding, the process has ended or runs another program by now.
+// Refusal returns why the process cannot be recorded, or nil. A nil finding means that it has ended or runs another program by now.
 func (f *Finding) Refusal() error {
 	if f == nil {
 		return os.ErrProcessDone
@@ -24,7 +24,7 @@ func (f *Finding) Refusal() error {
 	return f.Problem
 }
 
-// OnStandby is the way into a process that has its probe already.
+// OnStandby is the [Finding.Way] of a process that has loaded its probe already.
 const OnStandby = "standby"
 
 // StandbyFix is the advice for a process into which no probe can be put.
@@ -33,10 +33,10 @@ const StandbyFix = "start it under `rootline standby`"
 // ErrStarting is the problem with a process that should be asked again in a moment.
 var ErrStarting = errors.New("it is still starting")
 
-// ErrTaken is the problem with a process that a collector has already. That may be this one, if it has the parent.
+// ErrTaken is the problem with a process that is being recorded already. The recorder may be this run, if it records the parent.
 var ErrTaken = errors.New("another Rootline has it already")
 
-// Digest names a version of a probe's files.
+// Digest returns a short hash that identifies a version of a probe's files.
 func Digest(files fs.FS, library []byte) string {
 	sum := sha256.New()
 	sum.Write(library)

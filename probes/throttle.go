@@ -2,13 +2,13 @@ package probes
 
 import "sync/atomic"
 
-// Throttle is how a ceiling on the overhead reaches the probes. A nil one asks for nothing.
+// Throttle tells the probes what to leave out to stay under a ceiling on the overhead. A nil Throttle leaves nothing out.
 type Throttle struct {
 	mutings  atomic.Uint32
 	skipping atomic.Bool
 }
 
-// Mutings changes whenever the sink has muted functions, so that a probe asks about its own again.
+// Mutings returns a counter that changes whenever the sink has muted functions. A probe then asks the sink which they are.
 func (t *Throttle) Mutings() uint32 {
 	if t == nil {
 		return 0
@@ -16,11 +16,11 @@ func (t *Throttle) Mutings() uint32 {
 	return t.mutings.Load()
 }
 
-// Muted follows the muting of functions in the sink.
+// Muted must be called after functions have been muted in the sink.
 func (t *Throttle) Muted() { t.mutings.Add(1) }
 
 // Skipping reports whether the requests that arrive now are to be left out.
 func (t *Throttle) Skipping() bool { return t != nil && t.skipping.Load() }
 
-// SetSkipping decides that.
+// SetSkipping sets what [Throttle.Skipping] reports.
 func (t *Throttle) SetSkipping(skipping bool) { t.skipping.Store(skipping) }

@@ -10,16 +10,17 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Zoom names the functions whose lines and locals are recorded, and learns what became of each name. A nil one has none.
+// Zoom names the functions whose lines and locals are recorded, and tracks whether each name had any effect. A nil Zoom names none.
 type Zoom struct {
 	mu    sync.Mutex
-	names []zoomed
+	names []zoomedName
 }
 
-type zoomed struct {
+// A zoomedName is one argument of --zoom. plain is the name without optional punctuation, and stepped says that it has had a step.
+type zoomedName struct {
 	typed, plain string
 	stepped      bool
-	// obstacle is why a function of that name might have no steps, once there has been one.
+	// obstacle is why a function of this name may have no steps. It is set once such a function has run.
 	obstacle string
 }
 
@@ -35,7 +36,7 @@ func ParseZoom(names []string) (*Zoom, error) {
 		if !functionName.MatchString(plain) {
 			return nil, fmt.Errorf("--zoom %q is not a function's name; give one as reports print it, such as payments.chargeKey", typed)
 		}
-		z.names = append(z.names, zoomed{typed: typed, plain: plain})
+		z.names = append(z.names, zoomedName{typed: typed, plain: plain})
 	}
 	return z, nil
 }
@@ -43,10 +44,10 @@ func ParseZoom(names []string) (*Zoom, error) {
 // functionName rules out a position, a span's ID, a list and a path.
 var functionName = regexp.MustCompile(`^[^./:,#\pC]([^:,#\pC]*[^./:,#\pC])?$`)
 
-// unmarked drops what a name may be typed without.
+// unmarked removes the punctuation that a user may leave out of a name.
 var unmarked = strings.NewReplacer("(", "", ")", "", "*", "", ".<locals>", "")
 
-// Names returns them as [IsNamed] takes them.
+// Names returns the names in the form that [IsNamed] takes.
 func (z *Zoom) Names() (names []string) {
 	for i := 0; z != nil && i < len(z.names); i++ {
 		names = append(names, z.names[i].plain)
@@ -61,15 +62,18 @@ func IsNamed(full, short, name string) bool {
 	return strings.HasSuffix(full, "."+name) || strings.HasSuffix(full, "/"+name) || strings.HasSuffix(short, "."+name)
 }
 
-// Meet reports whether a function that has run is zoomed. The obstacle is told if no steps follow.
+// Meet reports whether a function that has run is zoomed. If no steps follow, a note gives the obstacle as the reason.
 func (z *Zoom) Meet(f *trace.Function, obstacle string) bool {
-	return z.update(f, func(name *zoomed) { name.obstacle = obstacle })
+	return z.update(f, func(name *zoomedName) { name.obstacle = obstacle })
 }
 
 // Stepped says that a function has had a step.
-func (z *Zoom) Stepped(f *trace.Function) { z.update(f, func(name *zoomed) { name.stepped = true }) }
+func (z *Zoom) Stepped(f *trace.Function) {
+	z.update(f, func(name *zoomedName) { name.stepped = true })
+}
 
-func (z *Zoom) update(f *trace.Function, change func(*zoomed)) (found bool) {
+// update calls change for each name that matches a function, and reports whether any did.
+func (z *Zoom) update(f *trace.Function, change func(*zoomedName)) (found bool) {
 	if z == nil {
 		return false
 	}

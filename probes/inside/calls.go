@@ -10,18 +10,19 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A span is what is in one slot. It stays there after its end, as a parent for what it started.
+// A span is the call, effect or test in one of the numbered slots by which a probe refers to them. It stays in its slot after its
+// end, as the parent of work that it started.
 type span struct {
 	handle event.Span
 	open   bool
-	// cited says that the handle is held elsewhere too.
+	// cited says that the handle is held elsewhere too, so its memory cannot be reused.
 	cited bool
 	// One of these is set, unless it is the process's root.
 	function *function
 	effect   *effect
 	test     event.Scenario
 	skipped  *skipped
-	// request is the incoming one that it is, or is a part of.
+	// request is the incoming request that the span is, or is a part of.
 	request *effect
 	depth   int
 	// inTest says that it is a test, or a part of one.
@@ -33,7 +34,7 @@ type span struct {
 	args       []event.Operand
 	yielded    []*value
 	raised     []raised
-	walk       *walk
+	stepLog    *stepLog
 }
 
 // A raised exception is one that has reached a call. Identity is the same in each call that it passes.
@@ -42,7 +43,7 @@ type raised struct {
 	identity uint64
 }
 
-// is allows for an address that is used again.
+// is reports whether two are the same exception. It compares more than the identity, since an address can be used again.
 func (r raised) is(other raised) bool {
 	return other.Thrown != nil && r.identity == other.identity && r.Type == other.Type && r.Message == other.Message
 }
@@ -55,6 +56,7 @@ func (p *process) parent() *span {
 	return p.root()
 }
 
+// root returns the span in slot 0, which is the parent of whatever has no other.
 func (p *process) root() *span {
 	if len(p.spans) == 0 {
 		p.spans = append(p.spans, span{handle: p.recorded().Root()})
@@ -62,7 +64,7 @@ func (p *process) root() *span {
 	return &p.spans[0]
 }
 
-// grown returns a list that has some index.
+// grown returns the list, extended with zero values until it has the index.
 func grown[T any](list []T, index int) []T {
 	return append(list, make([]T, max(index+1-len(list), 0))...)
 }
@@ -87,7 +89,8 @@ func (p *process) vacate(slot uint64) *span {
 		p.spans = grown(p.spans, int(slot))
 	}
 	s := &p.spans[slot]
-	if s.cited = false; s.open {
+	s.cited = false
+	if s.open {
 		s.end(p.now(), trace.Unseen)
 	}
 	s.handle, s.function, s.effect, s.test, s.skipped, s.request, s.attributes = nil, nil, nil, nil, nil, nil, nil
@@ -95,7 +98,7 @@ func (p *process) vacate(slot uint64) *span {
 	return s
 }
 
-// end is for a span whose own end did not come.
+// end closes a span whose end record never came.
 func (s *span) end(at time.Duration, ending trace.Ending) {
 	if s.open {
 		s.open = false
@@ -103,6 +106,7 @@ func (s *span) end(at time.Duration, ending trace.Ending) {
 	}
 }
 
+// endSpans closes all open spans and tests, and empties the slots.
 func (p *process) endSpans(at time.Duration, ending trace.Ending) {
 	p.sendRows()
 	for i := range slices.Backward(p.spans) {
@@ -114,10 +118,12 @@ func (p *process) endSpans(at time.Duration, ending trace.Ending) {
 	p.spans = nil
 }
 
+// begin reads the line from which a span was started.
 func (p *process) begin() event.Begin {
 	return event.Begin{Time: p.now(), Thread: p.thread, CallLine: int(p.in.Uint())}
 }
 
+// call reads the start of a call.
 func (p *process) call() {
 	slot := p.in.Uint()
 	spare := p.spare(slot)
@@ -133,7 +139,7 @@ func (p *process) call() {
 	s.depth, s.inTest = parent.depth+1, parent.inTest
 }
 
-// attribute adds to a call's attributes. One that it has already becomes a list, in one text.
+// attribute reads an attribute of a call. The values of a repeated attribute are joined with spaces.
 func (p *process) attribute() {
 	s, added := p.parent(), trace.Field{Name: p.in.Text(), Value: p.value().decoded()}
 	if i := slices.IndexFunc(s.attributes, func(f trace.Field) bool { return f.Name == added.Name }); i >= 0 {
@@ -143,14 +149,14 @@ func (p *process) attribute() {
 	}
 }
 
-// count takes calls that the probe has held to the budget itself.
+// count reads a number of calls that the probe counted and did not send, because they were over the budget.
 func (p *process) count() {
 	if s, f, calls := p.parent(), p.function(p.in.Uint()), p.in.Uint(); f != nil {
 		s.handle.Count(f.handle, calls)
 	}
 }
 
-// results come before the return.
+// results reads the results of a function that has several. The record comes before that of the return.
 func (p *process) results() {
 	s := p.parent()
 	s.failure, s.results = p.value(), p.operands(s.results)
@@ -159,7 +165,7 @@ func (p *process) results() {
 	}
 }
 
-// asError is for one that was returned, and so has no stack.
+// asError decodes an error that was returned rather than thrown, and so has no stack. It returns nil for nil.
 func (v *value) asError() *trace.Error {
 	if v == nil {
 		return nil
@@ -171,6 +177,7 @@ func (v *value) asError() *trace.Error {
 	return &v.thrown.Error
 }
 
+// yield reads a value that a generator has yielded.
 func (p *process) yield() {
 	if s, v := p.parent(), p.value(); s.open && len(s.yielded) < maxItems {
 		s.yielded = append(s.yielded, v)
@@ -180,6 +187,7 @@ func (p *process) yield() {
 // thrown reads an error's number.
 func (p *process) thrown() *batch.Thrown { return p.asThrown(p.value()) }
 
+// asThrown decodes a value as an exception with its stack, once. It returns nil for nil.
 func (p *process) asThrown(v *value) *batch.Thrown {
 	if v == nil {
 		return nil
@@ -200,14 +208,16 @@ func (p *process) asThrown(v *value) *batch.Thrown {
 	return v.thrown
 }
 
+// raise reads an exception that has reached a call.
 func (p *process) raise() {
 	s, r := p.parent(), raised{p.thrown(), p.in.Uint()}
 	if s.open && r.Thrown != nil {
-		// One that is raised again is the same exception.
+		// An exception that is raised again replaces its earlier entry.
 		s.raised = append(slices.DeleteFunc(s.raised, r.is), r)
 	}
 }
 
+// leave reads the end of a call.
 func (p *process) leave() {
 	s := p.parent()
 	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint()), Attributes: s.attributes, Outputs: &p.outputs}
@@ -223,10 +233,10 @@ func (p *process) leave() {
 	}
 	if s.function.yields && end.Ending != trace.Unseen && (yields > 0 || end.Ending == trace.Returned) {
 		p.endGenerator(&end, s.yielded, int(yields), result)
-	} else if outputs.Named = len(s.results) > 0; outputs.Named {
-		outputs.Results, end.Error = s.results, s.failure.asError()
+	} else if len(s.results) > 0 {
+		outputs.Named, outputs.Results, end.Error = true, s.results, s.failure.asError()
 	} else {
-		p.loneResult[0], outputs.Results = result, p.loneResult[:]
+		p.loneResult[0], outputs.Named, outputs.Results = result, false, p.loneResult[:]
 	}
 	end.Steps = s.takeSteps()
 	path := s.function.path(taken)
@@ -234,7 +244,7 @@ func (p *process) leave() {
 	s.handle.End(end)
 }
 
-// settleExceptions tells the exception that ended a call from those that went no further.
+// settleExceptions separates the exception that ended a call from those that the call caught.
 func (p *process) settleExceptions(s *span, end *event.End) {
 	caught := s.raised
 	if last := len(caught) - 1; end.Ending == trace.Threw {

@@ -7,7 +7,7 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// child takes a program that the process has started.
+// child reads the record of a program that the process has started.
 func (p *process) child() {
 	child := target.Child{PID: int(p.in.Uint()), Parent: p.described.PID, Folder: p.in.Text(), Path: p.in.Text()}
 	if arguments := p.in.Text(); arguments != "" {

@@ -5,8 +5,10 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Dialect does for a probe what it cannot afford to do in the program. Any part may be nil.
+// Dialect holds the runtime-specific steps that complete a probe's records, which would be too slow inside the program. Any field
+// may be zero.
 type Dialect struct {
+	// Rules finishes the decoding of values.
 	Rules batch.Rules
 	// Name turns a symbol into a function's full name, and Complete fills in all that follows from the symbol and the file.
 	Name     func(symbol string) string
@@ -15,7 +17,7 @@ type Dialect struct {
 	Declared func(f *trace.Function, heading []string)
 	// Path finds a source file that the program knows by another name.
 	Path func(string) string
-	// Headline words an error that a process dies of.
+	// Headline returns the message for an error that ends a process.
 	Headline func(trace.Error) string
 	// Note finishes a note of the probe's. It returns false if there is nothing to say.
 	Note func(trace.Note) (trace.Note, bool)

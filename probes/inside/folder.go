@@ -21,7 +21,7 @@ const (
 	// missedFolder has a file for each process that could not load the probe, with the reason.
 	missedFolder = "missed"
 	settingsName = "settings"
-	// PlanName is that of the settings which say what tests to run again.
+	// PlanName is the name of the file of settings that says which tests to run again.
 	PlanName = "plan"
 )
 
@@ -37,7 +37,7 @@ func NewSettings(scope *project.Scope, roots []string, forced []probes.Force) Se
 	return s
 }
 
-// ForExperiments adds what they ask of a probe outside any container.
+// ForExperiments adds the settings that experiments need. They are only for a probe outside any container.
 func (s Settings) ForExperiments(session probes.Session) Settings {
 	for file, lines := range session.Survey {
 		s = s.With("survey", file+"\n"+strings.Trim(fmt.Sprint(lines), "[]"))
@@ -45,7 +45,7 @@ func (s Settings) ForExperiments(session probes.Session) Settings {
 	return s.With("launches", session.Launches)
 }
 
-// WithTests adds the key of each.
+// WithTests adds the [probes.TestKey] of each test.
 func (s Settings) WithTests(tests []*trace.Scenario) Settings {
 	for _, test := range tests {
 		s = s.With("test", probes.TestKey(test))
@@ -63,16 +63,18 @@ func (s Settings) With(name string, values ...string) Settings {
 	return s
 }
 
-// Write puts them where a probe looks that starts a collector of its own.
+// Write puts the settings into a folder with no liveness lock, for a probe that starts a collector of its own.
 func (s Settings) Write(folder *target.Folder) error { return folder.Put(settingsName, s) }
 
-// A lease is a folder's settings, which are locked for as long as the receiver lives. So a probe can tell when it has died.
-type lease struct {
+// A livenessLock is a flock on a folder's settings, held for as long as the receiver runs. A probe tries the lock to learn whether
+// the collector has died: Python's at each full batch, and the JVM's 20 times a second.
+type livenessLock struct {
 	folder *target.Folder
 	file   *os.File
 }
 
-// Publish puts settings where a probe looks. They go when the receiver closes, until when the folder must stay open.
+// Publish writes settings where a probe looks for them, and takes the liveness lock. They are removed when the receiver closes, so
+// the folder must stay open until then.
 func (r *Receiver) Publish(folder *target.Folder, settings Settings) error {
 	const draft = settingsName + ".new"
 	if err := errors.Join(folder.MkdirAll(missedFolder, 0o700), folder.Put(draft, settings)); err != nil {
@@ -84,18 +86,18 @@ func (r *Receiver) Publish(folder *target.Folder, settings Settings) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.leases = append(r.leases, lease{folder, file})
+	r.livenessLocks = append(r.livenessLocks, livenessLock{folder, file})
 	return errors.Join(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), folder.Rename(draft, settingsName))
 }
 
-// Share says that a command's probe reaches the receiver through a folder, and through the spool.
+// Share adds a probe's folder and the spool to the folders that a sandbox must leave to a command.
 func (r *Receiver) Share(command *target.Command, folder *target.Folder) {
 	if command.Shared = append(command.Shared, folder.Path); r.spool != "" {
 		command.Shared = append(command.Shared, r.spool)
 	}
 }
 
-// FolderIn returns a runtime's own folder in a container, which install has filled.
+// FolderIn returns a runtime's folder in a container. The first call for a container makes the folder, and calls install to fill it.
 func (r *Receiver) FolderIn(container *target.Container, runtime string, install func(*target.Folder) error) (*target.Folder, error) {
 	if folder, made := r.installed.Load(container); made {
 		return folder.(*target.Folder), nil
@@ -111,10 +113,11 @@ func (r *Receiver) FolderIn(container *target.Container, runtime string, install
 	return folder, nil
 }
 
-func (r *Receiver) endLeases() {
+// releaseLivenessLocks removes the settings, and collects the reasons that failed probes have left beside them.
+func (r *Receiver) releaseLivenessLocks() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, l := range r.leases {
+	for _, l := range r.livenessLocks {
 		l.file.Close()
 		// A container that has stopped has taken the folder with it.
 		_ = l.folder.Remove(settingsName)
@@ -127,7 +130,7 @@ func (r *Receiver) endLeases() {
 	}
 }
 
-// TellOuter leaves word in the folder of a run that this one is within, whose probes give way to this one's.
+// TellOuter tells an enclosing run of Rootline, given its folder, that this run's probes take the place of its own.
 func TellOuter(folder string) {
 	file, err := os.OpenFile(filepath.Join(folder, missedFolder, strconv.Itoa(os.Getpid())), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	// That run may have ended.
@@ -140,6 +143,7 @@ func TellOuter(folder string) {
 // Missed returns why processes could not load the probe, by the ID that each knows itself by. It is for after Close.
 func (r *Receiver) Missed() map[int]string { return r.missed }
 
+// missedIn returns the reasons that probes have left in a folder for failing to load, by process ID.
 func missedIn(folder *target.Folder) map[int]string {
 	reasons := map[int]string{}
 	list, err := folder.OpenFile(missedFolder, unix.O_DIRECTORY, 0)

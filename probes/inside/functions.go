@@ -17,21 +17,23 @@ const (
 	maxFunctions = 1 << 24
 )
 
+// A function is one that the probe has defined, with what is needed to decode its calls.
 type function struct {
 	trace.Function
 	handle event.Func
 	yields bool
 	// stepped says that a call of it has had a step.
 	stepped bool
-	// results has their names, if it has several.
+	// results has the names of its results, if it has several.
 	results []string
 	// edges are in the order of their bits, and paths is keyed by those.
 	edges []trace.Edge
 	paths map[string]*path
-	// These spare most calls a look-up.
+	// last and other are the two most recent paths, which spare most calls a look-up.
 	last, other *path
 }
 
+// A path is a set of edges that calls of one function took. bits is the set as the probe sends it.
 type path struct {
 	bits  string
 	edges []trace.Edge
@@ -41,6 +43,7 @@ type path struct {
 // headingLines is how far above its first line of code a function's declaration is looked for.
 const headingLines = 40
 
+// defineFunction reads a function's definition, and passes it to the sink with its source.
 func (p *process) defineFunction() {
 	number := p.in.Uint()
 	if number >= maxFunctions {
@@ -82,6 +85,7 @@ func (p *process) function(number uint64) *function {
 	return nil
 }
 
+// defineEdge reads the edge that the next bit of a function's paths stands for.
 func (p *process) defineEdge() {
 	f, edge := p.function(p.in.Uint()), trace.Edge{From: int32(p.in.Int()), To: int32(p.in.Int())}
 	if f == nil {
@@ -91,7 +95,7 @@ func (p *process) defineEdge() {
 	f.edges = append(f.edges, edge)
 }
 
-// path returns the edges whose bits are set. Calls that went the same way get the same one.
+// path returns the edges whose bits are set. Calls that took the same edges share one path.
 func (f *function) path(set []byte) *path {
 	if string(set) == f.last.bits {
 		return f.last

@@ -109,10 +109,10 @@ func take(t testing.TB, records []byte) *trace.Recording {
 	sink := collector.New(&file, trace.Run{Budget: 2}, nil)
 	zoom, err := probes.ParseZoom([]string{"f"})
 	require.NoError(t, err)
-	r := &Receiver{told: map[trace.Note]bool{}, dialect: Dialect{Rules: govalue.Finish}, session: probes.Session{
+	r := &Receiver{told: map[trace.Note]bool{}, parseValue: batch.Rules(govalue.Finish).ParseValue, dialect: Dialect{Rules: govalue.Finish}, session: probes.Session{
 		Start: time.Now(), Scope: &project.Scope{Project: &project.Project{Root: "/nowhere"}}, Sink: sink, Zoom: zoom,
 	}}
-	f := &feed{region: make(batch.Region, batch.RegionSize)}
+	f := &stream{region: make(batch.Region, batch.RegionSize)}
 	f.limit = uint64(copy(f.region.From(0), records))
 	p := newProcess(r, f, "spool", 1, nil)
 	for p.run(); p.paused; {

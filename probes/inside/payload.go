@@ -5,6 +5,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// payload reads a piece of an effect's whole payload.
 func (p *process) payload() {
 	s, part, end := p.parent(), p.in.Uint(), p.in.Uint()
 	piece := event.Piece{

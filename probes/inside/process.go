@@ -15,8 +15,8 @@ import (
 // A process turns the records of one region into events.
 type process struct {
 	*Receiver
-	feed *feed
-	in   batch.Reader
+	stream *stream
+	in     batch.Reader
 	// kind and clock are those of the record that is being read, or that the process has paused at.
 	kind   batch.Kind
 	clock  time.Duration
@@ -24,8 +24,8 @@ type process struct {
 	// previous is the clock at the record before.
 	previous       time.Duration
 	paused, exited bool
-	// interrupted says that the probe has told where its calls are since the last verdict, and calledOff that this ended the last test.
-	interrupted, calledOff bool
+	// interrupted says that the probe has reported an interruption since the last verdict, and aborted that this ended the last test.
+	interrupted, aborted bool
 
 	described trace.Process
 	container *target.Container
@@ -37,7 +37,7 @@ type process struct {
 	values    []*value
 	// spans is indexed by slot, as the two above are by number.
 	spans []span
-	// outputs is lent to the sink at each return.
+	// outputs and loneResult are buffers that each return lends to the sink.
 	outputs    event.Outputs
 	loneResult [1]event.Operand
 	yieldLists yieldLists
@@ -47,13 +47,13 @@ type process struct {
 	// retryGroup is as in [event.Test].
 	retryGroup string
 	throttling throttling
-	// fault is why its records are read no further, if they were well formed.
+	// fault is the panic that stopped the reading of well-formed records, or nil.
 	fault error
 }
 
-func newProcess(r *Receiver, f *feed, way string, pid int, container *target.Container) *process {
+func newProcess(r *Receiver, f *stream, way string, pid int, container *target.Container) *process {
 	p := &process{
-		Receiver: r, feed: f, described: trace.Process{PID: pid, Probe: way, Container: container.Label()},
+		Receiver: r, stream: f, described: trace.Process{PID: pid, Probe: way, Container: container.Label()},
 		container: container, sources: sources{Files: r.session.FilesOf(pid, container)},
 	}
 	// The IDs that a process in a container knows mean nothing outside it.
@@ -63,6 +63,7 @@ func newProcess(r *Receiver, f *feed, way string, pid int, container *target.Con
 	return p
 }
 
+// handlers has the method that reads each kind of record.
 var handlers = [len(batch.Layouts)]func(*process){
 	batch.Process: (*process).describe, batch.Function: (*process).defineFunction, batch.Edge: (*process).defineEdge,
 	batch.Value: (*process).defineValue, batch.Thread: func(p *process) { p.thread = p.in.Uint() },
@@ -75,7 +76,7 @@ var handlers = [len(batch.Layouts)]func(*process){
 	batch.Cell: (*process).cell, batch.Result: (*process).result, batch.Attribute: (*process).attribute,
 	batch.Results: (*process).results, batch.Case: (*process).beginCase, batch.Failure: (*process).failure,
 	batch.Crash: (*process).crash, batch.Stop: (*process).quit, batch.Step: (*process).step, batch.Local: (*process).local,
-	batch.Skip: (*process).skip, batch.Lines: (*process).toil,
+	batch.Skip: (*process).skip, batch.Lines: (*process).linesExecuted,
 	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap, batch.Lost: (*process).lost,
 	batch.Reached: (*process).reached, batch.Payload: (*process).payload,
 	batch.Retries: func(p *process) { p.retryGroup = p.in.Text() }, batch.Child: (*process).child,
@@ -86,12 +87,13 @@ var handlers = [len(batch.Layouts)]func(*process){
 func (p *process) run() {
 	for !p.paused && !p.in.Failed() {
 		if p.in.Left() == 0 {
-			records, carried := p.feed.next()
+			records, fromRing := p.stream.next()
 			if records == nil {
 				break
 			}
-			if p.in = batch.NewReader(records); carried {
-				p.carried++
+			p.in = batch.NewReader(records)
+			if fromRing {
+				p.fromRing++
 			}
 		}
 		switch p.kind = batch.Kind(p.in.Byte()); {
@@ -101,39 +103,43 @@ func (p *process) run() {
 			p.in.Fail()
 		default:
 			p.previous, p.clock = p.clock, p.clock+time.Duration(p.in.Uint())
-			if p.paused = p.kind == batch.Serve || p.kind == batch.Connect || p.kind == batch.Finish; !p.paused {
+			p.paused = p.kind == batch.Serve || p.kind == batch.Connect || p.kind == batch.Finish
+			if !p.paused {
 				handlers[p.kind](p)
 			}
 		}
 	}
-	if p.in.Failed() && !p.feed.ended {
-		p.feed.stop()
+	if p.in.Failed() && !p.stream.ended {
+		p.stream.stop()
 	}
 	if !p.paused {
 		p.sendRows()
 	}
 }
 
-// guarded reads records. A panic over one ends the recording of its process alone, as a malformed record does.
+// guarded calls read. A panic in it ends the recording of this process alone, as a malformed record does.
 func (p *process) guarded(read func(*process)) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			p.fault, p.paused, p.unsent = fmt.Errorf("an error in Rootline: %v", cause), false, nil
 			p.in.Fail()
-			p.feed.stop()
+			p.stream.stop()
 		}
 	}()
 	read(p)
 }
 
+// resume handles the record at which the process paused, and reads on.
 func (p *process) resume() {
 	p.paused = false
 	handlers[p.kind](p)
 	p.run()
 }
 
+// now returns the time of the current record, from the start of the run.
 func (p *process) now() time.Duration { return p.clock - p.session.Origin }
 
+// describe reads the record in which a process introduces itself.
 func (p *process) describe() {
 	d := &p.described
 	d.ParentPID = cmp.Or(d.ParentPID, int(p.in.Uint()))
@@ -141,7 +147,8 @@ func (p *process) describe() {
 	p.retryGroup = p.session.Children.RetryGroup(d.ParentPID)
 }
 
-// recorded returns the process as the sink has it. One that never runs anything in scope is left out.
+// recorded returns the sink's handle for the process. The first call adds the process, so one that runs nothing in scope is left
+// out.
 func (p *process) recorded() event.Process {
 	if p.sink == nil {
 		p.sink = p.session.Sink.Process(p.described)
@@ -167,7 +174,7 @@ func (p *process) lost() {
 	})
 }
 
-// gap begins afresh, as the probe has.
+// gap notes that events were lost, and forgets the spans, functions and values, as the probe has.
 func (p *process) gap() {
 	since, length := p.previous-p.session.Origin, (p.clock - p.previous).Round(time.Millisecond)
 	p.recorded().Note(trace.Note{
@@ -178,9 +185,10 @@ func (p *process) gap() {
 	p.functions, p.values, p.checks = nil, nil, checks{}
 }
 
+// exit ends the open spans of a process that has ended, notes what went unrecorded, and releases its region.
 func (p *process) exit() {
 	// The status of a runner that was interrupted is no failure to look into.
-	if p.calledOff {
+	if p.aborted {
 		p.status = nil
 	}
 	at := p.now()
@@ -191,7 +199,7 @@ func (p *process) exit() {
 	case p.in.Failed():
 		cause := cmp.Or(p.fault, batch.ErrMalformed)
 		p.Tell(trace.Note{Kind: trace.Gap, Text: fmt.Sprintf("recording %s stopped early: %v", p.described.Program, cause)})
-	case p.feed.region.Stalled():
+	case p.stream.region.Stalled():
 		p.recorded().Note(trace.Note{
 			Kind: trace.Gap, Time: p.now(), Until: at,
 			Text: fmt.Sprintf("the last events of %s were lost, as Rootline did not keep up", p.described.Program),
@@ -207,7 +215,7 @@ func (p *process) exit() {
 		p.endSpans(at, trace.Running)
 		p.sink.Exit(at, p.status)
 	}
-	p.feed.close()
+	p.stream.close()
 	p.sources.Close()
 	p.exited = true
 }

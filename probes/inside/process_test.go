@@ -19,12 +19,12 @@ import (
 func TestAPanicOverARecordEndsItsProcessWithAGap(t *testing.T) {
 	var file bytes.Buffer
 	sink := collector.New(&file, trace.Run{}, nil)
-	r := &Receiver{told: map[trace.Note]bool{}, session: probes.Session{
+	r := &Receiver{told: map[trace.Note]bool{}, parseValue: batch.Rules(nil).ParseValue, session: probes.Session{
 		Start: time.Now(), Scope: &project.Scope{Project: &project.Project{Root: "/nowhere"}}, Sink: sink,
 	}}
 	records := &babbler{Rand: rand.New(rand.NewPCG(0, 0))}
 	records.record(batch.Test, 1)
-	f := &feed{region: make(batch.Region, batch.RegionSize)}
+	f := &stream{region: make(batch.Region, batch.RegionSize)}
 	f.limit = uint64(copy(f.region.From(0), records.data))
 	p := newProcess(r, f, "spool", 1, nil)
 	p.described.Program = "shop"

@@ -7,12 +7,13 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// reached reads the line that an open call was at when its process was interrupted.
 func (p *process) reached() {
 	p.interrupted = true
 	p.parent().reach(int(p.in.Uint()))
 }
 
-// reach says where a call was when its process was interrupted or ended. The last word counts.
+// reach stores the line that a call was at when its process was interrupted or ended. A later line replaces an earlier one.
 func (s *span) reach(line int) {
 	if s.open && s.function != nil {
 		s.attributes = append(slices.DeleteFunc(s.attributes, func(f trace.Field) bool { return f.Name == trace.Reached }),
@@ -20,14 +21,14 @@ func (s *span) reach(line int) {
 	}
 }
 
-// readLines takes the lines that a process has left in its region. Those of one that runs, or of
-// one whose last records were lost, may be of later calls in the same slots.
+// readLines reads the current line of each open call from the region of a process that has ended. It does nothing if the process
+// still runs or lost its last records, since later calls may then have taken the same slots.
 func (p *process) readLines() {
-	if p.in.Failed() || p.feed.region.Stalled() || !p.feed.isDeserted() {
+	if p.in.Failed() || p.stream.region.Stalled() || !p.stream.isAbandoned() {
 		return
 	}
 	for slot := range p.spans {
-		if line := p.feed.region.Line(slot); line != 0 {
+		if line := p.stream.region.Line(slot); line != 0 {
 			p.spans[slot].reach(line)
 		}
 	}

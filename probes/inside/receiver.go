@@ -1,12 +1,13 @@
-// Package inside takes the events of probes that run inside a process, whatever their runtime.
+// Package inside receives the events of probes that run inside a process, whatever their runtime.
 //
-// Each such process shares a region of memory with the collector, and fills it with batches as package
-// batch defines them. With BPF it announces the region at a USDT site, and each full batch is copied
-// through a ring. With the spool the region is a file in a private folder. Either way a batch that is
-// not yet full is read from the region, which outlives a process that is killed. A process that was running
-// before the collector offers its region on its bell, and all its batches are read from there.
+// Each such process shares a region of memory with the collector, and fills it with batches as package batch defines them. With BPF
+// the process announces the region at a USDT site, and each full batch is copied through a ring. With the spool the region is a file
+// in a private folder. Either way a batch that is not yet full is read from the region, which outlives a process that is killed. A
+// process that was running before the collector offers its region through its attach mailbox, and all its batches are read from the
+// region.
 //
-// One goroutine owns the state of every process.
+// The package does not depend on BPF: it uses the [probes.BPFTransport] of its session, if there is one. One goroutine owns the
+// state of every process.
 package inside
 
 import (
@@ -26,17 +27,17 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Receiver takes the batches of one runtime's processes.
+// Receiver reads the batches of all processes of one runtime, and passes their events to the sink.
 type Receiver struct {
 	session probes.Session
 	dialect Dialect
-	// carrier is nil where BPF is not used.
-	carrier *carrier
-	spool   string
-	// claim is the spool's, or nil.
+	// ringLoader is nil where BPF is not used.
+	ringLoader *ringLoader
+	spool      string
+	// claim keeps other runs from sweeping the spool away. It may be nil.
 	claim *os.File
 	pace  *probes.Reader
-	// reading counts the processes, for other goroutines.
+	// reading is the length of processes, for other goroutines to read.
 	reading atomic.Int32
 	// installed has the runtime's folder in each container.
 	installed sync.Map
@@ -44,49 +45,52 @@ type Receiver struct {
 	processes []*process
 	// parseValue is the Decoder of every value.
 	parseValue func([]byte) trace.Value
-	// announced has those that BPF told of, by the kernel's ID for them.
+	// announced has the processes that announced their regions through BPF, by the kernel's ID for them.
 	announced map[int]*process
-	// carried counts the batches that were read from BPF's copy.
-	carried int
-	stop    chan struct{}
-	stopped chan error
-	// arrived is told of each guest and of the loading of BPF, and eager says that one should offer its region soon.
-	arrived chan struct{}
-	eager   bool
-	// looked is when the guests were last looked at.
-	looked time.Time
+	// fromRing counts the batches that were read from BPF's copy.
+	fromRing int
+	stop     chan struct{}
+	stopped  chan error
+	// arrived wakes the reading goroutine when a process is attached to or BPF is loaded. expectsAttach says that an attached process
+	// should offer its region soon.
+	arrived       chan struct{}
+	expectsAttach bool
+	// lastPoll is when the attached processes were last polled.
+	lastPoll time.Time
 
 	// mu guards the fields below.
-	mu     sync.Mutex
-	told   map[trace.Note]bool
-	pids   map[int]bool
-	leases []lease
-	missed map[int]string
-	// invited has the folders that were made for guests.
-	invited []*target.Folder
-	guests  map[int]*guest
+	mu            sync.Mutex
+	told          map[trace.Note]bool
+	pids          map[int]bool
+	livenessLocks []livenessLock
+	missed        map[int]string
+	// attachFolders has the folders that were made for attached processes.
+	attachFolders []*target.Folder
+	attached      map[int]*attachedProcess
 }
 
-// Start begins to take the events of whatever loads a library that [Receiver.Lay] has written.
+// Start begins to receive the events of every process that loads a library which [Receiver.WriteLibrary] has written.
 func Start(session probes.Session, dialect Dialect) (*Receiver, error) {
 	return start(session, dialect, nil)
 }
 
-// StartLinked is for a probe that is linked into each program. BPF hears only those that are given to [Receiver.Watch].
+// StartLinked is like [Start], for a probe that is linked into each program. Only the processes that are given to [Receiver.Watch]
+// use BPF.
 func StartLinked(session probes.Session, dialect Dialect) (*Receiver, error) {
 	return start(session, dialect, session.Unheld)
 }
 
-func start(session probes.Session, dialect Dialect, deaf error) (*Receiver, error) {
+// start starts a receiver. unusable is a reason, known to the caller, for which BPF cannot be used, or nil.
+func start(session probes.Session, dialect Dialect, unusable error) (*Receiver, error) {
 	r := &Receiver{
 		session: session, dialect: dialect, parseValue: dialect.Rules.ParseValue,
 		announced: map[int]*process{}, stop: make(chan struct{}), stopped: make(chan error, 1), arrived: make(chan struct{}, 1),
-		told: map[trace.Note]bool{}, pids: map[int]bool{}, missed: map[int]string{}, guests: map[int]*guest{},
+		told: map[trace.Note]bool{}, pids: map[int]bool{}, missed: map[int]string{}, attached: map[int]*attachedProcess{},
 	}
 	var err error
 	if session.Transport != probes.Spool && !session.Joining {
-		if err = cmp.Or(deaf, checkBPF(session.BPF)); err == nil {
-			r.carrier, err = newCarrier(session, r.arrived)
+		if err = cmp.Or(unusable, checkBPF(session.BPF)); err == nil {
+			r.ringLoader, err = newRingLoader(session, r.arrived)
 		}
 		if err != nil && session.Transport == probes.BPF {
 			fix := "use --transport auto"
@@ -107,10 +111,10 @@ func start(session probes.Session, dialect Dialect, deaf error) (*Receiver, erro
 	return r, nil
 }
 
-// Spool returns the folder in which a process that BPF does not hear may put its region, or "".
+// Spool returns the folder in which a process puts its region if it cannot use BPF, or "" if there is no spool.
 func (r *Receiver) Spool() string { return r.spool }
 
-// Tell adds a note, once however many processes it holds for.
+// Tell adds a note to the recording, unless the same note has been added before.
 func (r *Receiver) Tell(note trace.Note) { r.tellAt(time.Since(r.session.Start), note) }
 
 func (r *Receiver) tellAt(at time.Duration, note trace.Note) {
@@ -123,7 +127,7 @@ func (r *Receiver) tellAt(at time.Duration, note trace.Note) {
 	}
 }
 
-// TellUnforced gives a reason for each change to the program of which no probe has said anything.
+// TellUnforced adds a note, with the given reason, for each --force that no probe has reported on.
 func (r *Receiver) TellUnforced(forced []probes.Force, why string) {
 	r.mu.Lock()
 	told := slices.Collect(maps.Keys(r.told))
@@ -151,16 +155,17 @@ func (r *Receiver) Heard(pid int) bool {
 
 // Close turns the probes off, and returns once the sink has every event.
 func (r *Receiver) Close() error {
-	r.withdrawInvitations()
+	r.cancelLoads()
 	close(r.stop)
-	err := errors.Join(r.carrier.wake(), <-r.stopped)
-	r.endLeases()
+	err := errors.Join(r.ringLoader.wake(), <-r.stopped)
+	r.releaseLivenessLocks()
 	r.tellUnspooled()
-	return errors.Join(err, r.dismissGuests(), r.release())
+	return errors.Join(err, r.detachAll(), r.release())
 }
 
+// release removes the BPF probes and the spool.
 func (r *Receiver) release() (err error) {
-	err = r.carrier.close()
+	err = r.ringLoader.close()
 	if r.spool != "" {
 		err = errors.Join(err, os.RemoveAll(r.spool))
 		r.claim.Close()

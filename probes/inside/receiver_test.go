@@ -22,7 +22,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// writer returns the executable of testdata/writer.c. A guest, which has no compiler, is given one.
+// writer returns the executable of testdata/writer.c. A virtual machine without a compiler gets it through ROOTLINE_TEST_WRITER.
 func writer(t *testing.T) []byte {
 	path := os.Getenv("ROOTLINE_TEST_WRITER")
 	if path == "" {
@@ -77,7 +77,7 @@ func eachTransport(t *testing.T, test func(*run)) {
 			r.path = folder.Join("writer")
 			r.Receiver, err = Start(session, Dialect{})
 			require.NoError(t, err)
-			require.NoError(t, r.Lay(folder, "writer", program))
+			require.NoError(t, r.WriteLibrary(folder, "writer", program))
 			test(r)
 		})
 	}
@@ -124,7 +124,7 @@ func TestEveryEventArrivesEvenFromAKilledProcess(t *testing.T) {
 		recording, counts := r.counts()
 		require.Empty(r, recording.Notes)
 		require.Equal(r, [][]int{upTo(0, overflowing)}, counts)
-		require.Equal(r, r.session.Transport == probes.BPF, r.carried > 0, "%d batches came through the ring", r.carried)
+		require.Equal(r, r.session.Transport == probes.BPF, r.fromRing > 0, "%d batches came through the ring", r.fromRing)
 	})
 }
 

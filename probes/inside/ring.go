@@ -10,23 +10,23 @@ import (
 	"github.com/rootline/rootline/symbolize/usdt"
 )
 
-// A carrier loads BPF once a process needs it. Most runs have just one runtime, and the kernel takes
-// a tenth of a second to let go of a probe.
-type carrier struct {
+// A ringLoader loads the BPF ring once a process needs it. Most runs use one runtime, and the kernel takes a tenth of a second to
+// remove a probe, so a run should not pay for the runtimes that it does not use.
+type ringLoader struct {
 	transport probes.BPFTransport
 	// load loads the ring at its first call, and ring is set once that has succeeded.
 	load func() (probes.BatchRing, error)
 	ring atomic.Pointer[probes.BatchRing]
-	// lazy says that a library can be probed as it is first opened, and that the spool stands in if that fails.
+	// lazy says that a library can be probed when it is first opened. If that fails, the process uses the spool.
 	lazy bool
-	// closing is closed as the run ends, and guards counts the gates before libraries.
+	// closing is closed when the run ends. gates counts the goroutines that wait for a library to be opened.
 	closing chan struct{}
-	guards  sync.WaitGroup
+	gates   sync.WaitGroup
 }
 
-// newCarrier returns one that tells a channel when it has loaded.
-func newCarrier(session probes.Session, loaded chan<- struct{}) (*carrier, error) {
-	c := &carrier{transport: session.BPF, closing: make(chan struct{})}
+// newRingLoader returns a loader that signals on a channel once it has loaded the ring. Unless it is lazy, it loads at once.
+func newRingLoader(session probes.Session, loaded chan<- struct{}) (*ringLoader, error) {
+	c := &ringLoader{transport: session.BPF, closing: make(chan struct{})}
 	c.lazy = session.Transport != probes.BPF && session.Unheld == nil
 	c.load = sync.OnceValues(func() (probes.BatchRing, error) {
 		ring, err := c.transport.Load()
@@ -47,8 +47,8 @@ func newCarrier(session probes.Session, loaded chan<- struct{}) (*carrier, error
 	return c, nil
 }
 
-// loaded returns nil if no parcel can have come. The carrier may be nil, as for wake and close.
-func (c *carrier) loaded() probes.BatchRing {
+// loaded returns the ring, or nil if that is not loaded. Like wake and close, it accepts a nil loader.
+func (c *ringLoader) loaded() probes.BatchRing {
 	if c == nil {
 		return nil
 	}
@@ -58,26 +58,27 @@ func (c *carrier) loaded() probes.BatchRing {
 	return nil
 }
 
-func (c *carrier) wake() error {
+func (c *ringLoader) wake() error {
 	if ring := c.loaded(); ring != nil {
 		return ring.Wake()
 	}
 	return nil
 }
 
-func (c *carrier) close() error {
+func (c *ringLoader) close() error {
 	if c == nil {
 		return nil
 	}
 	close(c.closing)
-	c.guards.Wait()
+	c.gates.Wait()
 	if ring := c.loaded(); ring != nil {
 		return ring.Close()
 	}
 	return nil
 }
 
-func (c *carrier) lay(folder *target.Folder, name string, library []byte, lazily bool) error {
+// writeLibrary writes a private copy of a library and probes its USDT sites, either now or when it is first opened.
+func (c *ringLoader) writeLibrary(folder *target.Folder, name string, library []byte, lazily bool) error {
 	sites, err := usdt.Sites(library)
 	if err != nil {
 		return err
@@ -93,14 +94,14 @@ func (c *carrier) lay(folder *target.Folder, name string, library []byte, lazily
 		}
 		return ring.ProbeLibrary(private, sites["rootline:announce"], sites["rootline:batch"])
 	}
-	if lazily && c.guard(private, listen) == nil {
+	if lazily && c.probeOnFirstOpen(private, listen) == nil {
 		return nil
 	}
 	return errors.Join(listen(), private.File().Close())
 }
 
-// guard holds whoever first opens a file, by whatever name or mount, until its probes are on.
-func (c *carrier) guard(private probes.PrivateLibrary, listen func() error) error {
+// probeOnFirstOpen holds the first process that opens a library, by any name or mount, until listen has placed the probes.
+func (c *ringLoader) probeOnFirstOpen(private probes.PrivateLibrary, listen func() error) error {
 	gate, err := target.OpenGate()
 	if err == nil {
 		err = gate.GuardLibrary(private.File())
@@ -116,7 +117,7 @@ func (c *carrier) guard(private probes.PrivateLibrary, listen func() error) erro
 		close(probed)
 	})
 	gate.Serve(func(target.Process) { once() })
-	c.guards.Go(func() {
+	c.gates.Go(func() {
 		select {
 		case <-probed:
 		case <-c.closing:
@@ -127,20 +128,20 @@ func (c *carrier) guard(private probes.PrivateLibrary, listen func() error) erro
 	return nil
 }
 
-// Lay writes a copy of a probe's library that is private to the run, and has its two sites probed if it can.
-func (r *Receiver) Lay(folder *target.Folder, name string, library []byte) error {
-	if r.carrier == nil {
+// WriteLibrary writes a copy of a probe's library that is private to the run. Where BPF is used, it has the two sites probed.
+func (r *Receiver) WriteLibrary(folder *target.Folder, name string, library []byte) error {
+	if r.ringLoader == nil {
 		return folder.Put(name, library)
 	}
-	return r.carrier.lay(folder, name, library, r.carrier.lazy && r.session.Containers == nil)
+	return r.ringLoader.writeLibrary(folder, name, library, r.ringLoader.lazy && r.session.Containers == nil)
 }
 
-// Watch probes the two sites of a process that is held at its start, until that ends. Without BPF it does nothing.
+// Watch probes the two sites of a process that is held at its start, until the process ends. Without BPF it does nothing.
 func (r *Receiver) Watch(found target.Process, announce, batch usdt.Site) error {
-	if r.carrier == nil {
+	if r.ringLoader == nil {
 		return nil
 	}
-	ring, err := r.carrier.load()
+	ring, err := r.ringLoader.load()
 	if err != nil {
 		return err
 	}
@@ -152,16 +153,16 @@ func (r *Receiver) Watch(found target.Process, announce, batch usdt.Site) error 
 	return err
 }
 
-// TryBPF says why BPF would not carry the events of a library, which it writes to a folder.
+// TryBPF writes a library to a folder and probes it. It returns why BPF could not carry the library's events, or nil.
 func TryBPF(transport probes.BPFTransport, folder *target.Folder, library []byte) error {
 	if err := checkBPF(transport); err != nil {
 		return err
 	}
-	c, err := newCarrier(probes.Session{Transport: probes.BPF, BPF: transport}, nil)
+	c, err := newRingLoader(probes.Session{Transport: probes.BPF, BPF: transport}, nil)
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.lay(folder, "check.so", library, false), c.close())
+	return errors.Join(c.writeLibrary(folder, "check.so", library, false), c.close())
 }
 
 // checkBPF returns why a transport cannot be used, or nil. The transport may be nil.

@@ -17,10 +17,12 @@ const (
 	quietSize    = 4 << 10
 	shortestWait = 2 * time.Millisecond
 	longestWait  = 50 * time.Millisecond
-	// idleWait is for a receiver that has no process, and that BPF wakes for the first. One that takes the spool is patient enough.
+	// idleWait is the wait of a receiver that has no process yet. BPF wakes it for the first, and a process that uses the spool waits
+	// longer than this.
 	idleWait = 400 * time.Millisecond
 )
 
+// drain is the reading goroutine. It reads in rounds until the receiver is closed, and adapts the wait to the rate of events.
 func (r *Receiver) drain() (err error) {
 	last := time.Now()
 	var read uint64
@@ -35,10 +37,11 @@ func (r *Receiver) drain() (err error) {
 		if err == nil {
 			read, err = r.round(false)
 		}
-		if wait = min(began.Sub(last)*roundSize/time.Duration(read+1), longestWait) - time.Since(began); wait < shortestWait {
+		wait = min(began.Sub(last)*roundSize/time.Duration(read+1), longestWait) - time.Since(began)
+		if wait < shortestWait {
 			wait = 0
 		}
-		if r.carrier != nil && len(r.processes) == 0 {
+		if r.ringLoader != nil && len(r.processes) == 0 {
 			wait, read = idleWait, 0
 		}
 		last = began
@@ -47,6 +50,7 @@ func (r *Receiver) drain() (err error) {
 	return errors.Join(err, r.finish())
 }
 
+// finish reads the last round.
 func (r *Receiver) finish() error {
 	defer r.pace.Leave()
 	_, err := r.round(true)
@@ -56,11 +60,11 @@ func (r *Receiver) finish() error {
 // wait returns after some time. In a quiet run an announcement ends it sooner. Waiting on the ring is a
 // system call that keeps Go's scheduler awake, which a busy run would pay for each time.
 func (r *Receiver) wait(longest time.Duration, quiet bool) error {
-	if r.carrier.loaded() != nil && quiet && longest > 0 {
+	if r.ringLoader.loaded() != nil && quiet && longest > 0 {
 		return r.readRing(longest)
 	}
-	if r.eager {
-		longest = min(longest, eagerWait)
+	if r.expectsAttach {
+		longest = min(longest, attachPollInterval)
 	}
 	select {
 	case <-r.stop:
@@ -70,31 +74,33 @@ func (r *Receiver) wait(longest time.Duration, quiet bool) error {
 	return nil
 }
 
+// readRing handles all hits in the BPF ring, and waits at most the given time for the first.
 func (r *Receiver) readRing(wait time.Duration) error {
-	for ring := r.carrier.loaded(); ring != nil; wait = 0 {
+	for ring := r.ringLoader.loaded(); ring != nil; wait = 0 {
 		hit, found, err := ring.Read(wait)
 		if !found {
 			return err
 		}
 		if len(hit.Batch) == 0 {
-			r.answer(hit.KernelPID, int(hit.First), hit.Second)
+			r.openAnnounced(hit.KernelPID, int(hit.First), hit.Second)
 		} else if p := r.announced[hit.KernelPID]; p != nil {
-			p.feed.offer(hit.Second, hit.Batch)
+			p.stream.offer(hit.Second, hit.Batch)
 		}
 	}
 	return nil
 }
 
-// isIdle reports, to any goroutine, that no process has begun to write.
+// isIdle reports whether no process is writing events. Any goroutine may call it.
 func (r *Receiver) isIdle() bool {
 	return len(r.spooled()) == 0 && r.reading.Load() == 0
 }
 
-func (r *Receiver) admit(feed *feed, way string, pid int, container *target.Container) *process {
-	p := newProcess(r, feed, way, pid, container)
+// admit begins to read the region of a process, and turns its probe on. way becomes [trace.Process.Probe].
+func (r *Receiver) admit(stream *stream, way string, pid int, container *target.Container) *process {
+	p := newProcess(r, stream, way, pid, container)
 	r.processes = append(r.processes, p)
 	r.reading.Add(1)
-	feed.region.SetState(batch.On)
+	stream.region.SetState(batch.On)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pids[pid] = true
@@ -110,9 +116,9 @@ func (r *Receiver) round(last bool) (read uint64, err error) {
 	horizon := probes.Now()
 	err = r.readRing(0)
 	r.searchSpool()
-	r.eager = r.lookAtGuests()
+	r.expectsAttach = r.pollAttached()
 	for _, p := range r.processes {
-		read += p.feed.look(horizon, last)
+		read += p.stream.look(horizon, last)
 		p.guarded((*process).run)
 		p.throttle()
 	}
@@ -134,7 +140,7 @@ func (r *Receiver) round(last bool) (read uint64, err error) {
 	r.pace.Reach(horizon)
 	// Children go first, since a failure in one accounts for its parent's status.
 	for _, p := range slices.Backward(r.processes) {
-		if p.feed.ended && !p.paused {
+		if p.stream.ended && !p.paused {
 			p.exit()
 		}
 	}

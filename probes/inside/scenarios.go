@@ -14,7 +14,7 @@ import (
 // maxThrows bounds the exceptions that are remembered in case a runner reports one.
 const maxThrows = 256
 
-// checks holds what a test runner's word of a failure is completed from.
+// checks remembers the recent exceptions and the last comparison, which complete a failure when the test runner reports it.
 type checks struct {
 	throws           map[uint64]throw
 	actual, expected *value
@@ -28,6 +28,7 @@ type throw struct {
 	depth int
 }
 
+// threw remembers that an exception has ended a call.
 func (c *checks) threw(r raised, s *span, at time.Duration) {
 	if earlier := c.throws[r.identity]; r.is(earlier.raised) && len(r.Stack) >= len(earlier.Stack) && s.depth < earlier.depth {
 		at = earlier.time
@@ -38,6 +39,7 @@ func (c *checks) threw(r raised, s *span, at time.Duration) {
 	c.throws[r.identity], s.cited = throw{r, s.handle, at, s.depth}, true
 }
 
+// beginTest reads the start of a top-level test.
 func (p *process) beginTest() {
 	s := p.vacate(p.in.Uint())
 	test := event.Test{Time: p.now(), Name: p.in.Text(), Suite: p.in.Text(), Runner: p.in.Text(), Selector: []string{p.in.Text()}}
@@ -70,7 +72,7 @@ func (p *process) location(file string, within *span) trace.Location {
 	return trace.Location{}
 }
 
-// failure takes one that a test has reported in words, or after a comparison. With neither, it only fails.
+// failure reads a failure that a test reported with a message or after a comparison. With neither, it only marks the test as failed.
 func (p *process) failure() {
 	scenario, running := p.parent().handle.Scenario(), p.parent()
 	failure := &trace.Failure{Time: p.now(), Location: p.location(p.in.Text(), running), Message: p.in.Text()}
@@ -83,7 +85,7 @@ func (p *process) failure() {
 	scenario.Fail(failure, running.handle)
 }
 
-// crash takes the error that the process dies of, for a scenario that has either raised it or was only running.
+// crash reads the error that ends the process, for a scenario that raised it or was merely running.
 func (p *process) crash() {
 	scenario, running := p.parent().handle.Scenario(), p.parent()
 	failure := trace.Failure{Time: p.now(), Location: p.location(p.in.Text(), new(span))}
@@ -97,7 +99,7 @@ func (p *process) crash() {
 	scenario.Fail(&failure, running.handle)
 }
 
-// quit takes an exit, with the call that asked for it.
+// quit reads a request to exit, with the call that made it.
 func (p *process) quit() {
 	code, by := int(p.in.Int()), p.parent()
 	p.status, by.cited = &event.Status{Code: code, By: by.handle, Location: p.location("", by)}, true
@@ -107,16 +109,19 @@ func (p *process) quit() {
 	}
 }
 
+// compare reads the two values of a failed comparison.
 func (p *process) compare() { p.checks.actual, p.checks.expected = p.value(), p.value() }
 
+// verdict reads a test's outcome.
 func (p *process) verdict() {
 	if s, outcome := p.parent(), trace.Outcome(p.in.Text()); s.test != nil {
 		s.test.Judge(p.now(), outcome)
-		p.calledOff = p.interrupted && outcome == trace.Unfinished
+		p.aborted = p.interrupted && outcome == trace.Unfinished
 		p.interrupted = false
 	}
 }
 
+// fail reads a failure that a test runner reported as an exception.
 func (p *process) fail() {
 	scenario := p.parent().handle.Scenario()
 	failure := trace.Failure{Time: p.now(), Message: p.in.Text()}
@@ -132,7 +137,7 @@ func (p *process) fail() {
 	scenario.Fail(&failure, running)
 }
 
-// explain fills in a failure from its exception. A failed check is no crash, unless the code under test made it.
+// explain fills in a failure from its exception. A failed assertion counts as an error only if it is in the code under test.
 func (p *process) explain(failure *trace.Failure, thrown *batch.Thrown, isCheck bool) {
 	at := slices.IndexFunc(thrown.Functions, func(number int) bool { return p.function(uint64(number)) != nil })
 	if len(thrown.Stack) > 0 {

@@ -45,7 +45,7 @@ func (s *sources) lines(path, text string, first, last int) []string {
 // declaration is how editors and Python have a file name its encoding, in its first two lines.
 var declaration = regexp.MustCompile(`^(?:[^\n]*\n)?[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)`)
 
-// inArchive parts the path of a jar from that of a file in it.
+// inArchive separates the path of a jar from the path of a file in it.
 const inArchive = "!/"
 
 func (s *sources) contents(path string) []byte {
@@ -63,6 +63,7 @@ func (s *sources) contents(path string) []byte {
 	return probes.ReadSource(archive.Open(entry))
 }
 
+// decodeLines converts a source file to UTF-8 and splits it into lines.
 func decodeLines(raw []byte) []string {
 	if raw == nil {
 		return nil
@@ -74,6 +75,7 @@ func decodeLines(raw []byte) []string {
 	return splitLines(string(text))
 }
 
+// declared returns the encoding that a source file declares, or else UTF-8.
 func declared(raw []byte) encoding.Encoding {
 	if match := declaration.FindSubmatch(raw); match != nil {
 		// Python takes "latin-1" and "iso_8859_15" as well.

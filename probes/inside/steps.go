@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// A call keeps so many steps from its start, and so many before its end.
+	// A call keeps its first and its last steps, and only counts those between.
 	firstSteps = 100
 	lastSteps  = 100
 	maxLocals  = 1 << 16
 )
 
-// A walk is the way of one call through a zoomed function.
-type walk struct {
-	// locals has the last value of each, by its place.
+// A stepLog collects the lines that one call of a zoomed function runs, with the locals that change.
+type stepLog struct {
+	// locals has the latest value of each local, by the local's index.
 	locals      []*value
 	first, last []step
 	// between stands for the steps that are in neither, and omitted counts them.
@@ -24,28 +24,31 @@ type walk struct {
 	omitted int
 }
 
+// A step is one run of a line, with the locals that it changed.
 type step struct {
 	line    int
 	changes []assignment
 }
 
+// An assignment is a change to the local with the index place.
 type assignment struct {
 	place       int
 	name        string
 	before, now *value
 }
 
-// walking returns nil unless a span is an open call of a zoomed function. A Go probe cannot tell closures apart by name.
-func (s *span) walking() *walk {
-	if s.walk == nil && s.open && s.function != nil && s.function.Zoomed {
-		s.walk = new(walk)
+// zoomedSteps returns the log of an open call of a zoomed function, and otherwise nil. Go's probe also sends the steps of other
+// closures, as it cannot tell them apart by name.
+func (s *span) zoomedSteps() *stepLog {
+	if s.stepLog == nil && s.open && s.function != nil && s.function.Zoomed {
+		s.stepLog = new(stepLog)
 	}
-	return s.walk
+	return s.stepLog
 }
 
 func (p *process) step() {
 	s, line := p.parent(), int(p.in.Uint())
-	if w := s.walking(); w != nil {
+	if w := s.zoomedSteps(); w != nil {
 		if w.reach(line); !s.function.stepped {
 			s.function.stepped = true
 			p.session.Zoom.Stepped(&s.function.Function)
@@ -57,13 +60,13 @@ func (p *process) local() {
 	s, place, name, v := p.parent(), p.in.Uint(), p.in.Text(), p.value()
 	if place >= maxLocals {
 		p.in.Fail()
-	} else if w := s.walking(); w != nil {
+	} else if w := s.zoomedSteps(); w != nil {
 		w.set(int(place), name, v)
 	}
 }
 
-// running returns nil before the first line.
-func (w *walk) running() *step {
+// running returns the current step, or nil before the first line.
+func (w *stepLog) running() *step {
 	switch {
 	case len(w.last) > 0:
 		return &w.last[len(w.last)-1]
@@ -74,7 +77,7 @@ func (w *walk) running() *step {
 }
 
 // reach begins a step, unless the line is running already: runtimes differ in how often they report a line with several parts.
-func (w *walk) reach(line int) {
+func (w *stepLog) reach(line int) {
 	switch running := w.running(); {
 	case running != nil && running.line == line:
 	case len(w.first) < firstSteps:
@@ -91,8 +94,8 @@ func (w *walk) reach(line int) {
 	}
 }
 
-// set takes a local's value. One that comes before the first line is only what later ones are compared with.
-func (w *walk) set(place int, name string, v *value) {
+// set stores a local's value. A value that comes before the first line is only kept for later values to be compared with.
+func (w *stepLog) set(place int, name string, v *value) {
 	w.locals = grown(w.locals, place)
 	if running := w.running(); running != nil {
 		running.add(assignment{place, name, w.locals[place], v})
@@ -110,15 +113,15 @@ func (s *step) add(change assignment) {
 
 // takeSteps returns what event.End has for a call's steps.
 func (s *span) takeSteps() func() []trace.Step {
-	w := s.walk
+	w := s.stepLog
 	if w == nil {
 		return nil
 	}
-	s.walk = nil
+	s.stepLog = nil
 	return w.steps
 }
 
-func (w *walk) steps() (steps []trace.Step) {
+func (w *stepLog) steps() (steps []trace.Step) {
 	for _, s := range w.first {
 		steps = append(steps, s.decoded())
 	}
@@ -134,15 +137,16 @@ func (w *walk) steps() (steps []trace.Step) {
 func (s step) decoded() trace.Step {
 	decoded := trace.Step{Line: s.line}
 	for _, change := range s.changes {
-		if v := change.news(); v.Kind != trace.Absent {
+		if v := change.changedValue(); v.Kind != trace.Absent {
 			decoded.Locals = append(decoded.Locals, trace.Field{Name: change.name, Value: v})
 		}
 	}
 	return decoded
 }
 
-// news returns the new value, or the zero one if there is none. Of a record that keeps its type, it has the fields that differ.
-func (a assignment) news() trace.Value {
+// changedValue returns the new value, or the zero Value if nothing changed. For a record that keeps its type, it has only the fields
+// that differ.
+func (a assignment) changedValue() trace.Value {
 	if a.now == nil || a.before != nil && bytes.Equal(a.before.Bytes, a.now.Bytes) {
 		return trace.Value{}
 	}

@@ -14,8 +14,9 @@ const failureInterval = 20 * time.Millisecond
 
 // throttling is a process's part in holding a ceiling on the overhead.
 type throttling struct {
+	// mutings is the last [probes.Throttle.Mutings] that was acted on.
 	mutings uint32
-	// spent is what the sink has heard of the time in hooks.
+	// spent is the time in the probe's hooks that has been passed to the sink.
 	spent       time.Duration
 	lastFailure time.Duration
 }
@@ -28,7 +29,7 @@ type skipped struct {
 
 // throttle tells the probe what to leave out, and the sink what its hooks have cost.
 func (p *process) throttle() {
-	region, own := p.feed.region, &p.throttling
+	region, own := p.stream.region, &p.throttling
 	region.SetSkipping(p.session.Throttle.Skipping())
 	if mutings := p.session.Throttle.Mutings(); mutings != own.mutings {
 		own.mutings = mutings
@@ -42,19 +43,21 @@ func (p *process) throttle() {
 	}
 }
 
+// muteIfWanted has the probe stop recording a function that the sink has muted.
 func (p *process) muteIfWanted(number int) {
 	if f := p.functions[number]; f != nil && p.throttling.mutings > 0 && f.handle.Muted() {
-		p.feed.region.Mute(number)
+		p.stream.region.Mute(number)
 	}
 }
 
-func (p *process) toil() {
+// linesExecuted reads a report that a function has run many more lines, which counts towards its cost.
+func (p *process) linesExecuted() {
 	if f := p.function(p.in.Uint()); f != nil {
 		f.handle.RanLines(batch.LinesPerReport)
 	}
 }
 
-// skip gives what outlives the request to the process's root.
+// skip reads the start of a request that the probe leaves out. Work that outlives the request goes to the process's root.
 func (p *process) skip() {
 	root := p.root().handle
 	s := p.vacate(p.in.Uint())
@@ -62,10 +65,11 @@ func (p *process) skip() {
 	s.depth, s.inTest = 0, false
 }
 
-// finishSkipped counts a request that was left out. One that has failed is begun after all, with nothing beneath it.
+// finishSkipped counts a request that was left out. A request that failed is recorded after all, with nothing beneath it.
 func (p *process) finishSkipped(s *span, failed bool) {
 	request := s.skipped
-	if s.skipped = nil; !failed || p.clock-p.throttling.lastFailure < failureInterval {
+	s.skipped = nil
+	if !failed || p.clock-p.throttling.lastFailure < failureInterval {
 		p.recorded().Skipped()
 		return
 	}

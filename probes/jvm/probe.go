@@ -64,7 +64,7 @@ func (p *probe) layLibrary(settings inside.Settings) (_ inside.Settings, err err
 		return nil, err
 	}
 	settings = settings.With("library", p.folder.Join(libraryName)).With("spool", p.receiver.Spool())
-	return settings, p.receiver.Lay(p.folder, libraryName, library)
+	return settings, p.receiver.WriteLibrary(p.folder, libraryName, library)
 }
 
 // Prepare implements [probes.Probe].
@@ -95,7 +95,7 @@ func (p *probe) Prepare(command *target.Command) error {
 
 func (p *probe) prepareIn(command *target.Command) error {
 	folder, err := p.receiver.FolderIn(command.Container, Runtime{}.Name(), func(folder *target.Folder) error {
-		return errors.Join(writeAgent(folder), folder.Put(standbyName, nil), p.receiver.Lay(folder, libraryName, library))
+		return errors.Join(writeAgent(folder), folder.Put(standbyName, nil), p.receiver.WriteLibrary(folder, libraryName, library))
 	})
 	if err != nil {
 		return err

@@ -66,8 +66,8 @@ func (p *probe) Join(found target.Process) error {
 	if f := (Runtime{}).Examine(found); f == nil || f.Problem != nil {
 		return f.Refusal()
 	}
-	return p.receiver.Invite(found, inside.Invitation{
-		Settings: p.scoped(found.Container), Install: installWhole, Ringing: joinPatience, Loading: joinPatience,
+	return p.receiver.Attach(found, inside.AttachMethod{
+		Settings: p.scoped(found.Container), Install: installWhole, StandbyWait: joinPatience, LoadWait: joinPatience,
 		Load: func(folder *target.Folder) (func(), error) {
 			h, err := openHotspot(found)
 			if err != nil {

@@ -49,7 +49,7 @@ func (p *probe) settings(container *target.Container) inside.Settings {
 
 func (p *probe) folderFor(container *target.Container) (_ *target.Folder, err error) {
 	install := func(folder *target.Folder) error {
-		return errors.Join(unpack(folder), p.receiver.Lay(folder, libraryPath, library))
+		return errors.Join(unpack(folder), p.receiver.WriteLibrary(folder, libraryPath, library))
 	}
 	if container != nil {
 		return p.receiver.FolderIn(container, Runtime{}.Name(), install)

@@ -92,8 +92,8 @@ func (p *probe) Join(found target.Process) error {
 	if folder := found.WorkingFolder(); len(folder) > 1 && found.Container == nil {
 		settings = settings.With("root", folder)
 	}
-	err := p.receiver.Invite(found, inside.Invitation{
-		Settings: settings, Install: installWhole, Ringing: ringPatience, Loading: loadPatience,
+	err := p.receiver.Attach(found, inside.AttachMethod{
+		Settings: settings, Install: installWhole, StandbyWait: ringPatience, LoadWait: loadPatience,
 		Load: func(folder *target.Folder) (func(), error) {
 			r, err := openRemote(found)
 			if err != nil {

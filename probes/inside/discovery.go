@@ -11,13 +11,13 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// isStranger reports whether a process is another user's, and no part of the run. Anyone can read the run's library, since
+// isForeign reports whether a process is another user's, and no part of the run. Anyone can read the run's library, since
 // the command may change its user, and loading that is all it takes to be announced.
-func (r *Receiver) isStranger(pid int) bool {
+func (r *Receiver) isForeign(pid int) bool {
 	if user, _, err := (target.Process{PID: pid}).Owner(); err == nil && (user == os.Geteuid() || user == 0) {
 		return false
 	}
-	// A daemon has left its parent, and was heard before it left its user.
+	// A daemon is no longer a descendant of Rootline, but it announced itself before it changed its user.
 	for up := pid; up > 0; up = target.ParentOf(up) {
 		if up == os.Getpid() || r.Heard(up) {
 			return false
@@ -26,18 +26,18 @@ func (r *Receiver) isStranger(pid int) bool {
 	return r.session.Containers.Of(pid) == nil
 }
 
-// answer opens the region that a process has announced. Which of its two IDs means something here depends on the PID namespaces.
-func (r *Receiver) answer(kernelID, ownID int, descriptor uint64) {
+// openAnnounced opens the region that a process has announced. Which of its two IDs means something here depends on the PID namespaces.
+func (r *Receiver) openAnnounced(kernelID, ownID int, descriptor uint64) {
 	for _, pid := range []int{kernelID, ownID} {
-		if r.isStranger(pid) {
+		if r.isForeign(pid) {
 			continue
 		}
-		if feed := openOffered(pid, descriptor); feed != nil {
-			r.announced[kernelID] = r.admit(feed, "usdt", pid, r.session.Containers.Of(pid))
+		if stream := openOffered(pid, descriptor); stream != nil {
+			r.announced[kernelID] = r.admit(stream, "usdt", pid, r.session.Containers.Of(pid))
 			return
 		}
 	}
-	// With a spool it goes there instead.
+	// If there is a spool, the process falls back on that.
 	if r.spool == "" {
 		r.Tell(trace.Note{Kind: trace.Missed, Text: "a process went unrecorded: it ended or gave up waiting before Rootline could answer"})
 	}
@@ -52,7 +52,8 @@ func (r *Receiver) spooled() []os.DirEntry {
 	return slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == target.ClaimName })
 }
 
-// tellUnspooled counts the files that stayed empty. A probe takes all its pages at once, or does without.
+// tellUnspooled notes the processes whose files in the spool stayed empty. A probe allocates its whole region at once, or records
+// nothing.
 func (r *Receiver) tellUnspooled() {
 	empty := 0
 	for _, entry := range r.spooled() {
@@ -68,11 +69,12 @@ func (r *Receiver) tellUnspooled() {
 	}
 }
 
+// searchSpool begins to read each region in the spool that is ready.
 func (r *Receiver) searchSpool() {
 	for _, entry := range r.spooled() {
 		path := filepath.Join(r.spool, entry.Name())
-		if feed := openFeed(path); feed != nil {
-			r.admit(feed, "spool", feed.region.PID(), nil)
+		if stream := openStream(path); stream != nil {
+			r.admit(stream, "spool", stream.region.PID(), nil)
 			os.Remove(path)
 		}
 	}

@@ -16,22 +16,25 @@ import (
 	"github.com/rootline/rootline/probes/batch"
 )
 
+// The offsets of the fields that the collector reads and writes singly.
 const (
-	atRung    = int64(unsafe.Offsetof(batch.Mailbox{}.Pending))
+	atPending = int64(unsafe.Offsetof(batch.Mailbox{}.Pending))
 	atOffered = int64(unsafe.Offsetof(batch.Mailbox{}.Offered))
 	atFolder  = int64(unsafe.Offsetof(batch.Mailbox{}.Folder))
 )
 
-// A bell is that of one process. Its address is zero until the process has hung it.
-type bell struct {
+// A mailbox is the attach mailbox of one process: a page through which the collector asks an idle probe to start, and the probe
+// offers its region. The collector reaches it through /proc/PID/mem. Its address is zero until the probe has mapped it.
+type mailbox struct {
 	target.Process
 	memory  *os.File
 	address int64
 	batch.Mailbox
 }
 
-func openBell(found target.Process) (b *bell, err error) {
-	b = &bell{Process: found}
+// openMailbox opens the memory of a process, and reads its mailbox if it has one yet. The caller closes the memory.
+func openMailbox(found target.Process) (b *mailbox, err error) {
+	b = &mailbox{Process: found}
 	if b.memory, err = found.Memory(); err != nil {
 		return nil, err
 	}
@@ -44,7 +47,8 @@ func openBell(found target.Process) (b *bell, err error) {
 	return b, nil
 }
 
-func (b *bell) find() bool {
+// find looks for the mailbox among the process's mappings, and reports whether its address is known.
+func (b *mailbox) find() bool {
 	if b.address != 0 {
 		return true
 	}
@@ -56,38 +60,44 @@ func (b *bell) find() bool {
 	return b.address != 0
 }
 
-func (b *bell) read() error {
+// read copies the whole mailbox from the process.
+func (b *mailbox) read() error {
 	return binary.Read(io.NewSectionReader(b.memory, b.address, batch.MailboxSize), binary.NativeEndian, &b.Mailbox)
 }
 
-func (b *bell) word(address int64) (value uint64, err error) {
+func (b *mailbox) word(address int64) (value uint64, err error) {
 	err = binary.Read(io.NewSectionReader(b.memory, address, 8), binary.NativeEndian, &value)
 	return value, err
 }
 
-func (b *bell) setWord(address int64, value uint64) error {
+func (b *mailbox) setWord(address int64, value uint64) error {
 	return binary.Write(io.NewOffsetWriter(b.memory, address), binary.NativeEndian, value)
 }
 
-func (b *bell) folder() string { return unix.ByteSliceToString(b.Folder[:]) }
+// folder returns the folder of settings that a collector last named, as of the last read.
+func (b *mailbox) folder() string { return unix.ByteSliceToString(b.Folder[:]) }
 
-// ring has the probe look at a folder.
-func (b *bell) ring(folder string) error {
+// notify asks the probe to read the settings in a folder, or for "" to check whether its collector is still there.
+//
+// An idle Python probe runs no code, so notify also writes the address of the probe's trap function where the interpreter keeps its
+// frame evaluator. The next call on any thread runs the trap, which puts the old value back. A polling thread would make fork warn,
+// and a signal would end signal.pause.
+func (b *mailbox) notify(folder string) error {
 	if _, err := b.memory.WriteAt([]byte(folder+"\x00"), b.address+atFolder); err != nil {
 		return err
 	}
-	if err := b.setWord(b.address+atRung, 1); err != nil || b.Hook == 0 {
+	if err := b.setWord(b.address+atPending, 1); err != nil || b.Hook == 0 {
 		return err
 	}
-	// Anything else there is the probe's own, which hears the bell, or another tool's.
+	// Any other value there is the probe's own hook, which checks the mailbox anyway, or the hook of another tool.
 	if now, err := b.word(int64(b.Hook)); err != nil || now != b.Idle {
 		return err
 	}
 	return b.setWord(int64(b.Hook), b.Trap)
 }
 
-// isTaken reports whether a collector that still lives has the process.
-func (b *bell) isTaken() bool {
+// isTaken reports whether a running collector is recording the process, by trying the liveness lock on its settings.
+func (b *mailbox) isTaken() bool {
 	root, err := target.RootOf(b.PID)
 	if err != nil || !strings.HasPrefix(b.folder(), "/") {
 		return false
@@ -101,9 +111,9 @@ func (b *bell) isTaken() bool {
 	return errors.Is(unix.Flock(int(settings.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
-// StandsBy reports whether a process has a probe that hears its bell. The error says why no collector can have it.
+// StandsBy reports whether a process has an idle probe that checks its mailbox. An error says why it cannot be attached to.
 func StandsBy(found target.Process) (bool, error) {
-	b, err := openBell(found)
+	b, err := openMailbox(found)
 	if err != nil {
 		return false, err
 	}

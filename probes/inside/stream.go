@@ -16,21 +16,23 @@ import (
 // exitInterval is how often, at most, a quiet process is asked whether it still runs.
 const exitInterval = 20 * time.Millisecond
 
-// A feed yields the bytes of one region in order, from BPF's copy of a batch where it has one.
-type feed struct {
+// A stream reads the bytes of one process's region in order. It uses BPF's copy of a batch where it has one.
+type stream struct {
 	file   *os.File
 	region batch.Region
 	// position is that of the next byte to yield, and limit where this round stops.
 	position, limit uint64
-	copies          map[uint64][]byte
-	spare           [][]byte
-	buffer          []byte
+	// copies has BPF's copies of batches by their positions, and spare the buffers of copies that have been read.
+	copies map[uint64][]byte
+	spare  [][]byte
+	buffer []byte
 	// ended says that nothing will come after the limit.
 	ended bool
+	// asked is when the process was last checked for having ended.
 	asked time.Duration
 }
 
-// newSpool makes a private folder, in memory if it can: what waits there is not yet masked.
+// newSpool makes a private folder, in memory if possible, because the events in it are not yet masked.
 func newSpool() (string, error) {
 	if folder, err := os.MkdirTemp("/dev/shm", "rootline-"); err == nil {
 		return folder, nil
@@ -39,7 +41,7 @@ func newSpool() (string, error) {
 }
 
 // openOffered opens a region by the descriptor that a process holds it open under.
-func openOffered(pid int, descriptor uint64) *feed {
+func openOffered(pid int, descriptor uint64) *stream {
 	if descriptor > math.MaxInt32 {
 		return nil
 	}
@@ -47,16 +49,16 @@ func openOffered(pid int, descriptor uint64) *feed {
 	if name, _ := os.Readlink(path); name != "/memfd:rootline"+target.Deleted {
 		return nil
 	}
-	return openFeed(path)
+	return openStream(path)
 }
 
-// openFeed returns nil for a region that is not ready, or has been opened.
-func openFeed(path string) *feed {
+// openStream maps the region in a file. It returns nil if the region is not ready, or is being read already.
+func openStream(path string) *stream {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return nil
 	}
-	f := &feed{file: file, copies: map[uint64][]byte{}}
+	f := &stream{file: file, copies: map[uint64][]byte{}}
 	if info, err := file.Stat(); err == nil && info.Size() == batch.RegionSize {
 		f.region, _ = unix.Mmap(int(file.Fd()), 0, batch.RegionSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	}
@@ -67,7 +69,7 @@ func openFeed(path string) *feed {
 	return f
 }
 
-func (f *feed) close() {
+func (f *stream) close() {
 	if f.region != nil {
 		// It fails only for memory that is not mapped.
 		_ = unix.Munmap(f.region)
@@ -76,7 +78,7 @@ func (f *feed) close() {
 }
 
 // offer takes BPF's copy of the batch at a position.
-func (f *feed) offer(position uint64, data []byte) {
+func (f *stream) offer(position uint64, data []byte) {
 	if len(data) != batch.Size || position+batch.Size <= f.position || len(f.copies) >= batch.Batches {
 		return
 	}
@@ -88,11 +90,11 @@ func (f *feed) offer(position uint64, data []byte) {
 }
 
 // look sets the limit for a round, and returns how far that has moved.
-func (f *feed) look(now time.Duration, last bool) uint64 {
+func (f *stream) look(now time.Duration, last bool) uint64 {
 	if last {
 		f.stop()
 	} else if f.region.Written() == f.limit && now-f.asked >= exitInterval {
-		f.asked, f.ended = now, f.ended || f.isDeserted()
+		f.asked, f.ended = now, f.ended || f.isAbandoned()
 	}
 	before := f.limit
 	// Whatever the process has written there, no more than a region can be waiting.
@@ -100,24 +102,26 @@ func (f *feed) look(now time.Duration, last bool) uint64 {
 	return f.limit - before
 }
 
-// isDeserted tries the lock that the probe's mapping holds, which goes when the process ends or runs another program.
-func (f *feed) isDeserted() bool {
+// isAbandoned reports whether the process has ended or runs another program. Either releases the lock that the probe's mapping
+// holds.
+func (f *stream) isAbandoned() bool {
 	return unix.Flock(int(f.file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
 }
 
-func (f *feed) stop() {
+// stop turns the probe off.
+func (f *stream) stop() {
 	f.region.SetState(batch.Off)
 	f.ended = true
 }
 
 // next returns some whole records, which are valid until the next call, and whether BPF carried them.
-func (f *feed) next() (records []byte, carried bool) {
+func (f *stream) next() (records []byte, fromRing bool) {
 	if f.position >= f.limit {
 		return nil, false
 	}
 	offset := f.position % batch.Size
 	start, size := f.position-offset, min(f.limit-f.position, batch.Size-offset)
-	if records, carried = f.copies[start]; carried {
+	if records, fromRing = f.copies[start]; fromRing {
 		// The copy stays until its batch has been read to the end.
 		if offset+size == batch.Size {
 			delete(f.copies, start)
@@ -130,5 +134,5 @@ func (f *feed) next() (records []byte, carried bool) {
 	f.buffer = append(slices.Grow(f.buffer[:0], int(size)), records[:size]...)
 	f.position += size
 	f.region.Take(f.position)
-	return f.buffer, carried
+	return f.buffer, fromRing
 }
