@@ -23,7 +23,7 @@ const (
 	Order How = "order"
 )
 
-// Change is one way in which effects differ. Its particulars are those of the first of its pairs.
+// Change is one way in which effects differ. Its details come from the first of its pairs.
 type Change struct {
 	Class Class
 	How   How
@@ -34,64 +34,66 @@ type Change struct {
 	Differences []Difference
 	// Before is, for Order, the name of the write that used to come first and now follows this one.
 	Before string
-	// Span is one of them. It and Function, which made it and may be nil, are the old recording's for Went and Fewer.
+	// Span is an example of the effects, and Function, which may be nil, made it. For Went and Fewer, both are the old recording's.
 	Span     trace.SpanID
 	Function *trace.Function
 	Pairs    []Pair
 
-	topic topic
-	// shared says that no scenario owns any of them.
+	group group
+	// shared says that none of the effects belongs to one scenario in particular.
 	shared bool
 }
 
 // A surplusKey is what effects have in common that may be the same work, done in another scenario.
 type surplusKey struct {
-	topic     topic
+	group     group
 	signature string
 }
 
+// A changeKey is what changes in several pairs have in common that are reported once.
 type changeKey struct {
-	topic  topic
+	group  group
 	how    How
 	detail string
 }
 
 // compareEffects adds the pair's changes, and returns the number of the new run's effects.
-func (d *duet) compareEffects() map[Class]int {
+func (d *pairComparison) compareEffects() map[Class]int {
 	old, new := d.effectsOf(d.old), d.effectsOf(d.new)
-	d.old.ledger, d.new.ledger = old, new
+	d.old.effectSet, d.new.effectSet = old, new
 	counts := map[Class]int{}
 	var matches []match
-	for _, about := range new.topics {
+	for _, about := range new.groups {
 		counts[about.class] += len(new.effects[about])
-		matches = append(matches, d.compareTopic(about, old.effects[about], new.effects[about])...)
+		matches = append(matches, d.compareGroup(about, old.effects[about], new.effects[about])...)
 	}
-	for _, about := range old.topics {
+	for _, about := range old.groups {
 		if new.effects[about] == nil {
-			d.compareTopic(about, old.effects[about], nil)
+			d.compareGroup(about, old.effects[about], nil)
 		}
 	}
 	d.compareOrder(matches)
-	d.examine(matches)
+	d.checkMatches(matches)
 	return counts
 }
 
-// effects compares the values of the differ's two effects.
+// effects compares the values of the differ's two effects, and returns the differ.
 func (f *differ) effects() *differ {
 	old, new := f.oldEffect, f.newEffect
-	if f.compare(old.values, new.values); old.answered && new.answered {
+	f.compare(old.values, new.values)
+	if old.answered && new.answered {
 		f.compare([]trace.Field{field("status", old.Result())}, []trace.Field{field("status", new.Result())})
 	}
 	return f
 }
 
-// matchEffects pairs those of one topic that are alike.
-func (d *duet) matchEffects(olds, news []comparedEffect) matching {
+// matchEffects pairs the old and the new effects of one group that are alike.
+func (d *pairComparison) matchEffects(olds, news []comparedEffect) matching {
 	fits := func(i, j int) bool { return d.effectDiffer(olds[i], news[j], 1).effects().found == nil }
 	m := newMatching(len(olds), len(news))
-	// Of many that are alike, those that are left over should be the ones that another function made.
-	oldMaker := func(i int) *twin { return d.old.makerOf(olds[i]) }
-	newMaker := func(j int) *twin { return d.new.makerOf(news[j]) }
+	// Among many effects that are alike, the unmatched ones should be those that another function made.
+	oldMaker := func(i int) *functionPair { return d.old.makerOf(olds[i]) }
+	newMaker := func(j int) *functionPair { return d.new.makerOf(news[j]) }
 	m.inStep(func(i, j int) bool { return (len(olds) == len(news) || oldMaker(i) == newMaker(j)) && fits(i, j) })
 	matchBy(m, oldMaker, newMaker, fits)
 	matchBy(m, func(i int) string { return d.old.signature(olds[i].values) },
@@ -100,8 +102,8 @@ func (d *duet) matchEffects(olds, news []comparedEffect) matching {
 	return m
 }
 
-// compareTopic adds the changes among one topic's effects, and returns the effects that both runs have alike.
-func (d *duet) compareTopic(about topic, olds, news []comparedEffect) (matches []match) {
+// compareGroup adds the changes among one group's effects, and returns the effects that both runs have alike.
+func (d *pairComparison) compareGroup(about group, olds, news []comparedEffect) (matches []match) {
 	m := d.matchEffects(olds, news)
 	if d.learning != nil {
 		// Two runs of the same code differ by noise alone.
@@ -112,44 +114,46 @@ func (d *duet) compareTopic(about topic, olds, news []comparedEffect) (matches [
 			matches = append(matches, match{olds[i], news[j]})
 		}
 	}
-	gone, come := left(m.newOf), left(m.oldOf)
-	if gone == nil && come == nil {
+	removed, added := unmatchedIn(m.newOf), unmatchedIn(m.oldOf)
+	if removed == nil && added == nil {
 		return matches
 	}
 	if !d.varies(d.pair, countAspect, about) {
-		d.tellUnmatched(about, olds, news, m)
-	} else if !d.areRepeats(olds, news, gone, come) {
+		d.addUnmatched(about, olds, news, m)
+	} else if !d.areRepeats(olds, news, removed, added) {
 		example := slices.Concat(news, olds)[0]
-		d.leaveOut(d.pair, doubt{Varies, ""}, &example)
+		d.addUncompared(d.pair, omission{Varies, ""}, &example)
 		d.incomplete = true
 	}
 	return matches
 }
 
-func (d *duet) tellUnmatched(about topic, olds, news []comparedEffect, m matching) {
-	gone, come := left(m.newOf), left(m.oldOf)
-	for _, i := range gone {
-		d.old.touch(olds[i].Node)
+// addUnmatched adds the changes for a group's unmatched effects: changed values for as many as both runs have, and a changed count for
+// the rest.
+func (d *pairComparison) addUnmatched(about group, olds, news []comparedEffect, m matching) {
+	removed, added := unmatchedIn(m.newOf), unmatchedIn(m.oldOf)
+	for _, i := range removed {
+		d.old.markChanged(olds[i].Node)
 	}
-	for _, j := range come {
-		d.new.touch(news[j].Node)
+	for _, j := range added {
+		d.new.markChanged(news[j].Node)
 	}
-	both := min(len(gone), len(come))
+	both := min(len(removed), len(added))
 	for k := range both {
 		// Matching gives up on an effect after some tries, so two that are left over may still be alike.
-		if found := d.effectDiffer(olds[gone[k]], news[come[k]], mostDifferences).effects().found; found != nil {
-			d.tell(Change{How: Values, Old: len(olds), New: len(news), Differences: found}, d.new, news[come[k]])
+		if found := d.effectDiffer(olds[removed[k]], news[added[k]], maxDifferences).effects().found; found != nil {
+			d.addChange(Change{How: Values, Old: len(olds), New: len(news), Differences: found}, d.new, news[added[k]])
 		} else {
-			d.examine([]match{{olds[gone[k]], news[come[k]]}})
+			d.checkMatches([]match{{olds[removed[k]], news[added[k]]}})
 		}
 	}
 	if len(olds) == len(news) {
 		return
 	}
 	change, gain := Change{How: More, Old: len(olds), New: len(news)}, len(news)-len(olds)
-	in, all, surplus := d.new, news, come[both:]
+	in, all, surplus := d.new, news, added[both:]
 	if gain < 0 {
-		change.How, in, all, surplus = Fewer, d.old, olds, gone[both:]
+		change.How, in, all, surplus = Fewer, d.old, olds, removed[both:]
 	}
 	for _, i := range surplus {
 		d.surplus[surplusKey{about, signature(all[i].values, nil)}] += cmp.Compare(gain, 0)
@@ -170,51 +174,53 @@ func (d *duet) tellUnmatched(about topic, olds, news []comparedEffect, m matchin
 	} else if change.New == 0 {
 		change.How = Went
 	}
-	d.tell(change, in, example)
+	d.addChange(change, in, example)
 }
 
-func (r *run) makerOf(e comparedEffect) *twin {
+// makerOf returns the function that made an effect, or nil if only one recording ran that function.
+func (r *run) makerOf(e comparedEffect) *functionPair {
 	if call := callAt(e.Node); call.Valid() {
-		return r.twins[call.Function()]
+		return r.functionPairs[call.Function()]
 	}
 	return nil
 }
 
-// areRepeats reports whether each effect that is left over is like one that the other run has, as the rounds of a poll are.
-func (d *duet) areRepeats(olds, news []comparedEffect, gone, come []int) bool {
+// areRepeats reports whether each unmatched effect is like some effect of the other run, as the rounds of a poll are.
+func (d *pairComparison) areRepeats(olds, news []comparedEffect, removed, added []int) bool {
 	fit := func(old, new comparedEffect) bool { return d.effectDiffer(old, new, 1).effects().found == nil }
-	tried := func(all []comparedEffect) []comparedEffect { return all[:min(len(all), mostTried)] }
-	return !slices.ContainsFunc(gone, func(i int) bool {
+	tried := func(all []comparedEffect) []comparedEffect { return all[:min(len(all), maxTried)] }
+	return !slices.ContainsFunc(removed, func(i int) bool {
 		return !slices.ContainsFunc(tried(news), func(new comparedEffect) bool { return fit(olds[i], new) })
-	}) && !slices.ContainsFunc(come, func(j int) bool {
+	}) && !slices.ContainsFunc(added, func(j int) bool {
 		return !slices.ContainsFunc(tried(olds), func(old comparedEffect) bool { return fit(old, news[j]) })
 	})
 }
 
-// examine goes through effects that are alike, for what could not be compared in them and for generated ids that are used otherwise.
-func (d *duet) examine(matches []match) {
+// checkMatches looks in matched effects for values that could not be compared, and for generated ids that the two runs reuse
+// differently.
+func (d *pairComparison) checkMatches(matches []match) {
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.new.Start(), b.new.Start()) })
 	partners := map[[2]trace.Node]renaming{}
 	for _, m := range matches {
-		f := d.effectDiffer(m.old, m.new, mostDifferences).effects()
+		f := d.effectDiffer(m.old, m.new, maxDifferences).effects()
 		d.guessed = d.guessed || f.guessed
-		for _, why := range f.doubts {
-			d.leaveOut(d.pair, why, &m.new)
+		for _, why := range f.omissions {
+			d.addUncompared(d.pair, why, &m.new)
 			d.incomplete = true
 		}
-		lanes := [2]trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
-		if partners[lanes] == nil {
-			partners[lanes] = renaming{}
+		tasks := [2]trace.Node{d.old.taskOf(m.old.Node), d.new.taskOf(m.new.Node)}
+		if partners[tasks] == nil {
+			partners[tasks] = renaming{}
 		}
-		if broken := partners[lanes].add(f.renamed); broken != nil && !d.varies(d.pair, sharingAspect, m.new.topic) {
-			d.old.touch(m.old.Node)
-			d.new.touch(m.new.Node)
-			n := len(d.new.ledger.effects[m.new.topic])
-			d.tell(Change{How: Values, Old: n, New: n, Differences: broken}, d.new, m.new)
+		if broken := partners[tasks].add(f.renamed); broken != nil && !d.varies(d.pair, sharingAspect, m.new.group) {
+			d.old.markChanged(m.old.Node)
+			d.new.markChanged(m.new.Node)
+			n := len(d.new.effectSet.effects[m.new.group])
+			d.addChange(Change{How: Values, Old: n, New: n, Differences: broken}, d.new, m.new)
 		}
 		if d.learning != nil {
 			f = d.effectDiffer(m.old, m.new, 1)
-			f.teaching = true
+			f.isLearning = true
 			f.effects()
 		}
 	}
@@ -223,7 +229,8 @@ func (d *duet) examine(matches []match) {
 // A renaming has each generated UUID of either run, with the one that stands in its place in the other.
 type renaming map[string]string
 
-// add returns those of some UUIDs that one run has used before where the other had another, as when a retry draws a new key.
+// add takes pairs of UUIDs that stand in each other's place. It returns the pairs that contradict an earlier pair, as when a retry
+// draws a new key.
 func (r renaming) add(pairs []Difference) (broken []Difference) {
 	for _, pair := range pairs {
 		old, new := plainUUID(pair.Old.Text), plainUUID(pair.New.Text)
@@ -245,12 +252,12 @@ func (r renaming) add(pairs []Difference) (broken []Difference) {
 	return broken
 }
 
-// tell adds a change, or the pair to one that is like it.
-func (d *duet) tell(change Change, in *run, example comparedEffect) {
-	about := example.topic
-	change.Class, change.topic, change.Name, change.Span = about.class, about, example.title(), example.ID()
+// addChange completes a change from an example and adds it. If an earlier pair had the same change, only this pair is added to that.
+func (d *pairComparison) addChange(change Change, in *run, example comparedEffect) {
+	about := example.group
+	change.Class, change.group, change.Name, change.Span = about.class, about, example.title(), example.ID()
 	change.Function = in.declared(in.functionOf(callAt(example.Node)))
-	key := changeKey{topic: about, how: change.How}
+	key := changeKey{group: about, how: change.How}
 	if about.class == Error {
 		key.detail = change.Function.Name
 	}
@@ -267,19 +274,19 @@ func (d *duet) tell(change Change, in *run, example comparedEffect) {
 	known.shared, d.changed = known.shared && example.shared, true
 }
 
-// settleChanges drops the work that merely fell to another scenario, and puts what matters most first.
-func (c *comparer) settleChanges(reordered bool) {
-	uneven, owned := map[topic]bool{}, map[topic]bool{}
+// finishChanges drops the changes for work that merely moved to another scenario, and puts what matters most first.
+func (c *comparer) finishChanges(reordered bool) {
+	uneven, owned := map[group]bool{}, map[group]bool{}
 	for key, gain := range c.surplus {
-		uneven[key.topic] = uneven[key.topic] || gain != 0
+		uneven[key.group] = uneven[key.group] || gain != 0
 	}
 	for _, change := range c.Effects {
 		// A cache spares reading, and never a write.
 		cached := reordered && (change.Class == Query || change.Class == Request && strings.HasPrefix(change.Name, "GET "))
-		owned[change.topic] = owned[change.topic] || !change.shared && !cached
+		owned[change.group] = owned[change.group] || !change.shared && !cached
 	}
 	c.Effects = slices.DeleteFunc(c.Effects, func(change *Change) bool {
-		return change.How != Values && change.How != Order && !uneven[change.topic] && !owned[change.topic]
+		return change.How != Values && change.How != Order && !uneven[change.group] && !owned[change.group]
 	})
 	slices.SortStableFunc(c.Effects, func(a, b *Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(Classes(), a.Class), slices.Index(Classes(), b.Class)), cmp.Compare(len(b.Pairs), len(a.Pairs)))

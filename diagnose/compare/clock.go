@@ -15,7 +15,7 @@ const (
 	clockSlack = 2
 )
 
-// A clock says how far apart two times lie that the same step of two runs has read from the clock, or reckoned from it.
+// A clock bounds how far apart two times can lie if the same step of two runs read them from the clock, or computed them from it.
 type clock struct {
 	// old and new are when the steps ran, in seconds since 1970.
 	old, new float64
@@ -36,7 +36,7 @@ func newClock(old, new *trace.Recording, oldFrom, oldTo, newFrom, newTo time.Dur
 	}
 }
 
-// allows takes the difference of two times that are cut to some resolution.
+// allows reports whether two times that are cut to some resolution may lie so many seconds apart by the clock alone.
 func (c clock) allows(apart, resolution float64) bool {
 	return c.least-resolution < apart && apart < c.most+resolution
 }
@@ -49,6 +49,7 @@ var layouts = []struct {
 	{time.TimeOnly, 0}, {"20060102 150405", 0}, {"20060102-150405", 0}, {"20060102_150405", 0}, {"20060102150405", 0},
 }
 
+// parseMoment parses a date or a time in any of the layouts, and returns its resolution in seconds, or zero for a second or finer.
 func parseMoment(text string) (_ time.Time, resolution float64, ok bool) {
 	if text[0] <= '9' {
 		text = strings.Replace(text, "T", " ", 1)
@@ -70,7 +71,7 @@ func (c clock) gradeApart(old, apart, resolution float64) grade {
 	case math.Abs(old-c.old) <= widestZone+c.lasted:
 		return noise
 	case resolution == 0:
-		return reckoned
+		return clockDerived
 	case math.Floor(c.new/resolution) == math.Floor(c.old/resolution) && math.Mod(min(c.old, c.new), resolution) > c.most-c.least:
 		// Both steps ran within one minute, so the clock gave them the same one.
 		return changed

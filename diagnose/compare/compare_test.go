@@ -59,8 +59,8 @@ func TestEffectsAreCounted(t *testing.T) {
 				s.sql(either(s, "select a\n  from t where b in (?, ?) -- why", "SELECT a FROM t WHERE b IN (?,?,?)"))
 				s.sql(either(s, "SELECT a FROM u LIMIT 10", "SELECT a FROM u LIMIT 20"))
 				s.sql(either(s, "SAVEPOINT s_one", "SAVEPOINT s_two"))
-				s.comparedEffect(trace.HTTPOut, either(s, "POST http://127.0.0.1:4000/charges", "POST http://127.0.0.1:5000/refunds"), 201)
-				s.comparedEffect(trace.HTTPOut, either(s, "GET http://bank/rates?from=USD&to=EUR", "GET http://bank/rates?to=GBP&from=USD"), 200)
+				s.effect(trace.HTTPOut, either(s, "POST http://127.0.0.1:4000/charges", "POST http://127.0.0.1:5000/refunds"), 201)
+				s.effect(trace.HTTPOut, either(s, "GET http://bank/rates?from=USD&to=EUR", "GET http://bank/rates?to=GBP&from=USD"), 200)
 				if s.after {
 					s.call("outer", func(end *event.End) { s.call("inner", throws("no stock")); throws("no stock")(end) })
 					end.Caught = []trace.Error{{Type: "Error", Message: "no stock"}}

@@ -16,37 +16,39 @@ type Class string
 
 // The classes.
 const (
-	// Write is a statement or a command to a store that changes data or the schema, and Query any other but those of Transaction.
+	// Write is a statement or a command that changes data or the schema. Query is any other, unless it controls a Transaction.
 	Write       Class = "write"
 	Query       Class = "query"
 	Transaction Class = "transaction"
-	// Request is one that the program sent, and Response its answer to one.
+	// Request is a request that the program sent, and Response is the program's answer to a request.
 	Request  Class = "request"
 	Response Class = "response"
 	// Error is counted where it arose, however many calls it then passed through.
 	Error Class = "error"
 )
 
-// Classes returns them all, those that matter most first.
+// Classes returns all classes, with those that matter most first.
 func Classes() []Class { return []Class{Write, Request, Error, Response, Query, Transaction} }
 
-// A topic is what effects have in common that are counted together.
-type topic struct {
+// A group identifies effects that are counted together, such as all runs of one statement.
+type group struct {
 	class Class
 	name  string
 }
 
+// A comparedEffect is an effect or an error, with the values by which it is compared.
 type comparedEffect struct {
 	trace.Node
-	topic topic
-	// values are those that must hold.
+	group group
+	// values must be alike in both runs for the effect to have held.
 	values []trace.Field
 	err    *trace.Error
-	// answered says that a request got its status or its error. One may outlast its scenario or its process.
+	// answered says that a request got its status or its error. A request may outlast its scenario or its process.
 	answered bool
-	// writes says that it changes something outside the process, so that its order counts.
+	// writes says that the effect changes something outside the process, so that its order counts.
 	writes bool
-	// once says that an initializer made it, for whichever scenario came first, and shared that no one scenario owns it.
+	// once says that an initializer made the effect, for whichever scenario came first. shared says that the effect belongs to no
+	// scenario in particular.
 	once, shared bool
 }
 
@@ -54,41 +56,42 @@ var localHost = regexp.MustCompile(` \w+://\*`)
 
 // title names an effect for a reader.
 func (e *comparedEffect) title() string {
-	switch e.topic.class {
+	switch e.group.class {
 	case Error:
 		return e.err.String()
 	case Request, Response:
-		return localHost.ReplaceAllString(e.topic.name, " ")
+		return localHost.ReplaceAllString(e.group.name, " ")
 	}
 	return e.Name()
 }
 
-// A ledger has a run's effects by topic.
-type ledger struct {
-	topics  []topic
-	effects map[topic][]comparedEffect
+// An effectSet has a run's effects by group, and the groups in the order in which they first appeared.
+type effectSet struct {
+	groups  []group
+	effects map[group][]comparedEffect
 }
 
-func (l *ledger) add(about topic, e comparedEffect) {
+func (l *effectSet) add(about group, e comparedEffect) {
 	if l.effects[about] == nil {
-		l.topics = append(l.topics, about)
+		l.groups = append(l.groups, about)
 	}
-	e.topic, e.writes = about, e.writes || about.class == Write || about.class == Request && !onlyReads(e.Node)
+	e.group, e.writes = about, e.writes || about.class == Write || about.class == Request && !onlyReads(e.Node)
 	l.effects[about] = append(l.effects[about], e)
 }
 
 // onlyReads reports whether an effect is known to change nothing.
 func onlyReads(n trace.Node) bool { return kinds.Describe(n).Access == effect.Reads }
 
-func (d *duet) effectsOf(r *run) *ledger {
-	l := &ledger{effects: map[topic][]comparedEffect{}}
-	fates, writing := d.fates(r.tree)
+// effectsOf gathers a run's effects and errors, without its log lines.
+func (d *pairComparison) effectsOf(r *run) *effectSet {
+	l := &effectSet{effects: map[group][]comparedEffect{}}
+	outcomes, writing := d.transactionOutcomes(r.tree)
 	onceUntil := 0
 	for n := range r.tree.All() {
 		if n.Kind() == trace.Call && r.Function(n.Function()).Once {
 			onceUntil = max(onceUntil, n.Order()+n.Size())
 		}
-		if r.beyond[n.Order()] {
+		if r.unreached[n.Order()] {
 			continue
 		}
 		e := comparedEffect{Node: n, once: n.Order() < onceUntil}
@@ -98,13 +101,13 @@ func (d *duet) effectsOf(r *run) *ledger {
 		case n.Kind() == trace.Call:
 			for _, e.err = range r.errorsOf(n) {
 				e.values = []trace.Field{field("error", errorValue(e.err))}
-				l.add(topic{Error, e.err.Type}, e)
+				l.add(group{Error, e.err.Type}, e)
 			}
 		case sql.Is(n):
 			// Where a transaction ends decides which writes last together, and what is sent before they are safe.
-			s := d.statement(e.Name()).topic
+			s := d.statement(e.Name()).group
 			e.writes = s.class == Transaction && s.name != "begin" && s.name != "start" && writing[transactionOf(n)]
-			d.addStatement(l, e, fates[transactionOf(n)])
+			d.addStatement(l, e, outcomes[transactionOf(n)])
 		case kinds.IsCommand(n):
 			addCommand(l, e)
 		default:
@@ -114,41 +117,43 @@ func (d *duet) effectsOf(r *run) *ledger {
 	return l
 }
 
-func (d *duet) addStatement(l *ledger, e comparedEffect, fate string) {
+// addStatement adds a SQL statement. A write's values include how many rows it changed, and the outcome of its transaction.
+func (d *pairComparison) addStatement(l *effectSet, e comparedEffect, outcome string) {
 	text := partOf(e.Node, trace.StatementPart, trace.Text(e.Name()))
 	s := d.statement(e.Name())
 	whole := s
 	if text.Kind == trace.String {
 		whole = d.statement(text.Text)
 		// Binds follow their placeholders only where each has one. Otherwise the text must show which value goes where.
-		if text.Text = whole.text; whole.placeholders != len(e.Args()) {
+		text.Text = whole.text
+		if whole.placeholders != len(e.Args()) {
 			text.Text = whole.exact
 		}
 	}
-	if s.topic.class != Transaction {
+	if s.group.class != Transaction {
 		e.values = argumentsOf(e.Node, whole.NamedBinds)
 	}
 	e.values = append(e.values, field("statement", text), field("error", errorValue(e.Error())))
-	if s.topic.class == Write {
+	if s.group.class == Write {
 		// The rows that a write returns are the database's doing, and only their number is the program's.
 		rows := e.Result()
 		if rows.Kind == trace.List {
 			rows = trace.Int(int64(len(rows.Items) + max(rows.More, 0)))
 		}
-		e.values = append(e.values, field("rows", rows), field("transaction", trace.Value{Kind: trace.Symbol, Text: fate}))
+		e.values = append(e.values, field("rows", rows), field("transaction", trace.Value{Kind: trace.Symbol, Text: outcome}))
 	}
-	l.add(s.topic, e)
+	l.add(s.group, e)
 }
 
 // commandName returns what commands have in common that are counted together: all but their keys and their arguments.
 func commandName(d effect.Description) string {
-	return effect.Join(d.System, d.Operation, blur(d.Target, nil))
+	return effect.Join(d.System, d.Operation, withoutNoise(d.Target, nil))
 }
 
 // addCommand adds a command of any kind, by its description.
-func addCommand(l *ledger, e comparedEffect) {
+func addCommand(l *effectSet, e comparedEffect) {
 	d := kinds.Describe(e.Node)
-	about := topic{Write, commandName(d)}
+	about := group{Write, commandName(d)}
 	if d.Access == effect.Reads {
 		about.class = Query
 	}
@@ -165,9 +170,9 @@ func addCommand(l *ledger, e comparedEffect) {
 	l.add(about, e)
 }
 
-// addExchange takes either end of a request. What a test sends is no effect of the program's, nor what a test's own server answers.
-func (r *run) addExchange(l *ledger, e comparedEffect) {
-	about := topic{r.classOf(e.Node), route(e.Name())}
+// addExchange adds either end of a request. What a test sends is no effect of the program's, nor is what a test's own server answers.
+func (r *run) addExchange(l *effectSet, e comparedEffect) {
+	about := group{r.classOf(e.Node), route(e.Name())}
 	server := trace.Find(e.Children(), kinds.IsIncoming)
 	switch {
 	case kinds.IsIncoming(e.Node) && kinds.IsOutgoing(e.Parent()):
@@ -193,6 +198,7 @@ func (r *run) runsProgram(n trace.Node) bool {
 	}).Valid()
 }
 
+// classOf returns Response for a request that the program served or a test sent, and Request for a request that the program sent.
 func (r *run) classOf(request trace.Node) Class {
 	caller := r.functionOf(callAt(request))
 	if kinds.IsIncoming(request) || caller != nil && caller.Test {
@@ -201,6 +207,7 @@ func (r *run) classOf(request trace.Node) Class {
 	return Request
 }
 
+// A transaction identifies one database transaction. The zero transaction stands for none.
 type transaction struct {
 	process trace.ProcessID
 	number  string
@@ -213,26 +220,26 @@ func transactionOf(n trace.Node) transaction {
 	return transaction{}
 }
 
-// fates says what became of each transaction's writes, and which transactions have any.
-func (d *duet) fates(tree *trace.Tree) (fates map[transaction]string, writing map[transaction]bool) {
-	fates, writing = map[transaction]string{{}: "none"}, map[transaction]bool{}
+// transactionOutcomes says how each transaction ended, and which transactions have writes.
+func (d *pairComparison) transactionOutcomes(tree *trace.Tree) (outcomes map[transaction]string, writing map[transaction]bool) {
+	outcomes, writing = map[transaction]string{{}: "none"}, map[transaction]bool{}
 	for n := range tree.All() {
 		if !sql.Is(n) || transactionOf(n) == (transaction{}) {
 			continue
 		}
-		if d.statement(n.Name()).topic.class == Write {
+		if d.statement(n.Name()).group.class == Write {
 			writing[transactionOf(n)] = true
 		}
 		switch tx, verb := transactionOf(n), d.statement(n.Name()).Verb; {
 		case verb == "rollback":
-			fates[tx] = "rolled back"
+			outcomes[tx] = "rolled back"
 		case verb == "commit" || verb == "end":
-			fates[tx] = "committed"
-		case fates[tx] == "":
-			fates[tx] = "left open"
+			outcomes[tx] = "committed"
+		case outcomes[tx] == "":
+			outcomes[tx] = "left open"
 		}
 	}
-	return fates, writing
+	return outcomes, writing
 }
 
 // errorsOf returns the errors that arose in a call of the program's, or in something unrecorded beneath it.
@@ -240,11 +247,11 @@ func (r *run) errorsOf(n trace.Node) (own []*trace.Error) {
 	if !n.HasError() && n.Caught() == nil || r.Function(n.Function()).Test {
 		return nil
 	}
-	if n.HasError() && r.shows(n) {
+	if n.HasError() && r.errorCounts(n) {
 		own = append(own, n.Error())
 	}
 	for i, caught := range n.Caught() {
-		// A probe cannot always tell one that is thrown again from the next of its kind.
+		// A probe cannot always tell an error that is thrown again from the next error of its kind.
 		if !slices.ContainsFunc(own, func(e *trace.Error) bool { return e.Type == caught.Type && e.Message == caught.Message }) {
 			own = append(own, &n.Caught()[i])
 		}
@@ -254,15 +261,16 @@ func (r *run) errorsOf(n trace.Node) (own []*trace.Error) {
 	return slices.DeleteFunc(own, func(e *trace.Error) bool { return relayed[e.Message] })
 }
 
-// shows reports whether a call's error counts. One that is returned as a value is seen only where it leaves a function,
-// so a function that was extracted would bring it to light. What a launcher throws is its exit.
-func (r *run) shows(n trace.Node) bool {
-	return n.Kind() != trace.Call || n.Ending() == trace.Threw && n.Parent().Valid() || r.twins[n.Function()] != nil
+// errorCounts reports whether a span's error is compared. An error that is returned as a value is seen only where it leaves a
+// function, so it counts only in a function that both recordings ran. What a root call throws is the process's exit.
+func (r *run) errorCounts(n trace.Node) bool {
+	return n.Kind() != trace.Call || n.Ending() == trace.Threw && n.Parent().Valid() || r.functionPairs[n.Function()] != nil
 }
 
+// gatherErrors adds the messages of the errors that came up to a call from its descendants.
 func (r *run) gatherErrors(n trace.Node, messages map[string]bool) {
 	for child := range n.Children() {
-		if !r.shows(child) {
+		if !r.errorCounts(child) {
 			r.gatherErrors(child, messages)
 		} else if child.HasError() {
 			messages[child.Error().Message] = true

@@ -6,20 +6,22 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A findingKey has no twin for a function that only one recording ran.
+// A findingKey identifies a finding across recordings by its rule and its function. The function is nil if only one recording ran it.
 type findingKey struct {
 	rule string
-	in   *twin
+	in   *functionPair
 }
 
+// findings gathers the rules' findings in both recordings, to report those that are new.
 type findings struct {
-	// known has those of the old recording.
-	known map[findingKey]bool
-	told  map[findingKey]*Finding
-	order []findingKey
+	// known has the findings of the old recording, and reported has those of the new.
+	known    map[findingKey]bool
+	reported map[findingKey]*Finding
+	order    []findingKey
 }
 
-// learn checks an old scenario as strictly as its pair, so that a failure alone brings no old slip to light.
+// learn notes the findings of an old scenario. It checks the scenario as strictly as its pair, so that a failure alone does not make
+// an old mistake look new.
 func (f *findings) learn(old *side, pair Pair, tree *trace.Tree) {
 	judged := *pair.Old
 	if pair.New.Outcome == trace.Failed {
@@ -27,32 +29,34 @@ func (f *findings) learn(old *side, pair Pair, tree *trace.Tree) {
 	}
 	for _, found := range old.checker.Check(&judged, tree) {
 		f.known[findingKey{rule: found.Rule}] = true
-		// The slip may have moved into a function above it.
+		// The mistake may have moved into a calling function.
 		for n := tree.Node(found.Blame); n.Valid(); n = n.Parent() {
-			f.known[findingKey{found.Rule, old.twins[n.Function()]}] = true
+			f.known[findingKey{found.Rule, old.functionPairs[n.Function()]}] = true
 		}
 	}
 }
 
+// add notes the findings of a new scenario.
 func (f *findings) add(new *side, pair Pair, tree *trace.Tree) {
 	for _, found := range new.checker.Check(pair.New, tree) {
 		key, blamed := findingKey{rule: found.Rule}, callAt(tree.Node(found.Blame))
 		for n := blamed; n.Valid() && key.in == nil; n = n.Parent() {
-			key.in = new.twins[n.Function()]
+			key.in = new.functionPairs[n.Function()]
 		}
-		told := f.told[key]
-		if told == nil {
-			told = &Finding{Finding: found, Function: new.declared(new.functionOf(blamed))}
-			f.told[key], f.order = told, append(f.order, key)
+		reported := f.reported[key]
+		if reported == nil {
+			reported = &Finding{Finding: found, Function: new.declared(new.functionOf(blamed))}
+			f.reported[key], f.order = reported, append(f.order, key)
 		}
-		told.Pairs = slices.Compact(append(told.Pairs, pair))
+		reported.Pairs = slices.Compact(append(reported.Pairs, pair))
 	}
 }
 
+// fresh returns the findings of the new recording that the old recording lacks.
 func (f *findings) fresh() (fresh []*Finding) {
 	for _, key := range f.order {
 		if !f.known[key] {
-			fresh = append(fresh, f.told[key])
+			fresh = append(fresh, f.reported[key])
 		}
 	}
 	return fresh

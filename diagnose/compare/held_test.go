@@ -136,7 +136,7 @@ func TestAListKeepsItsOrderUnlessItIsSeenToHaveNone(t *testing.T) {
 		return comparedRuns(t, len(orders), func(s *story, run int) {
 			s.test("Test", func(*event.End) {
 				s.together("SELECT ?", []string{"a"}, []string{"b"})
-				s.comparedEffect(trace.SQL, store, 1, field("1", list("", orders[run])))
+				s.effect(trace.SQL, store, 1, field("1", list("", orders[run])))
 			})
 		})
 	}

@@ -8,30 +8,30 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// An extent is a range of bytes in a text.
-type extent struct {
+// A textRange is a range of bytes in a text.
+type textRange struct {
 	whole    string
 	from, to int
 }
 
-func (e extent) text() string { return e.whole[e.from:e.to] }
+func (e textRange) text() string { return e.whole[e.from:e.to] }
 
-// before returns what leads up to the extent.
-func (e extent) before() string {
+// before returns the text that leads up to the range.
+func (e textRange) before() string {
 	const most = 200
 	return e.whole[max(e.from-most, 0):e.from]
 }
 
-// part returns the extent that begins so many bytes into this one.
-func (e extent) part(offset, size int) extent {
-	return extent{e.whole, e.from + offset, e.from + offset + size}
+// part returns a range within this one.
+func (e textRange) part(offset, size int) textRange {
+	return textRange{e.whole, e.from + offset, e.from + offset + size}
 }
 
 // tokenSigns are those that base 64, and the signed tokens that are made of it, have between their letters and digits.
 const tokenSigns = "+/=_-.:$%"
 
-// token widens the extent to all the letters, digits and token signs around it.
-func (e extent) token() string {
+// token returns the range's text, widened to all the letters, digits and token signs around it.
+func (e textRange) token() string {
 	isPart := func(c byte) bool {
 		return '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' || strings.IndexByte(tokenSigns, c) >= 0
 	}
@@ -48,13 +48,13 @@ func (e extent) token() string {
 
 // A hunk is one place at which two texts differ. It has a shape if each side is one piece of that shape.
 type hunk struct {
-	old, new extent
+	old, new textRange
 	shape    shape
 }
 
 // hunks returns the places at which two texts differ, in order.
 func hunks(old, new string) (all []hunk) {
-	a, b := extent{old, 0, len(old)}, extent{new, 0, len(new)}
+	a, b := textRange{old, 0, len(old)}, textRange{new, 0, len(new)}
 	oldLines, newLines := slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(new))
 	if len(oldLines) < 2 && len(newLines) < 2 {
 		return pieceHunks(nil, a, b)
@@ -66,8 +66,8 @@ func hunks(old, new string) (all []hunk) {
 	return all
 }
 
-// differing returns the runs of parts in which two extents differ. Parts that are aligned are compared one by one.
-func differing(old, new extent, oldParts, newParts []string, aligned bool) (all []hunk) {
+// differing returns the runs of parts in which two ranges differ. Parts that are aligned are compared one by one.
+func differing(old, new textRange, oldParts, newParts []string, aligned bool) (all []hunk) {
 	var edits []lcs.Diff
 	for i := 0; aligned && i < len(oldParts); i++ {
 		if oldParts[i] != newParts[i] {
@@ -103,7 +103,8 @@ func shapeOf(text string) shape {
 	return 0
 }
 
-func pieceHunks(all []hunk, old, new extent) []hunk {
+// pieceHunks splits two ranges into pieces, and appends a hunk for each place where the pieces differ.
+func pieceHunks(all []hunk, old, new textRange) []hunk {
 	a, b := split(old.text()), split(new.text())
 	texts := func(pieces []piece) (texts []string) {
 		for _, p := range pieces {
@@ -113,7 +114,8 @@ func pieceHunks(all []hunk, old, new extent) []hunk {
 	}
 	aligned := slices.EqualFunc(a, b, func(x, y piece) bool { return x.text == y.text || x.shape != 0 && y.shape != 0 })
 	for _, h := range differing(old, new, texts(a), texts(b), aligned) {
-		if h.shape = shapeOf(h.old.text()); h.shape != shapeOf(h.new.text()) {
+		h.shape = shapeOf(h.old.text())
+		if h.shape != shapeOf(h.new.text()) {
 			h.shape = 0
 		}
 		if h.shape == pathShape {
@@ -143,7 +145,7 @@ func pathHunks(all []hunk, whole hunk) []hunk {
 	isTemporary := kept < 0 && temporary.MatchString(old.text()) && temporary.MatchString(new.text())
 	switch {
 	case kept >= 0 && kept < min(len(a), len(b)):
-		tail := func(e extent, names []string) (extent, []string) {
+		tail := func(e textRange, names []string) (textRange, []string) {
 			names = names[len(names)-kept:]
 			e.from = e.to - len(strings.Join(names, ""))
 			return e, names
@@ -154,7 +156,8 @@ func pathHunks(all []hunk, whole hunk) []hunk {
 		return append(all, whole)
 	}
 	for _, h := range differing(old, new, a, b, true) {
-		if h.shape = temporaryShape; isTemporary {
+		h.shape = temporaryShape
+		if isTemporary {
 			all = append(all, h)
 		} else {
 			all = pieceHunks(all, h.old, h.new)

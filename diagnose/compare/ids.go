@@ -20,37 +20,38 @@ var (
 	drawsID = regexp.MustCompile(`nextval|next value|currval|lastval|last_insert|identity|^select .* from final table`)
 )
 
-// A source is a place at which a run is given ids: a column of a statement's rows, a field of a server's answer, or the result of a call.
-type source struct{ name, path string }
+// An idSource is a place at which a run is given ids: a column of a statement's rows, a field of a server's answer, or the result of a
+// call.
+type idSource struct{ name, path string }
 
-// A grant is one id that a run was given.
-type grant struct {
-	source
-	// ordinal counts the source's earlier grants in the scenario.
+// An issuedID is one id that a run was given.
+type issuedID struct {
+	idSource
+	// ordinal counts the ids that the source issued earlier in the scenario.
 	ordinal int
 	id      string
 	at      time.Duration
-	// lane is the concurrent branch that was given it, or nil.
-	lane trace.Node
+	// task is the concurrent task that was given the id, or the zero Node.
+	task trace.Node
 	// fresh says that the id was made for this run, and not merely looked up or passed on.
 	fresh bool
-	// lasting says that the id is that of something new, which later scenarios may use too.
-	lasting bool
+	// persistent says that the id is that of something new, which later scenarios may use too.
+	persistent bool
 }
 
-// findGrants returns the ids that a database or another server gave to a scenario. Drivers hand some ids over outside any
-// recorded row, and concurrent work draws them from counters, so it also takes those that unedited functions then return.
-func (d *duet) findGrants(r *run) (all []grant) {
-	ordinals := map[source]int{}
+// findIssuedIDs returns the ids that a database or another server gave to a scenario. Drivers hand some ids over outside any recorded
+// row, and concurrent work draws ids from counters, so the ids that unedited functions then return count too.
+func (d *pairComparison) findIssuedIDs(r *run) (all []issuedID) {
+	ordinals := map[idSource]int{}
 	inserted := map[trace.Node]bool{}
-	add := func(n trace.Node, name string, v trace.Value, anyName, lasting bool) {
+	add := func(n trace.Node, name string, v trace.Value, anyName, persistent bool) {
 		var walk func(path string, v trace.Value, isID bool)
 		walk = func(path string, v trace.Value, isID bool) {
 			if v.Kind == trace.Number && isID || v.Kind == trace.String && (isID || isToken(v.Text) || looksRandom(v.Text)) {
-				from := source{name, path}
+				from := idSource{name, path}
 				// A function that returns an id which it was handed has not given it.
 				if n.Kind() != trace.Call || !slices.ContainsFunc(n.Args(), func(arg trace.Field) bool { return arg.Value.Text == v.Text }) {
-					all = append(all, grant{from, ordinals[from], v.Text, n.End(), r.laneOf(n), lasting || inserted[n], lasting})
+					all = append(all, issuedID{from, ordinals[from], v.Text, n.End(), r.taskOf(n), persistent || inserted[n], persistent})
 				}
 				ordinals[from]++
 			}
@@ -67,19 +68,19 @@ func (d *duet) findGrants(r *run) (all []grant) {
 		}
 	}
 	for n := range r.tree.All() {
-		switch twin := r.twins[n.Function()]; {
+		switch functionPair := r.functionPairs[n.Function()]; {
 		case sql.Is(n) && n.ResultKind() == trace.List:
 			s := d.statement(n.Name())
-			isNew := s.topic.class == Write || drawsID.MatchString(s.topic.name)
-			add(n, s.topic.name, n.Result(), drawsID.MatchString(s.topic.name), isNew)
+			isNew := s.group.class == Write || drawsID.MatchString(s.group.name)
+			add(n, s.group.name, n.Result(), drawsID.MatchString(s.group.name), isNew)
 		case kinds.Describe(n).GeneratesID:
 			add(n, route(n.Name()), n.Result(), true, true)
 		case kinds.IsOutgoing(n) && r.classOf(n) == Request:
 			add(n, route(n.Name()), answerOf(n), false, !onlyReads(n))
-		case n.Kind() == trace.Call && twin != nil && !twin.edited && (inserted[n] || r.laneOf(n).Valid()):
+		case n.Kind() == trace.Call && functionPair != nil && !functionPair.edited && (inserted[n] || r.taskOf(n).Valid()):
 			isID := n.ResultKind() == trace.Number && r.knownIDs()[n.Result().Text]
-			add(n, twin.new.Name, n.Result(), isID, false)
-			add(n, twin.new.Name, trace.Value{Items: n.Changed()}, false, false)
+			add(n, functionPair.new.Name, n.Result(), isID, false)
+			add(n, functionPair.new.Name, trace.Value{Items: n.Changed()}, false, false)
 		}
 	}
 	return all
@@ -100,52 +101,53 @@ type counterpart struct {
 	at time.Duration
 }
 
-// grants holds the ids that both runs of a scenario were given.
-type grants struct {
+// issuedIDs relates the ids that the two runs of a scenario were given.
+type issuedIDs struct {
 	// inOrder has the counterparts of each of the old run's ids.
 	inOrder map[string][]counterpart
 	// byChance has, for the old run and for the new, the sources that gave each id to concurrent work.
-	byChance [2]map[string][]source
-	// fresh has those of the sources that make new ids.
-	fresh map[source]bool
+	byChance [2]map[string][]idSource
+	// fresh has the sources that make new ids.
+	fresh map[idSource]bool
 }
 
-// mostLasting bounds the ids that are remembered from one scenario to the next.
-const mostLasting = 1 << 17
+// maxPersistentIDs bounds the ids that are remembered from one scenario to the next.
+const maxPersistentIDs = 1 << 17
 
-func (d *duet) pairGrants() grants {
+// pairIssuedIDs pairs the ids of both runs by their source and their order, except where concurrent tasks share a source.
+func (d *pairComparison) pairIssuedIDs() issuedIDs {
 	type key struct {
-		source
+		idSource
 		ordinal int
 	}
-	g := grants{inOrder: map[string][]counterpart{}, byChance: [2]map[string][]source{{}, {}}, fresh: map[source]bool{}}
-	both := [2][]grant{d.findGrants(d.old), d.findGrants(d.new)}
-	// The order of a source's grants is a matter of chance only where several lanes draw on it.
-	contended := map[source]bool{}
+	g := issuedIDs{inOrder: map[string][]counterpart{}, byChance: [2]map[string][]idSource{{}, {}}, fresh: map[idSource]bool{}}
+	both := [2][]issuedID{d.findIssuedIDs(d.old), d.findIssuedIDs(d.new)}
+	// The order of a source's ids is a matter of chance only where several tasks draw on the source.
+	contended := map[idSource]bool{}
 	for _, all := range both {
-		lanes := map[source]trace.Node{}
+		tasks := map[idSource]trace.Node{}
 		for _, one := range all {
-			lane, seen := lanes[one.source]
-			lanes[one.source], contended[one.source] = one.lane, contended[one.source] || seen && lane != one.lane
+			task, seen := tasks[one.idSource]
+			tasks[one.idSource], contended[one.idSource] = one.task, contended[one.idSource] || seen && task != one.task
 		}
 	}
-	olds := map[key]grant{}
+	olds := map[key]issuedID{}
 	for i, r := range []*run{d.old, d.new} {
 		for _, one := range both[i] {
-			old, paired := olds[key{one.source, one.ordinal}]
+			old, paired := olds[key{one.idSource, one.ordinal}]
 			switch {
-			case one.lane.Valid() && contended[one.source]:
-				g.fresh[one.source] = g.fresh[one.source] || one.fresh
-				if !slices.Contains(g.byChance[i][one.id], one.source) {
-					g.byChance[i][one.id] = append(g.byChance[i][one.id], one.source)
+			case one.task.Valid() && contended[one.idSource]:
+				g.fresh[one.idSource] = g.fresh[one.idSource] || one.fresh
+				if !slices.Contains(g.byChance[i][one.id], one.idSource) {
+					g.byChance[i][one.id] = append(g.byChance[i][one.id], one.idSource)
 				}
 			case r == d.old:
-				olds[key{one.source, one.ordinal}] = one
+				olds[key{one.idSource, one.ordinal}] = one
 			case paired && old.id != one.id:
 				for _, h := range hunks(old.id, one.id) {
 					g.inOrder[h.old.text()] = append(g.inOrder[h.old.text()], counterpart{h.new.text(), old.at})
-					if one.lasting && len(d.lastingIDs) < mostLasting {
-						d.lastingIDs[[2]string{h.old.text(), h.new.text()}] = d.pair
+					if one.persistent && len(d.persistentIDs) < maxPersistentIDs {
+						d.persistentIDs[[2]string{h.old.text(), h.new.text()}] = d.pair
 					}
 				}
 			}
@@ -154,7 +156,7 @@ func (d *duet) pairGrants() grants {
 	return g
 }
 
-// gradeID judges two texts by where the runs got them. It reports false if that was not seen.
+// gradeID grades two texts by where the runs got them. known is false if that was not seen.
 func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 	if !f.strict {
 		// Calls only explain a change, so any id that the other run does not know is passed over in them.
@@ -162,14 +164,14 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 		return noise, olds[old] && news[new] && (!news[old] || !olds[new] || f.concurrent())
 	}
 	// An id that is read back after the effect may be the very one that the effect wrote wrongly.
-	given := slices.DeleteFunc(slices.Clone(f.grants.inOrder[old]), func(c counterpart) bool { return c.at > f.oldEffect.End() })
-	earlier, lasts := f.lastingIDs[[2]string{old, new}]
-	dealt := slices.DeleteFunc(slices.Clone(f.grants.byChance[0][old]), func(s source) bool {
-		return !slices.Contains(f.grants.byChance[1][new], s)
+	given := slices.DeleteFunc(slices.Clone(f.issuedIDs.inOrder[old]), func(c counterpart) bool { return c.at > f.oldEffect.End() })
+	earlier, lasts := f.persistentIDs[[2]string{old, new}]
+	dealt := slices.DeleteFunc(slices.Clone(f.issuedIDs.byChance[0][old]), func(s idSource) bool {
+		return !slices.Contains(f.issuedIDs.byChance[1][new], s)
 	})
 	switch {
 	case slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new }),
-		slices.ContainsFunc(dealt, func(s source) bool { return f.grants.fresh[s] }):
+		slices.ContainsFunc(dealt, func(s idSource) bool { return f.issuedIDs.fresh[s] }):
 		return noise, true
 	case len(dealt) > 0 && !f.arePermuted(old, new) && (!lasts || earlier == f.pair):
 		// Concurrent work that only looked both ids up may have picked the wrong one.
@@ -182,19 +184,19 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 	return noise, lasts && earlier != f.pair || f.arePermuted(old, new)
 }
 
-// arePermuted reports whether concurrent effects of one topic have the same two ids in both runs, dealt out in another order.
+// arePermuted reports whether concurrent effects of one group have the same two ids in both runs, dealt out in another order.
 func (f *differ) arePermuted(old, new string) bool {
-	if !f.old.laneOf(f.oldEffect.Node).Valid() || !f.old.knownIDs()[old] || !f.new.knownIDs()[new] {
+	if !f.old.taskOf(f.oldEffect.Node).Valid() || !f.old.knownIDs()[old] || !f.new.knownIDs()[new] {
 		return false
 	}
-	return f.new.wordsOf(f.newEffect.topic)[old] && f.old.wordsOf(f.oldEffect.topic)[new]
+	return f.new.wordsOf(f.newEffect.group)[old] && f.old.wordsOf(f.oldEffect.group)[new]
 }
 
-// wordsOf returns the words in the values of a topic's effects.
-func (r *run) wordsOf(about topic) map[string]bool {
+// wordsOf returns the words in the values of a group's effects.
+func (r *run) wordsOf(about group) map[string]bool {
 	if r.words[about] == nil {
 		r.words[about] = map[string]bool{}
-		for _, e := range r.ledger.effects[about] {
+		for _, e := range r.effectSet.effects[about] {
 			for f := range (trace.Value{Items: e.values}).All() {
 				for _, word := range wordOnly.FindAllString(f.Value.Text, -1) {
 					r.words[about][word] = true
@@ -260,6 +262,7 @@ func (c *comparer) findIDs(tree *trace.Tree) map[string]bool {
 	return ids
 }
 
+// isIDName reports whether a field's name is that of an id or a port.
 func (c *comparer) isIDName(name string) bool {
 	is, known := c.idNames[name]
 	if !known {

@@ -4,11 +4,11 @@ import "slices"
 
 const (
 	unmatched = -1
-	// mostTried bounds the candidates that one item is tried against, which keeps matching linear.
-	mostTried = 32
+	// maxTried bounds the candidates that one item is tried against, which keeps matching linear.
+	maxTried = 32
 )
 
-// A matching pairs the items of two lists by their indexes.
+// A matching pairs the items of an old and a new list. newOf has the partner of each old index, and oldOf that of each new index.
 type matching struct{ newOf, oldOf []int }
 
 func newMatching(olds, news int) matching {
@@ -17,8 +17,8 @@ func newMatching(olds, news int) matching {
 
 func (m matching) join(i, j int) { m.newOf[i], m.oldOf[j] = j, i }
 
-// left returns the indexes that are unmatched in one of a matching's lists.
-func left(partners []int) (indexes []int) {
+// unmatchedIn returns the indexes that are unmatched in one of a matching's lists.
+func unmatchedIn(partners []int) (indexes []int) {
 	for i, partner := range partners {
 		if partner == unmatched {
 			indexes = append(indexes, i)
@@ -34,15 +34,15 @@ func (m matching) inStep(fits func(i, j int) bool) {
 	}
 }
 
-// anyOrder pairs each new item that is left with the first old one that fits.
+// anyOrder pairs each unmatched new item with the first unmatched old item that fits.
 func (m matching) anyOrder(fits func(i, j int) bool) {
 	none := func(int) bool { return false }
 	matchBy(m, none, none, fits)
 }
 
-// matchBy pairs each new item that is left with the first old one that has its key and fits. A nil fits takes any.
+// matchBy pairs each unmatched new item with the first unmatched old item that has its key and fits. If fits is nil, every item fits.
 func matchBy[K comparable](m matching, oldKey, newKey func(int) K, fits func(i, j int) bool) {
-	olds, news := left(m.newOf), left(m.oldOf)
+	olds, news := unmatchedIn(m.newOf), unmatchedIn(m.oldOf)
 	if olds == nil || news == nil {
 		return
 	}
@@ -54,7 +54,7 @@ func matchBy[K comparable](m matching, oldKey, newKey func(int) K, fits func(i, 
 	for _, j := range news {
 		key := newKey(j)
 		queue := waiting[key]
-		at := slices.IndexFunc(queue[:min(len(queue), mostTried)], func(i int) bool { return fits == nil || fits(i, j) })
+		at := slices.IndexFunc(queue[:min(len(queue), maxTried)], func(i int) bool { return fits == nil || fits(i, j) })
 		if at >= 0 {
 			m.join(queue[at], j)
 			copy(queue[1:], queue[:at])

@@ -10,16 +10,16 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A grade says what the two recordings show of one hunk. A higher grade is worse.
+// A grade says how surely a hunk is a change in behaviour and not noise. A higher grade is surer.
 type grade int
 
 const (
 	// noise was seen to come from the run: from its clock, its database or its memory.
 	noise grade = iota
-	// reckoned is a time far from the present that moves as the clock does, such as an expiry. A fixed time that was changed by a
+	// clockDerived is a time far from the present that moves as the clock does, such as an expiry. A fixed time that was changed by a
 	// second or two looks the same, until a repeat of the old run shows that it stands still.
-	reckoned
-	// presumed has the marks of a generated value, and is written nowhere in the code. A repeat of the old run overrules that.
+	clockDerived
+	// presumed looks like a generated value, and is written nowhere in the code. A repeat of the old run overrules this grade.
 	presumed
 	// doubtful may be generated and may be a change. Only a repeat can tell.
 	doubtful
@@ -85,6 +85,7 @@ func (f *differ) grade(name string, h hunk) grade {
 	return changed
 }
 
+// gradeSecrets compares two masked secrets by their digests.
 func (f *differ) gradeSecrets(old, new string) grade {
 	a, b := f.old.digestOf(old), f.new.digestOf(new)
 	switch {
@@ -96,12 +97,13 @@ func (f *differ) gradeSecrets(old, new string) grade {
 	return doubtful
 }
 
-// digestOf takes a secret's label as it stands in a text.
+// digestOf returns the digest of a secret, given its label as it stands in a text.
 func (s *side) digestOf(label string) trace.Digest {
 	return s.secrets()[label[len("<secret-"):len(label)-1]]
 }
 
-// gradeUUIDs takes two plain UUIDs of versions that are drawn. One that the other run or the code knows was not drawn in its run.
+// gradeUUIDs grades two plain UUIDs of random or time-based versions. A UUID that the other run or the code also has was not generated
+// in its run.
 func (f *differ) gradeUUIDs(old, new string) grade {
 	if f.new.uuids()[old] || f.old.uuids()[new] {
 		return changed
@@ -122,7 +124,7 @@ func (f *differ) gradeUUIDs(old, new string) grade {
 // gradePointers knows an address in memory by its range, and a JVM's identity hash by the name of a class before it.
 func gradePointers(h hunk) grade {
 	const goHeap, pointerDigits = "0xc0", 12
-	isPointer := func(e extent) bool {
+	isPointer := func(e textRange) bool {
 		if strings.HasPrefix(e.text(), "@") {
 			return className.MatchString(e.before())
 		}
@@ -157,6 +159,7 @@ func (f *differ) gradeAddresses(old, new string) grade {
 	return changed
 }
 
+// gradeTemporaryNames grades two names within temporary paths. Names that are written in the code were not generated.
 func (f *differ) gradeTemporaryNames(old, new string) grade {
 	isDrawn := func(name string) bool {
 		return strings.HasPrefix(name, "tmp") || strings.ContainsAny(name, "0123456789")
@@ -170,6 +173,7 @@ func (f *differ) gradeTemporaryNames(old, new string) grade {
 	return doubtful
 }
 
+// gradeNumbers grades two numbers, which may be timestamps, line numbers, measurements, addresses or ports.
 func (f *differ) gradeNumbers(name string, h hunk) grade {
 	old, new := h.old.text(), h.new.text()
 	a, _ := strconv.ParseFloat(old, 64)
@@ -200,6 +204,7 @@ func (s *side) hasInCode(text string) bool {
 	return found
 }
 
+// readCode returns the command and all recorded source as one text.
 func (s *side) readCode() string {
 	lines := slices.Clone(s.Run.Command)
 	for _, f := range s.Functions() {

@@ -26,7 +26,7 @@ const (
 // storing compares runs that each write one value: the old one's, the new one's, and that of a repeat if there is one.
 func storing(t *testing.T, values ...trace.Value) *Comparison {
 	return comparedRuns(t, len(values), func(s *story, run int) {
-		s.test("Test", func(*event.End) { s.comparedEffect(trace.SQL, store, 1, field("1", values[run])) })
+		s.test("Test", func(*event.End) { s.effect(trace.SQL, store, 1, field("1", values[run])) })
 	})
 }
 

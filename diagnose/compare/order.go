@@ -11,10 +11,10 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// findLanes returns, by each span's order, the nearest span at or above it that ran concurrently with its siblings, or nil. Spans
-// with the same lane ran one after the other in an order that the program chose.
-func findLanes(tree *trace.Tree) []trace.Node {
-	lanes := make([]trace.Node, tree.Len())
+// findTasks returns the task of each span, by the span's order. A task is the nearest span at or above it that ran concurrently with
+// its siblings, or the zero Node. Spans of one task ran one after the other, in an order that the program chose.
+func findTasks(tree *trace.Tree) []trace.Node {
+	tasks := make([]trace.Node, tree.Len())
 	// ends has when the last span at or beneath each one ended.
 	ends := make([]time.Duration, tree.Len())
 	for n := range tree.Backward() {
@@ -30,14 +30,14 @@ func findLanes(tree *trace.Tree) []trace.Node {
 		var longest trace.Node
 		for n := range siblings {
 			if parent.Valid() && !kinds.IsOutgoing(parent) && n.Thread() != parent.Thread() {
-				// Work that was handed over has no order, even where it happened not to overlap. It leaves its siblings theirs.
-				lanes[n.Order()] = n
+				// Work on another thread has no order, even where it happened not to overlap. Its siblings keep their order.
+				tasks[n.Order()] = n
 				continue
 			}
 			if longest.Valid() && n.Start() < ends[longest.Order()] {
-				lanes[longest.Order()] = longest
+				tasks[longest.Order()] = longest
 				if ends[n.Order()] > 0 {
-					lanes[n.Order()] = n
+					tasks[n.Order()] = n
 				}
 			}
 			if !longest.Valid() || ends[n.Order()] > ends[longest.Order()] {
@@ -47,20 +47,21 @@ func findLanes(tree *trace.Tree) []trace.Node {
 	}
 	mark(tree.Roots(), trace.Node{})
 	for n := range tree.All() {
-		if mark(n.Children(), n); !lanes[n.Order()].Valid() && n.Parent().Valid() {
-			lanes[n.Order()] = lanes[n.Parent().Order()]
+		mark(n.Children(), n)
+		if !tasks[n.Order()].Valid() && n.Parent().Valid() {
+			tasks[n.Order()] = tasks[n.Parent().Order()]
 		}
 	}
-	return lanes
+	return tasks
 }
 
-func (r *run) laneOf(n trace.Node) trace.Node { return r.lanes()[n.Order()] }
+func (r *run) taskOf(n trace.Node) trace.Node { return r.tasks()[n.Order()] }
 
-// isConcurrent reports whether the scenario has two lanes besides its own, so that the order of their results is a matter of chance.
+// isConcurrent reports whether the scenario has two tasks besides its own, so that the order of their results is a matter of chance.
 func (r *run) isConcurrent() bool {
 	count := 0
 	for n := range r.tree.All() {
-		if r.laneOf(n) == n && !kinds.IsLog(n) {
+		if r.taskOf(n) == n && !kinds.IsLog(n) {
 			count++
 		}
 	}
@@ -70,28 +71,29 @@ func (r *run) isConcurrent() bool {
 // A match is an effect that both runs have.
 type match struct{ old, new comparedEffect }
 
-// orderedWrites returns the matches whose order counts, in the new run's order and by the lanes that they ran in.
-func (d *duet) orderedWrites(matches []match) (sequences [][]match) {
+// orderedWrites returns the matches whose order counts, in the new run's order and by the tasks that they ran in.
+func (d *pairComparison) orderedWrites(matches []match) (sequences [][]match) {
 	writes := slices.DeleteFunc(slices.Clone(matches), func(m match) bool {
 		// One commit is like another, so it is known only by its place among them all.
-		about := m.new.topic
-		isAmbiguous := about.class == Transaction && (d.concurrent() || len(d.old.ledger.effects[about]) != len(d.new.ledger.effects[about]))
+		about := m.new.group
+		isAmbiguous := about.class == Transaction &&
+			(d.concurrent() || len(d.old.effectSet.effects[about]) != len(d.new.effectSet.effects[about]))
 		return !m.new.writes || !m.old.writes || m.new.once || m.old.once || isAmbiguous
 	})
 	slices.SortStableFunc(writes, func(a, b match) int { return cmp.Compare(a.new.Start(), b.new.Start()) })
 	places := map[[2]trace.Node]int{}
 	for _, m := range writes {
-		lanes := [2]trace.Node{d.old.laneOf(m.old.Node), d.new.laneOf(m.new.Node)}
-		if _, known := places[lanes]; !known {
-			places[lanes], sequences = len(sequences), append(sequences, nil)
+		tasks := [2]trace.Node{d.old.taskOf(m.old.Node), d.new.taskOf(m.new.Node)}
+		if _, known := places[tasks]; !known {
+			places[tasks], sequences = len(sequences), append(sequences, nil)
 		}
-		sequences[places[lanes]] = append(sequences[places[lanes]], m)
+		sequences[places[tasks]] = append(sequences[places[tasks]], m)
 	}
 	return sequences
 }
 
-// compareOrder finds two writes of one lane that have changed places. A repeat excuses only the writes that move in it too.
-func (d *duet) compareOrder(matches []match) {
+// compareOrder finds two writes of one task that have changed places. A repeat excuses only the writes that move in it too.
+func (d *pairComparison) compareOrder(matches []match) {
 	for _, writes := range d.orderedWrites(matches) {
 		if d.learning != nil {
 			d.learnOrder(writes)
@@ -102,16 +104,16 @@ func (d *duet) compareOrder(matches []match) {
 		var steady, moving *match
 		for i, m := range writes {
 			follows := func(other *match) bool { return other != nil && other.old.Start() > m.old.Start() }
-			moves := d.varies(d.pair, orderAspect, m.new.topic)
+			moves := d.varies(d.pair, orderAspect, m.new.group)
 			switch {
 			case follows(steady) && !moves:
-				d.old.touch(steady.old.Node)
-				d.new.touch(steady.new.Node)
-				n := len(d.new.ledger.effects[steady.new.topic])
-				d.tell(Change{How: Order, Old: n, New: n, Before: m.new.title()}, d.new, steady.new)
+				d.old.markChanged(steady.old.Node)
+				d.new.markChanged(steady.new.Node)
+				n := len(d.new.effectSet.effects[steady.new.group])
+				d.addChange(Change{How: Order, Old: n, New: n, Before: m.new.title()}, d.new, steady.new)
 				return
 			case follows(steady), follows(moving) && !moves:
-				d.leaveOut(d.pair, doubt{Varies, "order"}, &m.new)
+				d.addUncompared(d.pair, omission{Varies, "order"}, &m.new)
 				d.incomplete = true
 			}
 			if moves && !follows(moving) {
@@ -124,15 +126,17 @@ func (d *duet) compareOrder(matches []match) {
 }
 
 // learnOrder notes each write that has changed places with any other between two runs of the old code.
-func (d *duet) learnOrder(writes []match) {
+func (d *pairComparison) learnOrder(writes []match) {
 	latest, earliest := time.Duration(math.MinInt64), time.Duration(math.MaxInt64)
 	for i, m := range writes {
 		last := writes[len(writes)-1-i]
-		if latest = max(latest, m.old.Start()); m.old.Start() < latest {
-			d.varies(d.pair, orderAspect, m.old.topic)
+		latest = max(latest, m.old.Start())
+		if m.old.Start() < latest {
+			d.varies(d.pair, orderAspect, m.old.group)
 		}
-		if earliest = min(earliest, last.old.Start()); last.old.Start() > earliest {
-			d.varies(d.pair, orderAspect, last.old.topic)
+		earliest = min(earliest, last.old.Start())
+		if last.old.Start() > earliest {
+			d.varies(d.pair, orderAspect, last.old.group)
 		}
 	}
 }

@@ -9,34 +9,36 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A role is what two scenarios must have in common to be a pair.
-type role struct {
+// A pairingKey is what two scenarios must have in common to be a pair.
+type pairingKey struct {
 	kind        trace.ScenarioKind
 	suite, name string
 }
 
-func roleOf(s *trace.Scenario) role {
+// pairingKeyOf returns a scenario's key, without the parts of its name that may differ from run to run.
+func pairingKeyOf(s *trace.Scenario) pairingKey {
 	switch s.Kind {
 	case trace.Request:
-		return role{kind: s.Kind, name: route(s.Name)}
+		return pairingKey{kind: s.Kind, name: route(s.Name)}
 	case trace.Program:
-		return role{kind: s.Kind, name: blur(path.Base(s.Name), nil)}
+		return pairingKey{kind: s.Kind, name: withoutNoise(path.Base(s.Name), nil)}
 	}
-	return role{s.Kind, s.Suite, blur(s.Name, nil)}
+	return pairingKey{s.Kind, s.Suite, withoutNoise(s.Name, nil)}
 }
 
-// exactRole is that of a test and its retries.
-func exactRole(s *trace.Scenario) role { return role{s.Kind, s.Suite, s.Name} }
+// exactKey returns the key that a test shares only with its retries.
+func exactKey(s *trace.Scenario) pairingKey { return pairingKey{s.Kind, s.Suite, s.Name} }
 
-// A candidate is a scenario, with what tells it from others in its role.
+// A candidate is a scenario to be paired, with what tells it from other scenarios that have its key.
 type candidate struct {
-	role role
-	name string
-	// asked is what a request was sent, and did how a scenario ended and how often it called what.
-	asked, did string
+	pairingKey pairingKey
+	name       string
+	// input is the query and the body of a request. behaviour is the scenario's outcome, and how often it called each function.
+	input, behaviour string
 }
 
-// pairScenarios returns the new recording's scenarios in their order, and then those that it lacks.
+// pairScenarios returns a pair for each of the new recording's scenarios in their order, and then for each scenario that only the old
+// recording has.
 func pairScenarios(old, new *side) ([]Pair, error) {
 	olds, err := old.candidates()
 	if err != nil {
@@ -49,10 +51,12 @@ func pairScenarios(old, new *side) ([]Pair, error) {
 	m := newMatching(len(olds), len(news))
 	for _, by := range []func(candidate) candidate{
 		func(c candidate) candidate { return c },
-		func(c candidate) candidate { return candidate{role: c.role, name: c.name, asked: c.asked} },
-		func(c candidate) candidate { return candidate{role: c.role, asked: c.asked, did: c.did} },
-		func(c candidate) candidate { return candidate{role: c.role, name: c.name} },
-		func(c candidate) candidate { return candidate{role: c.role} },
+		func(c candidate) candidate { return candidate{pairingKey: c.pairingKey, name: c.name, input: c.input} },
+		func(c candidate) candidate {
+			return candidate{pairingKey: c.pairingKey, input: c.input, behaviour: c.behaviour}
+		},
+		func(c candidate) candidate { return candidate{pairingKey: c.pairingKey, name: c.name} },
+		func(c candidate) candidate { return candidate{pairingKey: c.pairingKey} },
 	} {
 		matchBy(m, func(i int) candidate { return by(olds[i]) }, func(j int) candidate { return by(news[j]) }, nil)
 	}
@@ -67,35 +71,37 @@ func pairScenarios(old, new *side) ([]Pair, error) {
 		}
 		pairs = append(pairs, pair)
 	}
-	for _, i := range left(m.newOf) {
+	for _, i := range unmatchedIn(m.newOf) {
 		pairs = append(pairs, Pair{Old: old.scenarios[i]})
 	}
 	return pairs, nil
 }
 
+// candidates describes each scenario for pairing. It reads coverage only where a key is not enough, and spans only for requests.
 func (s *side) candidates() ([]candidate, error) {
 	all := make([]candidate, len(s.scenarios))
-	inRole := map[role]int{}
+	withKey := map[pairingKey]int{}
 	for i, scenario := range s.scenarios {
-		all[i] = candidate{role: roleOf(scenario), name: scenario.Name}
-		inRole[all[i].role]++
+		all[i] = candidate{pairingKey: pairingKeyOf(scenario), name: scenario.Name}
+		withKey[all[i].pairingKey]++
 	}
 	for i, scenario := range s.scenarios {
-		if scenario.Kind == trace.Test && inRole[all[i].role] == 1 {
+		if scenario.Kind == trace.Test && withKey[all[i].pairingKey] == 1 {
 			continue
 		}
-		tallies, err := s.Coverage(scenario.ID)
+		records, err := s.Coverage(scenario.ID)
 		if err != nil {
 			return nil, err
 		}
 		calls := []string{string(scenario.Outcome)}
-		for _, tally := range tallies {
-			if t := s.twins[tally.Function]; t != nil && !t.new.Once {
-				calls = append(calls, fmt.Sprint(t.new.ID, tally.Calls))
+		for _, coverage := range records {
+			if t := s.functionPairs[coverage.Function]; t != nil && !t.new.Once {
+				calls = append(calls, fmt.Sprint(t.new.ID, coverage.Calls))
 			}
 		}
 		slices.Sort(calls)
-		if all[i].did = strings.Join(calls, ","); scenario.Kind != trace.Request {
+		all[i].behaviour = strings.Join(calls, ",")
+		if scenario.Kind != trace.Request {
 			continue
 		}
 		tree, err := s.Tree(scenario.ID)
@@ -103,32 +109,32 @@ func (s *side) candidates() ([]candidate, error) {
 			return nil, err
 		}
 		for root := range tree.Roots() {
-			all[i].asked += blur(root.Arg(trace.Query).String()+root.Arg(trace.Body).String(), nil)
+			all[i].input += withoutNoise(root.Arg(trace.Query).String()+root.Arg(trace.Body).String(), nil)
 		}
 	}
 	return all, nil
 }
 
-// pairRenamed pairs the tests that are left by their functions, and by what their names have besides, such as a parameter.
+// pairRenamed pairs the unmatched tests by their functions, and by what follows the function in their names, such as a parameter.
 func pairRenamed(m matching, old, new *side) error {
 	type key struct {
-		test *twin
+		test *functionPair
 		rest string
 	}
 	var keys [2]map[int]key
 	for at, s := range []*side{old, new} {
 		keys[at] = map[int]key{}
-		for _, i := range left([][]int{m.newOf, m.oldOf}[at]) {
+		for _, i := range unmatchedIn([][]int{m.newOf, m.oldOf}[at]) {
 			scenario := s.scenarios[i]
-			tallies, err := s.Coverage(scenario.ID)
+			records, err := s.Coverage(scenario.ID)
 			if err != nil {
 				return err
 			}
-			for _, tally := range tallies {
-				f := s.Function(tally.Function)
+			for _, coverage := range records {
+				f := s.Function(coverage.Function)
 				_, rest, named := strings.Cut(scenario.Name, lastName.FindString(f.Declared()))
 				if known, found := keys[at][i]; f.Test && named && scenario.Kind == trace.Test && (!found || len(rest) < len(known.rest)) {
-					keys[at][i] = key{s.twins[f.ID], rest}
+					keys[at][i] = key{s.functionPairs[f.ID], rest}
 				}
 			}
 		}
@@ -151,4 +157,11 @@ func reordered(pairs []Pair) bool {
 		last = pair.Old
 	}
 	return false
+}
+
+// Pairs pairs the scenarios of two recordings as [Recordings] does, without comparing them.
+func Pairs(old, new *trace.Recording) ([]Pair, error) {
+	before, after := newSide(old, nil), newSide(new, nil)
+	pairFunctions(before, after)
+	return pairScenarios(before, after)
 }

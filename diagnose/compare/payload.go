@@ -32,7 +32,8 @@ func partOf(n trace.Node, part trace.Part, shown trace.Value) trace.Value {
 	return shown
 }
 
-// argumentsOf returns the binds of a statement or the arguments of a command, from all executions. The function names those of one.
+// argumentsOf returns the binds of a statement or the arguments of a command, from all executions. name gives names to the values of
+// one execution.
 func argumentsOf(n trace.Node, name func([]trace.Field) []trace.Field) []trace.Field {
 	shown := trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Value{Kind: trace.Record, Items: name(n.Args())}}}}
 	if executions := n.Attribute(trace.Executions); executions.Kind != trace.Absent && executions.Int() != 1 {
@@ -52,14 +53,14 @@ func argumentsOf(n trace.Node, name func([]trace.Field) []trace.Field) []trace.F
 }
 
 // Headers that say nothing of the program: they belong to the connection, repeat what is compared anyway, or trace and time the request.
-var idleHeaders = strings.Fields(`accept-encoding connection content-length date host keep-alive te transfer-encoding upgrade http2-settings
-	traceparent tracestate baggage b3 x-b3-traceid x-b3-spanid x-b3-parentspanid sentry-trace x-amzn-trace-id
+var ignoredHeaders = strings.Fields(`accept-encoding connection content-length date host keep-alive te transfer-encoding upgrade
+	http2-settings traceparent tracestate baggage b3 x-b3-traceid x-b3-spanid x-b3-parentspanid sentry-trace x-amzn-trace-id
 	age server-timing x-runtime x-response-time x-process-time`)
 
 // A file's time and tag differ between two checkouts, so of these headers only the presence counts.
 var validators = strings.Fields("etag last-modified if-none-match if-modified-since")
 
-// headersValue gives each header a name of its own in lower case, and parts a cookie that is set into its flags.
+// headersValue gives each header a distinct name in lower case, and splits a cookie that is set into its flags.
 func headersValue(headers trace.Value) trace.Value {
 	if headers.Kind != trace.Absent && headers.Kind != trace.Record && headers.Kind != trace.Map {
 		return headers
@@ -69,7 +70,7 @@ func headersValue(headers trace.Value) trace.Value {
 	for _, header := range headers.Items {
 		name, value := strings.ToLower(strings.Trim(header.Name, `"`)), header.Value
 		switch {
-		case slices.Contains(idleHeaders, name):
+		case slices.Contains(ignoredHeaders, name):
 			continue
 		case name == trace.CookieFlags && len(all.Items) > 0:
 			cookie := &all.Items[len(all.Items)-1].Value
@@ -78,7 +79,8 @@ func headersValue(headers trace.Value) trace.Value {
 		case slices.Contains(validators, name):
 			value = trace.Value{Kind: trace.Symbol, Text: "set"}
 		}
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name += " " + strconv.Itoa(seen[name])
 		}
 		all.Items = append(all.Items, field(name, value))
@@ -86,6 +88,7 @@ func headersValue(headers trace.Value) trace.Value {
 	return all
 }
 
+// cookieFlags parses what follows the first semicolon of a Set-Cookie header.
 func cookieFlags(text string) (flags []trace.Field) {
 	for flag := range strings.SplitSeq(text, ";") {
 		name, value, hasValue := strings.Cut(strings.TrimSpace(flag), "=")
@@ -137,7 +140,7 @@ func requestValues(n trace.Node) []trace.Field {
 	return append(values, message(headers, body)...)
 }
 
-// queryValue parts a query string into its parameters, whose order says nothing.
+// queryValue splits a query string into its parameters, whose order does not count.
 func queryValue(query trace.Value) trace.Value {
 	if query.Kind != trace.Absent && query.Kind != trace.String {
 		return query
@@ -154,7 +157,8 @@ func queryValue(query trace.Value) trace.Value {
 	return parts
 }
 
-// responseValues returns what the program answered, from whichever of a request's two ends saw more of it. Either may be nil.
+// responseValues returns what the program answered, from whichever of a request's two ends recorded more. Either end may be the zero
+// Node.
 func responseValues(client, server trace.Node) []trace.Field {
 	status, headers, body := notRecorded, notRecorded, notRecorded
 	for _, n := range []trace.Node{server, client} {

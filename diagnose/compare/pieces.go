@@ -57,6 +57,7 @@ var (
 // BaseFolder begins the name of a folder that holds a checkout of another revision. Paths in it are temporary.
 const BaseFolder = "rootline-base-"
 
+// A piece is a word, a sign or a longer text of some shape, such as a UUID or a date.
 type piece struct {
 	text  string
 	shape shape
@@ -79,6 +80,7 @@ func split(text string) (all []piece) {
 // masked stands for any secret, since each recording has labels of its own.
 const masked = "<secret>"
 
+// unlabelled replaces the label of each secret with [masked].
 func unlabelled(text string) string { return secretLabel.ReplaceAllLiteralString(text, masked) }
 
 // hides reports whether a text may be another with some parts masked.
@@ -89,7 +91,8 @@ func hides(text, other string) bool {
 		return false
 	}
 	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, fits = strings.Cut(rest, part); !fits {
+		_, rest, fits = strings.Cut(rest, part)
+		if !fits {
 			return false
 		}
 	}
@@ -102,10 +105,11 @@ func route(name string) string {
 	return trace.RouteOf(strings.ReplaceAll(unlabelled(name), masked, "0"))
 }
 
-// blur replaces whatever in a text may be noise, so that texts which are alike nearly always come out equal. It serves to
-// find what should be compared with what, and never decides that something held.
-func blur(text string, ids map[string]bool) string {
-	if text = unlabelled(text); !strings.ContainsAny(text, "0123456789/") {
+// withoutNoise replaces whatever in a text may be noise, so that texts which are alike nearly always come out equal. It serves to find
+// what should be compared with what, and never decides that something held.
+func withoutNoise(text string, ids map[string]bool) string {
+	text = unlabelled(text)
+	if !strings.ContainsAny(text, "0123456789/") {
 		return text
 	}
 	noisy := func(w string) bool { return ids[w] || looksRandom(w) || len(w) >= 10 && isNumber(w) }
@@ -145,8 +149,8 @@ func looksRandom(w string) bool {
 	return len(w) >= shortest && (turns*4 > len(w) || len(w) >= long && turns*5 > len(w))
 }
 
-// areRandom allows for one of two words having only digits or only letters by chance. Two that were drawn apart differ
-// all over, as two account numbers may not.
+// areRandom reports whether two words both look generated. One of them may have only digits or only letters by chance. Two random
+// words differ all over, as two account numbers may not.
 func areRandom(a, b string) bool {
 	first, second := looksRandom(a), looksRandom(b)
 	if len(a) != len(b) {
@@ -169,7 +173,7 @@ func isToken(text string) bool {
 		looksRandom(strings.Join(wordOnly.FindAllString(text, -1), ""))
 }
 
-// areTokens allows for one of the two not looking like a token by chance.
+// areTokens reports whether two texts are both tokens. One of them may not look like a token by chance.
 func areTokens(a, b string) bool {
 	first, second := isToken(a), isToken(b)
 	return first && second || (first || second) && len(a) == len(b) && base64Only.MatchString(a) && base64Only.MatchString(b)

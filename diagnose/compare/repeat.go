@@ -8,11 +8,11 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A variance is what differs between two runs of the old code. It is noise in a comparison with the new code, at the same
-// place and nowhere else.
-type variance struct {
-	// symptoms has what differs in a scenario as a whole.
-	symptoms map[symptom]bool
+// repeatNoise is what differs between two runs of the old code. It is noise in a comparison with the new code, at the same place and
+// nowhere else.
+type repeatNoise struct {
+	// instabilities has what differs in a scenario as a whole.
+	instabilities map[instability]bool
 	// texts has the hunks of each text that differs, and structures the values whose kind, length or fields do.
 	texts      map[place][]hunk
 	structures map[place]bool
@@ -21,12 +21,12 @@ type variance struct {
 	ticked bool
 }
 
-func newVariance(old, repeat *trace.Recording) *variance {
+func newRepeatNoise(old, repeat *trace.Recording) *repeatNoise {
 	follows := func(first, second *trace.Recording) bool {
 		return first.Exit != nil && second.Run.Start.Sub(first.Run.Start) >= first.Exit.Time+time.Second
 	}
-	return &variance{
-		symptoms: map[symptom]bool{}, texts: map[place][]hunk{}, structures: map[place]bool{},
+	return &repeatNoise{
+		instabilities: map[instability]bool{}, texts: map[place][]hunk{}, structures: map[place]bool{},
 		times: map[timePlace]bool{}, ticked: follows(old, repeat) || follows(repeat, old),
 	}
 }
@@ -38,7 +38,7 @@ type timePlace struct {
 }
 
 // isFixed reports whether the repeat shows that a time does not come from the clock.
-func (v *variance) isFixed(at place, h hunk) bool {
+func (v *repeatNoise) isFixed(at place, h hunk) bool {
 	return v.ticked && !v.times[timePlace{at, h.old.from}] &&
 		!slices.ContainsFunc(v.texts[at], func(seen hunk) bool { return seen.contains(h) })
 }
@@ -51,30 +51,32 @@ type place struct {
 	path  string
 }
 
-// A symptom is one way in which a scenario of the old recording differs from its pair.
-type symptom struct {
+// An instability is one way in which a scenario of the old recording differs from its repeat.
+type instability struct {
 	scenario *trace.Scenario
 	aspect   aspect
-	topic    topic
+	group    group
 }
 
+// An aspect is a property of a scenario, or of a group of its effects, that can vary between runs.
 type aspect int
 
 const (
 	outcomeAspect aspect = iota
-	// countAspect is the number of a topic's effects, and sharingAspect which of them have the same generated id.
+	// countAspect is the number of a group's effects, and sharingAspect which of them have the same generated id.
 	countAspect
 	sharingAspect
 	orderAspect
 )
 
-// varies reports whether a symptom also shows between two runs of the old code. In the comparison of those two, it notes the symptom.
-func (c *comparer) varies(pair Pair, what aspect, about topic) bool {
-	found := symptom{pair.Old, what, about}
+// varies reports whether an aspect also differs between two runs of the old code. In the comparison of those two runs, it notes the
+// instability instead.
+func (c *comparer) varies(pair Pair, what aspect, about group) bool {
+	found := instability{pair.Old, what, about}
 	if c.learning != nil {
-		c.learning.symptoms[found] = true
+		c.learning.instabilities[found] = true
 	}
-	if c.repeat == nil || !c.repeat.symptoms[found] {
+	if c.repeat == nil || !c.repeat.instabilities[found] {
 		return false
 	}
 	c.Unsteady = appendPair(c.Unsteady, pair)
@@ -89,13 +91,14 @@ func appendPair(pairs []Pair, pair Pair) []Pair {
 	return append(pairs, pair)
 }
 
-// addHunk joins hunks that only a few signs or letters part, as two random tokens have those in common by chance.
-func (v *variance) addHunk(at place, h hunk) {
+// addHunk notes a hunk that varies. It joins hunks that only a few characters separate, as two random tokens have those in common by
+// chance.
+func (v *repeatNoise) addHunk(at place, h hunk) {
 	const chance = 3
 	all := v.texts[at]
 	if len(all) > 0 {
 		last := &all[len(all)-1]
-		between := extent{h.old.whole, last.old.to, max(h.old.from, last.old.to)}.text()
+		between := textRange{h.old.whole, last.old.to, max(h.old.from, last.old.to)}.text()
 		if len(between) <= chance && last.new.to <= h.new.from && areTokens(h.old.token(), h.new.token()) {
 			last.old.to, last.new.to, last.shape = h.old.to, h.new.to, 0
 			return
@@ -105,7 +108,7 @@ func (v *variance) addHunk(at place, h hunk) {
 }
 
 // covers reports whether a hunk lies where the repeat differs too, and whether the new text is of the kind that both old runs had there.
-func (v *variance) covers(at place, h hunk) bool {
+func (v *repeatNoise) covers(at place, h hunk) bool {
 	all := v.texts[at]
 	for i, seen := range all {
 		// A text of several words, such as a made-up name, may vary in hunks that only spaces and signs part.
@@ -122,7 +125,8 @@ func (v *variance) covers(at place, h hunk) bool {
 	return false
 }
 
-// contains allows a hunk in a token to reach a little further, since two tokens may begin or end alike by chance.
+// contains reports whether a hunk lies within this one. A hunk in a token may reach a little further, since two tokens may begin or
+// end alike by chance.
 func (seen hunk) contains(h hunk) bool {
 	margin := 0
 	if areTokens(seen.old.token(), seen.new.token()) {
@@ -131,6 +135,7 @@ func (seen hunk) contains(h hunk) bool {
 	return seen.old.from-margin <= h.old.from && h.old.to <= seen.old.to+margin
 }
 
+// fits reports whether the new text of a hunk is of the sort that both runs of the old code had in this one.
 func (seen hunk) fits(h hunk) bool {
 	old, again, new := seen.old.text(), seen.new.text(), h.new.text()
 	switch {

@@ -77,12 +77,12 @@ func (s *story) test(name string, body func(*event.End)) {
 	s.at = s.Process.Root()
 }
 
-func (s *story) comparedEffect(kind trace.Kind, name string, result int64, args ...trace.Field) {
+func (s *story) effect(kind trace.Kind, name string, result int64, args ...trace.Field) {
 	s.Return(s.at.Effect(event.Effect{Begin: event.Begin{Time: s.Now()}, Kind: kind, Name: name, Args: args}), trace.Int(result))
 }
 
 func (s *story) sql(statement string, binds ...string) {
-	s.comparedEffect(trace.SQL, statement, 1, scripted.Fields(binds...)...)
+	s.effect(trace.SQL, statement, 1, scripted.Fields(binds...)...)
 }
 
 // together runs statements that overlap in time.

@@ -13,9 +13,9 @@ type Reason string
 const (
 	// Incomplete is a recording that is damaged, or has no end.
 	Incomplete Reason = "incomplete"
-	// Dropped is one that did not keep all its scenarios.
+	// Dropped is a recording that did not keep all its scenarios.
 	Dropped Reason = "dropped"
-	// NoValues is one that was made without values.
+	// NoValues is a recording that was made without values.
 	NoValues Reason = "no_values"
 	// Noted is a note that a process, a library's effects or some events are missing.
 	Noted Reason = "noted"
@@ -37,11 +37,11 @@ const (
 const (
 	// NotRecorded is a value that was cut short or could not be read.
 	NotRecorded Reason = "not_recorded"
-	// MayBeGenerated is one that differs, and that only a repeat of the old run could show to be a change or noise.
+	// MayBeGenerated is a value that differs, and that only a repeat of the old run could show to be a change or noise.
 	MayBeGenerated Reason = "may_be_generated"
 	// OtherKey is a secret or a large payload whose digests are missing, or were made with different keys.
 	OtherKey Reason = "other_key"
-	// Varies is one that differs between two runs of the old code too, in a way that could hide a change.
+	// Varies is a value that differs between two runs of the old code too, in a way that could hide a change.
 	Varies Reason = "varies"
 	// Reordered is a list in another order, which concurrent work may have caused although two runs of the old code agree.
 	Reordered Reason = "reordered"
@@ -50,7 +50,7 @@ const (
 // Uncompared is something of which it is not known whether it held.
 type Uncompared struct {
 	Reason Reason
-	// Recording is set for a reason that concerns one, with the Text of a note.
+	// Recording is set for a reason that concerns only one recording. Text is that of the note, for Noted.
 	Recording *trace.Recording
 	Text      string
 	// Class, Name and Path are set for a value of an effect.
@@ -59,23 +59,23 @@ type Uncompared struct {
 	Pairs      []Pair
 }
 
-// A doubt is a value of an effect that could not be compared.
-type doubt struct {
+// An omission is the reason for which something was not compared, with the path of the value if it concerns one.
+type omission struct {
 	reason Reason
 	path   string
 }
 
 type uncomparedKey struct {
-	doubt
-	topic topic
+	omission
+	group group
 }
 
-// leaveOut says that a pair, or one of its effects, could not be compared.
-func (c *comparer) leaveOut(pair Pair, why doubt, e *comparedEffect) {
-	key := uncomparedKey{doubt: doubt{why.reason, digits.ReplaceAllString(why.path, "")}}
+// addUncompared notes that a pair, or one of its effects, could not be compared.
+func (c *comparer) addUncompared(pair Pair, why omission, e *comparedEffect) {
+	key := uncomparedKey{omission: omission{why.reason, digits.ReplaceAllString(why.path, "")}}
 	found := &Uncompared{Reason: why.reason, Path: why.path}
 	if e != nil {
-		key.topic, found.Class, found.Name = e.topic, e.topic.class, e.title()
+		key.group, found.Class, found.Name = e.group, e.group.class, e.title()
 	}
 	if c.uncompared[key] == nil {
 		c.uncompared[key], c.Uncompared = found, append(c.Uncompared, found)
@@ -102,7 +102,7 @@ func missing(r *trace.Recording) (all []*Uncompared) {
 	return all
 }
 
-// missingFromEither says once, with no recording, what both lack alike.
+// missingFromEither returns what the two recordings lack. What both lack alike is there once, with no Recording.
 func missingFromEither(old, new *trace.Recording) []*Uncompared {
 	all := missing(old)
 	for _, one := range missing(new) {

@@ -9,7 +9,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Difference is a part of a value that is otherwise. A side that lacks it has the zero Value.
+// Difference is a part of a value that differs. A side that lacks the part has the zero Value.
 type Difference struct {
 	// Path leads to the part, as in "body.lines[0].quantity".
 	Path     string
@@ -18,24 +18,24 @@ type Difference struct {
 	Remark string
 }
 
-// mostDifferences bounds those that are kept of two values.
-const mostDifferences = 4
+// maxDifferences bounds the differences that are kept of two values.
+const maxDifferences = 4
 
 // A differ gathers the differences of two values.
 type differ struct {
-	*duet
+	*pairComparison
 	// strict is for effects, which decide the verdict. The values of calls only explain a change, so there a field that only one
 	// record has, and whatever may be noise or could not be read, is passed over.
 	strict               bool
 	oldEffect, newEffect comparedEffect
 	clock                clock
-	// teaching has each difference noted as one between two runs of the old code.
-	teaching bool
+	// isLearning says that both values are from the old code, so that each difference is noted as noise.
+	isLearning bool
 	// digested says that a digest stands for what is missing from the values.
-	digested bool
-	most     int
-	found    []Difference
-	doubts   []doubt
+	digested  bool
+	most      int
+	found     []Difference
+	omissions []omission
 	// excused counts the hunks that were taken for noise, and guessed says that one was only presumed to be.
 	excused int
 	guessed bool
@@ -43,24 +43,25 @@ type differ struct {
 	renamed []Difference
 }
 
-// callDiffer compares the values of calls, at any time in the scenario.
-func (d *duet) callDiffer(most int) *differ {
+// callDiffer returns a differ for the values of calls, which may have been read at any time in the scenario.
+func (d *pairComparison) callDiffer(most int) *differ {
 	old, new := d.pair.Old, d.pair.New
-	return &differ{duet: d, most: most, clock: newClock(d.Old, d.New, old.Start, d.old.endOf(old), new.Start, d.new.endOf(new))}
+	return &differ{pairComparison: d, most: most, clock: newClock(d.Old, d.New, old.Start, d.old.endOf(old), new.Start, d.new.endOf(new))}
 }
 
-func (d *duet) differences(old, new []trace.Field) []Difference {
-	return d.callDiffer(mostDifferences).compare(old, new).found
+func (d *pairComparison) differences(old, new []trace.Field) []Difference {
+	return d.callDiffer(maxDifferences).compare(old, new).found
 }
 
-func (d *duet) alike(old, new []trace.Field) bool {
+func (d *pairComparison) alike(old, new []trace.Field) bool {
 	return d.callDiffer(1).compare(old, new).found == nil
 }
 
-func (d *duet) effectDiffer(old, new comparedEffect, most int) *differ {
+// effectDiffer returns a strict differ for two effects, which stops after so many differences.
+func (d *pairComparison) effectDiffer(old, new comparedEffect, most int) *differ {
 	oldEnd, newEnd := max(old.Start(), old.End()), max(new.Start(), new.End())
 	return &differ{
-		duet: d, strict: true, oldEffect: old, newEffect: new, most: most,
+		pairComparison: d, strict: true, oldEffect: old, newEffect: new, most: most,
 		clock: newClock(d.Old, d.New, d.pair.Old.Start, oldEnd, d.pair.New.Start, newEnd),
 	}
 }
@@ -70,14 +71,14 @@ func (f *differ) compare(old, new []trace.Field) *differ {
 	return f
 }
 
-// trial returns a differ that tells whether two values fit, and notes nothing.
-func (f *differ) trial() *differ {
-	trial := *f
-	trial.most, trial.teaching, trial.found, trial.doubts, trial.renamed = 1, false, nil, nil, nil
-	return &trial
+// dryRun returns a copy of the differ that tells whether two values fit, and notes nothing.
+func (f *differ) dryRun() *differ {
+	dryRun := *f
+	dryRun.most, dryRun.isLearning, dryRun.found, dryRun.omissions, dryRun.renamed = 1, false, nil, nil, nil
+	return &dryRun
 }
 
-// A step is the end of a path into the old value. It is put into words only for a difference.
+// A step is the last element of a path into the old value. The path is formatted only for a difference.
 type step struct {
 	before *step
 	name   string
@@ -95,7 +96,7 @@ func (s *step) String() string {
 }
 
 func (f *differ) place(at *step) place {
-	return place{f.oldEffect.ID(), f.oldEffect.topic.class, at.String()}
+	return place{f.oldEffect.ID(), f.oldEffect.group.class, at.String()}
 }
 
 func (f *differ) add(at *step, old, new trace.Value) {
@@ -104,7 +105,7 @@ func (f *differ) add(at *step, old, new trace.Value) {
 	}
 }
 
-// displayed puts a digest into words.
+// displayed replaces a digest with a description for a reader.
 func displayed(v trace.Value) trace.Value {
 	if v.Kind == digestedKind {
 		return trace.Value{Kind: trace.Symbol, Text: fmt.Sprintf("%d bytes with the digest %s", v.More, v.Text)}
@@ -112,19 +113,21 @@ func displayed(v trace.Value) trace.Value {
 	return v
 }
 
-func (f *differ) doubt(at *step, reason Reason) {
-	if f.strict && len(f.doubts) < mostDifferences && (reason != NotRecorded || !f.digested) {
-		f.doubts = append(f.doubts, doubt{reason, at.String()})
+// noteOmission notes that a value of an effect could not be compared.
+func (f *differ) noteOmission(at *step, reason Reason) {
+	if f.strict && len(f.omissions) < maxDifferences && (reason != NotRecorded || !f.digested) {
+		f.omissions = append(f.omissions, omission{reason, at.String()})
 	}
 }
 
-// addStructure takes two values that differ in their kind, their length or their fields, which is noted at a place of its own.
+// addStructure adds a difference in the kind, the length or the fields of two values, unless the repeat differs at the place noted
+// too.
 func (f *differ) addStructure(noted, at *step, old, new trace.Value) {
 	switch {
-	case f.teaching:
+	case f.isLearning:
 		f.learning.structures[f.place(noted)] = true
 	case f.strict && f.repeat != nil && f.repeat.structures[f.place(noted)]:
-		f.doubt(at, Varies)
+		f.noteOmission(at, Varies)
 	default:
 		f.add(at, old, new)
 	}
@@ -154,6 +157,7 @@ func asText(v trace.Value) trace.Value {
 	return trace.Text(text.String())
 }
 
+// values compares two values of any kind.
 func (f *differ) values(at *step, old, new trace.Value) {
 	switch a, b := asText(old), asText(new); {
 	case len(f.found) >= f.most:
@@ -161,7 +165,7 @@ func (f *differ) values(at *step, old, new trace.Value) {
 		// Whatever it is, it is not nothing.
 		f.addStructure(at, at, old, new)
 	case unreadable(old) || unreadable(new):
-		f.doubt(at, NotRecorded)
+		f.noteOmission(at, NotRecorded)
 	case !f.strict && (old.Kind == trace.Secret || new.Kind == trace.Secret) && old.Kind != new.Kind:
 	case old.Kind == digestedKind || new.Kind == digestedKind:
 		f.digests(at, old, new)
@@ -171,7 +175,7 @@ func (f *differ) values(at *step, old, new trace.Value) {
 		f.fields(at, old, new)
 	case a.Kind == trace.Map, a.Kind == trace.List, a.Kind == trace.Tuple:
 		f.items(at, old, new)
-	case a.Kind == trace.Null, a.Kind == trace.ErrorValue && f.wording(a.Text) == f.wording(b.Text):
+	case a.Kind == trace.Null, a.Kind == trace.ErrorValue && f.normalizeMessage(a.Text) == f.normalizeMessage(b.Text):
 	case !f.sameText(at, a, b):
 		f.add(at, old, new)
 	}
@@ -184,7 +188,7 @@ func (f *differ) digests(at *step, old, new trace.Value) {
 		if kept := len(old.String()) + len(new.String()); 2*kept < max(old.More, new.More) {
 			f.addStructure(at, at, old, new)
 		} else {
-			f.doubt(at, NotRecorded)
+			f.noteOmission(at, NotRecorded)
 		}
 		return
 	}
@@ -192,17 +196,17 @@ func (f *differ) digests(at *step, old, new trace.Value) {
 	if a == b {
 		return
 	}
-	found, excused := len(f.found), f.excused+len(f.doubts)
+	found, excused := len(f.found), f.excused+len(f.omissions)
 	f.digested = true
 	f.values(at, old.Items[0].Value, new.Items[0].Value)
 	f.digested = false
 	switch whole := (&step{before: at, name: "digest"}); {
 	case len(f.found) > found:
 	case !a.Comparable(b):
-		f.doubt(at, OtherKey)
-	case f.repeat == nil && !f.teaching && f.excused+len(f.doubts) > excused:
+		f.noteOmission(at, OtherKey)
+	case f.repeat == nil && !f.isLearning && f.excused+len(f.omissions) > excused:
 		// The start has noise, so the rest may differ by noise alone.
-		f.doubt(at, MayBeGenerated)
+		f.noteOmission(at, MayBeGenerated)
 	default:
 		f.addStructure(whole, at, old, new)
 	}
@@ -212,7 +216,7 @@ func (f *differ) digests(at *step, old, new trace.Value) {
 func (f *differ) sameText(at *step, old, new trace.Value) bool {
 	cut := old.More != 0 || new.More != 0
 	if cut {
-		f.doubt(at, NotRecorded)
+		f.noteOmission(at, NotRecorded)
 	}
 	if old.Text == new.Text {
 		return !f.strict || old.More == new.More || old.More == trace.Unknown || new.More == trace.Unknown || f.digested
@@ -239,31 +243,33 @@ func (f *differ) excuses(at *step, h hunk) bool {
 	switch {
 	case !f.strict:
 		return g < changed
-	case f.teaching:
+	case f.isLearning:
 		// Two labels of one secret do not vary. Nor is a time noted that the clock explains, so that the new run's must follow the clock too.
 		isTime := h.shape == momentShape || isNumber(h.old.text()) && len(h.old.text()) >= len("1000000000")
-		if g == reckoned {
+		if g == clockDerived {
 			f.learning.times[timePlace{f.place(at), h.old.from}] = true
 		} else if g != noise && g != unknown || !isTime && h.shape != secretShape {
 			f.learning.addHunk(f.place(at), h)
 		}
 		return true
-	case f.repeat != nil && g == reckoned:
-		if g = noise; f.repeat.isFixed(f.place(at), h) {
+	case f.repeat != nil && g == clockDerived:
+		g = noise
+		if f.repeat.isFixed(f.place(at), h) {
 			g = changed
 		}
 	case f.repeat != nil && g != noise && g != unknown && g != contradicted:
-		if g = changed; f.repeat.covers(f.place(at), h) {
+		g = changed
+		if f.repeat.covers(f.place(at), h) {
 			g = noise
 		}
 	}
 	switch g {
-	case reckoned, presumed:
+	case clockDerived, presumed:
 		f.guessed = true
 	case doubtful:
-		f.doubt(at, MayBeGenerated)
+		f.noteOmission(at, MayBeGenerated)
 	case unknown:
-		f.doubt(at, OtherKey)
+		f.noteOmission(at, OtherKey)
 	case changed, contradicted:
 		return false
 	}
@@ -276,6 +282,7 @@ func (f *differ) excuses(at *step, h hunk) bool {
 	return true
 }
 
+// item compares two items of containers. It builds no path for scalars that are plainly equal.
 func (f *differ) item(within *step, index int, old, new trace.Field) {
 	a, b := &old.Value, &new.Value
 	if a.Kind != b.Kind || a.Text != b.Text || a.Type != b.Type ||
@@ -284,10 +291,11 @@ func (f *differ) item(within *step, index int, old, new trace.Field) {
 	}
 }
 
+// fields compares two records or maps, whose items are paired by name.
 func (f *differ) fields(at *step, old, new trace.Value) {
 	whole := old.More == 0 && new.More == 0
 	if !whole {
-		f.doubt(at, NotRecorded)
+		f.noteOmission(at, NotRecorded)
 	}
 	if slices.EqualFunc(old.Items, new.Items, func(a, b trace.Field) bool { return a.Name == b.Name }) {
 		for i, item := range new.Items {
@@ -301,8 +309,8 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 	sameName := func(f *differ, i, j int) bool {
 		return f.sameText(&step{&step{at, old.Items[i].Name, i}, "(name)", 0}, trace.Text(old.Items[i].Name), trace.Text(new.Items[j].Name))
 	}
-	m.anyOrder(func(i, j int) bool { return sameName(f.trial(), i, j) })
-	if f.teaching && len(old.Items) == len(new.Items) {
+	m.anyOrder(func(i, j int) bool { return sameName(f.dryRun(), i, j) })
+	if f.isLearning && len(old.Items) == len(new.Items) {
 		m.anyOrder(nil)
 	}
 	counts := whole && (f.strict || old.Kind == trace.Map)
@@ -314,7 +322,7 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 			f.addStructure(next, next, trace.Value{}, new.Items[j].Value)
 		}
 	}
-	for _, i := range left(m.newOf) {
+	for _, i := range unmatchedIn(m.newOf) {
 		if next := (&step{at, old.Items[i].Name, i}); counts {
 			f.addStructure(next, next, old.Items[i].Value, trace.Value{})
 		}
@@ -324,6 +332,7 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 // unorderedSet matches the types of sets whose order is a matter of chance, and not a QuerySet or a TreeSet.
 var unorderedSet = regexp.MustCompile(`(?:^|[.$])(?:set|frozenset|Set|HashSet|SetN|Set12|KeySet|KeySetView|UnmodifiableSet)(?:$|[\[<])`)
 
+// items compares two lists, tuples or maps. The order of a list does not count where it is known to be chance.
 func (f *differ) items(at *step, old, new trace.Value) {
 	sized := old.More != trace.Unknown && new.More != trace.Unknown
 	if sized && len(old.Items)+old.More != len(new.Items)+new.More {
@@ -335,28 +344,28 @@ func (f *differ) items(at *step, old, new trace.Value) {
 		return
 	}
 	if old.More != 0 || new.More != 0 {
-		f.doubt(at, NotRecorded)
+		f.noteOmission(at, NotRecorded)
 	}
 	m := newMatching(len(old.Items), len(new.Items))
 	isSet := unorderedSet.MatchString(new.Type) || !f.strict && strings.Contains(strings.ToLower(new.Type), "set")
 	ordering := &step{before: at, name: "(order)"}
 	hasNoOrder := isSet || f.strict && f.repeat != nil && f.repeat.structures[f.place(ordering)]
-	mayPermute := old.Kind == trace.List && len(old.Items) > 1 && (hasNoOrder || f.teaching || f.concurrent())
+	mayPermute := old.Kind == trace.List && len(old.Items) > 1 && (hasNoOrder || f.isLearning || f.concurrent())
 	if mayPermute {
 		f.matchItems(at, m, old.Items, new.Items)
 	}
-	switch isPermuted := mayPermute && left(m.oldOf) == nil; {
+	switch isPermuted := mayPermute && unmatchedIn(m.oldOf) == nil; {
 	case isSet && new.More != 0:
 		// Of a long set, each run shows other items.
 		return
 	case !isPermuted:
 		m = newMatching(len(old.Items), len(new.Items))
 		m.anyOrder(nil)
-	case f.teaching && !slices.IsSorted(m.oldOf):
+	case f.isLearning && !slices.IsSorted(m.oldOf):
 		f.learning.structures[f.place(ordering)] = true
 	case hasNoOrder || slices.IsSorted(m.oldOf):
 	case f.repeat != nil:
-		f.doubt(at, Reordered)
+		f.noteOmission(at, Reordered)
 	default:
 		f.guessed = true
 	}
@@ -370,16 +379,16 @@ func (f *differ) items(at *step, old, new trace.Value) {
 // matchItems pairs the items of two lists that fit, in any order.
 func (f *differ) matchItems(at *step, m matching, old, new []trace.Field) {
 	fits := func(i, j int) bool {
-		trial := f.trial()
-		trial.item(at, i, old[i], new[j])
-		return trial.found == nil
+		dryRun := f.dryRun()
+		dryRun.item(at, i, old[i], new[j])
+		return dryRun.found == nil
 	}
 	m.inStep(fits)
 	matchBy(m, func(i int) string { return f.old.signature(old[i : i+1]) }, func(j int) string { return f.new.signature(new[j : j+1]) }, fits)
 	m.anyOrder(fits)
 }
 
-// signature is nearly always equal for values that are alike, and seldom otherwise.
+// signature returns a text that is nearly always equal for values that are alike, and seldom otherwise.
 func (r *run) signature(fields []trace.Field) string { return signature(fields, r.knownIDs()) }
 
 func signature(fields []trace.Field, ids map[string]bool) string {
@@ -387,7 +396,7 @@ func signature(fields []trace.Field, ids map[string]bool) string {
 	var leaves []string
 	for f := range (trace.Value{Items: fields}).All() {
 		if v := f.Value; v.Text != "" && len(v.Text) <= longest && !unreadable(v) && v.Kind != trace.Secret {
-			leaves = append(leaves, blur(v.Text, ids))
+			leaves = append(leaves, withoutNoise(v.Text, ids))
 		}
 	}
 	slices.Sort(leaves)
@@ -403,9 +412,9 @@ var (
 	listing = regexp.MustCompile(`\{[^{}]*\}|\[[^\[\]]*\]|\w+(?:, \w+)+`)
 )
 
-// wording returns an error's message with the items of each list in order, as it may list a set. For a call it leaves out
+// normalizeMessage returns an error's message with the items of each list in order, as it may list a set. For a call it leaves out
 // generated names too, and numbers, which are as often those of rows, lines and connections.
-func (f *differ) wording(message string) string {
+func (f *differ) normalizeMessage(message string) string {
 	sorted := func(text string) string {
 		words := messageWord.FindAllString(text, -1)
 		slices.Sort(words)
@@ -427,7 +436,7 @@ func (f *differ) wording(message string) string {
 	return sorted(plain)
 }
 
-// errorValue stands for no error with a Null.
+// errorValue returns an error as a value, and a Null for no error.
 func errorValue(e *trace.Error) trace.Value {
 	if e == nil {
 		return trace.Value{Kind: trace.Null, Text: "none"}

@@ -11,11 +11,13 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A storedKey is a text in a column, which may be unknown, in a form that its near-equals share.
+// A storedKey identifies a text that was written to a column, which may be unknown. The text is folded, so that near-equal texts have
+// one key.
 type storedKey struct{ table, column, folded string }
 
+// stored is a text as it was written, with the statement that wrote it.
 type stored struct {
-	by   cited
+	by   spanRef
 	text string
 }
 
@@ -27,7 +29,7 @@ type miss struct {
 
 // nearMiss finds a query that found nothing for a text, though a near-equal one was written to that table earlier, or
 // was written next in its place.
-func nearMiss(s *scene) {
+func nearMiss(s *pass) {
 	if s.isAlone && !slices.ContainsFunc(s.effects, func(e jobEffect) bool { return e.sql.Verb == "select" && foundNothing(e) }) {
 		return
 	}
@@ -66,7 +68,7 @@ func nearMiss(s *scene) {
 			}
 		case e.wrote() && !s.undone(e):
 			for _, m := range missed[in] {
-				s.judgeReplacement(m, e, binds)
+				s.checkReplacement(m, e, binds)
 			}
 			missed[in] = nil
 			for _, b := range binds {
@@ -75,7 +77,7 @@ func nearMiss(s *scene) {
 					s.past.keys.forget(key)
 					s.past.keys.forget(storedKey{key.table, "", key.folded})
 				} else if !b.Condition {
-					s.past.keys.put(key, stored{s.cite(e.Node), b.Value.Text})
+					s.past.keys.put(key, stored{s.refTo(e.Node), b.Value.Text})
 					inserted[hit{in, b.Value.Text}] = e.Node
 				}
 			}
@@ -86,21 +88,22 @@ func nearMiss(s *scene) {
 		if found[hit{in, m.earlier.text}] || inserted[hit{in, m.earlier.text}].Valid() && stem(m.Value.Text) == m.earlier.text {
 			continue
 		}
-		w, twin := weak, inserted[hit{in, m.Value.Text}]
-		if twin.Valid() && (sameButForCase(m.Value.Text, m.earlier.text) || keyName.MatchString(m.Column)) {
+		w, reinserted := weak, inserted[hit{in, m.Value.Text}]
+		if reinserted.Valid() && (sameButForCase(m.Value.Text, m.earlier.text) || keyName.MatchString(m.Column)) {
 			w = strong
 		}
-		s.see(w, m.Node, kinds.Shape(m.Node)+"\x00"+m.Column, func() Finding {
+		s.report(w, m.Node, kinds.Shape(m.Node)+"\x00"+m.Column, func() Finding {
 			const text = "%v found nothing for %v, though %v had written %v."
-			blame, earlier := s.maker(m.Node, m.Value.Text), trace.Text(m.earlier.text)
-			if !twin.Valid() {
+			blame, earlier := s.producerOf(m.Node, m.Value.Text), trace.Text(m.earlier.text)
+			if !reinserted.Valid() {
 				return s.finding(blame, text, m.Node, m.Value, m.earlier.by, earlier)
 			}
-			return s.finding(blame, text+" Then %v wrote %v too.", m.Node, m.Value, m.earlier.by, earlier, twin.ID(), m.Value)
+			return s.finding(blame, text+" Then %v wrote %v too.", m.Node, m.Value, m.earlier.by, earlier, reinserted.ID(), m.Value)
 		})
 	}
 }
 
+// foundNothing reports whether a query gave no rows, or a count of zero.
 func foundNothing(e jobEffect) bool {
 	result := e.Result()
 	if rows := result.Items; e.sql.Counts && len(rows) == 1 && len(rows[0].Value.Items) == 1 {
@@ -109,7 +112,8 @@ func foundNothing(e jobEffect) bool {
 	return result.Kind == trace.List && len(result.Items) == 0 && result.More <= 0
 }
 
-func (s *scene) storedNear(table string, b sql.Bind) (stored, bool) {
+// storedNear returns an earlier write to a table whose text is nearly that of a bind, and whether there is such a write.
+func (s *pass) storedNear(table string, b sql.Bind) (stored, bool) {
 	for _, text := range []string{b.Value.Text, stem(b.Value.Text)} {
 		for _, column := range []string{b.Column, ""} {
 			if earlier, known := s.past.keys.get(storedKey{table, column, fold(text)}); known {
@@ -120,8 +124,9 @@ func (s *scene) storedNear(table string, b sql.Bind) (stored, bool) {
 	return stored{}, false
 }
 
-// judgeReplacement looks at the write that follows a miss. Writing the very text that was missed is how a row is added.
-func (s *scene) judgeReplacement(m miss, write jobEffect, binds []sql.Bind) {
+// checkReplacement reports a write of a near-equal text just after a miss. Writing the very text that was missed is how a row is
+// added, and is not reported.
+func (s *pass) checkReplacement(m miss, write jobEffect, binds []sql.Bind) {
 	if slices.ContainsFunc(binds, func(b sql.Bind) bool { return b.Value.Text == m.Value.Text }) {
 		return
 	}
@@ -131,8 +136,9 @@ func (s *scene) judgeReplacement(m miss, write jobEffect, binds []sql.Bind) {
 			if b.Column != "" {
 				w = strong
 			}
-			s.see(w, m.Node, kinds.Shape(m.Node)+"\x00"+kinds.Shape(write.Node), func() Finding {
-				return s.finding(s.fork(m.Node, write.Node), "%v found nothing for %v, and then %v wrote %v.", m.Node, m.Value, write.Node, b.Value)
+			s.report(w, m.Node, kinds.Shape(m.Node)+"\x00"+kinds.Shape(write.Node), func() Finding {
+				return s.finding(s.commonCaller(m.Node, write.Node),
+					"%v found nothing for %v, and then %v wrote %v.", m.Node, m.Value, write.Node, b.Value)
 			})
 		}
 	}
@@ -151,6 +157,7 @@ func stem(text string) string {
 	return text
 }
 
+// fold returns a text in lower case, without spaces, dashes and underscores.
 func fold(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '-' || r == '_' {

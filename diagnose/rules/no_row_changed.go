@@ -8,57 +8,58 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// isBlind reports whether an UPDATE stores a given value under one condition. One that has a guard, or that only
-// resets a column, expects to miss at times.
-func isBlind(s *sql.Statement) bool {
+// isUnguardedUpdate reports whether an UPDATE stores a given value under a single condition. An UPDATE that has a guard, or that only
+// resets a column, is expected to miss at times.
+func isUnguardedUpdate(s *sql.Statement) bool {
 	conditions := slices.DeleteFunc(slices.Clone(s.Parameters), func(p sql.Parameter) bool { return !p.Condition })
 	return len(conditions) == 1 && len(s.Parameters) > 1 && !s.Guarded && !slices.Contains(s.Assigned, conditions[0].Column)
 }
 
+// missedEveryRow reports whether an UPDATE or a DELETE succeeded and changed no row.
 func missedEveryRow(e jobEffect) bool {
 	return (e.sql.Verb == "update" || e.sql.Verb == "delete") && isZero(e.Result()) && succeeded(e.Node)
 }
 
 // noRowChanged finds an UPDATE or a DELETE that matched no row, in a job that went on as if it had.
-func noRowChanged(s *scene) {
+func noRowChanged(s *pass) {
 	type cell struct{ table, text string }
 	for _, j := range s.jobs {
 		if !slices.ContainsFunc(j.effects, missedEveryRow) {
 			continue
 		}
-		// madeGood has the values that the job goes on to write to each table, as an upsert or a retry after a conflict does.
-		var madeGood map[cell]bool
+		// writtenLater has the values that the job goes on to write to each table, as an upsert or a retry after a conflict does.
+		var writtenLater map[cell]bool
 		for _, e := range slices.Backward(j.effects) {
 			if e.wrote() {
-				if madeGood == nil {
-					madeGood = map[cell]bool{}
+				if writtenLater == nil {
+					writtenLater = map[cell]bool{}
 				}
 				for _, arg := range e.Args() {
-					madeGood[cell{e.sql.Table, arg.Value.Text}] = true
+					writtenLater[cell{e.sql.Table, arg.Value.Text}] = true
 				}
 			}
 			if !missedEveryRow(e) {
 				continue
 			}
 			caller := s.callerOf(e.Node)
-			reported := caller.Valid() && says(caller.Result(), isZero) && madeGood == nil
+			reported := caller.Valid() && anyResult(caller.Result(), isZero) && writtenLater == nil
 			keys := s.rowKeys(e)
-			if len(keys) == 0 || reported || madeGood[cell{e.sql.Table, keys[0].value}] || s.at(e.Node).doomed || s.undone(e) {
+			if len(keys) == 0 || reported || writtenLater[cell{e.sql.Table, keys[0].value}] || s.at(e.Node).inFailedSpan || s.undone(e) {
 				continue
 			}
 			// Correct code often clears what may not be there, so this alone never counts against a scenario that passed.
 			w := weak
 			if e.sql.Verb == "delete" {
 				w = faint
-			} else if isBlind(e.sql) && (!caller.Valid() || saysNothing(caller.Result())) {
+			} else if isUnguardedUpdate(e.sql) && (!caller.Valid() || isEmptyResult(caller.Result())) {
 				w = fair
 			}
-			s.see(w, e.Node, kinds.Shape(e.Node), func() Finding {
+			s.report(w, e.Node, kinds.Shape(e.Node), func() Finding {
 				values := trace.Value{Kind: trace.List}
 				for _, arg := range e.Args() {
 					values.Items = append(values.Items, trace.Field{Value: arg.Value})
 				}
-				return s.finding(caller, "%v changed no row with %v, yet %v %s.", e.Node, values, j.root, ending(j))
+				return s.finding(caller, "%v changed no row with %v, yet %v %s.", e.Node, values, j.root, jobOutcome(j))
 			})
 		}
 	}

@@ -9,12 +9,12 @@ import (
 
 // outsideTransaction finds a write that outlived the failure of the work which it was a part of: one made beside a
 // transaction that was rolled back, or one that was committed before its job failed.
-func outsideTransaction(s *scene) {
+func outsideTransaction(s *pass) {
 	for _, j := range s.jobs {
-		if !j.lastTrouble.Valid() {
+		if !j.lastFailureOrCatch.Valid() {
 			continue
 		}
-		cause := s.origin(cmp.Or(j.lastFailure, j.root))
+		cause := s.failureOrigin(cmp.Or(j.lastFailure, j.root))
 		// lastWrite tells which tables the job came back to, as it does to make up for a write.
 		lastWrite := map[string]trace.Node{}
 		for _, e := range j.effects {
@@ -36,14 +36,14 @@ func outsideTransaction(s *scene) {
 			}
 			switch tx := open; {
 			case tx != nil && e.tx == nil && e.Start() < tx.end.Start():
-				s.see(fair, e.Node, kinds.Shape(e.Node)+"\x00beside", func() Finding {
-					return s.finding(s.fork(e.Node, cmp.Or(tx.work, e.Node)),
+				s.report(fair, e.Node, kinds.Shape(e.Node)+"\x00beside", func() Finding {
+					return s.finding(s.commonCaller(e.Node, cmp.Or(tx.work, e.Node)),
 						"%v ran outside the transaction that was open from %v, so %v did not undo it.", e.Node, tx.first.ID(), tx.end)
 				})
 			case kinds.Failed(j.root) && lastWrite[e.sql.Table] == e.Node && !kinds.IsIncoming(cause):
-				s.see(weak, e.Node, kinds.Shape(e.Node)+"\x00"+kinds.Shape(cause), func() Finding {
-					return s.finding(s.fork(e.Node, cause), "%v was committed and not undone, though %v then failed and %v %s.",
-						e.Node, cause, j.root, ending(j))
+				s.report(weak, e.Node, kinds.Shape(e.Node)+"\x00"+kinds.Shape(cause), func() Finding {
+					return s.finding(s.commonCaller(e.Node, cause), "%v was committed and not undone, though %v then failed and %v %s.",
+						e.Node, cause, j.root, jobOutcome(j))
 				})
 			}
 		}

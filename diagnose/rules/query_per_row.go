@@ -12,18 +12,18 @@ const (
 	manyQueries = 10
 )
 
-// A loop is the runs of one query that follow a listing.
+// A loop is the repeated runs of one query with values from the rows of an earlier query, the listing.
 type loop struct {
 	listing, first, second, last trace.Node
 	runs                         int
 	values                       map[string]bool
-	// writes counts those of the job before the first run, and works says that there were more by the last.
-	writes int
-	works  bool
+	// writes counts the job's writes before the first run, and hasWrites says that there were more by the last run.
+	writes    int
+	hasWrites bool
 }
 
 // queryPerRow finds a query that runs again and again with values from the rows of an earlier one.
-func queryPerRow(s *scene) {
+func queryPerRow(s *pass) {
 	for _, j := range s.jobs {
 		if len(j.effects) <= fewestRows {
 			continue
@@ -34,24 +34,25 @@ func queryPerRow(s *scene) {
 			}
 			// A job that changes something for each row has a reason to read each afresh.
 			w := weak
-			if l.runs >= manyQueries && !l.works {
+			if l.runs >= manyQueries && !l.hasWrites {
 				w = costly
 			}
-			s.see(w, l.first, kinds.Shape(l.first), func() Finding {
-				return s.finding(s.fork(l.first, l.second), "%v ran %d times, up to %v, with values from the %d rows of %v.",
+			s.report(w, l.first, kinds.Shape(l.first), func() Finding {
+				return s.finding(s.commonCaller(l.first, l.second), "%v ran %d times, up to %v, with values from the %d rows of %v.",
 					l.first, l.runs, l.last.ID(), rowCount(l.listing), l.listing)
 			})
 		}
 	}
 }
 
+// loops returns each query of a job that ran with a value from the rows of an earlier query.
 func loops(j *job) []*loop {
 	var found []*loop
 	listed := map[string]trace.Node{}
 	open := map[string]*loop{}
 	writes := 0
 	for _, e := range j.effects {
-		if e.sql.Writes() || posts(e.Node) {
+		if e.sql.Writes() || isUnsafeToRetry(e.Node) {
 			writes++
 		}
 		if e.sql.Verb != "select" || e.sql.Locks {
@@ -73,14 +74,15 @@ func loops(j *job) []*loop {
 				open[e.Name()], found = l, append(found, l)
 			}
 			if listing == l.listing {
-				l.values[question(e.Node)] = true
+				l.values[inputKey(e.Node)] = true
 			}
 		}
 		if l != nil {
-			if l.runs++; l.runs == 2 {
+			l.runs++
+			if l.runs == 2 {
 				l.second = e.Node
 			}
-			l.last, l.works = e.Node, writes > l.writes
+			l.last, l.hasWrites = e.Node, writes > l.writes
 		} else if rowCount(e.Node) >= fewestRows {
 			for f := range e.Result().All() {
 				if f.Value.Kind == trace.Number || f.Value.Kind == trace.String || f.Value.Kind == trace.Symbol {

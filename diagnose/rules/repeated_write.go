@@ -10,10 +10,10 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// sent is the last write with some content.
-type sent struct {
+// A writeRecord is what is remembered of the last write with some content.
+type writeRecord struct {
 	id, job trace.SpanID
-	// trigger is what its job was asked, and subject that request's path up to its first value.
+	// trigger is the [inputKey] of the write's job, and subject is the [subject] of that job.
 	trigger, subject string
 	key, answer      trace.Value
 	// unsure marks a request that failed in a way which leaves open whether it took effect.
@@ -23,14 +23,14 @@ type sent struct {
 var idempotencyName = regexp.MustCompile(`(?i)idempoten|dedup|^key$`)
 
 // repeatedWrite finds an INSERT, a relative UPDATE, a POST or a PATCH that took effect twice with the same values.
-func repeatedWrite(s *scene) {
+func repeatedWrite(s *pass) {
 	if s.isAlone && !s.mayRepeat() {
 		return
 	}
 	// removed has the last statement that may have made room in each table for the same write again.
 	removed := map[string]trace.Node{}
 	type repeat struct {
-		first, second sent
+		first, second writeRecord
 		jobEffect
 	}
 	var repeats []repeat
@@ -46,13 +46,13 @@ func repeatedWrite(s *scene) {
 			continue
 		}
 		if triggers[e.job] == "" {
-			triggers[e.job] = question(e.job.root)
+			triggers[e.job] = inputKey(e.job.root)
 		}
-		now := sent{
+		now := writeRecord{
 			id: e.ID(), job: e.job.root.ID(), trigger: triggers[e.job], subject: subject(e.job),
 			key: key, answer: e.Attribute(trace.ResponseBody), unsure: kinds.Failed(e.Node),
 		}
-		before, seen := s.past.sent.get(content)
+		before, seen := s.past.writes.get(content)
 		first := s.tree.Node(before.id)
 		if gone := removed[e.sql.Table]; gone.Valid() && first.Valid() && gone.Start() > first.Start() {
 			seen = false
@@ -61,26 +61,26 @@ func repeatedWrite(s *scene) {
 			repeats = append(repeats, repeat{before, now, e})
 			counts[e.Name()]++
 		}
-		s.past.sent.put(content, now)
+		s.past.writes.put(content, now)
 		if e.sql.Relative {
 			// Another change to the same table may be the one that the next of these makes up for.
 			if last := lastRelative[e.sql.Table]; last != "" && !strings.HasPrefix(last, e.Name()) {
-				s.past.sent.forget(last)
+				s.past.writes.forget(last)
 			}
 			lastRelative[e.sql.Table] = content
 		}
 	}
 	for _, r := range repeats {
-		// A slip does a thing twice. Many times over is a loop that means to.
-		const mostRepeats = 4
-		if counts[r.Name()] <= mostRepeats {
-			s.judgeRepeat(r.jobEffect, r.first, r.second)
+		// A mistake does a thing twice. Many repeats are a loop that is meant.
+		const maxRepeats = 4
+		if counts[r.Name()] <= maxRepeats {
+			s.checkRepeat(r.jobEffect, r.first, r.second)
 		}
 	}
 }
 
-// mayRepeat is false if no two writes have the same content. It is much quicker than remembering each.
-func (s *scene) mayRepeat() bool {
+// mayRepeat is false if no two writes have the same content. It is much quicker than remembering each write.
+func (s *pass) mayRepeat() bool {
 	seed, hashes := maphash.MakeSeed(), []uint64{}
 	for _, e := range s.effects {
 		if content, _, counted := s.content(e); counted {
@@ -91,6 +91,7 @@ func (s *scene) mayRepeat() bool {
 	return len(slices.Compact(hashes)) < len(hashes)
 }
 
+// subject returns the path of a job's request up to its first value, such as "orders/42", or "".
 func subject(j *job) string {
 	if !j.isRequest() {
 		return ""
@@ -102,15 +103,16 @@ func subject(j *job) string {
 	return ""
 }
 
-// content returns what a write says apart from its idempotency key and its time, and that key.
-func (s *scene) content(e jobEffect) (content string, key trace.Value, counted bool) {
+// content returns what a write says apart from its idempotency key and its timestamps, and that key. counted is false for an effect
+// that is safe to repeat, or whose values were not all recorded.
+func (s *pass) content(e jobEffect) (content string, key trace.Value, counted bool) {
 	var text strings.Builder
 	switch {
-	case posts(e.Node):
+	case isUnsafeToRetry(e.Node):
 		text.WriteString(e.Name())
 		body := e.Arg(trace.Body)
 		refused := e.Result().Int() >= 300 && e.Result().Int() < 500
-		if refused || e.Ending() == trace.Running || body.Kind == trace.Absent || !whole(body) {
+		if refused || e.Ending() == trace.Running || body.Kind == trace.Absent || !isComplete(body) {
 			return "", key, false
 		}
 		for _, header := range e.Arg(trace.Headers).Items {
@@ -122,7 +124,8 @@ func (s *scene) content(e jobEffect) (content string, key trace.Value, counted b
 		for _, f := range body.Items {
 			// A field that is just called "key" may as well name what is written, so it must look derived from the last.
 			if idempotencyName.MatchString(f.Name) && isScalar(f.Value) {
-				if key = f.Value; strings.EqualFold(f.Name, "key") {
+				key = f.Value
+				if strings.EqualFold(f.Name, "key") {
 					text.WriteString("\x00" + stem(key.Text))
 				}
 			} else {
@@ -131,7 +134,7 @@ func (s *scene) content(e jobEffect) (content string, key trace.Value, counted b
 		}
 	case e.sql.Accumulates() && e.wrote() && !s.undone(e):
 		binds := s.bindsOf(e)
-		if len(binds) == 0 || len(s.argsScratch) == 0 || !whole(trace.Value{Items: s.argsScratch}) {
+		if len(binds) == 0 || len(s.argsScratch) == 0 || !isComplete(trace.Value{Items: s.argsScratch}) {
 			return "", key, false
 		}
 		const usualValues = 64
@@ -149,7 +152,8 @@ func (s *scene) content(e jobEffect) (content string, key trace.Value, counted b
 	return text.String(), key, true
 }
 
-func (s *scene) judgeRepeat(e jobEffect, before, now sent) {
+// checkRepeat weighs a write that has the same content as an earlier write, and reports it unless it is a proper retry.
+func (s *pass) checkRepeat(e jobEffect, before, now writeRecord) {
 	first, sameJob := s.tree.Node(before.id), before.job == now.job
 	detail := kinds.Shape(e.Node) + "\x00" + kinds.Shape(e.job.root)
 	if sameJob {
@@ -167,8 +171,8 @@ func (s *scene) judgeRepeat(e jobEffect, before, now sent) {
 		} else if !first.Valid() || !related {
 			return
 		}
-		s.see(w, e.Node, detail+"\x00key", func() Finding {
-			return s.finding(s.maker(e.Node, now.key.Text), "%v repeats %v with the same values, but its key is %v where that had %v.",
+		s.report(w, e.Node, detail+"\x00key", func() Finding {
+			return s.finding(s.producerOf(e.Node, now.key.Text), "%v repeats %v with the same values, but its key is %v where that had %v.",
 				e.Node, before.id, now.key, before.key)
 		})
 		return
@@ -182,14 +186,14 @@ func (s *scene) judgeRepeat(e jobEffect, before, now sent) {
 		return
 	}
 	w := weak
-	if sameJob && e.job.isRequest() && posts(e.Node) && e.Result().Int() == 201 && now.answer.String() != before.answer.String() {
+	if sameJob && e.job.isRequest() && isUnsafeToRetry(e.Node) && e.Result().Int() == 201 && now.answer.String() != before.answer.String() {
 		w = strong
 	}
-	s.see(w, e.Node, detail, func() Finding {
+	s.report(w, e.Node, detail, func() Finding {
 		if !sameJob {
 			return s.finding(s.callerOf(e.Node), "%v repeats %v with the same values, and both took effect.", e.Node, before.id)
 		}
-		return s.finding(s.fork(e.Node, first), "%v repeats %v with the same values, and both took effect within %v.",
+		return s.finding(s.commonCaller(e.Node, first), "%v repeats %v with the same values, and both took effect within %v.",
 			e.Node, before.id, e.job.root)
 	})
 }

@@ -1,6 +1,6 @@
-// Package rules finds patterns in a scenario that are usually slips, such as a write that is repeated or an error that
-// goes no further. A rule says what it saw and how much that weighs. The [Checker] decides what is worth telling, by
-// the scenario's outcome and by what the passing tests do.
+// Package rules finds patterns in a scenario that are usually mistakes, such as a write that is repeated or an error that is
+// swallowed. A rule reports each occurrence with a weight. The [Checker] decides which become findings, by the scenario's outcome and
+// by whether passing tests show the same pattern.
 package rules
 
 import (
@@ -15,13 +15,14 @@ type Finding struct {
 	// Spans are those that Text cites. Where requests are scenarios of their own, some may lie in an earlier one.
 	Spans []trace.SpanID
 	Text  string
-	// Blame is the span of the checked scenario at which the slip most likely lies, or zero.
+	// Blame is the span of the checked scenario at which the mistake most likely lies, or zero.
 	Blame trace.SpanID
 }
 
+// A rule is a named function that reports the occurrences of one pattern to a pass.
 type rule struct {
 	name string
-	find func(*scene)
+	find func(*pass)
 }
 
 var all = []rule{
@@ -45,43 +46,44 @@ func Names() []string {
 	return names
 }
 
-// A weight says how rarely correct code shows a pattern, and so where it is told.
+// A weight says how rarely correct code shows a pattern, and so in which scenarios an occurrence becomes a finding.
 type weight int
 
 const (
-	// faint is told as weak is, but only if there are passing tests that ran the same function.
+	// faint is reported as weak is, but only if there are passing tests that ran the same function.
 	faint weight = iota
-	// weak is told in a failed scenario, unless a passing test shows it too.
+	// weak is reported in a failed scenario, unless a passing test shows the pattern too.
 	weak
-	// fair is told in any failed scenario. Tests that show it and pass have more likely not looked at what it spoils.
+	// fair is reported in any failed scenario. A passing test with the pattern has probably not checked what the pattern spoils.
 	fair
-	// strong is also told in a request or a process that passed, whose outcome proves
-	// little, unless a passing test shows it too.
+	// strong is also reported in a request or a process that passed, whose outcome proves little, unless a passing test shows the
+	// pattern too.
 	strong
-	// costly is a waste that no test would notice, so it is told whatever the outcome.
+	// costly is a waste that no test would notice, so it is reported whatever the outcome.
 	costly
 )
 
-// A pattern is what two sightings of one slip have in common.
+// A pattern is what all occurrences of one mistake have in common, in any scenario.
 type pattern struct {
 	rule string
-	// site is the function that a scenario must run to show it.
+	// site is the function that a scenario must run to show the pattern.
 	site   trace.FunctionID
 	detail string
 }
 
-// A sighting is put into words only if it is told, since finding its blame may take a walk over the tree.
-type sighting struct {
+// An occurrence is one place where a rule matched. Its finding is built only if it is reported, since finding the span to blame may
+// take a walk over the tree.
+type occurrence struct {
 	pattern
 	weight   weight
 	describe func() Finding
 }
 
 const (
-	// mostPerRule bounds the findings of one rule in one scenario.
-	mostPerRule = 3
-	// mostWitnesses bounds the passing tests that are read for one function, beyond those that took a new edge in it.
-	mostWitnesses = 30
+	// maxPerRule bounds the findings of one rule in one scenario.
+	maxPerRule = 3
+	// maxPassingTests bounds the passing tests that are read for one function, beyond those that took a new edge in it.
+	maxPassingTests = 30
 )
 
 // Checker applies the rules to the scenarios of one recording. It is for one goroutine at a time.
@@ -89,29 +91,30 @@ type Checker struct {
 	recording *trace.Recording
 	rules     []rule
 	gaps      []trace.Note
-	// served is what the requests that are scenarios of their own have left for later ones.
-	served memory
-	// told has the first scenario that showed a pattern without failing.
-	told map[pattern]trace.ScenarioID
-	// witnesses has some of the passing tests that ran each function, and shown the patterns of those that were read.
-	witnesses map[trace.FunctionID][]*trace.Scenario
-	shown     map[trace.ScenarioID]map[pattern]int
+	// served is the history of the requests that are scenarios of their own, against which later requests are checked.
+	served history
+	// firstReported has, for each pattern, the first scenario that showed the pattern without failing.
+	firstReported map[pattern]trace.ScenarioID
+	// passingTests has some of the passing tests that ran each function, and patternsByTest the patterns of the tests that have been
+	// read.
+	passingTests   map[trace.FunctionID][]*trace.Scenario
+	patternsByTest map[trace.ScenarioID]map[pattern]int
 }
 
 // New returns a checker with all rules but the muted ones.
 func New(recording *trace.Recording, muted []string) *Checker {
 	return &Checker{
-		recording: recording,
-		rules:     slices.DeleteFunc(slices.Clone(all), func(r rule) bool { return slices.Contains(muted, r.name) }),
-		gaps:      slices.DeleteFunc(slices.Clone(recording.Notes), func(n trace.Note) bool { return n.Kind != trace.Gap }),
-		told:      map[pattern]trace.ScenarioID{},
-		shown:     map[trace.ScenarioID]map[pattern]int{},
+		recording:      recording,
+		rules:          slices.DeleteFunc(slices.Clone(all), func(r rule) bool { return slices.Contains(muted, r.name) }),
+		gaps:           slices.DeleteFunc(slices.Clone(recording.Notes), func(n trace.Note) bool { return n.Kind != trace.Gap }),
+		firstReported:  map[pattern]trace.ScenarioID{},
+		patternsByTest: map[trace.ScenarioID]map[pattern]int{},
 	}
 }
 
-// Check returns the findings of a scenario. Call it in the order in which scenarios began, since a request is set against
-// those that were checked before it. Among scenarios that did not fail, only the first to show a pattern is told of it.
-// To have a scenario judged as a failure though it passed, give a copy with that outcome.
+// Check returns the findings of a scenario. Call it in the order in which scenarios began, since a request is checked against the
+// earlier requests. Among scenarios that did not fail, only the first to show a pattern gets a finding for it. To have a passing
+// scenario checked as strictly as a failure, give a copy with that outcome.
 func (c *Checker) Check(s *trace.Scenario, tree *trace.Tree) []Finding {
 	if s.Outcome == trace.Skipped || c.hasGap(s) || c.recording.Run.NoValues {
 		return nil
@@ -122,8 +125,8 @@ func (c *Checker) Check(s *trace.Scenario, tree *trace.Tree) []Finding {
 	}
 	var findings []Finding
 	counts := map[string]int{}
-	for _, seen := range c.survey(tree, past).sightings {
-		if counts[seen.rule] < mostPerRule && c.tells(s, seen) {
+	for _, seen := range c.runRules(tree, past).occurrences {
+		if counts[seen.rule] < maxPerRule && c.shouldReport(s, seen) {
 			counts[seen.rule]++
 			finding := seen.describe()
 			finding.Rule = seen.rule
@@ -143,8 +146,9 @@ func (c *Checker) hasGap(s *trace.Scenario) bool {
 	})
 }
 
-func (c *Checker) survey(tree *trace.Tree, past *memory) *scene {
-	s := newScene(c.recording, tree, past)
+// runRules applies each rule to a tree, and returns the pass that holds the occurrences.
+func (c *Checker) runRules(tree *trace.Tree, past *history) *pass {
+	s := newPass(c.recording, tree, past)
 	for _, r := range c.rules {
 		s.rule = r.name
 		r.find(s)
@@ -152,47 +156,49 @@ func (c *Checker) survey(tree *trace.Tree, past *memory) *scene {
 	return s
 }
 
-func (c *Checker) tells(s *trace.Scenario, seen sighting) bool {
+// shouldReport decides whether an occurrence becomes a finding, as its [weight] prescribes.
+func (c *Checker) shouldReport(s *trace.Scenario, seen occurrence) bool {
 	if s.Outcome == trace.Failed || s.Outcome == trace.Unfinished && s.Kind == trace.Test {
 		if seen.weight >= fair {
 			return true
 		}
-		ran, shared := c.contrast(s, seen.pattern)
+		ran, shared := c.checkPassingTests(s, seen.pattern)
 		return !shared && (ran || seen.weight == weak)
 	}
-	if first, told := c.told[seen.pattern]; told && first != s.ID || seen.weight < strong {
+	if first, isReported := c.firstReported[seen.pattern]; isReported && first != s.ID || seen.weight < strong {
 		return false
 	}
 	if seen.weight == strong {
 		if s.Kind == trace.Test {
 			return false
 		}
-		if _, shared := c.contrast(s, seen.pattern); shared {
+		if _, shared := c.checkPassingTests(s, seen.pattern); shared {
 			return false
 		}
 	}
-	c.told[seen.pattern] = s.ID
+	c.firstReported[seen.pattern] = s.ID
 	return true
 }
 
-// contrast reports whether other tests ran a pattern's function and passed, and whether one of them shows the pattern.
-func (c *Checker) contrast(s *trace.Scenario, p pattern) (ran, shared bool) {
-	if c.witnesses == nil {
-		c.findWitnesses()
+// checkPassingTests reports whether other tests ran a pattern's function and passed, and whether one of them shows the pattern.
+func (c *Checker) checkPassingTests(s *trace.Scenario, p pattern) (ran, shared bool) {
+	if c.passingTests == nil {
+		c.choosePassingTests()
 	}
-	for _, witness := range c.witnesses[p.site] {
-		if witness.ID == s.ID {
+	for _, test := range c.passingTests[p.site] {
+		if test.ID == s.ID {
 			continue
 		}
-		if c.shown[witness.ID] == nil {
-			tree, err := c.recording.Tree(witness.ID)
+		if c.patternsByTest[test.ID] == nil {
+			tree, err := c.recording.Tree(test.ID)
 			if err != nil {
 				// A damaged test is no evidence either way.
 				continue
 			}
-			c.shown[witness.ID] = c.survey(tree, nil).index
+			c.patternsByTest[test.ID] = c.runRules(tree, nil).index
 		}
-		if _, shared = c.shown[witness.ID][p]; shared {
+		_, shared = c.patternsByTest[test.ID][p]
+		if shared {
 			return true, true
 		}
 		ran = true
@@ -200,33 +206,33 @@ func (c *Checker) contrast(s *trace.Scenario, p pattern) (ran, shared bool) {
 	return ran, false
 }
 
-// findWitnesses prefers tests that took an edge which no earlier one did, so that the one test of an error's handling
-// is not crowded out by a hundred of the common case.
-func (c *Checker) findWitnesses() {
+// choosePassingTests picks the passing tests that are consulted for each function. It prefers tests that took an edge which no earlier
+// test did, so that the only test of an error's handling is not crowded out by a hundred tests of the common case.
+func (c *Checker) choosePassingTests() {
 	type step struct {
 		function trace.FunctionID
 		edge     trace.Edge
 	}
 	taken := map[step]bool{}
-	c.witnesses = map[trace.FunctionID][]*trace.Scenario{}
+	c.passingTests = map[trace.FunctionID][]*trace.Scenario{}
 	for _, s := range c.recording.Scenarios {
 		if s.Kind != trace.Test || s.Outcome != trace.Passed || s.Trimmed {
 			continue
 		}
-		tallies, err := c.recording.Coverage(s.ID)
+		records, err := c.recording.Coverage(s.ID)
 		if err != nil {
 			continue
 		}
 		// Function zero stands for effects with no recorded call above them.
-		for _, tally := range append(tallies, trace.Coverage{}) {
-			wanted := len(c.witnesses[tally.Function]) < mostWitnesses
-			for _, edge := range tally.Path {
-				if at := (step{tally.Function, edge}); !taken[at] {
+		for _, coverage := range append(records, trace.Coverage{}) {
+			wanted := len(c.passingTests[coverage.Function]) < maxPassingTests
+			for _, edge := range coverage.Path {
+				if at := (step{coverage.Function, edge}); !taken[at] {
 					taken[at], wanted = true, true
 				}
 			}
 			if wanted {
-				c.witnesses[tally.Function] = append(c.witnesses[tally.Function], s)
+				c.passingTests[coverage.Function] = append(c.passingTests[coverage.Function], s)
 			}
 		}
 	}

@@ -11,17 +11,17 @@ import (
 // A rowKey picks a row by one condition.
 type rowKey struct{ table, column, value string }
 
-// A reading is a row that a query gave, and the answer that a call above it made of that.
-type reading struct {
+// A rowRead is a row that a query gave, with the result that a call above the query made of the row.
+type rowRead struct {
 	id          trace.SpanID
-	question    string
+	inputKey    string
 	row, answer trace.Value
 }
 
-// An outdated reading is one whose row has been written since.
-type outdated struct {
-	reading
-	write   cited
+// A staleRow is a rowRead whose row has been written since.
+type staleRow struct {
+	rowRead
+	write   spanRef
 	process trace.ProcessID
 	request trace.SpanID
 	column  string
@@ -29,7 +29,7 @@ type outdated struct {
 }
 
 // staleRead finds a call that answers from memory just as it did before a write which changed a value in that answer.
-func staleRead(s *scene) {
+func staleRead(s *pass) {
 	updates := func(e jobEffect) bool { return len(e.sql.Assigned) > 0 }
 	if s.isAlone && !slices.ContainsFunc(s.effects, updates) {
 		return
@@ -44,7 +44,7 @@ func staleRead(s *scene) {
 	var waiting []trace.Node
 	var named trace.Node
 	finish := func(n trace.Node) {
-		if (!named.Valid() || !n.Contains(named)) && s.judgeAnswer(n) {
+		if (!named.Valid() || !n.Contains(named)) && s.checkAnswer(n) {
 			named = n
 		}
 	}
@@ -58,7 +58,7 @@ func staleRead(s *scene) {
 			s.noteReading(e)
 		case isSQL && e.wrote() && !s.undone(e):
 			s.noteWrite(e)
-		case n.Kind() == trace.Call && s.isInJob(n) && !s.at(n).reachesOut && !s.past.stale.empty():
+		case n.Kind() == trace.Call && s.isInJob(n) && !s.at(n).hasIO && !s.past.stale.empty():
 			waiting = append(waiting, n)
 		}
 	}
@@ -67,7 +67,8 @@ func staleRead(s *scene) {
 	}
 }
 
-func (s *scene) rowKeys(e jobEffect) []rowKey {
+// rowKeys returns a key for each condition of a statement that compares a column with a scalar.
+func (s *pass) rowKeys(e jobEffect) []rowKey {
 	var keys []rowKey
 	for _, b := range s.bindsOf(e) {
 		if b.Condition && b.Column != "" && isScalar(b.Value) {
@@ -77,21 +78,22 @@ func (s *scene) rowKeys(e jobEffect) []rowKey {
 	return keys
 }
 
-func (s *scene) noteReading(e jobEffect) {
+// noteReading remembers the single row that a query gave, for each caller that was given the row's key.
+func (s *pass) noteReading(e jobEffect) {
 	keys := s.rowKeys(e)
 	if rowCount(e.Node) != 1 || len(e.Result().Items) != 1 || len(keys) == 0 {
 		return
 	}
-	const mostCallers, mostReadings = 3, 12
+	const maxCallers, maxReadings = 3, 12
 	row := e.Result().Items[0].Value
-	var readings []reading
-	for up := s.callerOf(e.Node); up.Valid() && len(readings) < mostCallers && s.isInJob(up); up = s.callerOf(up) {
+	var readings []rowRead
+	for up := s.callerOf(e.Node); up.Valid() && len(readings) < maxCallers && s.isInJob(up); up = s.callerOf(up) {
 		// A call that is not given the key, as one that works on a loaded object, may be asked about any row.
 		if !slices.ContainsFunc(up.Args(), func(arg trace.Field) bool { return arg.Value.Text == keys[0].value }) {
 			break
 		}
-		readings = append(readings, reading{up.ID(), question(up), row, up.Result()})
-		s.past.stale.forget(question(up))
+		readings = append(readings, rowRead{up.ID(), inputKey(up), row, up.Result()})
+		s.past.stale.forget(inputKey(up))
 	}
 	for _, key := range keys {
 		earlier, _ := s.past.rows.get(key)
@@ -100,7 +102,7 @@ func (s *scene) noteReading(e jobEffect) {
 		}
 		kept := slices.Clone(readings)
 		for _, r := range earlier {
-			if len(kept) < mostReadings && !slices.ContainsFunc(readings, func(now reading) bool { return now.question == r.question }) {
+			if len(kept) < maxReadings && !slices.ContainsFunc(readings, func(now rowRead) bool { return now.inputKey == r.inputKey }) {
 				kept = append(kept, r)
 			}
 		}
@@ -108,7 +110,8 @@ func (s *scene) noteReading(e jobEffect) {
 	}
 }
 
-func (s *scene) noteWrite(e jobEffect) {
+// noteWrite marks the earlier reads of a row as stale, if an UPDATE changed a value that their result holds.
+func (s *pass) noteWrite(e jobEffect) {
 	keys := s.rowKeys(e)
 	if len(keys) == 0 {
 		return
@@ -117,20 +120,20 @@ func (s *scene) noteWrite(e jobEffect) {
 	for _, r := range readings {
 		for _, f := range r.row.Items {
 			column := strings.ToLower(f.Name)
-			if !slices.Contains(e.sql.Assigned, column) || !isScalar(f.Value) || !holds(r.answer, f.Value.Text) {
+			if !slices.Contains(e.sql.Assigned, column) || !isScalar(f.Value) || !containsScalar(r.answer, f.Value.Text) {
 				continue
 			}
 			if s.changes(e, column, f.Value) {
-				s.past.stale.put(r.question, &outdated{r, s.cite(e.Node), e.Process(), e.job.root.ID(), column, f.Value})
+				s.past.stale.put(r.inputKey, &staleRow{r, s.refTo(e.Node), e.Process(), e.job.root.ID(), column, f.Value})
 				break
 			}
-			s.past.stale.forget(r.question)
+			s.past.stale.forget(r.inputKey)
 		}
 	}
 }
 
 // changes reports whether an UPDATE surely gives a column another value than it had.
-func (s *scene) changes(e jobEffect, column string, old trace.Value) bool {
+func (s *pass) changes(e jobEffect, column string, old trace.Value) bool {
 	for _, b := range s.bindsOf(e) {
 		if b.Condition || b.Column != column {
 			continue
@@ -145,11 +148,12 @@ func (s *scene) changes(e jobEffect, column string, old trace.Value) bool {
 	return e.sql.Relative && len(e.sql.Assigned) == 1 && !slices.ContainsFunc(e.Args(), func(f trace.Field) bool { return isZero(f.Value) })
 }
 
-func (s *scene) judgeAnswer(n trace.Node) bool {
-	if saysNothing(n.Result()) || s.past.stale.empty() {
+// checkAnswer reports a call that ran no query and gave the same result as a read that is now stale. It returns whether it did.
+func (s *pass) checkAnswer(n trace.Node) bool {
+	if isEmptyResult(n.Result()) || s.past.stale.empty() {
 		return false
 	}
-	asked := question(n)
+	asked := inputKey(n)
 	was, known := s.past.stale.get(asked)
 	if !known {
 		return false
@@ -167,15 +171,17 @@ func (s *scene) judgeAnswer(n trace.Node) bool {
 	if n.Process() == was.process && was.request != s.jobOf(n).root.ID() && s.jobOf(n).isRequest() {
 		w = strong
 	}
-	s.see(w, n, was.column, func() Finding {
-		return s.finding(s.forgetful(write, n), "%v ran no query and gave the same answer as %v, with %s %v. In between, %v changed that column.",
+	s.report(w, n, was.column, func() Finding {
+		return s.finding(s.cacheOwner(write, n),
+			"%v ran no query and gave the same answer as %v, with %s %v. In between, %v changed that column.",
 			n, was.id, was.column, was.old, was.write)
 	})
 	return true
 }
 
-// forgetful returns the call that should have dropped what a reader kept: the one above the write that is in the reader's file.
-func (s *scene) forgetful(write, reader trace.Node) trace.Node {
+// cacheOwner returns the call that should have invalidated a reader's cache: the write's nearest caller in the reader's file, or else
+// the reader.
+func (s *pass) cacheOwner(write, reader trace.Node) trace.Node {
 	if !write.Valid() {
 		return reader
 	}

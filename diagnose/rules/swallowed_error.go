@@ -17,21 +17,22 @@ var (
 )
 
 // swallowedError finds a failure that a call neither passed on, logged nor made good, in a job that then succeeded.
-func swallowedError(s *scene) {
+func swallowedError(s *pass) {
 	var logs, alarms, failures []trace.Node
 	retried := map[string]bool{}
 	for n := range s.tree.All() {
 		switch p := s.at(n); {
-		case !s.isInJob(n) || p.doomed:
+		case !s.isInJob(n) || p.inFailedSpan:
 		case kinds.IsLog(n):
-			if logs = append(logs, n); n.HasError() || alarming.MatchString(n.Attribute(trace.Level).Text) {
+			logs = append(logs, n)
+			if n.HasError() || alarming.MatchString(n.Attribute(trace.Level).Text) {
 				alarms = append(alarms, n)
 			}
 		case kinds.Failed(n):
 			// What fails on another thread, or after its parent has ended, was never the parent's to handle.
 			if n.Parent().Valid() && n.Parent() == s.callerOf(n) && n != s.jobOf(n).root && n.End() <= n.Parent().End() &&
 				(n.Thread() == n.Parent().Thread() || n.Kind() != trace.Call) {
-				failures, retried[s.origin(n).Name()] = append(failures, n), true
+				failures, retried[s.failureOrigin(n).Name()] = append(failures, n), true
 			}
 		case n.HasCaught() && n.Ending() == trace.Returned && !trace.Find(n.Children(), kinds.Failed).Valid():
 			failures = append(failures, n)
@@ -42,32 +43,33 @@ func swallowedError(s *scene) {
 	}
 	type attempt struct {
 		job      *job
-		question string
+		inputKey string
 	}
 	lastSuccess := map[attempt]int{}
 	for n := range s.tree.All() {
 		if retried[n.Name()] && succeeded(n) {
-			lastSuccess[attempt{s.jobOf(n), question(n)}] = n.Order()
+			lastSuccess[attempt{s.jobOf(n), inputKey(n)}] = n.Order()
 		}
 	}
 	for _, n := range failures {
-		j, catcher, source := s.jobOf(n), n.Parent(), s.origin(n)
+		j, catcher, source := s.jobOf(n), n.Parent(), s.failureOrigin(n)
 		if !kinds.Failed(n) {
 			catcher = n
 		}
-		if !follows(logs, n, catcher) && !follows(alarms, n, j.root) && lastSuccess[attempt{j, question(source)}] <= source.Order() {
-			s.judgeSwallowed(n, catcher, source)
+		if !follows(logs, n, catcher) && !follows(alarms, n, j.root) && lastSuccess[attempt{j, inputKey(source)}] <= source.Order() {
+			s.checkSwallowed(n, catcher, source)
 		}
 	}
 }
 
-// follows reports whether one of some spans, which are in the tree's order, comes after a span and within another.
+// follows reports whether any of some spans, which are in the tree's order, comes after one span and lies within another.
 func follows(spans []trace.Node, after, within trace.Node) bool {
 	i := sort.Search(len(spans), func(i int) bool { return spans[i].Order() > after.Order() })
 	return i < len(spans) && within.Contains(spans[i])
 }
 
-func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
+// checkSwallowed weighs and reports a failure that began at source, came up to n, and went no further than catcher.
+func (s *pass) checkSwallowed(n, catcher, source trace.Node) {
 	j, err := s.jobOf(n), n.Error()
 	if n == catcher {
 		err = &n.Caught()[0]
@@ -82,7 +84,7 @@ func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
 		source.HasError() && duplicate.MatchString(source.Error().Message)
 	if source.Kind() == trace.Call || expected {
 		w = faint
-	} else if last := catcher.LastChild(); j.isRequest() && last == n && saysNothing(catcher.Result()) &&
+	} else if last := catcher.LastChild(); j.isRequest() && last == n && isEmptyResult(catcher.Result()) &&
 		sql.Is(source) && sql.Parse(source.Name()).Writes() {
 		w = strong
 	}
@@ -90,7 +92,7 @@ func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
 	if err != nil {
 		kind = err.Type
 	}
-	s.see(w, catcher, kinds.Shape(source)+"\x00"+kind, func() Finding {
+	s.report(w, catcher, kinds.Shape(source)+"\x00"+kind, func() Finding {
 		var what string
 		var parts []any
 		switch {
@@ -107,27 +109,27 @@ func (s *scene) judgeSwallowed(n, catcher, source trace.Node) {
 		if catcher == j.root {
 			return s.finding(catcher, what+".", parts...)
 		}
-		return s.finding(catcher, what+", and %v %s.", append(parts, j.root, ending(j))...)
+		return s.finding(catcher, what+", and %v %s.", append(parts, j.root, jobOutcome(j))...)
 	})
 }
 
-// gaveUp reports whether a call did no more after a failure and came back empty-handed. One that goes on has usually
-// been asking a question, as a cache does before it fills an entry.
+// gaveUp reports whether a call did no more after a failure and returned nothing. A call that goes on has usually only been probing,
+// as a cache does before it fills an entry.
 func gaveUp(n, catcher trace.Node) bool {
 	last, result := catcher.LastChild(), catcher.Result()
 	if result.Kind == trace.Tuple && len(result.Items) > 0 {
 		result = result.Items[0].Value
 	}
 	return (!last.Valid() || last == n) && len(catcher.Changed()) == 0 &&
-		(saysNothing(result) || isZero(result) || result.Text == "" && len(result.Items) == 0 && whole(result))
+		(isEmptyResult(result) || isZero(result) || result.Text == "" && len(result.Items) == 0 && isComplete(result))
 }
 
-func saysNothing(result trace.Value) bool {
+func isEmptyResult(result trace.Value) bool {
 	return result.Kind == trace.Absent || result.Kind == trace.Null
 }
 
 // passedOn reports whether a failure shows in what its catcher returned, stored, or gave to the next calls.
-func (s *scene) passedOn(n, catcher trace.Node, err *trace.Error) bool {
+func (s *pass) passedOn(n, catcher trace.Node, err *trace.Error) bool {
 	outputs := []trace.Field{{Value: catcher.Result()}, {Value: trace.Value{Items: catcher.Changed()}}}
 	const nextCalls = 4
 	later := n.NextSibling()
@@ -149,10 +151,10 @@ func (s *scene) passedOn(n, catcher trace.Node, err *trace.Error) bool {
 			return true
 		}
 	}
-	return says(catcher.Result(), func(v trace.Value) bool { return v.Kind == trace.Bool && isZero(v) })
+	return anyResult(catcher.Result(), func(v trace.Value) bool { return v.Kind == trace.Bool && isZero(v) })
 }
 
-// says reports whether a result, or one of several, is of some sort.
-func says(result trace.Value, is func(trace.Value) bool) bool {
+// anyResult reports whether a result, or any item of a tuple of results, satisfies a predicate.
+func anyResult(result trace.Value, is func(trace.Value) bool) bool {
 	return is(result) || result.Kind == trace.Tuple && slices.ContainsFunc(result.Items, func(f trace.Field) bool { return is(f.Value) })
 }

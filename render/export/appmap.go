@@ -22,17 +22,17 @@ const appMapVersion = "1.13.1"
 // AppMap writes the scenarios as one AppMap.
 func AppMap(w io.Writer, r *trace.Recording, o Options) error {
 	m := newAppMap(w, r, processes(r), o.chosen(r))
-	if err := o.scenes(r, m.add); err != nil {
+	if err := o.eachLoaded(r, m.add); err != nil {
 		return err
 	}
 	return m.close()
 }
 
-// AppMaps makes an AppMap of each scenario that has spans. Save is given a name for its file, which has no folder in it and
-// is the same in each run where the scenario's name is, and a function that writes it.
+// AppMaps makes an AppMap of each scenario that has spans. For each, save is given a file name and a function that writes the file.
+// The name has no folder in it, and is derived from the scenario's name alone.
 func AppMaps(r *trace.Recording, o Options, save func(name string, write func(io.Writer) error) error) error {
 	process, names := processes(r), appMapNames(r)
-	return o.scenes(r, func(s *scene) error {
+	return o.eachLoaded(r, func(s *loadedScenario) error {
 		if s.Len() == 0 {
 			return nil
 		}
@@ -48,6 +48,7 @@ func AppMaps(r *trace.Recording, o Options, save func(name string, write func(io
 
 var unsafeInNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pN_]+`) })
 
+// appMapNames returns a distinct, safe file name for each scenario.
 func appMapNames(r *trace.Recording) map[trace.ScenarioID]string {
 	// That many characters of four bytes, with the ending, fit a file's name.
 	const longest = 56
@@ -58,7 +59,8 @@ func appMapNames(r *trace.Recording) map[trace.ScenarioID]string {
 			name = shorten(name, longest)
 		}
 		// Some file systems take no notice of case.
-		if used[strings.ToLower(name)]++; used[strings.ToLower(name)] > 1 {
+		used[strings.ToLower(name)]++
+		if used[strings.ToLower(name)] > 1 {
 			name += fmt.Sprintf("-%d", used[strings.ToLower(name)])
 		}
 		names[s.ID] = name + ".appmap.json"
@@ -66,23 +68,25 @@ func appMapNames(r *trace.Recording) map[trace.ScenarioID]string {
 	return names
 }
 
+// An appMap writes one AppMap document.
 type appMap struct {
 	*stream
 	recording *trace.Recording
 	process   func(trace.ProcessID) trace.Process
 	lastID    int
 	threads   map[thread]int
-	// exceptions numbers each by its text, so that one keeps its number on its way up.
+	// exceptions numbers each error by its text, so that an error keeps its number on its way up the stack.
 	exceptions map[string]int
 	classMap
 }
 
-// A thread's number is unique only within its process.
+// A thread identifies a thread in a recording. Its number is unique only within its process.
 type thread struct {
 	process trace.ProcessID
 	number  uint64
 }
 
+// An appMapEvent is a call or a return in AppMap's format.
 type appMapEvent struct {
 	ID        int     `json:"id"`
 	Event     string  `json:"event"`
@@ -127,12 +131,13 @@ func newAppMap(w io.Writer, r *trace.Recording, process func(trace.ProcessID) tr
 	return m
 }
 
-// close ends with the class map, which has just what the events named.
+// close ends the document with the class map, which has just the functions that the events named.
 func (m *appMap) close() error {
 	m.write(`],"classMap":`, append([]*codeObject{}, m.root.Children...))
 	return m.stream.close("}\n")
 }
 
+// metadata returns the document's metadata. A test's name and result are there only if the document has one scenario.
 func (m *appMap) metadata(of []*trace.Scenario) map[string]any {
 	run := m.recording.Run
 	recorder := map[string]string{"name": "rootline", "type": "process"}
@@ -171,8 +176,9 @@ func (m *appMap) metadata(of []*trace.Scenario) map[string]any {
 	return data
 }
 
-// add gives a whole tree the thread of its root. AppMap knows a call's parent only by their order on one thread.
-func (m *appMap) add(s *scene) error {
+// add writes the events of a scenario. A whole tree gets the thread of its root, since AppMap knows a call's parent only by their
+// order on one thread.
+func (m *appMap) add(s *loadedScenario) error {
 	type open struct {
 		trace.Node
 		call *appMapEvent
@@ -185,7 +191,8 @@ func (m *appMap) add(s *scene) error {
 	}
 	var on thread
 	for n := range s.All() {
-		if unwind(n.Depth()); !n.Parent().Valid() {
+		unwind(n.Depth())
+		if !n.Parent().Valid() {
 			on = thread{n.Process(), n.Thread()}
 			m.threads[on] = cmp.Or(m.threads[on], len(m.threads)+1)
 		}
@@ -205,6 +212,7 @@ func (m *appMap) emit(e *appMapEvent) {
 	m.item(e)
 }
 
+// callOf returns the event with which a span begins.
 func (m *appMap) callOf(n trace.Node) *appMapEvent {
 	e := &appMapEvent{Parameters: appMapValues(n.Args())}
 	switch {
@@ -223,7 +231,7 @@ func (m *appMap) callOf(n trace.Node) *appMapEvent {
 			return appMapRequest(n, r)
 		}
 	}
-	e.appMapMethod = m.standIn(n.Kind(), n.Attribute(trace.Level).Text)
+	e.appMapMethod = m.placeholder(n.Kind(), n.Attribute(trace.Level).Text)
 	name := "message"
 	if kinds.IsCommand(n) {
 		name = "command"
@@ -262,7 +270,8 @@ func appMapRequest(n trace.Node, r httpeffect.Request) *appMapEvent {
 	return e
 }
 
-// returnOf also ends a span that did not, since later calls would otherwise lie beneath it. It then has no time.
+// returnOf returns the event with which a span ends. A span that did not end gets one too, without a time, since later calls would
+// otherwise lie beneath it.
 func (m *appMap) returnOf(n trace.Node, call *appMapEvent) *appMapEvent {
 	e := &appMapEvent{Event: "return", Thread: call.Thread, Parent: call.ID}
 	if n.Ending() != trace.Running && n.Ending() != trace.Unseen {

@@ -14,15 +14,17 @@ import (
 type classMap struct {
 	root    codeObject
 	methods map[methodKey]*appMapMethod
-	// placed has each function that has a location, without its class. No two may be alike in the rest.
+	// placed has each function that was given a location, without its class. AppMap allows no two functions that are alike in the
+	// other fields.
 	placed map[appMapMethod]bool
 }
 
 type methodKey struct {
-	function trace.FunctionID
-	standIn  string
+	function    trace.FunctionID
+	placeholder string
 }
 
+// A codeObject is a package, a class or a function in the class map.
 type codeObject struct {
 	Name     string        `json:"name"`
 	Type     string        `json:"type"`
@@ -42,6 +44,7 @@ type appMapMethod struct {
 	hasReceiver bool
 }
 
+// child returns the child with a type and a name, and adds it if there is none.
 func (c *codeObject) child(kind, name string) *codeObject {
 	i := slices.IndexFunc(c.Children, func(child *codeObject) bool { return child.Type == kind && child.Name == name })
 	if i < 0 {
@@ -67,10 +70,10 @@ func (c *classMap) method(f *trace.Function, runtime string, args []trace.Field)
 	return c.declare(key, packages, class, m)
 }
 
-// standIn returns a function whose calls stand for effects that AppMap has no event for.
-func (c *classMap) standIn(kind trace.Kind, level string) *appMapMethod {
+// placeholder returns a function whose calls stand for effects that AppMap has no event for.
+func (c *classMap) placeholder(kind trace.Kind, level string) *appMapMethod {
 	name := cmp.Or(strings.ToLower(level), string(kind))
-	key := methodKey{standIn: name}
+	key := methodKey{placeholder: name}
 	if known := c.methods[key]; known != nil {
 		return known
 	}
@@ -82,6 +85,7 @@ func (c *classMap) standIn(kind trace.Kind, level string) *appMapMethod {
 	return c.declare(key, []string{"rootline"}, "Effect", m)
 }
 
+// declare adds a function to the class map, with its packages and its class.
 func (c *classMap) declare(key methodKey, packages []string, class string, m *appMapMethod, labels ...string) *appMapMethod {
 	if c.methods == nil {
 		c.methods, c.placed = map[methodKey]*appMapMethod{}, map[appMapMethod]bool{}

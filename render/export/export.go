@@ -18,7 +18,7 @@ import (
 type Options struct {
 	// Scenarios is nil for all.
 	Scenarios []*trace.Scenario
-	// Progress, if set, is told how many of them are done.
+	// Progress, if set, is told how many of the scenarios are done.
 	Progress func(done, total int)
 }
 
@@ -29,6 +29,7 @@ func (o Options) chosen(r *trace.Recording) []*trace.Scenario {
 	return o.Scenarios
 }
 
+// each visits the chosen scenarios, and reports progress.
 func (o Options) each(r *trace.Recording, visit func(*trace.Scenario) error) error {
 	all := o.chosen(r)
 	for i, s := range all {
@@ -51,8 +52,8 @@ func JSONL(w io.Writer, r *trace.Recording, o Options) error {
 	})
 }
 
-// A scene is a scenario with its spans.
-type scene struct {
+// A loadedScenario is a scenario with its spans in memory.
+type loadedScenario struct {
 	trace.Scenario
 	*trace.Tree
 	// lastSeen has the last moment at which each process was seen.
@@ -60,15 +61,15 @@ type scene struct {
 }
 
 // endOf returns a time that is not before a span's start. A span that was still running ends when its process was last seen.
-func (s *scene) endOf(n trace.Node) time.Duration {
+func (s *loadedScenario) endOf(n trace.Node) time.Duration {
 	if n.Ending() == trace.Running {
 		return s.lastSeen[n.Process()]
 	}
 	return max(n.End(), n.Start())
 }
 
-// scenes leaves out a process that did nothing but hold its tests or its requests.
-func (o Options) scenes(r *trace.Recording, visit func(*scene) error) error {
+// eachLoaded loads and visits the chosen scenarios, one at a time. It leaves out a process that only held its tests or its requests.
+func (o Options) eachLoaded(r *trace.Recording, visit func(*loadedScenario) error) error {
 	seen := map[trace.ProcessID]time.Duration{}
 	for _, s := range r.Scenarios {
 		seen[s.Process] = max(seen[s.Process], s.Start, s.End)
@@ -81,7 +82,7 @@ func (o Options) scenes(r *trace.Recording, visit func(*scene) error) error {
 		for n := range tree.All() {
 			seen[n.Process()] = max(seen[n.Process()], n.Start(), n.End())
 		}
-		one := &scene{*s, tree, seen}
+		one := &loadedScenario{*s, tree, seen}
 		if one.End < one.Start {
 			one.End = seen[s.Process]
 		}
@@ -89,7 +90,7 @@ func (o Options) scenes(r *trace.Recording, visit func(*scene) error) error {
 	})
 }
 
-// processes gives a blank one for an ID that the catalog lacks.
+// processes returns a function that finds a process by its ID. An ID that the catalog lacks gives the zero Process.
 func processes(r *trace.Recording) func(trace.ProcessID) trace.Process {
 	byID := map[trace.ProcessID]trace.Process{}
 	for _, p := range r.Processes {
@@ -98,11 +99,11 @@ func processes(r *trace.Recording) func(trace.ProcessID) trace.Process {
 	return func(id trace.ProcessID) trace.Process { return byID[id] }
 }
 
-// oddEndings has the words that jsonl has for them.
-var oddEndings = map[trace.Ending]string{trace.Running: "running", trace.Abandoned: "abandoned", trace.Unseen: "unseen"}
+// endingNames has the JSONL export's words for the endings that are neither a return nor a throw.
+var endingNames = map[trace.Ending]string{trace.Running: "running", trace.Abandoned: "abandoned", trace.Unseen: "unseen"}
 
-// place returns where a call's function is declared, or where an effect was asked for.
-func place(r *trace.Recording, n trace.Node) trace.Location {
+// sourceLocation returns where a call's function is declared, or where an effect was asked for.
+func sourceLocation(r *trace.Recording, n trace.Node) trace.Location {
 	if n.Kind() != trace.Call && n.CallLine() != 0 && n.Parent().Valid() {
 		return trace.Location{File: r.Function(n.Parent().Function()).File, Line: n.CallLine()}
 	}
@@ -132,7 +133,7 @@ func shorten(text string, most int) string {
 	return string([]rune(text)[:most-1]) + trace.Ellipsis
 }
 
-// title makes a statement or a message fit to be a name.
+// title makes a statement or a message fit to be a name: one short line of printable text.
 func title(text string) string {
 	return shorten(trace.Printable(strings.Join(strings.Fields(text), " ")), 120)
 }
@@ -168,6 +169,7 @@ func (s *stream) write(syntax string, values ...any) {
 	}
 }
 
+// item writes the next item of the open array.
 func (s *stream) item(v any) {
 	if s.begun {
 		s.write(",", v)
@@ -177,8 +179,10 @@ func (s *stream) item(v any) {
 	s.begun = true
 }
 
+// close writes the document's last syntax, and returns the first error.
 func (s *stream) close(syntax string) error {
-	if s.write(syntax); s.err != nil {
+	s.write(syntax)
+	if s.err != nil {
 		return s.err
 	}
 	return s.to.Flush()

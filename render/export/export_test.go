@@ -58,7 +58,7 @@ func TestOwnTimeIsWhatNoChildCovers(t *testing.T) {
 		parent.End(event.End{Time: 200, Ending: trace.Returned})
 		tree, err := run.Finish(0).Tree(1)
 		require.NoError(t, err)
-		return new(scene).ownTime(tree.At(0))
+		return new(loadedScenario).ownTime(tree.At(0))
 	}
 	assert.EqualValues(t, 10+20, ownTime([][2]time.Duration{{110, 150}, {120, 130}, {140, 160}, {180, 300}, {400, 500}}...))
 	assert.EqualValues(t, 100, ownTime([2]time.Duration{250, 300}))

@@ -79,8 +79,8 @@ type otlpStatus struct {
 	Message string `json:"message,omitempty"`
 }
 
-// A tracer makes spans of scenes, and gathers them into batches.
-type tracer struct {
+// An otlpWriter turns scenarios into OTLP spans, and gathers those into batches.
+type otlpWriter struct {
 	recording *trace.Recording
 	process   func(trace.ProcessID) trace.Process
 	// seed makes IDs that are the same in each export of a recording, and unlike those of any other.
@@ -101,18 +101,19 @@ func otlpBatches(r *trace.Recording, o Options, take func(resources []byte, span
 	if err != nil {
 		return err
 	}
-	t := &tracer{
+	t := &otlpWriter{
 		recording: r, process: processes(r), seed: sha256.Sum256(identity), take: take,
 		senders: map[trace.SpanID]spanContext{}, batch: map[trace.ProcessID][][]byte{},
 	}
 	t.causes = sync.OnceValues(func() (map[trace.SpanID]spanContext, error) { return t.findCauses(o.Scenarios) })
-	if err := o.scenes(r, t.add); err != nil {
+	if err := o.eachLoaded(r, t.add); err != nil {
 		return err
 	}
 	return t.flush()
 }
 
-func (t *tracer) emit(process trace.ProcessID, span *otlpSpan) error {
+// emit adds a span to the batch, and flushes the batch once it is large enough.
+func (t *otlpWriter) emit(process trace.ProcessID, span *otlpSpan) error {
 	data, err := json.Marshal(span)
 	if err != nil {
 		return err
@@ -124,7 +125,8 @@ func (t *tracer) emit(process trace.ProcessID, span *otlpSpan) error {
 	return t.flush()
 }
 
-func (t *tracer) flush() error {
+// flush hands the batch on, with its spans grouped by process.
+func (t *otlpWriter) flush() error {
 	if t.spans == 0 {
 		return nil
 	}
@@ -148,13 +150,14 @@ func (t *tracer) flush() error {
 	return t.take(bytes.Join(resources, []byte(",")), spans)
 }
 
-// id returns some bytes that stand for the span, the scenario or the trace with a number.
-func (t *tracer) id(of string, number uint64, size int) string {
+// id derives an ID of so many bytes for the span, the scenario or the trace with a number.
+func (t *otlpWriter) id(of string, number uint64, size int) string {
 	sum := sha256.Sum256(binary.BigEndian.AppendUint64(append(t.seed[:], of...), number))
 	return hex.EncodeToString(sum[:size])
 }
 
-func (t *tracer) at(moment time.Duration) uint64 {
+// at converts a time in the recording to nanoseconds since 1970.
+func (t *otlpWriter) at(moment time.Duration) uint64 {
 	return uint64(max(t.recording.Run.Start.Add(moment).UnixNano(), 0))
 }
 
@@ -162,8 +165,8 @@ var traceparent = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[0-9a-f]{2}-([0-9a-f]{32})-([0-9a-f]{16})-[0-9a-f]{2}(?:$|-)`)
 })
 
-// announced returns what a request's traceparent says, or nothing if that is not valid.
-func announced(n trace.Node) spanContext {
+// traceparentOf returns the context in a request's traceparent header, or the zero context if that is not valid.
+func traceparentOf(n trace.Node) spanContext {
 	header := strings.TrimSpace(n.Attribute(trace.Traceparent).Text)
 	if header == "" || strings.HasPrefix(header, "ff") {
 		return spanContext{}
@@ -172,17 +175,18 @@ func announced(n trace.Node) spanContext {
 	if found == nil || strings.Trim(found[1], "0") == "" || strings.Trim(found[2], "0") == "" {
 		return spanContext{}
 	}
-	// They may outlive the chunk that they were read from.
+	// The IDs are copied, since they may outlive the chunk that they were read from.
 	return spanContext{strings.Clone(found[1]), strings.Clone(found[2])}
 }
 
-// traceOf returns the trace that all the traceparents of a scene name, or else one of its own.
-func (t *tracer) traceOf(s *scene) string {
+// traceOf returns the ID of the trace that all the traceparents in a scenario name, or else a new ID.
+func (t *otlpWriter) traceOf(s *loadedScenario) string {
 	named := map[string]bool{}
 	for n := range s.All() {
-		named[announced(n).TraceID] = true
+		named[traceparentOf(n).TraceID] = true
 	}
-	if delete(named, ""); len(named) == 1 {
+	delete(named, "")
+	if len(named) == 1 {
 		return slices.Collect(maps.Keys(named))[0]
 	}
 	return t.id("trace", uint64(s.ID), 16)
@@ -198,7 +202,7 @@ type placement struct {
 
 // placeSpans returns the context of a scenario's own span, which has no span ID if it needs none, and the placement of each recorded
 // span by its order. A span that is exported as an event has the context of its parent. Scenarios must be given in their order.
-func (t *tracer) placeSpans(s *scene) (top spanContext, placements []placement) {
+func (t *otlpWriter) placeSpans(s *loadedScenario) (top spanContext, placements []placement) {
 	top.TraceID = t.traceOf(s)
 	// A request is its own root.
 	if s.Kind != trace.Request || s.Len() == 0 || s.At(0).Size() != s.Len() || !kinds.IsIncoming(s.At(0)) {
@@ -218,7 +222,7 @@ func (t *tracer) placeSpans(s *scene) (top spanContext, placements []placement) 
 		}
 		own.spanContext, own.parentID = spanContext{parent.TraceID, t.id("span", uint64(n.ID()), 8)}, parent.SpanID
 		// The span that a header names is that of the program's own tracer, which may export it too. So its ID is never taken.
-		if header := announced(n); header.TraceID != "" && (header.TraceID != parent.TraceID || parent.SpanID == "") {
+		if header := traceparentOf(n); header.TraceID != "" && (header.TraceID != parent.TraceID || parent.SpanID == "") {
 			own.TraceID, own.parentID, own.recordedParent = header.TraceID, header.SpanID, parent
 		}
 		if kinds.IsOutgoing(n) && s.Kind == trace.Program {
@@ -229,7 +233,7 @@ func (t *tracer) placeSpans(s *scene) (top spanContext, placements []placement) 
 }
 
 // add emits the spans of one scenario.
-func (t *tracer) add(s *scene) error {
+func (t *otlpWriter) add(s *loadedScenario) error {
 	top, placements := t.placeSpans(s)
 	if top.SpanID != "" {
 		span := t.scenarioSpan(s)
@@ -265,9 +269,9 @@ func (t *tracer) add(s *scene) error {
 
 // findCauses returns the context of each exported span that another links to. Such a span may be in any scenario, so this reads
 // the scenarios twice: for the links, and then for the spans that they name.
-func (t *tracer) findCauses(scenarios []*trace.Scenario) (map[trace.SpanID]spanContext, error) {
+func (t *otlpWriter) findCauses(scenarios []*trace.Scenario) (map[trace.SpanID]spanContext, error) {
 	causes, o := map[trace.SpanID]spanContext{}, Options{Scenarios: scenarios}
-	err := o.scenes(t.recording, func(s *scene) error {
+	err := o.eachLoaded(t.recording, func(s *loadedScenario) error {
 		for n := range s.All() {
 			for _, cause := range n.Links() {
 				causes[cause] = spanContext{}
@@ -278,8 +282,8 @@ func (t *tracer) findCauses(scenarios []*trace.Scenario) (map[trace.SpanID]spanC
 	if err != nil {
 		return nil, err
 	}
-	placer := &tracer{seed: t.seed, senders: map[trace.SpanID]spanContext{}}
-	err = o.scenes(t.recording, func(s *scene) error {
+	placer := &otlpWriter{seed: t.seed, senders: map[trace.SpanID]spanContext{}}
+	err = o.eachLoaded(t.recording, func(s *loadedScenario) error {
 		_, placements := placer.placeSpans(s)
 		for n := range s.All() {
 			if _, isCause := causes[n.ID()]; isCause {

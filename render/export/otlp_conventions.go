@@ -17,7 +17,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// attributes have each key once. What the conventions have no name for is under "rootline".
+// attributes is a list of OTLP attributes that has each key once. What the conventions have no name for is under "rootline".
 type attributes []attribute
 
 type attribute struct {
@@ -39,14 +39,14 @@ func (a *attributes) set(key string, value anyValue) {
 	*a = append(slices.DeleteFunc(*a, func(old attribute) bool { return old.Key == key }), attribute{key, value})
 }
 
-// text leaves out an empty one.
+// text sets a string attribute, unless the text is empty.
 func (a *attributes) text(key, text string) {
 	if text != "" {
 		a.set(key, anyValue{String: &text})
 	}
 }
 
-// count leaves out zero.
+// count sets an integer attribute, unless the number is zero.
 func (a *attributes) count(key string, n int64) {
 	if n != 0 {
 		a.set(key, anyValue{Int: &n})
@@ -69,12 +69,12 @@ func (a *attributes) fields(prefix string, fields []trace.Field) {
 	}
 }
 
-func (a *attributes) place(at trace.Location) {
+func (a *attributes) sourceLocation(at trace.Location) {
 	a.text("code.file.path", at.File)
 	a.count("code.line.number", int64(at.Line))
 }
 
-// address takes "host:port", a host alone, or the path of a Unix socket.
+// address sets a host and a port from "host:port", a host alone, or the path of a Unix socket.
 func (a *attributes) address(hostKey, portKey, address string) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -98,7 +98,8 @@ func resourceAttributes(p trace.Process) (a attributes) {
 	return a
 }
 
-func (t *tracer) scenarioSpan(s *scene) *otlpSpan {
+// scenarioSpan returns the span that stands for a scenario as a whole, without its IDs.
+func (t *otlpWriter) scenarioSpan(s *loadedScenario) *otlpSpan {
 	name := cmp.Or(s.Name, string(s.Kind))
 	span := &otlpSpan{Name: name, Kind: kindInternal, Start: t.at(s.Start), End: t.at(s.End), Events: t.logs(s.Roots())}
 	a := &span.Attributes
@@ -114,14 +115,16 @@ func (t *tracer) scenarioSpan(s *scene) *otlpSpan {
 	}
 	span.Status.Code = statusError
 	for _, f := range s.Failures {
-		if span.Status.Message = cmp.Or(span.Status.Message, f.Message); f.Error != nil {
+		span.Status.Message = cmp.Or(span.Status.Message, f.Message)
+		if f.Error != nil {
 			span.Events = append(span.Events, otlpEvent{t.at(cmp.Or(f.Time, s.End)), "exception", exceptionAttributes(f.Error)})
 		}
 	}
 	return span
 }
 
-func (t *tracer) spanOf(s *scene, n trace.Node) *otlpSpan {
+// spanOf returns the OTLP span for a call or an effect, without its IDs.
+func (t *otlpWriter) spanOf(s *loadedScenario, n trace.Node) *otlpSpan {
 	span := &otlpSpan{Name: title(n.Name()), Kind: kindInternal, Start: t.at(n.Start()), End: t.at(s.endOf(n)), Events: t.logs(n.Children())}
 	a, failed := &span.Attributes, n.HasError()
 	switch {
@@ -139,11 +142,11 @@ func (t *tracer) spanOf(s *scene, n trace.Node) *otlpSpan {
 		a.fields("rootline.changed.", n.Changed())
 		a.text("rootline.result", n.Result().String())
 	}
-	a.place(place(t.recording, n))
+	a.sourceLocation(sourceLocation(t.recording, n))
 	a.count("thread.id", int64(n.Thread()))
 	a.count("rootline.span", int64(n.ID()))
 	a.count("rootline.folded", foldedCalls(n))
-	a.text("rootline.ending", oddEndings[n.Ending()])
+	a.text("rootline.ending", endingNames[n.Ending()])
 	for _, caught := range n.Caught() {
 		a.add("rootline.caught", caught.String())
 	}
@@ -160,6 +163,7 @@ func (t *tracer) spanOf(s *scene, n trace.Node) *otlpSpan {
 	return span
 }
 
+// describeQuery names a SQL statement's span and sets its attributes, by the conventions for databases.
 func describeQuery(span *otlpSpan, n trace.Node) {
 	system := kinds.Describe(n).System
 	a, summary := &span.Attributes, shorten(sql.Parse(n.Name()).Summary(), 255)
@@ -206,11 +210,13 @@ func describeCommand(span *otlpSpan, n trace.Node) {
 	a.text("rootline.result", n.Result().String())
 }
 
-// describeRequest reports whether the conventions call the request failed. They name one whose route is not known by its method alone.
+// describeRequest names an HTTP span and sets its attributes, and reports whether the conventions call the request failed. They name a
+// request whose route is not known by its method alone.
 func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 	a, r := &span.Attributes, httpeffect.RequestOf(n)
 	span.Name = r.Method
-	if a.text("http.request.method", r.Method); !r.IsStandard() {
+	a.text("http.request.method", r.Method)
+	if !r.IsStandard() {
 		span.Name = "HTTP"
 		a.text("http.request.method", "_OTHER")
 		a.text("http.request.method_original", r.Method)
@@ -251,7 +257,8 @@ func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 	return r.Status >= http.StatusInternalServerError || n.HasError() && r.Status < http.StatusBadRequest
 }
 
-func (t *tracer) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {
+// logs returns an event for each log line among some spans.
+func (t *otlpWriter) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {
 	for n := range among {
 		if !isEvent(n) {
 			continue
@@ -262,7 +269,7 @@ func (t *tracer) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {
 		}
 		a.text("rootline.level", n.Attribute(trace.Level).Text)
 		a.fields("rootline.argument.", n.Args())
-		a.place(place(t.recording, n))
+		a.sourceLocation(sourceLocation(t.recording, n))
 		events = append(events, otlpEvent{t.at(n.Start()), cmp.Or(n.Name(), string(n.Kind())), a})
 	}
 	return events

@@ -23,10 +23,10 @@ import (
 const (
 	// attempts is how often a batch is offered to a server that is busy.
 	attempts = 5
-	// mostWarning bounds the characters of a server's warning.
-	mostWarning = 1000
-	// patience bounds a request, and the wait that a server may ask for.
-	patience = 30 * time.Second
+	// maxWarning bounds the characters of a server's warning.
+	maxWarning = 1000
+	// requestTimeout bounds a request, and the wait that a server may ask for.
+	requestTimeout = 30 * time.Second
 )
 
 // Endpoint is a server that takes traces by OTLP/HTTP.
@@ -83,7 +83,7 @@ func (e *Endpoint) SetHeaders(list string) error {
 	return nil
 }
 
-// Send sends what [OTLP] writes, in batches. It returns how many spans the server took, also with an error.
+// Send sends what [OTLP] writes, in batches. It returns how many spans the server took, even if it also returns an error.
 func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 	var body bytes.Buffer
 	packer := gzip.NewWriter(&body)
@@ -100,7 +100,7 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 		if err != nil {
 			return fmt.Errorf("cannot send to %s: %w", e, err)
 		}
-		// The rest may well be taken, and a batch that was in part must not be sent again.
+		// A batch that was taken in part must not be sent again, and later batches may well be taken.
 		partial := gjson.GetBytes(answer, "partialSuccess")
 		lost := min(max(int(partial.Get("rejectedSpans").Int()), 0), spans)
 		taken, rejected = taken+spans-lost, rejected+lost
@@ -109,7 +109,7 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 			reason = cmp.Or(reason, message)
 		case message != "" && !warned[message] && e.Warn != nil:
 			warned[message] = true
-			e.Warn(fmt.Sprintf("%s warns: %s", e, shorten(trace.Printable(message), mostWarning)))
+			e.Warn(fmt.Sprintf("%s warns: %s", e, shorten(trace.Printable(message), maxWarning)))
 		}
 		return nil
 	})
@@ -119,8 +119,8 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 	return taken, err
 }
 
-// deliver tries again where the protocol allows it. A server that has never taken a connection is more likely a mistyped one
-// than a busy one.
+// deliver posts a batch, and retries where the protocol allows. It does not retry a server that has never taken a connection, whose
+// address is more likely mistyped.
 func (e *Endpoint) deliver(body []byte, hasAnswered bool) ([]byte, error) {
 	for attempt, pause := 1, e.pause; ; attempt, pause = attempt+1, 2*pause {
 		response, answer, err := e.post(body)
@@ -133,9 +133,9 @@ func (e *Endpoint) deliver(body []byte, hasAnswered bool) ([]byte, error) {
 			default:
 				again = false
 			}
-			err = refusal(response, answer)
+			err = responseError(response, answer)
 		}
-		if err == nil || !again || attempt == attempts || wait > patience {
+		if err == nil || !again || attempt == attempts || wait > requestTimeout {
 			return answer, err
 		}
 		time.Sleep(wait)
@@ -151,10 +151,13 @@ func (e *Endpoint) post(body []byte) (*http.Response, []byte, error) {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Content-Encoding", "gzip")
 	// The recording and the headers go to the server that the user named, and to no other.
-	client := http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Timeout:       requestTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	response, err := client.Do(request)
 	if err != nil {
-		// What wraps it repeats the URL, query and all.
+		// The outer error repeats the URL, whose query may be secret.
 		if err = cmp.Or(errors.Unwrap(err), err); e.url.Port() == "4317" {
 			err = fmt.Errorf("%w; port 4317 is usually for gRPC, and 4318 for HTTP", err)
 		}
@@ -165,6 +168,7 @@ func (e *Endpoint) post(body []byte) (*http.Response, []byte, error) {
 	return response, answer, err
 }
 
+// retryAfter returns the wait that a response asks for, or else the one given.
 func retryAfter(response *http.Response, otherwise time.Duration) time.Duration {
 	header := response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
@@ -176,8 +180,8 @@ func retryAfter(response *http.Response, otherwise time.Duration) time.Duration 
 	return otherwise
 }
 
-// refusal returns nil for an answer that says that a batch arrived.
-func refusal(response *http.Response, answer []byte) error {
+// responseError explains why a server did not take a batch, and returns nil if it did.
+func responseError(response *http.Response, answer []byte) error {
 	isPage := strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	text := strings.TrimSpace(fmt.Sprintf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
 	if said := title(cmp.Or(gjson.GetBytes(answer, "message").String(), string(answer))); said != "" && !isPage {

@@ -13,7 +13,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// deepestSlice is where a recursion goes on in another track. Perfetto silently drops what lies too deep in one.
+// deepestSlice is the depth at which a recursion goes on in another track. Perfetto silently drops slices that lie too deep in one
+// track.
 const deepestSlice = 250
 
 // Perfetto writes the JSON of the Trace Event Format, with a track for each thread and one for each process's scenarios.
@@ -27,7 +28,7 @@ func Perfetto(w io.Writer, r *trace.Recording, o Options) error {
 		t.item(traceEvent{Phase: "M", Name: "process_name", PID: p.ID, Args: map[string]any{"name": name}})
 		t.lastTrack = max(t.lastTrack, int(p.ID))
 	}
-	if err := o.scenes(r, t.add); err != nil {
+	if err := o.eachLoaded(r, t.add); err != nil {
 		return err
 	}
 	for _, note := range r.Notes {
@@ -38,6 +39,7 @@ func Perfetto(w io.Writer, r *trace.Recording, o Options) error {
 	return t.close("]}\n")
 }
 
+// A traceEvent is one event of the Trace Event Format.
 type traceEvent struct {
 	Phase    string          `json:"ph"`
 	Name     string          `json:"name"`
@@ -59,6 +61,7 @@ func (m micros) MarshalJSON() ([]byte, error) {
 	return fmt.Appendf(nil, "%d.%03d", m/1000, m%1000), nil
 }
 
+// A timeline writes the events of a recording, and lays its spans out on tracks.
 type timeline struct {
 	*stream
 	recording *trace.Recording
@@ -69,12 +72,13 @@ type timeline struct {
 	senders map[trace.SpanID]slice
 }
 
-// A row is a thread, or else the scenarios of a process.
+// A row identifies the tracks of one thread, or else those of a process's scenarios.
 type row struct {
 	thread
 	scenarios bool
 }
 
+// A track is one line of Perfetto's view, on which slices must nest.
 type track struct {
 	process trace.ProcessID
 	id      int
@@ -82,6 +86,7 @@ type track struct {
 	taken [][2]time.Duration
 }
 
+// A slice is a span's place on a track.
 type slice struct {
 	*track
 	depth int
@@ -90,8 +95,8 @@ type slice struct {
 	free time.Duration
 }
 
-// claim returns the first track of a row that has nothing between two times.
-func (t *timeline) claim(in row, start, end time.Duration) *track {
+// allocateTrack reserves the time between start and end on the first track of a row that is free then. It adds a track if none is.
+func (t *timeline) allocateTrack(in row, start, end time.Duration) *track {
 	for _, one := range t.rows[in] {
 		i := sort.Search(len(one.taken), func(i int) bool { return one.taken[i][1] > start })
 		if i == len(one.taken) || one.taken[i][0] >= end {
@@ -105,7 +110,8 @@ func (t *timeline) claim(in row, start, end time.Duration) *track {
 	if in.scenarios {
 		name = "scenarios"
 	}
-	if t.rows[in] = append(t.rows[in], added); len(t.rows[in]) > 1 {
+	t.rows[in] = append(t.rows[in], added)
+	if len(t.rows[in]) > 1 {
 		name += fmt.Sprintf(" (%d)", len(t.rows[in]))
 	}
 	t.item(traceEvent{Phase: "M", Name: "thread_name", PID: in.process, TID: added.id, Args: map[string]any{"name": name}})
@@ -116,9 +122,10 @@ func (on *track) event(phase, category, name string, at time.Duration) traceEven
 	return traceEvent{Phase: phase, Category: category, Name: name, PID: on.process, TID: on.id, Time: micros(max(at, 0))}
 }
 
-func (t *timeline) add(s *scene) error {
+// add writes a scenario's slices, with an arrow to each span that is on another track than its parent.
+func (t *timeline) add(s *loadedScenario) error {
 	if s.Kind != trace.Program || s.Outcome == trace.Failed {
-		e := t.claim(row{thread{process: s.Process}, true}, s.Start, s.End).event("X", "scenario", title(s.Name), s.Start)
+		e := t.allocateTrack(row{thread{process: s.Process}, true}, s.Start, s.End).event("X", "scenario", title(s.Name), s.Start)
 		e.Duration, e.Args = new(micros(s.End-s.Start)), map[string]any{"outcome": s.Outcome, "kind": s.Kind}
 		if s.Outcome.HasFailure() {
 			e.Name = "FAILED " + e.Name
@@ -139,7 +146,7 @@ func (t *timeline) add(s *scene) error {
 		if sameThread && parent.free <= n.Start() && s.endOf(n) <= s.endOf(n.Parent()) && parent.depth < deepestSlice {
 			own.track, own.depth, parent.free = parent.track, parent.depth+1, s.endOf(n)
 		} else {
-			own.track = t.claim(row{thread: thread{n.Process(), n.Thread()}}, n.Start(), s.endOf(n))
+			own.track = t.allocateTrack(row{thread: thread{n.Process(), n.Thread()}}, n.Start(), s.endOf(n))
 		}
 		t.item(t.eventOf(s, n, own.track))
 		if parent.track != nil && parent.track != own.track && s.endOf(n) > n.Start() {
@@ -156,7 +163,7 @@ func (t *timeline) add(s *scene) error {
 	return t.err
 }
 
-func (t *timeline) eventOf(s *scene, n trace.Node, on *track) traceEvent {
+func (t *timeline) eventOf(s *loadedScenario, n trace.Node, on *track) traceEvent {
 	e := on.event("X", string(n.Kind()), title(cmp.Or(t.recording.Function(n.Function()).Short, n.Name())), n.Start())
 	if kinds.IsLog(n) && s.endOf(n) == n.Start() {
 		e.Phase, e.Scope = "i", "t"
@@ -172,9 +179,9 @@ func (t *timeline) eventOf(s *scene, n trace.Node, on *track) traceEvent {
 	if n.Name() != e.Name {
 		set("name", n.Name())
 	}
-	set("source", place(t.recording, n).Where())
+	set("source", sourceLocation(t.recording, n).Where())
 	set("result", n.Result().String())
-	set("ending", oddEndings[n.Ending()])
+	set("ending", endingNames[n.Ending()])
 	if n.HasError() {
 		set("error", n.Error().String())
 	}

@@ -36,7 +36,7 @@ const (
 func Pprof(w io.Writer, r *trace.Recording, o Options) error {
 	p := &profile{
 		to: gzip.NewWriter(w), recording: r,
-		strings: map[string]uint64{}, functions: map[profiled]uint64{}, locations: map[[2]uint64]uint64{},
+		strings: map[string]uint64{}, functions: map[frameKey]uint64{}, locations: map[[2]uint64]uint64{},
 	}
 	p.text("")
 	// The last is shown by default.
@@ -49,7 +49,7 @@ func Pprof(w io.Writer, r *trace.Recording, o Options) error {
 	if r.Exit != nil {
 		p.number(profileDuration, uint64(r.Exit.Time))
 	}
-	if err := o.scenes(r, p.add); err != nil {
+	if err := o.eachLoaded(r, p.add); err != nil {
 		return err
 	}
 	if err := p.flush(); err != nil {
@@ -64,12 +64,13 @@ type profile struct {
 	pending   []byte
 	recording *trace.Recording
 	strings   map[string]uint64
-	functions map[profiled]uint64
+	functions map[frameKey]uint64
 	// locations are by function and line.
 	locations map[[2]uint64]uint64
 }
 
-type profiled struct {
+// A frameKey identifies a function of the profile, which may stand for an effect.
+type frameKey struct {
 	name string
 	trace.Location
 }
@@ -104,7 +105,7 @@ func (p *profile) flush() error {
 	return err
 }
 
-// text returns a string's place in the table.
+// text returns a string's index in the string table, and adds the string if it is new.
 func (p *profile) text(s string) uint64 {
 	index, known := p.strings[s]
 	if !known {
@@ -115,8 +116,8 @@ func (p *profile) text(s string) uint64 {
 	return index
 }
 
-// location returns the ID of a line of a function; for line zero, of its first.
-func (p *profile) location(f profiled, line int) uint64 {
+// location returns the ID of a line of a function. Line zero stands for the function's first line.
+func (p *profile) location(f frameKey, line int) uint64 {
 	const locationLine = 4
 	if p.functions[f] == 0 {
 		p.functions[f] = uint64(len(p.functions) + 1)
@@ -134,20 +135,20 @@ func (p *profile) location(f profiled, line int) uint64 {
 	return p.locations[key]
 }
 
-func (p *profile) function(id trace.FunctionID) profiled {
+func (p *profile) function(id trace.FunctionID) frameKey {
 	f := p.recording.Function(id)
-	return profiled{f.Name, f.Location}
+	return frameKey{f.Name, f.Location}
 }
 
-// frame names an effect so that its repeats add up.
-func (p *profile) frame(n trace.Node) profiled {
+// frame returns the function for a span. An effect is named so that its repeats add up.
+func (p *profile) frame(n trace.Node) frameKey {
 	if n.Kind() == trace.Call {
 		return p.function(n.Function())
 	}
-	return profiled{name: title(kinds.Of(n).Summary(n))}
+	return frameKey{name: title(kinds.Of(n).Summary(n))}
 }
 
-// A stack is a location on top of another stack, with what was spent there.
+// A stack is a location on top of another stack, with the calls and the time that were spent there.
 type stack struct {
 	below    *stack
 	location uint64
@@ -155,7 +156,8 @@ type stack struct {
 	wall     time.Duration
 }
 
-func (p *profile) add(s *scene) error {
+// add writes a sample for each distinct stack of a scenario.
+func (p *profile) add(s *loadedScenario) error {
 	var stacks []*stack
 	known := map[stack]*stack{}
 	push := func(below *stack, location uint64) *stack {
@@ -196,7 +198,7 @@ func (p *profile) add(s *scene) error {
 }
 
 // ownTime returns for how long a span ran while none of its children did.
-func (s *scene) ownTime(n trace.Node) (own time.Duration) {
+func (s *loadedScenario) ownTime(n trace.Node) (own time.Duration) {
 	at := n.Start()
 	for child := range n.Children() {
 		own += max(min(child.Start(), s.endOf(n))-at, 0)

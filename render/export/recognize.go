@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// mostHeader bounds what is read to recognise an export. A header has the command line, and a line of jsonl a span's values.
-const mostHeader = 16 << 20
+// maxHeader bounds what is read to recognise an export. A header has the command line, and a line of jsonl a span's values.
+const maxHeader = 16 << 20
 
 // The starts of the exports, as every version of Rootline has written them.
 const (
@@ -26,7 +26,7 @@ const (
 // Recognize returns the name of the format in which this package wrote a file, or "" for any other file, even one of the same format.
 func Recognize(file *io.SectionReader) string {
 	// What cannot be read matches nothing.
-	header, _ := io.ReadAll(io.LimitReader(file, mostHeader))
+	header, _ := io.ReadAll(io.LimitReader(file, maxHeader))
 	starts := func(pattern string) bool { return regexp.MustCompile(pattern).Match(header) }
 	switch {
 	case starts(jsonlStart):

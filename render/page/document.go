@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A document is what the script is given. web/types.d.ts has the same types.
+// A document is the data that the page's script is given. web/types.d.ts has the same types.
 type document struct {
 	*render.Account
 	Command string `json:"command"`
@@ -49,14 +49,14 @@ type function struct {
 }
 
 type scenario struct {
-	ID       trace.ScenarioID `json:"id"`
-	Name     string           `json:"name"`
-	Suite    string           `json:"suite,omitempty"`
-	Kind     string           `json:"kind"`
-	Outcome  string           `json:"outcome"`
-	Took     time.Duration    `json:"took,omitempty"`
-	Parent   trace.ScenarioID `json:"parent,omitempty"`
-	Failures []complaint      `json:"failures,omitempty"`
+	ID       trace.ScenarioID  `json:"id"`
+	Name     string            `json:"name"`
+	Suite    string            `json:"suite,omitempty"`
+	Kind     string            `json:"kind"`
+	Outcome  string            `json:"outcome"`
+	Took     time.Duration     `json:"took,omitempty"`
+	Parent   trace.ScenarioID  `json:"parent,omitempty"`
+	Failures []scenarioFailure `json:"failures,omitempty"`
 	// Total counts its spans in the recording, and Spans has those that the page holds, each before its descendants.
 	Total    int       `json:"total"`
 	Spans    []span    `json:"spans"`
@@ -65,20 +65,21 @@ type scenario struct {
 	Stories map[int]render.Story `json:"stories,omitempty"`
 }
 
-type complaint struct {
+type scenarioFailure struct {
 	Message string `json:"message"`
 	Where   string `json:"where,omitempty"`
 }
 
-// mostComplaints bounds the failures that are shown of one scenario.
-const mostComplaints = 20
+// maxFailures bounds the failures that are shown of one scenario.
+const maxFailures = 20
 
-func (s Selection) gather(r *trace.Recording, o render.Options) (*document, error) {
+// buildDocument diagnoses the selected scenarios, and gathers as much of them as the page has room for.
+func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*document, error) {
 	account, err := render.Explain(r, s.Scenarios, o)
 	if err != nil {
 		return nil, err
 	}
-	shares, err := s.share(r, account)
+	shares, err := s.divideRoom(r, account)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (s Selection) gather(r *trace.Recording, o render.Options) (*document, erro
 	for _, one := range shares {
 		d.add(r, one, values)
 	}
-	untold := tell(r, shares, values)
+	lacksOrigins := traceOrigins(r, shares, values)
 	slices.SortFunc(d.Scenarios, func(a, b *scenario) int { return cmp.Compare(a.ID, b.ID) })
 	for _, c := range account.Cases {
 		for _, suspect := range c.Suspects {
@@ -107,7 +108,7 @@ func (s Selection) gather(r *trace.Recording, o render.Options) (*document, erro
 	if s.Scenarios != nil && len(s.Scenarios) < len(r.Scenarios) {
 		d.Notes = append(d.Notes, fmt.Sprintf("this page is about %d of the recording's %d scenarios", len(s.Scenarios), len(r.Scenarios)))
 	}
-	d.Notes = append(d.Notes, shortfalls(shares, values, untold)...)
+	d.Notes = append(d.Notes, omissionNotes(shares, values, lacksOrigins)...)
 	return d, nil
 }
 
@@ -115,15 +116,16 @@ func processName(p *trace.Process) string {
 	return trace.Printable(cmp.Or(p.Container, p.Program[strings.LastIndexByte(p.Program, '/')+1:]))
 }
 
-func (d *document) add(r *trace.Recording, one *share, values *valueTable) {
+// add adds a scenario, with the spans that were kept of it and their functions and kinds.
+func (d *document) add(r *trace.Recording, one *scenarioShare, values *valueTable) {
 	s := one.scenario
-	one.told = &scenario{
+	one.output = &scenario{
 		ID: s.ID, Name: trace.Printable(s.Name), Suite: trace.Printable(s.Suite), Kind: trace.Printable(string(s.Kind)),
 		Outcome: trace.Printable(string(s.Outcome)), Took: max(s.End-s.Start, 0), Total: one.total, Parent: s.Parent,
 		Spans: spansOf(r, one.kept, values), Sequence: sequenceOf(r, s, one.kept),
 	}
-	for _, f := range s.Failures[:min(len(s.Failures), mostComplaints)] {
-		one.told.Failures = append(one.told.Failures, complaint{render.Lines(f.Message), trace.Printable(f.Where())})
+	for _, f := range s.Failures[:min(len(s.Failures), maxFailures)] {
+		one.output.Failures = append(one.output.Failures, scenarioFailure{render.Lines(f.Message), trace.Printable(f.Where())})
 	}
 	for _, n := range one.kept {
 		if n.Kind() == trace.Call {
@@ -132,7 +134,7 @@ func (d *document) add(r *trace.Recording, one *share, values *valueTable) {
 			d.describeKind(n.Kind())
 		}
 	}
-	d.Scenarios = append(d.Scenarios, one.told)
+	d.Scenarios = append(d.Scenarios, one.output)
 }
 
 // describeKind adds a kind of effect to the document.
@@ -163,8 +165,8 @@ func (d *document) describe(r *trace.Recording, id trace.FunctionID) {
 	d.Functions[id] = described
 }
 
-// shortfalls says what the page lacks of the recording.
-func shortfalls(shares []*share, values *valueTable, untold bool) (notes []string) {
+// omissionNotes says what the page lacks of the recording.
+func omissionNotes(shares []*scenarioShare, values *valueTable, lacksOrigins bool) (notes []string) {
 	kept, total := 0, 0
 	for _, one := range shares {
 		kept, total = kept+len(one.kept), total+one.total
@@ -177,7 +179,7 @@ func shortfalls(shares []*share, values *valueTable, untold bool) (notes []strin
 		notes = append(notes, "the values furthest from a failure did not fit, and are shown as "+trace.Ellipsis+
 			"; `rootline view` has --scenario and --focus for those")
 	}
-	if untold {
+	if lacksOrigins {
 		notes = append(notes, "of some values this page tells only where they first appear; `rootline why` says how any was made")
 	}
 	return notes

@@ -44,7 +44,7 @@ func Write(w io.Writer, r *trace.Recording, o render.Options) error {
 
 // Write writes the page of a part of a recording.
 func (s Selection) Write(w io.Writer, r *trace.Recording, o render.Options) error {
-	d, err := s.gather(r, o)
+	d, err := s.buildDocument(r, o)
 	if err != nil {
 		return err
 	}

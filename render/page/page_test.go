@@ -39,7 +39,7 @@ func suite(t *testing.T) *trace.Recording {
 // held returns how many spans a page has of each test, and checks that they make trees which account for the rest.
 func held(t *testing.T, r *trace.Recording, s Selection) (*document, map[string]int) {
 	t.Helper()
-	d, err := s.gather(r, render.Options{})
+	d, err := s.buildDocument(r, render.Options{})
 	require.NoError(t, err)
 	counts, has := map[string]int{}, map[trace.SpanID]bool{0: true}
 	for _, one := range d.Scenarios {
@@ -97,13 +97,13 @@ func TestAValueIsKeptOnceUntilThereIsNoRoom(t *testing.T) {
 	assert.Equal(t, first, values.add(list("one", "two")))
 	assert.NotEqual(t, first, values.add(list("two", "one")))
 	assert.NotEqual(t, values.add(trace.Int(1)), values.add(trace.Text("1")))
-	assert.Empty(t, shortfalls(nil, values, false))
+	assert.Empty(t, omissionNotes(nil, values, false))
 
 	values.add(trace.Text(strings.Repeat("x", valueRoom)))
 	assert.Equal(t, elided, values.add(trace.Text("three")))
 	assert.Equal(t, first, values.add(list("one", "two")))
 	assert.Equal(t, "SELECT 1", values.all[values.text("SELECT 1")].Text)
-	assert.Contains(t, shortfalls(nil, values, false)[0], "did not fit")
+	assert.Contains(t, omissionNotes(nil, values, false)[0], "did not fit")
 }
 
 func TestASequenceFollowsARequestThroughServices(t *testing.T) {
@@ -123,7 +123,7 @@ func TestASequenceFollowsARequestThroughServices(t *testing.T) {
 	run.Return(run.Effect(order, trace.HTTPOut, "POST https://bank.example/pay"), trace.Int(201))
 	run.Return(order, trace.Int(201))
 
-	d, err := Selection{}.gather(run.Finish(0), render.Options{})
+	d, err := Selection{}.buildDocument(run.Finish(0), render.Options{})
 	require.NoError(t, err)
 	s := d.Scenarios[slices.IndexFunc(d.Scenarios, func(s *scenario) bool { return s.Name == "POST /orders" })].Sequence
 	var arrows []string

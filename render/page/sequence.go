@@ -18,7 +18,7 @@ type sequence struct {
 	Messages []message `json:"messages"`
 }
 
-// A lane is a party to messages. One process has a lane for each address at which it serves.
+// A lane is one participant in a sequence diagram. A process has a lane for each address at which it serves.
 type lane struct {
 	// Kind is "program", "client", "service", "remote" or "database".
 	Kind    string `json:"kind"`
@@ -27,6 +27,7 @@ type lane struct {
 	process trace.ProcessID
 }
 
+// A message is an arrow between two lanes, which it names by their indexes.
 type message struct {
 	Span trace.SpanID `json:"span"`
 	From int          `json:"from"`
@@ -36,11 +37,12 @@ type message struct {
 	time  time.Duration
 }
 
-// mostLanes bounds a diagram's width. The parties after so many share one more lane.
-const mostLanes = 12
+// maxLanes bounds a diagram's width. All further participants share one more lane.
+const maxLanes = 12
 
+// place returns the index of a lane, and adds the lane if it is new.
 func (s *sequence) place(l lane) int {
-	if !slices.Contains(s.Lanes, l) && len(s.Lanes) >= mostLanes {
+	if !slices.Contains(s.Lanes, l) && len(s.Lanes) >= maxLanes {
 		l = lane{Kind: "remote", Name: "others"}
 	}
 	if !slices.Contains(s.Lanes, l) {
@@ -49,7 +51,7 @@ func (s *sequence) place(l lane) int {
 	return slices.Index(s.Lanes, l)
 }
 
-// sequenceOf returns nil for spans with no request or query among them.
+// sequenceOf returns the diagram of some spans, or nil if there is no request or command among them.
 func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []trace.Node) *sequence {
 	s := new(sequence)
 	// within has the lane in which what is beneath each span runs.
@@ -83,7 +85,8 @@ func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []trace.Node) *sequ
 			continue
 		}
 		sent := message{Span: n.ID(), From: s.place(from), To: s.place(to), time: n.Start()}
-		if s.Messages = append(s.Messages, sent); to.Kind != "database" && n.Ending() != trace.Running {
+		s.Messages = append(s.Messages, sent)
+		if to.Kind != "database" && n.Ending() != trace.Running {
 			s.Messages = append(s.Messages, message{Span: n.ID(), From: sent.To, To: sent.From, Reply: true, time: max(n.End(), n.Start())})
 		}
 	}
@@ -122,6 +125,7 @@ func nameOfProcess(r *trace.Recording, id trace.ProcessID) string {
 	return "a process"
 }
 
+// ownLane returns the lane of the code that ran a span outside any request.
 func ownLane(r *trace.Recording, of *trace.Scenario, n trace.Node) lane {
 	if of.Kind == trace.Test && of.Process == n.Process() {
 		return lane{Kind: "program", Name: "test", process: n.Process()}
@@ -129,6 +133,7 @@ func ownLane(r *trace.Recording, of *trace.Scenario, n trace.Node) lane {
 	return lane{Kind: "program", Name: nameOfProcess(r, n.Process()), process: n.Process()}
 }
 
+// serviceLane returns the lane of the server that handled an incoming request.
 func serviceLane(r *trace.Recording, of *trace.Scenario, served trace.Node) lane {
 	address := trace.Printable(served.Attribute(trace.ServerAddress).Text)
 	name := nameOfProcess(r, served.Process())
@@ -138,6 +143,7 @@ func serviceLane(r *trace.Recording, of *trace.Scenario, served trace.Node) lane
 	return lane{Kind: "service", Name: name, Detail: address, process: served.Process()}
 }
 
+// remoteLane returns the lane of a server that was not recorded.
 func remoteLane(sent trace.Node) lane {
 	host := sent.Attribute(trace.ServerAddress).Text
 	if target, err := url.Parse(kinds.Describe(sent).Target); err == nil {

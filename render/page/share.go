@@ -9,11 +9,11 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A need says how much a scenario matters. The lowest has room first.
-type need int
+// A priority says how much a scenario matters to the page. The lowest gets room first.
+type priority int
 
 const (
-	focused need = iota
+	focused priority = iota
 	failed
 	cited
 	ordinary
@@ -21,34 +21,36 @@ const (
 	unasked
 )
 
-// A share is what the page holds of one scenario.
-type share struct {
+// A scenarioShare is the part of one scenario that the page holds.
+type scenarioShare struct {
 	scenario *trace.Scenario
-	need     need
+	priority priority
 	anchors  []trace.SpanID
 	total    int
-	// tree is nil where no span is kept. In kept the most telling come first, and none before its parent.
-	tree *trace.Tree
-	kept []trace.Node
-	told *scenario
+	// tree is nil if no span is kept. In kept, the spans nearest to the anchors come first, and no span comes before its parent.
+	tree   *trace.Tree
+	kept   []trace.Node
+	output *scenario
 }
 
-// share divides the room among the scenarios, and returns them in the order of their need.
-func (s Selection) share(r *trace.Recording, account *render.Account) ([]*share, error) {
-	shares, err := s.weigh(r, account)
+// divideRoom divides the room for spans among the scenarios, and returns their shares in the order of priority.
+func (s Selection) divideRoom(r *trace.Recording, account *render.Account) ([]*scenarioShare, error) {
+	shares, err := s.prioritize(r, account)
 	if err != nil {
 		return nil, err
 	}
 	// The small go first, so that what they do not use is left for the large.
-	slices.SortStableFunc(shares, func(a, b *share) int { return cmp.Or(cmp.Compare(a.need, b.need), cmp.Compare(a.total, b.total)) })
-	peers := map[need]int{}
+	slices.SortStableFunc(shares, func(a, b *scenarioShare) int {
+		return cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(a.total, b.total))
+	})
+	peers := map[priority]int{}
 	for _, one := range shares {
-		peers[one.need]++
+		peers[one.priority]++
 	}
 	left := cmp.Or(s.MaxSpans, DefaultSpans)
 	for _, one := range shares {
-		room := left / peers[one.need]
-		switch peers[one.need]--; one.need {
+		room := left / peers[one.priority]
+		switch peers[one.priority]--; one.priority {
 		case ordinary:
 			// Some whole scenarios say more than the tops of all.
 			room = left
@@ -66,9 +68,10 @@ func (s Selection) share(r *trace.Recording, account *render.Account) ([]*share,
 	return shares, nil
 }
 
-// weigh holds no tree, since all of them may not fit in memory.
-func (s Selection) weigh(r *trace.Recording, account *render.Account) (shares []*share, err error) {
-	needs, anchors := map[trace.ScenarioID]need{}, map[trace.ScenarioID][]trace.SpanID{}
+// prioritize returns a share with a priority and no spans for each scenario that is selected or cited. It holds no tree, since all
+// trees together may not fit in memory.
+func (s Selection) prioritize(r *trace.Recording, account *render.Account) (shares []*scenarioShare, err error) {
+	priorities, anchors := map[trace.ScenarioID]priority{}, map[trace.ScenarioID][]trace.SpanID{}
 	for _, c := range account.Cases {
 		for id, spans := range c.Cited {
 			anchors[id] = append(anchors[id], spans...)
@@ -79,28 +82,29 @@ func (s Selection) weigh(r *trace.Recording, account *render.Account) (shares []
 		asked = r.Scenarios
 	}
 	for _, one := range asked {
-		if needs[one.ID] = ordinary; anchors[one.ID] != nil {
-			needs[one.ID] = cited
+		priorities[one.ID] = ordinary
+		if anchors[one.ID] != nil {
+			priorities[one.ID] = cited
 		}
 	}
 	for _, id := range account.Failed {
-		needs[id] = failed
+		priorities[id] = failed
 	}
 	found := s.Focus == 0
 	for _, one := range r.Scenarios {
-		need, wanted := needs[one.ID]
+		priority, wanted := priorities[one.ID]
 		if !wanted && anchors[one.ID] == nil {
 			continue
 		} else if !wanted {
-			need = unasked
+			priority = unasked
 		}
 		tree, err := r.Tree(one.ID)
 		if err != nil {
 			return nil, err
 		}
-		weighed := &share{scenario: one, need: need, anchors: anchors[one.ID], total: tree.Len()}
+		weighed := &scenarioShare{scenario: one, priority: priority, anchors: anchors[one.ID], total: tree.Len()}
 		if tree.Node(s.Focus).Valid() {
-			weighed.need, weighed.anchors, found = focused, slices.Insert(weighed.anchors, 0, s.Focus), true
+			weighed.priority, weighed.anchors, found = focused, slices.Insert(weighed.anchors, 0, s.Focus), true
 		}
 		shares = append(shares, weighed)
 	}
@@ -110,8 +114,9 @@ func (s Selection) weigh(r *trace.Recording, account *render.Account) (shares []
 	return shares, nil
 }
 
-// keep chooses the anchors with all their ancestors, and then what is nearest until there are so many.
-func (s *share) keep(r *trace.Recording, room int) {
+// keep chooses the anchors, which are the cited spans, with all their ancestors. It then adds the nearest spans until the room is
+// full.
+func (s *scenarioShare) keep(r *trace.Recording, room int) {
 	var anchors []trace.Node
 	has := make([]bool, s.tree.Len())
 	take := func(n trace.Node) {

@@ -10,7 +10,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// In a span, Name, Result and Outcome are places among the values, as are a failure's Text and Stack.
+// A span is a call or an effect as the script is given it. Name, Result and Outcome are indexes into the document's values.
 type span struct {
 	ID     trace.SpanID `json:"id"`
 	Parent trace.SpanID `json:"parent,omitempty"`
@@ -24,7 +24,7 @@ type span struct {
 
 	Args   []field `json:"args,omitempty"`
 	Result int     `json:"result,omitempty"`
-	// Outcome is what a tree says of its end, and Valued that the result follows that.
+	// Outcome is what `rootline tree` says of the span's end, and Valued says that the result follows those words.
 	Outcome    int       `json:"outcome,omitempty"`
 	Valued     bool      `json:"valued,omitempty"`
 	Error      *failure  `json:"error,omitempty"`
@@ -43,6 +43,7 @@ type span struct {
 	order int
 }
 
+// A failure is an error. Text and Stack are indexes into the document's values.
 type failure struct {
 	Text  int      `json:"text"`
 	Stack int      `json:"stack,omitempty"`

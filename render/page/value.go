@@ -19,6 +19,7 @@ type value struct {
 	More  int     `json:"more,omitempty"`
 }
 
+// A field is a name and an index into the value table. It is written as a JSON pair.
 type field struct {
 	name  string
 	value int
@@ -26,7 +27,8 @@ type field struct {
 
 func (f field) MarshalJSON() ([]byte, error) { return json.Marshal([]any{f.name, f.value}) }
 
-// valueKinds names each for the script. The containers are "list", "record" and "tuple", and "unknown" has no origin.
+// valueKinds has the script's name for each kind of value. The containers are "list", "record" and "tuple". No origin is traced for
+// "unknown".
 var valueKinds = map[trace.ValueKind]string{
 	trace.Null: "word", trace.Bool: "word", trace.Symbol: "word", trace.Number: "number", trace.Time: "number",
 	trace.String: "text", trace.Bytes: "text", trace.ErrorValue: "error", trace.Secret: "secret",
@@ -94,7 +96,7 @@ func (t *valueTable) add(v trace.Value) int {
 	return t.insert(key, placed)
 }
 
-// text returns the place of a statement, a message or the like. Those have room for a while after values have none.
+// text returns the place of a statement, a message or the like. Texts still get room for a while after values get none.
 func (t *valueTable) text(text string) int {
 	key := valueKey{text: text}
 	if place, known := t.places[key]; known {

@@ -9,8 +9,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A twin is one function as both recordings have it.
-type twin struct {
+// A functionPair is one function as both recordings have it.
+type functionPair struct {
 	old, new *trace.Function
 	edited   bool
 }
@@ -32,13 +32,14 @@ func (s *side) text(f *trace.Function) string {
 	return unlabelled(text.String())
 }
 
-// A described function has what it may be known by.
+// described is a function with the texts by which it can be paired.
 type described struct {
 	*trace.Function
 	// nameless is the text without the function's own name.
 	text, nameless string
 }
 
+// describe returns the recording's functions for pairing, and indexes them by name.
 func (s *side) describe() (all []described) {
 	for _, f := range s.Functions() {
 		d := described{Function: f, text: s.text(f)}
@@ -53,8 +54,8 @@ func (s *side) describe() (all []described) {
 	return all
 }
 
-// findTwins pairs the functions of two sides, and returns those that were edited.
-func findTwins(old, new *side) (edited []*trace.Function) {
+// pairFunctions pairs the functions of two sides, and returns those that were edited.
+func pairFunctions(old, new *side) (edited []*trace.Function) {
 	type key struct{ name, file, text string }
 	olds, news := old.describe(), new.describe()
 	m := newMatching(len(olds), len(news))
@@ -74,10 +75,10 @@ func findTwins(old, new *side) (edited []*trace.Function) {
 			continue
 		}
 		before, now := olds[i], news[j]
-		t := &twin{old: before.Function, new: now.Function}
+		t := &functionPair{old: before.Function, new: now.Function}
 		t.edited = before.text != "" && now.text != "" && before.nameless != now.nameless &&
 			!hides(before.nameless, now.nameless) && !hides(now.nameless, before.nameless)
-		old.twins[before.ID], new.twins[now.ID] = t, t
+		old.functionPairs[before.ID], new.functionPairs[now.ID] = t, t
 		if t.edited && now.Owner == "" {
 			edited = append(edited, now.Function)
 		}
@@ -86,7 +87,7 @@ func findTwins(old, new *side) (edited []*trace.Function) {
 	return edited
 }
 
-// callAt returns the nearest call at or above a node, or nil.
+// callAt returns the nearest call at or above a node, or the zero Node.
 func callAt(n trace.Node) trace.Node {
 	for n.Valid() && n.Kind() != trace.Call {
 		n = n.Parent()
@@ -101,13 +102,16 @@ func (s *side) functionOf(call trace.Node) *trace.Function {
 	return s.Function(call.Function())
 }
 
+// isEdited reports whether a span is a call of a function whose source differs between the recordings.
 func (s *side) isEdited(n trace.Node) bool {
-	return n.Valid() && n.Kind() == trace.Call && s.twins[n.Function()] != nil && s.twins[n.Function()].edited
+	return n.Valid() && n.Kind() == trace.Call && s.functionPairs[n.Function()] != nil && s.functionPairs[n.Function()].edited
 }
 
-func (s *side) isSuspect(n trace.Node) bool { return s.isEdited(n) && !s.Function(n.Function()).Test }
+func (s *side) isEditedProgramCall(n trace.Node) bool {
+	return s.isEdited(n) && !s.Function(n.Function()).Test
+}
 
-// declared returns the function around a closure, and any other as it is.
+// declared returns the function around a closure. It returns any other function as it is.
 func (s *side) declared(f *trace.Function) *trace.Function {
 	if f == nil || f.Owner == "" {
 		return f
@@ -128,7 +132,8 @@ type Edit struct {
 	Old, New []string
 }
 
-func (c *comparer) editOf(t *twin) *Edit {
+// editOf returns the lines in which the two sources of a function differ.
+func (c *comparer) editOf(t *functionPair) *Edit {
 	source := c.New.Source(t.new.ID)
 	edit := &Edit{source.Line, c.Old.Source(t.old.ID).Lines, source.Lines}
 	for len(edit.Old) > 0 && len(edit.New) > 0 && trace.SameButSecrets(edit.Old[0], edit.New[0]) {
@@ -141,8 +146,8 @@ func (c *comparer) editOf(t *twin) *Edit {
 	lacking := func(lines, other []string) []string {
 		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(other, line) })
 	}
-	if gone, come := lacking(edit.Old, edit.New), lacking(edit.New, edit.Old); len(gone)+len(come) > 0 {
-		edit.Old, edit.New = gone, come
+	if removed, added := lacking(edit.Old, edit.New), lacking(edit.New, edit.Old); len(removed)+len(added) > 0 {
+		edit.Old, edit.New = removed, added
 	}
 	return edit
 }

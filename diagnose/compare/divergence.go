@@ -9,12 +9,12 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Way says how two runs part.
+// Way says how two runs diverge.
 type Way string
 
 // The ways.
 const (
-	// Result is a span that was given the same and gave something else: a result, an error, or a change to its arguments.
+	// Result is a span with the same input and another output: a result, an error, or a change to its arguments.
 	Result Way = "result"
 	// Arguments is a span that was given something else.
 	Arguments Way = "arguments"
@@ -26,9 +26,10 @@ const (
 	Unseen Way = "unseen"
 )
 
-// Divergence is the first place at which the runs of some scenarios differ. Its particulars are those of the first of its pairs.
+// Divergence is the first place at which the two runs of some scenarios differ. Its details come from the first of its pairs.
 type Divergence struct {
-	// Function is the new recording's to look at: the edited one nearest to the place, or else the one that it is in. It may be nil.
+	// Function is the new recording's function to look at: the nearest edited function, or else the function that the place is in. It
+	// may be nil.
 	Function *trace.Function
 	// Edit is nil if the function's source is as it was.
 	Edit *Edit
@@ -44,35 +45,37 @@ type Divergence struct {
 	Pairs    []Pair
 }
 
-type partingKey struct {
+// A divergenceKey is what divergences in several pairs have in common that are reported once.
+type divergenceKey struct {
 	function *trace.Function
 	changed  bool
 }
 
-// A fork is a difference that no earlier one in its call accounts for.
-type fork struct {
+// A divergencePoint is a difference that no earlier difference in its call accounts for. One point of each pair becomes its
+// [Divergence].
+type divergencePoint struct {
 	Divergence
-	// in is the new run's call whose code made the difference, and at its span that is nearest in time.
+	// in is the new run's call whose code made the difference, and at is the new run's span that is nearest in time.
 	in, at trace.Node
 }
 
-// A search walks two trees side by side.
-type search struct {
-	*duet
-	// first is the first fork, edited the first in an edited function, and after the first once such a one had begun.
-	// own is the first outside test code, and idle the first that led to nothing.
-	first, edited, after, own, idle *fork
+// A divergenceSearch walks the two trees of a pair side by side, and keeps the first point of each sort.
+type divergenceSearch struct {
+	*pairComparison
+	// first is the first point of all, edited the first in an edited function, and after the first once an edited function had begun.
+	// own is the first outside test code, and idle the first that changed no output.
+	first, edited, after, own, idle *divergencePoint
 	// firstEdited is the order of the new run's first call of an edited function of the program's, or -1.
 	firstEdited int
 }
 
-// findParting adds the place at which the pair's runs part, and reports whether there is one.
-func (d *duet) findParting() bool {
+// findDivergence adds the place at which the pair's runs first diverge, and reports whether there is such a place.
+func (d *pairComparison) findDivergence() bool {
 	if !d.changed && !d.everywhere && !trace.Find(d.new.tree.All(), d.new.isEdited).Valid() {
 		return false
 	}
-	s := search{duet: d, firstEdited: -1}
-	if first := trace.Find(d.new.tree.All(), d.new.isSuspect); first.Valid() {
+	s := divergenceSearch{pairComparison: d, firstEdited: -1}
+	if first := trace.Find(d.new.tree.All(), d.new.isEditedProgramCall); first.Valid() {
 		s.firstEdited = first.Order()
 	}
 	if _, f := s.children(slices.Collect(d.old.tree.Roots()), slices.Collect(d.new.tree.Roots()), trace.Node{}); f != nil && d.changed {
@@ -93,47 +96,50 @@ func (d *duet) findParting() bool {
 		return false
 	}
 	blamed := d.blame(f)
-	if f.Function = d.new.functionOf(blamed); d.new.isEdited(blamed) {
-		f.Edit = d.editOf(d.new.twins[blamed.Function()])
+	f.Function = d.new.functionOf(blamed)
+	if d.new.isEdited(blamed) {
+		f.Edit = d.editOf(d.new.functionPairs[blamed.Function()])
 	}
 	f.Function = d.new.declared(f.Function)
-	isEditedTest := func(n trace.Node) bool { return d.new.isEdited(n) && !d.new.isSuspect(n) }
-	if !d.changed && f.Way == Result && d.new.isSuspect(blamed) && trace.Find(d.new.tree.All(), isEditedTest).Valid() {
-		d.leaveOut(d.pair, doubt{reason: EditedTest}, nil)
+	isEditedTest := func(n trace.Node) bool { return d.new.isEdited(n) && !d.new.isEditedProgramCall(n) }
+	if !d.changed && f.Way == Result && d.new.isEditedProgramCall(blamed) && trace.Find(d.new.tree.All(), isEditedTest).Valid() {
+		d.addUncompared(d.pair, omission{reason: EditedTest}, nil)
 		d.incomplete = true
 	}
-	key := partingKey{f.Function, d.changed}
-	if d.partings[key] == nil {
-		d.partings[key] = new(f.Divergence)
-		d.Divergences = append(d.Divergences, d.partings[key])
+	key := divergenceKey{f.Function, d.changed}
+	if d.divergenceByKey[key] == nil {
+		d.divergenceByKey[key] = new(f.Divergence)
+		d.Divergences = append(d.Divergences, d.divergenceByKey[key])
 	}
-	d.partings[key].Pairs = append(d.partings[key].Pairs, d.pair)
+	d.divergenceByKey[key].Pairs = append(d.divergenceByKey[key].Pairs, d.pair)
 	return true
 }
 
-// unplaced stands in where an edited function ran and no step shows what it did otherwise, as when those were folded.
-func (s *search) unplaced() *fork {
+// unplaced returns a point for an edited function that ran with no recorded difference, as when its calls were folded. It returns nil
+// if no edited function ran.
+func (s *divergenceSearch) unplaced() *divergencePoint {
 	if s.firstEdited < 0 {
 		return nil
 	}
-	hadEffects := func(n trace.Node) bool { return s.new.touched[n.Order()] && s.new.isSuspect(n) }
+	hadEffects := func(n trace.Node) bool { return s.new.hasChange[n.Order()] && s.new.isEditedProgramCall(n) }
 	n := cmp.Or(trace.Find(s.new.tree.All(), hadEffects), s.new.tree.At(s.firstEdited))
-	return &fork{Divergence{Way: Unseen, New: n.Span()}, n, n}
+	return &divergencePoint{Divergence{Way: Unseen, New: n.Span()}, n, n}
 }
 
-// blame returns the edited call nearest above a fork, or else the last before it, or else the call that it is in.
-func (d *duet) blame(f *fork) trace.Node {
+// blame returns the nearest edited call above a point, or else the last edited call before the point, or else the call that the point
+// is in.
+func (d *pairComparison) blame(f *divergencePoint) trace.Node {
 	if d.new.isEdited(f.in) {
 		return f.in
 	}
 	if f.at.Valid() {
 		for n := f.at; n.Valid(); n = n.Parent() {
-			if d.new.isSuspect(n) {
+			if d.new.isEditedProgramCall(n) {
 				return n
 			}
 		}
 		for order := f.at.Order() - 1; order >= 0; order-- {
-			if n := d.new.tree.At(order); d.new.isSuspect(n) {
+			if n := d.new.tree.At(order); d.new.isEditedProgramCall(n) {
 				return n
 			}
 		}
@@ -141,11 +147,11 @@ func (d *duet) blame(f *fork) trace.Node {
 	return cmp.Or(f.in, callAt(f.at))
 }
 
-// settlePartings tells each function once, and first those where something came of it.
-func (c *comparer) settlePartings(changed map[Pair]bool) {
+// finishDivergences keeps one divergence for each function, and puts those that changed an outcome or an effect first.
+func (c *comparer) finishDivergences(changed map[Pair]bool) {
 	c.Divergences = slices.DeleteFunc(c.Divergences, func(p *Divergence) bool {
 		p.Harmless = !slices.ContainsFunc(p.Pairs, func(pair Pair) bool { return changed[pair] })
-		other := c.partings[partingKey{p.Function, true}]
+		other := c.divergenceByKey[divergenceKey{p.Function, true}]
 		return p.Harmless && (p.Edit == nil && !c.everywhere || other != nil && other != p)
 	})
 	rank := func(p *Divergence) int {
@@ -162,8 +168,10 @@ func (c *comparer) settlePartings(changed map[Pair]bool) {
 	})
 }
 
-func (s *search) note(f *fork) {
-	if s.first = cmp.Or(s.first, f); s.edited == nil && s.new.isEdited(f.in) {
+// note keeps a point under each sort of which it is the first.
+func (s *divergenceSearch) note(f *divergencePoint) {
+	s.first = cmp.Or(s.first, f)
+	if s.edited == nil && s.new.isEdited(f.in) {
 		s.edited = f
 	}
 	if in := cmp.Or(f.in, callAt(f.at)); s.own == nil && in.Valid() && !s.New.Function(in.Function()).Test {
@@ -174,15 +182,15 @@ func (s *search) note(f *fork) {
 	}
 }
 
-// steps returns the spans that both runs could have. A function that only one ran gives way to what it did, so that
-// extracting or inlining it changes nothing.
-func (s *search) steps(r *run, nodes, into []trace.Node) []trace.Node {
+// steps appends the spans that both runs could have. A call of a function that only one recording ran is replaced by its children, so
+// that extracting or inlining a function changes nothing.
+func (s *divergenceSearch) steps(r *run, nodes, into []trace.Node) []trace.Node {
 	for _, n := range nodes {
 		switch {
-		case kinds.IsLog(n), r.beyond[n.Order()], n.Kind() == trace.Call && r.Function(n.Function()).Once:
-		case sql.Is(n) && s.statement(n.Name()).topic.class == Transaction:
+		case kinds.IsLog(n), r.unreached[n.Order()], n.Kind() == trace.Call && r.Function(n.Function()).Once:
+		case sql.Is(n) && s.statement(n.Name()).group.class == Transaction:
 			// A framework may begin one at whatever statement comes first.
-		case n.Kind() == trace.Call && r.twins[n.Function()] == nil:
+		case n.Kind() == trace.Call && r.functionPairs[n.Function()] == nil:
 			into = s.steps(r, slices.Collect(n.Children()), into)
 		default:
 			into = append(into, n)
@@ -191,25 +199,27 @@ func (s *search) steps(r *run, nodes, into []trace.Node) []trace.Node {
 	return into
 }
 
+// A stepKey is what two spans must have in common to be the same step in both runs.
 type stepKey struct {
-	function *twin
+	function *functionPair
 	kind     trace.Kind
 	name     string
 }
 
-func (s *search) keyOf(r *run, n trace.Node) stepKey {
+func (s *divergenceSearch) keyOf(r *run, n trace.Node) stepKey {
 	switch {
 	case n.Kind() == trace.Call:
-		return stepKey{function: r.twins[n.Function()]}
+		return stepKey{function: r.functionPairs[n.Function()]}
 	case sql.Is(n):
-		return stepKey{kind: n.Kind(), name: s.statement(n.Name()).topic.name}
+		return stepKey{kind: n.Kind(), name: s.statement(n.Name()).group.name}
 	case kinds.IsCommand(n):
 		return stepKey{kind: n.Kind(), name: commandName(kinds.Describe(n))}
 	}
 	return stepKey{kind: n.Kind(), name: route(n.Name())}
 }
 
-func (s *search) given(n trace.Node) []trace.Field {
+// inputsOf returns the values that a span was given, or nil if they were read too late to be compared.
+func (s *divergenceSearch) inputsOf(n trace.Node) []trace.Field {
 	switch {
 	case n.Kind() == trace.Call:
 		if n.Attribute(trace.Arguments).Kind != trace.Absent {
@@ -225,7 +235,8 @@ func (s *search) given(n trace.Node) []trace.Field {
 	return requestValues(n)
 }
 
-func gave(n trace.Node) []trace.Field {
+// outputsOf returns a span's error, result and response body, or nil if its end was not seen.
+func outputsOf(n trace.Node) []trace.Field {
 	if n.Ending() != trace.Returned && n.Ending() != trace.Threw {
 		return nil
 	}
@@ -244,17 +255,17 @@ func orUnknown(v trace.Value) trace.Value {
 	return v
 }
 
-// outputDifferences compares what two spans gave, and how they left their arguments.
-func (s *search) outputDifferences(old, new trace.Node) []Difference {
-	found := s.differences(gave(old), gave(new))
-	if len(found) > 0 || old.Changed() == nil && new.Changed() == nil || gave(old) == nil || gave(new) == nil {
+// outputDifferences compares the outputs of two spans, and then the state in which they left their arguments.
+func (s *divergenceSearch) outputDifferences(old, new trace.Node) []Difference {
+	found := s.differences(outputsOf(old), outputsOf(new))
+	if len(found) > 0 || old.Changed() == nil && new.Changed() == nil || outputsOf(old) == nil || outputsOf(new) == nil {
 		return found
 	}
-	return s.differences(leftBehind(old), leftBehind(new))
+	return s.differences(finalArguments(old), finalArguments(new))
 }
 
-// leftBehind returns a call's arguments as they were at its end. Of a record, only the fields that changed are recorded.
-func leftBehind(n trace.Node) []trace.Field {
+// finalArguments returns a call's arguments as they were at its end. Of a record, only the fields that changed are recorded.
+func finalArguments(n trace.Node) []trace.Field {
 	args := slices.Clone(n.Args())
 	for i, arg := range args {
 		changed := trace.Lookup(n.Changed(), arg.Name)
@@ -269,12 +280,12 @@ func leftBehind(n trace.Node) []trace.Field {
 	return args
 }
 
-// children compares what two calls did. It reports whether a fork lies beneath them, and returns the first step of their
-// own that differs, unless such a fork came before it.
-func (s *search) children(oldNodes, newNodes []trace.Node, parent trace.Node) (beneath bool, own *fork) {
+// children compares the children of two calls. It reports whether a point lies beneath the children, and returns the first child that
+// differs itself, unless such a point came before.
+func (s *divergenceSearch) children(oldNodes, newNodes []trace.Node, parent trace.Node) (beneath bool, own *divergencePoint) {
 	olds, news := s.steps(s.old, oldNodes, nil), s.steps(s.new, newNodes, nil)
 	oldKey, newKey := func(i int) stepKey { return s.keyOf(s.old, olds[i]) }, func(j int) stepKey { return s.keyOf(s.new, news[j]) }
-	fits := func(i, j int) bool { return s.alike(s.given(olds[i]), s.given(news[j])) }
+	fits := func(i, j int) bool { return s.alike(s.inputsOf(olds[i]), s.inputsOf(news[j])) }
 	m := newMatching(len(olds), len(news))
 	m.inStep(func(i, j int) bool { return oldKey(i) == newKey(j) && fits(i, j) })
 	matchBy(m, oldKey, newKey, fits)
@@ -284,22 +295,22 @@ func (s *search) children(oldNodes, newNodes []trace.Node, parent trace.Node) (b
 	counted := func(other *run, n trace.Node) bool {
 		return other.folded && n.Kind() == trace.Call && !s.new.isEdited(parent)
 	}
-	gone := slices.DeleteFunc(left(m.newOf), func(i int) bool { return counted(s.new, olds[i]) })
+	removed := slices.DeleteFunc(unmatchedIn(m.newOf), func(i int) bool { return counted(s.new, olds[i]) })
 
 	for j, n := range news {
 		i := m.oldOf[j]
 		if own == nil && !beneath {
 			switch {
-			case len(gone) > 0 && gone[0] <= j:
-				own = &fork{Divergence{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), n}
+			case len(removed) > 0 && removed[0] <= j:
+				own = &divergencePoint{Divergence{Way: Calls, Old: olds[removed[0]].Span()}, callAt(parent), n}
 				if i == unmatched {
 					own.New = n.Span()
 				}
 			case i == unmatched && !counted(s.old, n):
-				own = &fork{Divergence{Way: Calls, New: n.Span()}, callAt(parent), n}
+				own = &divergencePoint{Divergence{Way: Calls, New: n.Span()}, callAt(parent), n}
 			case i != unmatched && alike[j] == unmatched:
-				differences := s.differences(s.given(olds[i]), s.given(n))
-				own = &fork{Divergence{Way: Arguments, Old: olds[i].Span(), New: n.Span(), Differences: differences}, callAt(parent), n}
+				differences := s.differences(s.inputsOf(olds[i]), s.inputsOf(n))
+				own = &divergencePoint{Divergence{Way: Arguments, Old: olds[i].Span(), New: n.Span(), Differences: differences}, callAt(parent), n}
 			}
 			if own != nil && !s.new.isEdited(own.in) {
 				s.note(own)
@@ -309,32 +320,32 @@ func (s *search) children(oldNodes, newNodes []trace.Node, parent trace.Node) (b
 			beneath = s.spans(olds[i], n, alike[j] != unmatched) || beneath
 		}
 	}
-	if own == nil && !beneath && len(gone) > 0 {
-		own = &fork{Divergence{Way: Calls, Old: olds[gone[0]].Span()}, callAt(parent), parent}
+	if own == nil && !beneath && len(removed) > 0 {
+		own = &divergencePoint{Divergence{Way: Calls, Old: olds[removed[0]].Span()}, callAt(parent), parent}
 	}
 	return beneath, own
 }
 
-// spans compares two spans, and reports whether a fork lies in them.
-func (s *search) spans(old, new trace.Node, sameInput bool) bool {
+// spans compares two spans, and reports whether a point lies in them.
+func (s *divergenceSearch) spans(old, new trace.Node, sameInput bool) bool {
 	edited := s.new.isEdited(new)
 	beneath, own := s.children(slices.Collect(old.Children()), slices.Collect(new.Children()), new)
 	if s.edited != nil || !sameInput || own == nil && beneath {
 		return beneath
 	}
 	differences := s.outputDifferences(old, new)
-	touched := s.old.touched[old.Order()] || s.new.touched[new.Order()]
-	here := &fork{Divergence{Way: Result, Old: old.Span(), New: new.Span(), Differences: differences}, new, new}
+	hasChange := s.old.hasChange[old.Order()] || s.new.hasChange[new.Order()]
+	here := &divergencePoint{Divergence{Way: Result, Old: old.Span(), New: new.Span(), Differences: differences}, new, new}
 	switch {
 	case new.Kind() != trace.Call:
 		// What a database or a server answered is not its caller's doing.
 		here.in = trace.Node{}
-	case edited && own != nil && len(differences) == 0 && !touched:
-		// It came to the same by other steps.
+	case edited && own != nil && len(differences) == 0 && !hasChange:
+		// The edited function reached the same output by other steps.
 		s.idle = cmp.Or(s.idle, own)
 		return beneath
 	case edited && own == nil && len(differences) == 0:
-		s.idle = cmp.Or(s.idle, s.strangers(old, new))
+		s.idle = cmp.Or(s.idle, s.unpairedCalls(old, new))
 	case !edited && len(differences) == 0:
 		here.Way = Path
 		here.Line, here.Ran = s.firstOtherLine(old, new)
@@ -344,7 +355,7 @@ func (s *search) spans(old, new trace.Node, sameInput bool) bool {
 		s.note(own)
 	case len(differences) > 0 || here.Line != 0:
 		s.note(here)
-	case touched && new.Kind() != trace.Call:
+	case hasChange && new.Kind() != trace.Call:
 		here.Way, here.Differences = Arguments, s.altered[new]
 		s.note(here)
 	default:
@@ -353,24 +364,24 @@ func (s *search) spans(old, new trace.Node, sameInput bool) bool {
 	return true
 }
 
-// strangers returns a fork for the first functions that two calls called and the other recording never ran, or nil.
-func (s *search) strangers(old, new trace.Node) *fork {
+// unpairedCalls returns a point for the first children of two calls whose functions the other recording never ran, or nil.
+func (s *divergenceSearch) unpairedCalls(old, new trace.Node) *divergencePoint {
 	first := func(r *run, n trace.Node) *trace.Span {
 		for child := range n.Children() {
-			if child.Kind() == trace.Call && r.twins[child.Function()] == nil {
+			if child.Kind() == trace.Call && r.functionPairs[child.Function()] == nil {
 				return child.Span()
 			}
 		}
 		return nil
 	}
-	if gone, come := first(s.old, old), first(s.new, new); gone != nil || come != nil {
-		return &fork{Divergence{Way: Calls, Old: gone, New: come}, new, new}
+	if removed, added := first(s.old, old), first(s.new, new); removed != nil || added != nil {
+		return &divergencePoint{Divergence{Way: Calls, Old: removed, New: added}, new, new}
 	}
 	return nil
 }
 
 // firstOtherLine returns the first line that only one of two calls of the same source ran, as the new source numbers it.
-func (s *search) firstOtherLine(old, new trace.Node) (line int, ran bool) {
+func (s *divergenceSearch) firstOtherLine(old, new trace.Node) (line int, ran bool) {
 	before, now := s.Old.Source(old.Function()), s.New.Source(new.Function())
 	if before == nil || now == nil || old.Path() == nil || new.Path() == nil {
 		return 0, false

@@ -1,0 +1,80 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/trace"
+)
+
+// A spanRef is a span's ID and name, as a finding cites it. Unlike a node, it does not keep a tree alive.
+type spanRef struct {
+	id   trace.SpanID
+	name string
+}
+
+func (c spanRef) String() string {
+	return fmt.Sprintf("#%d %s", c.id, truncate(strings.Join(strings.Fields(c.name), " "), 70))
+}
+
+func (s *pass) refTo(n trace.Node) spanRef {
+	if n.Kind() == trace.Call {
+		return spanRef{n.ID(), cmp.Or(s.recording.Function(n.Function()).Short, n.Name())}
+	}
+	return spanRef{n.ID(), n.Name()}
+}
+
+// finding formats a finding's text, and lists the spans among the parts as its evidence. A node or a spanRef is written with its name,
+// and an ID alone.
+func (s *pass) finding(blame trace.Node, template string, parts ...any) Finding {
+	var f Finding
+	if blame.Valid() {
+		f.Blame = blame.ID()
+	}
+	for i, part := range parts {
+		var id trace.SpanID
+		switch part := part.(type) {
+		case trace.Node:
+			id, parts[i] = part.ID(), s.refTo(part)
+		case spanRef:
+			id = part.id
+		case trace.SpanID:
+			id, parts[i] = part, fmt.Sprintf("#%d", part)
+		case trace.Value:
+			parts[i] = truncate(part.String(), 50)
+		case string:
+			parts[i] = truncate(part, 120)
+		}
+		if id != 0 && !slices.Contains(f.Spans, id) {
+			f.Spans = append(f.Spans, id)
+		}
+	}
+	f.Text = fmt.Sprintf(template, parts...)
+	return f
+}
+
+// truncate cuts a text to a number of characters, and makes it printable.
+func truncate(text string, most int) string {
+	for i := range text {
+		most--
+		if most < 0 {
+			text = text[:i] + trace.Ellipsis
+			break
+		}
+	}
+	return trace.Printable(text)
+}
+
+// jobOutcome says how a job ended, as the predicate of a sentence.
+func jobOutcome(j *job) string {
+	switch root := j.root; {
+	case j.isRequest() && root.ResultKind() != trace.Absent:
+		return "answered " + root.Result().Text
+	case kinds.Failed(root):
+		return "failed"
+	}
+	return "returned without an error"
+}
