@@ -17,30 +17,36 @@ const (
 	nameChars = 200
 	// headChars is the room that a page leaves for its head.
 	headChars = 1500
-	// margin is room for advice that is longer in a tool's terms, or for the last line of a page.
-	margin = 200
+	// footChars is the room that a page leaves for its last line.
+	footChars = 200
 )
 
-// answer returns a head and a text within the limit. For page 0 the text fits itself to the room, and
-// keeps what matters most. Otherwise it is written whole and divided.
-func (v voice) answer(head string, page int, write func(render.Options) (string, error)) (string, error) {
+// answer prints a head and the document that write returns, within mostChars. For page 0 the document is laid out to fit, and keeps
+// what matters most. Otherwise it is written whole, and one page of it is returned.
+func (p toolPrinter) answer(head string, page int, write func(render.Options) (render.Document, error)) (string, error) {
 	if page < 0 {
 		return "", errors.New("pages count from 1")
 	}
 	head += "\n"
-	options := render.Options{Path: pathMark}
+	options := render.Options{Printer: p.print}
 	if page == 0 {
-		options.MaxChars = mostChars - len(head) - margin
+		options.MaxChars = mostChars - len(head)
 	}
-	text, err := write(options)
+	document, err := write(options)
 	if err != nil {
 		return "", err
 	}
-	if text = v.translate(text); page <= 1 && len(head+text) <= mostChars {
-		return head + text, nil
+	var lines []string
+	size := len(head)
+	for line := range document.Text().Lines() {
+		lines = append(lines, p.print(line))
+		size += len(lines[len(lines)-1])
+	}
+	if page <= 1 && size <= mostChars {
+		return head + strings.Join(lines, ""), nil
 	}
 	// The head grows with a recording's age, which must not move the borders between pages.
-	pages := divide(text, mostChars-headChars-margin)
+	pages := paginate(lines, mostChars-headChars-footChars)
 	var foot string
 	switch {
 	case page > len(pages):
@@ -55,19 +61,24 @@ func (v voice) answer(head string, page int, write func(render.Options) (string,
 	return shorten(head, headChars) + strings.TrimSuffix(pages[page-1], "\n") + "\n" + foot + "\n", nil
 }
 
-// divide parts a text at the ends of lines, and within a line only if that fills a page.
-func divide(text string, size int) (pages []string) {
-	for len(text) > size {
-		end := strings.LastIndexByte(text[:size], '\n') + 1
-		if end == 0 {
-			end = len(start(text, size))
+// paginate packs lines into pages of at most size bytes. Only a line that is longer than a page is split.
+func paginate(lines []string, size int) (pages []string) {
+	var page strings.Builder
+	for _, line := range lines {
+		if page.Len() > 0 && page.Len()+len(line) > size {
+			pages = append(pages, page.String())
+			page.Reset()
 		}
-		pages, text = append(pages, text[:end]), text[end:]
+		for len(line) > size {
+			piece := start(line, size)
+			pages, line = append(pages, piece), line[len(piece):]
+		}
+		page.WriteString(line)
 	}
-	return append(pages, text)
+	return append(pages, page.String())
 }
 
-// start returns the whole characters among a longer text's first bytes.
+// start returns the whole characters within the first size bytes of a text, which must be longer than size.
 func start(text string, size int) string {
 	for size > 0 && !utf8.RuneStart(text[size]) {
 		size--
@@ -75,6 +86,7 @@ func start(text string, size int) string {
 	return text[:size]
 }
 
+// shorten cuts a text to at most size bytes, with an ellipsis at the end.
 func shorten(text string, size int) string {
 	if len(text) <= size {
 		return text

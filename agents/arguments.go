@@ -20,9 +20,9 @@ func argumentKinds(input reflect.Type) map[string]reflect.Kind {
 	return kinds
 }
 
-// lenient takes arguments as models write them, before they are held to the schema: an ID or a value as a bare number,
+// coerceArguments takes arguments as models write them, before they are held to the schema: an ID or a value as a bare number,
 // a page in quotes, and null for one that is not given.
-func (s *server) lenient(next mcp.MethodHandler) mcp.MethodHandler {
+func (s *server) coerceArguments(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
 		var arguments map[string]json.RawMessage

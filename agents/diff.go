@@ -35,9 +35,9 @@ func diffTool(_ context.Context, checkout *workspace.Checkout, in diffInput) (st
 		return "", fmt.Errorf(`%s is both the old and the new recording; the list tool names the others`, later.Name)
 	}
 	head := "Old: " + describe(earlier) + "\nNew: " + describe(later) + "\n" + staleness(checkout, later)
-	return voice{in.New}.answer(head, in.Page, func(o render.Options) (string, error) {
+	return toolPrinter{in.New}.answer(head, in.Page, func(o render.Options) (render.Document, error) {
 		o.SearchProject = checkout.Search
-		text, _, err := render.Difference(earlier.Recording, later.Recording, o)
-		return text, err
+		difference, _, err := render.Difference(earlier.Recording, later.Recording, o)
+		return difference, err
 	})
 }

@@ -76,6 +76,8 @@ var (
 	refusalLine = regexp.MustCompile(`(?m)^(Exit code 125$|rootline: .*\s*\z)`)
 )
 
+// testsFailed reports whether the output shows a failed test. If the test runner came last in the command line, a failed exit counts
+// too.
 func (e *hookEvent) testsFailed(last bool) bool {
 	output := e.output()
 	return failureLine.MatchString(output) || e.Name == failed && last && !unbuiltLine.MatchString(output)
@@ -101,19 +103,21 @@ func (e *hookEvent) diagnosis(run *recordedRun) string {
 	if absolute, err := filepath.Abs(e.Cwd); err != nil || absolute != checkout.Root() {
 		path = filepath.Join(checkout.Root(), path)
 	}
-	options := render.Options{MaxChars: mostChars - len(head), Path: path, Hurried: true}
-	report, err := render.Report(opened.Recording, nil, informed(options, checkout, opened))
+	options := render.Options{MaxChars: mostChars - len(head), Path: path, QuickScan: true}
+	report, err := render.Report(opened.Recording, nil, withProjectHistory(options, checkout, opened))
 	if err != nil {
 		return ""
 	}
-	if parts := strings.SplitAfterN(report, "\n\n", 3); len(parts) == 3 && seen(parts[0]+parts[1], e.output()) {
-		return head + parts[0] + parts[1] + "The rest is at the end of the command's output.\n"
+	// The first two parts are the failure and its first suspect, which are worth repeating.
+	const repeated = 2
+	if len(report) > repeated && seen(report[:repeated].String(), e.output()) {
+		return head + report[:repeated].String() + "\nThe rest is at the end of the command's output.\n"
 	}
-	return head + report
+	return head + report.String()
 }
 
-// recordingOf finds a run's recording by its output or its flag. A pipe may have dropped the one, so then it is the newest
-// of that command, if it is new enough to be this run's.
+// recordingOf finds the recording that a run made, by the path in its output or in its --out flag. A pipe may have dropped the path
+// from the output. Then it takes the newest recording of that command, if that is new enough to be this run's.
 func (e *hookEvent) recordingOf(checkout *workspace.Checkout, run *recordedRun) *workspace.Opened {
 	named := recordingIn(e.output())
 	if named == "" && refusalLine.MatchString(e.output()) {
@@ -146,7 +150,7 @@ func (e *hookEvent) recordingOf(checkout *workspace.Checkout, run *recordedRun) 
 	return nil
 }
 
-// seen reports whether some output has a report from its start to its last line, with nothing cut from between.
+// seen reports whether a command's output has a whole report that begins with start, so that the agent has read that report already.
 func seen(start, output string) bool {
 	_, rest, _ := strings.Cut(output, start)
 	return recordingIn(rest) != "" && !strings.Contains(rest, "truncated] ...")

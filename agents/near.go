@@ -43,16 +43,16 @@ func distance(typed, name string) float64 {
 	for _, ours := range endings(typed) {
 		for _, theirs := range endings(name) {
 			dropped := 0.05 * float64(len(typed)-len(ours)) / float64(len(typed))
-			best = min(best, dropped+unlike(ours, theirs))
+			best = min(best, dropped+editDistance(ours, theirs))
 			if len(theirs) > len(ours) {
-				best = min(best, dropped+0.05+unlike(ours, start(theirs, len(ours))))
+				best = min(best, dropped+0.05+editDistance(ours, start(theirs, len(ours))))
 			}
 		}
 	}
 	return best
 }
 
-func unlike(a, b string) float64 {
+func editDistance(a, b string) float64 {
 	return float64(levenshtein.ComputeDistance(a, b)) / float64(max(len(a), len(b)))
 }
 

@@ -25,7 +25,7 @@ type Choice struct {
 
 func (c Choice) choice() Choice { return c }
 
-// A reading is one call's view of a recording.
+// A reading is an open recording for the length of one tool call, with the scenarios that the agent chose.
 type reading struct {
 	*workspace.Opened
 	checkout *workspace.Checkout
@@ -80,7 +80,7 @@ func open(checkout *workspace.Checkout, typed string) (*workspace.Opened, error)
 	return nil, fmt.Errorf("there is no recording %q in the project.%s", shorten(typed, nameChars), nearest(name, names))
 }
 
-// describe tells one recording from the others.
+// describe returns a recording's name, age, command and exit code.
 func describe(o *workspace.Opened) string {
 	text := shorten(trace.Printable(o.Name), nameChars) + ", " + strings.ToLower(units.HumanDuration(time.Since(o.Written))) + " old"
 	if o.Run.Command != nil {
@@ -112,17 +112,17 @@ func (r *reading) pick(typed string) ([]*trace.Scenario, error) {
 		names = append(names, s.Name)
 	}
 	return nil, fmt.Errorf("no scenario matches %q.%s For all %d: %s",
-		shorten(typed, nameChars), nearest(typed, names), len(names), r.voice().call("list"))
+		shorten(typed, nameChars), nearest(typed, names), len(names), r.printer().call(render.Command{Name: "list"}))
 }
 
-func (r *reading) voice() voice { return voice{recording: r.chosen.Recording} }
+func (r *reading) printer() toolPrinter { return toolPrinter{recording: r.chosen.Recording} }
 
-func (r *reading) answer(write func(render.Options) (string, error)) (string, error) {
-	return r.voice().answer(r.head, r.chosen.Page, write)
+func (r *reading) answer(write func(render.Options) (render.Document, error)) (string, error) {
+	return r.printer().answer(r.head, r.chosen.Page, write)
 }
 
-// informed adds what the project's earlier recordings and its ledger can tell a report.
-func informed(o render.Options, checkout *workspace.Checkout, of *workspace.Opened) render.Options {
+// withProjectHistory adds two things to a report's options: the project's earlier recordings as baselines, and the ledger's confidence.
+func withProjectHistory(o render.Options, checkout *workspace.Checkout, of *workspace.Opened) render.Options {
 	o.Question.Baselines = func(yield func(*trace.Recording) bool) {
 		for earlier := range checkout.Before(of.Written) {
 			if !yield(earlier.Recording) {

@@ -105,12 +105,12 @@ func (s *server) record(ctx context.Context, checkout *workspace.Checkout, in re
 	if ctx.Err() != nil {
 		head += fmt.Sprintf("The command was stopped after %d seconds.\n", seconds)
 	}
-	return voice{}.answer(head, 0, func(o render.Options) (string, error) {
-		const title = "The end of its output\n"
-		o.MaxChars, o.Hurried = o.MaxChars-len(title)-outputChars-1, true
-		report, err := render.Report(opened.Recording, nil, informed(o, checkout, opened))
-		if own := quoted(checkout.MaskOutput(ownOutput(string(output), report), masking, opened.Recording)); own != "" {
-			report = title + own + "\n\n" + report
+	return toolPrinter{}.answer(head, 0, func(o render.Options) (render.Document, error) {
+		title := render.Line(render.Styled(render.RoleHeading, "The end of its output"))
+		o.MaxChars, o.QuickScan = o.MaxChars-len(title.String())-outputChars-1, true
+		report, err := render.Report(opened.Recording, nil, withProjectHistory(o, checkout, opened))
+		if own := quoted(checkout.MaskOutput(ownOutput(string(output), report), masking, opened.Recording)); own != nil {
+			report = slices.Insert(report, 0, render.Part{Kind: render.PartContext, Text: render.Line(title, own)})
 		}
 		return report, err
 	})
@@ -127,9 +127,14 @@ func recordingIn(output string) string {
 	return strings.TrimSpace(lines[len(lines)-1][1])
 }
 
-// ownOutput returns the end of what a command wrote before the recorder's report, which begins as another of that recording does.
-func ownOutput(output, report string) string {
-	first, _, _ := strings.Cut(report, "\n")
+// ownOutput returns the end of what the recorded command wrote. The recorder is another process that prints its report to the same
+// pipe, so the output is cut where a line begins as the given report on the same recording does.
+func ownOutput(output string, report render.Document) string {
+	var first string
+	for line := range report.Text().Lines() {
+		first = line.String()
+		break
+	}
 	if at := strings.LastIndex(output, "\n"+first[:min(len(first), 40)]); at >= 0 {
 		output = output[:at]
 	}
@@ -137,15 +142,22 @@ func ownOutput(output, report string) string {
 	return end(output, 8*outputChars)
 }
 
-// quoted returns the last lines of some output as an answer shows them.
-func quoted(output string) string {
-	var text strings.Builder
-	for line := range strings.Lines(strings.ReplaceAll(output, "\t", "  ")) {
-		if line = strings.TrimRight(line, " \r\n"); line != "" {
-			text.WriteString("  | " + shorten(trace.Printable(line), nameChars) + "\n")
+// quoted returns the last lines of a command's output that fit in outputChars, each after a bar.
+func quoted(output string) (text render.Text) {
+	const bar = "  | "
+	room := outputChars
+	for _, line := range slices.Backward(strings.Split(strings.ReplaceAll(output, "\t", "  "), "\n")) {
+		line = shorten(trace.Printable(strings.TrimRight(line, " \r")), nameChars)
+		if line == "" {
+			continue
 		}
+		room -= len(bar) + len(line) + 1
+		if room < 0 {
+			break
+		}
+		text = render.Phrase(render.Line(bar, line), text)
 	}
-	return end(text.String(), outputChars)
+	return text
 }
 
 // end returns the last whole lines that fit a size.

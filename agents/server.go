@@ -49,7 +49,7 @@ func NewServer(ctx context.Context, options Options) *mcp.Server {
 		&mcp.Implementation{Name: "rootline", Title: "Rootline", Version: version.String()},
 		&mcp.ServerOptions{Instructions: fmt.Sprintf(instructions, how)},
 	), ctx, map[string]map[string]reflect.Kind{}}
-	s.AddReceivingMiddleware(s.lenient)
+	s.AddReceivingMiddleware(s.coerceArguments)
 	s.addReadingTools()
 	if options.Recorder != "" {
 		s.addRecordTool()

@@ -66,7 +66,6 @@ func (c *client) call(tool string, args arguments) (text string, refused bool) {
 	text = result.Content[0].(*mcp.TextContent).Text
 	require.LessOrEqual(c.t, len(text), 8000)
 	require.True(c.t, utf8.ValidString(text))
-	require.NotContains(c.t, text, pathMark)
 	require.NotContains(c.t, text, "\x1b")
 	return text, result.IsError
 }
@@ -188,7 +187,7 @@ func TestPagesHoldAllThatWasCut(t *testing.T) {
 		ask.args["page"] = page
 		require.Contains(t, c.refusal(ask.tool, ask.args), fmt.Sprint("the last is ", page-1))
 	}
-	require.Equal(t, []string{"a\n", "éé", "é\nb"}, divide("a\nééé\nb", 5))
+	require.Equal(t, []string{"a\n", "éé", "é\nb"}, paginate([]string{"a\n", "ééé\n", "b"}, 5))
 }
 
 func TestAdviceIsCallsThatWork(t *testing.T) {

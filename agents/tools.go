@@ -49,9 +49,9 @@ func diagnoseTool(r *reading, in diagnoseInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.answer(func(o render.Options) (string, error) {
+	return r.answer(func(o render.Options) (render.Document, error) {
 		o.Question.Symptom, o.Question.Bad = in.Symptom, bad
-		return render.Report(r.Recording, r.scenarios, informed(o, r.checkout, r.Opened))
+		return render.Report(r.Recording, r.scenarios, withProjectHistory(o, r.checkout, r.Opened))
 	})
 }
 
@@ -62,15 +62,17 @@ type treeInput struct {
 
 func treeTool(r *reading, in treeInput) (string, error) {
 	if r.scenarios == nil && in.Focus == "" && len(r.Scenarios) > 1 {
-		s, reason, err := mostTelling(r.Recording)
+		s, reason, err := defaultScenario(r.Recording)
 		if err != nil {
 			return "", err
 		}
 		r.scenarios = []*trace.Scenario{s}
 		r.head += fmt.Sprintf("Of %d scenarios, this is %s. The list tool has the others.\n", len(r.Scenarios), reason)
 	}
-	text, err := r.answer(func(o render.Options) (string, error) { return render.Tree(r.Recording, r.scenarios, in.Focus, o) })
-	if err == nil || !strings.HasPrefix(err.Error(), "no span matches") {
+	text, err := r.answer(func(o render.Options) (render.Document, error) {
+		return render.Tree(r.Recording, r.scenarios, in.Focus, o)
+	})
+	if !errors.Is(err, render.ErrNoSpan) {
 		return text, err
 	}
 	where, advice := "the recording", r.nearFunctions(in.Focus)
@@ -88,8 +90,8 @@ func (r *reading) nearFunctions(typed string) string {
 	var names []string
 	for _, s := range r.scenarios {
 		// What cannot be read has no names to offer.
-		tallies, _ := r.Coverage(s.ID)
-		for _, t := range tallies {
+		coverage, _ := r.Coverage(s.ID)
+		for _, t := range coverage {
 			names = append(names, shortName(r.Function(t.Function)))
 		}
 	}
@@ -127,16 +129,16 @@ func findTool(r *reading, in findInput) (string, error) {
 		terms, miss = []diagnose.SearchTerm{{Aspect: diagnose.ByError}}, "has an error."
 		r.head += "With no condition, this finds errors.\n"
 	}
-	return r.answer(func(o render.Options) (string, error) {
-		text, err := render.Find(r.Recording, r.scenarios, terms, o)
-		if first, rest, _ := strings.Cut(text, "\n"); strings.HasPrefix(first, "No span in ") {
-			searched, _, _ := strings.Cut(first, "matches ")
+	return r.answer(func(o render.Options) (render.Document, error) {
+		results, err := render.Find(r.Recording, r.scenarios, terms, o)
+		if len(results) > 0 && results[0].Kind == render.PartNoMatch {
+			// The command's sentence repeats the terms as flags, and offers no near names.
 			if name := strings.TrimSpace(in.Name + in.Text); name != "" && len(terms) == 1 {
 				miss += r.nearFunctions(name)
 			}
-			text = searched + miss + "\n" + rest
+			results[0].Text = render.NoSpanLine(r.Recording, r.scenarios, miss)
 		}
-		return text, err
+		return results, err
 	})
 }
 
@@ -155,7 +157,9 @@ func whyTool(r *reading, in whyInput) (_ string, err error) {
 		}
 		r.head += "With no value given, this follows one that the failure bears on.\n"
 	}
-	return r.answer(func(o render.Options) (string, error) { return render.Why(r.Recording, r.scenarios, in.Value, o) })
+	return r.answer(func(o render.Options) (render.Document, error) {
+		return render.Why(r.Recording, r.scenarios, in.Value, o)
+	})
 }
 
 func listTool(r *reading, _ Choice) (string, error) {
@@ -168,24 +172,24 @@ func listTool(r *reading, _ Choice) (string, error) {
 	listed.Scenarios = slices.SortedStableFunc(slices.Values(listed.Scenarios), func(a, b *trace.Scenario) int {
 		return urgency[b.Outcome] - urgency[a.Outcome]
 	})
-	var table strings.Builder
-	if err := render.List(&table, &listed); err != nil {
+	list, err := render.List(&listed)
+	if err != nil {
 		return "", err
 	}
 	all, _ := r.checkout.Recordings()
-	var others string
+	var others render.Text
 	for i, stored := range slices.DeleteFunc(slices.Clone(all), func(s workspace.Stored) bool { return s.Name == r.Name }) {
 		if i == mostOthers {
-			others += fmt.Sprintf("  and older ones, of %d in .rootline/\n", len(all))
+			others = render.Line(others, "  and older ones, of ", len(all), " in .rootline/")
 			break
 		}
 		if other, err := r.checkout.Recording(stored.Name); err == nil {
-			others += "  " + describe(other) + "\n"
+			others = render.Line(others, "  ", describe(other))
 			other.Close()
 		}
 	}
-	if others != "" {
-		others = "\nOther recordings\n" + others
+	if others != nil {
+		list.Add(render.PartContext, render.Phrase(render.Line(), render.Line(render.Styled(render.RoleHeading, "Other recordings")), others))
 	}
-	return r.voice().answer(r.head, max(r.chosen.Page, 1), func(render.Options) (string, error) { return table.String() + others, nil })
+	return r.printer().answer(r.head, max(r.chosen.Page, 1), func(render.Options) (render.Document, error) { return list, nil })
 }

@@ -266,7 +266,7 @@ func TestARealRecordingCutAtAnyByte(t *testing.T) {
 		require.NoError(t, err, size)
 		report, err := render.Report(r, nil, render.Options{})
 		require.NoError(t, err, size)
-		require.Contains(t, report, "Note: the recording is incomplete: the file was cut short", size)
+		require.Contains(t, report.String(), "Note: the recording is incomplete: the file was cut short", size)
 		var lines bytes.Buffer
 		require.NoError(t, render.JSONL(&lines, r), size)
 		require.NotContains(t, lines.String(), `"name":""`, "a span comes after its function")

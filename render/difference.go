@@ -28,65 +28,66 @@ type Review struct {
 
 // Difference says what behaviour changed between two recordings, and whether outcomes and effects held.
 // The path in the options is the new recording's.
-func Difference(old, new *trace.Recording, o Options) (text string, held bool, err error) {
+func Difference(old, new *trace.Recording, o Options) (d Document, held bool, err error) {
 	c, err := compare.Recordings(old, new, compare.Options{Mute: o.Question.Mute, SearchProject: o.SearchProject})
 	if err != nil {
-		return "", false, err
+		return nil, false, err
 	}
-	return Review{Comparison: c}.Text(o), c.Held(), nil
+	return Review{Comparison: c}.Document(o), c.Held(), nil
 }
 
-// Text returns the review for a terminal or an agent.
-func (r Review) Text(o Options) string {
-	a := account{Review: r, options: o, quote: func(text string) string { return text }}
-	return a.within(func(headline string, parts []chapter) string {
-		var text strings.Builder
-		text.WriteString(headline + "\n")
-		for _, p := range parts {
-			text.WriteString("\n" + p.title + "\n")
-			for _, it := range p.items {
-				text.WriteString("  " + it.head + "\n")
-				for _, line := range slices.Concat(it.edit, it.details) {
-					text.WriteString("      " + line + "\n")
+// Document returns the review for a terminal or an agent.
+func (r Review) Document(o Options) Document {
+	a := reviewWriter{Review: r, options: o}
+	return a.fitted(func(headline Text, sections []reviewSection) (d Document) {
+		d.Add(PartSummary, headline)
+		for _, section := range sections {
+			text := titleLines(section.title)
+			for _, item := range section.items {
+				text.addLine("  ", item.head)
+				for _, line := range slices.Concat(item.edit, item.details) {
+					text.addLine("      ", line)
 				}
 			}
+			d.Add(PartChanges, text)
 		}
-		return text.String() + a.next()
+		d.Add(PartNextSteps, a.next())
+		return d
 	})
 }
 
-// An account puts a review into words, for any format.
-type account struct {
+// A reviewWriter puts a review into words, for any layout.
+type reviewWriter struct {
 	Review
 	options Options
-	// quote marks one line of recorded text as such.
-	quote func(string) string
 }
 
-type chapter struct {
+// A reviewSection is a titled list in a review, such as the effects that changed.
+type reviewSection struct {
 	title string
-	items []remark
+	items []reviewItem
 }
 
-type remark struct {
-	head string
-	// edit has lines of source, each behind a sign. They are not quoted.
-	edit, details []string
+// A reviewItem is one entry of a review's section.
+type reviewItem struct {
+	head Text
+	// edit has the removed and added lines of source, each after its sign. details has further sentences.
+	edit, details []Text
 }
 
-// within lays the account out with as many items of each part as there is room for.
-func (a account) within(layOut func(headline string, parts []chapter) string) string {
-	all := slices.DeleteFunc([]chapter{
+// fitted lays the review out with as many items of each section as there is room for.
+func (a reviewWriter) fitted(layOut func(headline Text, sections []reviewSection) Document) Document {
+	all := slices.DeleteFunc([]reviewSection{
 		{"Not compared", a.uncompared()},
-		{"Where the runs part", a.partings(false)},
+		{"Where the runs part", a.divergences(false)},
 		{"Outcomes", a.outcomes()},
-		{"Effects", remarks(a.Effects, a.change)},
-		{"New findings", remarks(a.Findings, a.finding)},
-		{"Other values, with the same outcomes and effects", a.partings(true)},
-		{"Changed, and run by no scenario", remarks(a.NotRun, func(f trace.Function) remark { return remark{head: a.function(&f)} })},
+		{"Effects", listOf(a.Effects, a.change)},
+		{"New findings", listOf(a.Findings, a.finding)},
+		{"Other values, with the same outcomes and effects", a.divergences(true)},
+		{"Changed, and run by no scenario", listOf(a.NotRun, functionItem)},
 		{"Held", a.held()},
-		{"Limits of this comparison", remarks(a.limits(), func(line string) remark { return remark{head: line} })},
-	}, func(p chapter) bool { return len(p.items) == 0 })
+		{"Limits of this comparison", listOf(a.limits(), func(line Text) reviewItem { return reviewItem{head: line} })},
+	}, func(p reviewSection) bool { return len(p.items) == 0 })
 	most, whole := 1, ShellWords(slices.Concat([]string{"rootline", "diff"}, a.Arguments, []string{"--max-chars", "0"}))
 	for _, p := range all {
 		most = max(most, len(p.items))
@@ -95,65 +96,79 @@ func (a account) within(layOut func(headline string, parts []chapter) string) st
 		parts := slices.Clone(all)
 		for i, p := range parts {
 			if len(p.items) > most {
-				rest := fmt.Sprintf("%s %d more, which %s shows", trace.Ellipsis, len(p.items)-most, a.quote(whole))
-				parts[i].items = append(slices.Clip(p.items[:most]), remark{head: rest})
+				rest := Phrase(omission(fmt.Sprintf("%d more", len(p.items)-most)),
+					byAudience(Phrase(", which ", literal(Styled(RoleShellCommand, whole)), " shows"), askForAll()))
+				parts[i].items = append(slices.Clip(p.items[:most]), reviewItem{head: rest})
 			}
 		}
-		if text := layOut(a.headline(), parts); len(text) <= a.options.room() {
-			return text
-		} else if most == 0 {
-			return cut(a.headline()+"\n", a.options.room())
+		if d := layOut(a.headline(), parts); a.options.Printer.documentSize(d) <= a.options.room() {
+			return d
+		}
+		if most == 0 {
+			return a.options.truncate(Document{{PartSummary, a.headline()}})
 		}
 	}
 }
 
-func remarks[T any](all []T, word func(T) remark) (items []remark) {
-	for _, one := range all {
-		items = append(items, word(one))
+// literal marks pieces, which are as for [Phrase], as recorded text or code.
+func literal(pieces ...any) Text {
+	text := Phrase(pieces...)
+	if len(text) == 0 {
+		text = Text{{}}
 	}
-	return items
+	for i := range text {
+		text[i].Literal = true
+	}
+	return text
 }
 
-func (a account) recorded(text string, size int) string { return a.quote(oneLine(text, size)) }
+// recorded returns recorded text as a literal of at most size bytes on one line.
+func recorded(text string, size int) Text { return literal(oneLine(text, size)) }
 
-func (a account) function(f *trace.Function) string {
-	return strings.TrimSpace(a.quote(shortName(f)) + "  " + a.place(f.Location))
+// functionAndPlace returns a function's name, and its place if that is known.
+func functionAndPlace(f *trace.Function) Text {
+	if f.File == "" {
+		return functionName(f)
+	}
+	return Phrase(functionName(f), "  ", literalPlace(f.Location))
 }
 
-func (a account) place(l trace.Location) string {
+func functionItem(f trace.Function) reviewItem { return reviewItem{head: functionAndPlace(&f)} }
+
+func functionName(f *trace.Function) Text { return literal(Styled(RoleHeading, shortName(f))) }
+
+func literalPlace(l trace.Location) Text {
 	if l.File == "" {
-		return ""
+		return nil
 	}
-	return a.recorded(l.Where(), 200)
+	return literal(location(l.Where(), 200))
 }
 
-// among names the first few of some scenarios.
-func (a account) among(pairs []compare.Pair) string {
+// scenarioNames names the first few of some scenarios, and counts the rest.
+func scenarioNames(pairs []compare.Pair) Text {
 	const most = 3
-	var names []string
-	for _, pair := range pairs[:min(len(pairs), most)] {
-		names = append(names, a.recorded(pair.Scenario().Name, 100))
-	}
+	name := func(pair compare.Pair) Text { return recorded(pair.Scenario().Name, 100) }
+	text := joinTexts(listOf(pairs[:min(len(pairs), most)], name), ", ")
 	if len(pairs) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(pairs)-most)
+		text.add(" and ", len(pairs)-most, " more")
 	}
-	return strings.Join(names, ", ")
+	return text
 }
 
-// outcomes tells together the scenarios that changed in the same way and for the same reason.
-func (a account) outcomes() (items []remark) {
-	type key struct{ turn, reason string }
+// outcomes lists the changed outcomes. Scenarios that changed in the same way and for the same reason share an item.
+func (a reviewWriter) outcomes() (items []reviewItem) {
+	type key struct{ transition, reason string }
 	var keys []key
 	groups := map[key][]compare.Pair{}
 	for _, pair := range slices.Concat(a.Outcomes, a.Unpaired) {
 		var k key
 		switch s := pair.Scenario(); {
 		case pair.Old == nil:
-			k.turn = fmt.Sprintf("new %s, %s", s.Kind, s.Outcome)
+			k.transition = fmt.Sprintf("new %s, %s", s.Kind, s.Outcome)
 		case pair.New == nil:
-			k.turn = fmt.Sprintf("%s no longer run", s.Kind)
+			k.transition = fmt.Sprintf("%s no longer run", s.Kind)
 		default:
-			k.turn = fmt.Sprintf("%s, now %s", pair.Old.Outcome, s.Outcome)
+			k.transition = fmt.Sprintf("%s, now %s", pair.Old.Outcome, s.Outcome)
 		}
 		if pair.New != nil && pair.New.Outcome == trace.Failed {
 			k.reason = firstFailure(pair.New).Message
@@ -165,35 +180,41 @@ func (a account) outcomes() (items []remark) {
 	}
 	slices.SortStableFunc(keys, func(a, b key) int { return min(len(b.reason), 1) - min(len(a.reason), 1) })
 	for _, k := range keys {
-		it := remark{head: a.words(k.turn) + ": " + a.among(groups[k])}
+		item := reviewItem{head: Phrase(transitionText(k.transition, groups[k][0]), ": ", scenarioNames(groups[k]))}
 		if k.reason != "" {
-			it.details = []string{a.recorded(k.reason, 2*medium)}
+			item.details = []Text{recorded(k.reason, 2*medium)}
 		}
-		items = append(items, it)
+		items = append(items, item)
 	}
 	if a.Failing != nil {
-		items = append(items, remark{head: "failed, and still fails: " + a.among(a.Failing)})
+		items = append(items, reviewItem{head: Phrase("failed, and still fails: ", scenarioNames(a.Failing))})
 	}
 	if a.ExitChanged() {
-		items = append(items, remark{head: fmt.Sprintf("the command exited with %d, now with %d", a.Old.Exit.Code, a.New.Exit.Code)})
+		items = append(items, reviewItem{head: Phrase("the command exited with ", a.Old.Exit.Code, ", now with ", a.New.Exit.Code)})
 	}
 	return items
 }
 
-// words quotes a text that is Rootline's own in any recording that Rootline made, unless it is plain.
-func (a account) words(text string) string {
-	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyz, ") == "" {
-		return text
+// transitionText returns a change of outcome, such as "passed, now failed". Its words come from the recordings, so they are a literal
+// unless they are as plain as the outcomes and kinds that Rootline writes.
+func transitionText(transition string, pair compare.Pair) Text {
+	if strings.Trim(transition, "abcdefghijklmnopqrstuvwxyz, ") != "" {
+		return recorded(transition, narrow)
 	}
-	return a.recorded(text, narrow)
+	role := RolePlain
+	if pair.Old != nil && pair.New != nil {
+		role = map[trace.Outcome]Role{trace.Failed: RoleError, trace.Passed: RolePassed}[pair.New.Outcome]
+	}
+	return Phrase(Styled(role, transition))
 }
 
-func (a account) differences(all []compare.Difference) (lines []string) {
+// differences returns a line for each part of a value that changed.
+func (a reviewWriter) differences(all []compare.Difference) (lines []Text) {
 	for _, d := range all {
-		old, new := apart(d.Old, d.New)
-		line := fmt.Sprintf("%s was %s, now %s", a.pathName(d.Path), a.quote(old), a.quote(new))
+		old, new := contrastValues(d.Old, d.New)
+		line := Phrase(a.pathName(d.Path), " was ", literal(old), ", now ", literal(new))
 		if d.Remark != "" {
-			line += ": " + d.Remark
+			line.add(": ", d.Remark)
 		}
 		lines = append(lines, line)
 	}
@@ -201,15 +222,15 @@ func (a account) differences(all []compare.Difference) (lines []string) {
 }
 
 // pathName names a part of an effect. A statement's parameter has only its place for a name where its column is not known.
-func (a account) pathName(path string) string {
+func (a reviewWriter) pathName(path string) Text {
 	if _, err := strconv.Atoi(path); err == nil {
-		return "parameter " + a.recorded(path, narrow)
+		return Phrase("parameter ", recorded(path, narrow))
 	}
-	return a.recorded(path, narrow)
+	return recorded(path, narrow)
 }
 
-// apart renders two values so that the place at which they differ shows.
-func apart(a, b trace.Value) (old, new string) {
+// contrastValues renders two values so that the place at which they differ shows.
+func contrastValues(a, b trace.Value) (old, new string) {
 	old, new = cmp.Or(a.String(), "absent"), cmp.Or(b.String(), "absent")
 	if max(len(old), len(new)) > medium {
 		first, second := []rune(old), []rune(new)
@@ -224,11 +245,13 @@ func apart(a, b trace.Value) (old, new string) {
 	return cut(old, medium), cut(new, medium)
 }
 
-func (a account) change(c *compare.Change) remark {
+// change describes an effect that appeared, went, moved, or changed its values or its count.
+func (a reviewWriter) change(c *compare.Change) reviewItem {
 	how := fmt.Sprintf("%s, now %d", count(c.Old, "time"), c.New)
 	switch c.How {
 	case compare.Appeared, compare.Went:
-		if how = string(c.How); c.Old+c.New > 1 {
+		how = string(c.How)
+		if c.Old+c.New > 1 {
 			how += fmt.Sprintf(" (%d times)", c.Old+c.New)
 		}
 	case compare.Values:
@@ -238,37 +261,40 @@ func (a account) change(c *compare.Change) remark {
 	}
 	details := a.differences(c.Differences)
 	if c.How == compare.Order {
-		details = append(details, "it came after "+a.recorded(c.Before, medium)+", and now comes before it")
+		details = append(details, Phrase("it came after ", recorded(c.Before, medium), ", and now comes before it"))
 	}
-	where := "in " + a.among(c.Pairs)
+	where := Phrase("in ", scenarioNames(c.Pairs))
 	if c.Function != nil && !c.Function.Test {
-		where = "by " + a.quote(shortName(c.Function)) + ", " + where
+		where = Phrase("by ", literal(shortName(c.Function)), ", ", where)
 	}
-	return remark{head: fmt.Sprintf("%s %s: %s", c.Class, how, a.recorded(c.Name, 200)), details: append(details, where)}
+	return reviewItem{head: Phrase(c.Class, " ", how, ": ", recorded(c.Name, 200)), details: append(details, where)}
 }
 
-func (a account) finding(f *compare.Finding) remark {
-	return remark{head: a.recorded(f.Rule, narrow) + ": " + a.recorded(f.Text, 500), details: []string{"in " + a.among(f.Pairs)}}
+func (a reviewWriter) finding(f *compare.Finding) reviewItem {
+	head := Phrase(literal(Styled(RoleWarning, oneLine(f.Rule, narrow))), ": ", recorded(f.Text, 500))
+	return reviewItem{head: head, details: []Text{Phrase("in ", scenarioNames(f.Pairs))}}
 }
 
-func (a account) partings(harmless bool) (items []remark) {
+// divergences lists the first divergences between the runs: those that changed no outcome or effect if harmless is set, or else the
+// others.
+func (a reviewWriter) divergences(harmless bool) (items []reviewItem) {
 	for _, p := range a.Divergences {
 		if p.Harmless != harmless {
 			continue
 		}
-		it := remark{head: "outside any recorded function"}
+		item := reviewItem{head: Phrase("outside any recorded function")}
 		switch {
 		case p.Edit != nil:
-			it.head = a.quote(shortName(p.Function)) + "  " + a.place(trace.Location{File: p.Function.File, Line: p.Edit.Line}) + ", edited"
+			item.head = Phrase(functionName(p.Function), "  ", literalPlace(trace.Location{File: p.Function.File, Line: p.Edit.Line}), ", edited")
 			margin := marginOf(slices.Concat(p.Edit.Old, p.Edit.New))
-			it.edit = slices.Concat(signed("- ", p.Edit.Old, margin), signed("+ ", p.Edit.New, margin))
+			item.edit = slices.Concat(signed(RoleRemovedLine, p.Edit.Old, margin), signed(RoleAddedLine, p.Edit.New, margin))
 		case p.Function != nil && a.New.Source(p.Function.ID) != nil:
-			it.head = a.function(p.Function) + ", whose source is as it was"
+			item.head = Phrase(functionAndPlace(p.Function), ", whose source is as it was")
 		case p.Function != nil:
-			it.head = a.function(p.Function)
+			item.head = functionAndPlace(p.Function)
 		}
-		it.details = slices.Concat([]string{a.fork(p)}, a.differences(p.Differences), []string{"in " + a.among(p.Pairs)})
-		items = append(items, it)
+		item.details = slices.Concat([]Text{a.describeDivergence(p)}, a.differences(p.Differences), []Text{Phrase("in ", scenarioNames(p.Pairs))})
+		items = append(items, item)
 	}
 	return items
 }
@@ -284,123 +310,123 @@ func marginOf(source []string) int {
 	return margin
 }
 
-func signed(sign string, source []string, margin int) (lines []string) {
+// signed returns the first few of some removed or added lines, each after its sign and without margin bytes of indentation.
+func signed(role Role, source []string, margin int) (lines []Text) {
 	const most = 4
+	sign := gutters[role].Text + " "
 	for _, line := range source[:min(len(source), most)] {
 		line = strings.ReplaceAll(line[min(margin, len(line)):], "\t", "    ")
-		lines = append(lines, sign+cut(trace.Printable(strings.TrimRight(line, " \r")), medium))
+		lines = append(lines, Phrase(Styled(role, sign+cut(trace.Printable(strings.TrimRight(line, " \r")), medium))))
 	}
 	if len(source) > most {
-		lines = append(lines, fmt.Sprintf("%s%s %d more", sign, trace.Ellipsis, len(source)-most))
+		lines = append(lines, Phrase(Styled(role, fmt.Sprintf("%s%s %d more", sign, trace.Ellipsis, len(source)-most))))
 	}
 	return lines
 }
 
-// fork says how two runs part. Only the new recording's spans have their numbers, which other commands take.
-func (a account) fork(p *compare.Divergence) string {
-	var old, new string
+// describeDivergence says how two runs diverge. Only the new recording's spans are shown with their IDs, since the suggested commands
+// read the new recording.
+func (a reviewWriter) describeDivergence(p *compare.Divergence) Text {
+	var old, new Text
 	if p.Old != nil {
-		_, old, _ = strings.Cut(painter{recording: a.Old, width: narrow}.span(p.Old), " ")
-		old = a.quote(old)
+		old = literal(spanWriter{recording: a.Old, width: narrow}.spanWithoutID(p.Old))
 	}
 	if p.New != nil {
-		new = a.quote(painter{recording: a.New, width: narrow}.span(p.New))
+		new = literal(spanWriter{recording: a.New, width: narrow}.span(p.New))
 	}
 	switch {
 	case p.Way == compare.Path && p.Ran:
-		return fmt.Sprintf("line %d now runs in %s", p.Line, new)
+		return Phrase("line ", p.Line, " now runs in ", new)
 	case p.Way == compare.Path:
-		return fmt.Sprintf("line %d no longer runs in %s", p.Line, new)
+		return Phrase("line ", p.Line, " no longer runs in ", new)
 	case p.Way == compare.Result:
-		return "given the same, it ends otherwise: " + new
+		return Phrase("given the same, it ends otherwise: ", new)
 	case p.Way == compare.Unseen:
-		return "no recorded call differs, but it ran: " + new
+		return Phrase("no recorded call differs, but it ran: ", new)
 	case p.Way == compare.Arguments:
-		return "first to differ: " + new
+		return Phrase("first to differ: ", new)
 	case p.Old == nil:
-		return "new: " + new
+		return Phrase("new: ", new)
 	case p.New == nil:
-		return "no longer: " + old
+		return Phrase("no longer: ", old)
 	}
-	return new + " takes the place of " + old
+	return Phrase(new, " takes the place of ", old)
 }
 
-func (a account) held() (items []remark) {
+// held counts the scenarios and effects that stayed the same.
+func (a reviewWriter) held() (items []reviewItem) {
 	var kept []string
 	for _, class := range compare.Classes() {
 		if n := a.Kept[class]; n > 0 && class != compare.Transaction {
-			kept = append(kept, strings.Replace(count(n, string(class)), "querys", "queries", 1))
+			kept = append(kept, count(n, string(class)))
 		}
 	}
 	if a.Same > 0 {
-		items = append(items, remark{head: count(a.Same, "scenario") + ", with " + cmp.Or(strings.Join(kept, ", "), "no effects")})
+		items = append(items, reviewItem{head: Phrase(count(a.Same, "scenario"), ", with ", cmp.Or(strings.Join(kept, ", "), "no effects"))})
 	}
 	if a.Held() && a.Edited != nil {
 		var edited []trace.Function
 		for _, f := range a.Edited {
 			edited = append(edited, *f)
 		}
-		items = append(items, remark{head: "edited, and run: " + a.names(edited, 8)})
+		items = append(items, reviewItem{head: Phrase("edited, and run: ", functionNames(edited, 8))})
 	}
 	return items
 }
 
-// names gives those of the first few of some functions.
-func (a account) names(all []trace.Function, most int) string {
-	var names []string
-	for i := range all[:min(len(all), most)] {
-		names = append(names, a.quote(shortName(&all[i])))
-	}
+// functionNames names the first most of some functions, and counts the rest.
+func functionNames(all []trace.Function, most int) Text {
+	text := joinTexts(listOf(all[:min(len(all), most)], func(f trace.Function) Text { return literal(shortName(&f)) }), ", ")
 	if len(all) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(all)-most))
+		text.add(", and ", len(all)-most, " more")
 	}
-	return strings.Join(names, ", ")
+	return text
 }
 
 // limits says where the runs were not made alike, and what else a reader should know that leaves the verdict as it is.
-func (a account) limits() (lines []string) {
+func (a reviewWriter) limits() (lines []Text) {
 	for _, note := range a.Notes {
-		lines = append(lines, a.recorded(note, 400))
+		lines = append(lines, recorded(note, 400))
 	}
 	old, new := a.Old.Run, a.New.Run
-	// One that was cut short may not say how it was made.
+	// A recording that was cut short may not say how it was made.
 	described := !old.Start.IsZero() && !new.Start.IsZero()
 	if described && !slices.EqualFunc(old.Command, new.Command, trace.SameButSecrets) {
-		lines = append(lines, fmt.Sprintf("the commands differ: %s, now %s",
-			a.recorded(ShellWords(old.Command), medium), a.recorded(ShellWords(new.Command), medium)))
+		lines = append(lines, Phrase("the commands differ: ",
+			recorded(ShellWords(old.Command), medium), ", now ", recorded(ShellWords(new.Command), medium)))
 	}
 	if described && (!slices.Equal(old.Include, new.Include) || !slices.Equal(old.Exclude, new.Exclude) || old.Budget != new.Budget) {
-		lines = append(lines, "the runs had different scopes or budgets, so errors and calls may differ for that alone")
+		lines = append(lines, Phrase("the runs had different scopes or budgets, so errors and calls may differ for that alone"))
 	}
 	for i, r := range []*trace.Recording{a.Old, a.New} {
 		which := []string{"the old", "the new"}[i] + " recording"
 		for _, note := range r.Notes {
 			if note.Kind == trace.Altered {
-				lines = append(lines, which+": "+a.recorded(note.Text, 400))
+				lines = append(lines, Phrase(which, ": ", recorded(note.Text, 400)))
 			}
 		}
 	}
 	if a.Unsteady != nil {
-		lines = append(lines, "what also differs between two runs of the old code was set aside in "+a.among(a.Unsteady))
+		lines = append(lines, Phrase("what also differs between two runs of the old code was set aside in ", scenarioNames(a.Unsteady)))
 	}
 	if a.Folded > 0 {
-		lines = append(lines, fmt.Sprintf("in %s, calls past the budget were only counted; %s compares their values too",
-			count(a.Folded, "scenario"), a.quote("--budget 0")))
+		lines = append(lines, Phrase("in ", count(a.Folded, "scenario"), ", calls past the budget were only counted; ",
+			literal("--budget 0"), " compares their values too"))
 	}
 	return lines
 }
 
 // next suggests where to look in the new recording.
-func (a account) next() string {
-	var commands []string
+func (a reviewWriter) next() Text {
+	var commands []Text
 	if at := slices.IndexFunc(a.Divergences, func(p *compare.Divergence) bool { return p.New != nil }); at >= 0 {
-		commands = append(commands, a.options.command("tree", "--focus", fmt.Sprintf("#%d", a.Divergences[at].New.ID)))
+		commands = append(commands, Phrase(a.options.treeAround(a.Divergences[at].New.ID)))
 	}
 	if at := slices.IndexFunc(a.Outcomes, func(p compare.Pair) bool { return p.New.Outcome == trace.Failed }); at >= 0 {
-		commands = append(commands, a.options.command("diagnose", "--scenario", selector(a.New, a.Outcomes[at].New)))
+		commands = append(commands, Phrase(a.options.command("diagnose", Argument{"scenario", selector(a.New, a.Outcomes[at].New)})))
 	}
 	if commands == nil {
-		return ""
+		return nil
 	}
-	return "\nNext: " + strings.Join(commands, "    ") + "\n"
+	return Phrase(lineBreak, nextLine(joinTexts(commands, "    ")))
 }

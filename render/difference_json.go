@@ -22,7 +22,7 @@ type reviewJSON struct {
 	Outcomes    []outcomeJSON    `json:"outcomes"`
 	Failing     []string         `json:"still_failing"`
 	Effects     []changeJSON     `json:"effects"`
-	Divergences []partingJSON    `json:"partings"`
+	Divergences []divergenceJSON `json:"partings"`
 	Findings    []newFindingJSON `json:"findings"`
 	Edited      []placeJSON      `json:"edited"`
 	NotRun      []placeJSON      `json:"not_run,omitzero"`
@@ -69,7 +69,7 @@ type changeJSON struct {
 	Scenarios   []string         `json:"scenarios"`
 }
 
-type partingJSON struct {
+type divergenceJSON struct {
 	placeJSON
 	Edited      bool             `json:"edited"`
 	Held        bool             `json:"held"`
@@ -89,7 +89,7 @@ type newFindingJSON struct {
 	Scenarios []string `json:"scenarios"`
 }
 
-// listOf is never nil, so that it is written as a list.
+// listOf converts each item of a slice. The result is never nil, so that JSON has it as a list.
 func listOf[T, J any](all []T, entry func(T) J) []J {
 	list := make([]J, len(all))
 	for i, one := range all {
@@ -122,9 +122,9 @@ func outcomeEntry(p compare.Pair) outcomeJSON {
 	return entry
 }
 
-func (a account) partingEntry(p *compare.Divergence) partingJSON {
-	entry := partingJSON{
-		placeJSON: placeEntry(p.Function), Edited: p.Edit != nil, Held: p.Harmless, Way: p.Way, Text: a.fork(p),
+func (a reviewWriter) divergenceEntry(p *compare.Divergence) divergenceJSON {
+	entry := divergenceJSON{
+		placeJSON: placeEntry(p.Function), Edited: p.Edit != nil, Held: p.Harmless, Way: p.Way, Text: a.describeDivergence(p).String(),
 		Differences: listOf(p.Differences, differenceEntry), Scenarios: listOf(p.Pairs, pairName),
 	}
 	if p.Old != nil {
@@ -138,7 +138,7 @@ func (a account) partingEntry(p *compare.Divergence) partingJSON {
 
 // JSON writes all of the review as one object.
 func (r Review) JSON(w io.Writer) error {
-	a := account{Review: r, quote: func(text string) string { return text }}
+	a := reviewWriter{Review: r}
 	out := reviewJSON{
 		Held: r.Held(), Changed: r.Changed(), Base: r.Base,
 		Outcomes: append(listOf(r.Outcomes, outcomeEntry), listOf(r.Unpaired, outcomeEntry)...),
@@ -149,19 +149,19 @@ func (r Review) JSON(w io.Writer) error {
 				listOf(c.Differences, differenceEntry), listOf(c.Pairs, pairName),
 			}
 		}),
-		Divergences: listOf(r.Divergences, a.partingEntry),
+		Divergences: listOf(r.Divergences, a.divergenceEntry),
 		Findings: listOf(r.Findings, func(f *compare.Finding) newFindingJSON {
 			return newFindingJSON{f.Rule, f.Text, f.Spans, placeEntry(f.Function), listOf(f.Pairs, pairName)}
 		}),
 		Edited: listOf(r.Edited, placeEntry),
 		Uncompared: listOf(r.Uncompared, func(u *compare.Uncompared) uncomparedJSON {
-			return uncomparedJSON{u.Reason, a.gap(u).head, listOf(u.Pairs, pairName)}
+			return uncomparedJSON{u.Reason, a.gap(u).head.String(), listOf(u.Pairs, pairName)}
 		}),
 	}
 	for _, text := range r.NotCompared {
 		out.Uncompared = append(out.Uncompared, uncomparedJSON{compare.Noted, text, []string{}})
 	}
-	out.Limits = append(listOf(out.Uncompared, func(u uncomparedJSON) string { return u.Text }), a.limits()...)
+	out.Limits = append(listOf(out.Uncompared, func(u uncomparedJSON) string { return u.Text }), listOf(a.limits(), Text.String)...)
 	out.Scenarios.Paired, out.Scenarios.Held = r.Paired, r.Same
 	if r.Old.Exit != nil {
 		out.Exit.Old = &r.Old.Exit.Code

@@ -28,10 +28,15 @@ func writing(t *testing.T, tests int, name, value, message string) *trace.Record
 	return run.Finish(0)
 }
 
+func plainDifference(old, new *trace.Recording, o Options) (text string, held bool, err error) {
+	d, held, err := Difference(old, new, o)
+	return d.String(), held, err
+}
+
 func TestADifferenceFitsItsRoom(t *testing.T) {
 	old, new := writing(t, 200, "Test", "before", ""), writing(t, 200, "Test", "after", "wrong")
 	for _, room := range []int{40, 600, 3000, DefaultChars} {
-		text, held, err := Difference(old, new, Options{MaxChars: room})
+		text, held, err := plainDifference(old, new, Options{MaxChars: room})
 		require.NoError(t, err)
 		assert.False(t, held)
 		assert.LessOrEqual(t, len(text), room)
@@ -41,11 +46,11 @@ func TestADifferenceFitsItsRoom(t *testing.T) {
 			assert.Contains(t, text, "more, which rootline diff --max-chars 0 shows")
 		}
 	}
-	text, _, err := Difference(old, new, Options{})
+	text, _, err := plainDifference(old, new, Options{})
 	require.NoError(t, err)
 	assert.Equal(t, 200, strings.Count(text, "write changed"))
 
-	text, held, err := Difference(new, new, Options{})
+	text, held, err := plainDifference(new, new, Options{})
 	require.NoError(t, err)
 	assert.True(t, held)
 	assert.Contains(t, text, "with 200 still failing")
@@ -62,7 +67,7 @@ func TestAParameterWithNoColumnIsCalledOne(t *testing.T) {
 		})
 		return run.Finish(0)
 	}
-	text, _, err := Difference(inserting("tea"), inserting("jam"), Options{})
+	text, _, err := plainDifference(inserting("tea"), inserting("jam"), Options{})
 	require.NoError(t, err)
 	assert.Contains(t, text, `parameter 1 was "tea", now "jam"`)
 }
@@ -71,12 +76,12 @@ func TestOnlyKnownCommandsAreSaidToDiffer(t *testing.T) {
 	old, new := writing(t, 1, "Test", "", ""), writing(t, 1, "Test", "", "")
 	old.Run = trace.Run{Start: time.Now(), Command: []string{"pytest", "-x"}}
 	new.Run = trace.Run{Start: time.Now(), Command: []string{"pytest"}, Budget: 100}
-	text, _, err := Difference(old, new, Options{})
+	text, _, err := plainDifference(old, new, Options{})
 	require.NoError(t, err)
 	assert.Regexp(t, `the commands differ: pytest -x, now pytest\n.*different scopes`, text)
 
 	old.Run, old.Exit = trace.Run{}, nil
-	text, _, err = Difference(old, new, Options{})
+	text, _, err = plainDifference(old, new, Options{})
 	require.NoError(t, err)
 	assert.Contains(t, text, "Not everything could be compared: the end is missing or damaged in the old recording.\nNo change was seen")
 	assert.NotContains(t, text, "differ")
@@ -87,7 +92,7 @@ func TestRecordedTextStaysTextInAReview(t *testing.T) {
 	c, err := compare.Recordings(writing(t, 1, "Test"+hostile, "", ""), writing(t, 1, "Test"+hostile, hostile, hostile), compare.Options{})
 	require.NoError(t, err)
 	review := Review{Comparison: c, Base: hostile, Notes: []string{hostile}, NotRun: []trace.Function{{Name: hostile}}}
-	assert.NotContains(t, review.Text(Options{}), "\x1b")
+	assert.NotContains(t, review.Document(Options{}).String(), "\x1b")
 
 	markdown := review.Markdown(Options{})
 	require.Contains(t, markdown, "@everyone")
@@ -110,10 +115,11 @@ func TestAVerdictThatHeldSaysWhatItLeavesOpen(t *testing.T) {
 	c, err := compare.Recordings(writing(t, 1, "Test", "", ""), writing(t, 1, "Test", "", ""), compare.Options{})
 	require.NoError(t, err)
 	c.Divergences = []*compare.Divergence{{Function: &trace.Function{Name: "total"}, Edit: &compare.Edit{}, Harmless: true}}
-	a := account{Review: Review{Comparison: c, NotRun: []trace.Function{{Name: "refund"}}}, quote: func(text string) string { return text }}
-	assert.Regexp(t, `^Behaviour held: .*Values differ in 1 edited function, .*: total\. .*1 changed function, which no scenario ran: refund\.$`, a.headline())
+	a := reviewWriter{Review: Review{Comparison: c, NotRun: []trace.Function{{Name: "refund"}}}}
+	assert.Regexp(t, `^Behaviour held: .*Values differ in 1 edited function, .*: total\. .*1 changed function, which no scenario ran: refund\.\n$`,
+		a.headline().String())
 
 	a.NotCompared = []string{"fee changed, and no scenario ran it"}
 	assert.False(t, a.Held())
-	assert.Regexp(t, `^Not everything could be compared: fee changed`, a.headline())
+	assert.Regexp(t, `^Not everything could be compared: fee changed`, a.headline().String())
 }

@@ -17,11 +17,12 @@ func evidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	if s.PassingMutation == nil {
 		return recordedEvidence(d, s)
 	} else if !s.IsConfirmed() {
-		return append(recordedEvidence(d, s), cureSentence(d, s.PassingMutation))
+		return append(recordedEvidence(d, s), mutationSentence(d, s.PassingMutation))
 	}
-	return append([]string{cureSentence(d, s.PassingMutation)}, recordedEvidence(d, s)...)
+	return append([]string{mutationSentence(d, s.PassingMutation)}, recordedEvidence(d, s)...)
 }
 
+// recordedEvidence returns the evidence that the recording itself gives, without experiments.
 func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	var sentences []string
 	if s.Finding != nil {
@@ -73,7 +74,8 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	} else if s.Line != 0 {
 		subject = fmt.Sprintf("Line %d ran", s.Line)
 	}
-	if kind = "passing " + kind; d.Repeats != nil {
+	kind = "passing " + kind
+	if d.Repeats != nil {
 		kind = "other call"
 	}
 	others := fmt.Sprintf("%d of the %s", s.Passing, count(d.Passing, kind))
@@ -83,7 +85,7 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	case d.Passing == 1:
 		others = "in the " + kind
 	case s.Passing == 0:
-		others = "in none" + strings.TrimPrefix(others, "0")
+		others = "in none of the " + count(d.Passing, kind)
 	default:
 		others = "in " + others
 	}
@@ -110,37 +112,37 @@ func markedLine(s diagnose.Suspect) int {
 }
 
 // remarks says what ties a step into its chain.
-func (p painter) remarks(step diagnose.Step) []string {
-	var remarks []string
+func (p spanWriter) remarks(step diagnose.Step) []Text {
+	var remarks []Text
 	value := fit(step.Value, narrow)
 	switch step.Relation {
 	case diagnose.Receives:
-		remarks = append(remarks, fmt.Sprintf("is given %s, which #%d made", value, step.Other.ID()))
+		remarks = append(remarks, Phrase("is given ", value, ", which ", spanRef(step.Other.ID()), " made"))
 		if result := step.Span.Result(); kinds.Of(step.Span).HasRows && result.Kind == trace.List && len(result.Items) == 0 {
-			remarks[0] += ", and finds nothing"
+			remarks[0].add(", and finds nothing")
 		}
 	case diagnose.Returns:
-		remarks = append(remarks, fmt.Sprintf("hands on %s, which #%d made", value, step.Other.ID()))
+		remarks = append(remarks, Phrase("hands on ", value, ", which ", spanRef(step.Other.ID()), " made"))
 	case diagnose.Calls:
-		remarks = append(remarks, fmt.Sprintf("called #%d", step.Other.ID()))
+		remarks = append(remarks, Phrase("called ", spanRef(step.Other.ID())))
 		if step.Other.CallLine() != 0 {
-			remarks[0] += fmt.Sprintf(" on line %d", step.Other.CallLine())
+			remarks[0].add(" on line ", step.Other.CallLine())
 		}
 	case diagnose.Raises:
-		remarks = append(remarks, "the error began here")
+		remarks = append(remarks, Phrase("the error began here"))
 	case diagnose.Warns:
-		remarks = append(remarks, "the last warning")
+		remarks = append(remarks, Phrase("the last warning"))
 	case diagnose.Stuck:
-		remarks = append(remarks, "was still running at the failure")
+		remarks = append(remarks, Phrase("was still running at the failure"))
 	case diagnose.Rejected:
-		remarks = append(remarks, "gave the value that the failure names")
+		remarks = append(remarks, Phrase("gave the value that the failure names"))
 	case diagnose.Answers:
-		remarks = append(remarks, "failed with it, in "+p.process(step.Span.Process()))
+		remarks = append(remarks, Phrase("failed with it, in ", p.process(step.Span.Process())))
 	case diagnose.Precedes:
-		remarks = append(remarks, "the last recorded call before the failure")
+		remarks = append(remarks, Phrase("the last recorded call before the failure"))
 	}
 	if step.Repeats.Valid() {
-		remarks = append(remarks, fmt.Sprintf("repeats #%d", step.Repeats.ID())+p.otherwise(step.Repeats, step.Span))
+		remarks = append(remarks, Phrase("repeats ", spanRef(step.Repeats.ID()), p.earlierPayload(step.Repeats, step.Span)))
 	}
 	if c := step.Contrast; c != nil {
 		remarks = append(remarks, p.contrast(c))
@@ -148,8 +150,8 @@ func (p painter) remarks(step diagnose.Step) []string {
 	return remarks
 }
 
-// process names one as its user would.
-func (p painter) process(id trace.ProcessID) string {
+// process returns the name of a process's container, or else of its program.
+func (p spanWriter) process(id trace.ProcessID) string {
 	for _, one := range p.recording.Processes {
 		if one.ID == id {
 			return oneLine(cmp.Or(one.Container, one.Program), narrow)
@@ -158,8 +160,8 @@ func (p painter) process(id trace.ProcessID) string {
 	return "another process"
 }
 
-// otherwise gives what an earlier effect was sent, if a later one was sent something else.
-func (p painter) otherwise(earlier, later trace.Node) string {
+// earlierPayload returns a clause with the payload of an earlier effect, if the later effect that repeats it had another payload.
+func (p spanWriter) earlierPayload(earlier, later trace.Node) string {
 	sent := func(n trace.Node) string {
 		if kinds.IsCommand(n) {
 			return binds(n.Args()).String()
@@ -172,32 +174,34 @@ func (p painter) otherwise(earlier, later trace.Node) string {
 	return ""
 }
 
-func (p painter) contrast(c *diagnose.Contrast) string {
+// contrast points to a call of the same function that went another way, with the arguments that differ.
+func (p spanWriter) contrast(c *diagnose.Contrast) Text {
 	const mostArgs = 3
-	text := fmt.Sprintf("compare #%d", c.Span.ID())
+	text := Phrase("compare ", spanRef(c.Span.ID()))
 	if c.Scenario != nil {
-		text += " in " + oneLine(c.Scenario.Name, narrow)
+		text.add(" in ", oneLine(c.Scenario.Name, narrow))
 	}
 	p.width = narrow
 	switch {
 	case len(c.Args) > mostArgs:
-		text += fmt.Sprintf(", with %s and %d more differences", p.fields(c.Args[:mostArgs]), len(c.Args)-mostArgs)
+		text.add(", with ", p.fields(c.Args[:mostArgs]), " and ", len(c.Args)-mostArgs, " more differences")
 	case len(c.Args) > 0:
-		text += ", with " + p.fields(c.Args)
+		text.add(", with ", p.fields(c.Args))
 	case len(c.Span.Args()) > 0:
-		text += ", with like arguments"
+		text.add(", with like arguments")
 	}
-	return text + p.outcome(c.Span.Span())
+	return Phrase(text, p.outcome(c.Span.Span()))
 }
 
-// A link is a span of the chain with all that is said of it.
+// A link is one span of the cause chain, with the remarks of all consecutive steps that are about that span.
 type link struct {
 	span    trace.Node
-	text    string
-	remarks []string
+	text    Text
+	remarks []Text
 }
 
-func (p painter) chain(d *diagnose.Diagnosis) []link {
+// chain returns the links of a diagnosis's cause chain.
+func (p spanWriter) chain(d *diagnose.Diagnosis) []link {
 	var links []link
 	for _, step := range d.Chain {
 		if len(links) == 0 || links[len(links)-1].span != step.Span {
@@ -210,24 +214,35 @@ func (p painter) chain(d *diagnose.Diagnosis) []link {
 	return links
 }
 
-// excerpt returns the lines of a function around one of them. With none marked it returns the start.
-func excerpt(source *trace.Source, marked, size int) string {
+// excerpt returns at most size lines of a function around the marked line. With none marked it returns the function's start.
+func excerpt(source *trace.Source, marked, size int) (text Text) {
 	if source == nil {
-		return ""
+		return nil
 	}
 	first := max(min(marked-source.Line-size*2/3, len(source.Lines)-size), 0)
-	var text strings.Builder
 	for i, line := range source.Lines[first:min(first+size, len(source.Lines))] {
-		number, mark := source.Line+first+i, " "
+		number, role := source.Line+first+i, RoleSourceLine
 		if number == marked {
-			mark = ">"
+			role = RoleMarkedLine
 		}
-		text.WriteString(markedSource(mark, number, line))
+		text.add(numberedLine(role, number, line))
 	}
-	return text.String()
+	return text
 }
 
-func markedSource(mark string, number int, line string) string {
-	line = cut(trace.Printable(strings.ReplaceAll(line, "\t", "  ")), 140)
-	return strings.TrimRight(fmt.Sprintf("  %s %4d  %s", mark, number, line), " ") + "\n"
+// gutters has the sign that stands before each kind of source line, and the role of that sign and the line's number.
+var gutters = map[Role]Fragment{
+	RoleSourceLine: Styled(RoleLineNumber, " "), RoleMarkedLine: Styled(RoleLineMarker, ">"),
+	RoleAddedLine: Styled(RoleAddedLine, "+"), RoleRemovedLine: Styled(RoleRemovedLine, "-"),
+}
+
+// numberedLine returns a line of source after its sign and number. The role is one of those in gutters.
+func numberedLine(role Role, number int, code string) Text {
+	gutter := gutters[role]
+	gutter.Text += fmt.Sprintf(" %4d", number)
+	code = strings.TrimRight(cut(trace.Printable(strings.ReplaceAll(code, "\t", "  ")), 140), " ")
+	if code == "" {
+		return Line("  ", gutter)
+	}
+	return Line("  ", gutter, "  ", Styled(role, code))
 }

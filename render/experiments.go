@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,111 +20,113 @@ var changeWords = map[trace.Action]string{
 	trace.Invert: "a test on line %d inverted", trace.Shift: "the boundary of a comparison on line %d moved",
 }
 
-// cureSentence says what a change to a suspect did.
-func cureSentence(d *diagnose.Diagnosis, cure *trace.PassingMutation) string {
-	text := "With " + fmt.Sprintf(cmp.Or(changeWords[cure.Action], "line %d changed"), cure.Line)
+// mutationSentence says what a mutation of a suspect did to the failed test and to the other tests.
+func mutationSentence(d *diagnose.Diagnosis, mutation *trace.PassingMutation) string {
+	text := "With " + fmt.Sprintf(cmp.Or(changeWords[mutation.Action], "line %d changed"), mutation.Line)
 	if d.ExperimentResult.Whole {
 		return text + ", the command succeeds."
 	}
 	place := "that line"
-	if cure.Pathless {
+	if mutation.Pathless {
 		place = "the function"
 	}
-	switch text += ", this test passes"; {
-	case len(cure.Broke) > 0:
-		return text + ", but " + oneLine(cure.Broke[0].Name, narrow) + " then fails."
-	case !cure.Holds():
+	text += ", this test passes"
+	switch {
+	case len(mutation.Broke) > 0:
+		return text + ", but " + oneLine(mutation.Broke[0].Name, narrow) + " then fails."
+	case !mutation.Holds():
 		return text + ", but no passing test that runs " + place + " could be run again."
-	case cure.Reaching == 0:
+	case mutation.Reaching == 0:
 		text += ". No passing test runs " + place + "."
-	case cure.Reaching == 1:
+	case mutation.Reaching == 1:
 		text += ", and so does the one passing test that runs " + place + "."
-	case cure.Kept == cure.Reaching:
-		text += fmt.Sprintf(", and so do the %d passing tests that run %s.", cure.Kept, place)
+	case mutation.Kept == mutation.Reaching:
+		text += fmt.Sprintf(", and so do the %d passing tests that run %s.", mutation.Kept, place)
 	default:
-		text += fmt.Sprintf(". Of the %d passing tests that run %s, %d could be run again, and passed.", cure.Reaching, place, cure.Kept)
+		text += fmt.Sprintf(". Of the %d passing tests that run %s, %d could be run again, and passed.", mutation.Reaching, place, mutation.Kept)
 	}
-	switch failed := len(cure.Others) + cure.StillFailing; {
+	switch failed := len(mutation.Others) + mutation.StillFailing; {
 	case failed == 0:
 		return text
-	case cure.StillFailing == 0:
+	case mutation.StillFailing == 0:
 		return text + fmt.Sprintf(" It also cures %s.", count(failed, "other failure"))
 	default:
-		return text + fmt.Sprintf(" Of %s through %s, it cures %d.", count(failed, "other failure"), place, len(cure.Others))
+		return text + fmt.Sprintf(" Of %s through %s, it cures %d.", count(failed, "other failure"), place, len(mutation.Others))
 	}
 }
 
-// cureDiff shows a change, or just its line where it cannot be told in source.
-func cureDiff(cure *trace.PassingMutation) string {
-	var text strings.Builder
-	write := func(mark string, lines []string) {
+// mutationDiff shows a mutation as removed and added lines. It marks the original lines if the mutation has no form in source.
+func mutationDiff(mutation *trace.PassingMutation) (text Text) {
+	write := func(role Role, lines []string) {
 		for i, line := range lines {
-			text.WriteString(markedSource(mark, cure.Line+i, line))
+			text.add(numberedLine(role, mutation.Line+i, line))
 		}
 	}
-	if cure.New == nil {
-		write(">", cure.Old)
-		return text.String()
+	if mutation.New == nil {
+		write(RoleMarkedLine, mutation.Old)
+		return text
 	}
 	const most = 6
-	write("-", cure.Old[:min(len(cure.Old), most)])
-	write("+", cure.New)
-	return text.String()
+	write(RoleRemovedLine, mutation.Old[:min(len(mutation.Old), most)])
+	write(RoleAddedLine, mutation.New)
+	return text
 }
 
-// studySentences says what became of the reruns as a whole.
-func studySentences(d *diagnose.Diagnosis) []string {
-	study := d.ExperimentResult
-	switch study.Rerun {
+// experimentSentences says what became of the reruns as a whole.
+func experimentSentences(d *diagnose.Diagnosis) []string {
+	result := d.ExperimentResult
+	switch result.Rerun {
 	case trace.NotRerun:
-		return []string{"It was not run again: " + oneLine(study.Why, 700) + "."}
+		return []string{"It was not run again: " + oneLine(result.Why, 700) + "."}
 	case trace.FailsOtherwise:
-		return []string{"Run again with no change, it did not fail as it had, so nothing was tried: " + oneLine(study.Why, 500) + "."}
+		return []string{"Run again with no change, it did not fail as it had, so nothing was tried: " + oneLine(result.Why, 500) + "."}
 	case trace.PassesAlone, trace.Dependent:
-		return append([]string{instability(study)}, parting(study.Divergence)...)
+		return append([]string{instability(result)}, rerunDivergence(result.Divergence)...)
 	}
 	changes := 0
-	for _, n := range study.Tried {
+	for _, n := range result.Tried {
 		changes += n
 	}
-	text := fmt.Sprintf("%s to %s", count(changes, "change"), count(len(study.Tried), "function"))
-	if study.Subject != d.Subject.Title() {
-		text += " for " + oneLine(study.Subject.Name, narrow)
+	text := fmt.Sprintf("%s to %s", count(changes, "change"), count(len(result.Tried), "function"))
+	if result.Subject != d.Subject.Title() {
+		text += " for " + oneLine(result.Subject.Name, narrow)
 	}
-	text = fmt.Sprintf("Tried %s, one at a time, in %s", text, study.Took.Round(time.Second/10))
+	text = fmt.Sprintf("Tried %s, one at a time, in %s", text, result.Took.Round(time.Second/10))
 	switch {
-	case study.Untried > 0 && study.Interrupted:
-		text += fmt.Sprintf("; Ctrl-C left %d untried", study.Untried)
-	case study.Untried > 0:
-		text += fmt.Sprintf("; the time limit left %d untried (--confirm-for sets it)", study.Untried)
+	case result.Untried > 0 && result.Interrupted:
+		text += fmt.Sprintf("; Ctrl-C left %d untried", result.Untried)
+	case result.Untried > 0:
+		text += fmt.Sprintf("; the time limit left %d untried (--confirm-for sets it)", result.Untried)
 	}
 	switch {
 	case slices.ContainsFunc(d.Suspects, diagnose.Suspect.IsConfirmed):
 		return []string{text + ".", "Such a change shows what decides the outcome. It need not be the fix, " +
 			"and in real bugs fewer than half of the functions that have one are the fault itself."}
-	case changes+study.Untried == 0:
+	case changes+result.Untried == 0:
 		return []string{"It failed again with no change, and no suspect has a condition or a statement that can be changed."}
-	case study.Untried > 0:
+	case result.Untried > 0:
 		return []string{text + ".", "None of those made it pass and broke nothing."}
 	}
 	return []string{text + ".", "None made it pass and broke nothing, so the fix may need code that is not there."}
 }
 
-func instability(study *trace.ExperimentResult) string {
-	alone := fmt.Sprintf("alone and with no change, it passed %d of %s", study.Passes, count(study.Runs, "time"))
+// instability describes a test that passed when it was run again alone: it is flaky, or depends on other tests.
+func instability(result *trace.ExperimentResult) string {
+	alone := fmt.Sprintf("alone and with no change, it passed %d of %s", result.Passes, count(result.Runs, "time"))
 	switch {
-	case study.Rerun == trace.PassesAlone && study.Passes == study.Runs:
+	case result.Rerun == trace.PassesAlone && result.Passes == result.Runs:
 		return "It is flaky, or depends on something that a rerun lacks: " + alone + ". So no change was tried."
-	case study.Rerun == trace.PassesAlone:
+	case result.Rerun == trace.PassesAlone:
 		return "It is flaky: run again " + alone + ". So no change was tried."
-	case len(study.After) == 1:
-		return fmt.Sprintf("It depends on the tests before it: %s, and it fails after %s.", alone, oneLine(study.After[0].Name, medium))
+	case len(result.After) == 1:
+		return fmt.Sprintf("It depends on the tests before it: %s, and it fails after %s.", alone, oneLine(result.After[0].Name, medium))
 	}
 	return fmt.Sprintf("It depends on the tests before it: %s, and it fails after %d of them, from %s on.",
-		alone, len(study.After), oneLine(cmp.Or(study.After...).Name, medium))
+		alone, len(result.After), oneLine(cmp.Or(result.After...).Name, medium))
 }
 
-func parting(p *trace.Divergence) []string {
+// rerunDivergence describes the first divergence between the failing run of a test and a passing rerun.
+func rerunDivergence(p *trace.Divergence) []string {
 	if p == nil {
 		return nil
 	}
@@ -138,7 +141,7 @@ func parting(p *trace.Divergence) []string {
 			}
 		}
 		if lines != nil {
-			parts = append(parts, "ran line "+strings.ReplaceAll(strings.Trim(fmt.Sprint(lines[:min(len(lines), 2*most)]), "[]"), " ", ", "))
+			parts = append(parts, "ran line "+strings.Join(listOf(lines[:min(len(lines), 2*most)], strconv.Itoa), ", "))
 		}
 		return "  " + label + cmp.Or(strings.Join(parts, "; "), "did not run that")
 	}
@@ -148,19 +151,20 @@ func parting(p *trace.Divergence) []string {
 	}
 }
 
-// experiments shows the smallest change to the first suspect that has one.
-func (s *section) experiments() string {
+// experiments shows the passing mutation of the first confirmed suspect, and what became of the reruns.
+func (s *section) experiments() Text {
 	if s.ExperimentResult == nil {
-		return ""
+		return nil
 	}
-	text := "\nExperiments\n"
+	text := titleLines("Experiments")
 	if i := slices.IndexFunc(s.Suspects, diagnose.Suspect.IsConfirmed); i >= 0 {
 		suspect := s.Suspects[i]
-		text += fmt.Sprintf("  It passes with this change to %s (--force %s):\n%s", shortName(suspect.Function),
-			cut(ShellWords([]string{suspect.PassingMutation.Force}), 300), cureDiff(suspect.PassingMutation))
+		force := cut(ShellWords([]string{suspect.PassingMutation.Force}), 300)
+		text.addLine("  It passes with this change to ", shortName(suspect.Function), " (--force ", force, "):")
+		text.add(mutationDiff(suspect.PassingMutation))
 	}
-	for _, sentence := range studySentences(s.Diagnosis) {
-		text += "  " + sentence + "\n"
+	for _, sentence := range experimentSentences(s.Diagnosis) {
+		text.addLine("  ", sentence)
 	}
 	return text
 }

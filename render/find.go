@@ -2,7 +2,6 @@ package render
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -13,41 +12,46 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A foundLine is a span that a search found, with those that read the same.
+// A foundLine is one line of search results. It stands for a span, and for the later spans that would print the same.
 type foundLine struct {
 	scenario *trace.Scenario
 	id       trace.SpanID
-	text     string
-	// turn counts the lines before it in its scenario that have its name.
+	// details is all that follows the ID.
+	details Text
+	// turn counts the earlier lines of the scenario whose spans have the same name.
 	turn int
-	// repeats counts the same span in its scenario, of which last is the last. abroad counts it in others.
-	repeats, abroad int
-	last            trace.SpanID
-	others          []*trace.Scenario
-	shown           bool
+	// repeats counts the identical spans in the same scenario, and last is the last of those.
+	repeats int
+	last    trace.SpanID
+	// repeatsElsewhere counts the identical spans in the scenarios that are listed in others.
+	repeatsElsewhere int
+	others           []*trace.Scenario
+	shown            bool
 }
 
-func (l *foundLine) spans() int { return 1 + l.repeats + l.abroad }
+func (l *foundLine) spans() int { return 1 + l.repeats + l.repeatsElsewhere }
 
-func (l *foundLine) String() string {
-	var same []string
+// text returns the span's lines, with a count of the identical spans.
+func (l *foundLine) text() Text {
+	var same []Text
 	if l.repeats > 0 {
-		same = append(same, fmt.Sprintf("%s here, last #%d", count(l.repeats, "more time"), l.last))
+		same = append(same, Phrase(count(l.repeats, "more time"), " here, last ", spanRef(l.last)))
 	}
 	if len(l.others) == 1 {
-		same = append(same, "in "+oneLine(l.others[0].Name, narrow))
+		same = append(same, Phrase("in ", oneLine(l.others[0].Name, narrow)))
 	} else if len(l.others) > 1 {
-		same = append(same, "in "+count(len(l.others), "other scenario"))
+		same = append(same, Phrase("in ", count(len(l.others), "other scenario")))
 	}
-	if same == nil {
-		return l.text
+	text := Phrase("  ", spanRef(l.id), " ", l.details)
+	if same != nil {
+		text.addLine("      the same ", joinTexts(same, ", and "))
 	}
-	return l.text + "      the same " + strings.Join(same, ", and ") + "\n"
+	return text
 }
 
 // Find returns the spans that meet every term, in some scenarios or with none given in all. Failed scenarios come
-// first, and spans that read the same are told once.
-func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.SearchTerm, o Options) (string, error) {
+// first, and spans that read the same are listed once.
+func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.SearchTerm, o Options) (Document, error) {
 	type turnKey struct {
 		scenario *trace.Scenario
 		name     string
@@ -57,56 +61,72 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 	spans := 0
 	unkept, err := diagnose.New(r).Search(scenarios, terms, func(hit diagnose.SearchHit) {
 		spans, having[hit.Scenario] = spans+1, true
-		_, whole, _ := strings.Cut(foundText(r, hit, wide), " #")
-		_, whole, _ = strings.Cut(whole, " ")
-		key := sha256.Sum256([]byte(whole))
+		key := sha256.Sum256([]byte(foundText(r, hit, wide).String()))
 		switch l := byText[key]; {
 		case l != nil && l.scenario == hit.Scenario:
 			l.repeats, l.last = l.repeats+1, hit.Span.ID()
 		case l != nil && !hit.Scenario.Outcome.HasFailure():
-			if l.abroad++; len(l.others) == 0 || l.others[len(l.others)-1] != hit.Scenario {
+			l.repeatsElsewhere++
+			if len(l.others) == 0 || l.others[len(l.others)-1] != hit.Scenario {
 				l.others = append(l.others, hit.Scenario)
 			}
 		default:
 			named := turnKey{hit.Scenario, hit.Span.Name()}
-			l = &foundLine{scenario: hit.Scenario, id: hit.Span.ID(), text: foundText(r, hit, narrow), turn: turns[named]}
+			l = &foundLine{scenario: hit.Scenario, id: hit.Span.ID(), details: foundText(r, hit, narrow), turn: turns[named]}
 			lines, byText[key] = append(lines, l), l
 			turns[named]++
 		}
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	footer := unkeptNote(unkept) + notes(r, 2)
+	footer := Phrase(unkeptNote(unkept), notes(r, 2))
+	var results Document
 	if spans == 0 {
-		searched := len(r.Scenarios)
-		if scenarios != nil {
-			searched = len(scenarios)
+		results.Add(PartNoMatch, NoSpanLine(r, scenarios, "matches "+cut(ShellWords(termWords(terms)), medium)+"."))
+		results.Add(PartNotes, footer)
+		return o.truncate(results), nil
+	}
+	head := Line("Found ", count(spans, "span"), " in ", count(len(having), "scenario"), ".")
+	results.Add(PartSummary, head)
+	next := nextLine(o.treeAround(lines[0].id))
+	advice := func(omitted int) Text {
+		return Line(lineBreak, Styled(RoleOmission, "Left out: "+count(omitted, "span")+"."),
+			" Narrow with ", option(Argument{Option: "scenario"}), ", ", option(Argument{Option: "kind"}), " or ", option(Argument{Option: "name"}),
+			", or add ", option(NoLimit), " for all.")
+	}
+	blank := Line()
+	body, omitted := fitFound(lines, o.Printer, o.room()-o.size(head, blank, next, footer))
+	if omitted > 0 {
+		if o.size(blank, next, footer) > o.room()/4 {
+			blank, next, footer = nil, nil, nil
 		}
-		return cut(fmt.Sprintf("No span in %s matches %s.\n", count(searched, "scenario"), cut(ShellWords(termWords(terms)), medium))+
-			footer, o.room()), nil
+		body, omitted = fitFound(lines, o.Printer, o.room()-o.size(head, blank, next, footer, advice(spans)))
 	}
-	head := fmt.Sprintf("Found %s in %s.\n", count(spans, "span"), count(len(having), "scenario"))
-	next := "\nNext: " + o.command("tree", "--focus", fmt.Sprintf("#%d", lines[0].id)) + "\n"
-	if body, left := fitFound(lines, o.room()-len(head+next+footer)); left == 0 {
-		return head + body + next + footer, nil
-	}
-	advice := func(left int) string {
-		return fmt.Sprintf("\nLeft out: %s. Narrow with --scenario, --kind or --name, or add --max-chars 0 for all.\n", count(left, "span"))
-	}
-	if len(next+footer) > o.room()/4 {
-		next, footer = "", ""
-	}
-	body, left := fitFound(lines, o.room()-len(head+next+footer+advice(spans)))
+	results.Add(PartMatches, body)
 	switch {
-	case left == 0:
-		return head + body + next + footer, nil
-	case body == "":
-		return cut(head+"Add --max-chars 0 to see them.\n", o.room()), nil
+	case omitted == 0:
+		next = Phrase(blank, next)
+	case len(body) == 0:
+		results.Add(PartNotes, Line("Add ", option(NoLimit), " to see them."))
+		return o.truncate(results), nil
+	default:
+		results.Add(PartNotes, advice(omitted))
 	}
-	return head + body + advice(left) + strings.TrimPrefix(next, "\n") + footer, nil
+	results.Add(PartNextSteps, next)
+	results.Add(PartNotes, footer)
+	return results, nil
 }
 
+// NoSpanLine says that a search of the given scenarios, or with none given of all, found nothing. predicate ends the sentence.
+func NoSpanLine(r *trace.Recording, scenarios []*trace.Scenario, predicate string) Text {
+	if scenarios == nil {
+		scenarios = r.Scenarios
+	}
+	return Line("No span in ", count(len(scenarios), "scenario"), " ", predicate)
+}
+
+// termWords returns search terms as the words of a command line.
 func termWords(terms []diagnose.SearchTerm) (words []string) {
 	for _, term := range terms {
 		if term.Aspect != diagnose.ByAnything {
@@ -117,29 +137,36 @@ func termWords(terms []diagnose.SearchTerm) (words []string) {
 	return words
 }
 
-func unkeptNote(calls uint64) string {
+// unkeptNote says how many calls the budget only counted, so that a search could not look at them.
+func unkeptNote(calls uint64) Text {
 	if calls == 0 {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("Note: %s over the budget could not be searched; `rootline run --budget 0` keeps all\n", count(int(calls), "call"))
+	return NoteLine(count(int(calls), "call"), " over the budget could not be searched; `",
+		Styled(RoleShellCommand, "rootline run --budget 0"), "` keeps all")
 }
 
-// foundText returns a span with its place in the source, and with what matched if the line does not show that.
-func foundText(r *trace.Recording, hit diagnose.SearchHit, width int) string {
-	text := "  " + painter{recording: r, width: width}.span(hit.Span.Span())
-	hidden := ""
+// foundText returns what follows the ID of a span that was found: the span, its place in the source, and a line with the value that
+// matched if the span's own line is too short to show that value.
+func foundText(r *trace.Recording, hit diagnose.SearchHit, width int) Text {
+	text := spanWriter{recording: r, width: width}.spanWithoutID(hit.Span.Span())
+	visible := Phrase("  ", spanRef(hit.Span.ID()), " ", text).String()
+	var hidden Text
 	for _, place := range hit.Places {
 		value := fit(place.Value, 4*width)
-		if strings.Contains(text, strings.Trim(value, `"`)) || strings.Contains(text, oneLine(place.Value.Text, wide)) && place.Inside {
-			hidden = ""
+		if strings.Contains(visible, strings.Trim(value, `"`)) || place.Inside && strings.Contains(visible, oneLine(place.Value.Text, wide)) {
+			hidden = nil
 			break
 		}
-		hidden = cmp.Or(hidden, "      "+oneLine(place.Path, width)+" = "+value+"\n")
+		if hidden == nil {
+			hidden = Line("      ", oneLine(place.Path, width), " = ", value)
+		}
 	}
-	if entry := spanPlace(r, hit.Span); entry.File != "" {
-		text += "  " + oneLine(entry.Where(), 200)
+	if place := spanPlace(r, hit.Span); place.File != "" {
+		text.add("  ", location(place.Where(), 200))
 	}
-	return text + "\n" + hidden
+	text.add(lineBreak, hidden)
+	return text
 }
 
 // spanPlace returns where a function is declared, or where an effect was made.
@@ -152,39 +179,39 @@ func spanPlace(r *trace.Recording, n trace.Node) trace.Location {
 
 // fitFound writes the lines that have room, and counts the spans of the rest. Failed scenarios choose first, and
 // within them a few calls of each function, so that a loop does not crowd out all else.
-func fitFound(lines []*foundLine, room int) (body string, left int) {
+func fitFound(lines []*foundLine, printer Printer, room int) (body Text, left int) {
 	const few = 3
-	need := func(l *foundLine) int {
+	priority := func(l *foundLine) int {
 		if l.scenario.Outcome.HasFailure() {
 			return min(l.turn/few, 1)
 		}
 		return 2 + min(l.turn/few, 1)
 	}
-	title := func(s *trace.Scenario) string { return "\n" + heading(s, firstFailure(s), medium) + "\n" }
+	title := func(s *trace.Scenario) Text { return Line(lineBreak, heading(s, firstFailure(s), medium)) }
 	titled, full := map[*trace.Scenario]bool{}, false
-	for _, l := range slices.SortedStableFunc(slices.Values(lines), func(a, b *foundLine) int { return need(a) - need(b) }) {
-		size := len(l.String())
+	for _, l := range slices.SortedStableFunc(slices.Values(lines), func(a, b *foundLine) int { return priority(a) - priority(b) }) {
+		size := printer.size(l.text())
 		if !titled[l.scenario] {
-			size += len(title(l.scenario))
+			size += printer.size(title(l.scenario))
 		}
 		full = full || size > room
-		if l.shown = !full; l.shown {
+		l.shown = !full
+		if l.shown {
 			room, titled[l.scenario] = room-size, true
 		} else {
 			left += l.spans()
 		}
 	}
-	var text strings.Builder
 	for _, l := range lines {
 		if titled[l.scenario] {
-			text.WriteString(title(l.scenario))
+			body.add(title(l.scenario))
 			titled[l.scenario] = false
 		}
 		if l.shown {
-			text.WriteString(l.String())
+			body.add(l.text())
 		}
 	}
-	return text.String(), left
+	return body, left
 }
 
 type foundJSON struct {

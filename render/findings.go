@@ -1,80 +1,82 @@
 package render
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rootline/rootline/diagnose"
 	"github.com/rootline/rootline/trace"
 )
 
-// glance is how many of a file's bytes the rules read of scenarios that passed, where nobody has asked for more.
-const glance = 1 << 20
+// quickScanBytes is how many of a recording's bytes the rules read of passing scenarios under [Options.QuickScan].
+const quickScanBytes = 1 << 20
 
-func findingLine(f diagnose.Finding) string {
-	return fmt.Sprintf("  %s: %s\n", oneLine(f.Rule, narrow), oneLine(f.Text, 500))
+func findingLine(f diagnose.Finding) Text {
+	return Line("  ", Styled(RoleWarning, oneLine(f.Rule, narrow)), ": ", oneLine(f.Text, 500))
 }
 
-// findings lists some of a diagnosis's, each with the spans that the chain does not show.
-func (s *section) findings(most, spans int) string {
+// findings lists the first most of a diagnosis's findings. Under each are those of its first spans that the chain does not show.
+func (s *section) findings(most, spans int) Text {
 	if len(s.Findings) == 0 {
-		return ""
+		return nil
 	}
-	text, paint, shown := "\nFindings\n", painter{recording: s.recording, width: narrow}, s.anchors()
+	text, writer, shown := titleLines("Findings"), spanWriter{recording: s.recording, width: narrow}, s.anchors()
 	for _, f := range s.Findings[:min(len(s.Findings), most)] {
-		text += findingLine(f)
+		text.add(findingLine(f))
 		for _, id := range f.Spans[:min(len(f.Spans), spans)] {
 			if n := s.Tree.Node(id); n.Valid() && !slices.Contains(shown, n) {
-				text, shown = text+"      "+paint.span(n.Span())+"\n", append(shown, n)
+				text.addLine("      ", writer.span(n.Span()))
+				shown = append(shown, n)
 			}
 		}
 	}
 	if len(s.Findings) > most {
-		text += fmt.Sprintf("  and %d more, which --json lists\n", len(s.Findings)-most)
+		where := byAudience(Phrase("--json lists"), Phrase("`rootline diagnose --json` lists in a shell"))
+		text.addLine("  and ", len(s.Findings)-most, " more, which ", where)
 	}
 	return text
 }
 
-// findingsElsewhere tells what the rules find in scenarios that are not bad, once for each rule and function.
-func findingsElsewhere(r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, o Options, room int) (string, error) {
+// findingsElsewhere lists what the rules find in scenarios that did not fail, once for each rule and function.
+func findingsElsewhere(r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, o Options, room int) (Text, error) {
 	type kind struct{ rule, where string }
 	var kinds []kind
-	first, more := map[kind]string{}, map[kind]int{}
+	first, more := map[kind]Text{}, map[kind]int{}
 	var read float64
-	var text strings.Builder
+	var text Text
 	for _, s := range scenarios {
-		if read += r.Weight(s.ID); o.Hurried && read > glance || engine.IsBad(s) {
+		read += r.Weight(s.ID)
+		if o.QuickScan && read > quickScanBytes || engine.IsBad(s) {
 			continue
 		}
 		d, err := engine.Diagnose(s)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		for _, f := range d.Findings {
 			k := kind{rule: f.Rule}
 			if n := d.Tree.Node(f.Blame); n.Valid() {
 				k.where = n.Name()
 			}
-			if more[k]++; more[k] == 1 {
+			more[k]++
+			if more[k] == 1 {
 				kinds = append(kinds, k)
-				first[k] = findingLine(f) + "      " + o.command("diagnose", "--bad", selector(r, s))
+				first[k] = Phrase(findingLine(f), "      ", o.command("diagnose", Argument{"bad", selector(r, s)}))
 			}
 		}
 	}
 	for i, k := range kinds {
 		line := first[k]
 		if more[k] > 1 {
-			line += fmt.Sprintf("    (and %d more like it)", more[k]-1)
+			line.add("    (and ", more[k]-1, " more like it)")
 		}
-		if text.Len()+len(line) > room-2*narrow {
-			fmt.Fprintf(&text, "  and %s, which --json lists\n", count(len(kinds)-i, "other finding"))
+		if o.size(text, line) > room-2*narrow {
+			text.addLine("  and ", count(len(kinds)-i, "other finding"), byAudience(Phrase(", which --json lists"), askForAll()))
 			break
 		}
-		text.WriteString(line + "\n")
+		text.addLine(line)
 	}
 	if kinds == nil {
-		return "", nil
+		return nil, nil
 	}
-	return "Findings in scenarios that did not fail\n" + text.String(), nil
+	return Phrase(titleLines("Findings in scenarios that did not fail"), text), nil
 }

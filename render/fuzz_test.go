@@ -63,8 +63,8 @@ func (c *contents) written(t *testing.T) *trace.Recording {
 		w.Add(trace.Entry{Section: &trace.Section{Name: name, Data: data}})
 	}
 	section(trace.ChangesSection, c.Changes)
-	for _, study := range c.ExperimentResults {
-		section(trace.ExperimentsSection, study)
+	for _, result := range c.ExperimentResults {
+		section(trace.ExperimentsSection, result)
 	}
 	for _, entry := range c.Entries {
 		w.Add(entry)
@@ -74,9 +74,9 @@ func (c *contents) written(t *testing.T) *trace.Recording {
 		spans.Span(&c.Spans[i])
 	}
 	spans.Flush()
-	for scenario, tallies := range c.Coverage {
-		for _, tally := range tallies {
-			w.Coverage(scenario, &tally)
+	for scenario, coverage := range c.Coverage {
+		for _, record := range coverage {
+			w.Coverage(scenario, &record)
 		}
 	}
 	require.NoError(t, w.Flush())
@@ -166,10 +166,8 @@ func FuzzRecording(f *testing.F) {
 
 func readEveryWay(t *testing.T, r, other *trace.Recording) {
 	o := render.Options{MaxChars: render.DefaultChars}
-	shows := func(text string, _ error) { require.NotContains(t, text, "\x1b") }
-	var list strings.Builder
-	err := render.List(&list, r)
-	shows(list.String(), err)
+	shows := func(d render.Document, _ error) { require.NotContains(t, d.String(), "\x1b") }
+	shows(render.List(r))
 	shows(render.Report(r, nil, o))
 	shows(render.Report(r, nil, render.Options{Question: diagnose.Question{
 		Symptom: "order 42 was charged twice", Baselines: slices.Values([]*trace.Recording{other}),

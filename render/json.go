@@ -78,11 +78,11 @@ func newEncoder(w io.Writer) *json.Encoder {
 // DiagnosesJSON writes an entry for each bad scenario among some, or with none given, among all. Then it does for any other
 // that has a finding, and for a script that has suspects.
 func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario, o Options) error {
-	engine, _, err := ask(r, o)
+	engine, _, err := engineFor(r, o)
 	if err != nil {
 		return err
 	}
-	all := toldOf(engine, scenarios)
+	all := reportedScenarios(engine, scenarios)
 	if scenarios == nil {
 		all = slices.Concat(all, slices.DeleteFunc(slices.Clone(r.Scenarios), engine.IsBad))
 	}
@@ -101,17 +101,17 @@ func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario,
 		}
 	}
 	document := map[string]any{"diagnoses": entries}
-	still, err := engine.ThreadDump(scenarios)
+	dump, err := engine.ThreadDump(scenarios)
 	if err != nil {
 		return err
 	}
-	if still != nil {
-		document["threads"] = threadsEntries(r, still)
+	if dump != nil {
+		document["threads"] = threadsEntries(r, dump)
 	}
 	if unknown := unknownOutcomes(r); unknown != nil {
 		document["unknown"] = unknown
 	}
-	if lines := lacks(r, math.MaxInt); lines != nil {
+	if lines := limitations(r, math.MaxInt); lines != nil {
 		document["notes"] = lines
 	}
 	return newEncoder(w).Encode(document)
@@ -136,7 +136,7 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 		entry.Failure = &failureJSON{d.Failure.Message, d.Failure.Location}
 	}
 	if d.ExperimentResult != nil {
-		entry.Rerun = &rerunJSON{d.ExperimentResult.Rerun, d.ExperimentResult.After, studySentences(d)}
+		entry.Rerun = &rerunJSON{d.ExperimentResult.Rerun, d.ExperimentResult.After, experimentSentences(d)}
 	}
 	for _, s := range d.Suspects {
 		suspect := suspectJSON{
@@ -146,13 +146,13 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 		if s.Call.Valid() {
 			suspect.Span = s.Call.ID()
 		}
-		if cure := s.PassingMutation; cure != nil {
-			suspect.Experiment = &experimentJSON{cure.Holds(), cure.Force, cure.Line, cure.Old, cure.New}
+		if mutation := s.PassingMutation; mutation != nil {
+			suspect.Experiment = &experimentJSON{mutation.Holds(), mutation.Force, mutation.Line, mutation.Old, mutation.New}
 		}
 		entry.Suspects = append(entry.Suspects, suspect)
 	}
-	for _, l := range (painter{recording: r, width: medium}).chain(d) {
-		entry.Chain = append(entry.Chain, stepJSON{l.span.ID(), strings.Join(append([]string{l.text}, l.remarks...), "; ")})
+	for _, l := range (spanWriter{recording: r, width: medium}).chain(d) {
+		entry.Chain = append(entry.Chain, stepJSON{l.span.ID(), joinTexts(append([]Text{l.text}, l.remarks...), "; ").String()})
 	}
 	for _, f := range d.Findings {
 		entry.Findings = append(entry.Findings, findingJSON{f.Rule, f.Spans, f.Text})

@@ -53,7 +53,7 @@ func TestARecordingOfEachFormatVersionOpensWhole(t *testing.T) {
 		assert.NotEmpty(t, r.Notes)
 		require.NotEmpty(t, r.ExperimentResults())
 		assert.NotEmpty(t, r.ExperimentResults()[0].PassingMutations)
-		report, err := render.Report(r, nil, render.Options{})
+		report, err := printed(render.Report(r, nil, render.Options{}))
 		require.NoError(t, err)
 		for _, text := range []string{
 			"Most likely  library.normalise", "Postage.price", "Most likely  payments.chargeKey", `return fmt.Sprintf("%d-%d", order.ID, attempt)`,

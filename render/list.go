@@ -1,27 +1,22 @@
 package render
 
 import (
-	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
-
 	"github.com/rootline/rootline/trace"
 )
 
-// List writes a line for each scenario.
-func List(w io.Writer, r *trace.Recording) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tOUTCOME\tKIND\tCALLS\tTIME\tSCENARIO")
+// List returns a table with a row for each scenario, and all of the recording's notes.
+func List(r *trace.Recording) (Document, error) {
+	var rows [][]Text
 	for _, s := range r.Scenarios {
-		tallies, err := r.Coverage(s.ID)
+		coverage, err := r.Coverage(s.ID)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		calls, bound := uint64(0), ""
-		for _, t := range tallies {
-			if calls += t.Calls; t.Muted {
-				bound = "+"
+		calls, lowerBound := uint64(0), ""
+		for _, function := range coverage {
+			calls += function.Calls
+			if function.Muted {
+				lowerBound = "+"
 			}
 		}
 		took, name := "-", trace.Printable(s.Name)
@@ -29,14 +24,23 @@ func List(w io.Writer, r *trace.Recording) error {
 			took = duration(s.End - s.Start)
 		}
 		if failure := firstFailure(s); failure.Message != "" {
-			name += "  " + strings.TrimPrefix(oneLine(failure.Where()+": "+failure.Message, medium), ": ")
+			name += "  " + failureSummary(failure)
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%d%s\t%s\t%s\n",
-			s.ID, oneLine(string(s.Outcome), narrow), oneLine(string(s.Kind), narrow), calls, bound, took, name)
+		rows = append(rows, []Text{
+			Phrase(s.ID), Phrase(Styled(outcomeRole(s.Outcome), oneLine(string(s.Outcome), narrow))), Phrase(oneLine(string(s.Kind), narrow)),
+			Phrase(calls, lowerBound), Phrase(took), Phrase(name),
+		})
 	}
-	if err := table.Flush(); err != nil {
-		return err
+	var d Document
+	d.Add(PartScenarios, Table([]string{"ID", "OUTCOME", "KIND", "CALLS", "TIME", "SCENARIO"}, rows))
+	d.Add(PartNotes, notes(r, len(r.Notes)))
+	return d, nil
+}
+
+// failureSummary returns a failure's place and message for a table's cell.
+func failureSummary(failure trace.Failure) string {
+	if where := failure.Where(); where != "" {
+		return oneLine(where+": "+failure.Message, medium)
 	}
-	_, err := io.WriteString(w, notes(r, len(r.Notes)))
-	return err
+	return oneLine(failure.Message, medium-len(": "))
 }

@@ -8,20 +8,29 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// notes says what the recording lacks, in at most some lines.
-func notes(r *trace.Recording, most int) string {
-	lines := lacks(r, most)
-	if len(lines) > most+1 {
-		lines = append(lines[:most], fmt.Sprintf("%d more, which `rootline list` shows", len(lines)-most))
+// notes returns lines that say what the recording lacks.
+func notes(r *trace.Recording, most int) (text Text) {
+	for _, sentence := range noteSentences(r, most) {
+		text.add(NoteLine(sentence))
 	}
-	var text strings.Builder
-	for _, line := range lines {
-		text.WriteString("Note: " + oneLine(line, 400) + "\n")
-	}
-	return text.String()
+	return text
 }
 
-func lacks(r *trace.Recording, room int) (lines []string) {
+// noteSentences returns the first most of the recording's limitations, and one more sentence for the rest.
+func noteSentences(r *trace.Recording, most int) (sentences []Text) {
+	all := limitations(r, most)
+	for i, limitation := range all {
+		if i == most && len(all) > most+1 {
+			return append(sentences, Phrase(len(all)-most, " more, which ", commandName("list"), " shows"))
+		}
+		sentences = append(sentences, Phrase(oneLine(limitation, 400)))
+	}
+	return sentences
+}
+
+// limitations lists what is missing from a recording or was altered in its run, the most serious first. Past room lines, the functions that
+// --max-overhead muted share one line.
+func limitations(r *trace.Recording, room int) (lines []string) {
 	var muted []string
 	switch {
 	case r.Damage != nil:
@@ -91,6 +100,7 @@ func throttled(r *trace.Recording, room int) (lines []string) {
 	return lines
 }
 
+// dropped describes the scenarios that a rolling recording did not keep.
 func dropped(d trace.Dropped) (lines []string) {
 	var parts []string
 	for _, part := range []struct {
@@ -110,15 +120,28 @@ func dropped(d trace.Dropped) (lines []string) {
 	return lines
 }
 
-const nothingWrong, nothingFailed = "Found nothing wrong", "Nothing failed"
+// The two verdicts on a run with no failure. The second is for a report that goes on to findings or suspects, or has not looked for any.
+var (
+	nothingWrong  = Styled(RolePassed, "Found nothing wrong")
+	nothingFailed = Styled(RolePlain, "Nothing failed")
+)
+
+// verdictWithoutFailure says how the first of the chosen scenarios ended, or with none chosen, how all did. The caller picks
+// nothingWrong or nothingFailed as allClear, which is used if every outcome was seen and the command succeeded.
+func verdictWithoutFailure(r *trace.Recording, chosen []*trace.Scenario, allClear Fragment) Text {
+	if len(chosen) > 0 {
+		return summaryOf(chosen[0], allClear)
+	}
+	return Phrase(summary(r, allClear), mostlyOutside(r))
+}
 
 // summary says how the scenarios ended, where none failed.
-func summary(r *trace.Recording) string {
+func summary(r *trace.Recording, allClear Fragment) Text {
 	if len(r.Processes) == 0 {
 		if len(r.Notes) > 0 {
-			return "Nothing was recorded.\n"
+			return Line("Nothing was recorded.")
 		}
-		return "Nothing was recorded: the command started no program that Rootline can record.\n"
+		return Line("Nothing was recorded: the command started no program that Rootline can record.")
 	}
 	type class struct {
 		kind    trace.ScenarioKind
@@ -148,43 +171,45 @@ func summary(r *trace.Recording) string {
 	has := func(outcome trace.Outcome) bool {
 		return slices.ContainsFunc(classes, func(c class) bool { return c.outcome == outcome })
 	}
-	verdict := nothingWrong
+	verdict := Phrase(allClear)
 	switch {
 	case r.Exit != nil && r.Exit.Code != 0:
-		verdict = fmt.Sprintf(unexplainedExit, r.Exit.Code)
+		verdict = Phrase(fmt.Sprintf(unexplainedExit, r.Exit.Code))
 	case has(unknownOutcome):
-		verdict = "No failure was seen, but not every result was"
+		verdict = Phrase("No failure was seen, but not every result was")
 	case has(trace.Unfinished) || slices.ContainsFunc(r.Notes, isLoss):
-		verdict = nothingWrong + " in what was recorded"
+		verdict.add(" in what was recorded")
 	}
-	return verdict + ": " + strings.Join(parts, ", ") + ".\n" + signalOf(r.Exit)
+	return Phrase(Line(verdict, ": ", strings.Join(parts, ", "), "."), signalOf(r.Exit))
 }
 
 const unexplainedExit = "The command exited with %d, but no recorded scenario failed"
 
+// isLoss reports whether a note says that part of the run was not recorded.
 func isLoss(note trace.Note) bool {
 	return note.Kind == trace.Gap || note.Kind == trace.Missed || note.Kind == trace.Unrecorded
 }
 
 // summaryOf says how one scenario ended that did not fail.
-func summaryOf(s *trace.Scenario) string {
-	verdict := nothingWrong
+func summaryOf(s *trace.Scenario, allClear Fragment) Text {
+	verdict := Phrase(allClear)
 	if s.Outcome == trace.Undetermined {
-		verdict = "Its outcome was not seen"
+		verdict = Phrase("Its outcome was not seen")
 	} else if s.Outcome == trace.Unfinished {
-		verdict = nothingWrong + " in what was recorded"
+		verdict.add(" in what was recorded")
 	}
-	return verdict + ": " + heading(s, trace.Failure{}, 0) + "\n"
+	return Line(verdict, ": ", heading(s, trace.Failure{}, 0))
 }
 
-// besideFailures says what a report of failures would otherwise hide, given the first that it tells of.
-func besideFailures(r *trace.Recording, first *trace.Scenario) (text string) {
+// failureCaveats returns what a report of failures would otherwise hide: an exit code that only flaky tests precede, and unknown
+// outcomes. first is the first failure in the report.
+func failureCaveats(r *trace.Recording, first *trace.Scenario) (text Text) {
 	if isFlaky(first) && r.Exit != nil && r.Exit.Code != 0 {
-		text = fmt.Sprintf(unexplainedExit+" for good.\n", r.Exit.Code)
+		text.addLine(fmt.Sprintf(unexplainedExit, r.Exit.Code), " for good.")
 	}
 	unknown := slices.DeleteFunc(slices.Clone(r.Scenarios), func(s *trace.Scenario) bool { return s.Outcome != trace.Undetermined })
 	if len(unknown) > 0 {
-		text += "Outcome unknown: " + names(unknown) + "\n"
+		text.addLine("Outcome unknown: ", names(unknown))
 	}
 	return text
 }
@@ -197,9 +222,10 @@ var signals = map[int]string{
 	1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM",
 }
 
-func signalOf(exit *trace.Exit) string {
+// signalOf returns a line that names the signal for which an exit code stands, or nothing.
+func signalOf(exit *trace.Exit) Text {
 	if exit == nil || signals[exit.Code-killedBy] == "" {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("That code stands for %s.\n", signals[exit.Code-killedBy])
+	return Line("That code stands for ", signals[exit.Code-killedBy], ".")
 }

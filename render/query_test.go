@@ -17,13 +17,13 @@ import (
 )
 
 func findText(t *testing.T, r *trace.Recording, size int, terms ...diagnose.SearchTerm) string {
-	text, err := render.Find(r, nil, terms, render.Options{MaxChars: size})
+	text, err := printed(render.Find(r, nil, terms, render.Options{MaxChars: size}))
 	require.NoError(t, err)
 	return text
 }
 
 func whyText(t *testing.T, r *trace.Recording, size int, value string) string {
-	text, err := render.Why(r, nil, value, render.Options{MaxChars: size})
+	text, err := printed(render.Why(r, nil, value, render.Options{MaxChars: size}))
 	require.NoError(t, err)
 	return text
 }

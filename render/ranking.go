@@ -24,7 +24,7 @@ const (
 )
 
 // rank returns the ranking for some room.
-func (v view) rank(room int) (ranked ranking) {
+func (v treeView) rank(room int) (ranked ranking) {
 	distances := v.distances()
 	nearness := func(n trace.Node) int {
 		if len(v.anchors) == 0 {
@@ -71,7 +71,7 @@ type loopRound struct {
 }
 
 // distances returns each span's distance from the anchors, by its order. An anchor's own is -1.
-func (v view) distances() []int32 {
+func (v treeView) distances() []int32 {
 	const (
 		// shownAncestors is how many of an anchor's nearest and of its outermost ancestors are at no distance.
 		shownAncestors = 12

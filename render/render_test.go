@@ -20,6 +20,9 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// printed returns a document as plain text, and passes the error on.
+func printed(d render.Document, err error) (string, error) { return d.String(), err }
+
 // sprawl has some failures, each with a large random tree and one call that only it makes.
 func sprawl(t *testing.T, failures int) *trace.Recording {
 	random := rand.New(rand.NewPCG(5, 6))
@@ -54,9 +57,9 @@ func sprawl(t *testing.T, failures int) *trace.Recording {
 func TestTextStaysWithinItsSize(t *testing.T) {
 	r := sprawl(t, 5)
 	for _, size := range []int{1, 2, 10, 80, 300, 1000, 2500, 8000, 20000} {
-		report, err := render.Report(r, nil, render.Options{MaxChars: size})
+		report, err := printed(render.Report(r, nil, render.Options{MaxChars: size}))
 		require.NoError(t, err)
-		tree, err := render.Tree(r, nil, "", render.Options{MaxChars: size})
+		tree, err := printed(render.Tree(r, nil, "", render.Options{MaxChars: size}))
 		require.NoError(t, err)
 		for _, text := range []string{report, tree} {
 			assert.LessOrEqual(t, len(text), size)
@@ -84,7 +87,7 @@ func TestEverySpanIsDrawnOrCounted(t *testing.T) {
 	counts := regexp.MustCompile(`… (\d+) spans?\n|\[\+(\d+)\]\n`)
 	for _, focus := range []string{"", "culprit1", "common7"} {
 		for _, size := range []int{600, 3000, 30000, 0} {
-			text, err := render.Tree(r, failed, focus, render.Options{MaxChars: size})
+			text, err := printed(render.Tree(r, failed, focus, render.Options{MaxChars: size}))
 			require.NoError(t, err)
 			total := len(regexp.MustCompile(`(?m)^ +#\d+ `).FindAllString(text, -1))
 			for _, match := range counts.FindAllStringSubmatch(text, -1) {
@@ -104,7 +107,7 @@ func TestAFocusDeepInRecursionIsShown(t *testing.T) {
 		span = run.Call(span, "descend")
 	}
 	run.Call(span, "bottom")
-	text, err := render.Tree(run.Finish(0), nil, "#5001", render.Options{MaxChars: 2000})
+	text, err := printed(render.Tree(run.Finish(0), nil, "#5001", render.Options{MaxChars: 2000}))
 	require.NoError(t, err)
 	assert.Contains(t, text, "#1 descend")
 	assert.Contains(t, text, "#5001 bottom")
@@ -124,12 +127,12 @@ func TestRecordedTextStaysText(t *testing.T) {
 	})
 	r := run.Finish(1)
 
-	report, err := render.Report(r, nil, render.Options{})
+	report, err := printed(render.Report(r, nil, render.Options{}))
 	require.NoError(t, err)
-	tree, err := render.Tree(r, nil, "", render.Options{})
+	tree, err := printed(render.Tree(r, nil, "", render.Options{}))
 	require.NoError(t, err)
-	var list bytes.Buffer
-	require.NoError(t, render.List(&list, r))
+	list, err := render.List(r)
+	require.NoError(t, err)
 	for _, text := range []string{report, tree, list.String()} {
 		assert.Contains(t, text, `x\x1b[2J`)
 		assert.NotContains(t, text, "\nFAILED forged")
@@ -143,7 +146,7 @@ func TestASuggestedCommandIsQuotedForTheShell(t *testing.T) {
 	const name, path = `Test'$(echo no)" ;x`, "my runs/it's.rootline"
 	run := scripted.Start(t, 0)
 	run.Test(name, func(event.Span) string { return "wrong" })
-	report, err := render.Report(run.Finish(1), nil, render.Options{Path: path})
+	report, err := printed(render.Report(run.Finish(1), nil, render.Options{Path: path}))
 	require.NoError(t, err)
 	suggested := regexp.MustCompile(`rootline tree (.*--scenario.*)`).FindStringSubmatch(report)
 	require.NotNil(t, suggested, report)

@@ -16,38 +16,40 @@ const (
 	mostDiagnosed = 40
 )
 
-// Report returns the diagnoses of some scenarios, or with none given, of those that failed. Failures
-// with the same first suspect are told once.
-func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string, error) {
-	engine, fits, err := ask(r, o)
+// Report returns the diagnoses of the given scenarios, or with none given, of those that failed. Failures
+// with the same first suspect share a section.
+func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Document, error) {
+	engine, fits, err := engineFor(r, o)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	failed := failedAmong(engine, scenarios)
 	footer := notes(r, 3)
 	if len(failed) > 0 && scenarios == nil {
-		footer = besideFailures(r, failed[0]) + footer
+		footer = Phrase(failureCaveats(r, failed[0]), footer)
 	}
-	still, err := engine.ThreadDump(scenarios)
+	dump, err := engine.ThreadDump(scenarios)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if len(failed) == 0 {
-		steps := zoomedCalls(r, scenarios, (o.room()-len(footer))*2/3)
-		text, err := calm(r, engine, scenarios, still, o, o.room()-len(footer)-len(steps))
-		return cut(text+steps+footer, o.room()), err
+		steps := zoomedCalls(r, scenarios, o.Printer, (o.room()-o.size(footer))*2/3)
+		report, err := reportWithoutFailure(r, engine, scenarios, dump, o, o.room()-o.size(footer, steps))
+		report.Add(PartSteps, steps)
+		report.Add(PartNotes, footer)
+		return o.truncate(report), err
 	}
 
 	var sections []*section
-	var untold []*trace.Scenario
+	var unexplained []*trace.Scenario
 	for i, s := range failed {
 		if i >= mostDiagnosed || s.LeftOut && i > 0 {
-			untold = append(untold, s)
+			unexplained = append(unexplained, s)
 			continue
 		}
 		d, err := engine.Diagnose(s)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		same := slices.IndexFunc(sections, func(other *section) bool {
 			return isFlaky(s) == isFlaky(other.Subject) &&
@@ -61,49 +63,51 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (string,
 		case len(sections) < max(o.room()/sectionRoom, 1):
 			sections = append(sections, &section{Diagnosis: d, recording: r, options: o, fits: fits})
 		default:
-			untold = append(untold, s)
+			unexplained = append(unexplained, s)
 		}
 	}
-	flaky := slices.DeleteFunc(slices.Clone(untold), func(s *trace.Scenario) bool { return !isFlaky(s) })
-	footer = alsoLine(r, slices.DeleteFunc(untold, isFlaky), o) + alsoLine(r, flaky, o) + footer
-	if len(footer) > o.room()/3 {
-		footer = ""
+	flaky := slices.DeleteFunc(slices.Clone(unexplained), func(s *trace.Scenario) bool { return !isFlaky(s) })
+	footer = Phrase(alsoLine(r, slices.DeleteFunc(unexplained, isFlaky), o), alsoLine(r, flaky, o), footer)
+	if o.size(footer) > o.room()/3 {
+		footer = nil
 	}
+	room := o.room() - o.size(footer)
 
-	// It takes its room from the other failures as well as from its own.
-	sections[0].threads = standstill(r, still, o, (o.room()-len(footer))/2)
-	reserved := len(sections[0].threads)
+	// The thread dump takes its room from all sections, though it stands in the first.
+	sections[0].threads = threadDump(r, dump, o, room/2)
+	reserved := o.size(sections[0].threads)
 
-	var text strings.Builder
+	var report Document
 	for i, s := range sections {
-		if i > 0 {
-			text.WriteString("\n")
-		}
-		text.WriteString(s.write(len(s.threads) + (o.room()-len(footer)-max(text.Len(), reserved))/(len(sections)-i)))
+		report.addBlankLine()
+		share := (room - max(o.Printer.documentSize(report), reserved)) / (len(sections) - i)
+		report = append(report, s.write(o.size(s.threads)+share)...)
 	}
-	return cut(text.String()+footer, o.room()), nil
+	report.Add(PartNotes, footer)
+	return o.truncate(report), nil
 }
 
 func isFlaky(s *trace.Scenario) bool { return s.Outcome == trace.Flaky }
 
 // alsoLine names scenarios that a report has no room to explain.
-func alsoLine(r *trace.Recording, untold []*trace.Scenario, o Options) string {
-	if len(untold) == 0 {
-		return ""
+func alsoLine(r *trace.Recording, unexplained []*trace.Scenario, o Options) Text {
+	if len(unexplained) == 0 {
+		return nil
 	}
-	also, flag := "Also failed", "--scenario"
-	if isFlaky(untold[0]) {
+	also, flag := "Also failed", "scenario"
+	if isFlaky(unexplained[0]) {
 		also = "Failed and then passed on a retry"
-	} else if untold[0].Outcome != trace.Failed {
-		also, flag = "Also to be looked at", "--bad"
+	} else if unexplained[0].Outcome != trace.Failed {
+		also, flag = "Also to be looked at", "bad"
 	}
-	return fmt.Sprintf("%s: %s. For one of them: %s\n", also, names(untold), o.command("diagnose", flag, selector(r, untold[0])))
+	return Line(also, ": ", names(unexplained), ". For one of them: ", o.command("diagnose", Argument{flag, selector(r, unexplained[0])}))
 }
 
-// ask returns an engine that has the question, and the scenarios that its symptom picked.
-func ask(r *trace.Recording, o Options) (engine *diagnose.Engine, fits []diagnose.Fit, err error) {
+// engineFor returns an engine that has the options' question, and the scenarios that match the question's symptom.
+func engineFor(r *trace.Recording, o Options) (engine *diagnose.Engine, fits []diagnose.Fit, err error) {
 	engine = diagnose.New(r)
-	if engine.Question = o.Question; engine.Symptom != "" && engine.Bad == nil {
+	engine.Question = o.Question
+	if engine.Symptom != "" && engine.Bad == nil {
 		fits, err = engine.Fitting(engine.Symptom)
 	}
 	for _, fit := range fits {
@@ -112,47 +116,65 @@ func ask(r *trace.Recording, o Options) (engine *diagnose.Engine, fits []diagnos
 	return engine, fits, err
 }
 
-// calm is the report where nothing failed.
-func calm(
-	r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, still *diagnose.ThreadDump, o Options, room int,
-) (string, error) {
-	text := summary(r) + mostlyOutside(r)
-	if scenarios != nil {
-		text = summaryOf(scenarios[0])
-	}
-	if threads := standstill(r, still, o, (room-len(text))*3/4); threads != "" {
-		text += threads + "\nNext: " + o.command("tree", "--focus", fmt.Sprintf("#%d", still.Groups[0][0].Stops[0].ID())) + "\n"
+// reportWithoutFailure returns the report on a run in which nothing failed: the verdict, any thread dump, and then what a script did
+// or what the rules find.
+func reportWithoutFailure(
+	r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, dump *diagnose.ThreadDump, o Options, room int,
+) (Document, error) {
+	// The verdict depends on what follows it, so the longer of its two wordings is given room.
+	room -= o.size(verdictWithoutFailure(r, scenarios, nothingWrong))
+	var body Document
+	if threads := threadDump(r, dump, o, room*3/4); len(threads) > 0 {
+		body.Add(PartThreadDump, threads)
+		body.Add(PartNextSteps, Phrase(lineBreak, nextLine(o.treeAround(dump.Groups[0][0].Stops[0].ID()))))
 	}
 	if engine.Symptom != "" {
-		text += "No scenario has any of the symptom's words or values. Name one with --bad; `rootline list` shows them.\n"
+		body.Add(PartNotes, Line(symptomNotFound, " Name one ", byAudience(Phrase("with "), Phrase("as ")), option(Argument{Option: "bad"}),
+			"; ", commandName("list"), " shows them."))
 	}
+	room -= o.Printer.documentSize(body)
+	withVerdict := func(allClear Fragment) Document {
+		return append(Document{{PartSummary, verdictWithoutFailure(r, scenarios, allClear)}}, body...)
+	}
+
 	if script := engine.Script(); script != nil && !engine.IsBad(script) && (scenarios == nil || scenarios[0] == script) {
-		if o.Hurried && r.Weight(script.ID) > glance {
-			text = strings.Replace(text, nothingWrong, nothingFailed, 1)
-			return text + "Its calls are many. To look through them: " + o.command("diagnose") + "\n", nil
+		if o.QuickScan && r.Weight(script.ID) > quickScanBytes {
+			body.Add(PartNextSteps, Line("Its calls are many. To look through them: ", o.command("diagnose")))
+			return withVerdict(nothingFailed), nil
 		}
 		d, err := engine.Examine(script)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
+		allClear := nothingWrong
 		if len(d.Suspects)+len(d.Findings) > 0 {
-			text = strings.Replace(text, nothingWrong, nothingFailed, 1)
+			allClear = nothingFailed
+			room += o.size(verdictWithoutFailure(r, scenarios, nothingWrong)) - o.size(verdictWithoutFailure(r, scenarios, nothingFailed))
 		}
-		return text + scriptReport(r, d, o, room-len(text)), nil
+		report, s := withVerdict(allClear), &section{Diagnosis: d, recording: r, options: o}
+		if len(d.Suspects) > 0 {
+			report.addBlankLine()
+			return append(report, s.write(room-1)...), nil
+		}
+		return append(report, s.scriptReport(room)...), nil
 	}
-	if scenarios == nil {
-		scenarios = r.Scenarios
+	searched := scenarios
+	if searched == nil {
+		searched = r.Scenarios
 	}
-	found, err := findingsElsewhere(r, engine, scenarios, o, room-len(text))
-	if found != "" {
-		text = strings.Replace(text, nothingWrong, nothingFailed, 1) + "\n" + found
+	found, err := findingsElsewhere(r, engine, searched, o, room)
+	if len(found) == 0 {
+		return withVerdict(nothingWrong), err
 	}
-	return text, err
+	body.Add(PartFindings, found)
+	return withVerdict(nothingFailed), err
 }
 
-// toldOf returns the scenarios that a report is about: those given, or else those called bad, or else those that failed,
+const symptomNotFound = "No scenario has any of the symptom's words or values."
+
+// reportedScenarios returns the scenarios that a report is about: those given, or else those called bad, or else those that failed,
 // with the flaky ones last.
-func toldOf(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
+func reportedScenarios(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
 	switch {
 	case scenarios != nil:
 		flaky := slices.DeleteFunc(slices.Clone(scenarios), func(s *trace.Scenario) bool { return !isFlaky(s) })
@@ -167,7 +189,7 @@ func toldOf(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scena
 func failedAmong(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
 	var failed []*trace.Scenario
 	seen := map[*trace.Scenario]bool{}
-	for _, s := range toldOf(engine, scenarios) {
+	for _, s := range reportedScenarios(engine, scenarios) {
 		if subject := engine.Subject(s); engine.IsBad(s) && !seen[subject] {
 			failed, seen[subject] = append(failed, subject), true
 		}
@@ -175,6 +197,7 @@ func failedAmong(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.
 	return failed
 }
 
+// names lists the first few of some scenarios by name, and counts the rest.
 func names(scenarios []*trace.Scenario) string {
 	const most = 5
 	var parts []string

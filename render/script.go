@@ -1,69 +1,65 @@
 package render
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/rootline/rootline/diagnose"
 	"github.com/rootline/rootline/trace"
 )
 
-// mostBeside is how many calls of one function are set side by side.
-const mostBeside = 5
+// mostSideBySide is how many calls of one function are set side by side.
+const mostSideBySide = 5
 
-// beside writes some calls of one function with the arguments in which they differ, in the order in which they began.
-func (p painter) beside(calls []trace.Node) string {
+// sideBySide returns a line for each of some calls of one function, in the order in which they began, with the arguments that differ.
+func (p spanWriter) sideBySide(calls []trace.Node) (text Text) {
 	calls = slices.SortedFunc(slices.Values(calls), byOrder)
-	var text strings.Builder
 	for i, args := range diagnose.Varying(calls) {
-		given := p.fields(args)
-		if given == "" {
-			given = "the same arguments"
-		}
-		fmt.Fprintf(&text, "  #%d %s%s\n", calls[i].ID(), given, p.outcome(calls[i].Span()))
+		text.addLine("  ", spanRef(calls[i].ID()), " ", cmp.Or(p.fields(args), "the same arguments"), p.outcome(calls[i].Span()))
 	}
-	return text.String()
+	return text
 }
 
 // siblings sets the first suspect's call, or else the call that went wrong, beside its repeats.
-func (s *section) siblings() string {
+func (s *section) siblings() Text {
 	calls := s.Siblings
 	if len(calls) < 2 && s.Repeats != nil {
-		calls = append([]trace.Node{s.RejectedCall}, s.Repeats[max(len(s.Repeats)-mostBeside+1, 0):]...)
+		calls = append([]trace.Node{s.RejectedCall}, s.Repeats[max(len(s.Repeats)-mostSideBySide+1, 0):]...)
 	}
 	if len(calls) < 2 {
-		return ""
+		return nil
 	}
 	name := oneLine(calls[0].Name(), narrow)
 	if calls[0].Kind() == trace.Call {
 		name = shortName(s.recording.Function(calls[0].Function()))
 	}
-	return "\nCalls of " + name + ", side by side\n" + painter{recording: s.recording, width: narrow}.beside(calls)
+	return Phrase(titleLines("Calls of "+name+", side by side"), spanWriter{recording: s.recording, width: narrow}.sideBySide(calls))
 }
 
-// scriptReport tells what a script did, though it did not fail.
-func scriptReport(r *trace.Recording, d *diagnose.Diagnosis, o Options, room int) string {
-	s := &section{Diagnosis: d, recording: r, options: o}
-	if len(d.Suspects) > 0 {
-		return "\n" + s.write(room-1)
+// scriptReport shows what a script did, where the script did not fail and has no suspect.
+func (s *section) scriptReport(room int) (report Document) {
+	o := s.options
+	report.Add(PartFindings, s.findings(3, 2))
+	report.Add(PartSiblings, s.siblings())
+	if o.Printer.documentSize(report) > room/2 {
+		report = nil
 	}
-	text := s.findings(3, 2) + s.siblings()
-	if len(text) > room/2 {
-		text = ""
+	v := treeView{recording: s.recording, tree: s.Tree, printer: o.Printer}
+	if s.RejectedCall.Valid() {
+		v.anchors = []trace.Node{s.RejectedCall}
 	}
-	v := view{recording: r, tree: d.Tree}
-	if d.RejectedCall.Valid() {
-		v.anchors = []trace.Node{d.RejectedCall}
+	title := titleLines("Calls")
+	diagnoseIt := o.command("diagnose", Argument{"bad", selector(s.recording, s.Subject)})
+	next := Phrase(lineBreak, nextLine(diagnoseIt, "    if what it printed is wrong"))
+	wholeTree := Line("      ", o.command("tree", NoLimit))
+	body, omitted := v.draw(v.rank(room), room-o.Printer.documentSize(report)-o.size(title, next, wholeTree))
+	if len(body) == 0 {
+		return report
 	}
-	title, next := "\nCalls\n", "\nNext: "+o.command("diagnose", "--bad", selector(r, d.Subject))+"    if what it printed is wrong\n"
-	more := "      " + o.command("tree", "--max-chars", "0") + "\n"
-	body, left := v.draw(v.rank(room), room-len(text+title+next+more))
-	if body == "" {
-		return text
+	if omitted > 0 {
+		next.add(wholeTree)
 	}
-	if left == 0 {
-		more = ""
-	}
-	return text + title + body + next + more
+	report.Add(PartCalls, Phrase(title, body))
+	report.Add(PartNextSteps, next)
+	return report
 }

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -25,67 +24,75 @@ type section struct {
 	options   Options
 	// alike are the other failures with the same first suspect.
 	alike []*trace.Scenario
-	fits  []diagnose.Fit
-	// threads says where they were, in the first section of a run that was stopped short.
-	threads string
+	// fits are the scenarios that match the symptom, with the terms that matched.
+	fits []diagnose.Fit
+	// threads is the thread dump, which only the first section has, and only if the run was stopped.
+	threads Text
 }
 
-// A part of a section has several forms, the fullest first. Parts claim room in the order of their need.
+// A part is a piece of a section that competes with the others for room.
 type part struct {
-	need  int
-	forms []string
-	text  string
+	kind PartKind
+	// priority is lowest for the parts that get their room first.
+	priority int
+	// forms are the versions of the part, the fullest first, and chosen is the version that fits.
+	forms  []Text
+	chosen Text
 }
 
-func (s *section) write(room int) string {
-	calls := &part{need: 9}
+// write lays the section out in room bytes, with the fullest form of each part that fits.
+func (s *section) write(room int) (report Document) {
+	calls := &part{kind: PartCalls, priority: 9}
 	parts := []*part{
-		{need: 0, forms: []string{s.head(600), s.head(medium), s.head(narrow)}},
-		{need: 0, forms: []string{s.threads}},
-		{need: 1, forms: []string{s.lead()}},
-		{need: 5, forms: []string{s.source(16), s.source(4)}},
-		{need: 1, forms: []string{s.experiments()}},
-		{need: 2, forms: []string{s.chain(medium), s.chain(narrow), s.chain(narrow / 3)}},
-		{need: 2, forms: []string{s.findings(4, 3), s.findings(2, 0)}},
-		{need: 2, forms: []string{s.steps(room / 3)}},
-		{need: 6, forms: []string{s.siblings()}},
-		{need: 4, forms: []string{s.others(runnersUp), s.others(0)}},
+		{kind: PartScenario, priority: 0, forms: []Text{s.head(600), s.head(medium), s.head(narrow)}},
+		{kind: PartThreadDump, priority: 0, forms: []Text{s.threads}},
+		{kind: PartFirstSuspect, priority: 1, forms: []Text{s.firstSuspect()}},
+		{kind: PartSource, priority: 5, forms: []Text{s.source(16), s.source(4)}},
+		{kind: PartExperiments, priority: 1, forms: []Text{s.experiments()}},
+		{kind: PartChain, priority: 2, forms: []Text{s.chain(medium), s.chain(narrow), s.chain(narrow / 3)}},
+		{kind: PartFindings, priority: 2, forms: []Text{s.findings(4, 3), s.findings(2, 0)}},
+		{kind: PartSteps, priority: 2, forms: []Text{s.steps(room / 3)}},
+		{kind: PartSiblings, priority: 6, forms: []Text{s.siblings()}},
+		{kind: PartOtherSuspects, priority: 4, forms: []Text{s.others(runnersUp), s.others(0)}},
 		calls,
-		{need: 3, forms: []string{s.next()}},
+		{kind: PartNextSteps, priority: 3, forms: []Text{s.next()}},
 	}
-	for _, p := range slices.SortedFunc(slices.Values(parts), func(a, b *part) int { return a.need - b.need }) {
+	for _, p := range slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int { return a.priority - b.priority }) {
 		if p == calls {
-			p.forms = []string{s.calls(min(room, contextRoom))}
+			p.forms = []Text{s.calls(min(room, contextRoom))}
 		}
 		// Only the shortest form may take more than half of what is left.
 		for i, form := range p.forms {
-			if len(form) <= room/2 || i == len(p.forms)-1 && len(form) <= room {
-				p.text, room = form, room-len(form)
+			if size := s.options.size(form); size <= room/2 || i == len(p.forms)-1 && size <= room {
+				p.chosen, room = form, room-size
 				break
 			}
 		}
 	}
-	var text strings.Builder
 	for _, p := range parts {
-		text.WriteString(p.text)
+		report.Add(p.kind, p.chosen)
 	}
-	return cmp.Or(text.String(), cut(s.head(narrow), room))
+	if report == nil {
+		return s.options.Printer.truncate(Document{{PartScenario, s.head(narrow)}}, room)
+	}
+	return report
 }
 
-func (s *section) head(size int) string {
-	text := heading(s.Subject, s.Failure, size) + "\n"
+// head names the scenario and its failure, whose message is cut to size bytes.
+func (s *section) head(size int) Text {
+	text := Line(heading(s.Subject, s.Failure, size))
 	if s.Subject.Outcome == trace.Flaky {
-		text = heading(s.Subject, trace.Failure{}, 0) + " failed and then passed on its retry.\n" +
-			"The failed attempt" + failureText(s.Failure, size) + "\n"
+		text = Line(heading(s.Subject, trace.Failure{}, 0), " failed and then passed on its retry.")
+		text.addLine("The failed attempt", failureText(s.Failure, size))
 	}
-	return text + s.remarks()
+	return Phrase(text, s.remarks())
 }
 
-// remarks are about the diagnosis as a whole.
-func (s *section) remarks() (text string) {
+// remarks says how the scenario matches the symptom, which passing scenarios were borrowed, and what else failed the same way.
+func (s *section) remarks() (text Text) {
 	for _, fit := range s.fits {
 		if fit.Scenario == s.Scenario {
-			text += "It fits the symptom by: " + oneLine(strings.Join(fit.Terms, ", "), medium) + "\n"
+			text.addLine("It fits the symptom by: ", oneLine(strings.Join(fit.Terms, ", "), medium))
 		}
 	}
 	if s.Borrowed > 0 {
@@ -94,7 +101,7 @@ func (s *section) remarks() (text string) {
 		if s.Borrowed == 1 {
 			borrowed = "1 is borrowed from an earlier recording"
 		}
-		text += fmt.Sprintf("Of the %s, %s.\n", passing, borrowed)
+		text.addLine("Of the ", passing, ", ", borrowed, ".")
 	}
 	if s.alike != nil {
 		also := "Failed with the same first suspect: "
@@ -103,26 +110,33 @@ func (s *section) remarks() (text string) {
 		} else if s.Subject.Outcome != trace.Failed {
 			also = "With the same first suspect: "
 		}
-		text += also + names(s.alike) + "\n"
+		text.addLine(also, names(s.alike))
 	}
 	return text
 }
 
-func (s *section) lead() string {
+// firstSuspect names the likeliest function with the evidence against it, or says why there is no suspect.
+func (s *section) firstSuspect() Text {
 	if s.Subject.LeftOut {
-		return "\nIt came while requests were being sampled, so its calls were not recorded. --max-overhead none records all.\n"
+		return Line(lineBreak, "It came while requests were being sampled, so its calls were not recorded. --max-overhead none records all.")
 	}
 	if len(s.Suspects) == 0 {
-		return "\nNo recorded function ran in it. " + s.widening() + "\n"
+		return Line(lineBreak, "No recorded function ran in it. ", s.scopeAdvice())
 	}
+	f := s.Suspects[0].Function
+	title := Line(lineBreak, Styled(RoleHeading, "Most likely"), "  ", Styled(RoleSuspect, shortName(f)), "  ", location(f.Where(), 300))
+	return Phrase(title, s.firstSuspectEvidence())
+}
+
+// firstSuspectEvidence returns the evidence against the first suspect, followed by advice on recording more.
+func (s *section) firstSuspectEvidence() (text Text) {
 	first := s.Suspects[0]
-	text := fmt.Sprintf("\nMost likely  %s  %s\n", shortName(first.Function), oneLine(first.Function.Where(), 300))
 	for _, sentence := range evidence(s.Diagnosis, first) {
-		text += "  " + sentence + "\n"
+		text.addLine("  ", sentence)
 	}
 	if s.options.Confidence != nil {
 		if sentence := s.options.Confidence(s.EvidenceAgainst(first)); sentence != "" {
-			text += "  " + sentence + "\n"
+			text.addLine("  ", sentence)
 		}
 	}
 	if len(s.Muted) > 0 && s.Subject.Runner != "" {
@@ -133,41 +147,43 @@ func (s *section) lead() string {
 		if s.recording.Run.NoValues {
 			rerun = slices.Insert(rerun, 2, "--no-values")
 		}
-		text += fmt.Sprintf("  Calls of %s, such as %s, were not all watched. For those: %s\n",
-			count(len(s.Muted), "hot function"), shortName(s.Muted[0]), ShellWords(rerun))
+		text.addLine("  Calls of ", count(len(s.Muted), "hot function"), ", such as ", shortName(s.Muted[0]),
+			", were not all watched. For those: ", Styled(RoleShellCommand, ShellWords(rerun)))
 	} else if first.Function.Test {
-		text += "  Only test code was recorded in it. " + s.widening() + "\n"
-	} else if advice := s.widening(); advice != "" {
-		text += "  " + advice + "\n"
+		text.addLine("  Only test code was recorded in it. ", s.scopeAdvice())
+	} else if advice := s.scopeAdvice(); advice != "" {
+		text.addLine("  ", advice)
 	}
 	return text
 }
 
-func (s *section) source(lines int) string {
+// source shows at most some lines of the first suspect, around its marked line.
+func (s *section) source(lines int) Text {
 	if len(s.Suspects) == 0 || s.recording.Source(s.Suspects[0].Function.ID) == nil {
-		return ""
+		return nil
 	}
-	return "\n" + excerpt(s.recording.Source(s.Suspects[0].Function.ID), markedLine(s.Suspects[0]), lines)
+	return Phrase(lineBreak, excerpt(s.recording.Source(s.Suspects[0].Function.ID), markedLine(s.Suspects[0]), lines))
 }
 
-func (s *section) chain(width int) string {
-	links := painter{recording: s.recording, width: width}.chain(s.Diagnosis)
+// chain shows the cause chain, with each value cut to width bytes.
+func (s *section) chain(width int) Text {
+	links := spanWriter{recording: s.recording, width: width}.chain(s.Diagnosis)
 	if links == nil {
-		return ""
+		return nil
 	}
-	text := "\nCause chain\n"
+	text := titleLines("Cause chain")
 	for i, l := range links {
-		text += fmt.Sprintf("  %d. %s\n", i+1, l.text)
+		text.addLine("  ", i+1, ". ", l.text)
 		for _, remark := range l.remarks {
-			text += "       " + remark + "\n"
+			text.addLine("       ", remark)
 		}
 	}
 	return text
 }
 
 // steps shows the lines of the last zoomed call in the chain, or else of the last before the failure.
-func (s *section) steps(room int) string {
-	paint := painter{recording: s.recording, width: medium, indent: "  "}
+func (s *section) steps(room int) Text {
+	writer := spanWriter{recording: s.recording, width: medium, printer: s.options.Printer, indent: "  "}
 	isZoomed := func(n trace.Node) bool { return n.HasSteps() && (s.Failure.Time == 0 || n.Start() <= s.Failure.Time) }
 	anchors := s.anchors()
 	slices.Reverse(anchors)
@@ -176,49 +192,50 @@ func (s *section) steps(room int) string {
 		n = trace.Find(s.Tree.Backward(), isZoomed)
 	}
 	if !n.Valid() {
-		return ""
+		return nil
 	}
-	title := "\nLine by line\n  " + painter{recording: s.recording, width: narrow}.span(n.Span()) + "\n"
-	if steps := paint.steps(n.Span(), room-len(title)); steps != "" {
-		return title + steps
+	title := Line(titleLines("Line by line"), "  ", spanWriter{recording: s.recording, width: narrow}.span(n.Span()))
+	if steps := writer.steps(n.Span(), room-s.options.size(title)); len(steps) > 0 {
+		return Phrase(title, steps)
 	}
-	return ""
+	return nil
 }
 
 // others lists the suspects after the first, some with their evidence and the rest by name.
-func (s *section) others(detailed int) string {
+func (s *section) others(detailed int) Text {
 	if len(s.Suspects) < 2 {
-		return ""
+		return nil
 	}
-	paint := painter{recording: s.recording, width: narrow}
-	text := "\nAlso possible\n"
+	writer := spanWriter{recording: s.recording, width: narrow}
+	text := titleLines("Also possible")
 	var rest []string
 	for i, suspect := range s.Suspects[1:] {
 		if i >= detailed {
 			rest = append(rest, shortName(suspect.Function))
 			continue
 		}
-		text += fmt.Sprintf("  %s  %s:%d", shortName(suspect.Function), oneLine(s.place(suspect.Function.File), 200), suspect.Function.Line)
+		where := fmt.Sprintf("%s:%d", oneLine(s.place(suspect.Function.File), 200), suspect.Function.Line)
+		text.add("  ", Styled(RoleHeading, shortName(suspect.Function)), "  ", Styled(RoleLocation, where))
 		if !slices.Equal(s.EvidenceAgainst(suspect), []string{diagnose.EvidenceNoComparison}) {
-			text += "  " + evidence(s.Diagnosis, suspect)[0]
+			text.add("  ", evidence(s.Diagnosis, suspect)[0])
 		}
-		text += "\n"
+		text.addLine()
 		if suspect.IsConfirmed() {
-			text += cureDiff(suspect.PassingMutation)
+			text.add(mutationDiff(suspect.PassingMutation))
 		} else if marked := markedLine(suspect); marked != 0 {
-			text += excerpt(s.recording.Source(suspect.Function.ID), marked, 1)
+			text.add(excerpt(s.recording.Source(suspect.Function.ID), marked, 1))
 		}
 		if suspect.Call.Valid() {
-			text += "      " + paint.span(suspect.Call.Span()) + "\n"
+			text.addLine("      ", writer.span(suspect.Call.Span()))
 		}
 	}
 	if rest != nil {
-		text += "  " + strings.Join(rest, ", ") + "\n"
+		text.addLine("  ", strings.Join(rest, ", "))
 	}
 	return text
 }
 
-// place shortens a long path outside the project to the way there from the first suspect's folder.
+// place makes a long absolute path relative to the first suspect's folder, where that is shorter.
 func (s *section) place(file string) string {
 	first := s.Suspects[0].Function.File
 	if !path.IsAbs(file) || !path.IsAbs(first) {
@@ -232,6 +249,7 @@ func (s *section) place(file string) string {
 	return file
 }
 
+// anchors returns the spans of the cause chain, around which the call tree is drawn.
 func (s *section) anchors() []trace.Node {
 	var anchors []trace.Node
 	for _, step := range s.Chain {
@@ -240,24 +258,22 @@ func (s *section) anchors() []trace.Node {
 	return anchors
 }
 
-func (s *section) calls(room int) string {
-	const title = "\nCalls\n"
-	v := view{recording: s.recording, tree: s.Tree, anchors: s.anchors(), brief: true}
-	body, _ := v.draw(v.rank(room), room-len(title))
-	if body == "" {
-		return ""
+// calls shows the part of the call tree that is nearest to the cause chain.
+func (s *section) calls(room int) Text {
+	title := titleLines("Calls")
+	v := treeView{recording: s.recording, tree: s.Tree, printer: s.options.Printer, anchors: s.anchors(), brief: true}
+	body, _ := v.draw(v.rank(room), room-s.options.size(title))
+	if len(body) == 0 {
+		return nil
 	}
-	return title + body
+	return Phrase(title, body)
 }
 
-func (s *section) next() string {
-	flags := []string{"--scenario", selector(s.recording, s.Subject)}
-	if len(s.Chain) > 0 {
-		flags = []string{"--focus", fmt.Sprintf("#%d", s.Chain[0].Span.ID())}
+// next suggests the commands that show more of the scenario.
+func (s *section) next() Text {
+	scenario := Argument{"scenario", selector(s.recording, s.Subject)}
+	if len(s.Chain) == 0 {
+		return Phrase(lineBreak, nextLine(s.options.command("tree", scenario)))
 	}
-	text := "\nNext: " + s.options.command("tree", flags...) + "\n"
-	if len(s.Chain) > 0 {
-		text += "      " + s.options.command("tree", "--scenario", selector(s.recording, s.Subject), "--max-chars", "0") + "\n"
-	}
-	return text
+	return Line(lineBreak, nextLine(s.options.treeAround(s.Chain[0].Span.ID())), "      ", s.options.command("tree", scenario, NoLimit))
 }

@@ -38,18 +38,29 @@ func selector(r *trace.Recording, s *trace.Scenario) string {
 	return s.Name
 }
 
-// heading returns a scenario's outcome and name, with one of its failures.
-func heading(s *trace.Scenario, failure trace.Failure, size int) string {
-	return strings.ToUpper(oneLine(string(s.Outcome), narrow)) + " " + oneLine(s.Name, 200) + failureText(failure, size)
+// heading returns a scenario's outcome and name, with one of its failures. The failure's message is cut to size bytes.
+func heading(s *trace.Scenario, failure trace.Failure, size int) Text {
+	outcome := Styled(outcomeRole(s.Outcome), strings.ToUpper(oneLine(string(s.Outcome), narrow)))
+	return Phrase(outcome, " ", Styled(RoleHeading, oneLine(s.Name, 200)), failureText(failure, size))
+}
+
+func outcomeRole(outcome trace.Outcome) Role {
+	switch outcome {
+	case trace.Passed:
+		return RolePassed
+	case trace.Failed:
+		return RoleFailed
+	}
+	return RoleWarning
 }
 
 // failureText returns a failure's place and message, to follow a name.
-func failureText(failure trace.Failure, size int) (text string) {
+func failureText(failure trace.Failure, size int) (text Text) {
 	if where := failure.Where(); where != "" {
-		text += " (" + oneLine(where, 200) + ")"
+		text.add(" (", location(where, 200), ")")
 	}
 	if failure.Message != "" {
-		text += ": " + oneLine(failure.Message, size)
+		text.add(": ", oneLine(failure.Message, size))
 	}
 	return text
 }

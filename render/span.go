@@ -11,13 +11,15 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A painter writes the spans of one recording.
-type painter struct {
+// A spanWriter writes the spans of one recording.
+type spanWriter struct {
 	recording *trace.Recording
 	// width is the room for one value.
 	width int
 	// relayed says that the span's error is shown beneath it already.
 	relayed bool
+	// printer measures a call's steps.
+	printer Printer
 	// indent goes before each of a call's steps.
 	indent string
 	// shown has the arguments of the call that is drawn above it.
@@ -34,37 +36,52 @@ const (
 func shortName(f *trace.Function) string { return oneLine(cmp.Or(f.Short, f.Name), 200) }
 
 // span returns a span on one line.
-func (p painter) span(s *trace.Span) string { return p.start(s) + p.outcome(s) }
+func (p spanWriter) span(s *trace.Span) Text { return Phrase(spanRef(s.ID), " ", p.spanWithoutID(s)) }
 
-// start returns a span's name and arguments.
-func (p painter) start(s *trace.Span) string {
-	text := fmt.Sprintf("#%d ", s.ID)
+// spanWithoutID returns a span's name, arguments and outcome.
+func (p spanWriter) spanWithoutID(s *trace.Span) Text { return Phrase(p.label(s), p.outcome(s)) }
+
+// start returns a span's ID, name and arguments.
+func (p spanWriter) start(s *trace.Span) Text { return Phrase(spanRef(s.ID), " ", p.label(s)) }
+
+// label returns a span's name and arguments.
+func (p spanWriter) label(s *trace.Span) Text {
 	switch kind := kinds.Named(s.Kind); {
 	case s.Kind == trace.Call:
-		f := p.recording.Function(s.Function)
-		args := p.fields(p.withoutShown(s.Args))
-		if f.Blind != "" {
-			args = "?"
-		}
-		if under := s.Attribute(trace.Under); under.Text != "" {
-			text += oneLine(under.Text, narrow) + " "
-		}
-		if late := s.Attribute(trace.Arguments); late.Text != "" {
-			args += "; " + oneLine(late.Text, narrow)
-		}
-		text += shortName(f) + "(" + args + ")"
+		return p.callLabel(s)
+	case kind.Display.Positional && len(s.Args) == 0:
+		return effectName(s.Name, 3*p.width)
 	case kind.Display.Positional:
-		text += oneLine(s.Name, 3*p.width)
-		if len(s.Args) > 0 {
-			text += " " + fit(binds(s.Args), 2*p.width)
-		}
+		return Phrase(effectName(s.Name, 3*p.width), " ", fit(binds(s.Args), 2*p.width))
 	case kind.HasStatus:
-		text += kind.Display.Prefix + p.request(s)
-	default:
-		text += strings.TrimSpace(oneLine(fmt.Sprintf("%s %s", s.Kind, s.Attribute(trace.Level)), narrow) + ": " +
-			oneLine(s.Name, 3*p.width) + " " + p.fields(append(unnamedSubjects(s), s.Args...)))
+		return Phrase(Styled(RoleOperation, kind.Display.Prefix), effectName(s.Name, 2*p.width), p.requestPayload(s))
 	}
+	details := ": " + oneLine(s.Name, 3*p.width) + " " + p.fields(append(unnamedSubjects(s), s.Args...))
+	return Phrase(effectName(fmt.Sprintf("%s %s", s.Kind, s.Attribute(trace.Level)), narrow), strings.TrimSpace(details))
+}
+
+// callLabel returns the name and the arguments of a function's call.
+func (p spanWriter) callLabel(s *trace.Span) (text Text) {
+	f := p.recording.Function(s.Function)
+	args := p.fields(p.withoutShown(s.Args))
+	if f.Blind != "" {
+		args = "?"
+	}
+	if under := s.Attribute(trace.Under); under.Text != "" {
+		text.add(oneLine(under.Text, narrow), " ")
+	}
+	if late := s.Attribute(trace.Arguments); late.Text != "" {
+		args += "; " + oneLine(late.Text, narrow)
+	}
+	text.add(shortName(f) + "(" + args + ")")
 	return text
+}
+
+// effectName returns an effect's name in at most size bytes. The name's first word is the operation, such as SELECT or GET.
+func effectName(name string, size int) Text {
+	name = oneLine(name, size)
+	operation, _, _ := strings.Cut(name, " ")
+	return Phrase(Styled(RoleOperation, operation), name[len(operation):])
 }
 
 // unnamedSubjects returns the target and the key among an effect's attributes, unless its name shows them.
@@ -79,7 +96,7 @@ func unnamedSubjects(s *trace.Span) (fields []trace.Field) {
 }
 
 // withoutShown drops the value of each large object that the call above shows under the same name.
-func (p painter) withoutShown(args []trace.Field) []trace.Field {
+func (p spanWriter) withoutShown(args []trace.Field) []trace.Field {
 	const small = 30
 	args = slices.Clone(args)
 	for i, arg := range args {
@@ -93,7 +110,7 @@ func (p painter) withoutShown(args []trace.Field) []trace.Field {
 }
 
 // fields returns named values as name=value, within the room for five values.
-func (p painter) fields(fields []trace.Field) string {
+func (p spanWriter) fields(fields []trace.Field) string {
 	var parts []string
 	for _, f := range fields {
 		part := oneLine(f.Name, narrow)
@@ -112,9 +129,8 @@ func saysNothing(v trace.Value) bool {
 			!slices.ContainsFunc(v.Items, func(f trace.Field) bool { return f.Value.Kind != trace.Opaque })
 }
 
-// request returns a request's name, query and body, and its headers if there is room.
-func (p painter) request(s *trace.Span) string {
-	text := oneLine(s.Name, 2*p.width)
+// requestPayload returns a request's query and body, and its headers if there is room.
+func (p spanWriter) requestPayload(s *trace.Span) (text string) {
 	if query := trace.Lookup(s.Args, trace.Query); query.Kind != trace.Absent {
 		text += "?" + oneLine(query.Text, p.width)
 	}
@@ -128,35 +144,36 @@ func (p painter) request(s *trace.Span) string {
 }
 
 // outcome returns what follows a span's name and arguments.
-func (p painter) outcome(s *trace.Span) string {
-	var text string
+func (p spanWriter) outcome(s *trace.Span) Text {
+	var text Text
+	arrow := Styled(RoleArrow, "->")
 	switch {
 	case s.Ending == trace.Running:
-		text = " (did not end)"
+		text.add(" ", Styled(RoleWarning, "(did not end)"))
 	case s.Ending == trace.Abandoned:
-		text = " (cut short)"
+		text.add(" ", Styled(RoleWarning, "(cut short)"))
 	case s.Ending == trace.Unseen:
-		text = " (end not seen)"
+		text.add(" ", Styled(RoleWarning, "(end not seen)"))
 	case s.Ending == trace.Threw && p.relayed:
-		text = " raised (below)"
+		text.add(" ", Styled(RoleError, "raised (below)"))
 	case s.Ending == trace.Threw && s.Error != nil:
-		text = " raised " + oneLine(s.Error.String(), 2*p.width)
+		text.add(" ", Styled(RoleError, "raised "+oneLine(s.Error.String(), 2*p.width)))
 	case s.Error != nil && kinds.Named(s.Kind).Role == effect.Incoming && s.Result.Kind == trace.Number:
-		text = " -> " + fit(s.Result, narrow) + " for " + oneLine(s.Error.String(), 2*p.width)
+		text.add(" ", arrow, " ", fit(s.Result, narrow), " for ", oneLine(s.Error.String(), 2*p.width))
 	case s.Error != nil && s.Kind != trace.Call:
-		text = " -> " + oneLine(s.Error.String(), 2*p.width)
+		text.add(" ", arrow, " ", oneLine(s.Error.String(), 2*p.width))
 	case s.Result.Kind != trace.Absent:
-		text = " -> " + p.result(s)
+		text.add(" ", arrow, " ", p.result(s))
 	}
 	if len(s.Changed) > 0 && !p.relayed {
 		var parts []string
 		for _, f := range changes(s.Changed) {
 			parts = append(parts, oneLine(f.Name, narrow)+"="+fit(f.Value, p.width))
 		}
-		text += " (sets " + cut(strings.Join(parts, ", "), max(p.width*p.width/40, p.width)) + ")"
+		text.add(" (sets ", cut(strings.Join(parts, ", "), max(p.width*p.width/40, p.width)), ")")
 	}
 	for _, caught := range s.Caught[:min(len(s.Caught), 1)] {
-		text += " (caught " + oneLine(caught.String(), p.width) + ")"
+		text.add(" ", Styled(RoleWarning, "(caught "+oneLine(caught.String(), p.width)+")"))
 	}
 	return text
 }
@@ -176,7 +193,7 @@ func changes(changed []trace.Field) (fields []trace.Field) {
 }
 
 // result returns a span's result, with the body of a response.
-func (p painter) result(s *trace.Span) string {
+func (p spanWriter) result(s *trace.Span) string {
 	hasRows, rows := kinds.Named(s.Kind).HasRows, len(s.Result.Items)+s.Result.More
 	switch {
 	case hasRows && s.Result.Kind == trace.Number:

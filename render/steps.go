@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -18,56 +19,67 @@ const (
 	sourceColumn = 48
 )
 
-// steps returns the lines that a zoomed call ran, each with its source and the locals that it changed, in at most some bytes.
-// Where they do not fit it keeps the first and the last. It is empty for a call that has none.
-func (p painter) steps(span *trace.Span, room int) string {
+// steps returns the lines that a zoomed call ran, each with its source and the locals that it changed, in at most room bytes.
+// Where they do not fit it keeps the first and the last. It is empty for a call that has no steps.
+func (p spanWriter) steps(span *trace.Span, room int) Text {
 	if len(span.Steps) == 0 {
-		return ""
+		return nil
 	}
 	rows := p.stepRows(span)
-	if all := strings.Join(rows, ""); len(all) <= room {
-		return all
+	if p.printer.size(rows...) <= room {
+		return slices.Concat(rows...)
 	}
 	if p.width > narrow {
 		p.width = max(p.width/4, narrow)
 		return p.steps(span, room)
 	}
-	keeping := func(kept int) string {
+	keeping := func(kept int) []Text {
 		from, to := kept/2, len(rows)-(kept+1)/2
 		left := 0
 		for _, step := range span.Steps[from:to] {
 			left += max(step.Omitted, 1)
 		}
-		gap := fmt.Sprintf("%s    %s %s: tree --focus '#%d' --max-chars 0\n", p.indent, trace.Ellipsis, count(left, "step"), span.ID)
-		return strings.Join(rows[:from], "") + gap + strings.Join(rows[to:], "")
+		gap := Line(p.indent, "    ", omission(count(left, "step")+":"), " ", allSteps(span.ID))
+		return slices.Concat(rows[:from], []Text{gap}, rows[to:])
 	}
-	kept := sort.Search(len(rows), func(n int) bool { return len(keeping(n)) > room }) - 1
+	kept := sort.Search(len(rows), func(n int) bool { return p.printer.size(keeping(n)...) > room }) - 1
 	if kept < 0 {
-		return ""
+		return nil
 	}
-	return keeping(kept)
+	return slices.Concat(keeping(kept)...)
 }
 
-func (p painter) stepRows(span *trace.Span) []string {
+// allSteps suggests the command that shows every step of a call. It stands within a tree, so its shell form is abbreviated.
+func allSteps(id trace.SpanID) Fragment {
+	return suggestion(Command{"tree", []Argument{{"focus", focusOn(id)}, NoLimit}}, "tree")
+}
+
+// stepRows returns a line for each step of a call, with the locals aligned in a column.
+func (p spanWriter) stepRows(span *trace.Span) []Text {
 	source := p.recording.Source(span.Function)
-	rows, column := make([]string, len(span.Steps)), 0
+	rows, column := make([]Text, len(span.Steps)), 0
 	margin := sharedMargin(source, span.Steps)
 	for i, step := range span.Steps {
 		if step.Omitted > 0 {
-			rows[i] = fmt.Sprintf("  %s %s not kept", trace.Ellipsis, count(step.Omitted, "step"))
+			rows[i] = Phrase("  ", omission(count(step.Omitted, "step")+" not kept"))
 			continue
 		}
 		code := sourceLine(source, step.Line)
 		code = cut(trace.Printable(code[min(margin, len(code)):]), min(2*p.width, 140))
-		if rows[i] = strings.TrimRight(fmt.Sprintf("%4d  %s", step.Line, code), " "); len(step.Locals) > 0 && len(code) <= sourceColumn {
-			column = max(column, len(rows[i]))
+		rows[i] = Phrase(Styled(RoleLineNumber, fmt.Sprintf("%4d", step.Line)))
+		if code != "" {
+			rows[i].add("  ", Styled(RoleSourceLine, code))
+		}
+		if len(step.Locals) > 0 && len(code) <= sourceColumn {
+			column = max(column, p.printer.size(rows[i]))
 		}
 	}
 	for i, step := range span.Steps {
 		if len(step.Locals) > 0 {
-			rows[i] = fmt.Sprintf("%-*s  | %s", column, rows[i], p.fields(step.Locals))
+			padding := strings.Repeat(" ", max(column-utf8.RuneCountInString(rows[i].String()), 0))
+			rows[i].add(padding, "  | ", p.fields(step.Locals))
 		}
-		rows[i] = p.indent + "  " + rows[i] + "\n"
+		rows[i] = Line(p.indent, "  ", rows[i])
 	}
 	return rows
 }
@@ -91,8 +103,8 @@ func sharedMargin(source *trace.Source, steps []trace.Step) int {
 	return margin
 }
 
-// anchorZoomed makes sure of the last zoomed calls, which are the nearest to a failure.
-func (v *view) anchorZoomed() {
+// anchorZoomed adds the last few zoomed calls to the anchors, since those calls are the nearest to a failure.
+func (v *treeView) anchorZoomed() {
 	most := len(v.anchors) + fewZoomed
 	for n := range v.tree.Backward() {
 		if len(v.anchors) < most && n.HasSteps() && !slices.Contains(v.anchors, n) {
@@ -101,9 +113,9 @@ func (v *view) anchorZoomed() {
 	}
 }
 
-// shareSteps divides some room among the steps of zoomed calls, which are in the order of their rank. Those of anchors have it
-// all, if there are any.
-func (v view) shareSteps(ranked []trace.Node, room int) map[trace.Node]int {
+// shareSteps divides room among the steps of zoomed calls, which are given in the order of their rank. If any anchor is zoomed, the
+// anchors get all of the room.
+func (v treeView) shareSteps(ranked []trace.Node, room int) map[trace.Node]int {
 	lacksSteps := func(n trace.Node) bool { return !n.HasSteps() }
 	zoomed := slices.DeleteFunc(slices.Clone(v.anchors), lacksSteps)
 	if len(zoomed) == 0 {
@@ -114,46 +126,50 @@ func (v view) shareSteps(ranked []trace.Node, room int) map[trace.Node]int {
 		if room < stepsRoom/4 {
 			break
 		}
-		paint := painter{recording: v.recording, width: narrow, indent: indentation(n.Depth())}
+		writer := spanWriter{recording: v.recording, width: narrow, printer: v.printer, indent: indentation(n.Depth())}
 		shares[n] = min(max(room/(len(zoomed)-i), stepsRoom), room)
-		room -= len(paint.steps(n.Span(), shares[n]))
+		room -= v.printer.size(writer.steps(n.Span(), shares[n]))
 	}
 	return shares
 }
 
-// stepsBeneath returns what a tree has between a call and its children.
-func (v view) stepsBeneath(n trace.Node, paint painter, depth int) string {
-	// pointer is enough for the line that says how to get them.
-	const pointer = 72
+// stepsBeneath returns the steps of a zoomed call, which a tree shows between the call and its children.
+func (v treeView) stepsBeneath(n trace.Node, writer spanWriter, depth int) Text {
+	// omissionRoom is enough for the plain line that counts the steps and says how to get them.
+	const omissionRoom = 72
 	if v.brief || !n.HasSteps() {
-		return ""
+		return nil
 	}
-	if paint.indent = indentation(depth); v.shares == nil {
-		return paint.steps(n.Span(), unbounded)
+	writer.indent = indentation(depth)
+	if v.shares == nil {
+		return writer.steps(n.Span(), unbounded)
 	}
-	return paint.steps(n.Span(), max(v.shares[n], len(paint.indent)+pointer))
+	command := allSteps(n.ID())
+	least := len(writer.indent) + omissionRoom + v.printer.size(Text{command}) - len(command.Text)
+	return writer.steps(n.Span(), max(v.shares[n], least))
 }
 
 // zoomedCalls returns the first calls of each zoomed function with their steps, among some scenarios or else all.
-func zoomedCalls(r *trace.Recording, scenarios []*trace.Scenario, room int) string {
+func zoomedCalls(r *trace.Recording, scenarios []*trace.Scenario, printer Printer, room int) Text {
 	if scenarios == nil {
 		scenarios = r.Scenarios
 	}
 	calls := firstZoomedCalls(r, scenarios)
-	paint := painter{recording: r, width: medium}
-	var text strings.Builder
+	writer := spanWriter{recording: r, width: medium, printer: printer}
+	var text Text
 	for i, n := range calls {
-		left := room - text.Len()
-		head := fmt.Sprintf("\n%s  %s  in %s\n", paint.span(n.Span()), oneLine(r.Function(n.Function()).Where(), 200),
+		left := room - printer.size(text)
+		head := Line(lineBreak, writer.span(n.Span()), "  ", location(r.Function(n.Function()).Where(), 200), "  in ",
 			oneLine(r.Scenario(n.Scenario()).Name, medium))
-		if steps := paint.steps(n.Span(), min(max(left/(len(calls)-i), stepsRoom), left)-len(head)); steps != "" {
-			text.WriteString(head + steps)
+		if steps := writer.steps(n.Span(), min(max(left/(len(calls)-i), stepsRoom), left)-printer.size(head)); len(steps) > 0 {
+			text.add(head, steps)
 		}
 	}
-	return text.String()
+	return text
 }
 
-// firstZoomedCalls has each function's first call before any second one. It passes over what cannot be read.
+// firstZoomedCalls returns the first few calls of each zoomed function, with every function's first call before any second call. It
+// skips scenarios that cannot be read.
 func firstZoomedCalls(r *trace.Recording, scenarios []*trace.Scenario) []trace.Node {
 	wanted := map[trace.FunctionID]int{}
 	for _, f := range r.Functions() {
@@ -163,8 +179,8 @@ func firstZoomedCalls(r *trace.Recording, scenarios []*trace.Scenario) []trace.N
 	}
 	var rounds [fewZoomed][]trace.Node
 	for i := 0; i < len(scenarios) && len(rounds[fewZoomed-1]) < len(wanted); i++ {
-		tallies, _ := r.Coverage(scenarios[i].ID)
-		if !slices.ContainsFunc(tallies, func(t trace.Coverage) bool { return wanted[t.Function] > 0 }) {
+		coverage, _ := r.Coverage(scenarios[i].ID)
+		if !slices.ContainsFunc(coverage, func(t trace.Coverage) bool { return wanted[t.Function] > 0 }) {
 			continue
 		}
 		tree, err := r.Tree(scenarios[i].ID)

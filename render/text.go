@@ -1,13 +1,17 @@
 // Package render writes recordings and diagnoses for people and for programs.
 //
-// Text comes within a size. What is cut is chosen by its bearing on the failure, and each cut says
-// how to get the rest. Recorded text never reaches a terminal unescaped, nor a suggested command
-// unquoted.
+// [Report], [Tree], [Find], [Why], [List] and [Difference] return a [Document]: typed parts, each a sequence of typed fragments.
+// A [Printer] turns those into plain text, coloured text, Markdown or an answer to an MCP client, and [ReportForPage] gives the same
+// sentences to the HTML page. Printers go by a fragment's role and never search its text, so recorded text stays text. It never
+// reaches a terminal unescaped, nor a suggested command unquoted.
+//
+// A document is laid out to fit [Options.MaxChars] as [Options.Printer] prints it. Throughout the package, "room" is the number of
+// printed bytes that a piece may take, and "width" is the number for one value. What is left out is chosen by its bearing on the
+// failure, and each omission says how to get the rest.
 package render
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -23,12 +27,14 @@ const DefaultChars = 8000
 type Options struct {
 	// MaxChars bounds the text. Zero sets no bound.
 	MaxChars int
+	// Printer is the printer for which MaxChars must hold. Nil means plain text, and is right for [Colour] too.
+	Printer Printer
 	// Path is the recording's, for the commands that the text suggests. It is empty for the newest.
 	Path string
 	// Question is for the engine. With a symptom and no bad scenario, the symptom picks some.
 	Question diagnose.Question
-	// Hurried has the rules read only the first of the scenarios that passed.
-	Hurried bool
+	// QuickScan limits the search for findings to the first scenarios that passed, for a report that nobody asked for.
+	QuickScan bool
 	// Confidence, if set, returns a sentence on how often first suspects with some kinds of evidence were right, or "".
 	Confidence func(evidence []string) string
 	// SearchProject is as in [compare.Options].
@@ -38,6 +44,7 @@ type Options struct {
 // unbounded stands for a MaxChars of zero.
 const unbounded = 1 << 40
 
+// room returns MaxChars, or unbounded if there is no limit.
 func (o Options) room() int {
 	if o.MaxChars <= 0 {
 		return unbounded
@@ -45,29 +52,13 @@ func (o Options) room() int {
 	return o.MaxChars
 }
 
-// command returns a command line that a shell reads back as these words.
-func (o Options) command(verb string, flags ...string) string {
-	words := []string{"rootline", verb}
-	if o.Path != "" {
-		words = append(words, o.Path)
-	}
-	return ShellWords(append(words, flags...))
-}
+// size returns how many bytes some texts take of MaxChars.
+func (o Options) size(texts ...Text) int { return o.Printer.size(texts...) }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+// truncate cuts a document to MaxChars.
+func (o Options) truncate(d Document) Document { return o.Printer.truncate(d, o.room()) }
 
-// ShellWords returns a line that a shell reads back as some words.
-func ShellWords(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(trace.Printable(word), "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
-// cut shortens a text to at most a number of bytes.
+// cut shortens a name or a value to at most size bytes, with an ellipsis at the end.
 func cut(text string, size int) string {
 	if len(text) <= size {
 		return text
@@ -96,16 +87,20 @@ func fit(v trace.Value, size int) string {
 	return cut(text, size)
 }
 
+// count returns a number with a noun, in the plural unless the number is 1.
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
 	if strings.HasSuffix(noun, "s") {
 		noun += "e"
+	} else if stem, found := strings.CutSuffix(noun, "ry"); found {
+		noun = stem + "rie"
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// duration rounds to about four digits.
 func duration(d time.Duration) string {
 	unit := time.Microsecond
 	for d/1000 > unit {

@@ -1,7 +1,7 @@
 package render
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,17 +11,20 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// ErrNoSpan is the error of [Tree] for a focus that matches nothing.
+var ErrNoSpan = errors.New("no span matches")
+
 // treeRoom is the least room that is worth giving to one scenario's tree.
 const treeRoom = 1500
 
 // Tree returns the call trees of some scenarios; with none given, of the failed ones or else of all.
 // A focus is a span's ID or a part of a name, and limits the trees to what is above and beneath it.
-func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Options) (string, error) {
+func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Options) (Document, error) {
 	if scenarios == nil {
-		scenarios = telling(r, focus != "")
+		scenarios = defaultScenarios(r, focus != "")
 	}
 	most := max(o.room()/treeRoom, 1)
-	var views []view
+	var views []treeView
 	var shown []*trace.Scenario
 	rest := 0
 	for i, s := range scenarios {
@@ -31,7 +34,7 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 		}
 		v, err := viewOf(r, s, focus)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if len(v.anchors) > 0 || focus == "" && (v.tree.Len() > 0 || len(scenarios) == 1) {
 			views, shown = append(views, v), append(shown, s)
@@ -40,33 +43,42 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 			break
 		}
 	}
+	var trees Document
 	switch {
 	case len(views) == 0 && focus != "":
-		return "", fmt.Errorf("no span matches %q: give an ID such as '#41', or a part of a name", focus)
+		return nil, fmt.Errorf("%w %q: give an ID such as '#41', or a part of a name", ErrNoSpan, focus)
 	case len(views) == 0:
-		return cut("No call was recorded.\n"+notes(r, 5), o.room()), nil
+		trees.Add(PartSummary, Line("No call was recorded."))
+		trees.Add(PartNotes, notes(r, 5))
+		return o.truncate(trees), nil
 	}
 
-	var footer string
+	var footer Text
 	if rest > 0 {
-		footer = fmt.Sprintf("\nNot looked at: %s. Choose with --scenario; %s names them.\n", count(rest, "more scenario"), o.command("list"))
+		footer = Line(lineBreak, Styled(RoleOmission, "Not looked at: "+count(rest, "more scenario")+"."),
+			" Choose with ", option(Argument{Option: "scenario"}), "; ", o.command("list"), " names them.")
 	}
-	var text strings.Builder
+	room := o.room() - o.size(footer)
 	for i, v := range views {
 		if i > 0 {
-			text.WriteString("\n")
+			trees.addBlankLine()
+			room--
 		}
-		part, err := v.scenario(shown[i], (o.room()-len(footer)-text.Len())/(len(views)-i))
+		v.printer = o.Printer
+		text, err := v.scenario(shown[i], room/(len(views)-i))
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		text.WriteString(part)
+		trees.Add(PartCalls, text)
+		room -= o.size(text)
 	}
-	return cut(text.String()+footer, o.room()), nil
+	trees.Add(PartNotes, footer)
+	return o.truncate(trees), nil
 }
 
-// telling returns the failed scenarios, and if there are none or all are wanted, the others.
-func telling(r *trace.Recording, all bool) []*trace.Scenario {
+// defaultScenarios returns the scenarios to draw when the user chose none: the failed ones, followed by the others if none failed or all is
+// set.
+func defaultScenarios(r *trace.Recording, all bool) []*trace.Scenario {
 	engine := diagnose.New(r)
 	failed := slices.DeleteFunc(engine.Failures(), func(s *trace.Scenario) bool { return engine.Subject(s) != s })
 	if len(failed) > 0 && !all {
@@ -79,18 +91,20 @@ func telling(r *trace.Recording, all bool) []*trace.Scenario {
 	return append(failed, slices.DeleteFunc(slices.Clone(r.Scenarios), func(s *trace.Scenario) bool { return chosen[s] })...)
 }
 
+// spanID parses a focus such as "#41" or "41".
 func spanID(focus string) (trace.SpanID, bool) {
 	id, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(focus), "#"), 10, 64)
 	return trace.SpanID(id), err == nil
 }
 
-func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (view, error) {
+// viewOf returns a scenario's tree, anchored at the spans that match a focus, or with no focus at the failure.
+func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (treeView, error) {
 	const mostAnchors = 200
 	tree, err := r.Tree(s.ID)
 	if err != nil {
-		return view{}, err
+		return treeView{}, err
 	}
-	v := view{recording: r, tree: tree, within: focus != ""}
+	v := treeView{recording: r, tree: tree, within: focus != ""}
 	id, isID := spanID(focus)
 	if focus == "" {
 		id, isID = firstFailure(s).Span, true
@@ -123,30 +137,36 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (view, error) {
 	return v, nil
 }
 
-func (v view) scenario(s *trace.Scenario, room int) (string, error) {
-	tallies, err := v.recording.Coverage(s.ID)
+// scenario draws the tree under its scenario's heading.
+func (v treeView) scenario(s *trace.Scenario, room int) (Text, error) {
+	coverage, err := v.recording.Coverage(s.ID)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	head := heading(s, firstFailure(s), min(room/4, 300)) + "\n"
+	head := Line(heading(s, firstFailure(s), min(room/4, 300)))
 	var muted []string
-	for _, t := range tallies {
+	for _, t := range coverage {
 		if t.Muted {
 			muted = append(muted, shortName(v.recording.Function(t.Function)))
 		}
 	}
-	var foot string
+	var foot Text
 	if muted != nil {
-		foot = "Muted as too hot, so their counts are lower bounds: " + cut(strings.Join(muted, ", "), 200) + "\n"
+		foot = Line("Muted as too hot, so their counts are lower bounds: ", cut(strings.Join(muted, ", "), 200))
 	}
 	if s.Trimmed {
-		return head + "  Its calls were dropped to keep the recording small. Run it alone, or with --max-size 0.\n", nil
+		return Line(head, "  Its calls were dropped to keep the recording small. Run it alone, or with --max-size 0."), nil
 	}
 	ranked := v.rank(room)
-	if body, left := v.draw(ranked, room-len(head)-len(foot)); left == 0 {
-		return head + cmp.Or(body, "  no calls\n") + foot, nil
+	room -= v.printer.size(head, foot)
+	body, omitted := v.draw(ranked, room)
+	if omitted > 0 {
+		advice := Line(Styled(RoleOmission, "Spans are left out at … and [+N]:"),
+			" add ", option(Argument{"focus", "#ID"}), ", or ", option(NoLimit), " for all.")
+		body, _ = v.draw(ranked, room-v.printer.size(advice))
+		foot.add(advice)
+	} else if len(body) == 0 {
+		body = Line("  no calls")
 	}
-	const advice = "Spans are left out at … and [+N]: add --focus '#ID', or --max-chars 0 for all.\n"
-	body, _ := v.draw(ranked, room-len(head)-len(foot)-len(advice))
-	return head + body + foot + advice, nil
+	return slices.Concat(head, body, foot), nil
 }

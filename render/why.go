@@ -12,102 +12,115 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Why returns where a value came from and where it went, in one of some scenarios, or with none given, of all.
-func Why(r *trace.Recording, scenarios []*trace.Scenario, typed string, o Options) (string, error) {
+// Why returns where a value came from and where it went, in one of the given scenarios, or with none given, of all.
+func Why(r *trace.Recording, scenarios []*trace.Scenario, typed string, o Options) (Document, error) {
 	p, err := diagnose.New(r).Why(scenarios, typed)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	t := valueTale{Provenance: p, recording: r, options: o, typed: typed}
+	t := valueWriter{Provenance: p, recording: r, options: o, typed: typed}
+	var d Document
+	footer := Phrase(unkeptNote(p.Unkept), notes(r, 2))
 	if p.Scenario == nil {
-		return t.within(t.absent(scenarios != nil) + unkeptNote(p.Unkept) + notes(r, 2)), nil
+		d.Add(PartNoMatch, t.absent(scenarios != nil))
+		d.Add(PartNotes, footer)
+		return t.truncate(d), nil
 	}
 	// The origin may take two thirds of the room, and gives up its detail first.
-	var head string
+	var origin Text
 	for _, detail := range []struct{ width, lines int }{{medium, 5}, {narrow, 1}} {
 		t.width = detail.width
-		if head = t.origin(detail.lines); len(head) <= o.room()*2/3 {
+		origin = t.origin(detail.lines)
+		if o.size(origin) <= o.room()*2/3 {
 			break
 		}
 	}
 	t.width = narrow
-	foot := t.foot()
-	if len(head+foot) > o.room()*5/6 {
-		return t.within(head + t.course(unbounded) + foot), nil
+	next := t.next()
+	taken := o.size(origin, next, footer)
+	room := o.room() - taken
+	if taken > o.room()*5/6 {
+		room = unbounded
 	}
-	return t.within(head + t.course(o.room()-len(head+foot)) + foot), nil
+	d.Add(PartOrigin, origin)
+	d.Add(PartUses, t.laterUses(room))
+	d.Add(PartNextSteps, next)
+	d.Add(PartNotes, footer)
+	return t.truncate(d), nil
 }
 
-// A valueTale is a value's story in words.
-type valueTale struct {
+// A valueWriter puts the provenance of a value into words.
+type valueWriter struct {
 	*diagnose.Provenance
 	recording *trace.Recording
 	options   Options
-	typed     string
-	width     int
+	// typed is the value as the user gave it.
+	typed string
+	width int
 }
 
-// within cuts a text at the end of a line, and says so.
-func (t valueTale) within(text string) string {
-	const advice = "Cut: add --max-chars 0 for all.\n"
-	room := t.options.room()
-	if len(text) <= room {
-		return text
+// truncate cuts a document that is too long at the end of a line, and says how to get the rest.
+func (t valueWriter) truncate(d Document) Document {
+	o := t.options
+	if o.Printer.documentSize(d) <= o.room() {
+		return d
 	}
-	text = text[:max(room-len(advice), 0)]
-	return cut(text[:strings.LastIndexByte(text, '\n')+1]+advice, room)
+	advice := Line("Cut: add ", option(NoLimit), " for all.")
+	d = o.Printer.firstLines(d, o.room()-o.size(advice))
+	d.Add(PartNotes, advice)
+	return o.truncate(d)
 }
 
-func (t valueTale) span(n trace.Node) string {
-	return painter{recording: t.recording, width: t.width}.span(n.Span())
+func (t valueWriter) span(n trace.Node) Text {
+	return spanWriter{recording: t.recording, width: t.width}.span(n.Span())
 }
 
-// again returns the command that asks about a value.
-func (t valueTale) again(value string, flags ...string) string {
-	if strings.HasPrefix(value, "-") {
-		flags = append(flags, "--")
-	}
-	return t.options.command("why", append(flags, cut(value, medium))...)
+// whyCommand suggests the command that follows a value.
+func (t valueWriter) whyCommand(value string, options ...Argument) Fragment {
+	return t.options.command("why", append(options, Argument{Value: cut(value, medium)})...)
 }
 
-func (t valueTale) absent(narrowed bool) string {
+// absent says that no span has the value, and offers near matches. narrowed means that the user chose the scenarios.
+func (t valueWriter) absent(narrowed bool) Text {
 	where := "the recording"
 	if narrowed {
 		where = "that scenario"
 	}
-	text := fmt.Sprintf("No argument, result, row, body or changed field in %s has %s.\n", where, oneLine(t.typed, medium))
+	text := Line("No argument, result, row, body or changed field in ", where, " has ", oneLine(t.typed, medium), ".")
 	if t.Failure != nil {
-		text += "A failure names it, so it may be what the test expected: " + oneLine(t.Failure.Message, medium) + "\n"
+		text.addLine("A failure names it, so it may be what the test expected: ", oneLine(t.Failure.Message, medium))
 	}
-	text += t.elsewhere("It is in")
+	text.add(t.elsewhere("It is in"))
 	if len(t.Near) == 0 {
-		return text + "Nothing like it was recorded. Only the start of a long or deep value is kept, and locals are not.\n"
+		return Line(text, "Nothing like it was recorded. Only the start of a long or deep value is kept, and locals are not.")
 	}
-	text += "\nNear matches\n"
+	text.add(titleLines("Near matches"))
 	for _, near := range t.Near {
-		text += fmt.Sprintf("  %s  %s of %s, in %s\n", fit(near.Value, medium), oneLine(near.Path, narrow), t.name(near.Span),
+		text.addLine("  ", fit(near.Value, medium), "  ", oneLine(near.Path, narrow), " of ", t.name(near.Span), ", in ",
 			oneLine(t.recording.Scenario(near.Span.Scenario()).Name, narrow))
 	}
-	return text + "\nNext: " + t.again(t.Near[0].Value.Text) + "\n"
+	return Phrase(text, lineBreak, nextLine(t.whyCommand(t.Near[0].Value.Text)))
 }
 
-func (t valueTale) elsewhere(lead string) string {
+// elsewhere returns a line that begins with opening, and names the other scenarios that have the value.
+func (t valueWriter) elsewhere(opening string) Text {
 	if len(t.Elsewhere) == 0 {
-		return ""
+		return nil
 	}
-	return fmt.Sprintf("%s %s. To look there: %s\n", lead, names(t.Elsewhere),
-		t.again(t.typed, "--scenario", selector(t.recording, t.Elsewhere[0])))
+	command := t.whyCommand(t.typed, Argument{"scenario", selector(t.recording, t.Elsewhere[0])})
+	return Line(opening, " ", names(t.Elsewhere), ". To look there: ", command)
 }
 
 // name returns a span without its values.
-func (t valueTale) name(n trace.Node) string {
+func (t valueWriter) name(n trace.Node) Text {
 	if n.Kind() == trace.Call {
-		return fmt.Sprintf("#%d %s", n.ID(), shortName(t.recording.Function(n.Function())))
+		return Phrase(spanRef(n.ID()), " ", shortName(t.recording.Function(n.Function())))
 	}
-	return fmt.Sprintf("#%d %s%s", n.ID(), kinds.Of(n).Display.Prefix, oneLine(n.Name(), narrow))
+	return Phrase(spanRef(n.ID()), " ", kinds.Of(n).Display.Prefix, oneLine(n.Name(), narrow))
 }
 
-func (t valueTale) place(o diagnose.Origin) trace.Location {
+// place returns the line that made a value, or else the start of the function that made it.
+func (t valueWriter) place(o diagnose.Origin) trace.Location {
 	if !o.Maker.Valid() {
 		return trace.Location{}
 	}
@@ -115,80 +128,89 @@ func (t valueTale) place(o diagnose.Origin) trace.Location {
 	return trace.Location{File: f.File, Line: cmp.Or(o.MakerLine, f.Line)}
 }
 
-// birth says how a value began, as the rest of a sentence about it.
-func (t valueTale) birth(o diagnose.Origin) string {
-	var text string
+// originPhrase says where a value came from, as the rest of a sentence whose subject is the value.
+func (t valueWriter) originPhrase(o diagnose.Origin) (text Text) {
 	switch o.OriginKind {
 	case diagnose.FromCall:
-		text = "was made by " + t.name(o.Span)
+		text.add("was made by ", t.name(o.Span))
 	case diagnose.FromArgument:
-		text = "first appears in " + t.name(o.Maker)
+		text.add("first appears in ", t.name(o.Maker))
 	case diagnose.FromQuery:
-		text = "came from the database, in " + t.name(o.Span)
+		text.add("came from the database, in ", t.name(o.Span))
 	case diagnose.FromResponse:
-		text = "came in the response to " + t.name(o.Span)
+		text.add("came in the response to ", t.name(o.Span))
 	case diagnose.FromHandler:
-		if text = "first appears in the response of " + t.name(o.Span); o.Maker.Valid() {
-			text += ", handled by " + t.name(o.Maker)
+		text.add("first appears in the response of ", t.name(o.Span))
+		if o.Maker.Valid() {
+			text.add(", handled by ", t.name(o.Maker))
 		}
 	case diagnose.FromTest:
-		text = "came from the test"
+		text.add("came from the test")
 	case diagnose.FromRequest:
-		text = "came in with the request " + t.name(o.Span)
+		text.add("came in with the request ", t.name(o.Span))
 	default:
-		text = "was passed to " + t.name(o.Span) + " by code that is not recorded"
+		text.add("was passed to ", t.name(o.Span), " by code that is not recorded")
 	}
-	if where := t.place(o).Where(); where != "" {
-		text += " (" + oneLine(where, 200) + ")"
-	}
-	return text
+	return Phrase(text, t.placeInParentheses(o))
 }
 
-func (t valueTale) origin(lines int) string {
+func (t valueWriter) placeInParentheses(o diagnose.Origin) Text {
+	if where := t.place(o).Where(); where != "" {
+		return Phrase(" (", location(where, 200), ")")
+	}
+	return nil
+}
+
+// occurrenceLines returns a span, and beneath it what the span did with the value. The second line is not ended.
+func (t valueWriter) occurrenceLines(o diagnose.Occurrence) Text {
+	return Phrase(Line("  ", t.span(o.Span)), "      ", t.describeUse([]diagnose.Occurrence{o}))
+}
+
+// origin shows the span that first had the value, with some lines of source and the values that it may be made from.
+func (t valueWriter) origin(lines int) Text {
 	o := t.Origin
 	value := fit(o.Value, medium)
 	if o.Inside {
 		value = oneLine(t.typed, medium)
 	}
-	text := heading(t.Scenario, firstFailure(t.Scenario), t.width) + "\n\n" + value + " " + t.birth(o)
+	text := Line(heading(t.Scenario, firstFailure(t.Scenario), t.width))
+	text.add(lineBreak, value, " ", t.originPhrase(o))
 	if o.Span.Scenario() != t.Scenario.ID {
-		text += ", in " + oneLine(t.recording.Scenario(o.Span.Scenario()).Name, narrow)
+		text.add(", in ", oneLine(t.recording.Scenario(o.Span.Scenario()).Name, narrow))
 	}
-	text += ".\n"
+	text.addLine(".")
 	switch o.OriginKind {
 	case diagnose.FromArgument:
-		text += "That call was not given it: it computed it, or had it from a constant, a global or code that is not recorded.\n"
+		text.addLine("That call was not given it: it computed it, or had it from a constant, a global or code that is not recorded.")
+		text.addLine("  ", t.span(o.Maker))
 	case diagnose.FromTest, diagnose.FromRequest:
-		text += "No recorded code made it before that.\n"
+		text.addLine("No recorded code made it before that.")
 	}
-	if o.OriginKind == diagnose.FromArgument {
-		text += "  " + t.span(o.Maker) + "\n"
-	}
-	text += "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Occurrence{o.Occurrence}) + "\n"
+	text.addLine(t.occurrenceLines(o.Occurrence))
 	if o.OriginKind == diagnose.FromHandler && o.Maker.Valid() {
-		text += "  " + t.span(o.Maker) + "\n"
+		text.addLine("  ", t.span(o.Maker))
 	}
 	if o.MakerLine == 0 && lines > 1 {
 		// With no line to point at, the reader needs the function.
 		lines *= 3
 	}
 	if o.Maker.Valid() {
-		if source := excerpt(t.recording.Source(o.Maker.Function()), o.MakerLine, lines); source != "" {
-			text += "\n" + source
+		if source := excerpt(t.recording.Source(o.Maker.Function()), o.MakerLine, lines); len(source) > 0 {
+			text.add(lineBreak, source)
 		}
 	}
 	if e := t.Earlier; e != nil {
-		earlier := t.recording.Scenario(e.Span.Scenario())
-		text += fmt.Sprintf("\nBefore that, in %s\n  %s\n      %s\n", oneLine(earlier.Name, narrow), t.span(e.Span),
-			t.passages([]diagnose.Occurrence{*e}))
+		text.addLine(lineBreak, "Before that, in ", oneLine(t.recording.Scenario(e.Span.Scenario()).Name, narrow))
+		text.addLine(t.occurrenceLines(*e))
 	}
 	if len(t.CandidateInputs) > 0 {
-		text += "\n" + ingredientsTitle(t.CandidateInputs[0]) + "\n" + t.ingredients(t.CandidateInputs, "  ")
+		text.add(titleLines(candidateInputsTitle(t.CandidateInputs[0])), t.candidateInputs(t.CandidateInputs, "  "))
 	}
 	return text
 }
 
-func ingredientsTitle(first diagnose.CandidateInput) string {
+// candidateInputsTitle returns the title for a value's candidate inputs, which depends on how the first is related to the value.
+func candidateInputsTitle(first diagnose.CandidateInput) string {
 	switch {
 	case first.Tie == diagnose.TieAtHand:
 		return "It resembles none of the values that the call had, such as"
@@ -198,30 +220,36 @@ func ingredientsTitle(first diagnose.CandidateInput) string {
 	return "Made from"
 }
 
-func (t valueTale) ingredients(all []diagnose.CandidateInput, indent string) (text string) {
-	for _, one := range all {
-		text += fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID())
-		if one.Tie == diagnose.TieAtHand {
-			// Its story may have no bearing on this one.
-			text += "\n"
-			continue
-		}
-		text += ", which " + t.birth(one.Origin) + "\n"
-		if one.Origin.OriginKind == diagnose.FromArgument || one.Origin.OriginKind == diagnose.FromCall {
-			if line := one.Origin.MakerLine; line != 0 {
-				text += excerpt(t.recording.Source(one.Origin.Maker.Function()), line, 1)
-			}
-		}
-		text += t.ingredients(one.CandidateInputs, indent+"  ")
+// describeInput names a candidate input, and says where it came from.
+func (t valueWriter) describeInput(input diagnose.CandidateInput) Text {
+	text := Phrase(fit(input.Value, narrow), ", ", oneLine(input.Path, narrow), " of ", spanRef(input.Span.ID()))
+	// The origin of an input that was merely at hand may have no bearing on the value.
+	if input.Tie != diagnose.TieAtHand {
+		text.add(", which ", t.originPhrase(input.Origin))
 	}
 	return text
 }
 
-// passages says what one span did with the value.
-func (t valueTale) passages(sightings []diagnose.Occurrence) string {
+// candidateInputs lists candidate inputs, each with the line that made it and with its own inputs indented beneath it.
+func (t valueWriter) candidateInputs(inputs []diagnose.CandidateInput, indent string) (text Text) {
+	for _, input := range inputs {
+		text.addLine(indent, t.describeInput(input))
+		if input.Tie == diagnose.TieAtHand {
+			continue
+		}
+		if o := input.Origin; o.MakerLine != 0 && (o.OriginKind == diagnose.FromArgument || o.OriginKind == diagnose.FromCall) {
+			text.add(excerpt(t.recording.Source(o.Maker.Function()), o.MakerLine, 1))
+		}
+		text.add(t.candidateInputs(input.CandidateInputs, indent+"  "))
+	}
+	return text
+}
+
+// describeUse says what one span did with the value, given the value's occurrences in that span.
+func (t valueWriter) describeUse(occurrences []diagnose.Occurrence) string {
 	const most = 3
 	var parts []string
-	for _, s := range sightings {
+	for _, s := range occurrences {
 		verb, place := "is given it", " as "
 		if s.Inside {
 			place = " within "
@@ -248,7 +276,10 @@ func (t valueTale) passages(sightings []diagnose.Occurrence) string {
 		default:
 			verb = "returns it"
 		}
-		if part := verb + strings.TrimSuffix(place, " as result"); !slices.Contains(parts, part) {
+		if !s.Inside && s.Path == "result" {
+			place = ""
+		}
+		if part := verb + place; !slices.Contains(parts, part) {
 			parts = append(parts, part)
 		}
 	}
@@ -258,127 +289,129 @@ func (t valueTale) passages(sightings []diagnose.Occurrence) string {
 	return strings.Join(parts, "; ")
 }
 
-// A valueStop is a span that the value passed, with the later ones of its name that did the same.
-type valueStop struct {
-	span      trace.Node
-	sightings []diagnose.Occurrence
-	remark    string
-	repeats   int
-	last      trace.SpanID
+// A valueUse is a span that had the value after its origin. repeats counts the later spans of the same name that did the same with
+// it, and last is the last of those.
+type valueUse struct {
+	span        trace.Node
+	occurrences []diagnose.Occurrence
+	remark      string
+	repeats     int
+	last        trace.SpanID
 }
 
-func (t valueTale) stops() []*valueStop {
-	var stops []*valueStop
-	bySpan := map[trace.Node]*valueStop{}
+// uses groups the later occurrences of the value by span.
+func (t valueWriter) uses() []*valueUse {
+	var uses []*valueUse
+	bySpan := map[trace.Node]*valueUse{}
 	for _, s := range t.Later {
 		if bySpan[s.Span] == nil {
-			bySpan[s.Span] = &valueStop{span: s.Span}
-			stops = append(stops, bySpan[s.Span])
+			bySpan[s.Span] = &valueUse{span: s.Span}
+			uses = append(uses, bySpan[s.Span])
 		}
-		bySpan[s.Span].sightings = append(bySpan[s.Span].sightings, s)
+		bySpan[s.Span].occurrences = append(bySpan[s.Span].occurrences, s)
 	}
-	for _, stop := range stops {
-		stop.remark = t.passages(stop.sightings)
-		if from := t.Origin.Span; stop.span.Process() != from.Process() {
-			stop.remark += ", in " + painter{recording: t.recording}.process(stop.span.Process())
-		} else if up := stop.span.Parent(); up.Valid() && up.Thread() != stop.span.Thread() && stop.span.Kind() == trace.Call {
-			stop.remark += ", on another thread than its caller"
+	for _, use := range uses {
+		use.remark = t.describeUse(use.occurrences)
+		if from := t.Origin.Span; use.span.Process() != from.Process() {
+			use.remark += ", in " + spanWriter{recording: t.recording}.process(use.span.Process())
+		} else if up := use.span.Parent(); up.Valid() && up.Thread() != use.span.Thread() && use.span.Kind() == trace.Call {
+			use.remark += ", on another thread than its caller"
 		}
 	}
-	return stops
+	return uses
 }
 
-// need is lowest for the stops that say most: where the value left the process or was kept, and then where it stood alone.
-func (s *valueStop) need() int {
-	need := 0
-	if !slices.ContainsFunc(s.sightings, func(one diagnose.Occurrence) bool { return !one.Inside }) {
-		need += 2
+// priority orders spans for a limited room. It is lowest where the whole value left the process, was returned or was stored, and highest
+// where the value was only a part of an argument.
+func (s *valueUse) priority() int {
+	priority := 0
+	if !slices.ContainsFunc(s.occurrences, func(one diagnose.Occurrence) bool { return !one.Inside }) {
+		priority += 2
 	}
-	gives := slices.ContainsFunc(s.sightings, func(one diagnose.Occurrence) bool { return one.Direction != diagnose.WentIn })
+	gives := slices.ContainsFunc(s.occurrences, func(one diagnose.Occurrence) bool { return one.Direction != diagnose.WentIn })
 	if s.span.Kind() == trace.Call && !gives {
-		need++
+		priority++
 	}
-	return need
+	return priority
 }
 
-// course tells of the later sightings, within some room.
-func (t valueTale) course(room int) string {
-	var text string
+// laterUses lists the spans that had the value after its origin, within room bytes.
+func (t valueWriter) laterUses(room int) Text {
+	var text Text
 	if t.Common {
-		text = "\nSo short a value turns up by chance, and what follows may be unrelated.\n"
+		text.addLine(lineBreak, "So short a value turns up by chance, and what follows may be unrelated.")
 	}
-	text += t.makers((room - len(text)) / 2)
+	text.add(t.otherOrigins((room - t.options.size(text)) / 2))
 
-	var stops []*valueStop
-	byRemark := map[string]*valueStop{}
-	for _, stop := range t.stops() {
-		if first := byRemark[stop.span.Name()+"\n"+stop.remark]; first != nil {
-			first.repeats, first.last = first.repeats+1, stop.span.ID()
+	var uses []*valueUse
+	byRemark := map[string]*valueUse{}
+	for _, use := range t.uses() {
+		if first := byRemark[use.span.Name()+"\n"+use.remark]; first != nil {
+			first.repeats, first.last = first.repeats+1, use.span.ID()
 		} else {
-			stops, byRemark[stop.span.Name()+"\n"+stop.remark] = append(stops, stop), stop
+			uses, byRemark[use.span.Name()+"\n"+use.remark] = append(uses, use), use
 		}
 	}
-	if stops == nil {
-		return text + "\nNo later span has it.\n"
+	if uses == nil {
+		return Line(text, lineBreak, "No later span has it.")
 	}
-	advice := func(left int) string {
-		return fmt.Sprintf("  Left out: %s. Add --max-chars 0 for all.\n", count(left, "span"))
+	advice := func(left int) Text {
+		return Line("  ", Styled(RoleOmission, "Left out: "+count(left, "span")+"."), " Add ", option(NoLimit), " for all.")
 	}
-	text += "\nWhere it went\n"
-	room -= len(text + advice(len(t.Later)))
-	lines, left := map[*valueStop]string{}, 0
-	for _, stop := range slices.SortedStableFunc(slices.Values(stops), func(a, b *valueStop) int { return a.need() - b.need() }) {
-		line := "  " + t.span(stop.span) + "\n      " + stop.remark
-		if stop.repeats > 0 {
-			line += fmt.Sprintf(" (and %s, last #%d)", count(stop.repeats, "more time"), stop.last)
+	text.add(titleLines("Where it went"))
+	room -= t.options.size(text, advice(len(t.Later)))
+	lines, left := map[*valueUse]Text{}, 0
+	for _, use := range slices.SortedStableFunc(slices.Values(uses), func(a, b *valueUse) int { return a.priority() - b.priority() }) {
+		line := Phrase(Line("  ", t.span(use.span)), "      ", use.remark)
+		if use.repeats > 0 {
+			line.add(" (and ", count(use.repeats, "more time"), ", last ", spanRef(use.last), ")")
 		}
-		if room -= len(line) + 1; room >= 0 {
-			lines[stop] = line + "\n"
+		line.addLine()
+		room -= t.options.size(line)
+		if room >= 0 {
+			lines[use] = line
 		} else {
-			left += 1 + stop.repeats
+			left += 1 + use.repeats
 		}
 	}
-	var body strings.Builder
-	for _, stop := range stops {
-		body.WriteString(lines[stop])
+	for _, use := range uses {
+		text.add(lines[use])
 	}
 	if left > 0 {
-		body.WriteString(advice(left))
+		text.add(advice(left))
 	}
-	return text + body.String()
+	return text
 }
 
-// makers lists the other spans that made a common value. The last are nearest to a failure, so they come first.
-func (t valueTale) makers(room int) string {
+// otherOrigins lists the other spans that made a common value. The last are nearest to a failure, so they come first.
+func (t valueWriter) otherOrigins(room int) Text {
 	if len(t.Again) == 0 {
-		return ""
+		return nil
 	}
-	const advice = "  Earlier ones are left out. Add --max-chars 0 for all.\n"
-	text := "\nAlso made by, the last first\n"
+	advice := Line("  Earlier ones are left out. Add ", option(NoLimit), " for all.")
+	text := titleLines("Also made by, the last first")
+	room -= t.options.size(text, advice)
 	seen := map[string]bool{}
 	for _, o := range slices.Backward(t.Again) {
 		if seen[o.Span.Name()] {
 			continue
 		}
 		seen[o.Span.Name()] = true
-		line := "  " + t.span(o.Span) + "\n      " + t.passages([]diagnose.Occurrence{o.Occurrence})
-		if where := t.place(o).Where(); where != "" {
-			line += " (" + oneLine(where, 200) + ")"
+		lines := Line(t.occurrenceLines(o.Occurrence), t.placeInParentheses(o))
+		room -= t.options.size(lines)
+		if room < 0 {
+			return Phrase(text, advice)
 		}
-		if len(text+line+advice) >= room {
-			return text + advice
-		}
-		text += line + "\n"
+		text.add(lines)
 	}
 	return text
 }
 
-func (t valueTale) foot() string {
-	text := "\n"
+// next says where else the value is, and suggests the tree around its origin.
+func (t valueWriter) next() Text {
+	text := Line()
 	if t.Failure != nil {
-		text += "The failure's message has it.\n"
+		text.addLine("The failure's message has it.")
 	}
-	focus := cmp.Or(t.Origin.Maker, t.Origin.Span)
-	return text + t.elsewhere("Also in") + "Next: " + t.options.command("tree", "--focus", fmt.Sprintf("#%d", focus.ID())) + "\n" +
-		unkeptNote(t.Unkept) + notes(t.recording, 2)
+	return Phrase(text, t.elsewhere("Also in"), nextLine(t.options.treeAround(cmp.Or(t.Origin.Maker, t.Origin.Span).ID())))
 }

@@ -10,21 +10,21 @@ import (
 // The types here are a contract with other programs: fields may be added, and nothing else.
 
 type provenanceJSON struct {
-	Value     string           `json:"value"`
-	Found     bool             `json:"found"`
-	Scenario  *string          `json:"scenario"`
-	Origin    *originJSON      `json:"origin"`
-	MadeFrom  []ingredientJSON `json:"made_from"`
-	Went      []sightingJSON   `json:"went"`
-	Again     []originJSON     `json:"made_again"`
-	Earlier   *sightingJSON    `json:"earlier"`
-	InFailure bool             `json:"in_failure"`
-	Elsewhere []string         `json:"other_scenarios"`
-	Near      []sightingJSON   `json:"near"`
-	Unkept    uint64           `json:"unkept_calls"`
+	Value     string               `json:"value"`
+	Found     bool                 `json:"found"`
+	Scenario  *string              `json:"scenario"`
+	Origin    *originJSON          `json:"origin"`
+	MadeFrom  []candidateInputJSON `json:"made_from"`
+	Went      []occurrenceJSON     `json:"went"`
+	Again     []originJSON         `json:"made_again"`
+	Earlier   *occurrenceJSON      `json:"earlier"`
+	InFailure bool                 `json:"in_failure"`
+	Elsewhere []string             `json:"other_scenarios"`
+	Near      []occurrenceJSON     `json:"near"`
+	Unkept    uint64               `json:"unkept_calls"`
 }
 
-type sightingJSON struct {
+type occurrenceJSON struct {
 	Span      trace.SpanID       `json:"span"`
 	Scenario  string             `json:"scenario"`
 	Kind      trace.Kind         `json:"kind"`
@@ -39,68 +39,63 @@ type sightingJSON struct {
 
 type originJSON struct {
 	How diagnose.OriginKind `json:"how"`
-	sightingJSON
+	occurrenceJSON
 	Maker *spanJSON `json:"maker"`
 	trace.Location
 	Text string `json:"text"`
 }
 
-type ingredientJSON struct {
-	sightingJSON
-	Tie      diagnose.Tie     `json:"tie"`
-	Equation string           `json:"equation,omitempty"`
-	Origin   originJSON       `json:"origin"`
-	MadeFrom []ingredientJSON `json:"made_from"`
+type candidateInputJSON struct {
+	occurrenceJSON
+	Tie      diagnose.Tie         `json:"tie"`
+	Equation string               `json:"equation,omitempty"`
+	Origin   originJSON           `json:"origin"`
+	MadeFrom []candidateInputJSON `json:"made_from"`
 }
 
-// WhyJSON writes all that [Why] would tell, with nothing folded or left out.
+// WhyJSON writes all that [Why] would show, with nothing folded or left out.
 func WhyJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario, typed string) error {
 	p, err := diagnose.New(r).Why(scenarios, typed)
 	if err != nil {
 		return err
 	}
-	t := valueTale{Provenance: p, recording: r}
+	t := valueWriter{Provenance: p, recording: r}
 	entry := provenanceJSON{
 		Value: typed, Found: p.Scenario != nil, InFailure: p.Failure != nil, Unkept: p.Unkept,
-		MadeFrom: entriesOf(p.CandidateInputs, t.ingredientEntry), Again: entriesOf(p.Again, t.originEntry),
-		Went: entriesOf(p.Later, t.sightingEntry), Near: entriesOf(p.Near, t.sightingEntry),
-		Elsewhere: entriesOf(p.Elsewhere, func(s *trace.Scenario) string { return s.Name }),
+		MadeFrom: listOf(p.CandidateInputs, t.candidateInputEntry), Again: listOf(p.Again, t.originEntry),
+		Went: listOf(p.Later, t.occurrenceEntry), Near: listOf(p.Near, t.occurrenceEntry),
+		Elsewhere: listOf(p.Elsewhere, func(s *trace.Scenario) string { return s.Name }),
 	}
 	if entry.Found {
 		entry.Scenario, entry.Origin = &p.Scenario.Name, new(t.originEntry(p.Origin))
 	}
 	if p.Earlier != nil {
-		entry.Earlier = new(t.sightingEntry(*p.Earlier))
+		entry.Earlier = new(t.occurrenceEntry(*p.Earlier))
 	}
 	return newEncoder(w).Encode(entry)
 }
 
-// entriesOf never returns nil, so that a list is never null.
-func entriesOf[T, E any](all []T, entry func(T) E) []E {
-	entries := make([]E, len(all))
-	for i, one := range all {
-		entries[i] = entry(one)
-	}
-	return entries
-}
-
-func (t valueTale) sightingEntry(s diagnose.Occurrence) sightingJSON {
+func (t valueWriter) occurrenceEntry(s diagnose.Occurrence) occurrenceJSON {
 	n := s.Span
-	return sightingJSON{
-		n.ID(), t.recording.Scenario(n.Scenario()).Name, n.Kind(), n.Name(), n.Process(), n.Thread(), s.Direction, s.Path, s.Value.String(), s.Inside,
+	return occurrenceJSON{
+		n.ID(), t.recording.Scenario(n.Scenario()).Name, n.Kind(), n.Name(), n.Process(), n.Thread(),
+		s.Direction, s.Path, s.Value.String(), s.Inside,
 	}
 }
 
-func (t valueTale) originEntry(o diagnose.Origin) originJSON {
-	entry := originJSON{How: o.OriginKind, sightingJSON: t.sightingEntry(o.Occurrence), Location: t.place(o), Text: "It " + t.birth(o) + "."}
+func (t valueWriter) originEntry(o diagnose.Origin) originJSON {
+	entry := originJSON{
+		How: o.OriginKind, occurrenceJSON: t.occurrenceEntry(o.Occurrence), Location: t.place(o),
+		Text: Phrase("It ", t.originPhrase(o), ".").String(),
+	}
 	if o.Maker.Valid() {
 		entry.Maker = new(spanEntry(t.recording, t.recording.Scenario(o.Maker.Scenario()), o.Maker))
 	}
 	return entry
 }
 
-func (t valueTale) ingredientEntry(one diagnose.CandidateInput) ingredientJSON {
-	return ingredientJSON{
-		t.sightingEntry(one.Occurrence), one.Tie, one.Equation, t.originEntry(one.Origin), entriesOf(one.CandidateInputs, t.ingredientEntry),
+func (t valueWriter) candidateInputEntry(one diagnose.CandidateInput) candidateInputJSON {
+	return candidateInputJSON{
+		t.occurrenceEntry(one.Occurrence), one.Tie, one.Equation, t.originEntry(one.Origin), listOf(one.CandidateInputs, t.candidateInputEntry),
 	}
 }

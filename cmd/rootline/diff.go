@@ -17,13 +17,13 @@ import (
 // changed is the exit code of a comparison in which outcomes or effects changed, or could not all be compared.
 const changed = exitCode(1)
 
-// A telling is how a comparison is printed.
-type telling struct {
+// A comparisonFlags holds the flags that say how diff and review compare two recordings and print the result.
+type comparisonFlags struct {
 	asJSON, asMarkdown, everywhere bool
 	options                        render.Options
 }
 
-func (t *telling) addFlags(cmd *cobra.Command) {
+func (t *comparisonFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&t.asJSON, "json", false, "print JSON, with nothing left out")
 	flags.BoolVar(&t.asMarkdown, "markdown", false, "print Markdown, for a pull request")
@@ -35,7 +35,7 @@ func (t *telling) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
 }
 
-func (t *telling) check(cmd *cobra.Command) error {
+func (t *comparisonFlags) check(cmd *cobra.Command) error {
 	if t.asMarkdown && !cmd.Flags().Changed("max-chars") {
 		t.options.MaxChars = render.CommentChars
 	}
@@ -46,7 +46,7 @@ func (t *telling) check(cmd *cobra.Command) error {
 }
 
 // compare compares the recordings at some paths, of which the repeat's may be empty. They are open while it calls use.
-func (t *telling) compare(old, new, repeat string, use func(*compare.Comparison) error) (err error) {
+func (t *comparisonFlags) compare(old, new, repeat string, use func(*compare.Comparison) error) (err error) {
 	var recordings [3]*trace.Recording
 	for i, path := range []string{old, new, repeat} {
 		if path != "" {
@@ -65,8 +65,8 @@ func (t *telling) compare(old, new, repeat string, use func(*compare.Comparison)
 	return use(c)
 }
 
-// tell compares the recordings at some paths, and prints the review.
-func (t *telling) tell(w io.Writer, review render.Review, old, new, repeat string) error {
+// compareAndPrint compares the recordings at some paths, and prints the review.
+func (t *comparisonFlags) compareAndPrint(w io.Writer, review render.Review, old, new, repeat string) error {
 	if review.Arguments = []string{old, new}; repeat != "" {
 		review.Arguments = append(review.Arguments, "--repeat", repeat)
 	}
@@ -76,14 +76,14 @@ func (t *telling) tell(w io.Writer, review render.Review, old, new, repeat strin
 	})
 }
 
-func (t *telling) print(w io.Writer, review render.Review) (err error) {
+func (t *comparisonFlags) print(w io.Writer, review render.Review) (err error) {
 	switch {
 	case t.asJSON:
-		err = review.JSON(harmless(w))
+		err = review.JSON(escapeControls(w))
 	case t.asMarkdown:
 		_, err = io.WriteString(w, review.Markdown(t.options))
 	default:
-		_, err = io.WriteString(w, styled(w, review.Text(t.options)))
+		_, err = io.WriteString(w, styled(w, review.Document(t.options).Text()))
 	}
 	if err == nil && !review.Held() {
 		return changed
@@ -92,7 +92,7 @@ func (t *telling) print(w io.Writer, review render.Review) (err error) {
 }
 
 func diffCommand() *cobra.Command {
-	var t telling
+	var t comparisonFlags
 	var repeat string
 	cmd := &cobra.Command{
 		Use:   "diff [OLD [NEW]]",
@@ -125,7 +125,7 @@ and with 2 if it could not read both recordings.`,
 			if sameFile(old, new) {
 				return fmt.Errorf("%s is both the old and the new recording; record again, or name two: `rootline diff OLD NEW`", old)
 			}
-			return t.tell(cmd.OutOrStdout(), render.Review{}, old, new, repeat)
+			return t.compareAndPrint(cmd.OutOrStdout(), render.Review{}, old, new, repeat)
 		},
 	}
 	t.addFlags(cmd)

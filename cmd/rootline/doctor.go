@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rootline/rootline/internal/workflow/record"
+	"github.com/rootline/rootline/render"
 )
 
 func doctorCommand() *cobra.Command {
@@ -18,14 +20,17 @@ func doctorCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			checks, works := record.Doctor()
 			for _, check := range checks {
-				verdict, text := "ok", check.Found
+				verdict, text := render.Styled(render.RolePassed, "ok"), check.Found
 				if check.Problem != nil {
-					verdict, text = "warn", check.Problem.Error()
+					verdict, text = render.Styled(render.RoleWarning, "warn"), check.Problem.Error()
 					if !check.Optional {
-						verdict = "FAIL"
+						verdict = render.Styled(render.RoleFailed, "FAIL")
 					}
 				}
-				line := fmt.Sprintf("%-5s %-8s %s\n", verdict, check.Subject, text)
+				line := render.Phrase(padded(verdict, 5), padded(render.Styled(render.RoleHeading, check.Subject), 8))
+				for part := range strings.SplitSeq(text, "\n") {
+					line = render.Line(line, part)
+				}
 				if _, err := fmt.Fprint(cmd.OutOrStdout(), styled(cmd.OutOrStdout(), line)); err != nil {
 					return err
 				}
@@ -38,4 +43,9 @@ func doctorCommand() *cobra.Command {
 	}
 	addColorFlag(cmd)
 	return cmd
+}
+
+// padded returns an ASCII fragment in a column of at least some width, followed by a space.
+func padded(f render.Fragment, width int) render.Text {
+	return render.Phrase(f, strings.Repeat(" ", max(width-len(f.Text), 0)+1))
 }

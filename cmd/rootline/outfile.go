@@ -46,5 +46,5 @@ func writeOut(path string, kind destination.FileKind, write func(io.Writer) erro
 	if err != nil {
 		return err
 	}
-	return to.Write(kind, func(w io.Writer) error { return write(harmless(w)) })
+	return to.Write(kind, func(w io.Writer) error { return write(escapeControls(w)) })
 }

@@ -46,7 +46,7 @@ help, it measures that too. CMD must end by itself, and be safe to run again and
 				return err
 			}
 			if asJSON {
-				return json.NewEncoder(harmless(cmd.OutOrStdout())).Encode(measured)
+				return json.NewEncoder(escapeControls(cmd.OutOrStdout())).Encode(measured)
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), overheadReport(measured, options.Flags))
 			return err

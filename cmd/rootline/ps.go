@@ -7,11 +7,11 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rootline/rootline/internal/workflow/attach"
+	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -34,7 +34,7 @@ container that has none. It changes nothing in any of them.`,
 				listed = ofInterest(listed)
 			}
 			if asJSON {
-				return json.NewEncoder(harmless(cmd.OutOrStdout())).Encode(map[string]any{
+				return json.NewEncoder(escapeControls(cmd.OutOrStdout())).Encode(map[string]any{
 					"processes": append([]attach.Process{}, listed...), "notes": append([]string{}, notes...),
 				})
 			}
@@ -61,23 +61,22 @@ func ofInterest(listed []attach.Process) []attach.Process {
 
 func printProcesses(w io.Writer, listed []attach.Process, notes []string) error {
 	const widest = 60
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PID\tCONTAINER\tRUNTIME\tCOMMAND\tATTACH")
+	var rows [][]render.Text
 	for _, l := range listed {
-		verdict := "yes, by " + l.Way
+		verdict := render.Phrase(render.Styled(render.RolePassed, "yes"), ", ", cell("by", l.Way))
 		if l.Reason != "" {
-			verdict = "no: " + l.Reason
+			verdict = render.Phrase(render.Styled(render.RoleWarning, "no"), ": ", cell(l.Reason))
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%.*s\t%s\n", l.PID, cmp.Or(cell(l.Container), "-"), cmp.Or(cell(l.Runtime, l.Version), "-"),
-			widest, cell(l.Command...), cell(verdict))
+		rows = append(rows, []render.Text{
+			render.Phrase(l.PID), render.Phrase(cmp.Or(cell(l.Container), "-")), render.Phrase(cmp.Or(cell(l.Runtime, l.Version), "-")),
+			render.Phrase(fmt.Sprintf("%.*s", widest, cell(l.Command...))), verdict,
+		})
 	}
+	text := render.Table([]string{"PID", "CONTAINER", "RUNTIME", "COMMAND", "ATTACH"}, rows)
 	for _, note := range notes {
-		fmt.Fprintln(table, "Note:", cell(note))
+		text = append(text, render.NoteLine(cell(note))...)
 	}
-	// A builder takes all that it is given.
-	_ = table.Flush()
-	_, err := io.WriteString(w, styled(w, text.String()))
+	_, err := io.WriteString(w, styled(w, text))
 	return err
 }
 

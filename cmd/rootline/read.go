@@ -38,7 +38,7 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 		}
 		r.options.Path, r.out = cmp.Or(args...), cmd.OutOrStdout()
 		if isTerminal(r.out) {
-			r.screen = harmless(r.out)
+			r.screen = escapeControls(r.out)
 		}
 		r.show, r.done = progressBeside(r.out, cmd.ErrOrStderr())
 		defer r.done()
@@ -85,9 +85,9 @@ func (r *reading) Write(data []byte) (int, error) {
 	return r.screen.Write(data)
 }
 
-func (r *reading) print(text string, err error) error {
+func (r *reading) print(document render.Document, err error) error {
 	if err == nil {
-		_, err = io.WriteString(r, styled(r.out, text))
+		_, err = io.WriteString(r, styled(r.out, document.Text()))
 	}
 	return err
 }
@@ -119,11 +119,7 @@ func listCommand() *cobra.Command {
 		Use:     "list [REC]",
 		Short:   "List a recording's scenarios with their outcomes",
 		Example: "  rootline list\n  rootline list server.rootline",
-	}, func() error {
-		var table strings.Builder
-		err := render.List(&table, r.recording)
-		return r.print(table.String(), err)
-	})
+	}, func() error { return r.print(render.List(r.recording)) })
 	addColorFlag(cmd)
 	return cmd
 }

@@ -16,7 +16,7 @@ import (
 
 func reviewCommand() *cobra.Command {
 	var options review.Options
-	var t telling
+	var t comparisonFlags
 	cmd := &cobra.Command{
 		Use:   "review [--base REF] -- CMD...",
 		Short: "Record a command before and after a change, and say what the change did",
@@ -52,7 +52,7 @@ and with 2 if it could not record both sides.`,
 			}
 			fmt.Fprintf(options.Log, "Recordings: %s %s\n\n", trace.Printable(r.Old), trace.Printable(r.New))
 			known := render.Review{Base: r.Base, NotRun: r.NotRun, NotCompared: r.Uncompared, Notes: r.Notes}
-			return t.tell(cmd.OutOrStdout(), known, r.Old, r.New, r.Repeat)
+			return t.compareAndPrint(cmd.OutOrStdout(), known, r.Old, r.New, r.Repeat)
 		},
 	}
 	flags := cmd.Flags()
@@ -68,7 +68,7 @@ and with 2 if it could not record both sides.`,
 }
 
 // needsRepeat reports whether the base must run again to tell a change from noise.
-func (t *telling) needsRepeat(r *review.Result) (needed bool, err error) {
+func (t *comparisonFlags) needsRepeat(r *review.Result) (needed bool, err error) {
 	err = t.compare(r.Old, r.New, "", func(c *compare.Comparison) error {
 		needed = c.NeedsRepeat()
 		return nil

@@ -166,8 +166,9 @@ func reportSince(earlier *workspace.Earlier, w io.Writer, path, typed string, mu
 		return err
 	}
 	defer recording.Close()
-	saved := "Recording: " + trace.Printable(path) + "\n"
-	options := render.Options{MaxChars: render.DefaultChars - len(saved) - 1, Path: typed, Hurried: true, Confidence: ledgerConfidence()}
+	saved := render.Line("Recording: ", trace.Printable(path))
+	options := render.Options{Path: typed, QuickScan: true, Confidence: ledgerConfidence()}
+	options.MaxChars = render.DefaultChars - len(saved.String()) - 1
 	if !isTerminal(w) {
 		options.MaxChars -= render.DefaultChars - pipedChars
 	}
@@ -179,13 +180,13 @@ func reportSince(earlier *workspace.Earlier, w io.Writer, path, typed string, mu
 		if err != nil {
 			return err
 		}
-		saved, options.MaxChars = since+saved, options.MaxChars-len(since)
+		saved, options.MaxChars = render.Phrase(since, saved), options.MaxChars-len(since.String())
 	}
-	text, err := render.Report(recording, nil, options)
+	diagnosis, err := render.Report(recording, nil, options)
 	if err != nil {
 		return err
 	}
 	// Standard error may be closed, which is no failure of the recording.
-	_, _ = io.WriteString(w, "\n"+styled(w, text+saved))
+	_, _ = io.WriteString(w, "\n"+styled(w, render.Phrase(diagnosis.Text(), saved)))
 	return nil
 }

@@ -56,16 +56,16 @@ func takesEscapes(w io.Writer) bool {
 	return name != "" && name != "dumb" && isTerminal(w)
 }
 
-// styled returns a text of whole lines, coloured if w is a terminal that wants it or the user asked.
-func styled(w io.Writer, text string) string {
+// styled prints a text, in colour if w is a terminal that wants colour or the user asked for it.
+func styled(w io.Writer, text render.Text) string {
 	if color == "always" || color == "auto" && os.Getenv("NO_COLOR") == "" && takesEscapes(w) {
 		return render.Colour(text)
 	}
-	return text
+	return text.String()
 }
 
-// harmless is for JSON, whose encoder lets DEL and the C1 controls through. Some terminals take those for escape sequences.
-func harmless(w io.Writer) io.Writer {
+// escapeControls is for JSON, whose encoder lets DEL and the C1 controls through. Some terminals take those for escape sequences.
+func escapeControls(w io.Writer) io.Writer {
 	if !isTerminal(w) {
 		return w
 	}

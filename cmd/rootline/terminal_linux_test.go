@@ -82,7 +82,7 @@ func TestProgressIsQuietWhereItWouldBeInTheWay(t *testing.T) {
 
 func TestAControlIsEscapedWhereverAWriteEnds(t *testing.T) {
 	terminal, screen := openTerminal(t)
-	w := harmless(terminal)
+	w := escapeControls(terminal)
 	for _, b := range []byte("é\u009b2J\x7f.") {
 		_, err := w.Write([]byte{b})
 		require.NoError(t, err)

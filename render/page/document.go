@@ -15,7 +15,7 @@ import (
 
 // A document is the data that the page's script is given. web/types.d.ts has the same types.
 type document struct {
-	*render.Account
+	*render.PageReport
 	Command string `json:"command"`
 	// Recording is the path that the suggested commands name, quoted for a shell.
 	Recording string                         `json:"recording"`
@@ -62,7 +62,7 @@ type scenario struct {
 	Spans    []span    `json:"spans"`
 	Sequence *sequence `json:"sequence,omitempty"`
 	// Stories are by the value's place in the document.
-	Stories map[int]render.Story `json:"stories,omitempty"`
+	Stories map[int]render.ValueHistory `json:"stories,omitempty"`
 }
 
 type scenarioFailure struct {
@@ -75,7 +75,7 @@ const maxFailures = 20
 
 // buildDocument diagnoses the selected scenarios, and gathers as much of them as the page has room for.
 func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*document, error) {
-	account, err := render.Explain(r, s.Scenarios, o)
+	account, err := render.ReportForPage(r, s.Scenarios, o)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*documen
 		return nil, err
 	}
 	d := &document{
-		Account: account, Command: render.CommandLine(r.Run.Command...), Start: r.Run.Start, Focus: s.Focus, Scenarios: []*scenario{},
+		PageReport: account, Command: render.CommandLine(r.Run.Command...), Start: r.Run.Start, Focus: s.Focus, Scenarios: []*scenario{},
 		Processes: map[trace.ProcessID]string{}, Functions: map[trace.FunctionID]*function{}, Kinds: map[string]effectKind{},
 	}
 	if o.Path != "" {

@@ -39,7 +39,7 @@ func traceOrigins(r *trace.Recording, shares []*scenarioShare, values *valueTabl
 	t := originTracer{recording: r, origins: diagnose.NewOrigins(r, trees), values: values, seen: map[*scenarioShare]map[int]bool{}}
 	spans := map[trace.SpanID]*span{}
 	for _, one := range shares {
-		t.seen[one], one.output.Stories = map[int]bool{}, map[int]render.Story{}
+		t.seen[one], one.output.Stories = map[int]bool{}, map[int]render.ValueHistory{}
 		for i := range one.output.Spans {
 			spans[one.output.Spans[i].ID] = &one.output.Spans[i]
 		}
@@ -99,7 +99,7 @@ func (t *originTracer) fields(in *scenarioShare, fields []field) bool {
 		if t.origins.Cost(in.scenario, v.Text) > t.maxCost {
 			t.skipped = true
 		} else if p := t.origins.Why(in.scenario, v.Text); p != nil {
-			in.output.Stories[f.value] = render.StoryOf(t.recording, p)
+			in.output.Stories[f.value] = render.HistoryOf(t.recording, p)
 			t.stories++
 		}
 	}

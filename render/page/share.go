@@ -34,7 +34,7 @@ type scenarioShare struct {
 }
 
 // divideRoom divides the room for spans among the scenarios, and returns their shares in the order of priority.
-func (s Selection) divideRoom(r *trace.Recording, account *render.Account) ([]*scenarioShare, error) {
+func (s Selection) divideRoom(r *trace.Recording, account *render.PageReport) ([]*scenarioShare, error) {
 	shares, err := s.prioritize(r, account)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (s Selection) divideRoom(r *trace.Recording, account *render.Account) ([]*s
 
 // prioritize returns a share with a priority and no spans for each scenario that is selected or cited. It holds no tree, since all
 // trees together may not fit in memory.
-func (s Selection) prioritize(r *trace.Recording, account *render.Account) (shares []*scenarioShare, err error) {
+func (s Selection) prioritize(r *trace.Recording, account *render.PageReport) (shares []*scenarioShare, err error) {
 	priorities, anchors := map[trace.ScenarioID]priority{}, map[trace.ScenarioID][]trace.SpanID{}
 	for _, c := range account.Cases {
 		for id, spans := range c.Cited {

@@ -16,8 +16,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// stranded has threads that are each deep in a function of their own when their process is killed, and any failure of a test in another.
-func stranded(t *testing.T, threads, depth, code int, failure string) *trace.Recording {
+// stoppedRun has threads that are each deep in a function of their own when their process is killed, and any failure of a test in another.
+func stoppedRun(t *testing.T, threads, depth, code int, failure string) *trace.Recording {
 	run := scripted.Start(t, 100)
 	tests := run.Collector.Process(trace.Process{Program: "tests"})
 	if failure != "" {
@@ -44,9 +44,9 @@ func stranded(t *testing.T, threads, depth, code int, failure string) *trace.Rec
 
 func TestThreadsFitTheReportAndThoseLeftOutAreCounted(t *testing.T) {
 	for _, failure := range []string{"", "got 2, want 1"} {
-		r := stranded(t, 40, 150, 137, failure)
+		r := stoppedRun(t, 40, 150, 137, failure)
 		for _, size := range []int{1500, 4900, 8000} {
-			report, err := render.Report(r, nil, render.Options{MaxChars: size})
+			report, err := printed(render.Report(r, nil, render.Options{MaxChars: size}))
 			require.NoError(t, err)
 			assert.LessOrEqual(t, len(report), size)
 			assert.NotContains(t, report, "\x1b")
@@ -56,7 +56,7 @@ func TestThreadsFitTheReportAndThoseLeftOutAreCounted(t *testing.T) {
 			assert.Contains(t, report, "    … 147 calls\n")
 			assert.Contains(t, report, "\nNext: ")
 		}
-		whole, err := render.Report(r, nil, render.Options{})
+		whole, err := printed(render.Report(r, nil, render.Options{}))
 		require.NoError(t, err)
 		assert.Equal(t, 40*149, strings.Count(whole, "  code.go:4\n"))
 		assert.Equal(t, 40, strings.Count(whole, "  code.go:1 or later\n"))
@@ -69,8 +69,8 @@ func TestAKilledProcessIsShownOnlyWhereItMayBeWhatWentWrong(t *testing.T) {
 		failure string
 		shown   bool
 	}{{0, "", false}, {1, "", true}, {1, "failed", false}, {124, "failed", true}, {130, "failed", true}} {
-		r := stranded(t, 1, 1, c.code, c.failure)
-		report, err := render.Report(r, nil, render.Options{})
+		r := stoppedRun(t, 1, 1, c.code, c.failure)
+		report, err := printed(render.Report(r, nil, render.Options{}))
 		require.NoError(t, err)
 		assert.Equal(t, c.shown, strings.Contains(report, "Where each thread was"), c)
 		var document bytes.Buffer

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,18 +9,18 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// An Account has the sentences of a [Report] apart, for a layout other than the terminal's. Its JSON is for the page alone.
-type Account struct {
+// A PageReport has the sentences of a [Report] as separate fields, for the HTML page to lay out. Only the page reads its JSON.
+type PageReport struct {
 	// Verdict is what the report says where nothing failed.
 	Verdict []string `json:"verdict,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	// Failed has the scenarios that account for the failures.
 	Failed []trace.ScenarioID `json:"failed,omitempty"`
-	// Cases has the first of those, and then each other scenario of which there is something to say.
+	// Cases has the diagnoses of the first failures, and then of each other scenario that has a finding or a suspect.
 	Cases []Case `json:"cases,omitempty"`
 }
 
-// A Case is one diagnosis in words.
+// A Case is the diagnosis of one scenario, in sentences.
 type Case struct {
 	Scenario trace.ScenarioID `json:"scenario"`
 	Message  string           `json:"message,omitempty"`
@@ -35,7 +34,7 @@ type Case struct {
 	Beside []string `json:"beside,omitempty"`
 	// Experiments has a title, and then sentences and the lines of a change.
 	Experiments []string `json:"experiments,omitempty"`
-	// Cited has the spans that all this is about, by their scenarios.
+	// Cited has the spans that the diagnosis mentions, by scenario. The page must include them.
 	Cited map[trace.ScenarioID][]trace.SpanID `json:"-"`
 }
 
@@ -56,27 +55,28 @@ type CaseFinding struct {
 	Spans []trace.SpanID `json:"spans,omitempty"`
 }
 
-// Remarked is a span with what is said of it.
+// Remarked is a span with the remarks that the report makes on it.
 type Remarked struct {
 	Span    trace.SpanID `json:"span"`
 	Remarks []string     `json:"remarks,omitempty"`
 }
 
-// Explain returns the account of some scenarios, or with none given, of all.
-func Explain(r *trace.Recording, scenarios []*trace.Scenario, o Options) (*Account, error) {
-	engine, fits, err := ask(r, o)
+// ReportForPage returns the report on the given scenarios, or with none given on all, as the page needs it.
+func ReportForPage(r *trace.Recording, scenarios []*trace.Scenario, o Options) (*PageReport, error) {
+	engine, fits, err := engineFor(r, o)
 	if err != nil {
 		return nil, err
 	}
-	a := &Account{Notes: linesOf(strings.ReplaceAll("\n"+notes(r, len(r.Notes)), "\nNote: ", "\n"))}
+	a := new(PageReport)
+	for _, sentence := range noteSentences(r, len(r.Notes)) {
+		a.Notes = append(a.Notes, plainLines(sentence)...)
+	}
 	failed := failedAmong(engine, scenarios)
 	for _, s := range failed {
 		a.Failed = append(a.Failed, s.ID)
 	}
-	verdict := summary(r) + mostlyOutside(r)
-	if len(scenarios) > 0 {
-		verdict = summaryOf(scenarios[0])
-	} else {
+	chosen := scenarios
+	if len(scenarios) == 0 {
 		scenarios = r.Scenarios
 	}
 	script := engine.Script()
@@ -90,42 +90,45 @@ func Explain(r *trace.Recording, scenarios []*trace.Scenario, o Options) (*Accou
 			return nil, err
 		}
 		if engine.IsBad(s) || len(d.Findings)+len(d.Suspects) > 0 {
-			a.Cases = append(a.Cases, (&section{Diagnosis: d, recording: r, options: o, fits: fits}).inParts(engine.IsBad(s)))
+			a.Cases = append(a.Cases, (&section{Diagnosis: d, recording: r, options: o, fits: fits}).forPage(engine.IsBad(s)))
 		}
 	}
 	if failed == nil {
+		allClear := nothingWrong
 		if a.Cases != nil {
-			verdict = strings.Replace(verdict, nothingWrong, nothingFailed, 1)
+			allClear = nothingFailed
 		}
+		verdict := verdictWithoutFailure(r, chosen, allClear)
 		if engine.Symptom != "" {
-			verdict += "No scenario has any of the symptom's words or values."
+			verdict.addLine(symptomNotFound)
 		}
-		a.Verdict = linesOf(verdict)
+		a.Verdict = plainLines(verdict)
 	} else if i := slices.IndexFunc(failed, isFlaky); i >= 0 {
-		a.Verdict = linesOf(flakyVerdict(i, failed[i:]) + besideFailures(r, failed[0]))
+		a.Verdict = plainLines(Phrase(flakyVerdict(i, failed[i:]), failureCaveats(r, failed[0])))
 	}
 	return a, nil
 }
 
 // flakyVerdict counts the real failures apart from the attempts that a retry made good.
-func flakyVerdict(failures int, flaky []*trace.Scenario) string {
+func flakyVerdict(failures int, flaky []*trace.Scenario) Text {
 	tests := map[trace.Title]bool{}
 	for _, s := range flaky {
 		tests[s.Title()] = true
 	}
-	verdict := count(len(tests), "flaky test") + " failed and then passed on a retry\n"
+	verdict := Line(count(len(tests), "flaky test"), " failed and then passed on a retry")
 	if failures > 0 {
-		return count(failures, "failure") + "\n" + verdict
+		return Phrase(Line(count(failures, "failure")), verdict)
 	}
 	return verdict
 }
 
-func (s *section) inParts(bad bool) Case {
+// forPage returns the section as the page needs it. bad means that the scenario counts as failed.
+func (s *section) forPage(bad bool) Case {
 	// mostCited bounds the spans of one finding.
 	const mostCited = 6
 	c := Case{
 		Scenario: s.Subject.ID, Message: Lines(s.Failure.Message), Where: oneLine(s.Failure.Where(), 300),
-		Remarks: linesOf(s.remarks()), Beside: linesOf(s.siblings()), Experiments: linesOf(s.experiments()),
+		Remarks: plainLines(s.remarks()), Beside: plainLines(s.siblings()), Experiments: plainLines(s.experiments()),
 		Cited: map[trace.ScenarioID][]trace.SpanID{},
 	}
 	cite := func(nodes ...trace.Node) {
@@ -135,29 +138,33 @@ func (s *section) inParts(bad bool) Case {
 			}
 		}
 	}
-	for _, l := range (painter{recording: s.recording, width: medium}).chain(s.Diagnosis) {
-		c.Chain = append(c.Chain, Remarked{l.span.ID(), l.remarks})
+	for _, l := range (spanWriter{recording: s.recording, width: medium}).chain(s.Diagnosis) {
+		c.Chain = append(c.Chain, Remarked{l.span.ID(), listOf(l.remarks, Text.String)})
 	}
 	for _, step := range s.Chain {
-		if cite(step.Span, step.Other, step.Repeats); step.Contrast != nil {
+		cite(step.Span, step.Other, step.Repeats)
+		if step.Contrast != nil {
 			cite(step.Contrast.Span)
 		}
 	}
 	for _, suspect := range s.Suspects {
-		told := CaseSuspect{Function: suspect.Function.ID, Line: markedLine(suspect), Evidence: evidence(s.Diagnosis, suspect)}
-		if cite(suspect.Call); suspect.Call.Valid() {
-			told.Span = suspect.Call.ID()
+		entry := CaseSuspect{Function: suspect.Function.ID, Line: markedLine(suspect), Evidence: evidence(s.Diagnosis, suspect)}
+		cite(suspect.Call)
+		if suspect.Call.Valid() {
+			entry.Span = suspect.Call.ID()
 		}
 		if suspect.IsConfirmed() {
-			told.PassingMutation = linesOf(cureDiff(suspect.PassingMutation))
+			entry.PassingMutation = plainLines(mutationDiff(suspect.PassingMutation))
 		}
-		c.Suspects = append(c.Suspects, told)
+		c.Suspects = append(c.Suspects, entry)
 	}
-	if lead := linesOf(s.lead()); c.Suspects != nil {
-		// The lead has advice after the evidence.
-		c.Suspects[0].Evidence = lead[1:]
-	} else if bad {
-		c.Remarks = append(c.Remarks, lead...)
+	switch {
+	case c.Suspects != nil && s.Subject.LeftOut:
+		c.Suspects[0].Evidence = nil
+	case c.Suspects != nil:
+		c.Suspects[0].Evidence = plainLines(s.firstSuspectEvidence())
+	case bad:
+		c.Remarks = append(c.Remarks, plainLines(s.firstSuspect())...)
 	}
 	for _, f := range s.Findings {
 		spans := f.Spans[:min(len(f.Spans), mostCited)]
@@ -171,15 +178,6 @@ func (s *section) inParts(bad bool) Case {
 	return c
 }
 
-func linesOf(text string) (lines []string) {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
 // Lines is [trace.Printable] for a text that may keep its lines.
 func Lines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
@@ -189,9 +187,9 @@ func Lines(text string) string {
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
 
-// Nearest orders a tree's spans as a report would keep them: some anchors first, and then what bears most on those.
+// Nearest orders a tree's spans as a report would keep them: the anchors first, and then the spans that are nearest to them.
 func Nearest(r *trace.Recording, tree *trace.Tree, anchors []trace.Node) []trace.Node {
-	return view{recording: r, tree: tree, anchors: anchors}.rank(tree.Len() * shortestLine).first
+	return treeView{recording: r, tree: tree, anchors: anchors}.rank(tree.Len() * shortestLine).first
 }
 
 // Outcome returns what a tree says of a span's end, but for the value of its result, and whether that value follows.
@@ -204,25 +202,25 @@ func Outcome(r *trace.Recording, s trace.Span) (words string, result bool) {
 	case plain && s.Result.Kind == trace.List && rows > 0:
 		return "-> " + count(rows, "row"), true
 	}
-	return strings.TrimSpace(painter{recording: r, width: medium}.outcome(&s)), false
+	return strings.TrimSpace(spanWriter{recording: r, width: medium}.outcome(&s).String()), false
 }
 
 // OverBudget names the calls that the budget left out beneath a span, or returns "".
 func OverBudget(r *trace.Recording, s *trace.Span) string {
-	return painter{recording: r}.folds(s.Folded)
+	return spanWriter{recording: r}.folds(s.Folded)
 }
 
 // CommandLine returns words as a shell reads them back.
 func CommandLine(words ...string) string { return ShellWords(words) }
 
-// A Story is what [Why] says of a value, in parts.
-type Story struct {
+// A ValueHistory is what [Why] says of a value, as separate fields for the page.
+type ValueHistory struct {
 	// OriginKind is the rest of a sentence that begins with the value.
 	OriginKind string       `json:"birth"`
 	Origin     Remarked     `json:"origin"`
 	Maker      trace.SpanID `json:"maker,omitempty"`
 	Line       int          `json:"line,omitempty"`
-	// Made has a title, and then the ingredients as indented lines.
+	// Made has a title, and then the candidate inputs as indented lines.
 	Made []string   `json:"made,omitempty"`
 	Went []Remarked `json:"went,omitempty"`
 	// More counts the spans that Went leaves out.
@@ -232,39 +230,37 @@ type Story struct {
 	InFailure bool `json:"inFailure,omitempty"`
 }
 
-// StoryOf puts a provenance into words.
-func StoryOf(r *trace.Recording, p *diagnose.Provenance) Story {
+// HistoryOf puts the provenance of a value into words for the page.
+func HistoryOf(r *trace.Recording, p *diagnose.Provenance) ValueHistory {
 	const mostStops = 10
-	t, o := valueTale{Provenance: p, recording: r}, p.Origin
-	story := Story{
-		OriginKind: t.birth(o), Origin: Remarked{o.Span.ID(), []string{t.passages([]diagnose.Occurrence{o.Occurrence})}},
+	t, o := valueWriter{Provenance: p, recording: r}, p.Origin
+	story := ValueHistory{
+		OriginKind: t.originPhrase(o).String(), Origin: Remarked{o.Span.ID(), []string{t.describeUse([]diagnose.Occurrence{o.Occurrence})}},
 		Line: o.MakerLine, Common: p.Common, InFailure: p.Failure != nil,
 	}
 	if o.Maker.Valid() {
 		story.Maker = o.Maker.ID()
 	}
 	if len(p.CandidateInputs) > 0 {
-		story.Made = append([]string{ingredientsTitle(p.CandidateInputs[0])}, t.ingredientLines(p.CandidateInputs, "")...)
+		story.Made = append([]string{candidateInputsTitle(p.CandidateInputs[0])}, t.candidateInputLines(p.CandidateInputs, "")...)
 	}
-	stops := t.stops()
-	needed := slices.SortedStableFunc(slices.Values(stops), func(a, b *valueStop) int { return a.need() - b.need() })
+	uses := t.uses()
+	needed := slices.SortedStableFunc(slices.Values(uses), func(a, b *valueUse) int { return a.priority() - b.priority() })
 	needed = needed[:min(len(needed), mostStops)]
-	for _, stop := range stops {
-		if slices.Contains(needed, stop) {
-			story.Went = append(story.Went, Remarked{stop.span.ID(), []string{stop.remark}})
+	for _, use := range uses {
+		if slices.Contains(needed, use) {
+			story.Went = append(story.Went, Remarked{use.span.ID(), []string{use.remark}})
 		}
 	}
-	story.More = len(stops) - len(needed) + len(p.Again)
+	story.More = len(uses) - len(needed) + len(p.Again)
 	return story
 }
 
-func (t valueTale) ingredientLines(all []diagnose.CandidateInput, indent string) (lines []string) {
-	for _, one := range all {
-		line := fmt.Sprintf("%s%s, %s of #%d", indent, fit(one.Value, narrow), oneLine(one.Path, narrow), one.Span.ID())
-		if one.Tie != diagnose.TieAtHand {
-			line += ", which " + t.birth(one.Origin)
-		}
-		lines = append(append(lines, line), t.ingredientLines(one.CandidateInputs, indent+" ")...)
+// candidateInputLines returns a line for each candidate input, indented by one space for each level.
+func (t valueWriter) candidateInputLines(inputs []diagnose.CandidateInput, indent string) (lines []string) {
+	for _, input := range inputs {
+		lines = append(lines, indent+t.describeInput(input).String())
+		lines = append(lines, t.candidateInputLines(input.CandidateInputs, indent+" ")...)
 	}
 	return lines
 }

@@ -13,10 +13,12 @@ import (
 // maxIndent keeps deep recursion from spending the room on spaces.
 const maxIndent = 24
 
-// A view is a tree with the spans that matter most to its reader.
-type view struct {
+// A treeView is a call tree together with the choice of which spans to show when not all of them fit.
+type treeView struct {
 	recording *trace.Recording
 	tree      *trace.Tree
+	// printer measures the lines.
+	printer Printer
 	// anchors are shown first, and then whatever is nearest to them.
 	anchors []trace.Node
 	// within leaves out all that is neither above nor beneath an anchor.
@@ -31,19 +33,19 @@ type view struct {
 const shortestLine = 8
 
 // draw returns as many of the ranked spans as fit, and how many that leaves out.
-func (v view) draw(ranked ranking, room int) (string, int) {
+func (v treeView) draw(ranked ranking, room int) (Text, int) {
 	if ranked.count <= room/shortestLine && !v.brief {
 		for _, width := range []int{wide, medium} {
-			if text := v.lines(ranked.first, width); len(text) <= room {
+			if text := v.lines(ranked.first, width); v.printer.size(text) <= room {
 				return text, 0
 			}
 		}
 	}
 	v.shares = v.shareSteps(ranked.zoomed, room*2/3)
 	most := max(min(ranked.count, room/shortestLine), 0)
-	shown := sort.Search(most, func(n int) bool { return len(v.lines(ranked.first[:n+1], narrow)) > room })
+	shown := sort.Search(most, func(n int) bool { return v.printer.size(v.lines(ranked.first[:n+1], narrow)) > room })
 	if shown == 0 {
-		return "", ranked.count
+		return nil, ranked.count
 	}
 	return v.lines(ranked.first[:shown], narrow), ranked.count - shown
 }
@@ -53,19 +55,17 @@ func byOrder(a, b trace.Node) int { return a.Order() - b.Order() }
 func indentation(depth int) string { return strings.Repeat("  ", 1+min(depth, maxIndent)) }
 
 // lines draws some of the tree's spans, and counts the rest where they would stand.
-func (v view) lines(shown []trace.Node, width int) string {
+func (v treeView) lines(shown []trace.Node, width int) Text {
 	shown = slices.SortedFunc(slices.Values(shown), byOrder)
-	paint := painter{recording: v.recording, width: width}
-	var text strings.Builder
+	writer := spanWriter{recording: v.recording, width: width, printer: v.printer}
+	var text Text
+	// open has the drawn ancestors of the next span.
 	var open []trace.Node
-	line := func(content string) {
-		text.WriteString(indentation(len(open)) + content + "\n")
-	}
 	// next is the first span that has been neither drawn nor counted.
 	next := 0
 	skipTo := func(order int) {
 		if order > next {
-			line(trace.Ellipsis + " " + count(order-next, "span"))
+			text.addLine(indentation(len(open)), omission(count(order-next, "span")))
 		}
 		next = max(next, order)
 	}
@@ -74,35 +74,37 @@ func (v view) lines(shown []trace.Node, width int) string {
 			last := open[len(open)-1]
 			skipTo(last.Order() + last.Size())
 			if len(last.Folded()) > 0 {
-				line(trace.Ellipsis + " over the budget: " + paint.folds(last.Folded()))
+				text.addLine(indentation(len(open)), omission("over the budget: "+writer.folds(last.Folded())))
 			}
 		}
 	}
 	for i, n := range shown {
 		closeUntil(n)
 		skipTo(n.Order())
-		paint.relayed = n.HasError() && trace.Find(n.Children(), func(child trace.Node) bool {
+		writer.relayed = n.HasError() && trace.Find(n.Children(), func(child trace.Node) bool {
 			_, drawn := slices.BinarySearchFunc(shown, child, byOrder)
 			return drawn && child.HasError() && child.Error().String() == n.Error().String()
 		}).Valid()
-		if paint.shown = nil; len(open) > 0 {
-			paint.shown = open[len(open)-1].Args()
+		writer.shown = nil
+		if len(open) > 0 {
+			writer.shown = open[len(open)-1].Args()
 		}
-		content := paint.span(n.Span())
-		if next++; n.Size() > 1 && (i+1 == len(shown) || !n.Contains(shown[i+1])) {
-			content += fmt.Sprintf("  [+%d]", n.Size()-1)
+		text.add(indentation(len(open)), writer.span(n.Span()))
+		next++
+		if n.Size() > 1 && (i+1 == len(shown) || !n.Contains(shown[i+1])) {
+			text.add("  ", Styled(RoleOmission, fmt.Sprintf("[+%d]", n.Size()-1)))
 			next = n.Order() + n.Size()
 		}
-		line(content)
-		text.WriteString(v.stepsBeneath(n, paint, len(open)))
+		text.add(lineBreak, v.stepsBeneath(n, writer, len(open)))
 		open = append(open, n)
 	}
 	closeUntil(trace.Node{})
 	skipTo(v.tree.Len())
-	return text.String()
+	return text
 }
 
-func (p painter) folds(folds []trace.Fold) string {
+// folds describes the calls that the budget only counted, the most frequent functions first.
+func (p spanWriter) folds(folds []trace.Fold) string {
 	const most = 4
 	folds = slices.SortedStableFunc(slices.Values(folds), func(a, b trace.Fold) int { return cmp.Compare(b.Calls, a.Calls) })
 	var parts []string

@@ -11,8 +11,9 @@ import (
 // mostExamined bounds the scenarios that are searched for a finding.
 const mostExamined = 50
 
-// mostTelling returns the scenario to look at first, and why. It is nil if there is none.
-func mostTelling(r *trace.Recording) (*trace.Scenario, string, error) {
+// defaultScenario returns the scenario that a tool shows when the agent names none, and the reason for that choice. The scenario is nil if
+// the recording has none.
+func defaultScenario(r *trace.Recording) (*trace.Scenario, string, error) {
 	engine := diagnose.New(r)
 	if failed := engine.Failed(); len(failed) > 0 {
 		return engine.Subject(failed[0]), "the first that failed", nil
@@ -47,7 +48,8 @@ func mostTelling(r *trace.Recording) (*trace.Scenario, string, error) {
 	return all[0], "the one that did most", nil
 }
 
-// rejectedValue returns the value that the first failure rejected, or else the first on the way there, or "".
+// rejectedValue returns the value that why follows by default: the one that the first failure rejected, or else the first distinctive
+// value in the cause chain, or "".
 func rejectedValue(r *trace.Recording, among []*trace.Scenario) (string, error) {
 	engine := diagnose.New(r)
 	if among == nil {

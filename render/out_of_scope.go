@@ -22,7 +22,7 @@ func calledOutside(r *trace.Recording) []string {
 	return packages
 }
 
-// raisedOutside returns the one among those in which an error began, or "".
+// raisedOutside returns the package out of scope in which an error began, or "".
 func raisedOutside(r *trace.Recording, err *trace.Error) string {
 	if err == nil {
 		return ""
@@ -46,8 +46,8 @@ func includeFlags(packages []string) (flags []string) {
 	return flags
 }
 
-// widening says how to see what ran out of scope, if that is where a failure's work was done.
-func (s *section) widening() string {
+// scopeAdvice says how to see what ran out of scope, if that is where a failure's work was done.
+func (s *section) scopeAdvice() string {
 	if name := raisedOutside(s.recording, s.Failure.Error); name != "" {
 		return fmt.Sprintf("The error began in %s, which is out of scope. To see into it, add %s to the run.",
 			oneLine(name, narrow), ShellWords(includeFlags([]string{name})))
@@ -61,12 +61,12 @@ func (s *section) widening() string {
 	return "If its work is in another module, add --include PACKAGE to the run."
 }
 
-// mostlyOutside says the same for a run in which nothing failed, and next to nothing but tests was in scope.
-func mostlyOutside(r *trace.Recording) string {
+// mostlyOutside returns a note on widening the scope, if next to nothing but tests was in scope in a run with no failure.
+func mostlyOutside(r *trace.Recording) Text {
 	packages := calledOutside(r)
 	own := slices.DeleteFunc(r.Functions(), func(f *trace.Function) bool { return f.Test })
 	if packages == nil || len(own) > 1 {
-		return ""
+		return nil
 	}
-	return "Note: the work ran out of scope; to see it, add " + ShellWords(includeFlags(packages[:min(len(packages), mostPackages)])) + "\n"
+	return NoteLine("the work ran out of scope; to see it, add ", ShellWords(includeFlags(packages[:min(len(packages), mostPackages)])))
 }

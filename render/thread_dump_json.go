@@ -5,17 +5,17 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// threadsJSON stands for those that were at the same lines. All but Count and Alike is of the first.
+// threadsJSON is a group of threads that were at the same lines. Every field but Count and Alike describes the first thread.
 type threadsJSON struct {
-	Scenario string     `json:"scenario"`
-	Thread   uint64     `json:"thread"`
-	Count    int        `json:"count"`
-	Open     []stopJSON `json:"open"`
-	// Alike has the innermost span of each other one.
+	Scenario string      `json:"scenario"`
+	Thread   uint64      `json:"thread"`
+	Count    int         `json:"count"`
+	Open     []frameJSON `json:"open"`
+	// Alike has the innermost span of each of the other threads.
 	Alike []trace.SpanID `json:"alike,omitempty"`
 }
 
-type stopJSON struct {
+type frameJSON struct {
 	Span trace.SpanID `json:"span"`
 	Kind trace.Kind   `json:"kind"`
 	Name string       `json:"name"`
@@ -24,13 +24,13 @@ type stopJSON struct {
 	Args fieldsJSON   `json:"args"`
 }
 
-func threadsEntries(r *trace.Recording, still *diagnose.ThreadDump) (entries []threadsJSON) {
-	for _, group := range still.Groups {
+func threadsEntries(r *trace.Recording, dump *diagnose.ThreadDump) (entries []threadsJSON) {
+	for _, group := range dump.Groups {
 		first := group[0]
 		entry := threadsJSON{Scenario: first.Scenario.Name, Thread: first.Stops[0].Thread(), Count: len(group)}
 		for _, stop := range first.Stops {
 			entry.Open = append(entry.Open,
-				stopJSON{stop.ID(), stop.Kind(), stop.Name(), orNull(r.Function(stop.Function()).File), orNull(stop.Line), stop.Args()})
+				frameJSON{stop.ID(), stop.Kind(), stop.Name(), orNull(r.Function(stop.Function()).File), orNull(stop.Line), stop.Args()})
 		}
 		for _, other := range group[1:] {
 			entry.Alike = append(entry.Alike, other.Stops[0].ID())
