@@ -1,6 +1,9 @@
-// Package experiment tests the suspects of a recording: it has a failed test run again with one change at a time.
+// Package experiment tests the suspects of a recording by running a failed test again with one mutation at a time. It decides which
+// mutations to try and which results count. A [Runner] does the running.
 //
-// It decides what to try and what counts. A [Lab] does the running.
+// A rerun is an ordinary recorded run with --force, so its verdict is read from a recording in the same way for every language. The
+// first rerun has no mutation. It shows whether the failure repeats, and the probes report in its notes which mutations they can
+// make. A fork server only screens mutations: one that passes there is checked again in a new process.
 package experiment
 
 import (
@@ -14,32 +17,34 @@ import (
 )
 
 const (
-	// mostStudies is as many failures as a report has room for.
-	mostStudies = 3
-	// Without a limit from the user, all may take so many times the first rerun, within these bounds.
+	// maxFailures is how many failures are investigated, which is as many as a report has room for.
+	maxFailures = 3
+	// Without a limit from the user, the experiments may take limitInReruns times as long as the first rerun, within the bounds below.
 	limitInReruns               = 100
 	shortestLimit, longestLimit = time.Minute, 3 * time.Minute
 )
 
-// Lab runs the recorded program again.
-type Lab interface {
+// Runner runs the recorded program again.
+type Runner interface {
 	// Launch returns a number that tests share if one process can run them, and 0 for a test that cannot be run alone.
 	Launch(test *trace.Scenario) int
-	// Record starts the program anew. An error means that nothing can be run.
-	Record(context.Context, Order) (*Run, error)
-	// Host readies a process that [Lab.Try] can use for some tests, of which the first has failed. It may do nothing.
-	Host(tests []*trace.Scenario, start time.Duration)
-	// Try returns the tests that pass in that process. It is quicker than a new start, and less certain. Without an answer it returns nil.
-	Try(context.Context, Order) map[*trace.Scenario]bool
+	// Record runs and records the program in a new process. An error means that nothing can be run.
+	Record(context.Context, Request) (*Run, error)
+	// UseForkServer says which tests Screen will be asked to run. The first is the failed test, and start is how long its rerun took. A
+	// runner without a fork server does nothing.
+	UseForkServer(tests []*trace.Scenario, start time.Duration)
+	// Screen runs a request in the fork server, and returns which tests passed. It is faster than Record, and less reliable. It returns
+	// nil if it has no answer.
+	Screen(context.Context, Request) map[*trace.Scenario]bool
 	// Locate is as in [probes.Locator].
 	Locate(offer probes.Offer, line string) probes.Edit
 }
 
-// Order says what to run.
-type Order struct {
-	// Tests share a launch. With none, the recorded command is run.
+// Request says what to run.
+type Request struct {
+	// Tests all have the same launch. If there are none, the whole recorded command is run.
 	Tests []*trace.Scenario
-	// Change is nil for the program as it is. Function is the one that it is in.
+	// Change is the mutation, or nil for the unchanged program. Function is the name of the function that it is in.
 	Change   *probes.Force
 	Function string
 	// Survey is as in [probes.Session].
@@ -47,11 +52,11 @@ type Order struct {
 	Limit  time.Duration
 }
 
-// Run is one start of the program.
+// Run is the result of [Runner.Record].
 type Run struct {
 	*trace.Recording
 	Took time.Duration
-	// Stopped says that it met a limit.
+	// Stopped says that the run was ended at its limit on time or memory.
 	Stopped bool
 	// Output is the end of what it printed, with no secret masked.
 	Output string
@@ -61,37 +66,39 @@ type Run struct {
 type Options struct {
 	// Limit bounds the time for all. If zero, it is sized from the first rerun.
 	Limit time.Duration
-	// Elsewise is advice for a test that fails in another way when it is run again.
-	Elsewise string
-	// Say tells the user of something that is not kept, and Progress what is going on.
+	// Advice is shown for a test that fails in a different way when it is run again.
+	Advice string
+	// Say shows a message that is not kept in the recording, and Progress shows the current step.
 	Say, Progress func(string)
 }
 
-// A series is the studies of one recording.
+// A series holds what the investigations of one recording share.
 type series struct {
 	Options
-	lab       Lab
+	runner    Runner
 	recording *trace.Recording
 	coverage  *coverage
 	began     time.Time
-	// steady has the tests that were seen to pass in a rerun with no change.
-	steady map[*trace.Scenario]bool
+	// reliable has the tests that were seen to pass in a rerun with no change.
+	reliable map[*trace.Scenario]bool
 }
 
-// Conduct studies the first failures of a recording. When the context ends it returns what has been learned.
-func Conduct(ctx context.Context, recording *trace.Recording, lab Lab, options Options) (studies []*trace.ExperimentResult, _ error) {
+// Conduct investigates the first failures of a recording. If the context ends, it returns what has been learned so far.
+func Conduct(ctx context.Context, recording *trace.Recording, runner Runner, options Options) (results []*trace.ExperimentResult, _ error) {
 	engine := diagnose.New(recording)
-	s := &series{Options: options, lab: lab, recording: recording, began: time.Now(), steady: map[*trace.Scenario]bool{}}
+	s := &series{Options: options, runner: runner, recording: recording, began: time.Now(), reliable: map[*trace.Scenario]bool{}}
 	var err error
 	if s.coverage, err = readCoverage(recording); err != nil {
 		return nil, err
 	}
+	// settled has the failures that were investigated, or that pass with a mutation which was found for another.
 	var settled []trace.Title
-	// A failure with the first suspect of one that nothing cured would get the same changes.
-	var fruitless []*trace.Function
+	// exhausted has the first suspects of failures for which no mutation held. Another failure with that suspect would get the same
+	// mutations.
+	var exhausted []*trace.Function
 	for _, failed := range engine.Failed() {
 		subject := engine.Subject(failed)
-		if len(studies) == mostStudies || ctx.Err() != nil || s.Limit != 0 && s.left() <= 0 {
+		if len(results) == maxFailures || ctx.Err() != nil || s.Limit != 0 && s.left() <= 0 {
 			break
 		}
 		if slices.Contains(settled, subject.Title()) {
@@ -99,44 +106,47 @@ func Conduct(ctx context.Context, recording *trace.Recording, lab Lab, options O
 		}
 		d, err := engine.Diagnose(subject)
 		if err != nil {
-			return studies, err
+			return results, err
 		}
-		if len(d.Suspects) == 0 || slices.Contains(fruitless, d.Suspects[0].Function) {
+		if len(d.Suspects) == 0 || slices.Contains(exhausted, d.Suspects[0].Function) {
 			continue
 		}
-		study := s.study(ctx, d)
-		if studies = append(studies, study); study.Whole || study.Rerun == trace.NotRerun {
+		result := s.investigate(ctx, d)
+		results = append(results, result)
+		if result.Whole || result.Rerun == trace.NotRerun {
 			break
 		}
-		settled = append(settled, study.Subject)
-		holding := slices.DeleteFunc(slices.Clone(study.PassingMutations), func(cure trace.PassingMutation) bool { return !cure.Holds() })
-		for _, cure := range holding {
-			settled = append(settled, cure.Others...)
+		settled = append(settled, result.Subject)
+		holding := slices.DeleteFunc(slices.Clone(result.PassingMutations), func(m trace.PassingMutation) bool { return !m.Holds() })
+		for _, mutation := range holding {
+			settled = append(settled, mutation.Others...)
 		}
 		if len(holding) == 0 {
-			fruitless = append(fruitless, d.Suspects[0].Function)
+			exhausted = append(exhausted, d.Suspects[0].Function)
 		}
 	}
-	return studies, nil
+	return results, nil
 }
 
+// left returns the time that remains for experiments.
 func (s *series) left() time.Duration { return s.Limit - time.Since(s.began) }
 
-// A study is one failure's, in the making.
-type study struct {
+// An investigation is the experiments on one failed scenario, the subject, with the result so far.
+type investigation struct {
 	*series
 	*trace.ExperimentResult
 	diagnosis *diagnose.Diagnosis
 	suspects  []diagnose.Suspect
 	subject   *trace.Scenario
-	// alone is what an order has to run the subject, and start how long that took with no change.
+	// alone is the [Request.Tests] that runs only the subject, and start is how long that took with no mutation.
 	alone []*trace.Scenario
 	start time.Duration
 }
 
-func (s *series) study(ctx context.Context, d *diagnose.Diagnosis) *trace.ExperimentResult {
+// investigate runs the experiments for one diagnosis. An error becomes part of the result, or a message.
+func (s *series) investigate(ctx context.Context, d *diagnose.Diagnosis) *trace.ExperimentResult {
 	began := time.Now()
-	t := &study{series: s, ExperimentResult: &trace.ExperimentResult{Subject: d.Subject.Title()}, diagnosis: d, subject: d.Subject}
+	t := &investigation{series: s, ExperimentResult: &trace.ExperimentResult{Subject: d.Subject.Title()}, diagnosis: d, subject: d.Subject}
 	t.suspects = slices.Concat(d.Suspects, d.Unlisted)
 	if err := t.conduct(ctx); err != nil && t.Rerun == "" {
 		t.Rerun, t.Why = trace.NotRerun, err.Error()
@@ -147,7 +157,8 @@ func (s *series) study(ctx context.Context, d *diagnose.Diagnosis) *trace.Experi
 	return t.ExperimentResult
 }
 
-func (t *study) conduct(ctx context.Context) error {
+// conduct reruns the subject, and searches for a passing mutation if it fails in the same way.
+func (t *investigation) conduct(ctx context.Context) error {
 	places, err := t.places()
 	if err != nil {
 		return err

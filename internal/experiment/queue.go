@@ -9,39 +9,40 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// firstRound is how many changes each suspect gets before any gets more.
+// firstRound is how many mutations each suspect gets before any suspect gets more.
 const firstRound = 30
 
-// bySize has the actions, those first that change the least.
+// bySize orders the actions from the smallest change to the largest.
 var bySize = []trace.Action{trace.Shift, trace.Invert, trace.Drop, trace.ForceFalse, trace.ForceTrue, trace.Skip}
 
-// A place is a line of a function.
+// A place is a line of a function. pathless says that the function ran, but it is not known which of its lines did.
 type place struct {
 	function *trace.Function
 	line     int
 	pathless bool
 }
 
-func placesOf(recording *trace.Recording, tally trace.Coverage) (places []place) {
-	// A coverage tool can take the place of paths.
-	if source := recording.Source(tally.Function); len(tally.Path) == 0 && tally.Calls > 0 && source != nil {
+// placesOf returns the lines that one coverage record says were run.
+func placesOf(recording *trace.Recording, covered trace.Coverage) (places []place) {
+	// Where the program's own coverage tool has kept the probe from recording paths, every line counts as run.
+	if source := recording.Source(covered.Function); len(covered.Path) == 0 && covered.Calls > 0 && source != nil {
 		for i := range source.Lines {
-			places = append(places, place{recording.Function(tally.Function), source.Line + i, true})
+			places = append(places, place{recording.Function(covered.Function), source.Line + i, true})
 		}
 	}
 	// A path is in the order of the lines that its edges lead to.
-	for _, edge := range tally.Path {
+	for _, edge := range covered.Path {
 		if edge.To > 0 {
-			places = append(places, place{recording.Function(tally.Function), int(edge.To), false})
+			places = append(places, place{recording.Function(covered.Function), int(edge.To), false})
 		}
 	}
 	return slices.Compact(places)
 }
 
-// coverage has the tests that ran each line. One that failed only for its subtest is left out.
+// coverage has the passing and the failing tests that ran each line. A test that failed only because of a subtest is left out.
 type coverage struct {
 	passed, failed map[place][]*trace.Scenario
-	// suites has all that passed.
+	// suites has the passing tests of each suite, and failures counts the failing tests.
 	suites   map[string][]*trace.Scenario
 	failures int
 }
@@ -54,17 +55,18 @@ func readCoverage(recording *trace.Recording) (*coverage, error) {
 		if s.Kind != trace.Test || tests == nil || seen[s.Title()] || s.Outcome == trace.Failed && s.Failures == nil {
 			continue
 		}
-		if seen[s.Title()] = true; s.Outcome == trace.Failed {
+		seen[s.Title()] = true
+		if s.Outcome == trace.Failed {
 			c.failures++
 		} else {
 			c.suites[s.Suite] = append(c.suites[s.Suite], s)
 		}
-		tallies, err := recording.Coverage(s.ID)
+		coverages, err := recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
-		for _, tally := range tallies {
-			for _, p := range placesOf(recording, tally) {
+		for _, covered := range coverages {
+			for _, p := range placesOf(recording, covered) {
 				tests[p] = append(tests[p], s)
 			}
 		}
@@ -74,20 +76,20 @@ func readCoverage(recording *trace.Recording) (*coverage, error) {
 
 // places returns for each suspect the lines that the subject ran in it and in its closures.
 // A test's own code is never changed, nor the function in which a script gives its verdict.
-func (t *study) places() ([][]place, error) {
-	all, judge := make([][]place, len(t.suspects)), t.exiting()
+func (t *investigation) places() ([][]place, error) {
+	all, verdictFunction := make([][]place, len(t.suspects)), t.exiting()
 	// A subtest may be checking what the test around it did.
 	for s := t.subject; s != nil; s = t.recording.Scenario(s.Parent) {
-		tallies, err := t.recording.Coverage(s.ID)
+		coverages, err := t.recording.Coverage(s.ID)
 		if err != nil {
 			return nil, err
 		}
 		for i, suspect := range t.suspects {
 			known := all[i] != nil
-			for _, tally := range tallies {
-				f := t.recording.Function(tally.Function)
-				if !known && !f.Test && f.ID != judge && f.Declared() == suspect.Function.Declared() {
-					all[i] = append(all[i], placesOf(t.recording, tally)...)
+			for _, covered := range coverages {
+				f := t.recording.Function(covered.Function)
+				if !known && !f.Test && f.ID != verdictFunction && f.Declared() == suspect.Function.Declared() {
+					all[i] = append(all[i], placesOf(t.recording, covered)...)
 				}
 			}
 		}
@@ -95,8 +97,9 @@ func (t *study) places() ([][]place, error) {
 	return all, nil
 }
 
-// exiting returns the function in which a program chose to end, which is that of the last call not to return.
-func (t *study) exiting() trace.FunctionID {
+// exiting returns the function in which a script chose its exit code: that of the innermost last call that did not return. It
+// returns 0 for a test, and for a program that died of an error.
+func (t *investigation) exiting() trace.FunctionID {
 	if t.subject.Kind != trace.Program || slices.ContainsFunc(t.subject.Failures, func(f trace.Failure) bool { return f.Error != nil }) {
 		return 0
 	}
@@ -111,6 +114,7 @@ func (t *study) exiting() trace.FunctionID {
 	return last
 }
 
+// surveyOf returns the lines of some places by file, as [Request.Survey] takes them.
 func surveyOf(places [][]place) map[string][]int {
 	survey := map[string][]int{}
 	for _, p := range slices.Concat(places...) {
@@ -121,16 +125,16 @@ func surveyOf(places [][]place) map[string][]int {
 	return survey
 }
 
-// A candidate is a change that may be tried.
+// A candidate is a mutation that may be tried.
 type candidate struct {
 	probes.Offer
 	place
-	// suspect is the rank of its function's, and round how often that must have had its turn.
+	// suspect is the rank of its function among the suspects, from 0. All candidates of one round come before those of the next.
 	suspect, round int
 }
 
-// queue takes the suspects in their order, and within each the lines that the fewest passing tests ran.
-func (t *study) queue(places [][]place, offers []probes.Offer) (queue []candidate) {
+// queue orders the mutations by suspect, and within a suspect puts first the lines that the fewest passing tests ran.
+func (t *investigation) queue(places [][]place, offers []probes.Offer) (queue []candidate) {
 	taken := map[string]bool{}
 	for i, lines := range places {
 		var own []candidate

@@ -11,14 +11,14 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// mostRepeats bounds the runs alone of a test that has passed in one.
-const mostRepeats = 8
+// maxRepeats bounds how often a test that passes alone is run to see whether it is flaky.
+const maxRepeats = 8
 
-// rerun runs the subject with no change, and says what that shows.
-func (t *study) rerun(ctx context.Context, survey map[string][]int) (*Run, error) {
+// rerun runs the subject with no mutation, and sets [trace.ExperimentResult.Rerun] to what that shows.
+func (t *investigation) rerun(ctx context.Context, survey map[string][]int) (*Run, error) {
 	exit := t.recording.Exit
 	switch {
-	case t.subject.Kind == trace.Test && t.lab.Launch(t.subject) == 0:
+	case t.subject.Kind == trace.Test && t.runner.Launch(t.subject) == 0:
 		return nil, errors.New("only tests of pytest, unittest, JUnit and go test can be, outside containers and without --uprobes")
 	case t.subject.Kind == trace.Test:
 		t.alone = []*trace.Scenario{t.subject}
@@ -28,18 +28,19 @@ func (t *study) rerun(ctx context.Context, survey map[string][]int) (*Run, error
 		t.Whole = true
 	}
 	t.Progress("running " + t.subject.Name + " again with no change")
-	order := Order{Tests: t.alone, Survey: survey, Limit: longestLimit}
+	request := Request{Tests: t.alone, Survey: survey, Limit: longestLimit}
 	if t.Limit != 0 {
-		order.Limit = t.left()
+		request.Limit = t.left()
 	}
-	run, err := t.lab.Record(ctx, order)
+	run, err := t.runner.Record(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	if t.start, t.Runs = run.Took, 1; t.Limit == 0 {
+	t.start, t.Runs = run.Took, 1
+	if t.Limit == 0 {
 		t.Limit = min(max(limitInReruns*run.Took, shortestLimit), longestLimit)
 	}
-	again := t.within(run)
+	again := t.subjectIn(run)
 	switch {
 	case ctx.Err() != nil:
 		return nil, errors.New("Ctrl-C came first")
@@ -50,9 +51,9 @@ func (t *study) rerun(ctx context.Context, survey map[string][]int) (*Run, error
 	case again != nil && again.Outcome == trace.Failed && signature(again) == signature(t.subject):
 		t.Rerun = trace.FailsAgain
 	case again != nil && again.Failures != nil:
-		t.Rerun, t.Why = trace.FailsOtherwise, describe(again.Failures[0])+"; "+t.Elsewise
+		t.Rerun, t.Why = trace.FailsOtherwise, describe(again.Failures[0])+"; "+t.Advice
 	default:
-		t.Rerun, t.Why = trace.FailsOtherwise, "no test of that name came to run. Its name may differ each time; "+t.Elsewise
+		t.Rerun, t.Why = trace.FailsOtherwise, "no test of that name came to run. Its name may differ each time; "+t.Advice
 		t.Say("the rerun ended with this output:\n" + run.Output)
 	}
 	return run, nil
@@ -65,7 +66,8 @@ func describe(f trace.Failure) string {
 	return f.Message
 }
 
-// signature leaves out the message, which may have a time or an id in it.
+// signature identifies a scenario's first failure by its place and its type of error. The message is left out, as it may hold a time
+// or an ID.
 func signature(s *trace.Scenario) string {
 	if len(s.Failures) == 0 {
 		return ""
@@ -77,8 +79,8 @@ func signature(s *trace.Scenario) string {
 	return first.Where()
 }
 
-// within returns the subject as a run has it, or nil. Of several with its name, that is one which failed.
-func (t *study) within(run *Run) (found *trace.Scenario) {
+// subjectIn returns the subject in another run, or nil. If several scenarios have its name, it prefers one that failed.
+func (t *investigation) subjectIn(run *Run) (found *trace.Scenario) {
 	for _, s := range run.Scenarios {
 		if s.Title() == t.Subject && (found == nil || found.Outcome != trace.Failed) {
 			found = s
@@ -87,7 +89,8 @@ func (t *study) within(run *Run) (found *trace.Scenario) {
 	return found
 }
 
-func (t *study) passes(run *Run) bool {
+// passes reports whether the subject passed in a run.
+func (t *investigation) passes(run *Run) bool {
 	if t.Whole {
 		return !run.Stopped && run.Exit != nil && run.Exit.Code == 0
 	}
@@ -108,22 +111,23 @@ func passedIn(run *Run, tests []*trace.Scenario) map[*trace.Scenario]bool {
 	return passed
 }
 
-// explainPass tells a flaky test from one that depends on those before it.
-func (t *study) explainPass(ctx context.Context, passing *Run) error {
+// explainPass finds out whether a subject that passed alone is flaky, or depends on the tests before it.
+func (t *investigation) explainPass(ctx context.Context, passing *Run) error {
 	t.Rerun, t.Passes = trace.PassesAlone, 1
 	if err := t.contrast(passing); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.left())
 	defer cancel()
-	// Half of the time is kept for the tests before it.
-	for t.Runs < mostRepeats && t.Passes == t.Runs && t.left() > t.Limit/2 {
+	// Half of the time is kept for findPolluters.
+	for t.Runs < maxRepeats && t.Passes == t.Runs && t.left() > t.Limit/2 {
 		t.Progress(fmt.Sprintf("%s passes alone; running it again", t.subject.Name))
-		run, err := t.lab.Record(ctx, Order{Tests: t.alone, Limit: t.left()})
+		run, err := t.runner.Record(ctx, Request{Tests: t.alone, Limit: t.left()})
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		if t.Runs++; t.passes(run) {
+		t.Runs++
+		if t.passes(run) {
 			t.Passes++
 		}
 	}
@@ -133,8 +137,9 @@ func (t *study) explainPass(ctx context.Context, passing *Run) error {
 	return t.findPolluters(ctx)
 }
 
-func (t *study) contrast(passing *Run) error {
-	again := t.within(passing)
+// contrast stores the first divergence between the recorded failure and a rerun that passed.
+func (t *investigation) contrast(passing *Run) error {
+	again := t.subjectIn(passing)
 	if again == nil {
 		return nil
 	}
@@ -145,32 +150,34 @@ func (t *study) contrast(passing *Run) error {
 	return err
 }
 
-// findPolluters halves the tests that ran before the subject in its process, for as long as one half makes it fail.
-func (t *study) findPolluters(ctx context.Context) error {
+// findPolluters bisects the tests that ran before the subject in its process, for as long as one half makes it fail.
+func (t *investigation) findPolluters(ctx context.Context) error {
 	before := slices.DeleteFunc(slices.Clone(t.recording.Scenarios), func(s *trace.Scenario) bool {
 		return s.Kind != trace.Test || s.Process != t.subject.Process || s.Start >= t.subject.Start || s.Outcome == trace.Skipped ||
-			s.Parent != 0 && s.Parent != t.subject.Parent || t.isAround(s)
+			s.Parent != 0 && s.Parent != t.subject.Parent || t.encloses(s)
 	})
 	for tries := [][]*trace.Scenario{before}; len(tries) > 0 && len(tries[0]) > 0; {
 		tests := tries[0]
 		t.Progress(fmt.Sprintf("running %s after %d of the tests before it", t.subject.Name, len(tests)))
-		run, err := t.lab.Record(ctx, Order{Tests: append(slices.Clone(tests), t.subject), Limit: t.left()})
+		run, err := t.runner.Record(ctx, Request{Tests: append(slices.Clone(tests), t.subject), Limit: t.left()})
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		if again := t.within(run); again == nil || again.Outcome != trace.Failed {
+		if again := t.subjectIn(run); again == nil || again.Outcome != trace.Failed {
 			tries = tries[1:]
 			continue
 		}
 		t.Rerun, t.After = trace.Dependent, titles(tests)
-		if tries = [][]*trace.Scenario{tests[len(tests)/2:], tests[:len(tests)/2]}; len(tests) == 1 {
+		tries = [][]*trace.Scenario{tests[len(tests)/2:], tests[:len(tests)/2]}
+		if len(tests) == 1 {
 			break
 		}
 	}
 	return nil
 }
 
-func (t *study) isAround(other *trace.Scenario) bool {
+// encloses reports whether a scenario is the subject, or a test of which the subject is a subtest.
+func (t *investigation) encloses(other *trace.Scenario) bool {
 	s := t.subject
 	for s != nil && s != other {
 		s = t.recording.Scenario(s.Parent)

@@ -9,18 +9,20 @@ import (
 )
 
 const (
-	// leading is how many suspects are tried even after a change has cured every failure.
+	// leading is how many suspects are tried even after a mutation has made every failed test pass.
 	leading = 5
-	// mostBroken bounds the changes that are kept though they broke a test.
-	mostBroken = 200
+	// maxBreakingMutations bounds the passing mutations that are kept although they broke another test.
+	maxBreakingMutations = 200
 )
 
-// search tries the changes in turn. Those for which the host has no answer come last, as each takes a new start.
-func (t *study) search(ctx context.Context, queue []candidate) error {
+// search tries the mutations in turn. Those for which the fork server has no answer are moved to the end, as each needs a new
+// process.
+func (t *investigation) search(ctx context.Context, queue []candidate) error {
 	t.Tried = map[string]int{}
 	if t.alone != nil && queue != nil {
-		t.lab.Host(t.concerned(queue), t.start)
+		t.runner.UseForkServer(t.forkServerTests(queue), t.start)
 	}
+	// done has the suspects that need no more mutations, and last is the rank of the last suspect that is still tried.
 	done, total, last := map[int]bool{}, len(queue), len(t.suspects)
 	for i := 0; i < len(queue); i++ {
 		c := queue[i]
@@ -32,23 +34,23 @@ func (t *study) search(ctx context.Context, queue []candidate) error {
 			continue
 		}
 		t.Progress(fmt.Sprintf("experiment %d of %d, in %s; %s left", min(i+1, total), total, c.function.Name, t.left().Round(time.Second)))
-		var hosted map[*trace.Scenario]bool
+		var screened map[*trace.Scenario]bool
 		if i < total && t.isLocal(c) {
-			if hosted = t.lab.Try(ctx, t.order(c, t.alone)); hosted == nil {
+			if screened = t.runner.Screen(ctx, t.request(c, t.alone)); screened == nil {
 				queue = append(queue, c)
 				continue
 			}
 		}
-		cure, err := t.try(ctx, c, hosted)
+		mutation, err := t.try(ctx, c, screened)
 		switch {
-		case ctx.Err() != nil && (cure == nil || err != nil):
+		case ctx.Err() != nil && (mutation == nil || err != nil):
 			t.Untried++
 			continue
 		case err != nil:
 			return err
-		case cure != nil && (cure.Holds() || len(t.PassingMutations) < mostBroken):
-			t.PassingMutations, done[c.suspect] = append(t.PassingMutations, *cure), cure.Holds() && cure.StillFailing == 0
-			if cure.Holds() && len(cure.Others) >= min(t.coverage.failures-1, mostOthers) {
+		case mutation != nil && (mutation.Holds() || len(t.PassingMutations) < maxBreakingMutations):
+			t.PassingMutations, done[c.suspect] = append(t.PassingMutations, *mutation), mutation.Holds() && mutation.StillFailing == 0
+			if mutation.Holds() && len(mutation.Others) >= min(t.coverage.failures-1, maxOtherFailures) {
 				last = min(last, max(c.suspect, leading-1))
 			}
 		}
@@ -57,8 +59,8 @@ func (t *study) search(ctx context.Context, queue []candidate) error {
 	return nil
 }
 
-// isLocal reports whether a change is to code that ran in the test's own process.
-func (t *study) isLocal(c candidate) bool {
+// isLocal reports whether a mutation is in code that ran in the test's own process, where the fork server can try it.
+func (t *investigation) isLocal(c candidate) bool {
 	call := t.suspects[c.suspect].Call
 	return t.alone != nil && (!call.Valid() || call.Process() == t.subject.Process)
 }

@@ -4,12 +4,12 @@ package confirm
 
 import "time"
 
-// Options says how experiments are to go.
+// Options say how the experiments are run.
 type Options struct {
 	// Isolation is "full", "files" or "none".
 	Isolation string
-	// Limit bounds their time. If zero, that is sized from the first rerun.
+	// Limit bounds the time of all experiments. If zero, it is derived from the first rerun.
 	Limit time.Duration
-	// Say tells the user of something at once, and Progress what is going on.
+	// Say shows a message at once, and Progress shows the current step.
 	Say, Progress func(string)
 }

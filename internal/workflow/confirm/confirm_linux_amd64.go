@@ -52,19 +52,19 @@ func runExperiments(options record.Options, how Options, ran *record.Result, fol
 		return err
 	}
 	defer recording.Close()
-	l, err := newLab(options, sandbox.Isolation(how.Isolation), recording, folder)
+	r, err := newRunner(options, sandbox.Isolation(how.Isolation), recording, folder)
 	if err != nil {
 		return err
 	}
-	defer l.Host(nil, 0)
+	defer r.UseForkServer(nil, 0)
 	ctx, stop := interrupt.Watch()
 	defer stop()
-	elsewise := "it may need something that the build sets up"
-	if l.plan.Isolation == sandbox.Full {
-		elsewise = "if it needs an outside database or service, --isolation files lets changed code reach those"
+	advice := "it may need something that the build sets up"
+	if r.plan.Isolation == sandbox.Full {
+		advice = "if it needs an outside database or service, --isolation files lets changed code reach those"
 	}
-	settings := experiment.Options{Limit: how.Limit, Elsewise: elsewise, Say: how.Say, Progress: how.Progress}
-	studies, err := experiment.Conduct(ctx, recording, l, settings)
+	settings := experiment.Options{Limit: how.Limit, Advice: advice, Say: how.Say, Progress: how.Progress}
+	results, err := experiment.Conduct(ctx, recording, r, settings)
 	ran.Signal = cmp.Or(interrupt.Signal(ctx), ran.Signal)
-	return errors.Join(err, trace.AppendExperimentResults(ran.Path, studies, ran.Redact))
+	return errors.Join(err, trace.AppendExperimentResults(ran.Path, results, ran.Redact))
 }

@@ -17,123 +17,133 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// startsToWait is how many times as long as a rerun a host may take to start.
+// startsToWait is how many times as long as a rerun a fork server may take to start.
 const startsToWait = 10
 
-// A host is a process that tries one change after another, as [probes.ForkServer] has it. It is started when it is needed,
-// and again after a change has spoiled it or its files.
-type host struct {
-	*lab
+// A forkServer is a test runner that stays alive and tries one mutation after another, as [probes.ForkServer] describes. It is
+// started when first needed, and again after a mutation has damaged its state or its files.
+type forkServer struct {
+	*runner
 	tests []*trace.Scenario
 	// start is how long a rerun takes.
 	start time.Duration
 
-	// box is nil unless it runs. writes is what it had written when it was ready.
-	box             *sandbox.Box
-	writes          map[string]string
-	orders, answers *os.File
-	reader          *bufio.Reader
+	// box is nil unless the server is running. writes is what the server had written when it became ready.
+	box               *sandbox.Box
+	writes            map[string]string
+	requests, answers *os.File
+	reader            *bufio.Reader
 }
 
-func (l *lab) Host(tests []*trace.Scenario, start time.Duration) {
-	if l.host != nil {
-		l.host.stop()
+// UseForkServer implements [experiment.Runner]. With no tests it only stops the current server.
+func (r *runner) UseForkServer(tests []*trace.Scenario, start time.Duration) {
+	if r.server != nil {
+		r.server.stop()
 	}
-	if l.host = nil; tests != nil {
-		l.host = &host{lab: l, tests: tests, start: start}
+	r.server = nil
+	if tests != nil {
+		r.server = &forkServer{runner: r, tests: tests, start: start}
 	}
 }
 
-func (l *lab) Try(ctx context.Context, order experiment.Order) map[*trace.Scenario]bool {
-	h := l.host
-	if h == nil {
+// Screen implements [experiment.Runner].
+func (r *runner) Screen(ctx context.Context, request experiment.Request) map[*trace.Scenario]bool {
+	s := r.server
+	if s == nil {
 		return nil
 	}
-	// One that has been at work may have ended of its own accord since its last answer.
-	answer, err := h.ask(ctx, order)
-	if errors.Is(err, errWasOver) {
-		answer, err = h.ask(ctx, order)
+	// The server may have exited since its last answer. The second attempt starts a new one.
+	answer, err := s.ask(ctx, request)
+	if errors.Is(err, errServerEnded) {
+		answer, err = s.ask(ctx, request)
 	}
-	if errors.Is(err, errNoHost) {
-		l.host = nil
+	if errors.Is(err, errNoForkServer) {
+		r.server = nil
 	}
-	if l.host == nil || answer["unreached"] != nil {
+	if r.server == nil || answer["unreached"] != nil {
 		return nil
 	}
 	passed := map[*trace.Scenario]bool{}
-	for _, test := range order.Tests {
-		passed[test] = slices.Contains(answer["passed"], probes.TestKey(l.unmasked(test)[0]))
+	for _, test := range request.Tests {
+		passed[test] = slices.Contains(answer["passed"], probes.TestKey(r.unmasked(test)[0]))
 	}
 	return passed
 }
 
-var errNoHost, errWasOver = errors.New("there is no host"), errors.New("the host had ended")
+var (
+	errNoForkServer = errors.New("no fork server can be started")
+	errServerEnded  = errors.New("the fork server has ended")
+)
 
-// ask returns no answer for a change that ends the host or hangs it.
-func (h *host) ask(ctx context.Context, order experiment.Order) (answer map[string][]string, err error) {
-	if h.box == nil && h.launch(ctx) != nil {
-		h.stop()
-		return nil, errNoHost
+// ask sends one request. It returns no answer for a mutation that ends or hangs the server.
+func (s *forkServer) ask(ctx context.Context, request experiment.Request) (answer map[string][]string, err error) {
+	if s.box == nil && s.launch(ctx) != nil {
+		s.stop()
+		return nil, errNoForkServer
 	}
-	// It is ready once it has made sure of itself.
-	ready, err := h.read(ctx, startsToWait*h.start)
+	// The server says that it is ready once it has checked its own state.
+	ready, err := s.read(ctx, startsToWait*s.start)
 	if err != nil {
-		h.stop()
-		return nil, errWasOver
+		s.stop()
+		return nil, errServerEnded
 	}
-	text := inside.Settings{}.With("force", order.Change.Order()).With("function", order.Function).WithTests(h.unmasked(order.Tests...))
-	if _, err = h.orders.Write(append(text.With("limit", strconv.FormatInt(order.Limit.Milliseconds(), 10)), 0)); err == nil {
-		answer, err = h.read(ctx, 2*order.Limit+h.start)
+	text := inside.Settings{}.With("force", request.Change.Order()).With("function", request.Function)
+	text = text.WithTests(s.unmasked(request.Tests...))
+	text = text.With("limit", strconv.FormatInt(request.Limit.Milliseconds(), 10))
+	if _, err = s.requests.Write(append(text, 0)); err == nil {
+		answer, err = s.read(ctx, 2*request.Limit+s.start)
 	}
-	// One that checks itself will notice what matters of the files that its tests write anyway, such as a log.
+	// A server that checks its state will notice any change that matters in the files that its tests write anyway, such as a log.
 	checks := slices.Contains(ready["ready"], "checked")
-	if err != nil || !maps.EqualFunc(h.box.Writes(), h.writes, func(now, then string) bool { return checks || now == then }) {
-		h.stop()
+	if err != nil || !maps.EqualFunc(s.box.Writes(), s.writes, func(now, then string) bool { return checks || now == then }) {
+		s.stop()
 	}
 	return answer, err
 }
 
-func (h *host) launch(ctx context.Context) error {
-	launch := h.launches[h.Launch(h.tests[0])]
-	runtime, hosts := launch.runtime.(probes.ForkServer)
-	if !hosts {
-		return errNoHost
+// launch starts the server in a sandbox, and waits for its first message.
+func (s *forkServer) launch(ctx context.Context) error {
+	launch := s.launches[s.Launch(s.tests[0])]
+	runtime, canFork := launch.runtime.(probes.ForkServer)
+	if !canFork {
+		return errNoForkServer
 	}
-	folder, err := h.folder.Sub("host")
+	folder, err := s.folder.Sub("fork-server")
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	command, err := runtime.ForkServer(launch.Launch, h.unmasked(h.tests...), folder)
+	command, err := runtime.ForkServer(launch.Launch, s.unmasked(s.tests...), folder)
 	if err != nil {
 		return err
 	}
-	var orders, answers *os.File
-	if orders, h.orders, err = os.Pipe(); err != nil {
+	var requests, answers *os.File
+	if requests, s.requests, err = os.Pipe(); err != nil {
 		return err
 	}
-	defer orders.Close()
-	if h.answers, answers, err = os.Pipe(); err != nil {
+	defer requests.Close()
+	if s.answers, answers, err = os.Pipe(); err != nil {
 		return err
 	}
-	h.reader = bufio.NewReader(h.answers)
-	h.box, err = sandbox.Start(command, h.changedPlan(), orders, answers)
-	if answers.Close(); err != nil {
+	s.reader = bufio.NewReader(s.answers)
+	s.box, err = sandbox.Start(command, s.mutatedPlan(), requests, answers)
+	answers.Close()
+	if err != nil {
 		return err
 	}
-	_, err = h.read(ctx, startsToWait*h.start)
-	h.writes = h.box.Writes()
+	_, err = s.read(ctx, startsToWait*s.start)
+	s.writes = s.box.Writes()
 	return err
 }
 
-// read returns the names and values up to an empty name.
-func (h *host) read(ctx context.Context, limit time.Duration) (map[string][]string, error) {
+// read returns the next message of the server, or an error if none comes within the limit.
+func (s *forkServer) read(ctx context.Context, limit time.Duration) (map[string][]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	answers := h.answers
+	answers := s.answers
 	defer context.AfterFunc(ctx, func() { answers.Close() })()
 	for text := ""; ; {
-		word, err := h.reader.ReadString(0)
+		word, err := s.reader.ReadString(0)
 		if err != nil || word == "\x00" {
 			return probes.Pairs(text), err
 		}
@@ -141,14 +151,14 @@ func (h *host) read(ctx context.Context, limit time.Duration) (map[string][]stri
 	}
 }
 
-func (h *host) stop() {
-	h.orders.Close()
-	h.answers.Close()
-	if h.box != nil {
+func (s *forkServer) stop() {
+	s.requests.Close()
+	s.answers.Close()
+	if s.box != nil {
 		ended, cancel := context.WithCancel(context.Background())
 		cancel()
-		// Nothing hangs on how it ended.
-		_, _ = h.box.Wait(ended)
+		// How the server ended does not matter.
+		_, _ = s.box.Wait(ended)
 	}
-	h.box = nil
+	s.box = nil
 }

@@ -23,31 +23,33 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A changed program may hold so many times the memory of an unchanged one, and at least so much.
+// A mutated program may hold memoryFactor times the memory of the unchanged program, and at least leastMemory.
 const memoryFactor, leastMemory = 3, 2 << 30
 
-// A lab runs a recorded command's tests again, each time in a sandbox.
-type lab struct {
+// A runner implements [experiment.Runner]. It runs a recorded command's tests again, each time in a sandbox.
+type runner struct {
 	record.Options
 	recording *trace.Recording
 	folder    *target.Folder
-	// plan has the memory of an unchanged program, of which one has held peak at most.
+	// plan is the sandbox of an unchanged program, and peak is the most memory that such a program has held.
 	plan sandbox.Plan
 	peak int64
-	// launches is by the ID of the process that left it, and launchOf has that for each recorded process.
+	// launches is keyed by the PID of the process that left the launch, and launchOf has that PID for each recorded process.
 	launches map[int]launch
 	launchOf map[trace.ProcessID]int
-	// names has what the recording calls each test, by its real title. A secret in a name is masked otherwise in each recording.
+	// names has each test's name in the recording, by its unmasked title. A secret in a name has another label in each recording.
 	names map[trace.Title]string
-	host  *host
+	// server is nil unless a fork server is wanted and possible.
+	server *forkServer
 }
 
+// A launch is how a test runner was started, with the runtime that can start it again.
 type launch struct {
 	*probes.Launch
 	runtime probes.Runtime
 }
 
-func newLab(options record.Options, isolation sandbox.Isolation, recording *trace.Recording, folder *target.Folder) (*lab, error) {
+func newRunner(options record.Options, isolation sandbox.Isolation, recording *trace.Recording, folder *target.Folder) (*runner, error) {
 	scope, err := record.FindScope(options)
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func newLab(options record.Options, isolation sandbox.Isolation, recording *trac
 		return nil, err
 	}
 	home := (&target.Command{Env: target.Environ()}).Getenv("HOME")
-	l := &lab{
+	r := &runner{
 		Options: options, recording: recording, folder: folder, launches: map[int]launch{}, launchOf: map[trace.ProcessID]int{},
 		names: map[trace.Title]string{},
 		plan: sandbox.Plan{
@@ -66,80 +68,85 @@ func newLab(options record.Options, isolation sandbox.Isolation, recording *trac
 		},
 	}
 	for _, s := range recording.Scenarios {
-		l.names[l.unmasked(s)[0].Title()] = s.Name
+		r.names[r.unmasked(s)[0].Title()] = s.Name
 	}
 	for _, p := range recording.Processes {
 		runtime := runtimes.All.Named(p.Runtime)
 		// A worker's tests are run by the process that started it.
 		for _, pid := range []int{p.PID, p.ParentPID} {
 			if found := probes.ReadLaunch(options.LaunchFolder, pid); found != nil && runtime != nil && p.Container == "" {
-				l.launches[pid], l.launchOf[p.ID] = launch{found, runtime}, pid
+				r.launches[pid], r.launchOf[p.ID] = launch{found, runtime}, pid
 				break
 			}
 		}
 	}
-	return l, nil
+	return r, nil
 }
 
 // unmasked returns copies of some tests, with the names and selectors that their runner knows.
-func (l *lab) unmasked(tests ...*trace.Scenario) (copies []*trace.Scenario) {
+func (r *runner) unmasked(tests ...*trace.Scenario) (copies []*trace.Scenario) {
 	for _, test := range tests {
-		told := l.Tests[test.ID]
+		told := r.Tests[test.ID]
 		copies = append(copies, &trace.Scenario{Name: told.Name, Suite: told.Suite, Selector: told.Selector})
 	}
 	return copies
 }
 
-func (l *lab) Launch(test *trace.Scenario) int { return l.launchOf[test.Process] }
+// Launch implements [experiment.Runner].
+func (r *runner) Launch(test *trace.Scenario) int { return r.launchOf[test.Process] }
 
-func (l *lab) Locate(offer probes.Offer, line string) probes.Edit {
+// Locate implements [experiment.Runner].
+func (r *runner) Locate(offer probes.Offer, line string) probes.Edit {
 	if locator, ok := runtimes.All.Named(runtimes.All.NameFor(offer.File)).(probes.Locator); ok {
 		return locator.Locate(offer, line)
 	}
 	return probes.Edit{}
 }
 
-func (l *lab) changedPlan() sandbox.Plan {
-	plan := l.plan
-	plan.Memory = min(plan.Memory, max(memoryFactor*l.peak, leastMemory))
+// mutatedPlan returns the sandbox of a mutated program, which has less memory.
+func (r *runner) mutatedPlan() sandbox.Plan {
+	plan := r.plan
+	plan.Memory = min(plan.Memory, max(memoryFactor*r.peak, leastMemory))
 	return plan
 }
 
-func (l *lab) commandFor(tests []*trace.Scenario) (*target.Command, error) {
+// commandFor returns the command that runs some tests of one launch, or for no tests the recorded command.
+func (r *runner) commandFor(tests []*trace.Scenario) (*target.Command, error) {
 	if tests == nil {
-		if slices.ContainsFunc(l.recording.Processes, func(p *trace.Process) bool { return p.Container != "" }) {
+		if slices.ContainsFunc(r.recording.Processes, func(p *trace.Process) bool { return p.Container != "" }) {
 			return nil, errors.New("what runs in a container cannot be isolated")
 		}
-		return record.FindCommand(l.Command)
+		return record.FindCommand(r.Command)
 	}
-	launch := l.launches[l.Launch(tests[0])]
-	return launch.runtime.Rerun(launch.Launch, l.unmasked(tests...), l.folder)
+	launch := r.launches[r.Launch(tests[0])]
+	return launch.runtime.Rerun(launch.Launch, r.unmasked(tests...), r.folder)
 }
 
-func (l *lab) Record(ctx context.Context, order experiment.Order) (*experiment.Run, error) {
-	command, err := l.commandFor(order.Tests)
+// Record implements [experiment.Runner].
+func (r *runner) Record(ctx context.Context, request experiment.Request) (*experiment.Run, error) {
+	command, err := r.commandFor(request.Tests)
 	if err != nil {
 		return nil, err
 	}
 	// The spool needs no privileges, and reaches into the sandbox as a folder.
 	options := record.Options{
-		Command: l.Command, Out: filepath.Join(l.LaunchFolder, "rerun"), Include: l.Include, Exclude: l.Exclude, Budget: l.Budget,
-		Transport: string(probes.Spool), Mask: l.Mask, IsRerun: true, Tests: map[trace.ScenarioID]event.Test{},
+		Command: r.Command, Out: filepath.Join(r.LaunchFolder, "rerun"), Include: r.Include, Exclude: r.Exclude, Budget: r.Budget,
+		Transport: string(probes.Spool), Mask: r.Mask, IsRerun: true, Tests: map[trace.ScenarioID]event.Test{},
 	}
-	plan := l.plan
-	if order.Change != nil {
-		options.Force, options.Budget, plan = []string{order.Change.Typed}, 1, l.changedPlan()
+	plan := r.plan
+	if request.Change != nil {
+		options.Force, options.Budget, plan = []string{request.Change.Typed}, 1, r.mutatedPlan()
 	}
 	var result sandbox.Result
 	began := time.Now()
 	ran, err := record.Collect(options, command.Env, func(session probes.Session, out *record.Output) (_ record.Exit, _ bool, err error) {
-		session.Survey = order.Survey
+		session.Survey = request.Survey
 		var active record.ProbeSet
 		defer func() { err = errors.Join(err, record.CloseAll(active)) }()
-		if err := errors.Join(active.Start(l.runtimesUsed(), session, command, true), out.Publish()); err != nil {
+		if err := errors.Join(active.Start(r.runtimesUsed(), session, command, true), out.Publish()); err != nil {
 			return record.Exit{}, false, err
 		}
-		result, err = runBoxed(ctx, command, plan, order.Limit)
+		result, err = runInSandbox(ctx, command, plan, request.Limit)
 		return record.Exit{Code: result.Code}, true, err
 	})
 	if ran != nil {
@@ -150,8 +157,8 @@ func (l *lab) Record(ctx context.Context, order experiment.Order) (*experiment.R
 	} else if err != nil {
 		return nil, err
 	}
-	if order.Change == nil {
-		l.peak = max(l.peak, result.Peak)
+	if request.Change == nil {
+		r.peak = max(r.peak, result.Peak)
 	}
 	file, err := os.ReadFile(options.Out)
 	if err != nil {
@@ -163,19 +170,20 @@ func (l *lab) Record(ctx context.Context, order experiment.Order) (*experiment.R
 	}
 	for id, told := range options.Tests {
 		if s := recording.Scenario(id); s != nil {
-			s.Name = cmp.Or(l.names[trace.Title{Name: told.Name, Suite: told.Suite}], s.Name)
+			s.Name = cmp.Or(r.names[trace.Title{Name: told.Name, Suite: told.Suite}], s.Name)
 		}
 	}
 	return &experiment.Run{Recording: recording, Took: time.Since(began), Stopped: result.Stopped, Output: result.Output}, nil
 }
 
-func (l *lab) runtimesUsed() []probes.Runtime {
-	return slices.DeleteFunc(slices.Clone(runtimes.All), func(r probes.Runtime) bool {
-		return !slices.ContainsFunc(l.recording.Processes, func(p *trace.Process) bool { return p.Runtime == r.Name() })
+// runtimesUsed returns the runtimes that have a process in the recording.
+func (r *runner) runtimesUsed() []probes.Runtime {
+	return slices.DeleteFunc(slices.Clone(runtimes.All), func(runtime probes.Runtime) bool {
+		return !slices.ContainsFunc(r.recording.Processes, func(p *trace.Process) bool { return p.Runtime == runtime.Name() })
 	})
 }
 
-func runBoxed(ctx context.Context, command *target.Command, plan sandbox.Plan, limit time.Duration) (sandbox.Result, error) {
+func runInSandbox(ctx context.Context, command *target.Command, plan sandbox.Plan, limit time.Duration) (sandbox.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	box, err := sandbox.Start(command, plan)
