@@ -70,12 +70,12 @@ checkout of their source. The recording can be read while it grows.`,
 	return cmd
 }
 
-// sayer tells the user of something while a command works.
+// sayer returns a function that shows the user a message while a command works.
 func sayer(cmd *cobra.Command) func(string) {
 	return func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), "rootline:", trace.Printable(text)) }
 }
 
-// keepFlags holds those of the flags on what to keep that have yet to be parsed.
+// keepFlags holds --match and --max-size as they were typed.
 type keepFlags struct{ match, size string }
 
 func (k *keepFlags) add(cmd *cobra.Command, keep *record.Keep, size string) {

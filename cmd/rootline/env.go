@@ -36,7 +36,7 @@ Nothing else needs to be running. Run env again to change the flags, or after up
 	return cmd
 }
 
-// followCommand is for the agent alone.
+// followCommand is the hidden command that the JVM agent of `rootline env` starts as its collector.
 func followCommand() *cobra.Command {
 	var options record.Options
 	cmd := &cobra.Command{

@@ -24,8 +24,8 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-// endAs returns what has this program end as a command did, or by a signal that has come since. An error of Rootline's own takes the
-// place of the command's end, unless the user has pressed Ctrl-C.
+// endAs returns the error that makes Rootline end as the command did, or by a signal that has come since. An error of Rootline's own
+// takes the place of the command's exit code, unless the user has pressed Ctrl-C.
 func endAs(exit record.Exit, err error) error {
 	signal := cmp.Or(exit.Interruption(), exit.Signal)
 	switch {
@@ -51,7 +51,7 @@ Where a command takes a recording, it defaults to the newest under .rootline/.`,
 		Version:           version.String(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
-		PersistentPreRunE: settle,
+		PersistentPreRunE: limitPrivileges,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())

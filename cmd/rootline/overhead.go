@@ -62,7 +62,7 @@ help, it measures that too. CMD must end by itself, and be safe to run again and
 	return cmd
 }
 
-// typedFlags returns those that were given, but for some.
+// typedFlags returns the flags that the user gave, as arguments, except those named in but.
 func typedFlags(cmd *cobra.Command, but ...string) (words []string) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}

@@ -76,7 +76,7 @@ func (t *comparisonFlags) needsRepeat(r *review.Result) (needed bool, err error)
 	return needed, err
 }
 
-// recordCommand is for review alone.
+// recordCommand is the hidden command that records one side of a review.
 func recordCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    review.RecordVerb + " OPTIONS",

@@ -109,7 +109,7 @@ folder, and the script or the main module of the program that is run.`,
 	return cmd
 }
 
-// toolCommand is for the go command alone.
+// toolCommand is the hidden command that the go command runs as its -toolexec.
 func toolCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:                "toolexec COUNT [WRAPPER...] TOOL ARG...",
@@ -135,7 +135,7 @@ func addScopeFlags(cmd *cobra.Command, options *record.Options) {
 	flags.BoolVar(&options.Mask.NoValues, "no-values", false, "record no values, SQL literals or messages at all")
 }
 
-// addRecordingFlags adds how, too.
+// addRecordingFlags adds the flags of addScopeFlags, and --transport.
 func addRecordingFlags(cmd *cobra.Command, options *record.Options) {
 	addScopeFlags(cmd, options)
 	cmd.Flags().StringVar(&options.Transport, "transport", "auto", "how events travel: auto, bpf, or spool, which needs no privileges")

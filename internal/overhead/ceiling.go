@@ -1,5 +1,10 @@
-// Package overhead works out what recording costs a command, and how to hold that under a ceiling.
-// It starts nothing and reads no clock.
+// Package overhead works out what recording costs a command, and how to hold that under a ceiling. It starts nothing and reads no
+// clock.
+//
+// Requests are sampled by time, and not one in so many. Every service then records the same requests with no header to say so, and
+// uprobes can come off altogether. A function is never unmuted: from 3.12 on Python turns its events off, and only restarting the
+// events of all tools would undo that. The probe's time is estimated from its events, since it runs on the program's threads.
+// Sampling those would need privileges, and a clock around each event would double its cost.
 package overhead
 
 import (
@@ -65,6 +70,7 @@ type Ceiling struct {
 	stretch *stretch
 }
 
+// A stretch is a period in which requests are being sampled.
 type stretch struct {
 	start, skippedFor time.Duration
 	skipped           int
@@ -87,7 +93,7 @@ func probeTime(r *meter.Reading) time.Duration {
 	return sum
 }
 
-// Step takes the usage of about a tenth of a second.
+// Step takes the usage of about a tenth of a second, and returns what to leave out from now on.
 func (c *Ceiling) Step(u Usage) (orders Orders) {
 	spent, allowed := c.book(&u)
 	serves := c.served && !u.Testing && (c.skipping || u.At-c.lastRequest < calm)
@@ -113,7 +119,8 @@ func (c *Ceiling) Step(u Usage) (orders Orders) {
 	return orders
 }
 
-// book returns what a step has cost, and what it may. A program that uses less than one core is allowed its share of one.
+// book returns what a step has cost, and what it was allowed to cost. A program that uses less than one core is allowed its share of
+// a whole core.
 func (c *Ceiling) book(u *Usage) (spent, allowed time.Duration) {
 	probes, elapsed := probeTime(&u.Reading), u.At-c.last
 	spent, base := u.Collector+probes, max(elapsed, u.Program-probes)
@@ -130,7 +137,7 @@ func (c *Ceiling) book(u *Usage) (spent, allowed time.Duration) {
 	return spent, allowed
 }
 
-// mute chooses functions, and returns what their going saves. It chooses none if that would be little.
+// mute chooses functions to mute, and returns the time that this saves. It chooses none if the saving would be small.
 func (c *Ceiling) mute(u *Usage, spent, allowed time.Duration, serves bool) (notes []trace.Note, saved time.Duration) {
 	factor := min(float64(spent)/float64(probeTime(&u.Reading)+1), collectorFactor)
 	cost := func(charge meter.Charge) time.Duration { return time.Duration(factor * float64(charge.Time)) }

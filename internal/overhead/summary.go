@@ -18,7 +18,7 @@ type Run struct {
 	Own     Own
 }
 
-// Own is what Rootline says of its part in a run.
+// Own is Rootline's own cost in a run, as it reports that itself.
 type Own struct {
 	User, System time.Duration
 	Memory       int64

@@ -30,7 +30,8 @@ type Installations struct {
 	maven    string
 }
 
-// FindInstallations looks for them in the variables, in the command, in the project's build scripts and in the usual places.
+// FindInstallations looks for places to install into: in the variables, the command, the project's build scripts and the usual
+// folders.
 func (w *Worktree) FindInstallations(ctx context.Context, command []string) *Installations {
 	// Without a home, the paths beneath it are relative and are passed over.
 	home, _ := os.UserHomeDir()
@@ -170,7 +171,7 @@ func realPath(path string) string {
 	return path
 }
 
-// Folders returns those that the base's run must leave as they are. One may lie within another.
+// Folders returns the folders that the base's run must leave unchanged. One may lie within another.
 func (in *Installations) Folders() []string {
 	folders := slices.Concat(in.managers, in.programs, []string{in.maven})
 	for _, prefix := range in.prefixes {

@@ -25,7 +25,7 @@ type Ledger struct {
 	path, digest string
 }
 
-// Ledger returns the project's. It makes no file.
+// Ledger returns the project's ledger, without making its file.
 func (p *Project) Ledger() Ledger {
 	folder := filepath.Join(p.Root, recordingsFolder)
 	return Ledger{p, filepath.Join(folder, ledgerName), filepath.Join(folder, digestName)}

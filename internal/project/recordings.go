@@ -50,7 +50,7 @@ func (p *Project) OwnFolder() (string, error) {
 	return folder, nil
 }
 
-// recordings returns the project's own, the one that was written last first.
+// recordings lists the project's recordings, the newest first.
 func (p *Project) recordings() ([]fs.FileInfo, error) {
 	return recordingsIn(filepath.Join(p.Root, recordingsFolder))
 }

@@ -29,8 +29,8 @@ type Masking struct {
 	NoValues bool     `toml:"no-values"`
 }
 
-// SettingsFiles returns the paths of those that count for a command. They are in the folders whose code it may run, and above those:
-// the working folder, the folders of a repository beneath that, and the paths that the command names.
+// SettingsFiles returns the paths of the settings files that apply to a command. They are in the folders whose code it may run, and
+// above those: the working folder, the folders of a repository beneath that, and the paths that the command names.
 func (p *Project) SettingsFiles(command []string) (paths []string) {
 	folders := map[string]bool{}
 	addUpwards := func(path string) {

@@ -18,16 +18,16 @@ type Child struct {
 	Program *os.File
 }
 
-// Name is that of the executable's file.
+// Name returns the base name of the executable.
 func (c Child) Name() string { return filepath.Base(c.Path) }
 
-// Arguments returns those after the program's own name.
+// Arguments returns the arguments after the program's own name.
 func (c Child) Arguments() []string { return c.Args[min(len(c.Args), 1):] }
 
 // Getenv returns one of its variables, or "".
 func (c Child) Getenv(name string) string { return (&Command{Env: c.Env}).Getenv(name) }
 
-// Resolve returns the absolute path that the child means by one.
+// Resolve makes a path absolute, from the child's working folder.
 func (c Child) Resolve(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -54,7 +54,7 @@ func (c *Child) Open() {
 	}
 }
 
-// openRegular returns nil for anything else, since opening a pipe could wait forever.
+// openRegular opens a regular file. It returns nil for anything else, since opening a pipe could wait forever.
 func openRegular(path string) *os.File {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil

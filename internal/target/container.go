@@ -13,7 +13,7 @@ import (
 // SelfName is that of Rootline's own program in a container's [Container.Folder].
 const SelfName = "rootline"
 
-// Container is a place with files of its own. Of one that no engine has described, only the ID may be known.
+// Container is a Linux container. If no engine has described it, only its ID may be known.
 type Container struct {
 	ID, Name string
 	// Mounts are the machine's files and folders in it.
@@ -41,7 +41,7 @@ func (c *Container) Source(file string) (source string, mounted bool) {
 	return source, longest >= 0
 }
 
-// Ports returns the machine's addresses that lead to one in the container, which may be nil.
+// Ports returns the machine's addresses that lead to an address in the container. The container may be nil.
 func (c *Container) Ports(address string) []string {
 	if c == nil || c.Published.Load() == nil {
 		return nil
@@ -57,7 +57,7 @@ func (c *Container) Label() string {
 	return c.Name
 }
 
-// Containers holds those that a run records. A nil one is empty.
+// Containers is the set of containers that a run records. A nil set is empty.
 type Containers struct{ byID sync.Map }
 
 // Add makes a container's processes known.
@@ -79,7 +79,7 @@ func (cs *Containers) Of(pid int) *Container {
 
 var containerID = regexp.MustCompile(`\b[0-9a-f]{64}\b`)
 
-// ContainerIDs returns those in the names of a process's control groups.
+// ContainerIDs returns the container IDs in the names of a process's control groups.
 func ContainerIDs(pid int) []string {
 	groups, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid))
 	return containerID.FindAllString(string(groups), -1)

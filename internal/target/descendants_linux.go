@@ -39,6 +39,7 @@ type Watcher struct {
 	stopped chan struct{}
 }
 
+// A member is a descendant that the watcher follows.
 type member struct {
 	image        string
 	changed, due time.Time
@@ -85,6 +86,7 @@ func (w *Watcher) newestPID() int {
 	return pid
 }
 
+// look adopts the processes that are new since the last poll, and checks the members that are due.
 func (w *Watcher) look(now time.Time) {
 	for _, pid := range w.unborn {
 		w.adopt(pid, now)

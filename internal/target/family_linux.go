@@ -10,13 +10,13 @@ import (
 	"github.com/prometheus/procfs"
 )
 
-// settled is the age from which a process stays in its control groups.
+// settled is the age after which a process is taken to stay in its control groups.
 const settled = 2 * time.Second
 
 // Family follows some processes and containers, and all that they start.
 type Family struct {
-	// Adopt is asked once about each new stranger that runs a member's program, as it may be a daemon whose parent is gone.
-	// It takes in those for which it is true.
+	// Adopt is asked once about each new process outside the family that runs a member's program, since it may be a daemon whose parent
+	// is gone. If it returns true, the process becomes a member.
 	Adopt func(pid int) bool
 
 	containers *Containers
@@ -24,7 +24,7 @@ type Family struct {
 	strangers  map[int]bool
 }
 
-// NewFamily begins with some processes, and all in some containers.
+// NewFamily starts with some processes, and with every process in some containers.
 func NewFamily(pids []int, containers *Containers) *Family {
 	f := &Family{containers: containers, members: map[int]os.FileInfo{}, strangers: map[int]bool{os.Getpid(): true}}
 	for _, pid := range pids {

@@ -43,8 +43,8 @@ func newExecutable(parent, known, prefix string) (*Folder, error) {
 	return NewFolderIn(root, known, prefix)
 }
 
-// NewFolderFor makes one among the files that a running process sees. A container's /dev is the best place: it is
-// in memory, takes no part in the container's layer, and can be written even where the root cannot.
+// NewFolderFor makes a run's folder that a running process can see. A container's /dev is the best place: it is in memory, is no
+// part of the container's layer, and can be written even where the root cannot.
 func NewFolderFor(pid int) (*Folder, error) {
 	root, err := RootOf(pid)
 	if err != nil {

@@ -20,7 +20,7 @@ type Gate struct {
 	serving sync.WaitGroup
 }
 
-// OpenGate returns one that stands before nothing yet.
+// OpenGate returns a gate that guards no file yet.
 func OpenGate() (*Gate, error) {
 	fd, err := unix.FanotifyInit(unix.FAN_CLASS_CONTENT|unix.FAN_CLOEXEC|unix.FAN_NONBLOCK|unix.FAN_UNLIMITED_QUEUE,
 		unix.O_RDONLY|unix.O_LARGEFILE|unix.O_CLOEXEC)
@@ -71,21 +71,21 @@ func (g *Gate) allow(fd int32) {
 	_, _ = g.file.Write(unsafe.Slice((*byte)(unsafe.Pointer(&answer)), unsafe.Sizeof(answer)))
 }
 
-// Guard puts the gate before one file, which must be private to the run.
+// Guard holds each process that executes a file, which must be private to the run.
 func (g *Gate) Guard(file *os.File) error {
 	return g.control(func(gate int) error {
 		return unix.FanotifyMark(gate, unix.FAN_MARK_ADD, unix.FAN_OPEN_EXEC_PERM, unix.AT_FDCWD, pathOf(file))
 	})
 }
 
-// GuardLibrary is the same for a file that is opened rather than executed.
+// GuardLibrary is like [Gate.Guard], for a file that is opened rather than executed.
 func (g *Gate) GuardLibrary(file *os.File) error {
 	return g.control(func(gate int) error {
 		return unix.FanotifyMark(gate, unix.FAN_MARK_ADD, unix.FAN_OPEN_PERM, unix.AT_FDCWD, pathOf(file))
 	})
 }
 
-// Cover puts the gate before every program in the container of a process.
+// Cover guards every program in the container of a process.
 func (g *Gate) Cover(pid int) error {
 	if sharesMounts(pid) {
 		return fmt.Errorf("process %d has the machine's own mounts", pid)

@@ -33,7 +33,7 @@ var rights struct {
 	asRoot bool
 }
 
-// Settle keeps those of its capabilities that recording can use, or else none. It leaves root as it is.
+// Settle drops this process's capabilities, except that it can keep those which recording uses. It leaves root unchanged.
 func Settle(recording bool) error {
 	if os.Geteuid() == 0 {
 		return nil
@@ -56,7 +56,7 @@ func Settle(recording bool) error {
 	return restoreTraceback()
 }
 
-// applyRights leaves none inheritable, which also empties the ambient set.
+// applyRights makes no capability inheritable, which also empties the ambient set.
 func applyRights() error {
 	set := cap.NewSet()
 	for _, c := range rights.held {

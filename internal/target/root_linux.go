@@ -12,10 +12,10 @@ import (
 // Root opens files as a process would find them. No link leads out of it.
 type Root struct{ folder *os.File }
 
-// RootOf returns that of a process. It outlasts the process.
+// RootOf returns the root folder of a process. It stays usable after the process has ended.
 func RootOf(pid int) (*Root, error) { return RootAt(fmt.Sprintf("/proc/%d/root", pid)) }
 
-// RootAt takes any folder as one.
+// RootAt treats any folder as a root.
 func RootAt(path string) (*Root, error) {
 	folder, err := os.OpenFile(path, unix.O_PATH|unix.O_DIRECTORY, 0)
 	if err != nil {
@@ -27,7 +27,7 @@ func RootAt(path string) (*Root, error) {
 // Close lets go of the process's file system.
 func (r *Root) Close() error { return r.folder.Close() }
 
-// Find returns a handle on anything, without opening it.
+// Find returns an O_PATH handle on a file of any kind, without opening it.
 func (r *Root) Find(path string) (*os.File, error) {
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
 	for tries := 1; ; tries++ {

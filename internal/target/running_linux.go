@@ -40,7 +40,7 @@ func (p Process) About() procfs.Proc {
 	return about
 }
 
-// Mappings returns its memory's parts.
+// Mappings returns the process's memory mappings.
 func (p Process) Mappings() []*procfs.ProcMap {
 	about, err := procfs.NewProc(p.PID)
 	if err != nil {
@@ -50,7 +50,7 @@ func (p Process) Mappings() []*procfs.ProcMap {
 	return mappings
 }
 
-// Memory opens its memory for reading and writing. That leads nowhere once it runs another program.
+// Memory opens the process's memory for reading and writing. The file stops working once the process runs another program.
 func (p Process) Memory() (*os.File, error) {
 	memory, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", p.PID), os.O_RDWR, 0)
 	if errors.Is(err, os.ErrPermission) {
@@ -61,7 +61,7 @@ func (p Process) Memory() (*os.File, error) {
 	return memory, err
 }
 
-// WorkingFolder returns its own name for that, or "".
+// WorkingFolder returns the working folder as the process sees it, or "".
 func (p Process) WorkingFolder() string {
 	folder, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", p.PID))
 	return folder

@@ -154,7 +154,7 @@ func (r *Running) Wait() (Exit, error) {
 	return exit, nil
 }
 
-// ExitCode returns a process's as a shell would.
+// ExitCode returns a process's exit code as a shell would report it.
 func ExitCode(state *os.ProcessState) int {
 	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
 		return 128 + int(status.Signal())

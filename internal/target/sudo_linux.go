@@ -68,7 +68,7 @@ func LeaveSudo() error {
 	return err
 }
 
-// callersVariables returns those that sudo was started with, and any that it was told to set.
+// callersVariables returns the variables that sudo was started with, and any that it was told to set.
 func callersVariables(caller *user.User) []string {
 	restored := Command{Env: os.Environ()}
 	original, typed, err := findSudo()
@@ -95,8 +95,8 @@ func callersVariables(caller *user.User) []string {
 	return restored.Env
 }
 
-// findSudo returns the environment and the arguments of the nearest above this process. The shell above that has its own
-// only as they were at its start, before any virtualenv.
+// findSudo returns the environment and the arguments of the nearest sudo above this process. The shell above that would not do:
+// /proc shows its variables as they were at its start, before any virtualenv was activated.
 func findSudo() (variables, args []string, _ error) {
 	for pid := os.Getppid(); pid > 0; pid = ParentOf(pid) {
 		process, err := procfs.NewProc(pid)

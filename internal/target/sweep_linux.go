@@ -58,14 +58,14 @@ func sweep(path string) {
 	defer parent.Close()
 	entries, _ := fs.ReadDir(parent.FS(), ".")
 	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && strings.HasPrefix(strings.TrimPrefix(name, "."), "rootline-") && isDeserted(parent, name) {
+		if name := entry.Name(); entry.IsDir() && strings.HasPrefix(strings.TrimPrefix(name, "."), "rootline-") && isAbandoned(parent, name) {
 			_ = parent.RemoveAll(name)
 		}
 	}
 }
 
-// isDeserted reports whether this user has claimed a folder, and no process holds that claim.
-func isDeserted(parent *os.Root, name string) bool {
+// isAbandoned reports whether this user has claimed a folder, and no process holds that claim.
+func isAbandoned(parent *os.Root, name string) bool {
 	// Anyone may have put anything under that name, and opening a pipe or a device would not be harmless.
 	path := filepath.Join(name, ClaimName)
 	info, err := parent.Lstat(path)

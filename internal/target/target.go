@@ -1,4 +1,12 @@
 // Package target starts the command that is recorded, finds processes and containers, and reaches into their files.
+//
+// To catch a program's first call, the command starts through a launcher, which is Rootline's own binary. The launcher takes a
+// private copy of the mounts, marks each with fanotify's FAN_OPEN_EXEC_PERM, and becomes the command. Every exec below it then waits
+// at this [Gate] while Rootline reads the executable and attaches by PID. No other process uses those mounts, so no other is ever
+// held. If Rootline dies, the kernel closes the fanotify group and lets everything go.
+//
+// The alternatives are worse. After Rootline's death a seccomp filter would make every later exec fail, and a stop signal would
+// leave the process stopped. ptrace would shut out debuggers, and go test -exec would not reach a prebuilt program.
 package target
 
 import (

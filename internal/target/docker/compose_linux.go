@@ -21,7 +21,7 @@ const (
 	hashLabel    = "com.docker.compose.config-hash"
 )
 
-// listed changes the lists of containers that Compose asks for.
+// listed edits the lists of containers that Compose asks the engine for.
 func (p *Proxy) listed(r *http.Response) error {
 	if url := r.Request.URL; r.StatusCode != http.StatusOK || !strings.HasSuffix(url.Path, "/containers/json") ||
 		!strings.Contains(url.Query().Get("filters"), projectLabel) {

@@ -34,7 +34,7 @@ type endpoint struct {
 	config string
 }
 
-// IsClient reports whether a command is Docker's own.
+// IsClient reports whether a command is a Docker client, such as docker or docker-compose.
 func IsClient(command *target.Command) bool {
 	return slices.Contains([]string{"docker", "docker-compose"}, filepath.Base(command.Path))
 }
@@ -114,7 +114,7 @@ func (c choice) resolve(command *target.Command) (endpoint, error) {
 	return e, nil
 }
 
-// socket returns the absolute path of the engine's, if it has one on this machine.
+// socket returns the absolute path of the engine's socket, if that is on this machine.
 func (e endpoint) socket(command *target.Command) (path string, local bool) {
 	path, local = strings.CutPrefix(e.host, "unix://")
 	return absolute(command, path), local

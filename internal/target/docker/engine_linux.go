@@ -3,7 +3,10 @@
 // To record what a command launches, a [Proxy] stands between it and the engine. It gives each new container one
 // read-only mount, with the probes and a copy of Rootline, and puts that copy before the entry point. The copy is
 // held at the gate, which is the moment to put the gate before all else in the container. Then it adds the probes'
-// variables to the environment, and becomes the entry point.
+// variables to the environment, and becomes the entry point. So a container that outlives the run has none of those variables
+// in its configuration.
+//
+// A proxy serves the docker command, Compose and libraries alike, and need not parse the flags of their subcommands.
 package docker
 
 import (
@@ -26,7 +29,7 @@ import (
 
 const patience = 30 * time.Second
 
-// Engine is one that runs its containers on this kernel.
+// Engine is a Docker engine that runs its containers on this kernel.
 type Engine struct {
 	client *client.Client
 	socket string
@@ -67,7 +70,7 @@ func connect(to endpoint, command *target.Command) (*Engine, error) {
 // Close ends the connection.
 func (e *Engine) Close() error { return e.client.Close() }
 
-// Container is one as the engine has it.
+// Container is a container as the engine describes it.
 type Container struct {
 	*target.Container
 	// PID is that of its first process, or zero if it is not running.
@@ -82,7 +85,7 @@ type Container struct {
 	points []string
 }
 
-// Inspect takes a name or an ID.
+// Inspect returns the container with a name or an ID.
 func (e *Engine) Inspect(name string) (*Container, error) {
 	result, err := e.client.ContainerInspect(context.Background(), name, client.ContainerInspectOptions{})
 	if errdefs.IsNotFound(err) {
@@ -150,7 +153,7 @@ func bindsAmong(mounts []container.MountPoint) (binds []target.Mount) {
 	return binds
 }
 
-// Running returns the containers that are, with their names alone.
+// Running returns the running containers, with only their IDs and names.
 func (e *Engine) Running() (running []*target.Container, err error) {
 	list, err := e.client.ContainerList(context.Background(), client.ContainerListOptions{})
 	for _, c := range list.Items {

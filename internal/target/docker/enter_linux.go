@@ -23,7 +23,7 @@ const (
 	launcherThreads = 16
 )
 
-// An order is what the launcher changes. Without one it changes nothing.
+// An order holds the arguments and the variables that the launcher in a container applies. Without an order it changes nothing.
 type order struct{ Args, Env []string }
 
 func init() {

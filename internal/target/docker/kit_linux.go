@@ -23,7 +23,7 @@ const (
 	unclaimed = time.Hour
 )
 
-// A kit is what Rootline has put into one container.
+// A kit is the folder of probes that Rootline has mounted into one container, with its state.
 type kit struct {
 	*Container
 	// mounted says that the container was made with it.
@@ -49,7 +49,7 @@ func (p *Proxy) newKit(c *Container) (*kit, error) {
 	return k, errors.Join(err, p.gate.Guard(launcher))
 }
 
-// isStatic says why this program could not run in every container.
+// isStatic returns an error if this program is not statically linked, and so could not run in every container.
 func isStatic() error {
 	self, err := elf.Open("/proc/self/exe")
 	if err != nil {
@@ -120,7 +120,7 @@ func (p *Proxy) reopenMount(source string) (*target.Folder, error) {
 	return folder, nil
 }
 
-// settle leaves a kit to what still runs with it. That is then on standby.
+// settle leaves a kit in place for the processes that still use it, which are then on standby.
 func (p *Proxy) settle(k *kit) error {
 	now, err := p.engine.Inspect(k.ID)
 	running := err == nil && now.PID != 0

@@ -20,7 +20,7 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// Recorder is what a [Proxy] works for.
+// Recorder holds the callbacks and the state that a [Proxy] gets from the run.
 type Recorder struct {
 	// Prepare adjusts a command that is about to start in a container.
 	Prepare func(*target.Command) error
@@ -188,7 +188,7 @@ func (p *Proxy) answered(r *http.Response) error {
 // An object is a part of a request, with whatever fields its client knows.
 type object map[string]json.RawMessage
 
-// field returns zero for one that is missing or has another type.
+// field decodes a field of an object. It returns the zero value if the field is missing or has another type.
 func field[T any](o object, name string) (value T) {
 	_ = json.Unmarshal(o[name], &value)
 	return value
@@ -212,7 +212,7 @@ func amend(r *http.Request, change func(object) error) error {
 	return err
 }
 
-// held takes the processes at the gate.
+// held handles a process that waits at the gate.
 func (p *Proxy) held(found target.Process) {
 	if found.Container = p.Containers.Of(found.PID); found.Container == nil {
 		return
@@ -228,7 +228,7 @@ func (p *Proxy) held(found target.Process) {
 	}
 }
 
-// Release lets what starts from now on go unheld.
+// Release stops holding the programs that start from now on.
 func (p *Proxy) Release() {
 	p.server.Close()
 	p.gate.Close()

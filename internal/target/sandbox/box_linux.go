@@ -25,15 +25,16 @@ var ErrUnavailable = errors.New("this machine does not let Rootline isolate a co
 // outputSize is how much of the end of a command's output is kept.
 const outputSize = 2000
 
-// Box is a command that has started.
+// Box is a command that is running in a sandbox.
 type Box struct {
-	plan   Plan
-	warden *exec.Cmd
-	// line carries the orders to the warden, and its result back. Its end dismisses the warden.
-	line   *net.UnixConn
-	output tail
+	plan        Plan
+	initProcess *exec.Cmd
+	// control carries the request to the init process, and its result back. Closing it ends the sandbox.
+	control *net.UnixConn
+	output  tail
 }
 
+// A tail is a writer that keeps the last outputSize bytes.
 type tail []byte
 
 func (t *tail) Write(data []byte) (int, error) {
@@ -48,44 +49,46 @@ func Start(command *target.Command, plan Plan, files ...*os.File) (*Box, error) 
 	if err != nil {
 		return nil, err
 	}
-	near, far := os.NewFile(uintptr(ends[0]), "warden"), os.NewFile(uintptr(ends[1]), "parent")
+	near, far := os.NewFile(uintptr(ends[0]), "sandbox init"), os.NewFile(uintptr(ends[1]), "parent")
 	defer near.Close()
 	defer far.Close()
-	line, err := net.FileConn(near)
+	control, err := net.FileConn(near)
 	if err != nil {
 		return nil, err
 	}
 	self, err := plainSelf()
 	if err != nil {
-		return nil, errors.Join(err, line.Close())
+		return nil, errors.Join(err, control.Close())
 	}
-	b := &Box{plan: plan, line: line.(*net.UnixConn)}
-	b.warden = &exec.Cmd{
-		Path: self, Args: []string{wardenName}, Stdin: far, Stdout: &b.output, Stderr: &b.output,
-		ExtraFiles: files, SysProcAttr: attributes(plan.Isolation), WaitDelay: patience,
+	b := &Box{plan: plan, control: control.(*net.UnixConn)}
+	b.initProcess = &exec.Cmd{
+		Path: self, Args: []string{initName}, Stdin: far, Stdout: &b.output, Stderr: &b.output,
+		ExtraFiles: files, SysProcAttr: attributes(plan.Isolation), WaitDelay: cleanupTimeout,
 	}
-	if err := b.warden.Start(); err != nil {
-		return nil, errors.Join(fmt.Errorf("%w: %w", ErrUnavailable, errors.Unwrap(err)), b.line.Close())
+	if err := b.initProcess.Start(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%w: %w", ErrUnavailable, errors.Unwrap(err)), b.control.Close())
 	}
-	own := orders{
+	own := initRequest{
 		Plan: plan, Path: command.Path, Dir: command.Dir, Args: command.Args, Env: command.Env, Shared: command.Shared,
 		Temporary: command.Getenv("TMPDIR"), Files: len(files),
 	}
 	if plan.Isolation != None {
 		own.Sockets = sockets()
 	}
-	// If the warden has ended already, Wait says why.
-	_ = gob.NewEncoder(b.line).Encode(own)
+	// If the init process has ended already, Wait says why.
+	_ = gob.NewEncoder(b.control).Encode(own)
 	return b, nil
 }
 
+// attributes returns the namespaces and the capabilities of the init process.
 func attributes(isolation Isolation) *syscall.SysProcAttr {
 	// In a session of its own it hears nothing of the terminal's keys.
 	a := &syscall.SysProcAttr{Setsid: true, Credential: target.Credential()}
 	if isolation == None {
 		return a
 	}
-	if a.Cloneflags = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC; isolation == Full {
+	a.Cloneflags = unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+	if isolation == Full {
 		a.Cloneflags |= unix.CLONE_NEWNET
 	}
 	if a.Credential != nil || mayMount() {
@@ -100,8 +103,8 @@ func attributes(isolation Isolation) *syscall.SysProcAttr {
 	return a
 }
 
-// plainSelf returns a path to this program. Capabilities on its file would take the place of those that the warden is
-// given, so then it is that of a copy.
+// plainSelf returns a path to this program. If its file has capabilities, those would replace the ones that the init process is
+// given, so the path is then that of a copy in memory.
 var plainSelf = sync.OnceValues(func() (string, error) {
 	const self = "/proc/self/exe"
 	if _, err := unix.Getxattr(self, "security.capability", nil); err != nil {
@@ -111,11 +114,11 @@ var plainSelf = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	fd, err := unix.MemfdCreate(wardenName, unix.MFD_CLOEXEC)
+	fd, err := unix.MemfdCreate(initName, unix.MFD_CLOEXEC)
 	if err != nil {
 		return "", err
 	}
-	copied := os.NewFile(uintptr(fd), wardenName)
+	copied := os.NewFile(uintptr(fd), initName)
 	defer copied.Close()
 	if _, err := copied.Write(program); err != nil {
 		return "", err
@@ -125,29 +128,30 @@ var plainSelf = sync.OnceValues(func() (string, error) {
 	return fmt.Sprint("/proc/self/fd/", fd), err
 })
 
-// mayMount reports whether a program that this one starts has the right to.
+// mayMount reports whether a program that this process starts may mount file systems.
 func mayMount() bool {
 	bounded, _ := unix.PrctlRetInt(unix.PR_CAPBSET_READ, unix.CAP_SYS_ADMIN, 0, 0, 0)
 	return os.Geteuid() == 0 && bounded == 1
 }
 
-// Wait returns once the command and all that it started have ended, which it sees to when the context does.
+// Wait returns once the command and all that it started have ended. If the context ends first, it kills them.
 func (b *Box) Wait(ctx context.Context) (Result, error) {
-	defer b.line.Close()
+	defer b.control.Close()
 	defer context.AfterFunc(ctx, func() {
-		// Both fail only once the warden has answered.
-		_, _ = b.line.CloseWrite(), b.line.SetReadDeadline(time.Now().Add(patience))
+		// Both fail only once the init process has answered.
+		_, _ = b.control.CloseWrite(), b.control.SetReadDeadline(time.Now().Add(cleanupTimeout))
 	})()
-	text, _ := io.ReadAll(b.line)
-	// The warden's ID is its group's too, and is not used again before it has been waited for.
-	_ = unix.Kill(-b.warden.Process.Pid, unix.SIGKILL)
-	// The verdict says all that its exit could.
-	_ = b.warden.Wait()
-	v := verdict{Result: Result{Code: killed, Stopped: true}}
+	text, _ := io.ReadAll(b.control)
+	// The init process's ID is also its group's, and is not used again until it has been waited for.
+	_ = unix.Kill(-b.initProcess.Process.Pid, unix.SIGKILL)
+	// Its exit status adds nothing to its result.
+	_ = b.initProcess.Wait()
+	v := initResult{Result: Result{Code: killed, Stopped: true}}
 	if json.Unmarshal(text, &v) != nil && ctx.Err() == nil {
 		return v.Result, fmt.Errorf("the sandbox ended unexpectedly: %s", b.output)
 	}
-	switch v.Output = string(b.output); {
+	v.Output = string(b.output)
+	switch {
 	case v.Refused != "":
 		return v.Result, fmt.Errorf("%w: %s", ErrUnavailable, v.Refused)
 	case v.Problem != "":
@@ -156,10 +160,11 @@ func (b *Box) Wait(ctx context.Context) (Result, error) {
 	return v.Result, nil
 }
 
-// Writes has each file that the command has changed, removed or added in a folder that is kept, with a text that changes when it does.
+// Writes returns each file that the command has changed, removed or added in the folders of [Plan.Kept], with a text that changes
+// whenever the file does.
 func (b *Box) Writes() map[string]string {
 	if b.plan.Isolation == None {
 		return nil
 	}
-	return writesBeneath(fmt.Sprintf("/proc/%d/root%s", b.warden.Process.Pid, layers))
+	return writesBeneath(fmt.Sprintf("/proc/%d/root%s", b.initProcess.Process.Pid, layers))
 }

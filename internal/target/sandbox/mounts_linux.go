@@ -24,7 +24,8 @@ const (
 	keptLayer, temporaryLayer = "kept", "temporary"
 )
 
-// sockets returns those that a read-only mount would leave within reach. One that a container has been lent is not in the kernel's list.
+// sockets returns the paths of the Unix sockets that a read-only mount would leave within reach. A socket that is mounted into a
+// container is not in the kernel's list.
 var sockets = sync.OnceValue(func() (paths []string) {
 	if proc, err := procfs.NewDefaultFS(); err == nil {
 		if table, err := proc.NetUNIX(); err == nil {
@@ -51,8 +52,9 @@ type original struct {
 	source string
 }
 
-// hold leaves out the paths that lead nowhere, and puts each folder before those within it. The descriptors stay open.
-func hold(paths ...string) (held []original) {
+// openOriginals opens some paths before anything is mounted over them. It leaves out those that do not exist, and puts each folder
+// before those within it. The descriptors stay open.
+func openOriginals(paths ...string) (held []original) {
 	for _, path := range paths {
 		real, err := filepath.EvalSymlinks(path)
 		if err != nil || !filepath.IsAbs(real) || real == "/" || slices.ContainsFunc(held, func(o original) bool { return o.path == real }) {
@@ -73,7 +75,7 @@ func mount(source, path, kind string, flags uintptr, options string) error {
 	return nil
 }
 
-// bind makes the place too, where that is new.
+// bind makes a bind mount, and first the mount point if that is missing.
 func bind(source, path string, attributes unix.MountAttr) error {
 	info, err := os.Stat(source)
 	if _, missing := os.Lstat(path); err == nil && missing != nil && info.IsDir() {
@@ -90,17 +92,18 @@ func bind(source, path string, attributes unix.MountAttr) error {
 	return err
 }
 
-// A layout is the mounts in the making.
+// A layout is the sandbox's mounts while they are being set up.
 type layout struct {
 	// points are where something was mounted at the start.
 	points []string
 	layers int
 }
 
-func (o *orders) layOut() error {
-	kept := hold(o.Kept...)
-	covered := hold(append([]string{"/tmp", "/var/tmp", o.Temporary}, o.Kept...)...)
-	shared, listening := hold(o.Shared...), hold(o.Sockets...)
+// layOut sets up the sandbox's mounts.
+func (o *initRequest) layOut() error {
+	kept := openOriginals(o.Kept...)
+	covered := openOriginals(append([]string{"/tmp", "/var/tmp", o.Temporary}, o.Kept...)...)
+	shared, listening := openOriginals(o.Shared...), openOriginals(o.Sockets...)
 
 	closed := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY, Propagation: unix.MS_PRIVATE}
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &closed); err != nil {

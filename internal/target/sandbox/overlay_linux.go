@@ -127,7 +127,7 @@ func (o Overlay) mount() error {
 	isCovered := func(path string) bool {
 		return slices.ContainsFunc(covered, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
 	}
-	for i, folder := range hold(o.Folders...) {
+	for i, folder := range openOriginals(o.Folders...) {
 		if isCovered(folder.path) || unix.Access(folder.path, unix.W_OK) != nil {
 			continue
 		}
@@ -173,7 +173,7 @@ func mountOverlay(folder original, layer string) error {
 	// An owner that a user namespace does not know cannot be given.
 	_ = os.Chown(upper, int(info.Uid), int(info.Gid))
 	// Descriptors stand for the paths, which may have commas and colons in them.
-	own := hold(upper, work)
+	own := openOriginals(upper, work)
 	if len(own) != 2 {
 		return fmt.Errorf("cannot open %s", layer)
 	}

@@ -1,8 +1,8 @@
-// Package sandbox runs a command that may do anything by accident. It is no defence against one that means harm.
+// Package sandbox runs a command that may do anything by accident. It is no defence against a command that means harm.
 //
-// The command gets namespaces of its own, for which no privileges are needed where the kernel lets users make them. Its
-// first process is Rootline's own program, the warden, which lays out the mounts, holds the rest to a limit on memory,
-// and ends with Rootline at the latest.
+// The command gets namespaces of its own, which needs no privileges where the kernel lets users make them. The sandbox's init
+// process is Rootline's own program. It sets up the mounts, holds the other processes to a limit on memory, and ends with Rootline
+// at the latest.
 package sandbox
 
 // Isolation is how much a command is kept from.
@@ -23,7 +23,7 @@ type Plan struct {
 	Isolation Isolation
 	// Kept has the folders that seem writable, beside the temporary ones. All else is read-only.
 	Kept []string
-	// Memory bounds the bytes that its processes hold, and apart from that those which they write.
+	// Memory bounds the bytes that the command's processes hold, and separately the bytes that they write.
 	Memory int64
 }
 

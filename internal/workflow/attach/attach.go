@@ -18,7 +18,7 @@ type Options struct {
 	Say func(string)
 }
 
-// Process is a process, with either the way in which it can be recorded or the reason for which it cannot.
+// Process is a running process as `rootline ps` lists it, with the way in which it can be recorded or the reason why it cannot.
 type Process struct {
 	PID       int      `json:"pid"`
 	Container string   `json:"container,omitempty"`

@@ -25,11 +25,12 @@ import (
 )
 
 const (
-	// lookInterval is the longest that a forked worker waits to be found.
-	lookInterval = 25 * time.Millisecond
-	firstLooks   = 3
-	// startPatience is how long a process may be too young to be joined.
-	startPatience = 30 * time.Second
+	// pollInterval is the longest that a forked worker waits to be found.
+	pollInterval = 25 * time.Millisecond
+	// initialScans is how often the processes are listed before the recording counts as begun.
+	initialScans = 3
+	// startTimeout is how long to wait for a process that is still starting.
+	startTimeout = 30 * time.Second
 )
 
 var errNoRuntime = errors.New("it is not a Python, JVM or Go program")
@@ -38,7 +39,7 @@ var errNoRuntime = errors.New("it is not a Python, JVM or Go program")
 type attachment struct {
 	Options
 	engine *docker.Engine
-	// chosen has the containers that were named and still run. known adds those of the processes that were.
+	// chosen has the named containers that still run. known also has the containers of the named processes.
 	chosen []*docker.Container
 	known  target.Containers
 	family *target.Family
@@ -49,11 +50,11 @@ type attachment struct {
 	mu      sync.Mutex
 	joining map[int]bool
 	told    map[string]bool
-	// programs has the paths of those that ran at the start.
+	// programs has the paths of the programs that were running at the start.
 	programs sync.Map
 }
 
-// Run records running processes until the time is up, a signal comes, or they have all ended. Its results are as [Run]'s.
+// Run records running processes until the time is up, a signal comes, or they have all ended. Its results are those of [record.Run].
 func Run(options Options) (*record.Result, error) {
 	a := &attachment{Options: options, joining: map[int]bool{}, told: map[string]bool{}}
 	defer func() {
@@ -63,7 +64,8 @@ func Run(options Options) (*record.Result, error) {
 	}()
 	end := target.Reach()
 	err := a.findTargets()
-	if end(); err != nil {
+	end()
+	if err != nil {
 		return nil, err
 	}
 	// A script's background job starts with SIGINT ignored. No key reaches it, but `kill -INT` must still stop the recording.
@@ -94,6 +96,7 @@ func Run(options Options) (*record.Result, error) {
 	return ran, err
 }
 
+// findTargets checks the processes and the containers that the user named.
 func (a *attachment) findTargets() (err error) {
 	var containers target.Containers
 	if a.Containers != nil {
@@ -132,7 +135,7 @@ func (a *attachment) findTargets() (err error) {
 	return nil
 }
 
-// describeContainerOf adds what an engine knows. A process is recorded without that too.
+// describeContainerOf asks the Docker engine about a process's container. If that fails, the process is still recorded.
 func (a *attachment) describeContainerOf(pid int) {
 	ids := target.ContainerIDs(pid)
 	if ids == nil || a.known.Of(pid) != nil {
@@ -150,11 +153,11 @@ func (a *attachment) describeContainerOf(pid int) {
 	}
 }
 
-// begin joins all that runs now, and fails if none of it can be.
+// begin joins every target that is running now, and fails if none can be joined.
 func (a *attachment) begin(ctx context.Context, out *record.Output) error {
 	var problems []error
 	// A worker may be forked while its parent is being joined.
-	for round := range firstLooks {
+	for round := range initialScans {
 		pids, err := a.family.Look()
 		if err != nil {
 			return err
@@ -168,7 +171,7 @@ func (a *attachment) begin(ctx context.Context, out *record.Output) error {
 		problems = append(problems, found...)
 	}
 	joined := len(slices.DeleteFunc(slices.Clone(problems), func(err error) bool { return err != nil }))
-	// Most services have a shell or the like about them.
+	// Most services have a shell or a supervisor around them, which is not worth reporting.
 	problems = slices.DeleteFunc(problems, func(err error) bool {
 		return err == nil || joined > 0 && (errors.Is(err, errNoRuntime) || errors.Is(err, os.ErrProcessDone))
 	})
@@ -194,6 +197,7 @@ func (a *attachment) begin(ctx context.Context, out *record.Output) error {
 	return nil
 }
 
+// tell adds a note once, and shows it to the user unless it is about code outside the scope.
 func (a *attachment) tell(kind trace.NoteKind, text string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -206,7 +210,7 @@ func (a *attachment) tell(kind trace.NoteKind, text string) {
 	}
 }
 
-// join waits for a process that is still starting.
+// join records one process, and waits for it if it is still starting. first says that it was running when the attachment began.
 func (a *attachment) join(ctx context.Context, pid int, first bool) error {
 	for start, ended := time.Now(), errNoRuntime; ; ended = os.ErrProcessDone {
 		found, err := target.Find(pid, &a.known)
@@ -219,14 +223,14 @@ func (a *attachment) join(ctx context.Context, pid int, first bool) error {
 		_, found.Named = a.programs.Load(found.Path)
 		err = a.joinFound(found)
 		found.Program.Close()
-		if errors.Is(err, probes.ErrStarting) && time.Since(start) < startPatience && ctx.Err() == nil {
-			time.Sleep(lookInterval)
+		if errors.Is(err, probes.ErrStarting) && time.Since(start) < startTimeout && ctx.Err() == nil {
+			time.Sleep(pollInterval)
 			continue
 		}
 		if err == nil {
 			return nil
 		}
-		// Notes on the helpers that come and go must be the same for each.
+		// The note on a short-lived process has no PID, so that repeats of it are dropped.
 		name := filepath.Base(found.Path)
 		if first {
 			name += fmt.Sprintf(" (process %d)", pid)
@@ -235,6 +239,7 @@ func (a *attachment) join(ctx context.Context, pid int, first bool) error {
 	}
 }
 
+// joinFound passes a process to the probe of its runtime.
 func (a *attachment) joinFound(found target.Process) error {
 	for i, runtime := range runtimes.All {
 		if finding := runtime.Examine(found); finding != nil && a.probes[i] == nil {
@@ -248,7 +253,7 @@ func (a *attachment) joinFound(found target.Process) error {
 	return errNoRuntime
 }
 
-// adopt joins a process only if it has the probe of one that is recorded.
+// adopt joins a process only if it has inherited the probe of a recorded process, as a daemon has.
 func (a *attachment) adopt(pid int) bool {
 	found, err := target.Find(pid, &a.known)
 	if err != nil {
@@ -260,7 +265,7 @@ func (a *attachment) adopt(pid int) bool {
 	}) && a.joinFound(found) == nil
 }
 
-// follow joins whatever the processes start.
+// follow joins whatever the processes start, until the recording ends.
 func (a *attachment) follow(ctx context.Context) error {
 	var joins sync.WaitGroup
 	defer joins.Wait()
@@ -274,16 +279,16 @@ func (a *attachment) follow(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		}
 		fresh, err := a.family.Look()
 		if err != nil {
 			return err
 		}
 		for _, pid := range fresh {
-			if a.claim(pid, true) {
+			if a.setJoining(pid, true) {
 				joins.Go(func() {
-					defer a.claim(pid, false)
+					defer a.setJoining(pid, false)
 					switch err := a.join(ctx, pid, false); {
 					case errors.Is(err, os.ErrProcessDone):
 						a.tell(trace.Limit, "some programs that were started meanwhile ended too soon to be recorded")
@@ -293,24 +298,27 @@ func (a *attachment) follow(ctx context.Context) error {
 				})
 			}
 		}
-		if a.tellEnds(); a.family.Size() == 0 {
+		a.noteEnded()
+		if a.family.Size() == 0 {
 			return nil
 		}
 	}
 }
 
-// claim says whether a process is being joined, and reports whether that is news.
-func (a *attachment) claim(pid int, is bool) bool {
+// setJoining marks whether a process is being joined, and reports whether that changed the mark.
+func (a *attachment) setJoining(pid int, is bool) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	was := a.joining[pid]
-	if a.joining[pid] = is; !is {
+	a.joining[pid] = is
+	if !is {
 		delete(a.joining, pid)
 	}
 	return was != is
 }
 
-func (a *attachment) tellEnds() {
+// noteEnded notes the named processes and containers that have ended.
+func (a *attachment) noteEnded() {
 	const kept = " while it was being recorded; what came before is kept"
 	a.chosen = slices.DeleteFunc(a.chosen, func(c *docker.Container) bool {
 		if !a.family.Has(c.PID) {

@@ -15,7 +15,7 @@ import (
 	"github.com/rootline/rootline/probes"
 )
 
-// List examines every process, and changes nothing in any. The notes say what it could not see.
+// List examines every process, without changing any. The notes say what it could not see.
 func List() (listed []Process, notes []string, err error) {
 	defer target.Reach()()
 	all, err := procfs.AllProcs()
@@ -45,6 +45,7 @@ func List() (listed []Process, notes []string, err error) {
 	return listed, notes, nil
 }
 
+// addRunning adds the Docker engine's running containers to the known ones.
 func addRunning(known *target.Containers) error {
 	engine, err := docker.Connect()
 	if err != nil {
@@ -58,6 +59,7 @@ func addRunning(known *target.Containers) error {
 	return err
 }
 
+// examine asks each runtime about a process. The secrets in its command line are masked.
 func examine(found target.Process, args []string) Process {
 	variables, _ := found.About().Environ()
 	l := Process{PID: found.PID, Container: found.Container.Label(), Command: mask.New(variables).Command(args), Reason: errNoRuntime.Error()}

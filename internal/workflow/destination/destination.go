@@ -72,7 +72,8 @@ func Find(path string) (Destination, error) {
 			break
 		}
 		// Cleaning the path would take ".." out of a linked folder to the wrong place.
-		if path = next; !filepath.IsAbs(next) {
+		path = next
+		if !filepath.IsAbs(next) {
 			path = folder + next
 		}
 	}

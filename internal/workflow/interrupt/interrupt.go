@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// Error is the error of a command that is to end by a signal. A shell stops its script after Ctrl-C only if the program
-// died of the signal, and not if it exited with 130.
+// Error is returned by a command that must end by a signal. A shell stops its script after Ctrl-C only if the program died of the
+// signal, and not if it exited with 130.
 type Error struct {
 	Signal syscall.Signal
 	// Err is nil if there is nothing to tell the user.
@@ -24,8 +24,8 @@ func (s *Error) Error() string {
 	return "signal: " + s.Signal.String()
 }
 
-// Watch returns a context that ends at SIGINT, SIGTERM, SIGHUP or one of some more signals. Under nohup, SIGHUP
-// stays ignored, and so does SIGINT in a script's background job.
+// Watch returns a context that ends at SIGINT, SIGTERM, SIGHUP or one of the given signals. A signal that is ignored stays ignored,
+// such as SIGHUP under nohup and SIGINT in a script's background job.
 func Watch(more ...os.Signal) (_ context.Context, stop func()) {
 	signals := make(chan os.Signal, 1)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {

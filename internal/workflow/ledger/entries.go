@@ -26,18 +26,20 @@ type ledgerEntry struct {
 	// Failure is an ID, which the entry of a pass repeats.
 	Failure  string          `json:"failure"`
 	Suspects []ledgerSuspect `json:"suspects,omitempty"`
-	Sources  sourcePrints    `json:"sources,omitempty"`
+	Sources  fingerprints    `json:"sources,omitempty"`
 	// Touched holds the ranks of the suspects that changed, from 1.
 	Touched []int `json:"touched,omitempty"`
 	// Change is the same for the same change, however many tests it mends.
 	Change string `json:"change,omitempty"`
 }
 
+// A ledgerTest identifies a test across runs.
 type ledgerTest struct {
 	Suite string `json:"suite,omitempty"`
 	Test  string `json:"test"`
 }
 
+// A ledgerSuspect is a suspect of a failure, with the kinds of evidence against it.
 type ledgerSuspect struct {
 	Function string   `json:"function"`
 	Owner    string   `json:"owner,omitempty"`
@@ -45,20 +47,22 @@ type ledgerSuspect struct {
 	Evidence []string `json:"evidence"`
 }
 
-// ledgerBooks are what the entries add up to.
-type ledgerBooks struct {
+// totals is what a ledger's entries add up to.
+type totals struct {
 	// pending holds the last failure of each test that has not passed since.
 	pending map[ledgerTest]*ledgerEntry
 	record  diagnose.TrackRecord
+	// counted has each pair of a change and a first suspect that is in the record.
 	counted map[[2]string]bool
-	stamp   string
+	// stamp identifies the version of the ledger that was read.
+	stamp string
 }
 
-func readBooks(ledger project.Ledger) (*ledgerBooks, error) {
-	b := &ledgerBooks{pending: map[ledgerTest]*ledgerEntry{}, counted: map[[2]string]bool{}}
+func readTotals(ledger project.Ledger) (*totals, error) {
+	b := &totals{pending: map[ledgerTest]*ledgerEntry{}, counted: map[[2]string]bool{}}
 	var err error
 	b.stamp, err = ledger.Read(func(line []byte) {
-		if entry := new(ledgerEntry); json.Unmarshal(line, entry) != nil || !b.enter(entry) {
+		if entry := new(ledgerEntry); json.Unmarshal(line, entry) != nil || !b.add(entry) {
 			b.record.Unreadable++
 		}
 	})
@@ -66,14 +70,14 @@ func readBooks(ledger project.Ledger) (*ledgerBooks, error) {
 	return b, err
 }
 
-// enter reports whether an entry makes sense.
-func (b *ledgerBooks) enter(e *ledgerEntry) bool {
+// add counts an entry, and reports whether it is valid.
+func (b *totals) add(e *ledgerEntry) bool {
 	failure := b.pending[e.ledgerTest]
 	switch {
 	case e.Test == "" || e.Failure == "" || !slices.Contains([]string{testFailed, testFixed, testUnchanged}, e.Event):
 		return false
 	case e.Event == testFailed:
-		if len(e.Suspects) == 0 || len(e.Sources)%sourcePrintSize != 0 {
+		if len(e.Suspects) == 0 || len(e.Sources)%fingerprintSize != 0 {
 			return false
 		}
 		b.pending[e.ledgerTest] = e
@@ -85,15 +89,15 @@ func (b *ledgerBooks) enter(e *ledgerEntry) bool {
 		return false
 	}
 	delete(b.pending, e.ledgerTest)
-	// Tests that one change mends, with one first suspect, are one trial of the diagnosis.
-	if trial := [2]string{e.Change, failure.Suspects[0].Function}; e.Event == testUnchanged {
+	// Tests that one change fixes, and that had the same first suspect, count as one diagnosis.
+	if fix := [2]string{e.Change, failure.Suspects[0].Function}; e.Event == testUnchanged {
 		b.record.Unchanged++
-	} else if !b.counted[trial] {
+	} else if !b.counted[fix] {
 		var verdicts []diagnose.Verdict
 		for i, s := range failure.Suspects {
 			verdicts = append(verdicts, diagnose.Verdict{Evidence: s.Evidence, Touched: slices.Contains(e.Touched, i+1)})
 		}
-		b.record.Fixes, b.counted[trial] = append(b.record.Fixes, verdicts), true
+		b.record.Fixes, b.counted[fix] = append(b.record.Fixes, verdicts), true
 	}
 	return true
 }

@@ -38,19 +38,19 @@ func TrackRecord() (diagnose.TrackRecord, error) {
 
 // TrackRecordOf adds up the ledger of the given project.
 func TrackRecordOf(home *project.Project) (diagnose.TrackRecord, error) {
-	books, err := readBooks(home.Ledger())
+	sums, err := readTotals(home.Ledger())
 	if err != nil {
 		return diagnose.TrackRecord{}, fmt.Errorf("cannot read the ledger: %w", err)
 	}
-	return books.record, nil
+	return sums.record, nil
 }
 
-// Update notes the tests that failed in a run, and those that passed after they had failed.
+// Update adds to the ledger the tests that failed in a recording, and those that passed after they had failed.
 func Update(path string) (err error) {
 	if IsOff() {
 		return nil
 	}
-	// The command's exit code has yet to be handed on.
+	// A panic here must not keep the command's exit code from being passed on.
 	defer func() {
 		if problem := recover(); problem != nil {
 			err = fmt.Errorf("keeping the ledger: %v", problem)
@@ -77,7 +77,7 @@ func update(ledger project.Ledger, r *trace.Recording) error {
 	if len(failed) == 0 && !mayBeAwaited(ledger, passed) {
 		return nil
 	}
-	books, err := readBooks(ledger)
+	sums, err := readTotals(ledger)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func update(ledger project.Ledger, r *trace.Recording) error {
 		if err != nil {
 			return err
 		}
-		last := books.pending[entry.ledgerTest]
+		last := sums.pending[entry.ledgerTest]
 		repeats := last != nil && bytes.Equal(last.Sources, entry.Sources) && reflect.DeepEqual(last.Suspects, entry.Suspects)
 		if len(entry.Suspects) > 0 && !repeats {
 			entries = append(entries, entry)
@@ -96,7 +96,7 @@ func update(ledger project.Ledger, r *trace.Recording) error {
 	}
 	for _, s := range r.Scenarios {
 		// A run that began before the failure's did may have had older code.
-		if failure := books.pending[testOf(s)]; failure != nil && passed[testOf(s)] == s && !r.Run.Start.Before(failure.Time) {
+		if failure := sums.pending[testOf(s)]; failure != nil && passed[testOf(s)] == s && !r.Run.Start.Before(failure.Time) {
 			entry, err := passEntry(sources, s, failure)
 			if err != nil {
 				return err
@@ -118,15 +118,15 @@ func update(ledger project.Ledger, r *trace.Recording) error {
 			return err
 		}
 		// Another run may have written too.
-		if books, err = readBooks(ledger); err != nil {
+		if sums, err = readTotals(ledger); err != nil {
 			return err
 		}
 	}
-	digest, err := json.Marshal(slices.Collect(maps.Keys(books.pending)))
+	digest, err := json.Marshal(slices.Collect(maps.Keys(sums.pending)))
 	if err != nil {
 		return err
 	}
-	return ledger.SaveDigest(books.stamp, digest)
+	return ledger.SaveDigest(sums.stamp, digest)
 }
 
 func testOf(s *trace.Scenario) ledgerTest { return ledgerTest{s.Suite, s.Name} }
@@ -166,6 +166,7 @@ func mayBeAwaited(ledger project.Ledger, passed map[ledgerTest]*trace.Scenario) 
 	return slices.ContainsFunc(pending, func(test ledgerTest) bool { return passed[test] != nil })
 }
 
+// failureEntry diagnoses a failed test, and returns its entry.
 func failureEntry(engine *diagnose.Engine, sources *recordedSources, s *trace.Scenario) (*ledgerEntry, error) {
 	d, err := engine.Diagnose(s)
 	if err != nil {
@@ -184,10 +185,11 @@ func failureEntry(engine *diagnose.Engine, sources *recordedSources, s *trace.Sc
 			ran.add(hashes[0], hashes[1])
 		}
 	}
-	entry.Sources = ran.prints()
+	entry.Sources = ran.encode()
 	return entry, nil
 }
 
+// passEntry returns the entry for a test that passes after a failure, with the suspects that were changed in between.
 func passEntry(sources *recordedSources, s *trace.Scenario, failure *ledgerEntry) (*ledgerEntry, error) {
 	entry := &ledgerEntry{Event: testUnchanged, ledgerTest: failure.ledgerTest, Failure: failure.Failure}
 	changed, err := sources.changedSince(failure.Sources.versions(), s)

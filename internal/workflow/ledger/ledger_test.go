@@ -72,9 +72,9 @@ func (l testLedger) after(runs ...shopRun) diagnose.TrackRecord {
 	for _, run := range runs {
 		require.NoError(l.t, update(l.Ledger, run.record(l.t)))
 	}
-	books, err := readBooks(l.Ledger)
+	sums, err := readTotals(l.Ledger)
 	require.NoError(l.t, err)
-	return books.record
+	return sums.record
 }
 
 func (l testLedger) text() string {
@@ -142,12 +142,12 @@ func TestAPassThatBeganBeforeTheFailureSettlesNothing(t *testing.T) {
 func TestBadLinesCostOnlyThemselves(t *testing.T) {
 	l := newTestLedger(t)
 	l.after(broken)
-	books, err := readBooks(l.Ledger)
+	sums, err := readTotals(l.Ledger)
 	require.NoError(t, err)
 	bad := []string{
 		"null", "[1]", "\x00\x00", `{"event":"failed","test":"TestX","failure":"1"}`,
 		`{"event":"failed","test":"TestX","failure":"1","suspects":[{}],"sources":"AAAA"}`,
-		fmt.Sprintf(`{"event":"fixed","test":"TestTax","failure":%q,"touched":[99]}`, books.pending[ledgerTest{Test: "TestTax"}].Failure),
+		fmt.Sprintf(`{"event":"fixed","test":"TestTax","failure":%q,"touched":[99]}`, sums.pending[ledgerTest{Test: "TestTax"}].Failure),
 		`{"event":"fail`,
 	}
 	require.NoError(t, os.WriteFile(l.path, []byte(l.text()+strings.Join(bad, "\n")), 0o600))

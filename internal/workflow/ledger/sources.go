@@ -14,10 +14,11 @@ import (
 // A shortHash tells apart the functions of one test, or the versions of one function.
 type shortHash [6]byte
 
-const sourcePrintSize = 2 * len(shortHash{})
+const fingerprintSize = 2 * len(shortHash{})
 
-// sourcePrints holds, for each of some functions, a hash of its name and one of its source. A test can run thousands.
-type sourcePrints []byte
+// fingerprints holds a hash of the name and a hash of the source for each of some functions. It is compact, since a test can run
+// thousands.
+type fingerprints []byte
 
 func hashName(file, function string) shortHash {
 	sum := sha256.Sum256([]byte(file + "\n" + function))
@@ -42,21 +43,22 @@ func (v sourceVersions) add(name, source shortHash) {
 	}
 }
 
-func (v sourceVersions) prints() sourcePrints {
-	var prints [][]byte
+// encode returns the versions as sorted fingerprints.
+func (v sourceVersions) encode() fingerprints {
+	var pairs [][]byte
 	for name, sources := range v {
 		for _, source := range sources {
-			prints = append(prints, slices.Concat(name[:], source[:]))
+			pairs = append(pairs, slices.Concat(name[:], source[:]))
 		}
 	}
-	slices.SortFunc(prints, bytes.Compare)
-	return slices.Concat(prints...)
+	slices.SortFunc(pairs, bytes.Compare)
+	return slices.Concat(pairs...)
 }
 
-func (p sourcePrints) versions() sourceVersions {
+func (p fingerprints) versions() sourceVersions {
 	v := sourceVersions{}
-	for one := range slices.Chunk(p, sourcePrintSize) {
-		v.add(shortHash(one), shortHash(one[sourcePrintSize/2:]))
+	for one := range slices.Chunk(p, fingerprintSize) {
+		v.add(shortHash(one), shortHash(one[fingerprintSize/2:]))
 	}
 	return v
 }
@@ -84,11 +86,11 @@ func hashSources(r *trace.Recording) *recordedSources {
 func (s *recordedSources) ranBy(test *trace.Scenario) (sourceVersions, error) {
 	ran := sourceVersions{}
 	for ; test != nil; test = s.recording.Scenario(test.Parent) {
-		tallies, err := s.recording.Coverage(test.ID)
+		coverages, err := s.recording.Coverage(test.ID)
 		if err != nil {
 			return nil, err
 		}
-		for _, t := range tallies {
+		for _, t := range coverages {
 			if hashes, known := s.byFunction[t.Function]; known && t.Calls > 0 {
 				ran.add(hashes[0], hashes[1])
 			}
@@ -97,8 +99,8 @@ func (s *recordedSources) ranBy(test *trace.Scenario) (sourceVersions, error) {
 	return ran, nil
 }
 
-// changedSince returns the functions that a test ran when it failed and that now read otherwise, each with its old and
-// new versions. Nothing is known of one that no test ran this time.
+// changedSince returns the functions that a test ran when it failed and whose source has changed since, each with its old and new
+// versions. It leaves out a function that no test ran this time.
 func (s *recordedSources) changedSince(before sourceVersions, test *trace.Scenario) (sourceVersions, error) {
 	ran, err := s.ranBy(test)
 	changed := sourceVersions{}
@@ -110,7 +112,7 @@ func (s *recordedSources) changedSince(before sourceVersions, test *trace.Scenar
 		if now == nil {
 			now = s.all[name]
 		}
-		// An overload that is called in the place of another leaves that one's text as it was, if any test shows it.
+		// Calling another overload is no change to the first, as long as some test still shows the first's old source.
 		if lacks(s.all[name], old) && lacks(old, now) {
 			changed[name] = slices.Concat(old, now)
 		}
@@ -120,6 +122,6 @@ func (s *recordedSources) changedSince(before sourceVersions, test *trace.Scenar
 
 // id is the same for the same versions.
 func (v sourceVersions) id() string {
-	sum := sha256.Sum256(v.prints())
+	sum := sha256.Sum256(v.encode())
 	return hex.EncodeToString(sum[:8])
 }

@@ -16,7 +16,7 @@ type Options struct {
 // Summary is what recording costs a command.
 type Summary = overhead.Summary
 
-// Spread and Slowdown are parts of that.
+// Spread and Slowdown are parts of a [Summary].
 type (
 	Spread   = overhead.Spread
 	Slowdown = overhead.Slowdown

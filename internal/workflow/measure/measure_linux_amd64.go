@@ -28,12 +28,12 @@ import (
 const (
 	usualRounds, leastRounds = 5, 2
 	// There are fewer rounds where the usual ones would take longer than this.
-	usualPatience = 3 * time.Minute
+	usualDuration = 3 * time.Minute
 	// shownOutput is how much of a run's last output an error has.
 	shownOutput = 1000
 )
 
-// A stopwatch runs one command again and again.
+// A stopwatch times repeated runs of one command. Their files go into its folder.
 type stopwatch struct {
 	Options
 	ctx     context.Context
@@ -67,7 +67,7 @@ func Overhead(options Options) (summary *Summary, err error) {
 	}
 	flags := overhead.Advise(first.Recorded)
 	if w.Rounds == 0 {
-		w.Rounds = min(max(int(usualPatience/(2*first.Plain.Wall+first.Recorded.Wall)), leastRounds), usualRounds)
+		w.Rounds = min(max(int(usualDuration/(2*first.Plain.Wall+first.Recorded.Wall)), leastRounds), usualRounds)
 	}
 	rounds := make([]overhead.Round, w.Rounds)
 	for i := range rounds {
@@ -79,7 +79,8 @@ func Overhead(options Options) (summary *Summary, err error) {
 	return overhead.Summarize(options.Command, rounds, flags), nil
 }
 
-// round goes backwards every other time, so that a machine which speeds up or slows down favours no kind of run.
+// round times one run of each kind. Every other round goes in reverse order, so that a machine which speeds up or slows down favours
+// no kind.
 func (w *stopwatch) round(number int, excluding []string) (round overhead.Round, err error) {
 	runs := []func(){
 		func() { round.Plain, err = w.time(exec.CommandContext(w.ctx, w.command.Path), w.command.Args) },
@@ -98,6 +99,7 @@ func (w *stopwatch) round(number int, excluding []string) (round overhead.Round,
 	return round, err
 }
 
+// time runs a command with its output in a file, and returns what it used.
 func (w *stopwatch) time(cmd *exec.Cmd, args []string) (overhead.Run, error) {
 	output, err := os.Create(filepath.Join(w.folder, "output"))
 	if err != nil {
@@ -120,6 +122,7 @@ func (w *stopwatch) time(cmd *exec.Cmd, args []string) (overhead.Run, error) {
 	}, nil
 }
 
+// record times the command under `rootline run`, with some more flags.
 func (w *stopwatch) record(more []string) (overhead.Run, error) {
 	recording, account := filepath.Join(w.folder, "run.rootline"), filepath.Join(w.folder, "account.json")
 	defer os.Remove(account)
@@ -144,7 +147,8 @@ func (w *stopwatch) record(more []string) (overhead.Run, error) {
 	return run, err
 }
 
-// WriteAccount is the last thing that a run does for [Overhead]. The run must have been metered.
+// WriteAccount writes Rootline's own cost in a metered run to a file, which [Overhead] reads. It is the last thing that the run
+// does.
 func WriteAccount(path string, ran *record.Result) error {
 	var self, children unix.Rusage
 	if err := errors.Join(unix.Getrusage(unix.RUSAGE_SELF, &self), unix.Getrusage(unix.RUSAGE_CHILDREN, &children)); err != nil {
@@ -167,6 +171,7 @@ func WriteAccount(path string, ran *record.Result) error {
 	return errors.Join(err, file.Close())
 }
 
+// packageOf returns the name by which --exclude leaves out the function of a charge.
 func packageOf(charge meter.Charge) string {
 	if runtime := runtimes.All.Named(charge.Runtime); runtime != nil {
 		return runtime.Package(charge.Function)

@@ -1,4 +1,9 @@
 // Package privilege leaves each command with the rights that it needs, and no more.
+//
+// Under sudo, Rootline becomes the calling user at its start and keeps only capabilities. Staying root and handing each file over
+// would need every write, and every run of git, to be proof against the user's symbolic links. This way the kernel checks them, and
+// sudo and setcap are one case. The capabilities that override permissions are turned on only around work in other users' processes
+// and containers, and never on the thread that writes the recording.
 package privilege
 
 // A Need is what a command does with any privileges that Rootline was started with.

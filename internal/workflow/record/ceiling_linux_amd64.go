@@ -13,9 +13,11 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// ceilingStep is how often the overhead is measured against the ceiling.
 const ceilingStep = 100 * time.Millisecond
 
-// A overheadMonitor reads the meter and the processors' clocks for a ceiling.
+// An overheadMonitor holds a run under a ceiling. It reads the collector's meter and the processor clocks, has package overhead
+// decide what to leave out, and passes that to the probes through a [probes.Throttle].
 type overheadMonitor struct {
 	sink  *collector.Collector
 	start time.Time
@@ -23,7 +25,7 @@ type overheadMonitor struct {
 	clocks map[int]time.Duration
 }
 
-// startMetering keeps account of a session's cost, if the options need that. Finish returns the whole run's reading.
+// startMetering measures a session's cost, if the options need that. Calling finish returns the reading for the whole run.
 func startMetering(options Options, session *probes.Session, sink *collector.Collector) (finish func() meter.Reading) {
 	if options.Ceiling.Share == 0 && !options.Metered {
 		return func() meter.Reading { return meter.Reading{} }
@@ -32,7 +34,7 @@ func startMetering(options Options, session *probes.Session, sink *collector.Col
 	stop := func() {}
 	if options.Ceiling.Share > 0 {
 		session.Throttle = new(probes.Throttle)
-		stop = (&overheadMonitor{sink: sink, start: session.Start}).hold(options.Ceiling, session.Throttle, options.Ready)
+		stop = (&overheadMonitor{sink: sink, start: session.Start}).enforce(options.Ceiling, session.Throttle, options.Ready)
 	}
 	return func() meter.Reading {
 		stop()
@@ -40,8 +42,8 @@ func startMetering(options Options, session *probes.Session, sink *collector.Col
 	}
 }
 
-// hold keeps the cost under a ceiling until stop is called. What comes before an attachment is ready does not count.
-func (w *overheadMonitor) hold(ceiling Ceiling, throttle *probes.Throttle, ready *atomic.Int64) (stop func()) {
+// enforce keeps the cost under a ceiling until stop is called. The cost before an attachment is ready does not count.
+func (w *overheadMonitor) enforce(ceiling Ceiling, throttle *probes.Throttle, ready *atomic.Int64) (stop func()) {
 	ending, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -55,11 +57,11 @@ func (w *overheadMonitor) hold(ceiling Ceiling, throttle *probes.Throttle, ready
 			select {
 			case <-ticker.C:
 				if account != nil {
-					w.carryOut(account.Step(w.usage()), throttle, ceiling.Say)
+					w.apply(account.Step(w.usage()), throttle, ceiling.Say)
 				}
 			case <-ending:
 				if account != nil {
-					w.carryOut(overhead.Orders{Tell: account.Finish(w.usage())}, throttle, nil)
+					w.apply(overhead.Orders{Tell: account.Finish(w.usage())}, throttle, nil)
 				}
 				return
 			}
@@ -71,6 +73,7 @@ func (w *overheadMonitor) hold(ceiling Ceiling, throttle *probes.Throttle, ready
 	}
 }
 
+// usage returns what has been used since its last call.
 func (w *overheadMonitor) usage() overhead.Usage {
 	u := overhead.Usage{Reading: w.sink.Read(), At: time.Since(w.start)}
 	before := w.clocks
@@ -89,7 +92,8 @@ func (w *overheadMonitor) usage() overhead.Usage {
 	return u
 }
 
-func (w *overheadMonitor) carryOut(orders overhead.Orders, throttle *probes.Throttle, say func(string)) {
+// apply mutes functions and skips requests as decided. say may be nil.
+func (w *overheadMonitor) apply(orders overhead.Orders, throttle *probes.Throttle, say func(string)) {
 	for _, note := range orders.Mute {
 		w.sink.Mute(note)
 		throttle.Muted()

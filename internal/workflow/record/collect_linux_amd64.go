@@ -19,10 +19,12 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A Source feeds a session until what it records has ended. It keeps the output once nothing can stop the start.
+// A Source sends events to a session's sink until what it records has ended. It calls [Output.Publish] once nothing can prevent the
+// start. If it returns started as false, the recording is discarded.
 type Source func(session probes.Session, out *Output) (exit Exit, started bool, err error)
 
-// Collect writes a recording. The secrets in the environment are masked wherever they appear.
+// Collect sets up the collector and the file, runs a source, and finishes the recording. The secrets in the environment are masked
+// wherever they appear. Its results are those of [Run].
 func Collect(options Options, environment []string, feed Source) (*Result, error) {
 	scope, err := FindScope(options)
 	if err != nil {
@@ -106,6 +108,7 @@ func Collect(options Options, environment []string, feed Source) (*Result, error
 	return ran, errors.Join(err, unwritten)
 }
 
+// FindScope returns the code that some options select in the project around the working folder.
 func FindScope(options Options) (*project.Scope, error) {
 	home, err := project.Find()
 	if err != nil {
@@ -114,6 +117,7 @@ func FindScope(options Options) (*project.Scope, error) {
 	return project.NewScope(home, options.Include, options.Exclude)
 }
 
+// noteChanges stores the lines that git says were recently changed, as evidence for the diagnosis.
 func noteChanges(sink *collector.Collector, home *project.Project) {
 	var changes trace.Changes
 	var err error

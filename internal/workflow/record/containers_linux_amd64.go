@@ -12,7 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// intercept has the containers that a command launches recorded.
+// intercept puts a proxy between a command and its Docker engine, so that the containers which it launches are recorded.
 func intercept(command *target.Command, session probes.Session, active *ProbeSet) (*docker.Proxy, error) {
 	if session.Transport == probes.Spool {
 		return nil, errors.New("a container has no way to the spool; use --transport auto or bpf")

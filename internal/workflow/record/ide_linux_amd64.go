@@ -20,8 +20,8 @@ func ideRuntime() probes.CollectorStarter {
 	return probes.Implementing[probes.CollectorStarter](runtimes.All)[0]
 }
 
-// Environment readies the project for JVMs that something else starts, and returns the variable that has
-// each recorded. The agent in such a JVM runs Rootline with the word follow, which must lead to [Follow].
+// Environment installs the probe in the project for JVMs that an IDE starts, and returns the variable that loads it. The agent in
+// such a JVM runs `rootline follow`, which must call [Follow].
 func Environment(options Options) (string, error) {
 	scope, err := FindScope(options)
 	if err != nil {
@@ -50,9 +50,9 @@ func Environment(options Options) (string, error) {
 	return runtime.Install(filepath.Join(folder, runtime.Name()), scope, slices.Concat(collector, flags, []string{"--"}))
 }
 
-// Follow records the JVM that has started this process, until that closes its input. Its results are as [Run]'s.
+// Follow records the JVM that started this process, until the JVM closes this process's input. Its results are those of [Run].
 func Follow(options Options) (*Result, error) {
-	// What stops the JVM often goes to its whole group.
+	// A signal that stops the JVM often goes to its whole process group, and the recording must still be finished.
 	signal.Ignore(unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE)
 	defer target.SweepIfKilled()()
 	return Collect(options, os.Environ(), func(session probes.Session, out *Output) (Exit, bool, error) {

@@ -43,7 +43,8 @@ func isLocked(path string) bool {
 func lockPath(path string) (file *os.File, created bool, err error) {
 	for {
 		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-		if created = err == nil; errors.Is(err, fs.ErrExist) {
+		created = err == nil
+		if errors.Is(err, fs.ErrExist) {
 			if file, err = os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0); errors.Is(err, fs.ErrNotExist) {
 				continue
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Masking is as in [project.Masking].
+// Masking is what the user keeps out of a recording beyond the usual secrets.
 type Masking = project.Masking
 
 // AddProjectMasking adds the project's settings to those of the flags, and returns the policy of both.
@@ -42,6 +42,7 @@ func MaskOutput(home *project.Project, text string, asked Masking, recording *tr
 	return options.digester().MaskOutput(text, policy, os.Environ(), secrets)
 }
 
+// union returns a, followed by the texts of b that a lacks.
 func union(a, b []string) []string {
 	return slices.Concat(a, slices.DeleteFunc(b, func(text string) bool { return slices.Contains(a, text) }))
 }

@@ -36,6 +36,7 @@ type Output struct {
 	kept bool
 }
 
+// createOutput makes the file of a recording. For an empty path it chooses a name in the project's .rootline folder.
 func createOutput(home *project.Project, path string, now time.Time) (o *Output, err error) {
 	o = new(Output)
 	if path == "" {
@@ -92,6 +93,7 @@ func (o *Output) reserve(typed string) error {
 // LivePath returns the path at which the recording can be read while it grows.
 func (o *Output) LivePath() string { return o.live }
 
+// Write appends to the recording.
 func (o *Output) Write(data []byte) (int, error) {
 	n, err := o.file.Write(data)
 	if err != nil {
@@ -101,9 +103,10 @@ func (o *Output) Write(data []byte) (int, error) {
 	return n, err
 }
 
+// ReadAt reads what has been written, for the collector to trim the file.
 func (o *Output) ReadAt(data []byte, offset int64) (int, error) { return o.file.ReadAt(data, offset) }
 
-// Draft makes a file of mode 0600.
+// Draft makes a locked temporary file of mode 0600 beside the recording.
 func (o *Output) Draft() (file *os.File, err error) {
 	err = target.AsUser(func() (err error) {
 		// A command that cleans its build may have removed the folder.
@@ -131,7 +134,7 @@ func move(from, to string) error {
 	})
 }
 
-// Become leaves the old file to whoever is reading it.
+// Become replaces the recording's file with a draft. A reader that has the old file open keeps it.
 func (o *Output) Become(draft *os.File) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -143,7 +146,7 @@ func (o *Output) Become(draft *os.File) error {
 	return nil
 }
 
-// Publish gives the file its live name. It comes just before the command starts.
+// Publish moves the file to [Output.LivePath]. It is called just before the command starts.
 func (o *Output) Publish() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -201,7 +204,7 @@ func (o *Output) copyTo(path string, from *os.File) (*os.File, error) {
 	return draft, nil
 }
 
-// abandon undoes keep, for a command that did not start after all.
+// abandon undoes Publish, for a command that did not start after all.
 func (o *Output) abandon() {
 	if o.kept && o.displaced != nil {
 		if restored, err := o.copyTo(o.live, o.displaced); err == nil {
@@ -223,5 +226,5 @@ func (o *Output) close() {
 	o.displaced.Close()
 }
 
-// The collector finds out for itself whether it can rewrite its file.
+// The collector finds out by a type assertion whether it can rewrite its file.
 var _ outfile.File = (*Output)(nil)

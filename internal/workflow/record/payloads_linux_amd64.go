@@ -20,6 +20,7 @@ func (o *Options) payloadSize() int {
 	return collector.DefaultPayloadSize
 }
 
+// digester returns what computes the digests of payloads, with the options' key or else the user's.
 func (o *Options) digester() *collector.Digester {
 	key := o.Key
 	if key == nil {

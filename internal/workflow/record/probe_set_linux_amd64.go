@@ -12,14 +12,16 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A ProbeSet is the probes of one run.
+// A ProbeSet is the started probes of one run, at most one for each runtime.
 type ProbeSet []probes.Probe
 
-// start readies each runtime's probe, and with prepare has it adjust the command. Only one that is plainly needed fails the run.
+// start calls [ProbeSet.Start] for all runtimes.
 func (c *ProbeSet) start(session probes.Session, command *target.Command, prepare bool) error {
 	return c.Start(runtimes.All, session, command, prepare)
 }
 
+// Start starts the probe of each wanted runtime, and with prepare has it adjust the command. A probe that cannot start is only
+// noted, unless the command plainly needs it or --transport bpf was asked for.
 func (c *ProbeSet) Start(wanted []probes.Runtime, session probes.Session, command *target.Command, prepare bool) error {
 	for _, runtime := range wanted {
 		probe, err := runtime.Start(session)
@@ -38,6 +40,7 @@ func (c *ProbeSet) Start(wanted []probes.Runtime, session probes.Session, comman
 	return nil
 }
 
+// prepare has each probe adjust a command.
 func (c *ProbeSet) prepare(command *target.Command) (err error) {
 	for _, probe := range *c {
 		err = errors.Join(err, probe.Prepare(command))
@@ -45,13 +48,14 @@ func (c *ProbeSet) prepare(command *target.Command) (err error) {
 	return err
 }
 
+// hold passes a process that is held at its start to the probe of its runtime, if there is one.
 func (c *ProbeSet) hold(found target.Process) {
 	if i := slices.IndexFunc(*c, func(probe probes.Probe) bool { return probe.Detect(found) }); i >= 0 {
 		(*c)[i].Attach(found)
 	}
 }
 
-// CloseAll passes over any that is nil.
+// CloseAll closes some probes concurrently. It skips any that is nil.
 func CloseAll(active []probes.Probe) error {
 	errs := make([]error, len(active))
 	var closing sync.WaitGroup

@@ -35,30 +35,30 @@ type Options struct {
 	Zoom []string
 	// Uprobes and WeaveBuilds are as in [probes.Session].
 	Uprobes, WeaveBuilds bool
-	// Containers has those recorded that the command launches, though it is not Docker's own.
+	// Containers has the containers recorded that a command other than docker launches.
 	Containers bool
 	Keep       Keep
 	Mask       Masking
 	Ceiling    Ceiling
-	// Key, if set, is the key of the labels of secrets and of the digests of payloads. Runs that share one can be compared in both.
+	// Key, if set, keys the labels of secrets and the digests of payloads. Both can be compared between runs that share a key.
 	Key []byte `json:"-"`
-	// ForReview marks the runs that [Review] makes.
+	// ForReview marks the runs of a review, which keep larger payloads.
 	ForReview bool
-	// Metered is for [WriteAccount].
+	// Metered has [Result.Cost] measured.
 	Metered bool
-	// AsRoot has a run in a process of its own settle as [RecordingRoot].
+	// AsRoot has a review's subprocess run the command as root.
 	AsRoot bool
-	// launches is as in [probes.Session], and rerun marks a run that is an experiment.
+	// LaunchFolder becomes [probes.Session.Launches].
 	LaunchFolder string `json:"-"`
 	// IsRerun marks the run of an experiment, which neither notes changes to the source nor prunes old recordings.
 	IsRerun bool `json:"-"`
-	// tests is as in [collector.Collector].
+	// Tests, if not nil, is filled with the unmasked name and selector of each test.
 	Tests map[trace.ScenarioID]event.Test `json:"-"`
-	// ready is set for attaching, and is as in [retention.Policy].
+	// Ready is set only for attaching. It holds zero until the processes are being recorded, and then the time since the start.
 	Ready *atomic.Int64 `json:"-"`
 }
 
-// Keep is as [retention.Policy].
+// Keep says which scenarios stay in the recording. Its fields are those of the collector's retention.Policy.
 type Keep struct {
 	Failed      bool
 	SlowerThan  time.Duration
@@ -67,13 +67,13 @@ type Keep struct {
 	PassingSize int64
 }
 
-// DefaultPassingSize holds the recording of a suite to about twice as much, if few tests fail.
+// DefaultPassingSize is the default of [Keep.PassingSize]. If few tests fail, a recording grows to about twice this size.
 const DefaultPassingSize = 32_000_000
 
-// Result is the result of a run.
+// Result describes a finished recording, and how its command ended.
 type Result struct {
 	Exit
-	// Path is the recording's.
+	// Path is where the recording is.
 	Path string
 	// Cost is what recording cost. It is zero unless the run was metered or had a ceiling.
 	Cost meter.Reading
@@ -93,11 +93,11 @@ type Check = probes.Check
 
 // Ceiling is the most that recording may cost.
 type Ceiling struct {
-	// Share is of the program's time, such as 0.05. Zero sets no ceiling.
+	// Share is the part of the program's time that recording may take, such as 0.05. Zero sets no ceiling.
 	Share float64
 	// Credit is the processor time that may be spent before anything is left out.
 	Credit time.Duration
-	// Say, if set, tells the user at once of what is.
+	// Say, if set, tells the user at once when something is left out.
 	Say func(string) `json:"-"`
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/rootline/rootline/probes"
 )
 
-// Run records a command and its descendants. An error with a nil Ran means that the command never
-// started. Otherwise it ran to its end, the error is about the recording, and the Ran must be closed.
+// Run records a command and its descendants. An error with a nil Result means that the command never started. Otherwise the command
+// ran to its end, any error is about the recording, and the Result must be closed.
 func Run(options Options) (*Result, error) {
 	command, err := FindCommand(options.Command)
 	if err != nil {
@@ -87,6 +87,7 @@ func runUnderProbes(command *target.Command, containers bool, session probes.Ses
 	return exit, !errors.Is(err, target.ErrNotStarted), err
 }
 
+// FindCommand looks up a program as a shell would, and returns the command with its environment.
 func FindCommand(args []string) (*target.Command, error) {
 	path, err := exec.LookPath(args[0])
 	// A shell runs what it finds through a relative entry of PATH, too.
@@ -96,6 +97,7 @@ func FindCommand(args []string) (*target.Command, error) {
 	return &target.Command{Path: path, Args: slices.Clone(args), Env: target.Environ()}, nil
 }
 
+// canLaunch returns why programs cannot be held at their start, with advice, or nil.
 func canLaunch() error {
 	err := target.Supported()
 	if errors.Is(err, target.ErrPrivilege) {
@@ -104,7 +106,7 @@ func canLaunch() error {
 	return err
 }
 
-// Tool runs one of the go command's tools, as its -toolexec.
+// Tool runs a compiler or a linker for a build tool, such as the go command with -toolexec.
 func Tool(args []string) error {
 	return probes.Implementing[probes.ToolWrapper](runtimes.All)[0].RunTool(args)
 }

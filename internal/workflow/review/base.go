@@ -17,7 +17,7 @@ import (
 // A baseRunner records the command in the base's worktree, each time from the same files, and keeps it from changing the
 // user's installed packages.
 type baseRunner struct {
-	// run is the working tree's, which began at start and gave the recording now.
+	// run is the working tree's run, which began at start and made the recording now.
 	run   subprocess
 	start time.Time
 	now   *trace.Recording
@@ -52,7 +52,7 @@ func newBaseRunner(
 	return b, nil
 }
 
-// record runs the base with some of the working tree's test files. What the command prints also goes to output.
+// record runs the base with some of the working tree's test files. What the command prints also goes to output, which may be nil.
 func (b *baseRunner) record(ctx context.Context, what, out string, tests []project.TestFile, output io.Writer) error {
 	if b.used {
 		if err := b.tree.Restore(ctx); err != nil {

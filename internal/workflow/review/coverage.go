@@ -13,7 +13,7 @@ import (
 // A coverage says which functions a recording ran.
 type coverage struct {
 	*trace.Recording
-	// byFile has them by their files, and installed by their paths in site-packages.
+	// byFile has the functions by their files. installed has those of installed copies, by [project.Change.Module].
 	byFile, installed map[string][]*trace.Function
 	// paired has those that ran in a scenario which the other recording has too.
 	paired map[trace.FunctionID]bool
@@ -30,17 +30,18 @@ func newCoverage(r *trace.Recording) *coverage {
 	return c
 }
 
+// addPaired marks the functions that ran in a scenario which both sides have.
 func (c *coverage) addPaired(scenario *trace.Scenario) error {
-	tallies, err := c.Coverage(scenario.ID)
-	for _, tally := range tallies {
-		c.paired[tally.Function] = true
+	coverages, err := c.Coverage(scenario.ID)
+	for _, covered := range coverages {
+		c.paired[covered.Function] = true
 	}
 	return err
 }
 
 func (c *coverage) isPaired(f *trace.Function) bool { return c.paired[f.ID] }
 
-// find returns the recorded functions for a declaration. A Python module may have run from an installed copy.
+// find returns the recorded functions for a declaration, including those that ran from an installed copy of its module.
 func (c *coverage) find(d project.Declared, module string) []*trace.Function {
 	return slices.DeleteFunc(slices.Concat(c.byFile[d.File], c.installed[module]), func(f *trace.Function) bool {
 		name := f.Name[strings.LastIndexByte(f.Name, '.')+1:]
@@ -108,6 +109,7 @@ func failsWithoutScenarios(r *trace.Recording) bool {
 		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Kind != trace.Program })
 }
 
+// addUncompared adds one sentence about some functions, in the plural if there are several.
 func (r *Result) addUncompared(names []string, format string) {
 	if len(names) > 1 {
 		format = strings.TrimSpace(strings.Replace(format+" ", " it ", " them ", 1))
@@ -117,7 +119,7 @@ func (r *Result) addUncompared(names []string, format string) {
 	}
 }
 
-// ranOneCopy reports whether both runs had the same source for an edited function, from site-packages.
+// ranOneCopy reports whether both sides ran the same installed copy of an edited function.
 func ranOneCopy(before, after *coverage, change project.Change) bool {
 	sources := func(c *coverage) (texts []string) {
 		for _, f := range c.installed[change.Module] {

@@ -24,7 +24,7 @@ type Options struct {
 	Recording record.Options
 	// Base is a revision, or "" for the usual one.
 	Base string
-	// Carry has the paths of the working tree that the base gets too.
+	// Carry has paths of the working tree that are copied to the base.
 	Carry []string
 	// Twice has the base recorded a second time.
 	Twice bool
@@ -37,7 +37,7 @@ type Options struct {
 // Result is what a review has recorded.
 type Result struct {
 	Base string
-	// Old, New and Repeat are the recordings' paths. The last may be empty.
+	// Old, New and Repeat are the paths of the recordings of the base, the working tree and the base again. Repeat may be empty.
 	Old, New, Repeat string
 	// NotRun has the changed functions that no scenario ran.
 	NotRun []trace.Function
@@ -66,7 +66,7 @@ func Run(ctx context.Context, options Options) (_ *Result, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, tree.Remove()) }()
-	if err := furnish(ctx, home, tree, options); err != nil {
+	if err := carryFiles(ctx, home, tree, options); err != nil {
 		return nil, err
 	}
 	tests, err := tree.StageTests(ctx)
@@ -161,7 +161,8 @@ func someOf(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func furnish(ctx context.Context, home *project.Project, tree *project.Worktree, options Options) error {
+// carryFiles copies the files of --carry, and the new files that the command names, into the worktree of the base.
+func carryFiles(ctx context.Context, home *project.Project, tree *project.Worktree, options Options) error {
 	for _, path := range options.Carry {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(home.Folder, path)

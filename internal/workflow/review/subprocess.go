@@ -22,7 +22,7 @@ const RecordVerb = "record-for-review"
 // The runs of a review share a random key. Each reads it from a pipe, since arguments and variables are visible to other processes.
 const keySize, keyDescriptor = 32, 3
 
-// RecordSide is one run of a review. It fails only if there is no whole recording.
+// RecordSide records one side of a review, in the subprocess. It fails only if there is no whole recording.
 func RecordSide(encoded string) error {
 	var options record.Options
 	if err := json.Unmarshal([]byte(encoded), &options); err != nil {
@@ -43,7 +43,8 @@ func RecordSide(encoded string) error {
 	return err
 }
 
-// A run apart has a process of its own, since a run takes its folder, variables, output and signals from the process.
+// A subprocess records one side of a review in a separate Rootline process, since a run takes its folder, variables, output and
+// signals from its process.
 type subprocess struct {
 	record.Options
 	folder      string
@@ -53,9 +54,10 @@ type subprocess struct {
 	overlay *overlay
 }
 
+// record writes the recording to out. what names the side in messages.
 func (a subprocess) record(ctx context.Context, what, out string) error {
-	// patience is how long a command that was told to end may take.
-	const patience = 10 * time.Second
+	// gracePeriod is how long a command that was told to end may take.
+	const gracePeriod = 10 * time.Second
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -77,7 +79,7 @@ func (a subprocess) record(ctx context.Context, what, out string) error {
 	fmt.Fprintf(a.log, "rootline: recording %s\n", trace.Printable(what))
 	cmd := exec.CommandContext(ctx, self, RecordVerb, string(encoded))
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = a.folder, a.environment, a.log, a.log
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, patience
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, gracePeriod
 	cmd.ExtraFiles = []*os.File{key}
 	privilege.Lend(cmd)
 	if a.overlay != nil {

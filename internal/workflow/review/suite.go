@@ -55,7 +55,7 @@ func newSuite(r *trace.Recording) (*suite, error) {
 	return s, nil
 }
 
-// fileOf returns the path from the root of a file that pytest names from the folder which it ran in.
+// fileOf returns the path from the project's root of a file that a runner names from its working folder.
 func (s *suite) fileOf(name string) string {
 	if joined := path.Join(s.Run.Folder, name); !s.ranFile[name] || s.ranFile[joined] {
 		return joined
@@ -65,10 +65,10 @@ func (s *suite) fileOf(name string) string {
 
 // findEntry returns the test function with the longest name that is part of the test's, or else any test function that it ran.
 func (s *suite) findEntry(test *trace.Scenario) (entry *trace.Function, _ error) {
-	tallies, err := s.Coverage(test.ID)
+	coverages, err := s.Coverage(test.ID)
 	best := -1
-	for _, tally := range tallies {
-		f := s.Function(tally.Function)
+	for _, covered := range coverages {
+		f := s.Function(covered.Function)
 		if f == nil || !f.Test {
 			continue
 		}

@@ -16,8 +16,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// mostTestRuns bounds the runs of the base with the working tree's tests.
-const mostTestRuns = 3
+// maxTestRuns bounds the runs of the base with the working tree's tests.
+const maxTestRuns = 3
 
 // Why a test file of the working tree is withheld from the base.
 const (
@@ -59,7 +59,7 @@ func runNewTests(ctx context.Context, r *Result, runner *baseRunner, files []pro
 	attempt := strings.TrimSuffix(r.Old, ending) + "-tests" + ending
 	defer os.Remove(attempt)
 	for runs := 0; carried == nil && choice.isWorthARun(); runs++ {
-		if runs == mostTestRuns {
+		if runs == maxTestRuns {
 			choice.withholdAll()
 			break
 		}

@@ -14,14 +14,14 @@ import (
 	"github.com/rootline/rootline/internal/workflow/runtimes"
 )
 
-// Run runs a command with those. Unless it launches containers, it takes this process's place.
+// Run runs a command with its probes loaded and idle. Unless the command launches containers, it replaces this process.
 func Run(options Options) (exit record.Exit, err error) {
 	command, err := record.FindCommand(options.Command)
 	if err != nil {
 		return record.Exit{}, err
 	}
 	if !docker.IsClient(command) {
-		if err := standByOnHost(command, options.Folder); err != nil {
+		if err := addIdleProbesAt(command, options.Folder); err != nil {
 			return record.Exit{}, err
 		}
 		return record.Exit{}, target.Become(command)
@@ -33,7 +33,7 @@ func Run(options Options) (exit record.Exit, err error) {
 	defer target.Reach()()
 	proxy, err := docker.Intercept(command, docker.Recorder{
 		Containers: new(target.Containers), InProject: home.HasPath, Missed: options.Say,
-		Prepare: func(inner *target.Command) error { return standBy(inner, inner.Container.Folder) },
+		Prepare: func(inner *target.Command) error { return addIdleProbes(inner, inner.Container.Folder) },
 	})
 	if err != nil {
 		return record.Exit{}, err
@@ -55,11 +55,12 @@ func Variables(folder string) ([]string, error) {
 		folder = filepath.Join(state, "standby")
 	}
 	command := new(target.Command)
-	err := standByOnHost(command, folder)
+	err := addIdleProbesAt(command, folder)
 	return command.Env, err
 }
 
-func standByOnHost(command *target.Command, path string) error {
+// addIdleProbesAt calls addIdleProbes with the folder at a path, or with the default folder for "".
+func addIdleProbesAt(command *target.Command, path string) error {
 	path, err := filepath.Abs(cmp.Or(path, fmt.Sprintf("/var/tmp/rootline-standby-%d", os.Geteuid())))
 	if err != nil {
 		return err
@@ -68,10 +69,11 @@ func standByOnHost(command *target.Command, path string) error {
 	if err != nil {
 		return fmt.Errorf("cannot keep the probes in %s: %w; choose another place with --folder", path, err)
 	}
-	return errors.Join(standBy(command, folder), folder.Close())
+	return errors.Join(addIdleProbes(command, folder), folder.Close())
 }
 
-func standBy(command *target.Command, folder *target.Folder) (err error) {
+// addIdleProbes writes each runtime's probe to a folder, and has a command load it.
+func addIdleProbes(command *target.Command, folder *target.Folder) (err error) {
 	for _, runtime := range runtimes.All {
 		if problem := runtime.Standby(command, folder); !errors.Is(problem, errors.ErrUnsupported) {
 			err = errors.Join(err, problem)

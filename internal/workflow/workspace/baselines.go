@@ -12,8 +12,8 @@ import (
 // mostBaselines bounds the earlier recordings that are read unasked.
 const mostBaselines = 30
 
-// Baselines yields the recordings that a user has named. With none, and for a recording in the project's own folder, which is
-// the newest for an empty path, it yields those before it. Each is closed when the next is asked for.
+// Baselines yields the named recordings. If none is named and path is in the project's .rootline folder, it yields the recordings
+// before that one. An empty path means the newest. Each recording is closed when the next is asked for.
 func Baselines(path string, named []string) (iter.Seq[*trace.Recording], error) {
 	for _, name := range named {
 		recording, err := Open(name)
@@ -32,10 +32,11 @@ func Baselines(path string, named []string) (iter.Seq[*trace.Recording], error) 
 	}
 	return func(yield func(*trace.Recording) bool) {
 		for _, name := range named {
-			// One that is damaged or of a later version has nothing to lend.
+			// A recording that is damaged or of a later format is skipped.
 			if recording, err := trace.Open(name); err == nil {
 				more := recording.Damage != nil || yield(recording)
-				if recording.Close(); !more {
+				recording.Close()
+				if !more {
 					return
 				}
 			}
@@ -67,7 +68,7 @@ func Sides(old, new string) (string, string, error) {
 	return old, new, err
 }
 
-// SearchProject is as [project.Project.Search], for the project around the working folder.
+// SearchProject calls [project.Project.Search] for the project around the working folder.
 func SearchProject(pattern string) (matches string, complete bool) {
 	home, err := project.Find()
 	if err != nil {

@@ -85,7 +85,7 @@ type Stored struct {
 	Written time.Time
 }
 
-// Recordings returns those in Rootline's folder, the one that was written last first.
+// Recordings lists the recordings in the project's .rootline folder, the newest first.
 func (c *Checkout) Recordings() ([]Stored, error) {
 	entries, err := fs.ReadDir(c.root.FS(), ownFolder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -102,7 +102,7 @@ func (c *Checkout) Recordings() ([]Stored, error) {
 	return found, nil
 }
 
-// Opened is a recording of a [Checkout].
+// Opened is an open recording of a [Checkout].
 type Opened struct {
 	*trace.Recording
 	Stored
@@ -112,7 +112,7 @@ type Opened struct {
 // Close closes its file.
 func (o *Opened) Close() error { return o.file.Close() }
 
-// Recording opens one.
+// Recording opens a recording by its name.
 func (c *Checkout) Recording(name string) (*Opened, error) {
 	file, err := c.Open(name)
 	if err != nil {
@@ -140,7 +140,8 @@ func (c *Checkout) Before(written time.Time) iter.Seq[*Opened] {
 		for _, stored := range all[:min(len(all), mostBaselines)] {
 			if opened, err := c.Recording(stored.Name); err == nil {
 				more := opened.Damage != nil || yield(opened)
-				if opened.Close(); !more {
+				opened.Close()
+				if !more {
 					return
 				}
 			}
@@ -148,7 +149,7 @@ func (c *Checkout) Before(written time.Time) iter.Seq[*Opened] {
 	}
 }
 
-// LastLike names the last whole, unaltered recording of the same command before one, or returns "".
+// LastLike returns the name of the last whole, unaltered recording of the same command before the given one, or "".
 func (c *Checkout) LastLike(later *Opened) string {
 	for other := range c.Before(later.Written) {
 		altered := slices.ContainsFunc(other.Notes, func(n trace.Note) bool { return n.Kind == trace.Altered })

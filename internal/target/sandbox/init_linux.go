@@ -18,77 +18,84 @@ import (
 )
 
 const (
-	wardenName = "rootline-warden"
-	// lookInterval is how often memory is counted. A cgroup would need privileges, and a limit on addresses stops Go and the JVM.
-	lookInterval = 50 * time.Millisecond
-	// patience is how long a warden may take to clear up, and what it could not end to hold the output open.
-	patience = 5 * time.Second
-	killed   = 128 + int(unix.SIGKILL)
+	// initName is the name under which Rootline's own program runs as the sandbox's init process.
+	initName = "rootline-sandbox-init"
+	// memoryInterval is how often memory is counted. A cgroup would need privileges, and a limit on addresses stops Go and the JVM.
+	memoryInterval = 50 * time.Millisecond
+	// cleanupTimeout is how long the init process may take to clean up, and how long a process that survives it may hold the output
+	// open.
+	cleanupTimeout = 5 * time.Second
+	killed         = 128 + int(unix.SIGKILL)
 )
 
-// orders travel as a gob, which unlike JSON leaves the bytes of paths and variables as they are.
-type orders struct {
+// An initRequest tells the init process what to run. It is sent as a gob, which unlike JSON leaves the bytes of paths and variables
+// as they are.
+type initRequest struct {
 	Plan
 	// These are as in target.Command.
 	Path, Dir         string
 	Args, Env, Shared []string
 	// Temporary is the folder that the command is told to use for such files.
 	Temporary string
-	Files     int
+	// Files counts the descriptors, from 3 on, that the command inherits.
+	Files int
 	// Sockets are the paths at which this machine's services listen.
 	Sockets []string
 }
 
-type verdict struct {
+// An initResult is the answer of the init process.
+type initResult struct {
 	Result
 	// Refused is what the kernel would not do, and Problem why the command did not start.
 	Refused, Problem string
 }
 
 func init() {
-	if len(os.Args) != 1 || os.Args[0] != wardenName {
+	if len(os.Args) != 1 || os.Args[0] != initName {
 		return
 	}
 	// Capabilities belong to a thread, and the command gets those of the one that starts it.
 	runtime.LockOSThread()
-	var o orders
+	var o initRequest
 	if gob.NewDecoder(os.Stdin).Decode(&o) == nil {
 		// It fails only if Rootline has gone.
-		_ = json.NewEncoder(os.Stdin).Encode(o.carryOut())
+		_ = json.NewEncoder(os.Stdin).Encode(o.run())
 	}
 	os.Exit(0)
 }
 
-func (o *orders) carryOut() verdict {
+// run isolates and starts the command, and waits until it ends, takes too much memory or is cancelled.
+func (o *initRequest) run() initResult {
 	if o.Isolation != None {
 		if err := o.isolate(); err != nil {
-			return verdict{Refused: err.Error()}
+			return initResult{Refused: err.Error()}
 		}
 	}
 	child, err := o.start()
 	if err != nil {
-		return verdict{Problem: fmt.Sprintf("cannot run %s: %v", o.Path, err)}
+		return initResult{Problem: fmt.Sprintf("cannot run %s: %v", o.Path, err)}
 	}
 	// What is in a namespace ends with its first process.
 	if o.Isolation == None {
 		defer endDescendants()
 	}
-	ended, dismissed := make(chan int), make(chan struct{})
+	ended, cancelled := make(chan int), make(chan struct{})
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		close(dismissed)
+		close(cancelled)
 	}()
 	go func() { ended <- reap(child) }()
-	var v verdict
-	for looks := time.Tick(lookInterval); ; {
+	var v initResult
+	for ticks := time.Tick(memoryInterval); ; {
 		select {
 		case v.Code = <-ended:
 			return v
-		case <-dismissed:
+		case <-cancelled:
 			v.Code, v.Stopped = killed, true
 			return v
-		case <-looks:
-			if v.Peak = max(v.Peak, o.memory()); v.Peak > o.Memory {
+		case <-ticks:
+			v.Peak = max(v.Peak, o.memory())
+			if v.Peak > o.Memory {
 				v.Code, v.Stopped = killed, true
 				return v
 			}
@@ -96,7 +103,8 @@ func (o *orders) carryOut() verdict {
 	}
 }
 
-func (o *orders) start() (pid int, _ error) {
+// start starts the command without the capabilities of the init process.
+func (o *initRequest) start() (pid int, _ error) {
 	nothing, err := os.Open(os.DevNull)
 	if err != nil {
 		return 0, err
@@ -117,7 +125,7 @@ func (o *orders) start() (pid int, _ error) {
 	return syscall.ForkExec(o.Path, o.Args, &syscall.ProcAttr{Dir: o.Dir, Env: o.Env, Files: files})
 }
 
-// reap waits for the orphans too, until one child has ended.
+// reap waits until the given child has ended, and reaps any orphans meanwhile.
 func reap(child int) (code int) {
 	for {
 		var status unix.WaitStatus
@@ -130,7 +138,7 @@ func reap(child int) (code int) {
 	}
 }
 
-// endDescendants goes on until there are none, since the children of each become this process's own.
+// endDescendants kills the children of this process until there are none. The children of each one that dies become its own.
 func endDescendants() {
 	for found := true; found; time.Sleep(time.Millisecond) {
 		found = false
@@ -143,8 +151,9 @@ func endDescendants() {
 	}
 }
 
-func (o *orders) memory() (bytes int64) {
-	// One that has just ended holds none.
+// memory returns the resident bytes of the sandbox's processes.
+func (o *initRequest) memory() (bytes int64) {
+	// A process that has just ended holds no memory.
 	all, _ := procfs.AllProcs()
 	for _, p := range all {
 		if stat, err := p.Stat(); err == nil && (o.Isolation != None || stat.Session == os.Getpid()) {
@@ -154,7 +163,8 @@ func (o *orders) memory() (bytes int64) {
 	return bytes
 }
 
-func (o *orders) isolate() error {
+// isolate sets up the mounts, and under full isolation the loopback interface.
+func (o *initRequest) isolate() error {
 	// A working folder stays on the mount that it was entered through, so the command enters its own anew.
 	if o.Dir == "" {
 		var err error
