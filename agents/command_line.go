@@ -22,6 +22,7 @@ type commandLine struct {
 	testsLast bool
 }
 
+// A recordedRun is a `rootline run` in a shell command. out is the value of its --out flag.
 type recordedRun struct {
 	out string
 	// command is nil if only the shell knows its words.
@@ -53,6 +54,7 @@ func anyRunner(part func(probes.TestRunners) string, patterns ...string) string 
 	return strings.Join(patterns, "|")
 }
 
+// readCommandLine parses a shell command, and finds the recorder or a test runner in it.
 func readCommandLine(text string) (line commandLine) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
@@ -92,6 +94,7 @@ func readCommandLine(text string) (line commandLine) {
 // unknown stands for a word that the shell expands.
 const unknown = "\x00"
 
+// literal returns a shell word's value, or a text that starts with unknown if the value depends on an expansion.
 func literal(word *syntax.Word) string {
 	plain := true
 	syntax.Walk(word, func(node syntax.Node) bool {
@@ -116,6 +119,7 @@ func literal(word *syntax.Word) string {
 	return fields[0]
 }
 
+// readRun reads the arguments that follow `rootline run`.
 func readRun(args []string) *recordedRun {
 	run := new(recordedRun)
 	flags := args

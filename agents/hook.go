@@ -70,9 +70,9 @@ func ClaudeHook(in io.Reader, out io.Writer) {
 var (
 	// failureLine matches how a runner says that a test failed. A pipe hides the runner's exit code.
 	failureLine = regexp.MustCompile(`(?m)^(` + anyRunner(func(t probes.TestRunners) string { return t.Failed }) + `)`)
-	// Where no test ran, a recording would be empty.
+	// unbuiltLine matches how a runner says that no test ran, in which case a recording would be empty.
 	unbuiltLine = regexp.MustCompile(`(?m)` + anyRunner(func(t probes.TestRunners) string { return t.NotRun }, `^Exit code 12[67]$`))
-	// Nor is there one where the recorder refused, which is the last thing that it says.
+	// refusalLine matches the recorder's last message when it refuses to run a command, in which case there is no recording.
 	refusalLine = regexp.MustCompile(`(?m)^(Exit code 125$|rootline: .*\s*\z)`)
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// nearest returns a sentence, with a space before it, that offers the names most like one that matched nothing.
+// nearest returns a sentence that offers the names most like a typed name that matched nothing. The sentence starts with a space.
 func nearest(typed string, names []string) string {
 	const most = 5
 	type scored struct {
@@ -52,11 +52,12 @@ func distance(typed, name string) float64 {
 	return best
 }
 
+// editDistance returns the Levenshtein distance between two texts, as a share of the longer one.
 func editDistance(a, b string) float64 {
 	return float64(levenshtein.ComputeDistance(a, b)) / float64(max(len(a), len(b)))
 }
 
-// endings returns a name, and what follows each of its last few marks.
+// endings returns the suffixes of a name that follow its last few punctuation marks, and then the whole name.
 func endings(name string) []string {
 	const most, shortest = 5, 4
 	var found []string

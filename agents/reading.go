@@ -36,6 +36,7 @@ type reading struct {
 	head string
 }
 
+// read opens the recording that a tool call names, and picks its scenarios. The caller closes the reading.
 func read(checkout *workspace.Checkout, chosen Choice) (*reading, error) {
 	opened, err := open(checkout, chosen.Recording)
 	if err != nil {
@@ -50,7 +51,7 @@ func read(checkout *workspace.Checkout, chosen Choice) (*reading, error) {
 	return r, nil
 }
 
-// open takes a path, the name of a file in Rootline's folder, or "" for the newest there.
+// open opens a recording by its path or by its file name in .rootline/. An empty name means the newest recording there.
 func open(checkout *workspace.Checkout, typed string) (*workspace.Opened, error) {
 	all, err := checkout.Recordings()
 	if typed = strings.TrimSpace(typed); typed == "" {
@@ -117,6 +118,7 @@ func (r *reading) pick(typed string) ([]*trace.Scenario, error) {
 
 func (r *reading) printer() toolPrinter { return toolPrinter{recording: r.chosen.Recording} }
 
+// answer prints the document that write returns, under the reading's head and at the page that the agent asked for.
 func (r *reading) answer(write func(render.Options) (render.Document, error)) (string, error) {
 	return r.printer().answer(r.head, r.chosen.Page, write)
 }

@@ -24,7 +24,7 @@ const (
 	defaultSeconds = 600
 	// outputChars is how much of the end of a command's own output an answer has.
 	outputChars = 1500
-	// grace is how long a command that was told to stop has, and its recorder with it.
+	// grace is how long a command and its recorder have to exit after they are told to stop.
 	grace = 10 * time.Second
 )
 
@@ -51,6 +51,7 @@ func (s *server) addRecordTool() {
 	}, s.record)
 }
 
+// record is the tool that runs a command under `rootline run`, and answers with the end of the command's output and the report.
 func (s *server) record(ctx context.Context, checkout *workspace.Checkout, in recordInput) (string, error) {
 	if len(in.Command) == 0 || in.Seconds < 0 {
 		return "", errors.New(`give a command, as in {"command": ["go", "test", "./..."]}, and no negative time`)

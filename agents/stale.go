@@ -63,7 +63,7 @@ func staleness(checkout *workspace.Checkout, r *workspace.Opened) string {
 		" Record again to see what the code does now.\n"
 }
 
-// editedIn names the functions whose text a file no longer has. One that has only moved is as it was.
+// editedIn names the functions whose recorded source a file no longer contains. A function that has only moved is not named.
 func editedIn(checkout *workspace.Checkout, name string, r *trace.Recording, functions []*trace.Function) (edited []string) {
 	file, err := checkout.Open(name)
 	if err != nil {
@@ -83,7 +83,7 @@ func editedIn(checkout *workspace.Checkout, name string, r *trace.Recording, fun
 	return edited
 }
 
-// squeeze drops what only lays a text out, and puts each line between two line ends.
+// squeeze drops blank lines and extra white space from a text, and puts a newline before and after each line.
 func squeeze(text string) string {
 	var lines strings.Builder
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
@@ -96,7 +96,7 @@ func squeeze(text string) string {
 
 var secretLabel = regexp.MustCompile(trace.SecretLabel(`\w+`))
 
-// holds reports whether a text has a recorded one in it, where a masked secret stands for anything.
+// holds reports whether a text contains a recorded text, in which a masked secret matches anything.
 func holds(text, recorded string) bool {
 	for _, part := range secretLabel.Split(recorded, -1) {
 		var found bool
@@ -114,6 +114,7 @@ func shortName(f *trace.Function) string {
 	return f.Name
 }
 
+// some lists the first three names, and counts the rest.
 func some(names []string) string {
 	const most = 3
 	if len(names) > most {

@@ -229,7 +229,7 @@ func (a reviewWriter) pathName(path string) Text {
 	return recorded(path, narrow)
 }
 
-// contrastValues renders two values so that the place at which they differ shows.
+// contrastValues renders two values, each cut so that the first place at which they differ shows.
 func contrastValues(a, b trace.Value) (old, new string) {
 	old, new = cmp.Or(a.String(), "absent"), cmp.Or(b.String(), "absent")
 	if max(len(old), len(new)) > medium {
@@ -270,6 +270,7 @@ func (a reviewWriter) change(c *compare.Change) reviewItem {
 	return reviewItem{head: Phrase(c.Class, " ", how, ": ", recorded(c.Name, 200)), details: append(details, where)}
 }
 
+// finding describes a finding that only the new recording has.
 func (a reviewWriter) finding(f *compare.Finding) reviewItem {
 	head := Phrase(literal(Styled(RoleWarning, oneLine(f.Rule, narrow))), ": ", recorded(f.Text, 500))
 	return reviewItem{head: head, details: []Text{Phrase("in ", scenarioNames(f.Pairs))}}
@@ -299,7 +300,7 @@ func (a reviewWriter) divergences(harmless bool) (items []reviewItem) {
 	return items
 }
 
-// marginOf returns how many blanks all lines of some source begin with.
+// marginOf returns the indentation in bytes that all non-blank lines have in common.
 func marginOf(source []string) int {
 	margin := unbounded
 	for _, line := range source {

@@ -7,6 +7,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// reviewJSON is the output of `diff --json` and `review --json`. Fields may be added to it and to its parts, and nothing else may
+// change.
 type reviewJSON struct {
 	Held      bool   `json:"held"`
 	Changed   bool   `json:"changed"`
@@ -30,17 +32,20 @@ type reviewJSON struct {
 	Limits      []string         `json:"limits"`
 }
 
+// uncomparedJSON is something that could not be compared, and why.
 type uncomparedJSON struct {
 	Reason    compare.Reason `json:"reason"`
 	Text      string         `json:"text"`
 	Scenarios []string       `json:"scenarios"`
 }
 
+// placeJSON is a function and where it is declared.
 type placeJSON struct {
 	Function string `json:"function,omitempty"`
 	trace.Location
 }
 
+// outcomeJSON is a scenario whose outcome changed, or that only one recording has.
 type outcomeJSON struct {
 	Scenario string         `json:"scenario"`
 	Suite    string         `json:"suite,omitempty"`
@@ -49,6 +54,7 @@ type outcomeJSON struct {
 	Message  string         `json:"message,omitempty"`
 }
 
+// differenceJSON is one part of a value that changed.
 type differenceJSON struct {
 	Path   string  `json:"path"`
 	Old    *string `json:"old"`
@@ -56,6 +62,7 @@ type differenceJSON struct {
 	Remark string  `json:"remark,omitempty"`
 }
 
+// changeJSON is an effect that changed.
 type changeJSON struct {
 	Kind   compare.Class `json:"kind"`
 	Change compare.How   `json:"change"`
@@ -69,6 +76,7 @@ type changeJSON struct {
 	Scenarios   []string         `json:"scenarios"`
 }
 
+// divergenceJSON is the first place at which the two runs of some scenarios differ.
 type divergenceJSON struct {
 	placeJSON
 	Edited      bool             `json:"edited"`

@@ -203,6 +203,7 @@ func titleLines(title string) Text { return Line(lineBreak, Styled(RoleHeading, 
 // NoteLine returns a line that says what is missing from a recording or a listing.
 func NoteLine(pieces ...any) Text { return Line(Styled(RoleWarning, "Note:"), " ", Phrase(pieces...)) }
 
+// spanRef returns a span's ID as a fragment.
 func spanRef(id trace.SpanID) Fragment { return Styled(RoleSpanID, focusOn(id)) }
 
 // location returns a place in the source, cut to a size.

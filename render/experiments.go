@@ -12,8 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// What experiments have shown. A rerun is reported as just what it showed.
-
+// changeWords has a format for each kind of mutation, which takes the line's number.
 var changeWords = map[trace.Action]string{
 	trace.ForceTrue: "the condition on line %d true", trace.ForceFalse: "the condition on line %d false",
 	trace.Skip: "the statement on line %d skipped", trace.Drop: "an operand on line %d left out",
@@ -72,7 +71,7 @@ func mutationDiff(mutation *trace.PassingMutation) (text Text) {
 	return text
 }
 
-// experimentSentences says what became of the reruns as a whole.
+// experimentSentences says what the reruns of a failed test showed as a whole.
 func experimentSentences(d *diagnose.Diagnosis) []string {
 	result := d.ExperimentResult
 	switch result.Rerun {

@@ -29,6 +29,7 @@ type foundLine struct {
 	shown            bool
 }
 
+// spans returns how many spans the line stands for.
 func (l *foundLine) spans() int { return 1 + l.repeats + l.repeatsElsewhere }
 
 // text returns the span's lines, with a count of the identical spans.
@@ -177,8 +178,8 @@ func spanPlace(r *trace.Recording, n trace.Node) trace.Location {
 	return r.Function(n.Function()).Location
 }
 
-// fitFound writes the lines that have room, and counts the spans of the rest. Failed scenarios choose first, and
-// within them a few calls of each function, so that a loop does not crowd out all else.
+// fitFound returns the lines that fit in room bytes, and counts the spans of the other lines. Failed scenarios get room first, and
+// within a scenario the first few calls of each function do, so that a loop does not crowd out everything else.
 func fitFound(lines []*foundLine, printer Printer, room int) (body Text, left int) {
 	const few = 3
 	priority := func(l *foundLine) int {
@@ -214,6 +215,7 @@ func fitFound(lines []*foundLine, printer Printer, room int) (body Text, left in
 	return body, left
 }
 
+// foundJSON is one span in `find --json`, with the paths of the values that matched.
 type foundJSON struct {
 	spanJSON
 	Outcome trace.Outcome `json:"scenario_outcome"`

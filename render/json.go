@@ -15,6 +15,7 @@ import (
 
 // The types here are a contract with other programs: fields may be added, and nothing else.
 
+// diagnosisJSON is one entry of `diagnose --json`.
 type diagnosisJSON struct {
 	Scenario string        `json:"scenario"`
 	Suite    string        `json:"suite,omitempty"`
@@ -27,12 +28,14 @@ type diagnosisJSON struct {
 	Rerun    *rerunJSON    `json:"rerun,omitempty"`
 }
 
+// rerunJSON is what happened when a failed test was run again.
 type rerunJSON struct {
 	Result trace.Rerun   `json:"result"`
 	After  []trace.Title `json:"after,omitempty"`
 	Text   []string      `json:"text"`
 }
 
+// experimentJSON is a suspect's passing mutation.
 type experimentJSON struct {
 	Confirmed bool     `json:"confirmed"`
 	Force     string   `json:"force"`
@@ -58,6 +61,7 @@ type suspectJSON struct {
 	Experiment *experimentJSON `json:"experiment,omitempty"`
 }
 
+// stepJSON is one link of the cause chain.
 type stepJSON struct {
 	Span trace.SpanID `json:"span"`
 	Text string       `json:"text"`
@@ -69,14 +73,15 @@ type findingJSON struct {
 	Text  string         `json:"text"`
 }
 
+// newEncoder returns a JSON encoder that leaves <, > and & unescaped.
 func newEncoder(w io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder
 }
 
-// DiagnosesJSON writes an entry for each bad scenario among some, or with none given, among all. Then it does for any other
-// that has a finding, and for a script that has suspects.
+// DiagnosesJSON writes an entry for each failed or bad scenario among the given ones, or with none given, among all. Entries follow
+// for every other scenario that has a finding, and for a script that has suspects.
 func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario, o Options) error {
 	engine, _, err := engineFor(r, o)
 	if err != nil {
@@ -160,6 +165,7 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 	return entry
 }
 
+// spanJSON is one span in the JSONL export, and in the JSON of find and why.
 type spanJSON struct {
 	ID       trace.SpanID  `json:"id"`
 	Parent   *trace.SpanID `json:"parent"`

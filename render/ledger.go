@@ -10,7 +10,7 @@ import (
 	"github.com/rootline/rootline/diagnose"
 )
 
-// enoughFixes is the fewest from which a report words its confidence.
+// enoughFixes is the fewest known fixes from which a report states its confidence.
 const enoughFixes = 5
 
 var evidenceMeanings = map[string]string{
@@ -25,8 +25,8 @@ var evidenceMeanings = map[string]string{
 	diagnose.EvidenceNoComparison:   "no passing test to compare with",
 }
 
-// Confidence returns a sentence on how first suspects with some kinds of evidence have fared, or "" if too few are known.
-// Where too few had just those kinds, it speaks of the commonest among them.
+// Confidence returns a sentence on how often first suspects with the given kinds of evidence were right, or "" if too few fixes are
+// known. If too few suspects had exactly those kinds, the sentence is about the commonest single kind among them.
 func Confidence(t diagnose.TrackRecord, evidence []string) string {
 	rate, which := t.First(evidence), "such evidence"
 	for _, kind := range t.ByEvidence() {
@@ -76,7 +76,7 @@ func Ledger(t diagnose.TrackRecord) string {
 	return text.String()
 }
 
-// LedgerJSON writes the same for programs.
+// LedgerJSON writes what [Ledger] shows as one JSON object.
 func LedgerJSON(w io.Writer, t diagnose.TrackRecord) error {
 	return newEncoder(w).Encode(struct {
 		Fixes      int                     `json:"fixes"`

@@ -8,7 +8,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// notes returns lines that say what the recording lacks.
+// notes returns lines that say what the recording lacks. Notes beyond the first most are only counted.
 func notes(r *trace.Recording, most int) (text Text) {
 	for _, sentence := range noteSentences(r, most) {
 		text.add(NoteLine(sentence))
@@ -43,10 +43,10 @@ func limitations(r *trace.Recording, room int) (lines []string) {
 	if r.Run.NoValues {
 		lines = append(lines, "no values or messages were recorded, so no findings are looked for")
 	}
-	// What was out of scope matters where it may be all that there is to a failure.
+	// A program that ran out of scope is worth a note only if nothing recorded explains the exit code.
 	unexplained := len(r.Processes) == 0 || r.Exit != nil && r.Exit.Code != 0 && r.Exit.Code < killedBy &&
 		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Outcome == trace.Failed })
-	// What spoils the most comes first.
+	// The kinds of note that most limit a diagnosis come first.
 	for _, kind := range []trace.NoteKind{trace.Altered, trace.Missed, trace.Gap, trace.Unrecorded, trace.Limit, trace.Outside} {
 		for _, note := range r.Notes {
 			if note.Kind == kind && (kind != trace.Outside || unexplained && note.Package == "") {
@@ -70,7 +70,7 @@ func limitations(r *trace.Recording, room int) (lines []string) {
 	return lines
 }
 
-// throttled says what a ceiling on the overhead left out. Where there is no room for each function, they share a line.
+// throttled says what --max-overhead left out. If there would be more than room lines, the muted functions share one line.
 func throttled(r *trace.Recording, room int) (lines []string) {
 	var mutings []trace.Note
 	for i, note := range r.Notes {
@@ -190,7 +190,7 @@ func isLoss(note trace.Note) bool {
 	return note.Kind == trace.Gap || note.Kind == trace.Missed || note.Kind == trace.Unrecorded
 }
 
-// summaryOf says how one scenario ended that did not fail.
+// summaryOf says how a scenario that did not fail ended.
 func summaryOf(s *trace.Scenario, allClear Fragment) Text {
 	verdict := Phrase(allClear)
 	if s.Outcome == trace.Undetermined {
@@ -217,7 +217,7 @@ func failureCaveats(r *trace.Recording, first *trace.Scenario) (text Text) {
 // killedBy is what a shell adds to a signal's number.
 const killedBy = 128
 
-// signals names those that commonly end a program.
+// signals names the signals that commonly end a program.
 var signals = map[int]string{
 	1: "SIGHUP", 2: "SIGINT", 3: "SIGQUIT", 4: "SIGILL", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 9: "SIGKILL", 11: "SIGSEGV", 15: "SIGTERM",
 }

@@ -39,6 +39,7 @@ func raisedOutside(r *trace.Recording, err *trace.Error) string {
 	return ""
 }
 
+// includeFlags returns the flags of `rootline run` that bring packages into scope.
 func includeFlags(packages []string) (flags []string) {
 	for _, name := range packages {
 		flags = append(flags, "--include", name)

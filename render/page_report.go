@@ -14,7 +14,7 @@ type PageReport struct {
 	// Verdict is what the report says where nothing failed.
 	Verdict []string `json:"verdict,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
-	// Failed has the scenarios that account for the failures.
+	// Failed has the scenarios whose diagnoses explain the failures.
 	Failed []trace.ScenarioID `json:"failed,omitempty"`
 	// Cases has the diagnoses of the first failures, and then of each other scenario that has a finding or a suspect.
 	Cases []Case `json:"cases,omitempty"`
@@ -30,7 +30,7 @@ type Case struct {
 	Suspects []CaseSuspect `json:"suspects,omitempty"`
 	Chain    []Remarked    `json:"chain,omitempty"`
 	Findings []CaseFinding `json:"findings,omitempty"`
-	// Beside has a title, and then a line for each of some calls of one function.
+	// Beside has a title, and then a line for each of the calls of one function that are set side by side.
 	Beside []string `json:"beside,omitempty"`
 	// Experiments has a title, and then sentences and the lines of a change.
 	Experiments []string `json:"experiments,omitempty"`
@@ -38,17 +38,17 @@ type Case struct {
 	Cited map[trace.ScenarioID][]trace.SpanID `json:"-"`
 }
 
-// A CaseSuspect is a function with the evidence against it, which is about Line if that is set.
+// A CaseSuspect is a suspect function with the evidence against it. Line is the line that the evidence points to, or zero.
 type CaseSuspect struct {
 	Function trace.FunctionID `json:"function"`
 	Span     trace.SpanID     `json:"span,omitempty"`
 	Line     int              `json:"line,omitempty"`
 	Evidence []string         `json:"evidence,omitempty"`
 	// PassingMutation has the lines of a change with which the scenario passed.
-	PassingMutation []string `json:"cure,omitempty"`
+	PassingMutation []string `json:"passingMutation,omitempty"`
 }
 
-// A CaseFinding is a rule's claim.
+// A CaseFinding is a rule's finding, with the first few spans that the finding is about.
 type CaseFinding struct {
 	Rule  string         `json:"rule"`
 	Text  string         `json:"text"`
@@ -178,7 +178,7 @@ func (s *section) forPage(bad bool) Case {
 	return c
 }
 
-// Lines is [trace.Printable] for a text that may keep its lines.
+// Lines is [trace.Printable] for recorded text that keeps its line breaks.
 func Lines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
 	for i, line := range lines {
@@ -192,7 +192,8 @@ func Nearest(r *trace.Recording, tree *trace.Tree, anchors []trace.Node) []trace
 	return treeView{recording: r, tree: tree, anchors: anchors}.rank(tree.Len() * shortestLine).first
 }
 
-// Outcome returns what a tree says of a span's end, but for the value of its result, and whether that value follows.
+// Outcome returns the words in which a tree shows how a span ended. If result is true, the words are to be followed by the span's
+// result, which the page draws itself.
 func Outcome(r *trace.Recording, s trace.Span) (words string, result bool) {
 	s.Changed, s.Caught = nil, nil
 	rows := len(s.Result.Items) + s.Result.More
@@ -215,11 +216,11 @@ func CommandLine(words ...string) string { return ShellWords(words) }
 
 // A ValueHistory is what [Why] says of a value, as separate fields for the page.
 type ValueHistory struct {
-	// OriginKind is the rest of a sentence that begins with the value.
-	OriginKind string       `json:"birth"`
-	Origin     Remarked     `json:"origin"`
-	Maker      trace.SpanID `json:"maker,omitempty"`
-	Line       int          `json:"line,omitempty"`
+	// OriginPhrase says where the value came from, as the rest of a sentence that begins with the value.
+	OriginPhrase string       `json:"originPhrase"`
+	Origin       Remarked     `json:"origin"`
+	Maker        trace.SpanID `json:"maker,omitempty"`
+	Line         int          `json:"line,omitempty"`
 	// Made has a title, and then the candidate inputs as indented lines.
 	Made []string   `json:"made,omitempty"`
 	Went []Remarked `json:"went,omitempty"`
@@ -235,7 +236,7 @@ func HistoryOf(r *trace.Recording, p *diagnose.Provenance) ValueHistory {
 	const mostStops = 10
 	t, o := valueWriter{Provenance: p, recording: r}, p.Origin
 	story := ValueHistory{
-		OriginKind: t.originPhrase(o).String(), Origin: Remarked{o.Span.ID(), []string{t.describeUse([]diagnose.Occurrence{o.Occurrence})}},
+		OriginPhrase: t.originPhrase(o).String(), Origin: Remarked{o.Span.ID(), []string{t.describeUse([]diagnose.Occurrence{o.Occurrence})}},
 		Line: o.MakerLine, Common: p.Common, InFailure: p.Failure != nil,
 	}
 	if o.Maker.Valid() {

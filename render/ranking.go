@@ -8,12 +8,13 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A ranking orders the spans of a view by their distance from its anchors. A span comes after its parent, so that any start of the
-// order is a tree, but for the middle of an anchor's very long ancestry.
+// A ranking orders the spans of a treeView by their distance from its anchors. A span comes after its parent, so any prefix of the
+// order forms a tree, except that the middle of an anchor's very long ancestry comes late.
 type ranking struct {
-	// first has as many of them as could be drawn, and zoomed has all that have steps.
+	// first has as many of the spans as could be drawn, and zoomed has all the spans that have steps.
 	first, zoomed []trace.Node
-	count         int
+	// count is the number of spans in the view, whether or not they are in first.
+	count int
 }
 
 const (
@@ -23,7 +24,7 @@ const (
 	briefDistance = 12
 )
 
-// rank returns the ranking for some room.
+// rank orders the view's spans, and keeps only as many as could be drawn in room bytes.
 func (v treeView) rank(room int) (ranked ranking) {
 	distances := v.distances()
 	nearness := func(n trace.Node) int {
@@ -44,7 +45,8 @@ func (v treeView) rank(room int) (ranked ranking) {
 		if distance := distances[n.Order()]; distance == unranked || v.brief && distance > briefDistance {
 			continue
 		}
-		if ranked.count++; n.HasSteps() {
+		ranked.count++
+		if n.HasSteps() {
 			ranked.zoomed = append(ranked.zoomed, n)
 		}
 		if !cutoff.Valid() || byRank(n, cutoff) < 0 {
@@ -61,11 +63,12 @@ func (v treeView) rank(room int) (ranked ranking) {
 	return ranked
 }
 
-// A loopRound stands for a parent's children of one name. They are counted, so that a loop does not crowd out the rest.
+// A loopRound is the key by which similar children of one parent are counted. Each further child with the same key is ranked lower, so
+// that a loop does not crowd out the other spans.
 type loopRound struct {
 	parent trace.Node
 	name   string
-	// A round that went another way is not like the rest.
+	// These fields keep a call that took another path from being counted with its siblings.
 	isNotable, hasChildren bool
 	lastEdge               trace.Edge
 }
@@ -100,7 +103,8 @@ func (v treeView) distances() []int32 {
 		} else if ofParent < 0 {
 			step = 2
 		}
-		if distances[order] = max(ofParent, 0) + step; ofParent >= remote {
+		distances[order] = max(ofParent, 0) + step
+		if ofParent >= remote {
 			continue
 		}
 		round := loopRound{parent: parent, name: n.Name(), isNotable: notable[order], hasChildren: n.Size() > 1}
@@ -113,7 +117,8 @@ func (v treeView) distances() []int32 {
 	return distances
 }
 
-// notableSpans marks effects, errors and zoomed calls, and the ancestors of those.
+// notableSpans reports for each span, by its order, whether it is an effect, has an error or has steps, or is an ancestor of such a
+// span.
 func notableSpans(tree *trace.Tree) []bool {
 	notable := make([]bool, tree.Len())
 	for n := range tree.Backward() {

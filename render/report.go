@@ -89,7 +89,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 
 func isFlaky(s *trace.Scenario) bool { return s.Outcome == trace.Flaky }
 
-// alsoLine names scenarios that a report has no room to explain.
+// alsoLine names the scenarios that a report has no room to explain, and suggests the command that explains the first.
 func alsoLine(r *trace.Recording, unexplained []*trace.Scenario, o Options) Text {
 	if len(unexplained) == 0 {
 		return nil
@@ -172,8 +172,8 @@ func reportWithoutFailure(
 
 const symptomNotFound = "No scenario has any of the symptom's words or values."
 
-// reportedScenarios returns the scenarios that a report is about: those given, or else those called bad, or else those that failed,
-// with the flaky ones last.
+// reportedScenarios returns the scenarios that a report is about: the given ones, or else the ones marked with --bad, or else the
+// failed ones. Flaky scenarios come last.
 func reportedScenarios(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
 	switch {
 	case scenarios != nil:
@@ -185,7 +185,7 @@ func reportedScenarios(engine *diagnose.Engine, scenarios []*trace.Scenario) []*
 	return engine.Failures()
 }
 
-// failedAmong returns the scenarios that account for the failures among some, or among all.
+// failedAmong returns the scenarios to diagnose for the failures among the given scenarios, or with none given, among all.
 func failedAmong(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.Scenario {
 	var failed []*trace.Scenario
 	seen := map[*trace.Scenario]bool{}

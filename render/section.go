@@ -13,11 +13,11 @@ import (
 const (
 	// runnersUp is how many suspects after the first are shown with their evidence.
 	runnersUp = 4
-	// contextRoom is the most that the tree takes of a report.
+	// contextRoom is the most bytes that the call tree takes of a section.
 	contextRoom = 3000
 )
 
-// A section is the part of a report about one cause.
+// A section is the part of a report about one diagnosis, and about the other failures that have the same first suspect.
 type section struct {
 	*diagnose.Diagnosis
 	recording *trace.Recording
@@ -157,7 +157,7 @@ func (s *section) firstSuspectEvidence() (text Text) {
 	return text
 }
 
-// source shows at most some lines of the first suspect, around its marked line.
+// source shows the first suspect's source around its marked line, in at most the given number of lines.
 func (s *section) source(lines int) Text {
 	if len(s.Suspects) == 0 || s.recording.Source(s.Suspects[0].Function.ID) == nil {
 		return nil
@@ -181,7 +181,7 @@ func (s *section) chain(width int) Text {
 	return text
 }
 
-// steps shows the lines of the last zoomed call in the chain, or else of the last before the failure.
+// steps shows the lines that the last zoomed call in the chain ran, or else the last zoomed call before the failure.
 func (s *section) steps(room int) Text {
 	writer := spanWriter{recording: s.recording, width: medium, printer: s.options.Printer, indent: "  "}
 	isZoomed := func(n trace.Node) bool { return n.HasSteps() && (s.Failure.Time == 0 || n.Start() <= s.Failure.Time) }
@@ -201,7 +201,7 @@ func (s *section) steps(room int) Text {
 	return nil
 }
 
-// others lists the suspects after the first, some with their evidence and the rest by name.
+// others lists the suspects after the first. The first detailed of them get their evidence, and the rest only their names.
 func (s *section) others(detailed int) Text {
 	if len(s.Suspects) < 2 {
 		return nil

@@ -9,8 +9,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Select returns the scenarios that a user means: those with just that name, or else the one with
-// that number, or else those whose names contain it.
+// Select returns the scenarios that a user means by a typed text: the scenarios with exactly that name, or else the scenario with that
+// ID, or else the scenarios whose names contain the text.
 func Select(r *trace.Recording, typed string) ([]*trace.Scenario, error) {
 	number, _ := strconv.ParseUint(typed, 10, 32)
 	// go test puts underscores for the spaces in a subtest's name.

@@ -84,7 +84,7 @@ func (p spanWriter) stepRows(span *trace.Span) []Text {
 	return rows
 }
 
-// sourceLine returns "" for a line that the recording lacks.
+// sourceLine returns a line of a function by its number in the file, or "" if the recording lacks that line.
 func sourceLine(source *trace.Source, line int) string {
 	if source == nil || line < source.Line || line-source.Line >= len(source.Lines) {
 		return ""
@@ -149,7 +149,7 @@ func (v treeView) stepsBeneath(n trace.Node, writer spanWriter, depth int) Text 
 	return writer.steps(n.Span(), max(v.shares[n], least))
 }
 
-// zoomedCalls returns the first calls of each zoomed function with their steps, among some scenarios or else all.
+// zoomedCalls returns the first calls of each zoomed function with their steps, in the given scenarios or with none given, in all.
 func zoomedCalls(r *trace.Recording, scenarios []*trace.Scenario, printer Printer, room int) Text {
 	if scenarios == nil {
 		scenarios = r.Scenarios
@@ -197,6 +197,7 @@ func firstZoomedCalls(r *trace.Recording, scenarios []*trace.Scenario) []trace.N
 	return slices.Concat(rounds[:]...)
 }
 
+// lineJSON is one step of a zoomed call, or a count of steps that were not kept.
 type lineJSON struct {
 	Line    int        `json:"line,omitempty"`
 	Omitted int        `json:"omitted,omitempty"`

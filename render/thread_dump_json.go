@@ -15,6 +15,7 @@ type threadsJSON struct {
 	Alike []trace.SpanID `json:"alike,omitempty"`
 }
 
+// frameJSON is one open span on a thread's stack.
 type frameJSON struct {
 	Span trace.SpanID `json:"span"`
 	Kind trace.Kind   `json:"kind"`

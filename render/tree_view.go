@@ -21,18 +21,18 @@ type treeView struct {
 	printer Printer
 	// anchors are shown first, and then whatever is nearest to them.
 	anchors []trace.Node
-	// within leaves out all that is neither above nor beneath an anchor.
+	// within leaves out every span that is neither above nor beneath an anchor.
 	within bool
 	// brief keeps values short, and leaves out what is far from the anchors, even where there is room.
 	brief bool
-	// shares has the room for the steps of each zoomed call. It is nil while they may have all that they need.
+	// shares has the room for the steps of each zoomed call. It is nil if steps are not limited.
 	shares map[trace.Node]int
 }
 
 // shortestLine is the least room that a span takes in a tree.
 const shortestLine = 8
 
-// draw returns as many of the ranked spans as fit, and how many that leaves out.
+// draw returns as many of the ranked spans as fit in room bytes, and the number of spans left out.
 func (v treeView) draw(ranked ranking, room int) (Text, int) {
 	if ranked.count <= room/shortestLine && !v.brief {
 		for _, width := range []int{wide, medium} {
@@ -52,9 +52,10 @@ func (v treeView) draw(ranked ranking, room int) (Text, int) {
 
 func byOrder(a, b trace.Node) int { return a.Order() - b.Order() }
 
+// indentation returns the spaces before a span that has depth drawn ancestors.
 func indentation(depth int) string { return strings.Repeat("  ", 1+min(depth, maxIndent)) }
 
-// lines draws some of the tree's spans, and counts the rest where they would stand.
+// lines draws the given spans of the tree, and counts the other spans at the places where they would stand.
 func (v treeView) lines(shown []trace.Node, width int) Text {
 	shown = slices.SortedFunc(slices.Values(shown), byOrder)
 	writer := spanWriter{recording: v.recording, width: width, printer: v.printer}

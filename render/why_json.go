@@ -9,6 +9,7 @@ import (
 
 // The types here are a contract with other programs: fields may be added, and nothing else.
 
+// provenanceJSON is the output of `why --json`.
 type provenanceJSON struct {
 	Value     string               `json:"value"`
 	Found     bool                 `json:"found"`
@@ -24,6 +25,7 @@ type provenanceJSON struct {
 	Unkept    uint64               `json:"unkept_calls"`
 }
 
+// occurrenceJSON is one place at which a span had the value.
 type occurrenceJSON struct {
 	Span      trace.SpanID       `json:"span"`
 	Scenario  string             `json:"scenario"`
@@ -37,6 +39,7 @@ type occurrenceJSON struct {
 	Inside    bool               `json:"inside"`
 }
 
+// originJSON is the occurrence at which a value first appeared.
 type originJSON struct {
 	How diagnose.OriginKind `json:"how"`
 	occurrenceJSON
@@ -45,6 +48,7 @@ type originJSON struct {
 	Text string `json:"text"`
 }
 
+// candidateInputJSON is another value from which a value may have been made.
 type candidateInputJSON struct {
 	occurrenceJSON
 	Tie      diagnose.Tie         `json:"tie"`

@@ -75,16 +75,16 @@ const maxFailures = 20
 
 // buildDocument diagnoses the selected scenarios, and gathers as much of them as the page has room for.
 func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*document, error) {
-	account, err := render.ReportForPage(r, s.Scenarios, o)
+	report, err := render.ReportForPage(r, s.Scenarios, o)
 	if err != nil {
 		return nil, err
 	}
-	shares, err := s.divideRoom(r, account)
+	shares, err := s.divideRoom(r, report)
 	if err != nil {
 		return nil, err
 	}
 	d := &document{
-		PageReport: account, Command: render.CommandLine(r.Run.Command...), Start: r.Run.Start, Focus: s.Focus, Scenarios: []*scenario{},
+		PageReport: report, Command: render.CommandLine(r.Run.Command...), Start: r.Run.Start, Focus: s.Focus, Scenarios: []*scenario{},
 		Processes: map[trace.ProcessID]string{}, Functions: map[trace.FunctionID]*function{}, Kinds: map[string]effectKind{},
 	}
 	if o.Path != "" {
@@ -99,7 +99,7 @@ func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*documen
 	}
 	lacksOrigins := traceOrigins(r, shares, values)
 	slices.SortFunc(d.Scenarios, func(a, b *scenario) int { return cmp.Compare(a.ID, b.ID) })
-	for _, c := range account.Cases {
+	for _, c := range report.Cases {
 		for _, suspect := range c.Suspects {
 			d.describe(r, suspect.Function)
 		}

@@ -34,8 +34,8 @@ type scenarioShare struct {
 }
 
 // divideRoom divides the room for spans among the scenarios, and returns their shares in the order of priority.
-func (s Selection) divideRoom(r *trace.Recording, account *render.PageReport) ([]*scenarioShare, error) {
-	shares, err := s.prioritize(r, account)
+func (s Selection) divideRoom(r *trace.Recording, report *render.PageReport) ([]*scenarioShare, error) {
+	shares, err := s.prioritize(r, report)
 	if err != nil {
 		return nil, err
 	}
@@ -70,9 +70,9 @@ func (s Selection) divideRoom(r *trace.Recording, account *render.PageReport) ([
 
 // prioritize returns a share with a priority and no spans for each scenario that is selected or cited. It holds no tree, since all
 // trees together may not fit in memory.
-func (s Selection) prioritize(r *trace.Recording, account *render.PageReport) (shares []*scenarioShare, err error) {
+func (s Selection) prioritize(r *trace.Recording, report *render.PageReport) (shares []*scenarioShare, err error) {
 	priorities, anchors := map[trace.ScenarioID]priority{}, map[trace.ScenarioID][]trace.SpanID{}
-	for _, c := range account.Cases {
+	for _, c := range report.Cases {
 		for id, spans := range c.Cited {
 			anchors[id] = append(anchors[id], spans...)
 		}
@@ -87,7 +87,7 @@ func (s Selection) prioritize(r *trace.Recording, account *render.PageReport) (s
 			priorities[one.ID] = cited
 		}
 	}
-	for _, id := range account.Failed {
+	for _, id := range report.Failed {
 		priorities[id] = failed
 	}
 	found := s.Focus == 0

@@ -55,7 +55,7 @@ export function originOf({ value, scenario }) {
   }
   const maker = spans.get(story.maker ?? 0);
   return [
-    el("p", "birth", shown, " ", sentence(story.birth), "."),
+    el("p", "birth", shown, " ", sentence(story.originPhrase), "."),
     story.inFailure && el("p", "remark", "The failure's message has it."),
     story.common && el("p", "remark", "So short a value turns up by chance, and what follows may be unrelated."),
     part("First seen", [

@@ -107,7 +107,7 @@ export function diagnosisView(scenario) {
     told?.suspects
       ?.slice(1)
       .map((one) =>
-        el("li", "", suspectHead(one), evidenceOf(one), one.cure?.map(experimentLine) ?? (one.line && suspectSource(one, 3))),
+        el("li", "", suspectHead(one), evidenceOf(one), one.passingMutation?.map(experimentLine) ?? (one.line && suspectSource(one, 3))),
       ) ?? [];
   const content = told
     ? [

@@ -74,7 +74,7 @@ interface Remarked {
 }
 
 interface Story {
-  birth: string;
+  originPhrase: string;
   origin: Remarked;
   maker?: number;
   line?: number;
@@ -112,7 +112,7 @@ interface Suspect {
   span?: number;
   line?: number;
   evidence?: string[];
-  cure?: string[];
+  passingMutation?: string[];
 }
 
 interface Case {
