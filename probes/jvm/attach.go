@@ -21,19 +21,20 @@ import (
 )
 
 const (
-	listenPatience = 10 * time.Second
-	// youngest is the age from which a JVM that lacks a thread for signals will never have one.
-	youngest = 20 * time.Second
+	listenTimeout = 10 * time.Second
+	// maxStartupTime is the age after which a JVM that lacks a thread for signals will never have one.
+	maxStartupTime = 20 * time.Second
 )
 
-// A hotspot is a JVM as its attach mechanism has it: a socket in its /tmp, which it opens when it gets SIGQUIT
-// and finds a certain file there. Without that file it prints its threads, and without its handler it dies.
+// A hotspot is a client of one JVM's attach mechanism. The JVM opens a socket in its /tmp when it gets SIGQUIT and finds a trigger
+// file there. Without that file the JVM prints a thread dump, and without a handler for the signal it dies.
 type hotspot struct {
 	target.Process
-	// own is its ID in its own namespace.
-	own         string
+	// innerPID is the JVM's process ID in its own namespace.
+	innerPID    string
 	user, group int
-	temporary   *os.File
+	// tmp is the JVM's /tmp.
+	tmp *os.File
 }
 
 func openHotspot(found target.Process) (*hotspot, error) {
@@ -41,29 +42,29 @@ func openHotspot(found target.Process) (*hotspot, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &hotspot{Process: found, own: strconv.Itoa(found.PID), user: int(status.UIDs[1]), group: int(status.GIDs[1])}
+	h := &hotspot{Process: found, innerPID: strconv.Itoa(found.PID), user: int(status.UIDs[1]), group: int(status.GIDs[1])}
 	if n := len(status.NSpids); n > 0 {
-		h.own = strconv.FormatUint(status.NSpids[n-1], 10)
+		h.innerPID = strconv.FormatUint(status.NSpids[n-1], 10)
 	}
 	root, err := target.RootOf(found.PID)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	if h.temporary, err = root.Find("/tmp"); err != nil {
+	if h.tmp, err = root.Find("/tmp"); err != nil {
 		return nil, errors.New("it has no /tmp, where a JVM listens; " + probes.StandbyFix)
 	}
 	return h, nil
 }
 
-// socket returns a handle on the one that it listens at, or nil.
+// socket returns a handle on the socket that the JVM listens at, or nil.
 func (h *hotspot) socket() *os.File {
-	fd, err := unix.Openat(int(h.temporary.Fd()), ".java_pid"+h.own, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := unix.Openat(int(h.tmp.Fd()), ".java_pid"+h.innerPID, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
 	file := os.NewFile(uintptr(fd), "socket")
-	// An earlier process of that ID may have left one.
+	// An earlier process of that ID may have left a socket behind.
 	if info, err := file.Stat(); err != nil || info.Mode().Type() != os.ModeSocket || !h.listens() {
 		file.Close()
 		return nil
@@ -74,8 +75,8 @@ func (h *hotspot) socket() *os.File {
 func (h *hotspot) hasThread(name string) bool {
 	threads, _ := procfs.AllThreads(h.PID)
 	for _, thread := range threads {
-		// The kernel keeps 15 bytes.
-		if own, _ := thread.Comm(); own == name[:min(len(name), 15)] {
+		// The kernel keeps only 15 bytes of a thread's name.
+		if command, _ := thread.Comm(); command == name[:min(len(name), 15)] {
 			return true
 		}
 	}
@@ -92,7 +93,7 @@ func (h *hotspot) listens() bool {
 	}
 	// The JVM binds the socket under a temporary name, which the kernel goes on listing.
 	sockets, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/unix", h.PID))
-	return bytes.Contains(sockets, []byte("/.java_pid"+h.own+".tmp\n"))
+	return bytes.Contains(sockets, []byte("/.java_pid"+h.innerPID+".tmp\n"))
 }
 
 // handlesQuit reports whether SIGQUIT would reach HotSpot's own thread for signals.
@@ -111,6 +112,7 @@ var (
 	caught        = regexp.MustCompile(`SigCgt:\s*([0-9a-f]+)`)
 )
 
+// catchesQuit reports whether the process has any handler for SIGQUIT.
 func (h *hotspot) catchesQuit() bool {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", h.PID))
 	match := caught.FindSubmatch(status)
@@ -121,23 +123,23 @@ func (h *hotspot) catchesQuit() bool {
 	return signals&(1<<(unix.SIGQUIT-1)) != 0
 }
 
-// counters returns the file in which a JVM keeps its statistics, and with them all its options, wherever those came from.
+// counters returns the hsperfdata file, in which a JVM keeps its statistics, and with them all its options, wherever those came from.
 func (h *hotspot) counters() []byte {
 	root, err := target.RootOf(h.PID)
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
-	folders, _ := filepath.Glob(fmt.Sprintf("/proc/self/fd/%d/hsperfdata_*", h.temporary.Fd()))
+	folders, _ := filepath.Glob(fmt.Sprintf("/proc/self/fd/%d/hsperfdata_*", h.tmp.Fd()))
 	for _, folder := range folders {
-		if text := probes.ReadSource(root.Open(filepath.Join("/tmp", filepath.Base(folder), h.own))); text != nil {
+		if text := probes.ReadSource(root.Open(filepath.Join("/tmp", filepath.Base(folder), h.innerPID))); text != nil {
 			return text
 		}
 	}
 	return nil
 }
 
-// refusal says why it must not be asked.
+// refusal returns the reason why the JVM cannot safely be asked to load an agent, or nil.
 func (h *hotspot) refusal() error {
 	args, _ := h.About().CmdLine()
 	variables, _ := h.About().Environ()
@@ -150,7 +152,7 @@ func (h *hotspot) refusal() error {
 	}
 	var mount unix.Statfs_t
 	switch {
-	case unix.Fstatfs(int(h.temporary.Fd()), &mount) != nil || mount.Flags&unix.ST_RDONLY != 0:
+	case unix.Fstatfs(int(h.tmp.Fd()), &mount) != nil || mount.Flags&unix.ST_RDONLY != 0:
 		return errors.New("its /tmp, where a JVM listens, is read-only; mount a tmpfs there, or " + probes.StandbyFix)
 	case h.listens():
 		return errors.New("the socket that it listened at has been removed from /tmp; " + probes.StandbyFix)
@@ -158,20 +160,20 @@ func (h *hotspot) refusal() error {
 		return errors.New("it has options in a file and no counters in /tmp, so it is not known to take an agent; " + probes.StandbyFix)
 	case h.handlesQuit(counters):
 		return nil
-	case h.Age() < youngest && !strings.Contains(options, "-Xrs"):
+	case h.Age() < maxStartupTime && !strings.Contains(options, "-Xrs"):
 		return probes.ErrStarting
 	}
 	return errors.New("it does not handle SIGQUIT, by which a JVM is asked to listen; " + probes.StandbyFix)
 }
 
-// asOwner runs a function on a thread that has the JVM's user and group, which is whom it answers.
+// asOwner runs a function on a thread that has the JVM's user and group, since the JVM answers nobody else.
 func (h *hotspot) asOwner(do func() error) error {
 	if h.user == os.Geteuid() && h.group == os.Getegid() {
 		return do()
 	}
 	done := make(chan error)
 	go func() {
-		// The thread ends with the goroutine. Go's own calls would change every thread.
+		// The thread ends with the goroutine. The raw system calls change only this thread, where Go's own would change all.
 		runtime.LockOSThread()
 		const keep = ^uintptr(0)
 		_, _, failed := unix.RawSyscall(unix.SYS_SETRESGID, keep, uintptr(h.group), keep)
@@ -187,11 +189,12 @@ func (h *hotspot) asOwner(do func() error) error {
 	return <-done
 }
 
+// listen makes the JVM open its attach socket if it has not, and returns a handle on the socket.
 func (h *hotspot) listen() (*os.File, error) {
 	if socket := h.socket(); socket != nil {
 		return socket, nil
 	}
-	// The handle is taken before the last look, so the signal cannot reach a later process of that ID.
+	// The handle is taken before the last check, so the signal cannot reach a later process of that ID.
 	process, err := os.FindProcess(h.PID)
 	if err != nil {
 		return nil, err
@@ -200,7 +203,7 @@ func (h *hotspot) listen() (*os.File, error) {
 	if err := h.refusal(); err != nil {
 		return nil, err
 	}
-	folder, trigger := int(h.temporary.Fd()), ".attach_pid"+h.own
+	folder, trigger := int(h.tmp.Fd()), ".attach_pid"+h.innerPID
 	if err := h.asOwner(func() error { return unix.Mknodat(folder, trigger, unix.S_IFREG|0o600, 0) }); err != nil {
 		return nil, fmt.Errorf("cannot write to its /tmp, where a JVM listens: %w; %s", err, probes.StandbyFix)
 	}
@@ -208,7 +211,7 @@ func (h *hotspot) listen() (*os.File, error) {
 	if err := process.Signal(unix.SIGQUIT); err != nil {
 		return nil, err
 	}
-	for start := time.Now(); time.Since(start) < listenPatience; time.Sleep(10 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < listenTimeout; time.Sleep(10 * time.Millisecond) {
 		if socket := h.socket(); socket != nil {
 			return socket, nil
 		}
@@ -216,7 +219,7 @@ func (h *hotspot) listen() (*os.File, error) {
 	return nil, errors.New("it did not begin to listen; " + probes.StandbyFix)
 }
 
-// load returns once the agent's agentmain has.
+// load has the JVM load an agent, and returns once the agent's agentmain has returned.
 func (h *hotspot) load(jar, option string) error {
 	socket, err := h.listen()
 	if err != nil {
@@ -231,7 +234,7 @@ func (h *hotspot) load(jar, option string) error {
 	err = h.asOwner(func() error { return unix.Connect(fd, address) })
 	connection := os.NewFile(uintptr(fd), "attach")
 	defer connection.Close()
-	if err = errors.Join(err, connection.SetDeadline(time.Now().Add(joinPatience))); err == nil {
+	if err = errors.Join(err, connection.SetDeadline(time.Now().Add(attachTimeout))); err == nil {
 		_, err = connection.WriteString("1\x00load\x00instrument\x00false\x00" + jar + "=" + option + "\x00")
 	}
 	if err != nil {

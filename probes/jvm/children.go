@@ -11,7 +11,7 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// Notice implements [probes.Probe]. A JVM that has the agent may stay silent, so its options decide, and not whether it is heard.
+// Notice implements [probes.Probe]. A JVM that has the agent may stay silent, so its options decide whether it is missed.
 func (p *probe) Notice(child target.Child) bool {
 	if child.Name() != "java" {
 		return false

@@ -18,7 +18,7 @@ const (
 	// jarName is also in the jar's manifest, which puts it on the boot class path.
 	jarName    = "rootline-agent.jar"
 	scriptName = "init.gradle"
-	// standbyName is that of a file which has the agent wait for a collector, where there are no settings.
+	// standbyName is the name of a file that makes the agent wait for a collector, if the folder has no settings.
 	standbyName = "standby"
 )
 
@@ -40,6 +40,7 @@ func lastingHome() (string, error) {
 	return home.Path, errors.Join(writeAgent(home), home.Close())
 }
 
+// writeAgent writes the agent's jar and Gradle's init script.
 func writeAgent(home *target.Folder) error {
 	jar, err := agentJar()
 	if err != nil {
@@ -48,17 +49,17 @@ func writeAgent(home *target.Folder) error {
 	return errors.Join(home.Put(jarName, jar), home.Put(scriptName, gradleScript))
 }
 
-// installWhole writes an agent that BPF does not listen to.
-func installWhole(folder *target.Folder) error {
+// installWithLibrary writes the agent and its native library, for a process whose batches are read without BPF.
+func installWithLibrary(folder *target.Folder) error {
 	return errors.Join(writeAgent(folder), folder.Put(libraryName, library))
 }
 
-// load has a command's JVMs take an option before the user's own.
+// load adds an option for a command's JVMs, before the user's own options.
 func load(command *target.Command, option string) {
 	command.Setenv(OptionsVariable, strings.TrimSpace(option+" "+command.Getenv(OptionsVariable)))
 }
 
-// option returns what loads the agent, as JAVA_TOOL_OPTIONS takes it.
+// option returns the option that loads the agent, quoted as JAVA_TOOL_OPTIONS takes it.
 func option(home, settings string) string {
 	text := "-javaagent:" + filepath.Join(home, jarName) + "=" + settings
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\'' }) {
@@ -72,6 +73,7 @@ func withAgent(settings inside.Settings, home, folder string) inside.Settings {
 	return settings.With("option", option(home, folder)).With("script", filepath.Join(home, scriptName))
 }
 
+// hostSettings returns the scope and the forced changes, for a JVM outside any container.
 func hostSettings(scope *project.Scope, forced []probes.Force) inside.Settings {
 	roots := scope.Roots()
 	return inside.NewSettings(scope, roots, forced).With("search", roots[len(roots)-1])

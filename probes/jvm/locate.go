@@ -11,14 +11,14 @@ import (
 
 var (
 	literalOrComment = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|//.*|/\*.*?\*/`)
-	// Each has its subject as its group. A line with more on it than they allow for matches none.
-	lonelyStatement = regexp.MustCompile(`^\s*([^\s;{}.?:+&|][^;{}]*;)\s*$`)
-	lonelyCondition = regexp.MustCompile(`^[\s}]*(?:else\s+)?(?:(?:if|while)\s*\(([^?]*)\)|for\s*\([^;?]*;\s*([^;?]*);[^;?]*\))\s*[{;]?\s*$`)
-	lonelyValue     = regexp.MustCompile(`^\s*(?:return|[\w\s.]+\s=)\s+([^?;]*[^?;\s])\s*(?:\?[^?]*)?;\s*$`)
-	compound        = regexp.MustCompile(`^(if|else|for|while|do|case|default|try|synchronized)\b`)
-	joiner          = regexp.MustCompile(`\s*(&&|\|\|)\s*`)
-	bracketed       = regexp.MustCompile(`\s([<>]=?|instanceof)\s`)
-	comparison      = regexp.MustCompile(`[=!]=|\s[<>]=?\s`)
+	// Each of these three captures a statement, a condition or a value that is alone on its line.
+	loneStatement = regexp.MustCompile(`^\s*([^\s;{}.?:+&|][^;{}]*;)\s*$`)
+	loneCondition = regexp.MustCompile(`^[\s}]*(?:else\s+)?(?:(?:if|while)\s*\(([^?]*)\)|for\s*\([^;?]*;\s*([^;?]*);[^;?]*\))\s*[{;]?\s*$`)
+	loneValue     = regexp.MustCompile(`^\s*(?:return|[\w\s.]+\s=)\s+([^?;]*[^?;\s])\s*(?:\?[^?]*)?;\s*$`)
+	compound      = regexp.MustCompile(`^(if|else|for|while|do|case|default|try|synchronized)\b`)
+	joiner        = regexp.MustCompile(`\s*(&&|\|\|)\s*`)
+	bracketed     = regexp.MustCompile(`\s([<>]=?|instanceof)\s`)
+	comparison    = regexp.MustCompile(`[=!]=|\s[<>]=?\s`)
 
 	shifted  = strings.NewReplacer("<=", "<", ">=", ">", "<", "<=", ">", ">=")
 	inverted = strings.NewReplacer("==", "!=", "!=", "==")
@@ -41,7 +41,7 @@ func (Runtime) Locate(offer probes.Offer, line string) probes.Edit {
 	return probes.Edit{Line: offer.Reached, Column: from + 1, LastLine: offer.Reached, LastColumn: to + 1, Text: text}
 }
 
-// subject returns where the group of the first pattern that matches lies, if its brackets close.
+// subject returns the range that the first matching pattern captures, if the brackets in that range are balanced.
 func subject(code string, patterns ...*regexp.Regexp) (from, to int) {
 	for _, pattern := range patterns {
 		for match := pattern.FindStringSubmatchIndex(code); len(match) > 2; match = match[2:] {
@@ -53,20 +53,21 @@ func subject(code string, patterns ...*regexp.Regexp) (from, to int) {
 	return 0, 0
 }
 
+// locate returns the range of code that an action changes at a place on the line, and its replacement. The range is empty if unknown.
 func locate(code string, place int, action trace.Action) (from, to int, text string) {
 	switch action {
 	case trace.Skip:
-		if from, to = subject(code, lonelyStatement); place > 1 || compound.MatchString(code[from:to]) {
+		if from, to = subject(code, loneStatement); place > 1 || compound.MatchString(code[from:to]) {
 			return 0, 0, ""
 		}
 		return from, to, ""
 	case trace.ForceTrue, trace.ForceFalse:
-		if from, to = subject(code, lonelyCondition, lonelyValue); place > 1 || !isCondition(code, from, to) {
+		if from, to = subject(code, loneCondition, loneValue); place > 1 || !isCondition(code, from, to) {
 			return 0, 0, ""
 		}
 		return from, to, string(action)
 	}
-	if from, to = subject(code, lonelyCondition, lonelyValue); !isCondition(code, from, to) {
+	if from, to = subject(code, loneCondition, loneValue); !isCondition(code, from, to) {
 		return 0, 0, ""
 	}
 	start, joiners := from, joiner.FindAllStringSubmatchIndex(code[from:to], -1)
@@ -100,16 +101,17 @@ func isCondition(code string, from, to int) bool {
 			return true
 		}
 	}
-	return to > 0 && (lonelyCondition.MatchString(code) || strings.HasPrefix(strings.TrimSpace(code[to:]), "?"))
+	return to > 0 && (loneCondition.MatchString(code) || strings.HasPrefix(strings.TrimSpace(code[to:]), "?"))
 }
 
 // depth counts the brackets that some code leaves open.
 func depth(code string) int { return strings.Count(code, "(") - strings.Count(code, ")") }
 
+// changeOperand returns the edit that shifts or inverts the operand in a range of code.
 func changeOperand(code string, from, to int, action trace.Action) (int, int, string) {
 	operators := comparison.FindAllStringIndex(code[from:to], -1)
 	switch {
-	// An order has no opposite, since NaN is in neither.
+	// An ordering is negated as a whole, since with NaN its opposite operator is false too.
 	case action == trace.Invert && len(operators) <= 1 && bracketed.MatchString(code[from:to]):
 		return from, to, "!(" + probes.Replaced + ")"
 	case len(operators) == 1:

@@ -19,7 +19,7 @@ var (
 	typedName = regexp.MustCompile(`[\pL\pN_$][\s.\[\]]*[\s.\]]([\pL_$][\pL\pN_$]*)[\s\[\]]*$`)
 )
 
-// nameParameters takes the names that a class file lacks from the method's declaration, so that a password is known for one.
+// nameParameters takes the names that a class file lacks from the method's declaration, so that a password can be masked by name.
 // The heading is the source up to the method's first line of code.
 func nameParameters(f *trace.Function, heading []string) {
 	unnamed := f.Parameters
@@ -51,7 +51,7 @@ func nameParameters(f *trace.Function, heading []string) {
 	}
 }
 
-// declaredNames returns nil for what is no list of parameters, such as the arguments of an anonymous class.
+// declaredNames returns nil for a text that is not a list of parameters, such as the arguments of an anonymous class.
 func declaredNames(list string) (names []string) {
 	for parameter := range strings.SplitSeq(list, ",") {
 		match := typedName.FindStringSubmatch(parameter)

@@ -25,9 +25,9 @@ type probe struct {
 	session  probes.Session
 	receiver *inside.Receiver
 	forced   []probes.Force
-	// folder is for what runs outside any container.
+	// folder has the settings and the native library for JVMs outside any container.
 	folder *target.Folder
-	// expected says that a command is one of the JVM's own.
+	// expected is true if a command is java or a build tool, so that recording no JVM deserves a note.
 	expected atomic.Bool
 }
 
@@ -42,8 +42,8 @@ func start(session probes.Session) (_ *probe, err error) {
 	return p, nil
 }
 
-// scoped returns what the agent should record, and how much of it.
-func (p *probe) scoped(container *target.Container) inside.Settings {
+// scopeSettings returns the settings that say what the agent should record, and how much of it.
+func (p *probe) scopeSettings(container *target.Container) inside.Settings {
 	settings := hostSettings(p.session.Scope, p.forced)
 	if container != nil {
 		roots := p.session.RootsOf(container)
@@ -58,8 +58,8 @@ func (p *probe) scoped(container *target.Container) inside.Settings {
 	return settings.With("budget", strconv.Itoa(p.session.Budget)).With("zoom", p.session.Zoom.Names()...)
 }
 
-// layLibrary makes the folder for what runs outside any container, and adds how the agent reaches this run.
-func (p *probe) layLibrary(settings inside.Settings) (_ inside.Settings, err error) {
+// installLibrary makes the probe's folder with the native library, and adds the settings by which the agent reaches this run.
+func (p *probe) installLibrary(settings inside.Settings) (_ inside.Settings, err error) {
 	if p.folder, err = target.NewFolder(); err != nil {
 		return nil, err
 	}
@@ -73,14 +73,14 @@ func (p *probe) Prepare(command *target.Command) error {
 		p.expected.Store(true)
 	}
 	if command.Container != nil {
-		return p.prepareIn(command)
+		return p.prepareInContainer(command)
 	}
-	if err := takesAgent(command.Path); err != nil && filepath.Base(command.Path) == "java" {
+	if err := checkRuntime(command.Path); err != nil && filepath.Base(command.Path) == "java" {
 		p.expected.Store(false)
 		p.receiver.Tell(trace.Note{Kind: trace.Missed, Text: err.Error()})
 		return nil
 	}
-	settings, err := p.layLibrary(p.scoped(nil).With("command", strings.Join(command.Args, " ")).ForExperiments(p.session))
+	settings, err := p.installLibrary(p.scopeSettings(nil).With("command", strings.Join(command.Args, " ")).ForExperiments(p.session))
 	if err != nil {
 		return err
 	}
@@ -93,15 +93,16 @@ func (p *probe) Prepare(command *target.Command) error {
 	return errors.Join(err, p.receiver.Publish(p.folder, withAgent(settings, home, p.folder.Path)))
 }
 
-func (p *probe) prepareIn(command *target.Command) error {
+// prepareInContainer puts the agent into the container in which a command runs.
+func (p *probe) prepareInContainer(command *target.Command) error {
 	folder, err := p.receiver.FolderIn(command.Container, Runtime{}.Name(), func(folder *target.Folder) error {
 		return errors.Join(writeAgent(folder), folder.Put(standbyName, nil), p.receiver.WriteLibrary(folder, libraryName, library))
 	})
 	if err != nil {
 		return err
 	}
-	settings := withAgent(p.scoped(command.Container), folder.Path, folder.Path).With("library", folder.Join(libraryName))
-	// With no command to go by, the agent takes any program for the user's. This one matches none.
+	settings := withAgent(p.scopeSettings(command.Container), folder.Path, folder.Path).With("library", folder.Join(libraryName))
+	// With no command to go by, the agent takes any program for the user's. The command "-" matches no program.
 	if !command.Container.Own {
 		settings = settings.With("command", "-")
 	}
@@ -111,14 +112,15 @@ func (p *probe) prepareIn(command *target.Command) error {
 
 var tooOld = regexp.MustCompile(`(?m)^JAVA_VERSION="1\.[0-7]\.`)
 
-// takesAgent says why a runtime would not start with the agent, by the file that describes it.
-func takesAgent(java string) error {
+// checkRuntime returns the reason why a java command would not start with the agent, or nil.
+func checkRuntime(java string) error {
 	java, _ = filepath.EvalSymlinks(java)
 	release, _ := os.ReadFile(filepath.Join(java, "../../release"))
-	return refusalIn(release)
+	return checkRelease(release)
 }
 
-func refusalIn(release []byte) error {
+// checkRelease returns the reason why the runtime with some release file cannot load the agent, or nil.
+func checkRelease(release []byte) error {
 	if tooOld.Match(release) {
 		return errors.New("this Java runtime cannot be recorded, as it is older than JDK 8")
 	}

@@ -18,6 +18,6 @@ func TestARuntimeIsKnownByItsReleaseFile(t *testing.T) {
 		require.NoError(t, os.Mkdir(filepath.Join(home, "bin"), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(home, "bin/java"), nil, 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(home, "release"), []byte(release), 0o644))
-		assert.Equal(t, takes, takesAgent(filepath.Join(home, "bin/java")) == nil, release)
+		assert.Equal(t, takes, checkRuntime(filepath.Join(home, "bin/java")) == nil, release)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 const (
 	driverClass = "rootline.rerun.Driver"
-	// hostName is that of a file which has the agent record nothing, and serve the driver.
+	// hostName is the name of a file that makes the agent record nothing, and let the driver apply mutations.
 	hostName = "host"
 )
 
@@ -28,7 +28,7 @@ func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, folder *tar
 	// The runs are too short for the optimizing compiler to pay.
 	command := launch.Command(slices.Concat([]string{"-XX:TieredStopAtLevel=1"}, options,
 		[]string{"-cp", strings.Join(launch.All("classes"), ":"), driverClass, folder.Join(inside.PlanName)})...)
-	// The options have what these said.
+	// The recorded options already include those from these variables.
 	for _, name := range []string{OptionsVariable, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"} {
 		command.Unsetenv(name)
 	}

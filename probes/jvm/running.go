@@ -12,12 +12,12 @@ import (
 	"github.com/rootline/rootline/probes/inside"
 )
 
-// joinPatience allows for a large program on a busy machine.
-const joinPatience = time.Minute
+// attachTimeout allows for a large program on a busy machine.
+const attachTimeout = time.Minute
 
 var releaseVersion = regexp.MustCompile(`(?m)^JAVA_VERSION="([^"]*)"`)
 
-// releaseOf returns the file that describes a JVM's runtime, and whether the process has one in it.
+// releaseOf returns the release file of a process's Java runtime, and whether the process is a JVM at all.
 func releaseOf(found target.Process) (release []byte, isJVM bool) {
 	for _, m := range found.Mappings() {
 		library := strings.TrimSuffix(m.Pathname, target.Deleted)
@@ -47,14 +47,14 @@ func (Runtime) Examine(found target.Process) *probes.Finding {
 	if match := releaseVersion.FindSubmatch(release); match != nil {
 		f.Version = string(match[1])
 	}
-	_, unbuilt := agentJar()
+	_, noAgent := agentJar()
 	standsBy, err := inside.StandsBy(found)
-	if f.Problem = errors.Join(unbuilt, refusalIn(release), err); standsBy {
+	if f.Problem = errors.Join(noAgent, checkRelease(release), err); standsBy {
 		f.Way = probes.OnStandby
 	} else if f.Problem == nil {
 		var h *hotspot
 		if h, f.Problem = openHotspot(found); h != nil {
-			defer h.temporary.Close()
+			defer h.tmp.Close()
 			f.Problem = h.refusal()
 		}
 	}
@@ -67,13 +67,13 @@ func (p *probe) Join(found target.Process) error {
 		return f.Refusal()
 	}
 	return p.receiver.Attach(found, inside.AttachMethod{
-		Settings: p.scoped(found.Container), Install: installWhole, StandbyWait: joinPatience, LoadWait: joinPatience,
+		Settings: p.scopeSettings(found.Container), Install: installWithLibrary, StandbyWait: attachTimeout, LoadWait: attachTimeout,
 		Load: func(folder *target.Folder) (func(), error) {
 			h, err := openHotspot(found)
 			if err != nil {
 				return nil, err
 			}
-			defer h.temporary.Close()
+			defer h.tmp.Close()
 			return nil, h.load(folder.Join(jarName), folder.Path)
 		},
 	})
@@ -90,5 +90,5 @@ func (Runtime) Standby(command *target.Command, home *target.Folder) error {
 	}
 	defer folder.Close()
 	load(command, option(folder.Path, folder.Path))
-	return errors.Join(installWhole(folder), folder.Put(standbyName, nil))
+	return errors.Join(installWithLibrary(folder), folder.Put(standbyName, nil))
 }

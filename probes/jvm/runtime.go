@@ -2,7 +2,7 @@
 //
 // The command gets a Java agent in JAVA_TOOL_OPTIONS. The agent (agent/) instruments classes as they load, and
 // writes batches through a small native library (c/). Package inside takes the events. `make` builds the
-// agent's jar with Maven, and a build without it records no JVM.
+// agent's jar with Maven, and a build without it records no JVM. agent/DESIGN.md describes the agent.
 package jvm
 
 import (
@@ -82,7 +82,7 @@ func checkJava() probes.Check {
 	if major, _ := strconv.Atoi(string(match[2])); major < oldest || major > newest {
 		check.Problem = fmt.Errorf("%s may not be recorded: use JDK %d to %d", check.Found, oldest, newest)
 	} else {
-		check.Problem = takesAgent(path)
+		check.Problem = checkRuntime(path)
 	}
 	return check
 }

@@ -1,4 +1,4 @@
-// The native methods of Region and Bell. They take only numbers, so they need nothing of JNI.
+// The native methods of Region and AttachMailbox. They take only numbers, so they need nothing of JNI.
 #include "../../batch/c/stream.h"
 
 #include "../../batch/c/amd64.h"
@@ -15,7 +15,7 @@ static i64 current_batch(void)
 	return *stream.flowing ? (i64)stream.batch : 0;
 }
 
-// Returns the region's address, or 0. The folder's name, if there is one, must stay.
+// Returns the region's address, or 0. The spool's path, if there is one, must never be freed.
 METHOD(Region_open, const char *spool)
 {
 	return stream_start(spool) && stream_resume() == STREAM_OPENED ? (i64)stream.region : 0;
@@ -73,31 +73,31 @@ METHOD(Region_close)
 	return 0;
 }
 
-METHOD(Bell_hang, const char *folder, i64 ring)
+METHOD(AttachMailbox_open, const char *folder, i64 is_pending)
 {
 	mailbox_open(folder);
-	MAILBOX(PENDING) = ring;
+	MAILBOX(PENDING) = is_pending;
 	return 0;
 }
 
-METHOD(Bell_listen)
+METHOD(AttachMailbox_announcePolling)
 {
 	return MAILBOX(TRAP) = 1;
 }
 
-METHOD(Bell_rung)
+METHOD(AttachMailbox_pending)
 {
 	return (i64)MAILBOX(PENDING);
 }
 
-METHOD(Bell_deserted)
+METHOD(AttachMailbox_collectorDied)
 {
 	enum liveness liveness = collector_liveness();
 
 	return liveness == LIVENESS_FREE || liveness == LIVENESS_GONE;
 }
 
-METHOD(Bell_folder)
+METHOD(AttachMailbox_folder)
 {
 	return (i64)mailbox_take_request();
 }

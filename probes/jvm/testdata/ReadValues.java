@@ -82,7 +82,7 @@ public final class ReadValues {
             case "decimal":
                 return new BigDecimal("19.90");
             case "big":
-                return BigInteger.ONE.shiftLeft(70).negate();
+                return BigInteger.INSTANCE.shiftLeft(70).negate();
             case "unicode":
                 return "na\u00efve \u20ac";
             case "builder":
@@ -162,11 +162,12 @@ public final class ReadValues {
             String[] words = line.split(" ");
             Object value = words.length == 1 ? example(line) : shaped(words[0], Integer.parseInt(words[1]));
             Encoder out = new Encoder();
-            values.bound(value).appendTo(out);
+            values.encodeBrief(value).appendTo(out);
             for (byte written : out.toArray()) {
                 System.out.printf("%02x", written);
             }
-            System.out.println(" " + values.print('L', value, 0) + " " + Values.isMutable('L', value, new Layout[1], 0));
+            System.out.println(
+                    " " + values.fingerprint('L', value, 0) + " " + Values.isMutable('L', value, new Layout[1], 0));
         }
     }
 }

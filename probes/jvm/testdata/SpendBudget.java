@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.reflect.Field;
 import rootline.calls.Call;
+import rootline.calls.CallBudget;
 import rootline.calls.Function;
 import rootline.calls.Functions;
-import rootline.calls.Heat;
-import rootline.calls.Lane;
 import rootline.calls.Probe;
+import rootline.calls.ThreadState;
 import rootline.memory.Raw;
 import rootline.wire.Anchor;
 import rootline.wire.Format;
@@ -35,19 +35,19 @@ public final class SpendBudget {
         for (int offset = 0; offset < Format.CONTROL_SIZE; offset += Long.BYTES) {
             Raw.putLong(null, region + offset, 0);
         }
-        streamField("region").setLong(Stream.ONE, region);
-        streamField("batch").setLong(Stream.ONE, BATCH);
-        streamField("at").setLong(Stream.ONE, BATCH);
+        streamField("region").setLong(Stream.INSTANCE, region);
+        streamField("batch").setLong(Stream.INSTANCE, BATCH);
+        streamField("at").setLong(Stream.INSTANCE, BATCH);
         Probe.started = true;
     }
 
     /** Empties the batch, so that the stream never asks the native library for another. */
     private static void drain(Field position) throws IllegalAccessException {
-        long end = position.getLong(Stream.ONE);
+        long end = position.getLong(Stream.INSTANCE);
         for (long address = BATCH; address < end; address++) {
             RECORDS.write(Raw.getByte(null, address));
         }
-        position.setLong(Stream.ONE, BATCH);
+        position.setLong(Stream.INSTANCE, BATCH);
     }
 
     private static Function registerFunction() {
@@ -71,8 +71,8 @@ public final class SpendBudget {
         BufferedReader lines = new BufferedReader(new InputStreamReader(System.in));
         for (String line = lines.readLine(); line != null; line = lines.readLine()) {
             String[] words = line.split(" ");
-            Heat.setBudget(Long.parseLong(words[0]));
-            Lane.Place outside = Lane.own().enter(Anchor.forTest(), false);
+            CallBudget.setBudget(Long.parseLong(words[0]));
+            ThreadState.SavedContext outside = ThreadState.own().enter(Anchor.forTest(), false);
             for (int run = 1; run < words.length; run += 2) {
                 for (int left = Integer.parseInt(words[run]); left > 0; left--) {
                     Call call = Call.open(function).begin();
@@ -85,11 +85,13 @@ public final class SpendBudget {
                     drain(position);
                 }
             }
-            Lane.own().leave(outside);
+            ThreadState.own().leave(outside);
             drain(position);
             StringBuilder hexadecimal = new StringBuilder();
             for (byte written : RECORDS.toByteArray()) {
-                hexadecimal.append(Character.forDigit(written >> 4 & 15, 16)).append(Character.forDigit(written & 15, 16));
+                hexadecimal
+                        .append(Character.forDigit(written >> 4 & 15, 16))
+                        .append(Character.forDigit(written & 15, 16));
             }
             System.out.println(hexadecimal);
             RECORDS.reset();

@@ -4,17 +4,18 @@ import java.io.File;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.instrument.Instrumentation;
-import rootline.calls.Lane;
+import rootline.calls.ThreadState;
 import rootline.memory.RawBinder;
 import rootline.rerun.Driver;
 import rootline.scope.Launch;
 import rootline.scope.Program;
 import rootline.scope.Settings;
-import rootline.wire.Bell;
+import rootline.wire.AttachMailbox;
 
 /**
- * Rootline's probe in a JVM. Its one option is a folder. With settings in that it records, with a file named standby
- * it waits for a collector, with one named host it serves experiments, and with none of these it does nothing.
+ * The entry point of Rootline's probe in a JVM. Its one option is a folder. If that has settings, the agent records.
+ * With a file named standby it waits for a collector, with a file named host it serves experiments, and otherwise it
+ * does nothing.
  */
 public final class Agent {
     private static boolean loaded;
@@ -55,9 +56,10 @@ public final class Agent {
         }
     }
 
-    private static void standBy(File folder, boolean ring, Instrumentation jvm) throws ReflectiveOperationException {
+    private static void standBy(File folder, boolean isPending, Instrumentation jvm)
+            throws ReflectiveOperationException {
         RawBinder.bind(jvm);
-        Bell.hang(new File(folder, "native.so").getPath(), folder.getPath(), ring);
+        AttachMailbox.open(new File(folder, "native.so").getPath(), folder.getPath(), isPending);
         Standby.begin(jvm);
     }
 
@@ -72,13 +74,13 @@ public final class Agent {
             return;
         }
         Launch.expect(settings);
-        new Start(settings, program, folder, jvm).install();
+        new Installation(settings, program, folder, jvm).install();
         if (program.isWanted()) {
-            Lane.current();
+            ThreadState.current();
         }
     }
 
-    /** Leaves the reason for which this process is not recorded where the collector will find it. */
+    /** Writes the reason why this process is not recorded to a file that the collector reads. */
     static void missed(File folder, Throwable why) {
         try (PrintStream out = new PrintStream(
                 new File(

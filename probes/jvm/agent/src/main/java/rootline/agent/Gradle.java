@@ -10,12 +10,12 @@ import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
-import rootline.memory.Peek;
+import rootline.memory.Reflection;
 import rootline.scope.Settings;
 
 /**
- * Has Gradle's client keep the agent from its daemon, which outlives the run. An init script gives the agent to the JVMs
- * that the build starts instead.
+ * Makes Gradle's client keep the agent out of its daemon, which outlives the run. An init script gives the agent to the
+ * JVMs that the build starts instead.
  */
 public final class Gradle implements ClassFileTransformer, Opcodes {
     private static final String OPTIONS = "JAVA_TOOL_OPTIONS";
@@ -29,7 +29,7 @@ public final class Gradle implements ClassFileTransformer, Opcodes {
                 ? ""
                 : System.getenv(OPTIONS).replace(option, "").trim();
         @SuppressWarnings("unchecked")
-        Map<String, String> environment = (Map<String, String>) Peek.field(System.getenv(), "m");
+        Map<String, String> environment = (Map<String, String>) Reflection.field(System.getenv(), "m");
         if (rest.isEmpty()) {
             environment.remove(OPTIONS);
         } else {

@@ -3,13 +3,16 @@ package rootline.agent;
 import java.io.File;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
-import rootline.calls.Lane;
+import rootline.calls.ThreadState;
 import rootline.scope.Program;
 import rootline.scope.Settings;
-import rootline.wire.Bell;
+import rootline.wire.AttachMailbox;
 import rootline.wire.Stream;
 
-/** A thread that puts the probe in when a collector rings, and takes it out when that has gone. */
+/**
+ * A thread that polls the attach mailbox. It installs the probe when a collector asks, and removes the probe when that
+ * collector has gone.
+ */
 final class Standby implements Runnable {
     private static final long INTERVAL = 50;
     private static final long RETRY = 5000;
@@ -21,7 +24,7 @@ final class Standby implements Runnable {
         this.jvm = jvm;
     }
 
-    /** Starts the thread, once. The bell must have been hung. */
+    /** Starts the thread, once. The mailbox must be open. */
     static synchronized void begin(Instrumentation jvm) {
         if (started) {
             return;
@@ -35,19 +38,20 @@ final class Standby implements Runnable {
         Thread thread = new Thread(group, new Standby(jvm), "Rootline standby");
         thread.setDaemon(true);
         thread.setContextClassLoader(null);
-        Bell.listen();
+        AttachMailbox.announcePolling();
         thread.start();
     }
 
     @Override
     public void run() {
-        Lane.own().busy = true;
+        ThreadState.own().busy = true;
         while (true) {
             try {
-                if (Bell.isRung()) {
-                    attend();
-                } else if (Start.current != null && (Stream.ONE.closed || Bell.isDeserted())) {
-                    Start.current.undo();
+                if (AttachMailbox.hasRequest()) {
+                    handleRequest();
+                } else if (Installation.current != null
+                        && (Stream.INSTANCE.closed || AttachMailbox.hasCollectorDied())) {
+                    Installation.current.undo();
                 }
             } catch (VirtualMachineError | RuntimeException | LinkageError e) {
                 // Memory may be short, or a security manager in the way. What was not undone is tried again.
@@ -66,21 +70,22 @@ final class Standby implements Runnable {
         }
     }
 
-    private void attend() {
-        File folder = Bell.answer();
-        // The last collector's farewell can be answered with the next one's folder, whose own ring then follows.
-        if (Start.current != null && Start.current.folder.equals(folder) && !Stream.ONE.closed) {
+    private void handleRequest() {
+        File folder = AttachMailbox.takeRequest();
+        // The last collector's request to stop may be read with the next collector's folder. That collector's own
+        // request then follows.
+        if (Installation.current != null && Installation.current.folder.equals(folder) && !Stream.INSTANCE.closed) {
             return;
         }
-        if (Start.current != null) {
-            Start.current.undo();
+        if (Installation.current != null) {
+            Installation.current.undo();
         }
         if (folder == null) {
             return;
         }
         try {
             Settings settings = Settings.in(folder);
-            new Start(settings, new Program(null), folder, jvm).join();
+            new Installation(settings, new Program(null), folder, jvm).join();
         } catch (IOException | RuntimeException | LinkageError | VirtualMachineError e) {
             Agent.missed(folder, e);
         }

@@ -6,13 +6,13 @@ import rootline.wire.Encoder;
 import rootline.wire.Format;
 import rootline.wire.Stream;
 
-/** The arguments of one call, with the prints that tell at its end which of them it has changed. */
+/** The arguments of one call. Their fingerprints show, at the call's end, which of them it has changed. */
 final class Arguments {
     private static final int FEW = 4;
 
     private int count;
     private Object[] objects = new Object[FEW];
-    /** For each, a primitive's bits, its print, and the serial of its value. */
+    /** Three words for each argument: a primitive's bits, the fingerprint, and the serial of the value. */
     private long[] words = new long[3 * FEW];
 
     /** Has a bit for each argument that is a mutable object. */
@@ -34,7 +34,7 @@ final class Arguments {
         words[3 * count++] = bits;
     }
 
-    /** Returns the first few, for another thread to read. */
+    /** Copies the first arguments, for another thread to read. */
     Arguments copy(int few) {
         Arguments copy = new Arguments();
         copy.count = few;
@@ -43,31 +43,36 @@ final class Arguments {
         return copy;
     }
 
-    /** Reads each, and sends those values that the collector lacks. */
+    /** Reads each argument, and sends the values that the collector lacks. */
     void read(Values values, Function function) {
         char[] sorts = function.sorts;
         mutable = 0;
         for (int i = 0; i < count; i++) {
-            long print = values.print(sorts[i], objects[i], words[3 * i], function.guesses, i);
-            words[3 * i + 1] = print;
-            words[3 * i + 2] = values.serial(print, sorts[i], objects[i], words[3 * i]);
-            mutable |= Values.isMutable(sorts[i], objects[i], function.guesses, i) ? 1 << i : 0;
+            long fingerprint = values.fingerprint(sorts[i], objects[i], words[3 * i], function.layoutCache, i);
+            words[3 * i + 1] = fingerprint;
+            words[3 * i + 2] = values.serial(fingerprint, sorts[i], objects[i], words[3 * i]);
+            mutable |= Values.isMutable(sorts[i], objects[i], function.layoutCache, i) ? 1 << i : 0;
         }
     }
 
-    /** Reads again those that are still held, and tells whether any has changed. The others then have no value. */
+    /**
+     * Reads again the arguments that are still held, and returns whether any has changed. Unchanged ones get the serial
+     * 0.
+     */
     boolean readChanges(Values values, Function function) {
         boolean any = false;
         for (int i = 0; i < count; i++) {
-            long print = objects[i] == null ? words[3 * i + 1] : values.print('L', objects[i], 0, function.guesses, i);
-            boolean changed = print != words[3 * i + 1];
-            words[3 * i + 2] = changed ? values.serial(print, 'L', objects[i], 0) : 0;
+            long fingerprint = objects[i] == null
+                    ? words[3 * i + 1]
+                    : values.fingerprint('L', objects[i], 0, function.layoutCache, i);
+            boolean changed = fingerprint != words[3 * i + 1];
+            words[3 * i + 2] = changed ? values.serial(fingerprint, 'L', objects[i], 0) : 0;
             any |= changed;
         }
         return any;
     }
 
-    /** Lets go of all but some, given by a bit for each. */
+    /** Releases every argument whose bit is not set in a mask. */
     void keep(int kept) {
         for (int i = 0; i < count; i++) {
             if ((kept >>> i & 1) == 0) {
@@ -76,23 +81,26 @@ final class Arguments {
         }
     }
 
-    /** Lets go of some that have not been read. */
+    /** Releases, unread, the arguments whose bits are set in a mask. They are shown as not kept. */
     void abandon(int abandoned) {
         for (int rest = abandoned; rest != 0; rest &= rest - 1) {
             objects[Integer.numberOfTrailingZeros(rest)] = Layout.ABANDONED;
         }
     }
 
-    /** Returns false if other threads have overwritten a value since it was read. The lock must be held. */
+    /**
+     * Writes the arguments' value numbers and identities. Returns false if other threads have reused a number since the
+     * value was read. The lock must be held.
+     */
     boolean write(Encoder out) {
         out.unsigned(count);
         for (int i = 0; i < count; i++) {
-            int number = Stream.ONE.numberOf(words[3 * i + 2]);
+            int number = Stream.INSTANCE.numberOf(words[3 * i + 2]);
             if (number < 0) {
                 return false;
             }
             boolean hasIdentity = number != 0 && (mutable >>> i & 1) != 0;
-            out.operand(number, hasIdentity ? Stream.ONE.identities.of(objects[i]) : 0);
+            out.operand(number, hasIdentity ? Stream.INSTANCE.identities.of(objects[i]) : 0);
         }
         return true;
     }

@@ -10,40 +10,47 @@ import rootline.wire.Span;
 import rootline.wire.Stream;
 
 /**
- * A call that is running. Instrumented code keeps one in a local, and each depth of a thread has one that is used again.
+ * A call that is running. Instrumented code keeps it in a local variable. Each depth of a thread's stack has one
+ * instance, which is reused.
  *
- * <p>A call of a hot function is withheld: nothing of it is read or sent until it throws, catches, takes a new path or
- * has something sent beneath it.
+ * <p>A call of a function that is over the budget is deferred: nothing of it is read or sent unless it throws, catches,
+ * takes a new path or has something sent beneath it.
  *
- * <p>Nothing here throws into the program. A call whose end could not be sent for want of stack stays on top, as does
- * a constructor whose superclass's has thrown, until a call beneath it goes on.
+ * <p>Nothing here throws into the program. A call whose end could not be sent for lack of stack stays on top until one
+ * of its callers goes on. So does a constructor whose superclass's constructor has thrown.
  */
 public final class Call extends Span {
-    private static final int MOST_CAUGHT = 8;
-    /** Stands for each call that is not recorded. */
+    private static final int MAX_CAUGHT = 8;
+    /** Stands in for every call that is not recorded. Its methods do nothing. */
     private static final Call IDLE = new Call(null, null);
 
     public Function function;
     public final int depth;
 
-    final Lane lane;
+    final ThreadState threadState;
     final Arguments arguments = new Arguments();
+    /** Is set once the call has handed work to another thread. */
     Anchor anchor;
     /** The line of the parent's function that made the call. */
     int callLine;
 
+    /** Has a bit for each of the function's first 64 edges that the call has taken. The rest are in morePath. */
     long path;
+
     long[] morePath;
-    /** The print of each local, if its function is zoomed. */
+    /** The fingerprint of each local variable, if the function is zoomed. */
     long[] locals;
 
-    private final Call below;
-    /** The parent, or while this call is withheld, the nearest ancestor that is not. */
+    /** The call one level further out on this thread. */
+    private final Call caller;
+    /** The parent, or while this call is deferred, the nearest ancestor that has been sent. */
     Span base;
 
-    private Heat.Entry heat;
-    boolean withheld;
-    /** Says that its parent is the call below, rather than a test, a request or whoever handed over a task. */
+    private CallBudget.Entry budgetEntry;
+    boolean deferred;
+    /**
+     * True if the parent is the caller on this thread, and not a test, a request or the call that handed over a task.
+     */
     boolean nested;
     /** The index of the line that is running. */
     private int at;
@@ -52,24 +59,27 @@ public final class Call extends Span {
 
     private int caught;
 
-    Call(Lane lane, Call below) {
-        this.lane = lane;
-        this.below = below;
-        depth = below == null ? 0 : below.depth + 1;
+    Call(ThreadState threadState, Call caller) {
+        this.threadState = threadState;
+        this.caller = caller;
+        depth = caller == null ? 0 : caller.depth + 1;
     }
 
-    /** Readies a call, which takes its arguments and then {@link #begin}. */
+    /**
+     * Prepares a call of the function with a number. Instrumented code then adds the arguments and calls {@link
+     * #begin}.
+     */
     @DontInline
     public static Call open(int number) {
-        Lane lane = null;
+        ThreadState threadState = null;
         try {
             Function called = Functions.ALL.get(number);
-            lane = called.mutedIn == Stream.ONE.epoch ? null : Lane.current();
-            if (lane == null || lane.muted > 0 || lane.isSkipping()) {
+            threadState = called.mutedIn == Stream.INSTANCE.epoch ? null : ThreadState.current();
+            if (threadState == null || threadState.muted > 0 || threadState.isSkipping()) {
                 return IDLE;
             }
-            Call call = lane.next();
-            // A reference costs the garbage collector's barrier to store, and is mostly there already.
+            Call call = threadState.next();
+            // Storing a reference costs a write barrier, and the field mostly has the right value already.
             if (call.function != called) {
                 call.function = called;
                 call.firstEdges = called.firstEdges;
@@ -78,22 +88,22 @@ public final class Call extends Span {
             return call;
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             LostCalls.newFault = e;
-            if (lane != null) {
-                lane.fault = e;
+            if (threadState != null) {
+                threadState.fault = e;
             }
             return IDLE;
         }
     }
 
     public Call add(Object argument) {
-        if (lane != null) {
+        if (threadState != null) {
             arguments.add(argument);
         }
         return this;
     }
 
     public Call add(long bits) {
-        if (lane != null) {
+        if (threadState != null) {
             arguments.add(bits);
         }
         return this;
@@ -101,81 +111,83 @@ public final class Call extends Span {
 
     @DontInline
     public Call begin() {
-        if (lane == null) {
+        if (threadState == null) {
             return this;
         }
-        lane.busy = true;
+        threadState.busy = true;
         try {
             start();
         } catch (VirtualMachineError e) {
-            lane.fault = e;
+            threadState.fault = e;
             LostCalls.newFault = e;
         } catch (RuntimeException | LinkageError e) {
-            // There may be no other call on this thread, at whose end it would be reported.
-            lane.fault = e;
+            // There may be no later call on this thread to report the fault.
+            threadState.fault = e;
             LostCalls.newFault = e;
-            lane.reportFault(null);
+            threadState.reportFault(null);
         } finally {
-            lane.busy = false;
+            threadState.busy = false;
         }
-        return lane.depth == depth ? this : IDLE;
+        return threadState.depth == depth ? this : IDLE;
     }
 
     private void start() {
-        Span parent = lane.nearest();
+        Span parent = threadState.nearest();
         Anchor within = parent == null ? null : parent.scenario;
-        Heat.Entry entry = lane.heat.enter(function, within);
-        nested = parent == below;
-        withheld = entry != null && entry.isHot() && (nested || lane.isBound());
+        CallBudget.Entry entry = threadState.budget.enter(function, within);
+        nested = parent == caller;
+        deferred = entry != null && entry.isOverBudget() && (nested || threadState.isBound());
         if (function.locals != null) {
             // Steps cannot be read late.
-            withheld = false;
+            deferred = false;
             locals = new long[function.locals.length];
         }
-        if (nested && below.withheld && withheld) {
-            parent = below.base;
+        if (nested && caller.deferred && deferred) {
+            parent = caller.base;
         } else if (nested) {
-            below.reveal();
+            caller.sendDeferred();
         }
-        if (scenario != within || heat != entry || base != parent) {
+        if (scenario != within || budgetEntry != entry || base != parent) {
             scenario = within;
-            heat = entry;
+            budgetEntry = entry;
             base = parent;
         }
-        callLine = nested ? below.line() : 0;
+        callLine = nested ? caller.line() : 0;
         epoch = 0;
         at = 0;
         path = 0;
         morePath = null;
         caught = 0;
-        if (!withheld) {
+        if (!deferred) {
             CallRecords.call(this, parent);
             arguments.keep(function.watched);
         } else {
             arguments.abandon(function.assigned);
         }
-        lane.depth = depth;
-        if (lane.watcher != null) {
-            lane.watcher.began(this);
+        threadState.depth = depth;
+        if (threadState.watcher != null) {
+            threadState.watcher.began(this);
         }
     }
 
-    /** Sends this call and its ancestors, if they have been withheld. The thread must be busy. */
-    public void reveal() {
-        if (!withheld) {
+    /**
+     * Sends the start of this call and of its ancestors, if they have been deferred. The thread must be marked as busy.
+     */
+    public void sendDeferred() {
+        if (!deferred) {
             return;
         }
         Call first = this;
-        while (first.nested && first.below.withheld) {
-            first = first.below;
+        while (first.nested && first.caller.deferred) {
+            first = first.caller;
         }
         for (int level = first.depth; level <= depth; level++) {
-            Call call = lane.calls[level];
-            CallRecords.call(call, call.nested ? call.below : call.base);
-            call.withheld = false;
+            Call call = threadState.calls[level];
+            CallRecords.call(call, call.nested ? call.caller : call.base);
+            call.deferred = false;
             call.arguments.keep(call.function.watched);
             if (call.at != 0 || call.path != 0) {
-                Records.send(Format.ATTRIBUTE, call, "arguments", lane.values.encode("read late"));
+                Records.send(Format.ATTRIBUTE, call, "arguments", threadState.values.encode("read late"));
             }
         }
     }
@@ -184,22 +196,23 @@ public final class Call extends Span {
         return at == 0 ? 0 : function.lines[at];
     }
 
-    /** Says that a line begins, by its index. */
+    /** Records that the line with an index begins. */
     public void at(int index) {
         int place = index * Function.ROW + at;
         int edge = place < firstEdges.length ? firstEdges[place] : 0;
-        if (edge > 0 && lane.depth == depth) {
+        if (edge > 0 && threadState.depth == depth) {
             path |= 1L << edge - 1;
             at = index;
-        } else if (index != at && lane != null) {
-            atSlowly(index);
+        } else if (index != at && threadState != null) {
+            atSlowPath(index);
         }
     }
 
+    /** Records an edge that is new or beyond the fast table, and ends any inner calls whose ends were missed. */
     @DontInline
-    private void atSlowly(int index) {
+    private void atSlowPath(int index) {
         try {
-            settle(null);
+            endInnerCalls(null);
             int known = function.edges[index] == null ? 0 : function.edges[index][at];
             int bit = (known > 0 ? known : function.addEdge(at, index)) - 1;
             firstEdges = function.firstEdges;
@@ -213,7 +226,7 @@ public final class Call extends Span {
                 morePath[word - 1] |= 1L << bit;
             }
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
-            lane.fault = e;
+            threadState.fault = e;
             LostCalls.newFault = e;
         }
         at = index;
@@ -237,88 +250,92 @@ public final class Call extends Span {
 
     @DontInline
     public static void caught(Throwable error, Call call) {
-        if (call.lane == null) {
+        if (call.threadState == null) {
             return;
         }
         try {
-            call.settle(error);
-            if (call.caught++ < MOST_CAUGHT) {
-                call.lane.busy = true;
+            call.endInnerCalls(error);
+            if (call.caught++ < MAX_CAUGHT) {
+                call.threadState.busy = true;
                 call.raise(error);
             }
-            call.lane.reportFault(error);
+            call.threadState.reportFault(error);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
-            call.lane.fault = e;
+            call.threadState.fault = e;
             LostCalls.newFault = e;
         } finally {
-            call.lane.busy = false;
+            call.threadState.busy = false;
         }
     }
 
+    /**
+     * Sends an exception that has reached this call, unless too many calls of the function have been sent for theirs.
+     */
     private void raise(Throwable error) {
-        if (!withheld || heat.excuse()) {
-            reveal();
-            Records.send(Format.RAISE, this, lane.thrown(error), System.identityHashCode(error));
+        if (!deferred || budgetEntry.excuse()) {
+            sendDeferred();
+            Records.send(Format.RAISE, this, threadState.thrown(error), System.identityHashCode(error));
         }
     }
 
+    /** Ends a call whose real end was not seen. */
     void abandon() {
         finish(Format.ENDING_UNSEEN, null, null, 0);
     }
 
-    /** Ends the calls above this one, by an exception if it is known. */
-    private void settle(Throwable error) {
-        while (lane.depth > depth) {
-            lane.top().finish(error == null ? Format.ENDING_UNSEEN : Format.ENDING_THREW, error, null, 0);
+    /** Ends the inner calls whose ends were missed. If an exception is given, they end with it. */
+    private void endInnerCalls(Throwable error) {
+        while (threadState.depth > depth) {
+            threadState.top().finish(error == null ? Format.ENDING_UNSEEN : Format.ENDING_THREW, error, null, 0);
         }
     }
 
     @DontInline
     private void end(Throwable error, Object result, long bits) {
-        if (lane == null || lane.depth < depth) {
+        if (threadState == null || threadState.depth < depth) {
             return;
         }
         try {
             if (error == null) {
                 at(0);
             }
-            settle(error);
+            endInnerCalls(error);
             finish(error == null ? Format.ENDING_RETURNED : Format.ENDING_THREW, error, result, bits);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
-            lane.fault = e;
+            threadState.fault = e;
             LostCalls.newFault = e;
         }
     }
 
     private void finish(int ending, Throwable error, Object result, long bits) {
-        lane.busy = true;
+        threadState.busy = true;
         try {
-            if (heat != null && heat.learn(path, morePath)) {
-                reveal();
+            if (budgetEntry != null && budgetEntry.addPath(path, morePath)) {
+                sendDeferred();
             }
             if (error != null) {
                 raise(error);
             }
-            if (withheld) {
-                lane.heat.fold(heat, base);
+            if (deferred) {
+                threadState.budget.fold(budgetEntry, base);
             } else {
-                lane.heat.leave(this);
+                threadState.budget.leave(this);
                 CallRecords.leave(this, ending, result, bits);
             }
         } catch (OutOfMemoryError | RuntimeException | LinkageError e) {
-            lane.fault = e;
+            threadState.fault = e;
             LostCalls.newFault = e;
-            // This reads no value. Without it the call would seem never to have ended.
+            // This record needs no value to be read. Without it the call would seem never to have ended.
             CallRecords.leave(this, Format.ENDING_UNSEEN, null, 0);
         } finally {
-            lane.busy = false;
+            threadState.busy = false;
         }
-        lane.depth = depth - 1;
-        withheld = false;
+        threadState.depth = depth - 1;
+        deferred = false;
         anchor = null;
         arguments.keep(0);
-        if (lane.fault != null) {
-            lane.reportFault(error);
+        if (threadState.fault != null) {
+            threadState.reportFault(error);
         }
     }
 }

@@ -13,13 +13,13 @@ final class CallRecords {
 
     @DontInline
     static void call(Call call, Span parent) {
-        Stream stream = Stream.ONE;
+        Stream stream = Stream.INSTANCE;
         for (boolean sent = false; !sent; ) {
-            call.arguments.read(call.lane.values, call.function);
+            call.arguments.read(call.threadState.values, call.function);
             long now = System.nanoTime();
             stream.lock();
             try {
-                sent = !stream.flows() || writeCall(stream, now, call, parent);
+                sent = !stream.isWritable() || writeCall(stream, now, call, parent);
                 stream.unlock();
             } catch (RuntimeException | Error e) {
                 stream.held = 0;
@@ -42,23 +42,25 @@ final class CallRecords {
 
     @DontInline
     static void leave(Call call, int ending, Object result, long bits) {
-        Stream stream = Stream.ONE;
-        Values values = call.lane.values;
+        Stream stream = Stream.INSTANCE;
+        Values values = call.threadState.values;
         char sort = ending == Format.ENDING_RETURNED ? call.function.resultSort : 'V';
-        boolean isMutable = Values.isMutable(sort, result, call.function.guesses, call.function.sorts.length);
+        boolean isMutable = Values.isMutable(sort, result, call.function.layoutCache, call.function.sorts.length);
         Object mutableResult = isMutable ? result : null;
         for (boolean sent = false; !sent; ) {
-            long print = sort == 'V'
+            long fingerprint = sort == 'V'
                     ? 0
-                    : values.print(sort, result, bits, call.function.guesses, call.function.sorts.length);
-            long serial = sort == 'V' ? 0 : values.serial(print, sort, result, bits);
+                    : values.fingerprint(sort, result, bits, call.function.layoutCache, call.function.sorts.length);
+            long serial = sort == 'V' ? 0 : values.serial(fingerprint, sort, result, bits);
             boolean changed = ending != Format.ENDING_UNSEEN
                     && call.function.mayHaveWritten(call.path, call.morePath)
                     && call.arguments.readChanges(values, call.function);
             long now = System.nanoTime();
             stream.lock();
             try {
-                sent = !stream.flows() || stream.slotOf(call) == 0 || writeReturn(now, call, ending, serial, mutableResult, changed);
+                sent = !stream.isWritable()
+                        || stream.slotOf(call) == 0
+                        || writeReturn(now, call, ending, serial, mutableResult, changed);
                 stream.unlock();
             } catch (RuntimeException | Error e) {
                 stream.held = 0;
@@ -67,8 +69,9 @@ final class CallRecords {
         }
     }
 
-    private static boolean writeReturn(long now, Call call, int ending, long result, Object mutableResult, boolean changed) {
-        Stream stream = Stream.ONE;
+    private static boolean writeReturn(
+            long now, Call call, int ending, long result, Object mutableResult, boolean changed) {
+        Stream stream = Stream.INSTANCE;
         call.function.send();
         int number = stream.numberOf(result);
         long identity = number > 0 && mutableResult != null ? stream.identities.of(mutableResult) : 0;

@@ -5,20 +5,23 @@ import rootline.wire.LostCalls;
 
 /** Marks a gap in the recording where an error of the agent's has lost calls. */
 public final class Faults {
-    /** So many small frames take more stack than recording a call or writing a note does. */
-    private static final int ROOM = 1000;
+    /** This many small frames take more stack than recording a call or sending a gap does. */
+    private static final int SPARE_FRAMES = 1000;
 
     private Faults() {}
 
     /** Reports a fault whose thread has made no later call, as at the end of the process. */
-    public static void reportUnclaimed() {
+    public static void reportUnsent() {
         Throwable fault = LostCalls.unsentFault();
         if (fault != null) {
             report(fault, null);
         }
     }
 
-    /** Returns false if the fault must be reported later, as stack or memory is short or the stream is not open. */
+    /**
+     * Sends a gap for a fault, given the exception that the program is unwinding with, or null. Returns false if that
+     * must be tried again later, because stack or memory is short or the stream is not open.
+     */
     @DontInline
     static boolean report(Throwable fault, Throwable thrown) {
         if (!Probe.started) {
@@ -31,7 +34,7 @@ public final class Faults {
                 return true;
             }
             if (fault instanceof StackOverflowError) {
-                descend(ROOM);
+                descend(SPARE_FRAMES);
             }
             LostCalls.send("some calls in a JVM were lost, as " + reason(fault));
             return true;

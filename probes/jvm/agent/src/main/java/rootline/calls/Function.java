@@ -8,8 +8,11 @@ import rootline.wire.Records;
 import rootline.wire.Stream;
 import rootline.wire.Throttle;
 
-/** A method that has been instrumented. Its fields are set before it is registered, and then stay. */
+/**
+ * A method that has been instrumented. Its public fields are set before it is registered, and never change afterwards.
+ */
 public final class Function {
+    /** The length of a row of firstEdges, and so the most lines that a function with such a table may have. */
     static final int ROW = 128;
 
     public String className;
@@ -27,27 +30,36 @@ public final class Function {
     public char resultSort;
     /** Has a bit for each parameter that the call might change. */
     public int watched;
-    /** The same for each that it assigns another object to. */
+    /** Has a bit for each parameter that the method assigns another object to. */
     public int assigned;
-    /** Its lines, in the order of the indexes that its code passes to {@link Call#at}. Index 0 is the boundary. */
+    /**
+     * The method's lines, by the indexes that its code passes to {@link Call#at}. Index 0 stands for the entry and the
+     * exit.
+     */
     public int[] lines = {-1};
-    /** By the same indexes, the lines that might change an object. At 0 it says that any call might. */
+    /** For each index of a line, whether the line might change an object. Index 0 is true if any call might. */
     public boolean[] writes = {true};
-    /** The packages out of scope that its code calls. */
+    /** The packages out of scope that the method calls. */
     public String[] outside = {};
-    /** The names of its locals, or null unless it is zoomed. */
+    /** The names of the local variables, or null unless the method is zoomed. */
     public String[] locals;
 
     public char[] localSorts;
 
     int number;
-    /** The stream's epoch in which the collector has muted it. */
+    /** The stream's epoch in which the collector has muted the function. */
     int mutedIn;
-    /** For each parameter and then the result, the layout of what it was last. */
-    Layout[] guesses;
-    /** By the index of a line and that of the line before, the count of edges up to the one between them, or 0. */
+    /** For each parameter and then the result, the layout of the object that was there last. */
+    Layout[] layoutCache;
+    /**
+     * The number of each edge, from 1, by the indexes of the line that it leads to and the line that it comes from. It
+     * is 0 for an edge not yet taken.
+     */
     char[][] edges;
-    /** The same in one piece, for the first edges of a function that is not too long. Any other has 0 here. */
+    /**
+     * A flat copy of the numbers of the first 64 edges, for the fast path. It is empty for a function with too many
+     * lines.
+     */
     byte[] firstEdges = {};
 
     // The stream's lock guards these.
@@ -63,7 +75,7 @@ public final class Function {
         return number;
     }
 
-    /** Says that its source is in the project. */
+    /** Returns whether the method's source is in the project. */
     public boolean isOwn() {
         return file.startsWith("/") && !file.contains("!/");
     }
@@ -77,14 +89,14 @@ public final class Function {
         return false;
     }
 
-    /** Tells whether a call that took some path might have changed its arguments. */
+    /** Returns whether a call that took some path might have changed its arguments. */
     boolean mayHaveWritten(long path, long[] morePath) {
         return writes[0] || morePath != null || (path & writingEdges) != 0;
     }
 
     /** Numbers an edge that is taken for the first time. */
     int addEdge(int from, int to) {
-        Stream.ONE.lock();
+        Stream.INSTANCE.lock();
         try {
             if (edges[to] == null) {
                 edges[to] = new char[lines.length];
@@ -104,26 +116,26 @@ public final class Function {
             }
             return edges[to][from];
         } finally {
-            Stream.ONE.held = 0;
+            Stream.INSTANCE.held = 0;
         }
     }
 
     boolean isSent() {
-        return epoch == Stream.ONE.epoch;
+        return epoch == Stream.INSTANCE.epoch;
     }
 
-    /** Tells the collector what it does not know of the function. The lock must be held. */
+    /** Sends the function's definition and edges, where the collector lacks them. The lock must be held. */
     void send() {
         if (!isSent() || sentEdges < edgeCount) {
-            catchUp();
+            sendDefinitions();
         }
         if (Throttle.mutes(number)) {
-            mutedIn = Stream.ONE.epoch;
+            mutedIn = Stream.INSTANCE.epoch;
         }
     }
 
     @DontInline
-    private void catchUp() {
+    private void sendDefinitions() {
         if (!isSent()) {
             define();
         }
@@ -160,6 +172,6 @@ public final class Function {
             Records.write(Format.NOTE, 0, "outside", called + " was called, and is out of scope", called);
         }
         sentEdges = 0;
-        epoch = Stream.ONE.epoch;
+        epoch = Stream.INSTANCE.epoch;
     }
 }

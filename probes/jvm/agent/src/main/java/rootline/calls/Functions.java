@@ -18,7 +18,10 @@ public final class Functions implements Errors.Frames {
 
     private Functions() {}
 
-    /** A class that is transformed again, as Mockito has it, gets the functions that it had. */
+    /**
+     * Numbers a function, and returns the registered instance. A class that is transformed again, as by Mockito, gets
+     * the functions that it had before.
+     */
     public synchronized Function register(Function function) {
         Function[] siblings = of(function.className);
         for (Function known : siblings) {
@@ -34,7 +37,7 @@ public final class Functions implements Errors.Frames {
             }
         }
         function.number = ++count;
-        function.guesses = new Layout[function.sorts.length + 1];
+        function.layoutCache = new Layout[function.sorts.length + 1];
         function.edges = new char[function.lines.length][];
         Function[] all = count < byNumber.length ? byNumber : Arrays.copyOf(byNumber, 2 * count);
         all[count] = function;
@@ -54,7 +57,7 @@ public final class Functions implements Errors.Frames {
         return byClass.getOrDefault(className, NONE);
     }
 
-    /** Tells a class whose source is in the project from one that is only included. */
+    /** Returns whether a class's source is in the project, as opposed to a library that --include names. */
     public boolean isOwn(String className) {
         Function[] functions = of(className);
         return functions.length > 0 && functions[0].isOwn();

@@ -21,13 +21,13 @@ public final class Probe {
     private static final List<String[]> EARLY_NOTES = new ArrayList<>();
     private static Starter starter;
 
-    /** Does the work of starting. */
+    /** Connects to the collector and puts in the hooks. */
     public interface Starter {
-        /** Opens the stream, and tells whether that worked. */
+        /** Opens the stream, and returns whether that worked. */
         boolean connect();
 
         /** Does what should be done before any call is recorded. */
-        void prepare(Lane lane);
+        void prepare(ThreadState threadState);
     }
 
     private Probe() {}
@@ -36,14 +36,14 @@ public final class Probe {
         starter = chosen;
     }
 
-    static boolean start(final Lane lane) {
-        lane.busy = true;
+    static boolean start(final ThreadState threadState) {
+        threadState.busy = true;
         try {
             Privileged.run(new PrivilegedAction<Void>() {
                 @Override
                 public Void run() {
                     if (connect()) {
-                        starter.prepare(lane);
+                        starter.prepare(threadState);
                     }
                     return null;
                 }
@@ -51,19 +51,19 @@ public final class Probe {
         } catch (RuntimeException | LinkageError | VirtualMachineError e) {
             failed("putting hooks into the JDK", e);
         } finally {
-            lane.busy = false;
+            threadState.busy = false;
         }
         return started;
     }
 
-    /** Tells whether it was this call that opened the stream. */
+    /** Returns whether it was this call that opened the stream. */
     private static synchronized boolean connect() {
-        return !started && !Stream.ONE.closed && open();
+        return !started && !Stream.INSTANCE.closed && open();
     }
 
     /** Records nothing until {@link #open}. */
     public static synchronized void stop() {
-        Stream.ONE.close();
+        Stream.INSTANCE.close();
         Records.forgetNotes();
         LostCalls.reset();
         synchronized (EARLY_NOTES) {
@@ -72,12 +72,12 @@ public final class Probe {
         }
     }
 
-    /** Opens the stream, and tells whether that worked. */
+    /** Opens the stream, and returns whether that worked. */
     public static synchronized boolean open() {
-        // Hooks then begin with the stream, and no request falls between the two.
-        started = Stream.ONE.closed;
+        // When attaching, hooks become active together with the stream, so that no request falls between the two.
+        started = Stream.INSTANCE.closed;
         if (!starter.connect()) {
-            Stream.ONE.closed = true;
+            Stream.INSTANCE.closed = true;
             return false;
         }
         synchronized (EARLY_NOTES) {
@@ -89,7 +89,7 @@ public final class Probe {
         return true;
     }
 
-    /** Adds a note to the recording, or keeps it until there is one. */
+    /** Adds a note to the recording, or keeps the note until recording starts. */
     public static void note(String kind, String text) {
         synchronized (EARLY_NOTES) {
             if (!started) {
@@ -104,7 +104,7 @@ public final class Probe {
     @DontInline
     public static void enterUnrecorded(String note) {
         try {
-            if (Lane.current() != null) {
+            if (ThreadState.current() != null) {
                 Records.note(UNRECORDED, note, "");
             }
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {

@@ -12,17 +12,17 @@ public final class Steps {
 
     @DontInline
     public static void line(int line, Call call) {
-        if (call.lane == null) {
+        if (call.threadState == null) {
             return;
         }
-        call.lane.busy = true;
+        call.threadState.busy = true;
         try {
             Records.send(Format.STEP, call, line);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
-            call.lane.fault = e;
+            call.threadState.fault = e;
             LostCalls.newFault = e;
         } finally {
-            call.lane.busy = false;
+            call.threadState.busy = false;
         }
     }
 
@@ -36,23 +36,24 @@ public final class Steps {
 
     @DontInline
     private static void read(Object object, long bits, int place, Call call) {
-        if (call.lane == null) {
+        if (call.threadState == null) {
             return;
         }
-        call.lane.busy = true;
+        call.threadState.busy = true;
         try {
-            Values values = call.lane.values;
+            Values values = call.threadState.values;
             char sort = call.function.localSorts[place];
-            long print = values.print(sort, object, bits);
-            if (print != call.locals[place]) {
-                call.locals[place] = print;
-                Records.send(Format.LOCAL, call, place, call.function.locals[place], values.bound(sort, object, bits));
+            long fingerprint = values.fingerprint(sort, object, bits);
+            if (fingerprint != call.locals[place]) {
+                call.locals[place] = fingerprint;
+                Records.send(
+                        Format.LOCAL, call, place, call.function.locals[place], values.encodeBrief(sort, object, bits));
             }
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
-            call.lane.fault = e;
+            call.threadState.fault = e;
             LostCalls.newFault = e;
         } finally {
-            call.lane.busy = false;
+            call.threadState.busy = false;
         }
     }
 }

@@ -3,7 +3,7 @@ package rootline.hooks;
 import java.net.URI;
 import java.util.List;
 import rootline.calls.Functions;
-import rootline.memory.Peek;
+import rootline.memory.Reflection;
 
 /**
  * Reads the requests and responses of Apache HttpClient 4 and 5. A program may extend their classes, as it must to send
@@ -17,25 +17,25 @@ final class ApacheMessages {
     }
 
     private static boolean isVersion4(Object message) {
-        return Peek.is(message, "org.apache.http.HttpMessage");
+        return Reflection.is(message, "org.apache.http.HttpMessage");
     }
 
-    /** Tells whether a request's method is known only once the client has made its wrapper of the request. */
+    /** Returns whether a request's method is known only once the client has made its wrapper of the request. */
     static boolean needsWrapper(Object request) {
         return isVersion4(request) && isOwn(request);
     }
 
     private static boolean isWrapper(Object request) {
-        return isVersion4(request) && Peek.field(request, "original") != null;
+        return isVersion4(request) && Reflection.field(request, "original") != null;
     }
 
     private static Object property(Object object, String field, String getter) {
-        return isOwn(object) ? Peek.field(object, field) : Peek.call(object, getter);
+        return isOwn(object) ? Reflection.field(object, field) : Reflection.call(object, getter);
     }
 
     static String method(Object request) {
         if (isWrapper(request)) {
-            return Peek.text(request, "method");
+            return Reflection.text(request, "method");
         }
         Object line = isVersion4(request) ? property(request, "requestline", "getRequestLine") : request;
         return String.valueOf(property(line, "method", "getMethod"));
@@ -48,7 +48,7 @@ final class ApacheMessages {
             return target;
         }
         if (host != null) {
-            return Peek.call(host, "toURI") + target;
+            return Reflection.call(host, "toURI") + target;
         }
         return property(request, "scheme", "getScheme") + "://" + property(request, "authority", "getAuthority")
                 + target;
@@ -60,11 +60,11 @@ final class ApacheMessages {
             return path == null ? "/" : (String) path;
         }
         if (!isWrapper(request) && !isOwn(request)) {
-            return String.valueOf(property(Peek.call(request, "getRequestLine"), "uri", "getUri"));
+            return String.valueOf(property(Reflection.call(request, "getRequestLine"), "uri", "getUri"));
         }
-        Object uri = Peek.field(request, "uri");
+        Object uri = Reflection.field(request, "uri");
         if (uri == null && isWrapper(request)) {
-            return target(Peek.field(request, "original"));
+            return target(Reflection.field(request, "original"));
         }
         return uri instanceof URI ? ((URI) uri).toASCIIString() : String.valueOf(uri);
     }
@@ -79,7 +79,7 @@ final class ApacheMessages {
 
     /** Adds the header lines of a request or of a response. */
     static Headers lines(Object message, Headers headers) {
-        Object group = isVersion4(message) && isOwn(message) ? Peek.field(message, "headergroup") : message;
+        Object group = isVersion4(message) && isOwn(message) ? Reflection.field(message, "headergroup") : message;
         Object all = property(group, "headers", isVersion4(message) ? "getAllHeaders" : "getHeaders");
         if (all instanceof List && !isOwn(all)) {
             all = ((List<?>) all).toArray();

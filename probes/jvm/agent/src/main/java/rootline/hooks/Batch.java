@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import rootline.calls.Lane;
+import rootline.calls.ThreadState;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
 import rootline.wire.Encoder;
@@ -19,19 +19,21 @@ final class Batch {
     private final List<Bind[]> rows = new ArrayList<>();
     private final List<String> texts = new ArrayList<>();
     private int size;
-    /** About how many bytes it has been given. Beyond what a part can hold, it keeps only what is shown. */
-    private long weight;
+    /**
+     * The approximate size of all executions. Once that is more than a payload can hold, only what is shown is kept.
+     */
+    private long approximateSize;
 
     int size() {
         return size;
     }
 
-    /** The text is null for a prepared statement. */
+    /** Adds one execution. The text is null for a prepared statement. */
     void add(String text, Bind[] binds) {
         size++;
-        weight += text == null ? 0 : text.length();
+        approximateSize += text == null ? 0 : text.length();
         for (Bind bind : binds) {
-            weight += bind.weight();
+            approximateSize += bind.approximateSize();
         }
         if (isTooLarge() && size > Format.CALL_ITEMS) {
             return;
@@ -45,18 +47,18 @@ final class Batch {
     }
 
     private boolean isTooLarge() {
-        return weight > Format.MAX_PART;
+        return approximateSize > Format.MAX_PART;
     }
 
-    /** Begins the batch's span, and sends what that does not show. */
-    Anchor begin(Lane lane, Database database, String preparedSql) {
+    /** Begins the batch's span, and sends as a payload whatever the span does not show. */
+    Anchor begin(ThreadState threadState, Database database, String preparedSql) {
         String text = texts.isEmpty()
                 ? preparedSql
                 : String.join(SEPARATOR, texts.subList(0, Math.min(texts.size(), Format.CALL_ITEMS)));
         boolean textIsCut = !texts.isEmpty() && size > Format.CALL_ITEMS;
         String wholeText = textIsCut && !isTooLarge() ? String.join(SEPARATOR, texts) : null;
-        Encoded shown = lane.values.named(columns());
-        Anchor span = database.begin(lane, textIsCut ? text + SEPARATOR + "\u2026" : text, wholeText, shown);
+        Encoded shown = threadState.values.named(columns());
+        Anchor span = database.begin(threadState, textIsCut ? text + SEPARATOR + "\u2026" : text, wholeText, shown);
         if (isTooLarge()) {
             new Part(span, Format.PART_ARGUMENTS).endUnreadable();
         } else if (!Flattened.isWhole(shown) || !areRowsShownWhole()) {

@@ -7,40 +7,40 @@ import rootline.wire.Part;
 
 /** A value that is bound to a JDBC statement. It is encoded at once, so that the program's object is not kept alive. */
 final class Bind {
-    /** About what the agent's own objects for one value take. */
+    /** The approximate number of bytes that the agent's own objects take for one value. */
     private static final int OVERHEAD = 8;
 
     /** The parameter's position or name. */
     final String name;
 
     final Encoded shown;
-    /** Is the shown value if that lacks nothing, and null if the content cannot be read. */
+    /** The complete value, which is the shown one if that lacks nothing. It is null if the content cannot be read. */
     private final Encoded whole;
 
-    /** Takes the call of a statement's setter. */
-    Bind(Visit visit, DriverValues driverValues) {
-        Values values = visit.lane.values;
-        Object[] arguments = visit.arguments;
+    /** Reads the value from an invocation of a statement's setter. */
+    Bind(Invocation invocation, DriverValues driverValues) {
+        Values values = invocation.threadState.values;
+        Object[] arguments = invocation.arguments;
         name = String.valueOf(arguments[0]);
-        Object value = visit.method.equals("setNull") ? null : arguments[1];
+        Object value = invocation.method.equals("setNull") ? null : arguments[1];
         // The third argument of setObject is a type, and that of a stream's or a LOB's setter is a length.
         boolean hasLength =
-                arguments.length == 3 && arguments[2] instanceof Number && !visit.method.equals("setObject");
+                arguments.length == 3 && arguments[2] instanceof Number && !invocation.method.equals("setObject");
         Object content = driverValues.contentOf(value, hasLength ? ((Number) arguments[2]).longValue() : -1);
         if (content == DriverValues.UNREADABLE) {
-            shown = values.bound(value);
+            shown = values.encodeBrief(value);
             whole = null;
         } else if (content instanceof Encoded[]) {
             shown = ((Encoded[]) content)[0];
             whole = ((Encoded[]) content)[1];
         } else {
-            shown = values.bound(content);
+            shown = values.encodeBrief(content);
             whole = Flattened.isWhole(shown) ? shown : values.whole(content);
         }
     }
 
     /** Returns about how many bytes the whole value takes. */
-    int weight() {
+    int approximateSize() {
         return OVERHEAD + (whole == null ? 0 : whole.size());
     }
 
@@ -53,7 +53,7 @@ final class Bind {
         return true;
     }
 
-    /** Sends the values of one execution. The part ends as unreadable at one that cannot be read whole. */
+    /** Sends the values of one execution. The part ends as unreadable at the first value that cannot be read whole. */
     static void send(Bind[] binds, Part part) {
         for (Bind bind : binds) {
             Flattened value = bind.whole == null ? null : new Flattened(bind.whole);

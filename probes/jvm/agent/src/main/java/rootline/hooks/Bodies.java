@@ -3,35 +3,40 @@ package rootline.hooks;
 import java.io.InputStream;
 import java.io.Writer;
 import java.nio.ByteBuffer;
-import rootline.memory.Peek;
-import rootline.memory.Tags;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 
 /** Follows the streams through which the program reads and writes HTTP bodies. */
 final class Bodies extends Hook {
-    /** By a client's or a server's own stream, the body that passes through it. */
-    static final Tags<Body> BY_STREAM = new Tags<>();
+    /** For each stream of a client or a server, the body that passes through it. */
+    static final WeakIdentityMap<Body> BY_STREAM = new WeakIdentityMap<>();
 
     private static final String READS = "read() read([B close()";
     private static final String WRITES = "write(I) write([B write(Ljava/nio/ByteBuffer;) close()";
 
     void watch() {
-        Points.add(this, Points.BELOW, "javax/servlet/ServletInputStream jakarta/servlet/ServletInputStream", READS);
-        Points.add(this, Points.BELOW, "javax/servlet/ServletOutputStream jakarta/servlet/ServletOutputStream", WRITES);
+        HookPoints.add(
+                this, HookPoints.BELOW, "javax/servlet/ServletInputStream jakarta/servlet/ServletInputStream", READS);
+        HookPoints.add(
+                this,
+                HookPoints.BELOW,
+                "javax/servlet/ServletOutputStream jakarta/servlet/ServletOutputStream",
+                WRITES);
         // Tomcat's streams, readers and writers, and its parsers of forms, all go through these two.
-        Points.add(this, "org/apache/catalina/connector/", "InputBuffer", "realReadBytes");
-        Points.add(
+        HookPoints.add(this, "org/apache/catalina/connector/", "InputBuffer", "realReadBytes");
+        HookPoints.add(
                 this,
                 "org/apache/catalina/connector/",
                 "OutputBuffer",
                 "writeByte write(I) write([BII) write(Ljava/nio/ByteBuffer;) write([CII) write(Ljava/lang/String;II) reset(Z)");
-        Points.add(this, "sun/net/httpserver/", "FixedLengthInputStream ChunkedInputStream", "readImpl");
-        Points.add(this, "sun/net/httpserver/", "PlaceholderOutputStream", WRITES);
-        Points.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "HttpInputStream", READS + " mark reset");
-        Points.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "StreamingOutputStream", WRITES);
+        HookPoints.add(this, "sun/net/httpserver/", "FixedLengthInputStream ChunkedInputStream", "readImpl");
+        HookPoints.add(this, "sun/net/httpserver/", "PlaceholderOutputStream", WRITES);
+        HookPoints.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "HttpInputStream", READS + " mark reset");
+        HookPoints.add(this, "sun/net/www/protocol/http/HttpURLConnection$", "StreamingOutputStream", WRITES);
         for (String folder : ApacheClients.STREAM_FOLDERS) {
             // These read what is left as they close, so the end of a body is seen without a hook on that.
-            Points.add(this, folder, "ContentLengthInputStream ChunkedInputStream", "read() read([B");
-            Points.add(this, folder, "IdentityInputStream", READS);
+            HookPoints.add(this, folder, "ContentLengthInputStream ChunkedInputStream", "read() read([B");
+            HookPoints.add(this, folder, "IdentityInputStream", READS);
         }
     }
 
@@ -49,14 +54,17 @@ final class Bodies extends Hook {
 
     private static boolean isServletInput(Object stream) {
         return stream instanceof InputStream
-                && (Peek.is(stream, "jakarta.servlet.ServletInputStream")
-                        || Peek.is(stream, "javax.servlet.ServletInputStream"));
+                && (Reflection.is(stream, "jakarta.servlet.ServletInputStream")
+                        || Reflection.is(stream, "javax.servlet.ServletInputStream"));
     }
 
-    /** A container also reads a request's stream without handing it out, to parse a form. So that goes by the thread. */
-    private static Body bodyOf(Visit visit) {
-        Body body = BY_STREAM.get(visit.self);
-        Exchange serving = visit.doing.serving;
+    /**
+     * Returns the body of the stream in an invocation. A container also reads a request's stream without handing it
+     * out, to parse a form, so that body is found through the thread.
+     */
+    private static Body bodyOf(Invocation invocation) {
+        Body body = BY_STREAM.get(invocation.self);
+        Exchange serving = invocation.hookState.serving;
         if (body == null && serving instanceof ServletExchange && ((ServletExchange) serving).isReadByAnyStream()) {
             return serving.request;
         }
@@ -64,32 +72,32 @@ final class Bodies extends Hook {
     }
 
     @Override
-    boolean before(Visit visit) {
-        Body body = bodyOf(visit);
+    boolean before(Invocation invocation) {
+        Body body = bodyOf(invocation);
         // One method of a stream often calls another.
-        if (body == null || body.isEnded() || body == visit.doing.inBody) {
+        if (body == null || body.isEnded() || body == invocation.hookState.inBody) {
             return false;
         }
-        if (visit.method.equals("close")) {
+        if (invocation.method.equals("close")) {
             body.close();
             return false;
         }
-        if (visit.method.startsWith("write") && !dropsWrites(visit.self)) {
-            written(body, visit.arguments, visit.self instanceof Writer && visit.method.equals("write"));
+        if (invocation.method.startsWith("write") && !dropsWrites(invocation.self)) {
+            written(body, invocation.arguments, invocation.self instanceof Writer && invocation.method.equals("write"));
         }
-        visit.state = new Body[] {body, visit.doing.inBody};
-        visit.doing.inBody = body;
+        invocation.state = new Body[] {body, invocation.hookState.inBody};
+        invocation.hookState.inBody = body;
         return true;
     }
 
-    /** Tomcat's buffer does so after sendError and sendRedirect. */
+    /** Returns whether a stream discards what is written, as Tomcat's buffer does after sendError and sendRedirect. */
     private static boolean dropsWrites(Object stream) {
         return stream instanceof Writer
-                && (Boolean.TRUE.equals(Peek.field(stream, "suspended"))
-                        || Boolean.TRUE.equals(Peek.field(stream, "closed")));
+                && (Boolean.TRUE.equals(Reflection.field(stream, "suspended"))
+                        || Boolean.TRUE.equals(Reflection.field(stream, "closed")));
     }
 
-    /** Takes the arguments of a method that writes. A lone integer is a character or a byte. */
+    /** Adds to a body the arguments of a method that writes. A lone integer is a character or a byte. */
     static void written(Body body, Object[] arguments, boolean isCharacter) {
         Object data = arguments[0];
         if (data instanceof Integer && isCharacter) {
@@ -118,33 +126,33 @@ final class Bodies extends Hook {
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        Body body = ((Body[]) visit.state)[0];
-        visit.doing.inBody = ((Body[]) visit.state)[1];
+    void after(Invocation invocation, Object result, Throwable error) {
+        Body body = ((Body[]) invocation.state)[0];
+        invocation.hookState.inBody = ((Body[]) invocation.state)[1];
         if (error != null) {
             return;
         }
-        if (visit.method.equals("mark")) {
+        if (invocation.method.equals("mark")) {
             body.mark();
-        } else if (visit.method.equals("reset") && visit.self instanceof InputStream) {
+        } else if (invocation.method.equals("reset") && invocation.self instanceof InputStream) {
             body.rewind();
-        } else if (visit.method.equals("reset")) {
+        } else if (invocation.method.equals("reset")) {
             body.restart();
         } else if (result instanceof Integer) {
-            read(body, visit, (Integer) result);
+            read(body, invocation, (Integer) result);
         }
     }
 
-    private static void read(Body body, Visit visit, int count) {
-        Object[] arguments = visit.arguments;
+    private static void read(Body body, Invocation invocation, int count) {
+        Object[] arguments = invocation.arguments;
         if (count < 0
-                && visit.method.equals("realReadBytes")
-                && Boolean.TRUE.equals(Peek.field(visit.self, "closed"))) {
+                && invocation.method.equals("realReadBytes")
+                && Boolean.TRUE.equals(Reflection.field(invocation.self, "closed"))) {
             body.cutShort();
         } else if (count < 0) {
             body.end();
-        } else if (visit.method.equals("realReadBytes")) {
-            body.add((ByteBuffer) Peek.field(visit.self, "bb"));
+        } else if (invocation.method.equals("realReadBytes")) {
+            body.add((ByteBuffer) Reflection.field(invocation.self, "bb"));
         } else if (arguments.length == 0) {
             body.add(new byte[] {(byte) count}, 0, 1);
         } else {

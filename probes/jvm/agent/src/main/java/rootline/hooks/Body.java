@@ -15,16 +15,16 @@ import rootline.wire.Records;
  */
 final class Body {
     /** A reader may look at a few bytes before it asks for the rest. */
-    private static final int GLIMPSE = 16;
+    private static final int PEEK_SIZE = 16;
 
     private static final int UNKNOWN = -1;
     private static final byte[] NO_BYTES = {};
 
-    /** Its monitor guards this body. */
+    /** The exchange, whose monitor guards this body. */
     private final Exchange exchange;
 
     private final int partNumber;
-    /** Says that the program reads the body, rather than writes it. */
+    /** True if the program reads the body, rather than writes it. */
     private final boolean isInput;
 
     /** The bytes that are not in the part yet. */
@@ -56,7 +56,7 @@ final class Body {
         this.isInput = isInput;
     }
 
-    /** Has the body end once it has some size. A negative size is none. */
+    /** Makes the body end once it has a declared size. A negative size means that none is declared. */
     void expect(long declared) {
         declaredSize = declared;
     }
@@ -71,7 +71,7 @@ final class Body {
         }
     }
 
-    /** Tells whether the body is known to have another size than a header declares. */
+    /** Returns whether the body is known to have another size than a header declares. */
     boolean contradicts(long declared) {
         synchronized (exchange) {
             return declared >= 0 && kind == Format.KIND_BYTES && size != declared;
@@ -154,9 +154,12 @@ final class Body {
         }
     }
 
-    /** What is read is shown at once, since a secret in it must be known before the program passes it on. */
+    /**
+     * Sends the start of a body that is being read as early as possible, since a secret in it must be known before the
+     * program passes it on.
+     */
     private void showWhatIsRead(boolean inBulk) {
-        if (size > Format.JVM_EFFECT_TEXT || json.isReached() || inBulk && size > GLIMPSE) {
+        if (size > Format.JVM_EFFECT_TEXT || json.isReached() || inBulk && size > PEEK_SIZE) {
             show();
         }
         if (shownWhole && !json.isReached()) {
@@ -199,7 +202,7 @@ final class Body {
         pendingSize = 0;
     }
 
-    /** Says that the body goes on after its span's end. The recording has it as incomplete until it ends. */
+    /** Lets the body go on after its span's end. The recording has it as incomplete until it ends. */
     void leaveOpen() {
         synchronized (exchange) {
             if (!ended) {
@@ -208,17 +211,17 @@ final class Body {
         }
     }
 
-    /** Says that the body is whole. */
+    /** Ends the body as complete. */
     void end() {
         end(true);
     }
 
-    /** Says that the body has bytes which were not seen. */
+    /** Ends the body as having bytes that were not seen. */
     void endUnreadable() {
         end(false);
     }
 
-    /** Ends a body whose end has not been seen. One that the program has not touched needs nothing. */
+    /** Ends a body whose end has not been seen. A body that the program has not touched is not sent at all. */
     void cutShort() {
         synchronized (exchange) {
             end(size == 0 || json.isReached());
@@ -310,7 +313,7 @@ final class Body {
         }
     }
 
-    /** Takes what is written again. A body that ended with nothing in it is opened again. */
+    /** Records writes again after {@link #pause}. A body that ended with nothing in it is opened again. */
     void resume() {
         synchronized (exchange) {
             paused = false;

@@ -5,14 +5,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import rootline.calls.Functions;
-import rootline.memory.Peek;
+import rootline.memory.Reflection;
 import rootline.wire.Anchor;
 import rootline.wire.Format;
 import rootline.wire.Records;
 
 /** A query's rows, as the program reads them. */
 final class Cursor {
-    private static final int MOST_COLUMNS = 48;
+    private static final int MAX_COLUMNS = 48;
 
     private final Anchor query;
     private final Map<Object, String> labels = new HashMap<>();
@@ -27,9 +27,9 @@ final class Cursor {
         this.query = query;
     }
 
-    /** Follows a method that has returned, given the driver's own result set. */
-    void read(Visit visit, Object innermost, Object result) {
-        if (visit.method.equals("next")) {
+    /** Handles the return of a result set's method, given the driver's own result set. */
+    void read(Invocation invocation, Object innermost, Object result) {
+        if (invocation.method.equals("next")) {
             boolean more = (Boolean) result;
             if (more || rows == 0) {
                 Records.send(Format.ROWS, query, more ? 1 : 0, null, null);
@@ -39,37 +39,40 @@ final class Cursor {
             last = -1;
         } else if (rows == 0 || rows > Format.QUERY_ROWS) {
             return;
-        } else if (visit.method.equals("wasNull")) {
+        } else if (invocation.method.equals("wasNull")) {
             if ((Boolean) result && last >= 0) {
-                send(visit, innermost, null);
+                send(invocation, innermost, null);
             }
-        } else if (visit.method.startsWith("get")) {
-            if (!columns.contains(visit.arguments[0]) && columns.size() < MOST_COLUMNS) {
-                columns.add(visit.arguments[0]);
+        } else if (invocation.method.startsWith("get")) {
+            if (!columns.contains(invocation.arguments[0]) && columns.size() < MAX_COLUMNS) {
+                columns.add(invocation.arguments[0]);
             }
-            last = columns.indexOf(visit.arguments[0]);
+            last = columns.indexOf(invocation.arguments[0]);
             if (last >= 0) {
-                send(visit, innermost, result);
+                send(invocation, innermost, result);
             }
         }
     }
 
-    private void send(Visit visit, Object innermost, Object value) {
+    private void send(Invocation invocation, Object innermost, Object value) {
         Records.send(
                 Format.CELL,
                 query,
                 rows - 1,
                 last,
                 label(innermost, columns.get(last)),
-                visit.lane.values.bound(value));
+                invocation.threadState.values.encodeBrief(value));
     }
 
-    /** A column's name is needed to mask it. A driver has that at hand, and asks the database nothing. The project's own is not asked. */
+    /**
+     * Returns a column's name, which is needed for masking. A driver knows the name without asking the database. A
+     * result set of the project's own is not asked.
+     */
     private String label(Object results, Object column) {
         if (!labels.containsKey(column)) {
             Object label = column instanceof Integer
                             && !Functions.ALL.isOwn(results.getClass().getName())
-                    ? Peek.call(Peek.call(results, "getMetaData"), "getColumnLabel", column)
+                    ? Reflection.call(Reflection.call(results, "getMetaData"), "getColumnLabel", column)
                     : column;
             labels.put(column, String.valueOf(label));
         }

@@ -4,7 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
-import rootline.calls.Lane;
+import rootline.calls.ThreadState;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
 import rootline.wire.Format;
@@ -19,16 +19,19 @@ final class Database {
     /** The number of the open transaction, or 0. */
     private long transaction;
 
-    /** Begins a statement's span, and before it a transaction if that is due. The whole text is null unless the shown one lacks some. */
-    Anchor begin(Lane lane, String sql, String wholeSql, Encoded binds) {
-        open(lane);
-        return span(lane, sql, wholeSql, binds);
+    /**
+     * Begins a statement's span, and before it a transaction if one is due. The whole text is null unless the shown
+     * text was cut.
+     */
+    Anchor begin(ThreadState threadState, String sql, String wholeSql, Encoded binds) {
+        open(threadState);
+        return span(threadState, sql, wholeSql, binds);
     }
 
-    private static Anchor span(Lane lane, String sql, String wholeSql, Encoded binds) {
-        Anchor span = new Anchor(lane.parent());
-        Records.begin(Format.EFFECT, span, lane.parent(), lane.line(), "sql", sql, "", binds);
-        if (wholeSql != null || sql.length() > Records.LONGEST_TEXT) {
+    private static Anchor span(ThreadState threadState, String sql, String wholeSql, Encoded binds) {
+        Anchor span = new Anchor(threadState.parent());
+        Records.begin(Format.EFFECT, span, threadState.parent(), threadState.line(), "sql", sql, "", binds);
+        if (wholeSql != null || sql.length() > Records.MAX_TEXT_LENGTH) {
             Part part = new Part(span, Format.PART_STATEMENT);
             part.value(Format.KIND_STRING, "", (wholeSql == null ? sql : wholeSql).getBytes(StandardCharsets.UTF_8));
             part.end();
@@ -36,15 +39,15 @@ final class Database {
         return span;
     }
 
-    private void open(Lane lane) {
+    private void open(ThreadState threadState) {
         if (manual && transaction == 0) {
             transaction = TRANSACTIONS.incrementAndGet();
-            finish(lane, span(lane, "BEGIN", null, null), null, null, 0);
+            finish(threadState, span(threadState, "BEGIN", null, null), null, null, 0);
         }
     }
 
-    /** The count of executions is that of a batch, or 0. */
-    void finish(Lane lane, Anchor span, Long changed, Throwable error, int executions) {
+    /** Ends a statement's span. The count of executions is that of a batch, or 0. */
+    void finish(ThreadState threadState, Anchor span, Long changed, Throwable error, int executions) {
         Map<String, Object> attributes = new LinkedHashMap<>();
         if (executions > 0) {
             attributes.put("executions", executions);
@@ -55,28 +58,30 @@ final class Database {
         Records.send(
                 Format.FINISH,
                 span,
-                changed == null ? null : lane.values.encode(changed),
-                lane.thrown(error),
-                lane.values.named(attributes));
+                changed == null ? null : threadState.values.encode(changed),
+                threadState.thrown(error),
+                threadState.values.named(attributes));
     }
 
     /** Records a statement that has ended already. */
-    void brief(Visit visit, String sql, Throwable error) {
-        finish(visit.lane, span(visit.lane, sql, null, null), null, error, 0);
+    void recordEnded(Invocation invocation, String sql, Throwable error) {
+        finish(invocation.threadState, span(invocation.threadState, sql, null, null), null, error, 0);
     }
 
-    /** Follows a method of the connection. Outside a transaction a commit reaches no database. */
-    void control(Visit visit, Throwable error) {
-        if (visit.method.equals("setSavepoint")) {
-            open(visit.lane);
-            brief(visit, "SAVEPOINT", error);
-        } else if (visit.method.equals("rollback") && visit.arguments.length > 0) {
-            brief(visit, "ROLLBACK TO SAVEPOINT", error);
-        } else if (!visit.method.equals("isValid")) {
-            boolean setsMode = visit.method.equals("setAutoCommit");
-            manual = setsMode && error == null ? !(Boolean) visit.arguments[0] : manual;
+    /**
+     * Handles a connection's commit, rollback and the like. Outside a transaction a commit does not reach the database.
+     */
+    void control(Invocation invocation, Throwable error) {
+        if (invocation.method.equals("setSavepoint")) {
+            open(invocation.threadState);
+            recordEnded(invocation, "SAVEPOINT", error);
+        } else if (invocation.method.equals("rollback") && invocation.arguments.length > 0) {
+            recordEnded(invocation, "ROLLBACK TO SAVEPOINT", error);
+        } else if (!invocation.method.equals("isValid")) {
+            boolean setsMode = invocation.method.equals("setAutoCommit");
+            manual = setsMode && error == null ? !(Boolean) invocation.arguments[0] : manual;
             if (transaction != 0 && !(setsMode && manual)) {
-                brief(visit, visit.method.equals("rollback") ? "ROLLBACK" : "COMMIT", error);
+                recordEnded(invocation, invocation.method.equals("rollback") ? "ROLLBACK" : "COMMIT", error);
                 transaction = 0;
             }
         }

@@ -12,8 +12,8 @@ import java.lang.reflect.Proxy;
 import java.net.URL;
 import java.util.Arrays;
 import rootline.calls.Functions;
-import rootline.memory.Peek;
-import rootline.memory.Tags;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 import rootline.wire.Encoded;
 import rootline.wire.Flattened;
 
@@ -29,7 +29,7 @@ final class DriverValues {
         @Override
         protected Boolean computeValue(Class<?> type) {
             for (String name : "Blob Clob SQLXML Array Struct Ref".split(" ")) {
-                if (Peek.isSubtype(type, "java.sql." + name)) {
+                if (Reflection.isSubtype(type, "java.sql." + name)) {
                     return true;
                 }
             }
@@ -38,34 +38,35 @@ final class DriverValues {
     };
 
     /**
-     * By an object that a connection has created, what the program has put in it: a ByteArrayOutputStream, a
+     * For each LOB or array that a connection has created, what the program has put in it: a ByteArrayOutputStream, a
      * StringBuilder, the shown and the whole encoding of an array's elements, or UNREADABLE.
      */
-    private final Tags<Object> contents = new Tags<>();
+    private final WeakIdentityMap<Object> contents = new WeakIdentityMap<>();
 
     /** Follows one of a connection's methods that create a LOB or an array. */
-    void created(Visit visit, Object handle) {
+    void created(Invocation invocation, Object handle) {
         if (handle == null) {
             return;
         }
-        if (visit.method.equals("createArrayOf")) {
-            Object elements = visit.arguments[1];
-            Encoded shown = visit.lane.values.bound(elements);
-            contents.put(
-                    handle,
-                    new Encoded[] {shown, Flattened.isWhole(shown) ? shown : visit.lane.values.whole(elements)});
+        if (invocation.method.equals("createArrayOf")) {
+            Object elements = invocation.arguments[1];
+            Encoded shown = invocation.threadState.values.encodeBrief(elements);
+            contents.put(handle, new Encoded[] {
+                shown, Flattened.isWhole(shown) ? shown : invocation.threadState.values.whole(elements)
+            });
         } else {
-            contents.put(handle, visit.method.equals("createBlob") ? new ByteArrayOutputStream() : new StringBuilder());
+            contents.put(
+                    handle, invocation.method.equals("createBlob") ? new ByteArrayOutputStream() : new StringBuilder());
         }
     }
 
     /** Follows a method of a LOB. Only bytes and texts that are appended to a new LOB are followed. */
-    void changed(Visit visit, Throwable error) {
-        Object content = contents.get(visit.self);
-        if (content == null || visit.method.startsWith("get")) {
+    void changed(Invocation invocation, Throwable error) {
+        Object content = contents.get(invocation.self);
+        if (content == null || invocation.method.startsWith("get")) {
             return;
         }
-        Object[] arguments = visit.arguments;
+        Object[] arguments = invocation.arguments;
         // SQLXML.setString has no position.
         long offset = arguments.length > 1 ? (Long) arguments[0] - 1 : 0;
         Object data = error != null || arguments.length == 0 ? null : arguments[Math.min(arguments.length - 1, 1)];
@@ -81,7 +82,7 @@ final class DriverValues {
             int length = arguments.length > 2 ? (Integer) arguments[3] : ((String) data).length();
             ((StringBuilder) content).append((String) data, start, start + length);
         } else {
-            contents.put(visit.self, UNREADABLE);
+            contents.put(invocation.self, UNREADABLE);
         }
     }
 
@@ -94,7 +95,7 @@ final class DriverValues {
             return textOf(value, length);
         }
         if (value instanceof URL) {
-            // Its toString would run its handler, which may be the program's.
+            // A URL's toString would run its handler, which may be the program's.
             URL url = (URL) value;
             return url.getProtocol() + ":" + (url.getAuthority() == null ? "" : "//" + url.getAuthority())
                     + url.getFile() + (url.getRef() == null ? "" : "#" + url.getRef());
@@ -107,52 +108,66 @@ final class DriverValues {
         if (content != null) {
             return content instanceof ByteArrayOutputStream ? ((ByteArrayOutputStream) content).toByteArray() : content;
         }
-        if (Peek.is(handle, "javax.sql.rowset.serial.SerialBlob")) {
-            return bytes(Peek.field(handle, "buf"), 0, Peek.integer(handle, "len"), -1);
+        if (Reflection.is(handle, "javax.sql.rowset.serial.SerialBlob")) {
+            return bytes(Reflection.field(handle, "buf"), 0, Reflection.integer(handle, "len"), -1);
         }
-        if (Peek.is(handle, "javax.sql.rowset.serial.SerialClob")) {
-            return text(Peek.field(handle, "buf"), 0, Peek.integer(handle, "len"), -1);
+        if (Reflection.is(handle, "javax.sql.rowset.serial.SerialClob")) {
+            return text(Reflection.field(handle, "buf"), 0, Reflection.integer(handle, "len"), -1);
         }
-        if (Peek.is(handle, "org.postgresql.jdbc.PgArray")) {
-            return Peek.either(handle, "fieldString", "fieldBytes");
+        if (Reflection.is(handle, "org.postgresql.jdbc.PgArray")) {
+            return Reflection.either(handle, "fieldString", "fieldBytes");
         }
         // Hibernate's LOBs hold a stream. In older versions they are proxies.
         Object lob = Proxy.isProxyClass(handle.getClass()) ? Proxy.getInvocationHandler(handle) : handle;
         if (lob.getClass().getName().startsWith("org.hibernate.")) {
-            Object characters = Peek.field(lob, "characterStream", "reader");
-            return characters != null ? textOf(characters, -1) : bytesOf(Peek.field(lob, "binaryStream"), -1);
+            Object characters = Reflection.field(lob, "characterStream", "reader");
+            return characters != null ? textOf(characters, -1) : bytesOf(Reflection.field(lob, "binaryStream"), -1);
         }
         return UNREADABLE;
     }
 
     private static Object bytesOf(Object stream, long limit) {
-        if (stream != null && stream.getClass() == BufferedInputStream.class && Peek.integer(stream, "count") == 0) {
-            return bytesOf(Peek.field(stream, "in"), limit);
+        if (stream != null
+                && stream.getClass() == BufferedInputStream.class
+                && Reflection.integer(stream, "count") == 0) {
+            return bytesOf(Reflection.field(stream, "in"), limit);
         }
         // The program's subclass may read from elsewhere.
         if (stream instanceof ByteArrayInputStream
                 && !Functions.ALL.isOwn(stream.getClass().getName())) {
-            return bytes(Peek.field(stream, "buf"), Peek.integer(stream, "pos"), Peek.integer(stream, "count"), limit);
+            return bytes(
+                    Reflection.field(stream, "buf"),
+                    Reflection.integer(stream, "pos"),
+                    Reflection.integer(stream, "count"),
+                    limit);
         }
         return UNREADABLE;
     }
 
     private static Object textOf(Object reader, long limit) {
         Class<?> type = reader == null ? null : reader.getClass();
-        if (type == BufferedReader.class && Peek.integer(reader, "nChars") == 0) {
-            return textOf(Peek.field(reader, "in"), limit);
+        if (type == BufferedReader.class && Reflection.integer(reader, "nChars") == 0) {
+            return textOf(Reflection.field(reader, "in"), limit);
         }
         if (type == CharArrayReader.class) {
-            return text(Peek.field(reader, "buf"), Peek.integer(reader, "pos"), Peek.integer(reader, "count"), limit);
+            return text(
+                    Reflection.field(reader, "buf"),
+                    Reflection.integer(reader, "pos"),
+                    Reflection.integer(reader, "count"),
+                    limit);
         }
         if (type != StringReader.class) {
             return UNREADABLE;
         }
         // In newer JDKs a StringReader passes its calls on to a reader of any CharSequence.
-        Object inner = Peek.field(reader, "r");
+        Object inner = Reflection.field(reader, "r");
         Object source = inner == null ? reader : inner;
-        Object text = Peek.either(source, "str", "val$cs");
-        return text(text, Peek.integer(source, "next"), text instanceof String ? ((String) text).length() : -1, limit);
+        Object text = Reflection.either(source, "str", "val$cs");
+        return text(
+                text,
+                Reflection.integer(source, "next"),
+                text instanceof String ? ((String) text).length() : -1,
+                limit);
     }
 
     private static Object bytes(Object array, int start, int end, long limit) {

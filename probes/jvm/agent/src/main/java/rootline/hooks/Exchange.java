@@ -4,7 +4,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import rootline.calls.Lane;
+import rootline.calls.ThreadState;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
 import rootline.wire.Flattened;
@@ -18,7 +18,7 @@ import rootline.wire.Throttle;
  */
 class Exchange {
     Anchor span;
-    /** The socket that it was last seen on, by its local port. */
+    /** The local port of the socket that the exchange was last seen on. */
     int port;
     /** What the thread was sending before, as when one request fetches a token for another. */
     Exchange outer;
@@ -27,10 +27,10 @@ class Exchange {
     final Headers requestHeaders = new Headers();
 
     final Body request;
-    /** A client has a new one for each response that it gets, as it follows redirects and retries. */
+    /** The response's body. A client gets a new body for each response, as it follows redirects and retries. */
     volatile Body response;
 
-    /** Says that the request is left out, so that nothing but its end is sent. */
+    /** True if the request is left out, so that nothing but its end is sent. */
     private boolean leftOut;
 
     private boolean headersShownWhole;
@@ -45,7 +45,7 @@ class Exchange {
         response = new Body(this, Format.PART_RESPONSE_BODY, !isIncoming);
     }
 
-    private Encoded arguments(Lane lane, String query) {
+    private Encoded arguments(ThreadState threadState, String query) {
         Map<String, Object> arguments = new LinkedHashMap<>();
         Map<String, String> headers = requestHeaders.byName();
         if (!headers.isEmpty()) {
@@ -54,16 +54,16 @@ class Exchange {
         if (query != null && !query.isEmpty()) {
             arguments.put("query", query);
         }
-        Encoded shown = lane.values.named(arguments);
+        Encoded shown = threadState.values.named(arguments);
         headersShownWhole =
                 headers.size() == requestHeaders.size() && !requestHeaders.lacksLines() && Flattened.isWhole(shown);
         return shown;
     }
 
-    void serve(Lane lane, String name, String query, String client, String server) {
-        Encoded arguments = arguments(lane, query);
-        span = Anchor.forRequest(lane.parent());
-        Records.begin(Format.SERVE, span, lane.parent(), name, arguments, client, server);
+    void serve(ThreadState threadState, String name, String query, String client, String server) {
+        Encoded arguments = arguments(threadState, query);
+        span = Anchor.forRequest(threadState.parent());
+        Records.begin(Format.SERVE, span, threadState.parent(), name, arguments, client, server);
         request.expect(requestHeaders.contentLength());
         sendHeadersUnlessShown();
     }
@@ -74,7 +74,7 @@ class Exchange {
         }
     }
 
-    /** Begins an incoming request as one that is left out, if the collector wants that, and tells whether it does. */
+    /** Begins an incoming request as left out if the collector asks for that, and returns whether it does. */
     boolean skip(String name) {
         if (!Throttle.skipsRequests()) {
             return false;
@@ -90,14 +90,21 @@ class Exchange {
         return leftOut;
     }
 
-    void send(Lane lane, String method, String url) {
+    void send(ThreadState threadState, String method, String url) {
         String[] parts = url.split("#", 2)[0].split("\\?", 2);
         int path = parts[0].indexOf('/', parts[0].indexOf("//") + 2);
         String route = method + " " + (path < 0 ? "/" : parts[0].substring(path));
-        Encoded arguments = arguments(lane, parts.length > 1 ? parts[1] : null);
-        span = new Anchor(lane.parent());
+        Encoded arguments = arguments(threadState, parts.length > 1 ? parts[1] : null);
+        span = new Anchor(threadState.parent());
         Records.begin(
-                Format.EFFECT, span, lane.parent(), lane.line(), "http_out", method + " " + parts[0], route, arguments);
+                Format.EFFECT,
+                span,
+                threadState.parent(),
+                threadState.line(),
+                "http_out",
+                method + " " + parts[0],
+                route,
+                arguments);
     }
 
     static String address(SocketAddress end) {
@@ -115,7 +122,10 @@ class Exchange {
         Records.send(Format.CONNECT, span, address(client), address(server));
     }
 
-    /** Takes the headers that a client writes. It adds some of its own, and its interceptors and its cookie jar may add any. */
+    /**
+     * Records the headers that a client writes. The client adds some of its own, and its interceptors and its cookie
+     * jar may add any.
+     */
     synchronized void writes(Headers headers) {
         if (headersOnWire == null) {
             headersOnWire = new Headers();
@@ -148,7 +158,7 @@ class Exchange {
         return responseHeaders != null;
     }
 
-    /** Says that the latest response is the one which the client hands to the program. */
+    /** Marks the latest response as the one that the client hands to the program. */
     synchronized void acceptResponse() {
         if (responseHeaders != null) {
             responseHeaders.end(span, Format.PART_RESPONSE_HEADERS);
@@ -163,8 +173,8 @@ class Exchange {
         return finished;
     }
 
-    /** The status is not positive if none was seen. The response's body may go on. */
-    synchronized void finish(Lane lane, int status, Throwable error) {
+    /** Ends the exchange's span. The status is not positive if none was seen. The response's body may go on. */
+    synchronized void finish(ThreadState threadState, int status, Throwable error) {
         if (finished) {
             return;
         }
@@ -179,6 +189,11 @@ class Exchange {
         if (status > 0) {
             acceptResponse();
         }
-        Records.send(Format.FINISH, span, status > 0 ? lane.values.encode(status) : null, lane.thrown(error), null);
+        Records.send(
+                Format.FINISH,
+                span,
+                status > 0 ? threadState.values.encode(status) : null,
+                threadState.thrown(error),
+                null);
     }
 }

@@ -1,50 +1,50 @@
 package rootline.hooks;
 
 import rootline.calls.Faults;
-import rootline.calls.Lane;
-import rootline.calls.Whereabouts;
+import rootline.calls.ThreadDump;
+import rootline.calls.ThreadState;
 import rootline.wire.Format;
 import rootline.wire.Records;
 import rootline.wire.Span;
 
-/** How the process ends, and exceptions that end a thread. */
+/** Records how the process ends, and the exceptions that end a thread. */
 final class Exits extends Hook {
-    /** The launcher's exit code is 1 if main has thrown. */
+    /** True if main has thrown, which makes the launcher's exit code 1. */
     private volatile boolean crashed;
-    /** Without this, what begins the shutdown is a signal's handler. */
+    /** True if the program has asked to exit. Otherwise a shutdown comes from a signal's handler. */
     private volatile boolean asked;
 
     void watch() {
-        Points.add(this, "java/lang/", "Runtime", "exit halt");
-        Points.add(this, "java/lang/", "Shutdown", "shutdown exit");
-        Points.add(this, "java/lang/", "Thread", "dispatchUncaughtException");
+        HookPoints.add(this, "java/lang/", "Runtime", "exit halt");
+        HookPoints.add(this, "java/lang/", "Shutdown", "shutdown exit");
+        HookPoints.add(this, "java/lang/", "Thread", "dispatchUncaughtException");
     }
 
     @Override
-    boolean before(Visit visit) {
-        visit.lane.heat.tell();
-        Faults.reportUnclaimed();
-        if (visit.method.equals("dispatchUncaughtException")) {
-            uncaught(visit.lane, (Thread) visit.self, (Throwable) visit.arguments[0]);
-        } else if (visit.self == null && visit.method.equals("exit")) {
+    boolean before(Invocation invocation) {
+        invocation.threadState.budget.sendCounts();
+        Faults.reportUnsent();
+        if (invocation.method.equals("dispatchUncaughtException")) {
+            uncaught(invocation.threadState, (Thread) invocation.self, (Throwable) invocation.arguments[0]);
+        } else if (invocation.self == null && invocation.method.equals("exit")) {
             if (!asked) {
-                Whereabouts.send(visit.lane.values);
+                ThreadDump.send(invocation.threadState.values);
             }
         } else {
             asked = true;
             Records.send(
                     Format.EXIT,
-                    visit.method.equals("shutdown") ? crashed ? 1 : 0 : (Integer) visit.arguments[0] & 0xff);
+                    invocation.method.equals("shutdown") ? crashed ? 1 : 0 : (Integer) invocation.arguments[0] & 0xff);
         }
         return false;
     }
 
-    /** Within a test it is for the runner to say what has failed. */
-    private void uncaught(Lane lane, Thread thread, Throwable error) {
+    /** Records an exception that ends a thread. Within a test it is left to the runner to say what has failed. */
+    private void uncaught(ThreadState threadState, Thread thread, Throwable error) {
         crashed |= thread.getName().equals("main");
-        Span parent = lane.parent();
+        Span parent = threadState.parent();
         if (parent == null || parent.test() == null) {
-            Records.send(Format.FAIL, null, "", lane.thrown(error), System.identityHashCode(error), 0);
+            Records.send(Format.FAIL, null, "", threadState.thrown(error), System.identityHashCode(error), 0);
         }
     }
 }

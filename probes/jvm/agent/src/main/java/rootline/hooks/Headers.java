@@ -26,11 +26,11 @@ final class Headers {
 
     private final List<String> names = new ArrayList<>();
     private final List<String> values = new ArrayList<>();
-    /** Says that there are more lines than could be read. */
+    /** True if there are more lines than could be read. */
     private boolean lacksLines;
 
     private Part part;
-    /** How many lines the part has. */
+    /** How many lines have been sent as the payload's part. */
     private int sent;
 
     /** Adds a line, with its name in the usual capitals. Anything but two texts is passed over. */
@@ -47,7 +47,7 @@ final class Headers {
         }
     }
 
-    /** Stands for a line that only the program's own code could give. */
+    /** Notes a line that could be read only by running the program's own code. */
     void addUnreadable() {
         lacksLines = true;
     }
@@ -130,7 +130,7 @@ final class Headers {
         }
     }
 
-    /** The same, and ends the part. */
+    /** Sends the lines that have not been sent, and ends the part. */
     void end(Anchor span, int partNumber) {
         send(span, partNumber);
         if (lacksLines) {

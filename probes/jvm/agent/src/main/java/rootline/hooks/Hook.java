@@ -2,19 +2,22 @@ package rootline.hooks;
 
 /** Watches some methods of the JDK or of a library. What it calls is not recorded, and what it throws goes no further. */
 abstract class Hook {
-    /** Is asked before anything of the thread's is touched, for methods that the JVM's schedulers also run. */
+    /**
+     * Returns whether the hook applies to a call. It is asked before any thread state is touched, since the JVM's
+     * schedulers also run some hooked methods.
+     */
     boolean cares(String method, Object self, Object[] arguments) {
         return true;
     }
 
-    /** Says that it runs within a request that is left out, too. */
+    /** Returns whether the hook also runs within a request that is left out. */
     boolean followsSkipped() {
         return false;
     }
 
-    /** Runs at a method's start, or a constructor's end. It returns true to hear of the method's end. */
-    abstract boolean before(Visit visit);
+    /** Runs at a method's start, or at a constructor's end. Returns true to have {@link #after} called. */
+    abstract boolean before(Invocation invocation);
 
-    /** The error is null if the method returned. */
-    void after(Visit visit, Object result, Throwable error) {}
+    /** Runs at a method's end. The error is null if the method returned. */
+    void after(Invocation invocation, Object result, Throwable error) {}
 }

@@ -1,12 +1,12 @@
 package rootline.hooks;
 
-import rootline.memory.Peek;
-import rootline.memory.Tags;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 import rootline.wire.Anchor;
 
 /**
- * Watches any JDBC driver. Where a pool's object passes a call on to the driver's, the outer one counts. A connection
- * is known by the innermost, as a pool wraps that anew for each user.
+ * Watches any JDBC driver. Where a pool's object passes a call on to the driver's object, the outer call counts. A
+ * connection is identified by the innermost object, since a pool wraps that anew for each user.
  */
 final class Jdbc extends Hook {
     private static final String TYPES =
@@ -17,7 +17,7 @@ final class Jdbc extends Hook {
         @Override
         protected Kind computeValue(Class<?> type) {
             for (Kind kind : Kind.values()) {
-                if (Peek.isSubtype(type, "java.sql." + kind.type)) {
+                if (Reflection.isSubtype(type, "java.sql." + kind.type)) {
                     return kind;
                 }
             }
@@ -25,9 +25,9 @@ final class Jdbc extends Hook {
         }
     };
 
-    private final Tags<Database> databases = new Tags<>();
-    private final Tags<Query> queries = new Tags<>();
-    private final Tags<Cursor> cursors = new Tags<>();
+    private final WeakIdentityMap<Database> databases = new WeakIdentityMap<>();
+    private final WeakIdentityMap<Query> queries = new WeakIdentityMap<>();
+    private final WeakIdentityMap<Cursor> cursors = new WeakIdentityMap<>();
     private final DriverValues driverValues = new DriverValues();
 
     /** Which of JDBC's interfaces an object has. */
@@ -64,78 +64,78 @@ final class Jdbc extends Hook {
             methods.append(" set").append(type).append("(I set").append(type).append(text);
             methods.append(" get").append(type).append("(I get").append(type).append(text);
         }
-        Points.add(this, "", Points.JDBC, methods.toString());
+        HookPoints.add(this, "", HookPoints.JDBC, methods.toString());
     }
 
     @Override
-    boolean before(Visit visit) {
-        Kind kind = visit.self == null ? Kind.OTHER : KINDS.get(visit.self.getClass());
+    boolean before(Invocation invocation) {
+        Kind kind = invocation.self == null ? Kind.OTHER : KINDS.get(invocation.self.getClass());
         if (kind == Kind.OTHER) {
             return false;
         }
-        Doing doing = visit.doing;
-        if (doing.jdbcKind != null) {
-            doing.innermost = kind == doing.jdbcKind ? visit.self : doing.innermost;
+        HookState hookState = invocation.hookState;
+        if (hookState.jdbcKind != null) {
+            hookState.innermost = kind == hookState.jdbcKind ? invocation.self : hookState.innermost;
             return false;
         }
-        if (kind == Kind.STATEMENT && visit.method.startsWith("execute")) {
-            visit.state = query(visit.self).execute(visit);
-        } else if (kind == Kind.STATEMENT && visit.method.startsWith("set") && visit.arguments.length > 1) {
+        if (kind == Kind.STATEMENT && invocation.method.startsWith("execute")) {
+            invocation.state = query(invocation.self).execute(invocation);
+        } else if (kind == Kind.STATEMENT && invocation.method.startsWith("set") && invocation.arguments.length > 1) {
             // The driver may read a stream to its end within this method.
-            visit.state = new Bind(visit, driverValues);
+            invocation.state = new Bind(invocation, driverValues);
         }
-        doing.jdbcKind = kind;
-        doing.innermost = visit.self;
+        hookState.jdbcKind = kind;
+        hookState.innermost = invocation.self;
         return true;
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        Kind kind = visit.doing.jdbcKind;
-        Object innermost = visit.doing.innermost;
-        visit.doing.jdbcKind = null;
-        visit.doing.innermost = null;
+    void after(Invocation invocation, Object result, Throwable error) {
+        Kind kind = invocation.hookState.jdbcKind;
+        Object innermost = invocation.hookState.innermost;
+        invocation.hookState.jdbcKind = null;
+        invocation.hookState.innermost = null;
         if (kind == Kind.CONNECTION) {
-            onConnection(visit, databases.putIfAbsent(innermost, new Database()), result, error);
+            onConnection(invocation, databases.putIfAbsent(innermost, new Database()), result, error);
         } else if (kind == Kind.STATEMENT) {
-            onStatement(visit, query(visit.self), result, error);
+            onStatement(invocation, query(invocation.self), result, error);
         } else if (kind != Kind.ROWS) {
-            driverValues.changed(visit, error);
+            driverValues.changed(invocation, error);
         } else if (error == null) {
-            Cursor cursor = cursors.get(visit.self);
+            Cursor cursor = cursors.get(invocation.self);
             if (cursor != null) {
-                cursor.read(visit, innermost, result);
+                cursor.read(invocation, innermost, result);
             }
         }
     }
 
-    /** One that a driver made for itself has no connection that is known. */
+    /** Returns the state of a statement. A statement that a driver made for itself has no known connection. */
     private Query query(Object statement) {
         Query query = queries.get(statement);
         return query != null ? query : queries.putIfAbsent(statement, new Query(new Database(), ""));
     }
 
-    private void onConnection(Visit visit, Database database, Object result, Throwable error) {
-        if (visit.method.startsWith("prepare") || visit.method.equals("createStatement")) {
-            String sql = visit.method.startsWith("prepare") ? String.valueOf(visit.arguments[0]) : "";
+    private void onConnection(Invocation invocation, Database database, Object result, Throwable error) {
+        if (invocation.method.startsWith("prepare") || invocation.method.equals("createStatement")) {
+            String sql = invocation.method.startsWith("prepare") ? String.valueOf(invocation.arguments[0]) : "";
             if (result != null) {
                 queries.put(result, new Query(database, sql));
             } else if (error != null && !sql.isEmpty()) {
                 // Some drivers parse a statement as it is prepared.
-                database.brief(visit, sql, error);
+                database.recordEnded(invocation, sql, error);
             }
-        } else if (visit.method.startsWith("create")) {
-            driverValues.created(visit, result);
+        } else if (invocation.method.startsWith("create")) {
+            driverValues.created(invocation, result);
         } else {
-            database.control(visit, error);
+            database.control(invocation, error);
         }
     }
 
-    private void onStatement(Visit visit, Query query, Object result, Throwable error) {
-        if (visit.state instanceof Anchor) {
-            query.finish(visit.lane, result, error);
+    private void onStatement(Invocation invocation, Query query, Object result, Throwable error) {
+        if (invocation.state instanceof Anchor) {
+            query.finish(invocation.threadState, result, error);
         } else if (error == null) {
-            query.note(visit, result);
+            query.note(invocation, result);
         }
         if (result != null
                 && KINDS.get(result.getClass()) == Kind.ROWS

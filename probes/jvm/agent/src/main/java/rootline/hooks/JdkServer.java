@@ -2,15 +2,15 @@ package rootline.hooks;
 
 import java.net.SocketAddress;
 import java.net.URI;
-import rootline.calls.Lane;
-import rootline.memory.Peek;
-import rootline.memory.Tags;
+import rootline.calls.ThreadState;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 import rootline.wire.Format;
 
 /** Incoming requests in com.sun.net.httpserver. A handler may return first, and leave the response to another thread. */
 final class JdkServer extends Hook {
     /** By the server's ExchangeImpl. */
-    private final Tags<Served> exchanges = new Tags<>();
+    private final WeakIdentityMap<Served> exchanges = new WeakIdentityMap<>();
 
     private static final class Served extends Exchange {
         /** Is 0 until the response's headers are sent. */
@@ -24,7 +24,7 @@ final class JdkServer extends Hook {
         }
 
         /** Takes the arguments of sendResponseHeaders, where a length of 0 is unknown and -1 is no body. */
-        synchronized void respond(Lane lane, int code, long length, Headers headers) {
+        synchronized void respond(ThreadState threadState, int code, long length, Headers headers) {
             if (status != 0) {
                 return;
             }
@@ -34,92 +34,93 @@ final class JdkServer extends Hook {
             if (length < 0) {
                 response.end();
             }
-            finishIfDone(lane);
+            finishIfDone(threadState);
         }
 
-        synchronized void close(Lane lane) {
+        synchronized void close(ThreadState threadState) {
             closed = true;
             response.end();
-            finishIfDone(lane);
+            finishIfDone(threadState);
         }
 
-        synchronized void endHandler(Lane lane, Throwable error) {
+        synchronized void endHandler(ThreadState threadState, Throwable error) {
             handlerReturned = true;
             if (error != null) {
                 // The server drops the connection.
                 response.end();
-                finish(lane, status, error);
+                finish(threadState, status, error);
             }
-            finishIfDone(lane);
+            finishIfDone(threadState);
         }
 
-        private void finishIfDone(Lane lane) {
+        private void finishIfDone(ThreadState threadState) {
             if (handlerReturned && (status != 0 || closed) && !isFinished()) {
                 response.leaveOpen();
-                finish(lane, status, null);
+                finish(threadState, status, null);
             }
         }
     }
 
     void watch() {
-        Points.add(this, "com/sun/net/httpserver/", "Filter$Chain", "doFilter");
-        Points.add(this, "sun/net/httpserver/", "ExchangeImpl", "sendResponseHeaders close()");
+        HookPoints.add(this, "com/sun/net/httpserver/", "Filter$Chain", "doFilter");
+        HookPoints.add(this, "sun/net/httpserver/", "ExchangeImpl", "sendResponseHeaders close()");
     }
 
     @Override
-    boolean before(Visit visit) {
-        if (visit.method.equals("doFilter")) {
-            return begin(visit);
+    boolean before(Invocation invocation) {
+        if (invocation.method.equals("doFilter")) {
+            return begin(invocation);
         }
-        Served exchange = exchanges.get(visit.self);
-        if (exchange != null && visit.method.equals("close")) {
-            exchange.close(visit.lane);
+        Served exchange = exchanges.get(invocation.self);
+        if (exchange != null && invocation.method.equals("close")) {
+            exchange.close(invocation.threadState);
         } else if (exchange != null) {
-            Headers headers = new Headers().addAll(Peek.field(visit.self, "rspHdrs", "map"));
-            int code = (Integer) visit.arguments[0];
+            Headers headers = new Headers().addAll(Reflection.field(invocation.self, "rspHdrs", "map"));
+            int code = (Integer) invocation.arguments[0];
             boolean hasBody = code != 204
                     && code != 304
-                    && !Peek.text(visit.self, "method").equals("HEAD");
-            exchange.respond(visit.lane, code, hasBody ? (Long) visit.arguments[1] : -1, headers);
+                    && !Reflection.text(invocation.self, "method").equals("HEAD");
+            exchange.respond(invocation.threadState, code, hasBody ? (Long) invocation.arguments[1] : -1, headers);
         }
         return false;
     }
 
-    private boolean begin(Visit visit) {
-        Object request = visit.arguments[0];
-        Object impl = Peek.field(request, "impl");
-        if (visit.doing.serving != null || impl == null) {
+    private boolean begin(Invocation invocation) {
+        Object request = invocation.arguments[0];
+        Object impl = Reflection.field(request, "impl");
+        if (invocation.hookState.serving != null || impl == null) {
             return false;
         }
         Served exchange = new Served();
-        URI uri = (URI) Peek.call(request, "getRequestURI");
-        String name = Peek.call(request, "getRequestMethod") + " " + uri.getRawPath();
+        URI uri = (URI) Reflection.call(request, "getRequestURI");
+        String name = Reflection.call(request, "getRequestMethod") + " " + uri.getRawPath();
         if (!exchange.skip(name)) {
-            exchange.requestHeaders.addAll(Peek.call(request, "getRequestHeaders"));
+            exchange.requestHeaders.addAll(Reflection.call(request, "getRequestHeaders"));
             exchange.serve(
-                    visit.lane,
+                    invocation.threadState,
                     name,
                     uri.getRawQuery(),
-                    Exchange.address((SocketAddress) Peek.call(request, "getRemoteAddress")),
-                    Exchange.address((SocketAddress) Peek.call(request, "getLocalAddress")));
+                    Exchange.address((SocketAddress) Reflection.call(request, "getRemoteAddress")),
+                    Exchange.address((SocketAddress) Reflection.call(request, "getLocalAddress")));
             exchanges.put(impl, exchange);
             // The server has made both streams by now.
-            Bodies.BY_STREAM.put(Peek.field(impl, "uis_orig"), exchange.request);
-            Bodies.BY_STREAM.put(Peek.field(impl, "uos_orig"), exchange.response);
+            Bodies.BY_STREAM.put(Reflection.field(impl, "uis_orig"), exchange.request);
+            Bodies.BY_STREAM.put(Reflection.field(impl, "uos_orig"), exchange.response);
         }
-        visit.under(exchange.span, false);
-        visit.doing.serving = exchange;
+        invocation.under(exchange.span, false);
+        invocation.hookState.serving = exchange;
         return true;
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        Served exchange = (Served) visit.doing.serving;
-        visit.doing.serving = null;
+    void after(Invocation invocation, Object result, Throwable error) {
+        Served exchange = (Served) invocation.hookState.serving;
+        invocation.hookState.serving = null;
         if (exchange.isLeftOut()) {
-            exchange.finish(visit.lane, Peek.integer(visit.arguments[0], "impl", "rcode"), error);
+            exchange.finish(
+                    invocation.threadState, Reflection.integer(invocation.arguments[0], "impl", "rcode"), error);
         } else {
-            exchange.endHandler(visit.lane, error);
+            exchange.endHandler(invocation.threadState, error);
         }
     }
 }

@@ -9,7 +9,7 @@ final class JsonEnd {
     private boolean begun;
     private boolean inString;
     private boolean escaped;
-    /** Says that the bytes are something other than one object or array. */
+    /** True if the bytes are something other than one object or array. */
     private boolean isOther;
 
     void scan(byte[] bytes, int offset, int length) {

@@ -7,20 +7,20 @@ import rootline.memory.Privileged;
 final class PrivilegedHook {
     private PrivilegedHook() {}
 
-    static boolean before(final Hook hook, final Visit visit) {
+    static boolean before(final Hook hook, final Invocation invocation) {
         return Privileged.run(new PrivilegedAction<Boolean>() {
             @Override
             public Boolean run() {
-                return hook.before(visit);
+                return hook.before(invocation);
             }
         });
     }
 
-    static void after(final Hook hook, final Visit visit, final Object result, final Throwable error) {
+    static void after(final Hook hook, final Invocation invocation, final Object result, final Throwable error) {
         Privileged.run(new PrivilegedAction<Void>() {
             @Override
             public Void run() {
-                hook.after(visit, result, error);
+                hook.after(invocation, result, error);
                 return null;
             }
         });

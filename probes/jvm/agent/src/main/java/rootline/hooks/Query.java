@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import rootline.calls.Lane;
+import rootline.calls.ThreadState;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
 import rootline.wire.Flattened;
@@ -16,7 +16,7 @@ import rootline.wire.Records;
 
 /** A JDBC statement, with the values that have been bound to it. */
 final class Query {
-    /** The span of its last execution, or null. */
+    /** The span of the statement's last execution, or null. */
     Anchor last;
 
     private final Database database;
@@ -38,10 +38,10 @@ final class Query {
         return all.toArray(new Bind[0]);
     }
 
-    Anchor execute(Visit visit) {
-        if (visit.method.endsWith("Batch")) {
+    Anchor execute(Invocation invocation) {
+        if (invocation.method.endsWith("Batch")) {
             executions = batch.size();
-            last = batch.begin(visit.lane, database, sql);
+            last = batch.begin(invocation.threadState, database, sql);
             batch = new Batch();
             return last;
         }
@@ -51,9 +51,9 @@ final class Query {
         for (Bind bind : binds) {
             named.put(bind.name, bind.shown);
         }
-        Encoded shown = visit.lane.values.named(named);
-        String text = visit.arguments.length > 0 ? String.valueOf(visit.arguments[0]) : sql;
-        last = database.begin(visit.lane, text, null, shown);
+        Encoded shown = invocation.threadState.values.named(named);
+        String text = invocation.arguments.length > 0 ? String.valueOf(invocation.arguments[0]) : sql;
+        last = database.begin(invocation.threadState, text, null, shown);
         if (!Flattened.isWhole(shown) || !Bind.areShownWhole(binds)) {
             Part part = new Part(last, Format.PART_ARGUMENTS);
             Bind.send(binds, part);
@@ -62,12 +62,12 @@ final class Query {
         return last;
     }
 
-    void finish(Lane lane, Object result, Throwable error) {
+    void finish(ThreadState threadState, Object result, Throwable error) {
         countIsDue = Boolean.FALSE.equals(result);
-        database.finish(lane, last, changed(result), error, executions);
+        database.finish(threadState, last, changed(result), error, executions);
     }
 
-    /** Returns null where the driver does not say. */
+    /** Returns the number of rows changed, or null if the driver does not say. */
     private static Long changed(Object result) {
         if (result instanceof Number) {
             return ((Number) result).longValue();
@@ -85,11 +85,11 @@ final class Query {
         return sum;
     }
 
-    /** Follows any other method that has returned. */
-    void note(Visit visit, Object result) {
-        switch (visit.method) {
+    /** Handles the return of a statement's method that executes nothing. */
+    void note(Invocation invocation, Object result) {
+        switch (invocation.method) {
             case "addBatch":
-                batch.add(visit.arguments.length > 0 ? String.valueOf(visit.arguments[0]) : null, binds());
+                batch.add(invocation.arguments.length > 0 ? String.valueOf(invocation.arguments[0]) : null, binds());
                 break;
             case "clearBatch":
                 batch = new Batch();
@@ -100,15 +100,15 @@ final class Query {
                 break;
             case "getUpdateCount":
                 if (countIsDue && (Integer) result >= 0) {
-                    Records.send(Format.RESULT, last, visit.lane.values.encode(result));
+                    Records.send(Format.RESULT, last, invocation.threadState.values.encode(result));
                 }
                 countIsDue = false;
                 break;
             default:
-                if (visit.state instanceof Bind && visit.arguments[0] instanceof Integer) {
-                    byPosition.put((Integer) visit.arguments[0], (Bind) visit.state);
-                } else if (visit.state instanceof Bind) {
-                    byName.put(((Bind) visit.state).name, (Bind) visit.state);
+                if (invocation.state instanceof Bind && invocation.arguments[0] instanceof Integer) {
+                    byPosition.put((Integer) invocation.arguments[0], (Bind) invocation.state);
+                } else if (invocation.state instanceof Bind) {
+                    byName.put(((Bind) invocation.state).name, (Bind) invocation.state);
                 }
         }
     }

@@ -16,8 +16,8 @@ final class Retries {
     private final Map<String, List<Anchor>> failed = new HashMap<>();
     private final Map<String, List<Anchor>> retried = new HashMap<>();
 
-    /** Goes before each test, since the collector forgets it at a gap. */
-    static void tellGroup() {
+    /** Sends the retry group. That is repeated before each test, since the collector forgets it at a gap. */
+    static void sendGroup() {
         String group = System.getenv(GROUP);
         if (group != null) {
             Records.send(Format.RETRIES, group);
@@ -28,7 +28,7 @@ final class Retries {
         attemptsOf(isRetried ? retried : failed, test).add(attempt);
     }
 
-    /** Says that the tests which have failed so far are about to be retried. */
+    /** Marks the tests that have failed so far as about to be retried. */
     synchronized void retryAll() {
         for (Map.Entry<String, List<Anchor>> test : failed.entrySet()) {
             attemptsOf(retried, test.getKey()).addAll(test.getValue());

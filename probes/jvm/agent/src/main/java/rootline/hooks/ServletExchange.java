@@ -5,8 +5,8 @@ import java.util.Collection;
 import java.util.Enumeration;
 import java.util.Set;
 import java.util.TreeSet;
-import rootline.calls.Lane;
-import rootline.memory.Peek;
+import rootline.calls.ThreadState;
+import rootline.memory.Reflection;
 import rootline.wire.Format;
 import rootline.wire.Records;
 
@@ -23,10 +23,10 @@ final class ServletExchange extends Exchange {
     private boolean isHead;
     /** The status that the collector has, or 0. */
     private int status;
-    /** Says that Tomcat has sent the status. It still notes a 500 for its own log after an exception. */
+    /** True if Tomcat has sent the status. It still notes a 500 for its own log after an exception. */
     private boolean statusIsSent;
 
-    /** Says where the bodies are found. */
+    /** Where a kind of container keeps the bodies. */
     private enum Container {
         /** In the two buffers that lie beneath its streams. */
         TOMCAT,
@@ -40,50 +40,57 @@ final class ServletExchange extends Exchange {
         super(true);
     }
 
-    void begin(Lane lane, Object servletRequest, Object servletResponse) {
-        String method = (String) Peek.call(servletRequest, "getMethod");
-        String name = method + " " + Peek.call(servletRequest, "getRequestURI");
+    void begin(ThreadState threadState, Object servletRequest, Object servletResponse) {
+        String method = (String) Reflection.call(servletRequest, "getMethod");
+        String name = method + " " + Reflection.call(servletRequest, "getRequestURI");
         ServletResponses.forget(servletResponse);
         if (skip(name)) {
             return;
         }
-        Enumeration<?> names = (Enumeration<?>) Peek.call(servletRequest, "getHeaderNames");
+        Enumeration<?> names = (Enumeration<?>) Reflection.call(servletRequest, "getHeaderNames");
         // A container may list a name once for each of its lines.
         Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         while (names != null && names.hasMoreElements()) {
             String header = (String) names.nextElement();
             Enumeration<?> values =
-                    seen.add(header) ? (Enumeration<?>) Peek.call(servletRequest, "getHeaders", header) : null;
+                    seen.add(header) ? (Enumeration<?>) Reflection.call(servletRequest, "getHeaders", header) : null;
             while (values != null && values.hasMoreElements()) {
                 requestHeaders.add(header, values.nextElement());
             }
         }
-        String client = address(Peek.call(servletRequest, "getRemoteAddr"), Peek.call(servletRequest, "getRemotePort"));
-        String server = address(Peek.call(servletRequest, "getLocalAddr"), Peek.call(servletRequest, "getLocalPort"));
+        String client = address(
+                Reflection.call(servletRequest, "getRemoteAddr"), Reflection.call(servletRequest, "getRemotePort"));
+        String server = address(
+                Reflection.call(servletRequest, "getLocalAddr"), Reflection.call(servletRequest, "getLocalPort"));
         // A test's stand-in for a container makes up one address for both ends.
         boolean real = !client.equals(server);
-        serve(lane, name, (String) Peek.call(servletRequest, "getQueryString"), real ? client : "", real ? server : "");
+        serve(
+                threadState,
+                name,
+                (String) Reflection.call(servletRequest, "getQueryString"),
+                real ? client : "",
+                real ? server : "");
         isHead = "HEAD".equals(method);
         weakResponse = new WeakReference<>(servletResponse);
         findBodies(servletRequest, servletResponse);
     }
 
     private void findBodies(Object servletRequest, Object servletResponse) {
-        Object input = Peek.field(servletRequest, "request", "inputBuffer");
-        Object output = Peek.field(servletResponse, "response", "outputBuffer");
-        if (Peek.is(input, "org.apache.catalina.connector.InputBuffer") && output != null) {
+        Object input = Reflection.field(servletRequest, "request", "inputBuffer");
+        Object output = Reflection.field(servletResponse, "response", "outputBuffer");
+        if (Reflection.is(input, "org.apache.catalina.connector.InputBuffer") && output != null) {
             container = Container.TOMCAT;
             Bodies.BY_STREAM.put(input, request);
             Bodies.BY_STREAM.put(output, response);
-        } else if (Peek.is(servletResponse, "org.springframework.mock.web.MockHttpServletResponse")) {
+        } else if (Reflection.is(servletResponse, "org.springframework.mock.web.MockHttpServletResponse")) {
             container = Container.MOCK;
-            request.setWhole(Peek.field(servletRequest, "content"), 0, -1);
+            request.setWhole(Reflection.field(servletRequest, "content"), 0, -1);
         } else {
             ServletResponses.follow(servletResponse, this);
         }
     }
 
-    /** Tells whether the request's body is what the serving thread reads from any ServletInputStream. */
+    /** Returns whether the request's body is what the serving thread reads from any ServletInputStream. */
     boolean isReadByAnyStream() {
         return container == Container.OTHER && !isLeftOut();
     }
@@ -96,46 +103,48 @@ final class ServletExchange extends Exchange {
     }
 
     /** Follows the end of a dispatch that has not made the request asynchronous. */
-    synchronized void endDispatch(Lane lane, Object servletResponse, Throwable error) {
-        Object inner = container == Container.TOMCAT ? Peek.field(servletResponse, "response") : null;
-        if (inner != null && (error != null || (Boolean) Peek.call(inner, "isError"))) {
+    synchronized void endDispatch(ThreadState threadState, Object servletResponse, Throwable error) {
+        Object inner = container == Container.TOMCAT ? Reflection.field(servletResponse, "response") : null;
+        if (inner != null && (error != null || (Boolean) Reflection.call(inner, "isError"))) {
             // An error page follows. Tomcat's own is left out, as it is none of the program's work.
             response.pause();
-            statusIsSent = (Boolean) Peek.call(inner, "isCommitted");
+            statusIsSent = (Boolean) Reflection.call(inner, "isCommitted");
             ServletResponses.awaitEnd(inner, this);
         } else {
-            if (error != null && container == Container.OTHER && !(Boolean) Peek.call(servletResponse, "isCommitted")) {
+            if (error != null
+                    && container == Container.OTHER
+                    && !(Boolean) Reflection.call(servletResponse, "isCommitted")) {
                 response.restart();
             }
             endResponse(servletResponse);
         }
         // After an exception the container has yet to choose the status, unless it has sent one.
-        boolean hasStatus = error == null || (Boolean) Peek.call(servletResponse, "isCommitted");
-        status = hasStatus ? (Integer) Peek.call(servletResponse, "getStatus") : 0;
-        finish(lane, status, error);
+        boolean hasStatus = error == null || (Boolean) Reflection.call(servletResponse, "isCommitted");
+        status = hasStatus ? (Integer) Reflection.call(servletResponse, "getStatus") : 0;
+        finish(threadState, status, error);
     }
 
     /** Follows the end of an asynchronous request. */
-    synchronized void complete(Lane lane, Object servletResponse) {
+    synchronized void complete(ThreadState threadState, Object servletResponse) {
         if (isFinished()) {
-            endErrorPage(lane, servletResponse);
+            endErrorPage(threadState, servletResponse);
             return;
         }
         endResponse(servletResponse);
-        status = (Integer) Peek.call(servletResponse, "getStatus");
-        finish(lane, status, null);
+        status = (Integer) Reflection.call(servletResponse, "getStatus");
+        finish(threadState, status, null);
     }
 
     /** Follows the end of what the container does about an error, which comes after the request's span has ended. */
-    synchronized void endErrorPage(Lane lane, Object servletResponse) {
+    synchronized void endErrorPage(ThreadState threadState, Object servletResponse) {
         if (isLeftOut()) {
             return;
         }
         endResponse(servletResponse);
-        int sent = (Integer) Peek.call(servletResponse, "getStatus");
+        int sent = (Integer) Reflection.call(servletResponse, "getStatus");
         if (sent != status && !statusIsSent) {
             status = sent;
-            Records.send(Format.RESULT, span, lane.values.encode(sent));
+            Records.send(Format.RESULT, span, threadState.values.encode(sent));
         }
     }
 
@@ -148,8 +157,8 @@ final class ServletExchange extends Exchange {
             responseHeaders.end(span, Format.PART_RESPONSE_HEADERS);
         }
         if (container == Container.MOCK) {
-            Object content = Peek.field(servletResponse, "content");
-            response.setWhole(Peek.field(content, "buf"), 0, Peek.integer(content, "count"));
+            Object content = Reflection.field(servletResponse, "content");
+            response.setWhole(Reflection.field(content, "buf"), 0, Reflection.integer(content, "count"));
         } else if (!isFinished() && hasBody(servletResponse) && response.contradicts(responseHeaders.contentLength())) {
             // The container has sent bytes by another way than its stream, as it does with a file.
             response.endUnreadable();
@@ -160,37 +169,37 @@ final class ServletExchange extends Exchange {
 
     /** The answer to HEAD, and a 304, declare the length of a body that they do not have. */
     private boolean hasBody(Object servletResponse) {
-        return !isHead && (Integer) Peek.call(servletResponse, "getStatus") != NOT_MODIFIED;
+        return !isHead && (Integer) Reflection.call(servletResponse, "getStatus") != NOT_MODIFIED;
     }
 
     private void readHeaders(Object servletResponse) {
         readContentType(servletResponse);
         Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         seen.add("Content-Type");
-        for (Object name : (Collection<?>) Peek.call(servletResponse, "getHeaderNames")) {
+        for (Object name : (Collection<?>) Reflection.call(servletResponse, "getHeaderNames")) {
             if (seen.add((String) name)) {
-                for (Object value : (Collection<?>) Peek.call(servletResponse, "getHeaders", name)) {
+                for (Object value : (Collection<?>) Reflection.call(servletResponse, "getHeaders", name)) {
                     responseHeaders.add(name, value);
                 }
             }
         }
         if (container == Container.TOMCAT) {
-            readTomcatHeaders(Peek.field(servletResponse, "response", "coyoteResponse"));
+            readTomcatHeaders(Reflection.field(servletResponse, "response", "coyoteResponse"));
         } else if (container == Container.MOCK) {
-            responseHeaders.add(ERROR_MESSAGE, Peek.field(servletResponse, "errorMessage"));
+            responseHeaders.add(ERROR_MESSAGE, Reflection.field(servletResponse, "errorMessage"));
         }
     }
 
     /** Tomcat keeps these apart from the other headers until it commits the response. */
     private void readTomcatHeaders(Object coyoteResponse) {
         if (!responseHeaders.has("Content-Language")) {
-            responseHeaders.add("Content-Language", Peek.field(coyoteResponse, "contentLanguage"));
+            responseHeaders.add("Content-Language", Reflection.field(coyoteResponse, "contentLanguage"));
         }
-        Object length = Peek.field(coyoteResponse, "contentLength");
+        Object length = Reflection.field(coyoteResponse, "contentLength");
         if (!responseHeaders.has("Content-Length") && length instanceof Long && (Long) length >= 0) {
             responseHeaders.add("Content-Length", length.toString());
         }
-        responseHeaders.add(ERROR_MESSAGE, Peek.field(coyoteResponse, "message"));
+        responseHeaders.add(ERROR_MESSAGE, Reflection.field(coyoteResponse, "message"));
     }
 
     /** The other headers are read at the end, as the program may set them until the response is committed. */
@@ -204,7 +213,7 @@ final class ServletExchange extends Exchange {
 
     private void readContentType(Object servletResponse) {
         if (!responseHeaders.has("Content-Type")) {
-            responseHeaders.add("Content-Type", Peek.call(servletResponse, "getContentType"));
+            responseHeaders.add("Content-Type", Reflection.call(servletResponse, "getContentType"));
         }
     }
 }

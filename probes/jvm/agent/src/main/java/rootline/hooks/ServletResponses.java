@@ -1,67 +1,70 @@
 package rootline.hooks;
 
-import rootline.memory.Peek;
-import rootline.memory.Tags;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 
 /** Follows a Servlet container's own response: the streams that it hands out, its resets, and in Tomcat its end. */
 final class ServletResponses extends Hook {
-    private static final Tags<ServletExchange> EXCHANGES = new Tags<>();
+    private static final WeakIdentityMap<ServletExchange> EXCHANGES = new WeakIdentityMap<>();
 
     void watch() {
-        Points.add(
+        HookPoints.add(
                 this,
-                Points.BELOW,
+                HookPoints.BELOW,
                 "javax/servlet/http/HttpServletResponse jakarta/servlet/http/HttpServletResponse",
                 "getOutputStream() getWriter() reset() resetBuffer() sendError sendRedirect");
-        Points.add(this, "org/apache/catalina/connector/", "Response", "finishResponse()");
+        HookPoints.add(this, "org/apache/catalina/connector/", "Response", "finishResponse()");
     }
 
-    /** Has the body of a response taken from the stream that it hands out. */
+    /** Records a response's body from the stream that the response will hand out. */
     static void follow(Object response, ServletExchange exchange) {
         EXCHANGES.put(response, exchange);
     }
 
-    /** Has an exchange told when Tomcat ends its response, given the object behind the response's facade. */
+    /**
+     * Arranges for an exchange to be notified when Tomcat ends its response, given the object behind the response's
+     * facade.
+     */
     static void awaitEnd(Object tomcatResponse, ServletExchange exchange) {
         EXCHANGES.put(tomcatResponse, exchange);
     }
 
-    /** Is called as a request begins, since a container uses its objects again. */
+    /** Forgets a response as a request begins, since a container reuses its objects. */
     static void forget(Object response) {
         EXCHANGES.remove(response);
-        EXCHANGES.remove(Peek.field(response, "response"));
+        EXCHANGES.remove(Reflection.field(response, "response"));
     }
 
     @Override
     boolean cares(String method, Object self, Object[] arguments) {
         return EXCHANGES.get(self) != null
-                && method.equals("finishResponse") == Peek.is(self, "org.apache.catalina.connector.Response");
+                && method.equals("finishResponse") == Reflection.is(self, "org.apache.catalina.connector.Response");
     }
 
     @Override
-    boolean before(Visit visit) {
-        if (!visit.method.equals("finishResponse")) {
-            visit.state = EXCHANGES.get(visit.self);
-            return visit.state != null;
+    boolean before(Invocation invocation) {
+        if (!invocation.method.equals("finishResponse")) {
+            invocation.state = EXCHANGES.get(invocation.self);
+            return invocation.state != null;
         }
-        ServletExchange exchange = EXCHANGES.remove(visit.self);
+        ServletExchange exchange = EXCHANGES.remove(invocation.self);
         if (exchange != null) {
-            exchange.endErrorPage(visit.lane, Peek.field(visit.self, "facade"));
+            exchange.endErrorPage(invocation.threadState, Reflection.field(invocation.self, "facade"));
         }
         return false;
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        Body body = ((Exchange) visit.state).response;
+    void after(Invocation invocation, Object result, Throwable error) {
+        Body body = ((Exchange) invocation.state).response;
         if (error != null) {
             return;
         }
-        if (!visit.method.startsWith("get")) {
+        if (!invocation.method.startsWith("get")) {
             body.restart();
             return;
         }
-        Object stream = visit.method.equals("getWriter") ? streamBeneathWriter(visit.self) : result;
+        Object stream = invocation.method.equals("getWriter") ? streamBeneathWriter(invocation.self) : result;
         if (stream == null) {
             body.endUnreadable();
         } else {
@@ -71,7 +74,7 @@ final class ServletResponses extends Hook {
 
     /** Returns the stream into which Jetty's writer encodes, or null for another container. */
     private static Object streamBeneathWriter(Object response) {
-        Object channel = Peek.field(response, "_servletChannel");
-        return channel != null ? Peek.field(channel, "_httpOutput") : Peek.field(response, "_out");
+        Object channel = Reflection.field(response, "_servletChannel");
+        return channel != null ? Reflection.field(channel, "_httpOutput") : Reflection.field(response, "_out");
     }
 }

@@ -4,12 +4,12 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import rootline.calls.Functions;
-import rootline.calls.Lane;
 import rootline.calls.Probe;
-import rootline.memory.Peek;
+import rootline.calls.ThreadState;
+import rootline.memory.FieldSlot;
 import rootline.memory.Raw;
-import rootline.memory.Slot;
-import rootline.memory.Tags;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 import rootline.values.Errors;
 import rootline.values.Names;
 
@@ -22,20 +22,20 @@ final class Servlets extends Hook {
         }
     };
 
-    /** By the container's own request, for when it is dispatched again. */
-    private final Tags<ServletExchange> exchanges = new Tags<>();
+    /** The exchange of each of the container's own requests, for when a request is dispatched again. */
+    private final WeakIdentityMap<ServletExchange> exchanges = new WeakIdentityMap<>();
 
     void watch() {
-        Points.add(this, Points.BELOW, "javax/servlet/FilterChain jakarta/servlet/FilterChain", "doFilter");
-        Points.add(this, "", "javax/servlet/http/HttpServlet", "service(Ljavax/servlet/ServletRequest;");
-        Points.add(this, "", "jakarta/servlet/http/HttpServlet", "service(Ljakarta/servlet/ServletRequest;");
+        HookPoints.add(this, HookPoints.BELOW, "javax/servlet/FilterChain jakarta/servlet/FilterChain", "doFilter");
+        HookPoints.add(this, "", "javax/servlet/http/HttpServlet", "service(Ljavax/servlet/ServletRequest;");
+        HookPoints.add(this, "", "jakarta/servlet/http/HttpServlet", "service(Ljakarta/servlet/ServletRequest;");
     }
 
-    /** What the class of a request or a response is. */
+    /** Says whether a class of requests or responses is a wrapper, and whether its methods may be called. */
     private static final class Role {
-        /** Where it has the one that it wraps, or null. */
-        private final Slot wrapped;
-        /** Says that its methods may be called, as those of a mock or of the program's own may not. */
+        /** The field that holds the wrapped object, or null. */
+        private final FieldSlot wrapped;
+        /** True if its methods may be called, as those of a mock or of the program's own may not. */
         private final boolean isLibrarys;
 
         Role(Class<?> type) {
@@ -44,7 +44,7 @@ final class Servlets extends Hook {
             while (wraps && base.getSuperclass() != Object.class) {
                 base = base.getSuperclass();
             }
-            wrapped = wraps ? Peek.slot(base, is(type, "ServletRequest") ? "request" : "response") : null;
+            wrapped = wraps ? Reflection.slot(base, is(type, "ServletRequest") ? "request" : "response") : null;
             isLibrarys = (is(type, "http.HttpServletRequest") || is(type, "http.HttpServletResponse"))
                     && !Names.isGenerated(type.getName())
                     && !Proxy.isProxyClass(type)
@@ -61,7 +61,10 @@ final class Servlets extends Hook {
         return role != null && role.isLibrarys ? outer : null;
     }
 
-    /** A container says so by a wrapper. The one to ask is the outermost that has none of the program's within it. */
+    /**
+     * Returns whether this is a later dispatch of a request. A container shows that through a wrapper, so the outermost
+     * wrapper that contains none of the program's is asked.
+     */
     private static boolean isDispatchedAgain(Object request) {
         Object asked = null;
         for (Object at = request; at != null; ) {
@@ -69,26 +72,27 @@ final class Servlets extends Hook {
             asked = !role.isLibrarys ? null : asked == null ? at : asked;
             at = role.wrapped == null ? null : Raw.getReference(at, role.wrapped.offset);
         }
-        Enum<?> dispatch = (Enum<?>) Peek.call(asked, "getDispatcherType");
+        Enum<?> dispatch = (Enum<?>) Reflection.call(asked, "getDispatcherType");
         return dispatch != null && !dispatch.name().equals("REQUEST");
     }
 
     private static boolean is(Class<?> type, String name) {
-        return Peek.isSubtype(type, "jakarta.servlet." + name) || Peek.isSubtype(type, "javax.servlet." + name);
+        return Reflection.isSubtype(type, "jakarta.servlet." + name)
+                || Reflection.isSubtype(type, "javax.servlet." + name);
     }
 
     @Override
-    boolean before(Visit visit) {
-        if (visit.doing.serving != null || visit.arguments.length != 2) {
+    boolean before(Invocation invocation) {
+        if (invocation.hookState.serving != null || invocation.arguments.length != 2) {
             return false;
         }
-        Object request = unwrap(visit.arguments[0]);
-        Object response = unwrap(visit.arguments[1]);
+        Object request = unwrap(invocation.arguments[0]);
+        Object response = unwrap(invocation.arguments[1]);
         if (request == null || response == null) {
             return false;
         }
         ServletExchange exchange;
-        if (isDispatchedAgain(visit.arguments[0])) {
+        if (isDispatchedAgain(invocation.arguments[0])) {
             exchange = exchanges.get(request);
             if (exchange == null) {
                 return false;
@@ -97,33 +101,34 @@ final class Servlets extends Hook {
         } else {
             exchange = new ServletExchange();
             exchanges.put(request, exchange);
-            exchange.begin(visit.lane, request, response);
+            exchange.begin(invocation.threadState, request, response);
         }
-        visit.state = new Object[] {request, response};
-        visit.under(exchange.span, false);
-        visit.doing.serving = exchange;
+        invocation.state = new Object[] {request, response};
+        invocation.under(exchange.span, false);
+        invocation.hookState.serving = exchange;
         return true;
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        ServletExchange exchange = (ServletExchange) visit.doing.serving;
-        visit.doing.serving = null;
-        Object[] state = (Object[]) visit.state;
+    void after(Invocation invocation, Object result, Throwable error) {
+        ServletExchange exchange = (ServletExchange) invocation.hookState.serving;
+        invocation.hookState.serving = null;
+        Object[] state = (Object[]) invocation.state;
         if (exchange == null) {
             return;
         }
         if (exchange.isFinished()) {
-            exchange.endErrorPage(visit.lane, state[1]);
+            exchange.endErrorPage(invocation.threadState, state[1]);
         } else if (error != null) {
             boolean wraps = is(error.getClass(), "ServletException") && Errors.cause(error) != null;
-            exchange.endDispatch(visit.lane, state[1], wraps ? Errors.cause(error) : error);
-        } else if (!(Boolean) Peek.call(state[0], "isAsyncStarted")) {
-            exchange.endDispatch(visit.lane, state[1], null);
+            exchange.endDispatch(invocation.threadState, state[1], wraps ? Errors.cause(error) : error);
+        } else if (!(Boolean) Reflection.call(state[0], "isAsyncStarted")) {
+            exchange.endDispatch(invocation.threadState, state[1], null);
         } else {
-            Object context = Peek.call(state[0], "getAsyncContext");
-            Class<?> type = Peek.method(context.getClass(), "addListener", 1).getParameterTypes()[0];
-            Peek.call(
+            Object context = Reflection.call(state[0], "getAsyncContext");
+            Class<?> type =
+                    Reflection.method(context.getClass(), "addListener", 1).getParameterTypes()[0];
+            Reflection.call(
                     context,
                     "addListener",
                     Proxy.newProxyInstance(
@@ -131,7 +136,7 @@ final class Servlets extends Hook {
         }
     }
 
-    /** Hears of the end of a request that has outlived its dispatch. */
+    /** Is notified of the end of a request that has outlived its dispatch. */
     private static final class Listener implements InvocationHandler {
         private final ServletExchange exchange;
         private final Object response;
@@ -146,17 +151,17 @@ final class Servlets extends Hook {
             if (method.getDeclaringClass() == Object.class) {
                 return method.getName().equals("equals") ? (Object) (proxy == arguments[0]) : method.invoke(this);
             }
-            Lane lane = method.getName().equals("onComplete") ? Lane.current() : null;
-            if (lane == null) {
+            ThreadState threadState = method.getName().equals("onComplete") ? ThreadState.current() : null;
+            if (threadState == null) {
                 return null;
             }
-            lane.busy = true;
+            threadState.busy = true;
             try {
-                exchange.complete(lane, response);
+                exchange.complete(threadState, response);
             } catch (RuntimeException e) {
                 Probe.failed("the probe's hook on the end of an asynchronous request", e);
             } finally {
-                lane.busy = false;
+                threadState.busy = false;
             }
             return null;
         }

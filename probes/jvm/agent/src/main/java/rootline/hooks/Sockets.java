@@ -3,8 +3,8 @@ package rootline.hooks;
 import java.net.Socket;
 import rootline.calls.Call;
 import rootline.calls.Functions;
-import rootline.memory.Peek;
-import rootline.memory.Tags;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 import rootline.wire.Span;
 
 /**
@@ -21,53 +21,59 @@ final class Sockets extends Hook {
     /** A library is named by no more than this many parts of its package. */
     private static final int PACKAGE_DEPTH = 3;
 
-    /** By a socket that has yet to be written to, the package that opened it. A check that a port is open writes nothing. */
-    private final Tags<String> unrecorded = new Tags<>();
+    /**
+     * For each socket that has not been written to, the package that opened it. A check that a port is open writes
+     * nothing.
+     */
+    private final WeakIdentityMap<String> unrecorded = new WeakIdentityMap<>();
 
     void watch() {
         // Whichever the client, and beneath TLS too, this is where a request meets its socket.
-        Points.add(this, "java/net/", "Socket$SocketOutputStream", "write([BII)");
-        Points.add(this, "java/net/", "SocketOutputStream", "socketWrite");
-        Points.add(this, "java/net/", "Socket", "connect(Ljava/net/SocketAddress;I)");
-        Points.add(this, "sun/nio/ch/", "SocketChannelImpl", "connect(Ljava/net/SocketAddress;)");
+        HookPoints.add(this, "java/net/", "Socket$SocketOutputStream", "write([BII)");
+        HookPoints.add(this, "java/net/", "SocketOutputStream", "socketWrite");
+        HookPoints.add(this, "java/net/", "Socket", "connect(Ljava/net/SocketAddress;I)");
+        HookPoints.add(this, "sun/nio/ch/", "SocketChannelImpl", "connect(Ljava/net/SocketAddress;)");
     }
 
     @Override
-    boolean before(Visit visit) {
-        if (visit.method.equals("connect")) {
-            visit.state = isForProject(visit) ? opener() : null;
-            return visit.state != null;
+    boolean before(Invocation invocation) {
+        if (invocation.method.equals("connect")) {
+            invocation.state = isForProject(invocation) ? opener() : null;
+            return invocation.state != null;
         }
-        Socket socket = (Socket) Peek.either(visit.self, "parent", "socket");
-        Exchange sending = visit.doing.sending;
+        Socket socket = (Socket) Reflection.either(invocation.self, "parent", "socket");
+        Exchange sending = invocation.hookState.sending;
         if (socket != null && sending != null && socket.getLocalPort() != sending.port) {
             sending.port = socket.getLocalPort();
             sending.connect(socket.getLocalSocketAddress(), socket.getRemoteSocketAddress());
         }
         String opener = unrecorded.remove(socket);
-        if (opener != null && sending == null && visit.doing.jdbcKind == null) {
+        if (opener != null && sending == null && invocation.hookState.jdbcKind == null) {
             UnhookedLibrary.noteSocket(opener);
         }
         return false;
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        if (error == null && visit.self instanceof Socket) {
-            unrecorded.put(visit.self, (String) visit.state);
+    void after(Invocation invocation, Object result, Throwable error) {
+        if (error == null && invocation.self instanceof Socket) {
+            unrecorded.put(invocation.self, (String) invocation.state);
         } else if (error == null) {
             // A channel's writes are too hot to watch.
-            UnhookedLibrary.noteSocket((String) visit.state);
+            UnhookedLibrary.noteSocket((String) invocation.state);
         }
     }
 
-    /** What a build tool, a debugger or a test's own code connects to is no effect of the program's. */
-    private static boolean isForProject(Visit visit) {
-        Doing doing = visit.doing;
-        if (doing.sending != null || doing.jdbcKind != null || doing.logging) {
+    /**
+     * Returns whether the project's code is connecting. What a build tool, a debugger or a test's own code connects to
+     * is not an effect of the program's.
+     */
+    private static boolean isForProject(Invocation invocation) {
+        HookState hookState = invocation.hookState;
+        if (hookState.sending != null || hookState.jdbcKind != null || hookState.logging) {
             return false;
         }
-        Span parent = visit.lane.parent();
+        Span parent = invocation.threadState.parent();
         return parent instanceof Call && !((Call) parent).function.isTest;
     }
 
@@ -79,7 +85,7 @@ final class Sockets extends Hook {
             if (Functions.ALL.isOwn(name)) {
                 break;
             }
-            if (Points.usesJdbc(name) || startsWithAny(name, RECORDED_BY_HOOKS)) {
+            if (HookPoints.usesJdbc(name) || startsWithAny(name, RECORDED_BY_HOOKS)) {
                 return null;
             }
             if (library == null && !startsWithAny(name, JDK_AND_AGENT)) {

@@ -3,56 +3,61 @@ package rootline.hooks;
 import java.util.TimerTask;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ForkJoinTask;
-import rootline.calls.Lane;
-import rootline.memory.Peek;
-import rootline.memory.Slot;
-import rootline.memory.Tags;
+import rootline.calls.ThreadState;
+import rootline.memory.FieldSlot;
+import rootline.memory.Reflection;
+import rootline.memory.WeakIdentityMap;
 import rootline.wire.Anchor;
 
-/** Has work that is handed to another thread hang under the call that handed it over. No task is wrapped. */
+/** Makes work that is handed to another thread a child of the call that handed it over. No task is wrapped. */
 final class Tasks extends Hook {
     private static final String ADAPTER = "java.util.concurrent.ForkJoinTask$";
-    private static final Slot PERIOD = Peek.slot(TimerTask.class, "period");
+    private static final FieldSlot PERIOD = Reflection.slot(TimerTask.class, "period");
 
-    /** By a task that is run by a method of its own, whoever made it. */
-    private final Tags<Anchor> makers = new Tags<>();
-    /** By a pool and what its queue holds, whoever put it there. One object may wait several times. */
-    private final Tags<Tags<Handovers>> queued = new Tags<>();
+    /** For each task that is run by a method of its own, the span that created it. */
+    private final WeakIdentityMap<Anchor> makers = new WeakIdentityMap<>();
+    /**
+     * For each pool and each task in its queue, the spans that submitted the task. One object may be queued several
+     * times.
+     */
+    private final WeakIdentityMap<WeakIdentityMap<Handovers>> queued = new WeakIdentityMap<>();
 
-    /** Those who have handed over one task, the earliest first. */
+    /** The spans that have handed over one task, the earliest first. */
     private static final class Handovers extends ConcurrentLinkedQueue<Anchor> {
         private static final long serialVersionUID = 1;
     }
 
     void watch() {
-        Points.add(this, "java/lang/", "Thread VirtualThread", "start");
+        HookPoints.add(this, "java/lang/", "Thread VirtualThread", "start");
         String concurrent = "java/util/concurrent/";
-        Points.add(this, concurrent, "ThreadPoolExecutor", "execute reject remove shutdownNow runWorker getTask");
-        Points.add(this, concurrent, "FutureTask", "<init> run runAndReset");
-        Points.add(this, concurrent, "ForkJoinTask", "<init> doExec");
-        Points.add(
+        HookPoints.add(this, concurrent, "ThreadPoolExecutor", "execute reject remove shutdownNow runWorker getTask");
+        HookPoints.add(this, concurrent, "FutureTask", "<init> run runAndReset");
+        HookPoints.add(this, concurrent, "ForkJoinTask", "<init> doExec");
+        HookPoints.add(
                 this,
                 concurrent + "ForkJoinTask$",
                 "AdaptedRunnable AdaptedRunnableAction AdaptedCallable RunnableExecuteAction",
                 "<init>");
-        Points.add(
+        HookPoints.add(
                 this,
                 concurrent + "ForkJoinTask$",
                 "AdaptedInterruptibleCallable AdaptedInterruptibleRunnable InvokeAnyTask",
                 "<init>");
         // A stage is a ForkJoinTask, but any executor or whoever completes the stage before may run it.
         String future = concurrent + "CompletableFuture$";
-        Points.add(this, future, "AsyncSupply AsyncRun", "run");
-        Points.add(
+        HookPoints.add(this, future, "AsyncSupply AsyncRun", "run");
+        HookPoints.add(
                 this,
                 future,
                 "UniApply UniAccept UniRun UniWhenComplete UniHandle UniExceptionally UniCompose",
                 "tryFire");
-        Points.add(this, future, "UniComposeExceptionally BiApply BiAccept BiRun OrApply OrAccept OrRun", "tryFire");
-        Points.add(this, "java/util/", "Timer", "sched");
-        Points.add(this, Points.BELOW, "java/util/TimerTask", "run()");
-        Points.add(this, "org/apache/catalina/core/", "AsyncContextImpl$RunnableWrapper", "<init> run");
-        Points.add(this, "okhttp3/", "RealCall$AsyncCall internal/connection/RealCall$AsyncCall", "<init> run execute");
+        HookPoints.add(
+                this, future, "UniComposeExceptionally BiApply BiAccept BiRun OrApply OrAccept OrRun", "tryFire");
+        HookPoints.add(this, "java/util/", "Timer", "sched");
+        HookPoints.add(this, HookPoints.BELOW, "java/util/TimerTask", "run()");
+        HookPoints.add(this, "org/apache/catalina/core/", "AsyncContextImpl$RunnableWrapper", "<init> run");
+        HookPoints.add(
+                this, "okhttp3/", "RealCall$AsyncCall internal/connection/RealCall$AsyncCall", "<init> run execute");
     }
 
     /** The scheduler of virtual threads uses these classes too, and must not be held up. */
@@ -68,7 +73,7 @@ final class Tasks extends Hook {
                 }
                 Object task = arguments.length == 0 ? null : arguments[0];
                 boolean adapts = task != null && task.getClass().getClassLoader() == null;
-                return !isScheduler(task) && !(adapts && isScheduler(Peek.field(task, "task")));
+                return !isScheduler(task) && !(adapts && isScheduler(Reflection.field(task, "task")));
             case "start":
             case "runWorker":
             case "getTask":
@@ -95,56 +100,56 @@ final class Tasks extends Hook {
     }
 
     @Override
-    boolean before(Visit visit) {
-        Lane lane = visit.lane;
-        switch (visit.method) {
+    boolean before(Invocation invocation) {
+        ThreadState threadState = invocation.threadState;
+        switch (invocation.method) {
             case "<init>":
-                remember(makers, visit.self, lane);
+                remember(makers, invocation.self, threadState);
                 return false;
             case "sched":
-                remember(makers, visit.arguments[0], lane);
+                remember(makers, invocation.arguments[0], threadState);
                 return false;
             case "start":
-                remember(Lane.ORIGINS, visit.self, lane);
+                remember(ThreadState.ORIGINS, invocation.self, threadState);
                 return false;
             case "reject":
-                taken(visit.self, visit.arguments[0]);
+                taken(invocation.self, invocation.arguments[0]);
                 return false;
             case "remove":
                 return true;
             case "shutdownNow":
-                queued.remove(visit.self);
+                queued.remove(invocation.self);
                 return false;
             case "runWorker":
-                visit.under(taken(visit.self, Peek.field(visit.arguments[0], "firstTask")), false);
+                invocation.under(taken(invocation.self, Reflection.field(invocation.arguments[0], "firstTask")), false);
                 return true;
             case "getTask":
-                lane.endFailedConstructors();
-                lane.enter(null, false);
+                threadState.endFailedConstructors();
+                threadState.enter(null, false);
                 return true;
             default:
-                if (visit.arguments.length > 0 && visit.method.equals("execute")) {
-                    queue(visit.self, visit.arguments[0], lane.handOver());
+                if (invocation.arguments.length > 0 && invocation.method.equals("execute")) {
+                    queue(invocation.self, invocation.arguments[0], threadState.handOver());
                     return false;
                 }
-                // What runs again and again is like a thread.
-                boolean ticks = visit.self instanceof TimerTask && (Long) PERIOD.read(visit.self) != 0;
-                visit.under(makers.get(visit.self), visit.method.equals("runAndReset") || ticks);
+                // A task that repeats is treated like a thread.
+                boolean ticks = invocation.self instanceof TimerTask && (Long) PERIOD.read(invocation.self) != 0;
+                invocation.under(makers.get(invocation.self), invocation.method.equals("runAndReset") || ticks);
                 return true;
         }
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        if (visit.method.equals("getTask")) {
-            visit.lane.enter(taken(visit.self, result), false);
-        } else if (visit.method.equals("remove") && Boolean.TRUE.equals(result)) {
-            taken(visit.self, visit.arguments[0]);
+    void after(Invocation invocation, Object result, Throwable error) {
+        if (invocation.method.equals("getTask")) {
+            invocation.threadState.enter(taken(invocation.self, result), false);
+        } else if (invocation.method.equals("remove") && Boolean.TRUE.equals(result)) {
+            taken(invocation.self, invocation.arguments[0]);
         }
     }
 
-    private static void remember(Tags<Anchor> tags, Object task, Lane lane) {
-        Anchor anchor = task == null ? null : lane.handOver();
+    private static void remember(WeakIdentityMap<Anchor> tags, Object task, ThreadState threadState) {
+        Anchor anchor = task == null ? null : threadState.handOver();
         if (anchor != null) {
             tags.put(task, anchor);
         }
@@ -154,13 +159,13 @@ final class Tasks extends Hook {
         if (task == null || anchor == null || makers.get(task) != null) {
             return;
         }
-        queued.putIfAbsent(pool, new Tags<Handovers>())
+        queued.putIfAbsent(pool, new WeakIdentityMap<Handovers>())
                 .putIfAbsent(task, new Handovers())
                 .add(anchor);
     }
 
     private Anchor taken(Object pool, Object task) {
-        Tags<Handovers> tasks = queued.get(pool);
+        WeakIdentityMap<Handovers> tasks = queued.get(pool);
         Handovers waiting = tasks == null ? null : tasks.get(task);
         return waiting == null ? null : waiting.poll();
     }

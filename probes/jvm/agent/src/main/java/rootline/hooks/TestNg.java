@@ -1,6 +1,6 @@
 package rootline.hooks;
 
-import rootline.memory.Peek;
+import rootline.memory.Reflection;
 
 /** Reads the results that TestNG gives to its listeners. */
 final class TestNg {
@@ -14,43 +14,43 @@ final class TestNg {
     private TestNg() {}
 
     static void watch(Tests tests) {
-        Points.add(
+        HookPoints.add(
                 tests, "org/testng/internal/", "TestListenerHelper", "runTestListeners runPostConfigurationListeners");
         // Before TestNG 7.
-        Points.add(
+        HookPoints.add(
                 tests,
                 "org/testng/internal/",
                 "Invoker",
                 "runTestListeners(Lorg/testng/ITestResult;Ljava/util/List; runConfigurationListeners");
     }
 
-    static void take(Tests tests, Visit visit) {
-        Object result = visit.arguments[0];
-        int status = Peek.integer(result, "m_status");
-        Throwable error = (Throwable) Peek.field(result, "m_throwable");
-        if (visit.method.endsWith("ConfigurationListeners")) {
-            if (status == FAILURE && visit.doing.test == null) {
-                tests.fail(visit, error);
+    static void take(Tests tests, Invocation invocation) {
+        Object result = invocation.arguments[0];
+        int status = Reflection.integer(result, "m_status");
+        Throwable error = (Throwable) Reflection.field(result, "m_throwable");
+        if (invocation.method.endsWith("ConfigurationListeners")) {
+            if (status == FAILURE && invocation.hookState.test == null) {
+                tests.fail(invocation, error);
             }
             return;
         }
-        Object method = Peek.field(result, "m_method");
-        if (visit.doing.test == null) {
-            tests.begin(visit, method, Title.onTestNg(result, method), "testng");
+        Object method = Reflection.field(result, "m_method");
+        if (invocation.hookState.test == null) {
+            tests.begin(invocation, method, TestName.onTestNg(result, method), "testng");
         }
-        Tests.Running test = visit.doing.test;
+        Tests.Running test = invocation.hookState.test;
         if (status == STARTED || test.identity != method) {
             return;
         }
         // TestNG reports an attempt that it retries as skipped.
-        test.isRetried = Boolean.TRUE.equals(Peek.field(result, "m_wasRetried"));
+        test.isRetried = Boolean.TRUE.equals(Reflection.field(result, "m_wasRetried"));
         if (status == FAILURE || test.isRetried) {
-            tests.fail(visit, error);
+            tests.fail(invocation, error);
         } else if (status == SUCCESS) {
             test.outcome = "passed";
         } else if (status == SKIP || status == FAILURE_WITHIN_SUCCESS_PERCENTAGE) {
             test.outcome = "skipped";
         }
-        tests.end(visit);
+        tests.end(invocation);
     }
 }

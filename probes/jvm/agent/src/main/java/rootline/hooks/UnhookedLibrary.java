@@ -65,22 +65,22 @@ final class UnhookedLibrary extends Hook {
 
     /** Watches methods of classes within the library's package. */
     private UnhookedLibrary at(String classes, String methods) {
-        Points.add(this, packageName.replace('.', '/') + "/", classes, methods);
+        HookPoints.add(this, packageName.replace('.', '/') + "/", classes, methods);
         return this;
     }
 
     /** Watches methods of the classes that implement some interfaces. */
     private void below(String interfaces, String methods) {
-        Points.add(this, Points.BELOW, interfaces, methods);
+        HookPoints.add(this, HookPoints.BELOW, interfaces, methods);
     }
 
     @Override
-    boolean before(Visit visit) {
+    boolean before(Invocation invocation) {
         // The project's own class is a stand-in, and a driver or an appender does work that is recorded as SQL or as a
         // log line.
-        boolean isOwn =
-                visit.self != null && Functions.ALL.isOwn(visit.self.getClass().getName());
-        if (!isOwn && visit.doing.jdbcKind == null && !visit.doing.logging) {
+        boolean isOwn = invocation.self != null
+                && Functions.ALL.isOwn(invocation.self.getClass().getName());
+        if (!isOwn && invocation.hookState.jdbcKind == null && !invocation.hookState.logging) {
             note();
         }
         return false;
@@ -90,7 +90,7 @@ final class UnhookedLibrary extends Hook {
         Records.note("unrecorded", text, packageName);
     }
 
-    /** Says that a package uses a socket, and that what goes through it is not recorded. */
+    /** Adds a note that a package uses a socket whose traffic is not recorded. */
     static void noteSocket(String packageName) {
         for (UnhookedLibrary library : ALL) {
             if ((packageName + ".").startsWith(library.packageName + ".")) {

@@ -8,7 +8,7 @@ public final class ConstantPool {
 
     private ConstantPool() {}
 
-    /** Tells whether one entry is exactly some ASCII text. */
+    /** Returns whether one entry is exactly some ASCII text. */
     public static boolean hasText(ClassReader reader, String text) {
         for (int item = 1; item < reader.getItemCount(); item++) {
             int at = reader.getItem(item);

@@ -6,7 +6,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** What JDK 9 changed, for an agent that is compiled for 8. */
+/** Deals with the module system of JDK 9 and later, in an agent that is compiled for Java 8. */
 public final class Modules {
     /** The JDK's feature release, such as 8 or 21. */
     public static final int VERSION = featureRelease();
@@ -38,7 +38,7 @@ public final class Modules {
                 .invoke(jvm, base, Collections.emptySet(), opened, opened, Collections.emptySet(), new HashMap<>());
     }
 
-    /** Tells whether a loader is one of those that load the JDK. */
+    /** Returns whether a loader is one of those that load the JDK. */
     public static boolean isJdk(ClassLoader loader) {
         String name = loader == null ? "" : loader.getClass().getName();
         return loader == null

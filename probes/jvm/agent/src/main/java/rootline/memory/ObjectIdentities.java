@@ -25,7 +25,7 @@ public final class ObjectIdentities {
     /** A look-up gives up after so many garbage collections have interrupted it. */
     private static final int MAX_ATTEMPTS = 3;
 
-    private static final long REFERENT = Peek.slot(Reference.class, "referent").offset;
+    private static final long REFERENT = Reflection.slot(Reference.class, "referent").offset;
     private static final boolean COMPRESSED_REFERENCES = Raw.arrayIndexScale(Object[].class) == Integer.BYTES;
     /** Generational ZGC keeps marking state in these low bits of a reference, and the earlier ZGC above the address. */
     private static final int ZGC_LOW_BITS = 12;

@@ -4,8 +4,8 @@ import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 
 /**
- * The JDK's Unsafe, which has another name in each era and cannot be compiled against. As this class loads,
- * {@link RawBinder} gives each method a body that calls its namesake.
+ * Raw access to memory through the JDK's Unsafe, whose name differs between versions and which cannot be compiled
+ * against. As this class loads, {@link RawBinder} gives each method a body that calls the method of the same name.
  */
 public final class Raw {
     private Raw() {}

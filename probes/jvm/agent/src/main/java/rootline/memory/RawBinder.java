@@ -32,14 +32,14 @@ public final class RawBinder implements ClassFileTransformer, Opcodes {
         this.unsafe = Type.getType(unsafe);
     }
 
-    /** Must come before any use of this package. */
+    /** Loads {@link Raw} with its method bodies. This must precede any other use of the package. */
     public static void bind(Instrumentation jvm) throws ReflectiveOperationException {
         if (bound) {
             return;
         }
         bound = true;
         Modules.open(jvm, "java.lang", "java.lang.reflect", "jdk.internal.misc", "jdk.internal.loader");
-        // From JDK 24 on, the one in sun.misc prints a warning.
+        // From JDK 24 on, sun.misc.Unsafe prints a warning.
         RawBinder binder = new RawBinder(Class.forName(Modules.EXIST ? "jdk.internal.misc.Unsafe" : "sun.misc.Unsafe"));
         jvm.addTransformer(binder);
         try {

@@ -8,7 +8,7 @@ import rootline.scope.Settings;
 
 /** Runs some tests again without their build tool. Its argument is a file with the plan. */
 public final class Driver {
-    /** Is set if the JVM is to be a host. */
+    /** Is set if the JVM is to try many mutations, and null if it runs the tests once. */
     public static Instrumentation jvm;
 
     private Driver() {}
@@ -25,13 +25,13 @@ public final class Driver {
             e.printStackTrace();
             code = 1;
         }
-        // What the tests have started may neither end nor let a shutdown hook do so.
+        // Threads that the tests have started may never end, and may block a shutdown hook.
         Runtime.getRuntime().halt(code);
     }
 
     private static void run(Settings plan)
             throws IOException, ReflectiveOperationException, UnmodifiableClassException {
-        // These are the ones that a build tool has set in the running JVM.
+        // These are the properties that a build tool had set in the original JVM.
         for (String property : plan.all("property")) {
             String[] parts = property.split("=", 2);
             if (!parts[0].isEmpty() && System.getProperty(parts[0]) == null) {
@@ -42,7 +42,7 @@ public final class Driver {
         if (jvm == null) {
             junit.run(plan.all("test"));
         } else {
-            new Host(junit, plan.one("test"), jvm).serve();
+            new MutationServer(junit, plan.one("test"), jvm).serve();
         }
     }
 }

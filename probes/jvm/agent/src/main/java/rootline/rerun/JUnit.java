@@ -11,8 +11,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import rootline.hooks.Title;
-import rootline.memory.Peek;
+import rootline.hooks.TestName;
+import rootline.memory.Reflection;
 
 /** Runs tests by their keys, with the project's own JUnit. The agent cannot be linked against that. */
 final class JUnit {
@@ -40,8 +40,10 @@ final class JUnit {
                     .invoke(null, load(names[0]), names[names.length - 1]);
             Object result =
                     core.getMethod("run", request).invoke(core.getConstructor().newInstance(), asked);
-            List<?> failures = (List<?>) Peek.call(result, "getFailures");
-            endings.put(key, failures.isEmpty() ? "" : describe(Peek.call(failures.get(0), "getException"), names[0]));
+            List<?> failures = (List<?>) Reflection.call(result, "getFailures");
+            endings.put(
+                    key,
+                    failures.isEmpty() ? "" : describe(Reflection.call(failures.get(0), "getException"), names[0]));
         }
         return endings;
     }
@@ -50,7 +52,7 @@ final class JUnit {
         return key.substring(0, key.indexOf('\n'));
     }
 
-    /** A message may have an id that differs each time. */
+    /** Describes a failure so that it can be compared between runs. A message may have an ID that differs each time. */
     private static String describe(Object error, String testClass) {
         StringBuilder text =
                 new StringBuilder(error == null ? "failed" : error.getClass().getName());
@@ -64,7 +66,7 @@ final class JUnit {
         return Class.forName(name, false, ClassLoader.getSystemClassLoader());
     }
 
-    /** Returns an array of one that implements an interface. */
+    /** Returns an array whose only item is a proxy that implements an interface. */
     private static Object implement(String name, final InvocationHandler handler) throws ClassNotFoundException {
         Class<?> type = load(PLATFORM + name);
         Object array = Array.newInstance(type, 1);
@@ -92,13 +94,13 @@ final class JUnit {
         }
         Method includedIf = load(PLATFORM + "engine.FilterResult").getMethod("includedIf", boolean.class);
         Object filters = implement("launcher.PostDiscoveryFilter", (proxy, method, arguments) -> {
-            Title title = Title.onPlatform(arguments[0], sourceOf(arguments[0]));
+            TestName title = TestName.onPlatform(arguments[0], sourceOf(arguments[0]));
             return includedIf.invoke(null, wanted.contains(title.selector) || wanted.contains(title.className));
         });
         Class<?> builders = load(PLATFORM + "launcher.core.LauncherDiscoveryRequestBuilder");
         Object builder = builders.getMethod("request").invoke(null);
         builders.getMethod("selectors", List.class).invoke(builder, classes);
-        Peek.call(builder, "filters", filters);
+        Reflection.call(builder, "filters", filters);
         if (launcher == null) {
             launcher = load(PLATFORM + "launcher.core.LauncherFactory")
                     .getMethod("create")
@@ -107,11 +109,11 @@ final class JUnit {
         Object listeners = implement("launcher.TestExecutionListener", new Listener(endings));
         load(PLATFORM + "launcher.Launcher")
                 .getMethod("execute", load(PLATFORM + "launcher.LauncherDiscoveryRequest"), listeners.getClass())
-                .invoke(launcher, Peek.call(builder, "build"), listeners);
+                .invoke(launcher, Reflection.call(builder, "build"), listeners);
     }
 
     private static Object sourceOf(Object test) {
-        return ((Optional<?>) Peek.call(test, "getSource")).orElse(null);
+        return ((Optional<?>) Reflection.call(test, "getSource")).orElse(null);
     }
 
     private static final class Listener implements InvocationHandler {
@@ -126,17 +128,19 @@ final class JUnit {
         public Object invoke(Object proxy, Method method, Object[] arguments) {
             if (method.getName().equals("testPlanExecutionStarted")) {
                 plan = arguments[0];
-            } else if (method.getName().equals("executionFinished") && (Boolean) Peek.call(arguments[0], "isTest")) {
+            } else if (method.getName().equals("executionFinished")
+                    && (Boolean) Reflection.call(arguments[0], "isTest")) {
                 Object source = null;
                 for (Object at = arguments[0];
-                        at != null && Peek.text(source, "className").isEmpty();
-                        at = ((Optional<?>) Peek.call(plan, "getParent", at)).orElse(null)) {
+                        at != null && Reflection.text(source, "className").isEmpty();
+                        at = ((Optional<?>) Reflection.call(plan, "getParent", at)).orElse(null)) {
                     source = sourceOf(at);
                 }
-                Title title = Title.onPlatform(arguments[0], source);
-                boolean passed =
-                        ((Enum<?>) Peek.field(arguments[1], "status")).name().equals("SUCCESSFUL");
-                String ending = passed ? "" : describe(Peek.field(arguments[1], "throwable"), title.className);
+                TestName title = TestName.onPlatform(arguments[0], source);
+                boolean passed = ((Enum<?>) Reflection.field(arguments[1], "status"))
+                        .name()
+                        .equals("SUCCESSFUL");
+                String ending = passed ? "" : describe(Reflection.field(arguments[1], "throwable"), title.className);
                 // Several tests can have one name.
                 endings.merge(title.selector + "\n" + title.name, ending, String::concat);
             }

@@ -16,7 +16,7 @@ import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.MethodNode;
 import rootline.memory.ConstantPool;
 import rootline.memory.Modules;
-import rootline.memory.Peek;
+import rootline.memory.Reflection;
 
 /**
  * The MethodParameters attributes of a loaded class, which HotSpot drops in a retransformation before JDK 19
@@ -98,7 +98,7 @@ final class ParameterNames {
 
     private static MethodVisitor replaceParameters(MethodVisitor method, Parameter[] known) {
         for (Parameter parameter : known) {
-            method.visitParameter((String) Peek.field(parameter, "name"), parameter.getModifiers());
+            method.visitParameter((String) Reflection.field(parameter, "name"), parameter.getModifiers());
         }
         return new MethodVisitor(Opcodes.ASM9, method) {
             @Override

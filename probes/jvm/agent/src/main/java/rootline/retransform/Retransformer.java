@@ -57,7 +57,10 @@ public final class Retransformer implements ClassFileTransformer {
         return refused;
     }
 
-    /** Reflection may load classes, and those that load within a transformer would get no probes. So it comes first. */
+    /**
+     * Reads what must be restored in a class. That happens before the retransformation, since reflection may load
+     * classes, and those that load within a transformer would get no probes.
+     */
     private static Pending prepare(Class<?> type) {
         link(type);
         Pending prepared = new Pending();
@@ -78,7 +81,10 @@ public final class Retransformer implements ClassFileTransformer {
         }
     }
 
-    /** One class that cannot be changed fails them all, so the rest are tried without it. */
+    /**
+     * Retransforms some classes. One class that cannot be changed fails them all, so the rest are then tried without
+     * it.
+     */
     private void attempt(List<Class<?>> types, Map<Class<?>, String> refused) {
         try {
             if (!types.isEmpty()) {
@@ -99,7 +105,7 @@ public final class Retransformer implements ClassFileTransformer {
         }
     }
 
-    /** Tells whether the JVM said that a class failed to link or to initialise. Such a class has no calls to record. */
+    /** Returns whether the JVM said that a class failed to link or to initialise. Such a class has no calls to record. */
     private static boolean cannotRun(Throwable refusal) {
         return refusal instanceof InternalError
                 && String.valueOf(refusal.getMessage()).endsWith("invalid class");

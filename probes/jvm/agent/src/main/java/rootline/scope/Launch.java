@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.Set;
 import rootline.calls.Probe;
 
-/** Says how a JVM that runs tests was started, where experiments are to follow. */
+/** Writes down how a JVM that runs tests was started, so that experiments can start it again. */
 public final class Launch {
-    /** Where that goes, until it has. */
+    /** The folder to write to, or null once the description has been written. */
     private static String folder;
 
     private Launch() {}
@@ -26,7 +26,7 @@ public final class Launch {
         folder = settings.one("launches");
     }
 
-    /** Takes the first test's class, and a class of the runner's. */
+    /** Writes the description, given the first test's class and a class of the runner's. */
     public static synchronized void leave(String testClass, Class<?> runner) {
         if (folder == null) {
             return;
@@ -65,7 +65,7 @@ public final class Launch {
         return launch;
     }
 
-    /** Surefire turns assertions on through the loader. */
+    /** Returns whether assertions are on for a test class. Surefire turns them on through the class loader. */
     private static boolean asserts(String testClass, ClassLoader loader) {
         try {
             return Class.forName(testClass, false, loader).desiredAssertionStatus();
@@ -74,7 +74,10 @@ public final class Launch {
         }
     }
 
-    /** A build tool has the project's entries in one of several places, and adds the parts of JUnit that the project lacks. */
+    /**
+     * Returns the tests' class path. A build tool keeps the project's entries in one of several places, and adds the
+     * parts of JUnit that the project lacks.
+     */
     private static Set<String> classPath(ClassLoader tests, ClassLoader runner) throws IOException, URISyntaxException {
         Set<String> entries = new LinkedHashSet<>();
         for (String name : new String[] {"surefire.test.class.path", "java.class.path", "jdk.module.path"}) {

@@ -7,16 +7,16 @@ import java.util.List;
 
 /** A folder or a jar that classes come from. */
 public final class Origin {
-    /** Its path. One within a jar has a "!". */
+    /** The path of the folder or the jar. A path within a jar has a "!". */
     final String path;
 
     final boolean isFolder;
     final boolean isScript;
-    /** Says that all its classes are the project's own. */
+    /** True if all its classes are the project's own. */
     final boolean own;
-    /** Says that the project's build made it, though it may have libraries copied into it. */
+    /** True if the project's build made it, though it may have libraries copied into it. */
     final boolean built;
-    /** Says that a program which is started from it is the user's. */
+    /** True if a program which is started from it is the user's. */
     final boolean isUsers;
     /** The jar of its source files that lies beside it, or null. */
     final String sourceJar;

@@ -29,19 +29,19 @@ public final class Program {
         "org.codehaus.plexus.", "org.apache.maven.wrapper.", "jdk.", "com.sun.tools.", "sun.tools."
     };
 
-    /** What the recording calls it. */
+    /** The program's name in the recording. */
     public final String name;
-    /** In a Spring Boot jar, the application's. */
+    /** The main class. For a Spring Boot jar it is the application's, and not the launcher. */
     public String mainClass;
     /** The jar that was run with -jar, or null. */
     File jar;
 
-    /** Says that the jar has the program's own classes apart from its libraries. */
+    /** True if the jar has the program's own classes apart from its libraries. */
     boolean nested;
 
     private final List<String> modules = new ArrayList<>();
 
-    /** Says that the user named it, rather than something that starts it as a helper. */
+    /** True if the user's command names this program, and false if something else starts it. */
     final boolean named;
     /** The source file that the launcher compiles and runs, or null. */
     String script;
@@ -58,8 +58,10 @@ public final class Program {
             mainClass = first.substring(first.indexOf('/') + 1);
         }
         String[] words = command.split(" ");
-        if (among(TEST_RUNNERS) || among(new String[] {"org.codehaus.plexus."})) {
-            name = among(TEST_RUNNERS) ? "the tests in " + new File(System.getProperty("user.dir")).getName() : "mvn";
+        if (layoutCache(TEST_RUNNERS) || layoutCache(new String[] {"org.codehaus.plexus."})) {
+            name = layoutCache(TEST_RUNNERS)
+                    ? "the tests in " + new File(System.getProperty("user.dir")).getName()
+                    : "mvn";
         } else if (mainClass.startsWith("com.sun.tools.javac.launcher.") && words.length > 1) {
             script = new File(words[1]).getAbsolutePath();
             name = new File(script).getName();
@@ -83,7 +85,7 @@ public final class Program {
                 readModules(file);
             }
         } catch (IOException e) {
-            // The JVM is about to say the same.
+            // The JVM is about to report the same error.
             jar = null;
         }
     }
@@ -117,7 +119,7 @@ public final class Program {
         return false;
     }
 
-    private boolean among(String[] prefixes) {
+    private boolean layoutCache(String[] prefixes) {
         for (String prefix : prefixes) {
             if (mainClass.startsWith(prefix)) {
                 return true;
@@ -127,26 +129,31 @@ public final class Program {
     }
 
     public boolean isGradleClient() {
-        return among(GRADLE_CLIENTS);
+        return layoutCache(GRADLE_CLIENTS);
     }
 
-    /** Says that it outlives a build, and runs none of the project's code itself. */
+    /** Returns whether the program outlives a build, and runs none of the project's code itself. */
     public boolean isDaemon() {
-        return among(DAEMONS) && !isGradleClient();
+        return layoutCache(DAEMONS) && !isGradleClient();
     }
 
-    /** Says that it is Maven or a tool of the JDK, which may or may not go on to run the project's code. */
+    /**
+     * Returns whether the program is Maven or a tool of the JDK, which may or may not go on to run the project's code.
+     */
     public boolean isTool() {
-        return among(TOOLS);
+        return layoutCache(TOOLS);
     }
 
-    /** Says that it is recorded from its start. Any other waits for the project's code, or a test, to run. */
+    /**
+     * Returns whether the program is recorded from its start. For any other, recording starts when the project's code
+     * or a test runs.
+     */
     public boolean isWanted() {
-        return among(TEST_RUNNERS) || named && !isTool();
+        return layoutCache(TEST_RUNNERS) || named && !isTool();
     }
 
-    /** Says that the main class may be the user's. */
+    /** Returns whether the main class may be the user's. */
     boolean isOwn() {
-        return !isTool() && !among(TEST_RUNNERS) && !mainClass.isEmpty();
+        return !isTool() && !layoutCache(TEST_RUNNERS) && !mainClass.isEmpty();
     }
 }

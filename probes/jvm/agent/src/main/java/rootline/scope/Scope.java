@@ -11,8 +11,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Decides which classes are recorded, and finds their source. Classes go by their internal names, with slashes. */
 public final class Scope {
-    /** What a program calls all the time, and nobody wants to be told to include. */
-    private static final String[] COMMONPLACE = {
+    /** Packages that nearly every program calls, for which --include is never suggested. */
+    private static final String[] UBIQUITOUS = {
         "java/",
         "javax/",
         "jakarta/",
@@ -59,7 +59,7 @@ public final class Scope {
         return sources;
     }
 
-    /** Returns null for the JDK's own tools. */
+    /** Returns where a class came from, or null for the JDK's own tools. */
     public Origin origin(ClassLoader loader, ProtectionDomain domain) {
         CodeSource source = domain == null ? null : domain.getCodeSource();
         URL url = source == null ? null : source.getLocation();
@@ -115,7 +115,7 @@ public final class Scope {
         String folder = packageOf(name);
         String base = sourceName != null ? sourceName : topLevel(name) + ".java";
         if (origin.isFolder && !new File(origin.path, name + ".class").exists()) {
-            // It was generated, and given the origin of another.
+            // The class was generated, and given the origin of another class.
             return null;
         }
         // Only Java ties a file's folder to its package, and then only by custom.
@@ -161,7 +161,7 @@ public final class Scope {
 
     /** Returns what --include would take to bring in a class that the project's code calls, or null if nothing is needed. */
     public String outside(String name) {
-        for (String prefix : COMMONPLACE) {
+        for (String prefix : UBIQUITOUS) {
             if (name.startsWith(prefix)) {
                 return null;
             }
@@ -176,7 +176,7 @@ public final class Scope {
         return String.join(".", Arrays.copyOf(parts, Math.min(parts.length, 3)));
     }
 
-    /** Tells a test or its helper by where the build keeps it. */
+    /** Returns whether a source file is a test or a test's helper, by the folder that it is in. */
     public static boolean isTest(String file) {
         int at = file.lastIndexOf("/src/");
         String set = at < 0 ? "" : file.substring(at + "/src/".length()).split("/")[0];

@@ -14,7 +14,7 @@ import java.util.List;
 public final class Settings {
     private final List<String> words = new ArrayList<>();
 
-    /** Reads those in a collector's folder. */
+    /** Reads the settings in a collector's folder. */
     public static Settings in(File folder) throws IOException {
         return from(new File(folder, "settings"));
     }
@@ -25,7 +25,7 @@ public final class Settings {
         }
     }
 
-    /** Adds those that a stream has. */
+    /** Adds the settings that a stream has. */
     public Settings read(InputStream in) throws IOException {
         ByteArrayOutputStream word = new ByteArrayOutputStream();
         for (int next = in.read(); next >= 0; next = in.read()) {
@@ -42,14 +42,14 @@ public final class Settings {
         return this;
     }
 
-    /** The value must not be empty. */
+    /** Adds a setting, whose value must not be empty. */
     public Settings add(String name, String value) {
         words.add(name);
         words.add(value);
         return this;
     }
 
-    /** Writes them with the empty name that ends them. */
+    /** Writes the settings, and the empty name that ends them. */
     public void write(OutputStream out) throws IOException {
         StringBuilder text = new StringBuilder();
         for (String word : words) {
@@ -68,7 +68,7 @@ public final class Settings {
         return values;
     }
 
-    /** Returns null if there is none. */
+    /** Returns the value of a setting, or null if there is none. */
     public String one(String name) {
         List<String> values = all(name);
         return values.isEmpty() ? null : values.get(0);

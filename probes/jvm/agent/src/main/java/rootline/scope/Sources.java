@@ -13,8 +13,8 @@ import java.util.Set;
 
 /** The project's source files, by name. */
 final class Sources {
-    /** A working folder may be the whole machine. */
-    private static final int MOST_FOLDERS = 20_000;
+    /** Bounds the search, since a working folder may be the root of the whole machine. */
+    private static final int MAX_FOLDERS = 20_000;
 
     private static final String[] LANGUAGES = {".java", ".kt", ".groovy", ".scala"};
 
@@ -36,7 +36,7 @@ final class Sources {
     private void search(String root) {
         Deque<File> waiting = new ArrayDeque<>();
         waiting.add(new File(root));
-        for (int seen = 0; seen < MOST_FOLDERS && !waiting.isEmpty(); seen++) {
+        for (int seen = 0; seen < MAX_FOLDERS && !waiting.isEmpty(); seen++) {
             File folder = waiting.remove();
             String[] names = folder.list();
             boolean inSource = folder.getPath().indexOf("/src/", root.length()) >= 0;
@@ -60,7 +60,7 @@ final class Sources {
         return false;
     }
 
-    /** Of what a build leaves, only generated source is of use. */
+    /** Returns whether a folder is worth searching. Of a build's output, only generated source is. */
     private static boolean mayHoldSource(File folder, String name, boolean inSource) {
         if (name.startsWith(".") || name.equals("node_modules") || name.equals("site-packages")) {
             return false;

@@ -5,15 +5,15 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
-import rootline.memory.Peek;
+import rootline.memory.FieldSlot;
 import rootline.memory.Raw;
-import rootline.memory.Slot;
+import rootline.memory.Reflection;
 import rootline.wire.Format;
 
 /** Reads the first items of arrays, collections and maps. Another thread may be changing them. */
 final class Containers {
     /** A map that was once large may have few entries in a long table. */
-    private static final int MOST_BUCKETS = 1024;
+    private static final int MAX_BUCKETS = 1024;
 
     private static final long[] NODE = offsets("java.util.HashMap$Node", "key", "value", "next");
     private static final long[] ENTRY = offsets("java.util.Hashtable$Entry", "key", "value", "next");
@@ -25,7 +25,7 @@ final class Containers {
         try {
             long[] offsets = new long[fields.length];
             for (int i = 0; i < fields.length; i++) {
-                offsets[i] = Peek.slot(Class.forName(type), fields[i]).offset;
+                offsets[i] = Reflection.slot(Class.forName(type), fields[i]).offset;
             }
             return offsets;
         } catch (ClassNotFoundException e) {
@@ -35,14 +35,14 @@ final class Containers {
 
     static void primitives(Walker to, Object array, Layout layout) {
         char sort = layout.sorts[0];
-        int width = Slot.width(sort);
+        int width = FieldSlot.width(sort);
         int length = Array.getLength(array);
-        int shown = Math.min(length, to.mostItems);
+        int shown = Math.min(length, to.maxItems);
         to.open(Format.KIND_LIST, layout.id, "");
         to.mix(array, layout.offsets[0], shown * width);
-        to.room -= shown * width;
+        to.bytesLeft -= shown * width;
         for (int i = 0; to.out != null && i < shown; i++) {
-            to.writePrimitive(sort, Slot.bits(sort, array, layout.offsets[0] + (long) i * width));
+            to.writePrimitive(sort, FieldSlot.bits(sort, array, layout.offsets[0] + (long) i * width));
         }
         to.close(length - shown);
     }
@@ -50,7 +50,7 @@ final class Containers {
     static void objects(Walker to, Object[] array, int size, Layout layout, int depth) {
         to.open(Format.KIND_LIST, layout.id, layout.label);
         int shown = 0;
-        for (; array != null && shown < Math.min(size, array.length) && to.takes(shown); shown++) {
+        for (; array != null && shown < Math.min(size, array.length) && to.takesItem(shown); shown++) {
             to.value(array[shown], depth);
         }
         to.close(size - shown);
@@ -60,13 +60,13 @@ final class Containers {
         int size = items.size();
         to.open(Format.KIND_LIST, layout.id, layout.label);
         int shown = 0;
-        for (Iterator<?> rest = items.iterator(); to.takes(shown) && rest.hasNext(); shown++) {
+        for (Iterator<?> rest = items.iterator(); to.takesItem(shown) && rest.hasNext(); shown++) {
             to.value(rest.next(), depth);
         }
         to.close(Math.max(size - shown, 0));
     }
 
-    /** Shows a map, or its keys as a set if that has a layout of its own. */
+    /** Reads a map. If the layout of a set is given, only the keys are read, as that set's items. */
     static void map(Walker to, Object map, Layout layout, Layout set, int depth) {
         boolean keys = set != null;
         if (layout.shape != Shape.MAP && layout.shape != Shape.HASH_MAP && layout.shape != Shape.LINKED_MAP) {
@@ -82,14 +82,14 @@ final class Containers {
             Object[] table = (Object[]) layout.reference(map, 0);
             long[] offsets = map instanceof HashMap ? NODE : ENTRY;
             for (int i = 0;
-                    table != null && i < Math.min(table.length, MOST_BUCKETS) && shown < size && to.takes(shown);
+                    table != null && i < Math.min(table.length, MAX_BUCKETS) && shown < size && to.takesItem(shown);
                     i++) {
                 shown = chain(to, table[i], offsets, shown, keys, depth);
             }
         } else if (size > 0) {
             Iterator<? extends Map.Entry<?, ?>> rest =
                     ((Map<?, ?>) map).entrySet().iterator();
-            for (; to.takes(shown) && rest.hasNext(); shown++) {
+            for (; to.takesItem(shown) && rest.hasNext(); shown++) {
                 Map.Entry<?, ?> entry = rest.next();
                 entry(to, entry.getKey(), entry.getValue(), keys, depth);
             }
@@ -97,9 +97,10 @@ final class Containers {
         to.close(Math.max(size - shown, 0));
     }
 
+    /** Reads a linked list of a map's entries, and returns how many entries have been shown in all. */
     private static int chain(Walker to, Object first, long[] offsets, int before, boolean keys, int depth) {
         int shown = before;
-        for (Object node = first; node != null && to.takes(shown); node = Raw.getReference(node, offsets[2])) {
+        for (Object node = first; node != null && to.takesItem(shown); node = Raw.getReference(node, offsets[2])) {
             entry(to, Raw.getReference(node, offsets[0]), Raw.getReference(node, offsets[1]), keys, depth);
             shown++;
         }

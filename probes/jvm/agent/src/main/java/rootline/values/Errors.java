@@ -1,9 +1,9 @@
 package rootline.values;
 
 import java.lang.reflect.Method;
+import rootline.memory.FieldSlot;
 import rootline.memory.Modules;
-import rootline.memory.Peek;
-import rootline.memory.Slot;
+import rootline.memory.Reflection;
 import rootline.wire.Format;
 
 /** Reads exceptions, without the methods that the program's own may override. */
@@ -11,13 +11,13 @@ public final class Errors {
     /** Beyond these innermost frames, only those of recorded functions are kept. */
     private static final int INNER_FRAMES = 8;
 
-    private static final int LONGEST_NAME = 200;
+    private static final int MAX_NAME_LENGTH = 200;
     private static final Method STACK = stackMethod();
     // A subclass may have fields of the same names.
-    private static final Slot MESSAGE = Peek.slot(Throwable.class, "detailMessage");
-    private static final Slot CAUSE = Peek.slot(Throwable.class, "cause");
+    private static final FieldSlot MESSAGE = Reflection.slot(Throwable.class, "detailMessage");
+    private static final FieldSlot CAUSE = Reflection.slot(Throwable.class, "cause");
 
-    /** Knows the frames of recorded functions. */
+    /** Maps stack frames to recorded functions. */
     public interface Frames {
         /** Returns the function's number, or 0. */
         int numberOf(StackTraceElement frame);
@@ -41,16 +41,19 @@ public final class Errors {
         return message == null ? "" : (String) message;
     }
 
-    /** Returns null if it has none. Some of the JDK's keep theirs in a field of their own. */
+    /** Returns an exception's cause, or null. Some of the JDK's exceptions keep the cause in a field of their own. */
     public static Throwable cause(Throwable error) {
         Object cause = CAUSE.read(error);
         if ((cause == null || cause == error) && Modules.isJdk(error.getClass().getClassLoader())) {
-            cause = Peek.either(error, "target", "exception", "undeclaredThrowable", "ex");
+            cause = Reflection.either(error, "target", "exception", "undeclaredThrowable", "ex");
         }
         return cause instanceof Throwable && cause != error ? (Throwable) cause : null;
     }
 
-    /** The JDK's and the test runners' own exceptions are asked, as some make up their message only then. */
+    /**
+     * Returns an exception's message. Only the JDK's and the test runners' exceptions have getMessage called, since
+     * some build the message there.
+     */
     private static String message(Throwable error) {
         String name = error.getClass().getName();
         boolean asked = name.startsWith("java.") && cause(error) == null
@@ -63,7 +66,9 @@ public final class Errors {
 
     static void write(Walker to, Throwable first, Frames frames) {
         int count = 0;
-        for (Throwable error = first; error != null && count <= Format.JVM_ERROR_CAUSES; error = cause(error), count++) {
+        for (Throwable error = first;
+                error != null && count <= Format.JVM_ERROR_CAUSES;
+                error = cause(error), count++) {
             to.out.named(Format.TAG_THROWN, error.getClass().getName());
             String message = message(error);
             Layout layout = Layout.of(error);
@@ -79,23 +84,23 @@ public final class Errors {
         }
     }
 
-    /** Writes only the class and the message, which takes no method of the exception's. */
-    static void writeBrief(Walker to, Throwable error) {
+    /** Writes only an exception's class and message, without calling any of its methods. */
+    static void writeWithoutStack(Walker to, Throwable error) {
         to.out.named(Format.TAG_THROWN, error.getClass().getName());
         to.text(Format.KIND_STRING, detail(error), Format.JVM_ERROR_TEXT);
         to.out.close(0);
     }
 
-    private static void writeStack(Walker to, Throwable error, Frames frames, int most) {
+    private static void writeStack(Walker to, Throwable error, Frames frames, int maxLength) {
         StackTraceElement[] stack;
         try {
             stack = (StackTraceElement[]) STACK.invoke(error);
         } catch (ReflectiveOperationException e) {
-            // It fails only for want of stack or memory.
+            // The call fails only when stack or memory runs out.
             throw new StackOverflowError();
         }
         int written = 0;
-        for (int i = 0; i < stack.length && written < most; i++) {
+        for (int i = 0; i < stack.length && written < maxLength; i++) {
             StackTraceElement frame = stack[i];
             int function = frames.numberOf(frame);
             int line = Math.max(frame.getLineNumber(), 0);
@@ -116,6 +121,6 @@ public final class Errors {
     }
 
     private static String cut(String text) {
-        return text.substring(0, Math.min(text.length(), LONGEST_NAME));
+        return text.substring(0, Math.min(text.length(), MAX_NAME_LENGTH));
     }
 }

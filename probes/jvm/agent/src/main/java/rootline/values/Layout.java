@@ -10,19 +10,25 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.objectweb.asm.Type;
+import rootline.memory.FieldSlot;
 import rootline.memory.Modules;
-import rootline.memory.Peek;
 import rootline.memory.Raw;
-import rootline.memory.Slot;
+import rootline.memory.Reflection;
 import rootline.wire.Format;
 
-/** Where the objects of one class have what is shown of them. It lets the class be unloaded. */
+/**
+ * Describes how to read the objects of one class: their shape, and the offsets of their fields. The class is held
+ * weakly, so it can be unloaded.
+ */
 public final class Layout extends WeakReference<Class<?>> {
     /** Stands for an argument that was not kept. */
     public static final Object ABANDONED = new Abandoned();
 
-    /** The fields of these say nothing of the program, and what passes through them is recorded as effects. */
-    private static final String[] PLUMBING = ("java.sql.Wrapper org.slf4j.Logger org.apache.logging.log4j.Logger"
+    /**
+     * Objects of these types are shown only by their type. Their fields say nothing about the program, and what passes
+     * through them is recorded as effects.
+     */
+    private static final String[] OPAQUE_TYPES = ("java.sql.Wrapper org.slf4j.Logger org.apache.logging.log4j.Logger"
                     + " javax.servlet.ServletRequest javax.servlet.ServletResponse javax.servlet.FilterChain"
                     + " jakarta.servlet.ServletRequest jakarta.servlet.ServletResponse jakarta.servlet.FilterChain")
             .split(" ");
@@ -35,31 +41,34 @@ public final class Layout extends WeakReference<Class<?>> {
         }
     };
 
-    /** Stands for the class in a print. */
+    /** Represents the class in a fingerprint. */
     final long id = COUNT.incrementAndGet() * 0xD6E8FEB86659FD93L;
 
     final String name;
     Shape shape = Shape.OPAQUE;
-    /** The type that a container is shown with: none for the JDK's lists and maps. Or why it is unreadable. */
+    /**
+     * The type that a container is shown with, which is empty for the JDK's lists and maps. For an unreadable class it
+     * is the reason.
+     */
     String label = "";
 
     /** True if an object of the class, or something that its fields lead to, may change. */
     boolean isMutable;
 
-    // These describe its fields. Of an array of primitives, they have the first item.
+    // These describe the fields. For an array they describe the first item.
     String[] names = {};
     long[] offsets = {};
     char[] sorts = {};
     int omitted;
-    /** Pairs of an offset and a mask: the words that hold its primitive fields, which are read together. */
+    /** Pairs of an offset and a mask, for the words that hold primitive fields. Each word is read at once. */
     long[] words = {};
 
     long[] references = {};
-    /** About how many bytes the fields take, but for what the references lead to. */
+    /** The approximate size of the fields when encoded, without the values that they refer to. */
     int size;
 
-    /** For each of the references, the layout of what it held last. Threads may race on it. */
-    Layout[] guesses = {};
+    /** For each reference field, the layout of the object that it held last. Races between threads are harmless. */
+    Layout[] layoutCache = {};
 
     private static final class Abandoned {}
 
@@ -82,12 +91,12 @@ public final class Layout extends WeakReference<Class<?>> {
         return ALL.get(object.getClass());
     }
 
-    /** The same, but faster if it is the one in some place among guesses. */
-    static Layout of(Object object, Layout[] guesses, int place) {
-        Layout layout = guesses[place];
+    /** Returns an object's layout, first trying the one that was last stored at a place in a cache. */
+    static Layout of(Object object, Layout[] layoutCache, int place) {
+        Layout layout = layoutCache[place];
         if (layout == null || layout.get() != object.getClass()) {
             layout = of(object);
-            guesses[place] = layout;
+            layoutCache[place] = layout;
         }
         return layout;
     }
@@ -104,26 +113,29 @@ public final class Layout extends WeakReference<Class<?>> {
             shape = Shape.LAMBDA;
         } else if (!Proxy.isProxyClass(type)
                 && !Names.isGenerated(type.getName())
-                && !isPlumbing(type)
+                && !isOpaqueType(type)
                 && !inherit(type)) {
             ownFields(type);
         }
     }
 
-    private static boolean isPlumbing(Class<?> type) {
-        for (String name : PLUMBING) {
-            if (Peek.isSubtype(type, name)) {
+    private static boolean isOpaqueType(Class<?> type) {
+        for (String name : OPAQUE_TYPES) {
+            if (Reflection.isSubtype(type, name)) {
                 return true;
             }
         }
         return false;
     }
 
-    /** Takes the shape of the nearest class of the JDK that has one. */
+    /**
+     * Adopts the shape of the nearest JDK superclass that has one. Returns false if the class is to be read by its own
+     * fields.
+     */
     private boolean inherit(Class<?> type) {
         boolean jdk = Modules.isJdk(type.getClassLoader());
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
-            Known known = Known.of(level);
+            JdkShape known = JdkShape.of(level);
             if (known != null && (jdk || !known.callsMethods()) && take(level, known.fields)) {
                 shape = known.shape;
                 label = !jdk ? name : Set.class.isAssignableFrom(type) ? "set" : "";
@@ -136,10 +148,11 @@ public final class Layout extends WeakReference<Class<?>> {
         return jdk;
     }
 
+    /** Looks up the fields that a shape reads. Returns false if this JDK lacks one. */
     private boolean take(Class<?> type, String[] fields) {
-        List<Slot> slots = new ArrayList<>();
+        List<FieldSlot> slots = new ArrayList<>();
         for (String field : fields) {
-            slots.add(Peek.slot(type, field));
+            slots.add(Reflection.slot(type, field));
         }
         if (slots.contains(null)) {
             return false;
@@ -155,11 +168,11 @@ public final class Layout extends WeakReference<Class<?>> {
 
     private void allFields(Class<?> type, boolean jdk) {
         List<String> found = new ArrayList<>();
-        List<Slot> slots = new ArrayList<>();
+        List<FieldSlot> slots = new ArrayList<>();
         for (Class<?> level = type;
                 level != null && Modules.isJdk(level.getClassLoader()) == jdk;
                 level = level.getSuperclass()) {
-            for (Field field : Peek.declaredFields(level)) {
+            for (Field field : Reflection.declaredFields(level)) {
                 // A local class holds what it captured under such a name. Others with a dollar sign are a tool's.
                 String fieldName =
                         field.getName().startsWith("val$") ? field.getName().substring(4) : field.getName();
@@ -168,7 +181,7 @@ public final class Layout extends WeakReference<Class<?>> {
                 }
                 if (found.size() < Format.OBJECT_FIELDS) {
                     found.add(fieldName);
-                    slots.add(new Slot(field));
+                    slots.add(new FieldSlot(field));
                 } else {
                     omitted++;
                 }
@@ -177,7 +190,7 @@ public final class Layout extends WeakReference<Class<?>> {
         set(found.toArray(new String[0]), slots);
     }
 
-    private void set(String[] fields, List<Slot> slots) {
+    private void set(String[] fields, List<FieldSlot> slots) {
         names = fields;
         offsets = new long[fields.length];
         sorts = new char[fields.length];
@@ -189,13 +202,16 @@ public final class Layout extends WeakReference<Class<?>> {
                 references = Arrays.copyOf(references, references.length + 1);
                 references[references.length - 1] = offsets[i];
             } else {
-                cover(offsets[i], Slot.width(sorts[i]));
+                cover(offsets[i], FieldSlot.width(sorts[i]));
             }
         }
-        guesses = new Layout[references.length];
+        layoutCache = new Layout[references.length];
     }
 
-    /** An object's size is a whole number of words, so each such word lies within it. */
+    /**
+     * Adds a primitive field to the mask of its word. An object's size is a whole number of words, so the word lies
+     * within the object.
+     */
     private void cover(long offset, int width) {
         long word = offset & -Long.BYTES;
         int at = 0;
@@ -212,6 +228,6 @@ public final class Layout extends WeakReference<Class<?>> {
     }
 
     long bits(Object object, int field) {
-        return Slot.bits(sorts[field], object, offsets[field]);
+        return FieldSlot.bits(sorts[field], object, offsets[field]);
     }
 }

@@ -3,7 +3,7 @@ package rootline.values;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.concurrent.atomic.AtomicReference;
-import rootline.memory.Peek;
+import rootline.memory.Reflection;
 
 /** Decides which classes' objects can change. Only those get an identity: equal immutable objects are interchangeable. */
 final class Mutability {
@@ -41,7 +41,7 @@ final class Mutability {
     /** A final field counts too, unless its type rules out a change in the object that it refers to. */
     private static boolean hasMutableField(Class<?> type) {
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
-            for (Field field : Peek.declaredFields(level)) {
+            for (Field field : Reflection.declaredFields(level)) {
                 int modifiers = field.getModifiers();
                 if (!Modifier.isStatic(modifiers) && !(Modifier.isFinal(modifiers) && isValueType(field.getType()))) {
                     return true;
@@ -55,7 +55,7 @@ final class Mutability {
         if (type.isPrimitive() || type.isEnum() || type == String.class) {
             return true;
         }
-        Known known = Known.of(type);
+        JdkShape known = JdkShape.of(type);
         return known != null && !known.shape.nests && !of(type, known.shape);
     }
 

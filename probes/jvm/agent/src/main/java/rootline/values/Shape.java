@@ -2,12 +2,12 @@ package rootline.values;
 
 /** How the objects of a class are read. Only methods of the JDK that cannot reach the program's code are called. */
 enum Shape {
-    /** Only its type is shown. */
+    /** Only the object's type is shown. */
     OPAQUE(false),
     UNREADABLE(false),
     /** An object with fields. */
     PLAIN(true),
-    /** The same, but read within another object too. */
+    /** A record or a map's entry, whose fields are read within another object too. */
     RECORD(true),
     /** The JDK's box of a primitive, or one of its atomics. */
     BOX(false),
@@ -21,7 +21,7 @@ enum Shape {
     DATE(false),
     /** An immutable class of the JDK whose toString gives ISO 8601. */
     TIME(false),
-    /** Any other such class. */
+    /** Any other immutable class of the JDK that is shown by its toString. */
     SYMBOL(false),
     /** An Optional or an AtomicReference. */
     HOLDER(true),
@@ -37,10 +37,10 @@ enum Shape {
     WRAPPER(true),
     /** A collection of the JDK whose iterator takes no lock and reads nothing else. */
     COLLECTION(true),
-    /** A map of that kind. */
+    /** A map of the JDK whose iterator takes no lock and reads nothing else. */
     MAP(true);
 
-    /** Says that it holds other values. */
+    /** True if such an object holds other values. */
     final boolean nests;
 
     Shape(boolean nests) {

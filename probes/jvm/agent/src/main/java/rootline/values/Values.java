@@ -9,10 +9,13 @@ import rootline.wire.Encoder;
 import rootline.wire.Format;
 import rootline.wire.Stream;
 
-/** Reads values for one thread, and sends those that the collector does not have. */
+/**
+ * Reads the program's values for one thread, and sends those that the collector does not have yet. A value is given as
+ * a sort, which is a descriptor's letter, with the object if that is L and otherwise the primitive's bits.
+ */
 public final class Values {
     private final Walker walker = new Walker();
-    private final Layout[] guess = {null};
+    private final Layout[] layoutCache = {null};
     private Encoder encoder;
 
     public Values() {
@@ -24,37 +27,44 @@ public final class Values {
     }
 
     private void limit(int items, int text, int innerText) {
-        walker.mostItems = items;
-        walker.longestText = text;
-        walker.longestInnerText = innerText;
+        walker.maxItems = items;
+        walker.maxText = text;
+        walker.maxInnerText = innerText;
     }
 
-    /** Makes the print of an object, or by another sort than L, of a primitive's bits. */
-    public long print(char sort, Object object, long bits) {
+    /** Returns a hash of all that would be shown of a value. */
+    public long fingerprint(char sort, Object object, long bits) {
         return walk(null, Format.JVM_CALL_BYTES, sort, object, bits);
     }
 
-    /** The same, given a place among guesses at the object's layout. */
-    public long print(char sort, Object object, long bits, Layout[] guesses, int place) {
-        return walk(null, Format.JVM_CALL_BYTES, sort, object, bits, guesses, place);
+    /** Returns a value's fingerprint, using one place in a cache of the layouts that were seen last. */
+    public long fingerprint(char sort, Object object, long bits, Layout[] layoutCache, int place) {
+        return walk(null, Format.JVM_CALL_BYTES, sort, object, bits, layoutCache, place);
     }
 
-    /** Tells whether an argument or a result can change, and so gets an identity. */
-    public static boolean isMutable(char sort, Object object, Layout[] guesses, int place) {
-        return sort == 'L' && object != null && !(object instanceof String) && Layout.of(object, guesses, place).isMutable;
+    /** Returns whether an argument or a result can change, and so gets an identity. */
+    public static boolean isMutable(char sort, Object object, Layout[] layoutCache, int place) {
+        return sort == 'L'
+                && object != null
+                && !(object instanceof String)
+                && Layout.of(object, layoutCache, place).isMutable;
     }
 
-    /** Returns the serial of a value that has some print, which is sent unless it has been. */
-    public long serial(long print, char sort, Object object, long bits) {
-        long serial = Stream.ONE.recall(print);
+    /** Returns the serial of the value that has a fingerprint. The value is sent unless the collector still has it. */
+    public long serial(long fingerprint, char sort, Object object, long bits) {
+        long serial = Stream.INSTANCE.recall(fingerprint);
         return serial != 0 ? serial : send(sort, object, bits);
     }
 
-    /** Its print is taken again as it is encoded. Another thread may be changing it, so that must hold afterwards too. */
+    /**
+     * Encodes and sends a value. If another thread changes the value meanwhile, the encoding is not filed under its
+     * fingerprint.
+     */
     @DontInline
     private long send(char sort, Object object, long bits) {
-        long print = walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
-        return Stream.ONE.send(print == print(sort, object, bits) ? print : ~print, encoder);
+        long fingerprint = walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
+        return Stream.INSTANCE.send(
+                fingerprint == fingerprint(sort, object, bits) ? fingerprint : ~fingerprint, encoder);
     }
 
     private Encoder encoder() {
@@ -64,32 +74,33 @@ public final class Values {
         return encoder.clear();
     }
 
-    private long walk(Encoder out, int room, char sort, Object object, long bits) {
-        return walk(out, room, sort, object, bits, guess, 0);
+    private long walk(Encoder out, int bytesLeft, char sort, Object object, long bits) {
+        return walk(out, bytesLeft, sort, object, bits, layoutCache, 0);
     }
 
     @DontInline
-    private long walk(Encoder out, int room, char sort, Object object, long bits, Layout[] guesses, int place) {
-        walker.start(out, room);
+    private long walk(
+            Encoder out, int bytesLeft, char sort, Object object, long bits, Layout[] layoutCache, int place) {
+        walker.start(out, bytesLeft);
         if (sort != 'L') {
             walker.primitive(sort, bits);
-            return walker.print;
+            return walker.fingerprint;
         }
         try {
-            walker.value(object, 0, guesses, place);
+            walker.value(object, 0, layoutCache, place);
         } catch (ConcurrentModificationException
                 | NoSuchElementException
                 | IndexOutOfBoundsException
                 | NullPointerException e) {
-            unreadable(out, room, "a collection in it was being changed");
+            unreadable(out, bytesLeft, "a collection in it was being changed");
         } catch (RuntimeException | LinkageError e) {
-            unreadable(out, room, "reading it failed: " + e.getClass().getName());
+            unreadable(out, bytesLeft, "reading it failed: " + e.getClass().getName());
         }
-        return walker.print;
+        return walker.fingerprint;
     }
 
-    private void unreadable(Encoder out, int room, String why) {
-        walker.start(out == null ? null : out.clear(), room);
+    private void unreadable(Encoder out, int bytesLeft, String why) {
+        walker.start(out == null ? null : out.clear(), bytesLeft);
         walker.word(Format.KIND_UNREADABLE, why.hashCode(), why);
     }
 
@@ -98,13 +109,13 @@ public final class Values {
         return encode(object, Format.CALL_ITEMS);
     }
 
-    /** Encodes a value that is one of many in an effect, such as a column's. */
-    public Encoded bound(Object object) {
-        return bound('L', object, 0);
+    /** Encodes an object within the limits for a call. It suits one of many values in an effect, such as a column's. */
+    public Encoded encodeBrief(Object object) {
+        return encodeBrief('L', object, 0);
     }
 
-    /** The same for an object, or by another sort than L, for a primitive's bits. */
-    public Encoded bound(char sort, Object object, long bits) {
+    /** Encodes an object or a primitive within the limits for a call. */
+    public Encoded encodeBrief(char sort, Object object, long bits) {
         walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
         return new Encoded(encoder);
     }
@@ -119,12 +130,15 @@ public final class Values {
         return new Encoded(encoder);
     }
 
-    /** Encodes the agent's own map of an effect's arguments or attributes, which may hold encoded values, or null for an empty one. */
+    /**
+     * Encodes the agent's own map of an effect's arguments or attributes, which may hold encoded values. Returns null
+     * if the map is empty.
+     */
     public Encoded named(Map<String, ?> values) {
         return values.isEmpty() ? null : encode(values, Format.JVM_EFFECT_ITEMS);
     }
 
-    /** The same for a list. */
+    /** Encodes the agent's own list of an effect's values. Returns null if the list is null or empty. */
     public Encoded listed(Object[] values) {
         return values == null || values.length == 0 ? null : encode(values, Format.JVM_EFFECT_ITEMS);
     }
@@ -150,7 +164,7 @@ public final class Values {
             Errors.write(walker, error, frames);
         } catch (RuntimeException | LinkageError e) {
             walker.start(encoder(), Format.JVM_CALL_BYTES);
-            Errors.writeBrief(walker, error);
+            Errors.writeWithoutStack(walker, error);
         }
         return new Encoded(encoder);
     }

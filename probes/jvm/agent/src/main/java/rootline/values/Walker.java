@@ -8,48 +8,49 @@ import rootline.wire.Encoded;
 import rootline.wire.Format;
 
 /**
- * Goes through a value by reading memory. An object's own fields are read, but not those of the objects in them.
- * Containers and records cost no such step, only depth.
+ * Traverses a value by reading memory. An object's own fields are read, but not the fields of the objects in them.
+ * Containers and records are read within other objects too, down to the limit on depth.
  */
-final class Walker extends Printer {
+final class Walker extends Fingerprinter {
     private static final int CACHED_DEPTHS = 8;
 
-    /** Is added to the depth within an object's fields. */
+    /** A flag that is set in the depth while the walker is inside an object's fields. */
     static final int WITHIN = 1 << 8;
 
-    int mostItems;
-    int longestText;
-    int longestInnerText;
+    int maxItems;
+    int maxText;
+    int maxInnerText;
 
     /** For each depth, the layout of the last item there. */
-    private final Layout[] guesses = new Layout[CACHED_DEPTHS];
+    private final Layout[] layoutCache = new Layout[CACHED_DEPTHS];
 
-    boolean takes(int shown) {
-        return shown < mostItems && room > 0;
+    /** Returns whether a container may show one more item. */
+    boolean takesItem(int shown) {
+        return shown < maxItems && bytesLeft > 0;
     }
 
     void value(Object object, int depth) {
-        value(object, depth, guesses, depth % CACHED_DEPTHS);
+        value(object, depth, layoutCache, depth % CACHED_DEPTHS);
     }
 
-    void value(Object object, int depth, Layout[] among, int place) {
+    void value(Object object, int depth, Layout[] layoutCache, int place) {
         if (object == null) {
             word(Format.KIND_NULL, 0, "null");
         } else if (object instanceof String) {
-            text(Format.KIND_STRING, (String) object, longest(depth));
+            text(Format.KIND_STRING, (String) object, maxTextAt(depth));
         } else {
-            other(object, Layout.of(object, among, place), depth);
+            other(object, Layout.of(object, layoutCache, place), depth);
         }
     }
 
     @DontInline
     private void other(Object object, Layout layout, int depth) {
         if (object instanceof char[]) {
-            characters((char[]) object, ((char[]) object).length, longest(depth));
+            characters((char[]) object, ((char[]) object).length, maxTextAt(depth));
             return;
         }
         if (object instanceof Encoded) {
-            room -= ((Encoded) object).appendTo(out);
+            bytesLeft -= ((Encoded) object).appendTo(out);
             return;
         }
         Shape shape = layout.shape;
@@ -68,13 +69,14 @@ final class Walker extends Printer {
         }
     }
 
-    private int longest(int depth) {
-        return depth == 0 ? longestText : longestInnerText;
+    private int maxTextAt(int depth) {
+        return depth == 0 ? maxText : maxInnerText;
     }
 
+    /** Reads an object's fields. The fingerprint takes its primitive fields a word at a time. */
     void fields(Object object, Layout layout, int depth) {
         open(Format.KIND_RECORD, layout.id, layout.name);
-        room -= layout.size;
+        bytesLeft -= layout.size;
         long[] words = layout.words;
         long sum = 0;
         for (int i = 0; i < words.length; i += 2) {
@@ -86,7 +88,7 @@ final class Walker extends Printer {
         } else {
             long[] references = layout.references;
             for (int i = 0; i < references.length; i++) {
-                field(Raw.getReference(object, references[i]), depth, layout.guesses, i);
+                field(Raw.getReference(object, references[i]), depth, layout.layoutCache, i);
             }
         }
         close(layout.omitted);
@@ -97,16 +99,16 @@ final class Walker extends Printer {
         for (int i = 0; i < layout.sorts.length; i++) {
             out.named(Format.TAG_NAME, layout.names[i]);
             if (layout.sorts[i] == 'L') {
-                field(layout.reference(object, i), depth, guesses, 0);
+                field(layout.reference(object, i), depth, layoutCache, 0);
             } else {
                 writePrimitive(layout.sorts[i], layout.bits(object, i));
             }
         }
     }
 
-    private void field(Object object, int depth, Layout[] among, int place) {
-        if (room > 0 || object == null) {
-            value(object, depth, among, place);
+    private void field(Object object, int depth, Layout[] layoutCache, int place) {
+        if (bytesLeft > 0 || object == null) {
+            value(object, depth, layoutCache, place);
         } else {
             word(Format.KIND_ELIDED, 0, "");
         }
@@ -114,7 +116,7 @@ final class Walker extends Printer {
 
     private void primitives(Object array, Layout layout, int depth) {
         if (array instanceof byte[]) {
-            bytes((byte[]) array, longest(depth));
+            bytes((byte[]) array, maxTextAt(depth));
         } else {
             Containers.primitives(this, array, layout);
         }
@@ -143,8 +145,8 @@ final class Walker extends Printer {
                 break;
             case WRAPPER:
                 // Wrappers may be nested without end, so each takes some room.
-                room -= Long.BYTES;
-                value(layout.reference(object, 0), room > 0 ? depth - 1 : Format.CONTAINER_DEPTH);
+                bytesLeft -= Long.BYTES;
+                value(layout.reference(object, 0), bytesLeft > 0 ? depth - 1 : Format.CONTAINER_DEPTH);
                 break;
             case HOLDER:
                 open(Format.KIND_LIST, layout.id, layout.name);
@@ -166,7 +168,7 @@ final class Walker extends Printer {
                 primitive(object instanceof AtomicBoolean ? 'Z' : layout.sorts[0], layout.bits(object, 0));
                 break;
             case BUILDER:
-                Scalars.builder(this, object, layout, longest(depth));
+                Scalars.builder(this, object, layout, maxTextAt(depth));
                 break;
             case ENUM:
                 Enum<?> constant = (Enum<?>) object;
@@ -177,7 +179,7 @@ final class Walker extends Printer {
                         out == null ? null : Names.simple(constant.getDeclaringClass()) + "." + constant.name());
                 break;
             case CLASS:
-                text(Format.KIND_SYMBOL, ((Class<?>) object).getName(), longestText);
+                text(Format.KIND_SYMBOL, ((Class<?>) object).getName(), maxText);
                 break;
             case LAMBDA:
                 word(Format.KIND_OPAQUE, 0, "lambda");
@@ -210,7 +212,7 @@ final class Walker extends Printer {
         if (out != null) {
             out.named(Format.TAG_THROWN, error.getClass().getName());
         }
-        text(Format.KIND_STRING, Errors.detail(error), longestText);
+        text(Format.KIND_STRING, Errors.detail(error), maxText);
         close(0);
     }
 }

@@ -25,7 +25,10 @@ import rootline.calls.Function;
 import rootline.calls.Functions;
 import rootline.wire.Format;
 
-/** Has a method tell a {@link rootline.calls.Call} of its arguments, its lines, what it catches and how it ends. */
+/**
+ * Instruments a method to report its arguments, its lines, what it catches and how it ends to a {@link
+ * rootline.calls.Call}.
+ */
 final class CallWeaver implements Opcodes {
     private static final String CALL = "rootline/calls/Call";
     private static final String TYPE = "L" + CALL + ";";
@@ -34,11 +37,12 @@ final class CallWeaver implements Opcodes {
     private final InsnList instructions;
     private final List<Type> types = new ArrayList<>();
     private final List<Integer> locals = new ArrayList<>();
-    /** By line, its index. */
+    /** The index of each line number. */
     private final Map<Integer, Integer> indexes = new LinkedHashMap<>();
-    /** By the instruction that they go before, what is caught there and the index of the line that begins there. */
+    /** The first instruction of each handler that catches an exception. */
     private final Set<AbstractInsnNode> catches = new HashSet<>();
 
+    /** For each instruction that begins a line, the line's index. */
     private final Map<AbstractInsnNode, Integer> starts = new HashMap<>();
 
     CallWeaver(Code code) {
@@ -150,7 +154,10 @@ final class CallWeaver implements Opcodes {
                 || opcode >= INVOKEVIRTUAL && opcode <= INVOKEDYNAMIC;
     }
 
-    /** A case or a handler that begins no line would run unseen, so every call of its method counts as writing. */
+    /**
+     * Finds the lines that might change an object. A case or a handler that begins no line would run unseen, so then
+     * every call of the method counts as writing.
+     */
     private void findWrites(Function function) {
         function.writes = new boolean[function.lines.length];
         List<LabelNode> entries = new ArrayList<>();
@@ -210,7 +217,10 @@ final class CallWeaver implements Opcodes {
         }
     }
 
-    /** The handler that releases a monitor covers itself. A call in it could overflow the stack for ever. */
+    /**
+     * Keeps probes out of a handler that covers itself, as the one that releases a monitor does. A call in it could
+     * overflow the stack for ever.
+     */
     private void spareOwnRange(TryCatchBlockNode block) {
         int handler = instructions.indexOf(block.handler);
         if (instructions.indexOf(block.start) <= handler && handler < instructions.indexOf(block.end)) {

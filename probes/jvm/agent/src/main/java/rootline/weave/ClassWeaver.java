@@ -17,13 +17,13 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import rootline.calls.Function;
-import rootline.hooks.Point;
+import rootline.hooks.HookPoint;
 import rootline.scope.Origin;
 import rootline.scope.Scope;
 
-/** Takes the methods of one class to the weavers. Any other is copied as it is. */
+/** Passes each method that is in scope or has a hook to the weavers. Any other method is copied as it is. */
 final class ClassWeaver extends ClassVisitor implements Opcodes {
-    /** Says that some method has changed. */
+    /** True if some method has changed. */
     boolean changed;
 
     private final ClassWriter writer;
@@ -36,7 +36,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
     private String sourceName;
     private String enclosing = "";
     private boolean isInner;
-    /** Its source file, or null if it is out of scope. */
+    /** The class's source file, or null if the class is out of scope. */
     private String file;
 
     private boolean decided;
@@ -45,14 +45,14 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
     static final class Job {
         Scope scope;
         Interfaces interfaces;
-        /** Where it came from, or null if its name rules it out of scope. */
+        /** Where the class came from, or null if its name rules it out of scope. */
         Origin origin;
         /** For a proxy, the interface in scope that it stands for. */
         Interfaces.Declared proxied;
 
-        List<Point> points;
+        List<HookPoint> points;
         List<Force> forces;
-        List<Survey> surveys;
+        List<MutationSurvey> surveys;
         List<String> zoomed;
         /** By a method's name and descriptor, the level of each method that has proved too large for all probes. */
         Map<String, ProbeLevel> levels;
@@ -120,8 +120,8 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         decide();
         boolean hasCode = (flags & (ACC_ABSTRACT | ACC_NATIVE)) == 0;
         boolean written = (flags & ACC_SYNTHETIC) == 0 || method.startsWith("lambda$") || method.contains("$lambda");
-        final Point point = hasCode && (flags & ACC_BRIDGE) == 0 && !isGenerated()
-                ? Point.find(job.points, method, descriptor)
+        final HookPoint point = hasCode && (flags & ACC_BRIDGE) == 0 && !isGenerated()
+                ? HookPoint.find(job.points, method, descriptor)
                 : null;
         final boolean recorded =
                 file != null && written || job.proxied != null && job.proxied.shows(method, descriptor);
@@ -153,7 +153,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         return branches;
     }
 
-    private void weave(MethodNode method, boolean recorded, Point point) {
+    private void weave(MethodNode method, boolean recorded, HookPoint point) {
         if (file != null && (access & ACC_INTERFACE) != 0) {
             job.interfaces.declare(name, method);
         }
@@ -163,8 +163,8 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         }
         changed = true;
         if (level == ProbeLevel.ENTRY_NOTE) {
-            method.instructions.insert(
-                    new MethodInsnNode(INVOKESTATIC, "rootline/calls/Probe", "enterUnrecorded", "(Ljava/lang/String;)V"));
+            method.instructions.insert(new MethodInsnNode(
+                    INVOKESTATIC, "rootline/calls/Probe", "enterUnrecorded", "(Ljava/lang/String;)V"));
             method.instructions.insert(new LdcInsnNode(ProbeLevel.unrecordedNote(name, method.name)));
             return;
         }

@@ -20,7 +20,10 @@ import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TryCatchBlockNode;
 import org.objectweb.asm.tree.VarInsnNode;
 
-/** A method's code, with what both weavers do to it. Frames are amended in place: computing them would load classes. */
+/**
+ * A method's code, with the edits that the call weaver and the hook weaver share. Stack map frames are amended in
+ * place, since computing them would load classes.
+ */
 final class Code implements Opcodes {
     final String owner;
     final MethodNode method;
@@ -28,7 +31,7 @@ final class Code implements Opcodes {
     final boolean isStatic;
     final boolean isConstructor;
     final Type[] parameters;
-    /** The local that the weaver has for its own. */
+    /** The index of the local variable that the weaver adds. */
     final int local;
 
     private final int version;
@@ -257,7 +260,10 @@ final class Code implements Opcodes {
         }
     }
 
-    /** An optimiser may give a parameter's local to something else. */
+    /**
+     * Returns whether a parameter's local keeps its type throughout. An optimiser may reuse the local for something
+     * else.
+     */
     private boolean keeps(int index, Object type) {
         for (AbstractInsnNode node : method.instructions) {
             if (node instanceof FrameNode && !type.equals(typeAt((FrameNode) node, index))) {

@@ -58,7 +58,10 @@ final class Conditions implements Opcodes {
         return true;
     }
 
-    /** The condition is still worked out, and then both ways out lead to the same place. */
+    /**
+     * Gives a condition a fixed outcome. The condition is still evaluated, and then both ways out lead to the same
+     * place.
+     */
     private static void redirect(Flow flow, List<JumpInsnNode> jumps, boolean outcome) throws Flow.Obstacle {
         JumpInsnNode last = jumps.get(jumps.size() - 1);
         AbstractInsnNode onward = Flow.next(last);
@@ -77,7 +80,10 @@ final class Conditions implements Opcodes {
         }
     }
 
-    /** Only that test jumps when it holds. The last test in another loop also jumps back, but so does a goto after it. */
+    /**
+     * Returns whether a jump is the test of a do-while loop, the only test that jumps when it holds. The last test in
+     * another loop also jumps back, but so does a goto after it.
+     */
     private static boolean endsDoWhile(Flow flow, JumpInsnNode jump) {
         for (AbstractInsnNode at = jump; at != null; at = at.getNext()) {
             if (at.getOpcode() == GOTO && Code.real(((JumpInsnNode) at).label) == Code.real(jump.label)) {

@@ -14,7 +14,10 @@ import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.MethodNode;
 
-/** Has a test class set up once and never torn down, however often it runs. What it closes at its end often cannot be opened again. */
+/**
+ * Makes a test class set up once and never tear down, however often it runs. What it closes at its end often cannot be
+ * opened again.
+ */
 public final class Fixtures implements ClassFileTransformer {
     private final Instrumentation jvm;
     /** The class and those that it extends. */
@@ -29,7 +32,7 @@ public final class Fixtures implements ClassFileTransformer {
         jvm.addTransformer(this, true);
     }
 
-    /** Follows the class's first run. */
+    /** Is called after the class's first run, to keep what that run has set up. */
     public void keep() throws UnmodifiableClassException {
         isSetUp = true;
         for (Class<?> type : jvm.getAllLoadedClasses()) {

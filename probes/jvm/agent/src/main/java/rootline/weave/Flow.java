@@ -34,7 +34,7 @@ final class Flow implements Opcodes {
         }
     }
 
-    /** A long or a double takes two places in the lists. */
+    /** The types of the locals and the stack at one instruction. A long or a double takes two places in the lists. */
     private static final class State {
         private final List<Object> locals;
         private final List<Object> stack;
@@ -104,13 +104,13 @@ final class Flow implements Opcodes {
         return states.containsKey(instruction) ? states.get(instruction).line : 0;
     }
 
-    /** Tells whether the verifier lets a local be read as some type before an instruction. */
+    /** Returns whether the verifier lets a local be read as some type before an instruction. */
     boolean holds(AbstractInsnNode instruction, int local, Type type) {
         State state = states.get(instruction);
         return state != null && local < state.locals.size() && fits(state.locals.get(local), type);
     }
 
-    /** The same for the top of the stack. */
+    /** Returns whether the verifier lets the top of the stack be used as some type before an instruction. */
     boolean offers(AbstractInsnNode instruction, Type type) {
         int top = depth(instruction) - type.getSize();
         return top >= 0 && fits(states.get(instruction).stack.get(top), type);
@@ -120,7 +120,7 @@ final class Flow implements Opcodes {
         return type.getSort() >= Type.ARRAY ? found instanceof String || found == NULL : found == Code.frameType(type);
     }
 
-    /** Has whatever reaches an instruction go to a label instead. The code between stays reachable to the verifier. */
+    /** Redirects control from an instruction to a label. The code between stays reachable to the verifier. */
     void divert(AbstractInsnNode instruction, LabelNode target) {
         InsnList always = new InsnList();
         always.add(new InsnNode(ICONST_0));
@@ -128,7 +128,7 @@ final class Flow implements Opcodes {
         precede(instruction, always);
     }
 
-    /** Has some code run whenever an instruction is about to. */
+    /** Inserts code that runs whenever an instruction is about to. */
     void precede(AbstractInsnNode instruction, InsnList first) {
         if (instruction.getOpcode() == NEW) {
             first.add(relabel(instruction));
@@ -136,7 +136,10 @@ final class Flow implements Opcodes {
         instructions.insertBefore(instruction, first);
     }
 
-    /** Frames know an object that is being made by a label just before its NEW. This gives them another. */
+    /**
+     * Gives a NEW instruction a new label. Frames identify an object under construction by the label just before its
+     * NEW.
+     */
     private LabelNode relabel(AbstractInsnNode made) {
         LabelNode own = new LabelNode();
         for (AbstractInsnNode old = made.getPrevious(); old != null && old.getOpcode() < 0; old = old.getPrevious()) {

@@ -41,7 +41,7 @@ final class Force {
         }
     }
 
-    /** Returns false if the method has no such place. */
+    /** Makes the change. Returns false if the method has no such place. */
     boolean make(Code code, Places places) throws Flow.Obstacle {
         return hasLine(code, line)
                 && make(new Flow(code), line, places.count(this, places.first(code, this), place), action);

@@ -8,19 +8,21 @@ import org.objectweb.asm.tree.InsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.TypeInsnNode;
 import org.objectweb.asm.tree.VarInsnNode;
-import rootline.hooks.Point;
+import rootline.hooks.HookPoint;
 
-/** Has a library's method tell a hook of its start and its end. A constructor tells only of its end. */
+/**
+ * Instruments a library's method to call a hook at its start and its end. A constructor calls the hook only at its end.
+ */
 final class HookWeaver implements Opcodes {
-    private static final String VISIT = "rootline/hooks/Visit";
-    /** By the sort of a type. */
+    private static final String INVOCATION = "rootline/hooks/Invocation";
+    /** The class that boxes each primitive, indexed by ASM's sort of the type. */
     private static final String[] BOXES = {
         null, "Boolean", "Character", "Byte", "Short", "Integer", "Float", "Long", "Double"
     };
 
     private HookWeaver() {}
 
-    static void weave(Code code, Point point) {
+    static void weave(Code code, HookPoint point) {
         InsnList instructions = code.method.instructions;
         Type result = Type.getReturnType(code.method.desc);
         for (AbstractInsnNode instruction : instructions.toArray()) {
@@ -33,19 +35,20 @@ final class HookWeaver implements Opcodes {
                 added.add(new InsnNode(result.getSize() == 0 ? ACONST_NULL : result.getSize() == 2 ? DUP2 : DUP));
                 box(added, result);
                 added.add(new VarInsnNode(ALOAD, code.local));
-                added.add(new MethodInsnNode(INVOKESTATIC, VISIT, "returned", "(Ljava/lang/Object;L" + VISIT + ";)V"));
+                added.add(new MethodInsnNode(
+                        INVOKESTATIC, INVOCATION, "returned", "(Ljava/lang/Object;L" + INVOCATION + ";)V"));
                 instructions.insertBefore(instruction, added);
             }
         }
         if (!code.isConstructor) {
             InsnList entry = enter(code, point);
             AbstractInsnNode last = entry.getLast();
-            code.begin(entry, VISIT);
-            code.guard(last.getNext(), VISIT, "threw");
+            code.begin(entry, INVOCATION);
+            code.guard(last.getNext(), INVOCATION, "threw");
         }
     }
 
-    private static InsnList enter(Code code, Point point) {
+    private static InsnList enter(Code code, HookPoint point) {
         InsnList added = new InsnList();
         added.add(Code.constant(point.number));
         added.add(code.isStatic ? new InsnNode(ACONST_NULL) : new VarInsnNode(ALOAD, 0));
@@ -59,7 +62,7 @@ final class HookWeaver implements Opcodes {
             added.add(new InsnNode(AASTORE));
         }
         added.add(new MethodInsnNode(
-                INVOKESTATIC, VISIT, "enter", "(ILjava/lang/Object;[Ljava/lang/Object;)L" + VISIT + ";"));
+                INVOKESTATIC, INVOCATION, "enter", "(ILjava/lang/Object;[Ljava/lang/Object;)L" + INVOCATION + ";"));
         return added;
     }
 

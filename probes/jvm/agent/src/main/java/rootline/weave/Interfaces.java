@@ -16,7 +16,7 @@ final class Interfaces implements Opcodes {
     private final Map<String, Declared> declared = new ConcurrentHashMap<>();
     private final Set<String> implemented = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
 
-    /** One such interface. */
+    /** An interface in scope, with its abstract methods. */
     static final class Declared {
         private final String name;
         private final String file;
@@ -30,7 +30,10 @@ final class Interfaces implements Opcodes {
             this.file = file;
         }
 
-        /** A default method is recorded where it is declared. */
+        /**
+         * Returns whether a proxy's method is recorded under this interface's name. A default method is recorded where
+         * it is declared.
+         */
         boolean shows(String method, String descriptor) {
             String key = method + descriptor;
             return !method.startsWith("<")

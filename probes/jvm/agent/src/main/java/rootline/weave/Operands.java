@@ -32,12 +32,18 @@ final class Operands implements Opcodes {
         return false;
     }
 
-    /** Opposites are neighbours, and the first of each pair is odd, but for the two that test for null. */
+    /**
+     * Returns the opcode of the opposite jump. Opposites are neighbours, and the first of each pair is odd, except for
+     * the two that test for null.
+     */
     private static int inverted(int opcode) {
         return opcode >= IFNULL ? opcode ^ 1 : (opcode + 1 ^ 1) - 1;
     }
 
-    /** Both kinds of comparison have the order LT, GE, GT, LE. */
+    /**
+     * Returns the opcode that differs in whether equal values count. Both kinds of comparison have the order LT, GE,
+     * GT, LE.
+     */
     private static int shifted(int opcode) throws Flow.Obstacle {
         int first = opcode >= IF_ICMPLT ? IF_ICMPLT : IFLT;
         if (opcode < first || opcode > first + IFLE - IFLT) {
@@ -46,7 +52,10 @@ final class Operands implements Opcodes {
         return first + IFLE - IFLT - (opcode - first);
     }
 
-    /** The operand is still worked out. Only the last of a group jumps when it leaves the matter to the others. */
+    /**
+     * Makes an operand count for nothing, though it is still evaluated. Only the last operand of a group jumps when it
+     * leaves the outcome to the others.
+     */
     private static void drop(Flow flow, List<JumpInsnNode> jumps, JumpInsnNode jump) throws Flow.Obstacle {
         if (jumps.size() == 1) {
             throw new Flow.Obstacle("that condition has just one operand");

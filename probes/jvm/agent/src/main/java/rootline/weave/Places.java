@@ -19,7 +19,7 @@ final class Places {
             seen = first - 1;
         }
 
-        /** Counts a place, and tells whether it is the one. */
+        /** Counts a place, and returns whether it is the one that is searched for. */
         boolean isNext() {
             earlier.put(subject, Math.max(++seen, earlier.getOrDefault(subject, 0)));
             return seen == wanted;

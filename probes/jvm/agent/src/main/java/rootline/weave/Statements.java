@@ -46,7 +46,10 @@ final class Statements implements Opcodes {
                 || flow.depth(Flow.next(instruction)) == 0;
     }
 
-    /** The first branch of such a condition ends in a jump, with the value on the stack. */
+    /**
+     * Returns whether a condition chooses between two values. Its first branch then ends in a jump, with the value on
+     * the stack.
+     */
     private static boolean choosesValue(Flow flow, JumpInsnNode last) {
         AbstractInsnNode before = last.label;
         while (before != null && before.getOpcode() < 0) {

@@ -73,7 +73,7 @@ final class StepWeaver implements Opcodes {
         }
     }
 
-    /** Tells whether a method's full name ends with one of some names, from a dot on. */
+    /** Returns whether a method's full name ends with one of some names, from a dot on. */
     static boolean isNamed(Function function, List<String> names) {
         for (String name : names) {
             if (("." + function.className + "." + function.method).endsWith("." + name)) {

@@ -14,12 +14,12 @@ import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodTooLargeException;
 import rootline.calls.Call;
-import rootline.calls.Lane;
 import rootline.calls.Probe;
-import rootline.hooks.Points;
+import rootline.calls.ThreadState;
+import rootline.hooks.HookPoints;
 import rootline.memory.Modules;
 import rootline.memory.Privileged;
-import rootline.memory.Tags;
+import rootline.memory.WeakIdentityMap;
 import rootline.retransform.Retransformer;
 import rootline.scope.Origin;
 import rootline.scope.Program;
@@ -29,10 +29,10 @@ import rootline.wire.Stream;
 
 /** Sees each class as it loads, and changes those that are in scope or have a hook. One that cannot be changed runs as it is. */
 public final class Transformer implements ClassFileTransformer {
-    /** Says that the JDK's own classes get their hooks. A build tool's do not until it runs the project's code. */
+    /** True if the JDK's own classes get their hooks. A build tool's do not until it runs the project's code. */
     public volatile boolean hooksJdk;
 
-    /** Says that classes are changed though the stream has yet to open. */
+    /** True if classes are changed though the stream has yet to open. */
     public volatile boolean isEarly;
 
     private final Set<String> changed = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
@@ -40,9 +40,9 @@ public final class Transformer implements ClassFileTransformer {
     private final boolean isTool;
     private final Interfaces interfaces = new Interfaces();
     private final List<Force> forces = new ArrayList<>();
-    private final List<Survey> surveys = new ArrayList<>();
+    private final List<MutationSurvey> surveys = new ArrayList<>();
     private final List<String> zoomed;
-    private final Tags<Boolean> seesAgent = new Tags<>();
+    private final WeakIdentityMap<Boolean> seesAgent = new WeakIdentityMap<>();
 
     public Transformer(Settings settings, Program program) {
         scope = new Scope(settings, program);
@@ -52,7 +52,7 @@ public final class Transformer implements ClassFileTransformer {
             forces.add(new Force(order));
         }
         for (String order : settings.all("survey")) {
-            surveys.add(new Survey(order));
+            surveys.add(new MutationSurvey(order));
         }
     }
 
@@ -61,8 +61,8 @@ public final class Transformer implements ClassFileTransformer {
         // The agent's own classes, and most of the JDK's, must pass without any other being loaded.
         if (name == null
                 || bytes == Retransformer.REJECTED
-                || loader == null && (name.startsWith("rootline/") || !hooksJdk || !Points.has(name))
-                || Stream.ONE.closed && !isEarly) {
+                || loader == null && (name.startsWith("rootline/") || !hooksJdk || !HookPoints.has(name))
+                || Stream.INSTANCE.closed && !isEarly) {
             return null;
         }
         try {
@@ -78,9 +78,9 @@ public final class Transformer implements ClassFileTransformer {
     /** The security manager may be in scope, and the checks that the agent causes are not the program's calls. */
     private byte[] changePrivileged(
             final ClassLoader loader, final String name, final ProtectionDomain domain, final byte[] bytes) {
-        Lane lane = Lane.own();
-        boolean wasBusy = lane.busy;
-        lane.busy = true;
+        ThreadState threadState = ThreadState.own();
+        boolean wasBusy = threadState.busy;
+        threadState.busy = true;
         try {
             return Privileged.run(new PrivilegedAction<byte[]>() {
                 @Override
@@ -89,29 +89,29 @@ public final class Transformer implements ClassFileTransformer {
                 }
             });
         } finally {
-            lane.busy = wasBusy;
+            threadState.busy = wasBusy;
         }
     }
 
-    /** Tells whether a class that is loaded already may be changed. */
+    /** Returns whether a class that is loaded already may be changed. */
     public boolean wants(Class<?> type) {
         String name = type.getName().replace('.', '/');
-        if (Modules.isJdk(type.getClassLoader()) || Points.has(name)) {
-            return Points.has(name);
+        if (Modules.isJdk(type.getClassLoader()) || HookPoints.has(name)) {
+            return HookPoints.has(name);
         }
         if (Proxy.isProxyClass(type)) {
             return interfaces.isProxiedBy(type);
         }
         Origin origin = scope.origin(type.getClassLoader(), type.getProtectionDomain());
-        return origin != null && !name.contains("$$") && (scope.mayContain(name, origin) || Points.hasBelow(type));
+        return origin != null && !name.contains("$$") && (scope.mayContain(name, origin) || HookPoints.hasBelow(type));
     }
 
-    /** Adds a class that it wants, or a driver's with all that it extends. */
+    /** Adds a class to a set if it may be changed. A JDBC driver's class is added with all its superclasses. */
     public void collect(Class<?> type, Set<Class<?>> wanted) {
         if (wants(type)) {
             wanted.add(type);
         }
-        if (!type.isInterface() && Points.isJdbc(type)) {
+        if (!type.isInterface() && HookPoints.isJdbc(type)) {
             for (Class<?> up = type; !Modules.isJdk(up.getClassLoader()); up = up.getSuperclass()) {
                 wanted.add(up);
             }
@@ -123,16 +123,19 @@ public final class Transformer implements ClassFileTransformer {
     }
 
     private byte[] hookJdk(String name, byte[] bytes) {
-        if (!hooksJdk || !Points.has(name)) {
+        if (!hooksJdk || !HookPoints.has(name)) {
             return null;
         }
         ClassReader reader = new ClassReader(bytes);
         ClassWeaver.Job job = new ClassWeaver.Job();
-        job.points = Points.of(name);
+        job.points = HookPoints.of(name);
         return weave(reader, job);
     }
 
-    /** Maven and its plug-ins have loaders of one kind, and give the project's classes another. */
+    /**
+     * Returns whether a loader is a build tool's own. Maven and its plug-ins use one kind of loader, and the project's
+     * classes get another.
+     */
     private boolean isTools(ClassLoader loader) {
         return isTool
                 && (loader.getClass().getName().endsWith(".ClassRealm")
@@ -152,7 +155,7 @@ public final class Transformer implements ClassFileTransformer {
         try {
             reader = new ClassReader(bytes);
         } catch (IllegalArgumentException e) {
-            if (mayBeOwn || Points.has(name)) {
+            if (mayBeOwn || HookPoints.has(name)) {
                 throw e;
             }
             return null;
@@ -163,7 +166,7 @@ public final class Transformer implements ClassFileTransformer {
         } else if (mayBeOwn) {
             job.origin = origin;
         }
-        job.points = Points.of(name, reader);
+        job.points = HookPoints.of(name, reader);
         if (job.origin == null && job.proxied == null && job.points.isEmpty()) {
             return null;
         }

@@ -1,16 +1,16 @@
 package rootline.wire;
 
-/** A span that other threads and later records may refer to. It keeps its slot until it is collected. */
+/** A span that other threads and later records may refer to. It keeps its slot until it is garbage-collected. */
 public final class Anchor extends Span {
-    /** Says of a test that it has ended. */
+    /** True for a test that has ended. */
     public volatile boolean over;
-    /** Says of a request that it is left out, until its end. Threads that outlive it are recorded again. */
+    /** True for a request that is left out, until the request ends. Threads that outlive it are recorded again. */
     public boolean skipped;
 
-    /** Of a scenario, the test that it is or belongs to. */
+    /** For a scenario, the test that it is or belongs to. */
     Anchor ownTest;
 
-    /** Makes one that gets its slot from the record which begins it. */
+    /** Makes an anchor that gets its slot from the record which begins it. */
     public Anchor(Span parent) {
         scenario = parent == null ? null : parent.scenario;
     }
@@ -28,10 +28,10 @@ public final class Anchor extends Span {
         return anchor;
     }
 
-    /** Takes over the slot of a span that is open. */
+    /** Makes an anchor that takes over the slot of an open span. */
     public static Anchor of(Span span) {
         Anchor anchor = new Anchor(span);
-        Stream stream = Stream.ONE;
+        Stream stream = Stream.INSTANCE;
         stream.slots.reclaim();
         stream.lock();
         try {

@@ -1,6 +1,6 @@
 package rootline.wire;
 
-/** A value that goes with the first record which refers to it. */
+/** An encoded value. It is sent just before the first record that refers to it. */
 public final class Encoded {
     final byte[] bytes;
     long serial;
@@ -13,7 +13,7 @@ public final class Encoded {
         return bytes.length;
     }
 
-    /** Makes it a part of another value, and returns its size. */
+    /** Appends the value as a part of another value, and returns its size. */
     public int appendTo(Encoder out) {
         out.raw(bytes, 0, bytes.length);
         return bytes.length;

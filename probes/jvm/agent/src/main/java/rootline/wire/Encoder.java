@@ -6,7 +6,7 @@ import rootline.memory.DontInline;
 
 /** Encodes the parts of records and of values, as docs/batches.md has them. */
 public final class Encoder {
-    private static final int LONGEST_VARINT = 10;
+    private static final int MAX_VARINT_SIZE = 10;
 
     byte[] bytes = new byte[256];
     int size;
@@ -39,7 +39,7 @@ public final class Encoder {
     }
 
     public Encoder unsigned(long value) {
-        reserve(LONGEST_VARINT);
+        reserve(MAX_VARINT_SIZE);
         byte[] to = bytes;
         int at = size;
         long rest = value;

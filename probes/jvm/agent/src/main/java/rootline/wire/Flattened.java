@@ -8,12 +8,12 @@ import java.nio.charset.StandardCharsets;
 /** An encoded value as a kind and a text, which is the form in which a payload holds it. A list or a record becomes one text. */
 public final class Flattened {
     /** A decimal with a larger exponent than this keeps it, rather than be padded with zeros. */
-    private static final int MOST_ZEROS = 64;
+    private static final int MAX_ZEROS = 64;
 
     public final int kind;
 
     private final byte[] bytes;
-    /** Is null if the value is only checked for being whole. */
+    /** The text so far, or null if the value is only being checked for completeness. */
     private final ByteArrayOutputStream text;
 
     private int at;
@@ -29,7 +29,7 @@ public final class Flattened {
         kind = value(bytes[at++], false);
     }
 
-    /** Tells whether nothing in a value is cut, elided, opaque or unreadable. */
+    /** Returns whether nothing in a value is cut, elided, opaque or unreadable. */
     public static boolean isWhole(Encoded value) {
         return value == null || new Flattened(value, null).whole;
     }
@@ -94,7 +94,7 @@ public final class Flattened {
         }
         if (text != null) {
             BigDecimal number = new BigDecimal(negative ? magnitude.negate() : magnitude, -exponent);
-            write(Math.abs(exponent) > MOST_ZEROS ? number.toString() : number.toPlainString());
+            write(Math.abs(exponent) > MAX_ZEROS ? number.toString() : number.toPlainString());
         }
     }
 

@@ -45,10 +45,10 @@ public final class LostCalls {
 
     /** Sends the gap, with a text that gives its reason. While the stream cannot be written, the gap stays unsent. */
     public static void send(String text) {
-        Stream stream = Stream.ONE;
+        Stream stream = Stream.INSTANCE;
         stream.lock();
         try {
-            if (!stream.flows()) {
+            if (!stream.isWritable()) {
                 return;
             }
             if (newFault != null || unsentFault == null) {
@@ -58,7 +58,12 @@ public final class LostCalls {
             if (sentGaps <= MAX_GAPS) {
                 Records.write(Format.LOST, now, Math.max(now - start, 0), Math.max(now - end, 0), text);
                 if (sentGaps++ == MAX_GAPS) {
-                    Records.write(Format.NOTE, now, "gap", "a JVM lost calls so often that any later call may be missing", "");
+                    Records.write(
+                            Format.NOTE,
+                            now,
+                            "gap",
+                            "a JVM lost calls so often that any later call may be missing",
+                            "");
                 }
             }
             unsentFault = null;
@@ -69,22 +74,22 @@ public final class LostCalls {
 
     /** Drops the unsent gap if its only cause is a stack overflow. */
     public static void dropStackOverflow() {
-        Stream.ONE.lock();
+        Stream.INSTANCE.lock();
         if (newFault instanceof StackOverflowError) {
             newFault = null;
         }
         if (unsentFault instanceof StackOverflowError) {
             unsentFault = null;
         }
-        Stream.ONE.held = 0;
+        Stream.INSTANCE.held = 0;
     }
 
     /** Starts afresh, for a new collector. */
     public static void reset() {
-        Stream.ONE.lock();
+        Stream.INSTANCE.lock();
         newFault = null;
         unsentFault = null;
         sentGaps = 0;
-        Stream.ONE.held = 0;
+        Stream.INSTANCE.held = 0;
     }
 }

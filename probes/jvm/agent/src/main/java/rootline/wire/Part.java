@@ -35,13 +35,13 @@ public final class Part {
         send(Format.PIECE_ENDS_ROW, KIND_ABSENT, "", NO_BYTES, 0);
     }
 
-    /** Says that the part is whole. Whatever is sent afterwards is dropped. */
+    /** Ends the part as complete. Whatever is sent afterwards is dropped. */
     public void end() {
         send(Format.PIECE_ENDS_PART, KIND_ABSENT, "", NO_BYTES, 0);
         ended = true;
     }
 
-    /** Says that the part has more than was sent. Whatever is sent afterwards is dropped. */
+    /** Ends the part as incomplete. Whatever is sent afterwards is dropped. */
     public void endUnreadable() {
         size = 0;
         send(Format.PIECE_UNREADABLE, KIND_ABSENT, "", NO_BYTES, 0);

@@ -5,29 +5,32 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import rootline.memory.DontInline;
 
-/** Sends any record by its layout. Calls and returns have a faster way. */
+/** Sends a record of any kind, by its layout in {@link Format}. Calls and returns have faster code of their own. */
 public final class Records {
     /** Keeps a record of several texts within a batch. */
-    public static final int LONGEST_TEXT = 6000;
+    public static final int MAX_TEXT_LENGTH = 6000;
 
-    private static final int MOST_NOTES = 200;
+    private static final int MAX_NOTES = 200;
     /** The texts and the kinds of the notes that were sent. */
-    private static final Set<String> TOLD = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
+    private static final Set<String> SENT_NOTES = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
 
     private Records() {}
 
-    /** The parts are a Span, a Number, a String or its bytes, or an {@link Encoded}, as the layout has it. A span or value may be null. */
+    /**
+     * Sends a record, and returns false if the stream cannot be written. Each part is a Span, a Number, a String or its
+     * bytes, or an {@link Encoded}, as the layout requires. A span or a value may be null.
+     */
     public static boolean send(int kind, Object... parts) {
         return send(false, kind, parts);
     }
 
     @DontInline
     private static boolean send(boolean begins, int kind, Object[] parts) {
-        Stream stream = Stream.ONE;
+        Stream stream = Stream.INSTANCE;
         long now = System.nanoTime();
         stream.lock();
         try {
-            if (!stream.flows()) {
+            if (!stream.isWritable()) {
                 return false;
             }
             stream.announce();
@@ -44,15 +47,15 @@ public final class Records {
 
     /** Sends a record whose first part is the anchor of a new span. */
     public static void begin(int kind, Object... parts) {
-        Stream.ONE.slots.reclaim();
+        Stream.INSTANCE.slots.reclaim();
         send(true, kind, parts);
     }
 
-    /** As {@link #send}, for whoever holds the lock. */
+    /** Writes a record as {@link #send} does, for a caller that holds the lock. */
     public static void write(int kind, long now, Object... parts) {
-        Stream stream = Stream.ONE;
+        Stream stream = Stream.INSTANCE;
         for (Object part : parts) {
-            // One that is sent again cannot then be overwritten by the next part.
+            // A value whose number is about to be reused is sent again, so that the next part cannot overwrite it.
             if (part instanceof Encoded && !stream.values.isFresh(((Encoded) part).serial)) {
                 Encoded value = (Encoded) part;
                 value.serial = stream.define(value.bytes, value.bytes.length);
@@ -87,25 +90,28 @@ public final class Records {
             return;
         }
         String text = (String) part;
-        out.string(text.length() <= LONGEST_TEXT ? text : text.substring(0, LONGEST_TEXT) + "\u2026");
+        out.string(text.length() <= MAX_TEXT_LENGTH ? text : text.substring(0, MAX_TEXT_LENGTH) + "\u2026");
     }
 
-    /** Has a new collector told what an earlier one was. */
+    /** Forgets which notes were sent, so that a new collector gets them too. */
     public static void forgetNotes() {
-        TOLD.clear();
+        SENT_NOTES.clear();
     }
 
-    /** Says what the recording lacks, once. The first note of each kind is sent however many others there were. */
+    /**
+     * Sends a note on what the recording lacks, once. The first note of each kind is sent however many others there
+     * were.
+     */
     public static void note(String kind, String text, String packageName) {
         if (kind.equals("offer")) {
             send(Format.NOTE, kind, text, packageName);
             return;
         }
-        boolean isDue = !TOLD.contains(text) && (TOLD.size() < MOST_NOTES || !TOLD.contains(kind));
-        // One that could not be sent is tried again at its next occasion.
+        boolean isDue = !SENT_NOTES.contains(text) && (SENT_NOTES.size() < MAX_NOTES || !SENT_NOTES.contains(kind));
+        // A note that could not be sent is tried again when it next arises.
         if (isDue && send(Format.NOTE, kind, text, packageName)) {
-            TOLD.add(text);
-            TOLD.add(kind);
+            SENT_NOTES.add(text);
+            SENT_NOTES.add(kind);
         }
     }
 }

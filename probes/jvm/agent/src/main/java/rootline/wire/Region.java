@@ -17,7 +17,7 @@ final class Region {
         return open(spool == null ? 0 : nativeText(spool));
     }
 
-    /** Returns the address of a copy that stays. */
+    /** Copies a path to native memory that is never freed, and returns the copy's address. */
     static long nativeText(String path) {
         byte[] name = (path + "\0").getBytes(PATHS);
         long address = Raw.allocateMemory(name.length);
@@ -29,7 +29,10 @@ final class Region {
 
     private static native long open(long spool);
 
-    /** From JDK 24 on System.load prints a warning. The way round that exists from 15 on. */
+    /**
+     * Loads the native library. From JDK 24 on System.load prints a warning, so BootLoader is used where it can, from
+     * JDK 15 on.
+     */
     static synchronized void load(String library) {
         if (loaded) {
             return;

@@ -5,7 +5,7 @@ import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
 
-/** Deals out the slots of spans, under the stream's lock. */
+/** Allocates slots, the small numbers by which records refer to spans. The stream's lock guards it. */
 final class Slots {
     private final ReferenceQueue<Anchor> collected = new ReferenceQueue<>();
     private Claim[] claims = new Claim[64];
@@ -28,7 +28,7 @@ final class Slots {
         free[freeCount++] = slot;
     }
 
-    /** Has a slot given back once its anchor is collected. */
+    /** Arranges for an anchor's slot to be freed once the anchor is garbage-collected. */
     void claim(Anchor anchor) {
         if (anchor.slot >= claims.length) {
             claims = Arrays.copyOf(claims, 2 * anchor.slot);
@@ -36,18 +36,21 @@ final class Slots {
         claims[anchor.slot] = new Claim(anchor, collected);
     }
 
-    /** Must be called without the lock, as the queue has one of its own. */
+    /**
+     * Frees the slots of collected anchors. It must be called without the stream's lock, since the reference queue has
+     * a lock of its own.
+     */
     void reclaim() {
         for (Reference<?> gone = collected.poll(); gone != null; gone = collected.poll()) {
             int slot = ((Claim) gone).slot;
-            Stream.ONE.lock();
+            Stream.INSTANCE.lock();
             try {
                 if (claims[slot] == gone) {
                     claims[slot] = null;
                     give(slot);
                 }
             } finally {
-                Stream.ONE.held = 0;
+                Stream.INSTANCE.held = 0;
             }
         }
     }

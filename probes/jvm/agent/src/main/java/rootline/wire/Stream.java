@@ -1,30 +1,31 @@
 package rootline.wire;
 
 import rootline.memory.ObjectIdentities;
-import rootline.memory.Peek;
 import rootline.memory.Raw;
+import rootline.memory.Reflection;
 
 /**
- * The process's records, in the order in which threads took the lock.
+ * Writes the process's records to the memory that it shares with the collector, in the order in which threads take the
+ * lock.
  *
- * <p>Whoever holds the lock runs none of the program's code, and waits for nothing in Java. So the lock can be taken
- * anywhere, by virtual threads and their carriers too. After an exception it is given up by setting
- * {@code ONE.held} to 0, since a call might overflow the stack.
+ * <p>A thread that holds the lock runs none of the program's code, and waits for nothing in Java. So the lock can be
+ * taken anywhere, by virtual threads and their carriers too. After an exception it is released by setting {@link #held}
+ * to 0, since a call might overflow the stack.
  */
 public final class Stream {
-    public static final Stream ONE = new Stream();
+    public static final Stream INSTANCE = new Stream();
 
-    private static final long HELD = Peek.slot(Stream.class, "held").offset;
+    private static final long HELD = Reflection.slot(Stream.class, "held").offset;
     private static final long BYTES = Raw.arrayBaseOffset(byte[].class);
     /** A subclass may override Thread.getId. */
-    private static final long THREAD_ID = Peek.slot(Thread.class, "tid").offset;
+    private static final long THREAD_ID = Reflection.slot(Thread.class, "tid").offset;
 
-    private static final int LONGEST_RECORD = Format.BATCH_SIZE - 64;
+    private static final int MAX_RECORD_SIZE = Format.BATCH_SIZE - 64;
     private static final int SPINS = 200;
     private static final long NAP = 20_000;
 
     public volatile int held;
-    /** Says that the collector has gone, or was never reached. */
+    /** True if the collector has gone, or was never reached. */
     public boolean closed;
     /** Changes whenever the collector knows nothing of what was written before. */
     public int epoch = 1;
@@ -51,7 +52,7 @@ public final class Stream {
 
     private Stream() {}
 
-    /** Reaches the collector, and says who is writing. */
+    /** Connects to the collector and describes the process. Returns false if the collector cannot be reached. */
     public boolean open(String spool, String program) {
         String version = System.getProperty("java.version");
         long opened = Region.open(spool);
@@ -69,7 +70,7 @@ public final class Stream {
         }
     }
 
-    /** Lets go of the collector. */
+    /** Disconnects from the collector. */
     public void close() {
         lock();
         closed = true;
@@ -89,13 +90,16 @@ public final class Stream {
         }
     }
 
-    /** Costs less than setting the field, but may itself overflow the stack. */
+    /** Releases the lock. This costs less than setting the field, but may itself overflow the stack. */
     public void unlock() {
         Raw.putIntRelease(this, HELD, 0);
     }
 
-    /** Tells whether records can be written. The lock must be held, as for all that follows. */
-    public boolean flows() {
+    /**
+     * Returns whether records can be written. The lock must be held, here and in the methods below unless they say
+     * otherwise.
+     */
+    public boolean isWritable() {
         return batch != 0 || resume();
     }
 
@@ -131,7 +135,7 @@ public final class Stream {
     /** Writes the record that was begun. Until then nothing of it is in the batch, whatever is thrown. */
     public void end() {
         int size = record.size;
-        if (size > LONGEST_RECORD) {
+        if (size > MAX_RECORD_SIZE) {
             throw new IllegalStateException("a record of " + size + " bytes fits in no batch");
         }
         if (batch != 0 && at + size + Long.BYTES >= batch + Format.BATCH_SIZE) {
@@ -156,7 +160,7 @@ public final class Stream {
         return Raw.getLong(Thread.currentThread(), THREAD_ID);
     }
 
-    /** Says that the next records are from the thread that is running. */
+    /** Attributes the next records to the running thread. */
     public void announce() {
         announce(currentThread());
     }
@@ -184,7 +188,7 @@ public final class Stream {
         span.epoch = epoch;
     }
 
-    /** Has records refer to a span no more. Its slot is used again, unless an anchor has taken that over. */
+    /** Ends all references to a span. Its slot is freed too, unless an anchor has taken the slot over. */
     public void release(Span span, boolean withSlot) {
         span.epoch = 0;
         if (withSlot) {
@@ -206,19 +210,19 @@ public final class Stream {
     }
 
     /** Returns the serial of a value that was sent lately, or 0. This needs no lock. */
-    public long recall(long print) {
-        return values.recall(print);
+    public long recall(long fingerprint) {
+        return values.recall(fingerprint);
     }
 
-    /** Sends a value that has some print, and returns its serial. This takes the lock. */
-    public long send(long print, Encoder value) {
+    /** Sends a value under its fingerprint, and returns its serial. This takes the lock. */
+    public long send(long fingerprint, Encoder value) {
         lock();
         try {
-            if (!flows()) {
+            if (!isWritable()) {
                 return 0;
             }
             long serial = define(value.bytes, value.size);
-            values.remember(print, serial);
+            values.remember(fingerprint, serial);
             return serial;
         } finally {
             held = 0;

@@ -1,6 +1,9 @@
 package rootline.wire;
 
-/** Knows which values the collector still has. Each has a serial, from which its number of two bytes follows. */
+/**
+ * Tracks which values the collector still has. Each value that is sent gets the next serial. Records refer to it by a
+ * two-byte number, which follows from the serial and is reused as serials go on.
+ */
 final class ValueNumbers {
     private static final int NUMBERS = Format.VALUES - 1;
     /** An older value is sent again, as other threads might overwrite it before a record refers to it. */
@@ -8,23 +11,29 @@ final class ValueNumbers {
 
     private static final int INDEX_BITS = 16;
 
-    /** Pairs of a serial, and its print combined with that: a pair that is read while it changes matches nothing. */
+    /**
+     * Pairs of a serial and the XOR of that serial with its fingerprint. A pair that is read while it changes matches
+     * nothing.
+     */
     private final long[] pairs = new long[2 << INDEX_BITS];
 
     private long last;
     private long first = 1;
 
-    private static int index(long print) {
-        return (int) (print >>> (Long.SIZE - INDEX_BITS)) << 1;
+    private static int index(long fingerprint) {
+        return (int) (fingerprint >>> (Long.SIZE - INDEX_BITS)) << 1;
     }
 
-    /** A print has two places, so that two values which are used in turn do not keep displacing each other. */
-    long recall(long print) {
-        int index = index(print);
+    /**
+     * Returns the serial of a recent value with a fingerprint, or 0. A fingerprint has two places, so that two values
+     * which are used in turn do not keep displacing each other.
+     */
+    long recall(long fingerprint) {
+        int index = index(fingerprint);
         long serial = pairs[index];
-        if ((pairs[index + 1] ^ serial) != print) {
+        if ((pairs[index + 1] ^ serial) != fingerprint) {
             serial = pairs[index ^ 2];
-            if ((pairs[(index ^ 2) + 1] ^ serial) != print) {
+            if ((pairs[(index ^ 2) + 1] ^ serial) != fingerprint) {
                 return 0;
             }
         }
@@ -35,14 +44,14 @@ final class ValueNumbers {
         return serial >= first && last - serial < FRESH;
     }
 
-    void remember(long print, long serial) {
-        int index = index(print);
+    void remember(long fingerprint, long serial) {
+        int index = index(fingerprint);
         int other = index ^ 2;
-        if ((pairs[index + 1] ^ pairs[index]) != print && pairs[other] < pairs[index]) {
+        if ((pairs[index + 1] ^ pairs[index]) != fingerprint && pairs[other] < pairs[index]) {
             index = other;
         }
         pairs[index] = serial;
-        pairs[index + 1] = print ^ serial;
+        pairs[index + 1] = fingerprint ^ serial;
     }
 
     long next() {

@@ -3,13 +3,13 @@ package rootline.memory;
 import java.lang.reflect.Field;
 import org.objectweb.asm.Type;
 
-/** Where an instance field lies. */
-public final class Slot {
+/** The offset and the type of an instance field. */
+public final class FieldSlot {
     public final long offset;
-    /** The first letter of its descriptor, with L for arrays too. */
+    /** The first letter of the field's descriptor, with L for arrays too. */
     public final char sort;
 
-    public Slot(Field field) {
+    public FieldSlot(Field field) {
         offset = Raw.objectFieldOffset(field);
         sort = field.getType().isPrimitive()
                 ? Type.getDescriptor(field.getType()).charAt(0)

@@ -3,9 +3,9 @@ package rootline.values;
 import java.util.HashMap;
 import java.util.Map;
 
-/** What is known of a class of the JDK. */
-final class Known {
-    private static final Map<String, Known> ALL = new HashMap<>();
+/** The shape of a JDK class that the agent knows how to read, with the private fields that it reads. */
+final class JdkShape {
+    private static final Map<String, JdkShape> ALL = new HashMap<>();
 
     static {
         add(Shape.BOX, "value", "java.lang.", "Boolean Byte Character Short Integer Long Float Double");
@@ -40,7 +40,7 @@ final class Known {
         add(Shape.WRAPPER, "m", "java.util.Collections$", "UnmodifiableMap SynchronizedMap");
         add(Shape.WRAPPER, "buf", "java.io.", "StringWriter");
         add(Shape.WRAPPER, "al", "java.util.concurrent.", "CopyOnWriteArraySet");
-        // On JDK 8 it has no such field, and is read as the Hashtable that it is.
+        // On JDK 8 Properties has no such field, and is read as a Hashtable.
         add(Shape.WRAPPER, "map", "java.util.", "Properties");
         add(Shape.COLLECTION, "", "java.util.", "LinkedList ArrayDeque RegularEnumSet JumboEnumSet");
         add(Shape.COLLECTION, "", "java.util.", "HashMap$KeySet HashMap$Values HashMap$EntrySet ArrayList$SubList");
@@ -63,23 +63,23 @@ final class Known {
     /** The fields that the shape reads, in the order in which it takes them. */
     final String[] fields;
 
-    private Known(Shape shape, String[] fields) {
+    private JdkShape(Shape shape, String[] fields) {
         this.shape = shape;
         this.fields = fields;
     }
 
     private static void add(Shape shape, String fields, String prefix, String names) {
-        Known known = new Known(shape, fields.isEmpty() ? new String[0] : fields.split(" "));
+        JdkShape known = new JdkShape(shape, fields.isEmpty() ? new String[0] : fields.split(" "));
         for (String name : names.split(" ")) {
             ALL.put(prefix + name, known);
         }
     }
 
-    static Known of(Class<?> type) {
+    static JdkShape of(Class<?> type) {
         return ALL.get(type.getName());
     }
 
-    /** Says that methods are called, which a subclass of the program's might override. */
+    /** Returns whether reading the shape calls methods, which a subclass in the program might override. */
     boolean callsMethods() {
         return shape == Shape.COLLECTION || shape == Shape.MAP || shape == Shape.SYMBOL;
     }

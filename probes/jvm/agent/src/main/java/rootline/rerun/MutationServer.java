@@ -18,36 +18,38 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import rootline.scope.Settings;
 import rootline.weave.Fixtures;
-import rootline.weave.Trial;
+import rootline.weave.MutationSwitcher;
 
 /**
- * Tries one change after another in one JVM, as probes.Host has it. A change can leave static fields or a database in a state
- * that misleads the next. So after any that had an effect, the test must fail as it did with none.
+ * Tries one mutation after another in one JVM, by the protocol of probes.Host. A mutation can leave static fields or a
+ * database in a state that misleads the next. So after each mutation that had an effect, the test must again fail as it
+ * did with none.
  */
-final class Host {
+final class MutationServer {
     private final ScheduledExecutorService alarms = Executors.newSingleThreadScheduledExecutor();
     private final JUnit junit;
     private final String subject;
-    private final Trial trial;
+    private final MutationSwitcher switcher;
     private final Fixtures fixtures;
-    private String usual;
+    /** How the test fails with no mutation. */
+    private String baseline;
 
-    Host(JUnit junit, String subject, Instrumentation jvm) {
+    MutationServer(JUnit junit, String subject, Instrumentation jvm) {
         this.junit = junit;
         this.subject = subject;
-        trial = new Trial(jvm);
+        switcher = new MutationSwitcher(jvm);
         fixtures = new Fixtures(jvm, subject.split("[#\n]")[0]);
     }
 
     private String unchanged() throws ReflectiveOperationException, UnmodifiableClassException {
-        trial.change(null, "");
+        switcher.change(null, "");
         return junit.run(Collections.singletonList(subject)).get(subject);
     }
 
     void serve() throws IOException, ReflectiveOperationException, UnmodifiableClassException {
-        usual = unchanged();
+        baseline = unchanged();
         fixtures.keep();
-        if (usual == null || usual.isEmpty() || !usual.equals(unchanged())) {
+        if (baseline == null || baseline.isEmpty() || !baseline.equals(unchanged())) {
             return;
         }
         try (InputStream orders = new BufferedInputStream(new FileInputStream("/proc/self/fd/3"));
@@ -61,15 +63,16 @@ final class Host {
                     return;
                 }
                 Map<String, String> endings = attempt(order);
-                Settings answer = Trial.reached ? new Settings() : new Settings().add("unreached", "yes");
+                Settings takeRequest =
+                        MutationSwitcher.reached ? new Settings() : new Settings().add("unreached", "yes");
                 for (Map.Entry<String, String> ending : endings.entrySet()) {
                     if (ending.getValue().isEmpty()) {
-                        answer.add("passed", ending.getKey());
+                        takeRequest.add("passed", ending.getKey());
                     }
                 }
-                answer.write(answers);
-                trusted =
-                        endings.size() == 1 && Objects.equals(usual, endings.get(subject)) || usual.equals(unchanged());
+                takeRequest.write(answers);
+                trusted = endings.size() == 1 && Objects.equals(baseline, endings.get(subject))
+                        || baseline.equals(unchanged());
             }
         }
     }
@@ -78,14 +81,14 @@ final class Host {
             throws ReflectiveOperationException, UnmodifiableClassException {
         String function = order.one("function");
         List<String> tests = order.all("test");
-        trial.change(order.one("force"), function.substring(0, function.lastIndexOf('.')));
-        Future<?> alarm =
-                alarms.schedule(() -> Trial.overdue = true, Long.parseLong(order.one("limit")), TimeUnit.MILLISECONDS);
+        switcher.change(order.one("force"), function.substring(0, function.lastIndexOf('.')));
+        Future<?> alarm = alarms.schedule(
+                () -> MutationSwitcher.overdue = true, Long.parseLong(order.one("limit")), TimeUnit.MILLISECONDS);
         try {
             return junit.run(tests);
         } finally {
             alarm.cancel(false);
-            Trial.overdue = false;
+            MutationSwitcher.overdue = false;
         }
     }
 }

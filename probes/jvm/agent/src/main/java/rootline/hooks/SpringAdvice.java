@@ -6,9 +6,9 @@ import org.objectweb.asm.Type;
 import rootline.calls.Call;
 import rootline.calls.Function;
 import rootline.calls.Functions;
-import rootline.calls.Lane;
-import rootline.memory.Peek;
-import rootline.memory.Slot;
+import rootline.calls.ThreadState;
+import rootline.memory.FieldSlot;
+import rootline.memory.Reflection;
 import rootline.wire.Format;
 import rootline.wire.Records;
 
@@ -16,14 +16,14 @@ import rootline.wire.Records;
  * Marks a call that Spring runs in a transaction, a retry or a cache. It goes by the interceptor that really runs, so a
  * method that its own class calls, which no proxy sees, has no mark whatever its annotations say.
  */
-final class Advice extends Hook {
-    /** An interceptor that is running, and waits for the method that it stands before. */
-    private static final class Waiting implements Lane.Watcher {
-        private Lane.Watcher outer;
-        private Lane lane;
+final class SpringAdvice extends Hook {
+    /** An interceptor that is running, and waits for the call of the method that it intercepts. */
+    private static final class Waiting implements ThreadState.Watcher {
+        private ThreadState.Watcher outer;
+        private ThreadState threadState;
         private String label;
         private Method method;
-        /** The depth at which the method has run, or 0. Anything deeper is a call of its own making. */
+        /** The depth at which the method has run, or 0. A deeper call of it is a recursive one. */
         private int depth;
 
         @Override
@@ -33,7 +33,7 @@ final class Advice extends Hook {
             }
             if ((depth == 0 || call.depth <= depth) && matches(call.function)) {
                 depth = call.depth;
-                mark(lane, call, label);
+                mark(threadState, call, label);
             }
         }
 
@@ -45,37 +45,37 @@ final class Advice extends Hook {
     }
 
     void watch() {
-        Points.add(
+        HookPoints.add(
                 this,
                 "org/springframework/",
                 "transaction/interceptor/TransactionInterceptor cache/interceptor/CacheInterceptor",
                 "invoke");
-        Points.add(
+        HookPoints.add(
                 this,
                 "org/springframework/retry/interceptor/",
                 "RetryOperationsInterceptor StatefulRetryOperationsInterceptor",
                 "invoke");
-        Points.add(this, "org/springframework/resilience/retry/", "AbstractRetryInterceptor", "invoke");
+        HookPoints.add(this, "org/springframework/resilience/retry/", "AbstractRetryInterceptor", "invoke");
     }
 
-    private static void mark(Lane lane, Call call, String label) {
-        call.reveal();
-        Records.send(Format.ATTRIBUTE, call, "under", lane.values.encode(label));
+    private static void mark(ThreadState threadState, Call call, String label) {
+        call.sendDeferred();
+        Records.send(Format.ATTRIBUTE, call, "under", threadState.values.encode(label));
     }
 
     @Override
-    boolean before(Visit visit) {
-        Object method = Peek.field(visit.arguments[0], "method");
+    boolean before(Invocation invocation) {
+        Object method = Reflection.field(invocation.arguments[0], "method");
         if (!(method instanceof Method)) {
             return false;
         }
         Waiting waiting = new Waiting();
-        waiting.lane = visit.lane;
+        waiting.threadState = invocation.threadState;
         waiting.method = (Method) method;
-        waiting.label = label(visit.self.getClass().getName(), waiting.method);
-        waiting.outer = visit.lane.watcher;
-        visit.lane.watcher = waiting;
-        visit.state = waiting;
+        waiting.label = label(invocation.self.getClass().getName(), waiting.method);
+        waiting.outer = invocation.threadState.watcher;
+        invocation.threadState.watcher = waiting;
+        invocation.state = waiting;
         return true;
     }
 
@@ -92,35 +92,36 @@ final class Advice extends Hook {
     }
 
     @Override
-    void after(Visit visit, Object result, Throwable error) {
-        Waiting waiting = (Waiting) visit.state;
-        visit.lane.watcher = waiting.outer;
+    void after(Invocation invocation, Object result, Throwable error) {
+        Waiting waiting = (Waiting) invocation.state;
+        invocation.threadState.watcher = waiting.outer;
         if (waiting.depth != 0 || error != null || !waiting.label.equals("@Cacheable")) {
             return;
         }
         // The cache has answered, and the method has not run.
-        Object target = Peek.field(visit.arguments[0], "target");
+        Object target = Reflection.field(invocation.arguments[0], "target");
         for (Class<?> type = target == null ? null : target.getClass(); type != null; type = type.getSuperclass()) {
             for (Function function : Functions.ALL.of(type.getName())) {
                 if (function.method.equals(waiting.method.getName())
                         && function.descriptor.equals(Type.getMethodDescriptor(waiting.method))) {
-                    standIn(visit, function, target, result);
+                    recordCacheHit(invocation, function, target, result);
                     return;
                 }
             }
         }
     }
 
-    private static void standIn(Visit visit, Function function, Object target, Object result) {
-        Object[] arguments = (Object[]) Peek.field(visit.arguments[0], "arguments");
-        visit.lane.busy = false;
+    /** Records a call that the cache answered, as if the method had run and returned the cached result. */
+    private static void recordCacheHit(Invocation invocation, Function function, Object target, Object result) {
+        Object[] arguments = (Object[]) Reflection.field(invocation.arguments[0], "arguments");
+        invocation.threadState.busy = false;
         Call call = Call.open(function.number()).add(target);
         for (int i = 1; i < function.sorts.length; i++) {
             call = function.sorts[i] == 'L' ? call.add(arguments[i - 1]) : call.add(bits(arguments[i - 1]));
         }
         call = call.begin();
-        visit.lane.busy = true;
-        mark(visit.lane, call, "@Cacheable (hit)");
+        invocation.threadState.busy = true;
+        mark(invocation.threadState, call, "@Cacheable (hit)");
         if (function.resultSort == 'L' || function.resultSort == 'V') {
             Call.returned(result, call);
         } else {
@@ -129,7 +130,7 @@ final class Advice extends Hook {
     }
 
     private static long bits(Object box) {
-        Slot value = Peek.slot(box.getClass(), "value");
-        return Slot.bits(value.sort, box, value.offset);
+        FieldSlot value = Reflection.slot(box.getClass(), "value");
+        return FieldSlot.bits(value.sort, box, value.offset);
     }
 }

@@ -1,7 +1,10 @@
 package rootline.hooks;
 
-/** What the hooks know of one thread. Where a library wraps or calls itself, only the outermost method counts. */
-final class Doing {
+/**
+ * The state that the hooks keep for one thread. Where a library wraps or calls itself, only the outermost method
+ * counts.
+ */
+final class HookState {
     Tests.Running test;
     boolean inRunner;
     /** The expected and the actual value of a JUnit 4 assertion that has failed, or null. */
@@ -20,7 +23,7 @@ final class Doing {
     /** The request that a blocking client is in the middle of. */
     Exchange sending;
     /** The call of Apache HttpClient 4 whose request cannot be read until the client has wrapped it, or null. */
-    Visit awaitingWrapper;
+    Invocation awaitingWrapper;
 
     void startSending(Exchange exchange) {
         exchange.outer = sending;

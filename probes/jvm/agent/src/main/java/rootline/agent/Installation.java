@@ -7,27 +7,30 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import rootline.calls.CallBudget;
 import rootline.calls.Faults;
-import rootline.calls.Heat;
-import rootline.calls.Lane;
 import rootline.calls.Probe;
-import rootline.hooks.Points;
+import rootline.calls.ThreadState;
+import rootline.hooks.HookPoints;
 import rootline.retransform.Retransformer;
 import rootline.scope.Program;
 import rootline.scope.Settings;
 import rootline.weave.Transformer;
-import rootline.wire.Bell;
+import rootline.wire.AttachMailbox;
 import rootline.wire.Stream;
 
-/** Puts the transformer in for one collector, and reaches that. */
-final class Start implements Probe.Starter {
-    /** The one whose transformer is in, or null. */
-    static volatile Start current;
+/** The probe as installed for one collector: its transformers, and its connection. */
+final class Installation implements Probe.Starter {
+    /** The installation whose transformer is active, or null. */
+    static volatile Installation current;
 
     /** A collector that the agent has started ends when this process's end of its input closes. */
     private static Process collector;
 
-    /** An offer stands for two seconds, or until the collector goes. No thread of the program waits for one that joins. */
+    /**
+     * How often an attached process offers its region to the collector. An offer lasts two seconds, or until the
+     * collector goes, and no thread of the program waits for it.
+     */
     private static final int OFFERS = 30;
 
     final File folder;
@@ -37,25 +40,29 @@ final class Start implements Probe.Starter {
     private final Instrumentation jvm;
     private final Transformer transformer;
     private final Retransformer retransformer;
-    private final Loaded loaded;
+    private final LoadedClasses loaded;
     private boolean joins;
 
-    Start(Settings settings, Program program, File folder, Instrumentation jvm) {
+    Installation(Settings settings, Program program, File folder, Instrumentation jvm) {
         this.settings = settings;
         this.program = program;
         this.folder = folder;
         this.jvm = jvm;
         transformer = new Transformer(settings, program);
         retransformer = new Retransformer(jvm);
-        loaded = new Loaded(jvm, transformer, retransformer);
+        loaded = new LoadedClasses(jvm, transformer, retransformer);
     }
 
-    /** Is all that a JVM needs at its start. The rest follows when there is something to record. */
+    /**
+     * Adds the transformers, which is all that a JVM needs at its start. The rest follows when there is something to
+     * record.
+     */
     void install() {
         // The transformer must not be the first to need a class that it sees loading.
-        Points.has(String.valueOf(Stream.ONE.closed));
+        HookPoints.has(String.valueOf(Stream.INSTANCE.closed));
         jvm.addTransformer(retransformer, true);
-        // One that can retransform comes after JaCoCo's, which knows a class by a checksum of what it is given.
+        // A transformer that can retransform runs after JaCoCo's, which identifies a class by a checksum of the bytes
+        // that it is given.
         jvm.addTransformer(transformer, true);
         Probe.install(this);
         current = this;
@@ -67,19 +74,19 @@ final class Start implements Probe.Starter {
         Probe.stop();
         transformer.isEarly = true;
         install();
-        prepare(Lane.own());
+        prepare(ThreadState.own());
         loaded.weave(program.mainClass);
         Probe.open();
         transformer.isEarly = false;
     }
 
-    /** Leaves the program's code as it was. */
+    /** Stops recording, and restores the program's original code. */
     void undo() {
         Probe.stop();
         jvm.removeTransformer(transformer);
         loaded.restore();
         jvm.removeTransformer(retransformer);
-        // Notes that came of that are for nobody.
+        // No collector is left to receive the notes that restoring has caused.
         Probe.stop();
         current = null;
     }
@@ -101,12 +108,12 @@ final class Start implements Probe.Starter {
                 if (settings.one("library") == null) {
                     return false;
                 }
-                Bell.hang(settings.one("library"), new File(settings.one("library")).getParent(), false);
-                Bell.answer();
+                AttachMailbox.open(settings.one("library"), new File(settings.one("library")).getParent(), false);
+                AttachMailbox.takeRequest();
             }
-            Heat.setBudget(Long.parseLong(settings.one("budget")));
+            CallBudget.setBudget(Long.parseLong(settings.one("budget")));
             for (int offers = joins ? OFFERS : 1; offers > 0; offers--) {
-                if (Stream.ONE.open(settings.one("spool"), program.name)) {
+                if (Stream.INSTANCE.open(settings.one("spool"), program.name)) {
                     return true;
                 }
             }
@@ -122,15 +129,15 @@ final class Start implements Probe.Starter {
     }
 
     @Override
-    public void prepare(Lane lane) {
-        rehearse(lane);
+    public void prepare(ThreadState threadState) {
+        preloadClasses(threadState);
         transformer.hooksJdk = true;
         loaded.hookJdk();
     }
 
     /** Loads what an exception's record needs. A class that first loads as the stack overflows would be broken for good. */
-    private static void rehearse(Lane lane) {
-        lane.values.encode(Arrays.asList(
+    private static void preloadClasses(ThreadState threadState) {
+        threadState.values.encode(Arrays.asList(
                 1,
                 1.5,
                 1.5f,
@@ -140,7 +147,7 @@ final class Start implements Probe.Starter {
                 new StringBuilder(),
                 new HashMap<>(),
                 Collections.emptyList()));
-        lane.thrown(new IllegalStateException());
-        Faults.reportUnclaimed();
+        threadState.thrown(new IllegalStateException());
+        Faults.reportUnsent();
     }
 }

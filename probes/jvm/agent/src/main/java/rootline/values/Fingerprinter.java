@@ -1,44 +1,51 @@
 package rootline.values;
 
 import rootline.memory.Modules;
-import rootline.memory.Peek;
 import rootline.memory.Raw;
+import rootline.memory.Reflection;
 import rootline.wire.Encoder;
 import rootline.wire.Format;
 
 /**
- * Takes the parts of a value. It always makes a print of them, by which a value that was sent is known again at a
- * fraction of the cost of encoding it. It also encodes them if it has an encoder.
+ * Receives the parts of a value, and hashes them into a fingerprint. That identifies a value which was sent before, at
+ * a fraction of the cost of encoding it. If there is an encoder, the parts are encoded too.
  */
-class Printer {
+class Fingerprinter {
     static final long BYTES = Raw.arrayBaseOffset(byte[].class);
     static final long CHARS = Raw.arrayBaseOffset(char[].class);
-    private static final long STRING_VALUE = Peek.slot(String.class, "value").offset;
+    private static final long STRING_VALUE = Reflection.slot(String.class, "value").offset;
+    /** The number of bytes of an array that are summed before the sum is mixed in. */
     private static final int RUN = 256;
 
     Encoder out;
-    long print;
+    long fingerprint;
     /** About how many more bytes the value may take. */
-    int room;
+    int bytesLeft;
 
     final void start(Encoder encoder, int size) {
         out = encoder;
-        print = 0;
-        room = size;
+        fingerprint = 0;
+        bytesLeft = size;
     }
 
     final void mix(long word) {
-        long product = (print ^ word) * 0x9E3779B97F4A7C15L + 1;
-        print = product ^ product >>> 32;
+        long product = (fingerprint ^ word) * 0x9E3779B97F4A7C15L + 1;
+        fingerprint = product ^ product >>> 32;
     }
 
-    /** Adds a word to a sum of them. Its multiplication does not wait for the word before, so a run of these is fast. */
+    /**
+     * Adds a word to a running sum. The multiplication does not depend on the word before, so a run of additions is
+     * fast.
+     */
     static long add(long sum, long word) {
         long product = word * 0x9E3779B97F4A7C15L;
         return Long.rotateLeft(sum, 23) + (product ^ product >>> 29);
     }
 
-    /** Mixes the start of an array. Its last bytes are read with those before them, so as not to pass its end. */
+    /**
+     * Mixes in the first bytes of an array. The last few are read together with earlier ones, so that no read passes
+     * the array's end.
+     */
     final void mix(Object array, long start, int size) {
         long sum = 0;
         int at = 0;
@@ -55,11 +62,11 @@ class Printer {
         mix(sum);
     }
 
-    /** The sort is a descriptor's letter. A float or a double is given by its bits. */
+    /** Adds a primitive, whose sort is a descriptor's letter. A float or a double is given by its bits. */
     final void primitive(char sort, long bits) {
         mix(sort);
         mix(bits);
-        room -= Format.JVM_ITEM_BYTES;
+        bytesLeft -= Format.JVM_ITEM_BYTES;
         if (out != null) {
             writePrimitive(sort, bits);
         }
@@ -85,38 +92,42 @@ class Printer {
         }
     }
 
-    /** Takes a text that an id stands for. */
+    /**
+     * Adds a text for which the fingerprint uses an ID, such as a class's name. The text may be null if there is no
+     * encoder.
+     */
     final void word(int kind, long id, String text) {
         mix(id + kind);
-        room -= Format.JVM_ITEM_BYTES;
+        bytesLeft -= Format.JVM_ITEM_BYTES;
         if (out != null) {
             out.text(kind, text, 0);
         }
     }
 
-    final void text(int kind, String text, int most) {
+    final void text(int kind, String text, int maxLength) {
         int length = text.length();
-        int shown = Math.min(length, most);
+        int shown = Math.min(length, maxLength);
         Object value = Raw.getReference(text, STRING_VALUE);
         boolean narrow = Modules.EXIST && ((byte[]) value).length == length;
         mix((long) length << 16 | kind << 8 | (narrow ? 1 : 2));
         mix(value, Modules.EXIST ? BYTES : CHARS, narrow ? shown : 2 * shown);
-        room -= Format.JVM_ITEM_BYTES + shown;
+        bytesLeft -= Format.JVM_ITEM_BYTES + shown;
         if (out != null) {
             writeText(kind, text.substring(0, shown), length - shown);
         }
     }
 
+    /** Encodes the start of a text without cutting a surrogate pair in half. */
     final void writeText(int kind, String start, long more) {
         boolean halved = more != 0 && !start.isEmpty() && Character.isHighSurrogate(start.charAt(start.length() - 1));
         out.text(kind, halved ? start.substring(0, start.length() - 1) : start, halved ? more + 1 : more);
     }
 
-    final void characters(char[] array, int length, int most) {
-        int shown = Math.min(length, most);
+    final void characters(char[] array, int length, int maxLength) {
+        int shown = Math.min(length, maxLength);
         mix((long) length << 16 | 3);
         mix(array, CHARS, 2 * shown);
-        room -= Format.JVM_ITEM_BYTES + shown;
+        bytesLeft -= Format.JVM_ITEM_BYTES + shown;
         if (out != null) {
             // The rest of a buffer is not worth showing.
             int used = shown;
@@ -127,24 +138,24 @@ class Printer {
         }
     }
 
-    final void bytes(byte[] array, int most) {
-        int shown = Math.min(array.length, most);
+    final void bytes(byte[] array, int maxLength) {
+        int shown = Math.min(array.length, maxLength);
         mix((long) array.length << 16 | 4);
         mix(array, BYTES, shown);
-        room -= Format.JVM_ITEM_BYTES + shown;
+        bytesLeft -= Format.JVM_ITEM_BYTES + shown;
         if (out != null) {
             out.bytes(array, 0, shown, array.length - shown);
         }
     }
 
-    /** Takes a number by its magnitude, from the highest word. */
+    /** Adds a big number, given its magnitude with the highest word first. */
     final void digits(boolean negative, int exponent, int[] magnitude) {
         mix((long) exponent << 16 | (negative ? 5 : 6));
         mix(magnitude.length);
         for (int word : magnitude) {
             mix(word);
         }
-        room -= Format.JVM_ITEM_BYTES + Integer.BYTES * magnitude.length;
+        bytesLeft -= Format.JVM_ITEM_BYTES + Integer.BYTES * magnitude.length;
         if (out != null) {
             out.digits(negative, exponent, 1L << Integer.SIZE, magnitude.length);
             for (int i = magnitude.length - 1; i >= 0; i--) {
@@ -155,7 +166,7 @@ class Printer {
 
     final void open(int kind, long id, String type) {
         mix(id + kind);
-        room -= Format.JVM_ITEM_BYTES;
+        bytesLeft -= Format.JVM_ITEM_BYTES;
         if (out != null) {
             out.open(kind, type);
         }

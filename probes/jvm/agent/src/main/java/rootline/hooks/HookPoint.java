@@ -3,15 +3,15 @@ package rootline.hooks;
 import java.util.List;
 
 /** A method that a hook watches. */
-public final class Point {
+public final class HookPoint {
     public final int number;
 
     final Hook hook;
     final String method;
-    /** The start of its descriptor. */
+    /** The start of the method's descriptor. */
     private final String parameters;
 
-    Point(int number, Hook hook, String signature) {
+    HookPoint(int number, Hook hook, String signature) {
         this.number = number;
         this.hook = hook;
         int open = signature.indexOf('(');
@@ -19,9 +19,9 @@ public final class Point {
         parameters = open < 0 ? "" : signature.substring(open);
     }
 
-    /** Returns null if a method is at none of some points. */
-    public static Point find(List<Point> points, String method, String descriptor) {
-        for (Point point : points) {
+    /** Returns the hook point in a list that matches a method, or null. */
+    public static HookPoint find(List<HookPoint> points, String method, String descriptor) {
+        for (HookPoint point : points) {
             if (point.method.equals(method) && descriptor.startsWith(point.parameters)) {
                 return point;
             }

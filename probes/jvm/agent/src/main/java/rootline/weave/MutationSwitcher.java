@@ -16,18 +16,18 @@ import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 
-/** Keeps one change at a time in a JVM that records nothing. */
-public final class Trial implements ClassFileTransformer {
-    /** Says that the changed line has run. */
+/** Applies one mutation at a time to the loaded classes of a JVM that records nothing. */
+public final class MutationSwitcher implements ClassFileTransformer {
+    /** True if the changed line has run. */
     public static volatile boolean reached;
-    /** Has that line throw, which ends most loops that a change has made endless. */
+    /** Makes the changed line throw, which ends most loops that a mutation has made endless. */
     public static volatile boolean overdue;
 
     private final Instrumentation jvm;
     private volatile Force force;
     private volatile String className = "";
 
-    public Trial(Instrumentation jvm) {
+    public MutationSwitcher(Instrumentation jvm) {
         this.jvm = jvm;
         jvm.addTransformer(this, true);
     }
@@ -40,7 +40,7 @@ public final class Trial implements ClassFileTransformer {
         }
     }
 
-    /** Puts a change in the place of the last one. With a null order there is none. */
+    /** Replaces the last mutation with another, or with none if the order is null. */
     public void change(String order, String owner) throws UnmodifiableClassException {
         List<Class<?>> concerned = new ArrayList<>();
         for (Class<?> type : jvm.getAllLoadedClasses()) {
@@ -71,7 +71,7 @@ public final class Trial implements ClassFileTransformer {
                     mark(code);
                 }
             } catch (Flow.Obstacle e) {
-                // Another method on that line may take it.
+                // The mutation may fit another method on that line.
                 continue;
             }
         }
@@ -85,7 +85,7 @@ public final class Trial implements ClassFileTransformer {
         for (AbstractInsnNode node : flow.instructions.toArray()) {
             if (node instanceof LineNumberNode && ((LineNumberNode) node).line == force.line) {
                 InsnList call = new InsnList();
-                call.add(new MethodInsnNode(Opcodes.INVOKESTATIC, "rootline/weave/Trial", "reach", "()V"));
+                call.add(new MethodInsnNode(Opcodes.INVOKESTATIC, "rootline/weave/MutationSwitcher", "reach", "()V"));
                 flow.precede(Code.real(node), call);
             }
         }

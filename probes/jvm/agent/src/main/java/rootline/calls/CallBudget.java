@@ -8,26 +8,28 @@ import rootline.wire.Span;
 import rootline.wire.Stream;
 
 /**
- * Holds one thread to the budget. Once it has sent enough calls of a function in a scenario, further ones are only
- * counted, unless they turn out to matter. It sends more than the collector keeps, so that the collector has the choice.
+ * Applies the budget to one thread, by the rules in probes/batch/budget.go. Once enough calls of a function have been
+ * sent in a scenario, further calls are only counted, unless they turn out to matter.
  */
-public final class Heat {
+public final class CallBudget {
     private static final Entry[] NONE = {};
     /** How many calls of a function are sent. */
     private static long limit = Long.MAX_VALUE;
 
     private Anchor scenario;
-    /** Counts the scenario's calls until they are enough for any function to be hot. */
+    /** Counts the scenario's calls until the warm-up is over. */
     private int calls;
-    /** By a function's number. One of another round is of an earlier scenario. */
+    /** Is indexed by a function's number. An entry from another round belongs to an earlier scenario. */
     private Entry[] entries = NONE;
 
     private int round;
-    /** The span beneath which calls have been counted that the collector has yet to hear of, and their entries. */
+    /** The parent of the counted calls that have not been reported. */
     private Span owner;
 
-    private Entry untold;
-    private int untoldCalls;
+    /** The head of a list of the entries that have unreported calls. */
+    private Entry unreported;
+
+    private int unreportedCalls;
 
     /** What the thread has done with one function in the scenario. */
     static final class Entry {
@@ -37,24 +39,24 @@ public final class Heat {
         private int excused;
         private long path;
         private long[] morePath;
-        private int untold;
+        private int unreported;
         private Entry next;
 
         private Entry(Function function) {
             this.function = function;
         }
 
-        boolean isHot() {
+        boolean isOverBudget() {
             return calls > limit;
         }
 
-        /** Tells whether one more call may be sent for an exception. */
+        /** Uses up one of the calls that may be sent for an exception. Returns false if none is left. */
         boolean excuse() {
             return excused++ < Format.EXCUSED_CALLS;
         }
 
-        /** Adds a call's path, and tells whether any edge of it is new. */
-        boolean learn(long first, long[] more) {
+        /** Adds a call's path, and returns whether any edge of it is new. */
+        boolean addPath(long first, long[] more) {
             boolean fresh = (first & ~path) != 0;
             path |= first;
             for (int i = 0; more != null && i < more.length; i++) {
@@ -68,18 +70,21 @@ public final class Heat {
         }
     }
 
-    /** Takes the collector's budget, of which 0 keeps every call. */
+    /** Sets the budget. With 0, every call is sent. */
     public static void setBudget(long budget) {
         limit = budget == 0 ? Long.MAX_VALUE : Math.max(Format.JVM_MIN_SENT_CALLS, budget);
     }
 
-    /** Counts the start of a call. It returns null while no function can be hot. */
+    /**
+     * Counts the start of a call, and returns its function's entry. Returns null during the warm-up, or if there is no
+     * budget.
+     */
     Entry enter(Function function, Anchor within) {
         if (limit == Long.MAX_VALUE) {
             return null;
         }
         if (within != scenario) {
-            tell();
+            sendCounts();
             scenario = within;
             calls = 0;
             round++;
@@ -108,39 +113,39 @@ public final class Heat {
 
     /** Counts a call that has ended without being sent, beneath the nearest span that was. */
     void fold(Entry entry, Span beneath) {
-        if (beneath != owner || untoldCalls == Format.UNREPORTED_CALLS) {
-            tell();
+        if (beneath != owner || unreportedCalls == Format.UNREPORTED_CALLS) {
+            sendCounts();
             owner = beneath;
         }
-        if (entry.untold++ == 0) {
-            entry.next = untold;
-            untold = entry;
+        if (entry.unreported++ == 0) {
+            entry.next = unreported;
+            unreported = entry;
         }
-        untoldCalls++;
+        unreportedCalls++;
     }
 
-    /** Must come before a call's end is sent. */
+    /** Sends the counts beneath a call. They must precede the call's own end. */
     void leave(Call call) {
         if (owner == call) {
-            tell();
+            sendCounts();
         }
     }
 
-    /** Sends the counts. */
-    public void tell() {
-        for (; untold != null; untold = untold.next) {
-            Stream.ONE.lock();
+    /** Sends the counts that have not been reported. */
+    public void sendCounts() {
+        for (; unreported != null; unreported = unreported.next) {
+            Stream.INSTANCE.lock();
             try {
-                if (Stream.ONE.flows()) {
-                    untold.function.send();
-                    Records.write(Format.COUNT, 0, owner, untold.function.number, untold.untold);
+                if (Stream.INSTANCE.isWritable()) {
+                    unreported.function.send();
+                    Records.write(Format.COUNT, 0, owner, unreported.function.number, unreported.unreported);
                 }
-                untold.untold = 0;
+                unreported.unreported = 0;
             } finally {
-                Stream.ONE.held = 0;
+                Stream.INSTANCE.held = 0;
             }
         }
         owner = null;
-        untoldCalls = 0;
+        unreportedCalls = 0;
     }
 }

@@ -40,9 +40,9 @@ func (Runtime) Serve(session probes.Session, agent io.Writer) (io.Closer, error)
 	if err != nil {
 		return nil, err
 	}
-	settings, err := p.layLibrary(inside.Settings{}.With("budget", strconv.Itoa(session.Budget)))
+	settings, err := p.installLibrary(inside.Settings{}.With("budget", strconv.Itoa(session.Budget)))
 	if err == nil {
-		// The agent reads them from its input. The file serves as the lease.
+		// The agent reads the settings from its input. The file is published only to serve as the liveness lock.
 		err = p.receiver.Publish(p.folder, settings)
 	}
 	if err == nil {

@@ -12,7 +12,7 @@ import org.objectweb.asm.ClassReader;
 import rootline.memory.ConstantPool;
 
 /** Which hook watches which method. The table does not change once the class is ready. */
-public final class Points {
+public final class HookPoints {
     /** Goes before a type's name to stand for the classes that directly extend or implement it. */
     static final String BELOW = "<";
     /** Stands for each class that mentions SQLException, as any part of a driver or a pool does. */
@@ -26,15 +26,15 @@ public final class Points {
             "java.sql.Clob",
             "java.sql.SQLXML");
     private static final Set<String> JDBC_CLASSES = Collections.newSetFromMap(new ConcurrentHashMap<String, Boolean>());
-    private static final List<Point> ALL = new ArrayList<>();
-    private static final Map<String, List<Point>> BY_CLASS = new HashMap<>();
+    private static final List<HookPoint> ALL = new ArrayList<>();
+    private static final Map<String, List<HookPoint>> BY_CLASS = new HashMap<>();
 
     static {
         new Exits().watch();
         new Children().watch();
         new Tasks().watch();
         new Tests().watch();
-        new Quiet().watch();
+        new AssertionMessages().watch();
         new Jdbc().watch();
         new Servlets().watch();
         new ServletResponses().watch();
@@ -47,26 +47,29 @@ public final class Points {
         new Sockets().watch();
         UnhookedLibrary.watchAll();
         new Logs().watch();
-        new Advice().watch();
+        new SpringAdvice().watch();
     }
 
-    private Points() {}
+    private HookPoints() {}
 
-    /** Takes classes and methods, each with spaces between. A method may be followed by the start of its descriptor. */
+    /**
+     * Registers a hook on some classes and methods, each list separated by spaces. A method's name may be followed by
+     * the start of its descriptor.
+     */
     static void add(Hook hook, String prefix, String classes, String methods) {
         for (String signature : methods.split(" ")) {
-            Point point = new Point(ALL.size(), hook, signature);
+            HookPoint point = new HookPoint(ALL.size(), hook, signature);
             ALL.add(point);
             for (String name : classes.split(" ")) {
                 if (!BY_CLASS.containsKey(prefix + name)) {
-                    BY_CLASS.put(prefix + name, new ArrayList<Point>());
+                    BY_CLASS.put(prefix + name, new ArrayList<HookPoint>());
                 }
                 BY_CLASS.get(prefix + name).add(point);
             }
         }
     }
 
-    static Point get(int number) {
+    static HookPoint get(int number) {
         return ALL.get(number);
     }
 
@@ -74,14 +77,14 @@ public final class Points {
         return BY_CLASS.containsKey(name);
     }
 
-    /** Returns the points of a class that go by its name. */
-    public static List<Point> of(String name) {
-        return BY_CLASS.getOrDefault(name, Collections.<Point>emptyList());
+    /** Returns the hook points that are registered under a class's name. */
+    public static List<HookPoint> of(String name) {
+        return BY_CLASS.getOrDefault(name, Collections.<HookPoint>emptyList());
     }
 
-    /** Returns all that a class may have. */
-    public static List<Point> of(String name, ClassReader reader) {
-        List<Point> points = new ArrayList<>(of(name));
+    /** Returns the hook points of a class by its name, its direct supertypes and its use of JDBC. */
+    public static List<HookPoint> of(String name, ClassReader reader) {
+        List<HookPoint> points = new ArrayList<>(of(name));
         points.addAll(of(BELOW + reader.getSuperName()));
         for (String implemented : reader.getInterfaces()) {
             points.addAll(of(BELOW + implemented));
@@ -93,7 +96,7 @@ public final class Points {
         return points;
     }
 
-    /** Tells whether a class that is loaded may have points by what it directly extends or implements. */
+    /** Returns whether a class that is loaded may have points by what it directly extends or implements. */
     public static boolean hasBelow(Class<?> type) {
         for (Class<?> implemented : type.getInterfaces()) {
             if (has(BELOW + implemented.getName().replace('.', '/'))) {
@@ -104,7 +107,7 @@ public final class Points {
                 && has(BELOW + type.getSuperclass().getName().replace('.', '/'));
     }
 
-    /** Tells whether a class is one of a driver's or a pool's. It may inherit the methods that are watched. */
+    /** Returns whether a class is one of a driver's or a pool's. It may inherit the methods that are watched. */
     public static boolean isJdbc(Class<?> type) {
         for (Class<?> kind = type; kind != null; kind = kind.getSuperclass()) {
             for (Class<?> implemented : kind.getInterfaces()) {
@@ -116,7 +119,7 @@ public final class Points {
         return false;
     }
 
-    /** Tells whether a class with some binary name mentions SQLException. */
+    /** Returns whether a class with some binary name mentions SQLException. */
     static boolean usesJdbc(String className) {
         return JDBC_CLASSES.contains(className);
     }

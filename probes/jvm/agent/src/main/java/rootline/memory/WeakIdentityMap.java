@@ -9,12 +9,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Attaches values to the program's objects, without keeping those alive or calling their equals and hashCode. */
-public final class Tags<V> {
+/**
+ * A concurrent map from the program's objects to values. It does not keep the objects alive or call their equals and
+ * hashCode, but does assign them identity hashes.
+ */
+public final class WeakIdentityMap<V> {
     private final Map<Object, V> values = new ConcurrentHashMap<>();
     private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 
-    /** Takes no lock. */
+    /** Returns an object's value, or null. It takes no lock. */
     @DontInline
     public V get(Object object) {
         return object == null || values.isEmpty() ? null : values.get(new Query(object));
@@ -24,7 +27,7 @@ public final class Tags<V> {
         return object == null || values.isEmpty() ? null : values.remove(new Query(object));
     }
 
-    /** The value must not refer to the object. */
+    /** Sets an object's value. The value must not refer to the object, which would keep it alive. */
     @DontInline
     public void put(Object object, V value) {
         values.put(key(object), value);
@@ -76,7 +79,7 @@ public final class Tags<V> {
         }
     }
 
-    /** Stands for a key in a look-up, at less cost. */
+    /** A key for look-ups, which is cheaper to make than a weak reference. */
     private static final class Query {
         private final Object object;
 

@@ -4,15 +4,15 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.MethodNode;
 import rootline.calls.Probe;
 
-/** Says which changes can be made to some lines of a file, having made each to a copy. */
-final class Survey {
+/** Reports which mutations are possible on some lines of a file, by trying each on a copy of the method. */
+final class MutationSurvey {
     private static final String[] ACTIONS = {"shift", "invert", "drop", "false", "true", "skip"};
 
     private final String file;
     private final String[] lines;
 
-    /** Takes a path, and on the next line its lines. */
-    Survey(String order) {
+    /** Parses an order: a path, and on the next line the numbers of the lines to survey. */
+    MutationSurvey(String order) {
         file = order.split("\n")[0];
         lines = order.split("\n")[1].split(" ");
     }

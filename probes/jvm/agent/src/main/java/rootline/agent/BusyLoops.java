@@ -7,13 +7,16 @@ import java.util.Map;
 import java.util.Set;
 
 /** Finds the busy loops. A frame that is running when its class changes is never compiled again, so such a class must stay. */
-final class Loops {
+final class BusyLoops {
     private static final int SAMPLES = 6;
     private static final long INTERVAL = 15;
 
-    private Loops() {}
+    private BusyLoops() {}
 
-    /** Returns the names of the classes of the innermost frames that last in threads which never wait. */
+    /**
+     * Samples the threads that never wait, and returns the class of the innermost frame that lasts through all samples
+     * in each.
+     */
     static Set<String> owners() {
         try {
             return sample();

@@ -1,7 +1,7 @@
 package rootline.calls;
 
 import java.util.Map;
-import rootline.memory.Tags;
+import rootline.memory.WeakIdentityMap;
 import rootline.values.Values;
 import rootline.wire.Encoder;
 import rootline.wire.Format;
@@ -9,21 +9,24 @@ import rootline.wire.Records;
 import rootline.wire.Span;
 import rootline.wire.Stream;
 
-/** Says where every thread is when a signal ends the process. Those threads go on meanwhile, so nothing of theirs is changed. */
-public final class Whereabouts {
-    /** The ID of each thread that has made a call, by its lane. */
-    private static final Tags<Long> THREADS = new Tags<>();
+/**
+ * Reports where every thread is when a signal ends the process. The threads keep running meanwhile, so their state is
+ * only read.
+ */
+public final class ThreadDump {
+    /** The ID of each thread that has made a call, keyed by the thread's state. */
+    private static final WeakIdentityMap<Long> THREADS = new WeakIdentityMap<>();
 
     private static boolean sent;
 
-    private Whereabouts() {}
+    private ThreadDump() {}
 
-    /** Takes the lane of the thread that is running. */
-    static void enrol(Lane lane) {
-        THREADS.put(lane, Stream.currentThread());
+    /** Registers the running thread. */
+    static void register(ThreadState threadState) {
+        THREADS.put(threadState, Stream.currentThread());
     }
 
-    /** Gives the line that each open call is at, and sends a copy of those that were withheld. A second signal adds nothing. */
+    /** Sends the line that each open call is at, and a copy of each deferred call. A second signal adds nothing. */
     public static synchronized void send(Values values) {
         if (sent) {
             return;
@@ -31,19 +34,19 @@ public final class Whereabouts {
         sent = true;
         for (Map.Entry<Object, Long> thread : THREADS.entries()) {
             try {
-                send((Lane) thread.getKey(), thread.getValue(), values);
+                send((ThreadState) thread.getKey(), thread.getValue(), values);
             } catch (RuntimeException e) {
-                // It has moved on to another call, which is half read. The calls around that have been told of.
+                // The thread has moved on to another call, which is half read. Its outer calls have been sent.
                 continue;
             }
         }
     }
 
-    private static void send(Lane lane, long thread, Values values) {
+    private static void send(ThreadState threadState, long thread, Values values) {
         Span before = null;
-        for (int level = 1; level <= lane.depth; level++) {
-            Call call = lane.calls[level];
-            before = call.withheld ? sendCopy(call, call.nested ? before : call.base, thread, values) : call;
+        for (int level = 1; level <= threadState.depth; level++) {
+            Call call = threadState.calls[level];
+            before = call.deferred ? sendCopy(call, call.nested ? before : call.base, thread, values) : call;
             Records.send(Format.REACHED, before, call.line());
             if (before != call) {
                 Records.send(Format.ATTRIBUTE, before, "arguments", values.encode("read late"));
@@ -56,10 +59,10 @@ public final class Whereabouts {
         Arguments arguments = call.arguments.copy(function.sorts.length);
         arguments.read(values, function);
         Call copy = new Call(null, null);
-        Stream stream = Stream.ONE;
+        Stream stream = Stream.INSTANCE;
         stream.lock();
         try {
-            if (stream.flows()) {
+            if (stream.isWritable()) {
                 function.send();
                 stream.announce(thread);
                 Encoder out = stream.begin(Format.CALL, System.nanoTime());

@@ -13,20 +13,22 @@ import rootline.memory.Modules;
 import rootline.retransform.Retransformer;
 import rootline.weave.Transformer;
 
-/** Takes the classes that are loaded already to a transformer. Each pass stops the program for a moment. */
-final class Loaded {
+/**
+ * Retransforms the classes that were loaded before the probe was installed. Each pass stops the program for a moment.
+ */
+final class LoadedClasses {
     private final Instrumentation jvm;
     private final Transformer transformer;
     private final Retransformer retransformer;
     private Set<String> looping = Collections.emptySet();
 
-    Loaded(Instrumentation jvm, Transformer transformer, Retransformer retransformer) {
+    LoadedClasses(Instrumentation jvm, Transformer transformer, Retransformer retransformer) {
         this.jvm = jvm;
         this.transformer = transformer;
         this.retransformer = retransformer;
     }
 
-    /** Changes those of the JDK that have hooks. */
+    /** Retransforms the JDK's classes that have hooks. */
     void hookJdk() {
         List<Class<?>> hooked = new ArrayList<>();
         for (Class<?> type : jvm.getAllLoadedClasses()) {
@@ -37,9 +39,12 @@ final class Loaded {
         transform(hooked);
     }
 
-    /** Changes all others. The main class settles the scope, and what is in scope settles which proxies count. */
+    /**
+     * Retransforms the classes outside the JDK. The main class goes first, since it settles the scope, and proxies go
+     * last, since the scope settles which of them count.
+     */
     void weave(String mainClass) {
-        looping = Loops.owners();
+        looping = BusyLoops.owners();
         List<Class<?>> others = new ArrayList<>();
         List<Class<?>> proxies = new ArrayList<>();
         for (Class<?> type : jvm.getAllLoadedClasses()) {
@@ -71,7 +76,7 @@ final class Loaded {
 
     /** Gives each class its own code back. The transformer must have been removed. */
     void restore() {
-        looping = Loops.owners();
+        looping = BusyLoops.owners();
         List<Class<?>> changed = new ArrayList<>();
         for (Class<?> type : jvm.getAllLoadedClasses()) {
             if (transformer.hasChanged(type) && jvm.isModifiableClass(type)) {

@@ -2,7 +2,7 @@ package rootline.calls;
 
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
-import rootline.memory.Tags;
+import rootline.memory.WeakIdentityMap;
 import rootline.values.Values;
 import rootline.wire.Anchor;
 import rootline.wire.Encoded;
@@ -12,22 +12,22 @@ import rootline.wire.Span;
 import rootline.wire.Stream;
 import rootline.wire.Throttle;
 
-/** What one thread is in the middle of. */
-public final class Lane {
-    /** By a thread that has yet to run recorded code, the span that started it. */
-    public static final Tags<Anchor> ORIGINS = new Tags<>();
+/** The agent's state for one thread: its stack of open calls, and the test, request or task that it is working for. */
+public final class ThreadState {
+    /** For each thread that has not yet run recorded code, the span that started it. */
+    public static final WeakIdentityMap<Anchor> ORIGINS = new WeakIdentityMap<>();
 
-    private static final ThreadLocal<Lane> CURRENT = new ThreadLocal<>();
+    private static final ThreadLocal<ThreadState> CURRENT = new ThreadLocal<>();
     /** The test that is running, if there is just one. */
     public static volatile Anchor onlyTest;
 
-    /** Says that the agent's own code is running, so that what it leads to is not recorded. */
+    /** True while the agent's own code is running, so that the calls which it causes are not recorded. */
     public boolean busy;
     /** Is above zero while calls are left out. */
     public int muted;
-    /** Is told of each call that begins. */
+    /** If set, is notified of each call that begins. */
     public Watcher watcher;
-    /** What the hooks on libraries keep for the thread. */
+    /** The state that the hooks on libraries keep for the thread. */
     public Object hooks;
 
     /** An error of the agent's that lost some calls. It is only stored, as there may be no stack or memory to report it. */
@@ -35,89 +35,97 @@ public final class Lane {
 
     public final Values values = new Values();
 
-    public final Heat heat = new Heat();
+    public final CallBudget budget = new CallBudget();
 
-    /** The calls that are open, up to the depth. The first stands for none. */
+    /** The open calls, from index 1 up to the depth. Index 0 is a placeholder. */
     Call[] calls = {new Call(this, null), null, null, null};
 
     int depth;
-    /** What begins at this depth hangs under the context: a test, a request, or whoever handed work over. */
-    private int floor;
+    /** The depth at which the context was entered. Spans that begin at this depth are the context's children. */
+    private int contextDepth;
 
+    /** The test, the request or the call that handed over the work which the thread is doing, or null. */
     private Anchor context = ORIGINS.remove(Thread.currentThread());
-    /** Says that the context gives way to whichever test is running, as a thread may outlive its reason. */
-    private boolean loose = true;
+    /** True if a running test takes the context's place, since a thread may outlive the test that started it. */
+    private boolean yieldsToTest = true;
 
-    /** The nanoseconds in hooks that the collector has yet to hear of. */
+    /** The nanoseconds spent in hooks that have not been reported to the collector. */
     private long spent;
 
     private WeakReference<Throwable> lastError;
     private Encoded lastEncoded;
 
-    /** Hears of a call before its code runs. */
+    /** Is notified of a call before its code runs. */
     public interface Watcher {
         void began(Call call);
     }
 
     /** A context that a thread can go back to. */
-    public static final class Place {
-        private final int floor;
+    public static final class SavedContext {
+        private final int contextDepth;
         private final Anchor context;
-        private final boolean loose;
+        private final boolean yieldsToTest;
 
-        private Place(Lane lane) {
-            floor = lane.floor;
-            context = lane.context;
-            loose = lane.loose;
+        private SavedContext(ThreadState threadState) {
+            contextDepth = threadState.contextDepth;
+            context = threadState.context;
+            yieldsToTest = threadState.yieldsToTest;
         }
     }
 
-    public static Lane own() {
-        Lane lane = CURRENT.get();
-        if (lane == null) {
-            lane = new Lane();
-            CURRENT.set(lane);
+    public static ThreadState own() {
+        ThreadState threadState = CURRENT.get();
+        if (threadState == null) {
+            threadState = new ThreadState();
+            CURRENT.set(threadState);
         }
-        return lane;
+        return threadState;
     }
 
-    /** Returns the thread's own, or null if nothing is to be recorded now. */
-    public static Lane current() {
-        Lane lane = own();
-        if (lane.busy || Stream.ONE.closed) {
+    /** Returns the running thread's state, or null if nothing is to be recorded now. */
+    public static ThreadState current() {
+        ThreadState threadState = own();
+        if (threadState.busy || Stream.INSTANCE.closed) {
             return null;
         }
-        return Probe.started || Probe.start(lane) ? lane : null;
+        return Probe.started || Probe.start(threadState) ? threadState : null;
     }
 
-    /** Has what begins from here on hang under an anchor, or under nothing. */
-    public Place enter(Anchor anchor, boolean givesWay) {
-        heat.tell();
-        Place before = new Place(this);
-        floor = depth;
+    /**
+     * Makes an anchor, or null for the process's root, the parent of the spans that begin from now on. Returns the
+     * context to restore.
+     */
+    public SavedContext enter(Anchor anchor, boolean yieldsToTest) {
+        budget.sendCounts();
+        SavedContext before = new SavedContext(this);
+        contextDepth = depth;
         context = anchor;
-        loose = givesWay || anchor == null;
+        yieldsToTest = yieldsToTest || anchor == null;
         return before;
     }
 
-    /** Such a call has no end of its own if its superclass's constructor threw, and no recorded call was beneath it. */
+    /**
+     * Ends the constructors on top of the stack. A constructor's end is not seen if its superclass's constructor
+     * throws.
+     */
     public void endFailedConstructors() {
         boolean was = busy;
-        while (depth > floor && top().function.method.equals("<init>")) {
+        while (depth > contextDepth && top().function.method.equals("<init>")) {
             top().abandon();
         }
         busy = was;
     }
 
-    public void leave(Place before) {
+    /** Restores the context that {@link #enter} returned. */
+    public void leave(SavedContext before) {
         endFailedConstructors();
-        heat.tell();
-        floor = before.floor;
+        budget.sendCounts();
+        contextDepth = before.contextDepth;
         context = before.context;
-        loose = before.loose;
+        yieldsToTest = before.yieldsToTest;
     }
 
-    /** Tells whether the thread runs for a request that is left out. */
+    /** Returns whether the thread runs for a request that is left out. */
     public boolean isSkipping() {
         return context != null && context.skipped;
     }
@@ -135,14 +143,14 @@ public final class Lane {
         return calls[depth];
     }
 
-    /** Returns the call that would be on top of that. */
+    /** Returns the reusable instance for the next deeper call. */
     Call next() {
         if (depth + 1 == calls.length) {
             calls = Arrays.copyOf(calls, 2 * calls.length);
         }
         if (calls[depth + 1] == null) {
             if (depth == 0) {
-                Whereabouts.enrol(this);
+                ThreadDump.register(this);
             }
             calls[depth + 1] = new Call(this, top());
         }
@@ -156,26 +164,26 @@ public final class Lane {
         }
     }
 
-    /** Says that the thread will leave its context by a hook, at which the calls that were only counted are told. */
+    /** Returns whether a hook will end the thread's context, at which point the counts of deferred calls are sent. */
     boolean isBound() {
-        return !loose;
+        return !yieldsToTest;
     }
 
     /** Returns the span under which an effect begins, or null for the process's root. */
     public Span parent() {
         Span parent = nearest();
         if (parent instanceof Call) {
-            ((Call) parent).reveal();
+            ((Call) parent).sendDeferred();
         }
         return parent;
     }
 
-    /** The same, though it may be a call that is withheld. */
+    /** Returns the innermost open span, which may be a deferred call, or null for the process's root. */
     Span nearest() {
-        if (depth != floor && depth > 0) {
+        if (depth != contextDepth && depth > 0) {
             return top();
         }
-        if (!loose) {
+        if (!yieldsToTest) {
             return context;
         }
         Anchor own = context == null ? null : context.test();
@@ -188,10 +196,10 @@ public final class Lane {
 
     /** Returns the line of the parent's function that is running, or 0. */
     public int line() {
-        return depth != floor ? top().line() : 0;
+        return depth != contextDepth ? top().line() : 0;
     }
 
-    /** Returns the parent, for work that will run elsewhere. It is null if there is none. */
+    /** Returns the parent for work that will run on another thread, or null if there is none. */
     public Anchor handOver() {
         Span parent = parent();
         if (!(parent instanceof Call)) {
@@ -205,7 +213,7 @@ public final class Lane {
         return call.anchor;
     }
 
-    /** Encodes an exception, but once for all the calls that it passes. */
+    /** Encodes an exception. The encoding is reused for all the calls that the exception passes through. */
     public Encoded thrown(Throwable error) {
         if (error != null && (lastError == null || lastError.get() != error)) {
             lastError = null;

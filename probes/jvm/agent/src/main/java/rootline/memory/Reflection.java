@@ -11,18 +11,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Reaches into objects of classes that the agent cannot be compiled against. */
-public final class Peek {
-    private static final ClassValue<Map<String, Slot>> FIELDS = new ClassValue<Map<String, Slot>>() {
+/** Reads fields and calls methods by name, on classes that the agent cannot be compiled against. */
+public final class Reflection {
+    private static final ClassValue<Map<String, FieldSlot>> FIELDS = new ClassValue<Map<String, FieldSlot>>() {
         @Override
-        protected Map<String, Slot> computeValue(Class<?> type) {
-            Map<String, Slot> slots = new HashMap<>();
+        protected Map<String, FieldSlot> computeValue(Class<?> type) {
+            Map<String, FieldSlot> slots = new HashMap<>();
             if (type.getSuperclass() != null) {
                 slots.putAll(get(type.getSuperclass()));
             }
             for (Field field : fieldsOf(type)) {
                 if (!Modifier.isStatic(field.getModifiers())) {
-                    slots.put(field.getName(), new Slot(field));
+                    slots.put(field.getName(), new FieldSlot(field));
                 }
             }
             return slots;
@@ -51,9 +51,11 @@ public final class Peek {
         }
     };
 
-    private Peek() {}
+    private Reflection() {}
 
-    /** A class runs well enough with a field of a type that is absent, but reflection then lists none. */
+    /**
+     * Returns a class's fields, or none if the type of one is absent. Such a class can run, but reflection fails on it.
+     */
     private static Field[] fieldsOf(Class<?> type) {
         try {
             return declaredFields(type);
@@ -73,7 +75,7 @@ public final class Peek {
     }
 
     /** Returns null if the class has no such field. */
-    public static Slot slot(Class<?> type, String name) {
+    public static FieldSlot slot(Class<?> type, String name) {
         return FIELDS.get(type).get(name);
     }
 
@@ -82,7 +84,7 @@ public final class Peek {
     public static Object field(Object from, String... path) {
         Object at = from;
         for (String name : path) {
-            Slot slot = at == null ? null : slot(at.getClass(), name);
+            FieldSlot slot = at == null ? null : slot(at.getClass(), name);
             if (slot == null) {
                 return null;
             }
@@ -151,7 +153,7 @@ public final class Peek {
         return known;
     }
 
-    /** Takes the most general declaration, as that is the one which a module exports. */
+    /** Finds the most general public declaration of a method, since that is the one which a module exports. */
     private static Method declaration(Class<?> type, String name, int parameters) {
         if (type == null) {
             return null;
