@@ -233,7 +233,7 @@ func (p place) open(path string, out output) *recorded {
 		require.NotContains(p.t, note.Text, "cannot be watched", "a hook does not fit this Go")
 		require.NotContains(p.t, note.Text, "the probe's hook", "a hook does not fit this library")
 		require.NotContains(p.t, note.Text, "make no sense")
-		require.NotContains(p.t, note.Text, "is unfamiliar", "a hook does not fit this package")
+		require.NotContains(p.t, note.Text, "this version of the library is not supported", "a hook does not fit this package")
 	}
 
 	seen := map[int]bool{0: true}

@@ -21,7 +21,7 @@ const (
 	ContainerDepth = 4
 	// ObjectFields is how many of an object's fields Python and the JVM read.
 	ObjectFields = 48
-	// CallParameters is how many of a function's parameters Python and the JVM record.
+	// CallParameters is how many of a function's parameters are recorded from inside, and in Go how many of its results.
 	CallParameters = 32
 	// StackFrames is how many frames of an error's stack are sent.
 	StackFrames = 32

@@ -22,7 +22,7 @@ func (Transport) IsOldKernel(err error) bool { return errors.Is(err, bpf.ErrOldK
 
 // WriteLibrary implements [probes.BPFTransport].
 func (Transport) WriteLibrary(folder *os.Root, name string, contents []byte) (probes.PrivateLibrary, error) {
-	library, err := bpf.NewPrivate(folder, name, contents)
+	library, err := bpf.NewPrivateFile(folder, name, contents)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (Transport) WriteLibrary(folder *os.Root, name string, contents []byte) (pr
 
 // Load implements [probes.BPFTransport].
 func (Transport) Load() (probes.BatchRing, error) {
-	loaded, err := bpf.NewParcels()
+	loaded, err := bpf.NewBatchRing()
 	if err != nil {
 		return nil, err
 	}
@@ -39,10 +39,10 @@ func (Transport) Load() (probes.BatchRing, error) {
 }
 
 // A ring implements [probes.BatchRing].
-type ring struct{ *bpf.Parcels }
+type ring struct{ *bpf.BatchRing }
 
 func (r ring) ProbeLibrary(library probes.PrivateLibrary, announce, batch usdt.Site) error {
-	private, isPrivate := library.(*bpf.Private)
+	private, isPrivate := library.(*bpf.PrivateFile)
 	if !isPrivate {
 		return errors.New("refusing to probe a file that is not private to the run")
 	}
@@ -54,7 +54,7 @@ func (r ring) ProbeProcess(executable *os.File, pid int, announce, batch usdt.Si
 }
 
 func (r ring) Read(wait time.Duration) (probes.Hit, bool, error) {
-	hit, err := r.Parcels.Read(wait)
+	hit, err := r.BatchRing.Read(wait)
 	if errors.Is(err, bpf.ErrIdle) {
 		return probes.Hit{}, false, nil
 	}

@@ -32,7 +32,8 @@ func (r *routes) Notice(child target.Child) bool {
 	return true
 }
 
-// hasCodeInScope is for an executable that was built from a list of files, and so names no module.
+// hasCodeInScope reports whether an executable has any function in scope. It is for an executable that was built from a list of files,
+// and so names no module.
 func (r *routes) hasCodeInScope(file io.ReaderAt) (found bool) {
 	// The libraries that parse executables are not proof against every file.
 	defer func() { _ = recover() }()
@@ -40,6 +41,6 @@ func (r *routes) hasCodeInScope(file io.ReaderAt) (found bool) {
 	if err != nil {
 		return false
 	}
-	functions, _ := pick(binary, r.session.Scope, provenance{tool: true}, new(relocation))
+	functions, _ := selectFunctions(binary, r.session.Scope, provenance{tool: true}, new(relocation))
 	return len(functions) > 0
 }

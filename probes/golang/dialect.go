@@ -11,7 +11,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// dialect has what the probe inside sends come out as what uprobes see does.
+// dialect returns the rules by which the events of the woven probe get the same names and values as those of uprobes.
 func dialect(session probes.Session) inside.Dialect {
 	modules := modulesAround(session.Scope.Folder)
 	return inside.Dialect{
@@ -46,7 +46,7 @@ func describe(f *trace.Function, name gobin.Name) {
 	}
 }
 
-// finish has the rules that the hooks in weave/_probe name.
+// finish makes the final value from what the woven probe sent, by the rule that the probe or a hook in weave/_probe named.
 func finish(rule, label string, v trace.Value) trace.Value {
 	if statement, found := strings.CutPrefix(rule, "rows changed "); found {
 		return rowsChanged(statement, v)

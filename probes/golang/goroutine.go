@@ -10,7 +10,7 @@ import (
 
 // A goroutine mirrors the calls that are open on one goroutine's stack.
 type goroutine struct {
-	// origin is the span that started it.
+	// origin is the span that started the goroutine.
 	origin event.Span
 	frames []frame
 	// unwinds holds the panics and the Goexit that are under way, oldest first.
@@ -21,11 +21,11 @@ type goroutine struct {
 	// previous is the cookie of the last event.
 	previous bpf.Cookie
 
-	// These are handed down to the goroutines that it starts.
+	// The goroutines that this goroutine starts inherit these fields.
 	test   *test
 	socket event.Socket
 
-	// These carry what one hook learned to the next.
+	// These fields carry what one hook learned to the next.
 	message   *message
 	statement *statement
 	rows      *rows
@@ -47,6 +47,7 @@ type frame struct {
 	done func(*hit, event.End)
 }
 
+// An unwind is a panic or a Goexit that is under way.
 type unwind struct {
 	depth uint32
 	// thrown is nil for Goexit.
@@ -55,8 +56,8 @@ type unwind struct {
 	by event.Span
 }
 
-// repeats reports whether an event is the older link's copy of the one before it.
-func (g *goroutine) repeats(e *bpf.Event) bool {
+// isDuplicate reports whether an event is the older link's copy of the one before it.
+func (g *goroutine) isDuplicate(e *bpf.Event) bool {
 	previous := g.previous
 	g.previous = e.Cookie
 	return e.Site == previous.Site && int16(e.Generation-previous.Generation) < 0
@@ -95,8 +96,8 @@ func (g *goroutine) returning(h *hit) *frame {
 	return nil
 }
 
-// settle ends the frames that an event shows to be gone.
-func (g *goroutine) settle(h *hit) {
+// endFinishedFrames ends the frames that an event shows to be gone.
+func (g *goroutine) endFinishedFrames(h *hit) {
 	for top := g.top(); top != nil; top = g.top() {
 		if top.depth < h.Depth || top.depth == h.Depth && (!h.site.entry || h.loopsBack()) {
 			break

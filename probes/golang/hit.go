@@ -12,7 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A hit is an event with all that is known about it. It is valid until the next one is read.
+// A hit is one uprobe event, with its process, goroutine and site. It is valid until the next event is read.
 type hit struct {
 	*bpf.Event
 	process *process
@@ -33,8 +33,8 @@ func (p *program) read(slots []plan.Slot, limits govalue.Limits, memory bpf.Memo
 	return fields
 }
 
-// later copies the event, for values that are decoded only if the budget keeps the call.
-func (h *hit) later(slots []plan.Slot, limits govalue.Limits) event.Values {
+// lazyValues copies the event, for values that are decoded only if the budget keeps the call.
+func (h *hit) lazyValues(slots []plan.Slot, limits govalue.Limits) event.Values {
 	if len(slots) == 0 {
 		return nil
 	}

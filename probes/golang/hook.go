@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/probes/golang/plan"
-	"github.com/rootline/rootline/probes/golang/weave"
 	"github.com/rootline/rootline/symbolize/gobin"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
@@ -19,56 +19,56 @@ import (
 )
 
 // A hook watches a function of the runtime or the standard library. It names registers and fields
-// itself, so it needs no debug information. `make matrix` holds each to every supported Go.
+// itself, so it needs no debug information. `make matrix` tests each hook on every supported Go.
 type hook struct {
-	// symbols are the functions, of which a program may have any. One that begins with … is an ending.
+	// symbols are the functions, of which a program may have any. A symbol that begins with … matches as a suffix.
 	symbols []string
-	// matches picks further functions, which stay ordinary ones if they are in scope.
+	// matches picks further functions, which are recorded as ordinary calls instead if they are in scope.
 	matches func(*gobin.Binary, *gobin.Func) bool
 	// callback hooks the function's first indirect call, rather than the function.
 	callback bool
 	// offStack marks a function that may run on the system's stack, where depths mean nothing.
 	offStack bool
-	// text is the longest that is read, if that is not the default.
+	// text is the limit on a text's bytes, or 0 for the default.
 	text int
 	// logs marks a function whose arguments are for a logger.
 	logs bool
 
 	// enter runs at the entry. It may call hit.await to hear of the end, if awaits is set.
-	args       []reading
+	args       []hookValue
 	entryFlags uint32
 	enter      func(*hit, trace.Value)
 	awaits     bool
 
 	// leave runs at each return, whether or not the entry was seen.
-	results   []reading
+	results   []hookValue
 	exitFlags uint32
 	leave     func(*hit, trace.Value)
 }
 
 var hooks = slices.Concat(runtimeHooks, testingHooks, sqlHooks, pgxHooks, serverHooks, clientHooks, bodyHooks, senderHooks, logHooks)
 
-// A reading is one value that a hook needs. Its type may have to be found in the program.
-type reading struct {
+// A hookValue is one value that a hook needs. Its type may have to be found in the program.
+type hookValue struct {
 	name     string
 	register int
 	find     func(*gotype.Table) (*gotype.Type, error)
 }
 
-// Registers beyond the real ones, for a reading.
+// Pseudo-registers for a hookValue.
 const (
 	recalled = bpf.FrameRecalled / 8
 	onStack  = bpf.FrameStack / 8
 )
 
 // value reads a value of a fixed type from a register on.
-func value(name string, register int, t *gotype.Type) reading {
-	return reading{name, register, func(*gotype.Table) (*gotype.Type, error) { return t, nil }}
+func value(name string, register int, t *gotype.Type) hookValue {
+	return hookValue{name, register, func(*gotype.Table) (*gotype.Type, error) { return t, nil }}
 }
 
 // sliceOf reads a slice of a named type.
-func sliceOf(name string, register int, id string) reading {
-	return reading{name, register, func(types *gotype.Table) (*gotype.Type, error) {
+func sliceOf(name string, register int, id string) hookValue {
+	return hookValue{name, register, func(types *gotype.Table) (*gotype.Type, error) {
 		t, err := types.Lookup(id)
 		if err != nil {
 			return nil, err
@@ -79,8 +79,8 @@ func sliceOf(name string, register int, id string) reading {
 
 // fieldsOf reads some fields of the struct that a register points at. For a path behind "&" it reads
 // the address that the field holds. A path behind "?" may be missing.
-func fieldsOf(name string, register int, id string, paths ...string) reading {
-	return reading{name, register, func(types *gotype.Table) (*gotype.Type, error) {
+func fieldsOf(name string, register int, id string, paths ...string) hookValue {
+	return hookValue{name, register, func(types *gotype.Table) (*gotype.Type, error) {
 		t, err := types.Lookup(id)
 		if err != nil {
 			return nil, err
@@ -127,9 +127,10 @@ func (h *hook) watches(b *gobin.Binary, f *gobin.Func) bool {
 	})
 }
 
-func bind(readings []reading, types *gotype.Table) ([]plan.Slot, error) {
+// bind finds the types of a hook's values in one program, and returns their slots.
+func bind(values []hookValue, types *gotype.Table) ([]plan.Slot, error) {
 	var slots []plan.Slot
-	for _, r := range readings {
+	for _, r := range values {
 		t, err := r.find(types)
 		if err != nil {
 			return nil, err
@@ -174,9 +175,7 @@ func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 		})
 		code = gobin.Code{Entry: first.Call, Returns: []uint64{first.After}}
 	}
-	limits := govalue.Limits{
-		Depth: 4, Items: weave.EffectItems, Text: cmp.Or(h.text, weave.EffectText), Nodes: weave.EffectNodes, Logged: h.logs,
-	}
+	limits := plan.EffectLimits(cmp.Or(h.text, batch.GoEffectText), h.logs)
 	bound := &boundHook{h, limits, args, results}
 	if h.enter != nil || h.entryFlags != 0 {
 		reading := plan.Reading{Slots: args, Limits: bound.limits, Bytes: bpf.MaxEvent, Flags: h.entryFlags}
@@ -191,7 +190,7 @@ func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 
 func (b *boundHook) take(h *hit) {
 	if !b.offStack {
-		h.g.settle(h)
+		h.g.endFinishedFrames(h)
 	}
 	switch top := h.g.returning(h); {
 	case h.site.entry && b.enter != nil:

@@ -12,8 +12,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// web holds a process's exchanges, by the addresses of their response writers and their bodies.
-type web struct {
+// httpState holds a process's open HTTP exchanges, by the addresses of their response writers and their bodies.
+type httpState struct {
 	responses map[uint64]*response
 	bodies    map[uint64]*body
 	// watched counts the bodies that have been added.
@@ -22,8 +22,8 @@ type web struct {
 	serves bool
 }
 
-func newWeb() web {
-	return web{responses: map[uint64]*response{}, bodies: map[uint64]*body{}}
+func newHTTPState() httpState {
+	return httpState{responses: map[uint64]*response{}, bodies: map[uint64]*body{}}
 }
 
 // socketEnds finds a connection's addresses, through whatever wraps it.

@@ -4,8 +4,8 @@ import (
 	"maps"
 
 	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/probes/event"
-	"github.com/rootline/rootline/probes/golang/weave"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/trace"
 )
@@ -22,24 +22,24 @@ var bodyHooks = []hook{{
 		"…/http2.(*requestBody).Read", "…/http2.transportResponseBody.Read", "…/http2.(*gzipReader).Read",
 	},
 	text: bpf.MaxBlock, entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall,
-	results: []reading{
+	results: []hookValue{
 		value("body", recalled, gotype.Word), value("text", 0, gotype.TextAt(bpf.FrameRecalled+8, 0)), value("err", 1, gotype.Error),
 	},
 	leave: bodyRead,
 }}
 
-// A body is one that the program has received, and may read. Its first read is shown, and if that is not all, every read is sent
-// as a piece.
+// A body is an HTTP body that the program has received, and may read. Its first read is shown, and if that is not all, every read is
+// sent as a piece of the payload.
 type body struct {
 	span event.Span
 	part trace.Part
-	// length is the announced one, if it is above zero, and size counts what has been read.
+	// length is the announced length, if it is above zero, and size counts what has been read.
 	length, size int64
 	serial       int
 }
 
 // watch has the reads of the body at an address recorded. It forgets the oldest bodies once there are too many.
-func (w *web) watch(at uint64, b *body) {
+func (w *httpState) watch(at uint64, b *body) {
 	w.watched++
 	b.serial = w.watched
 	if len(w.bodies) >= maxUnreadBodies {
@@ -49,7 +49,7 @@ func (w *web) watch(at uint64, b *body) {
 }
 
 func bodyRead(h *hit, results trace.Value) {
-	bodies, at := h.process.web.bodies, address(results.At("body"))
+	bodies, at := h.process.httpState.bodies, address(results.At("body"))
 	if b := bodies[at]; b != nil && b.read(results.At("text"), errorOf(results.At("err"))) {
 		delete(bodies, at)
 	}
@@ -68,7 +68,7 @@ func (b *body) read(data trace.Value, err *trace.Error) bool {
 		b.show(data, atEnd)
 	}
 	switch {
-	case b.size == 0, first && atEnd && count <= weave.EffectText && data.More == 0:
+	case b.size == 0, first && atEnd && count <= batch.GoEffectText && data.More == 0:
 		return atEnd || err != nil
 	case data.More > 0, err != nil && !atEnd:
 		sendUnreadable(b.span, b.part)
@@ -93,7 +93,8 @@ func (b *body) show(start trace.Value, atEnd bool) {
 }
 
 func showBody(span event.Span, part trace.Part, start trace.Value) {
-	if start = shortened(start, weave.EffectText); part == trace.RequestBodyPart {
+	start = shortened(start, batch.GoEffectText)
+	if part == trace.RequestBodyPart {
 		span.Amend(event.Amendment{RequestBody: start})
 	} else {
 		span.Amend(event.Amendment{ResponseBody: start})
@@ -104,7 +105,7 @@ func showBody(span event.Span, part trace.Part, start trace.Value) {
 func sendBody(span event.Span, part trace.Part, content trace.Value) {
 	content = trace.Value{Kind: trace.Bytes, Text: content.Text, More: content.More}
 	showBody(span, part, content)
-	if content.More != 0 || len(content.Text) > weave.EffectText {
+	if content.More != 0 || len(content.Text) > batch.GoEffectText {
 		sendValues(span, part, []trace.Field{{Value: content}})
 	}
 }

@@ -15,8 +15,8 @@ import (
 var clientHooks = []hook{
 	{
 		symbols: []string{"net/http.(*Transport).roundTrip", "net/http.(*ClientConn).RoundTrip"}, text: bpf.MaxBlock,
-		args: []reading{fieldsOf("request", 1, "net/http.Request", "Method", "URL", "Host", "Header", "Body")},
-		results: []reading{
+		args: []hookValue{fieldsOf("request", 1, "net/http.Request", "Method", "URL", "Host", "Header", "Body")},
+		results: []hookValue{
 			fieldsOf("response", 0, "net/http.Response", "StatusCode", "Header", "&Body", "ContentLength"), value("err", 1, gotype.Error),
 		},
 		entryFlags: bpf.SiteBacktrace, awaits: true, enter: requestSent,
@@ -31,7 +31,7 @@ func connectionHook(pkg, name, field string) hook {
 	receiver := pkg + ".(*" + name + ")"
 	return hook{
 		symbols: []string{receiver + ".roundTrip", receiver + ".RoundTrip"},
-		args:    []reading{fieldsOf("conn", 0, pkg+"."+name, field)},
+		args:    []hookValue{fieldsOf("conn", 0, pkg+"."+name, field)},
 		enter: func(h *hit, args trace.Value) {
 			if local, remote := socketEnds(args); h.g.request != nil {
 				h.g.request.Connect(event.Socket{Client: local, Server: remote})
@@ -48,7 +48,7 @@ func requestSent(h *hit, args trace.Value) {
 	}
 	span := h.beginRequest(effect, request)
 	sendRequestBody(span, request.At("Body"))
-	g, w, outer := h.g, &h.process.web, h.g.request
+	g, w, outer := h.g, &h.process.httpState, h.g.request
 	g.request = span
 	h.await(span, func(results trace.Value, end event.End) {
 		g.request = outer
@@ -75,7 +75,8 @@ func sendRequestBody(span event.Span, content trace.Value) {
 	}
 }
 
-func (w *web) answered(span event.Span, answer trace.Value) {
+// answered records a response's headers, and watches its body.
+func (w *httpState) answered(span event.Span, answer trace.Value) {
 	sendHeaders(span, trace.ResponseHeadersPart, answer.At("Header"))
 	if answer.At("StatusCode").Int() == http.StatusSwitchingProtocols {
 		sendUnreadable(span, trace.ResponseBodyPart)

@@ -23,7 +23,7 @@ type response struct {
 	more int
 	// seen is false for a writer that has no hooks, and once the handler has taken over the connection.
 	seen bool
-	// returned says that the handler has, and only the headers are still to come.
+	// returned says that the handler has returned, and only the headers are still to come.
 	returned bool
 }
 
@@ -38,12 +38,12 @@ var itab = gotype.PointerTo(gotype.StructOf(
 var serverHooks = []hook{
 	{
 		symbols: []string{"net/http.(*conn).serve"},
-		args:    []reading{fieldsOf("conn", 0, "net/http.conn", "rwc")},
+		args:    []hookValue{fieldsOf("conn", 0, "net/http.conn", "rwc")},
 		enter:   func(h *hit, args trace.Value) { h.g.socket.Server, h.g.socket.Client = socketEnds(args) },
 	},
 	{
 		symbols: []string{"net/http.serverHandler.ServeHTTP"}, text: bpf.MaxBlock,
-		args: []reading{
+		args: []hookValue{
 			value("itab", 1, itab), value("state", 2, gotype.PointerTo(gotype.Word)),
 			fieldsOf("request", 3, "net/http.Request", "Method", "URL", "Header", "&Body", "ContentLength", "RemoteAddr"),
 		},
@@ -60,7 +60,7 @@ var serverHooks = []hook{
 	}},
 	{
 		symbols: []string{"net/http.(*response).write", "net/http.(*http2responseWriter).write", "…/http2.(*responseWriter).write"},
-		text:    bpf.MaxBlock, args: []reading{value("bytes", 2, gotype.String), value("string", 5, gotype.String)},
+		text:    bpf.MaxBlock, args: []hookValue{value("bytes", 2, gotype.String), value("string", 5, gotype.String)},
 		enter: func(h *hit, args trace.Value) {
 			if r := h.response(); r != nil {
 				r.wrote(args.At("bytes").Text+args.At("string").Text, int(h.Memory.Register(1)))
@@ -68,7 +68,7 @@ var serverHooks = []hook{
 		},
 	},
 	{
-		symbols: []string{"net/http.(*response).ReadFrom"}, results: []reading{value("count", 0, gotype.Int)},
+		symbols: []string{"net/http.(*response).ReadFrom"}, results: []hookValue{value("count", 0, gotype.Int)},
 		awaits: true, enter: copyingResponse,
 	},
 }
@@ -78,24 +78,24 @@ var serverHooks = []hook{
 func statusHook(pkg, receiver, method string) hook {
 	return hook{
 		symbols: []string{pkg + ".(*" + receiver + ")." + method}, text: bpf.MaxBlock,
-		args: []reading{fieldsOf("writer", 0, pkg+"."+receiver, "handlerHeader")},
+		args: []hookValue{fieldsOf("writer", 0, pkg+"."+receiver, "handlerHeader")},
 		enter: func(h *hit, args trace.Value) {
 			r, code := h.response(), int64(h.Memory.Register(1))
-			// Interim answers come before the real one.
+			// Interim responses come before the final response.
 			if r == nil || !r.seen || r.status.Kind != trace.Absent || code < http.StatusOK && code != http.StatusSwitchingProtocols {
 				return
 			}
 			r.status = trace.Int(code)
 			sendHeaders(r.span, trace.ResponseHeadersPart, args.At("writer", "handlerHeader"))
 			if r.returned {
-				delete(h.process.web.responses, h.Memory.Register(0))
+				delete(h.process.httpState.responses, h.Memory.Register(0))
 			}
 		},
 	}
 }
 
 // response returns what a method of a response writer adds to, or nil.
-func (h *hit) response() *response { return h.process.web.responses[h.Memory.Register(0)] }
+func (h *hit) response() *response { return h.process.httpState.responses[h.Memory.Register(0)] }
 
 func requestArrived(h *hit, args trace.Value) {
 	request := args.At("request")
@@ -107,9 +107,9 @@ func requestArrived(h *hit, args trace.Value) {
 	// A connection that is older than the probes was not seen to begin.
 	effect.Socket.Client = cmp.Or(effect.Socket.Client, request.At("RemoteAddr").Text)
 	effect.Published = h.process.container.Ports(effect.Socket.Server)
-	h.process.probe.pace.Await(h.Time, bpf.Now())
+	h.process.probe.progress.Await(h.Time, bpf.Now())
 
-	w, r := &h.process.web, &response{span: h.beginRequest(effect, request), seen: true}
+	w, r := &h.process.httpState, &response{span: h.beginRequest(effect, request), seen: true}
 	// The hook on writes finds the response by the writer, and the hook on the status by the writer's state.
 	writer, state := h.Memory.Register(2), h.Memory.Register(2)
 	switch t := h.process.program.types.At(address(args.At("itab", "type")) - h.Bias); {

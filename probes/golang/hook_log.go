@@ -19,18 +19,18 @@ var logHooks = []hook{
 		// The line exists only around this callback, which takes the header and adds the message.
 		symbols: []string{"log.(*Logger).output"}, callback: true,
 		entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall | bpf.SiteBacktrace,
-		results: []reading{value("line", 0, gotype.String), value("header", recalled+1, gotype.Int)},
+		results: []hookValue{value("line", 0, gotype.String), value("header", recalled+1, gotype.Int)},
 		leave:   logged,
 	},
 	// A logger fills in a record only for a level that is enabled, whatever its handler is.
 	{
 		symbols:    []string{"log/slog.(*Record).Add"},
-		args:       []reading{slogRecord, value("args", 1, gotype.SliceOf(gotype.Any))},
+		args:       []hookValue{slogRecord, value("args", 1, gotype.SliceOf(gotype.Any))},
 		entryFlags: bpf.SiteBacktrace, logs: true, enter: slogged,
 	},
 	{
 		symbols:    []string{"log/slog.(*Record).AddAttrs"},
-		args:       []reading{slogRecord, sliceOf("args", 1, "log/slog.Attr")},
+		args:       []hookValue{slogRecord, sliceOf("args", 1, "log/slog.Attr")},
 		entryFlags: bpf.SiteBacktrace, logs: true, enter: slogged,
 	},
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
@@ -22,15 +23,15 @@ func pgxMethods(method string, receivers ...string) (symbols []string) {
 }
 
 var (
-	pgxExecResults  = []reading{value("tag", 0, gotype.String), value("err", 2, gotype.Error)}
-	pgxQueryResults = []reading{value("pointer", 1, gotype.Word), value("err", 2, gotype.Error)}
+	pgxExecResults  = []hookValue{value("tag", 0, gotype.String), value("err", 2, gotype.Error)}
+	pgxQueryResults = []hookValue{value("pointer", 1, gotype.Word), value("err", 2, gotype.Error)}
 )
 
 // pgxHook watches a method that runs a statement, or for a batch, one that reads the next statement's result.
-func pgxHook(method, receiver string, results []reading, done func(*process, *statement, trace.Value, event.End)) hook {
+func pgxHook(method, receiver string, results []hookValue, done func(*process, *statement, trace.Value, event.End)) hook {
 	args := directArgs
 	if receiver != "Conn" {
-		args = []reading{fieldsOf("batch", 0, pgxPackage+"."+receiver, "&conn", "b", "qqIdx")}
+		args = []hookValue{fieldsOf("batch", 0, pgxPackage+"."+receiver, "&conn", "b", "qqIdx")}
 	}
 	return hook{
 		symbols: pgxMethods(method, receiver), text: bpf.MaxBlock, args: args, results: results, entryFlags: bpf.SiteBacktrace, awaits: true,
@@ -42,14 +43,14 @@ func pgxHook(method, receiver string, results []reading, done func(*process, *st
 func pgxCloseHook(receiver string) hook {
 	return hook{
 		symbols: pgxMethods("Close", receiver), text: bpf.MaxBlock, entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall | bpf.SiteBacktrace,
-		args:    []reading{fieldsOf("batch", 0, pgxPackage+"."+receiver, "closed")},
-		results: []reading{fieldsOf("batch", recalled, pgxPackage+"."+receiver, "&conn", "b", "qqIdx")},
+		args:    []hookValue{fieldsOf("batch", 0, pgxPackage+"."+receiver, "closed")},
+		results: []hookValue{fieldsOf("batch", recalled, pgxPackage+"."+receiver, "&conn", "b", "qqIdx")},
 		enter:   func(h *hit, args trace.Value) { h.g.closingBatch = !isTrue(args.At("batch", "closed")) },
 		leave: func(h *hit, results trace.Value) {
-			batch := results.At("batch")
-			queued := batch.At("b", "QueuedQueries")
-			for i := int(batch.At("qqIdx").Int()); h.g.closingBatch && i < len(queued.Items)+queued.More; i++ {
-				h.queuedStatement(batch, i).begin().End(event.End{Time: h.at, Ending: trace.Returned})
+			queue := results.At("batch")
+			queued := queue.At("b", "QueuedQueries")
+			for i := int(queue.At("qqIdx").Int()); h.g.closingBatch && i < len(queued.Items)+queued.More; i++ {
+				h.queuedStatement(queue, i).begin().End(event.End{Time: h.at, Ending: trace.Returned})
 			}
 			h.g.closingBatch = false
 		},
@@ -64,24 +65,24 @@ var pgxHooks = []hook{
 	pgxCloseHook("batchResults"), pgxCloseHook("pipelineBatchResults"),
 	{
 		symbols: pgxMethods("run", "copyFrom"), entryFlags: bpf.SiteBacktrace, awaits: true, enter: pgxCopying,
-		args:    []reading{fieldsOf("copy", 0, pgxPackage+".copyFrom", "&conn", "tableName", "columnNames")},
-		results: []reading{value("count", 0, gotype.Int), value("err", 1, gotype.Error)},
+		args:    []hookValue{fieldsOf("copy", 0, pgxPackage+".copyFrom", "&conn", "tableName", "columnNames")},
+		results: []hookValue{value("count", 0, gotype.Int), value("err", 1, gotype.Error)},
 	},
 	{symbols: pgxMethods("Next", "baseRows"), awaits: true, enter: func(h *hit, _ trace.Value) {
 		g := h.g
-		g.fetching = h.process.database.rows[h.Memory.Register(0)]
+		g.fetching = h.process.sqlState.rows[h.Memory.Register(0)]
 		h.await(nil, func(trace.Value, event.End) { g.fetching = nil })
 	}},
 	{
-		symbols: []string{pgxPackage + "/pgconn.(*ResultReader).NextRow"}, text: sqlText,
+		symbols: []string{pgxPackage + "/pgconn.(*ResultReader).NextRow"}, text: batch.GoBindText,
 		entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall, leave: pgxFetched,
-		results: []reading{
+		results: []hookValue{
 			value("more", 0, gotype.Bool), fieldsOf("reader", recalled, pgxPackage+"/pgconn.ResultReader", "fieldDescriptions", "rowValues"),
 		},
 	},
 	{
 		symbols: pgxMethods("Close", "baseRows"), entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall, leave: pgxClosed,
-		results: []reading{value("pointer", recalled, gotype.Word), fieldsOf("rows", recalled, pgxPackage+".baseRows", "err")},
+		results: []hookValue{value("pointer", recalled, gotype.Word), fieldsOf("rows", recalled, pgxPackage+".baseRows", "err")},
 	},
 }
 
@@ -92,13 +93,13 @@ var (
 )
 
 func (h *hit) beginPGX(args trace.Value, done func(*process, *statement, trace.Value, event.End)) {
-	// Beneath database/sql, that has a span for the statement.
+	// Beneath database/sql, the hooks on that package make the statement's span.
 	if h.g.statement != nil {
 		return
 	}
 	var s *statement
-	if batch := args.At("batch"); batch.Kind == trace.Record {
-		s = h.queuedStatement(batch, int(batch.At("qqIdx").Int()))
+	if queue := args.At("batch"); queue.Kind == trace.Record {
+		s = h.queuedStatement(queue, int(queue.At("qqIdx").Int()))
 	} else {
 		s = h.pgxStatement(h.Memory.Register(0), args.At("query"), args.At("args"))
 	}
@@ -114,7 +115,7 @@ func (h *hit) beginPGX(args trace.Value, done func(*process, *statement, trace.V
 }
 
 func (h *hit) pgxStatement(conn uint64, query, binds trace.Value) *statement {
-	d, text := &h.process.database, govalue.Message(query)
+	d, text := &h.process.sqlState, govalue.Message(query)
 	if beginsTransaction.MatchString(text) && d.transactions[conn] == 0 {
 		d.lastTransaction++
 		d.transactions[conn] = d.lastTransaction
@@ -131,8 +132,8 @@ func (h *hit) pgxStatement(conn uint64, query, binds trace.Value) *statement {
 }
 
 // queuedStatement returns nil if the batch has no such statement.
-func (h *hit) queuedStatement(batch trace.Value, index int) *statement {
-	queued := batch.At("b", "QueuedQueries")
+func (h *hit) queuedStatement(queue trace.Value, index int) *statement {
+	queued := queue.At("b", "QueuedQueries")
 	if index < 0 || index >= len(queued.Items)+queued.More {
 		return nil
 	}
@@ -140,7 +141,7 @@ func (h *hit) queuedStatement(batch trace.Value, index int) *statement {
 	if index < len(queued.Items) && queued.Items[index].Value.Kind == trace.Record {
 		query, binds = queued.Items[index].Value.At("SQL"), queued.Items[index].Value.At("Arguments")
 	}
-	return h.pgxStatement(address(batch.At("&conn")), query, binds)
+	return h.pgxStatement(address(queue.At("&conn")), query, binds)
 }
 
 // pgxCopying records a CopyFrom without its rows, which come from the program's code one by one.
@@ -182,7 +183,7 @@ func pgxFetched(h *hit, results trace.Value) {
 	r := h.g.fetching
 	switch {
 	case r == nil || !isTrue(results.At("more")):
-	case len(r.read.Items) == maxRows:
+	case len(r.read.Items) == batch.QueryRows:
 		r.read.More++
 	default:
 		row := pgxRow(results.At("reader", "fieldDescriptions"), results.At("reader", "rowValues"))
@@ -191,7 +192,7 @@ func pgxFetched(h *hit, results trace.Value) {
 }
 
 func pgxClosed(h *hit, results trace.Value) {
-	at, open := address(results.At("pointer")), h.process.database.rows
+	at, open := address(results.At("pointer")), h.process.sqlState.rows
 	if r := open[at]; r != nil {
 		delete(open, at)
 		r.end(event.End{Time: h.at, Ending: trace.Returned, Error: errorOf(results.At("rows", "err"))})

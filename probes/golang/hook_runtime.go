@@ -6,20 +6,18 @@ import (
 	"slices"
 
 	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
 	"github.com/rootline/rootline/trace"
 )
 
-// maxCauses bounds the chain of panics that were under way when another began.
-const maxCauses = 8
-
-// The life of goroutines and of the process.
+// runtimeHooks follow the start and end of goroutines, panics, and the end of the process.
 var runtimeHooks = []hook{
 	{
 		symbols: []string{"runtime.newproc1"}, offStack: true,
-		results:   []reading{fieldsOf("g", 0, "runtime.g", "parentGoid")},
+		results:   []hookValue{fieldsOf("g", 0, "runtime.g", "parentGoid")},
 		exitFlags: bpf.SiteOtherGoroutine, leave: spawned,
 	},
 	{symbols: []string{"runtime.goexit1", "runtime.coroexit"}, offStack: true, enter: goroutineEnded},
@@ -28,24 +26,24 @@ var runtimeHooks = []hook{
 	}},
 	{
 		symbols:    []string{"runtime.gopanic"},
-		args:       []reading{value("value", 0, gotype.Any)},
+		args:       []hookValue{value("value", 0, gotype.Any)},
 		entryFlags: bpf.SiteBacktrace, enter: panicked,
 	},
 	{symbols: []string{"runtime.recovery"}, offStack: true, entryFlags: bpf.SiteOtherGoroutine, enter: recovered},
 	{
 		symbols: []string{"runtime.fatalpanic"},
-		args:    []reading{fieldsOf("panic", 0, "runtime._panic", "arg", "link")},
+		args:    []hookValue{fieldsOf("panic", 0, "runtime._panic", "arg", "link")},
 		enter:   diedOfPanic,
 	},
 	{
 		symbols: []string{"runtime.fatal", "runtime.throw"}, offStack: true,
-		args:       []reading{value("message", 0, gotype.String)},
+		args:       []hookValue{value("message", 0, gotype.String)},
 		entryFlags: bpf.SiteBacktrace, enter: diedOfFault,
 	},
 	{
-		// This one is assembly, and has its argument on the stack.
+		// This function is assembly, and has its argument on the stack.
 		symbols: []string{"runtime.exit"}, offStack: true,
-		args:       []reading{value("code", onStack, gotype.Int32)},
+		args:       []hookValue{value("code", onStack, gotype.Int32)},
 		entryFlags: bpf.SiteBacktrace, enter: exited,
 	},
 }
@@ -70,10 +68,10 @@ func panicked(h *hit, args trace.Value) {
 	thrown.Stack = h.stack()
 	next := unwind{h.Depth, thrown, h.g.current()}
 	if n := len(h.g.unwinds); n > 0 {
-		// One that is recovered and raised again, as the testing package does, is still the same panic.
+		// A panic that is recovered and raised again, as the testing package does, is still the same panic.
 		if last := h.g.unwinds[n-1]; last.thrown != nil && last.thrown.Type == thrown.Type && last.thrown.Message == thrown.Message {
 			next.thrown, next.by = last.thrown, last.by
-		} else if n < maxCauses {
+		} else if n < batch.GoErrorCauses {
 			thrown.Cause = last.thrown
 		}
 	}
@@ -83,7 +81,8 @@ func panicked(h *hit, args trace.Value) {
 func recovered(h *hit, _ trace.Value) {
 	g := h.g
 	g.unwind(h)
-	if top, n := g.innermost(), len(g.unwinds); top != nil && n > 0 && g.unwinds[n-1].thrown != nil && len(top.caught) < maxCauses {
+	top, n := g.innermost(), len(g.unwinds)
+	if top != nil && n > 0 && g.unwinds[n-1].thrown != nil && len(top.caught) < batch.GoErrorCauses {
 		top.caught = append(top.caught, *g.unwinds[n-1].thrown)
 	}
 	// Recovery does not stop a Goexit.

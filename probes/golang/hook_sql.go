@@ -8,33 +8,26 @@ import (
 	"time"
 
 	"github.com/rootline/rootline/bpf"
+	"github.com/rootline/rootline/probes/batch"
 	"github.com/rootline/rootline/probes/event"
-	"github.com/rootline/rootline/probes/golang/weave"
 	"github.com/rootline/rootline/symbolize/gobin"
 	"github.com/rootline/rootline/symbolize/gotype"
 	"github.com/rootline/rootline/symbolize/govalue"
 	"github.com/rootline/rootline/trace"
 )
 
-const (
-	// maxRows is how many of a query's rows keep their values.
-	maxRows = 8
-	// sqlText is the longest bind value or column that is shown.
-	sqlText = weave.BindText
-)
-
-// database holds a process's open queries and transactions, by their addresses.
-type database struct {
+// sqlState holds a process's open queries and transactions, by their addresses.
+type sqlState struct {
 	rows            map[uint64]*rows
 	transactions    map[uint64]int64
 	lastTransaction int64
 }
 
-func newDatabase() database {
-	return database{rows: map[uint64]*rows{}, transactions: map[uint64]int64{}}
+func newSQLState() sqlState {
+	return sqlState{rows: map[uint64]*rows{}, transactions: map[uint64]int64{}}
 }
 
-// A statement's span begins once the driver's bind values are known, or else at its end.
+// A statement is an SQL statement that is running. Its span begins once the driver's bind values are known, or else at its end.
 type statement struct {
 	parent event.Span
 	effect event.Effect
@@ -51,7 +44,7 @@ func (s *statement) begin() event.Span {
 	}
 	whole := slices.Clone(s.effect.Args)
 	for i := range s.effect.Args {
-		s.effect.Args[i].Value = shortened(s.effect.Args[i].Value, sqlText)
+		s.effect.Args[i].Value = shortened(s.effect.Args[i].Value, batch.GoBindText)
 	}
 	lacking := s.derived || !isWhole(trace.Value{Kind: trace.Record, Items: s.effect.Args})
 	s.span = s.parent.Effect(s.effect)
@@ -86,15 +79,17 @@ func sqlMethods(method string, receivers ...string) []string {
 var (
 	// A method of DB, Tx or Conn has its receiver, a context, the statement and the arguments. One of
 	// Stmt has no statement.
-	directArgs   = []reading{value("query", 3, gotype.String), value("args", 5, gotype.SliceOf(gotype.Any))}
-	preparedArgs = []reading{fieldsOf("stmt", 0, "database/sql.Stmt", "query", "&cg"), value("args", 3, gotype.SliceOf(gotype.Any))}
+	directArgs   = []hookValue{value("query", 3, gotype.String), value("args", 5, gotype.SliceOf(gotype.Any))}
+	preparedArgs = []hookValue{fieldsOf("stmt", 0, "database/sql.Stmt", "query", "&cg"), value("args", 3, gotype.SliceOf(gotype.Any))}
 
-	pointerResults = []reading{value("pointer", 0, gotype.Word), value("err", 1, gotype.Error)}
-	execResults    = []reading{value("result", 0, gotype.Interface), value("err", 2, gotype.Error)}
+	pointerResults = []hookValue{value("pointer", 0, gotype.Word), value("err", 1, gotype.Error)}
+	columnsResults = []hookValue{value("columns", 0, gotype.SliceOf(gotype.String))}
+	execResults    = []hookValue{value("result", 0, gotype.Interface), value("err", 2, gotype.Error)}
 	rowsState      = fieldsOf("rows", 0, "database/sql.Rows", "lastcols", "lasterr")
 )
 
-func statementHook(symbols []string, args, results []reading, done func(*process, *statement, trace.Value, event.End)) hook {
+// statementHook watches the methods that run a statement, and calls done as one ends.
+func statementHook(symbols []string, args, results []hookValue, done func(*process, *statement, trace.Value, event.End)) hook {
 	return hook{
 		symbols: symbols, text: bpf.MaxBlock, args: args, results: results, entryFlags: bpf.SiteBacktrace, awaits: true,
 		enter: func(h *hit, args trace.Value) { h.beginStatement(args, done) },
@@ -109,13 +104,16 @@ var sqlHooks = []hook{
 	statementHook(sqlMethods("PrepareContext", "DB", "Tx", "Conn"), directArgs[:1], pointerResults, prepared),
 	{
 		symbols: []string{"database/sql.driverArgsConnLocked"}, text: bpf.MaxBlock,
-		results: []reading{sliceOf("binds", 0, "database/sql/driver.NamedValue"), value("err", 3, gotype.Error)},
+		results: []hookValue{sliceOf("binds", 0, "database/sql/driver.NamedValue"), value("err", 3, gotype.Error)},
 		leave:   bound,
 	},
 	// A row is seen at the next call, or at the close. That needs no probe on a return.
-	{symbols: sqlMethods("Next", "Rows"), text: sqlText, args: []reading{rowsState}, enter: nextRow},
-	{symbols: sqlMethods("close", "Rows"), text: sqlText, args: []reading{rowsState, value("err", 1, gotype.Error)}, enter: closeRows},
-	{matches: listsColumns, results: []reading{value("columns", 0, gotype.SliceOf(gotype.String))}, leave: func(h *hit, results trace.Value) {
+	{symbols: sqlMethods("Next", "Rows"), text: batch.GoBindText, args: []hookValue{rowsState}, enter: nextRow},
+	{
+		symbols: sqlMethods("close", "Rows"), text: batch.GoBindText,
+		args: []hookValue{rowsState, value("err", 1, gotype.Error)}, enter: closeRows,
+	},
+	{matches: listsColumns, results: columnsResults, leave: func(h *hit, results trace.Value) {
 		if r := h.g.rows; r != nil {
 			r.columns, h.g.rows = results.At("columns").Items, nil
 		}
@@ -136,7 +134,7 @@ func listsColumns(b *gobin.Binary, f *gobin.Func) bool {
 
 func (h *hit) newStatement(text string, transaction uint64) *statement {
 	s := &statement{effect: event.Effect{Begin: h.begin(), Kind: trace.SQL, Name: text}, parent: h.g.current()}
-	if number := h.process.database.transactions[transaction]; number != 0 {
+	if number := h.process.sqlState.transactions[transaction]; number != 0 {
 		s.effect.Attributes = []trace.Field{{Name: trace.Transaction, Value: trace.Int(number)}}
 	}
 	return s
@@ -223,10 +221,10 @@ func queried(p *process, s *statement, results trace.Value, end event.End) {
 		return
 	}
 	// Rows that were never closed leave their address to new ones.
-	if stale := p.database.rows[at]; stale != nil {
+	if stale := p.sqlState.rows[at]; stale != nil {
 		stale.abandon(event.End{Time: end.Time, Ending: trace.Unseen})
 	}
-	p.database.rows[at] = &rows{span: s.begin(), read: trace.Value{Kind: trace.List}}
+	p.sqlState.rows[at] = &rows{span: s.begin(), read: trace.Value{Kind: trace.List}}
 }
 
 func executed(_ *process, s *statement, results trace.Value, end event.End) {
@@ -273,12 +271,13 @@ func (r *rows) count(state trace.Value) {
 	if !r.advanced || state.At("lasterr").Kind != trace.Null || row.Kind != trace.List {
 		return
 	}
-	if len(r.read.Items) == maxRows {
+	if len(r.read.Items) == batch.QueryRows {
 		r.read.More++
 		return
 	}
 	for i := range row.Items {
-		if row.Items[i].Value = sqlValue(row.Items[i].Value); len(r.columns) == len(row.Items) {
+		row.Items[i].Value = sqlValue(row.Items[i].Value)
+		if len(r.columns) == len(row.Items) {
 			row.Kind, row.Items[i].Name = trace.Record, r.columns[i].Value.Text
 		}
 	}
@@ -299,8 +298,9 @@ func (r *rows) abandon(end event.End) {
 }
 
 func nextRow(h *hit, args trace.Value) {
-	r := h.process.database.rows[h.Memory.Register(0)]
-	if h.g.rows = nil; r == nil {
+	r := h.process.sqlState.rows[h.Memory.Register(0)]
+	h.g.rows = nil
+	if r == nil {
 		return
 	}
 	r.count(args.At("rows"))
@@ -313,11 +313,11 @@ func nextRow(h *hit, args trace.Value) {
 
 func closeRows(h *hit, args trace.Value) {
 	at := h.Memory.Register(0)
-	r := h.process.database.rows[at]
+	r := h.process.sqlState.rows[at]
 	if r == nil {
 		return
 	}
-	delete(h.process.database.rows, at)
+	delete(h.process.sqlState.rows, at)
 	r.count(args.At("rows"))
 	end := event.End{Time: h.at, Ending: trace.Returned, Error: errorOf(args.At("rows", "lasterr"))}
 	if end.Error == nil {
@@ -329,14 +329,14 @@ func closeRows(h *hit, args trace.Value) {
 }
 
 // abandon ends the queries whose rows were never closed.
-func (d *database) abandon(at time.Duration) {
+func (d *sqlState) abandon(at time.Duration) {
 	for _, r := range d.rows {
 		r.abandon(event.End{Time: at, Ending: trace.Running})
 	}
 }
 
 func beginTransaction(h *hit, _ trace.Value) {
-	d := &h.process.database
+	d := &h.process.sqlState
 	d.lastTransaction++
 	number := d.lastTransaction
 	s := h.newStatement("BEGIN", 0)
@@ -354,14 +354,14 @@ func beginTransaction(h *hit, _ trace.Value) {
 func endTransactionHook(method, text string) hook {
 	return hook{
 		symbols: sqlMethods(method, "Tx"), entryFlags: bpf.SiteBacktrace, awaits: true,
-		args:    []reading{fieldsOf("tx", 0, "database/sql.Tx", "done")},
-		results: []reading{value("err", 0, gotype.Error)},
+		args:    []hookValue{fieldsOf("tx", 0, "database/sql.Tx", "done")},
+		results: []hookValue{value("err", 0, gotype.Error)},
 		enter: func(h *hit, args trace.Value) {
 			// A deferred rollback after the commit reaches no database.
 			if isTrue(args.At("tx", "done")) && text == "ROLLBACK" {
 				return
 			}
-			at, transactions := h.Memory.Register(0), h.process.database.transactions
+			at, transactions := h.Memory.Register(0), h.process.sqlState.transactions
 			s := h.newStatement(text, at)
 			span := s.begin()
 			h.within(s, func(results trace.Value, end event.End) {

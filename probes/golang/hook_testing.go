@@ -17,15 +17,15 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A test is known by the address of its testing.common, with which T, B and F begin.
+// A test is a running test. It is known by the address of its testing.common, with which T, B and F begin.
 type test struct {
 	scenario  event.Scenario
 	parent    *test
 	goroutine *goroutine
 	began     time.Duration
-	// paused says that it waits in t.Parallel for its turn.
+	// paused says that the test waits in t.Parallel for its turn.
 	paused bool
-	// explained says that it has failed with a message.
+	// explained says that the test has failed with a message.
 	explained bool
 }
 
@@ -41,12 +41,12 @@ const testingCommon = "testing.common"
 var testingHooks = []hook{
 	{
 		symbols:    []string{"testing.tRunner", "testing.fRunner"},
-		args:       []reading{fieldsOf("t", 0, testingCommon, "name", "&parent", "?isSynctest")},
+		args:       []hookValue{fieldsOf("t", 0, testingCommon, "name", "&parent", "?isSynctest")},
 		entryFlags: bpf.SiteWait, enter: testBegan,
 	},
 	{
 		symbols: []string{"testing.(*T).report", "testing.(*F).report"},
-		args:    []reading{fieldsOf("t", 0, testingCommon, "failed", "skipped", "?isSynctest")},
+		args:    []hookValue{fieldsOf("t", 0, testingCommon, "failed", "skipped", "?isSynctest")},
 		enter:   testEnded,
 	},
 	{symbols: []string{"testing.(*T).Parallel"}, awaits: true, enter: testPaused},
@@ -59,25 +59,25 @@ var testingHooks = []hook{
 	},
 	{
 		symbols: []string{"testing.(*common).log", "testing.(*common).logDepth"}, text: bpf.MaxBlock,
-		args:       []reading{value("text", 1, gotype.String)},
+		args:       []hookValue{value("text", 1, gotype.String)},
 		entryFlags: bpf.SiteBacktrace, enter: testLogged,
 	},
 	{
-		// These work out the line that go test prints, with helpers skipped.
+		// These functions work out the line that go test prints, with helpers skipped.
 		symbols: []string{"testing.(*common).callSite", "testing.(*common).decorate"},
-		results: []reading{value("prefix", 0, gotype.String)},
+		results: []hookValue{value("prefix", 0, gotype.String)},
 		leave:   testLocated,
 	},
 	{symbols: []string{"testing.(*common).Fail"}, entryFlags: bpf.SiteBacktrace, enter: testFailed},
 	{
 		symbols:    []string{"testing.runExample"},
-		args:       []reading{value("name", 0, gotype.String)},
-		results:    []reading{value("passed", 0, gotype.Bool)},
+		args:       []hookValue{value("name", 0, gotype.String)},
+		results:    []hookValue{value("passed", 0, gotype.Bool)},
 		entryFlags: bpf.SiteWait, awaits: true, enter: exampleBegan,
 	},
 	{
 		symbols: []string{"testing.(*InternalExample).processRunResult"},
-		args:    []reading{fieldsOf("example", 0, "testing.InternalExample", "Output"), value("got", 1, gotype.String)},
+		args:    []hookValue{fieldsOf("example", 0, "testing.InternalExample", "Output"), value("got", 1, gotype.String)},
 		enter:   exampleJudged,
 	},
 }

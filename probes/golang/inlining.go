@@ -41,7 +41,8 @@ func needsInlining(command *target.Command, home *project.Project) (needs bool, 
 		return needs, modules
 	}
 	list := exec.Command("go", "list", "-m", "-f", "{{.Path}}\t{{.Dir}}")
-	if list.Env = append(slices.Clone(command.Env), "GOTOOLCHAIN=local"); own != nil {
+	list.Env = append(slices.Clone(command.Env), "GOTOOLCHAIN=local")
+	if own != nil {
 		list.Path, list.Err, list.Dir, list.Env = command.Path, nil, own.Folder, command.Env
 	} else if folder, _ := os.Getwd(); modulesAround(folder) == nil {
 		return false, nil
@@ -86,7 +87,8 @@ func countsAllocations(module string) bool {
 			return fs.SkipDir
 		case strings.HasSuffix(path, "_test.go") && entry.Type().IsRegular():
 			source, _ := os.ReadFile(path)
-			if found = slices.ContainsFunc(allocationCounters, func(name []byte) bool { return bytes.Contains(source, name) }); found {
+			found = slices.ContainsFunc(allocationCounters, func(name []byte) bool { return bytes.Contains(source, name) })
+			if found {
 				return fs.SkipAll
 			}
 		}

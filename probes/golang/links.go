@@ -17,59 +17,59 @@ const (
 
 // links holds the probes of one process.
 type links struct {
-	program *loaded
+	program *loadedProgram
 	process bpf.ProcessID
 	pid     int
 
-	// wishes says of each function that was ever muted whether its probes should be off.
-	wishes sync.Map
+	// requests says of each function that was ever muted whether its probes should be off.
+	requests sync.Map
 
 	// mu guards the fields below. It is held while the kernel attaches, which takes milliseconds.
-	mu              sync.Mutex
-	groups          [functionGroups + 1]bpf.Link
-	generation      uint16
-	off             map[*function]bool
-	resting, closed bool
+	mu                sync.Mutex
+	groups            [functionGroups + 1]bpf.Link
+	generation        uint16
+	off               map[*function]bool
+	suspended, closed bool
 }
 
 func (l *links) attachAll() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.resting = false
+	l.suspended = false
 	for group := range l.groups {
-		if err := l.cover(group); err != nil {
+		if err := l.relink(group); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// wish asks for a function's probes to come off or back. It never waits.
-func (l *links) wish(f *function, off bool) { l.wishes.Store(f, off) }
+// requestMuted asks for a function's probes to come off or back. It never waits.
+func (l *links) requestMuted(f *function, off bool) { l.requests.Store(f, off) }
 
-// apply carries out the latest wish for each function.
+// apply carries out the latest request for each function.
 func (l *links) apply() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var changed [functionGroups]bool
-	for key, wish := range l.wishes.Range {
-		if f, off := key.(*function), wish.(bool); l.off[f] != off {
+	for key, requestMuted := range l.requests.Range {
+		if f, off := key.(*function), requestMuted.(bool); l.off[f] != off {
 			l.off[f], changed[f.group()] = off, true
 		}
 	}
 	var err error
 	for group, is := range changed {
 		if is {
-			err = errors.Join(err, l.cover(group))
+			err = errors.Join(err, l.relink(group))
 		}
 	}
 	return err
 }
 
-// cover gives a group a new link, and only then closes the old one, so that no hit is missed. A hit
+// relink gives a group a new link, and only then closes the old one, so that no hit is missed. A hit
 // in between is reported twice; goroutine.repeats drops the second.
-func (l *links) cover(group int) error {
-	if l.closed || l.resting {
+func (l *links) relink(group int) error {
+	if l.closed || l.suspended {
 		return nil
 	}
 	l.generation++
@@ -103,11 +103,11 @@ func (l *links) replace(group int, link bpf.Link) {
 }
 
 // rest takes all the probes off until attachAll.
-func (l *links) rest() { l.takeOff(&l.resting) }
+func (l *links) suspend() { l.detachAll(&l.suspended) }
 
-func (l *links) close() { l.takeOff(&l.closed) }
+func (l *links) close() { l.detachAll(&l.closed) }
 
-func (l *links) takeOff(reason *bool) {
+func (l *links) detachAll(reason *bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	*reason = true

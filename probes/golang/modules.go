@@ -9,6 +9,7 @@ import (
 	"github.com/rootline/rootline/internal/project"
 )
 
+// A module is a Go module's path, with the folder that has its go.mod.
 type module struct{ path, folder string }
 
 func appendModule(modules []module, folder string) []module {
@@ -18,16 +19,17 @@ func appendModule(modules []module, folder string) []module {
 	return modules
 }
 
-// modulesAround returns those that a folder lies within, the innermost first.
+// modulesAround returns the modules that a folder lies within, the innermost first.
 func modulesAround(folder string) (modules []module) {
 	for ; ; folder = filepath.Dir(folder) {
-		if modules = appendModule(modules, folder); folder == filepath.Dir(folder) {
+		modules = appendModule(modules, folder)
+		if folder == filepath.Dir(folder) {
 			return modules
 		}
 	}
 }
 
-// modulesIn adds all those of a checkout, for a program that was built elsewhere.
+// modulesIn returns the modules of a whole checkout, for a program that was built elsewhere.
 func modulesIn(home *project.Project) []module {
 	modules := modulesAround(home.Folder)
 	for _, file := range home.Sources()["go.mod"] {

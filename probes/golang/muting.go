@@ -17,12 +17,13 @@ import (
 // reader has caught up with the shutting of the gate, since a test that began before then did not wait.
 type muting struct {
 	muted map[*function]bool
-	// back holds when probes came back, for as long as a test may turn up that had tired of waiting by then.
+	// back holds when probes came back, for as long as the start of a test may arrive whose wait had timed out before then.
 	back map[*function]time.Duration
 	// gate is the time at which the gate is shut, or zero.
 	gate time.Duration
 }
 
+// mute ends a hot function's open calls, and has its probes taken off.
 func (p *process) mute(f *function, h *hit) {
 	p.muting.muted[f] = true
 	// Their returns will not be seen. What they call from here on hangs under their callers.
@@ -32,16 +33,17 @@ func (p *process) mute(f *function, h *hit) {
 	if p.muting.gate == 0 {
 		p.shutGate(h.Time)
 	}
-	p.probe.agenda.add(func() {
+	p.probe.taskQueue.add(func() {
 		if p.muting.muted[f] {
 			// The ring fills fastest just now, so its reader must not wait for the kernel.
-			p.links.wish(f, true)
-			go func() { p.complain(p.links.apply()) }()
+			p.links.requestMuted(f, true)
+			go func() { p.noteLinkError(p.links.apply()) }()
 		}
 	})
 }
 
-// passGate follows the start of a test, which may be waiting at the gate.
+// passGate handles the start of a test, which may be waiting at the gate. It puts back the probes that the test should have, and lets
+// the test go on.
 func (p *process) passGate(h *hit) {
 	if p.muting.gate != 0 {
 		p.unmute()
@@ -49,7 +51,7 @@ func (p *process) passGate(h *hit) {
 			p.shutGate(h.Time)
 		} else {
 			p.muting.gate = 0
-			p.complain(p.probe.ring.OpenGate(p.links.process))
+			p.noteLinkError(p.probe.ring.OpenGate(p.links.process))
 		}
 	}
 	for f, back := range p.muting.back {
@@ -67,12 +69,12 @@ func (p *process) unmute() {
 	for f := range p.muting.muted {
 		if !p.handles[f].Muted() {
 			wanted = append(wanted, f)
-			p.links.wish(f, false)
+			p.links.requestMuted(f, false)
 			delete(p.muting.muted, f)
 		}
 	}
 	if wanted != nil {
-		p.complain(p.links.apply())
+		p.noteLinkError(p.links.apply())
 	}
 	for _, f := range wanted {
 		p.muting.back[f] = bpf.Now()
@@ -81,12 +83,12 @@ func (p *process) unmute() {
 
 func (p *process) shutGate(at time.Duration) {
 	p.muting.gate = max(p.muting.gate, at)
-	p.complain(p.probe.ring.ShutGate(p.links.process, p.muting.gate))
+	p.noteLinkError(p.probe.ring.ShutGate(p.links.process, p.muting.gate))
 }
 
-// complain notes a failure to move probes, unless the process has simply ended.
-func (p *process) complain(err error) {
+// noteLinkError notes a failure to move probes, unless the process has simply ended.
+func (p *process) noteLinkError(err error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		p.probe.tell(trace.Limit, p.program.name+": calls of hot functions may be missing: "+err.Error())
+		p.probe.addNote(trace.Limit, p.program.name+": calls of hot functions may be missing: "+err.Error())
 	}
 }

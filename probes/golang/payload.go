@@ -7,7 +7,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Uprobes copy only so much of a program's memory. These send what was read whole as an effect's payload, and mark the rest.
+// Uprobes copy only so much of a program's memory. These functions send what was read whole as an effect's payload, and mark the rest.
 
 // isWhole reports whether nothing was left out in reading a value.
 func isWhole(v trace.Value) bool {

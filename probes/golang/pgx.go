@@ -12,7 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// What both routes make of the values that they read from pgx.
+// This file decodes the values that both routes read from pgx.
 
 // pgxBinds leaves out the options that may come before a statement's arguments.
 func pgxBinds(args trace.Value) (binds []trace.Field) {
@@ -84,7 +84,7 @@ func pgValue(types *pgtype.Map, oid uint32, format int16, raw trace.Value) (v tr
 	return driverValue(decoded, oid == pgtype.NumericOID)
 }
 
-// pgText puts a value as the server would have in text.
+// pgText formats a value as the server would in its text format.
 func pgText(types *pgtype.Map, known *pgtype.Type, format int16, raw string) (string, error) {
 	decoded, err := known.Codec.DecodeValue(types, known.OID, format, []byte(raw))
 	if err != nil {

@@ -18,32 +18,32 @@ import (
 
 // A probe records the Go processes of one run from outside.
 type probe struct {
-	session  probes.Session
-	ring     *bpf.Ring
-	programs programs
-	agenda   agenda
-	drained  chan error
-	pace     *probes.Reader
-	// skipping is the last wish of the throttle that the reader has followed.
+	session   probes.Session
+	ring      *bpf.Ring
+	programs  programs
+	taskQueue taskQueue
+	drained   chan error
+	progress  *probes.Reader
+	// skipping is the last state of the throttle that the reader has acted on.
 	skipping bool
-	// open makes the ring and starts its reader, which a run with no Go program is spared.
+	// open makes the ring and starts its reader. A run with no Go program never calls it.
 	open func() error
 
 	// mu guards the fields below.
 	mu          sync.Mutex
 	processes   map[bpf.ProcessID]*process
 	lastProcess bpf.ProcessID
-	told        map[string]bool
+	notedTexts  map[string]bool
 }
 
 func startProbe(session probes.Session) *probe {
 	p := &probe{
-		session:   session,
-		drained:   make(chan error, 1),
-		processes: map[bpf.ProcessID]*process{},
-		told:      map[string]bool{},
+		session:    session,
+		drained:    make(chan error, 1),
+		processes:  map[bpf.ProcessID]*process{},
+		notedTexts: map[string]bool{},
 	}
-	p.pace = session.Pace.Join(func() bool {
+	p.progress = session.Pace.Join(func() bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		return len(p.processes) == 0
@@ -66,19 +66,19 @@ func (p *probe) Attach(found target.Process) {
 		if errors.Is(err, errOutOfScope) {
 			kind = trace.Outside
 		}
-		p.tell(kind, fmt.Sprintf("%s was not recorded: %v", filepath.Base(found.Path), err))
+		p.addNote(kind, fmt.Sprintf("%s was not recorded: %v", filepath.Base(found.Path), err))
 	}
 }
 
-// tell adds a note, once however many processes it holds for.
-func (p *probe) tell(kind trace.NoteKind, text string) { p.note(trace.Note{Kind: kind, Text: text}) }
+// addNote adds a note to the recording, once however many processes it holds for.
+func (p *probe) addNote(kind trace.NoteKind, text string) { p.note(trace.Note{Kind: kind, Text: text}) }
 
 // note passes on each text once.
 func (p *probe) note(note trace.Note) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.told[note.Text] {
-		p.told[note.Text] = true
+	if !p.notedTexts[note.Text] {
+		p.notedTexts[note.Text] = true
 		note.Time = time.Since(p.session.Start)
 		p.session.Sink.Note(note)
 	}
@@ -122,7 +122,7 @@ func (p *probe) attach(found target.Process) error {
 // end takes a process's probes off, and finishes it once its last event has been read.
 func (p *probe) end(proc *process) {
 	proc.links.close()
-	p.agenda.add(proc.finish)
+	p.taskQueue.add(proc.finish)
 }
 
 func (p *probe) process(id bpf.ProcessID) *process {
@@ -131,27 +131,27 @@ func (p *probe) process(id bpf.ProcessID) *process {
 	return p.processes[id]
 }
 
-// drain reads events until the agenda ends.
+// drain is the ring's reader. It handles events until the task queue is closed.
 func (p *probe) drain() error {
-	defer p.pace.Leave()
+	defer p.progress.Leave()
 	var event bpf.Event
 	// Everything before the last idle moment but one is sure to have been read.
 	lastIdle := time.Duration(0)
-	for !p.agenda.over {
+	for !p.taskQueue.closed {
 		p.throttle()
 		switch err := p.ring.Read(&event); {
 		case errors.Is(err, bpf.ErrIdle):
 			now := bpf.Now()
-			p.agenda.runBefore(lastIdle)
-			p.pace.Reach(lastIdle)
+			p.taskQueue.runBefore(lastIdle)
+			p.progress.Reach(lastIdle)
 			lastIdle = now
 		case err != nil:
-			p.tell(trace.Gap, "recording through uprobes stopped early: "+err.Error())
+			p.addNote(trace.Gap, "recording through uprobes stopped early: "+err.Error())
 			return err
 		default:
-			p.agenda.runBefore(event.Time)
-			p.pace.Reach(event.Time)
-			if proc := p.process(event.Process); proc != nil && !proc.resting {
+			p.taskQueue.runBefore(event.Time)
+			p.progress.Reach(event.Time)
+			if proc := p.process(event.Process); proc != nil && !proc.suspended {
 				proc.take(&event)
 			}
 		}
@@ -170,7 +170,7 @@ func (p *probe) Close() error {
 		p.end(p.processes[id])
 	}
 	p.mu.Unlock()
-	p.agenda.add(func() { p.agenda.over = true })
+	p.taskQueue.add(func() { p.taskQueue.closed = true })
 	err := <-p.drained
 	p.programs.close()
 	return errors.Join(err, p.ring.Close())

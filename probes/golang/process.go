@@ -17,11 +17,10 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A process turns the events of one Go process into spans. But for its links, it belongs to the
-// goroutine that reads the ring.
+// A process turns the events of one Go process into spans. Only the goroutine that reads the ring may use it, except for its links.
 type process struct {
 	probe     *probe
-	program   *loaded
+	program   *loadedProgram
 	links     links
 	watch     io.Closer
 	sink      event.Process
@@ -31,10 +30,10 @@ type process struct {
 	goroutines map[uint64]*goroutine
 	handles    map[*function]event.Func
 	// callers caches where each return address lies.
-	callers map[uint64]caller
-	muting  muting
-	resting bool
-	lost    uint64
+	callers   map[uint64]caller
+	muting    muting
+	suspended bool
+	lost      uint64
 	// last is the time of the latest event.
 	last   time.Duration
 	status *event.Status
@@ -44,17 +43,18 @@ type process struct {
 	// faulted says that a gap has been marked for an event that could not be handled. That gap has no end.
 	faulted bool
 
-	tests    map[uint64]*test
-	database database
-	web      web
+	tests     map[uint64]*test
+	sqlState  sqlState
+	httpState httpState
 }
 
+// A caller is the function and the line that a return address lies in.
 type caller struct {
 	function *gobin.Func
 	line     int
 }
 
-func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
+func newProcess(p *probe, program *loadedProgram, id bpf.ProcessID, pid int) *process {
 	return &process{
 		probe:      p,
 		program:    program,
@@ -64,8 +64,8 @@ func newProcess(p *probe, program *loaded, id bpf.ProcessID, pid int) *process {
 		callers:    map[uint64]caller{},
 		muting:     muting{muted: map[*function]bool{}, back: map[*function]time.Duration{}},
 		tests:      map[uint64]*test{},
-		database:   newDatabase(),
-		web:        newWeb(),
+		sqlState:   newSQLState(),
+		httpState:  newHTTPState(),
 	}
 }
 
@@ -84,20 +84,22 @@ func (p *process) begin(watch io.Closer, found target.Process) {
 	p.probe.processes[p.links.process] = p
 }
 
+// take handles one event.
 func (p *process) take(e *bpf.Event) {
 	s := &p.program.sites[e.Site]
 	h := &hit{Event: e, process: p, site: s, at: e.Time - p.probe.session.Origin}
-	defer p.outliveFault(h.at)
+	defer p.recoverAsGap(h.at)
 	p.markGap(e.Lost, h.at)
 	p.last = max(p.last, h.at)
-	if h.g = p.goroutine(e.Goroutine); h.g.repeats(e) {
+	h.g = p.goroutine(e.Goroutine)
+	if h.g.isDuplicate(e) {
 		return
 	}
 	if s.hook != nil {
 		s.hook.take(h)
 		return
 	}
-	h.g.settle(h)
+	h.g.endFinishedFrames(h)
 	if s.entry {
 		p.enter(h)
 	}
@@ -106,8 +108,8 @@ func (p *process) take(e *bpf.Event) {
 	}
 }
 
-// outliveFault is deferred. It turns a panic over one event into a gap, so that the other events are still recorded.
-func (p *process) outliveFault(at time.Duration) {
+// recoverAsGap is deferred. It turns a panic over one event into a gap, so that the other events are still recorded.
+func (p *process) recoverAsGap(at time.Duration) {
 	if cause := recover(); cause != nil {
 		text := fmt.Sprintf("%s: some events were lost to an error in Rootline: %v", p.program.name, cause)
 		if !p.faulted {
@@ -146,7 +148,7 @@ func (p *process) enter(h *hit) {
 	}
 	handle := p.handle(f)
 	begin := h.begin()
-	span := h.g.current().Call(event.Call{Begin: begin, Func: handle, Args: h.later(f.args, argLimits)})
+	span := h.g.current().Call(event.Call{Begin: begin, Func: handle, Args: h.lazyValues(f.args, plan.ArgumentLimits)})
 	h.g.frames = append(h.g.frames, frame{depth: h.Depth, function: f, span: span})
 	if handle.Muted() {
 		p.mute(f, h)
@@ -159,10 +161,10 @@ func (p *process) leave(h *hit) {
 	if top == nil || top.function != f {
 		return
 	}
-	end := event.End{Time: h.at, Ending: trace.Returned, Results: h.later(f.results, resultLimits)}
+	end := event.End{Time: h.at, Ending: trace.Returned, Results: h.lazyValues(f.results, plan.ResultLimits)}
 	if f.errors >= 0 {
 		slot := f.results[f.errors]
-		result := p.program.read([]plan.Slot{slot}, resultLimits, h.Memory, h.Bias)[0].Value
+		result := p.program.read([]plan.Slot{slot}, plan.ResultLimits, h.Memory, h.Bias)[0].Value
 		if result.Kind != trace.Null && result.Kind != trace.ErrorValue {
 			result = govalue.AsError(slot.Type, result)
 		}
@@ -187,7 +189,7 @@ func (p *process) handle(f *function) event.Func {
 	handle := p.handles[f]
 	if handle == nil {
 		described := event.Function{
-			Function:   trace.Function{Location: p.location(f.path, f.code.Line), Blind: f.blind},
+			Function:   trace.Function{Location: p.location(f.path, f.code.Line), Blind: f.unreadable},
 			SourceLine: f.code.Line,
 			Source:     p.program.sources.function(p.files, f.path, f.code.Line),
 		}
@@ -207,7 +209,8 @@ func (p *process) location(file string, line int) trace.Location {
 func (p *process) caller(returnAddress uint64) caller {
 	c, cached := p.callers[returnAddress]
 	if !cached {
-		if c.function = p.program.binary.FuncAt(returnAddress - 1); c.function == nil {
+		c.function = p.program.binary.FuncAt(returnAddress - 1)
+		if c.function == nil {
 			return c
 		}
 		c.line = p.program.binary.Position(returnAddress - 1).Line
@@ -231,11 +234,11 @@ func (p *process) finish() {
 	// It fails only for a process that was never admitted.
 	lost, _ := p.probe.ring.Dismiss(id)
 	p.markGap(lost, time.Since(p.probe.session.Start))
-	if len(p.goroutines) == 0 && !p.web.serves && !p.probe.session.Joining {
-		p.probe.tell(trace.Missed, p.program.name+" reported nothing: it failed to start, or a thread other than its "+
+	if len(p.goroutines) == 0 && !p.httpState.serves && !p.probe.session.Joining {
+		p.probe.addNote(trace.Missed, p.program.name+" reported nothing: it failed to start, or a thread other than its "+
 			"process's first one executed it, which the kernel's PID filter cannot follow")
 	}
-	p.database.abandon(p.last)
+	p.sqlState.abandon(p.last)
 	for _, id := range slices.Sorted(maps.Keys(p.goroutines)) {
 		p.goroutines[id].popAll(event.End{Time: p.last, Ending: trace.Running})
 	}

@@ -18,7 +18,8 @@ func TestAPanicOverOneEventLeavesAGap(t *testing.T) {
 		taken++
 		panic("out of range")
 	}}
-	p := newProcess(new(probe), &loaded{program: &program{name: "shop", sites: []site{{entry: true, hook: &boundHook{hook: faulty}}}}}, 1, 1)
+	shop := &program{name: "shop", sites: []site{{entry: true, hook: &boundHook{hook: faulty}}}}
+	p := newProcess(new(probe), &loadedProgram{program: shop}, 1, 1)
 	p.sink = run.Process
 	p.take(new(bpf.Event))
 	p.take(new(bpf.Event))

@@ -19,12 +19,6 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// What is read of a call's values. Results get longer texts, for the sake of errors.
-var (
-	argLimits    = govalue.Limits{Depth: 2, Items: 8, Text: 256, Nodes: 64}
-	resultLimits = govalue.Limits{Depth: 2, Items: 8, Text: 512, Nodes: 64}
-)
-
 // callBytes bounds the memory that is copied at one entry or return.
 const callBytes = 4096
 
@@ -45,14 +39,15 @@ type program struct {
 	limits []trace.Note
 }
 
+// A function is a function in scope, with the places of its arguments and results.
 type function struct {
 	code *gobin.Func
 	name gobin.Name
 	// path is the source file, as the compiler saw it.
 	path  string
 	index int
-	// blind is why its values cannot be read.
-	blind         string
+	// unreadable says why the function's values cannot be read, if they cannot.
+	unreadable    string
 	args, results []plan.Slot
 	// errors is the index of its last result that is an error or points at one, or -1.
 	errors int
@@ -68,7 +63,7 @@ type site struct {
 	function    *function
 	hook        *boundHook
 	entry, exit bool
-	// line is that of a return.
+	// line is the source line of a return.
 	line int
 }
 
@@ -91,7 +86,7 @@ func readProgram(file io.ReaderAt, scope *project.Scope, from provenance) (_ *pr
 		return nil, err
 	}
 	var moved relocation
-	functions, inlined := pick(binary, scope, from, &moved)
+	functions, inlined := selectFunctions(binary, scope, from, &moved)
 	if len(functions) == 0 {
 		return nil, fmt.Errorf("%w; add --include %s", errOutOfScope, cmp.Or(binary.Build.Main.Path, "main"))
 	}
@@ -105,7 +100,7 @@ func readProgram(file io.ReaderAt, scope *project.Scope, from provenance) (_ *pr
 	}
 	layout, err := plan.LayoutOf(p.types)
 	if err != nil {
-		return nil, fmt.Errorf("its runtime is unfamiliar: %w", err)
+		return nil, fmt.Errorf("this version of the Go runtime is not supported: %w", err)
 	}
 	builder := plan.NewBuilder(p.types, layout, govalue.ReadsMaps(binary))
 	for _, f := range functions {
@@ -146,7 +141,7 @@ func programName(b *gobin.Binary) string {
 	return cmp.Or(b.Build.Path, "main")
 }
 
-// limit notes what holds for some functions, if there are any.
+// limit adds a note about some functions, if there are any.
 func (p *program) limit(kind trace.NoteKind, names []string, format string) {
 	const shown = 3
 	if len(names) == 0 {
@@ -190,11 +185,11 @@ func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
 func (f *function) describe(signature *gotype.Signature) {
 	f.errors = -1
 	if signature == nil {
-		f.blind = gobin.ErrStripped.Error()
+		f.unreadable = gobin.ErrStripped.Error()
 		return
 	}
 	if err := signature.Locate(f.code); err != nil {
-		f.blind = err.Error()
+		f.unreadable = err.Error()
 		return
 	}
 	f.args, f.results = plan.Args(signature), plan.Results(signature)
@@ -206,8 +201,8 @@ func (f *function) describe(signature *gotype.Signature) {
 }
 
 func (p *program) addFunction(builder *plan.Builder, f *function, code gobin.Code) {
-	entry := plan.Reading{Slots: f.args, Limits: argLimits, Bytes: callBytes}
-	exit := plan.Reading{Slots: f.results, Limits: resultLimits, Bytes: callBytes}
+	entry := plan.Reading{Slots: f.args, Limits: plan.ArgumentLimits, Bytes: callBytes}
+	exit := plan.Reading{Slots: f.results, Limits: plan.ResultLimits, Bytes: callBytes}
 	if slices.ContainsFunc(f.results, plan.Slot.Generic) {
 		entry.Flags, exit.Flags = bpf.SiteRemember, bpf.SiteRecall
 	}
@@ -223,7 +218,8 @@ func (p *program) addFunction(builder *plan.Builder, f *function, code gobin.Cod
 func (p *program) addSites(builder *plan.Builder, reading plan.Reading, s site, addresses ...uint64) {
 	builder.Sites(reading, addresses...)
 	for _, address := range addresses {
-		if s.offset = p.binary.Offset(address); s.exit && s.function != nil {
+		s.offset = p.binary.Offset(address)
+		if s.exit && s.function != nil {
 			s.line = p.binary.Position(address).Line
 		}
 		p.sites = append(p.sites, s)

@@ -23,14 +23,14 @@ const (
 // programs holds the executables that are in use, so that each is read and loaded once.
 type programs struct {
 	mu sync.Mutex
-	// all has the one that was asked for last at the end.
-	all []*loaded
+	// all is in the order of last use, the latest at the end.
+	all []*loadedProgram
 }
 
-// A loaded executable is a program with what it holds in the kernel.
-type loaded struct {
+// A loadedProgram is a program with the BPF objects that it holds in the kernel.
+type loadedProgram struct {
 	*program
-	identity
+	programKey
 	users int
 	ready sync.Once
 	err   error
@@ -41,25 +41,27 @@ type loaded struct {
 	attached atomic.Int32
 }
 
-type identity struct {
+// A programKey identifies one build of an executable.
+type programKey struct {
 	device, inode uint64
 	changed       unix.Timespec
-	// provenance is part of it because it decides the scope.
+	// provenance is part of the key because it decides the scope.
 	provenance
 }
 
-func (ps *programs) acquire(p *probe, found target.Process) (*loaded, error) {
+// acquire returns the loaded program that a process runs, and loads it if needed. The caller must release it.
+func (ps *programs) acquire(p *probe, found target.Process) (*loadedProgram, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(found.Program.Fd()), &stat); err != nil {
 		return nil, err
 	}
-	id := identity{stat.Dev, stat.Ino, stat.Ctim, provenanceOf(found, p.session.Joining)}
+	id := programKey{stat.Dev, stat.Ino, stat.Ctim, provenanceOf(found, p.session.Joining)}
 
 	ps.mu.Lock()
-	l := &loaded{identity: id}
-	var overwritten []*loaded
-	ps.all = slices.DeleteFunc(ps.all, func(other *loaded) bool {
-		if other.identity == id {
+	l := &loadedProgram{programKey: id}
+	var overwritten []*loadedProgram
+	ps.all = slices.DeleteFunc(ps.all, func(other *loadedProgram) bool {
+		if other.programKey == id {
 			l = other
 		} else if other.device == id.device && other.inode == id.inode && other.changed != id.changed {
 			overwritten = append(overwritten, other)
@@ -83,7 +85,7 @@ func (ps *programs) acquire(p *probe, found target.Process) (*loaded, error) {
 	return l, nil
 }
 
-func (l *loaded) load(p *probe, found target.Process) error {
+func (l *loadedProgram) load(p *probe, found target.Process) error {
 	var err error
 	if l.program, err = readProgram(found.Program, p.session.Scope, l.provenance); err != nil {
 		return err
@@ -96,12 +98,12 @@ func (l *loaded) load(p *probe, found target.Process) error {
 		return err
 	}
 	for _, limit := range l.limits {
-		p.tell(limit.Kind, l.name+": "+limit.Text)
+		p.addNote(limit.Kind, l.name+": "+limit.Text)
 	}
 	return nil
 }
 
-func (ps *programs) release(l *loaded) {
+func (ps *programs) release(l *loadedProgram) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	l.users--
@@ -114,14 +116,15 @@ func (ps *programs) trim(keep int) {
 		if l.users > 0 {
 			continue
 		}
-		if keep--; keep < 0 {
+		keep--
+		if keep < 0 {
 			ps.all = slices.Delete(ps.all, i, i+1)
 			l.close()
 		}
 	}
 }
 
-func (l *loaded) close() {
+func (l *loadedProgram) close() {
 	l.awaitDetach()
 	if l.bpf != nil {
 		l.bpf.Close()
@@ -139,7 +142,7 @@ func (ps *programs) close() {
 
 // awaitDetach waits until the kernel has let go of the file's links. It gives up on a process that
 // still runs: its file may have been renamed or touched, but cannot have been written.
-func (l *loaded) awaitDetach() {
+func (l *loadedProgram) awaitDetach() {
 	for deadline := time.Now().Add(detachPatience); l.attached.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}

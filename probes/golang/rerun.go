@@ -12,7 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// keptFlags are those of a test program that bear on how its tests go. The rest choose tests, or name files that have gone.
+// keptFlags are the flags of a test program that affect how its tests run. The others choose tests, or name files that have gone.
 var keptFlags = []string{"-test.short", "-test.timeout", "-test.parallel", "-test.cpu", "-test.paniconexit0"}
 
 // Rerun implements [probes.Runtime]. Tests run in the order of their source.
@@ -50,8 +50,9 @@ func runFlag(patterns []string) string {
 	return flag
 }
 
-// survey answers from the source, in which the weaver finds the same places as it did for the compiler.
-func (r *routes) survey() {
+// listOffers finds the changes that --force can make. It reads the source, in which the weaver finds the same places as it did for the
+// compiler.
+func (r *routes) listOffers() {
 	for file, lines := range r.session.Survey {
 		if r.session.Runtimes.NameFor(file) != (Runtime{}).Name() {
 			continue

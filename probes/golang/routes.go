@@ -23,7 +23,7 @@ import (
 // routes gives each Go program of a run to the probe that suits it.
 type routes struct {
 	session probes.Session
-	// outside is nil if uprobes cannot be used, for the reason in blocked.
+	// outside is the uprobe route. It is nil if uprobes cannot be used, for the reason in blocked.
 	outside *probe
 	blocked error
 	// receiver takes the events of programs that have the probe inside, which find their settings in the folder.
@@ -82,7 +82,7 @@ func (r *routes) Prepare(command *target.Command) error {
 	if command.Container == nil {
 		settings = settings.With("spool", r.receiver.Spool()).With("launches", r.session.Launches)
 		r.receiver.Share(command, folder)
-		r.survey()
+		r.listOffers()
 	}
 	return r.receiver.Publish(folder, settings)
 }
@@ -130,7 +130,7 @@ func (r *routes) weaveBuildsOf(command *target.Command, self string, users []str
 		patterns = append(patterns, prefix+"...=")
 		ours = append(ours, toolFlag{"gcflags", prefix + "...=", weave.Included}.String())
 	}
-	zoom := newZooming(r.session.Zoom.Names(), r.session.Scope)
+	zoom := newZoomFlags(r.session.Zoom.Names(), r.session.Scope)
 	if own := gocommand.Parse(command.Args); own != nil {
 		command.Args = slices.Concat(own.Before, zoom.keep(keepWeaving(own.Flags, self, patterns)), own.After)
 	}
@@ -138,7 +138,7 @@ func (r *routes) weaveBuildsOf(command *target.Command, self string, users []str
 	return slices.Concat([]string{"-toolexec=" + weave.Flag(self, nil)}, zoom.begin(), zoom.keep(ours))
 }
 
-// switchOn sets a variable, or clears what a run around this one has set.
+// switchOn sets a variable, or clears the value that an enclosing run of Rootline has set.
 func switchOn(command *target.Command, name string, on bool) {
 	if on {
 		command.Setenv(name, "1")
@@ -147,7 +147,7 @@ func switchOn(command *target.Command, name string, on bool) {
 	}
 }
 
-// keepWeaving adds ours to each -toolexec and -gcflags among some arguments, which would otherwise replace them.
+// keepWeaving adds Rootline's flags to each -toolexec and -gcflags among some arguments, which would otherwise replace them.
 func keepWeaving(args []string, self string, included []string) (amended []string) {
 	for len(args) > 0 {
 		flag, taken := cutToolFlag(args)
@@ -177,7 +177,7 @@ func (r *routes) Detect(found target.Process) bool {
 	return err == nil && (!strings.HasPrefix(build.Path, "cmd/") || build.Main.Path != "" && build.Main.Path != "cmd")
 }
 
-// sitesOf finds those of the probe inside an executable.
+// sitesOf finds the two BPF sites of the woven probe in an executable.
 func sitesOf(file io.ReaderAt) (announce, batch usdt.Site, woven bool) {
 	// The libraries that parse executables are not proof against every file. Uprobes will say what is wrong with it.
 	defer func() { _ = recover() }()

@@ -10,8 +10,8 @@ import (
 	"github.com/rootline/rootline/symbolize/gobin"
 )
 
-// youngest is the age from which a process is not taken to be on its way to another program, as a fork or runc is.
-const youngest = 200 * time.Millisecond
+// minAge is the age from which a process is not taken to be on its way to another program, as a fork or runc is.
+const minAge = 200 * time.Millisecond
 
 // Examine implements [probes.Runtime].
 func (Runtime) Examine(found target.Process) *probes.Finding {
@@ -22,7 +22,7 @@ func (Runtime) Examine(found target.Process) *probes.Finding {
 	f := &probes.Finding{Version: strings.TrimPrefix(build.GoVersion, "go"), Way: "uprobes", Problem: supported()}
 	if minor := gobin.Minor(build.GoVersion); minor < gobin.OldestMinor || minor > gobin.NewestMinor {
 		f.Problem = fmt.Errorf("only what Go 1.%d to 1.%d has built can be read", gobin.OldestMinor, gobin.NewestMinor)
-	} else if f.Problem == nil && found.Age() < youngest {
+	} else if f.Problem == nil && found.Age() < minAge {
 		f.Problem = probes.ErrStarting
 	}
 	return f

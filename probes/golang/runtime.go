@@ -1,12 +1,3 @@
-// Package golang records Go programs by two routes. What the go command builds to test or run gets a probe inside
-// (package weave), whose events package inside takes. Any other program is recorded from outside, through uprobes.
-//
-// There each function in scope gets a probe on its entry and on each of its returns. Some functions of
-// the runtime and the standard library get hooks, which follow goroutines, panics, tests, SQL, HTTP
-// and logs. Hooks need only the runtime's own tables, so they work in a stripped executable too.
-//
-// One goroutine reads the ring and owns the state of every process. Executables are read, and
-// probes placed, on the goroutine that holds the process.
 package golang
 
 import (

@@ -18,9 +18,9 @@ var errOutOfScope = errors.New("none of its code is in scope")
 
 // A provenance is what is known of an executable from how it came to run.
 type provenance struct {
-	// tool says that it is something installed that the command merely uses.
+	// tool says that the executable is something installed that the command merely uses.
 	tool bool
-	// foreign says that it may have been built away from the checkout.
+	// foreign says that the executable may have been built away from the checkout.
 	foreign bool
 }
 
@@ -42,14 +42,14 @@ func probeable(pkg string) bool {
 	return !project.Within(pkg, "runtime") && !project.Within(pkg, "internal")
 }
 
-// A picker chooses and names the functions of one executable.
-type picker struct {
+// A functionSelector chooses and names the functions of one executable.
+type functionSelector struct {
 	binary *gobin.Binary
 	scope  *project.Scope
 	// ownsMain says that the main package is in scope, and ownsModule its whole module.
 	ownsMain, ownsModule bool
 	*relocation
-	// packages holds those whose files are in each folder.
+	// packages holds the packages whose files are in each folder.
 	packages map[string][]string
 	declared map[gobin.Name]bool
 }
@@ -57,9 +57,9 @@ type picker struct {
 // generated matches the stubs of cgo and the compiler's own helpers.
 var generated = regexp.MustCompile(`^_C[2a-z]\w*_|^_cgo|^_Cgo|\.(gowrap|deferwrap)\d+$`)
 
-// pick returns the functions in scope, and the names of those that are, but were always inlined. It fills in the relocation.
-func pick(b *gobin.Binary, scope *project.Scope, from provenance, moved *relocation) ([]*function, []gobin.Name) {
-	p := picker{binary: b, scope: scope, relocation: moved, packages: map[string][]string{}, declared: map[gobin.Name]bool{}}
+// selectFunctions returns the functions in scope, and the names of those that are, but were always inlined. It fills in the relocation.
+func selectFunctions(b *gobin.Binary, scope *project.Scope, from provenance, moved *relocation) ([]*function, []gobin.Name) {
+	p := functionSelector{binary: b, scope: scope, relocation: moved, packages: map[string][]string{}, declared: map[gobin.Name]bool{}}
 	for symbol := range b.Symbols() {
 		p.declared[gobin.ParseName(symbol)] = true
 	}
@@ -79,7 +79,8 @@ func pick(b *gobin.Binary, scope *project.Scope, from provenance, moved *relocat
 	for i := range b.Funcs {
 		code := &b.Funcs[i]
 		name := gobin.ParseName(code.Symbol)
-		if hasCode[name] = true; code.Wrapper || code.Assembly || name.Package == "" || generated.MatchString(name.Local) {
+		hasCode[name] = true
+		if code.Wrapper || code.Assembly || name.Package == "" || generated.MatchString(name.Local) {
 			continue
 		}
 		f := &function{code: code, name: name, path: b.Position(code.Entry).File}
@@ -101,7 +102,8 @@ func pick(b *gobin.Binary, scope *project.Scope, from provenance, moved *relocat
 
 	picked := map[string]bool{}
 	all = slices.DeleteFunc(all, func(f *function) bool {
-		if f.name = p.declaredName(f); !p.contains(f) {
+		f.name = p.declaredName(f)
+		if !p.contains(f) {
 			return true
 		}
 		f.path, picked[f.name.Package] = p.local(f.path), true
@@ -118,12 +120,12 @@ func pick(b *gobin.Binary, scope *project.Scope, from provenance, moved *relocat
 
 var borrowed = regexp.MustCompile(`(^|/)vendor/|@v\d`)
 
-func (p *picker) inProject(f *function) bool {
+func (p *functionSelector) inProject(f *function) bool {
 	relative, inside := p.scope.Relative(f.path)
 	return inside && !borrowed.MatchString(relative) && !gobin.Standard(f.name.Package)
 }
 
-func (p *picker) contains(f *function) bool {
+func (p *functionSelector) contains(f *function) bool {
 	pkg := strings.TrimSuffix(f.name.Package, "_test")
 	main := pkg == "main" || pkg == "command-line-arguments"
 	// Another module's path can lie beneath the main one's, as its next major version does.
@@ -138,7 +140,7 @@ func (p *picker) contains(f *function) bool {
 
 // declaredName undoes inlining in a closure's name. The compiler calls the closure of an inlined
 // function after the caller, even in another package: main.run.WithCancel.func1.
-func (p *picker) declaredName(f *function) gobin.Name {
+func (p *functionSelector) declaredName(f *function) gobin.Name {
 	owner, closure := f.name.Owner()
 	candidates := p.packages[path.Dir(f.path)]
 	if closure == "" || p.declared[owner] && slices.Contains(candidates, owner.Package) {
@@ -157,11 +159,12 @@ func (p *picker) declaredName(f *function) gobin.Name {
 	return gobin.Name{}
 }
 
-// A relocation leads from where the main module was built, which is its path if that was trimmed, to its folder in the checkout.
+// A relocation maps the folder in which the main module was built to its folder in the checkout. With -trimpath the first is the
+// module's path.
 type relocation struct{ builtIn, moduleFolder string }
 
-// learn finds where that was from one of its functions.
-func (p *picker) learn(f *function, folder string) {
+// learn finds the folder in which the main module was built, from one of its functions.
+func (p *functionSelector) learn(f *function, folder string) {
 	pkg := f.name.Package
 	if pkg == "main" {
 		pkg = p.binary.Build.Path

@@ -112,7 +112,7 @@ var senderHooks = []hook{
 		entryFlags: bpf.SiteBacktrace, enter: func(h *hit, _ trace.Value) { h.noteSender() },
 	},
 	{
-		symbols: []string{"net.(*netFD).accept"}, exitFlags: bpf.SiteBacktrace, results: []reading{value("socket", 0, gotype.Word)},
+		symbols: []string{"net.(*netFD).accept"}, exitFlags: bpf.SiteBacktrace, results: []hookValue{value("socket", 0, gotype.Word)},
 		leave: func(h *hit, results trace.Value) {
 			if address(results.At("socket")) != 0 {
 				h.noteSender()

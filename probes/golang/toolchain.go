@@ -29,7 +29,7 @@ func (p *probe) keepSymbolsOf(command *target.Command, users []string) []string 
 	return append([]string{"-ldflags=" + keepSymbols, "-gcflags=" + keepDWARF}, amend(users, nil)...)
 }
 
-// answers spares each of some hundred experiments the same question.
+// answers caches the results of go env, which each of some hundred experiments would otherwise run.
 var answers sync.Map
 
 // goSettings returns the version of Go that a command would use, and the GOFLAGS in force, which `go env -w` may have
@@ -37,7 +37,8 @@ var answers sync.Map
 func goSettings(command *target.Command) (version string, flags []string) {
 	// There is no asking a container that has yet to start. The official images say it in a variable.
 	if command.Container != nil {
-		if version = command.Getenv("GOLANG_VERSION"); version != "" {
+		version = command.Getenv("GOLANG_VERSION")
+		if version != "" {
 			version = "go" + version
 		}
 		return version, gocommand.Split(command.Getenv("GOFLAGS"))
@@ -82,7 +83,8 @@ func cutToolFlag(args []string) (toolFlag, int) {
 	if match[2] == "" {
 		flag.value, taken = args[1], 2
 	}
-	if flag.value = strings.TrimSpace(flag.value); !strings.HasPrefix(flag.value, "-") && flag.name != "toolexec" {
+	flag.value = strings.TrimSpace(flag.value)
+	if !strings.HasPrefix(flag.value, "-") && flag.name != "toolexec" {
 		end := strings.IndexByte(flag.value, '=') + 1
 		flag.pattern, flag.value = flag.value[:end], flag.value[end:]
 	}
@@ -93,8 +95,8 @@ func toolFlagsIn(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !toolFlagStart.MatchString(arg) })
 }
 
-// amend adds ours to each -ldflags and -gcflags among some arguments, which would otherwise replace them.
-// It also switches inlining off for some patterns, wherever a flag would switch it back on.
+// amend adds Rootline's flags to each -ldflags and -gcflags among some arguments, which would otherwise replace them. It also switches
+// inlining off for some patterns, wherever a flag would switch it back on.
 func amend(args, uninlined []string) []string {
 	var amended []string
 	for len(args) > 0 {

@@ -17,8 +17,8 @@ import (
 	"github.com/rootline/rootline/probes/golang/weave"
 )
 
-// A zooming gives the compiler a flag for the packages that have zoomed functions, so that no other leaves the build cache.
-type zooming struct {
+// zoomFlags gives the compiler a flag for the packages that have zoomed functions, so that no other package is compiled again.
+type zoomFlags struct {
 	flags    string
 	patterns []string
 }
@@ -26,9 +26,10 @@ type zooming struct {
 // goName matches the names that a function in Go can have, none of which needs quoting.
 var goName = regexp.MustCompile(`^[\pL\pN_./~+-]+$`)
 
-// newZooming looks for each name in the project's source. One that is not there may be in any package that is included.
-func newZooming(names []string, scope *project.Scope) (z zooming) {
-	if names = slices.DeleteFunc(names, func(name string) bool { return !goName.MatchString(name) }); len(names) == 0 {
+// newZoomFlags looks for each name in the project's source. A name that is not there may be in any package that is included.
+func newZoomFlags(names []string, scope *project.Scope) (z zoomFlags) {
+	names = slices.DeleteFunc(names, func(name string) bool { return !goName.MatchString(name) })
+	if len(names) == 0 {
 		return z
 	}
 	// That is what the go command calls the files that it is given by name.
@@ -102,19 +103,19 @@ func declares(pkg string, text []byte, name string) bool {
 }
 
 // begin returns the flags that go before all others.
-func (z zooming) begin() (flags []string) {
+func (z zoomFlags) begin() (flags []string) {
 	for _, pattern := range z.patterns {
 		flags = append(flags, z.adding(pattern+"=", ""))
 	}
 	return flags
 }
 
-func (z zooming) adding(pattern, value string) string {
+func (z zoomFlags) adding(pattern, value string) string {
 	return toolFlag{"gcflags", pattern, strings.TrimSpace(value + z.flags)}.String()
 }
 
 // keep adds ours to each -gcflags among some arguments that would replace them.
-func (z zooming) keep(args []string) (amended []string) {
+func (z zoomFlags) keep(args []string) (amended []string) {
 	for len(args) > 0 {
 		flag, taken := cutToolFlag(args)
 		amended, args = append(amended, args[:max(taken, 1)]...), args[max(taken, 1):]

@@ -108,7 +108,8 @@ func (b *Binary) load() error {
 		if p.Type != elf.PT_LOAD {
 			continue
 		}
-		if total += min(p.Filesz, maxImage+1); total > maxImage {
+		total += min(p.Filesz, maxImage+1)
+		if total > maxImage {
 			return fmt.Errorf("it is larger than the limit of %d MiB", maxImage>>20)
 		}
 		if len(b.segments) == maxSegments {

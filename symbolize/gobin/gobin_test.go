@@ -123,7 +123,8 @@ func TestSitesAgreeWithObjdump(t *testing.T) {
 		}
 		require.Equal(t, returns, code.Returns, f.Symbol)
 		require.NotRegexp(t, `^$|nop|^xchg +%ax,%ax|^lock`, instructions[code.Entry], f.Symbol)
-		if checked++; instructions[code.Entry] == "push   %rbp" {
+		checked++
+		if instructions[code.Entry] == "push   %rbp" {
 			pushes++
 		}
 	}

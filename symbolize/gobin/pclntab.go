@@ -48,8 +48,9 @@ const (
 	inlineTree   = 3
 )
 
+// tables has the parts of the runtime's pclntab, which maps addresses to functions and lines.
 type tables struct {
-	// Any number of names may be cut from these two, and take no more memory.
+	// Any number of names may be cut from these two strings, and take no more memory.
 	names, files  string
 	units, values []byte
 	funcData      uint64
@@ -133,7 +134,8 @@ func (b *Binary) readTables() error {
 	b.byName = make(map[string]*Func, len(b.Funcs))
 	for i := range b.Funcs {
 		f := &b.Funcs[i]
-		if f.Wrapper = int(f.record[funcID]) == wrapperID; !f.Wrapper && !f.Assembly {
+		f.Wrapper = int(f.record[funcID]) == wrapperID
+		if !f.Wrapper && !f.Assembly {
 			b.byName[f.Symbol] = f
 		}
 	}

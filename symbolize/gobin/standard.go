@@ -34,5 +34,5 @@ func Standard(pkg string) bool {
 	return found || root == "internal" || root == "vendor"
 }
 
-// StandardRoots returns the first two elements of each of its paths, but for "internal" and "vendor".
+// StandardRoots returns the first two elements of each path in the standard library, except for "internal" and "vendor".
 func StandardRoots() []string { return slices.Clone(standard) }

@@ -75,6 +75,7 @@ func dictPosition(symbol string) int {
 	return 0
 }
 
+// An assigner gives registers or stack space to parameters, in order.
 type assigner struct {
 	integers, floats int
 	stack, spill     int

@@ -101,7 +101,8 @@ func (table *Table) plausible(d []byte) bool {
 // name reads an internal/abi.Name: a byte of flags, a length and the text.
 func (table *Table) name(address uint64) string {
 	data := table.binary.Bytes(address)
-	if table.room -= partSize; len(data) == 0 || table.room < 0 {
+	table.room -= partSize
+	if len(data) == 0 || table.room < 0 {
 		return ""
 	}
 	size, n := binary.Uvarint(data[1:])

@@ -11,7 +11,7 @@ import (
 	"github.com/rootline/rootline/symbolize/gobin"
 )
 
-// Go's own attributes.
+// The DWARF attributes that are particular to Go.
 const (
 	attrKind      dwarf.Attr = 0x2900
 	attrKey       dwarf.Attr = 0x2901
@@ -53,6 +53,7 @@ func (table *Table) Signatures(funcs []*gobin.Func) (map[*gobin.Func]*Signature,
 	return nil, info.err
 }
 
+// debugInfo reads types and signatures from DWARF.
 type debugInfo struct {
 	data  *dwarf.Data
 	table *Table

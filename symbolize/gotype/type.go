@@ -32,7 +32,7 @@ type Type struct {
 	Direct bool
 	// Error says that the type, or a pointer to it, is an error.
 	Error bool
-	// LogValuer says that it chooses for itself what slog shows of it.
+	// LogValuer says that the type chooses for itself what slog shows of it.
 	LogValuer bool
 	// PointerAt and LengthAt are the offsets of a string's or a slice's two words.
 	PointerAt, LengthAt int
@@ -105,7 +105,7 @@ func (t *Type) Align() int { return t.align(MaxNesting, new(maxParts)) }
 // struct can contain itself.
 const MaxNesting = 16
 
-// maxParts bounds how many of them are followed for one type. Within that depth they could still be billions.
+// maxParts bounds how many structs and arrays are followed for one type. Within that depth they could still be billions.
 const maxParts = 1 << 16
 
 func (t *Type) align(depth int, parts *int) int {

@@ -20,7 +20,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Memory is the copy.
+// Memory is a copy of some of a process's memory.
 type Memory interface {
 	// At returns the bytes from an address on, or nil. Then fault tells a bad address from
 	// one that nobody copied.
@@ -35,12 +35,14 @@ type Limits struct {
 	Items, Text int
 	// Nodes counts all the parts of a value.
 	Nodes int
+	// A text counts as one more node for each BytesPerNode of its bytes. With 0 it counts as one node.
+	BytesPerNode int
 	// Logged hides the values that a logger would ask how to show, since they may do so to keep a secret.
 	Logged bool
 }
 
-// maxNesting stops a container that holds itself.
-const maxNesting = 20
+// MaxNesting stops a container that holds itself.
+const MaxNesting = 20
 
 // Decoder reads values from one copy of memory.
 type Decoder struct {
@@ -85,7 +87,8 @@ func (d *Decoder) TypeAt(address uint64) *gotype.Type {
 }
 
 func (d *Decoder) value(t *gotype.Type, data []byte) trace.Value {
-	if d.nodes++; d.nesting >= maxNesting {
+	d.nodes++
+	if d.nesting >= MaxNesting {
 		return elided
 	}
 	d.nesting++
@@ -97,6 +100,7 @@ func (d *Decoder) value(t *gotype.Type, data []byte) trace.Value {
 	return v
 }
 
+// plain decodes a value without applying its type's rule.
 func (d *Decoder) plain(t *gotype.Type, data []byte) trace.Value {
 	switch {
 	case Opaque(t):
@@ -245,7 +249,9 @@ func (d *Decoder) text(kind trace.ValueKind, length int, data []byte) trace.Valu
 			break
 		}
 	}
-	d.nodes += n / 32
+	if d.Limits.BytesPerNode > 0 {
+		d.nodes += n / d.Limits.BytesPerNode
+	}
 	return trace.Value{Kind: kind, Text: string(data[:n]), More: length - n}
 }
 
@@ -264,14 +270,14 @@ func (d *Decoder) list(elem *gotype.Type, length int, data []byte) trace.Value {
 	return v
 }
 
-// wideStruct is the number of fields beyond which those that are zero are only counted. Most of such a
+// WideStruct is the number of fields beyond which those that are zero are only counted. Most of such a
 // struct is usually unset, and would hide the rest.
-const wideStruct = 16
+const WideStruct = 16
 
 func (d *Decoder) record(t *gotype.Type, data []byte) trace.Value {
 	fields := Fields(t)
-	wide := len(fields) > wideStruct && !d.inRegisters
-	v := trace.Value{Kind: trace.Record, Items: make([]trace.Field, 0, min(len(fields), wideStruct))}
+	wide := len(fields) > WideStruct && !d.inRegisters
+	v := trace.Value{Kind: trace.Record, Items: make([]trace.Field, 0, min(len(fields), WideStruct))}
 	zeros := 0
 	for _, f := range fields {
 		part := data[min(f.Offset, len(data)):]

@@ -13,11 +13,11 @@ import (
 type Rule struct {
 	// Fields are the paths to read, or nil for all.
 	Fields []string
-	// Shows says that [Finish] makes the final value of them, given the type's ID as its rule.
+	// Shows says that [Finish] makes the final value from those fields, given the type's ID as its rule.
 	Shows bool
 }
 
-// Rules returns them by the IDs of their types.
+// Rules returns the rules for the standard library's types, by the types' IDs.
 func Rules() map[string]Rule {
 	all := map[string]Rule{}
 	for name, r := range rules() {
@@ -28,8 +28,8 @@ func Rules() map[string]Rule {
 
 var floats = map[string]reflect.Kind{"float32": reflect.Float32, "float64": reflect.Float64, "complex64": reflect.Complex64}
 
-// Finish makes of a plain value that such a probe has read what a [Decoder] would have. The label is the
-// type that an interface held it as, or "".
+// Finish turns a plain value that a probe inside the process has read into the value that a [Decoder] would give. The label is the type
+// that an interface held the value as, or "".
 func Finish(rule, label string, v trace.Value) trace.Value {
 	if id, isError := strings.CutPrefix(rule, "error "); isError {
 		return trace.Value{Kind: trace.ErrorValue, Type: label, Text: message(id, v)}

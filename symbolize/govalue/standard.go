@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// The functions of rules.go's table.
+// This file has the functions that the table in rules.go uses to show values.
 
 func unsigned(v trace.Value) uint64 {
 	n, _ := strconv.ParseUint(v.Text, 10, 64)

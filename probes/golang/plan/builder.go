@@ -174,7 +174,8 @@ func (b *Builder) edges(to []bpf.Edge, t *gotype.Type, offset, end, depth int) [
 	case reflect.Map:
 		edge.Kind, edge.Shape = bpf.EdgePointer, b.mapShape(t)
 	case reflect.Interface:
-		if edge.Kind = bpf.EdgeAny; t.Methods {
+		edge.Kind = bpf.EdgeAny
+		if t.Methods {
 			edge.Kind = bpf.EdgeInterface
 		}
 	default:

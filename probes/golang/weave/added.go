@@ -36,23 +36,10 @@ const (
 	TestMark   = "test "
 )
 
-// The limits to which an effect's values are shown, on both routes.
-const (
-	EffectItems = 32
-	EffectNodes = 400
-	// EffectText is for a header or a body, and BindText for a bind value or a column.
-	EffectText = 1024
-	BindText   = 256
-)
+// longestText keeps a record of several texts within a batch.
+const longestText = 6000
 
-const (
-	// A text counts as one more node for each bytesPerNode of it.
-	bytesPerNode = 32
-	// longestText keeps a record of several texts within a batch.
-	longestText = 6000
-)
-
-// version tells what this weaver builds from what any other does.
+// version returns a hash of all that this weaver puts into a program, which keeps its builds apart from those of any other.
 func version() string {
 	sum := sha256.New()
 	// Files that are embedded can be read.
@@ -66,7 +53,7 @@ func version() string {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }
 
-// shared returns one of the files that many packages get.
+// shared returns a file of _probe that many packages get, with its package clause replaced.
 func shared(name, packageName string) string {
 	text, _ := own.ReadFile("_probe/" + name)
 	return strings.Replace(string(text), "package probe", "package "+packageName, 1)
@@ -107,9 +94,9 @@ func constants() string {
 	all := append(batch.Constants(), []batch.Constant{
 		{Name: "IS_OWN", Value: isOwn}, {Name: "WRITES", Value: writes}, {Name: "MAY_FAIL", Value: mayFail},
 		{Name: "SITE_STATEMENT", Value: siteStatement}, {Name: "SITE_CONDITION", Value: siteCondition},
-		{Name: "MOST_VARIABLES", Value: mostVariables}, {Name: "IS_ZOOMED", Value: isZoomed},
-		{Name: "EFFECT_ITEMS", Value: EffectItems}, {Name: "EFFECT_NODES", Value: EffectNodes}, {Name: "EFFECT_TEXT", Value: EffectText},
-		{Name: "BIND_TEXT", Value: BindText}, {Name: "BYTES_PER_NODE", Value: bytesPerNode}, {Name: "LONGEST_TEXT", Value: longestText},
+		{Name: "IS_ZOOMED", Value: isZoomed},
+		{Name: "MAX_NESTING", Value: govalue.MaxNesting}, {Name: "WIDE_STRUCT", Value: govalue.WideStruct},
+		{Name: "LONGEST_TEXT", Value: longestText},
 		{Name: "KIND_ABSENT", Value: uint64(trace.Absent)},
 	}...)
 	for kind, layout := range batch.Layouts {
@@ -127,18 +114,20 @@ func constants() string {
 	return text + ")\n"
 }
 
+// runtimeTables returns generated source for the runtime: the records' layouts, and govalue's rules for the standard library's types.
 func runtimeTables() string {
 	var codes, shown []string
 	for _, layout := range batch.Layouts {
 		codes = append(codes, layout.Codes)
 	}
-	text := fmt.Sprintf("const rlVariable = %q\nconst rlStandard = %q\nvar rlCodes = %#v\nvar rlSemaphore = rlMarked{mark: %#v}\n",
+	text := fmt.Sprintf("const rlVariable = %q\nconst rlStandard = %q\nvar rlCodes = %#v\nvar rlSemaphore = rlMarkedSemaphore{mark: %#v}\n",
 		Variable, " "+strings.Join(gobin.StandardRoots(), " ")+" ", codes, [16]byte([]byte(SemaphoreMark)))
 	text += fmt.Sprintf("const rlSenderNote, rlTestMark = %q, %q\n", SenderNote, TestMark)
 	text += "func rlRule(id string) (fields []string, ruled bool) {\n\tswitch id {\n"
 	rules := govalue.Rules()
 	for _, id := range slices.Sorted(maps.Keys(rules)) {
-		if text += fmt.Sprintf("\tcase %q:\n\t\treturn %#v, true\n", id, rules[id].Fields); rules[id].Shows {
+		text += fmt.Sprintf("\tcase %q:\n\t\treturn %#v, true\n", id, rules[id].Fields)
+		if rules[id].Shows {
 			shown = append(shown, fmt.Sprintf("id == %q", id))
 		}
 	}

@@ -30,9 +30,9 @@ func mayWrite(body *ast.BlockStmt) bool {
 	return false
 }
 
-// movingPointers returns the parameters that are pointers, and are assigned to. To keep the first value of one
-// would keep all of a list that the function works its way along.
-func movingPointers(params *ast.FieldList, body *ast.BlockStmt) map[string]bool {
+// reassignedPointers returns the pointer parameters that the function assigns to. Keeping the first value of such a parameter would keep
+// alive all of a list that the function walks.
+func reassignedPointers(params *ast.FieldList, body *ast.BlockStmt) map[string]bool {
 	moving := map[string]bool{}
 	for _, field := range params.List {
 		if _, isPointer := field.Type.(*ast.StarExpr); isPointer {
@@ -65,7 +65,7 @@ func namesAny(body *ast.BlockStmt, names map[string]bool) bool {
 	return false
 }
 
-func returnsBare(body *ast.BlockStmt) (found bool) {
+func hasBareReturn(body *ast.BlockStmt) (found bool) {
 	ast.Inspect(body, func(n ast.Node) bool {
 		_, nested := n.(*ast.FuncLit)
 		statement, _ := n.(*ast.ReturnStmt)
@@ -113,7 +113,8 @@ func endsList(list []ast.Stmt) bool {
 func endsEachClause(body *ast.BlockStmt) (hasDefault bool) {
 	for _, clause := range body.List {
 		c := clause.(*ast.CaseClause)
-		if hasDefault = hasDefault || c.List == nil; !endsList(c.Body) {
+		hasDefault = hasDefault || c.List == nil
+		if !endsList(c.Body) {
 			return false
 		}
 	}

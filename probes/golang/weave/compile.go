@@ -22,7 +22,7 @@ const Included = "-env=ROOTLINE=included"
 type compilation struct {
 	// flags come before the files.
 	flags, paths []string
-	// pkg is its import path, and symbol what its symbols begin with.
+	// pkg is the package's import path, and symbol is the prefix of its symbols.
 	pkg, symbol string
 	// decisions returns what the compiler says of its optimisations. It is nil unless inlining is to be kept.
 	decisions func() []byte
@@ -66,7 +66,7 @@ func (c *compilation) isOwn(first *source) bool {
 	return c.symbol == "main" || !inModuleCache.MatchString(folder) && !strings.HasSuffix(folder, "/vendor/"+c.pkg)
 }
 
-// isGenerated tells the files of go test, cgo and -cover that hold none of the user's code.
+// isGenerated reports whether a file is one that go test, cgo or -cover generates, with none of the user's code.
 func isGenerated(path string) bool {
 	base := filepath.Base(path)
 	return base == "_testmain.go" || strings.HasPrefix(base, "_cgo_") || base == "covervars.go"
@@ -92,7 +92,8 @@ func (c *compilation) read() (files []*source, own bool, err error) {
 			return nil, false, err
 		}
 		if files == nil {
-			if own = !standard && c.isOwn(s); !own && !wanted {
+			own = !standard && c.isOwn(s)
+			if !own && !wanted {
 				return nil, false, nil
 			}
 		}
@@ -101,10 +102,10 @@ func (c *compilation) read() (files []*source, own bool, err error) {
 	return files, own, nil
 }
 
-// A change has the new text of some files by their paths, and that of further ones by their names.
+// A change has the new text of replaced files by their paths, and the text of added files by their names.
 type change struct{ replaced, added map[string]string }
 
-// weave returns nil for a package that is left alone.
+// weave returns the change that adds the probe to the package, or nil for a package that is left alone.
 func (c *compilation) weave() (*change, error) {
 	files, own, err := c.read()
 	if files == nil {
@@ -120,7 +121,8 @@ func (c *compilation) weave() (*change, error) {
 		return project.Within(c.pkg, root) && slices.Contains(c.flags, "-std")
 	}) {
 		w := &weaver{pkg: strings.TrimSuffix(c.pkg, "_test"), constants: map[string]bool{}, bodiless: map[string]bool{}}
-		if w.symbol, w.zoomed = c.symbol, c.zoomed; own {
+		w.symbol, w.zoomed = c.symbol, c.zoomed
+		if own {
 			w.flags = isOwn
 		}
 		if c.decisions != nil {
@@ -139,12 +141,14 @@ func (c *compilation) weave() (*change, error) {
 	return result, nil
 }
 
+// hook places a package's hooks, and adds its files from _probe.
 func (c *compilation) hook(files []*source, into *change) (err error) {
 	if err := placeHooks(hooks[c.pkg], files); err != nil {
 		return err
 	}
 	for i, s := range files {
-		if into.take(s); s.edits != nil {
+		into.take(s)
+		if s.edits != nil {
 			if files[i], err = parse(s.path, s.edited()); err != nil {
 				return err
 			}
@@ -159,14 +163,15 @@ func (c *compilation) hook(files []*source, into *change) (err error) {
 	return nil
 }
 
+// take adds a file to the change if it has been edited.
 func (c *change) take(s *source) {
 	if s.edits != nil {
 		c.replaced[s.path] = "//line " + s.path + ":1:1\n" + string(s.edited())
 	}
 }
 
-// confession returns the change by which a package says what it lacks and why, each time that it runs.
-func (c *compilation) confession(kind trace.NoteKind, what, why string) (*change, error) {
+// noteAtStart returns a change that adds only an init function, which sends a note of what the package lacks and why.
+func (c *compilation) noteAtStart(kind trace.NoteKind, what, why string) (*change, error) {
 	text, err := os.ReadFile(c.paths[0])
 	if err != nil {
 		return nil, err
@@ -184,10 +189,10 @@ func (c *compilation) confession(kind trace.NoteKind, what, why string) (*change
 
 import _ "unsafe"
 
-//go:linkname _rlUnwoven runtime.rlUnwoven
-func _rlUnwoven(kind, text, pkg string)
+//go:linkname _rlReportUnwoven runtime.rlReportUnwoven
+func _rlReportUnwoven(kind, text, pkg string)
 
-func init() { _rlUnwoven(%q, %q, %q) }
+func init() { _rlReportUnwoven(%q, %q, %q) }
 `, s.tree.Name.Name, kind, c.pkg+" "+what+": "+why, pkg)}}, nil
 }
 

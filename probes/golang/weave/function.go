@@ -12,13 +12,13 @@ import (
 
 // The flags of a function.
 const (
-	// isOwn marks one that is recorded unless --exclude says otherwise.
+	// isOwn marks a function that is recorded unless --exclude says otherwise.
 	isOwn = 1 << iota
-	// writes marks one that might change what its arguments lead to.
+	// writes marks a function that might change what its arguments lead to.
 	writes
-	// mayFail marks one with a result that might be an error.
+	// mayFail marks a function with a result that might be an error.
 	mayFail
-	// isZoomed marks one that reports its lines and locals.
+	// isZoomed marks a function that reports its lines and locals.
 	isZoomed
 )
 
@@ -29,55 +29,52 @@ const (
 	siteCondition
 )
 
-const (
-	// mostVariables bounds a function's recorded arguments, and its results.
-	mostVariables = 32
-	// mostSites bounds the table of a function's edges, which grows with the square.
-	mostSites = 1024
-)
+// maxSites bounds the table of a function's edges, which grows with the square of the number of sites.
+const maxSites = 1024
 
-// A weaver has the functions of one package tell the probe what they do.
+// A weaver adds calls to the probe to the functions of one package.
 type weaver struct {
 	pkg, symbol string
 	flags       int
-	// zoomed has the names of such functions, and declaration is the one that is being woven.
+	// zoomed has the names of the zoomed functions, and declaration is the declaration that is being woven.
 	zoomed      []string
 	declaration ast.Decl
-	// constants has the names of the package's, and bodiless those of its functions that are defined elsewhere, or nowhere.
+	// constants has the names of the package's constants, and bodiless the names of its functions that have no body in Go.
 	constants, bodiless map[string]bool
-	// inlinable is nil unless such functions are to be left alone.
+	// inlinable has the positions of inlinable functions. It is nil unless those are to be left alone.
 	inlinable map[string]bool
 	// table has a _rlDeclared for each function.
 	table strings.Builder
 	count int
-	// woven, if set, is told of each function.
+	// woven, if set, is called with each function that has been woven.
 	woven func(*function)
 }
 
-// A function is one that is being woven.
+// A function is the state of weaving one function.
 type function struct {
 	*weaver
 	*source
 	sites  []site
 	points []point
-	// loops has the conditions of those.
+	// loops has the conditions of the function's loops.
 	loops map[ast.Node]bool
 	flags int
 	zoom  *zoom
 }
 
+// A site is a statement or a condition that reports to the probe. A call's path is made of the edges between sites.
 type site struct {
 	token.Position
 	node ast.Node
 	kind int
-	// edit is the one that has the step to it, where stepMark stands.
+	// edit is the index of the edit in which stepMark stands for the code that reports this site.
 	edit int
 }
 
 const stepMark = "\x00"
 
-// cgos matches the start of the function that cgo puts around a call into C.
-var cgos = regexp.MustCompile(`^(var )?_cgo`)
+// cgoWrapper matches the start of the function that cgo puts around a call into C.
+var cgoWrapper = regexp.MustCompile(`^(var )?_cgo`)
 
 func (w *weaver) noteDeclarations(s *source) {
 	for _, declaration := range s.tree.Decls {
@@ -114,7 +111,7 @@ func (w *weaver) weaveDeclaration(s *source) {
 			if w.staysInlinable(s, n) {
 				return false
 			}
-			if len(n.Body.List) == 0 || !cgos.MatchString(s.textOf(n.Body.List[0])) {
+			if len(n.Body.List) == 0 || !cgoWrapper.MatchString(s.textOf(n.Body.List[0])) {
 				w.weaveFunction(s, n, nil, n.Type, n.Body)
 			}
 		}
@@ -123,7 +120,7 @@ func (w *weaver) weaveDeclaration(s *source) {
 }
 
 func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldList, t *ast.FuncType, body *ast.BlockStmt) {
-	if t.Results != nil && len(t.Results.List) > 0 && t.Results.List[0].Names == nil && returnsBare(body) {
+	if t.Results != nil && len(t.Results.List) > 0 && t.Results.List[0].Names == nil && hasBareReturn(body) {
 		// Names for its results would make that compile.
 		return
 	}
@@ -133,9 +130,10 @@ func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldLis
 		// The arguments escape through this, which a test that counts allocations might notice.
 		s.insert(body.Lbrace+1, handlerCode(t.Params, params))
 	}
-	params, recorded := params[:min(len(params), mostVariables)], results[:min(len(results), mostVariables)]
-	s.insert(body.Lbrace+1, f.prologue(params, recorded, movingPointers(t.Params, body)))
-	if f.zoom = w.zoomOn(s, whole, body); f.zoom != nil {
+	params, recorded := params[:min(len(params), batch.CallParameters)], results[:min(len(results), batch.CallParameters)]
+	s.insert(body.Lbrace+1, f.prologue(params, recorded, reassignedPointers(t.Params, body)))
+	f.zoom = w.zoomOn(s, whole, body)
+	if f.zoom != nil {
 		f.flags |= isZoomed
 		f.zoom.begin(body)
 	}
@@ -148,7 +146,7 @@ func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldLis
 		// Any return may be skipped. A function that lacks its last one must still fail to compile.
 		s.insert(body.Rbrace, ";return")
 	}
-	if len(f.sites) > mostSites {
+	if len(f.sites) > maxSites {
 		f.dropSites()
 	}
 	if mayWrite(body) {
@@ -160,7 +158,8 @@ func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldLis
 
 	var sites []string
 	for i, site := range f.sites {
-		if sites = append(sites, fmt.Sprintf("%d,%d,%d", site.Line, site.Column, site.kind)); i > 0 {
+		sites = append(sites, fmt.Sprintf("%d,%d,%d", site.Line, site.Column, site.kind))
+		if i > 0 {
 			step := fmt.Sprintf("_rl.at(%d,%d)||_rlAt(_rl,%d)", i, i*len(f.sites), i)
 			s.edits[site.edit].text = strings.Replace(s.edits[site.edit].text, stepMark, step, 1)
 		}
@@ -168,19 +167,21 @@ func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldLis
 	fmt.Fprintf(&w.table, "\t{nil, %q, %q, %d, %d, %d, %d, %d, []int32{%s}, []int32{%s}},\n", w.pkg, shownNames(params, recorded),
 		s.positions.Position(whole.Pos()).Line, s.positions.Position(whole.End()).Line,
 		len(params), len(recorded), f.flags, strings.Join(sites, ","), f.pointTable())
-	if w.count++; w.woven != nil {
+	w.count++
+	if w.woven != nil {
 		w.woven(f)
 	}
 }
 
-// prologue takes copies of the arguments: to take their addresses would move those that a closure uses to the heap.
-// It lets go of the copies of some.
+// prologue returns the code that begins a woven function. It copies the arguments, since taking their addresses would move those that a
+// closure uses to the heap. The copies of the dropped parameters are released once the call has been reported.
 func (f *function) prologue(params, results []string, dropped map[string]bool) string {
 	var code, drops strings.Builder
 	var variables []string
 	for i, name := range params {
 		fmt.Fprintf(&code, "_rla%d:=%s;", i, name)
-		if variables = append(variables, fmt.Sprintf("&_rla%d", i)); dropped[name] {
+		variables = append(variables, fmt.Sprintf("&_rla%d", i))
+		if dropped[name] {
 			fmt.Fprintf(&drops, "_rlv[%d]=_rlNone;", i)
 		}
 	}
@@ -192,18 +193,18 @@ func (f *function) prologue(params, results []string, dropped map[string]bool) s
 	return code.String() + drops.String()
 }
 
-// shownNames calls what has no name as the debug information does.
+// shownNames lists the parameters and results for the collector. An unnamed parameter gets the name that the debug information gives it.
 func shownNames(params, results []string) string {
 	var names []string
 	for i, name := range params {
-		if strings.HasPrefix(name, ours) {
+		if strings.HasPrefix(name, generatedPrefix) {
 			name = fmt.Sprint("_", i)
 		}
 		names = append(names, name)
 	}
 	names = append(names, batch.BeforeResults)
 	for _, name := range results {
-		if strings.HasPrefix(name, ours) {
+		if strings.HasPrefix(name, generatedPrefix) {
 			name = batch.Unnamed
 		}
 		names = append(names, name)

@@ -12,10 +12,9 @@ import (
 
 // A hook is code that goes into some functions of a package, to call what _probe adds to it.
 type hook struct {
-	// in has the functions, as "name" or "Type.name", or the struct types, with spaces between.
+	// in names the functions, as "name" or "Type.name", or the struct types, with spaces between.
 	in string
-	// at is text within each that the code takes the place of. Without it, the code comes first in
-	// a function, and last in a struct.
+	// at is text within each function that the code replaces. Without it, the code comes first in a function, and last in a struct.
 	at string
 	// code has $_ for that text, $0 and so on for the receiver and the parameters, and $r0 and so on for the results.
 	code string
@@ -31,7 +30,7 @@ const handling = "defer rlHandling($1, $2)()"
 var hooks = map[string][]hook{
 	"runtime": {
 		{in: "g", code: "rootline rlGoroutine"},
-		{in: "_panic", code: "rootline *rlThrown"},
+		{in: "_panic", code: "rootline *rlPanic"},
 		{in: "newproc newcoro", code: "rlWillSpawn()"},
 		{in: "synctestRun", at: "pc := sys.GetCallerPC()", code: "rlWillSpawn(); $_"},
 		{in: "newproc1", at: "newg.parentGoid = callergp.goid", code: "$_; rlSpawned(callergp, newg)"},
@@ -41,6 +40,8 @@ var hooks = map[string][]hook{
 		{in: "_panic.nextDefer", at: "mcall(recovery)", code: "rlRecovered(p); $_"},
 		{in: "fatal throw", at: `print("fatal error: ")`, code: "rlDiedOfFault(s); $_"},
 		{in: "sighandler", at: "if flags&_SigKill != 0", code: "if flags&(_SigKill|_SigThrow|_SigPanic) != 0 { rlDiedOfSignal() }; $_"},
+		{in: "gcSweep", code: "rlForgetDeadObjects()"},
+		{in: "freegc", code: "if runtimeFreegcEnabled { rlFreesEarly.Store(true) }", optional: true},
 		{in: "syscall_Exit", code: "rlExiting($0)"},
 		{in: "main os_beforeExit", at: "racefini()", code: "rlExiting(0); $_"},
 		{in: "main", at: "exit(0)", code: "rlExiting(0); $_"},
@@ -119,7 +120,7 @@ var hooks = map[string][]hook{
 	},
 	"net/http": append(http2Hooks("http2"), []hook{
 		{in: "response", code: "rootline *rlExchange"},
-		{in: "body bodyEOFSignal gzipReader readTrackingBody", code: "rootline rlWatched"},
+		{in: "body bodyEOFSignal gzipReader readTrackingBody", code: "rootline rlWatchedBody"},
 		{in: "serverHandler.ServeHTTP", code: "defer rlServeWriter($1, $2).Served()"},
 		{in: "HandlerFunc.ServeHTTP ServeMux.ServeHTTP", code: handling},
 		{in: "response.WriteHeader", at: "w.status = code", code: "$_; w.rootline.Answer(code)"},
@@ -152,7 +153,7 @@ var hooks = map[string][]hook{
 func http2Hooks(prefix string) []hook {
 	all := []hook{
 		{in: "responseWriterState", code: "rootline *rlExchange"},
-		{in: "requestBody gzipReader clientStream", code: "rootline rlWatched"},
+		{in: "requestBody gzipReader clientStream", code: "rootline rlWatchedBody"},
 		{
 			in: "serverConn.runHandler", at: "handler(rw, req)",
 			code: "rw.rws.rootline = rlServe(req, &rw.rws.handlerHeader); defer rw.rws.rootline.Served(); $_",
@@ -173,7 +174,7 @@ func http2Hooks(prefix string) []hook {
 
 var placeholder = regexp.MustCompile(`\$(_|r?\d)`)
 
-// placeHooks adds a package's hooks to its files. The error names those that have no place.
+// placeHooks adds a package's hooks to its files. The error names a function or a type that is missing or has changed.
 func placeHooks(all []hook, files []*source) error {
 	wanted := map[string][]hook{}
 	for _, h := range all {
@@ -190,13 +191,13 @@ func placeHooks(all []hook, files []*source) error {
 	}
 	for name, missing := range wanted {
 		if !missing[0].optional {
-			return fmt.Errorf("its %s is unfamiliar", name)
+			return fmt.Errorf("cannot instrument %s: this version of the library is not supported", name)
 		}
 	}
 	return nil
 }
 
-// declaredName returns "" for anything but a function or a struct type.
+// declaredName returns the name of a function or a struct type as [hook] writes it, and "" for any other node.
 func declaredName(n ast.Node) string {
 	switch n := n.(type) {
 	case *ast.TypeSpec:
@@ -216,6 +217,7 @@ func declaredName(n ast.Node) string {
 	return ""
 }
 
+// place applies the hooks for one declaration, and reports whether all of them fit.
 func (s *source) place(n ast.Node, all []hook) bool {
 	f, isFunction := n.(*ast.FuncDecl)
 	if !isFunction {

@@ -7,21 +7,21 @@ import (
 	"strings"
 )
 
-// A local is a name that a function declares, or that one around it does.
+// A local is a name that a function declares, or that an enclosing function does.
 type local struct {
 	name string
-	// It can be used within the scope, from some place on.
+	// The name can be used within scope, from the position from on.
 	scope ast.Node
 	from  token.Pos
-	// isVariable is false for a constant or a type, which only hides one.
+	// isVariable is false for a constant or a type, which only shadows a variable.
 	isVariable bool
 }
 
-// localsOf returns all that are declared within a declaration, the outer of two with one name first.
+// localsOf returns the names that are declared within a declaration. Of two with one name, the outer comes first.
 func localsOf(declaration ast.Node) (locals []local) {
 	add := func(e ast.Expr, scope ast.Node, from token.Pos, isVariable bool) {
 		name, _ := e.(*ast.Ident)
-		if name != nil && scope != nil && name.Name != "_" && !strings.HasPrefix(name.Name, ours) &&
+		if name != nil && scope != nil && name.Name != "_" && !strings.HasPrefix(name.Name, generatedPrefix) &&
 			!slices.ContainsFunc(locals, func(l local) bool { return l.name == name.Name && l.scope == scope }) {
 			locals = append(locals, local{name.Name, scope, from, isVariable})
 		}
@@ -76,10 +76,11 @@ func contains(outer, inner ast.Node) bool {
 	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
 }
 
-// isVisible reports whether it is in scope at a place in or beside a node.
+// isVisible reports whether the name is in scope at a position in or beside a node.
 func (l local) isVisible(n ast.Node, at token.Pos) bool { return l.from <= at && contains(l.scope, n) }
 
-// lastUse returns the last place at which a function's body may need it, or none. To read it later would keep it alive.
+// lastUse returns the last position at which a function's body may need the variable, or none. Reading it later would keep its value
+// alive.
 func (l local) lastUse(body *ast.BlockStmt) (last token.Pos) {
 	ast.PreorderStack(body, nil, func(n ast.Node, above []ast.Node) bool {
 		if name, _ := n.(*ast.Ident); name == nil || name.Name != l.name || !contains(l.scope, n) {

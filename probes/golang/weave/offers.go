@@ -10,7 +10,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Offers returns the changes that the probe can make where a path has one of some lines of a file.
+// Offers returns the changes that --force can make on some lines of a file.
 func Offers(name string, text []byte, lines []int) []probes.Offer {
 	s, err := parse(name, text)
 	if err != nil {

@@ -24,10 +24,11 @@ type source struct {
 	original [][]byte
 }
 
+// An edit replaces some bytes of a file, or inserts text.
 type edit struct {
 	at, removed int
 	text        string
-	// rank orders those at one place.
+	// rank orders the edits at one place.
 	rank int
 }
 
@@ -43,7 +44,7 @@ func (s *source) offset(p token.Pos) int { return s.positions.PositionFor(p, fal
 // counter matches a statement that -cover adds.
 var counter = regexp.MustCompile(`^(goCover_|_cover_atomic_\.)[^;]*;`)
 
-// usersPosition returns one as the user's file has it. -cover keeps the lines, and moves the columns.
+// usersPosition returns a position as the user's file has it. -cover keeps the lines, and moves the columns.
 func (s *source) usersPosition(p token.Pos) token.Position {
 	at, end := s.positions.Position(p), s.offset(p)
 	before := s.text[bytes.LastIndexByte(s.text[:end], '\n')+1 : end]
@@ -94,15 +95,15 @@ func (s *source) edited() []byte {
 	return append(out, s.text[done:]...)
 }
 
-// ours begins every name that the weaver makes up.
-const ours = "_rl"
+// generatedPrefix begins every name that the weaver makes up.
+const generatedPrefix = "_rl"
 
 // nameAll gives a name to each parameter or result that lacks one, and returns all the names.
 func (s *source) nameAll(list *ast.FieldList, prefix string) (names []string) {
 	if list == nil {
 		return nil
 	}
-	next := func() string { return fmt.Sprintf("%s%s%d", ours, prefix, len(names)) }
+	next := func() string { return fmt.Sprintf("%s%s%d", generatedPrefix, prefix, len(names)) }
 	for _, field := range list.List {
 		switch {
 		case field.Names != nil:

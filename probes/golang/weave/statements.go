@@ -10,7 +10,7 @@ import (
 // bookkeeping matches what -cover adds to a block, and what a hook does.
 var bookkeeping = regexp.MustCompile(`^(goCover_|_cover_atomic_\.|(defer )?[\w.]*\brl[A-Z])`)
 
-// site has the probe hear of a place, by the step that some added text holds.
+// site adds a site, by inserting text that has a stepMark.
 func (f *function) site(n ast.Node, kind int, at token.Pos, text string) {
 	text = strings.Replace(text, stepMark, f.zoom.step(n, at)+stepMark, 1)
 	f.sites = append(f.sites, site{f.usersPosition(n.Pos()), n, kind, f.insert(at, text)})
@@ -73,7 +73,7 @@ func (f *function) statement(statement ast.Stmt, start token.Pos) {
 	}
 }
 
-// simple lets a statement be skipped, unless what follows needs it.
+// simple adds the site of a simple statement, which --force can skip unless later code needs the statement.
 func (f *function) simple(s ast.Stmt, start token.Pos) {
 	assignment, _ := s.(*ast.AssignStmt)
 	branch, _ := s.(*ast.BranchStmt)
@@ -119,7 +119,8 @@ func (f *function) clauses(body *ast.BlockStmt, areConditions bool) {
 	}
 }
 
-// condition lets one be forced. Comparing it gives a plain boolean, whatever its own type is.
+// condition adds the site of a condition, which --force can decide. Comparing the condition gives a plain boolean, whatever its own type
+// is.
 func (f *function) condition(e ast.Expr) {
 	if !f.isConstant(e) {
 		f.site(e, siteCondition, e.Pos(), "_rl.is("+stepMark+",!!(")
@@ -127,7 +128,8 @@ func (f *function) condition(e ast.Expr) {
 	}
 }
 
-// isConstant spares a condition by which the compiler drops code, since that code may not link.
+// isConstant reports whether the compiler may drop code by a condition. Such a condition gets no site, since the dropped code may not
+// link.
 func (f *function) isConstant(e ast.Expr) bool {
 	switch e := e.(type) {
 	case *ast.Ident:

@@ -39,7 +39,7 @@ const (
 	Verb = "toolexec"
 	// AllBuilds is a variable that has executables woven even if they are kept.
 	AllBuilds = "ROOTLINE_GO_BUILDS"
-	// KeepInlining is one that has the functions left alone which the compiler can inline, as it cannot a woven one.
+	// KeepInlining is a variable that has inlinable functions left alone, since the compiler cannot inline a woven function.
 	KeepInlining = "ROOTLINE_GO_INLINING"
 )
 
@@ -53,7 +53,7 @@ func Flag(executable string, users []string) string {
 	return gocommand.Join(words)
 }
 
-// Tool takes the arguments that follow [Verb], and runs the tool that they name. Mostly it becomes that.
+// Tool takes the arguments that follow [Verb], and runs the tool that they name. In most cases the tool replaces this process.
 func Tool(args []string) error {
 	count, err := strconv.Atoi(args[0])
 	if err != nil || count < 0 || count+2 > len(args) {
@@ -61,24 +61,25 @@ func Tool(args []string) error {
 	}
 	t := tool{command: args[1 : count+2], args: args[count+2:]}
 	switch name := filepath.Base(args[count+1]); {
-	case name != "compile" && name != "link", !isWanted():
+	case name != "compile" && name != "link", !shouldWeave():
 	case name == "link":
 		t.link()
 	case slices.Equal(t.args, []string{"-V=full"}):
-		return t.identify()
+		return t.printVersion()
 	default:
-		if c := newCompilation(expand(t.args), os.Getenv("TOOLEXEC_IMPORTPATH")); Knows(c.flag("-goversion")) && c.paths != nil {
+		c := newCompilation(expandResponseFiles(t.args), os.Getenv("TOOLEXEC_IMPORTPATH"))
+		if Knows(c.flag("-goversion")) && c.paths != nil {
 			return t.compile(c)
 		}
 	}
-	return t.become()
+	return t.execTool()
 }
 
-// A tool is one run of one, through the user's own -toolexec if there is one.
+// A tool is one run of the compiler, the linker or another tool, through the user's own -toolexec if there is one.
 type tool struct{ command, args []string }
 
-// caller returns the go command that has started this process, if that throws its executable away.
-func caller() *gocommand.Command {
+// parentGoCommand returns the go command that started this process, if that command throws its executable away.
+func parentGoCommand() *gocommand.Command {
 	parent, err := procfs.NewProc(os.Getppid())
 	if err != nil {
 		return nil
@@ -89,13 +90,14 @@ func caller() *gocommand.Command {
 
 var otherMaps = regexp.MustCompile(`\b(noswissmap|mapsplitgroup)\b`)
 
-func isWanted() bool {
+func shouldWeave() bool {
 	return cmp.Or(os.Getenv("GOOS"), "linux") == "linux" && cmp.Or(os.Getenv("GOARCH"), "amd64") == "amd64" &&
-		!otherMaps.MatchString(os.Getenv("GOEXPERIMENT")) && os.Getenv(Variable) != "" && (os.Getenv(AllBuilds) != "" || caller() != nil)
+		!otherMaps.MatchString(os.Getenv("GOEXPERIMENT")) && os.Getenv(Variable) != "" &&
+		(os.Getenv(AllBuilds) != "" || parentGoCommand() != nil)
 }
 
-// expand reads the file in which the go command puts arguments that are very long.
-func expand(args []string) []string {
+// expandResponseFiles reads the file in which the go command puts arguments that are very long.
+func expandResponseFiles(args []string) []string {
 	if len(args) != 1 || !strings.HasPrefix(args[0], "@") {
 		return args
 	}
@@ -107,7 +109,7 @@ func expand(args []string) []string {
 	return args
 }
 
-func (t tool) become() error {
+func (t tool) execTool() error {
 	path, err := exec.LookPath(t.command[0])
 	if err != nil {
 		return err
@@ -119,25 +121,26 @@ func (t tool) run(args []string) ([]byte, error) {
 	return exec.Command(t.command[0], slices.Concat(t.command[1:], args)...).CombinedOutput()
 }
 
-// identify gives the compiler another version, so that the cache keeps what is woven apart from the rest.
-func (t tool) identify() error {
+// printVersion gives the compiler another version, so that the cache keeps what is woven apart from the rest.
+func (t tool) printVersion() error {
 	line, err := t.run(t.args)
 	if words := strings.Fields(string(line)); err != nil || len(words) < 3 || !Knows(words[2]) {
-		return t.become()
+		return t.execTool()
 	}
 	_, err = fmt.Printf("%s rootline=%s%s\n", bytes.TrimSpace(line), version(), os.Getenv(KeepInlining))
 	return err
 }
 
-// link tells a test where the run is. The executable of go run may be cached, and outlast that.
+// link stores the run's folder in a test's executable. The executable of go run gets none, since it may be cached and outlast the run.
 func (t *tool) link() {
-	if c := caller(); c != nil && c.Verb == "test" && len(t.args) > 1 {
+	if c := parentGoCommand(); c != nil && c.Verb == "test" && len(t.args) > 1 {
 		t.args = slices.Insert(t.args, 0, "-X=runtime.rlLinkedFolder="+os.Getenv(Variable))
 	}
 }
 
-// attempt returns what the compiler finds wrong. A mishap, such as a full disk, might not happen again.
-func (t tool) attempt(c *compilation, made *change) (problem, mishap error) {
+// tryCompile compiles the package with a change. problem is what the compiler rejects. transient is a failure, such as a full disk, that
+// might not happen again.
+func (t tool) tryCompile(c *compilation, made *change) (problem, transient error) {
 	args, err := c.arguments(made)
 	if err != nil {
 		return nil, err
@@ -151,13 +154,13 @@ func (t tool) attempt(c *compilation, made *change) (problem, mishap error) {
 	return nil, err
 }
 
-// attemptZoomed is as attempt, for a package that has been compiled as it is.
-func (t tool) attemptZoomed(c *compilation) (problem, mishap error) {
+// tryCompileZoomed is tryCompile with the zoomed functions' steps, for a package that is known to compile as it is.
+func (t tool) tryCompileZoomed(c *compilation) (problem, transient error) {
 	made, problem := c.weave()
 	if made == nil {
 		return problem, nil
 	}
-	return t.attempt(c, made)
+	return t.tryCompile(c, made)
 }
 
 // compile falls back on the package as it is, so that the user's own mistakes get the compiler's usual words.
@@ -173,24 +176,25 @@ func (t tool) compile(c *compilation) error {
 	if c.zoomed != nil {
 		// To read a variable is to use it, which would let an unused one compile.
 		if _, err := t.run(t.args); err != nil {
-			return t.become()
+			return t.execTool()
 		}
-		problem, mishap := t.attemptZoomed(c)
+		problem, transient := t.tryCompileZoomed(c)
 		if problem == nil {
-			return mishap
+			return transient
 		}
 		c.zoomed = nil
-		unzoomed, _ = c.confession(trace.Limit, "has no steps, as it could not be built with --zoom", problem.Error())
+		unzoomed, _ = c.noteAtStart(trace.Limit, "has no steps, as it could not be built with --zoom", problem.Error())
 	}
 	made, problem := c.weave()
 	if made != nil {
 		if unzoomed != nil {
 			maps.Copy(made.added, unzoomed.added)
 		}
-		var mishap error
-		// What is built after a mishap would be cached as if it were woven.
-		if problem, mishap = t.attempt(c, made); problem == nil {
-			return mishap
+		var transient error
+		// What is built after a transient failure would be cached as if it were woven.
+		problem, transient = t.tryCompile(c, made)
+		if problem == nil {
+			return transient
 		}
 	}
 	if problem != nil && c.pkg == "runtime" {
@@ -203,11 +207,11 @@ func (t tool) compile(c *compilation) error {
 		if hooks[c.pkg] != nil {
 			kind = trace.Unrecorded
 		}
-		if made, err := c.confession(kind, what, problem.Error()); err == nil {
-			if problem, mishap := t.attempt(c, made); problem == nil {
-				return mishap
+		if made, err := c.noteAtStart(kind, what, problem.Error()); err == nil {
+			if problem, transient := t.tryCompile(c, made); problem == nil {
+				return transient
 			}
 		}
 	}
-	return t.become()
+	return t.execTool()
 }

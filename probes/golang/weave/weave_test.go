@@ -23,7 +23,7 @@ import (
 // standard returns the compilation of one of the standard library's packages.
 func standard(t *testing.T, pkg string, flags ...string) (*compilation, string) {
 	context := build.Default
-	context.CgoEnabled = false
+	context.CgoEnabled, context.GOROOT = false, goRoot(t)
 	found, err := context.Import(pkg, "", 0)
 	require.NoError(t, err)
 	args := append(flags, "-std", "-p", pkg)
@@ -51,7 +51,7 @@ func TestTheProbeIsFormattedAndPassesVet(t *testing.T) {
 	put("imports", "packagefile internal/runtime/syscall/linux=\n")
 	imports := overlay["imports"]
 	clear(overlay)
-	vet := []string{"vet", "-overlay", filepath.Join(folder, "overlay.json")}
+	vet := []string{"vet", "-overlay", filepath.Join(folder, "overlay.json"), "-trimpath"}
 	for pkg := range hooks {
 		if !gobin.Standard(pkg) {
 			continue
@@ -116,7 +116,8 @@ func TestAHookWithNoPlaceIsNamed(t *testing.T) {
 	for _, text := range []string{"func other() {}", "func (l *Logger) output() { write() }"} {
 		s, err := parse("log.go", []byte("package log\n"+text))
 		require.NoError(t, err)
-		assert.EqualError(t, placeHooks(hooks["log"], []*source{s}), "its Logger.output is unfamiliar")
+		assert.EqualError(t, placeHooks(hooks["log"], []*source{s}),
+			"cannot instrument Logger.output: this version of the library is not supported")
 	}
 }
 
@@ -133,7 +134,7 @@ func TestTheEncoderWritesTheVectors(t *testing.T) {
 	}
 	driver, err := os.ReadFile("testdata/encode.go")
 	require.NoError(t, err)
-	run := exec.Command("go", "run", "a.go", "b.go")
+	run := exec.Command("go", "run", "-trimpath", "a.go", "b.go")
 	run.Dir, run.Stdin = t.TempDir(), strings.NewReader(strings.Join(steps, "\n"))
 	encoder := strings.Replace(hookFiles("runtime")["rootline_encoder.go"], "package runtime", "package main", 1) + constants()
 	require.NoError(t, os.WriteFile(filepath.Join(run.Dir, "a.go"), driver, 0o600))

@@ -24,7 +24,8 @@ func Zooms(name, pkg string, declaration ast.Decl) (itself, closures bool) {
 	own := gobin.Name{Package: pkg, Local: "init"}
 	f, isFunction := declaration.(*ast.FuncDecl)
 	if isFunction {
-		if own.Local = f.Name.Name; f.Recv != nil && len(f.Recv.List) > 0 {
+		own.Local = f.Name.Name
+		if f.Recv != nil && len(f.Recv.List) > 0 {
 			receiver, _, _ := strings.Cut(types.ExprString(f.Recv.List[0].Type), "[")
 			own.Local = receiver + "." + own.Local
 		}
@@ -34,9 +35,8 @@ func Zooms(name, pkg string, declaration ast.Decl) (itself, closures bool) {
 	return named && closure == "" && isFunction, named && closure != ""
 }
 
-// A zoom has one function report each line, and its locals after each. A nil one adds nothing.
-//
-// The probe is given the address of a local, since to copy one would be a read that the race detector sees.
+// A zoom adds the code by which one function reports each line, and its locals after each. A nil zoom adds nothing. The probe is given
+// the address of a local, since copying the local would be a read that the race detector sees.
 type zoom struct {
 	*source
 	locals   []local
@@ -116,7 +116,7 @@ func (z *zoom) begin(body *ast.BlockStmt) {
 	z.insert(body.Lbrace+1, evaluating(z.reads(body, body.Lbrace)))
 }
 
-// round has a loop that lacks a condition come back to its own line.
+// round has a loop that lacks a condition report its own line at each iteration.
 func (z *zoom) round(loop ast.Stmt, body *ast.BlockStmt) {
 	if z != nil {
 		z.insert(body.Lbrace+1, evaluating(z.line(loop)+z.reads(loop, body.Lbrace)))

@@ -16,9 +16,9 @@ type rlEncoded = struct {
 	Values []any
 }
 
-// rlPlain returns the most nodes that a bind value takes to show, which is over any limit for a text that is cut. It returns
+// rlPlainValueNodes returns the most nodes that a bind value takes to show, which is over any limit for a text that is cut. It returns
 // false for a type whose value the driver has to work out.
-func rlPlain(value any) (nodes int, plain bool) {
+func rlPlainValueNodes(value any) (nodes int, plain bool) {
 	const wrappers, timeNodes = 2, 16
 	length := 0
 	switch v := value.(type) {
@@ -32,10 +32,10 @@ func rlPlain(value any) (nodes int, plain bool) {
 	default:
 		return 0, false
 	}
-	if length > rlBindText {
-		return rlEffectNodes, true
+	if length > rlGoBindText {
+		return rlGoEffectNodes, true
 	}
-	return wrappers + length/rlBytesPerNode, true
+	return wrappers + length/rlGoBytesPerNode, true
 }
 
 // An rlBindCheck goes through a statement's bind values to find out what its payload needs.
@@ -46,12 +46,12 @@ type rlBindCheck struct {
 }
 
 func (c *rlBindCheck) add(value any) {
-	nodes, plain := rlPlain(value)
+	nodes, plain := rlPlainValueNodes(value)
 	c.count, c.nodes, c.derived = c.count+1, c.nodes+nodes, c.derived || !plain
 }
 
 // isCut reports whether the shown values may lack something, even if all are plain.
-func (c *rlBindCheck) isCut() bool { return c.count > rlEffectItems || c.nodes > rlSafeNodes }
+func (c *rlBindCheck) isCut() bool { return c.count > rlGoEffectItems || c.nodes > rlSafeNodes }
 
 // rlSendBinds sends all the values of one execution, by their positions.
 func rlSendBinds(span unsafe.Pointer, values []any) {

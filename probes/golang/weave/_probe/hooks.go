@@ -7,11 +7,11 @@ import "unsafe"
 // The weaver keeps the race detector out of the hooks, whose state the program knows nothing of.
 
 type (
-	rlNamed = struct {
+	rlNamedValue = struct {
 		Name  string
 		Value any
 	}
-	rlRuled = struct {
+	rlValueWithRule = struct {
 		Rule  string
 		Value any
 	}
@@ -21,7 +21,7 @@ type (
 	}
 )
 
-// What the hooks keep for each goroutine.
+// The slots of goroutine-local storage, for rlLocal and rlSetLocal.
 const (
 	rlLocalTest = iota
 	rlLocalMessage
@@ -32,24 +32,21 @@ const (
 	rlLocalEncoded
 )
 
-// rlMostRows is how many of a query's rows have their values sent.
-const rlMostRows = 8
-
 func rlSend(kind int, parts ...any) unsafe.Pointer { return rlSendParts(kind, false, parts) }
 
 func rlSendSQL(kind int, parts ...any) unsafe.Pointer { return rlSendParts(kind, true, parts) }
 
-// rlFinishSQL ends a statement's span, and lets go of it.
+// rlFinishSQL ends a statement's span, and releases it.
 func rlFinishSQL(span unsafe.Pointer, transaction int, result any, err error) {
 	var attributes any
 	if transaction != 0 {
-		attributes = []rlNamed{{"transaction", transaction}}
+		attributes = []rlNamedValue{{"transaction", transaction}}
 	}
 	rlSendSQL(rlRecordFinish, span, result, rlError(err), attributes)
 	rlHold(span, false)
 }
 
-// rlError keeps an error one as it goes into an empty interface.
+// rlError returns a pointer to an error, so that the value is still shown as an error after it is put in an empty interface.
 func rlError(err error) any {
 	if err == nil {
 		return nil
@@ -73,11 +70,11 @@ func rlSkipsRequests() bool
 //go:linkname rlHold runtime.rlHold
 func rlHold(span unsafe.Pointer, holds bool)
 
-//go:linkname rlWithin runtime.rlWithin
-func rlWithin(span unsafe.Pointer) (outer unsafe.Pointer, floor int)
+//go:linkname rlPushContext runtime.rlPushContext
+func rlPushContext(span unsafe.Pointer) (outer unsafe.Pointer, contextDepth int)
 
-//go:linkname rlReturn runtime.rlReturn
-func rlReturn(outer unsafe.Pointer, floor int)
+//go:linkname rlPopContext runtime.rlPopContext
+func rlPopContext(outer unsafe.Pointer, contextDepth int)
 
 //go:linkname rlFinishUnwound runtime.rlFinishUnwound
 func rlFinishUnwound(span unsafe.Pointer, status int) bool

@@ -5,7 +5,7 @@ import "unsafe"
 // Each package that has hooks gets a copy of this file.
 
 // rlSafeNodes is below the limit on an effect's nodes by more than the wrappers of its values take.
-const rlSafeNodes = rlEffectNodes - 16
+const rlSafeNodes = rlGoEffectNodes - 16
 
 // An rlPart is one part of an effect's payload that is being sent.
 type rlPart struct {
@@ -26,7 +26,7 @@ func (p *rlPart) send(end, kind int, name, text string) {
 	rlSendPiece(p.span, p.part, end, kind, name, text)
 }
 
-// end says that the part is whole, or else that it has more which cannot be read.
+// end ends the part, as whole or else as having more that cannot be read.
 func (p *rlPart) end(whole bool) {
 	if whole {
 		p.send(rlPieceEndsPart, rlKindAbsent, "", "")

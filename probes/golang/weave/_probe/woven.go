@@ -9,7 +9,7 @@ type _rlAny interface{}
 // _rlNone stands for nil, which a package may have declared anew.
 var _rlNone _rlAny
 
-// These two begin as runtime.rlDeclared and runtime.rlFrame do.
+// _rlDeclared and _rlFrame have the same first fields as runtime.rlDeclared and runtime.rlFrame.
 type _rlDeclared struct {
 	function                          *_rlFrame
 	pkg, names                        string
@@ -25,7 +25,7 @@ type _rlFrame struct {
 	change  int32
 }
 
-// at takes the step to a site that has some row, and returns false if _rlAt must.
+// at records the step to a site, whose row in edges is given. It returns false if _rlAt must do that instead.
 //
 //go:norace
 func (f *_rlFrame) at(site, row int) bool {
@@ -38,7 +38,7 @@ func (f *_rlFrame) at(site, row int) bool {
 	return false
 }
 
-// is returns a condition's outcome.
+// is returns a condition's own value if its site is free, and otherwise the forced value.
 //
 //go:norace
 func (f *_rlFrame) is(free, condition bool) bool {

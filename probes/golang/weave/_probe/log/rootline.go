@@ -4,7 +4,8 @@ package log
 func rlLogged(line []byte, header int) {
 	// slog's default handler writes through here, and its line has been recorded.
 	if rlWantsEffects() && rlLocal(rlLocalLogging) == nil {
-		if line = line[header:]; len(line) > 0 && line[len(line)-1] == '\n' {
+		line = line[header:]
+		if len(line) > 0 && line[len(line)-1] == '\n' {
 			line = line[:len(line)-1]
 		}
 		rlSend(rlRecordLog, rlHere, rlLine, "", string(line), nil, nil)

@@ -19,7 +19,8 @@ func rlSpawned(name string, argv []string, attr *ProcAttr, started **Process) {
 		if i > 0 {
 			arguments += "\x00"
 		}
-		if arguments += word; len(arguments) > longest {
+		arguments += word
+		if len(arguments) > longest {
 			arguments = arguments[:longest]
 			break
 		}

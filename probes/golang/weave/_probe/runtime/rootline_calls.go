@@ -5,84 +5,93 @@ import (
 	"unsafe"
 )
 
-// An rlFrame is a call that is running. Each depth of a lane has one, which is used again.
+// An rlFrame is a call that is running. Each depth of a shadow stack has one frame, which is reused.
 //
-// A call of a hot function is withheld: nothing of it is read or sent unless it fails, takes a new path, or has
+// A call over the budget is withheld: nothing of it is read or sent unless it fails, takes a new path, or has
 // something sent beneath it.
 type rlFrame struct {
-	// Woven code has these five too, and marks an edge itself once that has a mark.
+	// The first five fields match _rlFrame in woven.go. Woven code records an edge itself once rlFunction.edges has a mark for it.
 	edges []uint16
 	taken []uint8
-	// row is where edges has those from the site that is running.
+	// row is the offset in edges of the row for the site that is running.
 	row int
-	// outcome is that of the condition that was forced last.
+	// outcome is the value of the condition that was forced last.
 	outcome bool
-	// change is its function's.
+	// change is a copy of rlFunction.change.
 	change int32
 
 	withheld bool
 	function *rlFunction
-	lane     *rlLane
-	// below is its parent, or nil if that is the context.
-	below *rlFrame
-	// span is valid unless it is withheld. Then base is the nearest ancestor that is not.
-	span, base *rlSpan
-	scenario   *rlScenario
-	heat       *rlHeat
-	callRow    int
-	// variables is where its function has a pointer to each argument, and then to each result.
+	shadow   *rlShadowStack
+	// caller is the frame of the calling function, or nil if the call's parent is the goroutine's context.
+	caller *rlFrame
+	// span is valid unless the call is withheld. sentAncestor is the nearest span above that had been sent when the call began.
+	span, sentAncestor *rlSpan
+	scenario           *rlScenario
+	counts             *rlCallCounts
+	// callRow is the caller's row when this call began.
+	callRow int
+	// variables is the address of the function's array of pointers, one to each argument and then to each result.
 	variables rlAddress
-	// panic is the one that was under way at its start. Any other at its end is what ends it.
+	// panic is the panic that was under way when the call began. If another is under way at its end, that panic ended the call.
 	panic rlAddress
-	// prints has that of each argument which the call might change, or 0.
-	prints []uint64
-	// locals has that of each local, if its function is zoomed.
+	// fingerprints has the fingerprint at entry of each argument that the call might change, and 0 for the others.
+	fingerprints []uint64
+	// locals has the fingerprint of each local variable, if the function is zoomed.
 	locals []uint64
+	// objects has what each argument refers to, and at the return each result too. It is valid unless the call is withheld.
+	objects []rlObject
 }
 
-// rlIdle stands for each call that is not recorded.
-var rlIdle rlFrame
+// rlUnrecordedFrame is the frame of every call that is not recorded.
+var rlUnrecordedFrame rlFrame
 
 func (f *rlFrame) line() int { return f.function.lineAt(f.row) }
 
 func (f *rlFunction) lineAt(row int) int { return max(int(f.sites[3*(row/f.siteCount())]), 0) }
 
+// rlEnter is called first by each woven function. It pushes a frame, and sends the call unless that is over the budget.
+//
 //go:linkname rlEnter
 func rlEnter(d *rlDeclared, variables []any) *rlFrame {
-	l := rlCurrentLane()
-	if l == nil || l.muted > 0 || rlInSkippedRequest() {
-		return &rlIdle
+	shadow := rlShadowStackIfRecording()
+	if shadow == nil || shadow.muted > 0 || rlInSkippedRequest() {
+		return &rlUnrecordedFrame
 	}
 	function := d.function.Load()
 	if function == nil {
 		function = rlRegister(d, sys.GetCallerPC())
 	}
 	if function.number == 0 || function.isMuted() {
-		return &rlIdle
+		return &rlUnrecordedFrame
 	}
-	if l.depth == len(l.frames) {
-		l.frames = append(l.frames, &rlFrame{lane: l})
+	if shadow.depth == len(shadow.frames) {
+		shadow.frames = append(shadow.frames, &rlFrame{shadow: shadow})
 	}
-	gp, f := getg(), l.frames[l.depth]
-	f.function, f.edges, f.change, f.row, f.below = function, function.edges, function.change, 0, l.top()
+	gp, f := getg(), shadow.frames[shadow.depth]
+	f.function, f.edges, f.change, f.row, f.caller = function, function.edges, function.change, 0, shadow.top()
 	f.variables, f.panic = rlAddressOf(unsafe.Pointer(unsafe.SliceData(variables))), rlAddressOf(unsafe.Pointer(gp._panic))
 	f.taken = f.taken[:0]
-	f.cover(len(function.ends) + 1)
-	if below := f.below; below == nil {
-		f.base, f.scenario = gp.rootline.context, rlScenarioOf(gp.rootline.context)
-	} else if f.base, f.scenario, f.callRow = below.span, below.scenario, below.row; below.withheld {
-		f.base = below.base
+	f.growMarks(len(function.ends) + 1)
+	if caller := f.caller; caller == nil {
+		f.sentAncestor, f.scenario = gp.rootline.context, rlScenarioOf(gp.rootline.context)
+	} else {
+		f.sentAncestor, f.scenario, f.callRow = caller.span, caller.scenario, caller.row
+		if caller.withheld {
+			f.sentAncestor = caller.sentAncestor
+		}
 	}
-	f.heat, f.withheld = f.scenario.count(function), true
-	if l.depth++; !f.heat.isHot() || function.zoomed {
-		f.below.reveal()
+	f.counts, f.withheld = f.scenario.count(function.number), true
+	shadow.depth++
+	if !f.counts.isOverBudget() || function.zoomed {
+		f.caller.sendWithheld()
 		f.sendCall(false)
 	}
 	return f
 }
 
-// cover makes room for some marks.
-func (f *rlFrame) cover(marks int) {
+// growMarks extends taken, eight zero bytes at a time, until it has room for a number of marks.
+func (f *rlFrame) growMarks(marks int) {
 	for len(f.taken) < marks {
 		if n := len(f.taken); n < cap(f.taken) {
 			f.taken = f.taken[:n+8]
@@ -93,7 +102,7 @@ func (f *rlFrame) cover(marks int) {
 	}
 }
 
-// rlAt takes a step that woven code could not. It returns false if the site is forced.
+// rlAt records the step to a site when woven code cannot: the edge is new, or the site is forced. It returns false for a forced site.
 //
 //go:linkname rlAt
 func rlAt(f *rlFrame, site int) bool {
@@ -102,7 +111,7 @@ func rlAt(f *rlFrame, site int) bool {
 		return true
 	}
 	mark := function.mark(f.row/function.siteCount(), site)
-	f.cover(mark)
+	f.growMarks(mark)
 	f.taken[mark-1], f.row = 1, site*function.siteCount()
 	if function.forced == nil || function.forced[site] == "" {
 		return true
@@ -111,12 +120,12 @@ func rlAt(f *rlFrame, site int) bool {
 	return false
 }
 
-// rlLeave is the first call that its function defers, so it sees the results as the caller will.
+// rlLeave ends a call. It is the first call that a woven function defers, so it sees the results as the caller will.
 //
 //go:linkname rlLeave
 func rlLeave(f *rlFrame, _ []any) {
-	l := f.lane
-	if l == nil {
+	shadow := f.shadow
+	if shadow == nil {
 		return
 	}
 	ending, p := rlEndingReturned, getg()._panic
@@ -134,27 +143,27 @@ func rlLeave(f *rlFrame, _ []any) {
 		ending = rlEndingThrew
 		f.raise(p.rootline)
 	}
-	if f.heat.learn(f.taken) || f.withheld && ending == rlEndingReturned && f.hasFailed() && f.heat.excuse() {
-		f.reveal()
+	if f.counts.isNotable(f.taken, f.withheld && ending == rlEndingReturned && f.hasFailed()) {
+		f.sendWithheld()
 	}
 	if f.withheld {
-		l.folds.add(f.function, f.base)
+		shadow.folds.add(f.function, f.sentAncestor)
 	} else {
 		f.sendReturn(ending)
 	}
-	l.depth--
+	shadow.depth--
 }
 
-// reveal sends a call and its ancestors, if they have been withheld.
-func (f *rlFrame) reveal() {
+// sendWithheld sends a call and its callers, if they have been withheld.
+func (f *rlFrame) sendWithheld() {
 	if f != nil && f.withheld {
-		f.below.reveal()
+		f.caller.sendWithheld()
 		f.sendCall(true)
 	}
 }
 
-// keeps is false for an argument that its function has let go of.
-func (f *rlFrame) keeps(i int) bool { return (f.variables + rlAddress(16*i)).word() != 0 }
+// hasArgument is false for a pointer argument that the function assigns to. Its copy is dropped, so that its target can be collected.
+func (f *rlFrame) hasArgument(i int) bool { return (f.variables + rlAddress(16*i)).word() != 0 }
 
 // variable returns the type and the address of an argument or a result.
 func (f *rlFrame) variable(i int) (*rlType, rlAddress) {
@@ -182,44 +191,48 @@ func (f *rlFrame) failure() int {
 
 func (f *rlFrame) hasFailed() bool { return f.function.flags&rlMayFail != 0 && f.failure() >= 0 }
 
+// sendCall reads the arguments and writes the call record. late says that the call has been running, so they may have changed.
 func (f *rlFrame) sendCall(late bool) {
-	function, w := f.function, f.lane.startWalk(&rlArgumentLimits)
-	args, mutable := f.lane.room(int(function.args)), false
-	f.prints, f.locals = f.prints[:0], f.locals[:0]
+	function, w := f.function, f.shadow.startWalk(&rlArgumentLimits)
+	args, mutable := f.shadow.scratchValues(int(function.args)), false
+	f.fingerprints, f.locals, f.objects = f.fingerprints[:0], f.locals[:0], f.objects[:0]
 	for i := range args {
-		if f.prints = append(f.prints, 0); !f.keeps(i) {
+		f.fingerprints, f.objects = append(f.fingerprints, 0), append(f.objects, rlObject{})
+		if !f.hasArgument(i) {
 			args[i] = rlValue{}
 			continue
 		}
 		t, at := f.variable(i)
 		args[i], mutable = w.encode(t, at), mutable || t.mutable
+		f.objects[i] = rlObjectOf(t, at)
 		if t.mutable && !late && function.flags&rlWrites != 0 {
-			f.prints[i] = args[i].print
+			f.fingerprints[i] = args[i].fingerprint
 		}
 	}
 	var remark rlValue
 	if late && mutable {
-		remark = w.remark("read late")
+		remark = w.plainText("read late")
 	}
-	f.lane.busy = false
-	// Others may still hold the span of the call before.
-	if f.span == nil || f.span.holders > 0 {
+	f.shadow.busy = false
+	// A goroutine or a panic may still refer to the span of this frame's previous call.
+	if f.span == nil || f.span.references > 0 {
 		f.span = new(rlSpan)
 	}
-	parent, line, now := f.base, 0, nanotime()
-	if f.below != nil {
-		parent, line = f.below.span, f.below.function.lineAt(f.callRow)
+	parent, line, now := f.sentAncestor, 0, nanotime()
+	if f.caller != nil {
+		parent, line = f.caller.span, f.caller.function.lineAt(f.callRow)
 	}
 	f.withheld, f.span.scenario = false, f.scenario
 
 	rlLock()
-	if f.span.holders = 1; rlFlows() {
+	f.span.references = 1
+	if rlCanWrite() {
 		function.send()
-		rlSayThread()
+		rlWriteThread()
 		var numbers rlNumbers
 		numbers.set(args)
 		rlBegin(rlRecordCall, now).uint(f.span.place()).uint(parent.id()).uint(uint64(line)).uint(uint64(function.number)).
-			numbers(&numbers).end()
+			operands(&numbers, f.identify(0)).end()
 		if number := remark.number(); number != 0 {
 			rlBegin(rlRecordAttribute, 0).uint(f.span.id()).string("arguments").number(number).end()
 		}
@@ -227,42 +240,46 @@ func (f *rlFrame) sendCall(late bool) {
 	rlUnlock()
 }
 
+// sendReturn writes the results, the arguments that the call has changed, and its path. It releases the call's span.
 func (f *rlFrame) sendReturn(ending int) {
-	now, function, l := nanotime(), f.function, f.lane
-	if l.folds.owner == f.span {
-		l.folds.tell()
+	now, function, shadow := nanotime(), f.function, f.shadow
+	if shadow.folds.owner == f.span {
+		shadow.folds.flush()
 	}
 	var failure rlValue
-	changed, w := 0, l.startWalk(&rlArgumentLimits)
-	values := l.room(int(function.args + function.results))
+	changed, w := 0, shadow.startWalk(&rlArgumentLimits)
+	values := shadow.scratchValues(int(function.args + function.results))
 	changes, results := values[:function.args], values[function.args:]
-	for i, before := range f.prints {
-		if changes[i] = (rlValue{}); before == 0 || !f.keeps(i) {
+	for i, before := range f.fingerprints {
+		changes[i] = (rlValue{})
+		if before == 0 || !f.hasArgument(i) {
 			continue
 		}
-		if after := w.encode(f.variable(i)); after.print != before {
+		if after := w.encode(f.variable(i)); after.fingerprint != before {
 			changes[i], changed = after, i+1
 		}
 	}
 	returned := 0
-	if w.limits = &rlResultLimits; ending == rlEndingReturned {
+	w.limits = &rlResultLimits
+	if ending == rlEndingReturned {
 		for ; returned < int(function.results); returned++ {
-			results[returned] = w.encode(f.variable(int(function.args) + returned))
+			t, at := f.variable(int(function.args) + returned)
+			results[returned], f.objects = w.encode(t, at), append(f.objects, rlObjectOf(t, at))
 		}
 		if i := f.failure(); i >= 0 {
 			failure = w.encodeError(f.variable(i))
 		}
 	}
-	l.busy = false
+	shadow.busy = false
 
 	rlLock()
-	if rlFlows() && f.span.id() != 0 {
+	if rlCanWrite() && f.span.id() != 0 {
 		function.send()
 		var numbers rlNumbers
 		if returned > 0 {
 			number := failure.number()
 			numbers.set(results)
-			rlBegin(rlRecordResults, 0).uint(f.span.id()).number(number).numbers(&numbers).end()
+			rlBegin(rlRecordResults, 0).uint(f.span.id()).number(number).operands(&numbers, f.identify(int(function.args))).end()
 		}
 		numbers.set(changes[:changed])
 		rlBegin(rlRecordReturn, now).uint(f.span.id()).uint(uint64(ending)).number(0).uint(0).numbers(&numbers).path(f.taken[1:]).end()
@@ -271,12 +288,13 @@ func (f *rlFrame) sendReturn(ending int) {
 	rlUnlock()
 }
 
+// rlNumbers has the numbers by which a record refers to some values.
 type rlNumbers struct {
 	count int
-	all   [rlMostVariables]uint16
+	all   [rlCallParameters]uint16
 }
 
-// set sends those of some values that the collector lacks.
+// set finds the numbers of some values, and sends each value that the collector lacks.
 func (n *rlNumbers) set(values []rlValue) {
 	n.count = len(values)
 	for i := range values {
@@ -288,6 +306,19 @@ func (r *rlRecord) numbers(n *rlNumbers) *rlRecord {
 	r.uint(uint64(n.count))
 	for _, number := range n.all[:n.count] {
 		r.number(number)
+	}
+	return r
+}
+
+// operands writes the numbers of some values, each with the identity of its object if it has one.
+func (r *rlRecord) operands(n *rlNumbers, objects []rlObject) *rlRecord {
+	r.uint(uint64(n.count))
+	for i, number := range n.all[:n.count] {
+		if identity := objects[i].identity; identity != 0 {
+			r.number(number | rlValues).uint(uint64(identity))
+		} else {
+			r.number(number)
+		}
 	}
 	return r
 }

@@ -43,7 +43,7 @@ func (e *rlEncoder) open(kind int, label string) {
 	e.string(label)
 }
 
-// named is for an item's name, and for an error's type.
+// named writes a tag and a name: an item's name, or an error's type.
 func (e *rlEncoder) named(tag byte, name string) {
 	e.out = append(e.out, tag)
 	e.string(name)

@@ -3,41 +3,43 @@ package runtime
 import (
 	"internal/runtime/atomic"
 	"internal/stringslite"
-	"unsafe"
+	_ "unsafe"
 )
 
-// An rlDeclared is what the weaver says of a function. woven.go has the same fields.
+// An rlDeclared is the weaver's static description of a function. _rlDeclared in woven.go has the same fields.
 type rlDeclared struct {
-	// function is set at its first call.
+	// function is set at the first call.
 	function atomic.Pointer[rlFunction]
-	// pkg is its package's path, and names has those of its parameters and results.
+	// pkg is the path of the function's package, and names has the names of its parameters and results.
 	pkg, names                        string
 	first, last, args, results, flags int32
-	// sites has a line, a column and a kind for each place at which it reports. The first stands for its boundary.
+	// sites has a line, a column and a kind for each statement or condition that reports to the probe. The first site stands for the
+	// function's entry and exit.
 	sites []int32
 	// points has a line, a column and the first letter of an action for each change that can be made within an expression.
 	points []int32
 }
 
-// An rlFunction is one that has been called.
+// An rlFunction is the probe's state for a function that has been called.
 type rlFunction struct {
 	*rlDeclared
-	// number is 0 for one that is out of scope.
+	// number identifies the function in records. It is 0 for a function that is out of scope.
 	number     int
 	name, file string
 	// edges has a row for each site, with the mark of the edge from there to each other, or 0. Mark 1 is for a
 	// step within a line, and the others follow the order of ends.
 	edges []uint16
-	// forced has what is done at each site, or is nil. A forced site never gets a mark, so it is never passed by.
+	// forced has the --force action for each site, or is nil. An edge to a forced site never gets a mark, so woven code always calls
+	// rlAt for it.
 	forced []string
-	// change is the number of the one point that is changed, from 1.
+	// change is the number of the point that --force changes, from 1, or 0 for none.
 	change int32
-	// zoomed says that it sends its steps. Those cannot be read late, so no call of it is withheld.
+	// zoomed says that the function sends its steps. Steps cannot be read late, so none of its calls is withheld.
 	zoomed bool
-	// types has for each argument and result the plan that it last had.
+	// types caches the type of each argument and result. In a generic function it may differ from call to call.
 	types []*rlType
 
-	// The stream's lock guards these.
+	// The stream's lock guards the fields below. ends has the two lines of each edge, of which sentEdges have been sent in epoch.
 	ends      [][2]int32
 	sentEdges int
 	epoch     uint32
@@ -45,7 +47,7 @@ type rlFunction struct {
 
 var rlFunctionCount int
 
-// rlRegister is given an address within the function, which has the name that the compiler chose.
+// rlRegister sets up a function at its first call. pc is an address within the function, from which its name and file are found.
 func rlRegister(d *rlDeclared, pc uintptr) *rlFunction {
 	f, code := &rlFunction{rlDeclared: d}, findfunc(pc)
 	f.name = funcname(code)
@@ -75,12 +77,13 @@ func rlRegister(d *rlDeclared, pc uintptr) *rlFunction {
 
 func (f *rlFunction) siteCount() int { return len(f.sites) / 3 }
 
-// force takes an order as it was typed, a path, a line, a column or 0, and the action.
+// force applies one --force option if it names a place in this function. Its parts are the option as it was typed, a path, a line, a
+// column or 0, and the action.
 func (f *rlFunction) force(order []string) {
 	if len(order) != 5 || f.file != order[1] && !stringslite.HasSuffix(f.file, "/"+order[1]) {
 		return
 	}
-	line, column, kind := int32(rlNumber(order[2])), int32(rlNumber(order[3])), int32(rlSiteCondition)
+	line, column, kind := int32(rlParseDecimal(order[2])), int32(rlParseDecimal(order[3])), int32(rlSiteCondition)
 	switch order[4] {
 	case "skip":
 		kind = rlSiteStatement
@@ -103,7 +106,7 @@ func (f *rlFunction) force(order []string) {
 	}
 }
 
-// mark returns that of an edge, which is numbered when it is first taken.
+// mark returns the mark of the edge between two sites. An edge is numbered when it is first taken.
 func (f *rlFunction) mark(from, to int) int {
 	place := from*f.siteCount() + to
 	if mark := f.edges[place]; mark != 0 {
@@ -140,16 +143,11 @@ func (f *rlFunction) send() {
 	}
 }
 
-// rlUnwoven is called as a package starts that had to be built as it is.
+// rlReportUnwoven is called by the init function of a package that had to be built without the probe.
 //
-//go:linkname rlUnwoven
-func rlUnwoven(kind, text, pkg string) {
+//go:linkname rlReportUnwoven
+func rlReportUnwoven(kind, text, pkg string) {
 	if rlStarted() {
 		rlNote(kind, text, pkg)
 	}
-}
-
-// rlWords returns a call's marks eight at a time.
-func rlWords(marks []uint8) []uint64 {
-	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(marks))), len(marks)/8)
 }

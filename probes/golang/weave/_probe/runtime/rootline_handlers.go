@@ -8,7 +8,7 @@ var rlRecorderHook func(writer, request any) func()
 //go:linkname rlSetRecorderHook
 func rlSetRecorderHook(hook func(writer, request any) func()) { rlRecorderHook = hook }
 
-// rlHandling comes as an HTTP handler is called, and returns what is to be deferred. A test that calls a handler with an
+// rlHandling is called as an HTTP handler is called, and returns what is to be deferred. A test that calls a handler with an
 // httptest.ResponseRecorder has no server, so the outermost handler begins the request.
 //
 //go:linkname rlHandling

@@ -6,78 +6,26 @@ import (
 	"unsafe"
 )
 
-// These are for the hooks in other packages, which have their declarations from hooks.go. Each does nothing
-// while the probe is off.
-
-// A hook puts a value together from these.
-type (
-	rlNamed = struct {
-		Name  string
-		Value any
-	}
-	rlRuled = struct {
-		Rule  string
-		Value any
-	}
-	rlBodyStart = struct {
-		Start []byte
-		More  int
-	}
-)
-
-// given writes a value if it is one of those.
-func (w *rlWalker) given(raw *_type, at rlAddress) bool {
-	switch raw {
-	case abi.TypeFor[[]rlNamed]():
-		anything := rlTypeOf(abi.TypeFor[any]())
-		items, length, shown := at.pointer(), int((at + 8).word()), 0
-		w.open(rlKindRecord, "")
-		for ; shown < min(length, w.limits.items) && w.hasRoom(); shown, items = shown+1, items+32 {
-			w.out = append(w.out, rlTagName)
-			w.copyString(items)
-			w.value(anything, items+16)
-		}
-		w.close(length - shown)
-	case abi.TypeFor[rlRuled]():
-		w.out = append(w.out, rlTagShown)
-		w.copyString(at)
-		w.string("")
-		w.value(rlTypeOf(abi.TypeFor[any]()), at+16)
-	case abi.TypeFor[rlBodyStart]():
-		w.out = append(w.out, rlTagText, rlKindBytes)
-		w.copyString(at)
-		w.uint(rlZigzag(int((at + 24).word())))
-	default:
-		return false
-	}
-	return true
-}
-
-func (w *rlWalker) copyString(at rlAddress) {
-	n := min(int((at + 8).word()), rlLongestText)
-	w.uint(uint64(n))
-	w.out = append(w.out, make([]byte, n)...)
-	at.pointer().copyTo(w.out[len(w.out)-n:])
-}
+// The hooks in other packages call these functions, through the declarations in hooks.go. Each does nothing while the probe is off.
 
 //go:linkname rlIsOn
-func rlIsOn() bool { return rlCurrentLane() != nil }
+func rlIsOn() bool { return rlShadowStackIfRecording() != nil }
 
-// rlWantsEffects is false where calls are left out too.
+// rlWantsEffects reports whether effects are recorded now. They are not while calls are muted, or in a request that is left out.
 //
 //go:linkname rlWantsEffects
 func rlWantsEffects() bool {
-	l := rlCurrentLane()
-	return l != nil && l.muted == 0 && !rlInSkippedRequest()
+	shadow := rlShadowStackIfRecording()
+	return shadow != nil && shadow.muted == 0 && !rlInSkippedRequest()
 }
 
-// rlSend sends any record by its layout. A span is an unsafe.Pointer, or rlHere for the one that is running with
-// the line that it is at. If the record begins a span, that comes first and the caller holds it.
+// rlSend sends a record of any kind, by its layout. Among the parts, a span is an unsafe.Pointer or rlHere, the running call, and rlLine
+// is that call's line. If the first part is rlNew, the record begins a span, which is returned with one reference.
 //
 //go:linkname rlSend
 func rlSend(kind int, sql bool, parts []any) unsafe.Pointer {
-	l := rlCurrentLane()
-	if l == nil {
+	shadow := rlShadowStackIfRecording()
+	if shadow == nil {
 		return nil
 	}
 	codes, now := rlCodes[kind], nanotime()
@@ -85,32 +33,33 @@ func rlSend(kind int, sql bool, parts []any) unsafe.Pointer {
 	var line int
 	for _, part := range parts {
 		if mark, isMark := part.(rune); isMark && mark == rlHere {
-			parent, line = l.parent()
+			parent, line = shadow.parent()
 		}
 	}
-	w := l.startWalk(&rlEffectLimits)
+	w := shadow.startWalk(&rlEffectLimits)
 	if kind == rlRecordLog {
 		w.limits = &rlLogLimits
 	} else if sql {
 		w.limits = &rlSQLLimits
 	}
-	values, anything := l.room(len(parts)), rlTypeOf(abi.TypeFor[any]())
+	values, anything := shadow.scratchValues(len(parts)), rlTypeOf(abi.TypeFor[any]())
 	for i := range parts {
 		values[i] = rlValue{}
 		if code := codes[i]; code != 'p' && code != 'u' && code != 's' && parts[i] != nil {
 			values[i] = w.encode(anything, rlAddressOf(unsafe.Pointer(&parts[i])))
 		}
 	}
-	l.busy = false
+	shadow.busy = false
 	if mark, _ := parts[0].(rune); mark == rlNew {
-		if begun = (&rlSpan{scenario: rlScenarioOf(parent), holders: 1, skipped: kind == rlRecordSkip}); kind != rlRecordEffect {
+		begun = (&rlSpan{scenario: rlScenarioOf(parent), references: 1, skipped: kind == rlRecordSkip})
+		if kind != rlRecordEffect {
 			begun.scenario = new(rlScenario)
 		}
 	}
 
 	rlLock()
-	if rlFlows() {
-		rlSayThread()
+	if rlCanWrite() {
+		rlWriteThread()
 		var numbers rlNumbers
 		numbers.set(values)
 		r := rlBegin(kind, now)
@@ -136,11 +85,11 @@ func rlSend(kind int, sql bool, parts []any) unsafe.Pointer {
 		r.end()
 	}
 	rlUnlock()
-	rlSpend(now)
+	rlAddOverhead(now)
 	return unsafe.Pointer(begun)
 }
 
-// rlHold adds to the holders of a span, or takes one away.
+// rlHold adds a reference to a span, or releases a reference.
 //
 //go:linkname rlHold
 func rlHold(span unsafe.Pointer, holds bool) {
@@ -149,37 +98,39 @@ func rlHold(span unsafe.Pointer, holds bool) {
 	}
 	rlLock()
 	if holds {
-		(*rlSpan)(span).hold()
+		(*rlSpan)(span).retain()
 	} else {
 		(*rlSpan)(span).release()
 	}
 	rlUnlock()
 }
 
-// rlWithin has what begins from here on hang under a span. It returns what rlReturn needs to undo that.
+// rlPushContext makes a span the parent of what the goroutine begins from here on. It returns the arguments for rlPopContext.
 //
-//go:linkname rlWithin
-func rlWithin(span unsafe.Pointer) (outer unsafe.Pointer, floor int) {
+//go:linkname rlPushContext
+func rlPushContext(span unsafe.Pointer) (outer unsafe.Pointer, contextDepth int) {
 	own := &getg().rootline
-	if own.lane == nil {
+	if own.shadow == nil {
 		return nil, 0
 	}
-	own.lane.folds.tell()
+	own.shadow.folds.flush()
 	rlHold(span, true)
-	outer, floor = unsafe.Pointer(own.context), own.lane.floor
-	own.context, own.lane.floor = (*rlSpan)(span), own.lane.depth
-	return outer, floor
+	outer, contextDepth = unsafe.Pointer(own.context), own.shadow.contextDepth
+	own.context, own.shadow.contextDepth = (*rlSpan)(span), own.shadow.depth
+	return outer, contextDepth
 }
 
-//go:linkname rlReturn
-func rlReturn(outer unsafe.Pointer, floor int) {
-	if own := &getg().rootline; own.lane != nil {
-		own.lane.folds.tell()
+// rlPopContext undoes rlPushContext.
+//
+//go:linkname rlPopContext
+func rlPopContext(outer unsafe.Pointer, contextDepth int) {
+	if own := &getg().rootline; own.shadow != nil {
+		own.shadow.folds.flush()
 		if own.context != nil {
 			own.context.skipped = false
 		}
 		rlHold(unsafe.Pointer(own.context), false)
-		own.context, own.lane.floor = (*rlSpan)(outer), floor
+		own.context, own.shadow.contextDepth = (*rlSpan)(outer), contextDepth
 	}
 }
 
@@ -187,22 +138,22 @@ func rlReturn(outer unsafe.Pointer, floor int) {
 //
 //go:linkname rlFinishUnwound
 func rlFinishUnwound(span unsafe.Pointer, status int) bool {
-	p, l := getg()._panic, rlCurrentLane()
-	if p == nil || l == nil {
+	p, shadow := getg()._panic, rlShadowStackIfRecording()
+	if p == nil || shadow == nil {
 		return false
 	}
 	var thrown, result rlValue
 	if p.rootline != nil {
-		thrown = p.rootline.value(l)
+		thrown = p.rootline.value(shadow)
 	}
-	if w := l.startWalk(&rlEffectLimits); status != 0 {
+	if w := shadow.startWalk(&rlEffectLimits); status != 0 {
 		w.start = 0
 		w.integer(status)
 		result = w.finish()
 	}
-	l.busy = false
+	shadow.busy = false
 	rlLock()
-	if rlFlows() {
+	if rlCanWrite() {
 		first, second := result.number(), thrown.number()
 		rlBegin(rlRecordFinish, nanotime()).uint((*rlSpan)(span).id()).number(first).number(second).number(0).end()
 	}
@@ -210,37 +161,41 @@ func rlFinishUnwound(span unsafe.Pointer, status int) bool {
 	return true
 }
 
+// rlMute adds to the goroutine's count of reasons to leave calls out.
+//
 //go:linkname rlMute
-func rlMute(by int) {
-	if l := rlCurrentLane(); l != nil {
-		l.muted += by
+func rlMute(delta int) {
+	if shadow := rlShadowStackIfRecording(); shadow != nil {
+		shadow.muted += delta
 	}
 }
 
+// rlLocal reads a slot of goroutine-local storage.
+//
 //go:linkname rlLocal
 func rlLocal(i int) any {
-	if l := getg().rootline.lane; l != nil {
-		return l.locals[i]
+	if shadow := getg().rootline.shadow; shadow != nil {
+		return shadow.locals[i]
 	}
 	return nil
 }
 
 //go:linkname rlSetLocal
 func rlSetLocal(i int, value any) {
-	if l := getg().rootline.lane; l != nil {
-		l.locals[i] = value
+	if shadow := getg().rootline.shadow; shadow != nil {
+		shadow.locals[i] = value
 	}
 }
 
 //go:linkname rlProgram
 func rlProgram() string { return rlSettings.program }
 
-// An rlTest is one that is running.
+// An rlTest is a test that is running. A crash outside any test is blamed on the tests that wait for nothing.
 type rlTest struct {
 	span      *rlSpan
 	goroutine *g
 	parent    *rlTest
-	// paused says that it waits in t.Parallel for its turn.
+	// paused says that the test waits in t.Parallel for its turn.
 	paused   bool
 	subtests int
 	index    int
@@ -253,7 +208,8 @@ var rlTests []*rlTest
 func rlTestBegan(span, parent unsafe.Pointer) unsafe.Pointer {
 	t := &rlTest{span: (*rlSpan)(span), goroutine: getg(), parent: (*rlTest)(parent)}
 	rlLock()
-	if t.index, rlTests = len(rlTests), append(rlTests, t); t.parent != nil {
+	t.index, rlTests = len(rlTests), append(rlTests, t)
+	if t.parent != nil {
 		t.parent.subtests++
 	}
 	rlUnlock()
@@ -266,12 +222,13 @@ func rlTestPaused(test unsafe.Pointer, paused bool) { (*rlTest)(test).paused = p
 //go:linkname rlTestEnded
 func rlTestEnded(test unsafe.Pointer) {
 	t := (*rlTest)(test)
-	if l := getg().rootline.lane; l != nil {
-		l.folds.tell()
+	if shadow := getg().rootline.shadow; shadow != nil {
+		shadow.folds.flush()
 	}
 	rlLock()
 	last := rlTests[len(rlTests)-1]
-	if rlTests[t.index], last.index, rlTests = last, t.index, rlTests[:len(rlTests)-1]; t.parent != nil {
+	rlTests[t.index], last.index, rlTests = last, t.index, rlTests[:len(rlTests)-1]
+	if t.parent != nil {
 		t.parent.subtests--
 	}
 	t.span.release()

@@ -5,10 +5,13 @@ import (
 	"unsafe"
 )
 
-// An rlAddress is where something is read. It is no pointer, since a value that another goroutine is writing may
-// lead anywhere, and the garbage collector must not follow. One in the goroutine's own stack, which may
-// move at any call, counts back from the stack's top.
+// An rlAddress is an address at which the probe reads. It is not a pointer, since a value that another goroutine is writing may lead
+// anywhere, and the garbage collector must not follow it. The goroutine's own stack may move at any call, so an address there is
+// negative, and counts back from the stack's top.
 type rlAddress int
+
+// rlHashMultiplier spreads addresses over the top bits of a product, as in Fibonacci hashing.
+const rlHashMultiplier = 0x9e3779b97f4a7c15
 
 //go:nosplit
 func rlAddressOf(p unsafe.Pointer) rlAddress { return rlLocate(uintptr(p)) }
@@ -21,7 +24,7 @@ func rlLocate(p uintptr) rlAddress {
 	return rlAddress(p)
 }
 
-// now is valid until the next call that could move the stack.
+// now returns the absolute address, which is valid until the next call that could move the stack.
 //
 //go:nosplit
 func (a rlAddress) now() uintptr {
@@ -71,8 +74,8 @@ func (a rlAddress) isZero(size uintptr) bool {
 	return true
 }
 
-// rlDescriptor returns nil unless an address is that of one of the program's types. The runtime would die of any other.
-// String literals lie among the types, and a value that is half written can lead to one.
+// rlDescriptor returns the type descriptor at an address, or nil if there is none. The runtime would crash on a false descriptor. String
+// literals lie among the types, and a value that is half written can lead to a literal.
 func rlDescriptor(p uintptr) *_type {
 	for module := &firstmoduledata; module != nil; module = module.next {
 		if p%8 != 0 || p < module.types || p > module.etypes-unsafe.Sizeof(_type{}) {

@@ -12,16 +12,17 @@ func rlSendPiece(span unsafe.Pointer, part, end, kind int, name, text string) {
 	now := nanotime()
 	for more := true; more; name = "" {
 		piece, pieceEnd := text, end
-		if more = len(text) > rlMaxPiece; more {
+		more = len(text) > rlMaxPiece
+		if more {
 			piece, pieceEnd = text[:rlMaxPiece], rlPieceContinues
 		}
 		text = text[len(piece):]
 		rlLock()
-		if rlFlows() {
+		if rlCanWrite() {
 			rlBegin(rlRecordPayload, now).uint((*rlSpan)(span).id()).uint(uint64(part)).uint(uint64(pieceEnd)).uint(uint64(kind)).
 				string(name).counted(piece).end()
 		}
 		rlUnlock()
 	}
-	rlSpend(now)
+	rlAddOverhead(now)
 }

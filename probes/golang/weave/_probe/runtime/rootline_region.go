@@ -19,17 +19,18 @@ const (
 	rlSysFallocate   = 285
 	rlSysMemfdCreate = 319
 
-	// rlPatience is how long the program waits for a collector that does nothing.
-	rlPatience = 2e9
+	// rlCollectorTimeout is how long the program waits for a collector that does nothing.
+	rlCollectorTimeout = 2e9
 )
 
-// An rlMarked is the type of rlSemaphore. The collector finds that by its mark, since a test's executable has no symbols.
-type rlMarked struct {
+// An rlMarkedSemaphore is the USDT semaphore behind a mark. The collector finds it by the mark, since a test's executable has no
+// symbols.
+type rlMarkedSemaphore struct {
 	mark  [16]byte
 	count uint32
 }
 
-// The two sites. Their last arguments are in the registers where C has its first.
+// BPF probes these two functions. Their last two arguments are in the registers where C has its first two.
 
 //go:noinline
 func rlAnnounceSite(_, _, _, pid, file uintptr) {}
@@ -37,6 +38,7 @@ func rlAnnounceSite(_, _, _, pid, file uintptr) {}
 //go:noinline
 func rlBatchSite(_, _, _, batch, position uintptr) {}
 
+// rlRegion is the address of the memory that is shared with the collector.
 var rlRegion uintptr
 
 // rlSystemCall returns -1 for an error.
@@ -45,14 +47,16 @@ func rlSystemCall(number, a, b, c, d, e uintptr) int {
 	return int(result)
 }
 
+// rlControl returns a word of the region's control area.
 func rlControl(offset uintptr) *uint64 { return (*uint64)(unsafe.Pointer(rlRegion + offset)) }
 
 func rlRegionState() uint32 { return atomic.Load((*uint32)(unsafe.Pointer(rlControl(rlAtState)))) }
 
-func rlIsWatched() bool { return atomic.Load(&rlSemaphore.count) != 0 }
+func rlHasBPFListener() bool { return atomic.Load(&rlSemaphore.count) != 0 }
 
+// rlOpen makes the region, and offers it through BPF or else the spool folder. It reports whether either worked.
 func rlOpen(spool string) bool {
-	if !(rlIsWatched() && rlAnnounce()) && !(spool != "" && rlSpool(spool)) {
+	if !(rlHasBPFListener() && rlAnnounce()) && !(spool != "" && rlSpool(spool)) {
 		return false
 	}
 	rlStream.epoch = 1
@@ -62,7 +66,8 @@ func rlOpen(spool string) bool {
 
 var rlFileLimit [2]uint64
 
-// The mapping holds the lock for as long as the program runs, which is how the collector learns of its end.
+// rlMap locks a file and maps it as the region. The mapping holds the lock for as long as the program runs, which is how the collector
+// learns of its end.
 func rlMap(file int) bool {
 	const limitFileSize, lockExclusive, shared, dontFork = 1, 2, 1, 10
 	// Going over this limit would kill the program.
@@ -82,6 +87,7 @@ func rlMap(file int) bool {
 	return true
 }
 
+// rlAnnounce offers a memfd through BPF, and waits for the collector to open it.
 func rlAnnounce() bool {
 	const closeOnExec = 1
 	file := rlSystemCall(rlSysMemfdCreate, uintptr(unsafe.Pointer(unsafe.StringData("rootline\x00"))), closeOnExec, 0, 0, 0)
@@ -94,7 +100,7 @@ func rlAnnounce() bool {
 	}
 	rlAnnounceSite(0, 0, 0, uintptr(rlSystemCall(rlSysGetpid, 0, 0, 0, 0, 0)), uintptr(file))
 	for start := nanotime(); rlRegionState() == rlStateUnopened; usleep(200) {
-		if !rlIsWatched() || nanotime()-start > rlPatience {
+		if !rlHasBPFListener() || nanotime()-start > rlCollectorTimeout {
 			rlSystemCall(rlSysMunmap, rlRegion, rlRegionSize, 0, 0, 0)
 			return false
 		}
@@ -102,9 +108,11 @@ func rlAnnounce() bool {
 	return true
 }
 
+// rlSpool makes the region as a file in the spool folder.
 func rlSpool(folder string) bool {
 	const readWrite, exclusive = 0o2, 0o200
-	path := folder + "/" + rlDigits(uint64(nanotime()), 20) + "-" + rlDigits(uint64(rlSystemCall(rlSysGetpid, 0, 0, 0, 0, 0)), 1) + "\x00"
+	pid := rlSystemCall(rlSysGetpid, 0, 0, 0, 0, 0)
+	path := folder + "/" + rlFormatDecimal(uint64(nanotime()), 20) + "-" + rlFormatDecimal(uint64(pid), 1) + "\x00"
 	file := open(unsafe.StringData(path), readWrite|_O_CREAT|exclusive|_O_CLOEXEC, 0o600)
 	if file < 0 {
 		return false
@@ -113,6 +121,7 @@ func rlSpool(folder string) bool {
 	return rlMap(int(file))
 }
 
+// rlHasRoom reports whether the collector has taken the batch that is to be filled next.
 func rlHasRoom() bool {
 	return rlStream.position/rlBatchSize-atomic.Load64(rlControl(rlAtTaken)) < rlBatches
 }
@@ -122,19 +131,20 @@ func rlFillNext() {
 	rlStream.used = 0
 }
 
-// rlNextBatch hands a batch over. If no other comes free, a gap begins.
+// rlNextBatch hands the current batch to the collector. If no batch comes free in time, a gap begins.
 func rlNextBatch() {
 	s := &rlStream
 	*(*byte)(unsafe.Pointer(s.batch + s.used)) = rlRecordEnd
-	if rlIsWatched() {
+	if rlHasBPFListener() {
 		rlBatchSite(0, 0, 0, s.batch, uintptr(s.position))
 	}
 	s.position += rlBatchSize
 	atomic.Store64(rlControl(rlAtWritten), s.position)
-	for start := nanotime(); !rlHasRoom() && rlRegionState() != rlStateOff && nanotime()-start < rlPatience; {
+	for start := nanotime(); !rlHasRoom() && rlRegionState() != rlStateOff && nanotime()-start < rlCollectorTimeout; {
 		usleep(1000)
 	}
-	if s.batch = 0; rlRegionState() == rlStateOff {
+	s.batch = 0
+	if rlRegionState() == rlStateOff {
 		rlState.Store(rlOff)
 	} else if rlHasRoom() {
 		rlFillNext()

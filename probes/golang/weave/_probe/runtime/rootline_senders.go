@@ -13,7 +13,7 @@ var rlReportedStacks [256]uintptr
 //
 //go:linkname rlReportSender
 func rlReportSender(depth int) {
-	if rlCurrentLane() == nil {
+	if rlShadowStackIfRecording() == nil {
 		return
 	}
 	var room [64]uintptr

@@ -26,7 +26,7 @@ var rlSettings struct {
 	program string
 }
 
-// rlStarted reaches the collector the first time, and reports whether anything is recorded.
+// rlStarted connects to the collector at its first call, and reports whether anything is recorded.
 func rlStarted() bool {
 	for {
 		switch rlState.Load() {
@@ -46,6 +46,7 @@ func rlStarted() bool {
 	}
 }
 
+// rlStart reads the run's settings and opens the region. It returns the probe's new state.
 func rlStart() uint32 {
 	folder := gogetenv(rlVariable)
 	if folder == "" {
@@ -60,10 +61,11 @@ func rlStart() uint32 {
 		return rlOff
 	}
 	_, rest, _ := stringslite.Cut(modinfo, "path\t")
-	if rlSettings.program, _, _ = stringslite.Cut(rest, "\n"); rlSettings.program == "" {
+	rlSettings.program, _, _ = stringslite.Cut(rest, "\n")
+	if rlSettings.program == "" {
 		rlSettings.program = "main"
 	}
-	rlSetBudget(rlNumber(rlSetting("budget")))
+	rlSetBudget(rlParseDecimal(rlSetting("budget")))
 	rlLock()
 	rlBegin(rlRecordProcess, nanotime()).uint(uint64(rlSystemCall(rlSysGetppid, 0, 0, 0, 0, 0))).
 		string(rlSettings.program).string("go").string(buildVersion).end()
@@ -96,18 +98,19 @@ func rlSplit(text, separator string) (parts []string) {
 	return parts
 }
 
-func rlNumber(digits string) (n int) {
+func rlParseDecimal(digits string) (n int) {
 	for i := range len(digits) {
 		n = 10*n + int(digits[i]-'0')
 	}
 	return n
 }
 
-func rlDigits(n uint64, width int) string {
+// rlFormatDecimal pads a number with zeros to a width.
+func rlFormatDecimal(n uint64, width int) string {
 	if n < 10 && width <= 1 {
 		return string(rune('0' + n))
 	}
-	return rlDigits(n/10, width-1) + rlDigits(n%10, 1)
+	return rlFormatDecimal(n/10, width-1) + rlFormatDecimal(n%10, 1)
 }
 
 func rlSettingList(name string) (values []string) {
@@ -119,6 +122,8 @@ func rlSettingList(name string) (values []string) {
 	return values
 }
 
+// rlSetting returns the first value of a setting, or "".
+//
 //go:linkname rlSetting
 func rlSetting(name string) string {
 	return append(rlSettingList(name), "")[0]
@@ -126,11 +131,12 @@ func rlSetting(name string) string {
 
 // rlInScope is project.Scope.Contains. It is asked as the program runs, so that a build serves for any --exclude.
 func rlInScope(pkg string, own bool) bool {
-	in, out := rlLongest("include", pkg), rlLongest("exclude", pkg)
+	in, out := rlLongestPrefix("include", pkg), rlLongestPrefix("exclude", pkg)
 	return in > out || own && out == 0
 }
 
-func rlLongest(setting, pkg string) (size int) {
+// rlLongestPrefix returns the length of the longest value of a setting that names a package or a package above it.
+func rlLongestPrefix(setting, pkg string) (size int) {
 	for _, prefix := range rlSettingList(setting) {
 		if rest, found := stringslite.CutPrefix(pkg, prefix); found && (rest == "" || rest[0] == '/' || rest[0] == '.') {
 			size = max(size, len(prefix))

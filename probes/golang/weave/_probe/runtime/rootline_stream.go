@@ -11,7 +11,7 @@ import (
 // The race detector does not see into the runtime. So the probe neither causes a report nor hides one.
 var rlStream struct {
 	held atomic.Uintptr
-	// batch is the address of the one that is being filled, or 0 during a gap.
+	// batch is the address of the batch that is being filled, or 0 during a gap.
 	batch, used   uintptr
 	position      uint64
 	time, pending int64
@@ -26,11 +26,13 @@ var rlStream struct {
 	serial, firstSerial uint64
 }
 
-// A value that is older than this is sent again, before the numbers come round.
-const rlFreshValues = rlValues * 3 / 4
+// rlValueLifetime is how many other values may be sent before a value must be sent again, since the numbers wrap around.
+const rlValueLifetime = rlValues * 3 / 4
 
-var rlSent [1 << 15]struct{ print, serial uint64 }
+// rlSentValues is a direct-mapped cache of the values that the collector has, by fingerprint.
+var rlSentValues [1 << 15]struct{ fingerprint, serial uint64 }
 
+// rlTryLock takes the stream's lock if it is free, and then disables preemption.
 func rlTryLock() bool {
 	mp := acquirem()
 	if rlStream.held.Load() == 0 && rlStream.held.CompareAndSwap(0, uintptr(unsafe.Pointer(mp))) {
@@ -55,21 +57,21 @@ func rlUnlock() {
 	releasem(getg().m)
 }
 
-// rlFlows reports whether records can be written. The lock must be held, as for all that follows.
-func rlFlows() bool { return rlStream.batch != 0 || rlResume() }
+// rlCanWrite reports whether records can be written, and ends a gap if it can. The lock must be held, here and in the functions below.
+func rlCanWrite() bool { return rlStream.batch != 0 || rlResume() }
 
-// An rlRecord is put together apart, so that a batch never holds half of one.
+// An rlRecord is a buffer in which a record is built, so that a batch never holds half a record.
 type rlRecord struct {
 	size  uintptr
 	bytes [rlBatchSize]byte
 }
 
-var rlDraft rlRecord
+var rlDraftRecord rlRecord
 
 // rlBegin begins a record. A goroutine may have read the clock before one that got the lock sooner.
 func rlBegin(kind int, now int64) *rlRecord {
-	rlStream.pending, rlDraft.size = max(now, rlStream.time), 0
-	return rlDraft.byte(byte(kind)).uint(uint64(rlStream.pending - rlStream.time))
+	rlStream.pending, rlDraftRecord.size = max(now, rlStream.time), 0
+	return rlDraftRecord.byte(byte(kind)).uint(uint64(rlStream.pending - rlStream.time))
 }
 
 func (r *rlRecord) byte(b byte) *rlRecord {
@@ -89,8 +91,11 @@ func (r *rlRecord) uint(n uint64) *rlRecord {
 
 func (r *rlRecord) int(n int) *rlRecord { return r.uint(rlZigzag(n)) }
 
+// number returns the value's number, and sends the value unless the collector has it. That writes a record, so it must not be called
+// while another record is being built.
 func (r *rlRecord) number(n uint16) *rlRecord { return r.byte(byte(n)).byte(byte(n >> 8)) }
 
+// counted writes some bytes after their length.
 func (r *rlRecord) counted(data string) *rlRecord {
 	r.uint(uint64(len(data)))
 	copy(r.bytes[r.size%rlBatchSize:], data)
@@ -98,6 +103,7 @@ func (r *rlRecord) counted(data string) *rlRecord {
 	return r
 }
 
+// string writes a text, cut to rlLongestText with an ellipsis.
 func (r *rlRecord) string(text string) *rlRecord {
 	if len(text) <= rlLongestText {
 		return r.counted(text)
@@ -108,6 +114,7 @@ func (r *rlRecord) string(text string) *rlRecord {
 	return r
 }
 
+// end copies the record to the current batch, and publishes it.
 func (r *rlRecord) end() {
 	s := &rlStream
 	if s.batch != 0 && s.used+r.size >= rlBatchSize {
@@ -121,18 +128,12 @@ func (r *rlRecord) end() {
 	atomic.StoreRel64(rlControl(rlAtWritten), s.position+uint64(s.used))
 }
 
-// rlSayThread says which goroutine the next records are from.
-func rlSayThread() {
+// rlWriteThread says which goroutine the next records are from.
+func rlWriteThread() {
 	if id := getg().goid; id != rlStream.thread {
 		rlBegin(rlRecordThread, 0).uint(id).end()
 		rlStream.thread = id
 	}
-}
-
-// An rlValue is an encoded value, with a print by which it is known again. The zero one is none.
-type rlValue struct {
-	bytes []byte
-	print uint64
 }
 
 // number sends the value unless the collector has it. That is a record, so it must come before another is begun.
@@ -140,11 +141,11 @@ func (v rlValue) number() uint16 {
 	if len(v.bytes) == 0 {
 		return 0
 	}
-	s, sent := &rlStream, &rlSent[v.print%uint64(len(rlSent))]
-	known := sent.print == v.print && sent.serial > s.firstSerial && s.serial-sent.serial < rlFreshValues
+	s, sent := &rlStream, &rlSentValues[v.fingerprint%uint64(len(rlSentValues))]
+	known := sent.fingerprint == v.fingerprint && sent.serial > s.firstSerial && s.serial-sent.serial < rlValueLifetime
 	if !known {
 		s.serial++
-		sent.print, sent.serial = v.print, s.serial
+		sent.fingerprint, sent.serial = v.fingerprint, s.serial
 	}
 	number := uint16(sent.serial%(rlValues-1) + 1)
 	if !known {
@@ -156,11 +157,21 @@ func (v rlValue) number() uint16 {
 // An rlSpan is a call, an effect or a test, as records refer to it.
 type rlSpan struct {
 	slot, epoch uint32
-	// holders counts those who may still refer to it.
-	holders  int
-	scenario *rlScenario
+	// references counts the frames, goroutines and hooks that may still refer to the span. At zero its slot is reused.
+	references int
+	scenario   *rlScenario
 	// skipped marks a request that is left out, until its end. Goroutines that outlive it are recorded again.
 	skipped bool
+}
+
+// rlProcessScenario is the scenario of all that runs outside tests and requests.
+var rlProcessScenario rlScenario
+
+func rlScenarioOf(s *rlSpan) *rlScenario {
+	if s == nil || s.scenario == nil {
+		return &rlProcessScenario
+	}
+	return s.scenario
 }
 
 // id returns 0, the process's root, for a span that the collector does not know.
@@ -171,7 +182,7 @@ func (s *rlSpan) id() uint64 {
 	return uint64(s.slot)
 }
 
-// place gives a span a slot, and one holder.
+// place gives a span a slot and one reference, and returns the slot.
 func (s *rlSpan) place() uint64 {
 	if n := len(rlStream.freeSlots); n > 0 {
 		s.slot, rlStream.freeSlots = rlStream.freeSlots[n-1], rlStream.freeSlots[:n-1]
@@ -179,13 +190,13 @@ func (s *rlSpan) place() uint64 {
 		rlStream.highestSlot++
 		s.slot = rlStream.highestSlot
 	}
-	s.epoch, s.holders = rlStream.epoch, 1
+	s.epoch, s.references = rlStream.epoch, 1
 	return uint64(s.slot)
 }
 
-func (s *rlSpan) hold() *rlSpan {
+func (s *rlSpan) retain() *rlSpan {
 	if s != nil {
-		s.holders++
+		s.references++
 	}
 	return s
 }
@@ -194,7 +205,8 @@ func (s *rlSpan) release() {
 	if s == nil {
 		return
 	}
-	if s.holders--; s.holders == 0 && s.id() != 0 {
+	s.references--
+	if s.references == 0 && s.id() != 0 {
 		rlStream.freeSlots, s.epoch = append(rlStream.freeSlots, s.slot), 0
 	}
 }
@@ -202,7 +214,7 @@ func (s *rlSpan) release() {
 // rlNote says what the recording lacks, or how the program was changed.
 func rlNote(kind, text, pkg string) {
 	rlLock()
-	if rlFlows() {
+	if rlCanWrite() {
 		rlBegin(rlRecordNote, 0).string(kind).string(text).string(pkg).end()
 	}
 	rlUnlock()

@@ -13,34 +13,37 @@ type rlType struct {
 	next *rlType
 	kind abi.Kind
 	size uintptr
-	// name is as people write it, and id has the whole path of its package and no type arguments.
+	// name is as source code writes it, and id has the whole path of the package and no type arguments.
 	name, pkg, id string
 	// rule names what the collector does to the plain value, or is "".
 	rule string
-	// isError says that it or a pointer to it is one. reportsError says that a result of this type tells of failure.
+	// isError says that the type, or a pointer to it, is an error. reportsError says that a result of this type signals failure.
 	isError, reportsError bool
 	logValuer             bool
 	opaque                bool
 	// mutable says that a call can change what an argument of this type leads to.
 	mutable bool
-	// cost is the depth that a pointer to it uses up.
+	// cost is the depth that a pointer to the type uses up.
 	cost   int
 	fields []rlField
 	// elem is found when it is first needed, since a type may lead back to itself.
 	elem *rlType
 }
 
+// An rlField is a struct's field that is shown.
 type rlField struct {
-	name   string
-	offset uintptr
-	raw    *_type
-	plan   *rlType
-	// telling says that it is zero if its first word is.
-	telling bool
+	name      string
+	offset    uintptr
+	raw       *_type
+	described *rlType
+	// firstWordDecides says that the field is zero if its first word is.
+	firstWordDecides bool
 }
 
+// rlTypes is a hash table of the types that have been described, with a list in each bucket.
 var rlTypes [1 << 10]atomic.Pointer[rlType]
 
+// rlTypeOf returns the description of a runtime type, which it makes on first use.
 func rlTypeOf(raw *_type) *rlType {
 	chain := &rlTypes[raw.Hash%uint32(len(rlTypes))]
 	for t := chain.Load(); t != nil; t = t.next {
@@ -48,7 +51,7 @@ func rlTypeOf(raw *_type) *rlType {
 			return t
 		}
 	}
-	t := rlPlan(raw)
+	t := rlDescribeType(raw)
 	for t.next = chain.Load(); !chain.CompareAndSwap(t.next, t); {
 		t.next = chain.Load()
 	}
@@ -62,11 +65,12 @@ func (t *rlType) element() *rlType {
 	return t.elem
 }
 
+// of returns the field's type.
 func (f *rlField) of() *rlType {
-	if f.plan == nil {
-		f.plan = rlTypeOf(f.raw)
+	if f.described == nil {
+		f.described = rlTypeOf(f.raw)
 	}
-	return f.plan
+	return f.described
 }
 
 func rlPackageOf(raw *_type) string {
@@ -76,9 +80,10 @@ func rlPackageOf(raw *_type) string {
 	return toRType(raw).pkgpath()
 }
 
-func rlPlan(raw *_type) *rlType {
+func rlDescribeType(raw *_type) *rlType {
 	t := &rlType{raw: raw, kind: raw.Kind(), size: raw.Size_, name: toRType(raw).string(), pkg: rlPackageOf(raw)}
-	if t.id, _, _ = stringslite.Cut(toRType(raw).name(), "["); t.pkg != "" {
+	t.id, _, _ = stringslite.Cut(toRType(raw).name(), "[")
+	if t.pkg != "" {
 		t.id = t.pkg + "." + t.id
 	}
 	if t.kind != abi.Interface {
@@ -122,6 +127,7 @@ func rlIsError(raw *_type) bool {
 	return raw.Kind() != abi.Pointer && pointer != nil && rlIsError(pointer)
 }
 
+// chooseFields lists the fields to show, as govalue.Fields does. paths has the fields that a rule names, if any.
 func (t *rlType) chooseFields(paths []string, ruled bool) {
 	for _, path := range paths {
 		if f, found := rlFieldAt(t.raw, path); found {
@@ -133,12 +139,13 @@ func (t *rlType) chooseFields(paths []string, ruled bool) {
 		// Hooks add a field of this name to some types of a library.
 		added := f.Name.Name() == "rootline"
 		if paths == nil && !added && !f.Name.IsBlank() && (private || f.Name.IsExported()) && rlPackageOf(f.Typ) != "sync" {
-			telling := f.Typ.Size_ == 8 || f.Typ.Kind() > abi.Array && f.Typ.Kind() != abi.Struct
-			t.fields = append(t.fields, rlField{name: f.Name.Name(), offset: f.Offset, raw: f.Typ, telling: telling})
+			firstWordDecides := f.Typ.Size_ == 8 || f.Typ.Kind() > abi.Array && f.Typ.Kind() != abi.Struct
+			t.fields = append(t.fields, rlField{name: f.Name.Name(), offset: f.Offset, raw: f.Typ, firstWordDecides: firstWordDecides})
 		}
 	}
 }
 
+// rlFieldAt finds a field by a path of names with dots between them.
 func rlFieldAt(raw *_type, path string) (rlField, bool) {
 	first, rest, deeper := stringslite.Cut(path, ".")
 	if raw.Kind() != abi.Struct {

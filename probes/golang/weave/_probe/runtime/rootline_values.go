@@ -5,33 +5,35 @@ import (
 	"unsafe"
 )
 
-// rlLimits are govalue.Limits.
+// rlLimits bound what is read of one value. The fields are those of govalue.Limits.
 type rlLimits struct {
 	depth, items, text, nodes int
 	logged                    bool
 }
 
 var (
-	rlArgumentLimits = rlLimits{depth: 2, items: 8, text: 256, nodes: 64}
-	rlResultLimits   = rlLimits{depth: 2, items: 8, text: 512, nodes: 64}
-	rlEffectLimits   = rlLimits{depth: 4, items: rlEffectItems, text: rlEffectText, nodes: rlEffectNodes}
-	rlSQLLimits      = rlLimits{depth: 4, items: rlEffectItems, text: rlBindText, nodes: rlEffectNodes}
-	rlLogLimits      = rlLimits{depth: 4, items: rlEffectItems, text: rlEffectText, nodes: rlEffectNodes, logged: true}
+	rlArgumentLimits = rlLimits{depth: rlGoCallDepth, items: rlCallItems, text: rlCallText, nodes: rlGoCallNodes}
+	rlResultLimits   = rlLimits{depth: rlGoCallDepth, items: rlCallItems, text: rlGoResultText, nodes: rlGoCallNodes}
+	rlEffectLimits   = rlLimits{depth: rlGoEffectDepth, items: rlGoEffectItems, text: rlGoEffectText, nodes: rlGoEffectNodes}
+	rlSQLLimits      = rlLimits{depth: rlGoEffectDepth, items: rlGoEffectItems, text: rlGoBindText, nodes: rlGoEffectNodes}
+	rlLogLimits      = rlLimits{depth: rlGoEffectDepth, items: rlGoEffectItems, text: rlGoEffectText, nodes: rlGoEffectNodes, logged: true}
 )
 
 const (
-	// rlMostNesting stops a container that holds itself, within what the collector takes.
-	rlMostNesting = 20
-	// Past rlMostBytes a value is cut short, so that it fits in a batch.
-	rlMostBytes = 24 << 10
-	// rlWideStruct is the number of fields beyond which those that are zero are only counted.
-	rlWideStruct = 16
-	// rlMostGroups bounds the search of a map that was once large.
-	rlMostGroups = 64
+	// Past rlMaxValueBytes a value is cut short, so that it fits in a batch.
+	rlMaxValueBytes = 24 << 10
+	// rlMaxGroups bounds the search of a map that was once large.
+	rlMaxGroups = 64
 )
 
-// An rlWalker encodes values as govalue.Decoder decodes them. It calls nothing of the program's, nor of the
-// runtime's maps, which would die of a write by another goroutine.
+// An rlValue is an encoded value, with a fingerprint by which the probe recognises it. The zero rlValue stands for no value.
+type rlValue struct {
+	bytes       []byte
+	fingerprint uint64
+}
+
+// An rlWalker encodes values to match what govalue.Decoder decodes. It calls none of the program's code. Nor does it call the runtime's
+// map code, which would crash the process on a write by another goroutine.
 type rlWalker struct {
 	rlEncoder
 	limits *rlLimits
@@ -41,58 +43,57 @@ type rlWalker struct {
 	// label is the type that the next struct is shown with.
 	label string
 
+	// walks counts the pointers that were encoded before the cache was made.
 	walks int
-	memos *[32]rlMemo
-	// memo is the one that is being made.
-	memo *rlMemo
+	cache *[32]rlCachedEncoding
+	// caching is the cache entry that is being filled, or nil.
+	caching *rlCachedEncoding
 }
 
-// startWalk makes the lane busy. What the walker returns is valid until the next start.
-func (l *rlLane) startWalk(limits *rlLimits) *rlWalker {
-	l.busy, l.walker.limits, l.walker.out = true, limits, l.walker.out[:0]
-	return &l.walker
-}
-
+// finish returns the value that has been written since start.
 func (w *rlWalker) finish() rlValue {
 	bytes := w.out[w.start:]
 	return rlValue{bytes, uint64(memhash(unsafe.Pointer(&bytes[0]), 0, uintptr(len(bytes)))) | 1<<63}
 }
 
+// encode returns the value of a type at an address.
 func (w *rlWalker) encode(t *rlType, at rlAddress) rlValue {
 	w.start = len(w.out)
 	if abi.Int <= t.kind && t.kind <= abi.Int64 && t.rule == "" {
-		// The commonest value needs no walk and no hash. Its print loses nothing, and lacks the top bit of all others.
+		// The commonest value needs no walk and no hash. Its fingerprint is exact, and lacks the top bit that hashes have.
 		unused := 64 - 8*t.size
 		if n := int(at.bits(t.size)) << unused >> unused; n == int(int32(n)) {
 			w.integer(n)
 			return rlValue{w.out[w.start:], uint64(uint32(n)^uint32(n)>>15) | 1<<62}
 		}
 	}
-	if print := w.guarded(t, at); print != 0 {
-		return rlValue{w.out[w.start:], print}
+	if fingerprint := w.encodeGuarded(t, at); fingerprint != 0 {
+		return rlValue{w.out[w.start:], fingerprint}
 	}
 	return w.finish()
 }
 
 // encodeError shows a result as an error, even if its type is no interface.
 func (w *rlWalker) encodeError(t *rlType, at rlAddress) rlValue {
-	if w.start = len(w.out); t.kind != abi.Interface {
+	w.start = len(w.out)
+	if t.kind != abi.Interface {
 		w.asError(t)
 	}
-	w.guarded(t, at)
+	w.encodeGuarded(t, at)
 	return w.finish()
 }
 
-func (w *rlWalker) remark(text string) rlValue {
+func (w *rlWalker) plainText(text string) rlValue {
 	w.start = len(w.out)
 	w.text(rlKindString, text, 0)
 	return w.finish()
 }
 
-// guarded survives a string, a slice or an interface of which another goroutine has written half. It returns
-// the value's print if it has one at hand.
-func (w *rlWalker) guarded(t *rlType, at rlAddress) (print uint64) {
-	if w.nodes, w.depth, w.nesting = 0, 0, 0; !t.raw.Pointers() {
+// encodeGuarded writes a value, and survives a fault on a string, a slice or an interface of which another goroutine has written half.
+// It returns the value's fingerprint if the cache has it, or else 0.
+func (w *rlWalker) encodeGuarded(t *rlType, at rlAddress) (fingerprint uint64) {
+	w.nodes, w.depth, w.nesting = 0, 0, 0
+	if !t.raw.Pointers() {
 		w.value(t, at)
 		return 0
 	}
@@ -100,30 +101,34 @@ func (w *rlWalker) guarded(t *rlType, at rlAddress) (print uint64) {
 	was := gp.paniconfault
 	gp.paniconfault = true
 	defer func() {
-		if gp.paniconfault = was; !done && recover() != nil {
-			w.out, w.label, w.memo = w.out[:before], "", nil
+		gp.paniconfault = was
+		if !done && recover() != nil {
+			w.out, w.label, w.caching = w.out[:before], "", nil
 			w.text(rlKindUnreadable, "bad address", 0)
 		}
 	}()
 	if t.kind == abi.Pointer && before == w.start {
-		print = w.remembered(t, at)
+		fingerprint = w.encodeCached(t, at)
 	} else {
 		w.value(t, at)
 	}
 	done = true
-	return print
+	return fingerprint
 }
 
+// hasRoom reports whether the value is still within the limits on nodes and bytes.
 func (w *rlWalker) hasRoom() bool {
-	return w.nodes < w.limits.nodes && len(w.out)-w.start < rlMostBytes
+	return w.nodes < w.limits.nodes && len(w.out)-w.start < rlMaxValueBytes
 }
 
 func (w *rlWalker) elided() { w.text(rlKindElided, "", 0) }
 
 func (w *rlWalker) null() { w.text(rlKindNull, "nil", 0) }
 
+// value writes a value of any kind.
 func (w *rlWalker) value(t *rlType, at rlAddress) {
-	if w.nodes++; w.nesting >= rlMostNesting {
+	w.nodes++
+	if w.nesting >= rlMaxNesting {
 		w.elided()
 		return
 	}
@@ -169,6 +174,7 @@ func (w *rlWalker) scalar(t *rlType, at rlAddress) {
 	}
 }
 
+// reference writes a value whose first word is a pointer.
 func (w *rlWalker) reference(t *rlType, at rlAddress) {
 	switch to := at.pointer(); {
 	case to == 0:
@@ -183,13 +189,14 @@ func (w *rlWalker) reference(t *rlType, at rlAddress) {
 		w.entries(t, to)
 	case t.kind == abi.Func:
 		w.shown("func", "")
-		w.touch(to, 8)
+		w.willRead(to, 8)
 		w.text(rlKindString, funcname(findfunc(to.word())), 0)
 	default:
 		w.follow(t.element(), to)
 	}
 }
 
+// follow writes the target of a pointer, if the limit on depth allows.
 func (w *rlWalker) follow(t *rlType, at rlAddress) {
 	switch {
 	case t.id == "reflect.rtype" || t.id == "internal/abi.Type":
@@ -204,19 +211,20 @@ func (w *rlWalker) follow(t *rlType, at rlAddress) {
 		w.elided()
 	default:
 		w.depth += t.cost
-		w.touch(at, t.size)
+		w.willRead(at, t.size)
 		w.value(t, at)
 		w.depth -= t.cost
 	}
 }
 
+// bytes writes a string or a byte slice, cut to the limit on text.
 func (w *rlWalker) bytes(kind int, at rlAddress, length int) {
 	if uint(length) >= 1<<48 {
 		w.text(rlKindUnreadable, "bad length", 0)
 		return
 	}
 	n := min(length, w.limits.text)
-	if len(w.out)-w.start >= rlMostBytes {
+	if len(w.out)-w.start >= rlMaxValueBytes {
 		n = 0
 	}
 	// A cut falls between two characters.
@@ -228,9 +236,9 @@ func (w *rlWalker) bytes(kind int, at rlAddress, length int) {
 			break
 		}
 	}
-	w.nodes += n / rlBytesPerNode
+	w.nodes += n / rlGoBytesPerNode
 	// Even a string's memory may have been freed, and used for another as long.
-	w.touch(at, uintptr(n))
+	w.willRead(at, uintptr(n))
 	w.out = append(w.out, rlTagText, byte(kind))
 	w.uint(uint64(n))
 	w.out = append(w.out, make([]byte, n)...)
@@ -244,7 +252,7 @@ func (w *rlWalker) list(elem *rlType, at rlAddress, length int) {
 		return
 	}
 	w.open(rlKindList, "")
-	w.touch(at, uintptr(min(length, w.limits.items))*elem.size)
+	w.willRead(at, uintptr(min(length, w.limits.items))*elem.size)
 	shown := 0
 	for ; shown < min(length, w.limits.items) && w.hasRoom(); shown++ {
 		w.value(elem, at+rlAddress(uintptr(shown)*elem.size))
@@ -252,6 +260,7 @@ func (w *rlWalker) list(elem *rlType, at rlAddress, length int) {
 	w.close(length - shown)
 }
 
+// record writes a struct.
 func (w *rlWalker) record(t *rlType, at rlAddress) {
 	if t.opaque {
 		w.text(rlKindOpaque, t.name, 0)
@@ -263,13 +272,13 @@ func (w *rlWalker) record(t *rlType, at rlAddress) {
 	for i := range t.fields {
 		f := &t.fields[i]
 		part := at + rlAddress(f.offset)
-		if wide && (f.telling && part.word() == 0 || !f.telling && part.isZero(f.raw.Size_)) {
+		if wide && (f.firstWordDecides && part.word() == 0 || !f.firstWordDecides && part.isZero(f.raw.Size_)) {
 			zeros++
 			continue
 		}
 		// Past the limit a field still shows if it is cheap.
 		kind := f.raw.Kind()
-		affordable := w.hasRoom() || (kind < abi.Array || kind == abi.String) && len(w.out)-w.start < rlMostBytes
+		affordable := w.hasRoom() || (kind < abi.Array || kind == abi.String) && len(w.out)-w.start < rlMaxValueBytes
 		if wide && !affordable {
 			more++
 		} else if w.named(rlTagName, f.name); affordable {
@@ -283,21 +292,22 @@ func (w *rlWalker) record(t *rlType, at rlAddress) {
 		w.shown("zeros", "")
 		w.integer(zeros)
 	}
-	if t.id == "log/slog.Value" && w.holds(at+8) == "slog.stringptr" {
+	if t.id == "log/slog.Value" && w.typeNameIn(at+8) == "slog.stringptr" {
 		w.named(rlTagName, "text")
 		w.bytes(rlKindString, (at + 16).pointer(), int(at.word()))
 	}
 	w.close(more)
 }
 
-// holds returns the name of the type in an empty interface.
-func (w *rlWalker) holds(at rlAddress) string {
+// typeNameIn returns the name of the type in an empty interface.
+func (w *rlWalker) typeNameIn(at rlAddress) string {
 	if raw := rlDescriptor(at.word()); raw != nil {
 		return rlTypeOf(raw).name
 	}
 	return ""
 }
 
+// asError marks the next value as an error, whose message the collector builds from its fields.
 func (w *rlWalker) asError(t *rlType) {
 	named := t
 	if t.kind == abi.Pointer && t.pkg == "" {
@@ -306,13 +316,18 @@ func (w *rlWalker) asError(t *rlType) {
 	w.shown("error "+named.id, t.name)
 }
 
-// dynamic reads what an interface holds.
-func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
-	word, hasMethods := at.word(), len(static.raw.InterfaceType().Methods) > 0
-	if hasMethods {
+// rlDynamicType returns the type that an interface holds. It returns nil for a nil interface, and for a type made at run time.
+func rlDynamicType(static *rlType, at rlAddress) *_type {
+	word := at.word()
+	if word != 0 && len(static.raw.InterfaceType().Methods) > 0 {
 		word = rlAddress(word + 8).word()
 	}
-	raw := rlDescriptor(word)
+	return rlDescriptor(word)
+}
+
+// dynamic reads what an interface holds.
+func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
+	raw, hasMethods := rlDynamicType(static, at), len(static.raw.InterfaceType().Methods) > 0
 	if raw == nil {
 		w.text(rlKindUnreadable, "type made at run time", 0)
 		return
@@ -320,7 +335,7 @@ func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
 	t, data := rlTypeOf(raw), at+8
 	if !raw.IsDirectIface() {
 		data = data.pointer()
-		w.touch(data, t.size)
+		w.willRead(data, t.size)
 	}
 	base := t
 	if t.kind == abi.Pointer {
@@ -330,7 +345,7 @@ func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
 	case t.logValuer && w.limits.logged:
 		w.text(rlKindOpaque, t.name, 0)
 		return
-	case w.given(raw, data):
+	case w.hookValue(raw, data):
 		return
 	case static.id == "error" || !hasMethods && t.isError:
 		w.asError(t)
@@ -348,16 +363,16 @@ func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
 func (w *rlWalker) entries(t *rlType, header rlAddress) {
 	const groupSlots, unused = 8, 0x80
 	key, elem, step, groupSize := t.slots()
-	w.touch(header, 32)
+	w.willRead(header, 32)
 	left, groups, count := int(min(header.word(), 1<<48)), (header + 16).pointer(), uintptr(1)
 	if left > 0 && (header+24).word() != 0 {
 		table := groups.pointer()
-		w.touch(groups, 8)
-		w.touch(table, 32)
-		groups, count = (table + 16).pointer(), min((table+24).word()+1, rlMostGroups)
+		w.willRead(groups, 8)
+		w.willRead(table, 32)
+		groups, count = (table + 16).pointer(), min((table+24).word()+1, rlMaxGroups)
 	}
 	if left > 0 {
-		w.touch(groups, count*groupSize)
+		w.willRead(groups, count*groupSize)
 	}
 	w.shown("map", "")
 	w.open(rlKindMap, "")

@@ -6,10 +6,10 @@ import (
 	"unsafe"
 )
 
-// An rlTest is a field of each common that is a scenario.
+// An rlTest is the probe's state for a test. The weaver adds it as a field of common.
 type rlTest struct {
 	span, running unsafe.Pointer
-	// explained says that it has failed with a message.
+	// explained says that the test has failed with a message.
 	explained bool
 }
 
@@ -20,6 +20,7 @@ type rlMessage struct {
 	line       int
 }
 
+// rlBegin begins the scenario of a test or an example.
 func rlBegin(name string, parent *rlTest) *rlTest {
 	if parent == nil {
 		parent = new(rlTest)
@@ -46,7 +47,7 @@ func (c *common) rlBegan() {
 		c.rootline = c.parent.rootline
 	default:
 		c.rootline = rlBegin(c.name, c.parent.rootline)
-		rlWithin(c.rootline.span)
+		rlPushContext(c.rootline.span)
 	}
 }
 
@@ -80,7 +81,7 @@ func (c *common) rlLogged(text string) {
 	}
 }
 
-// rlLocated takes the line that go test prints, with helpers skipped.
+// rlLocated notes the line that go test prints for a message, with helpers skipped.
 func rlLocated(frame runtime.Frame) {
 	if m, _ := rlLocal(rlLocalMessage).(*rlMessage); m != nil && m.file == "" {
 		m.file, m.line = frame.File, frame.Line
@@ -90,13 +91,14 @@ func rlLocated(frame runtime.Frame) {
 // rlFailed runs for a test, and then for each test around it. A benchmark is no scenario, so its
 // failure goes to the rest of the process.
 func (c *common) rlFailed() {
-	// A test of some helper may give that a T of its own making.
+	// A test of a helper function may pass it a T that the test has made itself.
 	if !rlIsOn() || c.w == nil && c.parent == nil {
 		return
 	}
 	t := c.rootline
 	m, _ := rlLocal(rlLocalMessage).(*rlMessage)
-	if rlSetLocal(rlLocalMessage, nil); m == nil || m.test != t {
+	rlSetLocal(rlLocalMessage, nil)
+	if m == nil || m.test != t {
 		m = new(rlMessage)
 	}
 	var span, line any = rlHere, m.line
@@ -104,7 +106,8 @@ func (c *common) rlFailed() {
 		span = t.span
 	}
 	if rlCalledByTest() && (m.text != "" || t == nil || !t.explained) {
-		if m.file, line = "", rlLine; m.text == "" {
+		m.file, line = "", rlLine
+		if m.text == "" {
 			m.text = "failed with no message"
 		} else {
 			m.text = "failed after logging: " + m.text
@@ -131,30 +134,32 @@ func rlCalledByTest() bool {
 	return !strings.HasPrefix(caller.Function, "testing.")
 }
 
+// An rlExample is a running example, with what rlPopContext needs at its end.
 type rlExample struct {
 	*rlTest
-	outer unsafe.Pointer
-	floor int
+	outer        unsafe.Pointer
+	contextDepth int
 }
 
 func rlExampleBegan(name string) {
 	if rlIsOn() {
 		e := rlExample{rlTest: rlBegin(name, nil)}
-		e.outer, e.floor = rlWithin(e.span)
+		e.outer, e.contextDepth = rlPushContext(e.span)
 		rlSetLocal(rlLocalTest, e)
 	}
 }
 
-// rlExampleEnded comes only if the example has neither panicked nor ended its goroutine.
+// rlExampleEnded is called only if the example has neither panicked nor ended its goroutine.
 func rlExampleEnded(passed bool, got, want string) {
 	e, _ := rlLocal(rlLocalTest).(rlExample)
-	if rlSetLocal(rlLocalTest, nil); e.rlTest == nil {
+	rlSetLocal(rlLocalTest, nil)
+	if e.rlTest == nil {
 		return
 	}
 	if !passed {
 		rlSend(rlRecordCompare, got, want)
 		rlSend(rlRecordFailure, e.span, e.span, "", 0, "")
 	}
-	rlReturn(e.outer, e.floor)
+	rlPopContext(e.outer, e.contextDepth)
 	e.end(!passed, false)
 }

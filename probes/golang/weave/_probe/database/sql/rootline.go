@@ -6,7 +6,7 @@ import (
 	"unsafe"
 )
 
-// An rlStatement's span begins once the driver's bind values are known, or else at its end.
+// An rlStatement is a statement that is running. Its span begins once the driver's bind values are known, or else at its end.
 type rlStatement struct {
 	text        string
 	args        []any
@@ -19,12 +19,13 @@ type rlStatement struct {
 	encoded      []rlEncoded
 	outerEncoded any
 
-	// These are for its rows.
+	// columns and rows describe a query's result.
 	columns []string
 	rows    int
 }
 
-// rlBegin returns nil while nothing is recorded. The transaction may be any other source of connections.
+// rlBegin is called as a statement's method begins. It returns nil while nothing is recorded. The last argument is a *Tx, or any other
+// source of connections.
 func rlBegin(text string, args []any, transaction any) *rlStatement {
 	if !rlWantsEffects() {
 		return nil
@@ -41,10 +42,10 @@ func rlBegin(text string, args []any, transaction any) *rlStatement {
 func rlBound(binds *[]driver.NamedValue, err *error) {
 	if s, _ := rlLocal(rlLocalStatement).(*rlStatement); s != nil && s.span == nil && *err == nil {
 		var check rlBindCheck
-		named := make([]rlNamed, len(*binds))
+		named := make([]rlNamedValue, len(*binds))
 		for i, bind := range *binds {
 			check.add(bind.Value)
-			named[i] = rlNamed{rlBindName(bind), bind.Value}
+			named[i] = rlNamedValue{rlBindName(bind), bind.Value}
 		}
 		s.start(named)
 		if check.derived {
@@ -56,6 +57,7 @@ func rlBound(binds *[]driver.NamedValue, err *error) {
 	}
 }
 
+// start begins the statement's span, unless it has begun.
 func (s *rlStatement) start(binds any) *rlStatement {
 	if s != nil && s.span == nil {
 		s.span, s.args = rlSendSQL(rlRecordEffect, rlNew, rlHere, rlLine, "sql", s.text, "", binds), nil
@@ -66,7 +68,7 @@ func (s *rlStatement) start(binds any) *rlStatement {
 	return s
 }
 
-// left is for the return of the method that began it. It reports whether the span is still to be ended.
+// left is called as the method that began the statement returns or panics. It reports whether the span is still to be ended.
 func (s *rlStatement) left(returned bool) bool {
 	if s == nil {
 		return false
@@ -90,7 +92,7 @@ func (s *rlStatement) executed(result *Result, err *error) {
 	}
 	var changed any
 	if *err == nil {
-		changed = rlRuled{"rows changed " + s.text[:min(len(s.text), 64)], *result}
+		changed = rlValueWithRule{"rows changed " + s.text[:min(len(s.text), 64)], *result}
 	}
 	rlFinishSQL(s.span, s.transaction, changed, *err)
 }
@@ -121,12 +123,14 @@ func (s *rlStatement) queried(rows **Rows, err *error) {
 		return
 	}
 	rs.closemu.Lock()
-	if rs.rootline = s; rs.closed {
+	rs.rootline = s
+	if rs.closed {
 		s.closed(rs.lasterr, nil)
 	}
 	rs.closemu.Unlock()
 }
 
+// named notes the names of a query's columns, and returns them.
 func (s *rlStatement) named(columns []string) []string {
 	if s != nil {
 		s.columns = columns
@@ -134,11 +138,13 @@ func (s *rlStatement) named(columns []string) []string {
 	return columns
 }
 
+// fetched counts a row, and sends its values if it is among the first.
 func (s *rlStatement) fetched(row []driver.Value, err error) {
 	if s == nil || err != nil {
 		return
 	}
-	if s.rows++; s.rows <= rlMostRows {
+	s.rows++
+	if s.rows <= rlQueryRows {
 		rlSendSQL(rlRecordRows, s.span, 1, s.columns, [][]driver.Value{row})
 	} else {
 		rlSendSQL(rlRecordRows, s.span, 1, nil, nil)

@@ -21,7 +21,7 @@ func (s *rlStatement) sendBinds(binds []driver.NamedValue) {
 	part.end(true)
 }
 
-// sendDerived comes once the driver has had the bind values.
+// sendDerived is called once the driver has had the bind values.
 func (s *rlStatement) sendDerived() {
 	rlSetLocal(rlLocalEncoded, s.outerEncoded)
 	if len(s.encoded) > 0 {
@@ -48,13 +48,13 @@ func (s *rlStatement) startUnbound() {
 // nested sends a value that a driver takes as it is. A pointer is followed, and a list is sent as its length and its items. A Valuer
 // is unreadable, since only the driver has seen its result.
 func (p *rlPart) nested(name string, value any, depth int) {
-	const mostDepth = 8
+	const maxDepth = 8
 	v := reflect.ValueOf(value)
 	_, isValuer := value.(driver.Valuer)
 	switch kind := v.Kind(); {
 	case kind == reflect.Pointer && v.IsNil():
 		p.bind(name, nil)
-	case isValuer || depth > mostDepth:
+	case isValuer || depth > maxDepth:
 		p.end(false)
 	case kind == reflect.Pointer:
 		p.nested(name, v.Elem().Interface(), depth+1)

@@ -5,9 +5,9 @@ func rlLogged(r *Record) {
 	if !rlWantsEffects() {
 		return
 	}
-	var attributes []rlNamed
+	var attributes []rlNamedValue
 	for _, attribute := range append(r.front[:r.nFront:r.nFront], r.back...) {
-		attributes = append(attributes, rlNamed{attribute.Key, attribute.Value})
+		attributes = append(attributes, rlNamedValue{attribute.Key, attribute.Value})
 	}
 	rlSend(rlRecordLog, rlHere, rlLine, r.Level.String(), r.Message, attributes, nil)
 }

@@ -9,11 +9,11 @@ import (
 
 // An rlExchange is one request with its response, incoming or outgoing. Its methods do nothing if it is nil.
 type rlExchange struct {
-	span, outer unsafe.Pointer
-	floor       int
-	// earlier is what the goroutine was sending or serving before.
+	span, outer  unsafe.Pointer
+	contextDepth int
+	// earlier is the exchange that the goroutine was sending or serving before this exchange.
 	earlier any
-	// skipped says that only its name and its status are sent.
+	// skipped says that only the request's name and status are sent.
 	skipped bool
 	// streamed says that an outgoing request has a body which can be seen only as it is read.
 	streamed bool
@@ -23,8 +23,8 @@ type rlExchange struct {
 
 // The hooks in golang.org/x/net/http2 use the exported names, and the exported methods of these types.
 type (
-	RootlineExchange = rlExchange
-	RootlineWatched  = rlWatched
+	RootlineExchange    = rlExchange
+	RootlineWatchedBody = rlWatchedBody
 )
 
 func RootlineServe(req *Request, header *Header) *rlExchange { return rlServe(req, header) }
@@ -33,19 +33,21 @@ func RootlineSendOver(conn net.Conn, req *Request) *rlExchange { return rlSendOv
 
 // rlDescribe returns a request's method, its URL with no user, and its route.
 func rlDescribe(req *Request) (method string, plain url.URL, route string) {
-	if method = req.Method; method == "" {
+	method = req.Method
+	if method == "" {
 		method = MethodGet
 	}
 	if u := req.URL; u != nil {
 		plain = url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawQuery: u.RawQuery}
 	}
-	if route = plain.EscapedPath(); route == "" {
+	route = plain.EscapedPath()
+	if route == "" {
 		route = "/"
 	}
 	return method, plain, method + " " + route
 }
 
-// rlAddress asks only the standard library's own addresses.
+// rlAddress returns a socket's address as text. It calls only the standard library's own types, never the program's.
 func rlAddress(address any) string {
 	switch a := address.(type) {
 	case *net.TCPAddr:
@@ -56,29 +58,29 @@ func rlAddress(address any) string {
 	return ""
 }
 
-func rlHeaders(req *Request) []rlNamed {
+func rlHeaders(req *Request) []rlNamedValue {
 	if len(req.Header) == 0 {
 		return nil
 	}
-	return []rlNamed{{"headers", rlRuled{"headers", req.Header}}}
+	return []rlNamedValue{{"headers", rlValueWithRule{"headers", req.Header}}}
 }
 
 // rlShownWhole reports whether headers are sure to be within the limits of an effect's values.
 func rlShownWhole(header Header) bool {
 	nodes := 0
 	for name, values := range header {
-		if len(name) > rlEffectText || len(values) > rlEffectItems {
+		if len(name) > rlGoEffectText || len(values) > rlGoEffectItems {
 			return false
 		}
-		nodes += 2 + len(name)/rlBytesPerNode
+		nodes += 2 + len(name)/rlGoBytesPerNode
 		for _, value := range values {
-			if len(value) > rlEffectText {
+			if len(value) > rlGoEffectText {
 				return false
 			}
-			nodes += 1 + len(value)/rlBytesPerNode
+			nodes += 1 + len(value)/rlGoBytesPerNode
 		}
 	}
-	return len(header) <= rlEffectItems && nodes <= rlSafeNodes
+	return len(header) <= rlGoEffectItems && nodes <= rlSafeNodes
 }
 
 // headers sends each line, in the order of the names.

@@ -5,14 +5,17 @@ import (
 	"sync/atomic"
 )
 
-// An rlWatched is a field of each kind of body that is read. It is set until the body has ended. A hook takes the state out
-// while it works, since one goroutine may close a body that another is reading.
-type rlWatched struct{ atomic.Pointer[rlReading] }
+// An rlWatchedBody is a field of each kind of body that is read. It is set until the body has ended. A hook takes the state out while it
+// works, since one goroutine may close a body that another is reading.
+type rlWatchedBody struct {
+	atomic.Pointer[rlBodyReadState]
+}
 
-// An rlReading is the state of a body that is being read. Its first read is shown, and if that is not all, every read is sent as a piece.
-type rlReading struct {
+// An rlBodyReadState is the state of a body that is being read. Its first read is shown, and if that is not all, every read is sent as a
+// piece.
+type rlBodyReadState struct {
 	rlPart
-	// length is the announced one, if it is above zero.
+	// length is the announced length, if it is above zero.
 	length int64
 	// sending says that the transport reads the body, to send it. Otherwise the program does, having received it.
 	sending bool
@@ -20,7 +23,7 @@ type rlReading struct {
 }
 
 // watch has the reads of a received body recorded. It returns nil for a body that has no hooks.
-func (e *rlExchange) watch(stream any, part int, length int64) (w *rlWatched) {
+func (e *rlExchange) watch(stream any, part int, length int64) (w *rlWatchedBody) {
 	switch own := stream.(type) {
 	case *expectContinueReader:
 		return e.watch(own.readCloser, part, length)
@@ -36,29 +39,29 @@ func (e *rlExchange) watch(stream any, part int, length int64) (w *rlWatched) {
 		w = &own.rootline
 	case http2transportResponseBody:
 		w = &own.cs.rootline
-	case interface{ RootlineWatched() *rlWatched }:
-		w = own.RootlineWatched()
+	case interface{ RootlineWatchedBody() *rlWatchedBody }:
+		w = own.RootlineWatchedBody()
 	default:
 		return nil
 	}
-	w.begin(&rlReading{rlPart: rlPart{span: e.span, part: part}, length: length})
+	w.begin(&rlBodyReadState{rlPart: rlPart{span: e.span, part: part}, length: length})
 	return w
 }
 
-func (w *rlWatched) begin(r *rlReading) {
+func (w *rlWatchedBody) begin(r *rlBodyReadState) {
 	rlHold(r.span, true)
 	w.Store(r)
 }
 
-func (w *rlWatched) take() *rlReading {
+func (w *rlWatchedBody) take() *rlBodyReadState {
 	if w == nil || w.Load() == nil {
 		return nil
 	}
 	return w.Swap(nil)
 }
 
-// Saw comes after each read.
-func (w *rlWatched) Saw(buffer []byte, n *int, err *error) {
+// Saw is called after each read.
+func (w *rlWatchedBody) Saw(buffer []byte, n *int, err *error) {
 	r := w.take()
 	if r == nil {
 		return
@@ -71,21 +74,21 @@ func (w *rlWatched) Saw(buffer []byte, n *int, err *error) {
 	}
 }
 
-// Closed comes when no more will be read. A JSON decoder stops at the end of its value, and so a received body that has
+// Closed is called when no more will be read. A JSON decoder stops at the end of its value, and so a received body that has
 // given one whole value has been read as far as it matters.
-func (w *rlWatched) Closed() {
+func (w *rlWatchedBody) Closed() {
 	if r := w.take(); r != nil {
 		r.stop(!r.sending && r.json.isWhole())
 		rlHold(r.span, false)
 	}
 }
 
-func (r *rlReading) read(data []byte, err error) {
+func (r *rlBodyReadState) read(data []byte, err error) {
 	whole := err == io.EOF || r.length > 0 && int64(r.size+len(data)) == r.length
 	if r.size == 0 && len(data) > 0 {
 		r.show(data, whole)
 	}
-	if r.size == 0 && whole && len(data) <= rlEffectText {
+	if r.size == 0 && whole && len(data) <= rlGoEffectText {
 		r.ended = true
 		return
 	}
@@ -99,15 +102,15 @@ func (r *rlReading) read(data []byte, err error) {
 }
 
 // stop ends the part. A received body of which the program has read nothing has none.
-func (r *rlReading) stop(whole bool) {
+func (r *rlBodyReadState) stop(whole bool) {
 	if r.size > 0 || r.sending {
 		r.end(whole)
 	}
 	r.ended = true
 }
 
-func (r *rlReading) show(data []byte, whole bool) {
-	shown := min(len(data), rlEffectText)
+func (r *rlBodyReadState) show(data []byte, whole bool) {
+	shown := min(len(data), rlGoEffectText)
 	start := rlBodyStart{data[:shown], len(data) - shown}
 	if !whole && r.length > int64(len(data)) {
 		start.More = int(r.length) - shown

@@ -28,7 +28,7 @@ func rlSendRequest(req *Request) *rlExchange {
 	}
 	e.sendRequestHeaders(req.Header, host)
 	e.streamed = req.Body != nil && req.Body != NoBody && !e.sendHeldBody(req.Body)
-	e.outer, e.floor = rlWithin(e.span)
+	e.outer, e.contextDepth = rlPushContext(e.span)
 	rlSetLocal(rlLocalRequest, e)
 	return e
 }
@@ -50,7 +50,7 @@ func rlSendOver(conn net.Conn, req *Request) (e *rlExchange) {
 type rlHeldBody struct{ *rlExchange }
 
 func (b rlHeldBody) Write(data []byte) (int, error) {
-	shown := min(len(data), rlEffectText)
+	shown := min(len(data), rlGoEffectText)
 	rlSend(rlRecordBody, b.span, rlBodyStart{data[:shown], len(data) - shown}, nil)
 	if shown < len(data) {
 		(&rlPart{span: b.span, part: rlPartRequestBody}).send(rlPieceEndsPart, rlKindBytes, "", rlText(data))
@@ -86,12 +86,12 @@ func (e *rlExchange) sendHeldBody(body io.Reader) bool {
 	return true
 }
 
-// rlWillSend comes once a Transport has wrapped the request's body, which is then seen as it is read.
+// rlWillSend is called once a Transport has wrapped the request's body, which is then seen as it is read.
 func rlWillSend(req *Request) {
 	e, _ := rlLocal(rlLocalRequest).(*rlExchange)
 	if tracked, _ := req.Body.(*readTrackingBody); tracked != nil && e != nil && e.streamed {
 		e.streamed = false
-		tracked.rootline.begin(&rlReading{rlPart: rlPart{span: e.span, part: rlPartRequestBody}, length: req.ContentLength, sending: true})
+		tracked.rootline.begin(&rlBodyReadState{rlPart: rlPart{span: e.span, part: rlPartRequestBody}, length: req.ContentLength, sending: true})
 	}
 }
 
@@ -103,7 +103,7 @@ func (r *readTrackingBody) rlUnwrapped() io.Reader {
 	return rlTee(r.ReadCloser, &r.rootline)
 }
 
-// rlConnected comes as a request is handed to a connection.
+// rlConnected is called as a request is handed to a connection.
 func rlConnected(conn net.Conn) {
 	e, _ := rlLocal(rlLocalRequest).(*rlExchange)
 	if secure, _ := conn.(*tls.Conn); secure != nil {
@@ -117,13 +117,13 @@ func rlConnected(conn net.Conn) {
 	}
 }
 
-// Answered comes as the response's headers have arrived, or the request has failed.
+// Answered is called as the response's headers have arrived, or the request has failed.
 func (e *rlExchange) Answered(answer **Response, err *error) {
 	if e == nil {
 		return
 	}
 	rlSetLocal(rlLocalRequest, e.earlier)
-	rlReturn(e.outer, e.floor)
+	rlPopContext(e.outer, e.contextDepth)
 	if res := *answer; res != nil {
 		headers := rlPart{span: e.span, part: rlPartResponseHeaders}
 		headers.headers(res.Header)

@@ -15,7 +15,7 @@ type rlResponse struct {
 	start         []byte
 	more          int
 	headers, body rlPart
-	request       *rlWatched
+	request       *rlWatchedBody
 }
 
 // rlServeWriter is for a request of any protocol. One of HTTP/2 has been begun already.
@@ -45,7 +45,7 @@ func rlServe(req *Request, header *Header) *rlExchange {
 	} else {
 		args := rlHeaders(req)
 		if address.RawQuery != "" {
-			args = append(args, rlNamed{"query", address.RawQuery})
+			args = append(args, rlNamedValue{"query", address.RawQuery})
 		}
 		e.span = rlSend(rlRecordServe, rlNew, rlHere, route, args, req.RemoteAddr, rlAddress(req.Context().Value(LocalAddrContextKey)))
 		e.sendRequestHeaders(req.Header, "")
@@ -60,12 +60,12 @@ func rlServe(req *Request, header *Header) *rlExchange {
 	if header == nil {
 		e.loseResponse()
 	}
-	e.outer, e.floor = rlWithin(e.span)
+	e.outer, e.contextDepth = rlPushContext(e.span)
 	rlSetLocal(rlLocalServing, e)
 	return e
 }
 
-// Answer comes as the status is set, which also settles the headers.
+// Answer is called as the status is set, which also settles the headers.
 func (e *rlExchange) Answer(status int) {
 	if e == nil || e.header == nil || e.status != 0 {
 		return
@@ -84,7 +84,7 @@ func (e *rlExchange) Wrote(data []byte, text string) {
 	if data != nil {
 		text = rlText(data)
 	}
-	shown := min(len(text), rlEffectText-len(e.start))
+	shown := min(len(text), rlGoEffectText-len(e.start))
 	e.start = append(e.start, text[:shown]...)
 	if shown == len(text) {
 		return
@@ -107,7 +107,7 @@ func (e *rlExchange) copying(source io.Reader) io.Reader {
 	return rlTee(source, e)
 }
 
-// discarding comes before the server reads what the handler has left of the request's body.
+// discarding is called before the server reads what the handler has left of the request's body.
 func (e *rlExchange) discarding() {
 	if e != nil && e.request != nil {
 		if r := e.request.Load(); r != nil && r.size == 0 {
@@ -116,7 +116,7 @@ func (e *rlExchange) discarding() {
 	}
 }
 
-// hijacked comes as the handler takes over the connection. What it writes there is not seen.
+// hijacked is called as the handler takes over the connection. What it writes there is not seen.
 func (e *rlExchange) hijacked() {
 	if e != nil && e.header != nil {
 		e.headers.end(e.status != 0)
@@ -144,14 +144,14 @@ func rlTrailers(header Header) (trailers Header) {
 	return trailers
 }
 
-// Served comes as the handler returns or panics.
+// Served is called as the handler returns or panics.
 func (e *rlExchange) Served() {
 	if e == nil {
 		return
 	}
 	e.request.Closed()
 	rlSetLocal(rlLocalServing, e.earlier)
-	rlReturn(e.outer, e.floor)
+	rlPopContext(e.outer, e.contextDepth)
 	if len(e.start) > 0 {
 		rlSend(rlRecordBody, e.span, nil, rlBodyStart{e.start, e.more})
 	}

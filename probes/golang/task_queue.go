@@ -7,13 +7,13 @@ import (
 	"github.com/rootline/rootline/bpf"
 )
 
-// An agenda runs tasks on the goroutine that reads the ring, each once the reader has caught up
-// with the moment at which it was added.
-type agenda struct {
+// A taskQueue runs tasks on the goroutine that reads the ring. A task runs once the reader has handled every event from before the task
+// was added.
+type taskQueue struct {
 	mu    sync.Mutex
 	tasks []task
-	// over belongs to the reader.
-	over bool
+	// closed tells the reader to stop. Only the reader uses it.
+	closed bool
 }
 
 type task struct {
@@ -21,14 +21,14 @@ type task struct {
 	run   func()
 }
 
-func (a *agenda) add(run func()) {
+func (a *taskQueue) add(run func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.tasks = append(a.tasks, task{bpf.Now(), run})
 }
 
 // runBefore runs the tasks that were added before a time which the reader has reached.
-func (a *agenda) runBefore(reached time.Duration) {
+func (a *taskQueue) runBefore(reached time.Duration) {
 	a.mu.Lock()
 	n := 0
 	for n < len(a.tasks) && a.tasks[n].added < reached {
