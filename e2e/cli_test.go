@@ -115,7 +115,7 @@ func TestHelpAndCompletion(t *testing.T) {
 	for shell := range strings.FieldsSeq("bash zsh fish") {
 		assert.Contains(t, p.must(rootline, "completion", shell), "__rootline")
 	}
-	assert.Regexp(t, `^rootline \S+, recording format 1\n$`, p.must(rootline, "version"))
+	assert.Regexp(t, `^rootline \S+, recording format 2\n$`, p.must(rootline, "version"))
 }
 
 func TestTheDemo(t *testing.T) { byEachRoute(t, testTheDemo) }

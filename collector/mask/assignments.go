@@ -75,7 +75,10 @@ func (s *scan) assignment(at int) int {
 	case text[end] == '>' && start > 0 && (text[start-1] == '<' || text[start-1] == ':'):
 		return max(end, s.element(end+1, level))
 	case text[end] == '/' && start > 0 && text[start-1] == '/' && level >= ifTokenLike && !hasPrefixFold(name, "test"):
-		s.segments(end, 1, !hasSuffixFold(name, "s"))
+		// Random base64 has slashes too, and now and then "pw" between two of them.
+		if !generated(name) {
+			s.segments(end, 1, !hasSuffixFold(name, "s"))
+		}
 	case sign > after && name[0] == '-':
 		return max(end, s.flagValue(sign, level))
 	case sign > after && level >= ifTokenLike && !strings.EqualFold(name, "pass"):
