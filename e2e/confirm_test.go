@@ -338,8 +338,8 @@ func TestPythonExperimentsOutliveWhatAChangeDoes(t *testing.T) {
 
 func TestPythonExperimentsEndAtTheLimitOrAtCtrlC(t *testing.T) {
 	// The first change cures, and each of those to the second suspect tells the test of itself and hangs.
-	arrived := make(chan struct{}, 100)
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived <- struct{}{} }))
+	var arrived atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived.Store(true) }))
 	defer server.Close()
 	program := "import time, urllib.request\ndef linger(wanted):\n" +
 		strings.Repeat("    if wanted:\n        urllib.request.urlopen('"+server.URL+"'); time.sleep(600)\n", 100) +
@@ -349,7 +349,7 @@ def test_one(): assert not work.linger(False) and work.double(1) == 2
 def test_two(): assert not work.linger(False) and work.double(2) == 4
 `).python()
 	running := p.recorder("run", "--confirm", "--confirm-for", "15m", "--isolation", "files", "--", "pytest")
-	running.until("an experiment that hangs", func() bool { return len(arrived) > 0 })
+	running.until("an experiment that hangs", arrived.Load)
 	r := p.open(running.path, running.stop(os.Interrupt))
 	assert.Equal(t, 1, r.code)
 	assert.Regexp(t, `Ctrl-C left \d+ untried`, r.stderr)

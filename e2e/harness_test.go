@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,6 +51,12 @@ func setUp(folder string) error {
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return err
+	}
+	// A shell starts a background job with these signals ignored, and the programs under test would inherit that.
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
 	}
 	// The failures in testdata do not belong in this checkout's ledger, and reports must not depend on it.
 	os.Setenv("ROOTLINE_LEDGER", "off")
