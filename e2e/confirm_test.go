@@ -351,7 +351,7 @@ def test_two(): assert not work.linger(False) and work.double(2) == 4
 	running := p.recorder("run", "--confirm", "--confirm-for", "15m", "--isolation", "files", "--", "pytest")
 	running.until("an experiment that hangs", arrived.Load)
 	r := p.open(running.path, running.stop(os.Interrupt))
-	assert.Equal(t, 1, r.code)
+	assert.Equal(t, 130, r.code)
 	assert.Regexp(t, `Ctrl-C left \d+ untried`, r.stderr)
 	assert.Equal(t, "work.double", r.study().PassingMutations[0].Function)
 
