@@ -16,9 +16,9 @@ import (
 
 // recorderSpent returns the processor time in seconds and the most memory in MB that Rootline itself has taken by the end
 // of a command, which asks the kernel about its parent.
-func (p place) recorderSpent(flags []string, command ...string) (seconds, megabytes float64) {
+func (p place) recorderSpent(recorder string, flags []string, command ...string) (seconds, megabytes float64) {
 	const ask = `"$@" >/dev/null && cat /proc/$PPID/task/*/schedstat && grep VmHWM /proc/$PPID/status`
-	out := p.ok(slices.Concat([]string{rootline, "run"}, flags, []string{"--", "sh", "-c", ask, "sh"}, command)...)
+	out := p.ok(slices.Concat([]string{recorder, "run"}, flags, []string{"--", "sh", "-c", ask, "sh"}, command)...)
 	for _, match := range regexp.MustCompile(`(?m)^(\d+) |^VmHWM:\s*(\d+)`).FindAllStringSubmatch(out, -1) {
 		nanoseconds, _ := strconv.ParseFloat(match[1], 64)
 		kibibytes, _ := strconv.ParseFloat(match[2], 64)
@@ -34,7 +34,7 @@ func BenchmarkCollector(b *testing.B) {
 	const rounds = 1000
 	p, path := javaWorkload(b, "callheavy"), recordingPath(b)
 	spent := func(rounds int) (seconds, megabytes float64) {
-		return p.recorderSpent([]string{"--out", path, "--budget", "0", "--include", "com.google.gson"},
+		return p.recorderSpent(rootline, []string{"--out", path, "--budget", "0", "--include", "com.google.gson"},
 			"java", "-cp", "target/classes:target/dependency/gson.jar", "bench.Main", strconv.Itoa(rounds))
 	}
 	var calls, seconds, peak float64

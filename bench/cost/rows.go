@@ -14,6 +14,7 @@ var (
 	start       = benchmark{"./e2e", "Start", 20}
 	diagnose    = benchmark{"./e2e", "Diagnose", 3}
 	tree        = benchmark{"./e2e", "Tree", 3}
+	release     = benchmark{"./e2e", "BesideRelease", 3}
 )
 
 var rows = []row{
@@ -67,6 +68,21 @@ var rows = []row{
 	}},
 	query("diagnose", diagnose),
 	query("tree", tree),
+	{"release-reading", "Reading, beside the release of format 1", "At most a fifth of the time and of the memory", func(s *check) {
+		for _, part := range [][2]string{
+			{"diagnose", "`diagnose` on a million calls"}, {"tree", "`tree` on those"}, {"statements", "`diagnose` on 200,000 statements"},
+		} {
+			s.say("%s: %v of the time and %v of the memory", part[1],
+				s.atMost(0.2, s.figure(release, part[0], "time-ratio")), s.atMost(0.2, s.figure(release, part[0], "memory-ratio")))
+		}
+	}},
+	{"release-collector", "The collector, beside that release", "At most half the time for a call", func(s *check) {
+		s.say("%v", s.atMost(0.5, s.figure(release, "collector", "time-ratio")))
+	}},
+	{"release-size", "A recording, beside that release's", "No larger", func(s *check) {
+		size := func(part string) float64 { return s.atMost(1, s.figure(release, part, "size-ratio")) }
+		s.say("The million calls %v, the statements %v, gson %v", size("diagnose"), size("statements"), size("collector"))
+	}},
 }
 
 func service(name, work string, b benchmark) row {
