@@ -1,8 +1,9 @@
 // Package batch defines how a probe inside a process writes its events: the records, the values
 // in them, and the shared memory that they wait in. docs/batches.md describes the bytes.
 //
-// The tables here are the one definition. c/format.h and the JVM agent's Format.java are generated from
-// them, c/ holds the encoder for probes in C, and testdata/vectors.txt holds what every encoder must produce.
+// The tables here are the one definition, of the limits on values and the budget's rules too. c/format.h, the JVM agent's Format.java and
+// the Python probe's limits.py are generated from them. c/ holds the encoder for probes in C, testdata/vectors.txt holds what every
+// encoder must produce, and package batchtest holds the vectors for the limits and the budget.
 package batch
 
 // Kind is the first byte of a record.
@@ -147,7 +148,7 @@ const (
 	tagShown
 )
 
-// LinesPerReport is how many lines of one function a [Lines] stands for.
+// LinesPerReport is how many executed lines of one function a [Lines] record stands for.
 const LinesPerReport = 1 << 12
 
 // A probe sends a part of a payload in pieces of up to MaxPiece bytes, and calls the part unreadable beyond MaxPart bytes.

@@ -50,8 +50,19 @@ func header() string {
 	return h.String() + "};\n"
 }
 
+// pythonLimits returns the few limits that the probe's Python code needs. Its C code has the rest.
+func pythonLimits() string {
+	return "#" + strings.TrimPrefix(generated, "//") +
+		fmt.Sprintf("CALL_PARAMETERS = %d\nQUERY_ROWS = %d\nMAX_PART = %d\n", CallParameters, QueryRows, MaxPart)
+}
+
 func TestTheGeneratedFilesSayWhatTheTablesDo(t *testing.T) {
-	for path, text := range map[string]string{"c/format.h": header(), javaSource + "Format.java": javaFormat()} {
+	files := map[string]string{
+		"c/format.h":                         header(),
+		javaSource + "Format.java":           javaFormat(),
+		"../python/site/_rootline/limits.py": pythonLimits(),
+	}
+	for path, text := range files {
 		if *update {
 			require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
 		}

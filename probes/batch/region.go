@@ -17,14 +17,14 @@ const (
 const (
 	// Mutable bounds the numbers of the functions that can be muted. Their bits fill the first page of the control area.
 	Mutable = (4096 - 192) * 8
-	// lineSlots fill the rest of it.
+	// lineSlots is how many current lines fit in the rest of the control area.
 	lineSlots = (ControlSize - 4096) / 4
 )
 
 // magic is written last, so a region that has it is ready.
 const magic = 0x31686374_61626c72
 
-// State is the collector's word to a probe.
+// State is how the collector turns a probe on and off.
 type State uint32
 
 // The states.
@@ -32,7 +32,7 @@ const (
 	// Unopened is a region that the collector has yet to find.
 	Unopened State = iota
 	On
-	// Off makes the probe let go of the region.
+	// Off makes the probe unmap the region.
 	Off
 )
 
@@ -60,7 +60,7 @@ type control struct {
 	lines [lineSlots]uint32
 }
 
-// longestSpent bounds the nanoseconds that count of one hook. A thread may have been waiting for the rest.
+// longestSpent bounds the nanoseconds that one hook adds to the time spent. For any longer, the thread was probably waiting.
 const longestSpent = 250_000
 
 // Region is the memory that one process shares with the collector.
@@ -71,10 +71,10 @@ func (r Region) control() *control { return (*control)(unsafe.Pointer(unsafe.Sli
 // Ready reports whether the probe has set the region up.
 func (r Region) Ready() bool { return len(r) == RegionSize && r.control().magic.Load() == magic }
 
-// PID is the process's own idea of its ID.
+// PID returns the process's ID in its own PID namespace.
 func (r Region) PID() int { return int(r.control().pid) }
 
-// State returns the collector's last word.
+// State returns the state that the collector set last.
 func (r Region) State() State { return State(r.control().state.Load()) }
 
 // SetState turns the probe on or off.
@@ -86,7 +86,7 @@ func (r Region) Written() uint64 { return r.control().written.Load() }
 // Stalled reports whether the probe has given up waiting for room, and has not gone on since.
 func (r Region) Stalled() bool { return r.control().stalled.Load() != 0 }
 
-// Line returns the line that the call in a slot is at, or 0. It goes with the records only once the probe has stopped.
+// Line returns the line that the call in a slot is at, or 0. The line agrees with the records only once the probe has stopped.
 func (r Region) Line(slot int) int {
 	if slot >= lineSlots {
 		return 0

@@ -20,7 +20,7 @@ const (
 	maxRules = 8
 	// maxZeros is how many zeros a number is padded with before it gets an exponent.
 	maxZeros = 64
-	// maxDigits bounds those of a number, which take the square of their count in time.
+	// maxDigits bounds the digits of a number, whose conversion takes time in the square of their count.
 	maxDigits = 4096
 	// maxMade bounds the text that is made for one value from its parts. Each level of quoting can double that.
 	maxMade = 1 << 20
@@ -35,8 +35,8 @@ type Thrown struct {
 	Details []trace.Field
 }
 
-// Rules decode values. They finish one that the probe has sent plain, with the name of a rule and perhaps a type.
-// With none, it stays plain.
+// Rules decode values. The function finishes a value that the probe has sent as plain fields, given the name of a rule and perhaps a
+// type. With nil Rules, such a value stays plain.
 type Rules func(rule, label string, plain trace.Value) trace.Value
 
 // IsThrown tells the bytes of an error with its stack from those of any other value.
@@ -55,8 +55,8 @@ func (rules Rules) ParseValue(data []byte) trace.Value {
 	return v
 }
 
-// ParseThrown decodes those of an error. It calls frame to complete each level of a stack, whose
-// name and file are empty if it has a function's number.
+// ParseThrown decodes the bytes of an error. It calls frame to complete each level of a stack, whose name and file are empty if it has a
+// function's number.
 func (rules Rules) ParseThrown(data []byte, frame func(function int, known trace.Frame) trace.Frame) *Thrown {
 	r := Reader{data: data, rules: rules}
 	if tag(r.Byte()) == tagThrown {
@@ -101,7 +101,7 @@ func (r *Reader) value(t tag, depth int) trace.Value {
 	return trace.Value{}
 }
 
-// kind takes only those that there are. In a recording, a high one refers to another value.
+// kind reads a value's kind, and fails on an unknown kind. In a recording, a high number would refer to another value.
 func (r *Reader) kind() trace.ValueKind {
 	kind := trace.ValueKind(r.Byte())
 	if kind > trace.Elided {
@@ -110,6 +110,7 @@ func (r *Reader) kind() trace.ValueKind {
 	return kind
 }
 
+// made counts a text that was built from parts against [maxMade], and returns the text.
 func (r *Reader) made(text string) string {
 	if r.madeBytes += len(text); r.madeBytes > maxMade {
 		r.Fail()
@@ -118,6 +119,7 @@ func (r *Reader) made(text string) string {
 	return text
 }
 
+// shown reads a value that a rule finishes. At most the given number of rules may be nested.
 func (r *Reader) shown(depth, most int) (v trace.Value) {
 	rule, label := r.Text(), r.Text()
 	switch t := tag(r.Byte()); {
@@ -174,7 +176,7 @@ func keyText(key trace.Value) string {
 func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) *Thrown {
 	thrown := &Thrown{Error: trace.Error{Type: r.Text()}}
 	detail := trace.Field{Value: r.value(tag(r.Byte()), depth+1)}
-	// One that has no arguments is told by its own fields.
+	// The message of an error that has no arguments is its own fields, which need not repeat its type.
 	if detail.Value.Type == thrown.Type {
 		detail.Value.Type = ""
 	}

@@ -6,7 +6,7 @@
 
 #define MILLISECOND 1000000ULL
 // How long the program waits for a collector that does nothing.
-#define PATIENCE (2000 * MILLISECOND)
+#define WAIT_LIMIT (2000 * MILLISECOND)
 #define PAGE 4096
 #define LONGEST_PATH 4096
 
@@ -23,16 +23,18 @@ enum {
 // The process's own C library has this, and reads the clock without a system call.
 __attribute__((visibility("default"))) int clock_gettime(int clock, void *time);
 
-// The first has the process's ID and the region's descriptor, the second a batch and its position.
+// The first site gives the process's ID and the region's descriptor. The second gives a batch and
+// its position.
 USDT_SITE(announce);
 USDT_SITE(batch);
 
 // Takes what is written during a gap.
 static u8 discarded[BATCH_SIZE];
 static u8 never;
-static u64 next_question;
-struct stream stream = {.flowing = &never, .stopped = true};
-// The second byte of the wiped page says that this process has had its try at a region.
+static u64 next_liveness_check;
+struct stream stream = {.writable = &never, .stopped = true};
+// The second byte of the page that a fork wipes is set once this process has tried to open a
+// region.
 #define TRIED 1
 
 u64 stream_clock(void)
@@ -43,7 +45,7 @@ u64 stream_clock(void)
 	return time[0] * 1000 * MILLISECOND + time[1];
 }
 
-static void nap(long nanoseconds)
+static void sleep_for(long nanoseconds)
 {
 	long time[2] = {0, nanoseconds};
 
@@ -65,8 +67,8 @@ static bool has_room(void)
 	return stream.position / BATCH_SIZE - taken() < BATCHES;
 }
 
-// A collector that has died says nothing, but the kernel lets go of its lock.
-static bool is_deserted(void)
+// A collector that dies cannot say so, but the kernel releases its liveness lock.
+static bool is_collector_gone(void)
 {
 	enum liveness liveness = collector_liveness();
 
@@ -114,8 +116,8 @@ static bool map(long file)
 	return true;
 }
 
-// A collector that has attached has neither BPF nor a spool, and watches the bell.
-static bool is_awaited(void)
+// A collector that has attached has neither BPF nor a spool, and polls the attach mailbox.
+static bool collector_is_listening(void)
 {
 	return announce_semaphore || (!stream.spool && collector_liveness() == LIVENESS_HELD);
 }
@@ -130,9 +132,10 @@ static bool announce(void)
 	if (map(file)) {
 		announce_site(AT(u32, stream.region, AT_PID), file);
 		MAILBOX(OFFERED) = file + 1;
-		for (u64 start = stream_clock(); state() == STATE_UNOPENED && is_awaited() &&
-						 stream_clock() - start < PATIENCE;)
-			nap(MILLISECOND / 5);
+		for (u64 start = stream_clock(); state() == STATE_UNOPENED &&
+						 collector_is_listening() &&
+						 stream_clock() - start < WAIT_LIMIT;)
+			sleep_for(MILLISECOND / 5);
 		MAILBOX(OFFERED) = 0;
 		opened = state() != STATE_UNOPENED;
 		if (!opened)
@@ -161,45 +164,45 @@ static bool spool(void)
 
 bool stream_start(const char *spool_folder)
 {
-	if (stream.flowing == &never) {
+	if (stream.writable == &never) {
 		long page = system_call(SYS_MMAP, 0, PAGE, READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1);
 
 		if (page < 0)
 			return false;
 		// Where a sandbox lacks this, the runtime's own notice of a fork has to do.
 		system_call(SYS_MADVISE, page, PAGE, MADVISE_WIPEONFORK, 0, 0);
-		stream.flowing = (u8 *)page;
+		stream.writable = (u8 *)page;
 	}
 	stream_close();
 	stream.spool = spool_folder;
-	stream.flowing[TRIED] = 0;
+	stream.writable[TRIED] = 0;
 	stream.stopped = false;
 	return true;
 }
 
 void stream_forked(void)
 {
-	if (stream.stopped || (stream.region && stream.flowing[TRIED] &&
+	if (stream.stopped || (stream.region && stream.writable[TRIED] &&
 			       stream.pid == system_call(SYS_GETPID, 0, 0, 0, 0, 0)))
 		return;
-	stream.flowing[0] = stream.flowing[TRIED] = 0;
+	stream.writable[0] = stream.writable[TRIED] = 0;
 }
 
 void stream_stop(void)
 {
 	stream.stopped = true;
-	*stream.flowing = 0;
+	*stream.writable = 0;
 	fill(discarded);
 }
 
-// During a gap every event asks to go on, which is too often for a system call.
-static bool is_due(void)
+// During a gap every event tries to resume, which is too often for a system call.
+static bool is_liveness_check_due(void)
 {
 	u64 now = stream_clock();
 
-	if (now < next_question)
+	if (now < next_liveness_check)
 		return false;
-	next_question = now + 100 * MILLISECOND;
+	next_liveness_check = now + 100 * MILLISECOND;
 	return true;
 }
 
@@ -213,22 +216,24 @@ enum resumption stream_resume(void)
 {
 	if (stream.stopped)
 		return STREAM_CLOSED;
-	bool fresh = !stream.flowing[TRIED];
+	bool fresh = !stream.writable[TRIED];
 	if (fresh) {
-		stream.flowing[TRIED] = 1;
+		stream.writable[TRIED] = 1;
 		stream.pid = system_call(SYS_GETPID, 0, 0, 0, 0, 0);
 		stream.position = 0;
 		stream.region = NULL;
-		stream.stopped = !(is_awaited() && announce()) && !(stream.spool && spool());
+		stream.stopped =
+			!(collector_is_listening() && announce()) && !(stream.spool && spool());
 	}
-	if (stream.stopped || state() == STATE_OFF || (!fresh && is_due() && is_deserted())) {
+	if (stream.stopped || state() == STATE_OFF ||
+	    (!fresh && is_liveness_check_due() && is_collector_gone())) {
 		stream_stop();
 		return STREAM_CLOSED;
 	}
 	if (!has_room())
 		return STREAM_CLOSED;
 	fill_next();
-	*stream.flowing = 1;
+	*stream.writable = 1;
 	AT(volatile u64, stream.region, AT_STALLED) = 0;
 	stream.epoch++;
 	stream.now = stream_clock();
@@ -241,8 +246,8 @@ enum resumption stream_resume(void)
 
 static bool wait_for_room(void)
 {
-	for (u64 start = stream_clock(); !is_deserted(); nap(2 * MILLISECOND)) {
-		if (has_room() || stream_clock() - start > PATIENCE)
+	for (u64 start = stream_clock(); !is_collector_gone(); sleep_for(2 * MILLISECOND)) {
+		if (has_room() || stream_clock() - start > WAIT_LIMIT)
 			return has_room();
 	}
 	return false;
@@ -250,7 +255,7 @@ static bool wait_for_room(void)
 
 void stream_next_batch(void)
 {
-	if (*stream.flowing) {
+	if (*stream.writable) {
 		*stream.at = RECORD_END;
 		if (batch_semaphore)
 			batch_site((u64)stream.batch, stream.position);
@@ -261,9 +266,9 @@ void stream_next_batch(void)
 			fill_next();
 			return;
 		}
-		*stream.flowing = 0;
+		*stream.writable = 0;
 		stream.stalled_at = stream.time;
-		next_question = 0;
+		next_liveness_check = 0;
 		AT(volatile u64, stream.region, AT_STALLED) = state() != STATE_OFF;
 	}
 	fill(discarded);

@@ -1,4 +1,4 @@
-// A process's way to the collector. One thread at a time may use it.
+// The stream of records from a process to the collector. One thread at a time may use it.
 #pragma once
 
 #include "wire.h"
@@ -16,7 +16,7 @@ struct stream {
 	u64 time, now;
 	// Points into a page that a fork wipes, and that a gap clears. While it is zero, nothing
 	// may be written before stream_resume has succeeded.
-	volatile u8 *flowing;
+	volatile u8 *writable;
 	// Changes whenever the collector knows nothing of what was written before.
 	u32 epoch;
 	// The time of the last record before a gap.
@@ -28,7 +28,7 @@ struct stream {
 
 extern struct stream stream;
 
-// Begins anew, whatever came before. The spool folder may be NULL.
+// Resets the stream, whatever its state. The spool folder may be NULL.
 bool stream_start(const char *spool);
 
 enum resumption {
@@ -38,7 +38,10 @@ enum resumption {
 	STREAM_AFTER_GAP,
 };
 
+// Makes the stream writable: opens a region if the process has none, or ends a gap if there is room
+// again.
 enum resumption stream_resume(void);
+// Hands over the full batch, and waits for room. If none comes, a gap begins.
 void stream_next_batch(void);
 // Makes the next stream_resume open a new region, as it must in the child of a fork.
 void stream_forked(void);
@@ -61,7 +64,7 @@ INLINE u8 *begin_record(u8 kind, size_t most)
 INLINE void end_record(u8 *end)
 {
 	stream.at = end;
-	if (LIKELY(*stream.flowing))
+	if (LIKELY(*stream.writable))
 		__atomic_store_n(&AT(u64, stream.region, AT_WRITTEN),
 				 stream.position + (end - stream.batch), __ATOMIC_RELEASE);
 }

@@ -6,6 +6,8 @@
 #include "format.h"
 
 #define LONGEST_VARINT 10
+// Two bytes for a value's number, and five for an identity.
+#define LONGEST_OPERAND 7
 
 INLINE u8 *put_uint(u8 *at, u64 n)
 {
@@ -29,6 +31,14 @@ INLINE u8 *put_number(u8 *at, u16 value)
 {
 	__builtin_memcpy(at, &value, 2);
 	return at + 2;
+}
+
+// Writes the number of an argument's or a result's value, and the identity of its object unless
+// that is zero.
+INLINE u8 *put_operand(u8 *at, u16 value, u32 identity)
+{
+	return identity ? put_uint(put_number(at, value | VALUES), identity)
+			: put_number(at, value);
 }
 
 INLINE u8 *put_numbers(u8 *at, const u16 *values, u32 count)

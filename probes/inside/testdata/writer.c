@@ -16,7 +16,7 @@ static u8 *put_word(u8 *at, const char *word)
 
 static bool awake(void)
 {
-	if (*stream.flowing) {
+	if (*stream.writable) {
 		stream.now = stream_clock();
 		return true;
 	}

@@ -12,7 +12,7 @@
 // The address of the batch to fill, or 0 while nothing may be written.
 static i64 current_batch(void)
 {
-	return *stream.flowing ? (i64)stream.batch : 0;
+	return *stream.writable ? (i64)stream.batch : 0;
 }
 
 // Returns the region's address, or 0. The spool's path, if there is one, must never be freed.

@@ -1,4 +1,4 @@
-// The interpreter: the functions that it lends the probe, and its threads and frames.
+// The interpreter's C API as far as the probe uses it, and accessors for its threads and frames.
 #pragma once
 
 #include "objects.h"
@@ -75,6 +75,13 @@ int PyException_SetTraceback(object *exception, object *traceback);
 void PyErr_Fetch(object **type, object **value, object **traceback);
 void PyErr_Restore(object *type, object *value, object *traceback);
 void PyErr_NormalizeException(object **type, object **value, object **traceback);
+void PyObject_GC_UnTrack(void *);
+// The trashcan, which bounds the recursion of deallocators. The first three exist until 3.12, and
+// the last is for 3.13.
+__attribute__((weak)) thread *_PyThreadState_UncheckedGet(void);
+__attribute__((weak)) int _PyTrash_begin(thread *, object *);
+__attribute__((weak)) void _PyTrash_end(thread *);
+__attribute__((weak)) void _PyTrash_thread_deposit_object(thread *, object *);
 // These were renamed in 3.12.
 __attribute__((weak)) i64 _PyEval_RequestCodeExtraIndex(void (*free)(void *));
 __attribute__((weak)) i64 PyUnstable_Eval_RequestCodeExtraIndex(void (*free)(void *));
@@ -84,15 +91,23 @@ __attribute__((weak)) int PyUnstable_Code_SetExtra(object *code, i64 index, void
 
 #define NONE (&_Py_NoneStruct)
 
-// That of the running version.
+// The offsets of the running version of Python.
 extern struct layout layout;
 
+// Sets layout for a minor version of Python 3. Returns false if the version is unknown.
+bool select_layout(i64 minor);
+// Returns the frame of a generator or a coroutine, and NULL for any other object. On 3.10 a
+// generator that has ended has no frame.
+frame *frame_of(object *);
+
+// Returns a new reference to an object.
 INLINE object *owned(object *o)
 {
 	Py_IncRef(o);
 	return o;
 }
 
+// Tests one of the TYPE_ flags of an object's type. The object may be NULL.
 INLINE bool is(const object *o, u64 flag)
 {
 	return o && o->type->flags & flag;

@@ -1,10 +1,12 @@
-// Listens on 3.10 and 3.11. Frames come through the evaluation function of PEP 523, which needs no
-// slot and reaches every thread. Lines and exceptions need the thread's one trace function, which
-// the probe holds only while it is free and a recorded frame runs.
+// Frames come through the evaluation function of PEP 523, which reaches every thread. Lines and
+// exceptions need the thread's one trace function, which the probe takes only while no other tool
+// has it and a recorded frame runs.
+#include "evaluator.h"
+
 #include "../../batch/c/mailbox.h"
 #include "calls.h"
+#include "classify.h"
 #include "hooks.h"
-#include "listeners.h"
 #include "records.h"
 
 enum {
@@ -22,20 +24,20 @@ __attribute__((weak)) int pthread_attr_getstack(void *attributes, void **lowest,
 __attribute__((weak)) int pthread_attr_destroy(void *attributes);
 #pragma GCC visibility pop
 
-static evaluator *underlying;
-static void *floor_key;
+static evaluator *underlying, *request_evaluator;
+static void *stack_limit_key;
 // Counts the threads that are too deep to be followed.
 static int too_deep;
 
 static int on_trace(object *unused __attribute__((unused)), object *frame_object, int what,
 		    object *detail)
 {
-	struct activity *a = what == TRACE_LINE || what == TRACE_EXCEPTION
-				     ? activity_of(frame_in(frame_object))
-				     : NULL;
+	struct activation *a = what == TRACE_LINE || what == TRACE_EXCEPTION
+				       ? activation_of(frame_in(frame_object))
+				       : NULL;
 
 	if (!a || !a->own.slot) {
-		// A frame that was recorded may run for hours after the probe has come off.
+		// A frame that was recorded may run for hours after the probe has detached.
 		if (stream.stopped)
 			AT(void *, PyThreadState_Get(), layout.thread_trace) = NULL;
 		return 0;
@@ -49,7 +51,8 @@ static int on_trace(object *unused __attribute__((unused)), object *frame_object
 	return 0;
 }
 
-// Returns whether the probe held the slot.
+// Installs or removes the probe's trace function, unless another tool has the slot. Returns whether
+// the probe's was installed before.
 INLINE bool hold_trace_slot(thread *t, bool wanted)
 {
 	static u32 noted;
@@ -59,9 +62,9 @@ INLINE bool hold_trace_slot(thread *t, bool wanted)
 	if (held || !*slot) {
 		if (held != wanted) {
 			*slot = wanted ? on_trace : NULL;
-			retrace(t);
+			update_tracing_flag(t);
 		}
-	} else if (wanted && noted != stream.epoch && awake(t)) {
+	} else if (wanted && noted != stream.epoch && begin_event(t)) {
 		noted = stream.epoch;
 		send_note(
 			"limit",
@@ -75,28 +78,28 @@ INLINE bool hold_trace_slot(thread *t, bool wanted)
 
 // 3.11 makes calls without using the C stack, but not those that come through here. The probe takes
 // no more than half of it.
-static NOINLINE char *learn_floor(void)
+static NOINLINE char *find_stack_limit(void)
 {
 	u64 attributes[16];
-	char *floor = (char *)__builtin_frame_address(0) - (64 << 10);
+	char *stack_limit = (char *)__builtin_frame_address(0) - (64 << 10);
 	void *lowest;
 	size_t size;
 
 	if (pthread_getattr_np && pthread_getattr_np(pthread_self(), attributes) == 0) {
 		if (pthread_attr_getstack(attributes, &lowest, &size) == 0)
-			floor = (char *)lowest + size / 2;
+			stack_limit = (char *)lowest + size / 2;
 		pthread_attr_destroy(attributes);
 	}
-	PyThread_tss_set(floor_key, floor);
-	return floor;
+	PyThread_tss_set(stack_limit_key, stack_limit);
+	return stack_limit;
 }
 
-static NOINLINE object *evaluate_unseen(thread *t, frame *f, int throwing)
+static NOINLINE object *evaluate_unrecorded(thread *t, frame *f, int throwing)
 {
 	static u32 noted;
 	void *interpreter = PyInterpreterState_Get();
 
-	if (noted != stream.epoch && awake(t)) {
+	if (noted != stream.epoch && begin_event(t)) {
 		noted = stream.epoch;
 		send_note("gap",
 			  "a recursion went too deep to follow, and no calls were recorded until "
@@ -120,9 +123,9 @@ INLINE bool suspended(frame *f)
 	return AT(signed char, f, layout.generator_state - layout.generator_frame) == SUSPENDED;
 }
 
-static NOINLINE struct activity *enter(thread *t, frame *f, bool suspends, int throwing)
+static NOINLINE struct activation *enter(thread *t, frame *f, bool suspends, int throwing)
 {
-	struct activity *a = suspends ? activity_of(f) : NULL;
+	struct activation *a = suspends ? activation_of(f) : NULL;
 	// A frame whose end was not seen may have had this address, and one may be older than the
 	// probe.
 	bool fresh = !suspends ||
@@ -139,18 +142,18 @@ static NOINLINE struct activity *enter(thread *t, frame *f, bool suspends, int t
 static NOINLINE void leave(thread *t, frame *f, bool suspends, object *result)
 {
 	// A generator may have been dropped meanwhile, if the probe was stopped.
-	struct activity *a = activity_of(f);
+	struct activation *a = activation_of(f);
 
 	if (!a)
 		return;
 	if (!result) {
-		struct pending p = set_aside();
+		struct pending p = save_exception();
 
 		// A hook sees only the exception itself.
 		if (p.traceback && is(p.value, TYPE_EXCEPTION) && a->begun && a->function->after)
 			PyException_SetTraceback(p.value, p.traceback);
 		call_ended(t, f, a, NULL, p.value ?: NONE, p.traceback);
-		put_back(p);
+		restore_exception(p);
 	} else if (suspends && suspended(f)) {
 		call_yielded(t, a, result);
 	} else {
@@ -163,17 +166,17 @@ object *evaluate(thread *t, frame *f, int throwing)
 	bool suspends = flags_of(code_of(f)) & CODE_SUSPENDS;
 
 	if (UNLIKELY(MAILBOX(PENDING)))
-		return on_ring(t, f, throwing);
+		return request_evaluator(t, f, throwing);
 	if (in_callback(t) || stream.stopped)
 		return underlying(t, f, throwing);
 	if (UNLIKELY((char *)__builtin_frame_address(0) <
-		     ((char *)PyThread_tss_get(floor_key) ?: learn_floor())))
-		return evaluate_unseen(t, f, throwing);
+		     ((char *)PyThread_tss_get(stack_limit_key) ?: find_stack_limit())))
+		return evaluate_unrecorded(t, f, throwing);
 
 	// On 3.11 a generator's first frame only makes the generator.
 	bool making = suspends && layout.minor == 11 &&
 		      AT(char, f, layout.frame_state) != OWNED_BY_GENERATOR;
-	const struct activity *a = making ? NULL : enter(t, f, suspends, throwing);
+	const struct activation *a = making ? NULL : enter(t, f, suspends, throwing);
 	bool held = hold_trace_slot(t, a && a->own.slot);
 	object *result = underlying(t, f, throwing);
 
@@ -183,13 +186,14 @@ object *evaluate(thread *t, frame *f, int throwing)
 	return result;
 }
 
-bool evaluate_frames(void)
+bool evaluate_frames(evaluator *current, evaluator *on_request)
 {
-	floor_key = floor_key ?: PyThread_tss_alloc();
-	if (!floor_key || PyThread_tss_create(floor_key) != 0)
+	stack_limit_key = stack_limit_key ?: PyThread_tss_alloc();
+	if (!stack_limit_key || PyThread_tss_create(stack_limit_key) != 0)
 		return false;
 	// Another tool that came later may still pass frames on to the probe.
-	underlying = underlying ?: evaluator_in_force();
+	underlying = underlying ?: current;
+	request_evaluator = on_request;
 	_PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Get(), evaluate);
 	return true;
 }

@@ -6,17 +6,17 @@
 #define HEADROOM 60
 #define MOST_WANTED 12
 
-static object *judge;
-static void *occasion_key;
+static object *exception_filter;
+static void *hook_call_key;
 u64 main_thread;
 int hooks_running;
 
 bool hooks_start(object *function)
 {
-	judge = owned(function);
+	exception_filter = owned(function);
 	main_thread = PyThread_get_thread_ident();
-	occasion_key = PyThread_tss_alloc();
-	return occasion_key && PyThread_tss_create(occasion_key) == 0;
+	hook_call_key = PyThread_tss_alloc();
+	return hook_call_key && PyThread_tss_create(hook_call_key) == 0;
 }
 
 static int raise_again(void *exception)
@@ -29,56 +29,57 @@ static int raise_again(void *exception)
 
 // A signal's handler can run within a hook, and another thread can have an exception raised in one.
 // Those belong to the program, which gets them a moment later.
-static void deal_with_exception(void)
+static void handle_hook_exception(void)
 {
-	object *verdict = NULL;
+	object *is_programs = NULL;
 
-	// It can run within the judge too.
-	for (int tries = 0; !verdict && tries < 3; tries++) {
-		struct pending p = set_aside();
+	// A signal handler can also run within the filter.
+	for (int tries = 0; !is_programs && tries < 3; tries++) {
+		struct pending p = save_exception();
 		object *args[] = {p.value ?: NONE, p.traceback ?: NONE};
 
-		verdict = PyObject_VectorcallDict(judge, args, 2, NULL);
-		if (verdict == &_Py_TrueStruct && PyThread_get_thread_ident() != main_thread)
+		is_programs = PyObject_VectorcallDict(exception_filter, args, 2, NULL);
+		if (is_programs == &_Py_TrueStruct && PyThread_get_thread_ident() != main_thread)
 			PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), p.type);
-		else if (verdict == &_Py_TrueStruct && Py_AddPendingCall(raise_again, p.value) == 0)
+		else if (is_programs == &_Py_TrueStruct &&
+			 Py_AddPendingCall(raise_again, p.value) == 0)
 			p.value = NULL;
 		Py_DecRef(p.type);
 		Py_DecRef(p.value);
 		Py_DecRef(p.traceback);
 	}
 	PyErr_Clear();
-	Py_DecRef(verdict);
+	Py_DecRef(is_programs);
 }
 
-object *call_quietly(thread *t, object *function, object **args, size_t count,
-		     struct occasion *occasion)
+object *call_untraced(thread *t, object *function, object **args, size_t count,
+		      struct hook_call *hook_call)
 {
 	// 3.10 counts the levels that are used, and later versions those that are left.
 	int headroom = layout.minor == 10 ? -HEADROOM : HEADROOM;
-	void *outer = PyThread_tss_get(occasion_key);
+	void *outer = PyThread_tss_get(hook_call_key);
 	u64 began = stream_clock();
 
 	hooks_running++;
-	PyThread_tss_set(occasion_key, occasion);
+	PyThread_tss_set(hook_call_key, hook_call);
 	AT(int, t, layout.thread_recursion) += headroom;
 	AT(int, t, layout.thread_tracing)++;
-	retrace(t);
+	update_tracing_flag(t);
 
 	object *result = PyObject_VectorcallDict(function, args, count, NULL);
 	if (!result)
-		deal_with_exception();
+		handle_hook_exception();
 
 	AT(int, t, layout.thread_tracing)--;
-	retrace(t);
+	update_tracing_flag(t);
 	AT(int, t, layout.thread_recursion) -= headroom;
-	PyThread_tss_set(occasion_key, outer);
+	PyThread_tss_set(hook_call_key, outer);
 	hooks_running--;
-	spend(began);
+	add_hook_time(began);
 	return result;
 }
 
-object *run_hook(thread *t, object *hook, frame *f, struct occasion occasion, object *result,
+object *run_hook(thread *t, object *hook, frame *f, struct hook_call hook_call, object *result,
 		 object *error)
 {
 	object *args[MOST_WANTED];
@@ -90,23 +91,23 @@ object *run_hook(thread *t, object *hook, frame *f, struct occasion occasion, ob
 		args[i] = wanted >= 0		   ? local_at(f, wanted)
 			  : wanted == WANTS_RESULT ? result
 			  : wanted == WANTS_ERROR  ? error
-			  : wanted == WANTS_STATE  ? occasion.activity->state
+			  : wanted == WANTS_STATE  ? hook_call.activation->state
 						   : NULL;
 		args[i] = args[i] ?: NONE;
 	}
-	return call_quietly(t, items_of(hook)[0], args, count, &occasion);
+	return call_untraced(t, items_of(hook)[0], args, count, &hook_call);
 }
 
-struct occasion *current_occasion(void)
+struct hook_call *current_hook_call(void)
 {
-	return PyThread_tss_get(occasion_key);
+	return PyThread_tss_get(hook_call_key);
 }
 
-struct setting current_setting(thread *t)
+struct span_context current_span_context(thread *t)
 {
-	const struct occasion *occasion = current_occasion();
+	const struct hook_call *hook_call = current_hook_call();
 
-	if (occasion && occasion->activity)
-		return setting_of(occasion->activity, occasion->caller);
-	return setting_beneath(occasion ? occasion->caller : running_frame(t));
+	if (hook_call && hook_call->activation)
+		return span_context_of(hook_call->activation, hook_call->caller);
+	return span_context_beneath(hook_call ? hook_call->caller : running_frame(t));
 }

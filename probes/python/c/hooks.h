@@ -1,25 +1,27 @@
 // Runs the probe's own Python code, unseen by the program and by other tools.
 #pragma once
 
-#include "frames.h"
+#include "activations.h"
 
-// What a hook that is running may ask about and change.
-struct occasion {
+// The call that a running hook is attached to.
+struct hook_call {
 	// NULL for a hook on a function in C.
-	struct activity *activity;
+	struct activation *activation;
 	frame *caller;
 };
 
-// The only one that runs signals' handlers.
+// The main thread, which is the only thread that runs signal handlers.
 extern u64 main_thread;
 
-// Counts the threads that are in call_quietly.
+// Counts the threads that are in call_untraced.
 extern int hooks_running;
 
-// The judge is told of each exception in a hook, and returns true if it is the program's.
-bool hooks_start(object *judge);
-// Returns NULL if the function raised. The occasion may be NULL.
-object *call_quietly(thread *, object *function, object **args, size_t count, struct occasion *);
+// The filter is called with each exception that a hook raises, and returns true if the exception is
+// meant for the program.
+bool hooks_start(object *exception_filter);
+// Calls a Python function of the probe with tracing off. Returns NULL if the function raised. The
+// hook call may be NULL.
+object *call_untraced(thread *, object *function, object **args, size_t count, struct hook_call *);
 // A hook is a tuple of a function and what it wants: places of locals, or one of these.
 enum {
 	WANTS_NONE = -1,
@@ -27,19 +29,20 @@ enum {
 	WANTS_ERROR = -3,
 	WANTS_STATE = -4
 };
-object *run_hook(thread *, object *hook, frame *, struct occasion, object *result, object *error);
-// Those of the hook that this thread is running.
-struct occasion *current_occasion(void);
-struct setting current_setting(thread *);
+object *run_hook(thread *, object *hook, frame *, struct hook_call, object *result, object *error);
+// Returns the call that this thread's running hook is attached to, or NULL.
+struct hook_call *current_hook_call(void);
+struct span_context current_span_context(thread *);
 
-// Other tools' callbacks count too: a debugger's calls are not the program's.
+// Returns true while a hook or another tool's callback runs: a debugger's calls are not the
+// program's.
 INLINE bool in_callback(thread *t)
 {
 	return AT(int, t, layout.thread_tracing);
 }
 
 // Before 3.12 the interpreter keeps a flag of whether any tracing is due.
-INLINE void retrace(thread *t)
+INLINE void update_tracing_flag(thread *t)
 {
 	if (layout.minor >= 12)
 		return;
@@ -58,7 +61,7 @@ struct pending {
 	object *type, *value, *traceback;
 };
 
-INLINE struct pending set_aside(void)
+INLINE struct pending save_exception(void)
 {
 	struct pending p;
 
@@ -68,7 +71,7 @@ INLINE struct pending set_aside(void)
 	return p;
 }
 
-INLINE void put_back(struct pending p)
+INLINE void restore_exception(struct pending p)
 {
 	PyErr_Restore(p.type, p.value, p.traceback);
 }

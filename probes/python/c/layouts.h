@@ -23,10 +23,11 @@
 .datetime_zone = 40,},
 { .minor = 13, .thread_id = 224, .thread_tracing = 60, .frame_previous = 8, .frame_globals = 24,
 .frame_locals = 72, .frame_object_frame = 24, .generator_frame = 72, .code_name = 128, .type_keys =
-880, .values_items = 8, .thread_recursion = 44, .thread_frame = 72, .frame_code = 0, .code_flags =
-48, .code_extra = 192, .code_file = 112, .function_name = 40, .tuple_items = 24, .ascii_data = 40,
-.compact_data = 56, .exception_args = 24, .exception_traceback = 40, .exception_context = 48,
-.exception_cause = 56, .exception_suppress = 64, .time_zone = 32, .datetime_zone = 40,},
+880, .values_items = 8, .thread_recursion = 44, .thread_frame = 72, .frame_code = 0,
+.thread_c_recursion = 52, .code_flags = 48, .code_extra = 192, .code_file = 112, .function_name =
+40, .tuple_items = 24, .ascii_data = 40, .compact_data = 56, .exception_args = 24,
+.exception_traceback = 40, .exception_context = 48, .exception_cause = 56, .exception_suppress =
+64, .time_zone = 32, .datetime_zone = 40,},
 { .minor = 14, .thread_id = 224, .thread_tracing = 60, .frame_previous = 8, .frame_globals = 24,
 .frame_locals = 80, .frame_object_frame = 24, .generator_frame = 72, .code_name = 128, .type_keys =
 880, .values_items = 8, .thread_recursion = 48, .thread_frame = 72, .frame_code = 0, .code_flags =

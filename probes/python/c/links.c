@@ -1,17 +1,8 @@
 #include "links.h"
 
 #include "calls.h"
-#include "hooks.h"
 
 static void (*finalize_generator)(object *), (*free_context)(object *);
-
-frame *frame_of(object *o)
-{
-	if (o->type != &PyGen_Type && o->type != &PyCoro_Type && o->type != &PyAsyncGen_Type)
-		return NULL;
-	return layout.minor == 10 ? AT(frame *, o, layout.generator_frame)
-				  : (frame *)((char *)o + layout.generator_frame);
-}
 
 // A generator that is dropped while it waits may be cleared without running again.
 static void on_finalize(object *generator)
@@ -21,17 +12,17 @@ static void on_finalize(object *generator)
 	// An event loop may have taken an async generator back, to close it later.
 	bool lives_on = generator->type == &PyAsyncGen_Type && (u32)generator->references > 1;
 	frame *f = lives_on ? NULL : frame_of(generator);
-	struct activity *a = f ? activity_at(f) : NULL;
+	struct activation *a = f ? activation_at(f) : NULL;
 	if (a)
 		call_dropped(PyThreadState_Get(), a, ENDING_ABANDONED);
 }
 
 static void on_free_context(object *context)
 {
-	struct activity *a = activity_at(context);
+	struct activation *a = activation_at(context);
 
 	if (a)
-		remove_activity(a);
+		remove_activation(a);
 	free_context(context);
 }
 
@@ -45,60 +36,61 @@ void links_start(void)
 	PyContext_Type.dealloc = on_free_context;
 }
 
-void adopt(object *generator, struct setting setting)
+void adopt(object *generator, struct span_context span_context)
 {
 	frame *f = frame_of(generator);
-	struct activity *a = f && !activity_at(f) ? add_activity(f, code_of(f)) : NULL;
+	struct activation *a = f && !activation_at(f) ? add_activation(f, code_of(f)) : NULL;
 
 	if (a)
-		link_activity(a, setting, true);
+		link_activation(a, span_context, true);
 }
 
 void context_made(thread *t, object *context)
 {
-	struct setting setting = setting_beneath(running_frame(t));
-	struct activity *a = slot_for(setting.parent) && !activity_at(context)
-				     ? add_activity(context, NULL)
-				     : NULL;
+	struct span_context span_context = span_context_beneath(running_frame(t));
+	struct activation *a = slot_for(span_context.parent) && !activation_at(context)
+				       ? add_activation(context, NULL)
+				       : NULL;
 
 	// A connection's callbacks keep the context of a request that is over.
-	setting.mark = 0;
+	span_context.mark = 0;
 	if (a)
-		link_activity(a, setting, true);
+		link_activation(a, span_context, true);
 }
 
 // The link goes on the frame that called Context.run, unless that is itself a recorded call.
-struct detour enter_context(thread *t, object *context)
+struct saved_link enter_context(thread *t, object *context)
 {
-	const struct activity *maker = activity_at(context);
+	const struct activation *maker = activation_at(context);
 	frame *f = running_frame(t);
 
 	if (!maker || maker->code || !f)
-		return (struct detour){0};
+		return (struct saved_link){0};
 
-	struct activity *a = activity_at(f);
+	struct activation *a = activation_at(f);
 	if (a && (a->own.slot || a->code != code_of(f)))
-		return (struct detour){0};
-	struct detour detour = {.frame = f, .added = !a};
-	if (!(a = a ?: add_activity(f, code_of(f))))
-		return (struct detour){0};
+		return (struct saved_link){0};
+	struct saved_link saved_link = {.frame = f, .added = !a};
+	if (!(a = a ?: add_activation(f, code_of(f))))
+		return (struct saved_link){0};
 	if (a->linked) {
-		detour.setting = a->setting, detour.linked = true, detour.remote = a->remote;
-		hold(a->setting.parent);
+		saved_link.span_context = a->span_context, saved_link.linked = true,
+		saved_link.remote = a->remote;
+		hold(a->span_context.parent);
 	}
-	link_activity(a, maker->setting, true);
-	return detour;
+	link_activation(a, maker->span_context, true);
+	return saved_link;
 }
 
-void leave_context(const struct detour *detour)
+void leave_context(const struct saved_link *saved_link)
 {
-	struct activity *a = detour->frame ? activity_of(detour->frame) : NULL;
+	struct activation *a = saved_link->frame ? activation_of(saved_link->frame) : NULL;
 
-	if (a && detour->added) {
-		remove_activity(a);
+	if (a && saved_link->added) {
+		remove_activation(a);
 	} else if (a) {
-		link_activity(a, detour->setting, detour->remote);
-		a->linked = detour->linked;
+		link_activation(a, saved_link->span_context, saved_link->remote);
+		a->linked = saved_link->linked;
 	}
-	release(detour->setting.parent);
+	release(saved_link->span_context.parent);
 }

@@ -1,24 +1,21 @@
 // Carries a parent to where no frame leads: into a task, and into a copied context.
 #pragma once
 
-#include "frames.h"
+#include "activations.h"
 
-// Returns that of a generator or a coroutine, and NULL for anything else. On 3.10 one that has
-// ended has none.
-frame *frame_of(object *);
-// Begins to follow the ends of generators and of contexts.
+// Hooks the finalizer of generators and the deallocator of contexts.
 void links_start(void);
-// Gives a generator or a coroutine that has not begun a setting, wherever it will run.
-void adopt(object *generator, struct setting);
-// Remembers who made a context.
+// Gives a span context to a generator or a coroutine that has not begun, wherever it will run.
+void adopt(object *generator, struct span_context);
+// Remembers the span that made a contextvars.Context.
 void context_made(thread *, object *context);
 
-// What running in a context has replaced.
-struct detour {
+// The link that enter_context has replaced, for leave_context to restore.
+struct saved_link {
 	frame *frame;
-	struct setting setting;
+	struct span_context span_context;
 	bool added, linked, remote;
 };
 
-struct detour enter_context(thread *, object *context);
-void leave_context(const struct detour *);
+struct saved_link enter_context(thread *, object *context);
+void leave_context(const struct saved_link *);

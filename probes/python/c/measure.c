@@ -50,7 +50,7 @@ SAME(descriptor, method, PyMethodDescrObject, d_method);
 SAME(descriptor, wrapped, PyWrapperDescrObject, d_wrapped);
 SAME(slot, offset, struct wrapperbase, offset);
 SAME(module_definition, free, PyModuleDef, m_free);
-SAME(moment, data, PyDateTime_DateTime, data);
+SAME(datetime, data, PyDateTime_DateTime, data);
 SAME(timedelta, microseconds, PyDateTime_Delta, microseconds);
 EQUAL(sizeof(struct member), sizeof(PyMemberDef));
 EQUAL(PyLong_SHIFT, 30);
@@ -62,6 +62,9 @@ EQUAL(METHOD_CLASS_ARGUMENT, METH_METHOD);
 SAME(dict_keys, indices, PyDictKeysObject, dk_indices);
 SAME(dict_keys, kind, PyDictKeysObject, dk_kind);
 EQUAL(TYPE_MANAGED_DICT, Py_TPFLAGS_MANAGED_DICT);
+#endif
+#if PY_MINOR_VERSION == 13
+EQUAL(TRASHCAN_HEADROOM, Py_TRASHCAN_HEADROOM);
 #endif
 #if PY_MINOR_VERSION >= 13
 EQUAL(TYPE_INLINE_VALUES, Py_TPFLAGS_INLINE_VALUES);
@@ -112,6 +115,9 @@ static void threads_and_frames(void)
 #else
 	OFFSET(thread_frame, PyThreadState, current_frame);
 	OFFSET(frame_code, _PyInterpreterFrame, f_executable);
+#endif
+#if PY_MINOR_VERSION == 13
+	OFFSET(thread_c_recursion, PyThreadState, c_recursion_remaining);
 #endif
 #if PY_MINOR_VERSION == 11 || PY_MINOR_VERSION == 12
 	OFFSET(cframe_frame, _PyCFrame, current_frame);

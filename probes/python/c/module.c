@@ -1,32 +1,29 @@
 // The module that the probe's Python code sees. _rootline/native.pyi documents each function.
-#include "module.h"
 #include "../../batch/c/mailbox.h"
 #include "calls.h"
+#include "classify.h"
+#include "evaluator.h"
 #include "hooks.h"
+#include "identity.h"
+#include "inspect.h"
 #include "links.h"
-#include "listeners.h"
+#include "methods.h"
+#include "monitoring.h"
+#include "payload.h"
 #include "records.h"
+#include "standby.h"
 #include "taps.h"
 #include "types.h"
 #include "watch.h"
 
-static const struct layout layouts[] = {
-#include "layouts.h"
-};
-struct layout layout;
-
-FUNCTION(choose)
+FUNCTION(choose_layout)
 {
 	i64 minor = PyLong_AsLongLong(args[0]);
 
 	// A subinterpreter imports sitecustomize too.
 	if (layout.minor || PyInterpreterState_Get() != PyInterpreterState_Main())
 		return truth(false);
-	for (size_t i = 0; i < sizeof(layouts) / sizeof(layouts[0]); i++) {
-		if (layouts[i].minor == minor)
-			layout = layouts[i];
-	}
-	return truth(layout.minor);
+	return truth(select_layout(minor));
 }
 
 FUNCTION(caller_local)
@@ -44,32 +41,34 @@ static const char *bytes_of(object *bytes)
 
 FUNCTION(start)
 {
-	object *folder = args[0], *process = args[1], *classify = args[2], *judge = args[3];
+	object *folder = args[0], *process = args[1], *classify = args[2],
+	       *exception_filter = args[3];
 
 	types_start();
-	records_start(process);
+	identities_start((struct type *)args[5]);
+	records_start(process, post_request);
 	functions_start(classify);
-	if (!frames_start() || !hooks_start(judge))
+	if (!activations_start() || !hooks_start(exception_filter))
 		return truth(false);
-	// Without a bell the run that has started the process can still record it.
+	// Without a mailbox, the run that has started the process can still record it.
 	mailbox_open(bytes_of(folder));
 	stand_by(owned(args[4]));
 	return truth(true);
 }
 
-FUNCTION(rest)
+FUNCTION(detach)
 {
 	stream_close();
 	stop_evaluating();
-	remove_activities();
+	remove_activations();
 
 	const char *folder = mailbox_take_request();
 	return folder ? PyUnicode_DecodeFSDefault(folder) : owned(NONE);
 }
 
-FUNCTION(forget)
+FUNCTION(reclassify)
 {
-	return truth(forget_verdicts());
+	return truth(forget_classifications());
 }
 
 FUNCTION(open)
@@ -77,7 +76,7 @@ FUNCTION(open)
 	if (!stream_start(args[0] == NONE ? NULL : bytes_of(owned(args[0]))) || !open_records())
 		return truth(false);
 	links_start();
-	return truth(layout.minor >= 12 || evaluate_frames());
+	return truth(layout.minor >= 12 || evaluate_frames(underlying_evaluator(), handle_request));
 }
 
 // Generators that still wait have their paths sent. Calls that other threads are in stay open.
@@ -86,7 +85,7 @@ FUNCTION(stop)
 	thread *t = PyThreadState_Get();
 
 	stand_by(NULL);
-	if (layout.minor < 12 && !evaluating() && !MAILBOX(PENDING) && awake(t))
+	if (layout.minor < 12 && !evaluating() && !MAILBOX(PENDING) && begin_event(t))
 		send_note("gap",
 			  "another tool took over the evaluation of frames, and no calls were "
 			  "recorded "
@@ -106,7 +105,7 @@ FUNCTION(forked)
 
 FUNCTION(interrupted)
 {
-	send_whereabouts(PyThreadState_Get());
+	send_current_lines(PyThreadState_Get());
 	return owned(NONE);
 }
 
@@ -119,7 +118,7 @@ FUNCTION(watch)
 {
 	bool watched = watch(args[0], args[1], args[2]);
 
-	if (!watched && awake(PyThreadState_Get()))
+	if (!watched && begin_event(PyThreadState_Get()))
 		send_note("unrecorded", "some effects may be missing, since a function of a "
 					"library in C cannot be watched");
 	return truth(watched);
@@ -142,14 +141,15 @@ FUNCTION(send)
 
 	if (kind < 0)
 		return NULL;
-	if (awake(PyThreadState_Get()))
+	if (begin_event(PyThreadState_Get()))
 		send_record(kind, NULL, 0, args + 1);
 	if (kind == RECORD_FINISH && is_skipped(span_in(args[1])))
 		set_skipped(span_in(args[1]), SKIPPED_AND_OVER);
 	return owned(NONE);
 }
 
-// The record begins with the new span, if it has one, and then with what it needs of the setting.
+// The record begins with the new span, if it has one, and then with the parent and the line where
+// its layout has them.
 FUNCTION(begin)
 {
 	thread *t = PyThreadState_Get();
@@ -160,13 +160,13 @@ FUNCTION(begin)
 
 	if (kind < 0)
 		return NULL;
-	if (!awake(t))
+	if (!begin_event(t))
 		return owned(NONE);
 
-	struct setting setting = current_setting(t);
-	struct span span = log || setting.hidden ? (struct span){0} : new_span();
-	u64 numbers[] = {span.slot, slot_for(setting.parent), setting.line};
-	if (span.slot || (log && !setting.hidden))
+	struct span_context span_context = current_span_context(t);
+	struct span span = log || span_context.hidden ? (struct span){0} : new_span();
+	u64 numbers[] = {span.slot, slot_for(span_context.parent), span_context.line};
+	if (span.slot || (log && !span_context.hidden))
 		send_record(kind, numbers + log, given, args + 1);
 	if (skip)
 		set_skipped(span, SKIPPED), requests_skipped++;
@@ -182,56 +182,56 @@ FUNCTION(skips)
 
 FUNCTION(current)
 {
-	return span_object(current_setting(PyThreadState_Get()).parent);
+	return span_object(current_span_context(PyThreadState_Get()).parent);
 }
 
 FUNCTION(mark)
 {
-	return PyLong_FromLongLong(current_setting(PyThreadState_Get()).mark);
+	return PyLong_FromLongLong(current_span_context(PyThreadState_Get()).mark);
 }
 
-static struct activity *hooked_activity(void)
+static struct activation *hooked_activation(void)
 {
-	const struct occasion *occasion = current_occasion();
+	const struct hook_call *hook_call = current_hook_call();
 
-	return occasion ? occasion->activity : NULL;
+	return hook_call ? hook_call->activation : NULL;
 }
 
-static void link_hooked_frame(struct setting setting, bool remote)
+static void link_hooked_frame(struct span_context span_context, bool remote)
 {
-	struct activity *a = hooked_activity();
+	struct activation *a = hooked_activation();
 
 	if (a)
-		link_activity(a, setting, remote);
+		link_activation(a, span_context, remote);
 }
 
 FUNCTION(enter)
 {
-	struct setting setting = current_setting(PyThreadState_Get());
+	struct span_context span_context = current_span_context(PyThreadState_Get());
 
 	if (args[0] != NONE)
-		setting.parent = span_in(args[0]), setting.line = 0;
-	setting.mark = PyLong_AsLongLong(args[1]);
-	link_hooked_frame(setting, false);
+		span_context.parent = span_in(args[0]), span_context.line = 0;
+	span_context.mark = PyLong_AsLongLong(args[1]);
+	link_hooked_frame(span_context, false);
 	return owned(NONE);
 }
 
 FUNCTION(follow)
 {
-	link_hooked_frame((struct setting){.parent = span_in(args[0])}, true);
+	link_hooked_frame((struct span_context){.parent = span_in(args[0])}, true);
 	return owned(NONE);
 }
 
 FUNCTION(hide)
 {
-	link_hooked_frame((struct setting){.hidden = true}, false);
+	link_hooked_frame((struct span_context){.hidden = true}, false);
 	return owned(NONE);
 }
 
 FUNCTION(adopt)
 {
-	adopt(args[0],
-	      (struct setting){.parent = span_in(args[1]), .mark = PyLong_AsLongLong(args[2])});
+	adopt(args[0], (struct span_context){.parent = span_in(args[1]),
+					     .mark = PyLong_AsLongLong(args[2])});
 	return owned(NONE);
 }
 
@@ -251,17 +251,17 @@ FUNCTION(tap_methods)
 
 FUNCTION(tap_yields)
 {
-	struct activity *a = hooked_activity();
+	struct activation *a = hooked_activation();
 	bool yields = a && flags_of(a->code) & (CODE_GENERATOR | CODE_ASYNC_GENERATOR);
 
 	if (yields)
-		tap_activity(a, args[0]);
+		tap_activation(a, args[0]);
 	return truth(yields);
 }
 
 FUNCTION(hooked_code)
 {
-	const struct activity *a = hooked_activity();
+	const struct activation *a = hooked_activation();
 
 	return PyLong_FromLongLong(a ? (i64)a->code : 0);
 }
@@ -290,13 +290,13 @@ FUNCTION(replace)
 }
 
 static struct method methods[] = {
-	METHOD(choose),	     METHOD(caller_local), METHOD(start),	METHOD(stop),
-	METHOD(forked),	     METHOD(callback),	   METHOD(watch),	METHOD(send),
-	METHOD(begin),	     METHOD(current),	   METHOD(mark),	METHOD(enter),
-	METHOD(follow),	     METHOD(hide),	   METHOD(adopt),	METHOD(set_test),
-	METHOD(replace),     METHOD(rest),	   METHOD(forget),	METHOD(open),
-	METHOD(interrupted), METHOD(skips),	   METHOD(tap_items),	METHOD(tap_methods),
-	METHOD(tap_yields),  METHOD(hooked_code),  METHOD(code_behind), {0},
+	METHOD(choose_layout), METHOD(caller_local), METHOD(start),	  METHOD(stop),
+	METHOD(forked),	       METHOD(callback),     METHOD(watch),	  METHOD(send),
+	METHOD(begin),	       METHOD(current),	     METHOD(mark),	  METHOD(enter),
+	METHOD(follow),	       METHOD(hide),	     METHOD(adopt),	  METHOD(set_test),
+	METHOD(replace),       METHOD(detach),	     METHOD(reclassify),  METHOD(open),
+	METHOD(interrupted),   METHOD(skips),	     METHOD(tap_items),	  METHOD(tap_methods),
+	METHOD(tap_yields),    METHOD(hooked_code),  METHOD(code_behind), {0},
 };
 
 static struct module_definition definition = {
@@ -310,7 +310,7 @@ __attribute__((visibility("default"))) object *PyInit_native(void)
 {
 	object *module = PyModule_Create2(&definition, 1013);
 
-	if (!module || PyModule_AddFunctions(module, looking_methods) < 0 ||
+	if (!module || PyModule_AddFunctions(module, inspect_methods) < 0 ||
 	    PyModule_AddFunctions(module, payload_methods) < 0)
 		return NULL;
 	return module;

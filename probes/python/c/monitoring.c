@@ -1,8 +1,9 @@
 // Listens through sys.monitoring. Only starts and exceptions are asked for everywhere, and code
 // that is out of scope has its start turned off at the first one.
+#include "monitoring.h"
+
 #include "calls.h"
-#include "hooks.h"
-#include "listeners.h"
+#include "classify.h"
 
 static object *disable;
 
@@ -31,7 +32,7 @@ CALLBACK(on_start)
 CALLBACK(on_line)
 {
 	RUNNING;
-	struct activity *a = activity_of(f);
+	struct activation *a = activation_of(f);
 
 	if (UNLIKELY(is_muted(a ? a->function : known_function(code_of(f)))))
 		return owned(disable);
@@ -43,7 +44,7 @@ CALLBACK(on_line)
 CALLBACK(on_return)
 {
 	RUNNING;
-	struct activity *a = activity_of(f);
+	struct activation *a = activation_of(f);
 
 	if (LIKELY(a)) {
 		call_ended(t, f, a, args[2], NULL, NULL);
@@ -51,7 +52,7 @@ CALLBACK(on_return)
 	}
 
 	const struct function *function = known_function(code_of(f));
-	return is_muted(function) && !function->activities && !function->before && !function->after
+	return is_muted(function) && !function->activations && !function->before && !function->after
 		       ? owned(disable)
 		       : NONE;
 }
@@ -59,7 +60,7 @@ CALLBACK(on_return)
 CALLBACK(on_yield)
 {
 	RUNNING;
-	struct activity *a = activity_of(f);
+	struct activation *a = activation_of(f);
 
 	if (a)
 		call_yielded(t, a, args[2]);
@@ -69,7 +70,7 @@ CALLBACK(on_yield)
 CALLBACK(on_raise)
 {
 	RUNNING;
-	struct activity *a = activity_of(f);
+	struct activation *a = activation_of(f);
 
 	if (a)
 		call_raised(t, a, args[2], NULL);
@@ -79,7 +80,7 @@ CALLBACK(on_raise)
 CALLBACK(on_unwind)
 {
 	RUNNING;
-	struct activity *a = activity_of(f);
+	struct activation *a = activation_of(f);
 
 	if (a)
 		call_ended(t, f, a, NULL, args[2], NULL);

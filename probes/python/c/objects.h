@@ -60,6 +60,8 @@ enum {
 	METHOD_ONE = 8,
 	METHOD_FASTCALL = 0x80,
 	METHOD_CLASS_ARGUMENT = 0x200,
+	// On 3.13 a deallocator puts off its work with so few levels of C recursion left.
+	TRASHCAN_HEADROOM = 50,
 };
 
 // A cell, a float, a bound method and a value that an async generator yields begin like this.
@@ -169,7 +171,7 @@ struct module_definition {
 };
 
 // A date, a time or both.
-struct moment {
+struct datetime {
 	object head;
 	i64 hash;
 	char aware;
@@ -212,11 +214,11 @@ struct deque {
 	i64 first_index;
 };
 
-// Offsets, but for minor. One that a version has no use for is zero.
+// The offsets of the fields that move between versions. An offset that a version lacks is zero.
 struct layout {
 	int minor;
 	int thread_frame, thread_cframe, cframe_frame, thread_id, thread_tracing, thread_trace,
-		thread_profile, thread_recursion;
+		thread_profile, thread_recursion, thread_c_recursion;
 	int frame_code, frame_previous, frame_globals, frame_locals, frame_state, frame_position;
 	int frame_object_frame;
 	int code_flags, code_extra, code_name, code_file;

@@ -1,5 +1,6 @@
-// Sends the whole parts of an effect's payload. _rootline/native.pyi documents each function.
-#include "module.h"
+#include "payload.h"
+
+#include "methods.h"
 #include "records.h"
 #include "scalars.h"
 #include "spans.h"
@@ -7,7 +8,7 @@
 
 #define LONGEST_PIECE_NAME 1024
 
-// A single value as a piece has it.
+// One scalar value in the form that a payload record holds.
 struct scalar {
 	u8 kind;
 	const u8 *data;
@@ -17,14 +18,14 @@ struct scalar {
 	u8 room[LONGEST_SCALAR_TEXT];
 };
 
-static bool set_words(struct scalar *s, u8 kind, const char *words)
+static bool set_c_string(struct scalar *s, u8 kind, const char *words)
 {
 	s->kind = kind, s->data = (const u8 *)words, s->size = length(words);
 	return true;
 }
 
 // Takes over a new str or bytes, which is NULL if it could not be made.
-static bool set_made(struct scalar *s, u8 kind, object *made)
+static bool set_temporary(struct scalar *s, u8 kind, object *made)
 {
 	if (!made) {
 		PyErr_Clear();
@@ -41,8 +42,8 @@ static bool set_str(struct scalar *s, object *o)
 	const struct str *str = (struct str *)o;
 
 	if (!str->ascii || !str->width)
-		return set_made(s, KIND_STRING,
-				PyUnicode_AsEncodedString(o, "utf-8", "surrogatepass"));
+		return set_temporary(s, KIND_STRING,
+				     PyUnicode_AsEncodedString(o, "utf-8", "surrogatepass"));
 	s->kind = KIND_STRING, s->data = characters_of(str), s->size = str->length;
 	return true;
 }
@@ -50,15 +51,15 @@ static bool set_str(struct scalar *s, object *o)
 // Returns false for a value that holds others, or that cannot be read.
 static bool read_scalar(struct scalar *s, object *o)
 {
-	const struct sort *sort = sort_of(o->type);
+	const struct type_info *info = type_info_of(o->type);
 	i64 number, digits;
 
 	s->temporary = NULL;
-	switch (sort->form) {
+	switch (info->form) {
 	case FORM_NONE:
-		return set_words(s, KIND_NULL, "NULL");
+		return set_c_string(s, KIND_NULL, "NULL");
 	case FORM_BOOL:
-		return set_words(s, KIND_BOOL, o == &_Py_TrueStruct ? "True" : "False");
+		return set_c_string(s, KIND_BOOL, o == &_Py_TrueStruct ? "True" : "False");
 	case FORM_STR:
 		return set_str(s, o);
 	case FORM_BYTES:
@@ -70,13 +71,13 @@ static bool read_scalar(struct scalar *s, object *o)
 		return true;
 	case FORM_INT:
 		if (!small_integer(o, &number, &digits))
-			return set_made(s, KIND_NUMBER, PyNumber_ToBase(o, 10));
+			return set_temporary(s, KIND_NUMBER, PyNumber_ToBase(o, 10));
 		break;
 	default:
 		break;
 	}
 
-	const u8 *end = put_scalar_text(s->room, o, sort, &s->kind);
+	const u8 *end = put_scalar_text(s->room, o, info, &s->kind);
 	s->data = s->room, s->size = end ? end - s->room : 0;
 	return end;
 }
@@ -146,7 +147,7 @@ FUNCTION(pieces)
 		room -= name.size + value.size + 1;
 		drop(&name, &value);
 	}
-	if (!awake(PyThreadState_Get()) || !slot_for(span))
+	if (!begin_event(PyThreadState_Get()) || !slot_for(span))
 		return PyLong_FromLongLong(-1);
 	if (room < 0 || !size_of(values))
 		send_piece(span, part, room < 0 ? PIECE_UNREADABLE : end, NULL, NULL, 0, 0);
@@ -175,7 +176,7 @@ FUNCTION(scalar_text)
 
 FUNCTION(shows_whole)
 {
-	return truth(is_read_whole(args[0], REACH_WIDE));
+	return truth(is_read_whole(args[0], READ_FOR_EFFECT));
 }
 
 FUNCTION(show_body)
@@ -183,7 +184,7 @@ FUNCTION(show_body)
 	struct span span = span_in(args[0]);
 	bool is_response = PyLong_AsLongLong(args[1]) == PART_RESPONSE_BODY;
 
-	if (is(args[2], TYPE_BYTES) && awake(PyThreadState_Get()) && slot_for(span)) {
+	if (is(args[2], TYPE_BYTES) && begin_event(PyThreadState_Get()) && slot_for(span)) {
 		u16 number = send_start_of(args[2], PyLong_AsLongLong(args[3]));
 		u8 *at = put_uint(begin_record(RECORD_BODY, LONGEST_VARINT + 4), slot_for(span));
 

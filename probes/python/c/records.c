@@ -1,9 +1,9 @@
 #include "records.h"
 
 #include "../../batch/c/amd64.h"
-#include "listeners.h"
-#include "print.h"
+#include "identity.h"
 #include "spans.h"
+#include "text.h"
 #include "values.h"
 
 // In characters. A record has one text this long at most, and the others are names.
@@ -12,9 +12,11 @@
 
 u64 writing_thread;
 static object *process;
+static void (*on_collector_gone)(void);
 
-void records_start(object *described)
+void records_start(object *described, void (*collector_gone)(void))
 {
+	on_collector_gone = collector_gone;
 	process = owned(described);
 }
 
@@ -27,9 +29,11 @@ bool open_records(void)
 	writing_thread = 0;
 	forget_spans();
 	forget_values();
-	if (how == STREAM_OPENED)
+	if (how == STREAM_OPENED) {
+		restart_identities();
 		send_record(RECORD_PROCESS, (u64[]){system_call(SYS_GETPPID, 0, 0, 0, 0, 0)}, 1,
 			    items_of(process));
+	}
 	return true;
 }
 
@@ -39,9 +43,9 @@ bool resume(void)
 		return false;
 
 	bool flows = open_records();
-	// The probe can come off only between calls.
+	// The probe can detach only between calls, so that is left to the callback.
 	if (stream.stopped)
-		ring();
+		on_collector_gone();
 	return flows;
 }
 
@@ -51,7 +55,8 @@ void switch_thread(u64 id)
 	end_record(put_uint(begin_record(RECORD_THREAD, LONGEST_VARINT), id));
 }
 
-// Does what must come before the record, and returns the number that stands in it for a part.
+// Sends any value that a part refers to, and returns the number that the record holds for the part.
+// For a text that is its length.
 static u64 prepare(char code, object *part, i64 *room)
 {
 	i64 number = 0, digits;
@@ -60,9 +65,9 @@ static u64 prepare(char code, object *part, i64 *room)
 	case 'p':
 		return slot_for(span_in(part));
 	case 'v':
-		return send_value(part, REACH_PLAIN);
+		return send_value(part, READ_FOR_CALL);
 	case 'w':
-		return part == NONE ? 0 : send_value(part, REACH_WIDE);
+		return part == NONE ? 0 : send_value(part, READ_FOR_EFFECT);
 	case 'e':
 		return send_error(part, NULL);
 	case 's':

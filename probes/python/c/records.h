@@ -6,10 +6,11 @@
 
 extern u64 writing_thread;
 
-// The parts of the process's record, after its parent's ID.
-void records_start(object *process);
-// Begins to write, or ends a gap. Only the second has the probe come off if there is no collector,
-// which then tries for one again.
+// Takes the parts of the process's record after its parent's ID, and a function to call when the
+// collector turns out to be gone.
+void records_start(object *process, void (*collector_gone)(void));
+// These two open the stream or end a gap, and return whether records may be written. Only resume
+// calls collector_gone.
 bool open_records(void);
 bool resume(void);
 void switch_thread(u64 id);
@@ -18,10 +19,11 @@ void switch_thread(u64 id);
 void send_record(u8 kind, const u64 *numbers, int count, object *const *parts);
 void send_note(const char *kind, const char *text);
 
-// Must succeed before anything is written, and again after any code of the program has run.
-INLINE bool awake(thread *t)
+// Takes the time and names the thread for the next records. It must succeed before anything is
+// written, and again after any code of the program has run.
+INLINE bool begin_event(thread *t)
 {
-	if (UNLIKELY(!*stream.flowing) && !resume())
+	if (UNLIKELY(!*stream.writable) && !resume())
 		return false;
 	stream.now = stream_clock();
 	if (UNLIKELY(AT(u64, t, layout.thread_id) != writing_thread))

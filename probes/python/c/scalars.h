@@ -1,4 +1,4 @@
-// The text of values that hold no others: numbers, moments and names.
+// Encodes values that hold no others: numbers, dates, times and names.
 #pragma once
 
 #include "types.h"
@@ -8,12 +8,13 @@
 
 // For the forms from FORM_TYPE to FORM_UUID, and an integer of any size. Returns NULL for an object
 // that is not what its type promises.
-u8 *put_scalar(u8 *at, object *o, const struct sort *sort);
-// Whether that says all about the value. An enum's name does not, nor the type of a time's zone.
-bool is_scalar_whole(object *, const struct sort *);
+u8 *put_scalar(u8 *at, object *o, const struct type_info *info);
+// Returns whether put_scalar loses nothing of the value. An enum's name does, and so does a time
+// zone that is shown by its type.
+bool is_scalar_whole(object *, const struct type_info *);
 
 #define LONGEST_SCALAR_TEXT 2048
 
 // Writes the plain text of a number, a time, a duration or a UUID, and gives its kind. Returns NULL
 // for any other value, and for one that it cannot write whole.
-u8 *put_scalar_text(u8 *at, object *, const struct sort *, u8 *kind);
+u8 *put_scalar_text(u8 *at, object *, const struct type_info *, u8 *kind);

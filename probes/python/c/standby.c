@@ -1,37 +1,38 @@
-// Lets a collector call on the probe at no cost to a program that nobody records.
-//
-// The collector puts on_ring where the interpreter has its function for evaluating frames. So the
-// next call on any thread hears the bell, and that takes neither a thread nor a signal.
+// The collector writes the address of handle_request where the interpreter keeps its frame
+// evaluator. So the next call on any thread reads the attach mailbox. A thread of the probe's would
+// make fork warn, and a signal would end signal.pause.
+#include "standby.h"
+
 #include "../../batch/c/mailbox.h"
 #include "../../batch/c/stream.h"
+#include "evaluator.h"
 #include "hooks.h"
-#include "listeners.h"
 
-static object *attendant;
+static object *request_handler;
 static evaluator *idle;
 
-object *on_ring(thread *t, frame *f, int throwing)
+object *handle_request(thread *t, frame *f, int throwing)
 {
 	void *interpreter = PyInterpreterState_Get();
 
-	// A hook that another thread is in the middle of holds what the attendant would free.
+	// A hook that is running on another thread may be using what the handler would free.
 	if (throwing || hooks_running > 0 || in_callback(t))
 		return idle(t, f, throwing);
-	if (_PyInterpreterState_GetEvalFrameFunc(interpreter) == on_ring)
+	if (_PyInterpreterState_GetEvalFrameFunc(interpreter) == handle_request)
 		_PyInterpreterState_SetEvalFrameFunc(interpreter, idle);
 	MAILBOX(PENDING) = 0;
-	// The attendant may give other threads their turn, and none must begin a hook then.
+	// The handler may release the GIL, and no other thread must begin a hook meanwhile.
 	stream_stop();
-	if (attendant)
-		Py_DecRef(call_quietly(t, attendant, NULL, 0, NULL));
+	if (request_handler)
+		Py_DecRef(call_untraced(t, request_handler, NULL, 0, NULL));
 	return (evaluating() ? evaluate : idle)(t, f, throwing);
 }
 
-evaluator *evaluator_in_force(void)
+evaluator *underlying_evaluator(void)
 {
 	evaluator *now = _PyInterpreterState_GetEvalFrameFunc(PyInterpreterState_Get());
 
-	return now == on_ring ? idle : now;
+	return now == handle_request ? idle : now;
 }
 
 void stand_by(object *function)
@@ -39,22 +40,22 @@ void stand_by(object *function)
 	void *interpreter = PyInterpreterState_Get();
 	evaluator **hook = interpreter;
 
-	attendant = function;
+	request_handler = function;
 	if (!function)
 		return;
 	idle = _PyInterpreterState_GetEvalFrameFunc(interpreter);
-	_PyInterpreterState_SetEvalFrameFunc(interpreter, on_ring);
-	while (*hook != on_ring)
+	_PyInterpreterState_SetEvalFrameFunc(interpreter, handle_request);
+	while (*hook != handle_request)
 		hook++;
 	_PyInterpreterState_SetEvalFrameFunc(interpreter, idle);
-	MAILBOX(HOOK) = (u64)hook, MAILBOX(IDLE) = (u64)*hook, MAILBOX(TRAP) = (u64)on_ring;
+	MAILBOX(HOOK) = (u64)hook, MAILBOX(IDLE) = (u64)*hook, MAILBOX(TRAP) = (u64)handle_request;
 }
 
-void ring(void)
+void post_request(void)
 {
 	void *interpreter = PyInterpreterState_Main();
 
 	MAILBOX(PENDING) = 1;
 	if (_PyInterpreterState_GetEvalFrameFunc(interpreter) == idle)
-		_PyInterpreterState_SetEvalFrameFunc(interpreter, on_ring);
+		_PyInterpreterState_SetEvalFrameFunc(interpreter, handle_request);
 }

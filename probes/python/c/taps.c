@@ -1,11 +1,9 @@
 #include "taps.h"
 
 #include "hooks.h"
-#include "links.h"
-#include "watch.h"
 
 // Nothing says when a tapped object is freed, so the table has a fixed size and drops its oldest
-// entries. The callback of a dropped entry never hears of an end.
+// entries. The callback of a dropped entry is never called for the end.
 #define SETS 256
 #define WAYS 8
 static struct tap {
@@ -67,30 +65,12 @@ void tap_methods(object *o, object *callback)
 	tapped++;
 }
 
-void tap_activity(struct activity *a, object *callback)
+void tap_activation(struct activation *a, object *callback)
 {
 	object *earlier = a->tap;
 
 	a->tap = callback ? owned(callback) : NULL;
 	Py_DecRef(earlier);
-}
-
-bool tap_items(object *o, object *callback)
-{
-	frame *f = frame_of(o);
-
-	// From 3.12 on a loop over a generator does not go through its type.
-	if (f) {
-		struct activity *a = activity_at(f) ?: add_activity(f, code_of(f));
-
-		if (a)
-			tap_activity(a, callback);
-		return a;
-	}
-	if (!watch_iteration(o))
-		return false;
-	tap_methods(o, callback);
-	return true;
 }
 
 bool report_to_tap(object *callback, enum tap_event event, object *value, object *argument)
@@ -100,16 +80,16 @@ bool report_to_tap(object *callback, enum tap_event event, object *value, object
 	if (stream.stopped)
 		return false;
 
-	struct pending p = set_aside();
+	struct pending p = save_exception();
 	// The callback may remove its own tap.
 	object *held = owned(callback);
 	object *args[] = {PyLong_FromLongLong(event), value ?: NONE, argument ?: NONE};
-	object *answer = call_quietly(t, held, args, 3, NULL);
+	object *answer = call_untraced(t, held, args, 3, NULL);
 	bool goes_on = answer == &_Py_TrueStruct;
 
 	Py_DecRef(answer);
 	Py_DecRef(args[0]);
 	Py_DecRef(held);
-	put_back(p);
+	restore_exception(p);
 	return goes_on;
 }

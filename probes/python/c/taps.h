@@ -3,7 +3,7 @@
 // object, and takes nothing out of it.
 #pragma once
 
-#include "frames.h"
+#include "activations.h"
 
 // The first argument of a tap's callback.
 enum tap_event {
@@ -14,11 +14,9 @@ enum tap_event {
 	TAP_ITERATOR,
 };
 
-// Returns false if the object's items cannot be seen.
-bool tap_items(object *iterable, object *callback);
 // The callback gets the results of the object's methods that watch has been given for this purpose.
 void tap_methods(object *, object *callback);
-void tap_activity(struct activity *, object *callback);
+void tap_activation(struct activation *, object *callback);
 void untap(object *);
 // Returns the callback of an object that is no generator, or NULL.
 object *tap_of(const object *);

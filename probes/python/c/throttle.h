@@ -2,13 +2,14 @@
 // costs.
 #pragma once
 
-#include "frames.h"
+#include "activations.h"
 
-// Counts the requests that have been left out, so that a process with none looks for none.
+// Counts the requests that have been left out. While it is zero, in_skipped_request need not
+// search.
 extern u64 requests_skipped;
 
-// The stream must be flowing. Returns whether the function is muted.
-INLINE bool learn_muting(struct function *f)
+// Reads the function's muted bit from the region, and returns it. The stream must be writable.
+INLINE bool refresh_muted(struct function *f)
 {
 	if (LIKELY(f->number >= MUTABLE ||
 		   !(AT(volatile u8, stream.region, AT_MUTED + f->number / 8) >> f->number % 8 &
@@ -25,22 +26,22 @@ INLINE bool is_muted(const struct function *f)
 
 INLINE bool skips_requests(void)
 {
-	return *stream.flowing && AT(volatile u64, stream.region, AT_SKIPPING);
+	return *stream.writable && AT(volatile u64, stream.region, AT_SKIPPING);
 }
 
 // Whether a frame, which may be NULL, runs for a request that is left out.
 INLINE bool in_skipped_request(frame *f)
 {
-	return UNLIKELY(requests_skipped) && is_skipped(setting_beneath(f).parent);
+	return UNLIKELY(requests_skipped) && is_skipped(span_context_beneath(f).parent);
 }
 
-// Adds the time since a hook began.
-INLINE void spend(u64 since)
+// Adds the time since a hook began to the total in the region.
+INLINE void add_hook_time(u64 since)
 {
-	if (*stream.flowing)
+	if (*stream.writable)
 		AT(volatile u64, stream.region, AT_SPENT) +=
 			least(stream_clock() - since, (u64)LONGEST_SPENT);
 }
 
-// Says that a function has run many more lines.
+// Reports that a function has executed LINES_PER_REPORT more lines.
 void send_lines_executed(struct function *);

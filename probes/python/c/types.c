@@ -1,8 +1,9 @@
 #include "types.h"
 
-#include "print.h"
+#include "fingerprint.h"
+#include "text.h"
 
-struct sort sorts[SORTS][2];
+struct type_info type_cache[TYPE_CACHE_SETS][2];
 static object *fields_name;
 
 void types_start(void)
@@ -84,40 +85,40 @@ static u8 form_of(struct type *type)
 	return form_by_name(type);
 }
 
-static void learn_sort(struct sort *sort, struct type *type)
+static void fill_type_info(struct type_info *info, struct type *type)
 {
-	*sort = (struct sort){.type = type, .form = form_of(type), .name = type->name};
+	*info = (struct type_info){.type = type, .form = form_of(type), .name = type->name};
 	for (const char *next = type->name; *next; next++) {
 		if (*next == '.')
-			sort->name = next + 1;
+			info->name = next + 1;
 	}
 	if (type != &PyList_Type && type != &PyTuple_Type && type != &PyDict_Type)
-		sort->name_size = least(length(sort->name), LONGEST_NAME);
-	sort->print = print_bytes(sort->form, (const u8 *)sort->name, sort->name_size);
+		info->name_size = least(length(info->name), LONGEST_NAME);
+	info->fingerprint = fingerprint_bytes(info->form, (const u8 *)info->name, info->name_size);
 	for (struct type *base = type; base; base = base->base) {
 		for (const struct member *m = base->members; m && m->name; m++)
-			sort->slotted |= holds_object(m);
+			info->slotted |= holds_object(m);
 	}
 	// The look-up also gives the type a version. It would lose an exception that is pending.
 	if (type->flags & TYPE_HEAP && !PyErr_Occurred()) {
 		object *fields = _PyType_Lookup(type, fields_name);
 
-		sort->fields = sort->form == FORM_TUPLE && is(fields, TYPE_TUPLE) ? fields : NULL;
+		info->fields = info->form == FORM_TUPLE && is(fields, TYPE_TUPLE) ? fields : NULL;
 	}
-	sort->version = type->version;
+	info->version = type->version;
 }
 
-NOINLINE const struct sort *find_sort(struct sort *pair, struct type *type)
+NOINLINE const struct type_info *find_type_info(struct type_info *pair, struct type *type)
 {
 	if (describes(&pair[1], type))
 		return &pair[1];
 	if (pair[0].type != type)
 		pair[1] = pair[0];
-	learn_sort(pair, type);
+	fill_type_info(pair, type);
 	return pair;
 }
 
-static bool spells(const object *o, const char *name)
+static bool equals_ascii(const object *o, const char *name)
 {
 	const struct str *s = (struct str *)o;
 
@@ -130,7 +131,7 @@ object *entry_of(struct entries entries, const char *name)
 	object *key, *value;
 
 	while (next_entry(&entries, &key, &value)) {
-		if (spells(key, name))
+		if (equals_ascii(key, name))
 			return value;
 	}
 	return NULL;

@@ -4,6 +4,7 @@
 
 #include "cpython.h"
 
+// How the value reader treats the instances of a type.
 enum form {
 	FORM_OBJECT,
 	FORM_OPAQUE,
@@ -37,7 +38,8 @@ enum form {
 	FORM_PATH,
 };
 
-struct sort {
+// What the type cache holds for one version of a type.
+struct type_info {
 	struct type *type;
 	u32 version;
 	u8 form;
@@ -46,30 +48,31 @@ struct sort {
 	// The name has no module. A plain list, tuple or dict has none.
 	u16 name_size;
 	const char *name;
-	u64 print;
+	u64 fingerprint;
 	// The names of a named tuple's items.
 	object *fields;
 };
 
-#define SORTS 2048
-extern struct sort sorts[SORTS][2];
+#define TYPE_CACHE_SETS 2048
+extern struct type_info type_cache[TYPE_CACHE_SETS][2];
 
 void types_start(void);
-const struct sort *find_sort(struct sort *pair, struct type *);
+const struct type_info *find_type_info(struct type_info *pair, struct type *);
 
-// No two types, and no two states of one, have the same version. Zero is none.
-INLINE bool describes(const struct sort *sort, const struct type *type)
+// Returns whether a cache entry is current. No two types, and no two states of one type, have the
+// same version tag. Zero means no tag.
+INLINE bool describes(const struct type_info *info, const struct type *type)
 {
-	return sort->type == type && sort->version == type->version &&
+	return info->type == type && info->version == type->version &&
 	       (LIKELY(type->version) || !(type->flags & TYPE_HEAP));
 }
 
-// The result is good until the next call.
-INLINE const struct sort *sort_of(struct type *type)
+// Returns the cache entry for a type, which is valid until the next call.
+INLINE const struct type_info *type_info_of(struct type *type)
 {
-	struct sort *pair = sorts[(u64)type * 0x9e3779b97f4a7c15 >> 53];
+	struct type_info *pair = type_cache[(u64)type * 0x9e3779b97f4a7c15 >> 53];
 
-	return LIKELY(describes(pair, type)) ? pair : find_sort(pair, type);
+	return LIKELY(describes(pair, type)) ? pair : find_type_info(pair, type);
 }
 
 // Goes through the entries of a dict, or those of an instance that has no dict object.

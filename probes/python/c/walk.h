@@ -1,5 +1,6 @@
-// The walk over a value. values.c includes it twice: with WRITING false it only returns a print,
-// and with WRITING true it writes the same value out. One text for both keeps them in step.
+// The walk over a value. reader.c includes this file twice: with WRITING false it only returns a
+// fingerprint, and with WRITING true it encodes the same value. One text for both keeps them in
+// step.
 
 #define PUT(call)                                                                                  \
 	do {                                                                                       \
@@ -7,19 +8,19 @@
 			w->at = (call);                                                            \
 	} while (0)
 
-#define LACKS(condition)                                                                           \
+#define MARK_PARTIAL_IF(condition)                                                                 \
 	do {                                                                                       \
 		if (WRITING && (condition))                                                        \
 			w->partial = true;                                                         \
 	} while (0)
 
-static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth);
+static u64 WALK(any)(struct walk *w, object *o, const struct type_info *info, u32 depth);
 
-INLINE u64 WALK(word)(struct walk *w, u8 kind, const char *word, size_t size, u64 print)
+INLINE u64 WALK(word)(struct walk *w, u8 kind, const char *word, size_t size, u64 fingerprint)
 {
-	LACKS(kind == KIND_OPAQUE || kind == KIND_ELIDED);
+	MARK_PARTIAL_IF(kind == KIND_OPAQUE || kind == KIND_ELIDED);
 	PUT(put_text(w->at, kind, word, size, 0));
-	return print;
+	return fingerprint;
 }
 
 INLINE u64 WALK(str)(struct walk *w, object *o, u32 depth)
@@ -28,27 +29,27 @@ INLINE u64 WALK(str)(struct walk *w, object *o, u32 depth)
 	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
 
 	w->left -= kept;
-	LACKS(kept < size);
+	MARK_PARTIAL_IF(kept < size);
 	if (WRITING) {
 		*w->at++ = TAG_TEXT;
 		*w->at++ = KIND_STRING;
 		w->at = put_int(put_str(w->at, o, kept), size - kept);
 	}
-	return print_str(o, kept);
+	return fingerprint_str(o, kept);
 }
 
 // Takes the commonest values that hold no others, and returns false for the rest.
-INLINE bool WALK(leaf)(struct walk *w, object *o, u32 depth, u64 *print)
+INLINE bool WALK(leaf)(struct walk *w, object *o, u32 depth, u64 *fingerprint)
 {
-	w->left -= ITEM_COST;
+	w->left -= PYTHON_ITEM_BYTES;
 	if (o == NONE)
-		*print = WALK(word)(w, KIND_NULL, "None", 4, 0x6a09e667f3bcc908);
+		*fingerprint = WALK(word)(w, KIND_NULL, "None", 4, 0x6a09e667f3bcc908);
 	else if (o->type == &PyUnicode_Type)
-		*print = WALK(str)(w, o, depth);
+		*fingerprint = WALK(str)(w, o, depth);
 	else if (o == &_Py_FalseStruct)
-		*print = WALK(word)(w, KIND_BOOL, "False", 5, 0xbb67ae8584caa73b);
+		*fingerprint = WALK(word)(w, KIND_BOOL, "False", 5, 0xbb67ae8584caa73b);
 	else if (o == &_Py_TrueStruct)
-		*print = WALK(word)(w, KIND_BOOL, "True", 4, 0x3c6ef372fe94f82b);
+		*fingerprint = WALK(word)(w, KIND_BOOL, "True", 4, 0x3c6ef372fe94f82b);
 	else
 		return false;
 	return true;
@@ -61,17 +62,18 @@ INLINE u64 WALK(other)(struct walk *w, object *o, u32 depth)
 		return (u64)o->type * 0x9e3779b97f4a7c15;
 	}
 
-	const struct sort *sort = sort_of(o->type);
-	if (sort->form == FORM_OBJECT && depth >= IN_OBJECT)
-		return WALK(word)(w, KIND_OPAQUE, sort->name, sort->name_size, sort->print + 1);
-	return WALK(any)(w, o, sort, depth);
+	const struct type_info *info = type_info_of(o->type);
+	if (info->form == FORM_OBJECT && depth >= IN_OBJECT)
+		return WALK(word)(w, KIND_OPAQUE, info->name, info->name_size,
+				  info->fingerprint + 1);
+	return WALK(any)(w, o, info, depth);
 }
 
 INLINE u64 WALK(value)(struct walk *w, object *o, u32 depth)
 {
-	u64 print;
+	u64 fingerprint;
 
-	return WALK(leaf)(w, o, depth, &print) ? print : WALK(other)(w, o, depth);
+	return WALK(leaf)(w, o, depth, &fingerprint) ? fingerprint : WALK(other)(w, o, depth);
 }
 
 INLINE u64 WALK(name)(struct walk *w, object *name)
@@ -80,62 +82,65 @@ INLINE u64 WALK(name)(struct walk *w, object *name)
 		*w->at++ = TAG_NAME;
 		w->at = put_str(w->at, name, LONGEST_NAME / 4 * 3);
 	}
-	return print_str(name, LONGEST_NAME) * 3;
+	return fingerprint_str(name, LONGEST_NAME) * 3;
 }
 
-INLINE u64 WALK(open)(struct walk *w, u8 kind, const struct sort *sort)
+INLINE u64 WALK(open)(struct walk *w, u8 kind, const struct type_info *info)
 {
-	PUT(put_open(w->at, kind, sort->name, sort->name_size));
-	return sort->print;
+	PUT(put_open(w->at, kind, info->name, info->name_size));
+	return info->fingerprint;
 }
 
-INLINE u64 WALK(close)(struct walk *w, u64 print, i64 more)
+INLINE u64 WALK(close)(struct walk *w, u64 fingerprint, i64 more)
 {
-	LACKS(more);
+	MARK_PARTIAL_IF(more);
 	PUT(put_close(w->at, more));
-	return mix(print, more);
+	return mix(fingerprint, more);
 }
 
-INLINE u64 WALK(opaque)(struct walk *w, const struct sort *sort)
+INLINE u64 WALK(opaque)(struct walk *w, const struct type_info *info)
 {
-	return WALK(word)(w, KIND_OPAQUE, sort->name, sort->name_size, sort->print + 1);
+	return WALK(word)(w, KIND_OPAQUE, info->name, info->name_size, info->fingerprint + 1);
 }
 
 // How many of a container's items are read.
-INLINE i64 WALK(share)(struct walk *w, i64 size, u32 depth)
+INLINE i64 WALK(items_to_read)(struct walk *w, i64 size, u32 depth)
 {
-	return depth % IN_OBJECT >= DEEPEST ? 0 : least(size, w->limits->items);
+	return depth % IN_OBJECT >= CONTAINER_DEPTH ? 0 : least(size, w->limits->items);
 }
 
 static u64 WALK(sequence)(struct walk *w, object **items, i64 size, u8 kind,
-			  const struct sort *sort, u32 depth)
+			  const struct type_info *info, u32 depth)
 {
-	object *names = sort->fields && size_of(sort->fields) == size ? sort->fields : NULL;
-	u64 print = WALK(open)(w, names ? KIND_RECORD : kind, sort);
+	object *names = info->fields && size_of(info->fields) == size ? info->fields : NULL;
+	u64 fingerprint = WALK(open)(w, names ? KIND_RECORD : kind, info);
 	i64 i = 0;
 
 	// A list that is being built has holes.
-	for (i64 most = WALK(share)(w, size, depth); i < most && w->left > 0 && items[i]; i++) {
+	for (i64 most = WALK(items_to_read)(w, size, depth); i < most && w->left > 0 && items[i];
+	     i++) {
 		if (names && is(items_of(names)[i], TYPE_STR))
-			print += WALK(name)(w, items_of(names)[i]);
-		print = mix(print, WALK(value)(w, items[i], depth + 1));
+			fingerprint += WALK(name)(w, items_of(names)[i]);
+		fingerprint = mix(fingerprint, WALK(value)(w, items[i], depth + 1));
 	}
-	return WALK(close)(w, print, size - i);
+	return WALK(close)(w, fingerprint, size - i);
 }
 
-static NOINLINE u64 WALK(collection)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static NOINLINE u64 WALK(collection)(struct walk *w, object *o, const struct type_info *info,
+				     u32 depth)
 {
-	object *items[MOST_ITEMS + 1];
-	i64 size = sort->form == FORM_SET ? ((struct set *)o)->used : size_of(o);
+	object *items[PYTHON_EFFECT_ITEMS + 1];
+	i64 size = info->form == FORM_SET ? ((struct set *)o)->used : size_of(o);
 
-	items[gather(o, sort->form, items, least(size, w->limits->items))] = NULL;
-	return WALK(sequence)(w, items, size, KIND_LIST, sort, depth);
+	items[first_items(o, info->form, items, least(size, w->limits->items))] = NULL;
+	return WALK(sequence)(w, items, size, KIND_LIST, info, depth);
 }
 
-static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct type_info *info,
+				  u32 depth)
 {
-	u64 print = WALK(open)(w, KIND_MAP, sort);
-	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(share)(w, size, depth);
+	u64 fingerprint = WALK(open)(w, KIND_MAP, info);
+	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(items_to_read)(w, size, depth);
 	struct entries entries = most ? entries_of_dict(o) : (struct entries){0};
 	object *key, *value;
 
@@ -143,137 +148,139 @@ static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct sort *
 		if (WRITING)
 			*w->at++ = TAG_KEY;
 		u64 name = WALK(value)(w, key, (depth + 1) | IN_OBJECT) * 3;
-		print = mix(print, name + WALK(value)(w, value, depth + 1));
+		fingerprint = mix(fingerprint, name + WALK(value)(w, value, depth + 1));
 	}
-	return WALK(close)(w, print, size - i);
+	return WALK(close)(w, fingerprint, size - i);
 }
 
-// Until 3.14 each state of a dict has a version of its own. The print of one that holds nothing
-// changeable is kept by that.
-INLINE u64 WALK(dict)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+// Until 3.14 each state of a dict has a version tag of its own. The fingerprint of a dict that
+// holds nothing changeable is cached by that tag.
+INLINE u64 WALK(dict)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	const struct dict *dict = (struct dict *)o;
 
 	if (WRITING || layout.minor >= 14 || dict->values || o->type != &PyDict_Type)
-		return WALK(entries)(w, o, sort, depth);
+		return WALK(entries)(w, o, info, depth);
 
-	struct settled *known = &settled[dict->version * 0x9e3779b97f4a7c15 >> 54];
+	struct cached_dict *known = &dict_cache[dict->version * 0x9e3779b97f4a7c15 >> 54];
 	u32 place = depth * 64 + w->limits->items + (w->limits->inner_text << 16);
 	i32 before = w->left;
 	if (known->version == dict->version && known->place == place && known->cost < before) {
 		w->left -= known->cost;
-		return known->print;
+		return known->fingerprint;
 	}
 	w->changeable = false;
-	u64 print = WALK(entries)(w, o, sort, depth);
+	u64 fingerprint = WALK(entries)(w, o, info, depth);
 	if (!w->changeable && w->left > 0)
-		*known = (struct settled){dict->version, print, place, before - w->left};
-	return print;
+		*known = (struct cached_dict){dict->version, fingerprint, place, before - w->left};
+	return fingerprint;
 }
 
 // An OrderedDict keeps its order in a list of its own. A value is looked for among the first
 // entries only.
-static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct type_info *info,
+				  u32 depth)
 {
-	u64 print = WALK(open)(w, KIND_MAP, sort);
-	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(share)(w, size, depth);
+	u64 fingerprint = WALK(open)(w, KIND_MAP, info);
+	i64 size = ((struct dict *)o)->used, i = 0, most = WALK(items_to_read)(w, size, depth);
 
 	for (struct node *node = ((struct ordered *)o)->first; node && i < most && w->left > 0;
 	     node = node->next, i++) {
 		struct entries entries = entries_of_dict(o);
 		object *key = NULL, *value = NONE;
 
-		for (int tries = 0;
-		     key != node->key && tries < MOST_FIELDS && next_entry(&entries, &key, &value);)
+		for (int tries = 0; key != node->key && tries < OBJECT_FIELDS &&
+				    next_entry(&entries, &key, &value);)
 			tries++;
 		if (WRITING)
 			*w->at++ = TAG_KEY;
 		u64 name = WALK(value)(w, node->key, (depth + 1) | IN_OBJECT) * 3;
-		print = mix(print,
-			    name + (key == node->key ? WALK(value)(w, value, depth + 1)
-						     : WALK(word)(w, KIND_ELIDED, "", 0, 1)));
+		fingerprint = mix(fingerprint,
+				  name + (key == node->key ? WALK(value)(w, value, depth + 1)
+							   : WALK(word)(w, KIND_ELIDED, "", 0, 1)));
 	}
-	return WALK(close)(w, print, size - i);
+	return WALK(close)(w, fingerprint, size - i);
 }
 
 // A field's containers get only a part of what is left, so that the fields after it are seen too.
 INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
 {
-	u64 print;
+	u64 fingerprint;
 
-	if (WALK(leaf)(w, value, IN_OBJECT, &print))
-		return print;
+	if (WALK(leaf)(w, value, IN_OBJECT, &fingerprint))
+		return fingerprint;
 
 	i32 held_back = w->left - (w->left >> 2);
 	w->left -= held_back;
-	print = WALK(other)(w, value, (depth + 1) | IN_OBJECT);
+	fingerprint = WALK(other)(w, value, (depth + 1) | IN_OBJECT);
 	w->left += held_back;
-	return print;
+	return fingerprint;
 }
 
 // An object's own fields are read, but not those of the objects in them.
-static u64 WALK(object)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static u64 WALK(object)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
-	if (depth >= DEEPEST || w->left <= 0)
-		return WALK(opaque)(w, sort);
+	if (depth >= CONTAINER_DEPTH || w->left <= 0)
+		return WALK(opaque)(w, info);
 
 	struct entries entries = entries_of_instance(o);
-	if (!sort->slotted && !entries.count && !entries.dict && o->type->flags & TYPE_IMMUTABLE)
-		return WALK(opaque)(w, sort);
+	if (!info->slotted && !entries.count && !entries.dict && o->type->flags & TYPE_IMMUTABLE)
+		return WALK(opaque)(w, info);
 
-	struct type *slotted = sort->slotted ? o->type : NULL;
-	u64 print = WALK(open)(w, KIND_RECORD, sort);
+	struct type *slotted = info->slotted ? o->type : NULL;
+	u64 fingerprint = WALK(open)(w, KIND_RECORD, info);
 	i64 fields = 0, more = 0;
 	object *key, *value;
 	for (; slotted; slotted = slotted->base) {
 		for (const struct member *m = slotted->members; m && m->name; m++) {
 			if (!(value = slot_of(o, m)))
 				continue;
-			if (fields++ >= MOST_FIELDS || w->left <= 0) {
+			if (fields++ >= OBJECT_FIELDS || w->left <= 0) {
 				more++;
 				continue;
 			}
 			size_t size = least(length(m->name), LONGEST_NAME);
 			PUT(put_named(w->at, TAG_NAME, m->name, size));
-			print = print_bytes(print, (const u8 *)m->name, size);
-			print = mix(print, WALK(field)(w, value, depth));
+			fingerprint = fingerprint_bytes(fingerprint, (const u8 *)m->name, size);
+			fingerprint = mix(fingerprint, WALK(field)(w, value, depth));
 		}
 	}
 	// Most instances keep their values apart from their keys, which are all texts.
 	for (i64 i = 0; entries.values && i < entries.count; i++) {
-		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0)) {
+		if (UNLIKELY(fields++ >= OBJECT_FIELDS || w->left <= 0)) {
 			more += entries.count - i;
 			break;
 		}
 		u8 index = entries.order[i * entries.order_step];
 		u64 name = WALK(name)(w, entries.keys[index * 2]);
-		print = mix(print, name + WALK(field)(w, entries.values[index] ?: NONE, depth));
+		fingerprint = mix(fingerprint,
+				  name + WALK(field)(w, entries.values[index] ?: NONE, depth));
 	}
 	while (!entries.values && more < LONGEST_SEARCH && next_entry(&entries, &key, &value)) {
-		if (UNLIKELY(fields++ >= MOST_FIELDS || w->left <= 0 || !is(key, TYPE_STR))) {
+		if (UNLIKELY(fields++ >= OBJECT_FIELDS || w->left <= 0 || !is(key, TYPE_STR))) {
 			more++;
 			continue;
 		}
 		u64 name = WALK(name)(w, key);
-		print = mix(print, name + WALK(field)(w, value, depth));
+		fingerprint = mix(fingerprint, name + WALK(field)(w, value, depth));
 	}
-	return WALK(close)(w, print, more);
+	return WALK(close)(w, fingerprint, more);
 }
 
 // Joins words and values, each of which may be NULL.
 static u64 WALK(join)(struct walk *w, int count, const char *const *words, object **values,
 		      u32 depth)
 {
-	u64 print = count;
+	u64 fingerprint = count;
 
 	if (WRITING)
 		*w->at++ = TAG_JOIN;
 	for (int i = 0; i < count; i++) {
 		PUT(put_text(w->at, KIND_STRING, words[i], length(words[i]), 0));
 		if (values[i])
-			print = mix(print, WALK(value)(w, values[i], depth + 1));
+			fingerprint = mix(fingerprint, WALK(value)(w, values[i], depth + 1));
 	}
-	return WALK(close)(w, print, 0);
+	return WALK(close)(w, fingerprint, 0);
 }
 
 // What str() would give for the built-in kinds. A class's own __str__ is the program's code.
@@ -284,7 +291,7 @@ static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 	object *key, *value, *first = count ? items_of(args)[0] : NULL;
 	struct entries entries = entries_of_instance(o);
 
-	if (depth % IN_OBJECT >= DEEPEST)
+	if (depth % IN_OBJECT >= CONTAINER_DEPTH)
 		return WALK(word)(w, KIND_ELIDED, "", 0, 1);
 	if (count == 1 && is(first, TYPE_STR) && PyType_IsSubtype(o->type, PyExc_KeyError))
 		return WALK(join)(w, 2, (const char *[]){"'", "'"}, (object *[]){first, NULL},
@@ -299,17 +306,17 @@ static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 		return WALK(value)(w, count == 1 ? first : args,
 				   is(first, TYPE_STR) && count == 1 ? depth : depth + 1);
 	if (next_entry(&entries, &key, &value) && depth < IN_OBJECT)
-		return WALK(object)(w, o, sort_of(o->type), depth + 1);
+		return WALK(object)(w, o, type_info_of(o->type), depth + 1);
 	return WALK(word)(w, KIND_STRING, "", 0, 2);
 }
 
 INLINE u64 WALK(thrown)(struct walk *w, object *o, u32 depth)
 {
-	const struct sort *sort = sort_of(o->type);
-	u64 print = sort->print;
+	const struct type_info *info = type_info_of(o->type);
+	u64 fingerprint = info->fingerprint;
 
-	PUT(put_named(w->at, TAG_THROWN, sort->name, sort->name_size));
-	return mix(print, WALK(message)(w, o, depth));
+	PUT(put_named(w->at, TAG_THROWN, info->name, info->name_size));
+	return mix(fingerprint, WALK(message)(w, o, depth));
 }
 
 static u64 WALK(data)(struct walk *w, const u8 *data, i64 size, u32 depth)
@@ -317,49 +324,49 @@ static u64 WALK(data)(struct walk *w, const u8 *data, i64 size, u32 depth)
 	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
 
 	w->left -= kept;
-	LACKS(kept < size);
+	MARK_PARTIAL_IF(kept < size);
 	PUT(put_text(w->at, KIND_BYTES, data, kept, size - kept));
-	return print_bytes(size, data, kept);
+	return fingerprint_bytes(size, data, kept);
 }
 
-static NOINLINE u64 WALK(scalar)(struct walk *w, object *o, const struct sort *sort)
+static NOINLINE u64 WALK(scalar)(struct walk *w, object *o, const struct type_info *info)
 {
-	u8 text[LONGEST_SCALAR], *end = put_scalar(text, o, sort);
+	u8 text[LONGEST_SCALAR], *end = put_scalar(text, o, info);
 
 	if (!end)
-		return WALK(opaque)(w, sort_of(o->type));
-	LACKS(!is_scalar_whole(o, sort_of(o->type)));
+		return WALK(opaque)(w, type_info_of(o->type));
+	MARK_PARTIAL_IF(!is_scalar_whole(o, type_info_of(o->type)));
 	PUT(copy(w->at, text, end - text));
-	return print_bytes(0, text, end - text);
+	return fingerprint_bytes(0, text, end - text);
 }
 
 // A path's text is cached on demand, so only its parts are always there.
-static u64 WALK(path)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static u64 WALK(path)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	object *parts = field_of(o, layout.minor < 12 ? "_parts" : "_raw_paths");
 
 	if (!is(parts, TYPE_LIST))
-		return WALK(opaque)(w, sort);
-	return WALK(sequence)(w, ((struct list *)parts)->items, size_of(parts), KIND_LIST, sort,
+		return WALK(opaque)(w, info);
+	return WALK(sequence)(w, ((struct list *)parts)->items, size_of(parts), KIND_LIST, info,
 			      depth);
 }
 
-static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 depth)
+static u64 WALK(any)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	i64 number, digits;
-	u64 print;
+	u64 fingerprint;
 
-	w->changeable |= !(UNCHANGEABLE >> sort->form & 1);
+	w->changeable |= !(UNCHANGEABLE >> info->form & 1);
 	// A library may make anything of an object, and a set has no order that two runs share.
-	LACKS(sort->form == FORM_OBJECT || sort->form == FORM_SET);
-	switch (sort->form) {
+	MARK_PARTIAL_IF(info->form == FORM_OBJECT || info->form == FORM_SET);
+	switch (info->form) {
 	case FORM_OBJECT:
-		return WALK(object)(w, o, sort, depth);
+		return WALK(object)(w, o, info, depth);
 	case FORM_OPAQUE:
-		return WALK(opaque)(w, sort);
+		return WALK(opaque)(w, info);
 	case FORM_INT:
 		if (!small_integer(o, &number, &digits))
-			return WALK(scalar)(w, o, sort);
+			return WALK(scalar)(w, o, info);
 		PUT(put_integer(w->at, number));
 		return mix(FORM_INT * 0x9e3779b97f4a7c15, number);
 	case FORM_FLOAT:
@@ -373,59 +380,60 @@ static u64 WALK(any)(struct walk *w, object *o, const struct sort *sort, u32 dep
 	case FORM_BYTEARRAY:
 		return WALK(data)(w, ((struct bytearray *)o)->start, size_of(o), depth);
 	case FORM_LIST:
-		return WALK(sequence)(w, ((struct list *)o)->items, size_of(o), KIND_LIST, sort,
+		return WALK(sequence)(w, ((struct list *)o)->items, size_of(o), KIND_LIST, info,
 				      depth);
 	case FORM_TUPLE:
-		return WALK(sequence)(w, items_of(o), size_of(o), KIND_TUPLE, sort, depth);
+		return WALK(sequence)(w, items_of(o), size_of(o), KIND_TUPLE, info, depth);
 	case FORM_SET:
 	case FORM_DEQUE:
-		return WALK(collection)(w, o, sort, depth);
+		return WALK(collection)(w, o, info, depth);
 	case FORM_DICT:
-		print = WALK(dict)(w, o, sort, depth);
+		fingerprint = WALK(dict)(w, o, info, depth);
 		w->changeable = true;
-		return print;
+		return fingerprint;
 	case FORM_ORDERED:
-		return WALK(ordered)(w, o, sort, depth);
+		return WALK(ordered)(w, o, info, depth);
 	case FORM_EXCEPTION:
 		return WALK(close)(w, WALK(thrown)(w, o, depth), 0);
 	case FORM_PATH:
-		return WALK(path)(w, o, sort, depth);
+		return WALK(path)(w, o, info, depth);
 	case FORM_FUNCTION:
 		if (!WRITING)
 			return mix(FORM_FUNCTION,
-				   print_str(AT(object *, o, layout.function_name), 100));
+				   fingerprint_str(AT(object *, o, layout.function_name), 100));
 		__attribute__((fallthrough));
 	case FORM_TYPE:
 		if (!WRITING)
-			return sort_of((struct type *)o)->print + 2;
+			return type_info_of((struct type *)o)->fingerprint + 2;
 		__attribute__((fallthrough));
 	default:
-		return WALK(scalar)(w, o, sort);
+		return WALK(scalar)(w, o, info);
 	}
 }
 
 // The innermost frames of a traceback, then the exception that led to this one.
 static u64 WALK(error)(struct walk *w, object *o, object *traceback, int causes)
 {
-	struct traceback *levels[MOST_FRAMES];
-	int count = innermost(traceback, levels);
+	struct traceback *levels[STACK_FRAMES];
+	int count = innermost_levels(traceback, levels);
 
 	w->left = w->limits->bytes;
-	u64 print = WALK(thrown)(w, o, 0);
-	for (int i = count - 1; i >= 0 && i >= count - MOST_FRAMES / (causes ? 4 : 1); i--) {
-		PUT(put_level(w->at, levels[i % MOST_FRAMES]));
-		print = mix(print, print_level(levels[i % MOST_FRAMES]));
+	u64 fingerprint = WALK(thrown)(w, o, 0);
+	for (int i = count - 1; i >= 0 && i >= count - STACK_FRAMES / (causes ? 4 : 1); i--) {
+		PUT(put_level(w->at, levels[i % STACK_FRAMES]));
+		fingerprint = mix(fingerprint, fingerprint_level(levels[i % STACK_FRAMES]));
 	}
 
 	object *cause = cause_of(o);
-	if (cause && causes < MOST_CAUSES)
-		print = mix(print,
+	if (cause && causes < PYTHON_ERROR_CAUSES)
+		fingerprint =
+			mix(fingerprint,
 			    WALK(error)(w, cause, AT(object *, cause, layout.exception_traceback),
 					causes + 1));
-	return WALK(close)(w, print, 0);
+	return WALK(close)(w, fingerprint, 0);
 }
 
-#undef LACKS
+#undef MARK_PARTIAL_IF
 #undef PUT
 #undef WALK
 #undef WRITING

@@ -14,6 +14,7 @@
 // Whatever its convention, a function has at most five arguments, all in registers.
 typedef object *native(object *self, void *a, void *b, void *c, void *d);
 
+// What the trampoline of a watched function does.
 enum purpose {
 	CALLS_HOOKS,
 	MAKES_TASK,
@@ -61,20 +62,20 @@ static void first_arguments(int flags, void **raw, object **found)
 // before(self, first, second) returns the state for after(state, self, result, error).
 static object *call_hooks(thread *t, const struct watched *w, object *self, void **raw)
 {
-	struct occasion occasion = {NULL, running_frame(t)};
+	struct hook_call hook_call = {NULL, running_frame(t)};
 	object *args[] = {self ?: NONE, NONE, NONE}, *state = NULL;
 
 	first_arguments(w->flags, raw, args + 1);
 	if (w->before != NONE)
-		state = call_quietly(t, w->before, args, 3, &occasion);
+		state = call_untraced(t, w->before, args, 3, &hook_call);
 
 	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
 	if (w->after != NONE && (state || w->before == NONE)) {
-		struct pending p = set_aside();
+		struct pending p = save_exception();
 		object *outcome[] = {state ?: NONE, args[0], result ?: NONE, p.value ?: NONE};
 
-		Py_DecRef(call_quietly(t, w->after, outcome, 4, &occasion));
-		put_back(p);
+		Py_DecRef(call_untraced(t, w->after, outcome, 4, &hook_call));
+		restore_exception(p);
 	}
 	Py_DecRef(state);
 	return result;
@@ -82,12 +83,12 @@ static object *call_hooks(thread *t, const struct watched *w, object *self, void
 
 static void task_made(thread *t, object *coroutine)
 {
-	struct setting setting = setting_beneath(running_frame(t));
+	struct span_context span_context = span_context_beneath(running_frame(t));
 
-	adopt(coroutine, setting);
-	if (awake(t) && slot_for(setting.parent))
-		end_record(
-			put_uint(begin_record(RECORD_SPAWN, LONGEST_VARINT), setting.parent.slot));
+	adopt(coroutine, span_context);
+	if (begin_event(t) && slot_for(span_context.parent))
+		end_record(put_uint(begin_record(RECORD_SPAWN, LONGEST_VARINT),
+				    span_context.parent.slot));
 }
 
 static object *call_tapped(const struct watched *w, object *self, void **raw)
@@ -120,7 +121,7 @@ static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 	thread *t = PyThreadState_Get();
 	bool seen = !stream.stopped && !in_callback(t) &&
 		    PyInterpreterState_Get() == PyInterpreterState_Main();
-	struct detour detour = {0};
+	struct saved_link saved_link = {0};
 	object *args[] = {NONE, NONE};
 
 	if (seen && w->purpose == CALLS_HOOKS && !in_skipped_request(running_frame(t)))
@@ -130,11 +131,11 @@ static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 		task_made(t, args[0]);
 	}
 	if (seen && w->purpose == RUNS_CONTEXT)
-		detour = enter_context(t, self);
+		saved_link = enter_context(t, self);
 
 	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
-	if (detour.frame)
-		leave_context(&detour);
+	if (saved_link.frame)
+		leave_context(&saved_link);
 	if (seen && w->purpose == MAKES_CONTEXT && result)
 		context_made(t, result);
 	return result;
@@ -147,14 +148,14 @@ static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 	TEN(DO, 7) TEN(DO, 8) TEN(DO, 9)
 // clang-format on
 #define DEFINE(n)                                                                                  \
-	static object *stand_in_##n(object *self, void *a, void *b, void *c, void *d)              \
+	static object *trampoline_##n(object *self, void *a, void *b, void *c, void *d)            \
 	{                                                                                          \
 		return call(&watched[n], self, (void *[]){a, b, c, d});                            \
 	}
-#define NAME(n) stand_in_##n,
+#define NAME(n) trampoline_##n,
 
 EACH(DEFINE)
-static native *const stand_ins[MOST_WATCHED] = {EACH(NAME)};
+static native *const trampolines[MOST_WATCHED] = {EACH(NAME)};
 
 bool watch(object *function, object *before, object *after)
 {
@@ -169,7 +170,7 @@ bool watch(object *function, object *before, object *after)
 		return false;
 	// A module that is imported again has the same table of functions.
 	for (int i = 0; i < count; i++) {
-		if (*pointer == stand_ins[i])
+		if (*pointer == trampolines[i])
 			return true;
 	}
 	if (count == MOST_WATCHED)
@@ -182,33 +183,53 @@ bool watch(object *function, object *before, object *after)
 		w->purpose = PyLong_AsLongLong(before);
 	if (w->purpose == MAKES_TASK)
 		w->flags = METHOD_VARARGS | METHOD_KEYWORDS;
-	*pointer = stand_ins[count++];
+	*pointer = trampolines[count++];
 	// A slot is also in the type, and a subclass takes it from the descriptor.
 	if (!method)
 		AT(void *, descriptor->owner, descriptor->slot->offset) = *pointer;
 	return true;
 }
 
-// Many types share one function, as all classes that are written in Python do, and so one stand-in.
+// Many types share one function in a slot, as all classes that are written in Python do. Those
+// share one trampoline too.
 static bool watch_slot(void **slot, enum purpose purpose)
 {
 	int i = 0;
 
 	while (i < count && (watched[i].purpose != purpose ||
-			     (*slot != stand_ins[i] && *slot != watched[i].original)))
+			     (*slot != trampolines[i] && *slot != watched[i].original)))
 		i++;
 	if (i == MOST_WATCHED)
 		return false;
 	if (i == count)
 		watched[count++] = (struct watched){.original = *slot, .purpose = purpose};
-	*slot = stand_ins[i];
+	*slot = trampolines[i];
 	return true;
 }
 
-bool watch_iteration(object *o)
+// Makes iteration over any object of the same type report to that object's tap, if it has one.
+static bool watch_iteration(object *o)
 {
 	struct type *type = o->type;
 
 	return type->iterate && watch_slot(&type->iterate, REPORTS_ITERATOR) &&
 	       (!PyIter_Check(o) || watch_slot(&type->next, REPORTS_NEXT));
+}
+
+bool tap_items(object *o, object *callback)
+{
+	frame *f = frame_of(o);
+
+	// From 3.12 on a loop over a generator does not go through its type.
+	if (f) {
+		struct activation *a = activation_at(f) ?: add_activation(f, code_of(f));
+
+		if (a)
+			tap_activation(a, callback);
+		return a;
+	}
+	if (!watch_iteration(o))
+		return false;
+	tap_methods(o, callback);
+	return true;
 }

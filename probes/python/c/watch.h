@@ -3,7 +3,9 @@
 
 #include "cpython.h"
 
-// The hooks are two Python functions. In place of the first there may be the number of a purpose.
+// Runs two Python hooks around a function in C. In place of the first hook there may be a number
+// from enum purpose. Returns false if the function cannot be watched.
 bool watch(object *function, object *before, object *after);
-// Has the iteration of every object of the same type report to that object's tap, if it has one.
-bool watch_iteration(object *);
+// Reports each item that is taken from an iterable to a tap's callback. Returns false if the items
+// cannot be seen.
+bool tap_items(object *iterable, object *callback);

@@ -16,7 +16,7 @@ from _frozen_importlib_external import ExtensionFileLoader, SourceFileLoader
 
 # Each comes after those that it imports.
 _MODULES = (
-    "settings safe hooks scope force functions monitor process testing taps payload unhooked listen children pytests unittests "
+    "limits settings safe hooks scope force functions monitor process testing taps payload unhooked listen children pytests unittests "
     "launch threads logs binds sql sqlite postgres psycopg2 psycopg3 asyncpg mysql serving wsgi asgi servers sending httpx aiohttp redis"
 )
 
@@ -26,7 +26,7 @@ def start(folder: str) -> None:
     name = f"{__name__}.native"
     loader = ExtensionFileLoader(name, f"{folder}/{__name__}/native.so")
     sys.modules[name] = loader.create_module(ModuleSpec(name, loader, origin=loader.path))
-    if not sys.modules[name].choose(sys.version_info[1]):
+    if not sys.modules[name].choose_layout(sys.version_info[1]):
         return
     own_builtins = dict(vars(builtins), id=sys.modules[name].address)
     for part in _MODULES.split():

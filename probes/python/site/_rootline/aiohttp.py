@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from .hooks import after, before
 from .native import peek, text
-from .payload import REQUEST_BODY, RESPONSE_BODY, Body, awaited, send_body, shown_headers
-from .safe import Recent, comes_from, type_name
+from .payload import REQUEST_BODY, RESPONSE_BODY, Body, pending_bodies, send_body, shown_headers
+from .safe import RecentByAddress, comes_from, type_name
 from .sending import Exchange, stream_ends
 from .serving import address
 from .taps import snapshot
 
 _MODULE = "aiohttp.client_reqrep"
 # An exchange is handed from its request to its response.
-_pending = Recent()
+_pending = RecentByAddress()
 
 
 class _Exchange(Exchange):
@@ -51,7 +51,7 @@ def _connected(req: object, result: object, error: object) -> None:
         exchange.connect(*stream_ends(transport, "uvloop" if comes_from(transport, "uvloop") else "asyncio", "sockname", "peername"))
         if exchange.request_body:
             exchange.request_body.announce()
-            awaited.put(req, exchange.request_body)
+            pending_bodies.put(req, exchange.request_body)
 
 
 @after(_MODULE, "ClientRequest.send", "ClientRequestBase._send")
@@ -67,19 +67,19 @@ def _sent(self: object, result: object, error: object) -> None:
 
 @before(_MODULE, "ClientRequest.write_bytes", "ClientRequest._write_bytes")
 def _writing(self: object, writer: object) -> None:
-    if body := awaited.take(self):
-        awaited.put(writer, body)
+    if body := pending_bodies.take(self):
+        pending_bodies.put(writer, body)
 
 
 @before("aiohttp.http_writer", "StreamWriter.write")
 def _chunk_written(self: object, chunk: object) -> None:
-    if body := awaited.get(self):
+    if body := pending_bodies.get(self):
         body.add(chunk)
 
 
 @after(_MODULE, "ClientRequest.write_bytes", "ClientRequest._write_bytes")
 def _written(writer: object) -> None:
-    if body := awaited.take(writer):
+    if body := pending_bodies.take(writer):
         body.end(whole=peek(writer, "_eof") is True)
 
 
@@ -93,7 +93,7 @@ def _answered(self: object, error: object) -> None:
     if error is not None or type_name(content) == "EmptyStreamReader":
         return
     body = Body(exchange.span, RESPONSE_BODY)
-    awaited.put(content, body)
+    pending_bodies.put(content, body)
     arrived = snapshot(peek(content, "_buffer"))
     for chunk in [None] if arrived is None else arrived:
         body.add(chunk)
@@ -103,16 +103,16 @@ def _answered(self: object, error: object) -> None:
 
 @before("aiohttp.streams", "StreamReader.feed_data")
 def _arrived(self: object, data: object) -> None:
-    if body := awaited.get(self):
+    if body := pending_bodies.get(self):
         body.add(data)
 
 
 @before("aiohttp.streams", "StreamReader.feed_eof")
 def _all_arrived(self: object) -> None:
-    if body := awaited.take(self):
+    if body := pending_bodies.take(self):
         body.end()
 
 
 @before("aiohttp.streams", "StreamReader.__init__", "StreamReader.set_exception")
 def _abandoned(self: object) -> None:
-    awaited.abandon(self)
+    pending_bodies.abandon(self)

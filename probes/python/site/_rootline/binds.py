@@ -19,7 +19,7 @@ _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\", **{code: f"\\u{code:04x}" for co
 _ZONES = ("pydantic_core", "dateutil.", "pytz", "pendulum", "psycopg2")
 _UNREADABLE = object()
 
-# The arguments that wait to hear what a driver's adapters have made of some of their values.
+# The arguments that wait to learn what a driver's adapters have made of some of their values.
 _adapting: set[Arguments] = set()
 
 
@@ -174,7 +174,7 @@ def _adapted_itself(self: object, result: object, error: object) -> None:
 
 
 def follow_adapter(adapter: object) -> None:
-    """Hear what a function makes of the values that a driver in C gives it."""
+    """Hook an adapter, to learn what it makes of the values that a driver in C gives it."""
     after_code(native.code_behind(adapter), _adapter_ran)
 
 

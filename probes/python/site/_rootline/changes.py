@@ -31,7 +31,7 @@ _INVERTED |= {other: one for one, other in _INVERTED.items()}
 
 
 class Change:
-    """One of them. What it does to the source is to put a text between two places, in which {} stands for the old."""
+    """One change. In the source it puts a text between two positions. In that text, {} stands for the text that was there."""
 
     def __init__(self, action: str, node: Node, new: Node, text: str, at: Node | None = None) -> None:
         self.action, self.node, self.new, self.text = action, node, new, text
@@ -107,7 +107,7 @@ def _of_condition(test: ast.expr) -> Iterator[Change]:
 
 
 def _of(node: ast.AST) -> Iterator[Change]:
-    """What is left out stays in the tree, so that its function has the same names."""
+    """Yield the changes to one node. Code that is skipped stays in the tree, so that its function keeps the same variables."""
     if isinstance(node, ast.If | ast.While | ast.IfExp):
         yield from _of_condition(node.test)
     elif isinstance(node, ast.comprehension):

@@ -45,7 +45,7 @@ def _offer(tree: ast.Module, source: list[bytes], file: str, lines: set[int]) ->
 
 
 def apply(module: CodeType) -> None:
-    """Carry out the orders for a module's file."""
+    """Make the forced changes to a module's file, and report the possible changes on the lines that were asked about."""
     path = scope.absolute(module.co_filename)
     orders = [order for order in _ORDERS if f"/{path}".endswith("/" + order[1])]
     surveys = [survey for survey in _SURVEYS if f"/{path}".endswith("/" + survey[0])]

@@ -1,10 +1,11 @@
-"""Says what a code object is to the probe, the first time that it runs."""
+"""Decides whether a code object is recorded or hooked, the first time that it runs."""
 
 from __future__ import annotations
 
 import sys
 
 from . import force, hooks, native, scope
+from .limits import CALL_PARAMETERS
 from .native import entry, text
 from .settings import setting
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 _FUNCTION, _VARARGS, _VARKEYWORDS, _GENERATOR, _AWAITABLE_GENERATOR, _ASYNC_GENERATOR = 0x1, 0x4, 0x8, 0x20, 0x100, 0x200
 _IS_TEST, _YIELDS = 1, 2
-_MOST_PARAMETERS = 32
 _MAIN = ("__main__", "__mp_main__")
 # What a test calls of these is no work of the program's.
 _RUNNERS = ("pytest", "_pytest", "pluggy", "typing_extensions")
@@ -22,7 +22,7 @@ _ZOOMED = tuple(f".{name}" for name in setting("zoom"))
 
 
 class _Source:
-    """A file as one module has it."""
+    """What is known of one source file, as one module has loaded it."""
 
     def __init__(self, name: str, file: str, namespace: dict[str, object]) -> None:
         self.name, self.is_main = name, name in _MAIN
@@ -93,7 +93,7 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
     named = positional + code.co_kwonlyargcount
     starred = code.co_varnames[named : named + bool(flags & _VARARGS) + bool(flags & _VARKEYWORDS)]
     split = bool(flags & _VARARGS)
-    parameters = (code.co_varnames[:positional] + starred[:split] + code.co_varnames[positional:named] + starred[split:])[:_MOST_PARAMETERS]
+    parameters = (code.co_varnames[:positional] + starred[:split] + code.co_varnames[positional:named] + starred[split:])[:CALL_PARAMETERS]
     yields = flags & _ASYNC_GENERATOR or (flags & _GENERATOR and not flags & _AWAITABLE_GENERATOR and code.co_name != "__await__")
     declared = name
     while declared.endswith(">") and ".<locals>." in declared:

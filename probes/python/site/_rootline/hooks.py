@@ -1,4 +1,4 @@
-"""The register of hooks: functions that run at the start or the end of a library's function.
+"""The registry of hooks: functions that run at the start or the end of a library's function.
 
 A hook's parameters name the locals that it wants of the hooked frame, and one that is missing there is
 None. Four names are special: result, error, state, which is what the hook at the start returned, and
@@ -28,11 +28,11 @@ _MISSING = -1
 # The modules whose hooks record nothing but SQL, commands to a store, outgoing requests and logs.
 _OF_EFFECTS = ("aiohttp", "asyncpg", "binds", "httpx", "logs", "mysql", "psycopg2", "psycopg3", "redis", "sending")
 
-# Each holds a hook for the start and one for the end. The first is keyed by module and qualified name.
+# Each entry of these tables has a hook for the start and a hook for the end. by_name is keyed by module and qualified name.
 by_name: dict[str, dict[str, list[Hook | None]]] = {}
-# The second is keyed by the last parameters, for what is known by its signature wherever it is.
+# by_signature is keyed by the name of the last parameter, for functions that are known by their signature in any module.
 by_signature: dict[str, list[tuple[str, tuple[str, ...], list[Hook | None]]]] = {}
-# The third is keyed by the address of code that a library was handed, such as a callback.
+# _by_code is keyed by the address of code that a library was handed, such as a callback.
 _by_code: dict[int, tuple[ref[CodeType], list[Hook | None]]] = {}
 
 
@@ -52,7 +52,7 @@ def before(modules: str, *names: str) -> Callable[[H], H]:
 
 
 def after(modules: str, *names: str) -> Callable[[H], H]:
-    """Run a hook when one of them ends."""
+    """Run a hook when any of some functions, in any of some modules, ends."""
     return _register(1, modules, names)
 
 
@@ -69,7 +69,7 @@ def before_code(code: CodeType | None, hook: Hook) -> None:
 
 
 def after_code(code: CodeType | None, hook: Hook) -> None:
-    """The same for its end."""
+    """Run a hook when some code ends. This comes too late for code that has run already."""
     if code is not None and _of_code(code) is None:
         _by_code[id(code)] = ref(code), [None, hook]
 
@@ -112,7 +112,7 @@ def place(code: CodeType, name: str) -> int:
 
 
 def bind(hook: Hook | None, code: CodeType) -> tuple[object, ...] | None:
-    """Return a hook as the library takes it."""
+    """Return a hook in the form that the C library takes: the function, and where to find each of its arguments."""
     if hook is None:
         return None
     wanted = hook.__code__.co_varnames[: hook.__code__.co_argcount]
@@ -142,5 +142,5 @@ def clear_mark(number: int) -> None:
 
 
 def clear_marks() -> None:
-    """Forget those of frames whose ends will not be seen."""
+    """Forget the marks of frames whose ends will not be seen."""
     _marks.clear()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import native
 from .hooks import after, before, clear_mark, marked, set_mark
 from .native import items, peek, text
-from .payload import REQUEST_BODY, RESPONSE_BODY, Body, awaited, send_body, shown_headers
+from .payload import REQUEST_BODY, RESPONSE_BODY, Body, pending_bodies, send_body, shown_headers
 from .safe import type_name
 from .sending import Exchange, stream_ends
 from .serving import address
@@ -45,7 +45,7 @@ def _began(request: object) -> tuple[Exchange, int]:
     else:
         exchange.request_body = _StreamedBody(exchange.span, REQUEST_BODY)
         exchange.request_body.announce()
-        awaited.put(stream, exchange.request_body)
+        pending_bodies.put(stream, exchange.request_body)
     # An application that a transport calls directly is beneath this span, and is a request of its own.
     return exchange, set_mark(exchange.span, exchange)
 
@@ -58,7 +58,7 @@ def _ended(state: tuple[Exchange, int], result: object, error: object) -> None:
     if peek(result, "_content") is not None:
         send_body(exchange.span, RESPONSE_BODY, [peek(result, "_content")])
     elif error is None:
-        awaited.put(result, _StreamedBody(exchange.span, RESPONSE_BODY))
+        pending_bodies.put(result, _StreamedBody(exchange.span, RESPONSE_BODY))
 
 
 @before(_modules("httpcore._sync.http11"), "HTTP11Connection._send_request_headers")
@@ -72,7 +72,7 @@ def _connected(self: object) -> None:
 @before(_modules("httpx._multipart"), "MultipartStream.__iter__", "MultipartStream.__aiter__")
 @before(_modules("httpx._models"), "Response.iter_bytes", "Response.aiter_bytes", "Response.iter_raw", "Response.aiter_raw")
 def _streaming(self: object) -> None:
-    body = awaited.get(self)
+    body = pending_bodies.get(self)
     if type(body) is _StreamedBody and not body.is_tapped:
         body.is_tapped = native.tap_yields(body.report)
 
@@ -81,5 +81,5 @@ def _streaming(self: object) -> None:
 @before(_modules("httpx._multipart"), "MultipartStream.__init__")
 @before(_modules("httpx._models"), "Response.__init__")
 def _made(self: object) -> None:
-    """An earlier object at this address has gone."""
-    awaited.abandon(self)
+    """Forget the body of any earlier object that had this address."""
+    pending_bodies.abandon(self)

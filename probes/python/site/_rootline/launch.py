@@ -1,4 +1,4 @@
-"""Says how a process that runs tests was started, where experiments are to follow."""
+"""Saves how a process that runs tests was started, so that experiments can start it again."""
 
 from __future__ import annotations
 

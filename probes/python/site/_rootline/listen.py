@@ -1,4 +1,4 @@
-"""Starts the probe once every hook is registered, and has it come off and go on as collectors do."""
+"""Starts the probe once every hook is registered, and attaches and detaches it as collectors ask."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from posix import getpid
 
 from . import functions, hooks, monitor, native, process, settings, testing, unhooked
 from .native import items, of, text
-from .payload import awaited
+from .payload import pending_bodies
 from .safe import type_name
 from .settings import FOLDER, setting
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from types import TracebackType
 
 _encode = os.fsencode
-# The modules whose failure loses outcomes, and those whose failure loses calls or scenarios too. That of any other loses effects.
+# The modules whose failure loses outcomes, and those whose failure loses calls or scenarios too.
+# The failure of any other module loses effects.
 _OF_TESTS = ("testing", "pytests", "unittests")
 _OF_CALLS = (*_OF_TESTS, "functions", "monitor", "listen", "process", "children", "launch", "threads")
 _failed_hooks: set[str] = set()
@@ -37,19 +38,19 @@ def _layout_fits(sample: _Sample) -> bool:
     return native.caller_local(code, hooks.place(code, "sample")) is sample and native.peek(sample, "field") is sample.field
 
 
-def _judge(error: BaseException, traceback: TracebackType | None) -> bool:
+def _is_programs_exception(error: BaseException, traceback: TracebackType | None) -> bool:
     """Report whether an exception in a hook came from a signal or another thread, and note one that did not."""
     module = traceback.tb_frame.f_code.co_filename.rpartition("/")[2].removesuffix(".py") if traceback else ""
     while traceback and traceback.tb_next:
         traceback = traceback.tb_next
-    code = traceback.tb_frame.f_code if traceback else _judge.__code__
-    # One that another thread has asked for is made with no arguments.
+    code = traceback.tb_frame.f_code if traceback else _is_programs_exception.__code__
+    # An exception that another thread has raised in this one has no arguments.
     arguments = items(vars(BaseException)["args"].__get__(error))
     if not of(error, Exception) or not code.co_filename.startswith(FOLDER) or not (arguments or of(error, MemoryError)):
         return True
     hook = f"{code.co_filename.rpartition('/')[2].removesuffix('.py')}.{code.co_name}"
     if module in _OF_TESTS:
-        testing.doubt()
+        testing.mark_outcome_unknown()
     if hook not in _failed_hooks:
         _failed_hooks.add(hook)
         reason = f"{type_name(error)}: {text(arguments[0]) if arguments else ''}"
@@ -70,7 +71,7 @@ def _record(folder: str) -> None:
     global _scope
     settings.load(folder)
     if (wanted := [setting(name) for name in ("root", "include", "exclude")]) != _scope:
-        if not native.forget():
+        if not native.reclassify():
             raise OSError("it has been recorded with too many different scopes; restart it")
         _scope = wanted
         functions.forget()
@@ -86,10 +87,10 @@ def _record(folder: str) -> None:
         raise OSError("it got no memory that Rootline can read; is the temporary folder full, or another user's?")
 
 
-def _attend() -> None:
-    """Come off, and go on again if a collector wants that."""
+def _handle_request() -> None:
+    """Handle a request in the attach mailbox: detach, and start recording again if a collector asks for that."""
     monitor.stop()
-    folder = native.rest()
+    folder = native.detach()
     hooks.clear_marks()
     unhooked.forget()
     _failed_hooks.clear()
@@ -106,7 +107,7 @@ def _attend() -> None:
 
 
 def _stop() -> None:
-    process.tell_status()
+    process.send_status()
     if monitor.was_displaced():
         native.send("note", "gap", "the program took the probe's place in sys.monitoring, and no calls were recorded from then on", "")
     native.stop()
@@ -116,10 +117,11 @@ def listen() -> None:
     """Record from here on, or stand by if no collector has the probe's folder."""
     if not _layout_fits(_Sample(object())):
         raise OSError("this build of Python lays out its memory in a way that the probe does not know")
-    if not native.start(_encode(FOLDER), (_program(), "python", sys.version.split()[0]), monitor.classify, _judge, _attend):
+    description = (_program(), "python", sys.version.split()[0])
+    if not native.start(_encode(FOLDER), description, monitor.classify, _is_programs_exception, _handle_request, _Sample):
         raise MemoryError
     os.register_at_fork(after_in_child=native.forked)
-    # Registered first, it runs last.
+    # The exit handler that is registered first runs last.
     atexit.register(_stop)
-    atexit.register(awaited.abandon_oldest)
-    _attend()
+    atexit.register(pending_bodies.abandon_oldest)
+    _handle_request()

@@ -13,25 +13,25 @@ if TYPE_CHECKING:
     from typing import Any
 
 _monitoring: Any = getattr(sys, "monitoring", None)
-# The two that no kind of tool has a claim to.
+# The two tool IDs that Python reserves for no kind of tool.
 _TOOLS = (4, 3)
 _EVENTS = ("PY_START", "PY_RETURN", "PY_YIELD", "LINE", "RAISE", "PY_UNWIND")
 
 _tool: int | None = None
 _has_stopped = False
-# The code that has events of its own, with those, by its address.
+# The code objects that have local events turned on, with those events, by address.
 _followed: dict[int, tuple[ref[CodeType], int]] = {}
 
 
 def classify(code: CodeType, namespace: dict[str, object], called_from_scope: bool) -> object:
-    """Add to functions.classify what makes its verdict count."""
-    verdict = functions.classify(code, namespace, called_from_scope)
-    if verdict and _tool is not None:
+    """Classify some code, and turn on the events of sys.monitoring that its classification needs."""
+    classification = functions.classify(code, namespace, called_from_scope)
+    if classification and _tool is not None:
         events = _monitoring.events
-        wanted = events.PY_RETURN | events.PY_YIELD | (events.LINE if verdict[0] else 0)
+        wanted = events.PY_RETURN | events.PY_YIELD | (events.LINE if classification[0] else 0)
         _followed[id(code)] = ref(code), wanted
         _monitoring.set_local_events(_tool, code, wanted)
-    return verdict
+    return classification
 
 
 def follow_yields(code: CodeType) -> None:

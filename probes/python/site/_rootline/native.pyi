@@ -8,30 +8,39 @@ Span = NewType("Span", object)
 # A tap is given an event, a value and an argument, and returns whether it wants more.
 Tap = Callable[[int, Any, Any], bool]
 
-def choose(minor: int, /) -> bool:
+def choose_layout(minor: int, /) -> bool:
     """Pick the layout of a version. False means that this interpreter is not the probe's to record."""
 
 def caller_local(code: CodeType, place: int, /) -> object:
     """Return a local of the calling frame, if that runs the code."""
 
 def start(
-    folder: bytes, process: tuple[str, str, str], classify: Callable[..., object], judge: Callable[..., bool], attend: Callable[[], None], /
+    folder: bytes,
+    process: tuple[str, str, str],
+    classify: Callable[..., object],
+    is_programs_exception: Callable[..., bool],
+    handle_request: Callable[[], None],
+    python_class: type,
+    /,
 ) -> bool:
-    """Ready the probe, and hang its bell with a folder's name on it. Each ring leads to attend."""
+    """Prepare the probe, and open its attach mailbox with a folder's name in it.
 
-def rest() -> str | None:
-    """Let go of any collector, and return the folder of one that wants the process now."""
+    handle_request is called for each request in the mailbox. python_class is any class that is written in Python.
+    """
 
-def forget() -> bool:
+def detach() -> str | None:
+    """Detach from any collector, and return the folder of a collector that asks to record the process now."""
+
+def reclassify() -> bool:
     """Have all code classified anew."""
 
 def open(spool: bytes | None, /) -> bool:
-    """Open the way to the collector. Before 3.12 this also begins to listen."""
+    """Open the stream to the collector. Before 3.12 this also installs the frame evaluator."""
 
 def stop() -> None: ...
 def forked() -> None: ...
 def interrupted() -> None:
-    """Say where each open call is."""
+    """Send the line that each open call is at."""
 
 def callback(event: str, disable: object, /) -> Callable[..., object]:
     """Return the callback for an event of sys.monitoring."""
@@ -80,7 +89,7 @@ def enter(span: Span | None, mark: int, /) -> None:
     """Give all beneath the hooked frame a mark, and a parent unless that is None."""
 
 def follow(span: Span | None, /) -> None:
-    """The same for a parent on another thread. One from an earlier test gives way to the running test."""
+    """Give all beneath the hooked frame a parent on another thread. The running test replaces a parent from an earlier test."""
 
 def hide() -> None:
     """Record nothing beneath the hooked frame."""
@@ -92,7 +101,7 @@ def tap_items(iterable: object, callback: Tap, /) -> bool:
     """Report each item that is taken from an iterable. False means that this cannot be done."""
 
 def tap_yields(callback: Tap, /) -> bool:
-    """The same for the hooked frame, if that is a generator's."""
+    """Report each item that the hooked frame yields. False means that the frame is not a generator's."""
 
 def tap_methods(instance: object, callback: Tap | None, /) -> None:
     """Report the result and the first argument of each call of an object's watched methods, or with None no more."""
@@ -125,7 +134,7 @@ def show_body(span: Span | None, part: int, start: bytes, size: int, /) -> None:
     """Show the start of a body of some size, which is -1 if it is not known."""
 
 def set_test(top: Span | None, /) -> None:
-    """Say which test has whatever has no other parent."""
+    """Set the running test, which becomes the parent of every span that has no other."""
 
 def replace(constants: tuple[object, ...], index: int, constant: object, /) -> None:
     """Change an item of a tuple."""

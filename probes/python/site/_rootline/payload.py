@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from . import native
+from .limits import MAX_PART
 from .native import items, text
 from .safe import as_bytes
 
 STATEMENT, ARGUMENTS, REQUEST_HEADERS, REQUEST_BODY, RESPONSE_HEADERS, RESPONSE_BODY = range(6)
 CONTINUES, ENDS_VALUE, ENDS_ROW, ENDS_PART, UNREADABLE = range(5)
-MAX_PART = 1 << 26
 # The most characters of an effect's name. The probe cuts a longer one.
 LONGEST_NAME = 8191
-_MOST_AWAITED = 4096
+_MOST_PENDING = 4096
 
 
 def shown_name(name: str) -> str:
@@ -84,7 +84,7 @@ class Body(Part):
         self.span, self.part, self._length = span, part, length
 
     def announce(self) -> None:
-        """Begin the part now, so that it counts as incomplete if the probe never hears of its end."""
+        """Begin the part now, so that it counts as incomplete if the probe never sees its end."""
         self._is_announced = self._is_announced or self.send((), False, CONTINUES)
 
     def add(self, chunk: object) -> None:
@@ -179,7 +179,7 @@ def framed_body(span: native.Span | None, part: int, headers: object) -> Body:
     return Body(span, part, as_length(header(headers, "content-length")))
 
 
-class Awaited:
+class PendingBodies:
     """Bodies that the program may yet read or send, by the address and the type of the object that they come from."""
 
     def __init__(self) -> None:
@@ -188,8 +188,8 @@ class Awaited:
     def put(self, source: object, body: Body) -> None:
         self.abandon(source)
         self._bodies[id(source), id(type(source))] = body
-        if len(self._bodies) > _MOST_AWAITED:
-            self.abandon_oldest(_MOST_AWAITED // 4)
+        if len(self._bodies) > _MOST_PENDING:
+            self.abandon_oldest(_MOST_PENDING // 4)
 
     def get(self, source: object) -> Body | None:
         return self._bodies.get((id(source), id(type(source))))
@@ -198,7 +198,7 @@ class Awaited:
         return self._bodies.pop((id(source), id(type(source))), None)
 
     def abandon(self, source: object) -> None:
-        """Let go of a body, which is unreadable unless it has ended."""
+        """Drop a body, which is unreadable unless it has ended."""
         if body := self.take(source):
             body.end(whole=False)
 
@@ -208,4 +208,4 @@ class Awaited:
                 body.end(whole=False)
 
 
-awaited = Awaited()
+pending_bodies = PendingBodies()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _handling = sys.exc_info
-# A program can run another as its __main__, as coverage and pdb do. The outermost has the last word.
+# A program can run another as its __main__, as coverage and pdb do. The outermost decides the status.
 _mains = 0
 # The status that the main module has left. Other threads may run on for long, and the process may be killed meanwhile.
 _intended: int | None = None
@@ -39,8 +39,8 @@ def _main_ended(error: BaseException | None) -> None:
         _intended = _status(error)
 
 
-def tell_status() -> None:
-    """Say how the process ends, once its threads and exit handlers are done."""
+def send_status() -> None:
+    """Send the process's exit status, once its threads and exit handlers are done."""
     if _intended is not None:
         native.send("exit", _intended)
 
@@ -69,7 +69,7 @@ def _loop_interrupted() -> None:
 
 @before("asyncio.runners", "_cancel_all_tasks")
 def _loop_closing() -> None:
-    """Before that it is raised in the loop, which cancels the tasks before any recorded call sees it."""
+    """Before 3.11, KeyboardInterrupt is raised in the loop, which cancels the tasks before any recorded call sees it."""
     if sys.version_info < (3, 11) and of(_handling()[1], KeyboardInterrupt):
         native.interrupted()
 

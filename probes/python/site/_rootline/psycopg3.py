@@ -6,7 +6,7 @@ from . import native, sql
 from .hooks import after, before
 from .native import items, of, peek, text
 from .postgres import IN_TRANSACTION, composed
-from .safe import Recent, comes_from
+from .safe import RecentByAddress, comes_from
 from .taps import ITEM
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _CURSOR_MODULES = "psycopg.cursor psycopg.cursor_async psycopg.server_cursor psycopg._server_cursor psycopg._server_cursor_async"
 _COPY_MODULES = "psycopg.copy psycopg._copy psycopg._copy_async"
 # The COPY that each cursor is in.
-_copying = Recent()
+_copying = RecentByAddress()
 
 
 def _of_cursors(*methods: str) -> list[str]:

@@ -23,7 +23,7 @@ class _Attempt(testing.Test):
         # The outcome of its setup, call and teardown. A plug-in that retries the test has a word of its own for a failure.
         self.phases: dict[str, str] = {}
         self.is_set_up = self.has_failed_subtest = False
-        # Says that the session has counted it as failed, so that a later run of the test is no retry.
+        # True if the session has counted the attempt as failed, so that a later run of the test is no retry.
         self.is_counted = False
 
     def verdict(self) -> str:
@@ -74,7 +74,7 @@ def _excuse_retried() -> None:
     if _attempts[-1].outcome == "passed":
         for attempt in _attempts[:-1]:
             if attempt.outcome == "failed" and not attempt.is_counted:
-                testing.judge(attempt, "flaky")
+                testing.set_outcome(attempt, "flaky")
         del _attempts[:-1]
 
 
@@ -147,7 +147,7 @@ def _counted(self: object, report: object) -> None:
         attempt.is_counted = outcome == "failed"
     # A plug-in that retries has the reports counted after the protocol has run.
     if testing.running() is not attempt and attempt.outcome not in (attempt.verdict(), "unfinished"):
-        testing.judge(attempt, attempt.verdict())
+        testing.set_outcome(attempt, attempt.verdict())
 
 
 @after("_pytest.runner", "pytest_make_collect_report")

@@ -1,4 +1,4 @@
-"""Has a test runner run some tests alone. As a host, it forks for each change that it is asked to try.
+"""Has a test runner run some tests alone. As a fork server, it forks for each change that it is asked to try.
 
 This runs only in experiments, and needs nothing of the probe that records.
 """
@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    # It runs tests by their keys, and tells of each that passes.
+    # Runs tests by their keys, and calls its second argument with the key of each test that passes.
     Run = Callable[[list[str], Callable[[str], None]], None]
 
 PLUGIN = "_rootline.rerun_pytest"
-# The settings, as a probe has them.
+# What to run, in the format of a probe's settings.
 plan: dict[str, list[str]] = {}
 
 
@@ -53,7 +53,7 @@ def _take_over_unittest() -> None:
         def suite(keys: list[str]) -> unittest.TestSuite:
             return unittest.TestSuite(named[selector(key)] for key in keys if selector(key) in named)
 
-        def try_out(keys: list[str], passed: Callable[[str], None]) -> None:
+        def run_tests(keys: list[str], passed: Callable[[str], None]) -> None:
             key_of = {id(named.get(selector(key))): key for key in keys}
 
             class Result(unittest.TestResult):
@@ -62,19 +62,19 @@ def _take_over_unittest() -> None:
 
             suite(keys).run(Result())
 
-        host_if_asked(try_out)
+        serve_forks_if_asked(run_tests)
         self.failfast = False
         return original(self, suite(plan["test"]))
 
     unittest.TextTestRunner.run = run  # type: ignore[method-assign,assignment]
 
 
-def host_if_asked(run: Run) -> None:
+def serve_forks_if_asked(run: Run) -> None:
     """Return only if this process is to run its tests once."""
     if "host" in plan:
-        from . import host
+        from . import fork_server
 
-        host.serve(run)
+        fork_server.serve(run)
         os._exit(0)
 
 

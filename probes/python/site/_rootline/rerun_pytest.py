@@ -24,7 +24,7 @@ def _hook(**options: bool) -> Callable[[F], F]:
 
 @_hook(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, None, None]:
-    # A pytest that a test starts is none of this one's business.
+    # A pytest that a test starts must not load this plug-in.
     others = os.environ.pop("PYTEST_PLUGINS", "").removesuffix(rerun.PLUGIN).rstrip(",")
     if others:
         os.environ["PYTEST_PLUGINS"] = others
@@ -53,7 +53,7 @@ def pytest_runtest_logreport(report: Any) -> None:
 def pytest_runtestloop(session: Any) -> None:
     named = {item.nodeid: item for item in session.items}
 
-    def try_out(keys: list[str], passed: Callable[[str], None]) -> None:
+    def run_tests(keys: list[str], passed: Callable[[str], None]) -> None:
         keys = [key for key in keys if rerun.selector(key) in named]
         items = [named[rerun.selector(key)] for key in keys]
         for key, item, following in zip(keys, items, [*items[1:], None], strict=False):
@@ -62,5 +62,5 @@ def pytest_runtestloop(session: Any) -> None:
             if _outcomes and all(_outcomes):
                 passed(key)
 
-    rerun.host_if_asked(try_out)
+    rerun.serve_forks_if_asked(run_tests)
     session.items[:] = [named[name] for name in map(rerun.selector, rerun.plan["test"]) if name in named]

@@ -47,8 +47,8 @@ def as_bytes(data: Any, size: int | None = None) -> bytes | None:
         return None
 
 
-class Recent:
-    """Something about each of the last objects, by their addresses.
+class RecentByAddress:
+    """A bounded map from objects to values. It is keyed by address, so it keeps no object alive.
 
     An address can be another object's later, so an entry must be written before each use.
     """

@@ -5,8 +5,8 @@ from __future__ import annotations
 from . import native
 from .hooks import after, before
 from .native import items, peek, text
-from .payload import REQUEST_BODY, RESPONSE_BODY, RESPONSE_HEADERS, Body, awaited, framed_body, send_whole, shown_headers, shown_name
-from .safe import Recent, as_bytes, comes_from
+from .payload import REQUEST_BODY, RESPONSE_BODY, RESPONSE_HEADERS, Body, framed_body, pending_bodies, send_whole, shown_headers, shown_name
+from .safe import RecentByAddress, as_bytes, comes_from
 from .serving import address, complete_request, ends
 from .taps import follow_reads
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _HTTPS_PORT = 443
 # The request that each connection is sending.
-_sending = Recent()
+_sending = RecentByAddress()
 
 
 class Exchange:
@@ -117,18 +117,18 @@ def _answered(self: object, result: object, error: object) -> None:
     if error is None and exchange.span:
         length = peek(result, "length")
         if length != 0:
-            awaited.put(result, Body(exchange.span, RESPONSE_BODY, length if type(length) is int else None))
+            pending_bodies.put(result, Body(exchange.span, RESPONSE_BODY, length if type(length) is int else None))
 
 
 @after("http.client", "HTTPResponse.read", "HTTPResponse.read1")
 def _read(self: object, result: object) -> None:
-    if body := awaited.get(self):
+    if body := pending_bodies.get(self):
         body.add(result)
         # The response lets go of its socket at the body's end.
         if peek(self, "fp") is None:
             body.end()
         if body.is_over:
-            awaited.abandon(self)
+            pending_bodies.abandon(self)
 
 
 @after("http.client", "HTTPResponse.readline")
@@ -140,13 +140,13 @@ def _line_read(self: object, result: object) -> None:
 
 @after("http.client", "HTTPResponse.readinto")
 def _read_into(self: object, b: object, result: object) -> None:
-    if awaited.get(self):
+    if pending_bodies.get(self):
         _read(self, as_bytes(b, result) if type(result) is int else None)
 
 
 @before("http.client", "HTTPResponse.__init__", "HTTPResponse.close")
 def _closed(self: object) -> None:
-    awaited.abandon(self)
+    pending_bodies.abandon(self)
 
 
 @after("urllib3.response", "HTTPResponse._handle_chunk")
@@ -157,5 +157,5 @@ def _chunk_read(self: object, result: object) -> None:
 
 @after("urllib3.response", "HTTPResponse._update_chunk_length")
 def _chunk_began(self: object) -> None:
-    if peek(self, "chunk_left") == 0 and (body := awaited.get(peek(self, "_fp"))):
+    if peek(self, "chunk_left") == 0 and (body := pending_bodies.get(peek(self, "_fp"))):
         body.end()

@@ -5,9 +5,10 @@ from __future__ import annotations
 from . import native
 from .binds import Arguments
 from .hooks import clear_mark, marked, set_mark
+from .limits import QUERY_ROWS
 from .native import entry, items, of, text
 from .payload import CONTINUES, LONGEST_NAME, STATEMENT, send_unreadable, send_whole, shown_name
-from .safe import Recent
+from .safe import RecentByAddress
 from .taps import snapshot
 
 TYPE_CHECKING = False
@@ -15,13 +16,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_MOST_ROWS = 8
 _WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", "COPY")
 
-_transactions = Recent()
+_transactions = RecentByAddress()
 _transaction_numbers = iter(range(1, 1 << 60))
 # The last statement of each cursor.
-statements = Recent()
+statements = RecentByAddress()
 
 
 def _by_parameter(first: list[Any]) -> tuple[object, bool]:
@@ -61,14 +61,14 @@ class Statement:
         """Begin the span. A driver in Python has a hook that gives each row, with the values as it has adapted them."""
         self.words = text(sql)
         rows = snapshot(binds) if many else None
-        shown, is_whole = _by_parameter(rows[:_MOST_ROWS]) if rows else (None if many else binds, not many or rows is not None)
+        shown, is_whole = _by_parameter(rows[:QUERY_ROWS]) if rows else (None if many else binds, not many or rows is not None)
         self.span = native.begin("effect", "sql", shown_name(self.words), "", shown)
         if type(sql) is Incomplete:
             self.lacks_text = True
         elif len(self.words) > LONGEST_NAME or "\ufffd" in self.words:
             send_whole(self.span, STATEMENT, (sql,))
         self._executions, self._counts_rows = len(rows) if rows else None, many and rows is None
-        if not self.span or (is_whole and len(rows or ()) <= _MOST_ROWS and (shown is None or native.shows_whole(shown))):
+        if not self.span or (is_whole and len(rows or ()) <= QUERY_ROWS and (shown is None or native.shows_whole(shown))):
             return
         arguments = self.send_arguments()
         if driver_gives_rows:
@@ -110,9 +110,9 @@ class Statement:
         """End the statement, given the connection's state after it."""
         if self._mark:
             clear_mark(self._mark)
-        told = _transactions.get(connection) if in_transaction else _transactions.take(connection)
-        if in_transaction and not told:
-            _transactions.put(connection, told := {"transaction": next(_transaction_numbers)})
+        attributes = _transactions.get(connection) if in_transaction else _transactions.take(connection)
+        if in_transaction and not attributes:
+            _transactions.put(connection, attributes := {"transaction": next(_transaction_numbers)})
         counted = type(changed) is int and changed >= 0 and error is None and self.writes()
         if self.lacks_text:
             send_unreadable(self.span, STATEMENT)
@@ -121,14 +121,14 @@ class Statement:
             self._executions = arguments.rows if self._counts_rows and not arguments.is_over else self._executions
             arguments.close(whole=arguments.rows > 0 or not self.expects_rows or error is not None)
         if self._executions is not None:
-            told = {"executions": self._executions, **(told or {})}
+            attributes = {"executions": self._executions, **(attributes or {})}
         if self.span:
-            native.send("finish", self.span, changed if counted else None, error, told)
+            native.send("finish", self.span, changed if counted else None, error, attributes)
 
     def read(self, rows: Any, convert: Any = None) -> None:
         """Add a list or a tuple of rows that the program has fetched."""
         if self.span and self.columns is not None and of(rows, list, tuple):
-            first, count = items(rows, max(_MOST_ROWS - self.rows_read, 0)), (list if of(rows, list) else tuple).__len__(rows)
+            first, count = items(rows, max(QUERY_ROWS - self.rows_read, 0)), (list if of(rows, list) else tuple).__len__(rows)
             self.rows_read += count
             shown = [convert(row) for row in first] if convert else first
             native.send("rows", self.span, count, self.columns if shown else None, shown or None)

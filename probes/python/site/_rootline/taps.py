@@ -35,9 +35,9 @@ def snapshot(iterable: Any) -> list[Any] | None:
 
 
 class ItemTap:
-    """Passes on each item of an iterable, and then the end. Once take returns False it hears no more."""
+    """Passes on each item of an iterable, and then the end. Once take returns False it gets no more items."""
 
-    # The probe is not told when an iterator is freed, and another may get its address. An owner that has gone shows that.
+    # The probe is not told when an iterator is freed, and another may get its address. A weak reference to an owner detects that.
     _owner: ref[Any] | None = None
 
     def take(self, item: object) -> bool:

@@ -16,7 +16,7 @@ class Test:
         self.top: native.Span | None = None
         self.outcome = "unknown"
         self.has_failure = False
-        # Says that a hook went wrong while it ran, and so may have missed a failure.
+        # True if a hook failed while the test ran, and so may have missed a failure.
         self.is_in_doubt = False
 
 
@@ -37,17 +37,17 @@ def end(test: Test, outcome: str) -> None:
     global _running
     _running = None
     native.set_test(None)
-    judge(test, outcome)
+    set_outcome(test, outcome)
 
 
-def judge(test: Test, outcome: str) -> None:
+def set_outcome(test: Test, outcome: str) -> None:
     """Give a test its outcome, or correct that after its end."""
     test.outcome = "unknown" if test.is_in_doubt and outcome == "passed" else outcome
     if test.top:
         native.send("verdict", test.top, test.outcome)
 
 
-def doubt() -> None:
+def mark_outcome_unknown() -> None:
     """Keep the running test from counting as passed."""
     if _running:
         _running.is_in_doubt = True

@@ -18,14 +18,14 @@ _starters: dict[int, native.Span | None] = {}
 
 @before("threading", "Thread.start")
 @before("concurrent.futures.thread", "_WorkItem.__init__")
-def _handed_over(self: object) -> None:
+def _work_submitted(self: object) -> None:
     span = _starters[id(self)] = native.current()
     native.send("spawn", span)
 
 
 @before("threading", "Thread._bootstrap_inner")
 @before("concurrent.futures.thread", "_WorkItem.run")
-def _taken_up(self: object) -> None:
+def _work_started(self: object) -> None:
     native.follow(_starters.pop(id(self), None))
 
 

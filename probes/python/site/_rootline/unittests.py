@@ -189,7 +189,7 @@ def _testtools_subtest_raised(self: object, exc_info: object) -> None:
 around_any("_report_subtest", "subtest exc_info outer_details", _testtools_subtest_raised)
 
 
-def _tell_testtools(outcome: str, *methods: str) -> None:
+def _report_testtools_outcome(outcome: str, *methods: str) -> None:
     @before("testtools.testresult.real", *(f"ExtendedToOriginalDecorator.{method}" for method in methods))
     def _added(test: object) -> None:
         if running := _running(test):
@@ -198,6 +198,6 @@ def _tell_testtools(outcome: str, *methods: str) -> None:
             _last.note(outcome)
 
 
-_tell_testtools("passed", "addSuccess")
-_tell_testtools("skipped", "addSkip", "addExpectedFailure")
-_tell_testtools("failed", "addError", "addFailure", "addUnexpectedSuccess")
+_report_testtools_outcome("passed", "addSuccess")
+_report_testtools_outcome("skipped", "addSkip", "addExpectedFailure")
+_report_testtools_outcome("failed", "addError", "addFailure", "addUnexpectedSuccess")

@@ -132,7 +132,7 @@ def _ended(state: WSGIRequest | None, result: object, error: object) -> None:
 
 
 def _response_started(status: object, headers: object, response_headers: object) -> None:
-    """Each middleware's start_response calls the next, so the server's has the last word."""
+    """Each middleware's start_response calls the next, so the server's is the last and decides the status."""
     code = text(status)[:3]
     if code.isdecimal() and (request := current_request()) and not request.has_responded:
         request.status, request.response_headers = int(code), snapshot(response_headers if headers is None else headers)

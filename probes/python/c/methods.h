@@ -1,4 +1,4 @@
-// What the functions of the module have in common.
+// Macros and helpers for defining the functions of the module.
 #pragma once
 
 #include "cpython.h"
@@ -12,8 +12,6 @@
 	{                                                                                          \
 #name, name##_function, METHOD_FASTCALL, NULL                                      \
 	}
-
-extern struct method looking_methods[], payload_methods[];
 
 INLINE object *truth(bool value)
 {

@@ -1,6 +1,7 @@
-// The ways in which hooks look at the program's objects. None runs any of its code.
+#include "inspect.h"
+
 #include "functions.h"
-#include "module.h"
+#include "methods.h"
 #include "types.h"
 
 FUNCTION(address)
@@ -69,7 +70,7 @@ FUNCTION(fields)
 	object *o = args[0], *key, *value, *fields = PyDict_New();
 	i64 seen = sizeof(object) +
 		   sizeof(void *) * ((o->type->dict_offset > 0) + (o->type->weak_offset > 0));
-	bool whole = sort_of(o->type)->form == FORM_OBJECT;
+	bool whole = type_info_of(o->type)->form == FORM_OBJECT;
 
 	for (struct type *type = o->type; fields && type; type = type->base) {
 		for (const struct member *m = type->members; m && m->name; m++) {
@@ -109,7 +110,7 @@ FUNCTION(callers)
 	return all;
 }
 
-struct method looking_methods[] = {
+struct method inspect_methods[] = {
 	METHOD(address), METHOD(peek),	 METHOD(of),	  METHOD(text), METHOD(items),
 	METHOD(entry),	 METHOD(fields), METHOD(callers), {0},
 };

@@ -1,4 +1,4 @@
-"""Tries each change in a fork of a test runner that has found its tests."""
+"""The fork server: a test runner that has collected its tests, and tries each change to the code in a fork of itself."""
 
 from __future__ import annotations
 
@@ -18,21 +18,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_ORDERS, _ANSWERS = 3, 4
+_REQUESTS, _REPLIES = 3, 4
 _READY = ("ready", "yes", "")
 
 
-def _orders() -> Iterator[dict[str, list[str]]]:
+def _requests() -> Iterator[dict[str, list[str]]]:
     data = b""
-    while more := os.read(_ORDERS, 1 << 16):
+    while more := os.read(_REQUESTS, 1 << 16):
         data += more
         if data.endswith(b"\0\0"):
             yield rerun.pairs(data)
             data = b""
 
 
-def _answer(*words: str) -> None:
-    os.write(_ANSWERS, b"".join(os.fsencode(word) + b"\0" for word in words))
+def _reply(*words: str) -> None:
+    os.write(_REPLIES, b"".join(os.fsencode(word) + b"\0" for word in words))
 
 
 def _may_fork() -> bool:
@@ -42,7 +42,7 @@ def _may_fork() -> bool:
     return not connected and len(sys._current_frames()) == 1
 
 
-def _is(file: str, path: str) -> bool:
+def _is_file(file: str, path: str) -> bool:
     return f"/{os.path.abspath(file)}".endswith("/" + path)
 
 
@@ -66,7 +66,7 @@ def _parse(file: str) -> ast.Module:
 
 
 class _Program:
-    """What has been imported."""
+    """The functions that have been imported, and the syntax trees of their files."""
 
     def __init__(self) -> None:
         self.functions: dict[str, list[FunctionType]] = {}
@@ -77,7 +77,7 @@ class _Program:
 
     def trees(self, path: str) -> dict[str, ast.Module]:
         if path not in self._trees:
-            self._trees[path] = {file: _parse(file) for file in self.functions if _is(file, path) and os.path.isfile(file)}
+            self._trees[path] = {file: _parse(file) for file in self.functions if _is_file(file, path) and os.path.isfile(file)}
         return self._trees[path]
 
     def change(self, path: str, line: int, column: int, action: str) -> None:
@@ -93,11 +93,11 @@ class _Program:
                     function.__code__ = new[0]
                     # Two lambdas on one line cannot be told apart here.
                     if len(new) > 1:
-                        _answer("unreached", "yes")
+                        _reply("unreached", "yes")
         load = SourceFileLoader.get_code
 
         def load_changed(loader: SourceFileLoader, name: str) -> CodeType | None:
-            if not _is(loader.path, path):
+            if not _is_file(loader.path, path):
                 return load(loader, name)
             tree = _parse(loader.path)
             changes.alter(tree, line, column, action)
@@ -106,8 +106,8 @@ class _Program:
         SourceFileLoader.get_code = load_changed  # type: ignore[method-assign,assignment]
 
 
-def _try(program: _Program, run: rerun.Run, order: dict[str, list[str]]) -> None:
-    _, path, line, column, action = order["force"][0].split("\n")
+def _run_with_change(program: _Program, run: rerun.Run, request: dict[str, list[str]]) -> None:
+    _, path, line, column, action = request["force"][0].split("\n")
     # A tree that the parent has is parsed once.
     program.trees(path)
     ended, running = os.pipe()
@@ -116,14 +116,14 @@ def _try(program: _Program, run: rerun.Run, order: dict[str, list[str]]) -> None
             os.setpgid(0, 0)
             program.change(path, int(line), int(column), action)
             own = os.getpid()
-            run(order["test"], lambda key: _answer("passed", key) if os.getpid() == own else None)
+            run(request["test"], lambda key: _reply("passed", key) if os.getpid() == own else None)
             os.write(running, b".")
         finally:
             os._exit(0)
     os.close(running)
-    select.select([ended], [], [], int(order["limit"][0]) / 1000)
+    select.select([ended], [], [], int(request["limit"][0]) / 1000)
     os.close(ended)
-    # It may have ended before it had a group of its own.
+    # The child may have ended before it had a process group of its own.
     for target in (-child, child):
         with contextlib.suppress(ProcessLookupError):
             os.kill(target, signal.SIGKILL)
@@ -131,12 +131,12 @@ def _try(program: _Program, run: rerun.Run, order: dict[str, list[str]]) -> None
 
 
 def serve(run: rerun.Run) -> None:
-    """Answer orders as probes.Host has it, until there are no more."""
+    """Answer the experiment runner's requests until it closes the pipe."""
     if not _may_fork():
         return
     program = _Program()
     gc.freeze()
-    _answer(*_READY, *_READY)
-    for order in _orders():
-        _try(program, run, order)
-        _answer("", *_READY)
+    _reply(*_READY, *_READY)
+    for request in _requests():
+        _run_with_change(program, run, request)
+        _reply("", *_READY)

@@ -1,0 +1,12 @@
+// Encodes the characters of a str.
+#pragma once
+
+#include "cpython.h"
+
+// The most bytes of a type's or a field's name.
+#define LONGEST_NAME 80
+
+// Writes the first characters of a str as UTF-8, in at most four bytes each, and returns the end.
+u8 *put_utf8(u8 *at, const object *str, i64 most);
+// The same as a counted string, of less than 2 MiB.
+u8 *put_str(u8 *at, const object *str, i64 most);
