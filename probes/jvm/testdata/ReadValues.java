@@ -82,7 +82,7 @@ public final class ReadValues {
             case "decimal":
                 return new BigDecimal("19.90");
             case "big":
-                return BigInteger.INSTANCE.shiftLeft(70).negate();
+                return BigInteger.ONE.shiftLeft(70).negate();
             case "unicode":
                 return "na\u00efve \u20ac";
             case "builder":

@@ -100,7 +100,7 @@ public final class ThreadState {
         SavedContext before = new SavedContext(this);
         contextDepth = depth;
         context = anchor;
-        yieldsToTest = yieldsToTest || anchor == null;
+        this.yieldsToTest = yieldsToTest || anchor == null;
         return before;
     }
 
