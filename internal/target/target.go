@@ -5,6 +5,9 @@
 // at this [Gate] while Rootline reads the executable and attaches by PID. No other process uses those mounts, so no other is ever
 // held. If Rootline dies, the kernel closes the fanotify group and lets everything go.
 //
+// The libraries of the Python and JVM probes have a gate too, on the file itself: the first process to open one waits while BPF is
+// loaded and the library's sites are probed. Under sudo the launcher is lent CAP_SYS_ADMIN, and drops it before it becomes the command.
+//
 // The alternatives are worse. After Rootline's death a seccomp filter would make every later exec fail, and a stop signal would
 // leave the process stopped. ptrace would shut out debuggers, and go test -exec would not reach a prebuilt program.
 package target

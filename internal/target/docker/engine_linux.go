@@ -6,6 +6,7 @@
 // variables to the environment, and becomes the entry point. So a container that outlives the run has none of those variables
 // in its configuration.
 //
+// The gate needs the container's mounts, which exist only once the container starts. That is why the copy must run first.
 // A proxy serves the docker command, Compose and libraries alike, and need not parse the flags of their subcommands.
 package docker
 
