@@ -1,4 +1,5 @@
-// The native methods of Region and AttachMailbox. They take only numbers, so they need nothing of JNI.
+// The native methods of Region and AttachMailbox. They take only numbers, so they need nothing of
+// JNI.
 #include "../../batch/c/stream.h"
 
 #include "../../batch/c/amd64.h"
