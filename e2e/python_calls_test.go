@@ -226,7 +226,9 @@ def after(): return "seen"
 depth = 200_000 if sys.version_info >= (3, 11) else 5000
 print(down(depth) == depth)
 threading.stack_size(256 << 10)
-threading.Thread(target=lambda: print(down(depth // 20) == depth // 20)).start()
+thread = threading.Thread(target=lambda: print(down(depth // 20) == depth // 20))
+thread.start()
+thread.join()
 after()
 `).python()
 	r := p.record("--", "python", "main.py")

@@ -176,7 +176,7 @@ func TestReviewOfAChangeThatNeverRan(t *testing.T) {
 	p.rewrite(tillPath, "-cents", "cents")
 	c := p.compare("review", "--transport", "spool", "--", "sh", "-c", "python app/main.py && false")
 	assert.False(t, c.Held)
-	assert.Contains(t, c.printed, "Changed, and run by no scenario\n  refund")
+	assert.Equal(t, []struct{ Function string }{{"refund"}}, c.NotRun)
 	assert.Contains(t, c.printed, "the command fails on both sides")
 }
 
