@@ -4,8 +4,6 @@ package testenv
 import (
 	"os"
 	"testing"
-
-	"github.com/rootline/rootline/bpf"
 )
 
 // Need skips the test with the reason if something that it needs is missing. In CI,
@@ -19,10 +17,4 @@ func Need(t testing.TB, missing error) {
 		t.Fatalf("CI must run this test, but: %v", missing)
 	}
 	t.Skip(missing)
-}
-
-// NeedBPF is [Need] for placing uprobes.
-func NeedBPF(t testing.TB) {
-	t.Helper()
-	Need(t, bpf.Supported())
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/rootline/rootline/internal/target"
 	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/probes"
-	"github.com/rootline/rootline/probes/bpftransport"
 	"github.com/rootline/rootline/probes/event"
 	"github.com/rootline/rootline/trace"
 )
@@ -37,6 +36,9 @@ func writer(t *testing.T) []byte {
 	require.NoError(t, err)
 	return contents
 }
+
+// testTransport is nil on a processor for which there is no BPF transport.
+var testTransport probes.BPFTransport
 
 type run struct {
 	*testing.T
@@ -63,13 +65,13 @@ func eachTransport(t *testing.T, test func(*run)) {
 	for _, transport := range []probes.Transport{probes.Spool, probes.BPF} {
 		t.Run(string(transport), func(t *testing.T) {
 			if transport == probes.BPF {
-				testenv.NeedBPF(t)
+				testenv.Need(t, checkBPF(testTransport))
 			}
 			r := &run{T: t, open: make(chan struct{})}
 			r.sink = collector.New(&r.file, trace.Run{}, nil)
 			session := probes.Session{
 				Start: time.Now(), Origin: probes.Now(), Scope: &project.Scope{Project: project.At(t.TempDir())},
-				Sink: heldSink{r.sink, r.open}, Transport: transport, BPF: bpftransport.Transport{},
+				Sink: heldSink{r.sink, r.open}, Transport: transport, BPF: testTransport,
 			}
 			folder, err := target.NewFolder()
 			require.NoError(t, err)
@@ -182,4 +184,14 @@ func TestMalformedEventsStopOnlyTheRecording(t *testing.T) {
 		require.Len(r, recording.Notes, 1)
 		require.Contains(r, recording.Notes[0].Text, "make no sense")
 	})
+}
+
+func TestWithoutABPFTransportOnlyTheSpoolIsUsed(t *testing.T) {
+	receiver, err := Start(probes.Session{Transport: probes.Auto}, Dialect{})
+	require.NoError(t, err)
+	require.DirExists(t, receiver.Spool())
+	require.NoError(t, receiver.Close())
+
+	_, err = Start(probes.Session{Transport: probes.BPF}, Dialect{})
+	require.ErrorContains(t, err, "no BPF transport; use --transport auto")
 }
