@@ -79,16 +79,6 @@ func (c *Children) Started(child target.Child) {
 	})
 }
 
-// Watch looks for children until stop is called.
-func (c *Children) Watch() (stop func()) {
-	watcher, err := target.WatchDescendants(c.Started)
-	if err != nil {
-		c.sink.Note(trace.Note{Kind: trace.Limit, Text: "a program that a script starts with no probe may go unnoticed: " + err.Error()})
-		return func() {}
-	}
-	return watcher.Close
-}
-
 func (c *Children) tell(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
