@@ -19,7 +19,8 @@ import (
 
 var formats = []string{"jsonl", "appmap", "perfetto", "pprof", "otlp", "html"}
 
-type exporting struct {
+// An exportJob holds the flags and the recording of one `rootline export`.
+type exportJob struct {
 	reading
 	format, file, folder, address string
 	headers                       []string
@@ -27,7 +28,7 @@ type exporting struct {
 }
 
 func exportCommand() *cobra.Command {
-	e := new(exporting)
+	e := new(exportJob)
 	cmd := &cobra.Command{
 		Use:   "export [REC]",
 		Short: "Write a recording in a format that other programs read",
@@ -74,7 +75,7 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-func (e *exporting) check(cmd *cobra.Command) error {
+func (e *exportJob) check(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	for _, flag := range []string{"out", "out-dir", "endpoint"} {
 		// A script's variable was not set, and the recording must not go to its log instead.
@@ -105,7 +106,7 @@ func (e *exporting) check(cmd *cobra.Command) error {
 	return checkOut(e.file)
 }
 
-func (e *exporting) findEndpoint() (err error) {
+func (e *exportJob) findEndpoint() (err error) {
 	if e.endpoint, err = export.NewEndpoint(e.address); err != nil {
 		return err
 	}
@@ -125,7 +126,7 @@ func (e *exporting) findEndpoint() (err error) {
 }
 
 // run returns what to tell a person who is watching.
-func (e *exporting) run() (said string, err error) {
+func (e *exportJob) run() (said string, err error) {
 	o := export.Options{Scenarios: e.scenarios, Progress: func(done, total int) {
 		e.show(fmt.Sprintf("Exporting scenario %d of %d", done+1, total))
 	}}
@@ -152,7 +153,7 @@ func (e *exporting) run() (said string, err error) {
 	return "", e.write(e, o)
 }
 
-func (e *exporting) write(w io.Writer, o export.Options) error {
+func (e *exportJob) write(w io.Writer, o export.Options) error {
 	if e.format == "html" {
 		if err := new(questionFlags).ask(&e.reading); err != nil {
 			return err

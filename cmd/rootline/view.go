@@ -18,7 +18,7 @@ import (
 
 func viewCommand() *cobra.Command {
 	r := new(reading)
-	var v viewing
+	var v viewFlags
 	var cmd *cobra.Command
 	cmd = r.reads(&cobra.Command{
 		Use:   "view [REC]",
@@ -40,15 +40,15 @@ The page has each failure with its cause chain, the call trees, sequence diagram
 	return cmd
 }
 
-// A viewing has the flags of view.
-type viewing struct {
+// viewFlags holds the flags of `rootline view`.
+type viewFlags struct {
 	out, focus string
 	noOpen     bool
 	maxSpans   int
 	questionFlags
 }
 
-func (v viewing) run(r *reading, stderr io.Writer) error {
+func (v viewFlags) run(r *reading, stderr io.Writer) error {
 	selection, err := v.selection(r)
 	if err := cmp.Or(err, checkOut(v.out)); err != nil {
 		return err
@@ -78,7 +78,7 @@ func (v viewing) run(r *reading, stderr io.Writer) error {
 	return nil
 }
 
-func (v viewing) selection(r *reading) (page.Selection, error) {
+func (v viewFlags) selection(r *reading) (page.Selection, error) {
 	s := page.Selection{Scenarios: r.scenarios, MaxSpans: v.maxSpans}
 	if v.maxSpans < 1 || v.maxSpans > page.MostSpans {
 		return s, fmt.Errorf("--max-spans must be from 1 to %d", page.MostSpans)
