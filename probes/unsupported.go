@@ -47,7 +47,10 @@ var interpreters = []interpreter{
 	{language: ".NET", name: regexp.MustCompile(`^dotnet$`), inline: []string{"build", "restore", "publish"}, runners: []string{"test"}},
 	// These two get this far only if their probes could not start, as in a build that lacks the JVM's agent.
 	{language: "the JVM in this run", name: regexp.MustCompile(`^java$`)},
-	{language: "Python in this run", name: regexp.MustCompile(`^python[\d.]*$`), inline: []string{"-c"}, runners: []string{"pytest", "unittest"}},
+	{
+		language: "Python in this run", name: regexp.MustCompile(`^python[\d.]*$`),
+		inline: []string{"-c"}, runners: []string{"pytest", "unittest"},
+	},
 }
 
 // unsupportedProgram returns the note for a child that runs the project's code in a runtime which has no probe, or "".

@@ -81,9 +81,10 @@ func (a reviewWriter) uncompared() []reviewItem {
 // gap describes one thing that could not be compared, and how to compare it if there is a way.
 func (a reviewWriter) gap(u *compare.Uncompared) reviewItem {
 	which := "both recordings"
-	if u.Recording == a.Old {
+	switch u.Recording {
+	case a.Old:
 		which = "the old recording"
-	} else if u.Recording == a.New {
+	case a.New:
 		which = "the new recording"
 	}
 	scenarios := count(len(u.Pairs), "scenario")

@@ -152,9 +152,10 @@ func summary(r *trace.Recording, allClear Fragment) Text {
 	counts := map[class]int{}
 	for _, s := range r.Scenarios {
 		c := class{s.Kind, s.Outcome}
-		if s.Outcome == trace.Failed {
+		switch s.Outcome {
+		case trace.Failed:
 			c.outcome = "failed as expected"
-		} else if s.Outcome == trace.Undetermined {
+		case trace.Undetermined:
 			c.outcome = unknownOutcome
 		}
 		if counts[c]++; counts[c] == 1 {
@@ -193,9 +194,10 @@ func isLoss(note trace.Note) bool {
 // summaryOf says how a scenario that did not fail ended.
 func summaryOf(s *trace.Scenario, allClear Fragment) Text {
 	verdict := Phrase(allClear)
-	if s.Outcome == trace.Undetermined {
+	switch s.Outcome {
+	case trace.Undetermined:
 		verdict = Phrase("Its outcome was not seen")
-	} else if s.Outcome == trace.Unfinished {
+	case trace.Unfinished:
 		verdict.add(" in what was recorded")
 	}
 	return Line(verdict, ": ", heading(s, trace.Failure{}, 0))

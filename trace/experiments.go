@@ -110,7 +110,7 @@ type PassingMutation struct {
 	Kept     int     `json:"kept"`
 	Broke    []Title `json:"broke,omitempty"`
 	// Others has the other failed tests that passed with it, and StillFailing counts those that run the line and did not.
-	Others  []Title `json:"others,omitempty"`
+	Others       []Title `json:"others,omitempty"`
 	StillFailing int     `json:"uncured,omitempty"`
 }
 

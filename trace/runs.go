@@ -41,7 +41,10 @@ func (v *valueRuns) add(l label, c *chunk) bool {
 	start := 0
 	for _, s := range l.segments {
 		next := run{piece: piece{c, start, start + s.size, s.count}, first: Ref(s.key)}
-		if last := len(v.runs) - 1; s.count > s.size || next.first == 0 || last >= 0 && (next.first < v.runs[last].first || v.runs[last].has(next.first)) {
+		if s.count > s.size || next.first == 0 {
+			return false
+		}
+		if last := len(v.runs) - 1; last >= 0 && (next.first < v.runs[last].first || v.runs[last].has(next.first)) {
 			return false
 		}
 		v.runs, start = append(v.runs, next), next.end

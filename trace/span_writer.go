@@ -6,8 +6,12 @@ import (
 	"slices"
 )
 
-// reusableSegment is the size up to which a segment's memory is kept for another scenario.
-const reusableSegment = 8 << 10
+const (
+	// maxOpenSegments bounds the scenarios that a SpanWriter holds rows of.
+	maxOpenSegments = 1 << 10
+	// reusableSegment is the size up to which a segment's memory is kept for another scenario.
+	reusableSegment = 8 << 10
+)
 
 // SpanWriter encodes rows, and hands them to its [Writer] a chunk at a time. It is for one goroutine at a time, so each producer
 // of spans has its own. All rows of one span must go through the same SpanWriter.
@@ -45,7 +49,7 @@ func (w *SpanWriter) Row(row *Row) {
 	before := s.size()
 	s.row(row)
 	s.valueBytes, w.valueBytes = s.valueBytes+w.valueBytes, 0
-	if w.size += s.size() - before; w.size >= w.writer.rowsTarget {
+	if w.size += s.size() - before; w.size >= w.writer.rowsTarget || len(w.segments) >= maxOpenSegments {
 		w.Flush()
 	}
 }

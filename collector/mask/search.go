@@ -80,10 +80,12 @@ func (k *known) searchPlain(text string, kind textKind, found []finding) []findi
 			found, fragmentsFrom = k.fragmentsAt(text, start, g, kind, found)
 		}
 	}
-	for start, end := 0, 0; k.archive.words != nil; {
-		if start, end = k.archive.next(text, end); start < 0 {
+	for from := 0; k.archive.words != nil; {
+		start, end := k.archive.next(text, from)
+		if start < 0 {
 			break
 		}
+		from = end
 		if !withinLabel(text, start, end) {
 			found = append(found, finding{start, end, k.label(text[start:end])})
 		}

@@ -163,7 +163,8 @@ func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
 	signatures, err := p.types.Signatures(codes)
 	switch {
 	case errors.Is(err, gobin.ErrStripped):
-		p.limits = append(p.limits, trace.Note{Kind: trace.Limit, Text: "it is stripped, so calls have no values; link it without -s and -w to see them"})
+		const stripped = "it is stripped, so calls have no values; link it without -s and -w to see them"
+		p.limits = append(p.limits, trace.Note{Kind: trace.Limit, Text: stripped})
 	case err != nil:
 		p.limits = append(p.limits, trace.Note{Kind: trace.Limit, Text: "calls may lack values: " + err.Error()})
 	}

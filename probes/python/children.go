@@ -30,7 +30,8 @@ func (p *probe) Notice(child target.Child) bool {
 	case started.isolating != "":
 		p.receiver.Tell(trace.Note{Kind: trace.Missed, Text: text + started.isolating + " keeps the probe from loading; leave it out"})
 	case child.Env != nil && slices.Contains(filepath.SplitList(child.Getenv("PYTHONPATH")), p.folder.Path):
-		p.receiver.Expect(child.PID, text+"it ended as it started, could not reach the probe, or has another sitecustomize first on its path", true)
+		const reasons = "it ended as it started, could not reach the probe, or has another sitecustomize first on its path"
+		p.receiver.Expect(child.PID, text+reasons, true)
 	default:
 		const advice = "it ran without the PYTHONPATH that Rootline set; add to that, as in PYTHONPATH=src:$PYTHONPATH"
 		p.receiver.Expect(child.PID, text+advice, child.Env != nil)
@@ -113,7 +114,8 @@ func (i invocation) projectCode(child target.Child, scope *project.Scope) string
 		// An installed command is a short script that imports its package.
 		const launcherSize = 1 << 10
 		source := startOf(script)
-		if slices.ContainsFunc(importsOf(source), func(module string) bool { return isOwn(module) || len(source) < launcherSize && isRunner(module) }) {
+		leadsToProject := func(module string) bool { return isOwn(module) || len(source) < launcherSize && isRunner(module) }
+		if slices.ContainsFunc(importsOf(source), leadsToProject) {
 			return filepath.Base(script)
 		}
 	}
