@@ -119,20 +119,20 @@ func TestAKindWithNoFolderShowsInQueries(t *testing.T) {
 
 	tree, err := render.Tree(r, r.Scenarios, "", options)
 	require.NoError(t, err)
-	assert.Contains(t, tree, line)
+	assert.Contains(t, tree.String(), line)
 
 	for _, term := range []diagnose.SearchTerm{
 		{Text: "release"}, {Aspect: diagnose.ByValue, Text: "bird-7"}, {Aspect: diagnose.ByKind, Text: "pigeon"},
 	} {
 		found, err := render.Find(r, nil, []diagnose.SearchTerm{term}, options)
 		require.NoError(t, err)
-		assert.Contains(t, found, line, term)
+		assert.Contains(t, found.String(), line, term)
 	}
 
 	why, err := render.Why(r, nil, "bird-7", options)
 	require.NoError(t, err)
-	assert.Contains(t, why, "pickBird")
-	assert.Contains(t, why, "sends it as key")
+	assert.Contains(t, why.String(), "pickBird")
+	assert.Contains(t, why.String(), "sends it as key")
 }
 
 func TestAKindWithNoFolderShowsInThePage(t *testing.T) {
