@@ -16,6 +16,7 @@ import (
 
 var (
 	_ probes.CollectorStarter = Runtime{}
+	_ probes.ForkServer       = Runtime{}
 	_ probes.Locator          = Runtime{}
 )
 

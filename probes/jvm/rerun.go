@@ -14,8 +14,8 @@ import (
 
 const (
 	driverClass = "rootline.rerun.Driver"
-	// hostName is the name of a file that makes the agent record nothing, and let the driver apply mutations.
-	hostName = "host"
+	// forkServerName is the name of a file that makes the agent record nothing, and let the driver apply mutations.
+	forkServerName = "fork-server"
 )
 
 // unwanted matches the options that belong to one run, to its build tool, or to modules: the tests run again on the class path.
@@ -36,9 +36,9 @@ func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, folder *tar
 	return command, folder.Put(inside.PlanName, plan)
 }
 
-// Host implements [probes.Host].
-func (r Runtime) Host(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
+// ForkServer implements [probes.ForkServer].
+func (r Runtime) ForkServer(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
 	command, err := r.Rerun(launch, tests, folder)
 	load(command, option(folder.Path, folder.Path))
-	return command, errors.Join(err, writeAgent(folder), folder.Put(hostName, nil))
+	return command, errors.Join(err, writeAgent(folder), folder.Put(forkServerName, nil))
 }

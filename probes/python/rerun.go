@@ -16,7 +16,7 @@ func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, folder *tar
 
 // ForkServer implements [probes.ForkServer].
 func (Runtime) ForkServer(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
-	command, err := rerun(launch, inside.Settings{}.WithTests(tests).With("host", "yes"), folder)
+	command, err := rerun(launch, inside.Settings{}.WithTests(tests).With("fork_server", "yes"), folder)
 	return command, errors.Join(err, Runtime{}.Standby(command, folder))
 }
 

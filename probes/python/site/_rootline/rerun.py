@@ -71,7 +71,7 @@ def _take_over_unittest() -> None:
 
 def serve_forks_if_asked(run: Run) -> None:
     """Return only if this process is to run its tests once."""
-    if "host" in plan:
+    if "fork_server" in plan:
         from . import fork_server
 
         fork_server.serve(run)
@@ -83,7 +83,7 @@ def install(path: str) -> None:
     with open(path, "rb") as file:
         plan.update(pairs(file.read()))
     # Each change would be followed by a new start otherwise.
-    sys.dont_write_bytecode = sys.dont_write_bytecode or "host" in plan
+    sys.dont_write_bytecode = sys.dont_write_bytecode or "fork_server" in plan
     if plan["runner"] == ["pytest"]:
         os.environ["PYTEST_PLUGINS"] = f"{os.environ.get('PYTEST_PLUGINS', '')},{PLUGIN}".lstrip(",")
     else:

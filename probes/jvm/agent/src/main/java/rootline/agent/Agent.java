@@ -14,8 +14,8 @@ import rootline.wire.AttachMailbox;
 
 /**
  * The entry point of Rootline's probe in a JVM. Its one option is a folder. If that has settings, the agent records.
- * With a file named standby it waits for a collector, with a file named host it serves experiments, and otherwise it
- * does nothing.
+ * With a file named standby it waits for a collector, with one named fork-server it serves experiments, and otherwise
+ * it does nothing.
  */
 public final class Agent {
     private static boolean loaded;
@@ -27,15 +27,15 @@ public final class Agent {
         // An exception that left this method would end the JVM.
         try {
             boolean records = new File(folder, "settings").canRead();
-            boolean hosts = new File(folder, "host").exists();
+            boolean serves = new File(folder, "fork-server").exists();
             // Where one run of Rootline is within another, the inner one comes first.
-            if (loaded || !records && !hosts && !new File(folder, "standby").exists()) {
+            if (loaded || !records && !serves && !new File(folder, "standby").exists()) {
                 return;
             }
             loaded = true;
             if (records) {
                 start(Settings.in(folder), folder, jvm);
-            } else if (hosts) {
+            } else if (serves) {
                 RawBinder.bind(jvm);
                 Driver.jvm = jvm;
             } else {

@@ -21,7 +21,7 @@ import rootline.weave.Fixtures;
 import rootline.weave.MutationSwitcher;
 
 /**
- * Tries one mutation after another in one JVM, by the protocol of probes.Host. A mutation can leave static fields or a
+ * Tries one mutation after another in one JVM, by the protocol of probes.ForkServer. A mutation can leave statics or a
  * database in a state that misleads the next. So after each mutation that had an effect, the test must again fail as it
  * did with none.
  */
