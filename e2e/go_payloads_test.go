@@ -111,7 +111,7 @@ func testGoPayloadsOfStatements(t *testing.T, via route) {
 	require.Equal(t, "1\n", r.stdout, "a Valuer is asked once\n%s", r.stderr)
 	all := r.where(func(s span) bool { return s.Kind == "sql" })
 	require.Len(t, all, 4)
-	assert.Empty(t, r.node(all[0]).Payload, "what is shown whole is not sent again")
+	assert.Empty(t, r.node(all[0]).Payload(), "what is shown whole is not sent again")
 	assert.Contains(t, r.partText(all[1], trace.ArgumentsPart), `You owe 100.", data: "plain"}`)
 	if via == woven {
 		assert.Contains(t, r.partText(all[2], trace.ArgumentsPart), "39: 38, 40: 39}")

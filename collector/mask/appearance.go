@@ -212,7 +212,9 @@ func tokenLike(text string) bool {
 	if has(text, isLetter) && (digits >= 3 || len(text) >= 8 && mixesDigits(text)) || digits == len(text) && digits >= 12 || generated(text) {
 		return true
 	}
-	if hyphens := strings.Count(text, "-"); hyphens > 0 && (len(text) >= 16 || hasPrefixFold(text, "tok-") || hasSuffixFold(text, "-key")) {
+	hyphens := strings.Count(text, "-")
+	isNumberedPhrase := hyphens > 0 && digits > 0 && len(text) >= 10 && has(text, isLetter)
+	if isNumberedPhrase || hyphens > 0 && (len(text) >= 16 || hasPrefixFold(text, "tok-") || hasSuffixFold(text, "-key")) {
 		return true
 	}
 	lower := strings.ToLower(text)

@@ -40,7 +40,7 @@ func compileHarness(t *testing.T, class, moreSource string) harness {
 	testenv.Need(t, jdkTool("javac").Err)
 	folder := t.TempDir()
 	// With this file the agent only gains its access to memory, and records nothing.
-	require.NoError(t, os.WriteFile(filepath.Join(folder, hostName), nil, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, forkServerName), nil, 0o644))
 	more := filepath.Join(folder, "More.java")
 	require.NoError(t, os.WriteFile(more, []byte(moreSource), 0o644))
 	output, err := jdkTool("javac", "-cp", builtJar, "-d", folder, "testdata/"+class+".java", more).CombinedOutput()
