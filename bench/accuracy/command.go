@@ -68,11 +68,15 @@ func exitCode(err error) int {
 // newWorkspace makes an empty folder outside any repository, so that no history can give a bug away. The same name
 // gets the same path, which keeps the build cache of Go warm.
 func newWorkspace(name string) (workspace, error) {
-	folder := filepath.Join(os.TempDir(), fmt.Sprint("rootline-accuracy-", os.Getuid()), name)
+	folder := workspaceFolder(name)
 	if err := os.RemoveAll(folder); err != nil {
 		return workspace{}, err
 	}
 	return workspace{folder: folder}, os.MkdirAll(folder, 0o700)
+}
+
+func workspaceFolder(name string) string {
+	return filepath.Join(os.TempDir(), fmt.Sprint("rootline-accuracy-", os.Getuid()), name)
 }
 
 func (w workspace) path(name string) string { return filepath.Join(w.folder, name) }

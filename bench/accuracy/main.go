@@ -29,9 +29,13 @@ const (
 	serviceSet  = "services"
 	ticketSet   = "tickets"
 	correctSet  = "correct"
+
+	appSet        = "apps"
+	unreadAppSet  = "apps-unread"
+	correctAppSet = "apps-correct"
 )
 
-var allSets = []string{realSet, aloneSet, tuningSet, heldBackSet, serviceSet, ticketSet, correctSet}
+var allSets = []string{realSet, aloneSet, tuningSet, heldBackSet, serviceSet, ticketSet, correctSet, appSet, unreadAppSet, correctAppSet}
 
 // A measure is one run of this program. Its paths are absolute.
 type measure struct {
@@ -77,7 +81,7 @@ func configure() (*measure, error) {
 	flag.BoolVar(&m.anew, "record", false, "record anew what is in the cache")
 	flag.BoolVar(&m.cached, "cached", false, "record nothing, and leave out what is not in the cache")
 	flag.BoolVar(&m.ablate, "ablate", true, "also rank without each signal in turn")
-	flag.BoolVar(&m.confirm, "confirm", false, "score recordings with experiments, which only real, tuning, held-back and services have")
+	flag.BoolVar(&m.confirm, "confirm", false, "score recordings with experiments, in the sets that have failing tests")
 	flag.IntVar(&m.faults, "faults", 26, "how many faults count in each package")
 	flag.IntVar(&m.jobs, "jobs", 2, "how many bugs or packages to work on at once")
 	flag.DurationVar(&m.timeout, "timeout", 15*time.Second, "how long a suite may take with a fault, beyond four times its time without")
@@ -90,7 +94,9 @@ func configure() (*measure, error) {
 		}
 	}
 	if m.confirm {
-		m.sets = slices.DeleteFunc(m.sets, func(set string) bool { return set == aloneSet || set == ticketSet || set == correctSet })
+		m.sets = slices.DeleteFunc(m.sets, func(set string) bool {
+			return slices.Contains([]string{aloneSet, ticketSet, correctSet, correctAppSet}, set)
+		})
 	}
 	if m.anew && m.cached {
 		return nil, errors.New("-record and -cached exclude each other")
@@ -114,7 +120,8 @@ func (m *measure) wants(sets ...string) bool {
 func (m *measure) run(ctx context.Context) error {
 	realJobs, realErr := m.realJobs()
 	serviceJobs, serviceErr := m.serviceJobs()
-	jobs := slices.Concat(realJobs, m.plantedJobs(), serviceJobs)
+	appJobs, appErr := m.appJobs()
+	jobs := slices.Concat(realJobs, m.plantedJobs(), serviceJobs, appJobs)
 	jobs = slices.DeleteFunc(jobs, func(j job) bool { return !m.only.MatchString(j.name) })
 
 	found, errs := make([][]result, len(jobs)), make([]error, len(jobs))
@@ -139,5 +146,5 @@ func (m *measure) run(ctx context.Context) error {
 		errs = append(errs, errors.New("no case was scored"))
 	}
 	fmt.Print(tables(results))
-	return errors.Join(realErr, serviceErr, errors.Join(errs...), ctx.Err(), writeResults(m.out, results))
+	return errors.Join(realErr, serviceErr, appErr, errors.Join(errs...), ctx.Err(), writeResults(m.out, results))
 }

@@ -25,7 +25,7 @@ func (m *measure) scorePlanted(ctx context.Context, s suite) (results []result, 
 	for _, f := range faults[:max(min(len(faults), m.faults), 0)] {
 		r := result{
 			Set: s.set, ID: s.name + "-" + f.drawKey(seed), Language: s.language, Package: s.name,
-			Answer: []string{f.Function}, Fault: &f, Recording: p.recording(f),
+			Answer: []string{f.Function}, Fault: &f, Recording: p.recording(f), faultLines: []string{f.Is},
 		}
 		if m.confirm {
 			var err error

@@ -34,6 +34,12 @@ type result struct {
 	Suspects []string           `json:"suspects,omitempty"`
 	Blocker  string             `json:"blocker,omitempty"`
 
+	// Shown says that a report of 5,000 characters has one of faultLines. It is nil where no such line is known.
+	Shown      *bool `json:"shown,omitempty"`
+	faultLines []string
+	// InChain says that a step of the cause chain is a call of the answer, or an effect of such a call.
+	InChain bool `json:"chain,omitempty"`
+
 	// ExperimentResults is set where experiments were made.
 	ExperimentResults *experimentSummary `json:"studies,omitempty"`
 

@@ -32,8 +32,8 @@ func (m *measure) score(r *result, recording *trace.Recording, failing string) e
 	if r.within(byRootline, 1) {
 		r.Blocker = ""
 	}
-	if scenario == nil {
-		return nil
+	if err := scoreReport(r, recording, scenario); err != nil || scenario == nil {
+		return err
 	}
 	if r.Scenario, r.ExperimentResults = scenario.Name, summarize(recording, r.Answer); !m.ablate {
 		return nil

@@ -50,6 +50,11 @@ func (m *measure) scoreService(ctx context.Context, b bug) ([]result, error) {
 	}
 	defer recording.Close()
 	test, ticket := b.result(serviceSet, path), b.result(ticketSet, path)
+	patch, err := os.ReadFile(filepath.Join(b.Folder, "bug.patch"))
+	if err != nil {
+		return nil, err
+	}
+	test.faultLines = patchedLines(string(patch))
 	if m.wants(serviceSet) {
 		if err := errors.Join(m.score(&test, recording, b.Failing), m.scoreCommand(ctx, &test, b.Failing)); err != nil {
 			return nil, err
@@ -88,16 +93,20 @@ func (m *measure) scoreCorrect(ctx context.Context, b bug) ([]result, error) {
 	if err != nil {
 		return nil, err
 	}
-	recording, err := trace.Open(path)
+	return m.falseFindings(ctx, result{Set: correctSet, ID: b.ID, Language: b.Language, Recording: path})
+}
+
+// falseFindings adds to a result the findings in its recording, which is of a correct program.
+func (m *measure) falseFindings(ctx context.Context, r result) ([]result, error) {
+	recording, err := trace.Open(r.Recording)
 	if err != nil {
 		return nil, err
 	}
 	defer recording.Close()
-	r := result{Set: correctSet, ID: b.ID, Language: b.Language, Recording: path}
 	r.Scenarios = len(slices.DeleteFunc(slices.Clone(recording.Scenarios), func(s *trace.Scenario) bool {
 		return s.Kind == trace.Program || s.Outcome != trace.Passed
 	}))
-	diagnoses, err := m.diagnoses(ctx, path)
+	diagnoses, err := m.diagnoses(ctx, r.Recording)
 	if err != nil {
 		return nil, err
 	}

@@ -30,10 +30,14 @@ func tables(results []result) string {
 		switch set {
 		case ticketSet:
 			text.WriteString(aligned(ticketRows(groups)))
-		case correctSet:
+		case correctSet, correctAppSet:
 			text.WriteString(aligned(findingRows(groups)))
+		case unreadAppSet:
+			// Only totals are printed, so that nobody is led to a case.
+			text.WriteString(aligned(rankRows(groups[:1])) + aligned(reportRows(groups[:1])))
 		default:
-			text.WriteString(aligned(rankRows(groups)) + aligned(ablationRows(groups)) + aligned(experimentRows(groups)) + aligned(blockerRows(own)))
+			text.WriteString(aligned(rankRows(groups)) + aligned(reportRows(groups)) + aligned(ablationRows(groups)))
+			text.WriteString(aligned(experimentRows(groups)) + aligned(blockerRows(own)))
 		}
 	}
 	return text.String()
@@ -71,6 +75,19 @@ func rankRows(groups []group) [][]string {
 		row := []string{g.name, fmt.Sprint(len(g.results))}
 		for _, ranking := range []string{byRootline, byLine, byFunction} {
 			row = append(row, share(g.within(ranking, 1), len(g.results)), share(g.within(ranking, 5), len(g.results)))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func reportRows(groups []group) [][]string {
+	rows := [][]string{{"", "chain through the fault", "cases with known lines", "faulty line shown"}}
+	for _, g := range groups {
+		row := []string{g.name, share(g.count(func(r result) bool { return r.InChain }), len(g.results))}
+		// A case that could not be recorded is a miss.
+		if known := g.count(func(r result) bool { return r.Shown != nil || r.Problem != "" }); known > 0 {
+			row = append(row, fmt.Sprint(known), share(g.count(func(r result) bool { return r.Shown != nil && *r.Shown }), known))
 		}
 		rows = append(rows, row)
 	}

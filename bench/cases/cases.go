@@ -18,8 +18,17 @@ type Case struct {
 	Python           string
 	Failing, Ticket  string
 	Answer           []Answer
+	// Edits plant a slip in a large application.
+	Edits []Edit
 
 	Folder string `json:"-"`
+}
+
+// An Edit removes some lines of a released file, from Line on, and inserts others in their place. Lines count from 1.
+type Edit struct {
+	File         string
+	Line, Remove int
+	Insert       []string
 }
 
 // An Answer is a function that holds the bug.

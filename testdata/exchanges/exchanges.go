@@ -32,7 +32,7 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	case "/echo":
 		body, _ := io.ReadAll(r.Body)
 		_, _ = w.Write(body[:len(body)/2])
-		_, _ = io.WriteString(w, string(body[len(body)/2:]))
+		_, _ = io.WriteString(w, string(body[len(body)/2:])) //nolint:staticcheck // WriteString has a hook of its own.
 	case "/file":
 		file, _ := os.Open(r.FormValue("name"))
 		defer file.Close()
