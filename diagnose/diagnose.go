@@ -70,6 +70,8 @@ type Engine struct {
 	peers             map[peerGroup][]*trace.Scenario
 	spectra           map[peerGroup]*spectrum
 	failures          map[trace.ScenarioKind]*failures
+	lastSimilar       similarScenarios
+	passingTrees      map[*trace.Scenario]*trace.Tree
 	// failedWithin holds a failed subtest of each test that has one.
 	failedWithin map[trace.ScenarioID]*trace.Scenario
 	processes    map[trace.ProcessID]*trace.Process
@@ -84,6 +86,7 @@ func New(recording *trace.Recording) *Engine {
 		experimentResults: recording.ExperimentResults(),
 		spectra:           map[peerGroup]*spectrum{},
 		failures:          map[trace.ScenarioKind]*failures{},
+		passingTrees:      map[*trace.Scenario]*trace.Tree{},
 		failedWithin:      map[trace.ScenarioID]*trace.Scenario{},
 		processes:         map[trace.ProcessID]*trace.Process{},
 		testsByPID:        map[int][]*trace.Scenario{},

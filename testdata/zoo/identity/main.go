@@ -21,7 +21,7 @@ type prices map[string]int
 var (
 	shared cart
 	// escaped moves what it is given to the heap.
-	escaped any
+	escaped any //nolint:unused // Only the assignments to it matter.
 )
 
 func newCart() *cart { return new(cart) }
