@@ -140,7 +140,7 @@ func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 func (c *analysis) changeOf(f *trace.Function) Change {
 	first, last := f.Line, f.Line
 	if source := c.recording.Source(f.ID); source != nil {
-		last = source.Line + len(source.Lines) - 1
+		first, last = source.Line, source.Line+len(source.Lines)-1
 	}
 	changes := c.engine.changes
 	switch touches := func(lines [2]int) bool { return lines[0] <= last && first <= lines[1] }; {

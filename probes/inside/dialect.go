@@ -15,6 +15,8 @@ type Dialect struct {
 	Complete func(*trace.Function)
 	// Declared fills in what only a function's declaration has. It is given the source that ends with the function's first line.
 	Declared func(f *trace.Function, heading []string)
+	// Extents reads a source file, for a probe that knows only which lines of a function have code.
+	Extents func(path string, lines []string) Extents
 	// Path finds a source file that the program knows by another name.
 	Path func(string) string
 	// Headline returns the message for an error that ends a process.
@@ -24,6 +26,9 @@ type Dialect struct {
 	// Stepless says why a zoomed function may run and have no steps.
 	Stepless string
 }
+
+// Extents returns the first and the last line of the declaration of a function in one file, given the function's last line of code.
+type Extents func(f *trace.Function, lastOfCode int) (first, last int)
 
 func (d *Dialect) name(symbol string) string {
 	if d.Name == nil {

@@ -70,6 +70,9 @@ func (p *process) defineFunction() {
 		p.dialect.Declared(&f.Function, p.sources.lines(file, "", max(first-headingLines, 1), first))
 	}
 	f.Zoomed = p.session.Zoom.Meet(&f.Function, cmp.Or(p.dialect.Stepless, "it ran, but its lines could not be followed"))
+	if p.dialect.Extents != nil {
+		first, last = p.sources.extents(file, p.dialect.Extents)(&f.Function, last)
+	}
 	source := p.sources.lines(file, p.in.Text(), first, last)
 	f.handle = p.recorded().Function(event.Function{Function: f.Function, SourceLine: first, Source: source, Results: f.results, Cheap: true})
 	p.functions = grown(p.functions, int(number))

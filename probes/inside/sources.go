@@ -21,20 +21,41 @@ const maxSourceFiles = 512
 // sources holds the lines of a process's files, by path.
 type sources struct {
 	*probes.Files
-	read map[string][]string
+	read map[string]*sourceFile
+}
+
+// A sourceFile has a file's lines. extents is nil until it is first needed.
+type sourceFile struct {
+	lines   []string
+	extents Extents
+}
+
+func (s *sources) file(path string) *sourceFile {
+	if s.read[path] == nil {
+		if s.read == nil || len(s.read) >= maxSourceFiles {
+			s.read = map[string]*sourceFile{}
+		}
+		s.read[path] = &sourceFile{lines: decodeLines(s.contents(path))}
+	}
+	return s.read[path]
+}
+
+// extents returns the extents of the functions in a file, which it reads only once.
+func (s *sources) extents(path string, read func(path string, lines []string) Extents) Extents {
+	file := s.file(path)
+	if file.extents == nil {
+		file.extents = read(path, file.lines)
+	}
+	return file.extents
 }
 
 // lines returns a copy of some lines of a text, or if that is empty, of a file.
 func (s *sources) lines(path, text string, first, last int) []string {
-	all, known := s.read[path]
-	if text != "" {
+	var all []string
+	if text == "" {
+		all = s.file(path).lines
+	} else {
 		all = splitLines(text)
-	} else if !known {
-		if s.read == nil || len(s.read) >= maxSourceFiles {
-			s.read = map[string][]string{}
-		}
-		all = decodeLines(s.contents(path))
-		s.read[path] = all
 	}
 	if first < 1 || first > last || first > len(all) {
 		return nil

@@ -36,7 +36,7 @@ func start(session probes.Session) (_ *probe, err error) {
 		return nil, err
 	}
 	p := &probe{session: session, forced: session.ForcedIn(Runtime{}.Name())}
-	if p.receiver, err = inside.Start(session, inside.Dialect{Declared: nameParameters}); err != nil {
+	if p.receiver, err = inside.Start(session, inside.Dialect{Declared: nameParameters, Extents: readExtents}); err != nil {
 		return nil, err
 	}
 	return p, nil

@@ -88,6 +88,13 @@ def _in_command(code: CodeType) -> bool:
     return True
 
 
+def _last_line(code: CodeType) -> int:
+    """Return where a function ends. 3.10 knows only where its last expression begins, which may be a text of many lines."""
+    if sys.version_info >= (3, 11):
+        return max(code.co_firstlineno, *(line or 0 for _, line, _, _ in code.co_positions()))
+    return max(code.co_firstlineno, *(line or 0 for _, _, line in code.co_lines()))
+
+
 def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object, ...], tuple[int, ...]]:
     flags, positional = code.co_flags, code.co_argcount
     named = positional + code.co_kwonlyargcount
@@ -108,7 +115,7 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
         f"{source.module}.{declared}" if declared != name else "",
         source.path,
         code.co_firstlineno,
-        max(code.co_firstlineno, *(line or 0 for _, _, line in code.co_lines())),
+        _last_line(code),
         _IS_TEST * is_test + _YIELDS * bool(yields),
         " ".join(parameters),
         scope.COMMAND if source.path == "<string>" else "",
