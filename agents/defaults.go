@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/rootline/rootline/diagnose"
@@ -48,19 +49,36 @@ func defaultScenario(r *trace.Recording) (*trace.Scenario, string, error) {
 	return all[0], "the one that did most", nil
 }
 
-// rejectedValue returns the value that why follows by default: the one that the first failure rejected, or else the first distinctive
-// value in the cause chain, or "".
-func rejectedValue(r *trace.Recording, among []*trace.Scenario) (string, error) {
+// firstDiagnosis explains the first failure among some scenarios, or with none given among all. It returns nil if none failed.
+func firstDiagnosis(r *trace.Recording, among []*trace.Scenario) (*diagnose.Diagnosis, error) {
 	engine := diagnose.New(r)
 	if among == nil {
 		among = engine.Failures()
 	}
 	i := slices.IndexFunc(among, engine.IsBad)
 	if i < 0 {
-		return "", nil
+		return nil, nil
 	}
-	d, err := engine.Diagnose(among[i])
-	if err != nil {
+	return engine.Diagnose(among[i])
+}
+
+// firstSuspect returns what show takes by default: the ID of the first suspect's call, or its name if no call was kept, or "".
+func firstSuspect(r *trace.Recording, among []*trace.Scenario) (string, error) {
+	d, err := firstDiagnosis(r, among)
+	if err != nil || d == nil || len(d.Suspects) == 0 {
+		return "", err
+	}
+	if call := d.Suspects[0].Call; call.Valid() {
+		return fmt.Sprint("#", call.ID()), nil
+	}
+	return d.Suspects[0].Function.Name, nil
+}
+
+// rejectedValue returns the value that why follows by default: the one that the first failure rejected, or else the first distinctive
+// value in the cause chain, or "".
+func rejectedValue(r *trace.Recording, among []*trace.Scenario) (string, error) {
+	d, err := firstDiagnosis(r, among)
+	if err != nil || d == nil {
 		return "", err
 	}
 	values := []trace.Value{d.Failure.Actual}

@@ -18,6 +18,9 @@ type toolPrinter struct {
 // toolNames has the tools that are not named after their commands.
 var toolNames = map[string]string{"tree": "get_call_tree"}
 
+// positionalNames has the tools' names for the arguments that commands take without a flag.
+var positionalNames = map[string]string{"why": "value", "show": "focus"}
+
 func toolFor(command string) string { return cmp.Or(toolNames[command], command) }
 
 // print is a [render.Printer].
@@ -45,6 +48,7 @@ func (p toolPrinter) print(text render.Text) string {
 func (p toolPrinter) call(command render.Command) string {
 	var members []string
 	for _, argument := range command.Arguments {
+		argument.Option = cmp.Or(argument.Option, positionalNames[command.Name])
 		members = append(members, toolArgument(argument))
 	}
 	if p.recording != "" {
@@ -58,7 +62,7 @@ func toolArgument(argument render.Argument) string {
 	if argument == render.NoLimit {
 		return `"page": 1`
 	}
-	return jsonString(cmp.Or(argument.Option, "value")) + ": " + jsonString(trace.Printable(argument.Value))
+	return jsonString(argument.Option) + ": " + jsonString(trace.Printable(argument.Value))
 }
 
 func jsonString(text string) string {

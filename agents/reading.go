@@ -78,7 +78,7 @@ func open(checkout *workspace.Checkout, typed string) (*workspace.Opened, error)
 		}
 		names = append(names, stored.Name)
 	}
-	return nil, fmt.Errorf("there is no recording %q in the project.%s", shorten(typed, nameChars), nearest(name, names))
+	return nil, fmt.Errorf("there is no recording %q in the project.%s", shorten(typed, nameChars), render.NearestNames(name, names))
 }
 
 // describe returns a recording's name, age, command and exit code.
@@ -113,7 +113,7 @@ func (r *reading) pick(typed string) ([]*trace.Scenario, error) {
 		names = append(names, s.Name)
 	}
 	return nil, fmt.Errorf("no scenario matches %q.%s For all %d: %s",
-		shorten(typed, nameChars), nearest(typed, names), len(names), r.printer().call(render.Command{Name: "list"}))
+		shorten(typed, nameChars), render.NearestNames(typed, names), len(names), r.printer().call(render.Command{Name: "list"}))
 }
 
 func (r *reading) printer() toolPrinter { return toolPrinter{recording: r.chosen.Recording} }

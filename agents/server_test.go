@@ -117,8 +117,8 @@ func shop(t *testing.T, tests, calls int, fixed bool) *trace.Recording {
 
 func TestToolsAreReadOnlyUnlessRunningIsAllowed(t *testing.T) {
 	for recorder, want := range map[string]map[string]bool{
-		"":         {"diagnose": true, "get_call_tree": true, "find": true, "why": true, "diff": true, "list": true},
-		"rootline": {"diagnose": true, "get_call_tree": true, "find": true, "why": true, "diff": true, "list": true, "record": false},
+		"":         {"diagnose": true, "show": true, "get_call_tree": true, "find": true, "why": true, "diff": true, "list": true},
+		"rootline": {"diagnose": true, "show": true, "get_call_tree": true, "find": true, "why": true, "diff": true, "list": true, "record": false},
 	} {
 		c, got := connect(t, recorder), map[string]bool{}
 		for tool, err := range c.Tools(t.Context(), nil) {

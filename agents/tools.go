@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
-	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/internal/workflow/workspace"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
@@ -15,16 +14,21 @@ import (
 
 func (s *server) addReadingTools() {
 	addReader(s, "diagnose", "Diagnose a failure",
-		"Says why the recorded tests or requests failed: the likeliest faulty function with its source and the evidence, the chain of "+
-			"calls, SQL and HTTP from it to the symptom, and other suspects. Start here. Where nothing failed, give symptom or bad.",
+		"Says why the recorded tests or requests failed: the chain of calls, SQL and HTTP that led to the failed check, the writes and "+
+			"outgoing requests, and the suspects with their source. Start here. Where nothing failed, give symptom or bad.",
 		diagnoseTool)
+	addReader(s, "show", "Show a function or a span",
+		"Shows a function's source with the lines that ran, and its calls in the failure beside those in a passing scenario, with the "+
+			"calls, SQL and HTTP that each made. For the ID of a statement or a request it shows all of that, with its caller's source. "+
+			"Call this after diagnose, for a suspect or a step of the chain.",
+		showTool)
 	addReader(s, "get_call_tree", "Show the calls",
 		"Shows a scenario's calls with their arguments, results, errors, SQL, HTTP and logs. What is nearest to the failure or to "+
 			"the focus is kept. #41 is a span's ID.",
 		treeTool)
 	addReader(s, "find", "Find calls, queries and errors",
-		"Finds the calls, SQL, HTTP and logs that meet every condition given, those of failed scenarios first. Case does not "+
-			"matter. With no condition it finds every error, caught ones too.",
+		"Finds the calls, SQL, HTTP and logs that meet every condition given, those of failed scenarios first, led by the call that "+
+			"made or changed the value. Case does not matter. With no condition it finds every error, caught ones too.",
 		findTool)
 	addReader(s, "why", "Follow a value",
 		"Says which call, query or request first made a value, what it was made from, and where it went.",
@@ -52,6 +56,26 @@ func diagnoseTool(r *reading, in diagnoseInput) (string, error) {
 	return r.answer(func(o render.Options) (render.Document, error) {
 		o.Question.Symptom, o.Question.Bad = in.Symptom, bad
 		return render.Report(r.Recording, r.scenarios, withProjectHistory(o, r.checkout, r.Opened))
+	})
+}
+
+type showInput struct {
+	Focus string `json:"focus,omitempty" jsonschema:"A function, FILE:LINE, or a span's ID such as #41. The default is the first suspect."`
+	Choice
+}
+
+func showTool(r *reading, in showInput) (_ string, err error) {
+	if strings.TrimSpace(in.Focus) == "" {
+		if in.Focus, err = firstSuspect(r.Recording, r.scenarios); err != nil {
+			return "", err
+		}
+		if in.Focus == "" {
+			return "", errors.New(`no failure here has a suspect, so give a function or a span's ID as "focus"`)
+		}
+		r.head += "With no focus given, this is the first suspect.\n"
+	}
+	return r.answer(func(o render.Options) (render.Document, error) {
+		return render.Show(r.Recording, r.scenarios, in.Focus, o)
 	})
 }
 
@@ -100,7 +124,7 @@ func (r *reading) nearFunctions(typed string) string {
 			names = append(names, shortName(f))
 		}
 	}
-	return nearest(typed, names)
+	return render.NearestNames(typed, names)
 }
 
 type findInput struct {
@@ -109,16 +133,11 @@ type findInput struct {
 	SQL   string `json:"sql,omitempty" jsonschema:"A part of a SQL statement."`
 	Error string `json:"error,omitempty" jsonschema:"A part of an error's type or message."`
 	Value string `json:"value,omitempty" jsonschema:"An argument, a result or a row's value: whole, a part of a text, or NAME=VALUE."`
-	Kind  string `json:"kind,omitempty" jsonschema:"One of call, sql, store, http, http_in, http_out and log."`
+	Kind  string `json:"kind,omitempty" jsonschema:"One of call, sql, store, http, http_in, http_out and log, or another that the recording has."`
 	Choice
 }
 
-var searchKinds = kinds.Names()
-
 func findTool(r *reading, in findInput) (string, error) {
-	if in.Kind != "" && !slices.Contains(searchKinds, in.Kind) {
-		return "", fmt.Errorf("there is no kind %q: they are %s", shorten(in.Kind, nameChars), strings.Join(searchKinds, ", "))
-	}
 	// Some clients send every argument, so an empty one is no condition.
 	terms := slices.DeleteFunc([]diagnose.SearchTerm{
 		{Text: in.Text}, {Aspect: diagnose.ByName, Text: in.Name}, {Aspect: diagnose.BySQL, Text: in.SQL},

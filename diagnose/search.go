@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,9 +44,14 @@ type SearchHit struct {
 func (e *Engine) Search(scenarios []*trace.Scenario, terms []SearchTerm, found func(SearchHit)) (unkept uint64, err error) {
 	var conditions []searchCondition
 	for _, term := range terms {
+		if term.Aspect == ByKind {
+			if err := e.checkKind(term.Text); err != nil {
+				return 0, err
+			}
+		}
 		conditions = append(conditions, newSearchCondition(term))
 	}
-	for _, s := range e.failedFirst(scenarios) {
+	for _, s := range e.ByRelevance(scenarios) {
 		tree, err := e.recording.Tree(s.ID)
 		if err != nil {
 			return 0, err
@@ -63,6 +69,52 @@ func (e *Engine) Search(scenarios []*trace.Scenario, terms []SearchTerm, found f
 		}
 	}
 	return unkept, nil
+}
+
+// ByRelevance returns some scenarios, or with none given all, in the order in which a reader wants them: the failures as a report lists
+// them, then the tests and requests whose result was not seen, and then the rest.
+func (e *Engine) ByRelevance(scenarios []*trace.Scenario) []*trace.Scenario {
+	failures, places := e.Failures(), map[*trace.Scenario]int{}
+	for i, s := range failures {
+		places[s] = i - len(failures)
+	}
+	place := func(s *trace.Scenario) int {
+		switch {
+		case places[s] < 0:
+			return places[s]
+		case s.Outcome.HasFailure(), s.Kind != trace.Program && (s.Outcome == trace.Unfinished || s.Outcome == trace.Undetermined):
+			return 0
+		}
+		return 1
+	}
+	if scenarios == nil {
+		scenarios = e.recording.Scenarios
+	}
+	return slices.SortedStableFunc(slices.Values(scenarios), func(a, b *trace.Scenario) int { return place(a) - place(b) })
+}
+
+// checkKind returns an error that lists the kinds of span, unless a name is that of a kind with a folder or of one in the recording.
+func (e *Engine) checkKind(name string) error {
+	known := kinds.Names()
+	if slices.Contains(known, name) {
+		return nil
+	}
+	for _, s := range e.recording.Scenarios {
+		tree, err := e.recording.Tree(s.ID)
+		if err != nil {
+			return err
+		}
+		for n := range tree.All() {
+			kind := string(n.Kind())
+			if kind == name {
+				return nil
+			}
+			if !slices.Contains(known, kind) {
+				known = append(known, kind)
+			}
+		}
+	}
+	return fmt.Errorf("there is no kind %.200q: the kinds are %s", name, trace.Printable(strings.Join(known, ", ")))
 }
 
 // A searchCondition is a [SearchTerm], parsed once for matching many spans.

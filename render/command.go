@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -48,6 +49,21 @@ func (o Options) command(name string, arguments ...Argument) Fragment {
 // treeAround suggests the tree above and beneath a span.
 func (o Options) treeAround(id trace.SpanID) Fragment {
 	return o.command("tree", Argument{"focus", focusOn(id)})
+}
+
+// showFunction suggests a function's source and calls. [Show] takes a short name that several functions share as that of the most suspect.
+func (o Options) showFunction(f *trace.Function) Fragment {
+	name := shortName(f)
+	if name != cmp.Or(f.Short, f.Name) && f.File != "" {
+		// The name was cut or escaped, and would not be found.
+		name = f.Where()
+	}
+	return o.command("show", Argument{Value: name})
+}
+
+// showSpan suggests one call with its source, or all of one effect.
+func (o Options) showSpan(id trace.SpanID) Fragment {
+	return o.command("show", Argument{Value: focusOn(id)})
 }
 
 // nextLine returns the line that leads a reader to the next command.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -27,6 +28,11 @@ type foundLine struct {
 	repeatsElsewhere int
 	others           []*trace.Scenario
 	shown            bool
+	// remark says why the line leads its scenario, if it does, and next is the span to look at then.
+	remark Text
+	next   trace.SpanID
+	// enclosesMatch says that a span beneath this one has a matching value too.
+	enclosesMatch bool
 }
 
 // spans returns how many spans the line stands for.
@@ -44,6 +50,9 @@ func (l *foundLine) text() Text {
 		same = append(same, Phrase("in ", count(len(l.others), "other scenario")))
 	}
 	text := Phrase("  ", spanRef(l.id), " ", l.details)
+	if l.remark != nil {
+		text.addLine("      ", l.remark)
+	}
 	if same != nil {
 		text.addLine("      the same ", joinTexts(same, ", and "))
 	}
@@ -51,7 +60,7 @@ func (l *foundLine) text() Text {
 }
 
 // Find returns the spans that meet every term, in some scenarios or with none given in all. Failed scenarios come
-// first, and spans that read the same are listed once.
+// first, each led by the spans that made or changed a matching value. Spans that read the same are listed once.
 func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.SearchTerm, o Options) (Document, error) {
 	type turnKey struct {
 		scenario *trace.Scenario
@@ -59,10 +68,11 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 	}
 	var lines []*foundLine
 	byText, turns, having := map[[sha256.Size]byte]*foundLine{}, map[turnKey]int{}, map[*trace.Scenario]bool{}
-	spans := 0
-	unkept, err := diagnose.New(r).Search(scenarios, terms, func(hit diagnose.SearchHit) {
+	spans, engine, makers := 0, diagnose.New(r), makerFinder{recording: r}
+	unkept, err := engine.Search(scenarios, terms, func(hit diagnose.SearchHit) {
 		spans, having[hit.Scenario] = spans+1, true
 		key := sha256.Sum256([]byte(foundText(r, hit, wide).String()))
+		var added *foundLine
 		switch l := byText[key]; {
 		case l != nil && l.scenario == hit.Scenario:
 			l.repeats, l.last = l.repeats+1, hit.Span.ID()
@@ -73,10 +83,11 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 			}
 		default:
 			named := turnKey{hit.Scenario, hit.Span.Name()}
-			l = &foundLine{scenario: hit.Scenario, id: hit.Span.ID(), details: foundText(r, hit, narrow), turn: turns[named]}
-			lines, byText[key] = append(lines, l), l
+			added = &foundLine{scenario: hit.Scenario, id: hit.Span.ID(), details: foundText(r, hit, narrow), turn: turns[named]}
+			lines, byText[key] = append(lines, added), added
 			turns[named]++
 		}
+		makers.add(hit, added)
 	})
 	if err != nil {
 		return nil, err
@@ -88,9 +99,14 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 		results.Add(PartNotes, footer)
 		return o.truncate(results), nil
 	}
-	head := Line("Found ", count(spans, "span"), " in ", count(len(having), "scenario"), ".")
+	lines = makers.lead(lines)
+	head := Phrase("Found ", count(spans, "span"), " in ", count(len(having), "scenario"), ".")
+	if scenarios == nil && !lines[0].scenario.Outcome.HasFailure() && len(engine.Failures()) > 0 {
+		head.add(" No failed scenario has a match.")
+	}
+	head.addLine()
 	results.Add(PartSummary, head)
-	next := nextLine(o.treeAround(lines[0].id))
+	next := nextLine(o.showSpan(cmp.Or(lines[0].next, lines[0].id)))
 	advice := func(omitted int) Text {
 		return Line(lineBreak, Styled(RoleOmission, "Left out: "+count(omitted, "span")+"."),
 			" Narrow with ", option(Argument{Option: "scenario"}), ", ", option(Argument{Option: "kind"}), " or ", option(Argument{Option: "name"}),
@@ -179,14 +195,28 @@ func spanPlace(r *trace.Recording, n trace.Node) trace.Location {
 }
 
 // fitFound returns the lines that fit in room bytes, and counts the spans of the other lines. Failed scenarios get room first, and
-// within a scenario the first few calls of each function do, so that a loop does not crowd out everything else.
+// leave the others a quarter at most. The leading lines go first, then the innermost spans, and then those around them. The first few calls
+// of each function go before any more, so that a loop does not crowd out everything else.
 func fitFound(lines []*foundLine, printer Printer, room int) (body Text, left int) {
-	const few = 3
-	priority := func(l *foundLine) int {
-		if l.scenario.Outcome.HasFailure() {
-			return min(l.turn/few, 1)
+	const few, levels = 3, 4
+	priority := func(l *foundLine) (level int) {
+		switch {
+		case l.remark != nil:
+		case l.turn >= few:
+			level = 3
+		case l.enclosesMatch:
+			level = 2
+		default:
+			level = 1
 		}
-		return 2 + min(l.turn/few, 1)
+		if !l.scenario.Outcome.HasFailure() {
+			level += levels
+		}
+		return level
+	}
+	roomForPassing := room
+	if lines[0].scenario.Outcome.HasFailure() {
+		roomForPassing /= 4
 	}
 	title := func(s *trace.Scenario) Text { return Line(lineBreak, heading(s, firstFailure(s), medium)) }
 	titled, full := map[*trace.Scenario]bool{}, false
@@ -194,6 +224,9 @@ func fitFound(lines []*foundLine, printer Printer, room int) (body Text, left in
 		size := printer.size(l.text())
 		if !titled[l.scenario] {
 			size += printer.size(title(l.scenario))
+		}
+		if !l.scenario.Outcome.HasFailure() {
+			room = min(room, roomForPassing)
 		}
 		full = full || size > room
 		l.shown = !full

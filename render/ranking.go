@@ -9,7 +9,7 @@ import (
 )
 
 // A ranking orders the spans of a treeView by their distance from its anchors. A span comes after its parent, so any prefix of the
-// order forms a tree, except that the middle of an anchor's very long ancestry comes late.
+// order forms a tree, except that the middle of an anchor's very long ancestry comes late, or is folded away.
 type ranking struct {
 	// first has as many of the spans as could be drawn, and zoomed has all the spans that have steps.
 	first, zoomed []trace.Node
@@ -85,6 +85,9 @@ func (v treeView) distances() []int32 {
 	for _, anchor := range v.anchors {
 		distances[anchor.Order()], beneathAnchor[anchor.Order()] = -1, true
 		for up := range anchor.Ancestors() {
+			if v.foldsCallers && isFoldedCaller(up, anchor) {
+				continue
+			}
 			distances[up.Order()] = min(distances[up.Order()], int32(max(min(anchor.Depth()-up.Depth(), up.Depth())-shownAncestors, 0)))
 		}
 	}

@@ -84,7 +84,7 @@ func TestEverySpanIsDrawnOrCounted(t *testing.T) {
 	failed := r.Scenarios[len(r.Scenarios)-1:]
 	whole, err := r.Tree(failed[0].ID)
 	require.NoError(t, err)
-	counts := regexp.MustCompile(`… (\d+) spans?\n|\[\+(\d+)\]\n`)
+	counts := regexp.MustCompile(`… (\d+) spans?(?:, with .*)?\n|\[\+(\d+)\]\n`)
 	for _, focus := range []string{"", "culprit1", "common7"} {
 		for _, size := range []int{600, 3000, 30000, 0} {
 			text, err := printed(render.Tree(r, failed, focus, render.Options{MaxChars: size}))

@@ -1,6 +1,6 @@
 // Package render writes recordings and diagnoses for people and for programs.
 //
-// [Report], [Tree], [Find], [Why], [List] and [Difference] return a [Document]: typed parts, each a sequence of typed fragments.
+// [Report], [Show], [Tree], [Find], [Why], [List] and [Difference] return a [Document]: typed parts, each a sequence of typed fragments.
 // A [Printer] turns those into plain text, coloured text, Markdown or an answer to an MCP client, and [ReportForPage] gives the same
 // sentences to the HTML page. Printers go by a fragment's role and never search its text, so recorded text stays text. It never
 // reaches a terminal unescaped, nor a suggested command unquoted.

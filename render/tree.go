@@ -64,8 +64,8 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 			trees.addBlankLine()
 			room--
 		}
-		v.printer = o.Printer
-		text, err := v.scenario(shown[i], room/(len(views)-i))
+		v.printer, v.foldsCallers = o.Printer, focus != "" && o.MaxChars > 0
+		text, err := v.scenario(shown[i], firstShare(room, shown[i:]))
 		if err != nil {
 			return nil, err
 		}
@@ -74,6 +74,22 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 	}
 	trees.Add(PartNotes, footer)
 	return o.truncate(trees), nil
+}
+
+// firstShare returns the part of some room that the first of some scenarios gets. A failure gets more than any other scenario.
+func firstShare(room int, scenarios []*trace.Scenario) int {
+	const failureWeight = 4
+	weight := func(s *trace.Scenario) int {
+		if s.Outcome.HasFailure() {
+			return failureWeight
+		}
+		return 1
+	}
+	total := 0
+	for _, s := range scenarios {
+		total += weight(s)
+	}
+	return room * weight(scenarios[0]) / total
 }
 
 // defaultScenarios returns the scenarios to draw when the user chose none: the failed ones, followed by the others if none failed or all is
@@ -119,14 +135,13 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (treeView, erro
 		return v, nil
 	}
 	// A whole name is meant before a part of one, and a method may be typed without its receiver's marks.
-	plain := strings.NewReplacer("(", "", ")", "", "*", "")
-	typed := plain.Replace(strings.TrimSpace(focus))
+	typed := receiverMarks.Replace(strings.TrimSpace(focus))
 	for _, matches := range []func(name string) bool{
 		func(name string) bool { return name == typed || strings.HasSuffix(name, "."+typed) },
 		func(name string) bool { return strings.Contains(name, typed) },
 	} {
 		for n := range tree.All() {
-			if len(v.anchors) < mostAnchors && (matches(plain.Replace(n.Name())) || matches(plain.Replace(r.Function(n.Function()).Short))) {
+			if len(v.anchors) < mostAnchors && (matches(receiverMarks.Replace(n.Name())) || matches(receiverMarks.Replace(r.Function(n.Function()).Short))) {
 				v.anchors = append(v.anchors, n)
 			}
 		}
@@ -158,6 +173,7 @@ func (v treeView) scenario(s *trace.Scenario, room int) (Text, error) {
 		return Line(head, "  Its calls were dropped to keep the recording small. Run it alone, or with --max-size 0."), nil
 	}
 	ranked := v.rank(room)
+	v.focusWidth = min(room/40, medium)
 	room -= v.printer.size(head, foot)
 	body, omitted := v.draw(ranked, room)
 	if omitted > 0 {

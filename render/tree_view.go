@@ -23,6 +23,10 @@ type treeView struct {
 	anchors []trace.Node
 	// within leaves out every span that is neither above nor beneath an anchor.
 	within bool
+	// foldsCallers leaves out most of the calls above the anchors, and draws the other spans there without their values.
+	foldsCallers bool
+	// focusWidth is the least room for each value of a focus.
+	focusWidth int
 	// brief keeps values short, and leaves out what is far from the anchors, even where there is room.
 	brief bool
 	// shares has the room for the steps of each zoomed call. It is nil if steps are not limited.
@@ -81,16 +85,20 @@ func (v treeView) lines(shown []trace.Node, width int) Text {
 	}
 	for i, n := range shown {
 		closeUntil(n)
+		if callers := v.foldedCallers(n, open); callers != "" {
+			text.addLine(indentation(len(open)), omission(count(n.Order()-next, "span")+", with "+callers))
+			next = n.Order()
+		}
 		skipTo(n.Order())
 		writer.relayed = n.HasError() && trace.Find(n.Children(), func(child trace.Node) bool {
 			_, drawn := slices.BinarySearchFunc(shown, child, byOrder)
 			return drawn && child.HasError() && child.Error().String() == n.Error().String()
 		}).Valid()
 		writer.shown = nil
-		if len(open) > 0 {
+		if len(open) > 0 && !v.isOuterCaller(open[len(open)-1]) {
 			writer.shown = open[len(open)-1].Args()
 		}
-		text.add(indentation(len(open)), writer.span(n.Span()))
+		text.add(indentation(len(open)), v.spanLine(n, writer))
 		next++
 		if n.Size() > 1 && (i+1 == len(shown) || !n.Contains(shown[i+1])) {
 			text.add("  ", Styled(RoleOmission, fmt.Sprintf("[+%d]", n.Size()-1)))

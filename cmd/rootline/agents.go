@@ -19,7 +19,7 @@ func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the project's recordings to a coding agent, over standard input and output",
-		Long: `Mcp is a Model Context Protocol server with the tools diagnose, get_call_tree, find, why, diff and list.
+		Long: `Mcp is a Model Context Protocol server with the tools diagnose, show, get_call_tree, find, why, diff and list.
 They change nothing, and read nothing outside the project. ` + "`rootline init`" + ` registers it with an agent.`,
 		Example: "  rootline mcp\n  rootline mcp --allow-run --project ~/src/shop",
 		Args:    cobra.NoArgs,

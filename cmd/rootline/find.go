@@ -14,8 +14,6 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-var searchKinds = kinds.Names()
-
 func findCommand() *cobra.Command {
 	r := new(reading)
 	var terms []diagnose.SearchTerm
@@ -24,7 +22,8 @@ func findCommand() *cobra.Command {
 		Use:   "find [REC] [TEXT]",
 		Short: "Find spans by name, SQL, error or value",
 		Long: `Find prints the spans that have TEXT in their name, statement, error or values, those of failed
-scenarios first. Each flag narrows the search, and can stand without TEXT. Case does not matter.`,
+scenarios first, led by the innermost call that made or changed the value. Each flag narrows the
+search, and can stand without TEXT. Case does not matter.`,
 		Example: `  rootline find chargeKey
   rootline find --sql 'insert into charges' --value 42-2
   rootline find --name chargeKey --value attempt=2
@@ -46,17 +45,14 @@ scenarios first. Each flag narrows the search, and can stand without TEXT. Case 
 		{diagnose.BySQL, "a `part` of a statement"},
 		{diagnose.ByError, "a `part` of an error's type or message; '' finds every error"},
 		{diagnose.ByValue, "a `value`, a part of a text, or NAME=VALUE"},
-		{diagnose.ByKind, "a `kind` of span: " + strings.Join(searchKinds, ", ")},
+		{diagnose.ByKind, "a `kind` of span: " + strings.Join(kinds.Names(), ", ") + ", or another that the recording has"},
 	} {
 		flags.Func(string(flag.aspect), flag.usage, func(text string) error {
-			if flag.aspect == diagnose.ByKind && !slices.Contains(searchKinds, text) {
-				return errors.New("the kinds are " + strings.Join(searchKinds, ", "))
-			}
 			terms = append(terms, diagnose.SearchTerm{Aspect: flag.aspect, Text: text})
 			return nil
 		})
 	}
-	completeWith(cmd, "kind", searchKinds...)
+	completeWith(cmd, "kind", kinds.Names()...)
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every span that matches")
 	takesText(cmd, func(texts []string) error {
 		for _, text := range texts {

@@ -47,6 +47,7 @@ the recording into a chain from the likely cause of a failure to its symptom.
 Where a command takes a recording, it defaults to the newest under .rootline/.`,
 		Example: `  rootline run -- go test ./...
   rootline diagnose
+  rootline show chargeKey
   rootline tree --focus '#41'`,
 		Version:           version.String(),
 		SilenceUsage:      true,
@@ -60,7 +61,7 @@ Where a command takes a recording, it defaults to the newest under .rootline/.`,
 	root.AddCommand(attachCommand(), psCommand(), standby)
 	root.AddCommand(run, listCommand(), treeCommand(), diagnoseCommand(), exportCommand(), doctorCommand(), versionCommand())
 	root.AddCommand(envCommand(), followCommand(), toolCommand())
-	root.AddCommand(findCommand(), whyCommand(), ledgerCommand(), overheadCommand())
+	root.AddCommand(showCommand(), findCommand(), whyCommand(), ledgerCommand(), overheadCommand())
 	root.AddCommand(viewCommand(), mergeCommand(), diffCommand(), reviewCommand(), recordCommand())
 	root.AddCommand(mcpCommand(), initCommand(), hookCommand())
 

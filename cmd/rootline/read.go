@@ -131,7 +131,8 @@ func treeCommand() *cobra.Command {
 		Use:   "tree [REC]",
 		Short: "Print the call tree, with arguments, results and effects",
 		Long: `Tree prints the calls of the failed scenarios, or of all if none failed. What does not fit
-is left out by its distance from the failure, or from the focus.`,
+is left out by its distance from the failure, or from the focus. The callers above a focus are
+folded to a few short lines, unless --max-chars is 0.`,
 		Example: `  rootline tree --scenario TestRetry
   rootline tree --focus '#41'
   rootline tree --focus chargeKey --max-chars 0`,

@@ -1,4 +1,4 @@
-package agents
+package render
 
 import (
 	"cmp"
@@ -10,18 +10,18 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// nearest returns a sentence that offers the names most like a typed name that matched nothing. The sentence starts with a space.
-func nearest(typed string, names []string) string {
-	const most = 5
+// NearestNames returns a sentence that offers the names most like a typed name that matched nothing. The sentence starts with a space.
+func NearestNames(typed string, names []string) string {
+	const most, longest = 5, 200
 	type scored struct {
 		name     string
 		distance float64
 	}
-	typed = strings.ToLower(shorten(typed, nameChars))
+	typed = strings.ToLower(cut(typed, longest))
 	var all []scored
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		name = shorten(name, nameChars)
-		all = append(all, scored{name, distance(typed, strings.ToLower(name))})
+		name = cut(name, longest)
+		all = append(all, scored{name, nameDistance(typed, strings.ToLower(name))})
 	}
 	if all == nil {
 		return ""
@@ -37,15 +37,15 @@ func nearest(typed string, names []string) string {
 	return " The nearest: " + strings.Join(near, ", ") + "."
 }
 
-// distance is the share of letters to change. Either name may have qualifiers that the other lacks, and the typed one may stop short.
-func distance(typed, name string) float64 {
+// nameDistance is the share of letters to change. Either name may have qualifiers that the other lacks, and the typed one may stop short.
+func nameDistance(typed, name string) float64 {
 	best := 1.0
-	for _, ours := range endings(typed) {
-		for _, theirs := range endings(name) {
+	for _, ours := range nameEndings(typed) {
+		for _, theirs := range nameEndings(name) {
 			dropped := 0.05 * float64(len(typed)-len(ours)) / float64(len(typed))
 			best = min(best, dropped+editDistance(ours, theirs))
 			if len(theirs) > len(ours) {
-				best = min(best, dropped+0.05+editDistance(ours, start(theirs, len(ours))))
+				best = min(best, dropped+0.05+editDistance(ours, strings.ToValidUTF8(theirs[:len(ours)], "")))
 			}
 		}
 	}
@@ -57,8 +57,8 @@ func editDistance(a, b string) float64 {
 	return float64(levenshtein.ComputeDistance(a, b)) / float64(max(len(a), len(b)))
 }
 
-// endings returns the suffixes of a name that follow its last few punctuation marks, and then the whole name.
-func endings(name string) []string {
+// nameEndings returns the suffixes of a name that follow its last few punctuation marks, and then the whole name.
+func nameEndings(name string) []string {
 	const most, shortest = 5, 4
 	var found []string
 	for i := len(name) - shortest; i > 0 && len(found) < most; i-- {

@@ -1,0 +1,141 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/trace"
+)
+
+// A makerFinder picks the search results that lead each scenario: the innermost spans that returned, raised or stored a matching value,
+// and the span that was first given one by the code under test. It takes the hits in the order of their trees.
+type makerFinder struct {
+	recording *trace.Recording
+	scenario  *trace.Scenario
+	// open has the hits above the next one, the innermost last.
+	open []openHit
+	// hasAppeared says that a span of the scenario has been given a matching value, or has ended with one.
+	hasAppeared bool
+	makers      []maker
+}
+
+// An openHit is a span with a matching value, beneath which more hits may follow.
+type openHit struct {
+	span trace.Node
+	// line is nil if an earlier line stands for the span.
+	line *foundLine
+	// returned and stored are the paths at which the span gave back or stored a match. Each is emptied if a span beneath does so too.
+	returned, stored string
+	// returns and stores say that the span or one beneath it gave back or stored a match.
+	returns, stores bool
+}
+
+// enclose notes a hit that has ended beneath this one.
+func (h *openHit) enclose(inner openHit) {
+	if h.line != nil {
+		h.line.enclosesMatch = true
+	}
+	if inner.returns || inner.stores {
+		h.returned, h.returns = "", true
+	}
+	if inner.stores {
+		h.stored, h.stores = "", true
+	}
+}
+
+// A maker is a line that may lead its scenario, with the reason, the time of the match, and the span whose source explains the match.
+type maker struct {
+	line   *foundLine
+	remark Text
+	moment time.Duration
+	next   trace.SpanID
+}
+
+// add takes the next hit, with its line if it got one.
+func (m *makerFinder) add(hit diagnose.SearchHit, line *foundLine) {
+	if len(hit.Places) == 0 {
+		return
+	}
+	if hit.Scenario != m.scenario {
+		m.closeUntil(trace.Node{})
+		m.scenario, m.hasAppeared = hit.Scenario, false
+	}
+	m.closeUntil(hit.Span)
+	current, isGiven := openHit{span: hit.Span, line: line}, false
+	for _, place := range hit.Places {
+		switch place.Direction {
+		case diagnose.WentIn:
+			isGiven = true
+		case diagnose.WasStored:
+			current.stored = cmp.Or(current.stored, place.Path)
+		case diagnose.CameOut:
+			current.returned = cmp.Or(current.returned, place.Path)
+		}
+	}
+	if isGiven {
+		current.returned = ""
+		m.addFirstGiven(hit.Span, line)
+	}
+	current.returns, current.stores = current.returned != "", current.stored != ""
+	m.open = append(m.open, current)
+}
+
+// addFirstGiven notes a span that was given a matching value before any other had one, since its caller may have computed the value.
+func (m *makerFinder) addFirstGiven(span trace.Node, line *foundLine) {
+	isFirst, caller := !m.hasAppeared, span.Parent()
+	m.hasAppeared = true
+	if !isFirst || line == nil || !caller.Valid() || caller.Kind() != trace.Call {
+		return
+	}
+	f := m.recording.Function(caller.Function())
+	if !f.Test {
+		remark := Phrase("the first span to be given it, by ", spanRef(caller.ID()), " ", shortName(f))
+		m.makers = append(m.makers, maker{line, remark, span.Start(), caller.ID()})
+	}
+}
+
+// closeUntil ends the open hits that do not contain a span, or for the zero Node all of them.
+func (m *makerFinder) closeUntil(span trace.Node) {
+	for len(m.open) > 0 && (!span.Valid() || !m.open[len(m.open)-1].span.Contains(span)) {
+		hit := m.open[len(m.open)-1]
+		m.open, m.hasAppeared = m.open[:len(m.open)-1], true
+		if len(m.open) > 0 {
+			m.open[len(m.open)-1].enclose(hit)
+		}
+		var remark Text
+		switch {
+		case hit.line == nil:
+		case hit.stored != "":
+			remark = Phrase("sets it in ", oneLine(hit.stored, narrow))
+		case hit.returned != "":
+			remark = Phrase("the innermost span to have it as ", oneLine(hit.returned, narrow))
+		}
+		if remark != nil {
+			m.makers = append(m.makers, maker{hit.line, remark, max(hit.span.Start(), hit.span.End()), hit.span.ID()})
+		}
+	}
+}
+
+// lead gives the first few makers of each scenario their remarks, and returns the lines with those makers at the head of their scenarios.
+func (m *makerFinder) lead(lines []*foundLine) (ordered []*foundLine) {
+	const mostLeading = 3
+	m.closeUntil(trace.Node{})
+	slices.SortStableFunc(m.makers, func(a, b maker) int { return cmp.Compare(a.moment, b.moment) })
+	leading := map[*trace.Scenario][]*foundLine{}
+	for _, one := range m.makers {
+		if s := one.line.scenario; len(leading[s]) < mostLeading && one.line.remark == nil {
+			one.line.remark, one.line.next = one.remark, one.next
+			leading[s] = append(leading[s], one.line)
+		}
+	}
+	for _, line := range lines {
+		ordered = append(ordered, leading[line.scenario]...)
+		delete(leading, line.scenario)
+		if line.remark == nil {
+			ordered = append(ordered, line)
+		}
+	}
+	return ordered
+}
