@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,66 +19,41 @@ const (
 	// finding, relative to a term in the name of only one scenario.
 	nameWeight    = 2
 	findingWeight = 1.5
+	// manyWords is the length from which a symptom is likely to share one word with a scenario by chance.
+	manyWords = 4
 )
+
+// SymptomFits is how a symptom in a user's words compares with the scenarios of a recording.
+type SymptomFits struct {
+	// Best has the scenarios that fit best, and is empty if none fits.
+	Best []Fit
+	// Matched and Unmatched have the symptom's values and words that were found in some scenario, and in none.
+	Matched, Unmatched []string
+	// Required has the ids, routes and statuses that the symptom names, if no scenario has them together. Missing has those among them
+	// that no scenario has at all.
+	Required, Missing []string
+}
 
 // Fit is a scenario that a symptom describes, with the symptom's terms that set it apart, the most telling first.
 type Fit struct {
 	Scenario *trace.Scenario
 	Terms    []string
-	score    float64
-}
-
-var (
-	// A term is a value such as 19.99, SKU-12 or ada@example.com, or a word of a sentence or of an identifier.
-	valuePattern = regexp.MustCompile(`[\pL\pN]+(?:[-_.,:@+][\pL\pN]+)+|\pL*\pN[\pL\pN]*`)
-	wordPattern  = regexp.MustCompile(`\p{Lu}{2,}|\p{Lu}?\p{Ll}+|\p{Lo}+`)
-	amount       = regexp.MustCompile(`^\d[\d,]*(\.\d+)?$`)
-	ending       = regexp.MustCompile(`(?:ations?|ments?|ing|ie[sd]|e[sd]|[sey])$`)
-	filler       = regexp.MustCompile(`^(the|and|for|but|not|was|were|are|has|had|have|with|that|this|from|when|then|they|them|their|` +
-		`its|our|you|your|she|her|his|him|who|can|did|does|got|get|just|only|also|into|than|there|what|which|been|will|would|` +
-		`should|still|test|self|please)$`)
-)
-
-func stem(word string) string {
-	const shortest = 3
-	if cut := ending.ReplaceAllString(word, ""); len(cut) >= shortest {
-		word = cut
-	}
-	if n := len(word); n > shortest && word[n-1] == word[n-2] {
-		word = word[:n-1]
-	}
-	return word
-}
-
-// terms calls found with each term of a text, as it is compared and as it was written.
-func terms(text string, found func(term, written string)) {
-	for _, value := range valuePattern.FindAllString(text, -1) {
-		if !amount.MatchString(value) {
-			found(strings.ToLower(value), value)
-			continue
-		}
-		// A program has 19.90 as 19.9, or as 1990.
-		plain := strings.ReplaceAll(value, ",", "")
-		found(strings.ReplaceAll(plain, ".", ""), value)
-		if strings.Contains(plain, ".") {
-			found(strings.TrimSuffix(strings.TrimRight(plain, "0"), "."), value)
-		}
-	}
-	for _, word := range wordPattern.FindAllString(text, -1) {
-		if lower := strings.ToLower(word); len(lower) > 2 && !filler.MatchString(lower) {
-			found(stem(lower), word)
-		}
-	}
 }
 
 // A symptomMatcher finds the terms of a user's symptom in texts. It caches its answers, as a recording repeats the same few texts.
 type symptomMatcher struct {
+	symptom string
 	written map[string]string
 	matches map[string][]string
+	ids     *ticketIDs
+	http    *ticketRequests
 }
 
 func newSymptomMatcher(symptom string) *symptomMatcher {
-	t := &symptomMatcher{written: map[string]string{}, matches: map[string][]string{}}
+	t := &symptomMatcher{
+		symptom: symptom, written: map[string]string{}, matches: map[string][]string{},
+		ids: parseTicketIDs(symptom), http: parseTicketRequests(symptom),
+	}
 	terms(symptom, func(term, written string) { t.written[term] = written })
 	return t
 }
@@ -92,6 +67,7 @@ func (t *symptomMatcher) match(text string, weight float64, into map[string]floa
 			if t.written[term] != "" {
 				matched = append(matched, term)
 			}
+			t.ids.noteCode(term)
 		})
 		if len(t.matches) < maxCached {
 			t.matches[text] = matched
@@ -102,76 +78,168 @@ func (t *symptomMatcher) match(text string, weight float64, into map[string]floa
 	}
 }
 
-// termsOf returns the symptom's terms that a scenario has, with their weights.
-func (t *symptomMatcher) termsOf(s *trace.Scenario, tree *trace.Tree) map[string]float64 {
-	has := map[string]float64{}
-	t.match(s.Name, nameWeight, has)
-	for _, failure := range s.Failures {
-		t.match(failure.Message, nameWeight, has)
-	}
-	for n := range tree.All() {
-		t.match(n.Name(), 1, has)
-		if n.HasError() {
-			t.match(n.Error().Message, 1, has)
-		}
-		for _, v := range append(leaves(argsOf(n)), outputs(n)...) {
-			t.match(v.Text, 1, has)
-		}
-	}
-	return has
+// A scenarioMatch is what one scenario has of a symptom.
+type scenarioMatch struct {
+	scenario *trace.Scenario
+	// weights has the symptom's terms that the scenario has.
+	weights  map[string]float64
+	ids      []idMatch
+	requests []servedRequest
+	// isUnusual says that the scenario failed or has a finding.
+	isUnusual bool
+	// closeness says how exactly the scenario has the symptom's ids, routes and statuses, and required names those that it has.
+	closeness closeness
+	required  []string
+	score     float64
 }
 
-// Fitting returns the scenarios that best fit a symptom in a user's words. A term counts for more the fewer have it.
-func (e *Engine) Fitting(symptom string) ([]Fit, error) {
-	t, having := newSymptomMatcher(symptom), map[string]float64{}
-	fits := make([]Fit, len(e.recording.Scenarios))
-	has := make([]map[string]float64, len(fits))
-	unusual, checker := make([]bool, len(fits)), rules.New(e.recording, e.Mute)
-	for i, s := range e.recording.Scenarios {
+// A closeness says how exactly a scenario has an id or a route. The closenesses for several of them add up.
+type closeness int
+
+const (
+	lacking closeness = iota
+	loose
+	exact
+)
+
+// read finds the symptom's terms, ids and requests in a scenario.
+func (t *symptomMatcher) read(s *trace.Scenario, tree *trace.Tree) *scenarioMatch {
+	m := &scenarioMatch{scenario: s, weights: map[string]float64{}, ids: make([]idMatch, len(t.ids.named))}
+	t.match(s.Name, nameWeight, m.weights)
+	for _, failure := range s.Failures {
+		t.match(failure.Message, nameWeight, m.weights)
+	}
+	for n := range tree.All() {
+		t.match(n.Name(), 1, m.weights)
+		if n.HasError() {
+			t.match(n.Error().Message, 1, m.weights)
+		}
+		values := slices.Concat(n.Args(), n.Changed(), []trace.Field{{Value: n.Result()}, {Value: n.Attribute(trace.ResponseBody)}})
+		for f := range (trace.Value{Items: values}).All() {
+			if f.Value.Text != "" && f.Value.Kind != trace.Null && f.Value.Kind != trace.Unreadable {
+				t.match(f.Value.Text, 1, m.weights)
+			}
+		}
+		t.ids.read(n, values, m.ids)
+		m.requests = t.http.appendRequest(m.requests, n)
+	}
+	return m
+}
+
+// Fitting returns the scenarios that best fit a symptom in a user's words. A scenario must have the ids, routes and statuses that the
+// symptom names. Among those that do, a term counts for more the fewer scenarios have it.
+func (e *Engine) Fitting(symptom string) (*SymptomFits, error) {
+	t, having := newSymptomMatcher(symptom), map[string]int{}
+	var all []*scenarioMatch
+	ofKind := map[trace.ScenarioKind]int{}
+	checker := rules.New(e.recording, e.Mute)
+	for _, s := range e.recording.Scenarios {
 		tree, err := e.recording.Tree(s.ID)
 		if err != nil {
 			return nil, err
 		}
-		fits[i].Scenario, has[i] = s, t.termsOf(s, tree)
-		unusual[i] = s.Outcome.HasFailure() || len(checker.Check(asFailed(s), tree)) > 0
-		for term := range has[i] {
+		m := t.read(s, tree)
+		m.isUnusual = s.Outcome.HasFailure() || len(checker.Check(asFailed(s), tree)) > 0
+		for term := range m.weights {
 			having[term]++
 		}
+		all = append(all, m)
+		ofKind[s.Kind]++
 	}
-	rarity := func(count float64) float64 { return math.Log((float64(len(fits)) + 1) / count) }
-	for i := range fits {
-		fit := &fits[i]
-		for term, weight := range has[i] {
-			fit.Terms, fit.score = append(fit.Terms, term), fit.score+weight*rarity(having[term])
+	fits := &SymptomFits{}
+	fits.Matched, fits.Unmatched = t.splitByMatch(having)
+	eligible := t.withRequired(all, fits)
+	eligible = slices.DeleteFunc(eligible, func(m *scenarioMatch) bool { return t.fitsByChance(m, having, ofKind[m.scenario.Kind]) })
+
+	rarity := func(count int) float64 { return math.Log(float64(len(all)+1) / float64(count)) }
+	for _, m := range eligible {
+		for term, weight := range m.weights {
+			m.score += weight * rarity(having[term])
 		}
-		slices.SortFunc(fit.Terms, func(a, b string) int { return cmp.Or(cmp.Compare(having[a], having[b]), cmp.Compare(a, b)) })
-		var written []string
-		for _, term := range fit.Terms {
-			if !slices.Contains(written, t.written[term]) {
-				written = append(written, t.written[term])
-			}
-		}
-		fit.Terms = written
-		if unusual[i] && fit.score > 0 {
-			fit.score += findingWeight * nameWeight * rarity(1)
+		if m.isUnusual {
+			m.score += findingWeight * nameWeight * rarity(1)
 		}
 	}
 	// Of scenarios with equal scores, the latest is likeliest to be what was just reported.
-	slices.Reverse(fits)
-	slices.SortStableFunc(fits, func(a, b Fit) int { return cmp.Compare(math.Round(b.score*1e6), math.Round(a.score*1e6)) })
-	n := 0
-	for n < min(len(fits), maxFitting) && fits[n].score > 0 && fits[n].score >= nearFit*fits[0].score {
-		n++
+	slices.Reverse(eligible)
+	slices.SortStableFunc(eligible, func(a, b *scenarioMatch) int { return cmp.Compare(math.Round(b.score*1e6), math.Round(a.score*1e6)) })
+	for _, m := range eligible[:min(len(eligible), maxFitting)] {
+		if m.score >= nearFit*eligible[0].score {
+			fits.Best = append(fits.Best, Fit{m.scenario, t.tellingTerms(m, having)})
+		}
 	}
-	return fits[:n], nil
+	return fits, nil
 }
 
-// valuesIn returns the values, such as numbers and IDs, that a symptom quotes.
-func valuesIn(symptom string) (values []string) {
-	terms(symptom, func(term, written string) {
-		if valuePattern.MatchString(written) {
-			values = append(values, term, written)
+// withRequired returns the scenarios that have the symptom's ids, routes and statuses most exactly. If none has them, it says in fits
+// what was asked for.
+func (t *symptomMatcher) withRequired(all []*scenarioMatch, fits *SymptomFits) (eligible []*scenarioMatch) {
+	t.http.dropUnrelated(all)
+	var best closeness
+	for _, m := range all {
+		if t.ids.admit(m) && t.http.admit(m) {
+			eligible, best = append(eligible, m), max(best, m.closeness)
 		}
-	})
-	return values
+	}
+	if eligible == nil {
+		ids, missingIDs := t.ids.required(all)
+		requests, missingRequests := t.http.required(all)
+		fits.Required, fits.Missing = append(ids, requests...), append(missingIDs, missingRequests...)
+	}
+	return slices.DeleteFunc(eligible, func(m *scenarioMatch) bool { return m.closeness < best })
+}
+
+// fitsByChance reports whether a scenario has too little of the symptom to be picked: nothing, only what all of its many peers have, or
+// one word of many that is not in its name. peers counts the scenarios of its kind.
+func (t *symptomMatcher) fitsByChance(m *scenarioMatch, having map[string]int, peers int) bool {
+	if m.required != nil {
+		return false
+	}
+	setsApart := peers <= maxFitting
+	isTelling := len(m.weights) > 1 || len(t.written) < manyWords
+	for term, weight := range m.weights {
+		setsApart = setsApart || having[term] < peers
+		isTelling = isTelling || weight == nameWeight || valuePattern.MatchString(t.written[term])
+	}
+	return len(m.weights) == 0 || !setsApart || !isTelling
+}
+
+// tellingTerms returns what a scenario has of the symptom, as the user wrote it: the ids, routes and statuses, and then the other
+// terms, the rarest first.
+func (t *symptomMatcher) tellingTerms(m *scenarioMatch, having map[string]int) []string {
+	written, covered := slices.Clone(m.required), map[string]bool{}
+	terms(strings.Join(m.required, " "), func(term, _ string) { covered[term] = true })
+	for term := range m.weights {
+		// The words within a value that matched, such as "example" in an address, add nothing to it.
+		terms(t.written[term], func(part, written string) { covered[part] = covered[part] || written != t.written[term] })
+	}
+	byRarity := func(a, b string) int { return cmp.Or(cmp.Compare(having[a], having[b]), cmp.Compare(a, b)) }
+	for _, term := range slices.SortedFunc(maps.Keys(m.weights), byRarity) {
+		if !covered[term] && !slices.Contains(written, t.written[term]) {
+			written = append(written, t.written[term])
+		}
+	}
+	return written
+}
+
+// splitByMatch returns the symptom's values and then its words, apart by whether any scenario has them. The words within a value are
+// not listed beside it.
+func (t *symptomMatcher) splitByMatch(having map[string]int) (matched, unmatched []string) {
+	isMatched := map[string]bool{}
+	terms(t.symptom, func(term, written string) { isMatched[written] = isMatched[written] || having[term] > 0 })
+	listed := map[string]bool{}
+	list := func(_, written string) {
+		switch lower := strings.ToLower(written); {
+		case listed[lower]:
+		case isMatched[written]:
+			matched, listed[lower] = append(matched, written), true
+		default:
+			unmatched, listed[lower] = append(unmatched, written), true
+		}
+	}
+	for _, value := range valuePattern.FindAllString(t.symptom, -1) {
+		list("", value)
+	}
+	terms(valuePattern.ReplaceAllString(t.symptom, " "), list)
+	return matched, unmatched
 }

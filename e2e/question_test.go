@@ -147,7 +147,8 @@ func TestPythonNoFailureIsNeeded(t *testing.T) {
 	}
 
 	bySymptom := ask("--symptom", "They wanted £12.49 to send my necklace!")
-	assert.Regexp(t, `^PASSED GET /postage/3000/900\nIt fits the symptom by: 12.49\n\nMost likely  post.insured`, bySymptom)
+	assert.Regexp(t, `^PASSED GET /postage/3000/900\nIt fits the symptom by: 12.49\nThese words of the symptom matched nothing: .*necklace\n\nMost likely  post.insured`,
+		bySymptom)
 	assert.Contains(t, ask("--bad", "3000/900", "--json"), `"suspects":[{"function":"post.insured"`)
 	assert.Contains(t, ask("--symptom", "zebras"), "No scenario has any of the symptom's words")
 

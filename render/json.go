@@ -83,11 +83,14 @@ func newEncoder(w io.Writer) *json.Encoder {
 // DiagnosesJSON writes an entry for each failed or bad scenario among the given ones, or with none given, among all. Entries follow
 // for every other scenario that has a finding, and for a script that has suspects.
 func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario, o Options) error {
-	engine, _, err := engineFor(r, o)
+	engine, fits, err := engineFor(r, o)
 	if err != nil {
 		return err
 	}
 	all := reportedScenarios(engine, scenarios)
+	if scenarios == nil && nothingFits(fits) {
+		all = nil
+	}
 	if scenarios == nil {
 		all = slices.Concat(all, slices.DeleteFunc(slices.Clone(r.Scenarios), engine.IsBad))
 	}
@@ -106,6 +109,9 @@ func DiagnosesJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario,
 		}
 	}
 	document := map[string]any{"diagnoses": entries}
+	if fits != nil {
+		document["symptom"] = symptomEntry(fits)
+	}
 	dump, err := engine.ThreadDump(scenarios)
 	if err != nil {
 		return err

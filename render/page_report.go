@@ -99,9 +99,7 @@ func ReportForPage(r *trace.Recording, scenarios []*trace.Scenario, o Options) (
 			allClear = nothingFailed
 		}
 		verdict := verdictWithoutFailure(r, chosen, allClear)
-		if engine.Symptom != "" {
-			verdict.addLine(symptomNotFound)
-		}
+		verdict.add(symptomMisfit(fits))
 		a.Verdict = plainLines(verdict)
 	} else if i := slices.IndexFunc(failed, isFlaky); i >= 0 {
 		a.Verdict = plainLines(Phrase(flakyVerdict(i, failed[i:]), failureCaveats(r, failed[0])))

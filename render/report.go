@@ -25,6 +25,9 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 	}
 	failed := failedAmong(engine, scenarios)
 	footer := notes(r, 3)
+	if len(failed) > 0 && scenarios == nil && nothingFits(fits) {
+		return o.truncate(reportOnOtherFailures(r, fits, failed, footer, o)), nil
+	}
 	if len(failed) > 0 && scenarios == nil {
 		footer = Phrase(failureCaveats(r, failed[0]), footer)
 	}
@@ -34,7 +37,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 	}
 	if len(failed) == 0 {
 		steps := zoomedCalls(r, scenarios, o.Printer, (o.room()-o.size(footer))*2/3)
-		report, err := reportWithoutFailure(r, engine, scenarios, dump, o, o.room()-o.size(footer, steps))
+		report, err := reportWithoutFailure(r, engine, fits, scenarios, dump, o, o.room()-o.size(footer, steps))
 		report.Add(PartSteps, steps)
 		report.Add(PartNotes, footer)
 		return o.truncate(report), err
@@ -104,22 +107,27 @@ func alsoLine(r *trace.Recording, unexplained []*trace.Scenario, o Options) Text
 }
 
 // engineFor returns an engine that has the options' question, and the scenarios that match the question's symptom.
-func engineFor(r *trace.Recording, o Options) (engine *diagnose.Engine, fits []diagnose.Fit, err error) {
+func engineFor(r *trace.Recording, o Options) (engine *diagnose.Engine, fits *diagnose.SymptomFits, err error) {
 	engine = diagnose.New(r)
 	engine.Question = o.Question
-	if engine.Symptom != "" && engine.Bad == nil {
-		fits, err = engine.Fitting(engine.Symptom)
+	if engine.Symptom == "" || engine.Bad != nil {
+		return engine, nil, nil
 	}
-	for _, fit := range fits {
+	fits, err = engine.Fitting(engine.Symptom)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, fit := range fits.Best {
 		engine.Bad = append(engine.Bad, fit.Scenario)
 	}
-	return engine, fits, err
+	return engine, fits, nil
 }
 
 // reportWithoutFailure returns the report on a run in which nothing failed: the verdict, any thread dump, and then what a script did
 // or what the rules find.
 func reportWithoutFailure(
-	r *trace.Recording, engine *diagnose.Engine, scenarios []*trace.Scenario, dump *diagnose.ThreadDump, o Options, room int,
+	r *trace.Recording, engine *diagnose.Engine, fits *diagnose.SymptomFits, scenarios []*trace.Scenario, dump *diagnose.ThreadDump,
+	o Options, room int,
 ) (Document, error) {
 	// The verdict depends on what follows it, so the longer of its two wordings is given room.
 	room -= o.size(verdictWithoutFailure(r, scenarios, nothingWrong))
@@ -128,10 +136,7 @@ func reportWithoutFailure(
 		body.Add(PartThreadDump, threads)
 		body.Add(PartNextSteps, Phrase(lineBreak, nextLine(o.treeAround(dump.Groups[0][0].Stops[0].ID()))))
 	}
-	if engine.Symptom != "" {
-		body.Add(PartNotes, Line(symptomNotFound, " Name one ", byAudience(Phrase("with "), Phrase("as ")), option(Argument{Option: "bad"}),
-			"; ", commandName("list"), " shows them."))
-	}
+	body.Add(PartNotes, symptomAdvice(fits))
 	room -= o.Printer.documentSize(body)
 	withVerdict := func(allClear Fragment) Document {
 		return append(Document{{PartSummary, verdictWithoutFailure(r, scenarios, allClear)}}, body...)
@@ -169,8 +174,6 @@ func reportWithoutFailure(
 	body.Add(PartFindings, found)
 	return withVerdict(nothingFailed), err
 }
-
-const symptomNotFound = "No scenario has any of the symptom's words or values."
 
 // reportedScenarios returns the scenarios that a report is about: the given ones, or else the ones marked with --bad, or else the
 // failed ones. Flaky scenarios come last.

@@ -24,8 +24,8 @@ type section struct {
 	options   Options
 	// alike are the other failures with the same first suspect.
 	alike []*trace.Scenario
-	// fits are the scenarios that match the symptom, with the terms that matched.
-	fits []diagnose.Fit
+	// fits says how the symptom compares with the scenarios. It is nil if no symptom was matched.
+	fits *diagnose.SymptomFits
 	// threads is the thread dump, which only the first section has, and only if the run was stopped.
 	threads Text
 }
@@ -90,11 +90,7 @@ func (s *section) head(size int) Text {
 
 // remarks says how the scenario matches the symptom, which passing scenarios were borrowed, and what else failed the same way.
 func (s *section) remarks() (text Text) {
-	for _, fit := range s.fits {
-		if fit.Scenario == s.Scenario {
-			text.addLine("It fits the symptom by: ", oneLine(strings.Join(fit.Terms, ", "), medium))
-		}
-	}
+	text = symptomRemarks(s.fits, s.Diagnosis)
 	if s.Borrowed > 0 {
 		passing := count(s.Passing, "passing "+oneLine(string(s.Subject.Kind), narrow))
 		borrowed := fmt.Sprintf("%d are borrowed from earlier recordings", s.Borrowed)
