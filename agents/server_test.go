@@ -147,6 +147,7 @@ func TestNoArgumentsMeanTheNewestRecordingAndItsFailure(t *testing.T) {
 	require.Contains(t, tree, `shop.discount(a="SPRING") -> "-15.00"`)
 	require.NotContains(t, tree, "TestPlainPrice")
 	require.Regexp(t, `"-15.00" was made by #\d+ shop.discount`, c.ask("why", nil))
+	require.Contains(t, c.ask("show", nil), "this is the first suspect.\n\nshop.discount")
 	require.Contains(t, c.ask("find", nil), "this finds errors")
 	require.Regexp(t, `(?s)SCENARIO\n\d+ +failed.*Other recordings\n  .rootline/z.rootline`, c.ask("list", nil))
 	require.Regexp(t, `(?s)^Old: .rootline/z.rootline.*New: .rootline/a.rootline.*TestVoucher`, c.ask("diff", nil))
@@ -193,20 +194,21 @@ func TestPagesHoldAllThatWasCut(t *testing.T) {
 func TestAdviceIsCallsThatWork(t *testing.T) {
 	c := connect(t, "")
 	c.save("kept/it's.rootline", shop(t, 300, 500, false))
-	suggestion := regexp.MustCompile(`\b(diagnose|get_call_tree|find|why|list) (\{".*?[\d"]\})`)
+	suggestion := regexp.MustCompile(`\b(diagnose|show|get_call_tree|find|why|list) (\{".*?[\d"]\})`)
 	followed := 0
 	for _, ask := range []struct {
 		tool string
 		args arguments
 	}{
 		{"diagnose", arguments{}}, {"get_call_tree", arguments{}}, {"get_call_tree", arguments{"scenario": "Plain"}},
+		{"show", arguments{}}, {"show", arguments{"focus": "stock"}},
 		{"find", arguments{"text": "shelf"}}, {"find", arguments{"name": "nothing", "kind": "sql"}},
 		{"why", arguments{"value": "shelf"}}, {"why", arguments{"value": "100.00"}}, {"why", arguments{"value": "-15.01"}},
 		{"diagnose", arguments{"symptom": "zebra", "scenario": "TestPlainPrice1"}},
 	} {
 		ask.args["recording"] = "kept/it's.rootline"
 		text := c.ask(ask.tool, ask.args)
-		require.NotRegexp(t, `rootline (tree|list|diagnose|why|find)| --[a-z]`, text)
+		require.NotRegexp(t, `rootline (show|tree|list|diagnose|why|find)| --[a-z]`, text)
 		for _, match := range suggestion.FindAllStringSubmatch(text, -1) {
 			var args arguments
 			require.NoError(t, json.Unmarshal([]byte(match[2]), &args), match[0])
@@ -254,6 +256,7 @@ func TestWrongNamesGetTheNearOnes(t *testing.T) {
 	require.Contains(t, c.refusal("diagnose", arguments{"scenario": "TestVuocher"}), `The nearest: "TestVoucher isn't lost".`)
 	require.Contains(t, c.refusal("diagnose", arguments{"bad": "test_voucher"}), `The nearest: "TestVoucher isn't lost"`)
 	require.Contains(t, c.refusal("get_call_tree", arguments{"focus": "Basket.totl"}), `The nearest: "shop.Basket.total"`)
+	require.Contains(t, c.refusal("show", arguments{"focus": "Basket.totl"}), `The nearest: "shop.Basket.total"`)
 	require.Contains(t, c.ask("find", arguments{"name": "example.com/shop.discuont"}), `The nearest: "shop.discount"`)
 	require.Contains(t, c.refusal("list", arguments{"recording": "munday"}), `The nearest: ".rootline/monday.rootline"`)
 	require.Contains(t, c.refusal("get_call_tree", arguments{"focus": "#99999"}), "An ID holds only in the recording that gave it")
@@ -308,7 +311,7 @@ func TestNothingOutsideTheProjectIsRead(t *testing.T) {
 		secret, relative, ".rootline/../" + relative, c.folder + "/" + relative, "linked", ".rootline/linked.rootline", "climbing.rootline",
 		"elsewhere/other.rootline",
 	} {
-		for _, tool := range []string{"diagnose", "get_call_tree", "find", "why", "list"} {
+		for _, tool := range []string{"diagnose", "show", "get_call_tree", "find", "why", "list"} {
 			c.refusal(tool, arguments{"recording": path})
 		}
 		c.refusal("diff", arguments{"old": path})

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +26,12 @@ func TestFindAndWhyInTheBookshop(t *testing.T) {
 	assert.Contains(t, p.must(rootline, "find", "--name", "ship", "--kind", "call", "--value", "copies=2"), "Found 1 span ")
 	assert.Contains(t, p.must(rootline, "find", "--error", "assertionerror"), "Found 1 span ")
 	assert.Equal(t, "No span in 1 scenario matches --sql insert.\n", p.must(rootline, "find", "--sql", "insert", "--scenario", "unknown"))
-	var found struct{ Spans []struct{ Matched []string } }
+	var found struct {
+		Spans []struct {
+			ID      int
+			Matched []string
+		}
+	}
 	require.NoError(t, json.Unmarshal([]byte(p.must(rootline, "find", "--json", "--value", "Emma", "--scenario", "test_order")), &found))
 	require.Len(t, found.Spans, 1)
 	assert.Equal(t, []string{"rows[0].title"}, found.Spans[0].Matched)
@@ -41,16 +47,23 @@ func TestFindAndWhyInTheBookshop(t *testing.T) {
 	}
 	assert.Contains(t, p.must(rootline, "why", "P-2", "--scenario", "unknown"), "It is in test_order")
 
+	assert.Regexp(t, `(?s)^shop.normalise .*\nFAILED test_isbn_as_printed.*\| +20 +return isbn.replace.*\nCalls\n.*-> "9780-14-143958-7".*, which passed\n`,
+		p.must(rootline, "show", "normalise"))
+	require.NoError(t, json.Unmarshal([]byte(p.must(rootline, "find", "--json", "--sql", "from books")), &found))
+	assert.Regexp(t, `(?s)\n    isbn = "9780-14-143958-7"\n  -> no rows\n.*> +25 `, p.must(rootline, "show", "plain", fmt.Sprint("#", found.Spans[0].ID)))
+
 	for message, args := range map[string][]string{
-		"say what to find":      {"find", "plain"},
-		"the kinds are":         {"find", "--kind", "query"},
-		"put quotes around":     {"find", "two", "words"},
-		"cannot be negative":    {"find", "x", "--max-chars", "-1"},
-		"no such file":          {"find", "gone.rootline", "--sql", "x"},
-		"name the value":        {"why", "plain"},
-		"put -- before":         {"why", "-5"},
-		"no scenario matches":   {"why", "x", "--scenario", "absent"},
-		"a recording and one t": {"why", "plain", "two", "words"},
+		"name a function or a span":     {"show", "plain"},
+		`The nearest: "shop.normalise"`: {"show", "normalize"},
+		"say what to find":              {"find", "plain"},
+		"the kinds are":                 {"find", "--kind", "query"},
+		"put quotes around":             {"find", "two", "words"},
+		"cannot be negative":            {"find", "x", "--max-chars", "-1"},
+		"no such file":                  {"find", "gone.rootline", "--sql", "x"},
+		"name the value":                {"why", "plain"},
+		"put -- before":                 {"why", "-5"},
+		"no scenario matches":           {"why", "x", "--scenario", "absent"},
+		"a recording and one t":         {"why", "plain", "two", "words"},
 	} {
 		expectOneMessage(t, p.run(append([]string{rootline}, args...)...), 2, message)
 	}

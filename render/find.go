@@ -33,6 +33,8 @@ type foundLine struct {
 	next   trace.SpanID
 	// enclosesMatch says that a span beneath this one has a matching value too.
 	enclosesMatch bool
+	// isIncidental says that the span is a call which only had the match somewhere within an argument, as each method of an object does.
+	isIncidental bool
 }
 
 // spans returns how many spans the line stands for.
@@ -84,8 +86,11 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 		default:
 			named := turnKey{hit.Scenario, hit.Span.Name()}
 			added = &foundLine{scenario: hit.Scenario, id: hit.Span.ID(), details: foundText(r, hit, narrow), turn: turns[named]}
+			added.isIncidental = isIncidental(hit)
 			lines, byText[key] = append(lines, added), added
-			turns[named]++
+			if !added.isIncidental {
+				turns[named]++
+			}
 		}
 		makers.add(hit, added)
 	})
@@ -133,6 +138,14 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 	results.Add(PartNextSteps, next)
 	results.Add(PartNotes, footer)
 	return results, nil
+}
+
+// isIncidental reports whether a call matched only by a field or an item of what it was given.
+func isIncidental(hit diagnose.SearchHit) bool {
+	isDirect := func(place diagnose.Occurrence) bool {
+		return place.Direction != diagnose.WentIn || !strings.ContainsAny(place.Path, ".[")
+	}
+	return hit.Span.Kind() == trace.Call && len(hit.Places) > 0 && !slices.ContainsFunc(hit.Places, isDirect)
 }
 
 // NoSpanLine says that a search of the given scenarios, or with none given of all, found nothing. predicate ends the sentence.
@@ -198,10 +211,12 @@ func spanPlace(r *trace.Recording, n trace.Node) trace.Location {
 // leave the others a quarter at most. The leading lines go first, then the innermost spans, and then those around them. The first few calls
 // of each function go before any more, so that a loop does not crowd out everything else.
 func fitFound(lines []*foundLine, printer Printer, room int) (body Text, left int) {
-	const few, levels = 3, 4
+	const few, levels = 3, 5
 	priority := func(l *foundLine) (level int) {
 		switch {
 		case l.remark != nil:
+		case l.isIncidental:
+			level = 4
 		case l.turn >= few:
 			level = 3
 		case l.enclosesMatch:

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rootline/rootline/diagnose"
@@ -69,7 +70,9 @@ func (m *makerFinder) add(hit diagnose.SearchHit, line *foundLine) {
 		case diagnose.WentIn:
 			isGiven = true
 		case diagnose.WasStored:
-			current.stored = cmp.Or(current.stored, place.Path)
+			if !slices.ContainsFunc(hit.Places, func(other diagnose.Occurrence) bool { return heldBefore(place, other) }) {
+				current.stored = cmp.Or(current.stored, place.Path)
+			}
 		case diagnose.CameOut:
 			current.returned = cmp.Or(current.returned, place.Path)
 		}
@@ -80,6 +83,12 @@ func (m *makerFinder) add(hit diagnose.SearchHit, line *foundLine) {
 	}
 	current.returns, current.stores = current.returned != "", current.stored != ""
 	m.open = append(m.open, current)
+}
+
+// heldBefore reports whether the argument in which a match was stored had another match when the call began.
+func heldBefore(stored, other diagnose.Occurrence) bool {
+	argumentOf := func(path string) string { return path[:strings.IndexAny(path+".", ".[")] }
+	return other.Direction == diagnose.WentIn && argumentOf(other.Path) == argumentOf(stored.Path)
 }
 
 // addFirstGiven notes a span that was given a matching value before any other had one, since its caller may have computed the value.
@@ -100,17 +109,19 @@ func (m *makerFinder) addFirstGiven(span trace.Node, line *foundLine) {
 func (m *makerFinder) closeUntil(span trace.Node) {
 	for len(m.open) > 0 && (!span.Valid() || !m.open[len(m.open)-1].span.Contains(span)) {
 		hit := m.open[len(m.open)-1]
+		// An effect that gives back a value which was seen before has only read it again.
+		isReread := m.hasAppeared && hit.span.Kind() != trace.Call && !hit.span.HasError()
 		m.open, m.hasAppeared = m.open[:len(m.open)-1], true
 		if len(m.open) > 0 {
 			m.open[len(m.open)-1].enclose(hit)
 		}
 		var remark Text
 		switch {
-		case hit.line == nil:
+		case hit.line == nil, isReread:
 		case hit.stored != "":
-			remark = Phrase("sets it in ", oneLine(hit.stored, narrow))
+			remark = Phrase("stores it in ", oneLine(hit.stored, narrow))
 		case hit.returned != "":
-			remark = Phrase("the innermost span to have it as ", oneLine(hit.returned, narrow))
+			remark = Phrase("the innermost span that has it in its outcome (", oneLine(hit.returned, narrow), ")")
 		}
 		if remark != nil {
 			m.makers = append(m.makers, maker{hit.line, remark, max(hit.span.Start(), hit.span.End()), hit.span.ID()})

@@ -176,6 +176,9 @@ func readEveryWay(t *testing.T, r, other *trace.Recording) {
 	shows(render.Tree(r, r.Scenarios, "", o))
 	shows(render.Tree(r, nil, "charge", o))
 	shows(render.Find(r, nil, []diagnose.SearchTerm{{Text: "42"}}, o))
+	shows(render.Show(r, nil, "charge", o))
+	shows(render.Show(r, nil, "#3", o))
+	_ = render.ShowJSON(io.Discard, r, nil, "#3")
 	shows(render.Why(r, nil, "42-2", o))
 	for _, pair := range [][2]*trace.Recording{{other, r}, {r, other}} {
 		text, _, err := render.Difference(pair[0], pair[1], o)

@@ -5,11 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rootline/rootline/effect"
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
 // A ranking orders the spans of a treeView by their distance from its anchors. A span comes after its parent, so any prefix of the
-// order forms a tree, except that the middle of an anchor's very long ancestry comes late, or is folded away.
+// order forms a tree, except that the middle of an anchor's very long ancestry comes late, and that a view may fold callers away.
 type ranking struct {
 	// first has as many of the spans as could be drawn, and zoomed has all the spans that have steps.
 	first, zoomed []trace.Node
@@ -80,6 +82,8 @@ func (v treeView) distances() []int32 {
 		shownAncestors = 12
 		// Only a text with room for thousands of spans reaches so far, and rounds from there on are not counted.
 		remote = 1 << 12
+		// writeDistance puts a write just after the calls that an anchor made itself.
+		writeDistance = 3
 	)
 	distances, beneathAnchor := slices.Repeat([]int32{unranked}, v.tree.Len()), make([]bool, v.tree.Len())
 	for _, anchor := range v.anchors {
@@ -91,7 +95,7 @@ func (v treeView) distances() []int32 {
 			distances[up.Order()] = min(distances[up.Order()], int32(max(min(anchor.Depth()-up.Depth(), up.Depth())-shownAncestors, 0)))
 		}
 	}
-	notable, rounds := notableSpans(v.tree), map[loopRound]int32{}
+	notable, rounds, writes := notableSpans(v.tree), map[loopRound]int32{}, map[string]int32{}
 	for n := range v.tree.All() {
 		order, parent, ofParent := n.Order(), n.Parent(), int32(0)
 		if parent.Valid() {
@@ -109,6 +113,11 @@ func (v treeView) distances() []int32 {
 		distances[order] = max(ofParent, 0) + step
 		if ofParent >= remote {
 			continue
+		}
+		if v.foldsCallers && n.Kind() != trace.Call && kinds.Describe(n).Access == effect.Writes {
+			// A write beneath a focus is worth a line however deep it lies, with the calls above it folded.
+			distances[order] = min(distances[order], writeDistance+2*writes[n.Name()])
+			writes[n.Name()]++
 		}
 		round := loopRound{parent: parent, name: n.Name(), isNotable: notable[order], hasChildren: n.Size() > 1}
 		if path := n.Path(); len(path) > 0 {

@@ -7,8 +7,7 @@ import (
 // A showLimits says how much [Show] prints of each of its parts.
 type showLimits struct {
 	// width is the room for one value.
-	width       int
-	sourceLines int
+	width int
 	// calls bounds the calls that are listed for one scenario. beneathMain bounds the spans that are listed beneath its main call, and
 	// effects those beneath each other call.
 	calls, beneathMain, effects int
@@ -18,26 +17,31 @@ type showLimits struct {
 	items, statement int
 }
 
-// showLevels has the limits that are tried in turn, until a document fits. The source is the last thing to shrink.
+// showLevels has the limits that are tried in turn, until a document fits. The source has a share of its own.
 var showLevels = []showLimits{
-	{width: medium, sourceLines: 150, calls: 8, beneathMain: 40, effects: 4, objects: 500, steps: 3000, items: 60, statement: 6000},
-	{width: 100, sourceLines: 120, calls: 6, beneathMain: 24, effects: 3, objects: 300, steps: 2000, items: 40, statement: 4000},
-	{width: 80, sourceLines: 90, calls: 4, beneathMain: 16, effects: 2, objects: 200, steps: 1500, items: 30, statement: 3000},
-	{width: narrow, sourceLines: 70, calls: 3, beneathMain: 12, effects: 1, steps: 1200, items: 20, statement: 2000},
-	{width: narrow, sourceLines: 50, calls: 3, beneathMain: 8, effects: 1, steps: 800, items: 15, statement: 1500},
-	{width: narrow, sourceLines: 30, calls: 2, beneathMain: 4, steps: 400, items: 10, statement: 800},
-	{width: narrow, sourceLines: 16, calls: 1, beneathMain: 2, items: 5, statement: 400},
-	{width: narrow / 2, sourceLines: 6, calls: 1, items: 2, statement: medium},
+	{width: medium, calls: 8, beneathMain: 40, effects: 4, objects: 500, steps: 3000, items: 60, statement: 6000},
+	{width: 100, calls: 6, beneathMain: 30, effects: 3, objects: 300, steps: 2000, items: 40, statement: 4000},
+	{width: 80, calls: 5, beneathMain: 22, effects: 2, objects: 200, steps: 1500, items: 40, statement: 3000},
+	{width: 80, calls: 4, beneathMain: 16, effects: 2, objects: 200, steps: 1500, items: 30, statement: 2500},
+	{width: narrow, calls: 4, beneathMain: 16, effects: 1, steps: 1200, items: 30, statement: 2000},
+	{width: narrow, calls: 3, beneathMain: 12, effects: 1, steps: 1200, items: 20, statement: 2000},
+	{width: narrow, calls: 3, beneathMain: 8, effects: 1, steps: 800, items: 15, statement: 1500},
+	{width: narrow, calls: 2, beneathMain: 6, steps: 400, items: 10, statement: 800},
+	{width: narrow, calls: 2, beneathMain: 3, steps: 400, items: 8, statement: 600},
+	{width: narrow, calls: 1, beneathMain: 1, items: 5, statement: 400},
+	{width: narrow / 2, calls: 1, items: 2, statement: medium},
 }
 
 // noShowLimits leaves nothing out.
-var noShowLimits = showLimits{wide, unbounded, unbounded, unbounded, unbounded, unbounded, unbounded, unbounded, unbounded}
+var noShowLimits = showLimits{wide, unbounded, unbounded, unbounded, unbounded, unbounded, unbounded, unbounded}
 
 // A showWriter writes a [showSubject] within some limits.
 type showWriter struct {
 	*showSubject
 	spanWriter spanWriter
 	limits     showLimits
+	// sourceLines bounds the lines of source.
+	sourceLines int
 	// isCut says that lines, spans or values were left out.
 	isCut bool
 }
@@ -55,12 +59,17 @@ func Show(r *trace.Recording, scenarios []*trace.Scenario, typed string, o Optio
 	} else if o.MaxChars > DefaultChars {
 		levels = append([]showLimits{levels[0].times(o.MaxChars/DefaultChars + 1)}, levels...)
 	}
+	w := showWriter{showSubject: subject, spanWriter: spanWriter{recording: r, printer: o.Printer}}
 	var document Document
-	for _, limits := range levels {
-		w := showWriter{showSubject: subject, limits: limits, spanWriter: spanWriter{recording: r, width: limits.width, printer: o.Printer}}
-		document = w.write(o)
-		if o.Printer.documentSize(document) <= o.room() {
-			break
+	// The source takes up to half of the room, and less only if the rest cannot be made to fit.
+	for _, sourceRoom := range []int{o.room() / 2, o.room() / 8} {
+		w.sourceLines = w.sourceLinesWithin(sourceRoom)
+		for _, limits := range levels {
+			w.limits, w.spanWriter.width, w.isCut = limits, limits.width, false
+			document = w.write(o)
+			if o.Printer.documentSize(document) <= o.room() {
+				return document, nil
+			}
 		}
 	}
 	return o.truncate(document), nil
@@ -68,8 +77,7 @@ func Show(r *trace.Recording, scenarios []*trace.Scenario, typed string, o Optio
 
 // times returns limits that allow some multiple of the lines and spans, with values of the same width.
 func (l showLimits) times(n int) showLimits {
-	return showLimits{l.width, n * l.sourceLines, n * l.calls, n * l.beneathMain, n * l.effects, l.objects, n * l.steps, n * l.items,
-		n * l.statement}
+	return showLimits{l.width, n * l.calls, n * l.beneathMain, n * l.effects, l.objects, n * l.steps, n * l.items, n * l.statement}
 }
 
 // write returns the whole document.
@@ -83,7 +91,7 @@ func (w *showWriter) write(o Options) (d Document) {
 	} else {
 		d.Add(PartSummary, Line(Styled(RoleHeading, shortName(w.function)), "  ", location(w.function.Where(), 200)))
 		d.Add(PartScenario, scenarioLine)
-		d.Add(PartSource, w.source(w.limits.sourceLines))
+		d.Add(PartSource, w.source(w.sourceLines))
 		d.Add(PartCalls, w.callList(w.own, "Calls"))
 		if w.passing.scenario != nil {
 			d.Add(PartSiblings, w.callList(w.passing, "Calls in "+oneLine(w.passing.scenario.Name, 200)+", which passed"))
@@ -92,7 +100,7 @@ func (w *showWriter) write(o Options) (d Document) {
 	d.addBlankLine()
 	d.Add(PartNotes, w.caveats())
 	if w.isCut {
-		d.Add(PartNotes, Line(Styled(RoleOmission, "Some is left out:"), " add ", option(NoLimit), " for all."))
+		d.Add(PartNotes, Line(Styled(RoleOmission, "Parts are left out at …:"), " add ", option(NoLimit), " for all."))
 	}
 	d.Add(PartNextSteps, w.next(o))
 	return d

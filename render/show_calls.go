@@ -23,8 +23,8 @@ func (w *showWriter) callList(c scenarioCalls, title string) Text {
 		if remark := w.otherLines(call, c.main); remark != nil {
 			text.addLine(indent, remark)
 		}
-		effects := effectsOf(call)
-		kept := mostTelling(effects, w.limits.effects)
+		effects := w.listing(call)
+		kept := firstInOrder(effects, w.limits.effects)
 		for _, n := range kept {
 			text.addLine(indent, w.spanWriter.effectWithColumns(n))
 		}
@@ -52,28 +52,81 @@ func (w *showWriter) leftOut(indent string, n int, noun string) Text {
 	return Line(indent, omission(count(n, noun)))
 }
 
-// callText returns a call's name, its relevant arguments and its outcome. With no limit on the size, it has all of the arguments.
+// callText returns what follows a call's name: its relevant arguments, or with no limit on the size all of them, and its outcome.
 func (w *showWriter) callText(call trace.Node, isMain bool) Text {
-	writer := w.spanWriter
-	if w.limits == noShowLimits {
-		return writer.spanWithoutID(call.Span())
+	writer, counterpart := w.spanWriter, w.counterpart
+	if w.limits == noShowLimits && w.recording.Function(call.Function()).Blind == "" {
+		return Phrase("(", fieldList(call.Args()), ")", writer.outcome(call.Span()), callRemarks(call))
 	}
-	if !isMain {
+	if isMain {
+		writer.width = max(writer.width, min(2*writer.width, medium))
+	} else {
 		writer.width = min(writer.width, 100)
 	}
-	var under string
-	if wrapper := call.Attribute(trace.Under); wrapper.Text != "" {
-		under = oneLine(wrapper.Text, narrow) + " "
-	}
-	counterpart := w.counterpart
 	if call.Function() != w.function.ID {
 		counterpart = nil
 	}
-	text := Phrase(under, shortName(w.recording.Function(call.Function())), writer.briefCall(call, counterpart))
+	return Phrase(writer.briefCall(call, counterpart), callRemarks(call))
+}
+
+// fieldList returns named values whole, as name=value.
+func fieldList(fields []trace.Field) string {
+	var parts []string
+	for _, f := range fields {
+		parts = append(parts, oneLine(f.Name, narrow)+"="+f.Value.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+// callRemarks says what a framework put around a call, and whether its arguments were read late.
+func callRemarks(call trace.Node) (text Text) {
+	if wrapper := call.Attribute(trace.Under); wrapper.Text != "" {
+		text.add(" (under ", oneLine(wrapper.Text, narrow), ")")
+	}
 	if late := call.Attribute(trace.Arguments); late.Text != "" {
 		text.add(" (arguments ", oneLine(late.Text, narrow), ")")
 	}
 	return text
+}
+
+// wholeObjects returns a line for each object that a main call was given, returned or set, unless the call's own line has all of it.
+func (w *showWriter) wholeObjects(call trace.Node, indent string) (text Text) {
+	const most = 8
+	if w.limits == noShowLimits || w.limits.objects == 0 {
+		return nil
+	}
+	fields := append(call.Args(), trace.Field{Name: "result", Value: call.Result()})
+	fields = slices.DeleteFunc(fields, func(f trace.Field) bool { return len(f.Value.Items) == 0 || saysNothing(f.Value) })
+	for _, f := range changes(call.Changed()) {
+		fields = append(fields, trace.Field{Name: "sets " + f.Name, Value: f.Value})
+	}
+	shown := w.callText(call, true).String()
+	fields = slices.DeleteFunc(fields, func(f trace.Field) bool { return strings.Contains(shown, f.Value.String()) })
+	for _, f := range fields[:min(len(fields), most)] {
+		text.addLine(indent, oneLine(f.Name, narrow), " = ", fit(f.Value, w.limits.objects))
+	}
+	return text
+}
+
+// listing returns what may be listed beneath a call, the most telling first: its effects, and for a main call its own calls too.
+func (s *showSubject) listing(call trace.Node) []trace.Node {
+	spans, known := s.listingByCall[call]
+	if known {
+		return spans
+	}
+	isMain := call == s.own.main || call == s.passing.main
+	for n := range workOf(call) {
+		if n.Kind() != trace.Call || isMain && n.Parent() == call {
+			spans = append(spans, n)
+		}
+	}
+	s.listingByCall[call] = mostTellingFirst(spans, call)
+	return s.listingByCall[call]
+}
+
+// firstInOrder returns at most some spans from the start of a list, in the order of their tree.
+func firstInOrder(spans []trace.Node, most int) []trace.Node {
+	return slices.SortedFunc(slices.Values(spans[:min(len(spans), most)]), byOrder)
 }
 
 // mainCallDetails returns the lines beneath a main call: its caller, its whole objects, its steps, and the calls and effects that it made.
@@ -81,30 +134,28 @@ func (w *showWriter) mainCallDetails(call trace.Node, indent string) (text Text)
 	if caller := call.Parent(); caller.Valid() {
 		text.addLine(indent, "called by ", w.callerText(caller, call.CallLine()))
 	}
-	if w.limits != noShowLimits && w.limits.objects > 0 {
-		shown := w.callText(call, true).String()
-		for _, f := range slices.Concat(call.Args(), []trace.Field{{Name: "result", Value: call.Result()}}) {
-			if len(f.Value.Items) > 0 && !saysNothing(f.Value) && !strings.Contains(shown, f.Value.String()) {
-				text.addLine(indent, oneLine(f.Name, narrow), " = ", fit(f.Value, w.limits.objects))
-			}
-		}
-	}
+	text.add(w.wholeObjects(call, indent))
 	writer := w.spanWriter
 	writer.indent = indent
 	text.add(writer.steps(call.Span(), w.limits.steps))
 
-	// An effect is listed beneath the call that led to it, so that call is kept too.
-	children := slices.Collect(call.Children())
-	all := slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(children, effectsOf(call))), byOrder))
-	listed, next := 0, 0
-	for _, n := range mostTelling(all, w.limits.beneathMain) {
-		for ; next < len(children) && children[next].Order() <= n.Order(); next++ {
-			if children[next].Contains(n) {
-				text.addLine(indent, w.childText(children[next]))
-				listed++
-			}
+	all, most := w.listing(call), w.limits.beneathMain
+	if call == w.passing.main {
+		most = most * 3 / 4
+	}
+	var lastChild trace.Node
+	listed := 0
+	for _, n := range firstInOrder(all, most) {
+		// An effect is listed beneath the call that led to it, so that call is kept too.
+		child := n
+		for child.Parent() != call {
+			child = child.Parent()
 		}
-		if n.Parent() != call {
+		if child != lastChild {
+			text.addLine(indent, w.childText(child))
+			lastChild, listed = child, listed+1
+		}
+		if n != child {
 			text.addLine(indent, "    ", w.spanWriter.effectWithColumns(n))
 			listed++
 		}
@@ -137,7 +188,7 @@ func (w *showWriter) childText(child trace.Node) (text Text) {
 	if child.Kind() != trace.Call {
 		return Phrase(text, w.spanWriter.effectWithColumns(child))
 	}
-	return Phrase(text, spanRef(child.ID()), " ", w.callText(child, false))
+	return Phrase(text, spanRef(child.ID()), " ", shortName(w.recording.Function(child.Function())), w.callText(child, false))
 }
 
 // otherLines says how the lines that a call ran differ from those of the main call, or returns nil if they are not known to.
@@ -145,10 +196,10 @@ func (w *showWriter) otherLines(call, main trace.Node) Text {
 	more, fewer := w.differingLines(call, main)
 	var parts []string
 	if len(more) > 0 {
-		parts = append(parts, "ran line "+cut(lineRanges(more), narrow))
+		parts = append(parts, "ran "+lineRanges(more))
 	}
 	if len(fewer) > 0 {
-		parts = append(parts, "did not run line "+cut(lineRanges(fewer), narrow))
+		parts = append(parts, "did not run "+lineRanges(fewer))
 	}
 	if parts == nil {
 		return nil
@@ -186,29 +237,26 @@ func chooseCalls(c scenarioCalls, most int) []trace.Node {
 		}
 		seen[path], seen[values] = true, true
 	}
-	return slices.SortedFunc(slices.Values(slices.Concat(newPaths, newValues, repeats)[:most]), byOrder)
+	return firstInOrder(slices.Concat(newPaths, newValues, repeats), most)
 }
 
-// mostTelling returns at most some of a call's spans, in their order. It prefers errors and writes, and the first span from each line to
-// the later rounds of a loop.
-func mostTelling(spans []trace.Node, most int) []trace.Node {
+// mostTellingFirst orders some spans beneath a call. It prefers errors and writes, then the call's own children, and the first span from
+// each line to the later rounds of a loop.
+func mostTellingFirst(spans []trace.Node, call trace.Node) []trace.Node {
 	type site struct {
 		line int
 		name string
 	}
 	const fewRounds = 3
-	if len(spans) <= most {
-		return spans
-	}
 	var urgent, direct, deep, early, late []trace.Node
-	rounds, depth := map[site]int{}, slices.MinFunc(spans, func(a, b trace.Node) int { return a.Depth() - b.Depth() }).Depth()
+	rounds := map[site]int{}
 	for _, n := range spans {
 		key := site{n.CallLine(), n.Name()}
 		rounds[key]++
 		switch round := rounds[key]; {
 		case n.Ending() == trace.Threw, round <= fewRounds && (n.HasError() || kinds.Describe(n).Access == effect.Writes):
 			urgent = append(urgent, n)
-		case round == 1 && n.Depth() == depth:
+		case round == 1 && n.Parent() == call:
 			direct = append(direct, n)
 		case round == 1:
 			deep = append(deep, n)
@@ -218,5 +266,5 @@ func mostTelling(spans []trace.Node, most int) []trace.Node {
 			late = append(late, n)
 		}
 	}
-	return slices.SortedFunc(slices.Values(slices.Concat(urgent, direct, deep, early, late)[:most]), byOrder)
+	return slices.Concat(urgent, direct, deep, early, late)
 }

@@ -140,6 +140,9 @@ func (w *showWriter) valueLines(indent string, fields []trace.Field, noun string
 	for _, f := range kept {
 		value := fit(f.Value, max(w.limits.statement/len(kept), w.limits.width))
 		w.isCut = w.isCut || value != f.Value.String()
+		if f.Name != "" && strings.Trim(f.Name, "0123456789") == "" {
+			f.Name = kinds.Of(w.effect).Display.ArgumentPrefix + f.Name
+		}
 		if f.Name != "" {
 			value = oneLine(f.Name, narrow) + " = " + value
 		}
@@ -155,12 +158,12 @@ func (w *showWriter) effectCaller() Text {
 	if !call.Valid() {
 		return nil
 	}
-	lines := w.limits.sourceLines
+	lines := w.sourceLines
 	if w.limits != noShowLimits {
 		lines = min(lines, mostLines)
 	}
 	place := trace.Location{File: w.function.File, Line: cmp.Or(w.effectLine, w.function.Line)}
-	text := Phrase(titleLines("Caller"), Line("  ", spanRef(call.ID()), " ", w.callText(call, true), "  ", location(place.Where(), 200)))
+	text := Phrase(titleLines("Caller"), Line("  ", spanRef(call.ID()), " ", shortName(w.function), w.callText(call, true), "  ", location(place.Where(), 200)))
 	if outer := call.Parent(); outer.Valid() {
 		text.addLine("      called by ", w.callerText(outer, call.CallLine()))
 	}

@@ -4,7 +4,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/rootline/rootline/diagnose"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -80,7 +79,7 @@ func (s *showSubject) sourceEntries() []sourceLineJSON {
 		return entries
 	}
 	source := s.recording.Source(s.function.ID)
-	ran, ranInPassing := statementLines(s.recording, s.function, s.own.path()), statementLines(s.recording, s.function, s.passing.path())
+	ran, ranInPassing := s.mainLines(s.own), s.mainLines(s.passing)
 	for i, text := range source.Lines {
 		line := source.Line + i
 		entries = append(entries, sourceLineJSON{line, text, slices.Contains(ran, line), slices.Contains(ranInPassing, line)})
@@ -98,8 +97,8 @@ func (s *showSubject) callEntries(c scenarioCalls) scenarioCallsJSON {
 	}
 	for _, call := range c.calls {
 		entry := shownCallJSON{
-			spanJSON: spanEntry(s.recording, c.scenario, call), Lines: append([]int{}, diagnose.LinesOf(call.Path())...),
-			EveryLine: seesEveryLine(s.recording, call), Effects: []shownEffectJSON{},
+			spanJSON: spanEntry(s.recording, c.scenario, call), Lines: append([]int{}, s.linesOf(call).lines...),
+			EveryLine: s.linesOf(call).isComplete, Effects: []shownEffectJSON{},
 		}
 		for _, n := range effectsOf(call) {
 			entry.Effects = append(entry.Effects, s.effectEntry(c.scenario, n))

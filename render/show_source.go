@@ -1,7 +1,9 @@
 package render
 
 import (
+	"maps"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -9,15 +11,79 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// statementLines returns all lines of each statement that a path passed through.
-func statementLines(r *trace.Recording, f *trace.Function, path []trace.Edge) (lines []int) {
-	source, ran := r.Source(f.ID), diagnose.LinesOf(path)
+// linesRun holds the lines of the subject's function that a call was seen to run.
+type linesRun struct {
+	// lines has all lines of each statement that ran, in rising order.
+	lines []int
+	// isComplete says that no other statement ran.
+	isComplete bool
+}
+
+// linesOf returns the lines that a call ran, with those of the closures in its source that ran beneath it. The zero Node ran none.
+func (s *showSubject) linesOf(call trace.Node) linesRun {
+	run, known := s.linesByCall[call]
+	if known || !call.Valid() {
+		return run
+	}
+	seen, closures := map[int]bool{}, s.closuresInSource()
+	run.isComplete = true
+	add := func(n trace.Node) {
+		run.isComplete = run.isComplete && seesEveryLine(s.recording, n)
+		for _, line := range diagnose.LinesOf(n.Path()) {
+			seen[line] = true
+		}
+	}
+	foldsClosure := func(n trace.Node) bool {
+		return slices.ContainsFunc(n.Folded(), func(fold trace.Fold) bool { return closures[fold.Function] })
+	}
+	add(call)
+	if len(closures) > 0 {
+		run.isComplete = run.isComplete && !foldsClosure(call)
+		for n := range workOf(call) {
+			if closures[n.Function()] {
+				add(n)
+			}
+			run.isComplete = run.isComplete && !foldsClosure(n)
+		}
+	}
+	run.lines = s.statementLines(slices.Sorted(maps.Keys(seen)))
+	s.linesByCall[call] = run
+	return run
+}
+
+// mainLines returns the lines that a scenario's main call ran or, if no call was kept, those of all its calls together.
+func (s *showSubject) mainLines(c scenarioCalls) []int {
+	if c.main.Valid() {
+		return s.linesOf(c.main).lines
+	}
+	return s.statementLines(diagnose.LinesOf(c.coverage.Path))
+}
+
+// closuresInSource returns the closures that are written within the function's source.
+func (s *showSubject) closuresInSource() map[trace.FunctionID]bool {
+	source := s.recording.Source(s.function.ID)
+	if s.closures != nil || source == nil {
+		return s.closures
+	}
+	s.closures = map[trace.FunctionID]bool{}
+	for _, f := range s.recording.Functions() {
+		isWithin := f.File == s.function.File && source.Line <= f.Line && f.Line < source.Line+len(source.Lines)
+		if isWithin && f != s.function && f.Owner == s.function.Declared() {
+			s.closures[f.ID] = true
+		}
+	}
+	return s.closures
+}
+
+// statementLines returns all lines of each statement of the function that has one of some lines.
+func (s *showSubject) statementLines(ran []int) (lines []int) {
+	source := s.recording.Source(s.function.ID)
 	if source == nil {
 		return ran
 	}
-	for _, s := range statementsOf(source, f.File) {
-		if slices.ContainsFunc(s, func(line codeLine) bool { return slices.Contains(ran, line.number) }) {
-			for _, line := range s {
+	for _, statement := range statementsOf(source, s.function.File) {
+		if slices.ContainsFunc(statement, func(line codeLine) bool { return slices.Contains(ran, line.number) }) {
+			for _, line := range statement {
 				lines = append(lines, line.number)
 			}
 		}
@@ -27,11 +93,8 @@ func statementLines(r *trace.Recording, f *trace.Function, path []trace.Edge) (l
 
 // seesEveryLine reports whether a line that a call's path lacks is known not to have run.
 func seesEveryLine(r *trace.Recording, call trace.Node) bool {
-	if !call.Valid() || call.Ending() != trace.Returned && call.Ending() != trace.Threw {
-		return false
-	}
-	path := call.Path()
-	return len(path) > 0 && !slices.ContainsFunc(path, func(edge trace.Edge) bool { return edge.From == trace.Somewhere }) &&
+	path, hasEnded := call.Path(), call.Ending() == trace.Returned || call.Ending() == trace.Threw
+	return hasEnded && len(path) > 0 && !slices.ContainsFunc(path, func(edge trace.Edge) bool { return edge.From == trace.Somewhere }) &&
 		!slices.ContainsFunc(r.Processes, func(p *trace.Process) bool { return p.ID == call.Process() && p.Probe == trace.Uprobes })
 }
 
@@ -43,11 +106,23 @@ func without(numbers, others []int) []int {
 // differingLines returns the lines that only the first of two calls ran, and those that only the second did. Both are empty unless every
 // line of both calls was seen.
 func (s *showSubject) differingLines(first, second trace.Node) (onlyFirst, onlySecond []int) {
-	if !seesEveryLine(s.recording, first) || !seesEveryLine(s.recording, second) {
+	ofFirst, ofSecond := s.linesOf(first), s.linesOf(second)
+	if !ofFirst.isComplete || !ofSecond.isComplete {
 		return nil, nil
 	}
-	ofFirst, ofSecond := statementLines(s.recording, s.function, first.Path()), statementLines(s.recording, s.function, second.Path())
-	return without(ofFirst, ofSecond), without(ofSecond, ofFirst)
+	return without(ofFirst.lines, ofSecond.lines), without(ofSecond.lines, ofFirst.lines)
+}
+
+// sourceLinesWithin returns how many lines of the function's source fit in some room, but no fewer than a handful.
+func (w *showWriter) sourceLinesWithin(room int) int {
+	const fewest = 4
+	if w.function == nil {
+		return 0
+	}
+	all := len(newListing(w.recording, w.function, nil, 0).lines)
+	// One more line than there are allows for a marked line that has only punctuation.
+	fitting := sort.Search(all+1, func(n int) bool { return w.spanWriter.printer.size(w.source(n+1)) > room })
+	return max(fitting, fewest)
 }
 
 // source returns at most some lines of the function under a legend. Where all do not fit, it keeps what ran, and of that what is nearest to
@@ -57,12 +132,12 @@ func (w *showWriter) source(most int) Text {
 	if listed.lines == nil {
 		return Line(lineBreak, "The recording lacks the source of ", shortName(w.function), ".")
 	}
-	ran, allLines := statementLines(w.recording, w.function, w.own.path()), len(listed.lines)
+	ran, allLines := w.mainLines(w.own), len(listed.lines)
 	var onlyOwn, onlyPassing []int
 	if !w.effect.Valid() {
 		onlyOwn, onlyPassing = w.differingLines(w.own.main, w.passing.main)
 	}
-	if allLines > most && seesEveryLine(w.recording, w.own.main) {
+	if allLines > most && w.linesOf(w.own.main).isComplete {
 		listed = newListing(w.recording, w.function, slices.Concat(ran, onlyPassing), w.effectLine)
 	}
 	focus := slices.Concat(onlyOwn, onlyPassing)
@@ -103,7 +178,7 @@ func (w *showWriter) legend(ran, onlyOwn, onlyPassing []int) Text {
 		parts = append(parts, Phrase("which lines ran was not recorded"))
 	case !w.own.main.Valid():
 		parts = append(parts, Phrase("| was seen to run in this scenario"))
-	case !seesEveryLine(w.recording, w.own.main):
+	case !w.linesOf(w.own.main).isComplete:
 		parts = append(parts, Phrase("| was seen to run in ", spanRef(w.own.main.ID()), ", and other lines may have"))
 	default:
 		parts = append(parts, Phrase("| ran in ", spanRef(w.own.main.ID())))
@@ -115,13 +190,13 @@ func (w *showWriter) legend(ran, onlyOwn, onlyPassing []int) Text {
 		parts = append(parts, Phrase("- ran only in the passing ", spanRef(w.passing.main.ID())))
 	}
 	if !w.effect.Valid() && len(onlyOwn)+len(onlyPassing) == 0 &&
-		seesEveryLine(w.recording, w.own.main) && seesEveryLine(w.recording, w.passing.main) {
+		w.linesOf(w.own.main).isComplete && w.linesOf(w.passing.main).isComplete {
 		parts = append(parts, Phrase("the passing ", spanRef(w.passing.main.ID()), " ran the same statements"))
 	}
 	return Phrase("(", joinTexts(parts, "; "), ")")
 }
 
-// lineRanges returns rising line numbers as in "4, 7-9".
+// lineRanges returns rising line numbers as in "lines 4, 7-9".
 func lineRanges(lines []int) string {
 	var ranges []string
 	for first := 0; first < len(lines); {
@@ -135,5 +210,8 @@ func lineRanges(lines []int) string {
 		}
 		ranges, first = append(ranges, text), last+1
 	}
-	return strings.Join(ranges, ", ")
+	if len(lines) == 1 {
+		return "line " + ranges[0]
+	}
+	return "lines " + cut(strings.Join(ranges, ", "), narrow)
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -24,6 +25,12 @@ type showSubject struct {
 	counterpart  *diagnose.Counterpart
 	// missesFailures says that some scenario failed, and that the function has no recorded call in any that did.
 	missesFailures bool
+
+	// closures has the functions that are written within the function's source. It is nil until it is needed.
+	closures map[trace.FunctionID]bool
+	// These keep what is worked out about a call, since a document is written several times to find a size that fits.
+	linesByCall   map[trace.Node]linesRun
+	listingByCall map[trace.Node][]trace.Node
 }
 
 // scenarioCalls holds what one scenario did with one function.
@@ -35,17 +42,10 @@ type scenarioCalls struct {
 	main trace.Node
 }
 
-// path returns the main call's path or, if no call was kept, that of all calls together.
-func (c scenarioCalls) path() []trace.Edge {
-	if c.main.Valid() {
-		return c.main.Path()
-	}
-	return c.coverage.Path
-}
-
 // findSubject looks for a typed function or span in some scenarios, or with none given in all. It prefers a failed scenario.
 func findSubject(r *trace.Recording, scenarios []*trace.Scenario, typed string) (*showSubject, error) {
-	s, engine := &showSubject{recording: r}, diagnose.New(r)
+	s := &showSubject{recording: r, linesByCall: map[trace.Node]linesRun{}, listingByCall: map[trace.Node][]trace.Node{}}
+	engine := diagnose.New(r)
 	var err error
 	if id, isID := spanID(typed); isID {
 		err = s.findSpan(engine.ByRelevance(scenarios), id)
@@ -197,18 +197,29 @@ func lastBeforeFailure(calls []trace.Node, failure trace.Failure) (last trace.No
 	return last
 }
 
-// effectsOf returns the effects that a call made, itself or through other calls. It leaves out what a server did for a request, and what
-// lies beneath a further call of the same function.
+// workOf yields the spans beneath a call, in order. It leaves out what a server did for a request, and what lies beneath a further call of
+// the same function.
+func workOf(call trace.Node) iter.Seq[trace.Node] {
+	return func(yield func(trace.Node) bool) {
+		waiting := slices.Collect(call.ChildrenBackward())
+		for len(waiting) > 0 {
+			n := waiting[len(waiting)-1]
+			waiting = waiting[:len(waiting)-1]
+			if !yield(n) {
+				return
+			}
+			if !kinds.IsOutgoing(n) && (n.Kind() != trace.Call || n.Function() != call.Function()) {
+				waiting = slices.AppendSeq(waiting, n.ChildrenBackward())
+			}
+		}
+	}
+}
+
+// effectsOf returns the effects among a call's work, whether it made them itself or through other calls.
 func effectsOf(call trace.Node) (effects []trace.Node) {
-	waiting := slices.Collect(call.ChildrenBackward())
-	for len(waiting) > 0 {
-		n := waiting[len(waiting)-1]
-		waiting = waiting[:len(waiting)-1]
+	for n := range workOf(call) {
 		if n.Kind() != trace.Call {
 			effects = append(effects, n)
-		}
-		if !kinds.IsOutgoing(n) && (n.Kind() != trace.Call || n.Function() != call.Function()) {
-			waiting = slices.AppendSeq(waiting, n.ChildrenBackward())
 		}
 	}
 	return effects

@@ -120,7 +120,7 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (treeView, erro
 	if err != nil {
 		return treeView{}, err
 	}
-	v := treeView{recording: r, tree: tree, within: focus != ""}
+	v := treeView{recording: r, tree: tree, within: focus != "", briefLines: map[briefLineKey]Text{}}
 	id, isID := spanID(focus)
 	if focus == "" {
 		id, isID = firstFailure(s).Span, true

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func (v treeView) foldedCallers(n trace.Node, drawn []trace.Node) string {
 	var names []string
 	for i, caller := range slices.Backward(callers) {
 		if i < mostNames-1 || i == len(callers)-1 {
-			names = append(names, cut(shortName(v.recording.Function(caller.Function())), narrow))
+			names = append(names, oneLine(cmp.Or(v.recording.Function(caller.Function()).Short, caller.Name()), narrow))
 		} else if i == mostNames-1 {
 			names = append(names, trace.Ellipsis)
 		}
@@ -56,10 +57,30 @@ func (v treeView) spanLine(n trace.Node, writer spanWriter) Text {
 		span := n.Span()
 		span.Args, span.Attributes, writer.width = nil, nil, narrow
 		return writer.span(span)
-	case !slices.ContainsFunc(v.anchors, func(anchor trace.Node) bool { return anchor.Contains(n) }):
-		writer.width = narrow
 	case len(v.anchors) <= fewAnchors && slices.Contains(v.anchors, n):
 		writer.width, writer.shown = max(writer.width, v.focusWidth), nil
+	case writer.width == narrow || !slices.ContainsFunc(v.anchors, func(anchor trace.Node) bool { return anchor.Contains(n) }):
+		return v.briefLine(n, writer)
 	}
 	return writer.span(n.Span())
+}
+
+// A briefLineKey names a line that [treeView.briefLine] has written.
+type briefLineKey struct {
+	span    trace.Node
+	relayed bool
+}
+
+// briefLine returns a span with little room for its values. A call shows the fields that it used, and not the start of each object.
+func (v treeView) briefLine(n trace.Node, writer spanWriter) Text {
+	key := briefLineKey{n, writer.relayed}
+	writer.width = narrow
+	switch {
+	case v.briefLines[key] != nil:
+	case n.Kind() == trace.Call:
+		v.briefLines[key] = Phrase(spanRef(n.ID()), " ", shortName(v.recording.Function(n.Function())), writer.briefCall(n, nil), callRemarks(n))
+	default:
+		v.briefLines[key] = writer.effectWithColumns(n)
+	}
+	return v.briefLines[key]
 }

@@ -27,6 +27,8 @@ type treeView struct {
 	foldsCallers bool
 	// focusWidth is the least room for each value of a focus.
 	focusWidth int
+	// briefLines keeps the lines that are costly to write, since a tree is drawn several times to find a size that fits.
+	briefLines map[briefLineKey]Text
 	// brief keeps values short, and leaves out what is far from the anchors, even where there is room.
 	brief bool
 	// shares has the room for the steps of each zoomed call. It is nil if steps are not limited.
