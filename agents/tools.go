@@ -133,7 +133,7 @@ type findInput struct {
 	SQL   string `json:"sql,omitempty" jsonschema:"A part of a SQL statement."`
 	Error string `json:"error,omitempty" jsonschema:"A part of an error's type or message."`
 	Value string `json:"value,omitempty" jsonschema:"An argument, a result or a row's value: whole, a part of a text, or NAME=VALUE."`
-	Kind  string `json:"kind,omitempty" jsonschema:"One of call, sql, store, http, http_in, http_out and log, or another that the recording has."`
+	Kind  string `json:"kind,omitempty" jsonschema:"One of call, sql, store, http, http_in, http_out and log, or any recorded kind."`
 	Choice
 }
 

@@ -80,6 +80,7 @@ func TestTheInspectorListsAndCallsEveryTool(t *testing.T) {
 	require.Equal(t, 1, strings.Count(recorded, "Most likely"))
 	require.Contains(t, call("diagnose"), "Most likely  till.discount  till.py:1")
 	require.Contains(t, call("get_call_tree", "focus=discount", "scenario=voucher"), `till.discount(code="SPRING") -> 115`)
+	require.Regexp(t, `(?s)Calls\n.*code="SPRING"\) -> 115.*, which passed`, call("show", "focus=discount"))
 	require.Contains(t, call("find", "value=SPRING", "page=1"), "Found 3 spans in 1 scenario")
 	require.Regexp(t, `-15 was made by #\d+ till.total`, call("why"))
 	require.Regexp(t, `failed +test .* test_voucher`, call("list"))

@@ -82,8 +82,8 @@ func (v treeView) distances() []int32 {
 		shownAncestors = 12
 		// Only a text with room for thousands of spans reaches so far, and rounds from there on are not counted.
 		remote = 1 << 12
-		// writeDistance puts a write just after the calls that an anchor made itself.
-		writeDistance = 3
+		// nearWrites is how many different writes beneath a focus share each distance, from the least.
+		nearWrites = 4
 	)
 	distances, beneathAnchor := slices.Repeat([]int32{unranked}, v.tree.Len()), make([]bool, v.tree.Len())
 	for _, anchor := range v.anchors {
@@ -116,7 +116,7 @@ func (v treeView) distances() []int32 {
 		}
 		if v.foldsCallers && n.Kind() != trace.Call && kinds.Describe(n).Access == effect.Writes {
 			// A write beneath a focus is worth a line however deep it lies, with the calls above it folded.
-			distances[order] = min(distances[order], writeDistance+2*writes[n.Name()])
+			distances[order] = min(distances[order], 1+int32(len(writes))/nearWrites+2*writes[n.Name()])
 			writes[n.Name()]++
 		}
 		round := loopRound{parent: parent, name: n.Name(), isNotable: notable[order], hasChildren: n.Size() > 1}

@@ -163,7 +163,8 @@ func (w *showWriter) effectCaller() Text {
 		lines = min(lines, mostLines)
 	}
 	place := trace.Location{File: w.function.File, Line: cmp.Or(w.effectLine, w.function.Line)}
-	text := Phrase(titleLines("Caller"), Line("  ", spanRef(call.ID()), " ", shortName(w.function), w.callText(call, true), "  ", location(place.Where(), 200)))
+	text := titleLines("Caller")
+	text.addLine("  ", spanRef(call.ID()), " ", shortName(w.function), w.callText(call, true), "  ", location(place.Where(), 200))
 	if outer := call.Parent(); outer.Valid() {
 		text.addLine("      called by ", w.callerText(outer, call.CallLine()))
 	}

@@ -135,13 +135,14 @@ func viewOf(r *trace.Recording, s *trace.Scenario, focus string) (treeView, erro
 		return v, nil
 	}
 	// A whole name is meant before a part of one, and a method may be typed without its receiver's marks.
-	typed := receiverMarks.Replace(strings.TrimSpace(focus))
+	plain := receiverMarks.Replace
+	typed := plain(strings.TrimSpace(focus))
 	for _, matches := range []func(name string) bool{
 		func(name string) bool { return name == typed || strings.HasSuffix(name, "."+typed) },
 		func(name string) bool { return strings.Contains(name, typed) },
 	} {
 		for n := range tree.All() {
-			if len(v.anchors) < mostAnchors && (matches(receiverMarks.Replace(n.Name())) || matches(receiverMarks.Replace(r.Function(n.Function()).Short))) {
+			if len(v.anchors) < mostAnchors && (matches(plain(n.Name())) || matches(plain(r.Function(n.Function()).Short))) {
 				v.anchors = append(v.anchors, n)
 			}
 		}
