@@ -14,12 +14,20 @@ type slot struct {
 	holder, name string
 }
 
+// A heldSlot is a slot of one object.
+type heldSlot struct {
+	slot
+	identity uint64
+}
+
 // A retainedValue is a value from a request that a call left in a slot.
 type retainedValue struct {
 	request spanRef
 	setter  trace.SpanID
 	state   string
 	value   trace.Value
+	// holder is the identity of the argument that had the slot, or zero.
+	holder uint64
 }
 
 // A processText is a text that came to a process in a request, and that a call may have stored out of sight.
@@ -34,6 +42,8 @@ type requestValues struct {
 	// given is what the request brought, learned what its queries and outgoing requests answered, and used what it sent anywhere.
 	given, learned, used map[string]bool
 	reported             map[slot]bool
+	// filled has the slots that the request has changed so far, with the identity of the argument that had each.
+	filled map[heldSlot]bool
 }
 
 // carriedState finds a value that one request brought and a later one used, having got it from the process's memory.
@@ -46,6 +56,9 @@ func carriedState(s *pass) {
 		for _, n := range j.calls {
 			s.checkSlots(v, n)
 			s.checkGetter(v, n)
+			if !s.past.slots.empty() {
+				s.eachSlot(n, n.Changed(), func(at heldSlot, _ trace.Value) { v.filled[at] = true })
+			}
 		}
 		for _, n := range j.calls {
 			s.noteSlots(v, n)
@@ -54,7 +67,10 @@ func carriedState(s *pass) {
 }
 
 func newRequestValues(j *job) *requestValues {
-	v := &requestValues{job: j, given: map[string]bool{}, learned: map[string]bool{}, used: map[string]bool{}, reported: map[slot]bool{}}
+	v := &requestValues{
+		job: j, given: map[string]bool{}, learned: map[string]bool{}, used: map[string]bool{},
+		reported: map[slot]bool{}, filled: map[heldSlot]bool{},
+	}
 	gather := func(into map[string]bool, values ...trace.Value) {
 		for _, value := range values {
 			for f := range value.All() {
@@ -93,17 +109,17 @@ func (v *requestValues) isForeign(value trace.Value) bool {
 
 // eachSlot visits each slot in some arguments of a call. A map in a field is left out, since that is what a
 // cache or a store looks like.
-func (s *pass) eachSlot(n trace.Node, args []trace.Field, each func(slot, trace.Value)) {
+func (s *pass) eachSlot(n trace.Node, args []trace.Field, each func(heldSlot, trace.Value)) {
 	for _, arg := range args {
 		switch arg.Value.Kind {
 		case trace.List, trace.Map:
-			each(slot{n.Process(), n.Name(), arg.Name}, arg.Value)
+			each(heldSlot{slot{n.Process(), n.Name(), arg.Name}, arg.Value.Identity}, arg.Value)
 		case trace.Record:
 			// Where values have no type, the file stands in for it.
 			holder := cmp.Or(n.Arg(arg.Name).Type, s.recording.Function(n.Function()).File)
 			for _, f := range arg.Value.Items {
 				if f.Value.Kind != trace.Map {
-					each(slot{n.Process(), holder, f.Name}, f.Value)
+					each(heldSlot{slot{n.Process(), holder, f.Name}, arg.Value.Identity}, f.Value)
 				}
 			}
 		}
@@ -112,11 +128,11 @@ func (s *pass) eachSlot(n trace.Node, args []trace.Field, each func(slot, trace.
 
 // noteSlots remembers the values from the request that a call stored.
 func (s *pass) noteSlots(v *requestValues, n trace.Node) {
-	s.eachSlot(n, n.Changed(), func(at slot, state trace.Value) {
-		s.past.slots.forget(at)
+	s.eachSlot(n, n.Changed(), func(at heldSlot, state trace.Value) {
+		s.past.slots.forget(at.slot)
 		for f := range state.All() {
 			if isDistinctive(f.Value) && v.given[f.Value.Text] {
-				s.past.slots.put(at, retainedValue{s.refTo(v.root), n.ID(), state.String(), f.Value})
+				s.past.slots.put(at.slot, retainedValue{s.refTo(v.root), n.ID(), state.String(), f.Value, at.identity})
 				break
 			}
 		}
@@ -136,15 +152,19 @@ func (s *pass) checkSlots(v *requestValues, n trace.Node) {
 	if s.past.slots.empty() {
 		return
 	}
-	s.eachSlot(n, n.Args(), func(at slot, state trace.Value) {
-		left, known := s.past.slots.get(at)
-		if !known || v.reported[at] || !v.isForeign(left.value) {
+	s.eachSlot(n, n.Args(), func(at heldSlot, state trace.Value) {
+		left, known := s.past.slots.get(at.slot)
+		if !known || v.reported[at.slot] || !v.isForeign(left.value) {
+			return
+		}
+		// Another container, or another object that this request has filled, has the same content only by being built alike.
+		if isOther := at.identity != left.holder && at.identity != 0 && left.holder != 0; isOther && (v.filled[at] || at.holder == n.Name()) {
 			return
 		}
 		if used := v.used[left.value.Text] || containsScalar(n.Result(), left.value.Text); !used || state.String() != left.state {
 			return
 		}
-		v.reported[at] = true
+		v.reported[at.slot] = true
 		s.report(weak, n, at.name, func() Finding {
 			return s.finding(cmp.Or(s.tree.Node(left.setter), n),
 				"%v was given %v in %s, where %v had left it during %v. %v did not bring that value.",

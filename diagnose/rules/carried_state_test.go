@@ -61,3 +61,16 @@ func TestStateThatMayLast(t *testing.T) {
 		"a counter":          both(count(100), count(101)),
 	})
 }
+
+func TestAnotherObjectThatIsBuiltAlikeCarriesNothing(t *testing.T) {
+	query := func(identity uint64, fields ...any) story {
+		return func(a at) {
+			a.serve("POST /query", 200, func(a at) any {
+				a.changes("build", instance(identity, "columns", rows{}), "columns", rows{"summary"})
+				a.call("columns", gives(rows{"summary"}), instance(identity, "columns", rows{"summary"}))
+				return nil
+			}, fields...)
+		}
+	}
+	assert.Empty(t, check(t, failing(both(query(1, "order", "summary"), query(2)))))
+}

@@ -35,9 +35,21 @@ func TestAWriteThatIsCommittedBeforeItsJobFails(t *testing.T) {
 
 func TestWritesThatAreMeantToLastOrDoNot(t *testing.T) {
 	silent(t, map[string]story{
-		"rolled back":           refused(func(a at) { addOrder(a.in(1)); takeStock(a.in(1)); a.in(1).sql("ROLLBACK", nil) }),
-		"made up for":           refused(func(a at) { addOrder(a); takeStock(a); a.sql("DELETE FROM orders", 1) }),
-		"a record of a failure": refused(func(a at) { a.post("/charges", charge, 402); addOrder(a) }),
+		"rolled back":            refused(func(a at) { addOrder(a.in(1)); takeStock(a.in(1)); a.in(1).sql("ROLLBACK", nil) }),
+		"made up for":            refused(func(a at) { addOrder(a); takeStock(a); a.sql("DELETE FROM orders", 1) }),
+		"a record of a failure":  refused(func(a at) { a.post("/charges", charge, 402); addOrder(a) }),
+		"a note of the last use": refused(func(a at) { a.sql("UPDATE keys SET last_used_at = now() WHERE id = ?", 1, 7); takeStock(a) }),
+		"a record of an error that is thrown again": refused(func(a at) {
+			takeStock(a)
+			a.call("close", func(a at) any { addOrder(a); return refusal })
+		}),
+		"a transaction for each item": refused(func(a at) {
+			a.in(1).sql("SELECT units FROM stock", rows{})
+			addOrder(a.in(1))
+			a.in(1).sql("COMMIT", nil)
+			takeStock(a.in(2))
+			a.in(2).sql("ROLLBACK", nil)
+		}),
 		"nothing failed": request(201, func(a at) any {
 			a.in(1).sql("BEGIN", nil)
 			addOrder(a)

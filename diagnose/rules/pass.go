@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
@@ -246,6 +247,11 @@ func (s *pass) report(w weight, site trace.Node, detail string, describe func() 
 }
 
 func succeeded(n trace.Node) bool { return n.Ending() == trace.Returned && !kinds.Failed(n) }
+
+// isWrite reports whether a span is a command or an outgoing request whose purpose is to change data.
+func isWrite(n trace.Node) bool {
+	return (kinds.IsCommand(n) || kinds.IsOutgoing(n)) && kinds.Describe(n).Access == effect.Writes
+}
 
 // isUnsafeToRetry reports whether a span is an outgoing request that may not be repeated safely.
 func isUnsafeToRetry(n trace.Node) bool { return kinds.IsOutgoing(n) && kinds.Describe(n).Accumulates }

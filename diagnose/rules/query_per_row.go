@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
@@ -28,8 +30,10 @@ func queryPerRow(s *pass) {
 		if len(j.effects) <= fewestRows {
 			continue
 		}
+		writes := slices.ContainsFunc(j.effects, jobEffect.wrote)
 		for _, l := range loops(j) {
-			if len(l.values) < fewestRows {
+			// Looking a few things up is the plain way to change them.
+			if len(l.values) < fewestRows || writes && l.runs < manyQueries {
 				continue
 			}
 			// A job that changes something for each row has a reason to read each afresh.
@@ -85,11 +89,18 @@ func loops(j *job) []*loop {
 			l.last, l.hasWrites = e.Node, writes > l.writes
 		} else if rowCount(e.Node) >= fewestRows {
 			for f := range e.Result().All() {
-				if f.Value.Kind == trace.Number || f.Value.Kind == trace.String || f.Value.Kind == trace.Symbol {
+				if mayBeKey(f) {
 					listed[f.Value.Text] = e.Node
 				}
 			}
 		}
 	}
 	return found
+}
+
+// mayBeKey reports whether a column's value may be what a later query looks up. A short value is in many rows by chance, so it counts only
+// in a column that is named as an id, or has no name.
+func mayBeKey(column trace.Field) bool {
+	v := column.Value
+	return isDistinctive(v) || (v.Kind == trace.Number || v.Kind == trace.String) && (column.Name == "" || idName.MatchString(column.Name))
 }

@@ -39,9 +39,17 @@ func TestAShortLoopOrOneThatWritesCountsOnlyAgainstAFailure(t *testing.T) {
 
 func TestLoopsThatAreNotPerRow(t *testing.T) {
 	silent(t, map[string]story{
-		"two rows":     listing(2, loadLines),
-		"other values": listing(20, func(a at, id int) { loadLines(a, id+500) }),
-		"locks":        listing(20, func(a at, id int) { a.sql("SELECT * FROM orders WHERE id = ? FOR UPDATE", rows{}, id) }),
+		"two rows":                         listing(2, loadLines),
+		"other values":                     listing(20, func(a at, id int) { loadLines(a, id+500) }),
+		"locks":                            listing(20, func(a at, id int) { a.sql("SELECT * FROM orders WHERE id = ? FOR UPDATE", rows{}, id) }),
+		"a few rows that are then changed": listing(4, func(a at, id int) { loadLines(a, id); a.sql("DELETE FROM orders WHERE id = ?", 1, id) }),
+		"small numbers by chance": request(200, func(a at) any {
+			a.sql("SELECT rank FROM priorities", rows{object{"rank", 1}, object{"rank", 2}, object{"rank", 3}})
+			for id := range 4 {
+				loadLines(a, id)
+			}
+			return nil
+		}),
 		"pages": request(200, func(a at) any {
 			for id := 0; id < 60; id += 3 {
 				a.sql("SELECT id FROM orders WHERE id > ? LIMIT 3", rows{object{"id", id + 1}, object{"id", id + 2}, object{"id", id + 3}}, id)

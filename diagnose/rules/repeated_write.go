@@ -12,10 +12,8 @@ import (
 
 // A writeRecord is what is remembered of the last write with some content.
 type writeRecord struct {
-	id, job trace.SpanID
-	// trigger is the [inputKey] of the write's job, and subject is the [subject] of that job.
-	trigger, subject string
-	key, answer      trace.Value
+	id, job     trace.SpanID
+	key, answer trace.Value
 	// unsure marks a request that failed in a way which leaves open whether it took effect.
 	unsure bool
 }
@@ -36,7 +34,6 @@ func repeatedWrite(s *pass) {
 	var repeats []repeat
 	counts := map[string]int{}
 	lastRelative := map[string]string{}
-	triggers := map[*job]string{}
 	for _, e := range s.effects {
 		if e.wrote() && e.sql.Verb != "insert" && !e.sql.Relative {
 			removed[e.sql.Table] = e.Node
@@ -45,13 +42,7 @@ func repeatedWrite(s *pass) {
 		if !counted {
 			continue
 		}
-		if triggers[e.job] == "" {
-			triggers[e.job] = inputKey(e.job.root)
-		}
-		now := writeRecord{
-			id: e.ID(), job: e.job.root.ID(), trigger: triggers[e.job], subject: subject(e.job),
-			key: key, answer: e.Attribute(trace.ResponseBody), unsure: kinds.Failed(e.Node),
-		}
+		now := writeRecord{id: e.ID(), job: e.job.root.ID(), key: key, answer: e.Attribute(trace.ResponseBody), unsure: kinds.Failed(e.Node)}
 		before, seen := s.past.writes.get(content)
 		first := s.tree.Node(before.id)
 		if gone := removed[e.sql.Table]; gone.Valid() && first.Valid() && gone.Start() > first.Start() {
@@ -91,18 +82,6 @@ func (s *pass) mayRepeat() bool {
 	return len(slices.Compact(hashes)) < len(hashes)
 }
 
-// subject returns the path of a job's request up to its first value, such as "orders/42", or "".
-func subject(j *job) string {
-	if !j.isRequest() {
-		return ""
-	}
-	parts, route := strings.Split(j.root.Name(), "/"), strings.Split(trace.RouteOf(j.root.Name()), "/")
-	if last := slices.Index(route, "*"); last >= 0 {
-		return strings.Join(parts[1:last+1], "/")
-	}
-	return ""
-}
-
 // content returns what a write says apart from its idempotency key and its timestamps, and that key. counted is false for an effect
 // that is safe to repeat, or whose values were not all recorded.
 func (s *pass) content(e jobEffect) (content string, key trace.Value, counted bool) {
@@ -132,7 +111,7 @@ func (s *pass) content(e jobEffect) (content string, key trace.Value, counted bo
 				text.WriteString("\x00" + f.Name + f.Value.String())
 			}
 		}
-	case e.sql.Accumulates() && e.wrote() && !s.undone(e):
+	case e.sql.Accumulates() && e.wrote() && !s.undone(e) && !isBatch(e.Node) && !isBookkeeping(e.sql):
 		binds := s.bindsOf(e)
 		if len(binds) == 0 || len(s.argsScratch) == 0 || !isComplete(trace.Value{Items: s.argsScratch}) {
 			return "", key, false
@@ -152,6 +131,9 @@ func (s *pass) content(e jobEffect) (content string, key trace.Value, counted bo
 	return text.String(), key, true
 }
 
+// inOneSeries reports whether two keys number the items of one thing, as "42-1" and "42-2" do, and not the attempts at one item.
+func inOneSeries(a, b string) bool { return stem(a) == stem(b) && !attemptName.MatchString(b) }
+
 // checkRepeat weighs a write that has the same content as an earlier write, and reports it unless it is a proper retry.
 func (s *pass) checkRepeat(e jobEffect, before, now writeRecord) {
 	first, sameJob := s.tree.Node(before.id), before.job == now.job
@@ -159,8 +141,8 @@ func (s *pass) checkRepeat(e jobEffect, before, now writeRecord) {
 	if sameJob {
 		detail += "\x00twice"
 	}
-	// Two customers may well buy the same thing, so the jobs of two writes must be about one thing.
-	related := sameJob || before.trigger == now.trigger || now.subject != "" && before.subject == now.subject && !e.sql.Relative
+	// Two customers may well buy the same thing, and one may buy it twice, so both writes must be made for one thing.
+	related := first.Valid() && s.forOneThing(first, e)
 	if before.key.Kind != trace.Absent && now.key.Kind != trace.Absent {
 		if before.key.Text == now.key.Text {
 			return
@@ -168,7 +150,7 @@ func (s *pass) checkRepeat(e jobEffect, before, now writeRecord) {
 		w := weak
 		if sameJob && before.unsure || !before.unsure && (stem(now.key.Text) == before.key.Text || stem(before.key.Text) == now.key.Text) {
 			w = strong
-		} else if !first.Valid() || !related {
+		} else if !related || inOneSeries(before.key.Text, now.key.Text) {
 			return
 		}
 		s.report(w, e.Node, detail+"\x00key", func() Finding {
@@ -178,7 +160,7 @@ func (s *pass) checkRepeat(e jobEffect, before, now writeRecord) {
 		return
 	}
 	// A retry after a failure is right, unless the recording shows that the other side did the work all the same.
-	if !first.Valid() || !related || before.unsure && (first.Size() == 1 || !succeeded(first.FirstChild())) {
+	if !related || before.unsure && (first.Size() == 1 || !succeeded(first.FirstChild())) {
 		return
 	}
 	// The same answer under another status is that of a server which knew the repeat.

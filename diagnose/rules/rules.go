@@ -35,6 +35,9 @@ var all = []rule{
 	{"lost-write", lostWrite},
 	{"stale-read", staleRead},
 	{"carried-state", carriedState},
+	{"unsaved-change", unsavedChange},
+	{"nothing-removed", nothingRemoved},
+	{"commit-after-error", commitAfterError},
 }
 
 // Names returns the names of all rules.

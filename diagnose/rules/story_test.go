@@ -27,6 +27,9 @@ type object []any
 // sets is the end of a call that changed its first argument.
 type sets object
 
+// setsOn is like sets, for an object with an identity.
+type setsOn trace.Value
+
 // caught is the end of a call that caught an error and returned a result.
 type caught struct {
 	err    *trace.Error
@@ -87,6 +90,8 @@ func (a at) end(span event.Span, outcome any) {
 		end.Caught, outcome = []trace.Error{*o.err}, o.result
 	case sets:
 		end.Changed, outcome = func() []trace.Field { return numbered([]any{object(o)}) }, nil
+	case setsOn:
+		end.Changed, outcome = func() []trace.Field { return numbered([]any{trace.Value(o)}) }, nil
 	case answer:
 		end.Attributes, outcome = []trace.Field{{Name: trace.ResponseBody, Value: value(o.body)}}, o.status
 	}
@@ -114,6 +119,23 @@ func (a at) sql(text string, outcome any, binds ...any) {
 		attributes = value(object{trace.Transaction, a.tx}).Items
 	}
 	a.end(a.effect(trace.SQL, text, numbered(binds), attributes), outcome)
+}
+
+// command sends a command to a store.
+func (a at) command(name string, outcome any, args ...any) {
+	a.end(a.effect(trace.Store, name, numbered(args), nil), outcome)
+}
+
+// instance is an object with an identity.
+func instance(identity uint64, fields ...any) trace.Value {
+	v := value(object(fields))
+	v.Identity = identity
+	return v
+}
+
+// changes runs a function that changes some fields of the object that it is given.
+func (a at) changes(name string, target trace.Value, fields ...any) {
+	a.call(name, gives(setsOn(instance(target.Identity, fields...))), target)
 }
 
 func (a at) in(tx int) at { return at{a.run, a.span, tx} }

@@ -1,11 +1,13 @@
 package rules
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
 	"sort"
 	"strings"
 
+	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
@@ -14,6 +16,11 @@ import (
 var (
 	alarming  = regexp.MustCompile(`(?i)^(warn|err|crit|fatal|severe)`)
 	duplicate = regexp.MustCompile(`(?i)unique|duplicate|already exists`)
+	// These match the types and the messages of the errors with which a look-up says that there is no such item.
+	absenceType = regexp.MustCompile(
+		`(Key|Index|Lookup|Attribute)Error$|NotFound|DoesNotExist|NoSuch|NoResult|EmptyResult|Miss(Error|Exception)?$|(^|\.)Empty$`)
+	absenceMessage = regexp.MustCompile(`(?i)\b(no rows|cache miss|key not found|no documents|no such (key|file))\b|: nil$`)
+	notFound       = regexp.MustCompile(`(?i)\b(not found|miss|not cached|not in (the )?cache)\b`)
 )
 
 // swallowedError finds a failure that a call neither passed on, logged nor made good, in a job that then succeeded.
@@ -72,13 +79,14 @@ func follows(spans []trace.Node, after, within trace.Node) bool {
 func (s *pass) checkSwallowed(n, catcher, source trace.Node) {
 	j, err := s.jobOf(n), n.Error()
 	if n == catcher {
-		err = &n.Caught()[0]
+		caught := n.Caught()
+		err = &caught[max(slices.IndexFunc(caught, func(e trace.Error) bool { return !saysAbsent(&e, true) }), 0)]
 	}
-	if s.passedOn(n, catcher, err) || source.Kind() == trace.Call && !gaveUp(n, catcher) {
+	if s.isMiss(source, catcher, err) || s.passedOn(n, catcher, err) || source.Kind() == trace.Call && !gaveUp(n, catcher) {
 		return
 	}
-	// Errors of plain calls are how many programs ask whether a key is there or a text is a number, and these
-	// answers of a database or a server are as ordinary.
+	// Errors of plain calls are how many programs ask whether a text is a number, and these answers of a database or a server are as
+	// ordinary.
 	w, status := weak, source.Result().Int()
 	expected := kinds.IsOutgoing(source) && (status == 404 || status == 409) ||
 		source.HasError() && duplicate.MatchString(source.Error().Message)
@@ -112,6 +120,43 @@ func (s *pass) checkSwallowed(n, catcher, source trace.Node) {
 		return s.finding(catcher, what+", and %v %s.", append(parts, j.root, jobOutcome(j))...)
 	})
 }
+
+// saysAbsent reports whether an error says that an item is not there. A database's "not found" may be about a table or a column, so
+// those words count only for an error of plain code.
+func saysAbsent(err *trace.Error, ofPlainCode bool) bool {
+	return err != nil &&
+		(absenceType.MatchString(err.Type) || absenceMessage.MatchString(err.Message) || ofPlainCode && notFound.MatchString(err.Message))
+}
+
+// isMiss reports whether a failure was only a look-up's way of finding nothing, as a cache's is. Either the error says so, or the program
+// went on to get the item from elsewhere.
+func (s *pass) isMiss(source, catcher trace.Node, err *trace.Error) bool {
+	if kinds.Describe(source).Access != effect.Reads {
+		return false
+	}
+	isPlain := source.Kind() == trace.Call
+	if saysAbsent(err, isPlain) || kinds.Status(source) == http.StatusNotFound {
+		return true
+	}
+	return !sql.Is(source) && (fetchedAfter(source) || catcher != s.jobOf(catcher).root && fetchedAfter(catcher))
+}
+
+// fetchedAfter reports whether one of the next spans beside a look-up was given its key, and answered with something.
+func fetchedAfter(lookup trace.Node) bool {
+	const nextCalls = 4
+	keys := slices.DeleteFunc(lookup.Args(), func(f trace.Field) bool { return !isScalar(f.Value) || f.Value.Kind == trace.Bool })
+	later := lookup.NextSibling()
+	for i := 0; i < nextCalls && later.Valid(); i, later = i+1, later.NextSibling() {
+		isGiven := func(key trace.Field) bool { return containsScalar(trace.Value{Items: later.Args()}, key.Value.Text) }
+		if succeeded(later) && !isEmptyResult(later.Result()) && readsOnly(later) && slices.ContainsFunc(keys, isGiven) {
+			return true
+		}
+	}
+	return false
+}
+
+// readsOnly reports whether no effect at or beneath a span is meant to change data.
+func readsOnly(n trace.Node) bool { return !trace.Find(n.Subtree(), isWrite).Valid() }
 
 // gaveUp reports whether a call did no more after a failure and returned nothing. A call that goes on has usually only been probing,
 // as a cache does before it fills an entry.

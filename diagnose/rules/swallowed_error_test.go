@@ -64,3 +64,26 @@ func TestErrorsThatAreHandled(t *testing.T) {
 		}),
 	})
 }
+
+func TestAMissIsNotAnError(t *testing.T) {
+	lookUp := func(outcome any, then ...story) story {
+		return request(200, func(a at) any { a.call("get", gives(outcome), "tea"); both(then...)(a); return nil })
+	}
+	load := func(a at) { a.call("load", gives(350), "tea") }
+	for name, s := range map[string]story{
+		"a missing key":    lookUp(caught{&trace.Error{Type: "KeyError", Message: "'tea'"}, nil}),
+		"a miss in Go":     lookUp(&trace.Error{Type: "*errors.errorString", Message: "cache: item not found"}),
+		"loaded elsewhere": lookUp(caught{&trace.Error{Type: "Expired"}, nil}, load),
+		"no rows": request(200, func(a at) any {
+			a.sql("SELECT price FROM prices", &trace.Error{Type: "*errors.errorString", Message: "sql: no rows in result set"})
+			return nil
+		}),
+	} {
+		assert.Empty(t, check(t, both(failing(s), passing(lookUp(350)))), name)
+	}
+	finds(t, both(failing(lookUp(caught{&trace.Error{Type: "Expired"}, nil})), passing(lookUp(350))), "swallowed-error", "get", "Expired")
+	finds(t, failing(request(200, func(a at) any {
+		a.sql("SELECT price FROM prices", &trace.Error{Type: "SQLException", Message: `Table "PRICES" not found`})
+		return nil
+	})), "swallowed-error", "handle", "PRICES")
+}

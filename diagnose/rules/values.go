@@ -2,6 +2,7 @@ package rules
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,6 +62,35 @@ func rowCount(n trace.Node) int {
 	rows := n.Result()
 	return len(rows.Items) + max(rows.More, 0)
 }
+
+// isBatch reports whether a statement ran with several sets of values, of which the span shows only one.
+func isBatch(n trace.Node) bool { return n.Attribute(trace.Executions).Int() > 1 }
+
+var bookkeepingName = regexp.MustCompile(
+	`^(last_?(used|seen|login|access|visit)\w*|updated_at|(lock_)?(version|generation|revision|rev)_?)$`)
+
+// isBookkeeping reports whether an UPDATE only notes when a row was last used, or raises its version. Nothing is lost if that is done once
+// too often.
+func isBookkeeping(s *sql.Statement) bool {
+	return s.Verb == "update" && len(s.Assigned) > 0 &&
+		!slices.ContainsFunc(s.Assigned, func(column string) bool { return !bookkeepingName.MatchString(column) })
+}
+
+// idName matches the name of a field, an argument or a column that identifies something.
+var idName = regexp.MustCompile(`(^|_)(?i:id|pk|uuid)_?$|[a-z](Id|ID)$`)
+
+// ownID returns the id of a record, or the zero Value if it has none or has not been given one yet.
+func ownID(v trace.Value) trace.Value {
+	for _, f := range v.Items {
+		if name := fold(f.Name); v.Kind == trace.Record && (name == "id" || name == "pk") && isScalar(f.Value) && !isBlank(f.Value) {
+			return f.Value
+		}
+	}
+	return trace.Value{}
+}
+
+// isBlank reports whether a scalar is 0, false or empty.
+func isBlank(v trace.Value) bool { return v.Text == "" || isZero(v) }
 
 // isZero reports whether a value is 0 or false.
 func isZero(v trace.Value) bool {

@@ -43,7 +43,8 @@ type Parameter struct {
 	IsTimestamp bool
 }
 
-var timestampName = regexp.MustCompile(`^(created|updated|inserted|recorded|modified)|^timestamp$`)
+var timestampName = regexp.MustCompile(
+	`^(created|updated|inserted|recorded|modified)_?(at|on|date|time|datetime|timestamp|ts|utc)?_?(utc)?$|^timestamp$`)
 
 // Bind is a parameter with its value.
 type Bind struct {
