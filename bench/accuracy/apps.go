@@ -82,7 +82,7 @@ func (m *measure) scoreSlip(ctx context.Context, a app, set string, b bug) ([]re
 		return nil, err
 	}
 	defer recording.Close()
-	err = m.score(&r, recording, b.Failing)
+	err = errors.Join(m.score(&r, recording, b.Failing), m.scoreFailureFindings(&r, recording, a))
 	return []result{r}, err
 }
 

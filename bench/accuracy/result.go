@@ -48,6 +48,10 @@ type result struct {
 	// Findings are the false ones in the Scenarios of a correct program.
 	Scenarios int      `json:"scenarios,omitempty"`
 	Findings  []string `json:"findings,omitempty"`
+	// FindingsAsFailed are the findings of those scenarios when each is diagnosed as if it had failed.
+	FindingsAsFailed []string `json:"findings_as_failed,omitempty"`
+	// FailureFindings is set for a slip whose application has been recorded without any slip too.
+	FailureFindings *failureFindings `json:"failure_findings,omitempty"`
 	// Problem says why the case could not be scored. It then counts as a miss.
 	Problem string `json:"problem,omitempty"`
 }

@@ -115,7 +115,8 @@ func (m *measure) falseFindings(ctx context.Context, r result) ([]result, error)
 			r.Findings = append(r.Findings, d.Scenario+": "+f.Rule+": "+f.Text)
 		}
 	}
-	return []result{r}, nil
+	r.FindingsAsFailed, err = findingsAsFailed(recording)
+	return []result{r}, err
 }
 
 func (m *measure) diagnoses(ctx context.Context, path string) ([]diagnosis, error) {

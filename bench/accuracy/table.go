@@ -37,7 +37,7 @@ func tables(results []result) string {
 			text.WriteString(aligned(rankRows(groups[:1])) + aligned(reportRows(groups[:1])))
 		default:
 			text.WriteString(aligned(rankRows(groups)) + aligned(reportRows(groups)) + aligned(ablationRows(groups)))
-			text.WriteString(aligned(experimentRows(groups)) + aligned(blockerRows(own)))
+			text.WriteString(aligned(experimentRows(groups)) + aligned(failureFindingRows(groups)) + aligned(blockerRows(own)))
 		}
 	}
 	return text.String()
@@ -141,14 +141,14 @@ func ticketRows(groups []group) [][]string {
 }
 
 func findingRows(groups []group) [][]string {
-	rows := [][]string{{"", "scenarios", "false findings", "in a hundred"}}
+	rows := [][]string{{"", "scenarios", "false findings", "in a hundred", "if each had failed", "in a hundred"}}
 	for _, g := range groups {
-		var scenarios, findings int
+		var scenarios, findings, asFailed int
 		for _, r := range g.results {
-			scenarios, findings = scenarios+r.Scenarios, findings+len(r.Findings)
+			scenarios, findings, asFailed = scenarios+r.Scenarios, findings+len(r.Findings), asFailed+len(r.FindingsAsFailed)
 		}
-		rate := fmt.Sprintf("%.1f", 100*float64(findings)/float64(scenarios))
-		rows = append(rows, []string{g.name, fmt.Sprint(scenarios), fmt.Sprint(findings), rate})
+		rate := func(count int) string { return fmt.Sprintf("%.1f", 100*float64(count)/float64(scenarios)) }
+		rows = append(rows, []string{g.name, fmt.Sprint(scenarios), fmt.Sprint(findings), rate(findings), fmt.Sprint(asFailed), rate(asFailed)})
 	}
 	return rows
 }
