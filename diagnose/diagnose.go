@@ -42,6 +42,13 @@ type Diagnosis struct {
 	Unlisted []Suspect
 	Chain    []Step
 	Findings []Finding
+	// LoadError says that the failure is one of loading code, as in an import, and that no recorded function is to blame.
+	LoadError bool
+	// Race has the two accesses of a data race, and Deadlock the threads of a deadlock, if the runtime reported one.
+	Race     []Access
+	Deadlock []Waiter
+	// Polluter is set if reruns showed that the subject fails only after other tests, and a call of those changed state that it uses.
+	Polluter *Polluter
 	// ExperimentResult is what experiments showed, or nil. It may belong to another failure, if a mutation made both pass.
 	ExperimentResult *trace.ExperimentResult
 }
@@ -243,13 +250,14 @@ func (c *analysis) explain() (err error) {
 	if c.passing, err = e.spectrum(group, peers); err != nil {
 		return err
 	}
-	if slices.Contains(e.Bad, c.Subject) && !slices.Contains(e.Mute, ExtraTime) {
-		slow, err := c.extraTime(peers)
-		if err != nil {
-			return err
-		}
-		c.Findings = append(slow, c.Findings...)
+	if c.findLoadError() {
+		return nil
 	}
+	slow, err := c.extraTime(peers)
+	if err != nil {
+		return err
+	}
+	c.Findings = append(slow, c.Findings...)
 	c.findSymptom()
 	c.findRejectedCall()
 	if c.passing.members == nil && e.Without != Repeats {

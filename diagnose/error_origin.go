@@ -1,44 +1,256 @@
 package diagnose
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
-// originOf descends from a span to the deepest that ended with the same error, or one that it wraps.
-func (c *analysis) originOf(err *trace.Error, from trace.Node) trace.Node {
-	for from.Valid() {
-		var next trace.Node
-		for child := range from.Children() {
-			// A log line only tells of an error.
-			if e := child.Error(); e != nil && !kinds.IsLog(child) &&
-				(e.Message != "" && strings.Contains(err.Message, e.Message) || e.String() == err.String()) {
-				next = child
-			}
-		}
-		if !next.Valid() {
-			break
-		}
-		from = next
-	}
-	return from
+const (
+	// maxWrappers bounds the wrappers and groups through which an error is followed.
+	maxWrappers = 1000
+	// maxHandlingPeers bounds the passing scenarios whose spans are read to see whether they catch an error too.
+	maxHandlingPeers = 20
+)
+
+// An errorOrigin is the root cause of an error, with the deepest span in which it began.
+type errorOrigin struct {
+	span trace.Node
+	root *trace.Error
+	// routine says that the root's own cause is left aside, as passing scenarios handle such an error too.
+	routine bool
 }
 
-// followStack marks the recorded functions on the stack of an error and of its causes as raised.
+// originOf returns the deepest span in which the root cause of an error began. from is the outermost span that ended with the error.
+func (c *analysis) originOf(err *trace.Error, from trace.Node) trace.Node {
+	return c.traceError(err, from).span
+}
+
+// traceError follows an error down to its root cause: through its causes, the members of a group, and the errors that it quotes.
+func (c *analysis) traceError(err *trace.Error, from trace.Node) errorOrigin {
+	o := errorOrigin{span: from, root: err}
+	// placed says that the root's stack has given the call that threw it.
+	placed := false
+	place := func(thrower trace.Node) {
+		if placed = thrower.Valid(); placed {
+			o.span = thrower
+		}
+	}
+	place(c.throwerOf(err, from))
+	for range maxWrappers {
+		if cause, thrower := c.recordedCause(o.root); cause != nil {
+			if o.routine = c.isRoutine(cause, o.span); !o.routine {
+				o.root = cause
+				place(thrower)
+				continue
+			}
+		}
+		child := failedChild(o.root, o.span, placed)
+		if !child.Valid() {
+			break
+		}
+		o.span = child
+		if child.Kind() != trace.Call {
+			// An effect's error is the driver's or the client's, and the span of a request may have the server's beneath it.
+			placed = false
+			continue
+		}
+		o.root = child.Error()
+		place(c.throwerOf(o.root, child))
+	}
+	return o
+}
+
+func sameError(a, b *trace.Error) bool { return a.Type == b.Type && a.Message == b.Message }
+
+// hasCaught reports whether a call caught an error.
+func hasCaught(n trace.Node, err *trace.Error) bool {
+	return n.HasCaught() && slices.ContainsFunc(n.Caught(), func(caught trace.Error) bool { return sameError(&caught, err) })
+}
+
+// throwerOf returns the call that threw an error: the last that met the error, of the innermost function on the error's stack that has
+// such a call. It looks within a span if that is valid. A `with` block's exit that throws the error again is not innermost.
+func (c *analysis) throwerOf(err *trace.Error, within trace.Node) (thrower trace.Node) {
+	spans, depth := c.Tree.All(), len(err.Stack)
+	if within.Valid() {
+		spans = within.Subtree()
+	}
+	if depth == 0 {
+		return thrower
+	}
+	for n := range spans {
+		if n.Kind() != trace.Call || !n.HasError() && !n.HasCaught() || !c.before(n) && !within.Valid() {
+			continue
+		}
+		at := slices.IndexFunc(err.Stack, func(f trace.Frame) bool { return f.Function == n.Name() })
+		if at >= 0 && at <= depth && (n.HasError() && sameError(n.Error(), err) || hasCaught(n, err)) {
+			thrower, depth = n, at
+		}
+	}
+	return thrower
+}
+
+// recordedCause returns the first among an error's causes that a recorded call met, with the call that threw it. That call may be
+// anywhere in the tree, as when a task's error comes back from a future.
+func (c *analysis) recordedCause(err *trace.Error) (*trace.Error, trace.Node) {
+	for cause := err.Cause; cause != nil; cause = cause.Cause {
+		if thrower := c.throwerOf(cause, trace.Node{}); thrower.Valid() {
+			return cause, thrower
+		}
+	}
+	return nil, trace.Node{}
+}
+
+// isRoutine reports whether a call threw an error of its own beneath the handler of an ordinary one, as after a miss in a cache. The
+// handled error is ordinary if a passing scenario's call of the same function caught its type too, and returned.
+func (c *analysis) isRoutine(handled *trace.Error, thrower trace.Node) bool {
+	if !thrower.Valid() || hasCaught(thrower, handled) || wasGiven(thrower, handled) {
+		return false
+	}
+	catcher := trace.Find(thrower.Ancestors(), func(n trace.Node) bool { return hasCaught(n, handled) })
+	if !catcher.Valid() {
+		return false
+	}
+	_, peers := c.engine.peersOf(c.Subject)
+	read := 0
+	for _, peer := range peers {
+		// A scenario that cannot be read shows nothing.
+		records, _ := c.recording.Coverage(peer.ID)
+		if !slices.ContainsFunc(records, func(t trace.Coverage) bool { return t.Function == catcher.Function() }) {
+			continue
+		}
+		tree, err := c.recording.Tree(peer.ID)
+		if read++; err != nil || read > maxHandlingPeers {
+			return false
+		}
+		for n := range tree.CallsOf(catcher.Function()) {
+			if !n.HasError() && slices.ContainsFunc(n.Caught(), func(caught trace.Error) bool { return caught.Type == handled.Type }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// wasGiven reports whether a call has, as an argument, an error or one that it quotes. Such a call handles or wraps the error.
+func wasGiven(n trace.Node, err *trace.Error) bool {
+	return slices.ContainsFunc(n.Args(), func(arg trace.Field) bool {
+		v := arg.Value
+		isQuoted := v.Text != "" && strings.Contains(err.Message, v.Text)
+		return v.Kind == trace.ErrorValue && (isQuoted || v.Type == err.Type && v.Text == err.Message)
+	})
+}
+
+// failedChild returns the child of a span from which an error came. Of the members of a group it takes the first to fail, since a
+// failed rollback comes after what it undoes. Of attempts that failed alike it takes the last. If the span is known to have thrown the
+// error, a call beneath it that ended with the same error only threw it again.
+func failedChild(err *trace.Error, parent trace.Node, threwIt bool) (source trace.Node) {
+	if !parent.Valid() {
+		return source
+	}
+	var failed []trace.Node
+	for child := range parent.Children() {
+		// A log line only tells of an error.
+		if !child.HasError() || kinds.IsLog(child) || !holdsError(err, child.Error()) {
+			continue
+		}
+		if child.Kind() != trace.Call || !wasGiven(child, child.Error()) && !(threwIt && sameError(err, child.Error())) {
+			failed = append(failed, child)
+		}
+	}
+	slices.SortStableFunc(failed, func(a, b trace.Node) int { return int(a.End() - b.End()) })
+	for _, child := range failed {
+		if !source.Valid() || strings.Contains(child.Error().Message, source.Error().Message) {
+			source = child
+		}
+	}
+	return source
+}
+
+// holdsError reports whether an error is another, quotes it, or has it as a cause that no recorded call threw.
+func holdsError(outer, inner *trace.Error) bool {
+	// The message of an exception may be a mere key or number, which another message can have by chance.
+	const distinctive = 8
+	quotable := inner.Message != "" && (inner.Stack == nil || len(inner.Message) >= distinctive)
+	if quotable && strings.Contains(outer.Message, inner.Message) || strings.Contains(outer.Message, errorText(inner)) {
+		return true
+	}
+	for err := outer; err != nil; err = err.Cause {
+		if sameError(err, inner) && (err == outer || inner.Stack == nil) {
+			return true
+		}
+	}
+	return false
+}
+
+// followError sets the symptom to the origin of an error, and marks the functions that the error came through.
+func (c *analysis) followError(err *trace.Error, from trace.Node) errorOrigin {
+	o := c.traceError(err, from)
+	c.symptom.origin, c.symptom.last, c.symptom.relation = o.span, o.span, Raises
+	c.followStack(o.root)
+	// A cause that no span has was thrown by a call that was not kept.
+	for cause := o.root.Cause; cause != nil && !o.routine; cause = cause.Cause {
+		c.followStack(cause)
+	}
+	if !o.span.Valid() || len(c.symptom.raised) == 0 {
+		c.followStack(err)
+		return o
+	}
+	// The stack of a cause ends where the cause was caught, and that of a task ends with the task.
+	arrivedAt := map[string]int{}
+	for wrapper := err; wrapper != nil; wrapper = wrapper.Cause {
+		for _, frame := range wrapper.Stack {
+			arrivedAt[frame.Function] = cmp.Or(arrivedAt[frame.Function], frame.Line)
+		}
+	}
+	for n, distance, called := o.span, 0, 0; n.Valid(); n, called = n.Parent(), n.CallLine() {
+		if n.Kind() != trace.Call || c.isTestCode(n) {
+			continue
+		}
+		line, onStack := arrivedAt[n.Name()]
+		if c.symptom.raised[n.Name()] == nil && (onStack || n.HasError() && from.Valid() && from.Contains(n)) {
+			c.symptom.markRaised(n.Name(), Raised{Distance: distance, Line: cmp.Or(line, called)})
+		}
+		distance++
+	}
+	return o
+}
+
+// followFailure follows the error that the subject died of. If that only wraps the root cause, the failure is given the root's place,
+// and a message that begins with the root.
+func (c *analysis) followFailure(at trace.Node) {
+	o := c.followError(c.Failure.Error, at)
+	if sameError(o.root, c.Failure.Error) {
+		return
+	}
+	call := o.span
+	for call.Valid() && call.Kind() != trace.Call {
+		call = call.Parent()
+	}
+	i := slices.IndexFunc(o.root.Stack, func(f trace.Frame) bool { return call.Valid() && f.Function == call.Name() })
+	if i >= 0 && o.root.Stack[i].Location != c.Failure.Location {
+		c.Failure.Location = o.root.Stack[i].Location
+		c.Failure.Message = errorText(o.root) + ", which led to " + c.Failure.Message
+	}
+}
+
+// errorText returns an error's type, and its message if it has one.
+func errorText(err *trace.Error) string { return strings.TrimSuffix(err.String(), ": ") }
+
+// followStack marks the recorded functions on the stack of an error as raised.
 func (c *analysis) followStack(err *trace.Error) {
 	recorded := map[string]bool{}
 	for _, f := range c.recording.Functions() {
 		recorded[f.Name] = !f.Test
 	}
-	for ; err != nil; err = err.Cause {
-		distance := 0
-		for _, frame := range err.Stack {
-			if recorded[frame.Function] {
-				c.symptom.markRaised(frame.Function, Raised{Distance: distance, Line: frame.Line})
-				distance++
-			}
+	distance := 0
+	for _, frame := range err.Stack {
+		if recorded[frame.Function] {
+			c.symptom.markRaised(frame.Function, Raised{Distance: distance, Line: frame.Line})
+			distance++
 		}
 	}
 }
@@ -52,7 +264,9 @@ func (c *analysis) followCallers(stuck bool) {
 			at.Line = int(edge.From)
 		}
 	}
-	c.symptom.markCallers(c.symptom.origin, at, func(n trace.Node) bool { return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n) })
+	c.symptom.markCallers(c.symptom.origin, at, func(n trace.Node) bool {
+		return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n)
+	})
 }
 
 // followWarning marks the calls above a logged warning as raised.

@@ -20,6 +20,8 @@ const (
 	EvidenceValue = "value"
 	// EvidenceChange is a change that version control knows of.
 	EvidenceChange = "change"
+	// EvidenceFact is a [Fact] that has put the suspect ahead of the ranking.
+	EvidenceFact = "fact"
 	// EvidenceExperiment is a mutation of the suspect that made the failure pass, and broke no test.
 	EvidenceExperiment = "experiment"
 )
@@ -27,6 +29,9 @@ const (
 // Evidence returns the kinds of evidence against a suspect, given that some scenario passed.
 // [Diagnosis.EvidenceAgainst] knows whether one did.
 func (s Suspect) Evidence() []string {
+	if s.Fact != "" {
+		return []string{EvidenceFact}
+	}
 	var kinds []string
 	if s.IsConfirmed() {
 		kinds = append(kinds, EvidenceExperiment)

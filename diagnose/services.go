@@ -114,9 +114,8 @@ func (c *analysis) findInServices() bool {
 	if !failed.HasError() {
 		return false
 	}
-	c.symptom.origin = c.originOf(failed.Error(), failed)
-	c.symptom.last, c.symptom.relation = failed, Raises
-	c.followStack(failed.Error())
+	c.followError(failed.Error(), failed)
+	c.symptom.last = failed
 	if len(c.symptom.raised) == 0 {
 		c.followCallers(false)
 	}

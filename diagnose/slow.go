@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 	// A scenario is slow if it took slowerBy times as long as most of its peers, and at least leastExtra longer.
 	slowerBy   = 3
 	leastExtra = 20 * time.Millisecond
+	// slowTest is the least that a test or a script must take to count as slow, unless it is said to be.
+	slowTest = time.Second
 	// maxTimedPeers bounds the peers whose spans are read.
 	maxTimedPeers = 9
 )
@@ -64,8 +67,27 @@ func median[T cmp.Ordered](values []T) (middle T) {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// extraTime names the spans in which the subject took longer than its peers.
+var (
+	// slownessInTicket matches a user's words for slowness, and slownessInFailure those of a test that has measured a time.
+	slownessInTicket = regexp.MustCompile(`(?i)\b(slow\w*|sluggish|latency|lag(s|gy)?|hangs?|forever|too long|tim(e[ds]?|ing) ?outs?|` +
+		`(takes?|took|taking) (\w+ ){0,2}(\d+(\.\d+)? ?(m?s|secs?)|long(er)?|seconds?|minutes?|ages))\b`)
+	slownessInFailure = regexp.MustCompile(`(?i)\b(too slow|too long to|took (too long|\d+(\.\d+)? ?(m?s|sec\w*))|` +
+		`exceeded timeout|timed out after)\b`)
+)
+
+// isSaidToBeSlow reports whether the user's symptom or the subject's failure is about time.
+func (c *analysis) isSaidToBeSlow() bool {
+	// A call that never ended is stuck, and has no duration.
+	at := c.Tree.Node(c.Failure.Span)
+	isStuck := at.Valid() && at.Ending() == trace.Running
+	return slownessInTicket.MatchString(c.engine.Symptom) || !isStuck && slownessInFailure.MatchString(c.Failure.Message)
+}
+
+// extraTime names the spans in which the subject took longer than its peers, if the user picked it or it is said to be slow.
 func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, err error) {
+	if slices.Contains(c.engine.Mute, ExtraTime) || !slices.Contains(c.engine.Bad, c.Subject) && !c.isSaidToBeSlow() {
+		return nil, nil
+	}
 	var durations []time.Duration
 	var timed []map[string]*selfTime
 	for _, peer := range slices.Backward(peers) {
@@ -79,7 +101,12 @@ func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, er
 		}
 	}
 	took, usual := c.Subject.End-c.Subject.Start, median(durations)
-	if c.Subject.Kind != trace.Request || took < slowerBy*usual || took-usual < leastExtra {
+	isSlower := took >= slowerBy*usual && took-usual >= leastExtra
+	switch {
+	case c.isSaidToBeSlow() && !isSlower && took >= leastExtra:
+		// Its peers are slow too, so all of its time is to be explained.
+		usual, timed = 0, nil
+	case !isSlower || c.Subject.Kind != trace.Request && !c.isSaidToBeSlow() && (took < slowTest || c.engine.Symptom != ""):
 		return nil, nil
 	}
 	own := selfTimesIn(c.Tree)

@@ -36,6 +36,10 @@ type Suspect struct {
 	// other tests.
 	PassingMutation *trace.PassingMutation
 
+	// Fact is what has put the function ahead of the ranking, if anything has. FactLine is the line that the fact is about, or zero.
+	Fact     Fact
+	FactLine int
+
 	rarest trace.Edge
 }
 
@@ -71,9 +75,9 @@ func (c *analysis) rank() error {
 	if err != nil {
 		return err
 	}
-	late, traits := c.edgesAfterFailure(), c.traits()
+	late, unwinding, traits := c.edgesAfterFailure(), c.findUnwinding(), c.traits()
 	for _, t := range records {
-		s, weight := c.weigh(t, shared, late)
+		s, weight := c.weigh(t, shared, late, unwinding.edges)
 		called, _ := c.passing.count(t.Function, entry)
 		own := functionSignals{weight: weight, callTraits: traits[t.Function], ranInPassing: called > 0, diverges: c.diverges(t)}
 		owner := s.Function.Declared()
@@ -92,11 +96,15 @@ func (c *analysis) rank() error {
 		c.Suspects = append(c.Suspects, g.Suspect)
 	}
 	c.pickCalls()
+	c.keepOriginAhead(records, unwinding)
 	// Of two suspects with equal scores, the one that ran later is nearer to the symptom.
 	slices.SortStableFunc(c.Suspects, func(a, b Suspect) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(order(b.Call), order(a.Call)))
 	})
 	c.applyExperimentResult()
+	if err := c.applyFacts(); err != nil {
+		return err
+	}
 	listed := min(len(c.Suspects), MaxSuspects)
 	c.Suspects, c.Unlisted = c.Suspects[:listed:listed], c.Suspects[listed:min(len(c.Suspects), 2*MaxSuspects)]
 	return nil
@@ -182,7 +190,7 @@ func (c *analysis) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]bo
 }
 
 // weigh returns a function as a suspect without a score, and the sum of the weights of the edges that the subject took in it.
-func (c *analysis) weigh(t trace.Coverage, shared, late map[functionEdge]bool) (s Suspect, weight float64) {
+func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding map[functionEdge]bool) (s Suspect, weight float64) {
 	s = Suspect{Function: c.recording.Function(t.Function), rarest: entry}
 	s.Raised, s.Finding, s.Change = c.symptom.raised[s.Function.Name], c.findingOn(t.Function), c.changeOf(s.Function)
 	if made := c.symptom.made; made.maker.Valid() && made.maker.Function() == t.Function {
@@ -192,9 +200,9 @@ func (c *analysis) weigh(t trace.Coverage, shared, late map[functionEdge]bool) (
 	s.Passing, s.Unknown = c.passing.count(t.Function, entry)
 	for _, edge := range append([]trace.Edge{entry}, t.Path...) {
 		took, unknown := c.passing.count(t.Function, edge)
-		if key := (functionEdge{t.Function, edge}); s.Raised == nil && (shared[key] || late[key]) {
+		if key := (functionEdge{t.Function, edge}); unwinding[key] || s.Raised == nil && (shared[key] || late[key]) {
 			commonest := c.weightOf(key, float64(len(c.passing.members)))
-			if late[key] {
+			if late[key] || unwinding[key] {
 				commonest *= lateWeight
 			}
 			weight += commonest

@@ -28,14 +28,12 @@ type symptom struct {
 // findSymptom locates the failure in the tree: in a failed request, an error, a warning, a stuck call, or a value that the test rejected.
 func (c *analysis) findSymptom() {
 	c.symptom.raised = map[string]*Raised{}
-	if c.findInServices() {
+	if c.findRace() || c.findDeadlock() || c.findInServices() {
 		return
 	}
 	at := c.Tree.Node(c.Failure.Span)
 	if c.Failure.Error != nil {
-		c.symptom.origin = c.originOf(c.Failure.Error, at)
-		c.symptom.last, c.symptom.relation = c.symptom.origin, Raises
-		c.followStack(c.Failure.Error)
+		c.followFailure(at)
 		if len(c.symptom.raised) > 0 || at.Valid() {
 			return
 		}

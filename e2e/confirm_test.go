@@ -224,6 +224,8 @@ def test_once():
     failing: -> 50; ran line 5
     passing: -> 60; ran line 6
 `)
+	assert.Equal(t, "tax.exempt", r.diagnoses()["test_e"].Suspects[0].Function)
+	assert.Contains(t, r.stderr, "In test_b, line 8 wrote to rates.")
 	assert.Empty(t, r.study().Tried)
 
 	r = p.confirm("--", "pytest", "test_chance.py")

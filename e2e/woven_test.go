@@ -94,6 +94,10 @@ func TestRaces(*testing.T) {
 `).with("CGO_ENABLED=1").by(woven).record("--", "go", "test", "-race")
 	assert.Contains(t, r.stdout, "DATA RACE")
 	assert.Equal(t, trace.Failed, r.scenario("TestRaces").Outcome)
+	assert.Contains(t, r.stderr, "FAILED TestRaces (race_test.go:5): data race: write after another goroutine's write")
+	assert.Regexp(t, `\n  write in \S*set  race_test.go:5`, r.stderr)
+	assert.Regexp(t, `\n  previous write, by another goroutine, in \S*set  race_test.go:5`, r.stderr)
+	assert.Regexp(t, `\.set$`, r.diagnoses()["TestRaces"].Suspects[0].Function)
 }
 
 func TestWovenCodeHasTheSameCoverage(t *testing.T) {

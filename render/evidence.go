@@ -14,6 +14,9 @@ import (
 
 // evidence says why a function is suspected.
 func evidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
+	if s.Fact != "" {
+		return []string{factSentence(d, s)}
+	}
 	if s.PassingMutation == nil {
 		return recordedEvidence(d, s)
 	} else if !s.IsConfirmed() {
@@ -104,6 +107,9 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 func markedLine(s diagnose.Suspect) int {
 	if s.IsConfirmed() && s.PassingMutation.Function == s.Function.Name {
 		return s.PassingMutation.Line
+	}
+	if s.FactLine != 0 {
+		return s.FactLine
 	}
 	if s.Raised != nil {
 		return cmp.Or(s.Raised.Line, s.Line)

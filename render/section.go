@@ -46,6 +46,7 @@ func (s *section) write(room int) (report Document) {
 	parts := []*part{
 		{kind: PartScenario, priority: 0, forms: []Text{s.head(600), s.head(medium), s.head(narrow)}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{s.threads}},
+		{kind: PartThreadDump, priority: 0, forms: []Text{runtimeFacts(s.recording, s.Diagnosis, narrow)}},
 		{kind: PartFirstSuspect, priority: 1, forms: []Text{s.firstSuspect()}},
 		{kind: PartSource, priority: 5, forms: []Text{s.source(16), s.source(4)}},
 		{kind: PartExperiments, priority: 1, forms: []Text{s.experiments()}},
@@ -115,6 +116,9 @@ func (s *section) remarks() (text Text) {
 func (s *section) firstSuspect() Text {
 	if s.Subject.LeftOut {
 		return Line(lineBreak, "It came while requests were being sampled, so its calls were not recorded. --max-overhead none records all.")
+	}
+	if s.LoadError {
+		return Line(lineBreak, loadErrorVerdict)
 	}
 	if len(s.Suspects) == 0 {
 		return Line(lineBreak, "No recorded function ran in it. ", s.scopeAdvice())

@@ -82,6 +82,9 @@ func (form stackForm) group(r *trace.Recording, group []*diagnose.ThreadStack) T
 			}
 		}
 	}
+	for _, thread := range group[:min(len(group), 1+form.variants)] {
+		text.add(lockWait(thread.Stops))
+	}
 	// Which locks two threads hold is often told by their arguments alone.
 	shown := []string{writer.argumentsOf(group[0])}
 	for _, other := range group[1:] {

@@ -101,6 +101,9 @@ func (v treeView) lines(shown []trace.Node, width int) Text {
 			writer.shown = open[len(open)-1].Args()
 		}
 		text.add(indentation(len(open)), v.spanLine(n, writer))
+		if !v.brief {
+			text.add(timeTaken(n))
+		}
 		next++
 		if n.Size() > 1 && (i+1 == len(shown) || !n.Contains(shown[i+1])) {
 			text.add("  ", Styled(RoleOmission, fmt.Sprintf("[+%d]", n.Size()-1)))

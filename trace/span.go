@@ -66,6 +66,11 @@ const (
 	Arguments = "arguments"
 	// Reached marks a call that was open when its process was interrupted or ended. It is the line that the call was at, or 0.
 	Reached = "reached"
+	// ThreadName, LockWanted and LockOwner are on the innermost open call of a deadlocked thread. LockOwner is the name of the thread
+	// that holds the lock.
+	ThreadName = "thread.name"
+	LockWanted = "lock.wanted"
+	LockOwner  = "lock.owner"
 )
 
 // Names of the arguments of an HTTP span.
@@ -168,6 +173,10 @@ type Error struct {
 	// Cause is what was being handled when it was thrown.
 	Cause *Error `json:"cause,omitempty"`
 }
+
+// DataRace is the type of an [Error] that stands for a memory access which a race detector reported. The message is the kind of access,
+// and the cause is the previous access.
+const DataRace = "data race"
 
 // String returns "Type: message".
 func (e *Error) String() string { return e.Type + ": " + e.Message }

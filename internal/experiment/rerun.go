@@ -150,13 +150,22 @@ func (t *investigation) contrast(passing *Run) error {
 	return err
 }
 
-// findPolluters bisects the tests that ran before the subject in its process, for as long as one half makes it fail.
+// findPolluters bisects the tests that ran before the subject in its process, for as long as one half makes it fail. First it
+// tries the one test that the recording points at.
 func (t *investigation) findPolluters(ctx context.Context) error {
 	before := slices.DeleteFunc(slices.Clone(t.recording.Scenarios), func(s *trace.Scenario) bool {
 		return s.Kind != trace.Test || s.Process != t.subject.Process || s.Start >= t.subject.Start || s.Outcome == trace.Skipped ||
 			s.Parent != 0 && s.Parent != t.subject.Parent || t.encloses(s)
 	})
-	for tries := [][]*trace.Scenario{before}; len(tries) > 0 && len(tries[0]) > 0; {
+	tries := [][]*trace.Scenario{before}
+	likeliest, err := diagnose.FindPolluter(t.recording, t.diagnosis, before, t.Divergence)
+	if err != nil {
+		return err
+	}
+	if likeliest != nil && len(before) > 1 {
+		tries = [][]*trace.Scenario{{likeliest.Test}, before}
+	}
+	for len(tries) > 0 && len(tries[0]) > 0 {
 		tests := tries[0]
 		t.Progress(fmt.Sprintf("running %s after %d of the tests before it", t.subject.Name, len(tests)))
 		run, err := t.runner.Record(ctx, Request{Tests: append(slices.Clone(tests), t.subject), Limit: t.left()})

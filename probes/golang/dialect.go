@@ -30,8 +30,11 @@ func dialect(session probes.Session) inside.Dialect {
 			return file
 		},
 		Headline: func(cause trace.Error) string {
-			if cause.Type == "fatal error" {
+			switch {
+			case cause.Type == "fatal error":
 				return cause.String()
+			case cause.Type == trace.DataRace && cause.Cause != nil:
+				return "data race: " + cause.Message + " after another goroutine's " + cause.Cause.Message
 			}
 			return "panic: " + cause.Message
 		},

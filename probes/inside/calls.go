@@ -201,11 +201,20 @@ func (p *process) asThrown(v *value) *batch.Thrown {
 			}
 			return frame
 		})
+		p.finishThrown(v.thrown)
 		if v.thrown.Details != nil {
 			p.recorded().Hint(v.thrown.Details)
 		}
 	}
 	return v.thrown
+}
+
+// finishThrown has the dialect finish an exception and its causes. Frames that it adds are innermost, and of no recorded function.
+func (p *process) finishThrown(thrown *batch.Thrown) {
+	for err := &thrown.Error; err != nil && p.dialect.Thrown != nil; err = err.Cause {
+		p.dialect.Thrown(err, p.relative)
+	}
+	thrown.Functions = slices.Insert(thrown.Functions, 0, make([]int, len(thrown.Stack)-len(thrown.Functions))...)
 }
 
 // raise reads an exception that has reached a call.

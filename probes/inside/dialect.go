@@ -19,6 +19,8 @@ type Dialect struct {
 	Extents func(path string, lines []string) Extents
 	// Path finds a source file that the program knows by another name.
 	Path func(string) string
+	// Thrown finishes an exception, and then each of its causes. relative returns a file's name as the recording has it.
+	Thrown func(err *trace.Error, relative func(file string) string)
 	// Headline returns the message for an error that ends a process.
 	Headline func(trace.Error) string
 	// Note finishes a note of the probe's. It returns false if there is nothing to say.

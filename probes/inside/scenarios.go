@@ -96,7 +96,21 @@ func (p *process) crash() {
 	if failure.Message = p.dialect.headline(thrown.Error); own {
 		failure.Error = &thrown.Error
 	}
+	if thrown.Type == trace.DataRace {
+		failure.Location = p.innermostRecorded(thrown.Stack)
+	}
 	scenario.Fail(&failure, running.handle)
+}
+
+// innermostRecorded returns the place of a stack's innermost frame in a recorded function, or else that of its innermost frame.
+func (p *process) innermostRecorded(stack []trace.Frame) trace.Location {
+	if len(stack) == 0 {
+		return trace.Location{}
+	}
+	at := slices.IndexFunc(stack, func(frame trace.Frame) bool {
+		return slices.ContainsFunc(p.functions, func(f *function) bool { return f != nil && f.Name == frame.Function })
+	})
+	return stack[max(at, 0)].Location
 }
 
 // quit reads a request to exit, with the call that made it.

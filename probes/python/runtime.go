@@ -49,7 +49,7 @@ func (Runtime) Runs(command *target.Command) bool {
 // Start implements [probes.Runtime].
 func (Runtime) Start(session probes.Session) (_ probes.Probe, err error) {
 	p := &probe{session: session, started: map[int]string{}}
-	if p.receiver, err = inside.Start(session, inside.Dialect{}); err != nil {
+	if p.receiver, err = inside.Start(session, inside.Dialect{Thrown: placeSyntaxError}); err != nil {
 		return nil, err
 	}
 	return p, nil

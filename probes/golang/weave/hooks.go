@@ -43,7 +43,11 @@ var hooks = map[string][]hook{
 		{in: "gcSweep", code: "rlForgetDeadObjects()"},
 		{in: "freegc", code: "if runtimeFreegcEnabled { rlFreesEarly.Store(true) }", optional: true},
 		{in: "syscall_Exit", code: "rlExiting($0)"},
-		{in: "main os_beforeExit", at: "racefini()", code: "rlExiting(0); $_"},
+		{in: "main os_beforeExit", at: "racefini()", code: "rlSendRace(nil); rlExiting(0); $_"},
+		{
+			in: "racecallback", at: "raceSymbolizeCode((*symbolizeCodeContext)(ctx))", optional: true,
+			code: "rlAsked := (*symbolizeCodeContext)(ctx); rlPC := rlAsked.pc; $_; rlRaceFrame(rlPC, rlAsked.pc)",
+		},
 		{in: "main", at: "exit(0)", code: "rlExiting(0); $_"},
 	},
 	"testing": {

@@ -103,6 +103,9 @@ func rlTestPaused(test unsafe.Pointer, paused bool)
 //go:linkname rlTestEnded runtime.rlTestEnded
 func rlTestEnded(test unsafe.Pointer)
 
+//go:linkname rlSendRace runtime.rlSendRace
+func rlSendRace(test unsafe.Pointer) bool
+
 //go:linkname rlReportSender runtime.rlReportSender
 func rlReportSender(depth int)
 

@@ -156,6 +156,13 @@ def _collected(call: object, outcome: object) -> None:
         testing.fail(None, peek(call, "excinfo", "_excinfo"))
 
 
+@after("_pytest.config", "PytestPluginManager._importconftest")
+def _imported_conftest(error: BaseException | None) -> None:
+    """pytest prints the error of a conftest.py that it loads before collection, and exits with a mere status."""
+    if type_name(error) == "ConftestImportFailure" and not testing.is_running():
+        testing.fail(None, error)
+
+
 @before("_pytest.assertion.rewrite", "_call_reprcompare")
 def _compared(ops: object, each_obj: object) -> None:
     native.hide()

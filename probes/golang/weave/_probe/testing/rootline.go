@@ -101,6 +101,10 @@ func (c *common) rlFailed() {
 	if m == nil || m.test != t {
 		m = new(rlMessage)
 	}
+	if t != nil && m.text == "race detected during execution of test" && rlSendRace(t.span) {
+		t.explained = true
+		return
+	}
 	var span, line any = rlHere, m.line
 	if t != nil {
 		span = t.span

@@ -1,5 +1,6 @@
 package rootline.calls;
 
+import java.util.Collections;
 import java.util.Map;
 import rootline.memory.WeakIdentityMap;
 import rootline.values.Values;
@@ -10,8 +11,8 @@ import rootline.wire.Span;
 import rootline.wire.Stream;
 
 /**
- * Reports where every thread is when a signal ends the process. The threads keep running meanwhile, so their state is
- * only read.
+ * Reports where every thread is when a signal ends the process, and where deadlocked threads are at any exit. The
+ * threads keep running meanwhile, so their state is only read.
  */
 public final class ThreadDump {
     /** The ID of each thread that has made a call, keyed by the thread's state. */
@@ -26,15 +27,28 @@ public final class ThreadDump {
         THREADS.put(threadState, Stream.currentThread());
     }
 
-    /** Sends the line that each open call is at, and a copy of each deferred call. A second signal adds nothing. */
-    public static synchronized void send(Values values) {
+    /**
+     * Sends the line that each open call is at, and a copy of each deferred call. A deadlocked thread's innermost call
+     * is told which lock it waits for. A second dump adds nothing.
+     *
+     * @param all whether the threads that are not deadlocked are sent too
+     */
+    public static synchronized void send(Values values, boolean all) {
         if (sent) {
             return;
         }
-        sent = true;
+        Map<Long, String[]> deadlocked = findDeadlocked();
+        sent = all || !deadlocked.isEmpty();
         for (Map.Entry<Object, Long> thread : THREADS.entries()) {
+            String[] attributes = deadlocked.get(thread.getValue());
+            if (!all && attributes == null) {
+                continue;
+            }
             try {
-                send((ThreadState) thread.getKey(), thread.getValue(), values);
+                Span innermost = send((ThreadState) thread.getKey(), thread.getValue(), values);
+                for (int i = 0; innermost != null && attributes != null && i < attributes.length; i += 2) {
+                    Records.send(Format.ATTRIBUTE, innermost, attributes[i], values.encode(attributes[i + 1]));
+                }
             } catch (RuntimeException e) {
                 // The thread has moved on to another call, which is half read. Its outer calls have been sent.
                 continue;
@@ -42,7 +56,23 @@ public final class ThreadDump {
         }
     }
 
-    private static void send(ThreadState threadState, long thread, Values values) {
+    /** Asks the JVM for deadlocks only if another thread is in a recorded call, since that loads many classes. */
+    private static Map<Long, String[]> findDeadlocked() {
+        for (Map.Entry<Object, Long> thread : THREADS.entries()) {
+            if (((ThreadState) thread.getKey()).depth > 0 && thread.getValue() != Stream.currentThread()) {
+                try {
+                    return Deadlocks.find();
+                } catch (LinkageError | RuntimeException e) {
+                    // The runtime image lacks java.management, or a security manager forbids its use.
+                    break;
+                }
+            }
+        }
+        return Collections.emptyMap();
+    }
+
+    /** Sends one thread's open calls, and returns the innermost, or null. */
+    private static Span send(ThreadState threadState, long thread, Values values) {
         Span before = null;
         for (int level = 1; level <= threadState.depth; level++) {
             Call call = threadState.calls[level];
@@ -52,6 +82,7 @@ public final class ThreadDump {
                 Records.send(Format.ATTRIBUTE, before, "arguments", values.encode("read late"));
             }
         }
+        return before;
     }
 
     private static Span sendCopy(Call call, Span parent, long thread, Values values) {

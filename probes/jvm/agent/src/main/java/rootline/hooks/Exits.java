@@ -28,10 +28,11 @@ final class Exits extends Hook {
             uncaught(invocation.threadState, (Thread) invocation.self, (Throwable) invocation.arguments[0]);
         } else if (invocation.self == null && invocation.method.equals("exit")) {
             if (!asked) {
-                ThreadDump.send(invocation.threadState.values);
+                ThreadDump.send(invocation.threadState.values, true);
             }
         } else {
             asked = true;
+            ThreadDump.send(invocation.threadState.values, false);
             Records.send(
                     Format.EXIT,
                     invocation.method.equals("shutdown") ? crashed ? 1 : 0 : (Integer) invocation.arguments[0] & 0xff);

@@ -1,0 +1,97 @@
+package diagnose_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/internal/scripted"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// through returns the path of a call that ran some lines in turn.
+func through(lines ...int32) (path []trace.Edge) {
+	from := int32(trace.Boundary)
+	for _, line := range append(lines, trace.Boundary) {
+		path, from = append(path, trace.Edge{From: from, To: line}), line
+	}
+	return path
+}
+
+func TestTheFirstOfJoinedErrorsOutranksTheRollbackAndTheWrapper(t *testing.T) {
+	run := scripted.Start(t, 100)
+	callAt := func(parent event.Span, line int, name string, args ...trace.Field) event.Span {
+		begin := event.Begin{Time: run.Now(), CallLine: line}
+		return parent.Call(event.Call{Begin: begin, Func: run.Func(name), Args: func() []trace.Field { return args }})
+	}
+	end := func(call event.Span, message string, lines ...int32) {
+		ended := event.End{Time: run.Now(), Ending: trace.Returned, Path: through(lines...)}
+		if message != "" {
+			ended.Error = &trace.Error{Type: "error", Message: message}
+		}
+		call.End(ended)
+	}
+	run.Test("TestInStock", func(test event.Span) string {
+		save := callAt(test, 1, "save")
+		end(callAt(save, 2, "reserve"), "", 2, 4)
+		end(save, "", 2, 3, 9)
+		return ""
+	})
+	run.Test("TestLastItem", func(test event.Span) string {
+		const joined = "saving: out of stock\nconnection lost"
+		save := callAt(test, 1, "save")
+		end(callAt(save, 2, "reserve"), "out of stock", 2, 3)
+		end(callAt(save, 4, "rollback"), "connection lost", 2, 3, 4, 5, 6, 7)
+		given := trace.Field{Name: "err", Value: trace.Value{Kind: trace.ErrorValue, Text: "out of stock"}}
+		end(callAt(save, 5, "wrap", given), "saving: out of stock", 2, 3, 4, 5)
+		end(save, joined, 2, 3, 4, 5, 6, 7)
+		return joined
+	})
+	assert.Equal(t, []string{"reserve", "save"}, suspects(diagnosis(t, run))[:2])
+}
+
+func TestTheFunctionsOfADataRaceComeFirst(t *testing.T) {
+	run := scripted.Start(t, 100)
+	scenario := run.Process.Root().Test(event.Test{Time: run.Now(), Name: "TestMany"})
+	for _, name := range []string{"count", "total", "label"} {
+		run.Return(run.Call(scenario.Top(), name), nothing, 2, 3)
+	}
+	frame := func(function string, line int) trace.Frame {
+		return trace.Frame{Function: function, Location: trace.Location{File: "code.go", Line: line}}
+	}
+	scenario.Fail(&trace.Failure{Time: run.Now(), Message: "data race", Error: &trace.Error{
+		Type: trace.DataRace, Message: "access", Stack: []trace.Frame{frame("runtime.mapassign", 90), frame("count", 2)},
+		Cause: &trace.Error{Type: trace.DataRace, Message: "read", Stack: []trace.Frame{frame("total", 3)}},
+	}}, nil)
+	scenario.Finish(run.Now(), trace.Failed)
+
+	d := diagnosis(t, run)
+	assert.Equal(t, []string{"count", "total", "label"}, suspects(d))
+	require.Len(t, d.Race, 2)
+	assert.Equal(t, []trace.Frame{frame("count", 2), frame("total", 3)}, []trace.Frame{d.Race[0].Frame, d.Race[1].Frame})
+}
+
+func TestATicketAboutSlownessPutsTheSlowCallFirst(t *testing.T) {
+	run := scripted.Start(t, 100)
+	scenario := run.Process.Root().Test(event.Test{Time: run.Now(), Name: "TestReport"})
+	report := run.Call(scenario.Top(), "report")
+	run.Call(report, "fetch").End(event.End{Time: 2 * time.Second, Ending: trace.Returned, Path: through(2)})
+	report.End(event.End{Time: 2*time.Second + time.Millisecond, Ending: trace.Returned, Path: through(2, 3, 4, 5)})
+	scenario.Finish(2*time.Second+time.Millisecond, trace.Passed)
+	recording := run.Finish(0)
+	test := recording.Scenarios[len(recording.Scenarios)-1]
+	require.Equal(t, "TestReport", test.Name)
+
+	tickets := map[string]bool{"the report is slow": true, "the report takes 2 seconds": true, "the report is wrong": false}
+	for symptom, isSlow := range tickets {
+		engine := diagnose.New(recording)
+		engine.Symptom, engine.Bad = symptom, []*trace.Scenario{test}
+		d, err := engine.Diagnose(test)
+		require.NoError(t, err)
+		assert.Equal(t, isSlow, d.Suspects[0].Fact == diagnose.TakesTheTime && d.Suspects[0].Function.Name == "fetch", symptom)
+	}
+}
