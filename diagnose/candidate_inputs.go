@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +15,6 @@ const (
 	// maxCandidateInputs bounds the inputs of one value, and maxAvailableValues the values among which they are looked for.
 	maxCandidateInputs = 4
 	maxAvailableValues = 200
-	// maxWalkBackSteps bounds the walk back from an input to its origin, which recursion can make long.
-	maxWalkBackSteps = 1000
 )
 
 // Tie is how a [CandidateInput] relates to the value that it may have gone into.
@@ -66,7 +63,8 @@ func (s *valueTracer) candidateInputs(o Origin, value typedValue, depth int) []C
 	for i := range found {
 		one := &found[i]
 		own := typedValue{text: one.Value.Text, raw: one.Value.Text}
-		one.Origin = s.origin(s.walkBack(one.Occurrence, own))
+		hops := s.follow(one.Occurrence, soughtAt(one.Occurrence))
+		one.Origin = s.origin(hops[len(hops)-1].Occurrence)
 		if one.Tie != TieAtHand {
 			one.CandidateInputs = s.candidateInputs(one.Origin, own, depth-1)
 		}
@@ -164,51 +162,4 @@ func relatedByArithmetic(available []Occurrence, text string) []CandidateInput {
 		}
 	}
 	return nil
-}
-
-// walkBack follows a value back through callers and callees, to the first span that did not receive it from another. Inputs are often
-// small numbers, whose first occurrence in the scenario would be unrelated.
-func (s *valueTracer) walkBack(at Occurrence, value typedValue) Occurrence {
-	in := func(n trace.Node, given bool) (Occurrence, bool) {
-		found := slices.DeleteFunc(value.occurrences(slices.Values([]trace.Node{n})), func(one Occurrence) bool {
-			return (one.Direction == WentIn) != given || one.Inside && !given
-		})
-		if len(found) == 0 {
-			return Occurrence{}, false
-		}
-		return found[max(slices.IndexFunc(found, func(one Occurrence) bool { return !one.Inside }), 0)], true
-	}
-	// within finds where span n got the value from, before the occurrence at.
-	within := func(n trace.Node, at Occurrence) (Occurrence, bool) {
-		if given, found := in(n, true); found {
-			return given, true
-		}
-		for _, child := range slices.Backward(s.below(n)) {
-			if child != at.Span && (n == at.Span || child.Start() < at.Span.Start() && child.End() <= at.Span.Start()) {
-				if gave, found := in(child, false); found {
-					return gave, true
-				}
-			}
-		}
-		// A handler reads its request without being given it.
-		if up := n.Parent(); kinds.IsIncoming(up) {
-			return in(up, true)
-		}
-		return Occurrence{}, false
-	}
-	for range maxWalkBackSteps {
-		holder := at.Span
-		if at.Direction == WentIn {
-			holder = s.up(holder)
-		}
-		if !holder.Valid() {
-			break
-		}
-		before, found := within(holder, at)
-		if !found {
-			break
-		}
-		at = before
-	}
-	return at
 }

@@ -2,325 +2,259 @@ package diagnose
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
-const (
-	// maxMiddle bounds the steps between the suspect and the symptom.
-	maxMiddle = 6
-	// maxFollowed bounds the values that are followed at once.
-	maxFollowed = 32
-	// maxCallers is how many of the suspect's callers the chain shows when no value connects the suspect to the symptom.
-	maxCallers = 3
-)
+// maxSteps bounds a chain. A short true chain is worth more than a long one.
+const maxSteps = 8
 
-// Relation is what ties a step into its chain.
+// Relation is the part that a step's span plays in its chain.
 type Relation int
 
-// The relations.
+// The relations. Most concern the value At.
 const (
-	// Suspected is the suspect's call.
-	Suspected Relation = iota
-	// Receives is a span that was given Value, which Other made.
-	Receives
-	// Returns is a caller that handed on Value, which Other made.
-	Returns
-	// Calls is a caller of Other.
-	Calls
-	// Follows is an effect that no value connects to the suspect. It is in the chain because it repeats an earlier write.
-	Follows
-	// Raises is where the failure's panic or exception began.
-	Raises
-	// Stuck is the call that was still running at the failure.
-	Stuck
-	// Rejected is the span that gave the test the value which its message names.
-	Rejected
+	// Rejected has the value that the test rejected, or ended with the error that its message quotes.
+	Rejected Relation = iota
 	// Precedes is the last recorded span that the test started before it failed.
 	Precedes
-	// Answers is a request that failed, because of the steps before it.
-	Answers
+	// Raises is where the failure's error began, and Wraps a call that passed it on as another error.
+	Raises
+	Wraps
+	// Stuck is the call that was still running at the failure.
+	Stuck
 	// Warns is the log line that stands for the failure.
 	Warns
+	// Answers is a request that failed, because of the steps before it.
+	Answers
+	// Absorbs is a call that ended without an error, though its callee Other failed.
+	Absorbs
+	// Makes had the value, which none of its recorded inputs has. From has the inputs that it may have been computed from.
+	Makes
+	// Alters had From and gave At, which is another form of it: a text in another case, a part, an empty value, or a list of another length.
+	Alters
+	// Passes had the value as From, and gave it as At.
+	Passes
+	// Carries has the value, and is where the trail crossed a request, a thread, an object's state or a gap in what was recorded.
+	Carries
+	// Reads is the command that read the value. Without At, it is a read that lacks the expected value.
+	Reads
+	// Stores is the write of the value.
+	Stores
+	// WritesBefore and WritesAfter changed the table or the key that Other read, and do not have the value.
+	WritesBefore
+	WritesAfter
+	// Leads is the call beneath which the write Other was made.
+	Leads
+	// Decides is a call whose function answered otherwise in Passing, where the request got the status that the test expected.
+	Decides
+	// Duplicates is an effect with the same name and the same values as Other.
+	Duplicates
+	// HasLast is the last to have the value that the test expected.
+	HasLast
 )
 
-// Step is one link of a chain. One span can be two steps in a row, as suspect and as symptom.
+// Step is one link of a chain.
 type Step struct {
 	Span     trace.Node
 	Relation Relation
+	// Basis says why the link from this step to the next on its trail holds.
+	Basis Basis
+	// At and From are in Span itself, or in a span beneath it that it passed the value to or got it from.
+	At   Occurrence
+	From []Occurrence
+	// Equation is set if two numbers in From give At, as in "899 × 2".
+	Equation string
 	Other    trace.Node
-	Value    trace.Value
-	// Repeats is an earlier write or request to the same place.
-	Repeats trace.Node
-	// Contrast is set on the suspect's call, if there is another call to compare it with.
-	Contrast *Contrast
+	Passing  *Counterpart
+	// Expected says that the step is on the trail of the value that the test expected.
+	Expected bool
+
+	// priority is lowest for the steps that a chain drops last. trail numbers the trail that the step is on.
+	priority, trail int
 }
 
-// Contrast is the most similar call of the same function that went another way.
-type Contrast struct {
-	Span trace.Node
-	// Scenario is the passing scenario that has the call. It is nil if the call is in the scenario under diagnosis.
-	Scenario *trace.Scenario
-	// Args holds the arguments that differ from those of the suspect's call.
-	Args []trace.Field
+// The priorities of steps. Each fork from the trail of the rejected value adds forkPenalty.
+const (
+	essential = iota
+	decisive
+	telling
+	helpful
+	incidental
+
+	forkPenalty = 1
+)
+
+// moment returns when the step had its effect.
+func (s Step) moment() time.Duration {
+	switch {
+	case s.At.Span.Valid() && s.Span.Kind() == trace.Call:
+		return s.At.moment()
+	case s.Relation == Stuck || kinds.IsCommand(s.Span) || s.At.Direction == WentIn:
+		return s.Span.Start()
+	}
+	return max(s.Span.Start(), s.Span.End())
 }
 
-// A trackedValue is a value that the chain follows, with the span that produced it.
-type trackedValue struct {
-	value trace.Value
-	maker trace.Node
+// TrailEnd says why the trail of the rejected value goes no further back.
+type TrailEnd struct {
+	Reason EndReason
+	// At is the value's first occurrence on the trail, and Holder the span whose code had it there.
+	At     Occurrence
+	Holder trace.Node
 }
 
-// chain fills in the steps from the first suspect's call to the symptom.
-func (c *analysis) chain() error {
-	last := c.symptom.last
-	if len(c.Suspects) > 0 && c.Suspects[0].Call.Valid() {
-		call := c.Suspects[0].Call
-		contrast, err := c.contrast(&c.Suspects[0])
-		if err != nil {
+// EndReason is the kind of a [TrailEnd].
+type EndReason int
+
+// The reasons.
+const (
+	// NoTrail is a chain that follows no value, since its error says enough or there is nothing to follow.
+	NoTrail EndReason = iota
+	// NotFound says that the failure names a value, and that the test's last calls do not have it.
+	NotFound
+	// NoInputHasIt is a call whose recorded inputs lack the value.
+	NoInputHasIt
+	// GivenByTest is a value that test code passed on or made.
+	GivenByTest
+	// NoWriteHasIt is a read for which no write of the value was found.
+	NoWriteHasIt
+	// CameFromOutside is a value that came from code or a process that was not recorded.
+	CameFromOutside
+	// TooLong is a trail that was given up.
+	TooLong
+)
+
+// A chainBuilder gathers the steps of one diagnosis from several trails.
+type chainBuilder struct {
+	*analysis
+	tracer *valueTracer
+	// steps has each trail's steps together, the latest first.
+	steps []Step
+	// followed has the occurrences at which trails began.
+	followed map[occurrenceKey]bool
+}
+
+type occurrenceKey struct {
+	span trace.Node
+	text string
+}
+
+// buildChain works backwards from the symptom, and forwards from the expected value. It does not depend on the ranking.
+func (c *analysis) buildChain() error {
+	b := &chainBuilder{analysis: c, tracer: c.tracer, followed: map[occurrenceKey]bool{}}
+	c.trailHolders = map[trace.Node]*holding{}
+	s := c.symptom
+	switch {
+	case s.origin.Valid():
+		b.addErrorSteps()
+	case s.rejected.Span.Valid():
+		basis := BasisValue
+		if s.rejected.Span != s.last {
+			basis = BasisText
+		}
+		b.add(Step{Span: s.rejected.Span, Relation: Rejected, Basis: basis, At: s.rejected})
+		b.addRepeat()
+		c.TrailEnd = b.addTrail(s.rejected, s.value, fork{})
+	case s.last.Valid():
+		b.add(Step{Span: s.last, Relation: Precedes, Basis: BasisText})
+		if c.check.rejected != nil {
+			c.TrailEnd.Reason = NotFound
+		}
+	}
+	for _, hop := range slices.Backward(s.hops) {
+		b.add(Step{Span: hop, Relation: Answers, Basis: BasisError})
+	}
+	if s.last.Valid() && !s.origin.Valid() {
+		if err := b.addStatusSteps(); err != nil {
 			return err
 		}
-		c.Chain = []Step{{Span: call, Relation: Suspected, Contrast: contrast}}
-		c.Siblings = siblings(call)
-		middle := c.follow(call)
-		if len(middle) == 0 {
-			middle = c.connect(call)
-		}
-		// If the suspect's call raised the error itself, there are no steps between. Failed requests are added at the end.
-		c.Chain = append(c.Chain, slices.DeleteFunc(middle, func(s Step) bool {
-			return call == last && call == c.symptom.origin || slices.Contains(c.symptom.hops, s.Span)
-		})...)
+		b.addExpectedTrails()
+		b.addMissingRead()
+		b.addLaterWrite()
 	}
-	if origin := c.symptom.origin; origin.Valid() && origin != last {
-		c.Chain = append(slices.DeleteFunc(c.Chain, func(s Step) bool { return s.Span == origin && s.Relation != Suspected }),
-			Step{Span: origin, Relation: Raises})
+	if s.last.Valid() {
+		b.addTestInputs()
 	}
-	if last.Valid() {
-		c.Chain = append(c.Chain, Step{Span: last, Relation: c.symptom.relation})
+	c.Chain = b.trim()
+	return nil
+}
+
+// A holding says that a call held a value on some trail, how many forks from the rejected value's trail, and at which lines.
+type holding struct {
+	forks int
+	lines []int
+}
+
+// inputForks is how far the trail of a test's input is taken to be from that of the rejected value.
+const inputForks = 2
+
+// hold notes that a call held a value at some occurrence.
+func (b *chainBuilder) hold(call trace.Node, at Occurrence, forks int) {
+	h := b.trailHolders[call]
+	if h == nil {
+		h = &holding{forks: forks}
+		b.trailHolders[call] = h
 	}
-	for _, hop := range slices.Backward(c.symptom.hops) {
-		if hop != last {
-			c.Chain = append(c.Chain, Step{Span: hop, Relation: Answers})
-		}
+	h.forks = min(h.forks, forks)
+	if at.Span.Valid() && at.Span.Parent() == call {
+		h.lines = append(h.lines, at.Span.CallLine())
+	}
+}
+
+// add appends a step that is on no trail of a value.
+func (b *chainBuilder) add(step Step) {
+	step.trail = -len(b.steps) - 1
+	b.steps = append(b.steps, step)
+}
+
+// find returns the first step with a relation, or nil.
+func (b *chainBuilder) find(relation Relation) *Step {
+	if i := slices.IndexFunc(b.steps, func(s Step) bool { return s.Relation == relation }); i >= 0 {
+		return &b.steps[i]
 	}
 	return nil
 }
 
-// siblings returns the few calls of the same function that are nearest to a call, under its parent or under other calls of the parent's
-// function beside it.
-func siblings(call trace.Node) (calls []trace.Node) {
-	const most = 5
-	if !call.Parent().Valid() {
-		return nil
+// trim keeps one step for each span and at most maxSteps in all, in the order of time. A step that follows a dropped step on its trail
+// takes on that step's basis, if that is weaker.
+func (b *chainBuilder) trim() (chain []Step) {
+	places := make([]int, len(b.steps))
+	for i := range places {
+		places[i] = i
 	}
-	caller := call.Parent()
-	parents := slices.Values([]trace.Node{caller})
-	if caller.Parent().Valid() {
-		parents = caller.Parent().Children()
+	slices.SortStableFunc(places, func(i, j int) int { return b.steps[i].priority - b.steps[j].priority })
+	isKept, spans, names := make([]bool, len(b.steps)), map[trace.Node]bool{}, map[string]bool{}
+	for _, i := range places {
+		s := b.steps[i]
+		// A second call of one function adds little, as in a loop or a recursion.
+		isRepeat := names[s.Span.Name()] && s.priority > decisive
+		if !spans[s.Span] && !isRepeat && (len(spans) < maxSteps || s.priority == essential) {
+			isKept[i], spans[s.Span], names[s.Span.Name()] = true, true, true
+		}
 	}
-	// Only the last few calls are kept, until enough have come after the one that is asked about.
-	for parent := range parents {
-		for n := range parent.Children() {
-			if n.Function() != call.Function() || parent.Name() != caller.Name() {
-				continue
+	var dropped Basis
+	for i, s := range b.steps {
+		if i > 0 && s.trail == b.steps[i-1].trail && dropped != "" {
+			s.Basis = weaker(s.Basis, dropped)
+		}
+		if dropped = s.Basis; isKept[i] {
+			chain, dropped = append(chain, s), ""
+		}
+	}
+	slices.SortStableFunc(chain, func(x, y Step) int {
+		// A server's span can end after its client has the response.
+		if x.Span.Tree() == y.Span.Tree() && x.Span != y.Span && x.moment() >= x.Span.End() && y.moment() >= y.Span.End() {
+			if x.Span.Contains(y.Span) && kinds.IsOutgoing(x.Span) {
+				return 1
+			} else if y.Span.Contains(x.Span) && kinds.IsOutgoing(y.Span) {
+				return -1
 			}
-			if at := slices.Index(calls, call); len(calls) == most && 0 <= at && at <= most/2 {
-				return calls
-			}
-			if len(calls) == most {
-				calls = slices.Delete(calls, 0, 1)
-			}
-			calls = append(calls, n)
 		}
-	}
-	return calls
-}
-
-// producedValues returns the distinctive values that came out of a span and did not go in.
-func producedValues(n trace.Node) []trackedValue {
-	var tracked []trackedValue
-	given := inputs(n)
-	for _, v := range outputs(n) {
-		if distinctive(v) && !hasText(given, v) {
-			tracked = append(tracked, trackedValue{v, n})
-		}
-	}
-	return tracked
-}
-
-// findTracked returns the first tracked value that was produced by a given time and occurs among some values.
-func findTracked(tracked []trackedValue, values []trace.Value, by time.Duration) (trackedValue, bool) {
-	for _, l := range tracked {
-		if l.maker.End() <= by && slices.ContainsFunc(values, func(v trace.Value) bool { return holds(v, l.value) }) {
-			return l, true
-		}
-	}
-	return trackedValue{}, false
-}
-
-// trackedInputOf returns the first tracked value that a span was given.
-func trackedInputOf(tracked []trackedValue, n trace.Node) (trackedValue, bool) {
-	if !slices.ContainsFunc(tracked, func(l trackedValue) bool {
-		return n.MayMention(l.value.Text) || n.Kind() != trace.Call && strings.Contains(n.Name(), l.value.Text)
-	}) {
-		return trackedValue{}, false
-	}
-	return findTracked(tracked, significantInputs(n), n.Start())
-}
-
-func byStart(a, b trace.Node) int { return cmp.Compare(a.Start(), b.Start()) }
-
-// follow returns the spans that the suspect's result went to, and the repeated effects after it.
-func (c *analysis) follow(call trace.Node) []Step {
-	own := producedValues(call)
-	tracked := slices.Clone(own)
-	var steps []Step
-	writes, addedEffects := map[string]trace.Node{}, map[string]bool{}
-	// The chain shows only the first of a loop's effects. A later effect is added only after a call, so that condense can see that the
-	// call merely carried a value to it.
-	add := func(step Step) {
-		isEffect := step.Span.Kind() != trace.Call
-		if isEffect && addedEffects[step.Span.Name()] && steps[len(steps)-1].Span.Kind() != trace.Call {
-			return
-		}
-		if steps = append(steps, step); isEffect {
-			addedEffects[step.Span.Name()] = true
-		}
-	}
-	for n := range c.Tree.ByStart() {
-		step := Step{Span: n, Relation: Follows}
-		if isWrite(n) {
-			step.Repeats, writes[n.Name()] = writes[n.Name()], n
-		}
-		// The server's span of a recorded request only repeats the client's span.
-		if n.Start() <= call.Start() || !c.before(n) || n == c.symptom.last || c.isTestCode(n) || kinds.IsIncoming(n) && n.Parent().Valid() {
-			continue
-		}
-		if l, found := trackedInputOf(tracked, n); found {
-			step.Relation, step.Other, step.Value = Receives, l.maker, l.value
-			var fresh []trackedValue
-			if n.Kind() == trace.Call {
-				fresh = producedValues(n)
-				tracked = append(tracked, fresh[:max(min(len(fresh), maxFollowed-len(tracked)), 0)]...)
-			}
-			if n.Kind() != trace.Call || len(fresh) > 0 {
-				add(step)
-			}
-		} else if step.Repeats.Valid() {
-			add(step)
-		}
-	}
-	var outermost []Step
-	for up := range call.Ancestors() {
-		if l, found := findTracked(own, outputs(up), up.End()); found && up != c.symptom.last && !c.isTestCode(up) {
-			outermost = []Step{{Span: up, Relation: Returns, Other: l.maker, Value: l.value}}
-		}
-	}
-	return condense(append(steps, outermost...))
-}
-
-// condense keeps the most informative steps, in the order in which they had their effect.
-func condense(steps []Step) []Step {
-	// A call that merely carries a value to an effect adds nothing to that effect. A loop adds nothing
-	// to its first round.
-	first := map[string]Step{}
-	for i, s := range steps {
-		carries := s.Span.Kind() == trace.Call && s.Relation == Receives &&
-			i+1 < len(steps) && s.Span.Contains(steps[i+1].Span)
-		if _, seen := first[s.Span.Name()]; !seen && !carries {
-			first[s.Span.Name()] = s
-		}
-	}
-	moment := func(s Step) time.Duration {
-		if s.Relation == Returns {
-			return s.Span.End()
-		}
-		return s.Span.Start()
-	}
-	weight := func(s Step) int {
-		switch {
-		case kinds.IsLog(s.Span):
-			return 2
-		case s.Span.Kind() == trace.Call:
-			return 1
-		}
-		return 0
-	}
-	inTime := func(a, b Step) int {
-		return cmp.Or(cmp.Compare(moment(a), moment(b)), cmp.Compare(a.Span.ID(), b.Span.ID()))
-	}
-	steps = slices.SortedFunc(maps.Values(first), func(a, b Step) int { return cmp.Or(weight(a)-weight(b), inTime(a, b)) })
-	steps = steps[:min(len(steps), maxMiddle)]
-	slices.SortFunc(steps, inTime)
-	return steps
-}
-
-// connect returns the calls between the suspect and the symptom, where no value joins them.
-func (c *analysis) connect(call trace.Node) []Step {
-	var steps []Step
-	last := c.symptom.last
-	if last.Valid() && call.Contains(last) {
-		return nil
-	}
-	below := call
-	for up := range call.Ancestors() {
-		if up == last || c.isTestCode(up) || len(steps) == maxCallers {
-			break
-		}
-		steps = append(steps, Step{Span: up, Relation: Calls, Other: below})
-		below = up
-		if last.Valid() && up.Contains(last) {
-			break
-		}
-	}
-	return steps
-}
-
-// isWrite reports whether an effect may change something outside the process.
-func isWrite(n trace.Node) bool { return kinds.Describe(n).Access == effect.Writes }
-
-// contrast looks for a call of the suspect that went another way: first in the same scenario, then in the most similar passing scenario.
-func (c *analysis) contrast(s *Suspect) (*Contrast, error) {
-	if found := closestCall(s, c.Tree); found != nil && s.Line != 0 {
-		return found, nil
-	}
-	i := slices.IndexFunc(c.similar, func(m *spectrumMember) bool { return m.scenario != nil && c.passing.took(m, s.Function.ID, entry) })
-	if i < 0 {
-		return nil, nil
-	}
-	tree, err := c.recording.Tree(c.similar[i].scenario.ID)
-	if err != nil {
-		return nil, err
-	}
-	found := closestCall(s, tree)
-	if found != nil {
-		found.Scenario = c.similar[i].scenario
-	}
-	return found, nil
-}
-
-// closestCall returns the call in a tree that avoided the suspect's rarest edge and differs from its call in the fewest arguments, or
-// nil.
-func closestCall(s *Suspect, tree *trace.Tree) *Contrast {
-	const maxCompared = 200
-	var best *Contrast
-	compared := 0
-	for n := range tree.CallsOf(s.Function.ID) {
-		if n == s.Call || n.Ending() != trace.Returned || slices.Contains(n.Path(), s.rarest) {
-			continue
-		}
-		if args := differences(argsOf(n), argsOf(s.Call), ""); best == nil || len(args) < len(best.Args) {
-			best = &Contrast{Span: n, Args: args}
-		}
-		if compared++; compared == maxCompared {
-			break
-		}
-	}
-	return best
+		return cmp.Or(cmp.Compare(x.moment(), y.moment()), y.Span.Depth()-x.Span.Depth())
+	})
+	return chain
 }

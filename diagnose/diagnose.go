@@ -7,6 +7,7 @@ package diagnose
 import (
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
@@ -36,11 +37,13 @@ type Diagnosis struct {
 	Siblings []trace.Node
 	// Muted holds the functions that were not watched for all of the subject, and so may be missing.
 	Muted []*trace.Function
-	// Suspects has the likeliest first, and Chain leads from the first suspect to the failure.
+	// Suspects has the likeliest first.
 	Suspects []Suspect
 	// Unlisted has up to [MaxSuspects] further suspects, which reports leave out and experiments still try.
 	Unlisted []Suspect
+	// Chain leads to the failure in the order of time, and TrailEnd says why it begins where it does.
 	Chain    []Step
+	TrailEnd TrailEnd
 	Findings []Finding
 	// LoadError says that the failure is one of loading code, as in an import, and that no recorded function is to blame.
 	LoadError bool
@@ -237,13 +240,19 @@ type analysis struct {
 	// similar has the passing scenarios, the most similar first.
 	similar []*spectrumMember
 	cluster cluster
+	check   failedCheck
 	symptom symptom
+	tracer  *valueTracer
+	// trailHolders has the calls that held a value on a trail of the chain.
+	trailHolders map[trace.Node]*holding
+	// settled, unless it is zero, is the time from which the rejected value was only handed on.
+	settled time.Duration
 	// If the subject is a script, scriptFile is the script's own file, and scriptMain is its outermost function.
 	scriptFile string
 	scriptMain trace.FunctionID
 }
 
-// explain finds the symptom, ranks the suspects against the passing scenarios, and builds the chain.
+// explain finds the symptom, builds the chain, and ranks the suspects against the passing scenarios.
 func (c *analysis) explain() (err error) {
 	e := c.engine
 	group, peers := e.peersOf(c.Subject)
@@ -258,6 +267,7 @@ func (c *analysis) explain() (err error) {
 		return err
 	}
 	c.Findings = append(slow, c.Findings...)
+	c.tracer = &valueTracer{recording: c.recording, trees: map[trace.ScenarioID]*trace.Tree{c.Subject.ID: c.Tree}}
 	c.findSymptom()
 	c.findRejectedCall()
 	if c.passing.members == nil && e.Without != Repeats {
@@ -272,10 +282,10 @@ func (c *analysis) explain() (err error) {
 		return err
 	}
 	c.similar = c.passing.bySimilarity(records)
-	if err := c.rank(); err != nil {
+	if err := c.buildChain(); err != nil {
 		return err
 	}
-	return c.chain()
+	return c.rank()
 }
 
 // before reports whether a span began in time to cause the failure.

@@ -49,7 +49,7 @@ func (s Suspect) Evidence() []string {
 		kinds = append(kinds, EvidenceChange)
 	}
 	switch unique := s.Passing+s.Unknown == 0 && !s.Rewritten; {
-	case unique && (s.Line != 0 || s.Returned):
+	case unique && s.Line != 0:
 		kinds = append(kinds, EvidenceUniqueLine)
 	case unique:
 		kinds = append(kinds, EvidenceUniqueFunction)

@@ -9,7 +9,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -35,10 +34,20 @@ type Occurrence struct {
 	// Path names the place, such as "order.ID" or "rows[0].title".
 	Path  string
 	Value trace.Value
-	// Inside says that what was sought is only a part of Value's text.
+	// Inside says that what was sought is only a part of Value's text. On a trail, Part is that part.
 	Inside bool
+	Part   string
 	// Line is set for a local.
 	Line int
+	// Name is that of the innermost field, argument or column that holds the value. It is empty for a bare result.
+	Name string
+	// ListLength counts the items of the innermost list around the value, or is zero.
+	ListLength int
+
+	// object is the identity of the argument or result that the value is a part of, or zero.
+	object uint64
+	// isBare says that the value is a whole argument or result, or all that one holds.
+	isBare bool
 }
 
 // moment returns when the value was there. For a span that never ended, that is the span's start.
@@ -47,88 +56,6 @@ func (s Occurrence) moment() time.Duration {
 		return s.Span.Start()
 	}
 	return max(s.Span.Start(), s.Span.End())
-}
-
-// A valueWalk visits the values of spans. It builds a path only on demand, since most values are passed over.
-type valueWalk struct {
-	visit func(w *valueWalk, v trace.Value)
-
-	node      trace.Node
-	direction Direction
-	line      int
-	steps     []pathStep
-}
-
-// A pathStep is an item's name or, if the item has no name, its index.
-type pathStep struct {
-	name  string
-	index int
-}
-
-func (w *valueWalk) span(n trace.Node) {
-	w.node, w.direction, w.line = n, WentIn, 0
-	kind := kinds.Of(n)
-	for _, arg := range n.Args() {
-		w.field(kind.Display.ArgumentPrefix+arg.Name, 0, arg.Value)
-	}
-	if n.Kind() != trace.Call {
-		subject := n.Name()
-		if kind.Display.SubjectFollowsOperation {
-			subject = subject[strings.IndexByte(subject, ' ')+1:]
-		}
-		w.field(kind.Display.Subject, 0, trace.Text(subject))
-		w.field(trace.Target, 0, n.Attribute(trace.Target))
-		w.field(trace.Key, 0, n.Attribute(trace.Key))
-	}
-	result := kind.Display.Result
-	if kind.HasRows && n.ResultKind() == trace.List {
-		result = "rows"
-	}
-	w.direction = WasLocal
-	for _, step := range n.Steps() {
-		w.line = step.Line
-		for _, local := range step.Locals {
-			w.field(local.Name, 0, local.Value)
-		}
-	}
-	w.direction, w.line = CameOut, 0
-	w.field(result, 0, n.Result())
-	w.field("response", 0, n.Attribute(trace.ResponseBody))
-	if err := n.Error(); err != nil {
-		w.field("error", 0, trace.Value{Kind: trace.ErrorValue, Type: err.Type, Text: err.Message})
-	}
-	w.direction = WasStored
-	for _, changed := range n.Changed() {
-		w.field(changed.Name, 0, changed.Value)
-	}
-}
-
-func (w *valueWalk) field(name string, index int, v trace.Value) {
-	// The length of a body is no value of the program's, and would equal one by chance.
-	if v.Kind == trace.Absent || w.node.Kind() != trace.Call && strings.EqualFold(name, "Content-Length") {
-		return
-	}
-	w.steps = append(w.steps, pathStep{name, index})
-	w.visit(w, v)
-	for i, item := range v.Items {
-		w.field(item.Name, i, item.Value)
-	}
-	w.steps = w.steps[:len(w.steps)-1]
-}
-
-// name returns the name of the value that is being visited.
-func (w *valueWalk) name() string { return strings.Trim(w.steps[len(w.steps)-1].name, `"'`) }
-
-func (w *valueWalk) occurrence(v trace.Value) Occurrence {
-	var path strings.Builder
-	for _, step := range w.steps {
-		if step.name == "" {
-			path.WriteString("[" + strconv.Itoa(step.index) + "]")
-		} else {
-			path.WriteString("." + strings.Trim(step.name, `"'`))
-		}
-	}
-	return Occurrence{Span: w.node, Direction: w.direction, Path: strings.TrimPrefix(path.String(), "."), Value: v, Line: w.line}
 }
 
 // A typedValue is a value as a user gives it: copied from a report, a test's message or a program.

@@ -112,6 +112,10 @@ type valueTracer struct {
 	// senders maps the root of a request's scenario to the span that sent the request, and served is the reverse.
 	senders map[trace.Node]trace.Node
 	served  map[trace.Node][]trace.Node
+	// earlierTrees has the other scenarios that were searched for a write.
+	earlierTrees map[trace.ScenarioID]*trace.Tree
+	// work counts the spans that trails have looked into.
+	work int
 }
 
 func (s *valueTracer) read(scenarios []trace.ScenarioID) error {

@@ -31,7 +31,6 @@ var (
 	writing = regexp.MustCompile(`(?:^|\):|[;{])\s*(?:del\s+([\pL_][\w.]*)|\*?([\pL_][\w.]*)(?:\[.*?\])*\s*(?:[-+*/|&]?=[^=]|\+\+|--)|` +
 		`(?:delete|clear)\(([\pL_][\w.]*)|([\pL_][\w.]*)(?:\[.*?\])*\.(?i:append|add|put|set|update|pop|remove|clear|extend|insert|store|` +
 		`delete|discard|increment)\w*\()`)
-	identifier = regexp.MustCompile(`[\pL_]\w*`)
 )
 
 // A polluterSearch holds what the failed test used, for comparison with what earlier calls changed.

@@ -35,6 +35,10 @@ const (
 	Decision Signal = "decision"
 	// Making is that the function first produced the value which the test rejected.
 	Making Signal = "making"
+	// Trail is that the function is a step of the cause chain, or held a value on one of its trails.
+	Trail Signal = "chain"
+	// Answer is that the function's caller went an unusual way from the line of the call.
+	Answer Signal = "answer"
 	// WarmUp discounts what ran only to fill a cache.
 	WarmUp Signal = "warm-up"
 	// Effects is that a finding points at the function.
@@ -48,7 +52,7 @@ const (
 // Signals lists every signal.
 var Signals = []Signal{
 	Rarity, FailureCluster, Repeats, Stack, Divergence, Familiarity, RejectedCall, Depth, Work, Decision, Making,
-	WarmUp, Effects, Recency, Experiments,
+	Trail, Answer, WarmUp, Effects, Recency, Experiments,
 }
 
 // Change is what version control says of a function.
@@ -99,12 +103,15 @@ func isPassThrough(n trace.Node) bool {
 // A functionSignals has the evidence against a function and its closures together. weight is the sum of the weights of their edges.
 type functionSignals struct {
 	weight float64
+	// onChain is the factor for the function's place on the chain, or zero.
+	onChain float64
 	callTraits
 	ranInPassing, diverges bool
 }
 
 func (p *functionSignals) add(other functionSignals) {
 	p.weight += other.weight
+	p.onChain = max(p.onChain, other.onChain)
 	p.callTraits = p.or(other.callTraits)
 	p.ranInPassing = p.ranInPassing || other.ranInPassing
 	p.diverges = p.diverges || other.diverges
@@ -130,11 +137,40 @@ func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 	apply(Depth, p.deep || s.Raised != nil, 2)
 	apply(Work, p.works, 3)
 	apply(Making, s.Made.Text != "", 2)
+	apply(Trail, p.onChain > 0, p.onChain)
 	apply(Decision, p.decides, 1.5)
 	apply(Effects, s.Finding != nil, 8)
 	apply(Recency, s.Change == InLastCommit, 1.5)
 	apply(Recency, s.Change == Uncommitted, 4)
 	return score
+}
+
+// A placeOnChain is what the chain says of one function: whether it is a step, the factor for that, and the lines at which values passed.
+type placeOnChain struct {
+	isStep bool
+	weight float64
+	lines  []int
+}
+
+func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
+	const stepFactor, holderFactor = 4, 2
+	places := map[trace.FunctionID]placeOnChain{}
+	for holder, h := range c.trailHolders {
+		places[holder.Function()] = placeOnChain{weight: holderFactor, lines: append(places[holder.Function()].lines, h.lines...)}
+	}
+	for _, step := range c.Chain {
+		call, line := step.Span, 0
+		switch {
+		case call.Kind() != trace.Call:
+			call, line = call.Parent(), call.CallLine()
+		case step.At.Span.Valid() && step.At.Span.Parent() == call:
+			line = step.At.Span.CallLine()
+		}
+		if call.Valid() && call.Kind() == trace.Call && step.Relation != Precedes && (step.Relation != Rejected || len(c.Chain) == 1) {
+			places[call.Function()] = placeOnChain{true, stepFactor, append(places[call.Function()].lines, line)}
+		}
+	}
+	return places
 }
 
 func (c *analysis) changeOf(f *trace.Function) Change {

@@ -14,13 +14,15 @@ type Suspect struct {
 	// Call is the call that shows the evidence best. It is the zero Node if no call was kept.
 	Call trace.Node
 
-	// Line is the line that the fewest passing scenarios ran. It is zero if no line sets the failure apart more than the call itself
-	// does.
-	Line int
-	// Returned says that the function was left from that line.
-	Returned bool
-	// Passing counts the passing scenarios that ran Line or, if Line is zero, the function. Unknown counts those in which muting may have
-	// hidden that.
+	// Rare is what sets the failure apart most in the function, and Line where that is. Line is zero if no line does so more than the call
+	// itself. FromLine is set for a [RareMove].
+	Rare           Rare
+	Line, FromLine int
+	// Ran has the lines of the function and of its closures that the scenario ran, and Focus those that are as rare as Line or at which
+	// the chain's values passed.
+	Ran, Focus []int
+	// Passing counts the passing scenarios of which Rare is true too. Unknown counts those in which muting may have hidden
+	// that.
 	Passing, Unknown int
 
 	// Raised is set if the failure's error propagated through the function.
@@ -28,6 +30,10 @@ type Suspect struct {
 	// Finding is a finding that points at the function, or nil.
 	Finding *Finding
 	Change  Change
+	// OnChain says that a step of the chain is a call of the function, or an effect of such a call.
+	OnChain bool
+	// Answered says that Call's caller went on from the line of that call in a way that no passing scenario did.
+	Answered bool
 	// Made is the value that the failure names, if the function first produced it.
 	Made trace.Value
 	// Rewritten says that the function's source differs from what the borrowed scenarios ran, so that they are no evidence about it.
@@ -75,11 +81,15 @@ func (c *analysis) rank() error {
 	if err != nil {
 		return err
 	}
-	late, unwinding, traits := c.edgesAfterFailure(), c.findUnwinding(), c.traits()
+	late, unwinding, traits, places := c.edgesAfterFailure(), c.findUnwinding(), c.traits(), c.placesOnChain()
+	if late == nil && c.settled != 0 && c.engine.Without != Trail {
+		late = c.edgesOnlyOf(func(n trace.Node) bool { return n.Start() > c.settled })
+	}
 	for _, t := range records {
 		s, weight := c.weigh(t, shared, late, unwinding.edges)
 		called, _ := c.passing.count(t.Function, entry)
 		own := functionSignals{weight: weight, callTraits: traits[t.Function], ranInPassing: called > 0, diverges: c.diverges(t)}
+		own.onChain = places[t.Function].weight
 		owner := s.Function.Declared()
 		g := byOwner[owner]
 		if g == nil {
@@ -92,21 +102,29 @@ func (c *analysis) rank() error {
 		}
 	}
 	for _, g := range groups {
+		g.OnChain, g.Focus = places[g.Function.ID].isStep, append(g.Focus, places[g.Function.ID].lines...)
 		g.Score = c.score(g.functionSignals, &g.Suspect)
 		c.Suspects = append(c.Suspects, g.Suspect)
 	}
 	c.pickCalls()
 	c.keepOriginAhead(records, unwinding)
 	// Of two suspects with equal scores, the one that ran later is nearer to the symptom.
-	slices.SortStableFunc(c.Suspects, func(a, b Suspect) int {
+	byScore := func(a, b Suspect) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(order(b.Call), order(a.Call)))
-	})
+	}
+	slices.SortStableFunc(c.Suspects, byScore)
+	c.liftAnswers()
+	slices.SortStableFunc(c.Suspects, byScore)
 	c.applyExperimentResult()
 	if err := c.applyFacts(); err != nil {
 		return err
 	}
+	if len(c.Suspects) > 0 && c.Suspects[0].Call.Valid() {
+		c.Siblings = siblings(c.Suspects[0].Call)
+	}
 	listed := min(len(c.Suspects), MaxSuspects)
 	c.Suspects, c.Unlisted = c.Suspects[:listed:listed], c.Suspects[listed:min(len(c.Suspects), 2*MaxSuspects)]
+	c.describeRarity(records)
 	return nil
 }
 
@@ -210,10 +228,14 @@ func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding map[functionE
 		}
 		weight += c.weightOf(functionEdge{t.Function, edge}, float64(took)+float64(unknown)/2)
 		if took+unknown < s.Passing+s.Unknown {
-			s.rarest, s.Passing, s.Unknown = edge, took, unknown
+			s.rarest, s.Passing, s.Unknown, s.Focus = edge, took, unknown, nil
+		}
+		if s.rarest != entry && took+unknown == s.Passing+s.Unknown && edge.To > 0 {
+			s.Focus = append(s.Focus, int(edge.To))
 		}
 	}
-	if s.Line, s.Returned = int(s.rarest.To), s.rarest.To == trace.Boundary; s.Returned {
+	s.Line = int(s.rarest.To)
+	if s.rarest.To == trace.Boundary {
 		s.Line = int(s.rarest.From)
 	}
 	return s, weight
@@ -246,7 +268,7 @@ func (c *analysis) pickCalls() {
 		if c.symptom.origin.Valid() && n.Contains(c.symptom.origin) || shows && n == c.symptom.last {
 			priority = 5
 		}
-		if n == c.symptom.made.maker {
+		if _, holds := c.trailHolders[n]; holds && (shows || best.suspect.Passing > 0) || n == c.symptom.made.maker {
 			priority = 5
 		}
 		if f := best.suspect.Finding; f != nil && c.blamed(f) == n {

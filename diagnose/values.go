@@ -31,21 +31,6 @@ func inputs(n trace.Node) []trace.Value {
 	return found
 }
 
-// significantInputs is like inputs, without the small numbers within a call's objects. Some counter or position there would match by
-// chance.
-func significantInputs(n trace.Node) (found []trace.Value) {
-	const shortest = 4
-	if n.Kind() != trace.Call {
-		return inputs(n)
-	}
-	for _, arg := range n.Args() {
-		found = append(found, slices.DeleteFunc(leaves(arg.Value), func(v trace.Value) bool {
-			return arg.Value.Kind == trace.Record && v.Kind == trace.Number && len(v.Text) < shortest
-		})...)
-	}
-	return found
-}
-
 // outputs returns the scalars that a span gave back or left behind.
 func outputs(n trace.Node) []trace.Value {
 	return leaves(n.Result(), n.Attribute(trace.ResponseBody), trace.Value{Items: n.Changed()})
@@ -68,12 +53,6 @@ func containsText(v *trace.Value, text string) bool {
 // distinctive reports whether two occurrences of a value are unlikely to be chance.
 func distinctive(v trace.Value) bool {
 	return v.Kind != trace.Bool && len(v.Text) >= 2 && v.Text != "-1"
-}
-
-// holds reports whether a value is another, or is a longer text with it inside.
-func holds(whole, part trace.Value) bool {
-	const shortestPart = 4
-	return whole.Text == part.Text || len(part.Text) >= shortestPart && whole.Kind != trace.Number && strings.Contains(whole.Text, part.Text)
 }
 
 // differences returns the parts of v that differ in other, named by their paths.

@@ -160,6 +160,7 @@ func TestPythonRequestsWithinATest(t *testing.T) {
 		assert.Equal(t, "201 {n: 42}", served[0].Result)
 		assert.Regexp(t, scenario+`{(\S+ \S+{)?POST /double{.sgi_double{double}}`, r.outline(r.one("."+scenario)))
 	}
+	assert.Equal(t, `200 "written, returned"`, r.one("GET /written").Result)
 	assert.Equal(t, []string{"", ""}, column(r.named("GET /silent"), resultOf), "no status was seen")
 	assert.Equal(t, "GET /stream{wsgi_stream pieces{double}}", r.outline(r.one("GET /stream")))
 }

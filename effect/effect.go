@@ -60,6 +60,16 @@ type Description struct {
 	GeneratesID bool
 }
 
+// Operands are the arguments of a command, each under the name of its column or field where that is known.
+type Operands struct {
+	// Values are what the command stores or computes with, and Conditions pick the items that it applies to.
+	Values, Conditions []trace.Field
+	// Names has the name of each argument, or "", by the argument's own name.
+	Names map[string]string
+	// Assigned has the columns that the command sets in items that exist.
+	Assigned []string
+}
+
 // Kind holds what all effects of one kind have in common. Reading it decodes and allocates nothing.
 type Kind struct {
 	// Name is the kind as spans have it, and Family a name that stands for it and for related kinds in a search.
@@ -76,6 +86,8 @@ type Kind struct {
 
 	// Describe says what a span of this kind did.
 	Describe func(trace.Node) Description
+	// Operands names a command's arguments. If it is nil, they are all values, under their own names.
+	Operands func(trace.Node) Operands
 	// Shape returns a span's name without the values in it, so that the repeats of an effect have one shape.
 	Shape func(name string) string
 	// Summary returns a name under which a profile adds up a span and those like it.

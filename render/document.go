@@ -23,27 +23,27 @@ type PartKind uint8
 
 // The kinds of part.
 const (
-	PartSummary       PartKind = iota // the verdict on a run or a comparison, or the count of a search's results
-	PartScenario                      // a scenario's outcome, name and failure
-	PartThreadDump                    // where each thread was when the run was stopped
-	PartFirstSuspect                  // the likeliest function and the evidence against it
-	PartSource                        // the first suspect's source
-	PartExperiments                   // the results of reruns
-	PartChain                         // the cause chain
-	PartFindings                      // what the rules found
-	PartSteps                         // zoomed calls, line by line
-	PartSiblings                      // calls of one function, side by side
-	PartOtherSuspects                 // the suspects after the first
-	PartCalls                         // a call tree
-	PartScenarios                     // the table of scenarios
-	PartMatches                       // the spans that a search found
-	PartNoMatch                       // the sentence that a search found nothing
-	PartOrigin                        // where a value came from
-	PartUses                          // where a value went
-	PartChanges                       // one section of a comparison
-	PartNextSteps                     // suggested commands
-	PartNotes                         // what the recording or the document lacks
-	PartContext                       // text that a caller adds around a document
+	PartSummary     PartKind = iota // the verdict on a run or a comparison, or the count of a search's results
+	PartScenario                    // a scenario's outcome, name and failure
+	PartThreadDump                  // where each thread was when the run was stopped
+	PartSuspects                    // the functions that may hold the fault, with their source
+	PartSource                      // a function's source
+	PartEffects                     // a scenario's writes and outgoing requests
+	PartExperiments                 // the results of reruns
+	PartChain                       // the cause chain
+	PartFindings                    // what the rules found
+	PartSteps                       // zoomed calls, line by line
+	PartSiblings                    // calls of one function, side by side
+	PartCalls                       // a call tree
+	PartScenarios                   // the table of scenarios
+	PartMatches                     // the spans that a search found
+	PartNoMatch                     // the sentence that a search found nothing
+	PartOrigin                      // where a value came from
+	PartUses                        // where a value went
+	PartChanges                     // one section of a comparison
+	PartNextSteps                   // suggested commands
+	PartNotes                       // what the recording or the document lacks
+	PartContext                     // text that a caller adds around a document
 )
 
 // Add appends a part, unless its text is empty.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
-	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -71,11 +70,41 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 		}
 		return sentences
 	}
-	subject := "It ran"
-	if s.Returned {
-		subject = fmt.Sprintf("It returned from line %d", s.Line)
-	} else if s.Line != 0 {
+	if s.Answered {
+		sentences = append(sentences, answerSentence(d))
+	}
+	return append(sentences, raritySentence(d, s))
+}
+
+// briefEvidence returns the strongest sentence against a suspect, or none if all that is known is that passing scenarios often ran it too.
+func briefEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
+	all := evidence(d, s)
+	isOnlyRarity := len(all) == 1 && (d.Passing == 0 && s.Raised == nil && s.Finding == nil && s.Change == diagnose.Unchanged && s.Made.Text == "" ||
+		d.Passing > 0 && s.Passing > 0 && !s.Rewritten)
+	if isOnlyRarity && s.PassingMutation == nil {
+		return nil
+	}
+	return all[:min(len(all), 1)]
+}
+
+func answerSentence(d *diagnose.Diagnosis) string {
+	return fmt.Sprintf("Its caller went on from this call in a way that no passing %s did.", oneLine(string(d.Subject.Kind), narrow))
+}
+
+// raritySentence says what sets the failure apart most in a suspect, and how many passing scenarios did the same.
+func raritySentence(d *diagnose.Diagnosis, s diagnose.Suspect) string {
+	subject, kind := "It ran", oneLine(string(d.Subject.Kind), narrow)
+	switch s.Rare {
+	case diagnose.RareLine:
 		subject = fmt.Sprintf("Line %d ran", s.Line)
+	case diagnose.RareSeenLine:
+		subject = fmt.Sprintf("Line %d was seen to run", s.Line)
+	case diagnose.RareExit:
+		subject = fmt.Sprintf("It ended at line %d", s.Line)
+	case diagnose.RareMove:
+		subject = fmt.Sprintf("It went from line %d to line %d", s.FromLine, s.Line)
+	case diagnose.RareBranch:
+		subject = fmt.Sprintf("A branch on line %d was taken", s.Line)
 	}
 	kind = "passing " + kind
 	if d.Repeats != nil {
@@ -100,7 +129,7 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	if s.Unknown > 0 {
 		others += fmt.Sprintf(", as far as seen: hot functions were muted in %d", s.Unknown)
 	}
-	return append(sentences, fmt.Sprintf("%s here and %s.", subject, others))
+	return fmt.Sprintf("%s here and %s.", subject, others)
 }
 
 // markedLine returns the line of a suspect that the evidence is about, or zero.
@@ -115,109 +144,6 @@ func markedLine(s diagnose.Suspect) int {
 		return cmp.Or(s.Raised.Line, s.Line)
 	}
 	return s.Line
-}
-
-// remarks says what ties a step into its chain.
-func (p spanWriter) remarks(step diagnose.Step) []Text {
-	var remarks []Text
-	value := fit(step.Value, narrow)
-	switch step.Relation {
-	case diagnose.Receives:
-		remarks = append(remarks, Phrase("is given ", value, ", which ", spanRef(step.Other.ID()), " made"))
-		if result := step.Span.Result(); kinds.Of(step.Span).HasRows && result.Kind == trace.List && len(result.Items) == 0 {
-			remarks[0].add(", and finds nothing")
-		}
-	case diagnose.Returns:
-		remarks = append(remarks, Phrase("hands on ", value, ", which ", spanRef(step.Other.ID()), " made"))
-	case diagnose.Calls:
-		remarks = append(remarks, Phrase("called ", spanRef(step.Other.ID())))
-		if step.Other.CallLine() != 0 {
-			remarks[0].add(" on line ", step.Other.CallLine())
-		}
-	case diagnose.Raises:
-		remarks = append(remarks, Phrase("the error began here"))
-	case diagnose.Warns:
-		remarks = append(remarks, Phrase("the last warning"))
-	case diagnose.Stuck:
-		remarks = append(remarks, Phrase("was still running at the failure"))
-	case diagnose.Rejected:
-		remarks = append(remarks, Phrase("gave the value that the failure names"))
-	case diagnose.Answers:
-		remarks = append(remarks, Phrase("failed with it, in ", p.process(step.Span.Process())))
-	case diagnose.Precedes:
-		remarks = append(remarks, Phrase("the last recorded call before the failure"))
-	}
-	if step.Repeats.Valid() {
-		remarks = append(remarks, Phrase("repeats ", spanRef(step.Repeats.ID()), p.earlierPayload(step.Repeats, step.Span)))
-	}
-	if c := step.Contrast; c != nil {
-		remarks = append(remarks, p.contrast(c))
-	}
-	return remarks
-}
-
-// process returns the name of a process's container, or else of its program.
-func (p spanWriter) process(id trace.ProcessID) string {
-	for _, one := range p.recording.Processes {
-		if one.ID == id {
-			return oneLine(cmp.Or(one.Container, one.Program), narrow)
-		}
-	}
-	return "another process"
-}
-
-// earlierPayload returns a clause with the payload of an earlier effect, if the later effect that repeats it had another payload.
-func (p spanWriter) earlierPayload(earlier, later trace.Node) string {
-	sent := func(n trace.Node) string {
-		if kinds.IsCommand(n) {
-			return binds(n.Args()).String()
-		}
-		return n.Arg(trace.Body).String()
-	}
-	if before := sent(earlier); before != sent(later) && before != "" {
-		return ", which had " + cut(before, medium)
-	}
-	return ""
-}
-
-// contrast points to a call of the same function that went another way, with the arguments that differ.
-func (p spanWriter) contrast(c *diagnose.Contrast) Text {
-	const mostArgs = 3
-	text := Phrase("compare ", spanRef(c.Span.ID()))
-	if c.Scenario != nil {
-		text.add(" in ", oneLine(c.Scenario.Name, narrow))
-	}
-	p.width = narrow
-	switch {
-	case len(c.Args) > mostArgs:
-		text.add(", with ", p.fields(c.Args[:mostArgs]), " and ", len(c.Args)-mostArgs, " more differences")
-	case len(c.Args) > 0:
-		text.add(", with ", p.fields(c.Args))
-	case len(c.Span.Args()) > 0:
-		text.add(", with like arguments")
-	}
-	return Phrase(text, p.outcome(c.Span.Span()))
-}
-
-// A link is one span of the cause chain, with the remarks of all consecutive steps that are about that span.
-type link struct {
-	span    trace.Node
-	text    Text
-	remarks []Text
-}
-
-// chain returns the links of a diagnosis's cause chain.
-func (p spanWriter) chain(d *diagnose.Diagnosis) []link {
-	var links []link
-	for _, step := range d.Chain {
-		if len(links) == 0 || links[len(links)-1].span != step.Span {
-			links = append(links, link{span: step.Span, text: p.span(step.Span.Span())})
-			p.shown = step.Span.Args()
-		}
-		last := &links[len(links)-1]
-		last.remarks = append(last.remarks, p.remarks(step)...)
-	}
-	return links
 }
 
 // excerpt returns at most size lines of a function around the marked line. With none marked it returns the function's start.

@@ -63,8 +63,9 @@ type suspectJSON struct {
 
 // stepJSON is one link of the cause chain.
 type stepJSON struct {
-	Span trace.SpanID `json:"span"`
-	Text string       `json:"text"`
+	Span  trace.SpanID   `json:"span"`
+	Text  string         `json:"text"`
+	Basis diagnose.Basis `json:"basis"`
 }
 
 type findingJSON struct {
@@ -163,7 +164,7 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 		entry.Suspects = append(entry.Suspects, suspect)
 	}
 	for _, l := range (spanWriter{recording: r, width: medium}).chain(d) {
-		entry.Chain = append(entry.Chain, stepJSON{l.span.ID(), joinTexts(append([]Text{l.text}, l.remarks...), "; ").String()})
+		entry.Chain = append(entry.Chain, stepJSON{l.Span.ID(), l.line().String(), l.Basis})
 	}
 	for _, f := range d.Findings {
 		entry.Findings = append(entry.Findings, findingJSON{f.Rule, f.Spans, f.Text})

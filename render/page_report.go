@@ -137,12 +137,15 @@ func (s *section) forPage(bad bool) Case {
 		}
 	}
 	for _, l := range (spanWriter{recording: s.recording, width: medium}).chain(s.Diagnosis) {
-		c.Chain = append(c.Chain, Remarked{l.span.ID(), listOf(l.remarks, Text.String)})
+		c.Chain = append(c.Chain, Remarked{l.Span.ID(), []string{l.remark.String()}})
 	}
 	for _, step := range s.Chain {
-		cite(step.Span, step.Other, step.Repeats)
-		if step.Contrast != nil {
-			cite(step.Contrast.Span)
+		cite(step.Span, step.Other, step.At.Span)
+		for _, from := range step.From {
+			cite(from.Span)
+		}
+		if step.Passing != nil {
+			cite(step.Passing.Span)
 		}
 	}
 	for _, suspect := range s.Suspects {
@@ -156,13 +159,13 @@ func (s *section) forPage(bad bool) Case {
 		}
 		c.Suspects = append(c.Suspects, entry)
 	}
-	switch {
-	case c.Suspects != nil && s.Subject.LeftOut:
-		c.Suspects[0].Evidence = nil
-	case c.Suspects != nil:
-		c.Suspects[0].Evidence = plainLines(s.firstSuspectEvidence())
-	case bad:
-		c.Remarks = append(c.Remarks, plainLines(s.firstSuspect())...)
+	if c.Suspects != nil && s.options.Confidence != nil {
+		if sentence := s.options.Confidence(s.EvidenceAgainst(s.Suspects[0])); sentence != "" {
+			c.Suspects[0].Evidence = append(c.Suspects[0].Evidence, sentence)
+		}
+	}
+	if bad {
+		c.Remarks = append(c.Remarks, plainLines(s.scopeRemark())...)
 	}
 	for _, f := range s.Findings {
 		spans := f.Spans[:min(len(f.Spans), mostCited)]

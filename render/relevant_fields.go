@@ -12,28 +12,19 @@ import (
 
 // A fieldFilter picks the parts of a call's objects that bear on what the call did.
 type fieldFilter struct {
-	// named has the words on the lines that the call ran, as [fieldKey] gives them. differing has the paths of the arguments that differ
+	// named has the words on the lines that the call ran, as [diagnose.NameKey] gives them. differing has the paths of the arguments that differ
 	// in a passing call.
 	named, differing map[string]bool
 }
 
-var (
-	identifier     = regexp.MustCompile(`[\pL_][\pL\d_]*`)
-	accessorPrefix = regexp.MustCompile(`^(get|is|set)([A-Z_])`)
-)
-
-// fieldKey returns what the names userId, user_id, _user_id and getUserId have in common.
-func fieldKey(name string) string {
-	name = accessorPrefix.ReplaceAllString(strings.Trim(name, `"'`), "$2")
-	return strings.ToLower(strings.ReplaceAll(name, "_", ""))
-}
+var identifier = regexp.MustCompile(`[\pL_][\pL\d_]*`)
 
 // newFieldFilter returns the filter for a call. passing may be nil.
 func newFieldFilter(r *trace.Recording, call trace.Node, passing *diagnose.Counterpart) fieldFilter {
 	filter := fieldFilter{map[string]bool{}, map[string]bool{}}
 	for _, line := range newListing(r, r.Function(call.Function()), diagnose.LinesOf(call.Path()), 0).lines {
 		for _, word := range identifier.FindAllString(line.text, -1) {
-			filter.named[fieldKey(word)] = true
+			filter.named[diagnose.NameKey(word)] = true
 		}
 	}
 	if passing != nil {
@@ -55,7 +46,7 @@ func (f fieldFilter) arguments(args []trace.Field) (fields []trace.Field) {
 			}
 			continue
 		}
-		parts := f.parts(arg, func(_, name string) bool { return f.named[fieldKey(name)] })
+		parts := f.parts(arg, func(_, name string) bool { return f.named[diagnose.NameKey(name)] })
 		if parts == nil {
 			parts = f.parts(arg, func(path, _ string) bool { return f.differing[path] })
 			parts = parts[:min(len(parts), mostDiffering)]
@@ -83,7 +74,7 @@ func (f fieldFilter) parts(whole trace.Field, isWanted func(path, name string) b
 
 // result returns an object with only the fields that the call's lines name, and any other value as it is. The rest are counted.
 func (f fieldFilter) result(v trace.Value) trace.Value {
-	kept := slices.DeleteFunc(slices.Clone(v.Items), func(item trace.Field) bool { return !f.named[fieldKey(item.Name)] })
+	kept := slices.DeleteFunc(slices.Clone(v.Items), func(item trace.Field) bool { return !f.named[diagnose.NameKey(item.Name)] })
 	if hasNamedParts(v) && len(kept) > 0 {
 		v.Items, v.More = kept, max(v.More, 0)+len(v.Items)-len(kept)
 	}

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// sectionRoom is the least room that is worth giving to one diagnosis.
-	sectionRoom = 2500
+	// sectionRoom is the least room that is worth giving to one whole diagnosis. Other failures get a summary of about summaryRoom, in up to
+	// a third of the report.
+	sectionRoom, summaryRoom = 4500, 400
 	// mostDiagnosed bounds the failures that a report looks into.
 	mostDiagnosed = 40
 )
@@ -45,6 +46,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 
 	var sections []*section
 	var unexplained []*trace.Scenario
+	whole := max(o.room()/sectionRoom, 1)
 	for i, s := range failed {
 		if i >= mostDiagnosed || s.LeftOut && i > 0 {
 			unexplained = append(unexplained, s)
@@ -63,7 +65,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 			// A repeat of the same test.
 		case same >= 0:
 			sections[same].alike = append(sections[same].alike, s)
-		case len(sections) < max(o.room()/sectionRoom, 1):
+		case len(sections) < whole+min(o.room()/3/summaryRoom, mostDiagnosed):
 			sections = append(sections, &section{Diagnosis: d, recording: r, options: o, fits: fits})
 		default:
 			unexplained = append(unexplained, s)
@@ -76,16 +78,29 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 	}
 	room := o.room() - o.size(footer)
 
+	var summaries Text
+	for _, s := range sections[min(whole, len(sections)):] {
+		summaries.add(s.summary())
+	}
+	if len(summaries) > 0 {
+		summaries.addLine("  For all of one: ", o.command("diagnose", Argument{"scenario", selector(r, sections[whole].Subject)}))
+	}
+	sections, room = sections[:min(whole, len(sections))], room-o.size(summaries)
+
 	// The thread dump takes its room from all sections, though it stands in the first.
 	sections[0].threads = threadDump(r, dump, o, room/2)
 	reserved := o.size(sections[0].threads)
 
 	var report Document
 	for i, s := range sections {
+		if err := s.compare(engine); err != nil {
+			return nil, err
+		}
 		report.addBlankLine()
 		share := (room - max(o.Printer.documentSize(report), reserved)) / (len(sections) - i)
 		report = append(report, s.write(o.size(s.threads)+share)...)
 	}
+	report.Add(PartScenario, summaries)
 	report.Add(PartNotes, footer)
 	return o.truncate(report), nil
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -10,12 +9,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-const (
-	// runnersUp is how many suspects after the first are shown with their evidence.
-	runnersUp = 4
-	// contextRoom is the most bytes that the call tree takes of a section.
-	contextRoom = 3000
-)
+// contextRoom is the most bytes that the call tree takes of a section.
+const contextRoom = 3000
 
 // A section is the part of a report about one diagnosis, and about the other failures that have the same first suspect.
 type section struct {
@@ -28,6 +23,20 @@ type section struct {
 	fits *diagnose.SymptomFits
 	// threads is the thread dump, which only the first section has, and only if the run was stopped.
 	threads Text
+	// effects are the scenario's writes and requests, and counterpart is a passing call of the first suspect. Both are set by compare.
+	effects     diagnose.EffectList
+	counterpart *diagnose.Counterpart
+}
+
+// compare reads what the section shows of passing scenarios.
+func (s *section) compare(engine *diagnose.Engine) (err error) {
+	if s.effects, err = engine.EffectsOf(s.Diagnosis); err != nil {
+		return err
+	}
+	if len(s.Suspects) > 0 && s.Suspects[0].Call.Valid() {
+		s.counterpart, err = engine.Counterpart(s.Suspects[0].Call)
+	}
+	return err
 }
 
 // A part is a piece of a section that competes with the others for room.
@@ -35,37 +44,48 @@ type part struct {
 	kind PartKind
 	// priority is lowest for the parts that get their room first.
 	priority int
-	// forms are the versions of the part, the fullest first, and chosen is the version that fits.
-	forms  []Text
+	// forms are the versions of the part, the fullest first. A part takes the first that fits in its share of the section's room, or else
+	// the last, if there is room for that. fill, where it is set, makes the part from the room that is left.
+	forms []Text
+	share float64
+	fill  func(room int) Text
+
 	chosen Text
 }
 
-// write lays the section out in room bytes, with the fullest form of each part that fits.
+// write lays the section out in room bytes. The suspects' source gets what the other parts leave, which is most of it.
 func (s *section) write(room int) (report Document) {
-	calls := &part{kind: PartCalls, priority: 9}
 	parts := []*part{
-		{kind: PartScenario, priority: 0, forms: []Text{s.head(600), s.head(medium), s.head(narrow)}},
+		{kind: PartScenario, priority: 0, share: 0.15, forms: []Text{s.head(600), s.head(2 * medium), s.head(medium), s.head(narrow)}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{s.threads}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{runtimeFacts(s.recording, s.Diagnosis, narrow)}},
-		{kind: PartFirstSuspect, priority: 1, forms: []Text{s.firstSuspect()}},
-		{kind: PartSource, priority: 5, forms: []Text{s.source(16), s.source(4)}},
 		{kind: PartExperiments, priority: 1, forms: []Text{s.experiments()}},
-		{kind: PartChain, priority: 2, forms: []Text{s.chain(medium), s.chain(narrow), s.chain(narrow / 3)}},
-		{kind: PartFindings, priority: 2, forms: []Text{s.findings(4, 3), s.findings(2, 0)}},
+		{kind: PartChain, priority: 2, share: 0.26, forms: []Text{s.chain(medium), s.chain(narrow * 3 / 2), s.chain(narrow), s.chain(narrow / 2)}},
+		{kind: PartFindings, priority: 2, share: 0.12, forms: []Text{s.findings(4, 3), s.findings(2, 0), s.findings(1, 0)}},
+		{kind: PartEffects, priority: 4, fill: func(left int) Text { return s.effectList(min(room/10, left/4)) }},
+		{kind: PartSuspects, priority: 5, fill: s.suspects},
+		{kind: PartNotes, priority: 1, forms: []Text{s.scopeRemark()}},
 		{kind: PartSteps, priority: 2, forms: []Text{s.steps(room / 3)}},
 		{kind: PartSiblings, priority: 6, forms: []Text{s.siblings()}},
-		{kind: PartOtherSuspects, priority: 4, forms: []Text{s.others(runnersUp), s.others(0)}},
-		calls,
+		{kind: PartCalls, priority: 7, fill: func(left int) Text { return s.calls(min(left, contextRoom)) }},
 		{kind: PartNextSteps, priority: 3, forms: []Text{s.next()}},
 	}
+	// However little room there is, the first suspect is named.
+	left, reserved := room, 0
+	if len(s.Suspects) > 0 {
+		reserved = min(s.options.size(s.suspect(0, 0))+len(listingLegend)+narrow/2, room/2)
+	}
 	for _, p := range slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int { return a.priority - b.priority }) {
-		if p == calls {
-			p.forms = []Text{s.calls(min(room, contextRoom))}
+		if p.kind == PartSuspects {
+			reserved = 0
 		}
-		// Only the shortest form may take more than half of what is left.
+		if p.fill != nil {
+			p.forms = []Text{p.fill(left - reserved)}
+		}
 		for i, form := range p.forms {
-			if size := s.options.size(form); size <= room/2 || i == len(p.forms)-1 && size <= room {
-				p.chosen, room = form, room-size
+			size := s.options.size(form)
+			if size <= left-reserved && (float64(size) <= p.share*float64(room) || i == len(p.forms)-1) {
+				p.chosen, left = form, left-size
 				break
 			}
 		}
@@ -77,6 +97,63 @@ func (s *section) write(room int) (report Document) {
 		return s.options.Printer.truncate(Document{{PartScenario, s.head(narrow)}}, room)
 	}
 	return report
+}
+
+// summary gives a failure in a few lines: its message, the step of its chain that says most, and its first suspect's marked line.
+func (s *section) summary() Text {
+	text := Phrase(lineBreak, s.head(medium))
+	writer := spanWriter{recording: s.recording, width: narrow}
+	if links := writer.chain(s.Diagnosis); len(links) > 0 {
+		telling := slices.IndexFunc(links, func(l link) bool { return l.Relation == diagnose.Raises || l.Span == s.TrailEnd.Holder })
+		text.addLine("  ", links[max(telling, 0)].line())
+	}
+	if len(s.Suspects) > 0 {
+		first := s.Suspects[0]
+		text.add("  First suspect:", s.suspectTitle(0))
+		if marked := markedLine(first); marked != 0 {
+			text.add(s.listing(first).around(nil, 1).text())
+		}
+	}
+	return text
+}
+
+// effectList shows the last of the scenario's writes and outgoing requests that fit in room bytes. It is empty if the chain has them all.
+func (s *section) effectList(room int) Text {
+	all, onChain := s.effects.Unusual, s.anchors()
+	if !slices.ContainsFunc(all, func(n trace.Node) bool { return !slices.Contains(onChain, n) }) {
+		return nil
+	}
+	writer := spanWriter{recording: s.recording, width: min(max(room/10, narrow), medium)}
+	title := func(earlier int) Text {
+		var omitted []string
+		if earlier > 0 {
+			omitted = append(omitted, fmt.Sprintf("%d earlier", earlier))
+		}
+		if s.effects.Alike > 0 {
+			omitted = append(omitted, fmt.Sprintf("%d like those of passing %ss", s.effects.Alike, oneLine(string(s.Subject.Kind), narrow)))
+		}
+		if omitted == nil {
+			return titleLines("Writes and requests")
+		}
+		return Line(lineBreak, Styled(RoleHeading, "Writes and requests"), " (without ", strings.Join(omitted, ", and "), ")")
+	}
+	var lines Text
+	first := len(all)
+	for ; first > 0; first-- {
+		n := all[first-1]
+		line := Line("  ", spanRef(n.ID()), " ", writer.briefEffect(n, diagnose.Occurrence{}))
+		if i := slices.Index(onChain, n); i >= 0 {
+			line = Line("  ", spanRef(n.ID()), " is step ", i+1)
+		}
+		if s.options.size(title(s.effects.Earlier+first-1), line, lines) > room {
+			break
+		}
+		lines = Phrase(line, lines)
+	}
+	if !slices.ContainsFunc(all[first:], func(n trace.Node) bool { return !slices.Contains(onChain, n) }) {
+		return nil
+	}
+	return Phrase(title(s.effects.Earlier+first), lines)
 }
 
 // head names the scenario and its failure, whose message is cut to size bytes.
@@ -112,59 +189,6 @@ func (s *section) remarks() (text Text) {
 	return text
 }
 
-// firstSuspect names the likeliest function with the evidence against it, or says why there is no suspect.
-func (s *section) firstSuspect() Text {
-	if s.Subject.LeftOut {
-		return Line(lineBreak, "It came while requests were being sampled, so its calls were not recorded. --max-overhead none records all.")
-	}
-	if s.LoadError {
-		return Line(lineBreak, loadErrorVerdict)
-	}
-	if len(s.Suspects) == 0 {
-		return Line(lineBreak, "No recorded function ran in it. ", s.scopeAdvice())
-	}
-	f := s.Suspects[0].Function
-	title := Line(lineBreak, Styled(RoleHeading, "Most likely"), "  ", Styled(RoleSuspect, shortName(f)), "  ", location(f.Where(), 300))
-	return Phrase(title, s.firstSuspectEvidence())
-}
-
-// firstSuspectEvidence returns the evidence against the first suspect, followed by advice on recording more.
-func (s *section) firstSuspectEvidence() (text Text) {
-	first := s.Suspects[0]
-	for _, sentence := range evidence(s.Diagnosis, first) {
-		text.addLine("  ", sentence)
-	}
-	if s.options.Confidence != nil {
-		if sentence := s.options.Confidence(s.EvidenceAgainst(first)); sentence != "" {
-			text.addLine("  ", sentence)
-		}
-	}
-	if len(s.Muted) > 0 && s.Subject.Runner != "" {
-		rerun := slices.Concat([]string{"rootline", "run", "--budget", "0", "--"}, strings.Fields(s.Subject.Runner), s.Subject.Selector)
-		for _, prefix := range s.recording.Run.Include {
-			rerun = slices.Insert(rerun, 2, "--include", prefix)
-		}
-		if s.recording.Run.NoValues {
-			rerun = slices.Insert(rerun, 2, "--no-values")
-		}
-		text.addLine("  Calls of ", count(len(s.Muted), "hot function"), ", such as ", shortName(s.Muted[0]),
-			", were not all watched. For those: ", Styled(RoleShellCommand, ShellWords(rerun)))
-	} else if first.Function.Test {
-		text.addLine("  Only test code was recorded in it. ", s.scopeAdvice())
-	} else if advice := s.scopeAdvice(); advice != "" {
-		text.addLine("  ", advice)
-	}
-	return text
-}
-
-// source shows the first suspect's source around its marked line, in at most the given number of lines.
-func (s *section) source(lines int) Text {
-	if len(s.Suspects) == 0 || s.recording.Source(s.Suspects[0].Function.ID) == nil {
-		return nil
-	}
-	return Phrase(lineBreak, excerpt(s.recording.Source(s.Suspects[0].Function.ID), markedLine(s.Suspects[0]), lines))
-}
-
 // chain shows the cause chain, with each value cut to width bytes.
 func (s *section) chain(width int) Text {
 	links := spanWriter{recording: s.recording, width: width}.chain(s.Diagnosis)
@@ -173,10 +197,10 @@ func (s *section) chain(width int) Text {
 	}
 	text := titleLines("Cause chain")
 	for i, l := range links {
-		text.addLine("  ", i+1, ". ", l.text)
-		for _, remark := range l.remarks {
-			text.addLine("       ", remark)
-		}
+		text.addLine("  ", i+1, ". ", l.line())
+	}
+	if end := (spanWriter{recording: s.recording, width: width}).trailEnd(s.TrailEnd); end != nil {
+		text.addLine("  ", end)
 	}
 	return text
 }
@@ -185,7 +209,7 @@ func (s *section) chain(width int) Text {
 func (s *section) steps(room int) Text {
 	writer := spanWriter{recording: s.recording, width: medium, printer: s.options.Printer, indent: "  "}
 	isZoomed := func(n trace.Node) bool { return n.HasSteps() && (s.Failure.Time == 0 || n.Start() <= s.Failure.Time) }
-	anchors := s.anchors()
+	anchors := s.ownAnchors()
 	slices.Reverse(anchors)
 	n := trace.Find(slices.Values(anchors), isZoomed)
 	if !n.Valid() {
@@ -201,55 +225,7 @@ func (s *section) steps(room int) Text {
 	return nil
 }
 
-// others lists the suspects after the first. The first detailed of them get their evidence, and the rest only their names.
-func (s *section) others(detailed int) Text {
-	if len(s.Suspects) < 2 {
-		return nil
-	}
-	writer := spanWriter{recording: s.recording, width: narrow}
-	text := titleLines("Also possible")
-	var rest []string
-	for i, suspect := range s.Suspects[1:] {
-		if i >= detailed {
-			rest = append(rest, shortName(suspect.Function))
-			continue
-		}
-		where := fmt.Sprintf("%s:%d", oneLine(s.place(suspect.Function.File), 200), suspect.Function.Line)
-		text.add("  ", Styled(RoleHeading, shortName(suspect.Function)), "  ", Styled(RoleLocation, where))
-		if !slices.Equal(s.EvidenceAgainst(suspect), []string{diagnose.EvidenceNoComparison}) {
-			text.add("  ", evidence(s.Diagnosis, suspect)[0])
-		}
-		text.addLine()
-		if suspect.IsConfirmed() {
-			text.add(mutationDiff(suspect.PassingMutation))
-		} else if marked := markedLine(suspect); marked != 0 {
-			text.add(excerpt(s.recording.Source(suspect.Function.ID), marked, 1))
-		}
-		if suspect.Call.Valid() {
-			text.addLine("      ", writer.span(suspect.Call.Span()))
-		}
-	}
-	if rest != nil {
-		text.addLine("  ", strings.Join(rest, ", "))
-	}
-	return text
-}
-
-// place makes a long absolute path relative to the first suspect's folder, where that is shorter.
-func (s *section) place(file string) string {
-	first := s.Suspects[0].Function.File
-	if !path.IsAbs(file) || !path.IsAbs(first) {
-		return file
-	}
-	for dir, up := path.Dir(first), ""; dir != "/" && len(up) < len(dir); dir, up = path.Dir(dir), up+"../" {
-		if rest, within := strings.CutPrefix(file, dir+"/"); within {
-			return up + rest
-		}
-	}
-	return file
-}
-
-// anchors returns the spans of the cause chain, around which the call tree is drawn.
+// anchors returns the spans of the cause chain.
 func (s *section) anchors() []trace.Node {
 	var anchors []trace.Node
 	for _, step := range s.Chain {
@@ -258,10 +234,15 @@ func (s *section) anchors() []trace.Node {
 	return anchors
 }
 
+// ownAnchors returns the spans of the chain that are in the scenario's own tree.
+func (s *section) ownAnchors() []trace.Node {
+	return slices.DeleteFunc(s.anchors(), func(n trace.Node) bool { return n.Tree() != s.Tree })
+}
+
 // calls shows the part of the call tree that is nearest to the cause chain.
 func (s *section) calls(room int) Text {
 	title := titleLines("Calls")
-	v := treeView{recording: s.recording, tree: s.Tree, printer: s.options.Printer, anchors: s.anchors(), brief: true}
+	v := treeView{recording: s.recording, tree: s.Tree, printer: s.options.Printer, anchors: s.ownAnchors(), brief: true}
 	body, _ := v.draw(v.rank(room), room-s.options.size(title))
 	if len(body) == 0 {
 		return nil
@@ -272,8 +253,12 @@ func (s *section) calls(room int) Text {
 // next suggests the commands that show more of the scenario.
 func (s *section) next() Text {
 	scenario := Argument{"scenario", selector(s.recording, s.Subject)}
-	if len(s.Chain) == 0 {
-		return Phrase(lineBreak, nextLine(s.options.command("tree", scenario)))
+	next := s.options.command("tree", scenario)
+	if len(s.Chain) > 0 {
+		next = s.options.treeAround(s.Chain[0].Span.ID())
 	}
-	return Line(lineBreak, nextLine(s.options.treeAround(s.Chain[0].Span.ID())), "      ", s.options.command("tree", scenario, NoLimit))
+	if len(s.Suspects) == 0 {
+		return Phrase(lineBreak, nextLine(next))
+	}
+	return Line(lineBreak, nextLine(s.options.showFunction(s.Suspects[0].Function)), "      ", next)
 }

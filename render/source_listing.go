@@ -86,15 +86,20 @@ func (l listing) around(focus []int, most int) listing {
 	if anchors == nil {
 		anchors = []int{len(l.lines) - 1}
 	}
-	const declarationLines = 3
+	const declarationLines, notRunPenalty = 3, 3
 	distance := func(i int) int {
 		nearest := math.MaxInt
 		for _, anchor := range anchors {
 			// What came before a line explains it better than what came after.
 			nearest = min(nearest, max(anchor-i, 2*(i-anchor)))
 		}
-		if l.lines[i].declares && i < declarationLines {
+		switch line := l.lines[i]; {
+		case line.number == l.marked:
+			return -1
+		case line.declares && i < declarationLines:
 			return min(nearest, 1)
+		case !line.ran:
+			return nearest + notRunPenalty
 		}
 		return nearest
 	}

@@ -30,6 +30,9 @@ func (n Node) ID() SpanID { return n.detail().id }
 // Scenario returns the scenario of the node's tree.
 func (n Node) Scenario() ScenarioID { return n.tree.scenario }
 
+// Tree returns the tree that the node is in.
+func (n Node) Tree() *Tree { return n.tree }
+
 // Kind says what the span stands for.
 func (n Node) Kind() Kind { return n.tree.kinds[n.row().kind] }
 
@@ -150,6 +153,19 @@ func (n Node) NextSibling() Node {
 		return Node{}
 	}
 	return next
+}
+
+// PreviousSibling returns the child of the node's parent that comes before it, or the root before it, or the zero Node.
+func (n Node) PreviousSibling() Node {
+	parent := n.row().parent
+	if n.order == parent+1 {
+		return Node{}
+	}
+	previous := Node{n.tree, n.order - 1}
+	for previous.row().parent != parent {
+		previous.order = previous.row().parent
+	}
+	return previous
 }
 
 // Detach returns the span as the only node of a new tree, so that the memory of the old tree can be freed.

@@ -26,6 +26,7 @@ func scoreReport(r *result, recording *trace.Recording, scenario *trace.Scenario
 		if err != nil {
 			return err
 		}
+		r.Likely = d.IsLikely()
 		r.InChain = slices.ContainsFunc(d.Chain, func(step diagnose.Step) bool { return isInFault(step.Span, r.Answer) })
 	}
 	if r.Set == aloneSet {

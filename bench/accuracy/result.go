@@ -39,6 +39,8 @@ type result struct {
 	faultLines []string
 	// InChain says that a step of the cause chain is a call of the answer, or an effect of such a call.
 	InChain bool `json:"chain,omitempty"`
+	// Likely says that the report calls the first suspect likely.
+	Likely bool `json:"likely,omitempty"`
 
 	// ExperimentResults is set where experiments were made.
 	ExperimentResults *experimentSummary `json:"studies,omitempty"`

@@ -82,9 +82,11 @@ func rankRows(groups []group) [][]string {
 }
 
 func reportRows(groups []group) [][]string {
-	rows := [][]string{{"", "chain through the fault", "cases with known lines", "faulty line shown"}}
+	rows := [][]string{{"", "likely: right, said", "chain through the fault", "cases with known lines", "faulty line shown"}}
 	for _, g := range groups {
-		row := []string{g.name, share(g.count(func(r result) bool { return r.InChain }), len(g.results))}
+		right := g.count(func(r result) bool { return r.Likely && r.within(byRootline, 1) })
+		likely := fmt.Sprintf("%d, %d", right, g.count(func(r result) bool { return r.Likely }))
+		row := []string{g.name, likely, share(g.count(func(r result) bool { return r.InChain }), len(g.results))}
 		// A case that could not be recorded is a miss.
 		if known := g.count(func(r result) bool { return r.Shown != nil || r.Problem != "" }); known > 0 {
 			row = append(row, fmt.Sprint(known), share(g.count(func(r result) bool { return r.Shown != nil && *r.Shown }), known))

@@ -1,5 +1,5 @@
 // Package kinds finds the [effect.Kind] of a span, and answers the questions that are most often asked of one. Only [Describe],
-// [Status] and [Failed] decode anything, and they decode nothing of a call.
+// [Operands], [Status] and [Failed] decode anything, and they decode nothing of a call.
 package kinds
 
 import (
@@ -56,6 +56,14 @@ func Names() []string {
 
 // Describe says what an effect did. A call has the zero Description.
 func Describe(n trace.Node) effect.Description { return Of(n).Describe(n) }
+
+// Operands returns a command's arguments under the names of their columns or fields.
+func Operands(n trace.Node) effect.Operands {
+	if operands := Of(n).Operands; operands != nil {
+		return operands(n)
+	}
+	return effect.Operands{Values: n.Args()}
+}
 
 // Shape returns a span's name without the values in it.
 func Shape(n trace.Node) string { return Of(n).Shape(n.Name()) }

@@ -22,6 +22,7 @@ var Kind = &effect.Kind{
 		Result: "result",
 	},
 	Describe: describe,
+	Operands: operands,
 	Shape:    shape,
 	Summary:  trace.Node.Name,
 	Masking: effect.Masking{
@@ -47,6 +48,26 @@ func describe(n trace.Node) effect.Description {
 		d.Access = effect.MayWrite
 	}
 	return d
+}
+
+func operands(n trace.Node) effect.Operands {
+	s, args := Parse(n.Name()), n.Args()
+	o := effect.Operands{Assigned: s.Assigned, Names: map[string]string{}}
+	for i, bind := range s.AppendBinds(nil, args) {
+		if bind.Value.Kind == trace.Absent {
+			continue
+		}
+		if trace.Lookup(args, bind.Name).Kind == trace.Absent {
+			bind.Name = args[i].Name
+		}
+		o.Names[bind.Name] = bind.Column
+		if bind.Condition {
+			o.Conditions = append(o.Conditions, trace.Field{Name: bind.Column, Value: bind.Value})
+		} else {
+			o.Values = append(o.Values, trace.Field{Name: bind.Column, Value: bind.Value})
+		}
+	}
+	return o
 }
 
 // shape replaces each literal with a question mark.

@@ -12,6 +12,7 @@ import httpx
 import pytest
 import requests
 import uvicorn
+import werkzeug.test
 from fastapi.testclient import TestClient
 
 HEADERS = {"Authorization": "Bearer canary-0123456789", "Content-Type": "application/json"}
@@ -105,6 +106,14 @@ def test_flask_stream():
 
 def test_fastapi_client():
     assert TestClient(apps.asgi).post("/double", json={"n": 21}).json() == {"n": 42}
+
+
+def test_written_to_a_client():
+    def writes(environ, start_response):
+        start_response("200 OK", [("Content-Type", "text/plain")])(b"written, ")
+        return [b"returned"]
+
+    assert werkzeug.test.Client(writes).get("/written").data
 
 
 def test_no_status():

@@ -18,12 +18,21 @@ if TYPE_CHECKING:
 # The header that each key of an environment stands for, or "". A client chooses the keys, so not all are kept.
 _headers: dict[str, str] = {}
 _MOST_HEADERS = 512
+_BUILT_IN = type(len)
 
 
 class WSGIRequest(Request):
     # An iterable that a framework has made, and the chunks that it will give.
     known_body: tuple[ref[Any], list[object]] | None = None
     is_generator = False
+    # The list in which a test client gathers what the application gives to write().
+    written: list[object] | None = None
+
+    def take_written(self) -> None:
+        """Add to the response's body what the application has written, and let go of the list."""
+        written, self.written = self.written, None
+        for chunk in items(written) if written else ():
+            self.open_body().add(chunk)
 
 
 class ResponseStream(ItemTap):
@@ -115,6 +124,7 @@ def _ended(state: WSGIRequest | None, result: object, error: object) -> None:
             native.adopt(result, request.span, request.mark)
         return
     known, state.known_body = state.known_body, None
+    state.take_written()
     if error is not None or state.is_generator:
         if state.response_body:
             state.response_body.end(whole=False)
@@ -138,6 +148,13 @@ def _response_started(status: object, headers: object, response_headers: object)
         request.status, request.response_headers = int(code), snapshot(response_headers if headers is None else headers)
 
 
+def _writer_returned(result: Any) -> None:
+    """A test client's write() is the append method of a list, which cannot be hooked. The list is read when the application returns."""
+    request = current_request()
+    if type(result) is _BUILT_IN and result.__name__ == "append" and type(result.__self__) is list and type(request) is WSGIRequest:
+        request.written = result.__self__
+
+
 @before("wsgiref.handlers", "BaseHandler.write")
 @before("gunicorn.http.wsgi", "Response.write")
 @before("werkzeug.serving", "WSGIRequestHandler.run_wsgi.<locals>.write")
@@ -157,4 +174,4 @@ def _input_read(self: object, size: object, result: object) -> None:
 around_any("", "environ start_response", _began, _ended)
 around_any("", "env start_response", _began, _ended)
 for _parameters in ("status headers exc_info", "status response_headers exc_info", "status headers", "status response_headers"):
-    around_any("start_response", _parameters, _response_started)
+    around_any("start_response", _parameters, _response_started, _writer_returned)

@@ -1,0 +1,52 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/rootline/rootline/trace"
+)
+
+// liftAnswers puts a callee straight after its caller, if the caller went a way that no passing scenario went from the line of that call.
+// A small helper that gives a wrong answer takes its usual path, and only its caller looks unusual. The suspects must be sorted.
+func (c *analysis) liftAnswers() {
+	const mostCallers, share = 3, 0.95
+	if c.engine.Without == Answer {
+		return
+	}
+	for _, caller := range slices.Clone(c.Suspects[:min(len(c.Suspects), mostCallers)]) {
+		line := int(caller.rarest.From)
+		if !caller.Call.Valid() || line <= 0 || caller.Passing+caller.Unknown > 0 || !slices.Contains(caller.Call.Path(), caller.rarest) {
+			continue
+		}
+		for callee := range caller.Call.ChildrenBackward() {
+			if callee.Kind() != trace.Call || callee.CallLine() != line || callee.Ending() != trace.Returned || isAccessor(callee) ||
+				callee.ResultKind() == trace.Absent || c.tracer.isVoid(Occurrence{Span: callee, Direction: CameOut, Value: callee.Result()}) {
+				continue
+			}
+			i := slices.IndexFunc(c.Suspects, func(s Suspect) bool { return s.Function.ID == callee.Function() })
+			if i >= 0 && c.Suspects[i].Score < share*caller.Score {
+				c.Suspects[i].Score, c.Suspects[i].Call, c.Suspects[i].Answered = share*caller.Score, callee, true
+			}
+			break
+		}
+	}
+}
+
+// IsLikely reports whether the first suspect has earned that word. docs/accuracy.md says how often it is then right.
+func (d *Diagnosis) IsLikely() bool {
+	const lead = 2
+	if len(d.Suspects) == 0 || d.Suspects[0].Function.Test {
+		return false
+	}
+	first := d.Suspects[0]
+	if first.Fact != "" {
+		return first.Fact != Pollutes
+	}
+	if first.IsConfirmed() {
+		return !slices.ContainsFunc(d.Suspects[1:], Suspect.IsConfirmed)
+	}
+	isAhead := len(d.Suspects) == 1 || first.Score >= lead*d.Suspects[1].Score
+	isUnique := d.Passing > 0 && first.Passing+first.Unknown == 0 && first.Rare != RareCall && !first.Rewritten
+	isOrigin := first.Raised != nil && first.Raised.Distance == 0
+	return isAhead && (first.Finding != nil || first.OnChain && (isUnique || isOrigin))
+}

@@ -1,0 +1,214 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/trace"
+)
+
+// This file has the steps that show an omission: how far the expected value got, and the reads and writes that lack it.
+
+// addExpectedTrails adds where each of a few expected values was last seen, and how it got there.
+func (b *chainBuilder) addExpectedTrails() {
+	const most = 2
+	var roots []trace.Node
+	for _, n := range b.symptom.seen {
+		// A later call may only have computed what the test expected.
+		if n.Start() <= b.symptom.last.Start() {
+			roots = append(roots, n)
+		}
+	}
+	added := 0
+	for _, value := range b.check.missing {
+		if added == most || !value.isDistinctive() && (value.isUbiquitous() || b.symptom.rejected.Name == "") || b.symptom.isStatus {
+			continue
+		}
+		if !value.isDistinctive() {
+			value.names = []string{NameKey(b.symptom.rejected.Name)}
+		}
+		last, found := b.tracer.lastBeneath(roots, b.symptom.last.End(), value)
+		if !found || b.isDriver(last.Span) {
+			continue
+		}
+		added++
+		if holder := b.lastHolder(last); holder.Valid() {
+			b.add(Step{Span: holder, Relation: HasLast, Basis: BasisText, At: last, Expected: true, priority: decisive})
+			b.hold(holder, last, 0)
+		}
+		b.addTrail(last, value, fork{expected: true})
+	}
+}
+
+// lastHolder returns the span that had the chance to pass a value on from its last occurrence, and did not.
+func (b *chainBuilder) lastHolder(last Occurrence) trace.Node {
+	n := last.Span
+	if n.Kind() != trace.Call {
+		return n
+	}
+	holder := n
+	for up := range n.Ancestors() {
+		hadNoSay := holder == n && last.Direction != WentIn || isAccessor(holder) || b.isPlumbing(holder)
+		if !hadNoSay || up.Kind() != trace.Call || b.isDriver(up) {
+			break
+		}
+		holder = up
+	}
+	if b.isPlumbing(holder) {
+		return n
+	}
+	return holder
+}
+
+// addMissingRead adds the read that should have returned what the test expected, if no trail has reached a read.
+func (b *chainBuilder) addMissingRead() {
+	if slices.ContainsFunc(b.steps, func(s Step) bool { return s.Relation == Reads && !s.Expected && s.priority <= telling }) || b.symptom.isStatus {
+		return
+	}
+	read := b.readOfAccepted()
+	if !read.Valid() {
+		read = b.readOfExpectedTable()
+	}
+	if !read.Valid() {
+		return
+	}
+	b.add(Step{Span: read, Relation: Reads, Basis: BasisText, priority: decisive})
+	b.addWriteBefore(Occurrence{Span: read, Direction: CameOut}, fork{})
+}
+
+// readOfAccepted follows a part of the actual value that was right, and returns the read that it came from. It adds the calls that
+// changed the length of a list on the way.
+func (b *chainBuilder) readOfAccepted() trace.Node {
+	i := slices.IndexFunc(b.check.accepted, sought.isDistinctive)
+	if i < 0 || len(b.check.missing) == 0 {
+		return trace.Node{}
+	}
+	value := b.check.accepted[i]
+	start, found := b.tracer.lastBeneath([]trace.Node{b.symptom.last}, b.symptom.last.End(), value)
+	if !found {
+		return trace.Node{}
+	}
+	for _, step := range b.stepsOf(b.tracer.follow(start, value), fork{depth: 1}) {
+		if step.Relation == Reads {
+			return step.Span
+		} else if step.Relation == Alters {
+			b.add(step)
+		}
+	}
+	return trace.Node{}
+}
+
+// readOfExpectedTable returns the last read, within the call that the test checked, of a table to which the expected value was written.
+// Failing that it returns the last read that found nothing, if the test found nothing either.
+func (b *chainBuilder) readOfExpectedTable() (read trace.Node) {
+	var written trace.Node
+	if i := slices.IndexFunc(b.steps, func(s Step) bool { return s.Expected && kinds.IsCommand(s.Span) && isWrite(s.Span) }); i >= 0 {
+		written = b.steps[i].Span
+	}
+	foundNothing := !slices.ContainsFunc(b.check.rejected, func(s sought) bool { return s.text != "" && s.text != "0" && s.text != "false" })
+	checked := b.symptom.last
+	for order := checked.Order() + checked.Size() - 1; order >= checked.Order(); order-- {
+		n := b.Tree.At(order)
+		if !kinds.IsCommand(n) || isWrite(n) || n.ResultKind() != trace.List && n.ResultKind() != trace.Null {
+			continue
+		}
+		if written.Valid() && kinds.Describe(n).Target == kinds.Describe(written).Target {
+			return n
+		}
+		if !read.Valid() && foundNothing && lengthOf(n.Result()) == 0 {
+			read = n
+		}
+	}
+	return read
+}
+
+// addWriteBefore adds the write that best accounts for a read, where no write has the value itself, and follows what that write stored.
+// Of a read that found nothing it follows the keys too.
+func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
+	penalty := f.depth * forkPenalty
+	if write := b.tracer.lastWriteFor(read); write.Valid() {
+		b.add(Step{Span: write, Relation: WritesBefore, Basis: BasisStored, Other: read.Span, priority: decisive + penalty})
+		b.addSender(write, telling+penalty)
+		if operands := kinds.Operands(write); operands.Assigned != nil {
+			b.followOperands(write, operands.Values, f)
+		}
+	}
+	if read.Span.ResultKind() != trace.List || read.Name == "" {
+		b.followOperands(read.Span, kinds.Operands(read.Span).Conditions, f.next())
+	}
+}
+
+// followOperands adds the trails of a few of a command's arguments.
+func (b *chainBuilder) followOperands(command trace.Node, operands []trace.Field, f fork) {
+	for _, operand := range operands[:min(len(operands), maxInputsFollowed)] {
+		value := soughtAt(Occurrence{Span: command, Direction: WentIn, Name: operand.Name, Value: operand.Value})
+		if at, how := value.bestIn(command, true); how > unlike && !value.isUbiquitous() {
+			b.addTrail(at, value, f)
+		}
+	}
+}
+
+// addSender adds the call that asked for a write, where it did so through thin functions or plumbing.
+func (b *chainBuilder) addSender(write trace.Node, priority int) {
+	const mostCallers = 8
+	below := write
+	for up := range write.Ancestors() {
+		if up.Kind() != trace.Call || b.isDriver(up) || write.Depth()-up.Depth() > mostCallers {
+			return
+		}
+		b.hold(up, Occurrence{Span: below}, 1)
+		if !b.isPlumbing(up) && (!isThin(up) || below != write && b.isPlumbing(below)) {
+			if below != write {
+				b.add(Step{Span: up, Relation: Leads, Basis: BasisValue, Other: write, priority: priority})
+			}
+			return
+		}
+		below = up
+	}
+}
+
+// addLaterWrite adds a write that changed a table after the rejected value was read from it, if the value then waited in memory.
+func (b *chainBuilder) addLaterWrite() {
+	i := slices.IndexFunc(b.steps, func(s Step) bool { return s.Relation == Reads && !s.Expected && s.At.Span.Valid() })
+	if i < 0 || b.steps[i].Span.Tree() != b.Tree || b.steps[i].Span.Start() >= b.symptom.last.Start() {
+		return
+	}
+	read := b.steps[i].Span
+	target := kinds.Describe(read).Target
+	for n := range b.Tree.Between(read.Order(), b.symptom.last.Order()) {
+		if n.Kind() == read.Kind() && target != "" && isWrite(n) && kinds.Describe(n).Target == target && !changedNothing(n) {
+			b.add(Step{Span: n, Relation: WritesAfter, Basis: BasisStored, Other: read, priority: decisive})
+			b.addSender(n, decisive)
+			return
+		}
+	}
+}
+
+// addRepeat adds an effect that was made twice with the same values, if the test found the rejected value once too often.
+func (b *chainBuilder) addRepeat() {
+	value := b.symptom.value
+	if !slices.ContainsFunc(b.check.accepted, func(s sought) bool { return s.text == value.text }) || !value.isDistinctive() {
+		return
+	}
+	first := map[string]trace.Node{}
+	for n := range b.Tree.All() {
+		if n.Kind() == trace.Call || kinds.IsIncoming(n) || !b.before(n) || !isWrite(n) {
+			continue
+		}
+		if _, how := value.bestIn(n, true); how == unlike {
+			continue
+		}
+		key := n.Name() + sentValues(n).String()
+		if first[key].Valid() {
+			b.add(Step{Span: n, Relation: Duplicates, Basis: BasisText, Other: first[key], priority: decisive})
+			b.addSender(n, telling)
+			return
+		}
+		first[key] = n
+	}
+}
+
+// sentValues returns an effect's arguments without its headers.
+func sentValues(n trace.Node) trace.Value {
+	return trace.Value{Kind: trace.Record, Items: slices.DeleteFunc(n.Args(), func(f trace.Field) bool { return f.Name == trace.Headers })}
+}

@@ -1,0 +1,271 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/trace"
+)
+
+// maxForks is how many times a chain goes on from a value to what it was made from.
+const maxForks = 4
+
+// A fork says how far a trail is from that of the rejected value.
+type fork struct {
+	depth int
+	// expected marks the trail of the value that the test expected.
+	expected bool
+}
+
+func (f fork) next() fork { return fork{f.depth + 1, f.expected} }
+
+// addTrail follows a value backwards from an occurrence, adds the steps that did something with it, and goes on from where it began.
+func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd {
+	key := occurrenceKey{from.Span, value.text}
+	if f.depth > maxForks || b.followed[key] {
+		return TrailEnd{}
+	}
+	b.followed[key] = true
+	hops := b.tracer.follow(from, value)
+	end := b.endOf(hops)
+	steps := b.stepsOf(hops, f)
+	// A value that the test gave and nothing changed is no cause, unless the test was asking for that very value.
+	if end.Reason == GivenByTest && f.depth > 0 && !f.expected {
+		steps = slices.DeleteFunc(steps, func(s Step) bool { return s.priority > decisive || s.Relation == Reads || s.Relation == Stores })
+	}
+	var inputs []Occurrence
+	if end.Reason == NoInputHasIt {
+		var made Step
+		made, inputs = b.makerStep(end)
+		made.Basis = hops[len(hops)-1].basis
+		steps = append(steps, made)
+	}
+	if f == (fork{}) && b.settled == 0 {
+		b.settled = settledAt(steps)
+	}
+	number := len(b.followed)
+	for _, step := range steps {
+		step.priority += f.depth * forkPenalty
+		step.trail, step.Expected = number, f.expected && f.depth == 0
+		if f.expected {
+			step.priority++
+		}
+		b.steps = append(b.steps, step)
+	}
+	if i := slices.IndexFunc(steps, func(s Step) bool { return s.Relation == Stores }); i >= 0 && f.depth == 0 {
+		b.addCause(steps[i:], helpful)
+	}
+	if end.Reason == NoWriteHasIt {
+		b.addWriteBefore(end.At, f.next())
+	}
+	for _, input := range inputs {
+		b.addTrail(input, soughtAt(input), f.next())
+	}
+	return end
+}
+
+// settledAt returns the time of the last step that made, altered or read the value, or zero.
+func settledAt(steps []Step) time.Duration {
+	for _, s := range steps {
+		if s.Relation == Reads || s.Relation == Makes || s.Relation == Alters {
+			return max(s.moment(), s.At.Span.End())
+		}
+	}
+	return 0
+}
+
+// addCause adds the call that led to the first of some steps, if they are all plumbing.
+func (b *chainBuilder) addCause(steps []Step, priority int) {
+	for _, s := range steps {
+		if s.Span.Kind() == trace.Call && !b.isPlumbing(s.Span) && s.Relation != Makes {
+			return
+		}
+	}
+	b.addSender(steps[0].Span, priority)
+}
+
+// endOf says why a trail goes no further than its last hop.
+func (b *chainBuilder) endOf(hops []hop) TrailEnd {
+	last := hops[len(hops)-1].Occurrence
+	end := TrailEnd{At: last, Holder: b.tracer.holderOf(last)}
+	switch holder := end.Holder; {
+	case len(hops) == maxHops || b.tracer.work >= maxTrailWork:
+		end.Reason = TooLong
+	case !holder.Valid() && b.Subject.Kind == trace.Test, holder.Valid() && b.isDriver(holder):
+		end.Reason = GivenByTest
+	case kinds.IsCommand(holder):
+		end.Reason = NoWriteHasIt
+	case !holder.Valid() || holder.Kind() != trace.Call:
+		end.Reason = CameFromOutside
+	default:
+		end.Reason = NoInputHasIt
+	}
+	return end
+}
+
+// stepsOf returns the steps for the hops of a trail at which something happened to the value, the latest first.
+func (b *chainBuilder) stepsOf(hops []hop, f fork) (steps []Step) {
+	basis, followsWrite := BasisValue, false
+	add := func(step Step) {
+		step.Basis, basis = basis, BasisValue
+		steps = append(steps, step)
+	}
+	for i, h := range hops {
+		basis = weaker(basis, h.basis)
+		if step, found := b.stepAt(hops, i); found {
+			add(step)
+			followsWrite = step.Relation == Stores
+		}
+		holder := b.tracer.holderOf(h.Occurrence)
+		if !holder.Valid() || holder.Kind() != trace.Call || b.isDriver(holder) {
+			continue
+		}
+		b.hold(holder, h.Occurrence, f.depth)
+		if i+1 == len(hops) {
+			break
+		}
+		b.hold(holder, hops[i+1].Occurrence, f.depth)
+		step, found := b.holderStep(holder, h.Occurrence, hops[i+1])
+		// The call that asked for a write says more than the plumbing through which it did.
+		if followsWrite && !isThin(holder) && !b.isPlumbing(holder) {
+			step.priority, found, followsWrite = min(step.priority, telling), true, false
+		}
+		if found {
+			add(step)
+		}
+	}
+	return steps
+}
+
+// stepAt returns the step for a hop that is an effect, or that the trail reached by another way than a call's arguments and results.
+func (b *chainBuilder) stepAt(hops []hop, i int) (Step, bool) {
+	h := hops[i]
+	n := h.Span
+	step := Step{Span: n, Relation: Carries, At: h.Occurrence, priority: helpful}
+	isInnermostChange := h.Direction == WasStored && (i+1 == len(hops) || hops[i+1].Direction != WasStored)
+	switch {
+	case kinds.IsCommand(n) && h.Direction == WentIn:
+		step.Relation, step.priority = Stores, decisive
+		if !isWrite(n) {
+			step.Relation = Carries
+		}
+	case kinds.IsCommand(n):
+		step.Relation, step.priority = Reads, decisive
+	case kinds.IsOutgoing(n):
+		step.priority = telling
+		return step, n.Parent().Valid() && !b.RejectedCall.Valid() || n.Parent().Valid() && b.isBeneathRequest(n) && !b.isDriver(n.Parent())
+	case kinds.IsIncoming(n):
+		return step, n.Parent().Valid() && n.Process() != n.Parent().Process() && !b.isDriver(n.Parent().Parent())
+	case n.Kind() != trace.Call || b.isDriver(n):
+		return step, false
+	case isInnermostChange:
+		// A setter only does as it is told.
+		if isAccessor(n) && n.Parent().Valid() && n.Parent().Kind() == trace.Call && !b.isDriver(n.Parent()) {
+			step.Span = n.Parent()
+		}
+		step.priority = telling
+		if b.isPlumbing(step.Span) {
+			step.priority = incidental
+		}
+	case h.Direction == WentIn && n.Parent().Valid() && n.Thread() != n.Parent().Thread() && n.Parent().Kind() == trace.Call:
+		step.priority = telling
+	default:
+		return step, h.basis == BasisText && !isAccessor(n) && h.Direction != WentIn && !b.isPlumbing(n)
+	}
+	return step, true
+}
+
+// isBeneathRequest reports whether the program sent a request while it served another, or outside any test's own client.
+func (b *chainBuilder) isBeneathRequest(sent trace.Node) bool {
+	isServedHere := sent.FirstChild().Valid() && kinds.IsIncoming(sent.FirstChild())
+	return !isServedHere || trace.Find(sent.Ancestors(), kinds.IsIncoming).Valid()
+}
+
+// holderStep returns the step for a call that got a value at one occurrence and gave it at another. It reports false if the call only
+// handed the value on.
+func (b *chainBuilder) holderStep(holder trace.Node, gave Occurrence, got hop) (Step, bool) {
+	step := Step{Span: holder, Relation: Passes, At: gave, priority: incidental}
+	isDirect := got.Span == holder || got.Span.Parent() == holder
+	if isDirect {
+		step.From = []Occurrence{got.Occurrence}
+	}
+	oldName, newName := NameKey(got.Name), NameKey(gave.Name)
+	isRenamed := isDirect && oldName != "" && newName != "" && !namesAgree(oldName, newName) && !got.Inside && !gave.Inside
+	switch {
+	case isAccessor(holder):
+		return step, false
+	case isDirect && got.ListLength > 0 && gave.ListLength > 0 && got.ListLength != gave.ListLength:
+		step.Relation, step.priority = Alters, decisive
+	case isRenamed && hasOtherValueNamed(holder, newName, gave.Value):
+		step.priority = decisive
+	case b.tookUnusualEdge(holder):
+		step.priority = telling
+	case b.isPlumbing(holder):
+		return step, false
+	case !isThin(holder):
+		step.priority = helpful
+	default:
+		return step, isDirect && got.Span != holder && gave.Span != holder
+	}
+	return step, true
+}
+
+// hasOtherValueNamed reports whether a call was given a different value under some name, as when two arguments are swapped.
+func hasOtherValueNamed(call trace.Node, key string, v trace.Value) bool {
+	return slices.ContainsFunc(call.Args(), func(arg trace.Field) bool {
+		return NameKey(arg.Name) == key && !isContainer(arg.Value) && canonical(arg.Value) != canonical(v)
+	})
+}
+
+// tookUnusualEdge reports whether a call took an edge that no passing scenario took, in a function that some of them ran.
+func (c *analysis) tookUnusualEdge(call trace.Node) bool {
+	ran, _ := c.passing.count(call.Function(), entry)
+	return ran > 0 && slices.ContainsFunc(call.Path(), func(edge trace.Edge) bool {
+		took, unknown := c.passing.count(call.Function(), edge)
+		return took+unknown == 0
+	})
+}
+
+// isPlumbing reports whether a call is of a function that most passing scenarios run, and did nothing that they do not.
+func (c *analysis) isPlumbing(call trace.Node) bool {
+	const fewestScenarios = 5
+	ran, _ := c.passing.count(call.Function(), entry)
+	return len(c.passing.members) >= fewestScenarios && 4*ran > 3*len(c.passing.members) && !c.tookUnusualEdge(call)
+}
+
+// isAccessor reports whether a call ran at most two lines and called nothing, as a getter and a setter do.
+func isAccessor(n trace.Node) bool {
+	const mostEdges = 3
+	return n.Kind() == trace.Call && n.Size() == 1 && len(n.Path()) <= mostEdges && isPlainAccess(n)
+}
+
+// isPlainAccess reports whether everything that a call gave back or stored was among what it was given, as far as that was read.
+func isPlainAccess(n trace.Node) bool {
+	args := argsOf(n)
+	isCut := args.Items == nil
+	for f := range args.All() {
+		isCut = isCut || f.Value.More != 0 && isContainer(f.Value) || f.Value.Kind == trace.Opaque || f.Value.Kind == trace.Elided
+	}
+	name := n.Name()
+	if isCut && accessorPrefix.MatchString(name[max(lastDot(name), 0):]) {
+		return true
+	}
+	given := inputs(n)
+	return !n.HasError() && !slices.ContainsFunc(outputs(n), func(v trace.Value) bool { return !hasText(given, v) })
+}
+
+// isThin reports whether a call did its work through at most one effect or one call that calls others.
+func isThin(n trace.Node) bool {
+	const mostLooked = 50
+	working, looked := 0, 0
+	for child := range n.Children() {
+		if child.Kind() != trace.Call && !kinds.IsLog(child) || child.Size() > 1 {
+			working++
+		}
+		if looked++; working > 1 || looked == mostLooked {
+			return false
+		}
+	}
+	return true
+}

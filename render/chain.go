@@ -1,0 +1,264 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/trace"
+)
+
+// A link is one step of the cause chain as a report shows it: the span, and what was seen of it.
+type link struct {
+	diagnose.Step
+	text, remark Text
+}
+
+// line returns the span and the remark together.
+func (l link) line() Text {
+	if l.remark == nil {
+		return l.text
+	}
+	return Phrase(l.text, ": ", l.remark)
+}
+
+// chain returns the links of a diagnosis's cause chain.
+func (p spanWriter) chain(d *diagnose.Diagnosis) (links []link) {
+	for _, step := range d.Chain {
+		links = append(links, link{step, p.stepSpan(step), p.remark(step)})
+	}
+	return links
+}
+
+// stepSpan returns a step's span. A call that only moved a value has just its name, since the remark has the value.
+func (p spanWriter) stepSpan(step diagnose.Step) Text {
+	n := step.Span
+	if n.Kind() != trace.Call {
+		return Phrase(spanRef(n.ID()), " ", p.briefEffect(n, step.At))
+	}
+	text := Phrase(spanRef(n.ID()), " ", shortName(p.recording.Function(n.Function())))
+	if !showsValues(step) {
+		return text
+	}
+	return Phrase(text, p.briefCall(n, nil))
+}
+
+// showsValues reports whether a step's call is shown with its arguments and its outcome.
+func showsValues(step diagnose.Step) bool {
+	switch step.Relation {
+	case diagnose.Passes, diagnose.Carries, diagnose.HasLast, diagnose.Leads, diagnose.Alters:
+		return false
+	}
+	return step.Relation != diagnose.Rejected || !step.At.Span.Valid()
+}
+
+// remark says what was seen of a step's span.
+func (p spanWriter) remark(step diagnose.Step) (text Text) {
+	at, n := step.At, step.Span
+	switch step.Relation {
+	case diagnose.Rejected:
+		if !at.Span.Valid() {
+			return Phrase("the failure quotes this error")
+		}
+		return Phrase(p.had(n, at), ", which the failure names")
+	case diagnose.Precedes:
+		return Phrase("the test's last call of the program before it failed")
+	case diagnose.Raises:
+		return Phrase("the error began here")
+	case diagnose.Wraps:
+		return Phrase("in place of the error of ", spanRef(step.Other.ID()))
+	case diagnose.Warns:
+		return Phrase("the last warning")
+	case diagnose.Stuck:
+		return Phrase("was still running at the failure")
+	case diagnose.Answers:
+		return Phrase("failed with it, in ", p.process(n.Process()))
+	case diagnose.Absorbs:
+		return Phrase("gave no error, though ", spanRef(step.Other.ID()), " failed")
+	case diagnose.WritesBefore:
+		return Phrase("wrote there before ", spanRef(step.Other.ID()), " read")
+	case diagnose.WritesAfter:
+		return Phrase("wrote there after ", spanRef(step.Other.ID()), " read")
+	case diagnose.Leads:
+		return Phrase("led to ", spanRef(step.Other.ID()))
+	case diagnose.Duplicates:
+		return Phrase("repeats ", spanRef(step.Other.ID()), " with the same values")
+	case diagnose.Decides:
+		other := step.Passing
+		p.width = narrow
+		return Phrase("compare ", spanRef(other.Span.ID()), " in ", oneLine(other.Scenario.Name, narrow), p.outcome(other.Span.Span()))
+	case diagnose.HasLast:
+		return Phrase(p.had(n, at), ", the last sight of that expected value")
+	}
+	if !at.Span.Valid() {
+		return nil
+	}
+	text = p.valueRemark(step)
+	if step.Basis == diagnose.BasisText {
+		text.add(" (linked by its text alone)")
+	}
+	return text
+}
+
+// valueRemark says what a step's span did with the value that a trail follows.
+func (p spanWriter) valueRemark(step diagnose.Step) Text {
+	at, n := step.At, step.Span
+	switch {
+	case step.Relation == diagnose.Alters && step.From[0].ListLength != at.ListLength && step.From[0].Value.Text == at.Value.Text:
+		return Phrase("had ", p.valueText(at), " in a list of ", step.From[0].ListLength, ", and gave it in a list of ", at.ListLength)
+	case step.Relation == diagnose.Alters:
+		return Phrase(p.had(n, step.From[0]), ", and ", p.had(n, at))
+	case step.Relation == diagnose.Makes && step.Equation != "":
+		return Phrase(p.had(n, at), ", which is ", oneLine(step.Equation, narrow))
+	case step.Relation == diagnose.Passes && len(step.From) > 0:
+		return Phrase(p.had(n, step.From[0]), ", and ", p.gave(n, at, "it"))
+	}
+	return p.had(n, at)
+}
+
+// had says how a span had the value of an occurrence, which is in the span itself or in a span beneath it.
+func (p spanWriter) had(n trace.Node, at diagnose.Occurrence) Text {
+	return p.gave(n, at, p.valueText(at))
+}
+
+// gave is like had, with other words for the value.
+func (p spanWriter) gave(n trace.Node, at diagnose.Occurrence, value string) Text {
+	name := ""
+	if at.Name != "" {
+		name = " as " + oneLine(at.Name, narrow)
+	}
+	if at.Inside && at.Name != "" {
+		name = " in " + oneLine(at.Name, narrow)
+	}
+	own, other := at.Span == n, spanRef(at.Span.ID())
+	switch {
+	case at.Direction == diagnose.WasStored && own:
+		return Phrase("put ", value, " in ", oneLine(at.Path, narrow))
+	case at.Direction == diagnose.WasStored:
+		return Phrase("put ", value, " in ", oneLine(at.Path, narrow), " through ", other)
+	case at.Direction == diagnose.WentIn && own && at.Span.Kind() != trace.Call && !kinds.IsIncoming(n):
+		return Phrase("sent ", value, name)
+	case at.Direction == diagnose.WentIn && own:
+		return Phrase("was given ", value, name)
+	case at.Direction == diagnose.WentIn:
+		return Phrase("passed ", value, " to ", other, name)
+	case own:
+		return Phrase("returned ", value, name)
+	}
+	return Phrase("got ", value, " from ", other, name)
+}
+
+// valueText returns the value of an occurrence, or the part of a longer text that a trail follows.
+func (p spanWriter) valueText(at diagnose.Occurrence) string {
+	if at.Inside {
+		return fit(trace.Text(at.Part), narrow)
+	}
+	if at.Value.Kind == trace.List && len(at.Value.String()) > narrow/2 {
+		return "a list of " + fmt.Sprint(len(at.Value.Items)+max(at.Value.More, 0))
+	}
+	return fit(at.Value, narrow)
+}
+
+// trailEnd says why the chain goes no further back, or is empty.
+func (p spanWriter) trailEnd(end diagnose.TrailEnd) Text {
+	switch end.Reason {
+	case diagnose.NoTrail:
+		return nil
+	case diagnose.NotFound:
+		return Phrase("The rejected value was not found in the test's last calls, so it has no trail.")
+	}
+	text := Phrase("The trail of ", p.valueText(end.At), " ends ")
+	switch end.Reason {
+	case diagnose.GivenByTest:
+		text.add("in the test's own code.")
+	case diagnose.NoWriteHasIt:
+		text.add("at ", spanRef(end.At.Span.ID()), ": no write of it was found.")
+	case diagnose.CameFromOutside:
+		text.add("at ", spanRef(end.At.Span.ID()), ": it came from code that was not recorded.")
+	case diagnose.TooLong:
+		text.add("at ", spanRef(end.At.Span.ID()), ", where the search was given up.")
+	default:
+		text.add("in ", spanRef(end.Holder.ID()), ": no source of it was found there.")
+	}
+	return text
+}
+
+// process returns the name of a process's container, or else of its program.
+func (p spanWriter) process(id trace.ProcessID) string {
+	for _, one := range p.recording.Processes {
+		if one.ID == id {
+			return oneLine(cmp.Or(one.Container, one.Program), narrow)
+		}
+	}
+	return "another process"
+}
+
+// briefEffect returns an effect in few words: a command with its arguments beside their columns' names, and a request with its status. at
+// is the occurrence that a remark will give, if there is one, so that the result need not.
+func (p spanWriter) briefEffect(n trace.Node, at diagnose.Occurrence) Text {
+	span, kind := n.Span(), kinds.Of(n)
+	hasRemark := at.Span.Valid()
+	if hasRemark && len(span.Result.String())+len(span.Attribute(trace.ResponseBody).String()) > p.width {
+		span.Attributes = nil
+		if kind.HasRows && span.Result.Kind == trace.List {
+			return Phrase(p.briefCommand(n), " ", Styled(RoleArrow, "->"), " ", count(len(span.Result.Items)+max(span.Result.More, 0), "row"))
+		}
+	}
+	if kind.Operands != nil {
+		return Phrase(p.briefCommand(n), p.outcome(span))
+	}
+	p.width = p.width * 2 / 3
+	return p.spanWithoutID(span)
+}
+
+// briefCommand returns a statement with its bind values. One that is long is reduced to its operation, its target and its named values.
+func (p spanWriter) briefCommand(n trace.Node) Text {
+	d, operands := kinds.Describe(n), kinds.Operands(n)
+	statement := oneLine(n.Name(), wide)
+	if len(n.Args()) == 0 || d.Target == "" {
+		return effectName(statement, 2*p.width)
+	}
+	hasNames := func(fields []trace.Field) bool {
+		return !strings.Contains(fmt.Sprint(namesOf(fields)), "?")
+	}
+	if len(statement) <= p.width && !hasNames(operands.Values) || len(operands.Values)+len(operands.Conditions) == 0 {
+		return Phrase(effectName(statement, 2*p.width), " ", fit(binds(n.Args()), 2*p.width))
+	}
+	text := Phrase(Styled(RoleOperation, strings.ToUpper(oneLine(d.Operation, narrow))), " ", oneLine(d.Target, narrow))
+	if len(operands.Values) > 0 {
+		text.add(" (", p.operands(operands.Values, 2*p.width), ")")
+	}
+	if len(operands.Conditions) > 0 {
+		text.add(" where ", p.operands(operands.Conditions, p.width))
+	}
+	return text
+}
+
+func namesOf(fields []trace.Field) (names []string) {
+	for _, f := range fields {
+		names = append(names, cmp.Or(f.Name, "?"))
+	}
+	return names
+}
+
+// operands returns values beside their names, in at most size bytes. If they do not fit, the nulls and the empty texts go first.
+func (p spanWriter) operands(fields []trace.Field, size int) string {
+	join := func(withEmpty bool) string {
+		var parts []string
+		for _, f := range fields {
+			if withEmpty || f.Value.Kind != trace.Null && (f.Value.Kind != trace.String || f.Value.Text != "") {
+				parts = append(parts, strings.TrimPrefix(oneLine(f.Name, narrow)+"="+fit(f.Value, p.width*2/3), "="))
+			}
+		}
+		if len(parts) < len(fields) {
+			parts = append(parts, trace.Ellipsis)
+		}
+		return strings.Join(parts, ", ")
+	}
+	if all := join(true); len(all) <= size {
+		return all
+	}
+	return cut(join(false), size)
+}
