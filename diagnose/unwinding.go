@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/rootline/rootline/trace"
 )
@@ -32,9 +34,9 @@ func (c *analysis) findUnwinding() (u unwinding) {
 		}
 		leading[n] = linesLeadingTo(n.Path(), int32(cmp.Or(called, arrived)), int32(arrived))
 	}
-	began := origin.End()
+	began, isDeferred := origin.End(), c.deferredBy(origin)
 	for child := range origin.Children() {
-		if isHandlerOf(origin, child, leading[origin]) {
+		if isDeferred(child) || isHandlerOf(origin, child, leading[origin]) {
 			began = min(began, child.Start()-1)
 		}
 	}
@@ -89,6 +91,34 @@ func (u unwinding) update(n trace.Node, add bool, isAfter func(trace.Node, trace
 // isBeside reports whether a span was started by one of the origin's callers, on the origin's thread.
 func isBeside(n, origin trace.Node) bool {
 	return n.Parent().Valid() && n.Parent().Contains(origin) && n.Thread() == origin.Thread() && n.Process() == origin.Process()
+}
+
+// deferredBy returns a test of whether a child of a call was deferred by that call, as the call's source tells.
+func (c *analysis) deferredBy(call trace.Node) func(child trace.Node) bool {
+	source := c.recording.Source(call.Function())
+	defers := map[int]string{}
+	for i := 0; source != nil && i < len(source.Lines); i++ {
+		if code, isDefer := strings.CutPrefix(strings.TrimSpace(source.Lines[i]), "defer "); isDefer {
+			defers[source.Line+i] = code
+		}
+	}
+	return func(child trace.Node) bool {
+		if len(defers) == 0 || child.Kind() != trace.Call {
+			return false
+		}
+		f := c.recording.Function(child.Function())
+		if f.Owner != "" {
+			return f.File == c.recording.Function(call.Function()).File && strings.HasPrefix(defers[f.Line], "func(")
+		}
+		// A deferred call is made from the line that leaves the function, which does not name it.
+		called, at := f.Name[strings.LastIndexByte(f.Name, '.')+1:]+"(", child.CallLine()-source.Line
+		if at >= 0 && at < len(source.Lines) && strings.Contains(source.Lines[at], called) {
+			return false
+		}
+		return slices.ContainsFunc(slices.Collect(maps.Values(defers)), func(code string) bool {
+			return strings.HasPrefix(code, called) || strings.Contains(code, "."+called)
+		})
+	}
 }
 
 // isHandlerOf reports whether the origin of an error started a span only after it had thrown the error.

@@ -165,3 +165,36 @@ func TestJVMADeadlockNamesWhoHoldsAndWhoWaits(t *testing.T) {
 	assert.Regexp(t, `"two" holds Bank\$Right@\w+ and waits for Bank\$Left@\w+, which "one" holds`, r.stderr)
 	assert.Equal(t, map[string]string{"Bank": "Bank.transfer"}, r.firstSuspects())
 }
+
+func TestWovenTheOriginOfAPanicOutranksADeferredRollback(t *testing.T) {
+	t.Parallel()
+	r := shop(t, "share.go", `package main
+
+func rollback(done *bool) {
+	if !*done {
+		undo()
+	}
+}
+func undo() { println("rolled back") }
+func share(people int) int {
+	done := false
+	defer rollback(&done)
+	defer func() {
+		if !done {
+			undo()
+		}
+	}()
+	each := 100 / people
+	done = true
+	return each
+}
+`, "share_test.go", `package main
+
+import "testing"
+
+func TestFew(*testing.T)  { share(1) }
+func TestNone(*testing.T) { share(0) }
+`).by(woven).record("--", "go", "test", "-trimpath", "-run", "TestFew|TestNone")
+	assert.Regexp(t, `\.share$`, r.firstSuspects()["TestNone"])
+	assert.Contains(t, r.stderr, "The error came from line 17.")
+}
