@@ -41,7 +41,7 @@ func (c *analysis) findLoadError() bool {
 		}
 	}
 	// Outside every call, the error is in the top level of a module that was being imported or collected.
-	atTopLevel := c.Subject.Kind == trace.Program && c.Failure.Span == 0 &&
+	atTopLevel := c.Subject.Kind == trace.Program && c.Failure.Span == 0 && !c.throwerOf(root, trace.Node{}).Valid() &&
 		slices.ContainsFunc(root.Stack, func(f trace.Frame) bool { return isModuleBody(f.Function) })
 	if !atTopLevel && !slices.Contains(loadErrors, root.Type) {
 		return false
