@@ -28,6 +28,10 @@ func (c *analysis) applyFacts() (err error) {
 	if slow >= 0 && c.isSaidToBeSlow() {
 		if call := c.blamed(&c.Findings[slow]); call.Valid() && !c.isTestCode(call) {
 			c.putFirst(c.recording.Function(call.Function()), TakesTheTime, 0).Call = call
+			// The symptom is the time, so there is no rejected value to follow.
+			if !c.symptom.origin.Valid() {
+				c.Chain, c.TrailEnd = nil, TrailEnd{}
+			}
 		}
 	}
 	for _, access := range slices.Backward(c.Race) {

@@ -1,6 +1,7 @@
 package diagnose_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -73,6 +74,19 @@ func TestTheFunctionsOfADataRaceComeFirst(t *testing.T) {
 	assert.Equal(t, []string{"count", "total", "label"}, suspects(d))
 	require.Len(t, d.Race, 2)
 	assert.Equal(t, []trace.Frame{frame("count", 2), frame("total", 3)}, []trace.Frame{d.Race[0].Frame, d.Race[1].Frame})
+}
+
+func TestATicketAboutSlownessPicksTheSlowScenario(t *testing.T) {
+	run := scripted.Start(t, 100)
+	for i, took := range []time.Duration{time.Millisecond, time.Second, time.Millisecond} {
+		start := time.Duration(i) * 2 * time.Second
+		run.Process.Root().Test(event.Test{Time: start, Name: fmt.Sprint("TestReport", i)}).Finish(start+took, trace.Passed)
+	}
+	fits, err := diagnose.New(run.Finish(0)).Fitting("the report is slow")
+	require.NoError(t, err)
+	require.Len(t, fits.Best, 1)
+	assert.Equal(t, "TestReport1", fits.Best[0].Scenario.Name)
+	assert.Empty(t, fits.Unmatched)
 }
 
 func TestATicketAboutSlownessPutsTheSlowCallFirst(t *testing.T) {

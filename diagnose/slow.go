@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rootline/rootline/diagnose/rules"
@@ -83,6 +84,40 @@ func (c *analysis) isSaidToBeSlow() bool {
 	return slownessInTicket.MatchString(c.engine.Symptom) || !isStuck && slownessInFailure.MatchString(c.Failure.Message)
 }
 
+// slownessIn returns a function that gives a symptom's words for slowness if a scenario was slower than its peers, and otherwise "".
+func (e *Engine) slownessIn(symptom string) func(*trace.Scenario) string {
+	words, usual := strings.Join(slownessInTicket.FindAllString(symptom, -1), " "), map[peerGroup]time.Duration{}
+	// The engine's own peers leave out the scenarios that the symptom picks, so they must not be gathered yet.
+	groupOf := func(s *trace.Scenario) peerGroup {
+		if s.Kind == trace.Request {
+			return e.routeOf(s)
+		}
+		return peerGroup{kind: s.Kind}
+	}
+	durations := map[peerGroup][]time.Duration{}
+	for _, s := range e.recording.Scenarios {
+		if words != "" && s.Kind != trace.Program {
+			durations[groupOf(s)] = append(durations[groupOf(s)], s.End-s.Start)
+		}
+	}
+	for group, all := range durations {
+		// Of an even number, the lower middle is taken, so that one of two can be the slower.
+		slices.Sort(all)
+		usual[group] = all[(len(all)-1)/2]
+	}
+	return func(s *trace.Scenario) string {
+		middle, known := usual[groupOf(s)]
+		if known && isSlowerThan(s.End-s.Start, middle) {
+			return words
+		}
+		return ""
+	}
+}
+
+func isSlowerThan(took, usual time.Duration) bool {
+	return took >= slowerBy*usual && took-usual >= leastExtra
+}
+
 // extraTime names the spans in which the subject took longer than its peers, if the user picked it or it is said to be slow.
 func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, err error) {
 	if slices.Contains(c.engine.Mute, ExtraTime) || !slices.Contains(c.engine.Bad, c.Subject) && !c.isSaidToBeSlow() {
@@ -101,7 +136,7 @@ func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, er
 		}
 	}
 	took, usual := c.Subject.End-c.Subject.Start, median(durations)
-	isSlower := took >= slowerBy*usual && took-usual >= leastExtra
+	isSlower := isSlowerThan(took, usual)
 	switch {
 	case c.isSaidToBeSlow() && !isSlower && took >= leastExtra:
 		// Its peers are slow too, so all of its time is to be explained.

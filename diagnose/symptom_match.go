@@ -132,13 +132,14 @@ func (e *Engine) Fitting(symptom string) (*SymptomFits, error) {
 	t, having := newSymptomMatcher(symptom), map[string]int{}
 	var all []*scenarioMatch
 	ofKind := map[trace.ScenarioKind]int{}
-	checker := rules.New(e.recording, e.Mute)
+	checker, slowness := rules.New(e.recording, e.Mute), e.slownessIn(symptom)
 	for _, s := range e.recording.Scenarios {
 		tree, err := e.recording.Tree(s.ID)
 		if err != nil {
 			return nil, err
 		}
 		m := t.read(s, tree)
+		t.match(slowness(s), nameWeight, m.weights)
 		m.isUnusual = s.Outcome.HasFailure() || len(checker.Check(asFailed(s), tree)) > 0
 		for term := range m.weights {
 			having[term]++
