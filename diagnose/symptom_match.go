@@ -15,9 +15,15 @@ const (
 	// maxFitting bounds the scenarios that a symptom picks, and nearFit is how close to the best the others must come.
 	maxFitting = 3
 	nearFit    = 0.6
-	// nameWeight is the weight of a term in a scenario's name or failure. findingWeight is the weight of having failed or having a
-	// finding, relative to a term in the name of only one scenario.
-	nameWeight    = 2
+	// These are the weights of a term in a scenario's name or failure, in an effect, an error or a test's own code, and in any other call.
+	// A large program's calls have most words somewhere.
+	nameWeight, effectWeight, callWeight = 2, 1, 0.5
+	// valueFactor is for a term that is a number or a code of three characters or more.
+	valueFactor = 2
+	// processFactor is for what a process did outside its tests and requests, which is mostly to start up.
+	processFactor = 0.5
+	// findingWeight is the weight of having failed or having a finding, relative to a term in the name of only one scenario. It at most
+	// doubles a score.
 	findingWeight = 1.5
 	// manyWords is the length from which a symptom is likely to share one word with a scenario by chance.
 	manyWords = 4
@@ -103,21 +109,25 @@ const (
 )
 
 // read finds the symptom's terms, ids and requests in a scenario.
-func (t *symptomMatcher) read(s *trace.Scenario, tree *trace.Tree) *scenarioMatch {
+func (t *symptomMatcher) read(recording *trace.Recording, s *trace.Scenario, tree *trace.Tree) *scenarioMatch {
 	m := &scenarioMatch{scenario: s, weights: map[string]float64{}, ids: make([]idMatch, len(t.ids.named))}
 	t.match(s.Name, nameWeight, m.weights)
 	for _, failure := range s.Failures {
 		t.match(failure.Message, nameWeight, m.weights)
 	}
 	for n := range tree.All() {
-		t.match(n.Name(), 1, m.weights)
+		weight := callWeight
+		if n.Kind() != trace.Call || recording.Function(n.Function()).Test {
+			weight = effectWeight
+		}
+		t.match(n.Name(), weight, m.weights)
 		if n.HasError() {
-			t.match(n.Error().Message, 1, m.weights)
+			t.match(n.Error().Message, effectWeight, m.weights)
 		}
 		values := slices.Concat(n.Args(), n.Changed(), []trace.Field{{Value: n.Result()}, {Value: n.Attribute(trace.ResponseBody)}})
 		for f := range (trace.Value{Items: values}).All() {
 			if f.Value.Text != "" && f.Value.Kind != trace.Null && f.Value.Kind != trace.Unreadable {
-				t.match(f.Value.Text, 1, m.weights)
+				t.match(f.Value.Text, weight, m.weights)
 			}
 		}
 		t.ids.read(n, values, m.ids)
@@ -138,7 +148,7 @@ func (e *Engine) Fitting(symptom string) (*SymptomFits, error) {
 		if err != nil {
 			return nil, err
 		}
-		m := t.read(s, tree)
+		m := t.read(e.recording, s, tree)
 		t.match(slowness(s), nameWeight, m.weights)
 		m.isUnusual = s.Outcome.HasFailure() || len(checker.Check(asFailed(s), tree)) > 0
 		for term := range m.weights {
@@ -152,15 +162,7 @@ func (e *Engine) Fitting(symptom string) (*SymptomFits, error) {
 	eligible := t.withRequired(all, fits)
 	eligible = slices.DeleteFunc(eligible, func(m *scenarioMatch) bool { return t.fitsByChance(m, having, ofKind[m.scenario.Kind]) })
 
-	rarity := func(count int) float64 { return math.Log(float64(len(all)+1) / float64(count)) }
-	for _, m := range eligible {
-		for term, weight := range m.weights {
-			m.score += weight * rarity(having[term])
-		}
-		if m.isUnusual {
-			m.score += findingWeight * nameWeight * rarity(1)
-		}
-	}
+	setScores(eligible, all)
 	// Of scenarios with equal scores, the latest is likeliest to be what was just reported.
 	slices.Reverse(eligible)
 	slices.SortStableFunc(eligible, func(a, b *scenarioMatch) int { return cmp.Compare(math.Round(b.score*1e6), math.Round(a.score*1e6)) })
@@ -170,6 +172,42 @@ func (e *Engine) Fitting(symptom string) (*SymptomFits, error) {
 		}
 	}
 	return fits, nil
+}
+
+// setScores scores some scenarios among all. A term counts by how few scenarios have it with at least a given weight, so a word that all
+// have somewhere still sets apart the one that has it in its name.
+func setScores(eligible, all []*scenarioMatch) {
+	type weighted struct {
+		term   string
+		weight float64
+	}
+	weights, having := []float64{callWeight, effectWeight, nameWeight}, map[weighted]int{}
+	for _, m := range all {
+		for term, most := range m.weights {
+			for _, weight := range weights[:slices.Index(weights, most)+1] {
+				having[weighted{term, weight}]++
+			}
+		}
+	}
+	rarity := func(count int) float64 { return math.Log(float64(len(all)+1) / float64(count)) }
+	for _, m := range eligible {
+		for term, most := range m.weights {
+			var score float64
+			for _, weight := range weights[:slices.Index(weights, most)+1] {
+				score = max(score, weight*rarity(having[weighted{term, weight}]))
+			}
+			if len(term) > 2 && strings.ContainsAny(term, "0123456789") {
+				score *= valueFactor
+			}
+			m.score += score
+		}
+		if m.isUnusual {
+			m.score += min(m.score, findingWeight*nameWeight*rarity(1))
+		}
+		if m.scenario.Kind == trace.Program {
+			m.score *= processFactor
+		}
+	}
 }
 
 // withRequired returns the scenarios that have the symptom's ids, routes and statuses most exactly. If none has them, it says in fits

@@ -51,6 +51,7 @@ func TestASymptomPicksOnlyScenariosWithItsIDsRoutesAndStatuses(t *testing.T) {
 		"Checkout returns 400 instead of a 500":            "POST /api/orders",
 		"A mug should give a 400, but I got a 500":         "POST /api/coupons",
 		"A mug gives an internal server error":             "POST /api/coupons",
+		"The page for a mug shows an internal error":       "POST /api/coupons",
 		"I got 400 cents off at checkout":                  "POST /api/coupons",
 		"I tried to order 7 mugs":                          "POST /api/orders",
 		"The refund in /var/log/shop.log is broken":        "POST /api/refunds",
@@ -88,4 +89,18 @@ func TestASymptomsTermsAreListedByWhetherTheyMatched(t *testing.T) {
 	require.Len(t, fits.Best, 1)
 	assert.Equal(t, []string{"order 3", "refund"}, fits.Best[0].Terms)
 	assert.Equal(t, []string{"19.90", "went", "Zanzibar"}, fits.Unmatched)
+}
+
+func TestAWordInATestsNameOrEffectsCountsForMoreThanOneAmongItsCalls(t *testing.T) {
+	run := scripted.Start(t, 0)
+	for name, loaded := range map[string]string{"TestSearch": "plugins", "TestFirst": "printer search", "TestLogin": "search"} {
+		run.Test(name, func(test event.Span) string {
+			run.Return(run.Call(test, "load", loaded, "search"), nothing)
+			return ""
+		})
+	}
+	fits, err := diagnose.New(run.Finish(0)).Fitting("search for a printer")
+	require.NoError(t, err)
+	require.NotEmpty(t, fits.Best)
+	assert.Equal(t, "TestSearch", fits.Best[0].Scenario.Name)
 }

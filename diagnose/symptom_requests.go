@@ -17,6 +17,8 @@ import (
 type ticketRequests struct {
 	routes   []ticketRoute
 	statuses []int64
+	// mayMean500 says that the symptom names no status, and speaks of an error as a server's error page does.
+	mayMean500 bool
 }
 
 // A ticketRoute is a path that a symptom names, with or without a method.
@@ -39,6 +41,7 @@ var (
 		`(?:\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\s+(?:to\s+|on\s+)?|^|[\s"'(\x60])(?:https?://[^/\s]+)?(/[\pL\pN{<:*_][^\s?#"'),;\x60]*)`)
 	placeholder = regexp.MustCompile(`^([{<:*]|(ID|N)$)`)
 
+	serverError  = regexp.MustCompile(`(?i)\b(internal|server) error`)
 	statusNumber = regexp.MustCompile(`\b[1-5]\d\d`)
 	// A number is a status if a word beside it says so, or if it stands alone after a word that often leads to a status.
 	statusBefore = regexp.MustCompile(`(?i)\b(http|status|status code|response code)[\s:=]*$`)
@@ -60,6 +63,9 @@ func pathSegments(path string) []string {
 
 func parseTicketRequests(symptom string) *ticketRequests {
 	t := &ticketRequests{statuses: statusesIn(symptom)}
+	if len(t.statuses) == 0 && serverError.MatchString(symptom) {
+		t.statuses, t.mayMean500 = []int64{http.StatusInternalServerError}, true
+	}
 	for _, match := range routePattern.FindAllStringSubmatch(symptom, -1) {
 		method, path := match[1], strings.TrimRight(match[2], ".:!")
 		if segments := pathSegments(path); len(segments) > 0 {
@@ -119,11 +125,14 @@ func (t *ticketRequests) appendRequest(requests []servedRequest, n trace.Node) [
 	return append(requests, servedRequest{r.Method, pathSegments(r.URL().Path), r.Status, kinds.IsIncoming(n)})
 }
 
-// dropUnrelated forgets what the recording cannot bear on: everything if it has no requests, and otherwise each path without a method
-// that starts as no request's does, since that may be a file's.
+// dropUnrelated forgets what the recording cannot bear on: everything if it has no requests, and otherwise a status that was only
+// hinted at and that no request has, and each path without a method that starts as no request's does, since that may be a file's.
 func (t *ticketRequests) dropUnrelated(all []*scenarioMatch) {
 	if !anyRequest(all, func(servedRequest) bool { return true }) {
 		t.routes, t.statuses = nil, nil
+	}
+	if t.mayMean500 && !anyRequest(all, func(r servedRequest) bool { return r.status == http.StatusInternalServerError }) {
+		t.statuses = nil
 	}
 	t.routes = slices.DeleteFunc(t.routes, func(route ticketRoute) bool {
 		return route.method == "" && !anyRequest(all, func(r servedRequest) bool { return slices.Contains(r.segments, route.segments[0]) })

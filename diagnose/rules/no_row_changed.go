@@ -15,6 +15,11 @@ func isUnguardedUpdate(s *sql.Statement) bool {
 	return len(conditions) == 1 && len(s.Parameters) > 1 && !s.Guarded && !slices.Contains(s.Assigned, conditions[0].Column)
 }
 
+// isSweep reports whether a DELETE has a condition other than an equality, such as "all but these". It often has nothing to remove.
+func isSweep(s *sql.Statement) bool {
+	return s.Verb == "delete" && slices.ContainsFunc(s.Parameters, func(p sql.Parameter) bool { return p.Condition && p.Column == "" })
+}
+
 // missedEveryRow reports whether an UPDATE or a DELETE succeeded and changed no row.
 func missedEveryRow(e jobEffect) bool {
 	return (e.sql.Verb == "update" || e.sql.Verb == "delete") && isZero(e.Result()) && succeeded(e.Node)
@@ -38,7 +43,7 @@ func noRowChanged(s *pass) {
 					writtenLater[cell{e.sql.Table, arg.Value.Text}] = true
 				}
 			}
-			if !missedEveryRow(e) {
+			if !missedEveryRow(e) || isSweep(e.sql) {
 				continue
 			}
 			caller := s.callerOf(e.Node)

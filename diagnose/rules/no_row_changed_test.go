@@ -45,3 +45,13 @@ func TestUpdatesThatMayMatchNothing(t *testing.T) {
 		"a delete":        request(200, func(a at) any { a.sql("DELETE FROM carts WHERE id = ?", 0, 7); return nil }),
 	})
 }
+
+func TestADeleteOfAllButSomeRowsMayFindNone(t *testing.T) {
+	prune := func(removed int) story {
+		return request(200, func(a at) any {
+			a.sql("DELETE FROM files WHERE post = ? AND name <> ?", removed, 7, "a.mp3")
+			return nil
+		})
+	}
+	assert.Empty(t, check(t, both(failing(prune(0)), passing(prune(1)))))
+}

@@ -32,8 +32,9 @@ func queryPerRow(s *pass) {
 		}
 		writes := slices.ContainsFunc(j.effects, jobEffect.wrote)
 		for _, l := range loops(j) {
-			// Looking a few things up is the plain way to change them.
-			if len(l.values) < fewestRows || writes && l.runs < manyQueries {
+			// Looking a few things up is the plain way to change them, and a few look-ups that leave some rows out are no loop over the rows.
+			skipsRows := len(l.values) < len(l.listing.Result().Items)
+			if len(l.values) < fewestRows || l.runs < manyQueries && (writes || skipsRows) {
 				continue
 			}
 			// A job that changes something for each row has a reason to read each afresh.

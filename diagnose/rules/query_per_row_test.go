@@ -43,6 +43,7 @@ func TestLoopsThatAreNotPerRow(t *testing.T) {
 		"other values":                     listing(20, func(a at, id int) { loadLines(a, id+500) }),
 		"locks":                            listing(20, func(a at, id int) { a.sql("SELECT * FROM orders WHERE id = ? FOR UPDATE", rows{}, id) }),
 		"a few rows that are then changed": listing(4, func(a at, id int) { loadLines(a, id); a.sql("DELETE FROM orders WHERE id = ?", 1, id) }),
+		"only some of a few rows":          listing(5, func(a at, id int) { loadLines(a, min(id, 102)) }),
 		"small numbers by chance": request(200, func(a at) any {
 			a.sql("SELECT rank FROM priorities", rows{object{"rank", 1}, object{"rank", 2}, object{"rank", 3}})
 			for id := range 4 {

@@ -129,7 +129,7 @@ func saysAbsent(err *trace.Error, ofPlainCode bool) bool {
 }
 
 // isMiss reports whether a failure was only a look-up's way of finding nothing, as a cache's is. Either the error says so, or the program
-// went on to get the item from elsewhere.
+// went on to get the item from elsewhere, or to make it.
 func (s *pass) isMiss(source, catcher trace.Node, err *trace.Error) bool {
 	if kinds.Describe(source).Access != effect.Reads {
 		return false
@@ -138,7 +138,19 @@ func (s *pass) isMiss(source, catcher trace.Node, err *trace.Error) bool {
 	if saysAbsent(err, isPlain) || kinds.Status(source) == http.StatusNotFound {
 		return true
 	}
-	return !sql.Is(source) && (fetchedAfter(source) || catcher != s.jobOf(catcher).root && fetchedAfter(catcher))
+	if sql.Is(source) {
+		return s.createsTableAfter(source, catcher)
+	}
+	return fetchedAfter(source) || catcher != s.jobOf(catcher).root && fetchedAfter(catcher)
+}
+
+// createsTableAfter reports whether a call went on to create the table of a query that had failed, as a migration does.
+func (s *pass) createsTableAfter(query, catcher trace.Node) bool {
+	table := sql.Parse(query.Name()).Table
+	creates := func(n trace.Node) bool {
+		return sql.Is(n) && sql.Parse(n.Name()).Verb == "create" && strings.Contains(strings.ToLower(n.Name()), table)
+	}
+	return table != "" && trace.Find(s.tree.Between(query.Order(), catcher.Order()+catcher.Size()), creates).Valid()
 }
 
 // fetchedAfter reports whether one of the next spans beside a look-up was given its key, and answered with something.

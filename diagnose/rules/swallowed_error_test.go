@@ -74,6 +74,11 @@ func TestAMissIsNotAnError(t *testing.T) {
 		"a missing key":    lookUp(caught{&trace.Error{Type: "KeyError", Message: "'tea'"}, nil}),
 		"a miss in Go":     lookUp(&trace.Error{Type: "*errors.errorString", Message: "cache: item not found"}),
 		"loaded elsewhere": lookUp(caught{&trace.Error{Type: "Expired"}, nil}, load),
+		"a table that is then made": request(200, func(a at) any {
+			a.sql("SELECT price FROM prices", locked)
+			a.sql("CREATE TABLE prices (price INTEGER)", nil)
+			return nil
+		}),
 		"no rows": request(200, func(a at) any {
 			a.sql("SELECT price FROM prices", &trace.Error{Type: "*errors.errorString", Message: "sql: no rows in result set"})
 			return nil
