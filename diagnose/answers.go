@@ -47,6 +47,8 @@ func (d *Diagnosis) IsLikely() bool {
 	}
 	isAhead := len(d.Suspects) == 1 || first.Score >= lead*d.Suspects[1].Score
 	isUnique := d.Passing > 0 && first.Passing+first.Unknown == 0 && first.Rare != RareCall && !first.Rewritten
-	isOrigin := first.Raised != nil && first.Raised.Distance == 0
-	return isAhead && (first.Finding != nil || first.OnChain && (isUnique || isOrigin))
+	madeIt := slices.ContainsFunc(d.Chain, func(s Step) bool {
+		return s.Span.Function() == first.Function.ID && !s.Expected && (s.Relation == Makes || s.Relation == Alters || s.Relation == Absorbs)
+	})
+	return isAhead && (first.Finding != nil || madeIt && isUnique)
 }

@@ -78,7 +78,7 @@ func (s *valueTracer) available(o Origin) []Occurrence {
 	seen := map[string]bool{}
 	var given bool
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
-		isScalar := isTextual(v) || v.Kind == trace.Number || v.Kind == trace.Time
+		isScalar := isTextual(v) || v.Kind == trace.Number || v.Kind == trace.Time || v.Kind == trace.Symbol && isDuration(v.Text)
 		isHeader := w.node.Kind() != trace.Call && w.steps[0].name == trace.Headers
 		if isScalar && !isHeader && v.Text != "" && (w.direction == WentIn) == given && !seen[v.Text] && len(found) < maxAvailableValues {
 			found, seen[v.Text] = append(found, w.occurrence(v)), true
@@ -162,4 +162,9 @@ func relatedByArithmetic(available []Occurrence, text string) []CandidateInput {
 		}
 	}
 	return nil
+}
+
+// isDuration tells a duration from the other symbols.
+func isDuration(text string) bool {
+	return text != "" && '0' <= text[0] && text[0] <= '9' && !strings.HasSuffix(text, "fields")
 }

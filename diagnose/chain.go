@@ -47,10 +47,14 @@ const (
 	// WritesBefore and WritesAfter changed the table or the key that Other read, and do not have the value.
 	WritesBefore
 	WritesAfter
-	// Leads is the call beneath which the write Other was made.
+	// Leads is the call beneath which the effect Other was made.
 	Leads
 	// Decides is a call whose function answered otherwise in Passing, where the request got the status that the test expected.
 	Decides
+	// Judges is a predicate that was given From, and answered At.
+	Judges
+	// Informs is a call beneath Other that gave a value after going a way that no passing scenario went.
+	Informs
 	// Duplicates is an effect with the same name and the same values as Other.
 	Duplicates
 	// HasLast is the last to have the value that the test expected.
@@ -97,6 +101,19 @@ func (s Step) moment() time.Duration {
 		return s.Span.Start()
 	}
 	return max(s.Span.Start(), s.Span.End())
+}
+
+// Line returns the line at which a step's call made, altered or renamed its value, or zero.
+func (s Step) Line() int {
+	switch {
+	case s.Span.Kind() != trace.Call || !s.At.Span.Valid() || s.Relation != Makes && s.Relation != Alters && s.Relation != Passes:
+		return 0
+	case s.At.Span.Parent() == s.Span:
+		return s.At.Span.CallLine()
+	case s.At.Span == s.Span && s.At.Direction == CameOut:
+		return exitLine(s.Span)
+	}
+	return 0
 }
 
 // TrailEnd says why the trail of the rejected value goes no further back.
@@ -175,9 +192,13 @@ func (c *analysis) buildChain() error {
 		b.addExpectedTrails()
 		b.addMissingRead()
 		b.addLaterWrite()
+		b.addSelection()
 	}
 	if s.last.Valid() {
 		b.addTestInputs()
+	}
+	if s.last.Valid() && s.relation != Stuck && s.hops == nil {
+		b.addFirstDivergence()
 	}
 	c.Chain = b.trim()
 	return nil

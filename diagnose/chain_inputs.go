@@ -50,18 +50,45 @@ func (b *chainBuilder) makerStep(end TrailEnd) (step Step, inputs []Occurrence) 
 	if step.From != nil {
 		return step, step.From
 	}
-	// An accessor that gives what no probe read, or a constant, did not make the value in any sense that matters.
-	if isAccessor(end.Holder) {
+	// An accessor that gives what no probe read did not make the value in any sense that matters, and nor did plumbing that has no inputs.
+	inputs = b.quantitiesOf(end.Holder, at)
+	if isAccessor(end.Holder) || inputs == nil && b.isPlumbing(end.Holder) && end.Holder.Size() == 1 {
 		step.priority = helpful
 	}
-	if at.Value.Kind == trace.Number || at.Value.Kind == trace.Time {
-		inputs = slices.DeleteFunc(b.tracer.onTheLineFirst(available, origin), func(input Occurrence) bool {
-			isComputed := input.Direction != WentIn && input.isBare || input.Direction == WentIn && b.isNamedOnPath(end.Holder, input.Name)
-			return input.Value.Kind != at.Value.Kind || !isComputed || soughtAt(input).isUbiquitous()
-		})
+	if inputs == nil && (value.isUbiquitous() || b.symptom.isStatus) {
+		inputs = b.decidingAnswers(end.Holder, at)
 	}
-	inputs = append(inputs[:min(len(inputs), maxInputsFollowed)], b.decidingAnswers(end.Holder, at)...)
 	return step, inputs
+}
+
+// quantitiesOf returns a few of the numbers, times or durations that a call had in hand when it gave another such value.
+func (b *chainBuilder) quantitiesOf(call trace.Node, gave Occurrence) []Occurrence {
+	if gave.Value.Kind != trace.Number && gave.Value.Kind != trace.Time && gave.Value.Kind != trace.Symbol {
+		return nil
+	}
+	origin := b.tracer.origin(gave)
+	inputs := slices.DeleteFunc(b.tracer.onTheLineFirst(b.tracer.available(origin), origin), func(input Occurrence) bool {
+		isUsed := input.Direction != WentIn && input.IsBare && !b.isPlumbing(input.Span) ||
+			input.Direction == WentIn && b.isNamedOnPath(call, input.Name)
+		isOnlyArgument := input.Direction == WentIn && input.IsBare && len(call.Args()) == 1
+		return input.Value.Kind != gave.Value.Kind && !isOnlyArgument || !isUsed || soughtAt(input).isUbiquitous() ||
+			canonical(input.Value) == canonical(gave.Value) || idName.MatchString(input.Name) && input.Value.Kind == trace.Number
+	})
+	if len(inputs) == 0 {
+		return nil
+	}
+	return inputs[:min(len(inputs), maxInputsFollowed)]
+}
+
+// inputsOfChooser is for a trail that ends in a setting or a constant. It returns the other quantities of the call that picked that value
+// as its result, as one that applies a limit does.
+func (b *chainBuilder) inputsOfChooser(hops []hop) []Occurrence {
+	for _, h := range slices.Backward(hops[:len(hops)-1]) {
+		if h.Direction != WentIn && h.Span.Kind() == trace.Call && !isAccessor(h.Span) && !b.isDriver(h.Span) {
+			return b.quantitiesOf(h.Span, h.Occurrence)
+		}
+	}
+	return nil
 }
 
 // emptiedInput returns the input of a call that has the name of the empty value which the call gave, or else its only list or text.
@@ -71,7 +98,7 @@ func (b *chainBuilder) emptiedInput(end TrailEnd) (emptied Occurrence, found boo
 		if found || v.Kind != end.At.Value.Kind || v.Text == "" && lengthOf(v) == 0 || v.Kind == trace.Null {
 			return
 		}
-		if o := w.occurrence(v); namesAgree(keyOf(o), key) || len(w.steps) == 1 && end.At.isBare && end.At.Direction == CameOut {
+		if o := w.occurrence(v); namesAgree(keyOf(o), key) || len(w.steps) == 1 && end.At.IsBare && end.At.Direction == CameOut {
 			emptied, found = o, true
 		}
 	}}
@@ -107,7 +134,7 @@ func (b *chainBuilder) decidingAnswers(call trace.Node, gave Occurrence) []Occur
 	for level := 0; level <= mostCallers && call.Valid() && call.Kind() == trace.Call && !b.isDriver(call); level++ {
 		children := b.tracer.childrenBefore(call, gave)
 		for _, child := range children[:min(len(children), mostChildren)] {
-			if answer, found := b.answerOf(child); found {
+			if answer, found := b.answerOf(child); found && (level == 0 || canonical(answer.Value) != "true") {
 				return []Occurrence{answer}
 			}
 		}
@@ -126,7 +153,7 @@ func (b *chainBuilder) answerOf(n trace.Node) (answer Occurrence, found bool) {
 	}
 	visited := 0
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
-		if w.direction != CameOut || v.Kind == trace.Tuple {
+		if w.direction != CameOut || v.Kind == trace.Tuple || w.isAbsentError(v) {
 			return
 		}
 		if visited++; visited == 1 && (v.Kind == trace.Bool || v.Kind == trace.Null || v.Kind == trace.List && lengthOf(v) == 0) {
@@ -134,9 +161,7 @@ func (b *chainBuilder) answerOf(n trace.Node) (answer Occurrence, found bool) {
 		}
 	}}
 	walk.outputs(n)
-	// A sole nil that stands for "no error" decides nothing.
-	isNoError := found && answer.Value.Text == "nil" && n.ResultKind() != trace.Tuple
-	return answer, found && !isNoError && !b.tracer.isVoid(answer)
+	return answer, found && !b.tracer.isVoid(answer)
 }
 
 // addErrorSteps adds where the failure's error began, the calls that wrapped it, and the trails of the values that provoked it.
@@ -163,8 +188,14 @@ func (b *chainBuilder) addErrorSteps() {
 		}
 		inner = up
 	}
-	for _, culprit := range b.culpritsAt(s.origin) {
-		if end := b.addTrail(culprit, soughtAt(culprit), fork{}); b.TrailEnd.Reason == NoTrail {
+	if s.origin.Kind() != trace.Call {
+		b.addSender(s.origin, telling)
+	} else if last := s.origin.LastChild(); kinds.IsCommand(last) && isThin(s.origin) {
+		b.addSender(last, telling)
+	}
+	for i, culprit := range b.culpritsAt(s.origin) {
+		end := b.addTrail(culprit, soughtAt(culprit), fork{depth: i})
+		if i == 0 {
 			b.TrailEnd = end
 		}
 	}
@@ -173,38 +204,39 @@ func (b *chainBuilder) addErrorSteps() {
 // culpritsAt returns the values that may have provoked the error which began in a span: those that its message quotes, those on the line
 // that raised it which are null or empty, or else the last answer that the span got. A command's are its arguments.
 func (b *chainBuilder) culpritsAt(origin trace.Node) []Occurrence {
-	const most, mostChildren = 2, 6
+	const mostChildren, shortestName = 6, 4
 	message, line := origin.Error().Message, exitLine(origin)
 	var quoted, empty []Occurrence
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
-		if v.Kind == trace.ErrorValue || isContainer(v) && (v.Kind != trace.List || lengthOf(v) > 0) || v.Kind >= trace.Unreadable {
+		if v.Kind == trace.ErrorValue || w.isAbsentError(v) || isContainer(v) && (v.Kind != trace.List || lengthOf(v) > 0) || v.Kind >= trace.Unreadable {
 			return
 		}
 		o := w.occurrence(v)
 		value := soughtAt(o)
-		isOnLine := w.node == origin && b.isNamedOnLine(origin, line, o.Name) || w.node != origin && (o.isBare || b.isNamedOnLine(origin, line, o.Name))
+		isOnLine := w.node == origin && b.isNamedOnLine(origin, line, o.Name) || w.node != origin && (o.IsBare || b.isNamedOnLine(origin, line, o.Name))
 		switch {
 		case slices.ContainsFunc(quoted, func(known Occurrence) bool { return known.Value.Text == v.Text }):
-		case value.text != "" && v.Text != message && hasToken(message, value.text) && (value.isDistinctive() || o.isBare && v.Kind != trace.Bool):
+		case value.text != "" && v.Text != message && hasToken(message, value.text) && (value.isDistinctive() || o.IsBare && v.Kind != trace.Bool):
 			quoted = append(quoted, o)
-		case value.text == "" && (isOnLine || kinds.IsCommand(origin) && strings.Contains(strings.ToLower(message), "null") && o.Name != "" &&
-			hasToken(strings.ToLower(message), o.Name)) && !b.tracer.isVoid(o) && (v.Text != "nil" || len(w.steps) != 2 || w.steps[1].index == 0):
+		case (kinds.IsCommand(origin) || value.isUbiquitous()) && len(o.Name) >= shortestName && strings.Contains(NameKey(message), NameKey(o.Name)):
+			quoted = append(quoted, o)
+		case value.text == "" && isOnLine && !b.tracer.isVoid(o):
 			empty = append(empty, o)
 		}
 	}}
 	at := Occurrence{Span: origin, Direction: CameOut}
 	children := b.tracer.childrenBefore(origin, at)
 	for _, child := range children[:min(len(children), mostChildren)] {
-		if !kinds.IsLog(child) && !strings.Contains(child.Name(), origin.Error().Type) {
+		if !kinds.IsLog(child) && !child.HasError() && !strings.Contains(child.Name(), origin.Error().Type[lastDot(origin.Error().Type):]) {
 			walk.outputs(child)
 		}
 	}
 	walk.inputs(origin)
-	culprits := slices.Concat(empty[:min(len(empty), 1)], quoted)
-	if culprits == nil {
-		return b.decidingAnswers(origin, at)
+	culprits := slices.Concat(quoted[:min(len(quoted), 1)], empty[:min(len(empty), 1)])
+	if empty == nil && origin.Kind() == trace.Call {
+		culprits = append(b.decidingAnswers(origin, at), culprits...)
 	}
-	return culprits[:min(len(culprits), most)]
+	return culprits
 }
 
 // exitLine returns the line from which a call was left, or zero.

@@ -68,7 +68,7 @@ func (b *chainBuilder) addTestInputs() {
 				break
 			}
 			given, how := value.bestIn(n, true)
-			if how < likeWhole || !given.isBare || isAccessor(n) {
+			if how < likeWhole || !given.IsBare || isAccessor(n) {
 				continue
 			}
 			b.hold(n, Occurrence{}, inputForks)
@@ -76,7 +76,7 @@ func (b *chainBuilder) addTestInputs() {
 				b.hold(up, given, inputForks)
 			}
 			answer, isEmpty := b.answerOf(n)
-			if !hasStep && isEmpty && answer.Value.Text != "true" && answer.Value.Text != "True" && b.tookUnusualEdge(n) {
+			if !hasStep && isEmpty && canonical(answer.Value) != "true" && (b.tookUnusualEdge(n) || n.Size() == 1 && n.ResultKind() == trace.Tuple) {
 				b.add(Step{Span: n, Relation: Alters, Basis: BasisText, At: answer, From: []Occurrence{given}, priority: telling})
 				hasStep = true
 			}

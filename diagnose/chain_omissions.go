@@ -11,7 +11,7 @@ import (
 
 // addExpectedTrails adds where each of a few expected values was last seen, and how it got there.
 func (b *chainBuilder) addExpectedTrails() {
-	const most = 2
+	const most = 1
 	var roots []trace.Node
 	for _, n := range b.symptom.seen {
 		// A later call may only have computed what the test expected.
@@ -32,7 +32,8 @@ func (b *chainBuilder) addExpectedTrails() {
 			continue
 		}
 		added++
-		if holder := b.lastHolder(last); holder.Valid() {
+		// If an earlier response had the value, the test has seen it already.
+		if holder := b.lastHolder(last); holder.Start() >= b.symptom.last.Start() || !slices.Contains(b.symptom.seen, holder) {
 			b.add(Step{Span: holder, Relation: HasLast, Basis: BasisText, At: last, Expected: true, priority: decisive})
 			b.hold(holder, last, 0)
 		}
@@ -129,11 +130,15 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 	if write := b.tracer.lastWriteFor(read); write.Valid() {
 		b.add(Step{Span: write, Relation: WritesBefore, Basis: BasisStored, Other: read.Span, priority: decisive + penalty})
 		b.addSender(write, telling+penalty)
+		// The database computes with the arguments that have no column of their own.
 		if operands := kinds.Operands(write); operands.Assigned != nil {
-			b.followOperands(write, operands.Values, f)
+			b.followOperands(write, slices.DeleteFunc(operands.Values, func(v trace.Field) bool { return v.Name != "" }), f)
 		}
 	}
 	if read.Span.ResultKind() != trace.List || read.Name == "" {
+		if asker := read.Span.Parent(); lengthOf(read.Span.Result()) == 0 && asker.Valid() && isThin(asker) && asker.Parent().Valid() {
+			b.addLeader(asker.Parent(), read.Span, telling+penalty)
+		}
 		b.followOperands(read.Span, kinds.Operands(read.Span).Conditions, f.next())
 	}
 }
@@ -142,7 +147,7 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 func (b *chainBuilder) followOperands(command trace.Node, operands []trace.Field, f fork) {
 	for _, operand := range operands[:min(len(operands), maxInputsFollowed)] {
 		value := soughtAt(Occurrence{Span: command, Direction: WentIn, Name: operand.Name, Value: operand.Value})
-		if at, how := value.bestIn(command, true); how > unlike && !value.isUbiquitous() {
+		if at, how := value.bestIn(command, true); how > unlike && !value.isUbiquitous() && (value.isDistinctive() || !idName.MatchString(operand.Name)) {
 			b.addTrail(at, value, f)
 		}
 	}
@@ -159,11 +164,18 @@ func (b *chainBuilder) addSender(write trace.Node, priority int) {
 		b.hold(up, Occurrence{Span: below}, 1)
 		if !b.isPlumbing(up) && (!isThin(up) || below != write && b.isPlumbing(below)) {
 			if below != write {
-				b.add(Step{Span: up, Relation: Leads, Basis: BasisValue, Other: write, priority: priority})
+				b.addLeader(up, write, priority)
 			}
 			return
 		}
 		below = up
+	}
+}
+
+// addLeader adds a call that led to an effect, unless it is plumbing or the test's own.
+func (b *chainBuilder) addLeader(call, effect trace.Node, priority int) {
+	if call.Kind() == trace.Call && !b.isDriver(call) && !b.isPlumbing(call) {
+		b.add(Step{Span: call, Relation: Leads, Basis: BasisValue, Other: effect, priority: priority})
 	}
 }
 

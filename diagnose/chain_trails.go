@@ -20,6 +20,25 @@ type fork struct {
 
 func (f fork) next() fork { return fork{f.depth + 1, f.expected} }
 
+// keeps reports whether a step of a trail is worth a place in the chain, given where the trail ends.
+func (f fork) keeps(s Step, end TrailEnd) bool {
+	switch isMoved := s.Relation == Reads || s.Relation == Stores || s.Relation == Carries; {
+	case f.expected:
+		// The expected value is right, so all that matters is where it was put, and by which call.
+		return s.priority <= telling && s.Relation != Reads && s.Relation != Makes
+	case f.depth == 0:
+		return true
+	case end.Reason == NoInputHasIt && s.Relation != Makes && !isMoved:
+		return s.priority <= telling
+	case end.Reason == NoInputHasIt:
+		return s.priority <= decisive
+	case end.Reason == GivenByTest:
+		// An input that the test gave and nothing changed is no cause.
+		return s.priority <= decisive && !isMoved
+	}
+	return s.priority <= decisive
+}
+
 // addTrail follows a value backwards from an occurrence, adds the steps that did something with it, and goes on from where it began.
 func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd {
 	key := occurrenceKey{from.Span, value.text}
@@ -30,17 +49,17 @@ func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd 
 	hops := b.tracer.follow(from, value)
 	end := b.endOf(hops)
 	steps := b.stepsOf(hops, f)
-	// A value that the test gave and nothing changed is no cause, unless the test was asking for that very value.
-	if end.Reason == GivenByTest && f.depth > 0 && !f.expected {
-		steps = slices.DeleteFunc(steps, func(s Step) bool { return s.priority > decisive || s.Relation == Reads || s.Relation == Stores })
-	}
 	var inputs []Occurrence
-	if end.Reason == NoInputHasIt {
+	if end.Reason == NoInputHasIt && end.Holder.Kind() == trace.Call {
 		var made Step
 		made, inputs = b.makerStep(end)
 		made.Basis = hops[len(hops)-1].basis
 		steps = append(steps, made)
+		if made.priority > decisive {
+			inputs = b.inputsOfChooser(hops)
+		}
 	}
+	steps = slices.DeleteFunc(steps, func(s Step) bool { return !f.keeps(s, end) })
 	if f == (fork{}) && b.settled == 0 {
 		b.settled = settledAt(steps)
 	}
@@ -56,11 +75,13 @@ func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd 
 	if i := slices.IndexFunc(steps, func(s Step) bool { return s.Relation == Stores }); i >= 0 && f.depth == 0 {
 		b.addCause(steps[i:], helpful)
 	}
-	if end.Reason == NoWriteHasIt {
+	if end.Reason == NoWriteHasIt && !f.expected && (f.depth == 0 || lengthOf(end.At.Span.Result()) == 0) {
 		b.addWriteBefore(end.At, f.next())
 	}
 	for _, input := range inputs {
-		b.addTrail(input, soughtAt(input), f.next())
+		if !f.expected {
+			b.addTrail(input, soughtAt(input), f.next())
+		}
 	}
 	return end
 }
@@ -96,7 +117,7 @@ func (b *chainBuilder) endOf(hops []hop) TrailEnd {
 		end.Reason = GivenByTest
 	case kinds.IsCommand(holder):
 		end.Reason = NoWriteHasIt
-	case !holder.Valid() || holder.Kind() != trace.Call:
+	case !holder.Valid() || holder.Kind() != trace.Call && (!kinds.IsIncoming(holder) || holder != last.Span):
 		end.Reason = CameFromOutside
 	default:
 		end.Reason = NoInputHasIt
@@ -187,15 +208,15 @@ func (b *chainBuilder) isBeneathRequest(sent trace.Node) bool {
 func (b *chainBuilder) holderStep(holder trace.Node, gave Occurrence, got hop) (Step, bool) {
 	step := Step{Span: holder, Relation: Passes, At: gave, priority: incidental}
 	isDirect := got.Span == holder || got.Span.Parent() == holder
-	if isDirect {
+	if isDirect && got.Direction != WasStored {
 		step.From = []Occurrence{got.Occurrence}
 	}
 	oldName, newName := NameKey(got.Name), NameKey(gave.Name)
 	isRenamed := isDirect && oldName != "" && newName != "" && !namesAgree(oldName, newName) && !got.Inside && !gave.Inside
 	switch {
-	case isAccessor(holder):
+	case isAccessor(holder), gave.Value.Kind == trace.ErrorValue, gave.Span != holder && !gave.IsBare && isAccessor(gave.Span):
 		return step, false
-	case isDirect && got.ListLength > 0 && gave.ListLength > 0 && got.ListLength != gave.ListLength:
+	case step.From != nil && got.ListLength > 0 && gave.ListLength > 0 && got.ListLength != gave.ListLength:
 		step.Relation, step.priority = Alters, decisive
 	case isRenamed && hasOtherValueNamed(holder, newName, gave.Value):
 		step.priority = decisive
@@ -203,10 +224,10 @@ func (b *chainBuilder) holderStep(holder trace.Node, gave Occurrence, got hop) (
 		step.priority = telling
 	case b.isPlumbing(holder):
 		return step, false
-	case !isThin(holder):
+	case gave.Span != holder && got.Span != holder && gave.Direction == WentIn, isRenamed && !isThin(holder):
 		step.priority = helpful
 	default:
-		return step, isDirect && got.Span != holder && gave.Span != holder
+		return step, false
 	}
 	return step, true
 }

@@ -46,7 +46,7 @@ func chain(d *diagnose.Diagnosis) []link {
 	return links
 }
 
-func TestAnEdgeThatNoPassingTestTookLeadsTheRankingAndTheChain(t *testing.T) {
+func TestAnEdgeThatNoPassingTestTookLeadsTheRanking(t *testing.T) {
 	run := scripted.Start(t, 100)
 	store := func(test event.Span, item, key string, line int32) {
 		save := run.Call(test, "save", item)
@@ -76,13 +76,7 @@ func TestAnEdgeThatNoPassingTestTookLeadsTheRankingAndTheChain(t *testing.T) {
 	assert.ElementsMatch(t, []string{"key", "count", "lookup", "save"}, suspects(d), "test code is no suspect")
 	assert.Equal(t, 3, d.Passing)
 	assert.Equal(t, []int{5, 0}, []int{d.Suspects[0].Line, d.Suspects[0].Passing})
-	assert.Equal(t, []link{
-		{"key", diagnose.Suspected}, {"SELECT", diagnose.Receives}, {"INSERT INTO t", diagnose.Receives}, {"count", diagnose.Rejected},
-	}, chain(d))
-	assert.Equal(t, trace.Text("key-2"), d.Chain[0].Span.Result())
-	assert.Equal(t, scripted.Fields("tea"), d.Chain[0].Contrast.Args)
-	assert.Nil(t, d.Chain[0].Contrast.Scenario)
-	assert.Equal(t, scripted.Fields("row for key-1"), d.Chain[2].Repeats.Args())
+	assert.Equal(t, diagnose.RareLine, d.Suspects[0].Rare)
 }
 
 func TestAPanicsStackOutranksItsNeighbours(t *testing.T) {
@@ -104,7 +98,7 @@ func TestAPanicsStackOutranksItsNeighbours(t *testing.T) {
 	d := diagnosis(t, run)
 	assert.Equal(t, []string{"inner", "outer", "bystander"}, suspects(d))
 	assert.Equal(t, &diagnose.Raised{Distance: 0, Line: 4}, d.Suspects[0].Raised)
-	assert.Equal(t, []link{{"inner", diagnose.Suspected}, {"inner", diagnose.Raises}}, chain(d))
+	assert.Equal(t, []link{{"inner", diagnose.Raises}}, chain(d))
 }
 
 func TestAnErrorThatTheTestQuotesIsFollowedToItsOrigin(t *testing.T) {
@@ -118,7 +112,7 @@ func TestAnErrorThatTheTestQuotesIsFollowedToItsOrigin(t *testing.T) {
 	})
 	d := diagnosis(t, run)
 	assert.Equal(t, []string{"parse", "load", "close"}, suspects(d))
-	assert.Equal(t, []link{{"parse", diagnose.Suspected}, {"parse", diagnose.Raises}, {"load", diagnose.Rejected}}, chain(d))
+	assert.Equal(t, []link{{"parse", diagnose.Raises}, {"load", diagnose.Rejected}}, chain(d))
 }
 
 func TestACallThatNeverReturnedOutranksThoseThatDid(t *testing.T) {
@@ -130,7 +124,7 @@ func TestACallThatNeverReturnedOutranksThoseThatDid(t *testing.T) {
 	test.Fail(&trace.Failure{Time: run.Now() + time.Second, Message: "timed out"}, run.Call(outer, "wait"))
 	d := diagnosis(t, run)
 	assert.Equal(t, []string{"wait", "outer", "busy"}, suspects(d))
-	assert.Equal(t, []link{{"wait", diagnose.Suspected}, {"wait", diagnose.Stuck}}, chain(d))
+	assert.Equal(t, []link{{"wait", diagnose.Stuck}}, chain(d))
 }
 
 func TestOfARecursionTheCallThatTheTestSawLeads(t *testing.T) {
@@ -143,7 +137,7 @@ func TestOfARecursionTheCallThatTheTestSawLeads(t *testing.T) {
 	})
 	d := diagnosis(t, run)
 	assert.Equal(t, trace.Int(55), d.Suspects[0].Call.Result())
-	assert.Equal(t, []link{{"f", diagnose.Suspected}, {"f", diagnose.Rejected}}, chain(d))
+	assert.Equal(t, []link{{"f", diagnose.Rejected}}, chain(d))
 }
 
 func TestAChainClaimsNoValueThatWasNotSeenToFlow(t *testing.T) {
@@ -162,8 +156,7 @@ func TestAChainClaimsNoValueThatWasNotSeenToFlow(t *testing.T) {
 	run.Test("TestPass", body())
 	run.Test("TestFail", body(7))
 	d := diagnosis(t, run)
-	assert.Equal(t, []link{{"leaf", diagnose.Suspected}, {"middle", diagnose.Calls}, {"top", diagnose.Precedes}}, chain(d))
-	assert.Equal(t, "TestPass", d.Chain[0].Contrast.Scenario.Name)
+	assert.Equal(t, []link{{"leaf", diagnose.Informs}, {"top", diagnose.Precedes}}, chain(d))
 }
 
 func TestAFunctionThatWasMutedInThePassingTestsIsNotSaidToBeAbsent(t *testing.T) {

@@ -301,7 +301,7 @@ func (c *analysis) findStuck(at trace.Node) bool {
 		}
 	}
 	if !stuck.Valid() || stuck.Ending() != trace.Running || c.isTestCode(stuck) {
-		return c.Failure.Error != nil && !c.isRefusalByClient(at)
+		return c.Failure.Error != nil
 	}
 	c.symptom.last, c.symptom.origin, c.symptom.relation = stuck, stuck, Stuck
 	c.followCallers(true)

@@ -14,8 +14,8 @@ type failedCheck struct {
 	// rejected has the parts of the actual value that the expected value lacks, and missing has the reverse. accepted has the parts that
 	// both have.
 	rejected, missing, accepted []sought
-	// names has the keys of the words on the line of the check.
-	names []string
+	// words has the names on the line of the check, and those that lead its message.
+	words []string
 }
 
 // Test messages give the two values in a few ways. Each pattern has the groups "actual" and "expected", or one of them.
@@ -42,7 +42,7 @@ var (
 // readCheck parses the failure. It prefers the values that the runner, or the test's own helper, was given to those in the message.
 func (c *analysis) readCheck() (check failedCheck) {
 	actual, expected := c.comparedValues()
-	check.names = c.namesAtFailure()
+	check.words = c.wordsAtFailure()
 	got, wanted := partsOf(actual), partsOf(expected)
 	for _, part := range got {
 		i := slices.IndexFunc(wanted, func(other sought) bool {
@@ -62,14 +62,18 @@ func (c *analysis) readCheck() (check failedCheck) {
 	for _, text := range valuesIn(c.engine.Symptom) {
 		check.rejected = append(check.rejected, sought{text: canonical(trace.Text(text))})
 	}
-	if len(check.rejected) == 1 && len(check.missing) == 1 {
-		wrong, right := differingWords(check.rejected[0].text, check.missing[0].text)
+	// A text may have been put together by the test, or have markup in it where it was recorded.
+	if len(check.rejected) == 1 && len(check.missing)+len(check.accepted) > 0 {
+		wrong, right := differingWords(check.rejected[0].text, slices.Concat(check.missing, check.accepted)[0].text)
+		if len(check.missing) == 0 {
+			right = nil
+		}
 		check.rejected, check.missing = append(check.rejected, wrong...), append(check.missing, right...)
 	}
 	for _, parts := range [][]sought{check.rejected, check.missing} {
 		for i := range parts {
-			if parts[i].names == nil {
-				parts[i].names = check.names
+			for _, word := range check.words {
+				parts[i].names = append(parts[i].names, NameKey(word))
 			}
 		}
 	}
@@ -109,8 +113,8 @@ func (c *analysis) comparedValues() (actual, expected trace.Value) {
 	return trace.Value{}, trace.Value{}
 }
 
-// namesAtFailure returns the keys of the words on the line at which the check failed, and of those that lead its message.
-func (c *analysis) namesAtFailure() (names []string) {
+// wordsAtFailure returns the names on the line at which the check failed, and those that lead its message.
+func (c *analysis) wordsAtFailure() []string {
 	const mostLeadingWords = 3
 	words := identifier.FindAllString(c.Failure.Message, mostLeadingWords)
 	for n := c.Tree.Node(c.Failure.Span); n.Valid(); n = n.Parent() {
@@ -120,12 +124,9 @@ func (c *analysis) namesAtFailure() (names []string) {
 			break
 		}
 	}
-	for _, word := range words {
-		if key := NameKey(word); len(key) >= 2 && !strings.HasPrefix(key, "assert") && !slices.Contains(names, key) {
-			names = append(names, key)
-		}
-	}
-	return names
+	return slices.DeleteFunc(words, func(word string) bool {
+		return len(word) < 2 || strings.HasPrefix(word, "assert") || slices.Contains([]string{"got", "want", "expected", "but", "was", "equal"}, word)
+	})
 }
 
 // partsOf returns the scalars of one side of a comparison, each with its field's name. An empty container counts as one.
@@ -199,7 +200,7 @@ func differingWords(a, b string) (onlyA, onlyB []sought) {
 	only := func(one, other string) (words []sought) {
 		others := word.FindAllString(other, -1)
 		for _, w := range word.FindAllString(one, -1) {
-			if w != one && !slices.Contains(others, w) && len(words) < most {
+			if w != one && !printedNull.MatchString(w) && !slices.Contains(others, w) && len(words) < most {
 				words = append(words, sought{text: w})
 			}
 		}

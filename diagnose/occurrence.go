@@ -43,11 +43,11 @@ type Occurrence struct {
 	Name string
 	// ListLength counts the items of the innermost list around the value, or is zero.
 	ListLength int
+	// IsBare says that the value is a whole argument or result, or all that one holds.
+	IsBare bool
 
 	// object is the identity of the argument or result that the value is a part of, or zero.
 	object uint64
-	// isBare says that the value is a whole argument or result, or all that one holds.
-	isBare bool
 }
 
 // moment returns when the value was there. For a span that never ended, that is the span's start.

@@ -19,7 +19,7 @@ const (
 	RareSeenLine
 	// RareExit is that a call of the function ended at Line.
 	RareExit
-	// RareMove is that Line ran straight after FromLine.
+	// RareMove is that ToLine ran straight after Line.
 	RareMove
 	// RareBranch is one outcome of a condition within Line.
 	RareBranch
@@ -33,8 +33,11 @@ func (c *analysis) describeRarity(records []trace.Coverage) {
 		byOwner[s.Function.Declared()] = append(byOwner[s.Function.Declared()], i)
 	}
 	for _, record := range records {
-		for _, i := range byOwner[c.recording.Function(record.Function).Declared()] {
-			c.Suspects[i].Ran = append(c.Suspects[i].Ran, LinesOf(record.Path)...)
+		f := c.recording.Function(record.Function)
+		for i := range c.Suspects {
+			if s := &c.Suspects[i]; f.File == s.Function.File && (f.Declared() == s.Function.Declared() || c.encloses(s.Function, f)) {
+				s.Ran = append(s.Ran, LinesOf(record.Path)...)
+			}
 		}
 	}
 	// Each suspect has two counters: of the scenarios that ran its line, and of those that moved there from the same line.
@@ -64,8 +67,15 @@ func (c *analysis) describeRarity(records []trace.Coverage) {
 		s := &c.Suspects[i]
 		slices.Sort(s.Ran)
 		s.Ran = slices.Compact(s.Ran)
+		s.Focus = append(s.Focus, c.linesNaming(s.Function, s.Ran)...)
 		s.setRare(counts[2*i], counts[2*i+1])
 	}
+}
+
+// encloses reports whether one function of a file is declared within another.
+func (c *analysis) encloses(outer, inner *trace.Function) bool {
+	source := c.recording.Source(outer.ID)
+	return source != nil && outer.Line < inner.Line && inner.Line < source.Line+len(source.Lines)
 }
 
 // setRare picks the plainest description that the suspect's count of passing scenarios is true of.
@@ -85,6 +95,6 @@ func (s *Suspect) setRare(ranLine, moved int) {
 	case edge.To == trace.Boundary:
 		s.Rare = RareExit
 	default:
-		s.Rare, s.FromLine = RareMove, int(edge.From)
+		s.Rare, s.Line, s.ToLine = RareMove, int(edge.From), int(edge.To)
 	}
 }

@@ -88,13 +88,13 @@ func (c *analysis) findRejectedStatus() bool {
 		value := sought{text: strconv.FormatInt(status, 10), names: []string{"status", "code"}}
 		isRefusal := status >= http.StatusBadRequest
 		isQuoted := isRefusal && n.HasError() && n.Error().Message != "" && strings.Contains(c.Failure.Message, n.Error().Message)
-		isQuoted = isQuoted || c.Failure.Error != nil && hasToken(c.Failure.Message, value.text)
+		isQuoted = isQuoted || s.isRefusal && hasToken(c.Failure.Message, value.text)
 		if !isQuoted && !slices.ContainsFunc(c.check.rejected, func(part sought) bool { return part.text == value.text }) {
 			return false
 		}
 		s.last, s.relation, s.value, s.isStatus = request, Rejected, value, true
-		s.rejected = Occurrence{Span: request, Direction: CameOut, Path: "status", Name: "status", Value: request.Result(), isBare: true}
-		if failed := c.lastErrorBeneath(request); isRefusal && failed.Valid() && c.isUnusualError(failed, request) {
+		s.rejected = Occurrence{Span: request, Direction: CameOut, Path: "status", Name: "status", Value: request.Result(), IsBare: true}
+		if failed := c.errorBehind(request); isRefusal && failed.Valid() {
 			c.followError(failed.Error(), failed)
 			s.last, s.relation = request, Rejected
 			if len(s.raised) == 0 {
@@ -106,12 +106,25 @@ func (c *analysis) findRejectedStatus() bool {
 	return false
 }
 
-// isUnusualError reports whether an error beneath a request can account for its status. One that was handled early on, by code that
-// passing scenarios take too, cannot.
-func (c *analysis) isUnusualError(failed, request trace.Node) bool {
-	up := failed.Parent()
-	isInLastHalf := 2*(failed.Order()+failed.Size()-request.Order()) >= request.Size()
-	return up.Kind() != trace.Call || isInLastHalf || c.tookUnusualEdge(up) || c.tookUnusualEdge(failed)
+// errorBehind returns the span beneath a request whose error accounts for its status: the first whose message the response or the failure
+// quotes, or else the last to end with an error in a way that passing scenarios do not.
+func (c *analysis) errorBehind(request trace.Node) (quoted trace.Node) {
+	const shortest, longest = 12, 40
+	told := c.Failure.Message + request.Attribute(trace.ResponseBody).String() + request.Content(trace.ResponseBodyPart).Value.String()
+	var unusual trace.Node
+	for n := range request.Subtree() {
+		if n == request || !n.HasError() || kinds.IsLog(n) || c.isDriver(n) {
+			continue
+		}
+		message := n.Error().Message
+		if len(message) >= shortest && strings.Contains(told, message[:min(len(message), longest)]) && (!quoted.Valid() || n.End() < quoted.End()) {
+			quoted = n
+		}
+		if (n.Kind() != trace.Call || !c.isPlumbing(n)) && !wasGiven(n, n.Error()) && (!unusual.Valid() || n.End() > unusual.End()) {
+			unusual = n
+		}
+	}
+	return cmp.Or(quoted, unusual)
 }
 
 // findRejectedIn looks for a rejected value in what one of the test's calls returned, and then beneath that call.
@@ -120,7 +133,7 @@ func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 	values := slices.DeleteFunc(slices.Clone(c.check.rejected), func(v sought) bool { return !withCommon && !v.isDistinctive() })
 	if len(values) == 1 && withCommon {
 		// The test may have counted a list.
-		if count, err := strconv.Atoi(values[0].text); err == nil && count >= 0 && count < 100 {
+		if count, err := strconv.Atoi(values[0].text); err == nil && count > 0 && count < 100 {
 			values = append(values, sought{length: count, names: values[0].names})
 		}
 	}
@@ -136,7 +149,14 @@ func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 		if value.isUbiquitous() && len(c.check.accepted) > 0 {
 			continue
 		}
-		if at, found := c.tracer.lastBeneath([]trace.Node{n}, max(n.End(), c.Failure.Time), value); found && at.Span != n {
+		at, found := c.tracer.lastBeneath([]trace.Node{n}, max(n.End(), c.Failure.Time), value)
+		if found && at.Direction == WentIn && !at.IsBare && at.Span.Kind() == trace.Call {
+			// A call that was given an object with the value in it may have had nothing to do with that value.
+			hops := c.tracer.follow(at, value)
+			i := slices.IndexFunc(hops, func(h hop) bool { return h.Direction != WentIn || h.Span.Kind() != trace.Call })
+			at, found = hops[max(i, 0)].Occurrence, i >= 0
+		}
+		if found && at.Span != n {
 			s.last, s.relation, s.rejected, s.value = n, Rejected, at, value
 			return true
 		}

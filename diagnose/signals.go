@@ -3,7 +3,9 @@ package diagnose
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -39,6 +41,8 @@ const (
 	Trail Signal = "chain"
 	// Answer is that the function's caller went an unusual way from the line of the call.
 	Answer Signal = "answer"
+	// Words is that the function's name has a word of the test's name, of the failed check or of a field on the chain.
+	Words Signal = "words"
 	// WarmUp discounts what ran only to fill a cache.
 	WarmUp Signal = "warm-up"
 	// Effects is that a finding points at the function.
@@ -52,7 +56,7 @@ const (
 // Signals lists every signal.
 var Signals = []Signal{
 	Rarity, FailureCluster, Repeats, Stack, Divergence, Familiarity, RejectedCall, Depth, Work, Decision, Making,
-	Trail, Answer, WarmUp, Effects, Recency, Experiments,
+	Trail, Answer, Words, WarmUp, Effects, Recency, Experiments,
 }
 
 // Change is what version control says of a function.
@@ -74,8 +78,17 @@ func (p callTraits) or(other callTraits) callTraits {
 
 func (c *analysis) traits() map[trace.FunctionID]callTraits {
 	traits := map[trace.FunctionID]callTraits{}
+	// A client library through which the test sends its requests is no deeper than the test.
+	isClient := map[trace.Node]bool{}
+	for _, n := range c.symptom.seen {
+		if request := trace.Find(n.Subtree(), kinds.IsOutgoing); n.Kind() == trace.Call && request.Valid() && isTestsOwnRequest(request) {
+			for up := range request.Ancestors() {
+				isClient[up] = true
+			}
+		}
+	}
 	for n := range c.Tree.All() {
-		if n.Kind() != trace.Call || !c.before(n) {
+		if n.Kind() != trace.Call || !c.before(n) || len(isClient) > 0 && (isClient[n] || isClient[n.Parent()] && !c.isDriver(n.Parent())) {
 			continue
 		}
 		p, up := traits[n.Function()], n.Parent()
@@ -105,12 +118,15 @@ type functionSignals struct {
 	weight float64
 	// onChain is the factor for the function's place on the chain, or zero.
 	onChain float64
+	// words is how much its name has in common with the failure, from 0 to 1.
+	words float64
 	callTraits
 	ranInPassing, diverges bool
 }
 
 func (p *functionSignals) add(other functionSignals) {
 	p.weight += other.weight
+	p.words = max(p.words, other.words)
 	p.onChain = max(p.onChain, other.onChain)
 	p.callTraits = p.or(other.callTraits)
 	p.ranInPassing = p.ranInPassing || other.ranInPassing
@@ -138,6 +154,7 @@ func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 	apply(Work, p.works, 3)
 	apply(Making, s.Made.Text != "", 2)
 	apply(Trail, p.onChain > 0, p.onChain)
+	apply(Words, true, 1+p.words/2)
 	apply(Decision, p.decides, 1.5)
 	apply(Effects, s.Finding != nil, 8)
 	apply(Recency, s.Change == InLastCommit, 1.5)
@@ -153,11 +170,12 @@ type placeOnChain struct {
 }
 
 func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
-	const stepFactor, holderFactor = 4, 2
 	places := map[trace.FunctionID]placeOnChain{}
 	for holder, h := range c.trailHolders {
-		places[holder.Function()] = placeOnChain{weight: holderFactor, lines: append(places[holder.Function()].lines, h.lines...)}
+		places[holder.Function()] = placeOnChain{lines: append(places[holder.Function()].lines, h.lines...)}
 	}
+	// In code that only computes, the call that last touched a value is more often a formatter than the fault.
+	crossesEffect := slices.ContainsFunc(c.Chain, func(step Step) bool { return step.Span.Kind() != trace.Call })
 	for _, step := range c.Chain {
 		call, line := step.Span, 0
 		switch {
@@ -166,11 +184,47 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 		case step.At.Span.Valid() && step.At.Span.Parent() == call:
 			line = step.At.Span.CallLine()
 		}
-		if call.Valid() && call.Kind() == trace.Call && step.Relation != Precedes && (step.Relation != Rejected || len(c.Chain) == 1) {
-			places[call.Function()] = placeOnChain{true, stepFactor, append(places[call.Function()].lines, line)}
+		if !call.Valid() || call.Kind() != trace.Call {
+			continue
 		}
+		place := places[call.Function()]
+		place.isStep, place.lines = true, append(place.lines, line)
+		if crossesEffect {
+			place.weight = max(place.weight, stepFactor(step))
+		}
+		if step.Span.Kind() != trace.Call {
+			place.lines = append(place.lines, c.linesOfStatement(call, step.Span)...)
+		} else if step.At.Span == call && step.At.Direction == CameOut {
+			place.lines = append(place.lines, exitLine(call))
+		}
+		places[call.Function()] = place
 	}
 	return places
+}
+
+// stepFactor returns what a step counts against its function. One that made or changed a value counts for more than one that moved it.
+func stepFactor(step Step) float64 {
+	switch {
+	case step.Relation == Precedes || step.Relation == Rejected || step.Relation == Informs:
+		return 1
+	case step.Relation == Raises:
+		return 2
+	case step.priority <= telling && step.Relation != Reads && step.Relation != Carries:
+		return 3
+	}
+	return 1.5
+}
+
+// linesOfStatement returns the lines of a call's function that are part of the text of one of its effects.
+func (c *analysis) linesOfStatement(call, effect trace.Node) (lines []int) {
+	const shortest = 12
+	source := c.recording.Source(call.Function())
+	for i := 0; source != nil && i < len(source.Lines); i++ {
+		if line := strings.TrimSpace(source.Lines[i]); len(line) >= shortest && strings.Contains(effect.Name(), line) {
+			lines = append(lines, source.Line+i)
+		}
+	}
+	return lines
 }
 
 func (c *analysis) changeOf(f *trace.Function) Change {

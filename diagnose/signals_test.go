@@ -152,6 +152,6 @@ func TestAFailureIsFollowedThroughAServerThatWasNotYetDone(t *testing.T) {
 
 	d := diagnosis(t, run)
 	assert.Equal(t, []link{
-		{"divide", diagnose.Suspected}, {"divide", diagnose.Raises}, {"GET /prices", diagnose.Answers}, {"GET /quotes", diagnose.Answers},
+		{"divide", diagnose.Raises}, {"GET /prices", diagnose.Answers}, {"GET /quotes", diagnose.Answers},
 	}, chain(d))
 }

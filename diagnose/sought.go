@@ -120,14 +120,13 @@ func keyOf(o Occurrence) string {
 
 // isDistinctive reports whether the value is unlikely to turn up by chance in nearby spans, whatever it is called there.
 func (s sought) isDistinctive() bool {
-	digits := strings.Trim(s.text, "-.0123456789") == ""
-	return len(s.text) >= 3 && !digits && s.text != "true" && s.text != "false" || digits && len(strings.Trim(s.text, "-.0")) >= 2 && len(s.text) >= 3 ||
-		digits && len(s.text) >= 4
+	isRound := len(s.text) == 3 && strings.HasSuffix(s.text, "00")
+	return len(s.text) >= 3 && !isRound && !s.isUbiquitous()
 }
 
 // isUbiquitous reports whether nearly any span has the value somewhere.
 func (s sought) isUbiquitous() bool {
-	return s.length == 0 && slices.Contains([]string{"", "true", "false", "0", "1", "-1"}, s.text) || s.length == 1
+	return s.length == 0 && slices.Contains([]string{"", "true", "false", "0", "1", "-1", "0001-01-01T00:00:00Z"}, s.text) || s.length == 1
 }
 
 // A likeness says how surely an occurrence is of the value that is sought.
@@ -173,12 +172,17 @@ func (s sought) bestIn(n trace.Node, given bool) (best Occurrence, how likeness)
 		if !whole && (how >= likeInside || !isDistinctive || !isTextual(v) || !hasToken(v.Text, s.text)) {
 			return
 		}
+		if w.isAbsentError(v) || w.direction == WasStored && w.wasThere(v) {
+			return
+		}
 		o, like := w.occurrence(v), unlike
 		key := keyOf(o)
 		isNamed := slices.ContainsFunc(s.names, func(name string) bool {
 			return name == key || namesAgree(name, key) && !slices.Contains(genericNames, name) && !slices.Contains(genericNames, key)
 		})
-		switch o.Inside = !whole; {
+		isNamed = isNamed || !isDistinctive && w.hasSibling(s.names[:min(len(s.names), 1)])
+		o.Inside = !whole
+		switch {
 		case o.Inside:
 			like, o.Part = likeInside, s.text
 		case isDistinctive && isNamed:
@@ -187,7 +191,7 @@ func (s sought) bestIn(n trace.Node, given bool) (best Occurrence, how likeness)
 			like = likeWhole
 		case isNamed:
 			like = likeByName
-		case o.isBare:
+		case o.IsBare:
 			like = likeByPlace
 		}
 		if like > how {

@@ -15,9 +15,9 @@ type Suspect struct {
 	Call trace.Node
 
 	// Rare is what sets the failure apart most in the function, and Line where that is. Line is zero if no line does so more than the call
-	// itself. FromLine is set for a [RareMove].
-	Rare           Rare
-	Line, FromLine int
+	// itself. ToLine is set for a [RareMove].
+	Rare         Rare
+	Line, ToLine int
 	// Ran has the lines of the function and of its closures that the scenario ran, and Focus those that are as rare as Line or at which
 	// the chain's values passed.
 	Ran, Focus []int
@@ -82,6 +82,7 @@ func (c *analysis) rank() error {
 		return err
 	}
 	late, unwinding, traits, places := c.edgesAfterFailure(), c.findUnwinding(), c.traits(), c.placesOnChain()
+	words := c.sharedWords(records)
 	if late == nil && c.settled != 0 && c.engine.Without != Trail {
 		late = c.edgesOnlyOf(func(n trace.Node) bool { return n.Start() > c.settled })
 	}
@@ -89,6 +90,7 @@ func (c *analysis) rank() error {
 		s, weight := c.weigh(t, shared, late, unwinding.edges)
 		called, _ := c.passing.count(t.Function, entry)
 		own := functionSignals{weight: weight, callTraits: traits[t.Function], ranInPassing: called > 0, diverges: c.diverges(t)}
+		own.words = words[t.Function]
 		own.onChain = places[t.Function].weight
 		owner := s.Function.Declared()
 		g := byOwner[owner]
@@ -231,7 +233,7 @@ func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding map[functionE
 			s.rarest, s.Passing, s.Unknown, s.Focus = edge, took, unknown, nil
 		}
 		if s.rarest != entry && took+unknown == s.Passing+s.Unknown && edge.To > 0 {
-			s.Focus = append(s.Focus, int(edge.To))
+			s.Focus = append(s.Focus, int(edge.From), int(edge.To))
 		}
 	}
 	s.Line = int(s.rarest.To)

@@ -22,6 +22,8 @@ type symptom struct {
 	rejected Occurrence
 	value    sought
 	isStatus bool
+	// isRefusal says that the test's own client threw an error for that status, which counts as a failed check.
+	isRefusal bool
 	// made is the value that the failure names, with the call that first gave it.
 	made madeValue
 }
@@ -39,7 +41,10 @@ func (c *analysis) findSymptom() {
 		return
 	}
 	at := c.Tree.Node(c.Failure.Span)
-	if c.Failure.Error != nil && !c.isRefusalByClient(at) {
+	if c.Failure.Error != nil && c.isRefusalByClient(at) {
+		c.Failure.Error, c.symptom.isRefusal = nil, true
+	}
+	if c.Failure.Error != nil {
 		c.followFailure(at)
 		if len(c.symptom.raised) > 0 || at.Valid() {
 			return

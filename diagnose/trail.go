@@ -111,20 +111,28 @@ func (t *valueTracer) source(at Occurrence, value sought) (hop, bool) {
 			return hop{gave, basis}, true
 		}
 	}
-	if given, found := t.find(value, holder, true, likeByPlace); found {
+	// What comes out of a request or a call may have been through a database since it went in.
+	beneath, isBeneath := Occurrence{}, false
+	if at.Span == holder {
+		beneath, isBeneath = t.lastBeneath(earlier, at.moment(), value)
+	}
+	if given, found := t.find(value, holder, true, likeByPlace); found && !isBeneath {
 		return hop{given, basis}, true
+	}
+	if at.Span != holder {
+		beneath, isBeneath = t.lastBeneath(earlier, at.moment(), value)
+	}
+	if isBeneath {
+		return hop{beneath, basis}, true
 	}
 	// A handler reads its request without being given it.
 	for up := t.up(holder); up.Valid() && !t.isTest(holder); up = t.up(up) {
 		if kinds.IsIncoming(up) {
-			if given, found := t.find(value, up, true, likeInside); found && !t.anyHas(earlier, value) {
+			if given, found := t.find(value, up, true, likeInside); found {
 				return hop{given, BasisSent}, true
 			}
 			break
 		}
-	}
-	if beneath, found := t.lastBeneath(earlier, at.moment(), value); found {
-		return hop{beneath, basis}, true
 	}
 	if t.isTest(holder) || !value.isDistinctive() {
 		return hop{}, false
@@ -171,11 +179,6 @@ func (t *valueTracer) isVoid(o Occurrence) bool {
 	}
 	source := t.recording.Source(o.Span.Function())
 	return source != nil && !slices.ContainsFunc(source.Lines, returnsValue.MatchString)
-}
-
-func (t *valueTracer) anyHas(roots []trace.Node, value sought) bool {
-	_, found := t.lastBeneath(roots, time.Duration(1<<62), value)
-	return found
 }
 
 // lastBeneath returns the last occurrence, by some moment, in the subtrees of some spans that come the last first. A probe reads only so

@@ -84,7 +84,7 @@ func isNamePart(r rune) bool {
 
 // writeOf returns the write that stored a value which a command read.
 func (t *valueTracer) writeOf(read Occurrence, value sought) (hop, bool) {
-	if value.length > 0 || read.isBare && (value.text == "" || isAggregate(read)) {
+	if value.length > 0 || read.IsBare && (value.text == "" || isAggregate(read)) {
 		return hop{}, false
 	}
 	// Requests share their data, and tests mostly do not.

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -102,9 +103,46 @@ func (w *valueWalk) field(name string, index int, v trace.Value) {
 // name returns the name of the value that is being visited.
 func (w *valueWalk) name() string { return strings.Trim(w.steps[len(w.steps)-1].name, `"'`) }
 
+// isAbsentError reports whether the value that is being visited is the nil that stands for "no error" as a call's last result.
+func (w *valueWalk) isAbsentError(v trace.Value) bool {
+	if v.Kind != trace.Null || v.Text != "nil" || w.direction != CameOut || w.node.Kind() != trace.Call {
+		return false
+	}
+	results := w.steps[0].value
+	return len(w.steps) == 1 || len(w.steps) == 2 && results.Kind == trace.Tuple && w.steps[1].index == len(results.Items)-1
+}
+
+// wasThere reports whether a value that is being visited as a change was in the same place of the argument before the call, or may have
+// been. A probe reports a whole field as changed if any part of it is, or if it could read more of it afterwards.
+func (w *valueWalk) wasThere(v trace.Value) bool {
+	before := w.node.Arg(w.steps[0].name)
+	for i, step := range w.steps[1:] {
+		isUnread := before.Kind >= trace.Unreadable || before.More != 0 && i > 0
+		switch {
+		case step.name != "":
+			before = before.At(step.name)
+		case step.index < len(before.Items):
+			before = before.Items[step.index].Value
+		default:
+			before = trace.Value{}
+		}
+		if before.Kind == trace.Absent {
+			return isUnread
+		}
+	}
+	return before.Kind >= trace.Unreadable && len(w.steps) > 2 || before.Kind == v.Kind && before.Text == v.Text && lengthOf(before) == lengthOf(v)
+}
+
+// hasSibling reports whether the object around the value that is being visited has a text with one of some keys, as a row has its title.
+func (w *valueWalk) hasSibling(keys []string) bool {
+	return len(w.steps) > 1 && slices.ContainsFunc(w.steps[len(w.steps)-2].value.Items, func(f trace.Field) bool {
+		return f.Name != "" && f.Value.Kind == trace.String && len(f.Value.Text) > 2 && slices.Contains(keys, NameKey(f.Value.Text))
+	})
+}
+
 // occurrence describes the place of the value that is being visited.
 func (w *valueWalk) occurrence(v trace.Value) Occurrence {
-	o := Occurrence{Span: w.node, Direction: w.direction, Value: v, Line: w.line, isBare: true}
+	o := Occurrence{Span: w.node, Direction: w.direction, Value: v, Line: w.line, IsBare: true}
 	var path strings.Builder
 	for i, step := range w.steps {
 		name := strings.Trim(step.name, `"'`)
@@ -125,7 +163,7 @@ func (w *valueWalk) occurrence(v trace.Value) Occurrence {
 		if step.value.Kind == trace.List {
 			o.ListLength = lengthOf(step.value)
 		}
-		o.isBare = o.isBare && (step.value.Kind == trace.Tuple || len(step.value.Items) == 1)
+		o.IsBare = o.IsBare && (step.value.Kind == trace.Tuple || len(step.value.Items) == 1)
 	}
 	o.Path = strings.TrimPrefix(path.String(), ".")
 	if prefix := kinds.Of(w.node).Display.ArgumentPrefix; w.direction == WentIn && kinds.Of(w.node).Operands != nil {

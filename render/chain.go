@@ -3,9 +3,11 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
@@ -48,7 +50,7 @@ func (p spanWriter) stepSpan(step diagnose.Step) Text {
 // showsValues reports whether a step's call is shown with its arguments and its outcome.
 func showsValues(step diagnose.Step) bool {
 	switch step.Relation {
-	case diagnose.Passes, diagnose.Carries, diagnose.HasLast, diagnose.Leads, diagnose.Alters:
+	case diagnose.Passes, diagnose.Carries, diagnose.HasLast, diagnose.Leads, diagnose.Alters, diagnose.Judges, diagnose.Wraps:
 		return false
 	}
 	return step.Relation != diagnose.Rejected || !step.At.Span.Valid()
@@ -83,6 +85,8 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		return Phrase("wrote there after ", spanRef(step.Other.ID()), " read")
 	case diagnose.Leads:
 		return Phrase("led to ", spanRef(step.Other.ID()))
+	case diagnose.Informs:
+		return Phrase("ran within ", spanRef(step.Other.ID()), ", by a path that passing scenarios did not take")
 	case diagnose.Duplicates:
 		return Phrase("repeats ", spanRef(step.Other.ID()), " with the same values")
 	case diagnose.Decides:
@@ -95,9 +99,15 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 	if !at.Span.Valid() {
 		return nil
 	}
-	text = p.valueRemark(step)
-	if step.Basis == diagnose.BasisText {
-		text.add(" (linked by its text alone)")
+	// The line of a call that made its whole result says it all.
+	isWhole := at.Span == n && (at.Path == "result" || at.Path == "rows") && !at.Inside && len(at.Value.String()) < narrow/2
+	if step.Relation != diagnose.Makes && step.Relation != diagnose.Reads || step.Equation != "" || !isWhole {
+		text = p.valueRemark(step)
+	}
+	if step.Basis == diagnose.BasisText && text == nil {
+		return Phrase("linked by text alone")
+	} else if step.Basis == diagnose.BasisText {
+		text.add(" (linked by text alone)")
 	}
 	return text
 }
@@ -108,11 +118,11 @@ func (p spanWriter) valueRemark(step diagnose.Step) Text {
 	switch {
 	case step.Relation == diagnose.Alters && step.From[0].ListLength != at.ListLength && step.From[0].Value.Text == at.Value.Text:
 		return Phrase("had ", p.valueText(at), " in a list of ", step.From[0].ListLength, ", and gave it in a list of ", at.ListLength)
-	case step.Relation == diagnose.Alters:
+	case step.Relation == diagnose.Alters || step.Relation == diagnose.Judges:
 		return Phrase(p.had(n, step.From[0]), ", and ", p.had(n, at))
 	case step.Relation == diagnose.Makes && step.Equation != "":
 		return Phrase(p.had(n, at), ", which is ", oneLine(step.Equation, narrow))
-	case step.Relation == diagnose.Passes && len(step.From) > 0:
+	case step.Relation == diagnose.Passes && len(step.From) > 0 && (step.From[0].Direction != diagnose.WentIn || step.From[0].Span == n):
 		return Phrase(p.had(n, step.From[0]), ", and ", p.gave(n, at, "it"))
 	}
 	return p.had(n, at)
@@ -131,6 +141,8 @@ func (p spanWriter) gave(n trace.Node, at diagnose.Occurrence, value string) Tex
 	}
 	if at.Inside && at.Name != "" {
 		name = " in " + oneLine(at.Name, narrow)
+	} else if at.Direction == diagnose.WentIn && at.Span.Kind() == trace.Call && at.Name != at.Path {
+		name = " in " + oneLine(at.Path, narrow)
 	}
 	own, other := at.Span == n, spanRef(at.Span.ID())
 	switch {
@@ -144,6 +156,8 @@ func (p spanWriter) gave(n trace.Node, at diagnose.Occurrence, value string) Tex
 		return Phrase("was given ", value, name)
 	case at.Direction == diagnose.WentIn:
 		return Phrase("passed ", value, " to ", other, name)
+	case own && at.Path == "error":
+		return Phrase("had ", value, " in its error")
 	case own:
 		return Phrase("returned ", value, name)
 	}
@@ -203,20 +217,27 @@ func (p spanWriter) briefEffect(n trace.Node, at diagnose.Occurrence) Text {
 	if hasRemark && len(span.Result.String())+len(span.Attribute(trace.ResponseBody).String()) > p.width {
 		span.Attributes = nil
 		if kind.HasRows && span.Result.Kind == trace.List {
-			return Phrase(p.briefCommand(n), " ", Styled(RoleArrow, "->"), " ", count(len(span.Result.Items)+max(span.Result.More, 0), "row"))
+			return Phrase(p.briefCommand(n, at), " ", Styled(RoleArrow, "->"), " ", count(len(span.Result.Items)+max(span.Result.More, 0), "row"))
 		}
 	}
+	if kind.Operands != nil && hasRemark && kind.HasRows && span.Result.Kind == trace.Number && span.Result.Int() == 1 {
+		return p.briefCommand(n, at)
+	}
 	if kind.Operands != nil {
-		return Phrase(p.briefCommand(n), p.outcome(span))
+		return Phrase(p.briefCommand(n, at), p.outcome(span))
+	}
+	if hasRemark && kind.HasStatus && at.Direction != diagnose.WentIn {
+		span.Args = slices.DeleteFunc(span.Args, func(f trace.Field) bool { return f.Name == trace.Body })
 	}
 	p.width = p.width * 2 / 3
 	return p.spanWithoutID(span)
 }
 
 // briefCommand returns a statement with its bind values. One that is long is reduced to its operation, its target and its named values.
-func (p spanWriter) briefCommand(n trace.Node) Text {
+// Where a remark gives the value at some occurrence, the other values get less room.
+func (p spanWriter) briefCommand(n trace.Node, at diagnose.Occurrence) Text {
 	d, operands := kinds.Describe(n), kinds.Operands(n)
-	statement := oneLine(n.Name(), wide)
+	statement, isWriting := oneLine(n.Name(), wide), d.Access != effect.Reads
 	if len(n.Args()) == 0 || d.Target == "" {
 		return effectName(statement, 2*p.width)
 	}
@@ -227,8 +248,11 @@ func (p spanWriter) briefCommand(n trace.Node) Text {
 		return Phrase(effectName(statement, 2*p.width), " ", fit(binds(n.Args()), 2*p.width))
 	}
 	text := Phrase(Styled(RoleOperation, strings.ToUpper(oneLine(d.Operation, narrow))), " ", oneLine(d.Target, narrow))
-	if len(operands.Values) > 0 {
-		text.add(" (", p.operands(operands.Values, 2*p.width), ")")
+	if room := 2 * p.width; len(operands.Values) > 0 && (!at.Span.Valid() || isWriting) {
+		if at.Span.Valid() {
+			room = p.width
+		}
+		text.add(" (", p.operands(operands.Values, room), ")")
 	}
 	if len(operands.Conditions) > 0 {
 		text.add(" where ", p.operands(operands.Conditions, p.width))

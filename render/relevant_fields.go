@@ -81,6 +81,21 @@ func (f fieldFilter) result(v trace.Value) trace.Value {
 	return v
 }
 
+// changes returns the changed fields that the call's lines name. The others were changed by its callees.
+func (f fieldFilter) changes(changed []trace.Field) (own []trace.Field) {
+	for _, arg := range changed {
+		if arg.Value.Kind == trace.Record {
+			arg.Value.Items = slices.DeleteFunc(slices.Clone(arg.Value.Items), func(item trace.Field) bool {
+				return !f.named[diagnose.NameKey(item.Name)]
+			})
+		}
+		if arg.Value.Kind != trace.Record || len(arg.Value.Items) > 0 {
+			own = append(own, arg)
+		}
+	}
+	return own
+}
+
 // hasNamedParts reports whether a value is an object, or a map that is too long to be shown whole.
 func hasNamedParts(v trace.Value) bool {
 	const short = 40
@@ -98,7 +113,7 @@ func (p spanWriter) briefCall(call trace.Node, passing *diagnose.Counterpart) Te
 	filter, span := newFieldFilter(p.recording, call, passing), call.Span()
 	args := filter.arguments(span.Args)
 	// If not all fit, the short values are the likelier to decide something.
-	room, parts := 2*p.width, []string{}
+	room, parts := p.width*3/2, []string{}
 	for _, f := range args {
 		parts = append(parts, oneLine(f.Name, narrow)+"="+fit(f.Value, p.width))
 	}
@@ -113,6 +128,12 @@ func (p spanWriter) briefCall(call trace.Node, passing *diagnose.Counterpart) Te
 	if p.recording.Function(span.Function).Blind != "" {
 		parts = []string{"?"}
 	}
-	span.Result, p.width = filter.result(span.Result), p.width*2/3
+	span.Result, span.Changed, p.width = filter.result(span.Result), filter.changes(span.Changed), p.width*2/3
+	if span.Ending == trace.Threw {
+		span.Changed, span.Caught = nil, nil
+	}
+	if span.Result.Kind == trace.Null && len(span.Changed) > 0 {
+		span.Result = trace.Value{}
+	}
 	return Phrase("(", strings.Join(parts, ", "), ")", p.outcome(span))
 }

@@ -56,13 +56,13 @@ type part struct {
 // write lays the section out in room bytes. The suspects' source gets what the other parts leave, which is most of it.
 func (s *section) write(room int) (report Document) {
 	parts := []*part{
-		{kind: PartScenario, priority: 0, share: 0.15, forms: []Text{s.head(600), s.head(2 * medium), s.head(medium), s.head(narrow)}},
+		{kind: PartScenario, priority: 0, share: 0.08, forms: []Text{s.head(600), s.head(2 * medium), s.head(medium * 3 / 2), s.head(medium), s.head(narrow)}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{s.threads}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{runtimeFacts(s.recording, s.Diagnosis, narrow)}},
 		{kind: PartExperiments, priority: 1, forms: []Text{s.experiments()}},
-		{kind: PartChain, priority: 2, share: 0.26, forms: []Text{s.chain(medium), s.chain(narrow * 3 / 2), s.chain(narrow), s.chain(narrow / 2)}},
+		{kind: PartChain, priority: 2, share: 0.22, forms: []Text{s.chain(medium), s.chain(narrow * 3 / 2), s.chain(narrow), s.chain(narrow * 2 / 3)}},
 		{kind: PartFindings, priority: 2, share: 0.12, forms: []Text{s.findings(4, 3), s.findings(2, 0), s.findings(1, 0)}},
-		{kind: PartEffects, priority: 4, fill: func(left int) Text { return s.effectList(min(room/10, left/4)) }},
+		{kind: PartEffects, priority: 4, fill: func(left int) Text { return s.effectList(min(room/12, left/4)) }},
 		{kind: PartSuspects, priority: 5, fill: s.suspects},
 		{kind: PartNotes, priority: 1, forms: []Text{s.scopeRemark()}},
 		{kind: PartSteps, priority: 2, forms: []Text{s.steps(room / 3)}},
@@ -198,11 +198,26 @@ func (s *section) chain(width int) Text {
 	text := titleLines("Cause chain")
 	for i, l := range links {
 		text.addLine("  ", i+1, ". ", l.line())
+		text.add(s.stepSource(l.Step))
 	}
 	if end := (spanWriter{recording: s.recording, width: width}).trailEnd(s.TrailEnd); end != nil {
 		text.addLine("  ", end)
 	}
 	return text
+}
+
+// stepSource returns the line at which a step made or changed its value, unless the step's function is among the first suspects.
+func (s *section) stepSource(step diagnose.Step) Text {
+	line := step.Line()
+	isSuspect := func(suspect diagnose.Suspect) bool { return suspect.Function.ID == step.Span.Function() }
+	if line == 0 || slices.ContainsFunc(s.Suspects[:min(len(s.Suspects), detailedSuspects)], isSuspect) {
+		return nil
+	}
+	code := statementAt(s.recording, step.Span.Function(), line)
+	if !strings.ContainsAny(code, "(=+-*/") {
+		return nil
+	}
+	return Line("     ", Styled(RoleLineNumber, fmt.Sprint(line)), " ", Styled(RoleSourceLine, cut(trace.Printable(code), 2*narrow)))
 }
 
 // steps shows the lines that the last zoomed call in the chain ran, or else the last zoomed call before the failure.

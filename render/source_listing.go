@@ -55,7 +55,7 @@ func newListing(r *trace.Recording, f *trace.Function, ran []int, marked int) li
 			for j, line := range s {
 				// One line says which way was not taken.
 				isEnough := j > 0 && !hasRun[i] && !inDeclaration && !isMarked[i] && len(ran) > 0
-				if line.number == marked || !isEnough && !onlyPunctuation.MatchString(line.text) {
+				if (line.number == marked || !isEnough) && !onlyPunctuation.MatchString(line.text) {
 					l.lines = append(l.lines, listedLine{line, hasRun[i], inDeclaration})
 				}
 			}
@@ -71,7 +71,7 @@ func isAnnotation(s statement) bool {
 	return strings.HasPrefix(s.code(), "@") && !strings.HasSuffix(s[len(s)-1].text, "{")
 }
 
-// around keeps at most the given number of lines: the declaration's first, and those nearest to the marked line and to some others. With
+// around keeps at most the given number of lines: its annotations, and those nearest to the marked line and to some others. With
 // no such line it keeps the end of the function, where the result is made.
 func (l listing) around(focus []int, most int) listing {
 	if len(l.lines) <= most {
@@ -96,8 +96,10 @@ func (l listing) around(focus []int, most int) listing {
 		switch line := l.lines[i]; {
 		case line.number == l.marked:
 			return -1
-		case line.declares && i < declarationLines:
+		case line.declares && strings.HasPrefix(strings.TrimSpace(line.text), "@") && i < declarationLines:
 			return min(nearest, 1)
+		case line.declares:
+			return nearest + 2*notRunPenalty
 		case !line.ran:
 			return nearest + notRunPenalty
 		}
@@ -116,7 +118,7 @@ func (l listing) around(focus []int, most int) listing {
 }
 
 // listingLegend explains the signs that [listing.text] puts before a line.
-const listingLegend = "| marks the statements that ran"
+const listingLegend = "| ran; > has the evidence"
 
 // text returns the lines with their numbers. A bar stands before each that ran, and an arrow before the marked line. Indentation is
 // halved.
@@ -127,6 +129,9 @@ func (l listing) text() (text Text) {
 	}
 	indentOf := func(line listedLine) int { return len(line.text) - len(strings.TrimLeft(line.text, " ")) }
 	margin, width := indentOf(l.lines[0]), len(strconv.Itoa(l.lines[len(l.lines)-1].number))
+	for _, line := range l.lines {
+		margin = min(margin, indentOf(line))
+	}
 	for _, line := range l.lines {
 		gutter, role := Styled(RoleLineNumber, " "), RoleSourceLine
 		if line.number == l.marked {

@@ -121,3 +121,21 @@ func statementsOf(source *trace.Source, file string) (statements []statement) {
 	}
 	return statements
 }
+
+// statementAt returns, on one line, the statement of a function that a line is part of. It is empty if the recording lacks the line.
+func statementAt(r *trace.Recording, function trace.FunctionID, line int) string {
+	source := r.Source(function)
+	if source == nil {
+		return ""
+	}
+	for _, s := range statementsOf(source, r.Function(function).File) {
+		if s[0].number <= line && line <= s[len(s)-1].number {
+			var parts []string
+			for _, one := range s {
+				parts = append(parts, strings.TrimSpace(one.text))
+			}
+			return strings.Join(parts, " ")
+		}
+	}
+	return ""
+}

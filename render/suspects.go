@@ -11,11 +11,13 @@ import (
 )
 
 const (
-	// firstSuspectLines and otherSuspectLines bound the source of one suspect, unless all suspects fit with more. fewestSuspectLines is the
-	// least that is worth showing.
-	firstSuspectLines, otherSuspectLines, fewestSuspectLines = 16, 10, 4
+	// firstSuspectLines bounds the source of the first suspect and of those on the chain, and otherSuspectLines that of the others, unless
+	// all suspects fit whole. fewestSuspectLines is the least that is worth showing.
+	firstSuspectLines, otherSuspectLines, fewestSuspectLines = 12, 8, 4
 	// namesRoom is kept for naming the suspects whose source does not fit.
-	namesRoom = 120
+	namesRoom = 60
+	// detailedSuspects is how many suspects are shown with their evidence and a call, unless all fit so.
+	detailedSuspects = 3
 )
 
 // suspects shows as many suspects as fit in room bytes, each with its source, and names the rest.
@@ -37,9 +39,10 @@ func (s *section) suspects(room int) Text {
 	shown := 0
 	for ; shown < len(s.Suspects); shown++ {
 		left, lines := room-s.options.size(text), otherSuspectLines
-		if shown == 0 {
+		if shown == 0 || s.Suspects[shown].OnChain {
 			lines = firstSuspectLines
-		} else {
+		}
+		if shown > 0 {
 			left -= namesRoom
 		}
 		block := s.suspect(shown, lines)
@@ -87,7 +90,8 @@ func (s *section) suspect(rank, lines int) Text {
 	} else if s.options.Confidence != nil {
 		sentences = append(sentences, s.options.Confidence(s.EvidenceAgainst(suspect)))
 	}
-	if joined := strings.TrimSpace(strings.Join(sentences, " ")); joined != "" {
+	isBrief := rank >= detailedSuspects && lines != unbounded && !suspect.IsConfirmed()
+	if joined := strings.TrimSpace(strings.Join(sentences, " ")); joined != "" && !isBrief {
 		text.addLine("    ", joined)
 	}
 	if rank > 0 && suspect.IsConfirmed() {
@@ -96,7 +100,9 @@ func (s *section) suspect(rank, lines int) Text {
 	if lines == 0 {
 		return text
 	}
-	text.add(s.suspectCall(rank))
+	if call := s.suspectCall(rank); !isBrief || s.options.size(call) <= narrow && strings.Contains(call.String(), "->") {
+		text.add(call)
+	}
 	return Phrase(text, s.listing(suspect).around(suspect.Focus, lines).text())
 }
 
