@@ -142,7 +142,7 @@ func TestNoArgumentsMeanTheNewestRecordingAndItsFailure(t *testing.T) {
 	require.Contains(t, c.refusal("why", nil), `give one as "value"`)
 	c.save(".rootline/a.rootline", shop(t, 3, 0, false))
 
-	require.Contains(t, c.ask("diagnose", nil), "Most likely  shop.discount")
+	require.Regexp(t, `Suspects.*\n  shop.discount `, c.ask("diagnose", nil))
 	tree := c.ask("get_call_tree", nil)
 	require.Contains(t, tree, `shop.discount(a="SPRING") -> "-15.00"`)
 	require.NotContains(t, tree, "TestPlainPrice")

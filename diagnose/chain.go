@@ -97,6 +97,11 @@ func (s Step) moment() time.Duration {
 	switch {
 	case s.At.Span.Valid() && s.Span.Kind() == trace.Call:
 		return s.At.moment()
+	case s.Relation == Answers && s.Span.Ending() == trace.Running && s.Span.Parent().Valid():
+		// A recording can end when the sender has its answer, and the server is not yet done.
+		return max(s.Span.Start(), s.Span.Parent().End())
+	case s.Relation == Leads:
+		return s.Other.Start()
 	case s.Relation == Stuck || kinds.IsCommand(s.Span) || s.At.Direction == WentIn:
 		return s.Span.Start()
 	}
@@ -275,7 +280,15 @@ func (b *chainBuilder) trim() (chain []Step) {
 				return -1
 			}
 		}
-		return cmp.Or(cmp.Compare(x.moment(), y.moment()), y.Span.Depth()-x.Span.Depth())
+		return cmp.Or(cmp.Compare(x.moment(), y.moment()), byNesting(x, y))
 	})
 	return chain
+}
+
+// byNesting orders two steps of the same moment. A value goes into the outer span first, and comes out of the inner span first.
+func byNesting(x, y Step) int {
+	if x.moment() < x.Span.End() || y.moment() < y.Span.End() {
+		return x.Span.Depth() - y.Span.Depth()
+	}
+	return y.Span.Depth() - x.Span.Depth()
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
@@ -133,6 +134,8 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 		// The database computes with the arguments that have no column of their own.
 		if operands := kinds.Operands(write); operands.Assigned != nil {
 			b.followOperands(write, slices.DeleteFunc(operands.Values, func(v trace.Field) bool { return v.Name != "" }), f)
+		} else if b.isOneTooMany() {
+			b.addKeyOfExtraRow(write, operands.Values)
 		}
 	}
 	if read.Span.ResultKind() != trace.List || read.Name == "" {
@@ -140,6 +143,49 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 			b.addLeader(asker.Parent(), read.Span, telling+penalty)
 		}
 		b.followOperands(read.Span, kinds.Operands(read.Span).Conditions, f.next())
+	}
+}
+
+// isOneTooMany reports whether the test counted more of something than it expected.
+func (b *chainBuilder) isOneTooMany() bool {
+	if len(b.check.rejected) != 1 || len(b.check.missing) != 1 {
+		return false
+	}
+	got, errGot := strconv.Atoi(b.check.rejected[0].text)
+	wanted, errWanted := strconv.Atoi(b.check.missing[0].text)
+	return errGot == nil && errWanted == nil && got > wanted
+}
+
+// addKeyOfExtraRow follows the first value of a new row that the program made and then looked for in vain. A row is often written twice
+// because the check for it was made under another key. It adds the effects that were given that key.
+func (b *chainBuilder) addKeyOfExtraRow(write trace.Node, values []trace.Field) {
+	const mostUses = 2
+	for _, operand := range values[:min(len(values), maxInputsFollowed)] {
+		value := soughtAt(Occurrence{Span: write, Direction: WentIn, Name: operand.Name, Value: operand.Value})
+		at, how := value.bestIn(write, true)
+		if how < likeWhole || write.Tree() != b.Tree {
+			continue
+		}
+		end := b.endOf(b.tracer.follow(at, value))
+		if end.Reason != NoInputHasIt || end.Holder.Tree() != b.Tree {
+			continue
+		}
+		var uses []Step
+		for n := range b.Tree.Between(end.Holder.Order(), write.Order()) {
+			if !kinds.IsCommand(n) && !kinds.IsOutgoing(n) || len(uses) == mostUses || n.Start() < end.At.moment() {
+				continue
+			}
+			if given, how := value.bestIn(n, true); how >= likeWhole {
+				uses = append(uses, Step{Span: n, Relation: Carries, Basis: BasisText, At: given, priority: decisive})
+			}
+		}
+		if len(uses) > 0 && kinds.IsCommand(uses[0].Span) && lengthOf(uses[0].Span.Result()) == 0 {
+			b.addTrail(at, value, fork{depth: 1})
+			for _, use := range uses {
+				b.add(use)
+			}
+			return
+		}
 	}
 }
 

@@ -76,7 +76,7 @@ func TestAnEdgeThatNoPassingTestTookLeadsTheRanking(t *testing.T) {
 	assert.ElementsMatch(t, []string{"key", "count", "lookup", "save"}, suspects(d), "test code is no suspect")
 	assert.Equal(t, 3, d.Passing)
 	assert.Equal(t, []int{5, 0}, []int{d.Suspects[0].Line, d.Suspects[0].Passing})
-	assert.Equal(t, diagnose.RareLine, d.Suspects[0].Rare)
+	assert.Equal(t, diagnose.RareSeenLine, d.Suspects[0].Rare)
 }
 
 func TestAPanicsStackOutranksItsNeighbours(t *testing.T) {

@@ -48,7 +48,9 @@ func TestTheCallThatMadeTheRejectedValueLeads(t *testing.T) {
 		run.Return(run.Call(handle, "convert", "200.00"), total)
 		run.Return(run.Call(handle, "save", "250.00"), nothing)
 	})
-	assert.Equal(t, total, ranksFirst(t, run, "convert", diagnose.Making).Suspects[0].Made)
+	first := diagnosis(t, run).Suspects[0]
+	assert.Equal(t, "convert", first.Function.Name)
+	assert.Equal(t, total, first.Made)
 }
 
 func TestNoCallMadeAValueThatCameFromElsewhere(t *testing.T) {

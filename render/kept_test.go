@@ -56,7 +56,7 @@ func TestARecordingOfEachFormatVersionOpensWhole(t *testing.T) {
 		report, err := printed(render.Report(r, nil, render.Options{}))
 		require.NoError(t, err)
 		for _, text := range []string{
-			"Most likely  library.normalise", "Postage.price", "Most likely  payments.chargeKey", `return fmt.Sprintf("%d-%d", order.ID, attempt)`,
+			"  library.normalise  ", "Postage.price", "  payments.chargeKey  ", `return fmt.Sprintf("%d-%d", order.ID, attempt)`,
 		} {
 			assert.Contains(t, report, text)
 		}

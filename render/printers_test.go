@@ -33,7 +33,7 @@ func reportOn(t *testing.T, returned string, o Options) Document {
 func TestAReportHasTypedParts(t *testing.T) {
 	report := reportOn(t, "wrong", Options{Path: "a.rootline"})
 	assert.Equal(t, PartScenario, report[0].Kind)
-	assert.Equal(t, PartFirstSuspect, report[1].Kind)
+	assert.Equal(t, PartChain, report[1].Kind)
 	var suggested []Command
 	for _, f := range report.Text() {
 		assert.Equal(t, f.Role == RoleLineBreak, strings.Contains(f.Text, "\n"), f)
@@ -41,7 +41,7 @@ func TestAReportHasTypedParts(t *testing.T) {
 			suggested = append(suggested, *f.Command)
 		}
 	}
-	assert.Contains(t, suggested, Command{"tree", []Argument{{"scenario", "TestKey"}, NoLimit}})
+	assert.Contains(t, suggested, Command{"show", []Argument{{Value: "key"}}})
 }
 
 func TestColourMarksWhatRootlineWroteAndNotWhatItQuotes(t *testing.T) {
@@ -51,8 +51,8 @@ func TestColourMarksWhatRootlineWroteAndNotWhatItQuotes(t *testing.T) {
 	assert.Equal(t, report.String(), colouredPiece.ReplaceAllString(coloured, "$2"))
 	marked := colouredPiece.ReplaceAllString(coloured, "«$1 $2»")
 	for _, want := range []string{
-		"«1;31 FAILED» «1 TestKey»", "«1 Most likely»  «1;33 key»  «34 code.go:1»", "«36 #2» key() «1 ->» " + imitation,
-		"«36 #3» «35 SELECT» id FROM charges", "«1 Next:» «36 rootline tree ",
+		"«1;31 FAILED» «1 TestKey»", "«1 Suspects»", "«1;33 key»  «34 code.go:1»", "«36 #2» key() «1 ->» " + imitation,
+		"«36 #3» «35 SELECT» id FROM charges", "«1 Next:» «36 rootline show ",
 	} {
 		assert.Contains(t, marked, want)
 	}

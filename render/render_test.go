@@ -66,11 +66,11 @@ func TestTextStaysWithinItsSize(t *testing.T) {
 			assert.True(t, utf8.ValidString(text))
 		}
 		if size >= 300 {
-			assert.Contains(t, report, "Most likely  culprit1")
+			assert.Regexp(t, `Suspects.*\n  culprit1 `, report)
 		}
 		if size >= 1000 {
 			assert.Contains(t, report, `culprit1(a="needle") -> "wrong"`)
-			assert.Contains(t, report, "Next: rootline tree")
+			assert.Contains(t, report, "Next: rootline show")
 			assert.Contains(t, tree, "--max-chars 0", "a cut says how to get the rest")
 		}
 		if size == 8000 {

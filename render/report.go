@@ -87,6 +87,8 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 	}
 	sections, room = sections[:min(whole, len(sections))], room-o.size(summaries)
 
+	sections[0].isFirstFailure = scenarios == nil && engine.Bad == nil
+
 	// The thread dump takes its room from all sections, though it stands in the first.
 	sections[0].threads = threadDump(r, dump, o, room/2)
 	reserved := o.size(sections[0].threads)

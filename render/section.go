@@ -23,6 +23,8 @@ type section struct {
 	fits *diagnose.SymptomFits
 	// threads is the thread dump, which only the first section has, and only if the run was stopped.
 	threads Text
+	// isFirstFailure says that the subject is the scenario that a command takes if it is not told which.
+	isFirstFailure bool
 	// effects are the scenario's writes and requests, and counterpart is a passing call of the first suspect. Both are set by compare.
 	effects     diagnose.EffectList
 	counterpart *diagnose.Counterpart
@@ -275,5 +277,10 @@ func (s *section) next() Text {
 	if len(s.Suspects) == 0 {
 		return Phrase(lineBreak, nextLine(next))
 	}
-	return Line(lineBreak, nextLine(s.options.showFunction(s.Suspects[0].Function)), "      ", next)
+	// A function's name stands for its calls in the first failure.
+	show := s.options.showFunction(s.Suspects[0].Function)
+	if call := s.Suspects[0].Call; call.Valid() && !s.isFirstFailure {
+		show = s.options.showSpan(call.ID())
+	}
+	return Line(lineBreak, nextLine(show), "      ", next)
 }

@@ -14,6 +14,8 @@ const (
 	// firstSuspectLines bounds the source of the first suspect and of those on the chain, and otherSuspectLines that of the others, unless
 	// all suspects fit whole. fewestSuspectLines is the least that is worth showing.
 	firstSuspectLines, otherSuspectLines, fewestSuspectLines = 12, 8, 4
+	// usualRoom is about what the suspects get of a report in a pipe. With more room those bounds grow in proportion.
+	usualRoom = 3500
 	// namesRoom is kept for naming the suspects whose source does not fit.
 	namesRoom = 60
 	// detailedSuspects is how many suspects are shown with their evidence and a call, unless all fit so.
@@ -42,6 +44,7 @@ func (s *section) suspects(room int) Text {
 		if shown == 0 || s.Suspects[shown].OnChain {
 			lines = firstSuspectLines
 		}
+		lines = max(lines, lines*room/usualRoom)
 		if shown > 0 {
 			left -= namesRoom
 		}
@@ -103,7 +106,11 @@ func (s *section) suspect(rank, lines int) Text {
 	if call := s.suspectCall(rank); !isBrief || s.options.size(call) <= narrow && strings.Contains(call.String(), "->") {
 		text.add(call)
 	}
-	return Phrase(text, s.listing(suspect).around(suspect.Focus, lines).text())
+	source := s.listing(suspect).around(suspect.Focus, lines)
+	if sentences == nil {
+		source.marked = 0
+	}
+	return Phrase(text, source.text())
 }
 
 // suspectTitle names a suspect and its place. Only the first can be called likely.

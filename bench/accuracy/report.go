@@ -29,7 +29,7 @@ func scoreReport(r *result, recording *trace.Recording, scenario *trace.Scenario
 		r.Likely = d.IsLikely()
 		r.InChain = slices.ContainsFunc(d.Chain, func(step diagnose.Step) bool { return isInFault(step.Span, r.Answer) })
 	}
-	if r.Set == aloneSet {
+	if r.Set == aloneSet || r.Recording == "" {
 		return nil
 	}
 	return os.WriteFile(strings.TrimSuffix(r.Recording, ".rootline")+".txt", []byte(report.String()), 0o600)

@@ -1,0 +1,167 @@
+package diagnose_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/internal/scripted"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+func record(name string, v trace.Value) trace.Value {
+	return trace.Value{Kind: trace.Record, Items: []trace.Field{{Name: name, Value: v}}}
+}
+
+func rows(items ...trace.Value) trace.Value {
+	list := trace.Value{Kind: trace.List}
+	for _, item := range items {
+		list.Items = append(list.Items, trace.Field{Value: item})
+	}
+	return list
+}
+
+func bases(d *diagnose.Diagnosis) (all []diagnose.Basis) {
+	for _, step := range d.Chain {
+		all = append(all, step.Basis)
+	}
+	return all
+}
+
+const insertTotal, selectTotal = "INSERT INTO bills (total) VALUES (?)", "SELECT total FROM bills"
+
+// The total is a text on its way in and a number on its way out, and the calls between only hand it on.
+func TestTheChainCrossesADatabaseAndAChangeOfForm(t *testing.T) {
+	run := scripted.Start(t, 100)
+	total := trace.Value{Kind: trace.Number, Text: "250.00"}
+	run.Test("Test", func(test event.Span) string {
+		run.Return(run.Call(test, "version"), trace.Text("9.4.1"))
+		book := run.Call(test, "book", "double")
+		run.Return(run.Call(book, "price", "double"), trace.Text("250"), 2, 3, 4, 5)
+		outer := run.Call(book, "store", "250")
+		inner := run.Call(outer, "execute", "250")
+		run.Return(run.Effect(inner, trace.SQL, insertTotal, "250"), trace.Int(1))
+		run.Return(inner, nothing)
+		run.Return(outer, nothing)
+		run.Return(book, nothing)
+
+		get := run.Call(test, "get")
+		load := run.Call(get, "load")
+		run.Return(run.Effect(load, trace.SQL, selectTotal), rows(record("total", total)))
+		run.Return(load, total)
+		run.Return(get, total)
+		run.Return(run.Call(test, "expectedTotal"), trace.Int(160))
+		return "got 250.0, want 160"
+	})
+	d := diagnosis(t, run)
+	assert.Equal(t, []link{
+		{"price", diagnose.Makes}, {"book", diagnose.Passes}, {insertTotal, diagnose.Stores}, {selectTotal, diagnose.Reads}, {"get", diagnose.Rejected},
+	}, chain(d))
+	assert.Equal(t, []diagnose.Basis{"value", "value", "stored", "value", "value"}, bases(d))
+	assert.Equal(t, diagnose.NoInputHasIt, d.TrailEnd.Reason)
+	assert.Equal(t, "price", d.TrailEnd.Holder.Name())
+}
+
+func TestTheChainStartsAtTheCheckThatFailed(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("Test", func(test event.Span) string {
+		run.Return(run.Call(test, "checkedEarlier"), trace.Text("shipped"), 2, 3, 4)
+		status := run.Call(test, "status")
+		run.Return(run.Call(status, "derive"), trace.Text("shipped"), 2, 3, 4)
+		run.Return(status, trace.Text("shipped"))
+		return `got "shipped", want "refunded"`
+	})
+	assert.Equal(t, []link{{"derive", diagnose.Makes}, {"status", diagnose.Rejected}}, chain(diagnosis(t, run)))
+}
+
+func TestTheChainMarksTheCallThatAlteredAnInput(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("Test", func(test event.Span) string {
+		greet := run.Call(test, "greet", "Ada Byron")
+		run.Return(run.Call(greet, "fold", "Ada Byron"), trace.Text("ada-byron"), 2, 3, 4)
+		run.Return(greet, trace.Text("ada-byron"))
+		return `got "ada-byron", want "Ada"`
+	})
+	d := diagnosis(t, run)
+	require.Equal(t, link{"fold", diagnose.Alters}, chain(d)[0])
+	assert.Equal(t, "Ada Byron", d.Chain[0].From[0].Value.Text)
+}
+
+func TestTheChainSaysHowFarTheExpectedValueGot(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("Test", func(test event.Span) string {
+		rename := run.Call(test, "rename", "Allotment")
+		run.Return(run.Call(rename, "validate", "Allotment"), trace.Text("fine"), 2, 3, 4)
+		run.Return(rename, nothing)
+		title := run.Call(test, "title")
+		run.Return(run.Effect(title, trace.SQL, "SELECT title FROM feeds"), rows(record("title", trace.Text("Garden"))))
+		run.Return(title, trace.Text("Garden"))
+		return "got Garden, want Allotment"
+	})
+	d := diagnosis(t, run)
+	assert.Equal(t, []link{{"validate", diagnose.HasLast}, {"SELECT title FROM feeds", diagnose.Reads}, {"title", diagnose.Rejected}}, chain(d))
+	assert.Equal(t, diagnose.NoWriteHasIt, d.TrailEnd.Reason)
+}
+
+func TestTheChainShowsTheWriteThatACachedValueMissed(t *testing.T) {
+	const read, update = "SELECT cents FROM rates", "UPDATE rates SET cents = ?"
+	run := scripted.Start(t, 100)
+	cache := func(cents trace.Value) []trace.Field {
+		self := record("cents", cents)
+		self.Identity = 7
+		return []trace.Field{{Name: "self", Value: self}}
+	}
+	call := func(parent event.Span, name string, args []trace.Field) event.Span {
+		return parent.Call(run.Func(name), event.Begin{Time: run.Now(), Args: args})
+	}
+	run.Test("Test", func(test event.Span) string {
+		fill := call(test, "nightly", cache(trace.Value{Kind: trace.Null}))
+		run.Return(run.Effect(fill, trace.SQL, read), rows(record("cents", trace.Int(10450))))
+		fill.End(event.End{Time: run.Now(), Ending: trace.Returned, Changed: cache(trace.Int(10450))})
+		change := run.Call(test, "change", "12000")
+		run.Return(run.Effect(change, trace.SQL, update, "12000"), trace.Int(1))
+		run.Return(change, nothing)
+		run.Return(call(test, "cached", cache(trace.Int(10450))), trace.Int(10450), 2, 3, 4)
+		return "got 10450, want 24000"
+	})
+	d := diagnosis(t, run)
+	assert.Equal(t, []link{
+		{read, diagnose.Reads}, {"nightly", diagnose.Carries}, {update, diagnose.WritesAfter}, {"cached", diagnose.Rejected},
+	}, chain(d))
+	assert.Equal(t, diagnose.BasisState, d.Chain[1].Basis)
+}
+
+func TestALineThatPassingTestsReachedAnotherWayIsNotCalledUnique(t *testing.T) {
+	run := scripted.Start(t, 100)
+	walk := func(failure string, lines ...int32) func(event.Span) string {
+		return func(test event.Span) string {
+			var path []trace.Edge
+			for i, from := range append([]int32{trace.Boundary}, lines...) {
+				path = append(path, trace.Edge{From: from, To: append(lines, trace.Boundary)[i]})
+			}
+			run.Call(test, "first").End(event.End{Time: run.Now(), Ending: trace.Returned, Path: path})
+			return failure
+		}
+	}
+	run.Test("TestPass", walk("", 2, 3, 5))
+	run.Test("TestFail", walk("wrong", 2, 5))
+	s := diagnosis(t, run).Suspects[0]
+	assert.Equal(t, diagnose.RareMove, s.Rare)
+	assert.Equal(t, []int{2, 5, 0}, []int{s.Line, s.ToLine, s.Passing})
+}
+
+func TestOnlyEarnedEvidenceIsCalledLikely(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("TestPass", func(test event.Span) string { run.Return(run.Call(test, "common"), nothing); return "" })
+	run.Test("TestFail", func(test event.Span) string {
+		run.Return(run.Call(test, "common"), nothing)
+		run.Return(run.Call(test, "feature"), nothing, 2, 3, 4)
+		return "wrong"
+	})
+	d := diagnosis(t, run)
+	require.Equal(t, "feature", suspects(d)[0])
+	assert.False(t, d.IsLikely(), "being used by one test is no sign of a fault")
+}

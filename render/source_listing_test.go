@@ -1,0 +1,48 @@
+package render
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rootline/rootline/trace"
+)
+
+func firstLines(file, code string) (numbers []int) {
+	for _, s := range statementsOf(&trace.Source{Line: 1, Lines: strings.Split(code, "\n")}, file) {
+		numbers = append(numbers, s[0].number)
+	}
+	return numbers
+}
+
+func TestStatementsLeaveOutCommentsAndJoinTheirLines(t *testing.T) {
+	assert.Equal(t, []int{1, 2, 6, 10}, firstLines("a.py", `@cached
+def total(lines):
+    """Add up.
+
+    # Not a comment."""
+    query = """
+        # not a comment either
+    """
+    # A comment.
+    return sum(line.price  # (
+               for line in lines)`))
+	assert.Equal(t, []int{1, 2, 5, 7, 8, 9}, firstLines("A.java", `@Transactional(readOnly = true)
+long total() {
+    /* A comment
+       of two lines. */
+    long sum = lines.stream()
+            .count();
+    if (url.equals("http://a")) { // (
+        return sum;
+    }`))
+}
+
+func TestAListingThatIsCutKeepsItsAnnotationAndItsMarkedLine(t *testing.T) {
+	l := listing{marked: 40, lines: []listedLine{{codeLine{1, "@Retry"}, false, true}, {codeLine{2, "void pay() {"}, false, true}}}
+	for number := 3; number <= 50; number++ {
+		l.lines = append(l.lines, listedLine{codeLine{number, "    step();"}, true, false})
+	}
+	assert.Equal(t, "     1 @Retry\n  | 39   step();\n  > 40   step();\n", l.around(nil, 3).text().String())
+}
