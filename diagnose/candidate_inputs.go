@@ -101,13 +101,10 @@ func (s *valueTracer) available(o Origin) []Occurrence {
 
 // onTheLineFirst moves up the values whose names are on the maker's line.
 func (s *valueTracer) onTheLineFirst(available []Occurrence, o Origin) []Occurrence {
-	source := s.recording.Source(o.Maker.Function())
-	if source == nil || o.MakerLine < source.Line || o.MakerLine >= source.Line+len(source.Lines) {
-		return available
-	}
+	line := s.recording.Source(o.Maker.Function()).At(o.MakerLine)
 	var named, rest []Occurrence
 	for _, one := range available {
-		if hasToken(source.Lines[o.MakerLine-source.Line], one.Path[strings.LastIndexByte(one.Path, '.')+1:]) {
+		if hasToken(line, one.Path[strings.LastIndexByte(one.Path, '.')+1:]) {
 			named = append(named, one)
 		} else {
 			rest = append(rest, one)

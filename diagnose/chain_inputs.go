@@ -118,11 +118,8 @@ func (c *analysis) isNamedOnPath(call trace.Node, name string) bool {
 
 // isNamedOnLine reports whether a name is on one line of a call's function.
 func (c *analysis) isNamedOnLine(call trace.Node, line int, name string) bool {
-	source, key := c.recording.Source(call.Function()), NameKey(name)
-	if source == nil || key == "" || line < source.Line || line-source.Line >= len(source.Lines) {
-		return false
-	}
-	return slices.ContainsFunc(identifier.FindAllString(source.Lines[line-source.Line], -1), func(word string) bool {
+	key := NameKey(name)
+	return key != "" && slices.ContainsFunc(identifier.FindAllString(c.recording.Source(call.Function()).At(line), -1), func(word string) bool {
 		return NameKey(word) == key
 	})
 }

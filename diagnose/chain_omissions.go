@@ -148,12 +148,11 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 
 // isOneTooMany reports whether the test counted more of something than it expected.
 func (b *chainBuilder) isOneTooMany() bool {
-	if len(b.check.rejected) != 1 || len(b.check.missing) != 1 {
-		return false
-	}
-	got, errGot := strconv.Atoi(b.check.rejected[0].text)
-	wanted, errWanted := strconv.Atoi(b.check.missing[0].text)
-	return errGot == nil && errWanted == nil && got > wanted
+	got, _ := strconv.Atoi(b.symptom.value.text)
+	return slices.ContainsFunc(b.check.missing, func(part sought) bool {
+		wanted, err := strconv.Atoi(part.text)
+		return err == nil && max(got, b.symptom.value.length) > wanted
+	})
 }
 
 // addKeyOfExtraRow follows the first value of a new row that the program made and then looked for in vain. A row is often written twice
@@ -176,7 +175,11 @@ func (b *chainBuilder) addKeyOfExtraRow(write trace.Node, values []trace.Field) 
 				continue
 			}
 			if given, how := value.bestIn(n, true); how >= likeWhole {
-				uses = append(uses, Step{Span: n, Relation: Carries, Basis: BasisText, At: given, priority: decisive})
+				basis := BasisText
+				if b.endOf(b.tracer.follow(given, value)).Holder == end.Holder {
+					basis = BasisValue
+				}
+				uses = append(uses, Step{Span: n, Relation: Carries, Basis: basis, At: given, priority: decisive})
 			}
 		}
 		if len(uses) > 0 && kinds.IsCommand(uses[0].Span) && lengthOf(uses[0].Span.Result()) == 0 {

@@ -109,13 +109,13 @@ func TestTheChainSaysHowFarTheExpectedValueGot(t *testing.T) {
 func TestTheChainShowsTheWriteThatACachedValueMissed(t *testing.T) {
 	const read, update = "SELECT cents FROM rates", "UPDATE rates SET cents = ?"
 	run := scripted.Start(t, 100)
-	cache := func(cents trace.Value) []trace.Field {
+	cache := func(cents trace.Value) event.Values {
 		self := record("cents", cents)
 		self.Identity = 7
-		return []trace.Field{{Name: "self", Value: self}}
+		return func() []trace.Field { return []trace.Field{{Name: "self", Value: self}} }
 	}
-	call := func(parent event.Span, name string, args []trace.Field) event.Span {
-		return parent.Call(run.Func(name), event.Begin{Time: run.Now(), Args: args})
+	call := func(parent event.Span, name string, args event.Values) event.Span {
+		return parent.Call(event.Call{Begin: event.Begin{Time: run.Now()}, Func: run.Func(name), Args: args})
 	}
 	run.Test("Test", func(test event.Span) string {
 		fill := call(test, "nightly", cache(trace.Value{Kind: trace.Null}))

@@ -118,9 +118,9 @@ func (c *analysis) wordsAtFailure() []string {
 	const mostLeadingWords = 3
 	words := identifier.FindAllString(c.Failure.Message, mostLeadingWords)
 	for n := c.Tree.Node(c.Failure.Span); n.Valid(); n = n.Parent() {
-		source, line := c.recording.Source(n.Function()), c.Failure.Line
-		if source != nil && c.recording.Function(n.Function()).File == c.Failure.File && line >= source.Line && line-source.Line < len(source.Lines) {
-			words = append(identifier.FindAllString(source.Lines[line-source.Line], -1), words...)
+		line := c.recording.Source(n.Function()).At(c.Failure.Line)
+		if line != "" && c.recording.Function(n.Function()).File == c.Failure.File {
+			words = append(identifier.FindAllString(line, -1), words...)
 			break
 		}
 	}

@@ -62,16 +62,11 @@ func (c *analysis) sharedWords(records []trace.Coverage) map[trace.FunctionID]fl
 // linesNaming returns those of some lines of a function that have a word of [analysis.subjectNames] which few of them have.
 func (c *analysis) linesNaming(f *trace.Function, lines []int) (naming []int) {
 	source := c.recording.Source(f.ID)
-	if source == nil {
-		return nil
-	}
 	having, wanted := map[string][]int{}, stemsOf(c.subjectNames()...)
 	for _, line := range lines {
-		if line >= source.Line && line-source.Line < len(source.Lines) {
-			for stem := range stemsOf(source.Lines[line-source.Line]) {
-				if wanted[stem] {
-					having[stem] = append(having[stem], line)
-				}
+		for stem := range stemsOf(source.At(line)) {
+			if wanted[stem] {
+				having[stem] = append(having[stem], line)
 			}
 		}
 	}

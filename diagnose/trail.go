@@ -140,7 +140,8 @@ func (t *valueTracer) source(at Occurrence, value sought) (hop, bool) {
 	// A call that could have computed the value may well have, and an earlier request would have computed the same.
 	elsewhere, found := t.lastBefore(holder, value)
 	isNear := found && at.Value.Kind != trace.Number && t.requestOf(elsewhere.Span) == t.requestOf(holder)
-	return hop{elsewhere, BasisText}, found && (isNear || !t.isComputed(at, holder))
+	didItAlone := at.Span == holder && holder.Kind() == trace.Call && holder.Size() == 1 && len(holder.Path()) > 2 && !isAccessor(holder)
+	return hop{elsewhere, BasisText}, found && (isNear || !didItAlone && !t.isComputed(at, holder))
 }
 
 // requestOf returns the innermost request around a span, or else the outermost call that is not test code.

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -113,9 +114,10 @@ func (t *valueTracer) writeOf(read Occurrence, value sought) (hop, bool) {
 
 // isAggregate reports whether a read's value is in a column that the database computed, such as a count.
 func isAggregate(read Occurrence) bool {
-	name := strings.ToLower(read.Name)
-	return strings.Contains(name, "(") || slices.Contains([]string{"count", "sum", "total", "exists", "?column?"}, name)
+	return strings.Contains(read.Name, "(") || aggregate.MatchString(read.Span.Name())
 }
+
+var aggregate = regexp.MustCompile(`(?i)^\s*select\s+(count|sum|exists|true|1)\b`)
 
 // rowOf returns the columns of the row in which a read returned a value, or nil.
 func rowOf(read Occurrence) []trace.Field {

@@ -76,9 +76,9 @@ func TestTheInspectorListsAndCallsEveryTool(t *testing.T) {
 	}
 
 	recorded := call("record", `command=["pytest"]`)
-	require.Regexp(t, `(?s)which exited with 1\n.*\| 1 failed, 2 passed.*\nMost likely  till.discount.*Next: get_call_tree \{`, recorded)
-	require.Equal(t, 1, strings.Count(recorded, "Most likely"))
-	require.Contains(t, call("diagnose"), "Most likely  till.discount  till.py:1")
+	require.Regexp(t, `(?s)which exited with 1\n.*\| 1 failed, 2 passed.*\nSuspects[^\n]*\n  till.discount.*Next: show \{`, recorded)
+	require.Equal(t, 1, strings.Count(recorded, "\nSuspects"))
+	require.Contains(t, firstSuspect(call("diagnose")), "till.discount  till.py:1")
 	require.Contains(t, call("get_call_tree", "focus=discount", "scenario=voucher"), `till.discount(code="SPRING") -> 115`)
 	require.Regexp(t, `(?s)Calls\n.*code="SPRING"\) -> 115.*, which passed`, call("show", "focus=discount"))
 	require.Contains(t, call("find", "value=SPRING", "page=1"), "Found 3 spans in 1 scenario")
@@ -209,7 +209,7 @@ func TestTheHookHandsOverTheDiagnosis(t *testing.T) {
 	require.Contains(t, p.must(rootline, "init", "claude", "--dry-run"), "+++ .claude/settings.json")
 	require.NoFileExists(t, filepath.Join(p.folder, ".mcp.json"))
 	p.must(rootline, "init", "claude")
-	const run, suspect, chain = "rootline run --transport spool ", "Most likely  till.discount", "Cause chain"
+	const run, suspect, chain = "rootline run --transport spool ", "\n  till.discount  ", "Cause chain"
 
 	require.Contains(t, p.bash("pytest"), "`rootline run -- pytest`")
 	require.Contains(t, p.bash("pytest | tail -3"), "`rootline run -- pytest | tail -3`")
@@ -281,5 +281,5 @@ def test_of_another_cause():
 	const shownAtTheEnd = 5000
 	require.Greater(t, len(out.stdout)-strings.LastIndex(out.stdout, "no end of line"), shownAtTheEnd/2, "a short report would prove little")
 	last := out.stdout[len(out.stdout)-shownAtTheEnd:]
-	require.Regexp(t, `(?s)\nFAILED test_price.*\nMost likely  till.discount.*\nCause chain\n.*\nRecording: [^\n]+\n$`, last)
+	require.Regexp(t, `(?s)\nFAILED test_price.*\nCause chain\n.*\nSuspects[^\n]*\n  till.discount.*\nRecording: [^\n]+\n$`, last)
 }

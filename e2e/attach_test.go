@@ -476,7 +476,7 @@ func TestAttachWaitsForARareFaultWithinItsSize(t *testing.T) {
 		require.Equal(t, "200", s.get(fmt.Sprintf("/noise/%d", i)))
 		time.Sleep(5 * time.Millisecond)
 		if i%100 == 0 {
-			require.Contains(t, diagnosis(), "Most likely  share")
+			require.Contains(t, firstSuspect(diagnosis()), "share")
 		}
 	}
 	r := attached.detach()

@@ -129,13 +129,14 @@ func testTheDemo(t *testing.T, via route) {
 	assert.LessOrEqual(t, len(r.stderr), 8000)
 	for _, pattern := range []string{
 		`FAILED TestRetryChargesOnce \(\S*payments_test.go:\d+\): got 2 charges, want 1`,
-		`Most likely  payments.chargeKey  \S*key.go:9\n  The finding repeated-write points at it.`,
-		`It returned from line 11 here and in none of the 6 passing tests.`,
-		`>   11 +return fmt.Sprintf`,
-		`1\. #\d+ payments.chargeKey\(order=\{ID: 42, .*attempt=2\) -> "42-2"\n +compare #\d+, with .*attempt=1 -> "42"`,
+		`Suspects.*\n  payments.chargeKey  \S*key.go:9  \(likely\)\n    The finding repeated-write points at it.`,
+		`It ended at line 11 here and in none of the 6 passing tests.`,
+		`> 11 +return fmt.Sprintf`,
+		`attempt=1\) -> "42"  in Test\w+, which passed`,
+		`1\. #\d+ payments.chargeKey\(order.ID=42, attempt=2\) -> "42-2"`,
 		`2\. #\d+ SELECT receipt FROM charges WHERE key = \? \["42-2"\] -> no rows`,
-		`3\. #\d+ POST http://127.0.0.1:\d+/charges \{amount: 1999, .* -> 201 .*\n.*\n +repeats #\d+`,
-		`CountCharges\(.*id=42\) -> \(2, nil\)\n +gave the value that the failure names`,
+		`3\. #\d+ POST http://127.0.0.1:\d+/charges \{amount: 1999, .* -> 201 `,
+		`CountCharges: returned 2, which the failure names`,
 	} {
 		assert.Regexp(t, pattern, r.stderr)
 	}

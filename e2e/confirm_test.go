@@ -76,10 +76,10 @@ func TestPythonExperimentsUnderEachRunner(t *testing.T) {
 		assert.Equal(t, 1, r.code)
 		assert.Equal(t, []string{"shop.is_free: return total >= 50"}, r.cures(), command)
 		assert.Len(t, r.ExperimentResults(), 1, "one cure serves for both failures")
-		assert.Contains(t, r.stderr, `Most likely  shop.is_free  shop.py:1
-  With the boundary of a comparison on line 2 moved, this test passes, and so do the 2 passing tests that run that line. It also cures 1 other failure.`)
+		assert.Contains(t, r.stderr, `  shop.is_free  shop.py:1  (likely)
+    With the boundary of a comparison on line 2 moved, this test passes, and so do the 2 passing tests that run that line. It also cures 1 other failure.`)
 		assert.Contains(t, r.stderr, "(--force shop.py:2:12=shift):\n  -    2      return total > 50\n  +    2      return total >= 50\n")
-		assert.Equal(t, 1, strings.Count(r.stderr, "Most likely"), r.stderr)
+		assert.Equal(t, 1, strings.Count(r.stderr, "\nSuspects"), r.stderr)
 		assert.True(t, slices.ContainsFunc(r.study().PassingMutations, func(c trace.PassingMutation) bool {
 			return c.Function == "shop.fee" && !c.Holds() && strings.HasSuffix(c.Broke[0].Name, "test_a_small_order")
 		}), "making every order free breaks a test")

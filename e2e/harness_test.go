@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -359,3 +360,13 @@ func column[T any](spans []span, of func(span) T) []T {
 func nameOf(s span) string   { return s.Name }
 func resultOf(s span) string { return s.Result }
 func errorOf(s span) string  { return s.Error }
+
+var firstSuspectLine = regexp.MustCompile(`(?m)^Suspects.*\n  (.*)`)
+
+// firstSuspect returns the line of a report that names its first suspect, or "".
+func firstSuspect(report string) string {
+	if match := firstSuspectLine.FindStringSubmatch(report); match != nil {
+		return match[1]
+	}
+	return ""
+}

@@ -47,7 +47,7 @@ func TestJVMNeedsNoPrivileges(t *testing.T) {
 	p.must(system+"c", "-g", "App.java")
 	out := finish(t, unprivileged(p.with("HOME=/nonexistent").command(rootline, "run", "--out", "run.rootline", "--", system, "App")))
 	assert.Equal(t, 1, out.code)
-	assert.Contains(t, out.stderr, "Most likely  App.halve  App.java:2")
+	assert.Contains(t, firstSuspect(out.stderr), "App.halve  App.java:2")
 	assert.NotContains(t, out.stderr, "Note:")
 	assert.Equal(t, "spool", p.open(filepath.Join(p.folder, "run.rootline"), out).Processes[0].Probe)
 }
@@ -89,7 +89,7 @@ func TestJVMEnvRecordsWhatAnIDEStarts(t *testing.T) {
 	require.True(t, found, variable)
 	for _, out := range []output{p.with(variable).plain("java", "App"), p.plain("java", option, "App")} {
 		assert.Equal(t, 1, out.code)
-		assert.Contains(t, out.stderr, "Most likely  App.halve  App.java:2")
+		assert.Contains(t, firstSuspect(out.stderr), "App.halve  App.java:2")
 	}
 	recordings, err := filepath.Glob(filepath.Join(p.folder, ".rootline/*.rootline"))
 	require.NoError(t, err)

@@ -15,7 +15,7 @@ func TestALongSuiteStaysSmallAndKeepsItsLateFailureWhole(t *testing.T) {
 	t.Parallel()
 	p, path := scratch(t), filepath.Join(t.TempDir(), "run.rootline")
 	report := longSuite.record(t, path)
-	assert.Contains(t, report, "Most likely  archive.blocks_for")
+	assert.Contains(t, firstSuspect(report), "archive.blocks_for")
 	assert.Contains(t, report, "none of the 4999 passing tests")
 	assert.Contains(t, report, "only counts and paths are left of")
 	info, err := os.Stat(path)

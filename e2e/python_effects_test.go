@@ -220,7 +220,7 @@ func TestPythonServers(t *testing.T) {
 			assert.Equal(t, map[string]trace.Outcome{"POST /double": trace.Passed, "GET /fail": trace.Failed}, r.outcomes(trace.Request))
 			assert.Equal(t, slices.Repeat([]string{"201 {n: 2}"}, 3), column(r.named("POST /double"), resultOf))
 			assert.Regexp(t, "^500", r.one("GET /fail").Result)
-			assert.Regexp(t, `FAILED GET /fail.*unsupported operand.*(?s:.*)apps.double\(n=None\) raised TypeError.*\n +the error began here`, r.stderr)
+			assert.Regexp(t, `FAILED GET /fail.*unsupported operand.*(?s:.*)apps.double\(n=None\) raised TypeError.*: the error began here`, r.stderr)
 			assert.Len(t, r.diagnoses(), 1)
 		})
 	}
@@ -254,5 +254,5 @@ func TestPythonAServiceInOneTree(t *testing.T) {
 func TestPythonTheBookshopsFaultIsNamed(t *testing.T) {
 	t.Parallel()
 	r := in(t, "bookshop").python().record("--", "pytest")
-	assert.Regexp(t, `(?s)FAILED test_isbn_as_printed.*Most likely  shop.normalise.*SELECT title.*-> no rows.*POST /orders.*-> 404`, r.stderr)
+	assert.Regexp(t, `(?s)FAILED test_isbn_as_printed.*shop.normalise.*SELECT title.*-> no rows.*POST /orders.*-> 404.*\nSuspects[^\n]*\n  shop.normalise`, r.stderr)
 }

@@ -51,7 +51,7 @@ func TestPythonNeedsNoPrivileges(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(p.folder, "app.py"), []byte(double+"double(None)\n"), 0o644))
 	out := finish(t, unprivileged(p.with("HOME=/nonexistent").command(rootline, "run", "--out", "run.rootline", "--", system, "app.py")))
 	assert.Equal(t, 1, out.code)
-	assert.Contains(t, out.stderr, "Most likely  double  app.py:1")
+	assert.Contains(t, firstSuspect(out.stderr), "double  app.py:1")
 	assert.NotContains(t, out.stderr, "Note:")
 	assert.Equal(t, "spool", p.open(filepath.Join(p.folder, "run.rootline"), out).Processes[0].Probe)
 }
@@ -154,8 +154,8 @@ func TestPythonSourceAsUsersSaveIt(t *testing.T) {
 		"latin.py": strings.Replace(strings.ReplaceAll(program, "\u00e9", "\xe9"), "#", "# -*- coding: latin-1 -*-", 1), "my scripts/n\u00e4me": program,
 	} {
 		r := scratch(t, name, text).python().record("--", "python", name)
-		assert.Contains(t, r.stderr, "Most likely  greet  "+name+":2\n")
-		assert.Contains(t, r.stderr, "  >    3      raise ValueError('caf\u00e9')\n", name)
+		assert.Contains(t, firstSuspect(r.stderr), "greet  "+name+":2")
+		assert.Contains(t, r.stderr, "  > 3   raise ValueError('caf\u00e9')\n", name)
 	}
 }
 
@@ -181,7 +181,7 @@ func TestPythonHowAProcessEnds(t *testing.T) {
 	}
 	thread := p.record("--", "python", "-c", "import threading\n"+double+"threading.Thread(target=double, args=[None]).start()")
 	assert.Zero(t, thread.code)
-	assert.Contains(t, thread.stderr, "Most likely  double ")
+	assert.Contains(t, firstSuspect(thread.stderr), "double ")
 }
 
 func TestPythonLeavesNothingBehindAndNoSecretOfTheEnvironment(t *testing.T) {

@@ -176,7 +176,8 @@ func TestPythonDoctests(t *testing.T) {
 	t.Parallel()
 	const module = "def double(n):\n    '''\n    >>> double(2)\n    4\n    '''\n    return n + 1\n"
 	r := scratch(t, "maths.py", module).python().record("--", "pytest", "--doctest-modules")
-	assert.Contains(t, r.stderr, "FAILED maths.double: double(2): got 3, want 4\n\nMost likely  maths.double ")
+	assert.Contains(t, r.stderr, "FAILED maths.double: double(2): got 3, want 4\n")
+	assert.Contains(t, firstSuspect(r.stderr), "maths.double ")
 }
 
 func TestPythonUnderTox(t *testing.T) {

@@ -75,7 +75,7 @@ func TestPythonBorrowsPassingTestsFromEarlierRecordings(t *testing.T) {
 	p.write("post.py", "# The lines have moved.\n\n"+postage)
 	report := p.report(alone...)
 	assert.Contains(t, report, "Of the 3 passing tests, 3 are borrowed from earlier recordings")
-	assert.Regexp(t, `Most likely  post.insured .*\n  The value 1249 first came out of it.\n  It returned from line 16 here and in none of the 3`, report)
+	assert.Regexp(t, `Suspects.*\n  post.insured .*\n    The value 1249 first came out of it. It ended at line 16 here and in none of the 3`, report)
 
 	p.write("post.py", strings.Replace(postage, "price + value", "price + value // 10", 1))
 	assert.Contains(t, p.report(alone...), "Its source has changed since the borrowed tests passed")
@@ -96,7 +96,7 @@ func TestPythonWhatGitSaysHasChangedComesFirst(t *testing.T) {
 	p.must("git", "init", "-q")
 	commit()
 	p.write("post.py", strings.Replace(postage, "155", "515", 1))
-	assert.Regexp(t, `Most likely  post.rate .*\n  It has changes that are not committed`, p.recordCommand("pytest", "-k", "large or letter").stderr)
+	assert.Regexp(t, `Suspects.*\n  post.rate .*\n    It has changes that are not committed`, p.recordCommand("pytest", "-k", "large or letter").stderr)
 	commit()
 	assert.Regexp(t, `post.rate .*\s+The last commit changed it`, p.recordCommand("pytest", "-k", "large or letter").stderr)
 }
@@ -106,8 +106,8 @@ func TestPythonAScriptThatExitsWithZeroGetsAReport(t *testing.T) {
 	const loop = "from post import postage\nfor grams, value in %s:\n    try:\n        print(postage(grams, value))\n    except TypeError as error:\n        print(error)\n"
 	for inputs, parts := range map[string][]string{
 		"(20, 0), (20, 900)":          {"Found nothing wrong", "Calls of post.postage, side by side", "value=900 -> 985", "post.insured(price=85, value=900) -> 985"},
-		"(20, 0), (30, 0), (20, '9')": {"Nothing failed", "TypeError", "Most likely  post.insured", "The error came from line 13"},
-		"(20, 0), (-1, 0), (30, 0)":   {"a weight below zero", "Most likely  post.postage", "Line 24 ran here and in none of the 2 other calls like"},
+		"(20, 0), (30, 0), (20, '9')": {"Nothing failed", "TypeError", "evidence)\n  post.insured", "The error came from line 13"},
+		"(20, 0), (-1, 0), (30, 0)":   {"a weight below zero", "evidence)\n  post.postage", "Line 24 ran here and in none of the 2 other calls like"},
 	} {
 		r := scratch(t, "post.py", postage, "repro.py", strings.Replace(loop, "%s", inputs, 1)).python().recordCommand("python", "repro.py")
 		require.Zero(t, r.code)
@@ -147,13 +147,13 @@ func TestPythonNoFailureIsNeeded(t *testing.T) {
 	}
 
 	bySymptom := ask("--symptom", "They wanted £12.49 to send my necklace!")
-	assert.Regexp(t, `^PASSED GET /postage/3000/900\nIt fits the symptom by: 12.49\nThese words of the symptom matched nothing: .*necklace\n\nMost likely  post.insured`,
+	assert.Regexp(t, `^PASSED GET /postage/3000/900\nIt fits the symptom by: 12.49\nThese words of the symptom matched nothing: .*necklace\n(?s:.*)\nSuspects[^\n]*\n  post.insured`,
 		bySymptom)
 	assert.Contains(t, ask("--bad", "3000/900", "--json"), `"suspects":[{"function":"post.insured"`)
 	assert.Contains(t, ask("--symptom", "zebras"), "No scenario has any of the symptom's words")
 
 	slow := ask("--bad", "/77/")
-	assert.Contains(t, slow, "Most likely  customs")
+	assert.Contains(t, firstSuspect(slow), "customs")
 	assert.Regexp(t, `extra-time: Of its 1\S*s, 1\S*s went into #\d+ itself`, slow)
 	assert.NotContains(t, ask("--bad", "/77/", "--mute", "extra-time"), "extra-time")
 	assert.Contains(t, r.run(rootline, "diagnose", r.path, "--mute", "none").stderr, `there is no rule "none"`)

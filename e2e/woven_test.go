@@ -297,7 +297,7 @@ func TestGoNeedsNoPrivileges(t *testing.T) {
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(p.folder, "main.go"), []byte("package main\n\nfunc main() { at(nil) }\n\nfunc at(n *int) int { return *n }\n"), 0o644))
 	out := finish(t, unprivileged(p.with("HOME="+p.folder).command(rootline, "run", "--out", "run.rootline", "--", "go", "run", "main.go")))
-	assert.Contains(t, out.stderr, "Most likely  main.at  main.go:5")
+	assert.Contains(t, firstSuspect(out.stderr), "main.at  main.go:5")
 	assert.NotContains(t, out.stderr, "Note:")
 	assert.Equal(t, "spool", p.open(filepath.Join(p.folder, "run.rootline"), out).Processes[0].Probe)
 }

@@ -244,7 +244,7 @@ func (p spanWriter) briefCommand(n trace.Node, at diagnose.Occurrence) Text {
 	hasNames := func(fields []trace.Field) bool {
 		return !strings.Contains(fmt.Sprint(namesOf(fields)), "?")
 	}
-	if len(statement) <= p.width && !hasNames(operands.Values) || len(operands.Values)+len(operands.Conditions) == 0 {
+	if len(statement) <= p.width && (!isWriting || !hasNames(operands.Values)) || len(operands.Values)+len(operands.Conditions) == 0 {
 		return Phrase(effectName(statement, 2*p.width), " ", fit(binds(n.Args()), 2*p.width))
 	}
 	text := Phrase(Styled(RoleOperation, strings.ToUpper(oneLine(d.Operation, narrow))), " ", oneLine(d.Target, narrow))

@@ -69,12 +69,13 @@ func TestTextStaysWithinItsSize(t *testing.T) {
 			assert.Regexp(t, `Suspects.*\n  culprit1 `, report)
 		}
 		if size >= 1000 {
-			assert.Contains(t, report, `culprit1(a="needle") -> "wrong"`)
+			assert.Contains(t, report, `(a="needle") -> "wrong"`)
 			assert.Contains(t, report, "Next: rootline show")
 			assert.Contains(t, tree, "--max-chars 0", "a cut says how to get the rest")
 		}
 		if size == 8000 {
-			assert.Contains(t, report, "Also failed: Test4, Test5. For one of them: rootline diagnose --scenario Test4")
+			assert.Regexp(t, `\nFAILED Test5: .*\n  #\d+ .*\n  First suspect:  culprit5 `, report, "each further failure gets a few lines")
+			assert.Contains(t, report, "For all of one: rootline diagnose --scenario Test2")
 		}
 	}
 }
@@ -152,7 +153,7 @@ func TestASuggestedCommandIsQuotedForTheShell(t *testing.T) {
 	require.NotNil(t, suggested, report)
 	words, err := exec.Command("sh", "-c", `printf '%s\n' `+suggested[1]).Output()
 	require.NoError(t, err)
-	assert.Equal(t, path+"\n--scenario\n"+name+"\n--max-chars\n0\n", string(words))
+	assert.Equal(t, path+"\n--scenario\n"+name+"\n", string(words))
 }
 
 func TestJSONL(t *testing.T) {

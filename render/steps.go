@@ -86,10 +86,7 @@ func (p spanWriter) stepRows(span *trace.Span) []Text {
 
 // sourceLine returns a line of a function by its number in the file, or "" if the recording lacks that line.
 func sourceLine(source *trace.Source, line int) string {
-	if source == nil || line < source.Line || line-source.Line >= len(source.Lines) {
-		return ""
-	}
-	return strings.TrimRight(strings.ReplaceAll(source.Lines[line-source.Line], "\t", "  "), " \r")
+	return strings.TrimRight(strings.ReplaceAll(source.At(line), "\t", "  "), " \r")
 }
 
 // sharedMargin returns the indentation that the lines of all steps have.

@@ -107,6 +107,14 @@ type Source struct {
 	Lines []string `json:"lines"`
 }
 
+// At returns the line with a number in the file, or "" if the source lacks that line. A nil Source has no lines.
+func (s *Source) At(line int) string {
+	if s == nil || line < s.Line || uint(line-s.Line) >= uint(len(s.Lines)) {
+		return ""
+	}
+	return s.Lines[line-s.Line]
+}
+
 // ScenarioKind says what a scenario stands for.
 type ScenarioKind string
 
