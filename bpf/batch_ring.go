@@ -33,7 +33,8 @@ type BatchHit struct {
 	Data []byte
 }
 
-// BatchRing carries the hits at the two sites of such probes: the announcement of a process, and each full batch.
+// BatchRing is the BPF ring buffer that carries hits at the two USDT sites of a probe inside a process: the announcement of the process,
+// and each full batch.
 type BatchRing struct {
 	objects batchObjects
 	reader  *ringbuf.Reader
@@ -70,7 +71,7 @@ type PrivateFile struct {
 	contents []byte
 }
 
-// NewPrivateFile writes a new file.
+// NewPrivateFile creates an executable file with the given contents, and keeps it open for reading. It fails if the name exists.
 func NewPrivateFile(folder *os.Root, name string, contents []byte) (*PrivateFile, error) {
 	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -108,6 +109,8 @@ func (r *BatchRing) Watch(file *os.File, pid int, announce, batch StaticSite) (f
 	return r.attach(fmt.Sprintf("/proc/self/fd/%d", file.Fd()), file, pid, announce, batch)
 }
 
+// attach places uprobes on the two sites of a file, and returns a function that removes them. It refuses a site that is a multi-byte nop.
+// A pid of 0 means every process, and is only for a [PrivateFile].
 func (r *BatchRing) attach(path string, contents io.ReaderAt, pid int, announce, batch StaticSite) (detach func(), err error) {
 	executable, err := link.OpenExecutable(path)
 	if err != nil {

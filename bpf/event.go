@@ -17,7 +17,7 @@ const (
 // it means the same in every namespace.
 type ProcessID uint32
 
-// Cookie comes back with each event of the probe that it was attached with.
+// Cookie identifies the process, the site and the link of a probe. The kernel returns it with each of the probe's events.
 type Cookie struct {
 	// Process and Site have 24 bits each.
 	Process ProcessID
@@ -59,6 +59,7 @@ type Event struct {
 
 var errShortEvent = errors.New("event shorter than its header")
 
+// parse fills in the event from a record of the ring buffer. The event's memory shares the record's bytes.
 func (e *Event) parse(raw []byte) error {
 	if len(raw) < headerSize+blockHeaderSize+FrameStack {
 		return errShortEvent
@@ -81,6 +82,7 @@ func (e *Event) parse(raw []byte) error {
 // Memory is what the program copied for one event, as a run of blocks.
 type Memory []byte
 
+// blocks yields the address and the bytes of each copied block.
 func (m Memory) blocks() iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
 		for len(m) >= blockHeaderSize {
@@ -98,12 +100,13 @@ func (m Memory) blocks() iter.Seq2[uint64, []byte] {
 // Blocks is the part of a [Memory] that mirrors the process, ready for look-ups.
 type Blocks []block
 
+// A block is a copy of the process's memory at an address. Its data is empty if the read faulted.
 type block struct {
 	address uint64
 	data    []byte
 }
 
-// Blocks indexes the memory.
+// Blocks returns the blocks that were copied from the process's memory, without the frame and the backtrace.
 func (m Memory) Blocks() Blocks {
 	blocks := make(Blocks, 0, min(len(m)/64, 64))
 	for address, data := range m.blocks() {
@@ -126,7 +129,8 @@ func (blocks Blocks) At(address uint64) (data []byte, fault bool) {
 	return data, fault && data == nil
 }
 
-func (m Memory) special(address uprobeBlockAddress) []byte {
+// reservedBlock returns the block that has a reserved address, which is the frame or the backtrace, or nil.
+func (m Memory) reservedBlock(address uprobeBlockAddress) []byte {
 	for start, data := range m.blocks() {
 		if start == uint64(address) {
 			return data
@@ -136,7 +140,7 @@ func (m Memory) special(address uprobeBlockAddress) []byte {
 }
 
 // Frame returns the registers and the stack, laid out as the Frame constants say.
-func (m Memory) Frame() []byte { return m.special(uprobeBlockAddressBLOCK_FRAME) }
+func (m Memory) Frame() []byte { return m.reservedBlock(uprobeBlockAddressBLOCK_FRAME) }
 
 // Register returns the nth register of those that carry arguments and results.
 func (m Memory) Register(n int) uint64 {
@@ -152,7 +156,7 @@ func (m Memory) ReturnAddress() uint64 {
 // there is only one.
 func (m Memory) Backtrace() []uint64 {
 	addresses := []uint64{m.ReturnAddress()}
-	for rest := m.special(uprobeBlockAddressBLOCK_BACKTRACE); len(rest) >= 8; rest = rest[8:] {
+	for rest := m.reservedBlock(uprobeBlockAddressBLOCK_BACKTRACE); len(rest) >= 8; rest = rest[8:] {
 		addresses = append(addresses, binary.NativeEndian.Uint64(rest))
 	}
 	return addresses

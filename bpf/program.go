@@ -14,8 +14,8 @@ import (
 	"github.com/cilium/ebpf/link"
 )
 
-// object is the compiled program, known to be free of the hazards.
-var object = sync.OnceValues(func() (*ebpf.CollectionSpec, error) {
+// uprobeSpec is the compiled program, known to be free of the hazards.
+var uprobeSpec = sync.OnceValues(func() (*ebpf.CollectionSpec, error) {
 	spec, err := loadUprobe()
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ type Program struct {
 
 // Load loads the program with a plan. Its events go to r.
 func (r *Ring) Load(plan *Plan) (*Program, error) {
-	spec, err := object()
+	spec, err := uprobeSpec()
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (r *Ring) Load(plan *Plan) (*Program, error) {
 		fillArray(objects.Sites, plan.Sites),
 		fillArray(objects.Shapes, plan.Shapes),
 		fillArray(objects.Edges, plan.Edges),
-		fill(objects.Dynamics, types, dynamics),
+		fillMap(objects.Dynamics, types, dynamics),
 	); err != nil {
 		objects.OnSite.Close()
 		return nil, fmt.Errorf("load the plan: %w", err)
@@ -87,15 +87,17 @@ func LoadEmpty() (*Program, error) {
 	return &Program{program}, nil
 }
 
+// fillArray stores values in a BPF array map, from index 0.
 func fillArray[V any](m *ebpf.Map, values []V) error {
 	keys := make([]uint32, len(values))
 	for i := range keys {
 		keys[i] = uint32(i)
 	}
-	return fill(m, keys, values)
+	return fillMap(m, keys, values)
 }
 
-func fill[K, V any](m *ebpf.Map, keys []K, values []V) error {
+// fillMap stores keys and their values in a BPF map, in one system call.
+func fillMap[K, V any](m *ebpf.Map, keys []K, values []V) error {
 	if len(keys) == 0 {
 		return nil
 	}

@@ -28,7 +28,7 @@ type Ring struct {
 
 // NewRing creates an empty ring.
 func NewRing() (*Ring, error) {
-	spec, err := object()
+	spec, err := uprobeSpec()
 	if err != nil {
 		return nil, err
 	}
