@@ -47,6 +47,7 @@ type Binary struct {
 	byName   map[string]*Func
 }
 
+// A segment is a copy of one loadable ELF segment, with its linked address and its offset in the file.
 type segment struct {
 	address, offset uint64
 	flags           elf.ProgFlag
@@ -79,7 +80,7 @@ func Open(file io.ReaderAt) (*Binary, error) {
 	return b, b.readTables()
 }
 
-// Minor reads versions such as "go1.26.8", "go1.25.1 X:jsonv2" and "devel go1.27-abc".
+// Minor returns the minor number of a version such as "go1.26.8", "go1.25.1 X:jsonv2" or "devel go1.27-abc", or 0.
 func Minor(goVersion string) int {
 	for word := range strings.FieldsSeq(goVersion) {
 		if rest, ok := strings.CutPrefix(version.Lang(word), "go1."); ok {
@@ -116,7 +117,7 @@ func (b *Binary) load() error {
 			return fmt.Errorf("it has more than the limit of %d segments", maxSegments)
 		}
 		// No memory is taken for what the file only claims to hold.
-		if p.Filesz > 0 && !holds(p, p.Filesz) {
+		if p.Filesz > 0 && !hasAtLeast(p, p.Filesz) {
 			return errors.New("it is cut short")
 		}
 		data := make([]byte, p.Filesz)
@@ -140,11 +141,13 @@ func (b *Binary) load() error {
 	return nil
 }
 
-func holds(file io.ReaderAt, size uint64) bool {
+// hasAtLeast reports whether a file has at least size bytes.
+func hasAtLeast(file io.ReaderAt, size uint64) bool {
 	n, _ := file.ReadAt(make([]byte, 1), int64(size-1))
 	return n == 1
 }
 
+// segment returns the segment that an address lies in, or nil.
 func (b *Binary) segment(address uint64) *segment {
 	for i := range b.segments {
 		if s := &b.segments[i]; address-s.address < uint64(len(s.data)) {
@@ -192,7 +195,7 @@ func (b *Binary) DWARF() (*dwarf.Data, error) {
 	later := []string{".debug_addr", ".debug_rnglists", ".debug_str_offsets", ".debug_line_str"}
 	for _, name := range append([]string{".debug_info", ".debug_abbrev", ".debug_ranges", ".debug_str"}, later...) {
 		if section := b.elf.Section(name); section != nil && section.Size <= maxImage {
-			if packed := section.Size / maxUnpacking; packed > 0 && (packed > section.FileSize || !holds(b.file, section.Offset+packed)) {
+			if packed := section.Size / maxUnpacking; packed > 0 && (packed > section.FileSize || !hasAtLeast(b.file, section.Offset+packed)) {
 				return nil, fmt.Errorf("%s claims more than %d times its size", name, maxUnpacking)
 			}
 			data, err := section.Data()
@@ -235,6 +238,7 @@ func Uint32(data []byte, offset int) uint32 {
 	return binary.LittleEndian.Uint32(data[offset:])
 }
 
-func from(data []byte, offset uint32) []byte {
+// bytesFrom returns the data from an offset on, which is empty if the offset is out of range.
+func bytesFrom(data []byte, offset uint32) []byte {
 	return data[min(int(offset), len(data)):]
 }

@@ -27,6 +27,7 @@ func ReadBuild(file io.ReaderAt) (_ *buildinfo.BuildInfo, err error) {
 	return buildinfo.Read(file)
 }
 
+// checkSectionNames refuses a file that is no little-endian ELF, or whose section names could make debug/elf take too much memory.
 func checkSectionNames(file io.ReaderAt) error {
 	var ident [elf.EI_NIDENT]byte
 	if _, err := file.ReadAt(ident[:], 0); err != nil || string(ident[:len(elf.ELFMAG)]) != elf.ELFMAG ||

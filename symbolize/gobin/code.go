@@ -24,6 +24,7 @@ type Code struct {
 // Callback is an indirect call, and the first instruction that sees its results.
 type Callback struct{ Call, After uint64 }
 
+// An instruction is a decoded x86 instruction with its linked address.
 type instruction struct {
 	x86asm.Inst
 	address uint64
@@ -93,6 +94,7 @@ func (b *Binary) Code(f *Func) (Code, error) {
 	return code, nil
 }
 
+// decode disassembles a function's body, which begins at an address. It fails at any instruction that it does not know.
 func decode(body []byte, address uint64) ([]instruction, error) {
 	var instructions []instruction
 	for len(body) > 0 {

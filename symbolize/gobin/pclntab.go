@@ -72,8 +72,8 @@ type Func struct {
 	record []byte
 }
 
-// findModule finds runtime.moduledata by its first two words, which needs neither
-// symbols nor sections.
+// findModule returns the bytes of runtime.moduledata, or nil. It finds them by the first two words, which needs neither symbols nor
+// sections.
 func (b *Binary) findModule() []byte {
 	for _, s := range b.segments {
 		if s.flags&elf.PF_W == 0 {
@@ -90,6 +90,7 @@ func (b *Binary) findModule() []byte {
 	return nil
 }
 
+// readTables finds the runtime's pclntab, and fills in the list of functions and the bounds of the type descriptors.
 func (b *Binary) readTables() error {
 	module := b.findModule()
 	if module == nil {
@@ -112,7 +113,7 @@ func (b *Binary) readTables() error {
 	records, index := slice(moduleFuncs, 1), slice(moduleIndex, 8)
 	wrapperID := -1
 	for ; len(index) >= 16; index = index[8:] {
-		record := from(records, Uint32(index, 4))
+		record := bytesFrom(records, Uint32(index, 4))
 		if len(record) < funcSize {
 			return errors.New("its function table is damaged")
 		}
@@ -145,6 +146,7 @@ func (b *Binary) readTables() error {
 // longestName is where a name with no end is cut.
 const longestName = 64 << 10
 
+// cString returns the text from an offset of a table up to the next zero byte.
 func cString(table string, offset uint32) string {
 	table = table[min(int(offset), len(table)):]
 	text, _, _ := strings.Cut(table[:min(len(table), longestName)], "\x00")
@@ -168,14 +170,13 @@ func (b *Binary) FuncAt(address uint64) *Func {
 	return &b.Funcs[i]
 }
 
-// runs yields the values of one of a function's tables, each with the address at which
-// it stops holding.
-func (b *Binary) runs(f *Func, table uint32) iter.Seq2[uint64, int32] {
+// pcValues decodes one of a function's pc-value tables. It yields each value after the address at which the value stops holding.
+func (b *Binary) pcValues(f *Func, table uint32) iter.Seq2[uint64, int32] {
 	return func(yield func(uint64, int32) bool) {
 		if table == 0 {
 			return
 		}
-		data, end, value := from(b.tables.values, table), f.Entry, int32(-1)
+		data, end, value := bytesFrom(b.tables.values, table), f.Entry, int32(-1)
 		for {
 			change, n := binary.Varint(data)
 			if n <= 0 || change == 0 && end != f.Entry {
@@ -193,8 +194,9 @@ func (b *Binary) runs(f *Func, table uint32) iter.Seq2[uint64, int32] {
 	}
 }
 
+// valueAt returns the value that one of a function's pc-value tables has for an address, or -1.
 func (b *Binary) valueAt(f *Func, table uint32, address uint64) int32 {
-	for end, value := range b.runs(f, table) {
+	for end, value := range b.pcValues(f, table) {
 		if address < end {
 			return value
 		}
@@ -209,6 +211,7 @@ type Frame struct {
 	Line   int
 }
 
+// frame returns the file and line of an address in a function, under the given symbol.
 func (b *Binary) frame(f *Func, symbol string, address uint64) Frame {
 	frame := Frame{Symbol: symbol, Line: int(b.valueAt(f, Uint32(f.record, funcLines), address))}
 	if file := b.valueAt(f, Uint32(f.record, funcFiles), address); file >= 0 {
@@ -241,7 +244,8 @@ func (b *Binary) Frames(address uint64) []Frame {
 	return append(frames, b.frame(f, f.Symbol, address))
 }
 
-// Position returns the last of [Binary.Frames], or the zero Frame.
+// Position returns the source position of an address in the function whose code it is, whatever was inlined there. It returns the zero
+// Frame for an address in no function.
 func (b *Binary) Position(address uint64) Frame {
 	frames := b.Frames(address)
 	if frames == nil {
@@ -253,7 +257,7 @@ func (b *Binary) Position(address uint64) Frame {
 // body returns a function's instructions, without the padding behind them.
 func (b *Binary) body(f *Func) []byte {
 	size := uint64(0)
-	for end := range b.runs(f, Uint32(f.record, funcLines)) {
+	for end := range b.pcValues(f, Uint32(f.record, funcLines)) {
 		size = end - f.Entry
 	}
 	code := b.Bytes(f.Entry)

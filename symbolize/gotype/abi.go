@@ -83,6 +83,7 @@ type assigner struct {
 	parts            int
 }
 
+// assign gives a parameter the next registers if it fits in them, and otherwise the next place on the stack.
 func (a *assigner) assign(p *Param) {
 	before := *a
 	a.pieces, a.parts = nil, maxParts

@@ -83,6 +83,7 @@ func (table *Table) Lookup(id string) (*Type, error) {
 	return nil, fmt.Errorf("the program has no type %s", id)
 }
 
+// plausible reports whether some bytes could begin a type descriptor, by its size, alignment, kind and name.
 func (table *Table) plausible(d []byte) bool {
 	if len(d) < descriptorSize {
 		return false
@@ -113,6 +114,7 @@ func (table *Table) name(address uint64) string {
 	return string(data[1+n:][:size])
 }
 
+// nameAt reads the name that a 32-bit field of data refers to, as an offset from the start of the types. It returns "" for none.
 func (table *Table) nameAt(data []byte, offset int) string {
 	relative := gobin.Uint32(data, offset)
 	if relative == 0 {
@@ -121,6 +123,8 @@ func (table *Table) nameAt(data []byte, offset int) string {
 	return table.name(table.binary.TypesStart + uint64(relative))
 }
 
+// read returns the type whose descriptor is at an address, and adds it and the types that it leads to to the table. A bad descriptor
+// gives an unknown type.
 func (table *Table) read(address uint64) *Type {
 	if t := table.byAddress[address]; t != nil {
 		return t

@@ -92,6 +92,7 @@ func (info *debugInfo) entry(offset dwarf.Offset) (*dwarf.Entry, []*dwarf.Entry)
 	return entry, children
 }
 
+// signature reads a function's arguments and results from its DWARF entry.
 func (info *debugInfo) signature(function *dwarf.Entry) *Signature {
 	signature := new(Signature)
 	seen := map[string]bool{}
@@ -126,16 +127,19 @@ func (info *debugInfo) signature(function *dwarf.Entry) *Signature {
 	return signature
 }
 
+// text returns an entry's string attribute, or "".
 func text(entry *dwarf.Entry, attr dwarf.Attr) string {
 	s, _ := entry.Val(attr).(string)
 	return s
 }
 
+// number returns an entry's integer attribute, or 0 if it is missing or negative.
 func number(entry *dwarf.Entry, attr dwarf.Attr) int {
 	n, _ := entry.Val(attr).(int64)
 	return int(max(n, 0))
 }
 
+// typeOf returns the type that an entry's attribute refers to, past any plain typedefs. Each type is read once.
 func (info *debugInfo) typeOf(entry *dwarf.Entry, attr dwarf.Attr) *Type {
 	offset, ok := entry.Val(attr).(dwarf.Offset)
 	if !ok || info.depth == maxChain {
@@ -161,6 +165,7 @@ func (info *debugInfo) typeOf(entry *dwarf.Entry, attr dwarf.Attr) *Type {
 	return &Type{Name: "unknown type"}
 }
 
+// define fills in a type from its DWARF entry and the entry's children.
 func (info *debugInfo) define(t *Type, entry *dwarf.Entry, children []*dwarf.Entry) {
 	name := text(entry, dwarf.AttrName)
 	*t = Type{

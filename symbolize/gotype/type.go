@@ -41,7 +41,7 @@ type Type struct {
 	showsOnce sync.Once
 }
 
-// Shown returns the fields that choose picked when this was first called for t.
+// Shown returns the fields of t that are shown. It calls choose the first time, and caches the result.
 func (t *Type) Shown(choose func() []Field) []Field {
 	t.showsOnce.Do(func() { t.shown = choose() })
 	return t.shown
@@ -108,6 +108,7 @@ const MaxNesting = 16
 // maxParts bounds how many structs and arrays are followed for one type. Within that depth they could still be billions.
 const maxParts = 1 << 16
 
+// align is [Type.Align] with bounds on the depth, and on the count of parts that it may still visit.
 func (t *Type) align(depth int, parts *int) int {
 	switch *parts--; {
 	// The compiler treats this empty struct of the atomic packages specially.

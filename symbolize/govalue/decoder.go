@@ -61,14 +61,18 @@ var elided = trace.Value{Kind: trace.Elided}
 // Unreadable returns a value that says why it cannot be shown.
 func Unreadable(reason string) trace.Value { return trace.Value{Kind: trace.Unreadable, Text: reason} }
 
+// symbol returns a value that is shown as its text, without quotes.
 func symbol(text string) trace.Value { return trace.Value{Kind: trace.Symbol, Text: text} }
 
+// function returns a func value, shown as the short form of its symbol.
 func function(name string) trace.Value {
 	return symbol(strings.TrimSuffix(gobin.ParseName(name).Short(), "-fm"))
 }
 
+// zeroFields returns the item that stands for the zero fields which a wide struct leaves out.
 func zeroFields(count int) trace.Value { return symbol(strconv.Itoa(count) + " zero fields") }
 
+// opaque returns a value of which only the type's name is shown.
 func opaque(name string) trace.Value { return trace.Value{Kind: trace.Opaque, Type: name} }
 
 var null = trace.Value{Kind: trace.Null, Text: "nil"}
@@ -86,6 +90,7 @@ func (d *Decoder) TypeAt(address uint64) *gotype.Type {
 	return d.Types.At(gobin.Uint64(data, 0) - d.Bias)
 }
 
+// value decodes a value within the limit on nesting, and applies its type's rule if there is one.
 func (d *Decoder) value(t *gotype.Type, data []byte) trace.Value {
 	d.nodes++
 	if d.nesting >= MaxNesting {
@@ -130,6 +135,7 @@ func (d *Decoder) plain(t *gotype.Type, data []byte) trace.Value {
 	return d.scalar(t, data[:min(t.Size, 16)])
 }
 
+// reference decodes a pointer, slice, map, func or channel that is not nil. address is its first word.
 func (d *Decoder) reference(t *gotype.Type, address uint64, data []byte) trace.Value {
 	switch {
 	case t.Kind == reflect.Slice:
@@ -179,6 +185,7 @@ func (d *Decoder) follow(address uint64, decode func([]byte) trace.Value) trace.
 	return v
 }
 
+// scalar decodes a bool or a number.
 func (d *Decoder) scalar(t *gotype.Type, data []byte) trace.Value {
 	var words [16]byte
 	copy(words[:], data)
@@ -196,10 +203,11 @@ func (d *Decoder) scalar(t *gotype.Type, data []byte) trace.Value {
 	case d.inRegisters:
 		return Unreadable("float in a register")
 	}
-	return floating(t.Kind, low, binary.LittleEndian.Uint64(words[8:]))
+	return floatFromBits(t.Kind, low, binary.LittleEndian.Uint64(words[8:]))
 }
 
-func floating(kind reflect.Kind, low, high uint64) trace.Value {
+// floatFromBits returns a float or a complex number from its bits. Only a complex128 uses high.
+func floatFromBits(kind reflect.Kind, low, high uint64) trace.Value {
 	switch kind {
 	case reflect.Float32:
 		return trace.Value{Kind: trace.Number, Text: decimal(float64(math.Float32frombits(uint32(low))), 32)}
@@ -211,6 +219,7 @@ func floating(kind reflect.Kind, low, high uint64) trace.Value {
 	return symbol(fmt.Sprint(complex(math.Float64frombits(low), math.Float64frombits(high))))
 }
 
+// decimal formats a float without an exponent, unless it is very large or very small.
 func decimal(f float64, bits int) string {
 	if size := math.Abs(f); size >= 1e21 || size != 0 && size < 1e-9 {
 		return strconv.FormatFloat(f, 'g', -1, bits)
@@ -238,6 +247,7 @@ func (d *Decoder) sequence(t *gotype.Type, address, length uint64) trace.Value {
 	return d.follow(address, decode)
 }
 
+// text decodes a string or some bytes, cut to the limit on text between two characters.
 func (d *Decoder) text(kind trace.ValueKind, length int, data []byte) trace.Value {
 	n := min(length, len(data), d.Limits.Text)
 	// A cut falls between two characters.
@@ -255,6 +265,7 @@ func (d *Decoder) text(kind trace.ValueKind, length int, data []byte) trace.Valu
 	return trace.Value{Kind: kind, Text: string(data[:n]), More: length - n}
 }
 
+// list decodes the first elements of an array or a slice, and counts the rest. Bytes are decoded as text.
 func (d *Decoder) list(elem *gotype.Type, length int, data []byte) trace.Value {
 	if IsByte(elem) {
 		return d.text(trace.Bytes, length, data)
@@ -274,6 +285,7 @@ func (d *Decoder) list(elem *gotype.Type, length int, data []byte) trace.Value {
 // struct is usually unset, and would hide the rest.
 const WideStruct = 16
 
+// record decodes the shown fields of a struct.
 func (d *Decoder) record(t *gotype.Type, data []byte) trace.Value {
 	fields := Fields(t)
 	wide := len(fields) > WideStruct && !d.inRegisters

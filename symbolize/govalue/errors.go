@@ -71,20 +71,21 @@ func AsError(t *gotype.Type, v trace.Value) trace.Value {
 	return trace.Value{Kind: trace.ErrorValue, Type: t.Name, Text: message(named.ID(), v)}
 }
 
+// message rebuilds an error's message from its fields, given the ID of its type. For a type that it does not know, it shows the fields.
 func message(id string, v trace.Value) string {
 	template, known := templates[id]
 	switch code := v.At("code").Int(); {
 	case v.Kind == trace.Elided || v.Kind == trace.Unreadable || v.Kind == trace.Null:
 		return v.String()
 	case known:
-		return fill(template, v)
+		return expandTemplate(template, v)
 	case id == "runtime.boundsError" && code >= 0 && code < int64(len(boundsTemplates)):
 		template = boundsTemplates[code]
 		// The runtime gives no second figure for a negative one.
 		if v.At("x").Int() < 0 && v.At("signed").Text == "true" {
 			template, _, _ = strings.Cut(strings.Replace(template, ":{y}", ":", 1), " with ")
 		}
-		return fill("runtime error: "+template, v)
+		return expandTemplate("runtime error: "+template, v)
 	case id == "syscall.Errno":
 		return syscall.Errno(v.Int()).Error()
 	case id == "errors.joinError":
@@ -112,7 +113,8 @@ func Message(v trace.Value) string {
 	return v.Text
 }
 
-func fill(template string, v trace.Value) string {
+// expandTemplate expands one of the message templates with the fields of an error.
+func expandTemplate(template string, v trace.Value) string {
 	var text strings.Builder
 	for {
 		before, rest, found := strings.Cut(template, "{")

@@ -37,7 +37,7 @@ func Finish(rule, label string, v trace.Value) trace.Value {
 	switch {
 	case rule == "":
 	case rule == "map":
-		v = sorted(v)
+		v = sortedByKey(v)
 	case rule == "func" && v.Text == "":
 		v = opaque("func")
 	case rule == "func":
@@ -45,9 +45,9 @@ func Finish(rule, label string, v trace.Value) trace.Value {
 	case rule == "zeros":
 		v = zeroFields(int(v.Int()))
 	case floats[rule] != 0:
-		v = floating(floats[rule], uint64(v.Int()), 0)
+		v = floatFromBits(floats[rule], uint64(v.Int()), 0)
 	case rule == "complex128" && len(v.Items) == 2:
-		v = floating(reflect.Complex128, uint64(v.Items[0].Value.Int()), uint64(v.Items[1].Value.Int()))
+		v = floatFromBits(reflect.Complex128, uint64(v.Items[0].Value.Int()), uint64(v.Items[1].Value.Int()))
 	case v.Kind != trace.Elided && v.Kind != trace.Unreadable:
 		if show := rules()[gobin.ParseName(rule)].show; show != nil {
 			v = show(v)

@@ -46,6 +46,7 @@ func GroupOf(t *gotype.Type) *gotype.Type {
 	return gotype.StructOf(gotype.Field{Type: gotype.Word}, gotype.Field{Type: slots})
 }
 
+// entries decodes the first entries of the map at an address, sorted by key, and counts the rest.
 func (d *Decoder) entries(t *gotype.Type, address uint64) trace.Value {
 	return d.follow(address, func(header []byte) trace.Value {
 		v := trace.Value{Kind: trace.Map, More: int(min(gobin.Uint64(header, 0), 1<<48))}
@@ -60,19 +61,19 @@ func (d *Decoder) entries(t *gotype.Type, address uint64) trace.Value {
 		for ; count > 0 && len(groups) >= group.Size; groups, count = groups[group.Size:], count-1 {
 			d.readGroup(&v, group.Fields[1], groups)
 		}
-		return sorted(v)
+		return sortedByKey(v)
 	})
 }
 
-// sorted orders a map's entries. Their order in memory is random, and would make equal maps look different.
-func sorted(v trace.Value) trace.Value {
+// sortedByKey orders a map's entries. Their order in memory is random, and would make equal maps look different.
+func sortedByKey(v trace.Value) trace.Value {
 	slices.SortFunc(v.Items, func(a, b trace.Field) int {
 		return cmp.Or(cmp.Compare(numericWidth(a.Name), numericWidth(b.Name)), cmp.Compare(a.Name, b.Name))
 	})
 	return v
 }
 
-// numericWidth makes 9 sort before 10.
+// numericWidth returns the length of a key that is all digits, and 0 for any other. Comparing that first makes 9 sort before 10.
 func numericWidth(key string) int {
 	if strings.Trim(key, "0123456789") == "" {
 		return len(key)
@@ -91,6 +92,7 @@ func (d *Decoder) groups(header []byte) ([]byte, uint64) {
 	return data, gobin.Uint64(table, TableMask) + 1
 }
 
+// readGroup appends the entries in one group of a map's slots to a value, as far as the limits allow.
 func (d *Decoder) readGroup(into *trace.Value, slots gotype.Field, group []byte) {
 	slot := slots.Type.Elem
 	key, elem := slot.Fields[0], slot.Fields[1]

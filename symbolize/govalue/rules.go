@@ -20,6 +20,7 @@ type rule struct {
 	show func(trace.Value) trace.Value
 }
 
+// ruleFor returns the rule for showing a type, if it has one.
 func ruleFor(t *gotype.Type) (rule, bool) {
 	if t.Package == "" {
 		return rule{}, false
@@ -28,8 +29,8 @@ func ruleFor(t *gotype.Type) (rule, bool) {
 	return r, ok
 }
 
-// only is the rule for a type that stands for one of its fields.
-func only(path string) rule {
+// shownAsField returns the rule that shows a type as just one of its fields.
+func shownAsField(path string) rule {
 	return rule{fields: []string{path}, show: func(v trace.Value) trace.Value {
 		if len(v.Items) == 0 {
 			return v
@@ -44,40 +45,40 @@ var rules = sync.OnceValue(func() map[gobin.Name]rule {
 		"time.Time":                 {show: showTime},
 		"time.Duration":             {show: showDuration},
 		"time.Location":             {fields: []string{"name", "cacheStart", "cacheEnd", "cacheZone"}},
-		"time.zone":                 only("offset"),
+		"time.zone":                 shownAsField("offset"),
 		"math/big.Int":              {show: showBigInt},
 		"bytes.Buffer":              {fields: []string{"buf", "off"}, show: showUnread},
 		"bytes.Reader":              {fields: []string{"s", "i"}, show: showUnread},
 		"strings.Reader":            {fields: []string{"s", "i"}, show: showUnread},
-		"strings.Builder":           only("buf"),
-		"io.nopCloser":              only("Reader"),
-		"io.nopCloserWriterTo":      only("Reader"),
+		"strings.Builder":           shownAsField("buf"),
+		"io.nopCloser":              shownAsField("Reader"),
+		"io.nopCloserWriterTo":      shownAsField("Reader"),
 		"runtime._panic":            {fields: []string{"arg", "link"}},
-		"regexp.Regexp":             only("expr"),
+		"regexp.Regexp":             shownAsField("expr"),
 		"reflect.Value":             {fields: []string{"typ_"}, show: showReflected},
-		"sync/atomic.Bool":          only("v"),
-		"sync/atomic.Int32":         only("v"),
-		"sync/atomic.Int64":         only("v"),
-		"sync/atomic.Uint32":        only("v"),
-		"sync/atomic.Uint64":        only("v"),
-		"sync/atomic.Value":         only("v"),
+		"sync/atomic.Bool":          shownAsField("v"),
+		"sync/atomic.Int32":         shownAsField("v"),
+		"sync/atomic.Int64":         shownAsField("v"),
+		"sync/atomic.Uint32":        shownAsField("v"),
+		"sync/atomic.Uint64":        shownAsField("v"),
+		"sync/atomic.Value":         shownAsField("v"),
 		"log/slog.Value":            {fields: []string{"num", "any"}, extra: []gotype.Field{slogText}, show: showSlogValue},
 		"net.IP":                    {show: showIP},
 		"net.TCPAddr":               {show: showSocketAddress},
 		"net.UDPAddr":               {show: showSocketAddress},
-		"net.UnixAddr":              only("Name"),
-		"net.TCPConn":               only("conn.fd"),
-		"net.UnixConn":              only("conn.fd"),
+		"net.UnixAddr":              shownAsField("Name"),
+		"net.TCPConn":               shownAsField("conn.fd"),
+		"net.UnixConn":              shownAsField("conn.fd"),
 		"net/http.Client":           {fields: []string{"Timeout"}},
 		"net/http.Server":           {fields: []string{"Addr"}},
 		"net/http.Transport":        {fields: []string{}},
 		"crypto/tls.Config":         {fields: []string{}},
 		"net.netFD":                 {fields: []string{"laddr", "raddr"}},
-		"crypto/tls.Conn":           only("conn"),
+		"crypto/tls.Conn":           shownAsField("conn"),
 		"net/url.URL":               {fields: []string{"Scheme", "Host", "Path", "RawQuery"}, show: showURL},
 		"net/http.Request":          {fields: []string{"Method", "URL"}},
 		"net/http.Response":         {fields: []string{"StatusCode"}},
-		"database/sql.driverResult": only("resi"),
+		"database/sql.driverResult": shownAsField("resi"),
 	} {
 		byName[gobin.ParseName(id)] = r
 	}
@@ -90,6 +91,7 @@ func Fields(t *gotype.Type) []gotype.Field {
 	return t.Shown(func() []gotype.Field { return chooseFields(t) })
 }
 
+// chooseFields works out the result of [Fields], which caches it.
 func chooseFields(t *gotype.Type) []gotype.Field {
 	r, ruled := ruleFor(t)
 	var fields []gotype.Field
@@ -127,6 +129,8 @@ func Cost(t *gotype.Type) int {
 // UnknownPointer reports whether t stands for any pointer in generic code.
 func UnknownPointer(t *gotype.Type) bool { return t.Name == "go.shape.*uint8" }
 
+// isDescriptor reports whether t is the runtime's own type descriptor. A pointer to a descriptor is shown as the name of the described
+// type.
 func isDescriptor(t *gotype.Type) bool {
 	return t.Package == "reflect" && t.Local == "rtype" || t.Package == "internal/abi" && t.Local == "Type"
 }

@@ -15,13 +15,14 @@ import (
 
 // This file has the functions that the table in rules.go uses to show values.
 
+// unsigned parses a decoded number as a uint64, or returns 0.
 func unsigned(v trace.Value) uint64 {
 	n, _ := strconv.ParseUint(v.Text, 10, 64)
 	return n
 }
 
-// complete reports whether none of a record's own fields is missing.
-func complete(v trace.Value) bool {
+// hasAllFields reports whether none of a record's own fields is missing.
+func hasAllFields(v trace.Value) bool {
 	return !slices.ContainsFunc(v.Items, func(f trace.Field) bool { return f.Value.Kind == trace.Elided })
 }
 
@@ -29,6 +30,7 @@ func showDuration(v trace.Value) trace.Value {
 	return symbol(time.Duration(v.Int()).String())
 }
 
+// showTime turns the private fields of a time.Time into a timestamp, in its own zone if the zone's cached offset covers it.
 func showTime(v trace.Value) trace.Value {
 	if v.At("ext").Kind != trace.Number {
 		return elided
@@ -44,16 +46,17 @@ func showTime(v trace.Value) trace.Value {
 	if zone := v.At("loc"); zone.At("cacheStart").Int() <= seconds && seconds < zone.At("cacheEnd").Int() {
 		t = t.In(time.FixedZone("", int(zone.At("cacheZone").Int())))
 	}
-	return instant(t)
+	return timeValue(t)
 }
 
-func instant(t time.Time) trace.Value {
+// timeValue returns a time as a value in the form of RFC 3339.
+func timeValue(t time.Time) trace.Value {
 	return trace.Value{Kind: trace.Time, Text: t.Format(time.RFC3339Nano)}
 }
 
 func showBigInt(v trace.Value) trace.Value {
 	digits := v.At("abs")
-	if !complete(v) || digits.More > 0 {
+	if !hasAllFields(v) || digits.More > 0 {
 		return elided
 	}
 	var words []big.Word
@@ -83,6 +86,7 @@ func showUnread(v trace.Value) trace.Value {
 	return content
 }
 
+// showReflected shows a reflect.Value by the name of its type alone.
 func showReflected(v trace.Value) trace.Value {
 	if t := v.At("typ_"); t.Kind == trace.Symbol {
 		return symbol("<reflect.Value of " + t.Text + ">")
@@ -93,6 +97,7 @@ func showReflected(v trace.Value) trace.Value {
 // slogText overlays a slog.Value as a string: the pointer is in any, and the length in num.
 var slogText = gotype.Field{Name: "text", Type: gotype.TextAt(16, 0)}
 
+// showSlogValue turns the packed fields of a slog.Value into the value that it holds.
 func showSlogValue(v trace.Value) trace.Value {
 	held, bits := v.At("any"), unsigned(v.At("num"))
 	switch held.Type {
@@ -101,7 +106,7 @@ func showSlogValue(v trace.Value) trace.Value {
 	case "slog.groupptr":
 		return elided
 	case "slog.timeLocation":
-		return instant(time.Unix(0, int64(bits)).UTC())
+		return timeValue(time.Unix(0, int64(bits)).UTC())
 	case "slog.Kind":
 		// The numbers of slog.KindBool, KindDuration, KindFloat64 and KindInt64.
 		switch held.Int() {
@@ -136,9 +141,9 @@ func showSocketAddress(v trace.Value) trace.Value {
 	return v
 }
 
-// showURL leaves out the user and the password.
+// showURL turns the fields of a url.URL into its text, without the user and the password.
 func showURL(v trace.Value) trace.Value {
-	if !complete(v) {
+	if !hasAllFields(v) {
 		return v
 	}
 	u := url.URL{Scheme: v.At("Scheme").Text, Host: v.At("Host").Text, Path: v.At("Path").Text, RawQuery: v.At("RawQuery").Text}
