@@ -45,6 +45,7 @@ type rlBindCheck struct {
 	derived bool
 }
 
+// add counts one bind value and its nodes, and notes whether it is plain.
 func (c *rlBindCheck) add(value any) {
 	nodes, plain := rlPlainValueNodes(value)
 	c.count, c.nodes, c.derived = c.count+1, c.nodes+nodes, c.derived || !plain
@@ -62,7 +63,8 @@ func rlSendBinds(span unsafe.Pointer, values []any) {
 	part.end(true)
 }
 
-// bind sends one value. A type that is no time, and not made of one plain value, ends the part as unreadable.
+// bind sends one bind value as a piece of the payload. A type that is no time, and not made of one plain value, ends the part as
+// unreadable.
 func (p *rlPart) bind(name string, value any) {
 	v, kind, text := reflect.ValueOf(value), rlKindNumber, ""
 	switch moment, isTime := value.(time.Time); {

@@ -32,8 +32,10 @@ const (
 	rlLocalEncoded
 )
 
+// rlSend sends a record of a kind to the collector, and returns the span that it begins, if any. runtime.rlSend describes the parts.
 func rlSend(kind int, parts ...any) unsafe.Pointer { return rlSendParts(kind, false, parts) }
 
+// rlSendSQL is rlSend with the limits on values that apply to SQL.
 func rlSendSQL(kind int, parts ...any) unsafe.Pointer { return rlSendParts(kind, true, parts) }
 
 // rlFinishSQL ends a statement's span, and releases it.

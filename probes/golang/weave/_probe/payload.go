@@ -14,6 +14,7 @@ type rlPart struct {
 	ended      bool
 }
 
+// send sends one piece of the part, unless the part has ended. A part that grows past rlMaxPart ends as unreadable.
 func (p *rlPart) send(end, kind int, name, text string) {
 	if p.ended {
 		return
@@ -35,6 +36,7 @@ func (p *rlPart) end(whole bool) {
 	}
 }
 
+// rlSendUnreadable marks a part of an effect's payload as not read whole.
 func rlSendUnreadable(span unsafe.Pointer, part int) {
 	rlSendPiece(span, part, rlPieceUnreadable, rlKindAbsent, "", "")
 }
@@ -46,8 +48,10 @@ func rlSendStatement(span unsafe.Pointer, text string) {
 
 // rlText and rlBytes do not copy, so their results must not be kept or changed.
 
+// rlText returns bytes as a string without copying them, so the result must not be kept.
 func rlText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
+// rlBytes returns a string as bytes without copying it, so the result must not be kept or changed.
 func rlBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 //go:linkname rlSendPiece runtime.rlSendPiece

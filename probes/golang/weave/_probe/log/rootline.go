@@ -1,6 +1,6 @@
 package log
 
-// rlLogged takes a line, and the length of its header.
+// rlLogged records a line of package log, without its first header bytes and its newline.
 func rlLogged(line []byte, header int) {
 	// slog's default handler writes through here, and its line has been recorded.
 	if rlWantsEffects() && rlLocal(rlLocalLogging) == nil {

@@ -27,6 +27,8 @@ const (
 	rlMaxCachedBlock = 4 << 10
 )
 
+// hash returns the hash of size bytes at the address.
+//
 //go:nosplit
 func (a rlAddress) hash(seed, size uintptr) uintptr {
 	return memhash(unsafe.Pointer(a.now()), seed, size)

@@ -46,8 +46,10 @@ type rlFrame struct {
 // rlUnrecordedFrame is the frame of every call that is not recorded.
 var rlUnrecordedFrame rlFrame
 
+// line returns the line that the call is at.
 func (f *rlFrame) line() int { return f.function.lineAt(f.row) }
 
+// lineAt returns the line of the site whose row in edges begins at an offset, or 0 for the entry.
 func (f *rlFunction) lineAt(row int) int { return max(int(f.sites[3*(row/f.siteCount())]), 0) }
 
 // rlEnter is called first by each woven function. It pushes a frame, and sends the call unless that is over the budget.
@@ -162,7 +164,8 @@ func (f *rlFrame) sendWithheld() {
 	}
 }
 
-// hasArgument is false for a pointer argument that the function assigns to. Its copy is dropped, so that its target can be collected.
+// hasArgument reports whether argument i can still be read. The copy of a pointer argument that the function assigns to is dropped, so
+// that its target can be collected.
 func (f *rlFrame) hasArgument(i int) bool { return (f.variables + rlAddress(16*i)).word() != 0 }
 
 // variable returns the type and the address of an argument or a result.
@@ -189,6 +192,7 @@ func (f *rlFrame) failure() int {
 	return -1
 }
 
+// hasFailed reports whether the call's results hold an error that is not nil.
 func (f *rlFrame) hasFailed() bool { return f.function.flags&rlMayFail != 0 && f.failure() >= 0 }
 
 // sendCall reads the arguments and writes the call record. late says that the call has been running, so they may have changed.
@@ -302,6 +306,7 @@ func (n *rlNumbers) set(values []rlValue) {
 	}
 }
 
+// numbers writes a count, and then the numbers of that many values.
 func (r *rlRecord) numbers(n *rlNumbers) *rlRecord {
 	r.uint(uint64(n.count))
 	for _, number := range n.all[:n.count] {

@@ -1,6 +1,6 @@
 package runtime
 
-// rlGoroutine is the field that the weaver adds to the runtime's g.
+// rlGoroutine is the probe's state for one goroutine. The weaver adds it as a field of the runtime's g.
 type rlGoroutine struct {
 	shadow *rlShadowStack
 	// context is the parent of the goroutine's outermost calls: a test, a request, or the call that started the goroutine.

@@ -5,11 +5,13 @@ import _ "unsafe"
 // rlRecorderHook is set by net/http/httptest, if the program has that package.
 var rlRecorderHook func(writer, request any) func()
 
+// rlSetRecorderHook lets net/http/httptest register the function that begins a request to a ResponseRecorder.
+//
 //go:linkname rlSetRecorderHook
 func rlSetRecorderHook(hook func(writer, request any) func()) { rlRecorderHook = hook }
 
-// rlHandling is called as an HTTP handler is called, and returns what is to be deferred. A test that calls a handler with an
-// httptest.ResponseRecorder has no server, so the outermost handler begins the request.
+// rlHandling begins the span of a request that a test hands straight to a handler with an httptest.ResponseRecorder, where no server
+// would. It is called as any HTTP handler begins, and returns the function to defer.
 //
 //go:linkname rlHandling
 func rlHandling(writer, request any) func() {
@@ -21,4 +23,5 @@ func rlHandling(writer, request any) func() {
 	return rlNothing
 }
 
+// rlNothing is what a handler defers when rlHandling has begun no request.
 func rlNothing() {}

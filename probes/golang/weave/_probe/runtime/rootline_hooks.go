@@ -8,6 +8,8 @@ import (
 
 // The hooks in other packages call these functions, through the declarations in hooks.go. Each does nothing while the probe is off.
 
+// rlIsOn reports whether this goroutine may record now. The first call connects to the collector.
+//
 //go:linkname rlIsOn
 func rlIsOn() bool { return rlShadowStackIfRecording() != nil }
 
@@ -180,6 +182,8 @@ func rlLocal(i int) any {
 	return nil
 }
 
+// rlSetLocal writes a slot of goroutine-local storage.
+//
 //go:linkname rlSetLocal
 func rlSetLocal(i int, value any) {
 	if shadow := getg().rootline.shadow; shadow != nil {
@@ -187,6 +191,8 @@ func rlSetLocal(i int, value any) {
 	}
 }
 
+// rlProgram returns the path of the main package.
+//
 //go:linkname rlProgram
 func rlProgram() string { return rlSettings.program }
 
@@ -204,6 +210,8 @@ type rlTest struct {
 // The stream's lock guards rlTests.
 var rlTests []*rlTest
 
+// rlTestBegan adds a test to the list of running tests, and returns its rlTest. parent is the rlTest of the test around it, or nil.
+//
 //go:linkname rlTestBegan
 func rlTestBegan(span, parent unsafe.Pointer) unsafe.Pointer {
 	t := &rlTest{span: (*rlSpan)(span), goroutine: getg(), parent: (*rlTest)(parent)}
@@ -216,9 +224,13 @@ func rlTestBegan(span, parent unsafe.Pointer) unsafe.Pointer {
 	return unsafe.Pointer(t)
 }
 
+// rlTestPaused notes whether a running test waits in t.Parallel.
+//
 //go:linkname rlTestPaused
 func rlTestPaused(test unsafe.Pointer, paused bool) { (*rlTest)(test).paused = paused }
 
+// rlTestEnded removes a test from the list of running tests, sends the goroutine's counts of unsent calls, and releases the test's span.
+//
 //go:linkname rlTestEnded
 func rlTestEnded(test unsafe.Pointer) {
 	t := (*rlTest)(test)
@@ -237,5 +249,7 @@ func rlTestEnded(test unsafe.Pointer) {
 
 var rlTransactions atomic.Int64
 
+// rlNextTransaction returns a new number for an SQL transaction, from 1.
+//
 //go:linkname rlNextTransaction
 func rlNextTransaction() int { return int(rlTransactions.Add(1)) }

@@ -122,7 +122,7 @@ func rlIdentityInTable(object *rlObject) uint32 {
 	return entry.identity
 }
 
-// rlNewIdentity returns 0 once all identities have been used.
+// rlNewIdentity returns the next unused identity for an object, or 0 once all have been used.
 func rlNewIdentity() uint32 {
 	if rlNewestIdentity == 1<<32-1 {
 		return 0

@@ -13,9 +13,13 @@ type rlAddress int
 // rlHashMultiplier spreads addresses over the top bits of a product, as in Fibonacci hashing.
 const rlHashMultiplier = 0x9e3779b97f4a7c15
 
+// rlAddressOf converts a pointer to an rlAddress, which stays valid if the stack moves.
+//
 //go:nosplit
 func rlAddressOf(p unsafe.Pointer) rlAddress { return rlLocate(uintptr(p)) }
 
+// rlLocate converts an absolute address to an rlAddress, which counts from the stack's top if it lies in this goroutine's stack.
+//
 //go:nosplit
 func rlLocate(p uintptr) rlAddress {
 	if own := &getg().stack; p-own.lo < own.hi-own.lo {
@@ -34,9 +38,13 @@ func (a rlAddress) now() uintptr {
 	return uintptr(a)
 }
 
+// word reads the machine word at the address.
+//
 //go:nosplit
 func (a rlAddress) word() uintptr { return *(*uintptr)(unsafe.Pointer(a.now())) }
 
+// pointer reads the pointer at the address, and returns where it points.
+//
 //go:nosplit
 func (a rlAddress) pointer() rlAddress { return rlLocate(a.word()) }
 
@@ -55,11 +63,14 @@ func (a rlAddress) bits(size uintptr) uint64 {
 	return uint64(a.word())
 }
 
+// copyTo fills a buffer with the bytes at the address.
+//
 //go:nosplit
 func (a rlAddress) copyTo(to []byte) {
 	memmove(unsafe.Pointer(unsafe.SliceData(to)), unsafe.Pointer(a.now()), uintptr(len(to)))
 }
 
+// isZero reports whether size bytes at the address are all zero.
 func (a rlAddress) isZero(size uintptr) bool {
 	for ; size >= 8; a, size = a+8, size-8 {
 		if a.word() != 0 {

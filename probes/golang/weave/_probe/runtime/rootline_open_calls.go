@@ -8,7 +8,7 @@ import (
 // The code in this file may run in a signal's handler or on the system's stack, while other goroutines go on. So it
 // allocates nothing, stores no pointer, and checks whatever it reads of another goroutine before it follows that.
 
-// rlDiedOfSignal is called when nothing handles or ignores a signal that ends the process.
+// rlDiedOfSignal sends every goroutine's open calls, when a signal that nothing handles or ignores is about to end the process.
 func rlDiedOfSignal() {
 	if rlLockWhileDying() {
 		rlSendOpenCalls()
@@ -136,12 +136,13 @@ func rlIsReadable(own stack, at, size uintptr) bool {
 	return within(own.lo, own.hi) || within(firstmoduledata.types, firstmoduledata.etypes)
 }
 
+// rlSendTextWhileDying sends a text as a value without allocating, and returns the value's number.
 func rlSendTextWhileDying(kind byte, text string, more int) uint16 {
 	rlScratchRecord.size = 0
 	return rlScratchRecord.byte(rlTagText).byte(kind).string(text).int(more).asValue().number()
 }
 
-// asValue is valid until the record is next written.
+// asValue returns the buffer's bytes as an encoded value, which is valid until the buffer is next written.
 func (r *rlRecord) asValue() rlValue {
 	bytes := r.bytes[:r.size%rlBatchSize]
 	return rlValue{bytes, uint64(memhash(unsafe.Pointer(&r.bytes), 0, uintptr(len(bytes)))) | 1<<63}

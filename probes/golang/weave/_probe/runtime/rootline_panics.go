@@ -25,7 +25,7 @@ type rlPanic struct {
 
 var rlPanicCount atomic.Uint64
 
-// rlPanicked is called as a panic begins, before any deferred call.
+// rlPanicked captures a panic's value, its stack and the call that raised it, as the panic begins and before any deferred call.
 func rlPanicked(p *_panic) {
 	shadow := rlShadowStackIfRecording()
 	if shadow == nil {
@@ -119,7 +119,7 @@ func (f *rlFrame) raise(t *rlPanic) {
 	rlUnlock()
 }
 
-// rlRecovered is called as the function that has recovered is about to return.
+// rlRecovered records that a panic reached the call that has recovered from it, as that call is about to return.
 func rlRecovered(p *_panic) {
 	if p.rootline == nil {
 		return
@@ -193,6 +193,7 @@ func rlDiedOfFault(message string) {
 // rlScratchRecord is where a dying process encodes values, since it cannot allocate.
 var rlScratchRecord rlRecord
 
+// rlEncodeFatalError encodes a fatal error without allocating, with the recorded calls from top outwards as its stack.
 func rlEncodeFatalError(message string, top *rlFrame) rlValue {
 	r := &rlScratchRecord
 	r.size = 0

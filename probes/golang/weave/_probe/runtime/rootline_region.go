@@ -32,16 +32,20 @@ type rlMarkedSemaphore struct {
 
 // BPF probes these two functions. Their last two arguments are in the registers where C has its first two.
 
+// rlAnnounceSite does nothing. BPF probes it to learn of a new process and of the descriptor of its region.
+//
 //go:noinline
 func rlAnnounceSite(_, _, _, pid, file uintptr) {}
 
+// rlBatchSite does nothing. BPF probes it to copy a full batch.
+//
 //go:noinline
 func rlBatchSite(_, _, _, batch, position uintptr) {}
 
 // rlRegion is the address of the memory that is shared with the collector.
 var rlRegion uintptr
 
-// rlSystemCall returns -1 for an error.
+// rlSystemCall makes a raw system call and returns its result, or -1 for an error.
 func rlSystemCall(number, a, b, c, d, e uintptr) int {
 	result, _, _ := rlsyscall.Syscall6(number, a, b, c, d, e, 0)
 	return int(result)
@@ -50,8 +54,10 @@ func rlSystemCall(number, a, b, c, d, e uintptr) int {
 // rlControl returns a word of the region's control area.
 func rlControl(offset uintptr) *uint64 { return (*uint64)(unsafe.Pointer(rlRegion + offset)) }
 
+// rlRegionState returns the state that the collector has set in the region, such as rlStateUnopened or rlStateOff.
 func rlRegionState() uint32 { return atomic.Load((*uint32)(unsafe.Pointer(rlControl(rlAtState)))) }
 
+// rlHasBPFListener reports whether BPF probes the two sites, which the kernel shows by raising their semaphore.
 func rlHasBPFListener() bool { return atomic.Load(&rlSemaphore.count) != 0 }
 
 // rlOpen makes the region, and offers it through BPF or else the spool folder. It reports whether either worked.
@@ -126,6 +132,7 @@ func rlHasRoom() bool {
 	return rlStream.position/rlBatchSize-atomic.Load64(rlControl(rlAtTaken)) < rlBatches
 }
 
+// rlFillNext points the stream at the start of the region's batch for the current position.
 func rlFillNext() {
 	rlStream.batch = rlRegion + rlControlSize + uintptr(rlStream.position%(rlBatches*rlBatchSize))
 	rlStream.used = 0

@@ -73,6 +73,7 @@ func rlStart() uint32 {
 	return rlOn
 }
 
+// rlReadFile returns a file's contents, or "" if it cannot be opened.
 func rlReadFile(path string) string {
 	file := open(unsafe.StringData(path+"\x00"), _O_RDONLY|_O_CLOEXEC, 0)
 	if file < 0 {
@@ -105,7 +106,7 @@ func rlParseDecimal(digits string) (n int) {
 	return n
 }
 
-// rlFormatDecimal pads a number with zeros to a width.
+// rlFormatDecimal returns a number's digits, padded with zeros to a width.
 func rlFormatDecimal(n uint64, width int) string {
 	if n < 10 && width <= 1 {
 		return string(rune('0' + n))
@@ -113,6 +114,7 @@ func rlFormatDecimal(n uint64, width int) string {
 	return rlFormatDecimal(n/10, width-1) + rlFormatDecimal(n%10, 1)
 }
 
+// rlSettingList returns all the values of a setting, in order.
 func rlSettingList(name string) (values []string) {
 	for i := 0; i+1 < len(rlSettings.words); i += 2 {
 		if rlSettings.words[i] == name {
@@ -129,7 +131,8 @@ func rlSetting(name string) string {
 	return append(rlSettingList(name), "")[0]
 }
 
-// rlInScope is project.Scope.Contains. It is asked as the program runs, so that a build serves for any --exclude.
+// rlInScope reports whether a package is recorded, by the same rule as project.Scope.Contains. It is asked as the program runs, so that a
+// build serves for any --exclude.
 func rlInScope(pkg string, own bool) bool {
 	in, out := rlLongestPrefix("include", pkg), rlLongestPrefix("exclude", pkg)
 	return in > out || own && out == 0

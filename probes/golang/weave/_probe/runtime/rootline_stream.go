@@ -42,6 +42,7 @@ func rlTryLock() bool {
 	return false
 }
 
+// rlLock takes the stream's lock, spinning and then sleeping until it is free. Preemption is off until rlUnlock.
 func rlLock() {
 	for tries := 0; !rlTryLock(); tries++ {
 		if tries < 50 {
@@ -68,7 +69,8 @@ type rlRecord struct {
 
 var rlDraftRecord rlRecord
 
-// rlBegin begins a record. A goroutine may have read the clock before one that got the lock sooner.
+// rlBegin begins a record of a kind in the shared draft buffer, with its time. Times never go back, though a goroutine may have read the
+// clock before one that got the lock sooner.
 func rlBegin(kind int, now int64) *rlRecord {
 	rlStream.pending, rlDraftRecord.size = max(now, rlStream.time), 0
 	return rlDraftRecord.byte(byte(kind)).uint(uint64(rlStream.pending - rlStream.time))
@@ -79,6 +81,7 @@ func (r *rlRecord) byte(b byte) *rlRecord {
 	return r
 }
 
+// uint writes a varint.
 func (r *rlRecord) uint(n uint64) *rlRecord {
 	at := r.size
 	for ; n >= 0x80; n >>= 7 {
@@ -89,10 +92,10 @@ func (r *rlRecord) uint(n uint64) *rlRecord {
 	return r
 }
 
+// int writes a signed number as a zigzag varint.
 func (r *rlRecord) int(n int) *rlRecord { return r.uint(rlZigzag(n)) }
 
-// number returns the value's number, and sends the value unless the collector has it. That writes a record, so it must not be called
-// while another record is being built.
+// number writes the two-byte number by which a record refers to a value.
 func (r *rlRecord) number(n uint16) *rlRecord { return r.byte(byte(n)).byte(byte(n >> 8)) }
 
 // counted writes some bytes after their length.
@@ -128,7 +131,7 @@ func (r *rlRecord) end() {
 	atomic.StoreRel64(rlControl(rlAtWritten), s.position+uint64(s.used))
 }
 
-// rlWriteThread says which goroutine the next records are from.
+// rlWriteThread writes a record that says which goroutine the next records are from, if that has changed.
 func rlWriteThread() {
 	if id := getg().goid; id != rlStream.thread {
 		rlBegin(rlRecordThread, 0).uint(id).end()
@@ -136,7 +139,8 @@ func rlWriteThread() {
 	}
 }
 
-// number sends the value unless the collector has it. That is a record, so it must come before another is begun.
+// number returns the value's number, or 0 for no value, and sends the value unless the collector has it. That writes a record, so it must
+// not be called while another record is being built.
 func (v rlValue) number() uint16 {
 	if len(v.bytes) == 0 {
 		return 0
@@ -167,6 +171,7 @@ type rlSpan struct {
 // rlProcessScenario is the scenario of all that runs outside tests and requests.
 var rlProcessScenario rlScenario
 
+// rlScenarioOf returns the call counts of the scenario that a span belongs to, or those of the process for nil.
 func rlScenarioOf(s *rlSpan) *rlScenario {
 	if s == nil || s.scenario == nil {
 		return &rlProcessScenario
@@ -174,7 +179,7 @@ func rlScenarioOf(s *rlSpan) *rlScenario {
 	return s.scenario
 }
 
-// id returns 0, the process's root, for a span that the collector does not know.
+// id returns the slot by which records refer to the span. It returns 0, the process's root, for a span that the collector does not know.
 func (s *rlSpan) id() uint64 {
 	if s == nil || s.epoch != rlStream.epoch {
 		return 0
@@ -194,6 +199,7 @@ func (s *rlSpan) place() uint64 {
 	return uint64(s.slot)
 }
 
+// retain adds a reference to the span, which may be nil, and returns the span.
 func (s *rlSpan) retain() *rlSpan {
 	if s != nil {
 		s.references++
@@ -201,6 +207,7 @@ func (s *rlSpan) retain() *rlSpan {
 	return s
 }
 
+// release drops a reference to the span, and frees its slot after the last.
 func (s *rlSpan) release() {
 	if s == nil {
 		return
@@ -211,7 +218,7 @@ func (s *rlSpan) release() {
 	}
 }
 
-// rlNote says what the recording lacks, or how the program was changed.
+// rlNote sends a note of what the recording lacks, or of how the program was changed. It takes the lock itself.
 func rlNote(kind, text, pkg string) {
 	rlLock()
 	if rlCanWrite() {

@@ -7,6 +7,7 @@ import (
 
 // These functions do what the collector asks, to hold a ceiling on the overhead. The probe must be on.
 
+// isMuted reports whether the collector has set the function's bit in the region, to have its calls left out.
 func (f *rlFunction) isMuted() bool {
 	return f.number < rlMutable && *(*uint8)(unsafe.Pointer(rlRegion + rlAtMuted + uintptr(f.number)/8))>>(uint(f.number)%8)&1 != 0
 }

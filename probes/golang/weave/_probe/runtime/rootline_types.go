@@ -58,6 +58,7 @@ func rlTypeOf(raw *_type) *rlType {
 	return t
 }
 
+// element returns the description of the type's element, or of a pointer's target.
 func (t *rlType) element() *rlType {
 	if t.elem == nil {
 		t.elem = rlTypeOf(t.raw.Elem())
@@ -73,6 +74,7 @@ func (f *rlField) of() *rlType {
 	return f.described
 }
 
+// rlPackageOf returns the path of a named type's package, and "" for a type with no name.
 func rlPackageOf(raw *_type) string {
 	if !raw.HasName() {
 		return ""
@@ -80,6 +82,7 @@ func rlPackageOf(raw *_type) string {
 	return toRType(raw).pkgpath()
 }
 
+// rlDescribeType works out how the values of a runtime type are read and shown. rlTypeOf caches the result.
 func rlDescribeType(raw *_type) *rlType {
 	t := &rlType{raw: raw, kind: raw.Kind(), size: raw.Size_, name: toRType(raw).string(), pkg: rlPackageOf(raw)}
 	t.id, _, _ = stringslite.Cut(toRType(raw).name(), "[")
@@ -105,6 +108,7 @@ func rlDescribeType(raw *_type) *rlType {
 	return t
 }
 
+// rlMethod returns a type's exported method with a name, or nil.
 func rlMethod(raw *_type, name string) *abi.Method {
 	if uncommon := raw.Uncommon(); uncommon != nil {
 		methods := uncommon.ExportedMethods()
@@ -117,6 +121,7 @@ func rlMethod(raw *_type, name string) *abi.Method {
 	return nil
 }
 
+// rlIsError reports whether a type, or a pointer to it, implements error.
 func rlIsError(raw *_type) bool {
 	if m := rlMethod(raw, "Error"); m != nil {
 		// The linker drops the signature of a method that no interface can reach.
@@ -163,7 +168,7 @@ func rlFieldAt(raw *_type, path string) (rlField, bool) {
 	return rlField{}, false
 }
 
-// rlIsStandard is gobin.Standard.
+// rlIsStandard reports whether a package belongs to the standard library, as gobin.Standard does.
 func rlIsStandard(pkg string) bool {
 	root, rest, _ := stringslite.Cut(pkg, "/")
 	second, _, _ := stringslite.Cut(rest, "/")
@@ -176,7 +181,7 @@ type rlMapType struct {
 	key, elem, group *_type
 }
 
-// slots returns where a group has its first key and element, and the distance to the next.
+// slots returns the layout of a map's group: where it has its first key and element, the distance to the next slot, and its size.
 func (t *rlType) slots() (key, elem rlField, step, groupSize uintptr) {
 	group := (*rlMapType)(unsafe.Pointer(t.raw)).group
 	slots := group.StructType().Fields[1]

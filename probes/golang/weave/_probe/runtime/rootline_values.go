@@ -73,7 +73,7 @@ func (w *rlWalker) encode(t *rlType, at rlAddress) rlValue {
 	return w.finish()
 }
 
-// encodeError shows a result as an error, even if its type is no interface.
+// encodeError returns a result encoded as an error, even if its type is no interface.
 func (w *rlWalker) encodeError(t *rlType, at rlAddress) rlValue {
 	w.start = len(w.out)
 	if t.kind != abi.Interface {
@@ -83,6 +83,7 @@ func (w *rlWalker) encodeError(t *rlType, at rlAddress) rlValue {
 	return w.finish()
 }
 
+// plainText returns one of the probe's own texts as an encoded string.
 func (w *rlWalker) plainText(text string) rlValue {
 	w.start = len(w.out)
 	w.text(rlKindString, text, 0)
@@ -121,8 +122,10 @@ func (w *rlWalker) hasRoom() bool {
 	return w.nodes < w.limits.nodes && len(w.out)-w.start < rlMaxValueBytes
 }
 
+// elided writes the mark for a value that the limits leave out.
 func (w *rlWalker) elided() { w.text(rlKindElided, "", 0) }
 
+// null writes a nil.
 func (w *rlWalker) null() { w.text(rlKindNull, "nil", 0) }
 
 // value writes a value of any kind.
@@ -151,6 +154,7 @@ func (w *rlWalker) value(t *rlType, at rlAddress) {
 	w.nesting--
 }
 
+// scalar writes a bool or a number. A float is sent as its bits, for the collector to format.
 func (w *rlWalker) scalar(t *rlType, at rlAddress) {
 	switch bits := at.bits(min(t.size, 8)); {
 	case t.kind == abi.Bool && bits != 0:
@@ -246,6 +250,7 @@ func (w *rlWalker) bytes(kind int, at rlAddress, length int) {
 	w.uint(rlZigzag(length - n))
 }
 
+// list writes the first elements of an array or a slice, and the count of the rest. Bytes are written as text.
 func (w *rlWalker) list(elem *rlType, at rlAddress, length int) {
 	if elem.kind == abi.Uint8 && elem.pkg == "" || uint(length) >= 1<<48 {
 		w.bytes(rlKindBytes, at, length)
@@ -325,7 +330,7 @@ func rlDynamicType(static *rlType, at rlAddress) *_type {
 	return rlDescriptor(word)
 }
 
-// dynamic reads what an interface holds.
+// dynamic writes the value that an interface holds, with its type, and as an error if it is one.
 func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
 	raw, hasMethods := rlDynamicType(static, at), len(static.raw.InterfaceType().Methods) > 0
 	if raw == nil {
@@ -359,7 +364,8 @@ func (w *rlWalker) dynamic(static *rlType, at rlAddress) {
 	w.label = ""
 }
 
-// entries reads a small map's one group, or the groups of a large one's first table.
+// entries writes a map's first entries, and the count of the rest. It reads a small map's one group, or the groups of a large one's first
+// table.
 func (w *rlWalker) entries(t *rlType, header rlAddress) {
 	const groupSlots, unused = 8, 0x80
 	key, elem, step, groupSize := t.slots()

@@ -38,6 +38,7 @@ func rlBegin(name string, parent *rlTest) *rlTest {
 	return &rlTest{span: span, running: rlTestBegan(span, parent.running)}
 }
 
+// rlBegan begins the scenario of the test that is about to run, and makes it the goroutine's context.
 func (c *common) rlBegan() {
 	switch {
 	case c.parent == nil || !rlIsOn():
@@ -51,6 +52,7 @@ func (c *common) rlBegan() {
 	}
 }
 
+// rlEnded ends the test's scenario, when this package reports the test.
 func (c *common) rlEnded() {
 	if t := c.rootline; t != nil && !c.isSynctest {
 		c.rootline = nil
@@ -58,6 +60,7 @@ func (c *common) rlEnded() {
 	}
 }
 
+// end sends the test's outcome, and removes it from the running tests.
 func (t *rlTest) end(failed, skipped bool) {
 	outcome := "passed"
 	if failed {
@@ -69,12 +72,14 @@ func (t *rlTest) end(failed, skipped bool) {
 	rlTestEnded(t.running)
 }
 
+// rlPause notes that the test begins or ends its wait in t.Parallel.
 func (c *common) rlPause(paused bool) {
 	if c.rootline != nil {
 		rlTestPaused(c.rootline.running, paused)
 	}
 }
 
+// rlLogged keeps a message that was logged to the test on the goroutine, in case Fail follows.
 func (c *common) rlLogged(text string) {
 	if rlIsOn() {
 		rlSetLocal(rlLocalMessage, &rlMessage{test: c.rootline, text: strings.TrimSpace(text)})
@@ -88,8 +93,8 @@ func rlLocated(frame runtime.Frame) {
 	}
 }
 
-// rlFailed runs for a test, and then for each test around it. A benchmark is no scenario, so its
-// failure goes to the rest of the process.
+// rlFailed records a call of Fail as a failure, with the goroutine's last message or the data race. It runs for a test, and then for each
+// test around it. A benchmark is no scenario, so its failure goes to the rest of the process.
 func (c *common) rlFailed() {
 	// A test of a helper function may pass it a T that the test has made itself.
 	if !rlIsOn() || c.w == nil && c.parent == nil {
@@ -145,6 +150,7 @@ type rlExample struct {
 	contextDepth int
 }
 
+// rlExampleBegan begins the scenario of an Example function, and makes it the goroutine's context.
 func rlExampleBegan(name string) {
 	if rlIsOn() {
 		e := rlExample{rlTest: rlBegin(name, nil)}
@@ -153,7 +159,8 @@ func rlExampleBegan(name string) {
 	}
 }
 
-// rlExampleEnded is called only if the example has neither panicked nor ended its goroutine.
+// rlExampleEnded ends an example's scenario, with its actual and expected output if it failed. It is called only if the example has
+// neither panicked nor ended its goroutine.
 func rlExampleEnded(passed bool, got, want string) {
 	e, _ := rlLocal(rlLocalTest).(rlExample)
 	rlSetLocal(rlLocalTest, nil)

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Where experiments are to follow, a test program says how it was started, before it can change any of that.
-// The go command is about to remove its executable.
+// init saves a test program's executable, arguments, folder and environment, where experiments are to run it again. It does so before the
+// program can change any of them, and before the go command removes the executable.
 func init() {
 	if !rlIsOn() || rlSetting("launches") == "" {
 		return

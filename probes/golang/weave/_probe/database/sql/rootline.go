@@ -24,8 +24,8 @@ type rlStatement struct {
 	rows    int
 }
 
-// rlBegin is called as a statement's method begins. It returns nil while nothing is recorded. The last argument is a *Tx, or any other
-// source of connections.
+// rlBegin makes a statement the goroutine's running statement as its method begins, and starts no span yet. It returns nil while nothing
+// is recorded. The last argument is a *Tx, or any other source of connections.
 func rlBegin(text string, args []any, transaction any) *rlStatement {
 	if !rlWantsEffects() {
 		return nil
@@ -38,7 +38,7 @@ func rlBegin(text string, args []any, transaction any) *rlStatement {
 	return s
 }
 
-// rlBound takes the bind values as the driver gets them, after any Valuer has run.
+// rlBound begins the running statement's span with the bind values as the driver gets them, after any Valuer has run.
 func rlBound(binds *[]driver.NamedValue, err *error) {
 	if s, _ := rlLocal(rlLocalStatement).(*rlStatement); s != nil && s.span == nil && *err == nil {
 		var check rlBindCheck
@@ -68,7 +68,8 @@ func (s *rlStatement) start(binds any) *rlStatement {
 	return s
 }
 
-// left is called as the method that began the statement returns or panics. It reports whether the span is still to be ended.
+// left restores the goroutine's outer statement as the method that began this statement returns or panics, and sends what is still
+// unsent. It ends the span after a panic, and reports whether the span is still to be ended.
 func (s *rlStatement) left(returned bool) bool {
 	if s == nil {
 		return false
@@ -86,6 +87,7 @@ func (s *rlStatement) left(returned bool) bool {
 	return true
 }
 
+// executed ends the span of ExecContext, with the count of changed rows or the error.
 func (s *rlStatement) executed(result *Result, err *error) {
 	if !s.left(*result != nil || *err != nil) {
 		return
@@ -97,7 +99,7 @@ func (s *rlStatement) executed(result *Result, err *error) {
 	rlFinishSQL(s.span, s.transaction, changed, *err)
 }
 
-// prepared keeps a preparation only if it failed. The statement shows when it is run.
+// prepared records a PrepareContext only if it failed. Otherwise the statement shows when it is run.
 func (s *rlStatement) prepared(err *error) {
 	if s != nil && *err == nil {
 		rlSetLocal(rlLocalStatement, s.outer)
@@ -106,13 +108,15 @@ func (s *rlStatement) prepared(err *error) {
 	}
 }
 
+// ended ends the span of a statement that has no result, with its error if any.
 func (s *rlStatement) ended(err *error) {
 	if s.left(true) {
 		rlFinishSQL(s.span, s.transaction, nil, *err)
 	}
 }
 
-// queried leaves the span open until the rows are closed, which their context may have done already.
+// queried hands the statement to the rows that QueryContext returns, or ends its span if there are none. The span stays open until the
+// rows are closed, which their context may have done already.
 func (s *rlStatement) queried(rows **Rows, err *error) {
 	if !s.left(*rows != nil || *err != nil) {
 		return
@@ -151,6 +155,8 @@ func (s *rlStatement) fetched(row []driver.Value, err error) {
 	}
 }
 
+// closed ends a query's span as its rows are closed. The span's error is last, the rows' own, or else the cause of the closing. EOF is no
+// error.
 func (s *rlStatement) closed(last, cause error) {
 	if s == nil {
 		return
@@ -164,6 +170,7 @@ func (s *rlStatement) closed(last, cause error) {
 	rlFinishSQL(s.span, s.transaction, nil, last)
 }
 
+// rlBeginTransaction begins the span of a BEGIN statement, with a new transaction number.
 func rlBeginTransaction() *rlStatement {
 	s := rlBegin("BEGIN", nil, nil).start(nil)
 	if s != nil {
@@ -172,6 +179,7 @@ func rlBeginTransaction() *rlStatement {
 	return s
 }
 
+// began stores the transaction's number in the Tx that BeginTx returns, and ends the span of BEGIN.
 func (s *rlStatement) began(tx **Tx, err *error) {
 	if s != nil && *tx != nil {
 		(*tx).rootline = s.transaction
@@ -179,7 +187,8 @@ func (s *rlStatement) began(tx **Tx, err *error) {
 	s.ended(err)
 }
 
-// rlEndTransaction returns nil for a deferred rollback after the commit, which reaches no database.
+// rlEndTransaction begins the span of a COMMIT or a ROLLBACK. It returns nil for a deferred rollback after the commit, which reaches no
+// database.
 func rlEndTransaction(tx *Tx, text string) *rlStatement {
 	if text == "ROLLBACK" && tx.done.Load() {
 		return nil

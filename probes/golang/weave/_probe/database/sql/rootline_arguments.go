@@ -6,6 +6,7 @@ import (
 	"strconv"
 )
 
+// rlBindName returns a bind value's name, or else its position.
 func rlBindName(bind driver.NamedValue) string {
 	if bind.Name == "" {
 		return strconv.Itoa(bind.Ordinal)
@@ -13,6 +14,7 @@ func rlBindName(bind driver.NamedValue) string {
 	return bind.Name
 }
 
+// sendBinds sends all the bind values, uncut, as the arguments part of the statement's payload.
 func (s *rlStatement) sendBinds(binds []driver.NamedValue) {
 	part := rlPart{span: s.span, part: rlPartArguments}
 	for _, bind := range binds {
@@ -21,7 +23,7 @@ func (s *rlStatement) sendBinds(binds []driver.NamedValue) {
 	part.end(true)
 }
 
-// sendDerived is called once the driver has had the bind values.
+// sendDerived sends the bind values once the driver has had them: as pgx encoded them, or else as the driver got them.
 func (s *rlStatement) sendDerived() {
 	rlSetLocal(rlLocalEncoded, s.outerEncoded)
 	if len(s.encoded) > 0 {
@@ -32,7 +34,8 @@ func (s *rlStatement) sendDerived() {
 	s.derived, s.encoded = nil, nil
 }
 
-// startUnbound is for a statement that failed before the driver got its bind values.
+// startUnbound begins the span of a statement that failed before the driver got its bind values, with the arguments that the program
+// passed.
 func (s *rlStatement) startUnbound() {
 	var check rlBindCheck
 	args := s.args

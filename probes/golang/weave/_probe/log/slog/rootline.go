@@ -1,6 +1,6 @@
 package slog
 
-// rlLogged takes the record of a line that is enabled, whatever the handler is.
+// rlLogged records a line of slog that is enabled, with its level and attributes, whatever the handler is.
 func rlLogged(r *Record) {
 	if !rlWantsEffects() {
 		return

@@ -27,8 +27,10 @@ type (
 	RootlineWatchedBody = rlWatchedBody
 )
 
+// RootlineServe exports rlServe, which begins the span of an incoming request.
 func RootlineServe(req *Request, header *Header) *rlExchange { return rlServe(req, header) }
 
+// RootlineSendOver exports rlSendOver, which records that an outgoing request is handed to a connection.
 func RootlineSendOver(conn net.Conn, req *Request) *rlExchange { return rlSendOver(conn, req) }
 
 // rlDescribe returns a request's method, its URL with no user, and its route.
@@ -58,6 +60,7 @@ func rlAddress(address any) string {
 	return ""
 }
 
+// rlHeaders returns a request's headers as the arguments of its effect, or nil if it has none.
 func rlHeaders(req *Request) []rlNamedValue {
 	if len(req.Header) == 0 {
 		return nil
@@ -83,7 +86,7 @@ func rlShownWhole(header Header) bool {
 	return len(header) <= rlGoEffectItems && nodes <= rlSafeNodes
 }
 
-// headers sends each line, in the order of the names.
+// headers sends each line of some headers as a piece of the part, in the order of the names.
 func (p *rlPart) headers(header Header) {
 	names := make([]string, 0, 16)
 	for name := range header {
@@ -97,7 +100,8 @@ func (p *rlPart) headers(header Header) {
 	}
 }
 
-// sendRequestHeaders sends them unless they are shown whole. The host is "" unless the program has set one that the URL lacks.
+// sendRequestHeaders sends a request's headers as a payload, unless they are shown whole. The host is "" unless the program has set one
+// that the URL lacks.
 func (e *rlExchange) sendRequestHeaders(header Header, host string) {
 	if host == "" && rlShownWhole(header) {
 		return

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// An rlWatchedBody is a field of each kind of body that is read. It is set until the body has ended. A hook takes the state out while it
-// works, since one goroutine may close a body that another is reading.
+// An rlWatchedBody holds the state for recording a body's reads, until the body has ended. The weaver adds it as a field to each kind of
+// body. A hook takes the state out while it works, since one goroutine may close a body that another is reading.
 type rlWatchedBody struct {
 	atomic.Pointer[rlBodyReadState]
 }
@@ -22,7 +22,7 @@ type rlBodyReadState struct {
 	json    rlJSONScanner
 }
 
-// watch has the reads of a received body recorded. It returns nil for a body that has no hooks.
+// watch starts recording the reads of a received body. It returns nil for a body that has no hooks.
 func (e *rlExchange) watch(stream any, part int, length int64) (w *rlWatchedBody) {
 	switch own := stream.(type) {
 	case *expectContinueReader:
@@ -48,11 +48,13 @@ func (e *rlExchange) watch(stream any, part int, length int64) (w *rlWatchedBody
 	return w
 }
 
+// begin starts watching the body, and holds a reference to its span until the body ends.
 func (w *rlWatchedBody) begin(r *rlBodyReadState) {
 	rlHold(r.span, true)
 	w.Store(r)
 }
 
+// take removes the body's state and returns it. It returns nil if the body is not watched, or another hook has the state.
 func (w *rlWatchedBody) take() *rlBodyReadState {
 	if w == nil || w.Load() == nil {
 		return nil
@@ -60,7 +62,7 @@ func (w *rlWatchedBody) take() *rlBodyReadState {
 	return w.Swap(nil)
 }
 
-// Saw is called after each read.
+// Saw records the result of one read, and releases the span once the body has ended.
 func (w *rlWatchedBody) Saw(buffer []byte, n *int, err *error) {
 	r := w.take()
 	if r == nil {
@@ -74,8 +76,8 @@ func (w *rlWatchedBody) Saw(buffer []byte, n *int, err *error) {
 	}
 }
 
-// Closed is called when no more will be read. A JSON decoder stops at the end of its value, and so a received body that has
-// given one whole value has been read as far as it matters.
+// Closed ends the body's part of the payload when no more will be read, and releases the span. A JSON decoder stops at the end of its
+// value, so a received body that has given one whole value counts as read whole.
 func (w *rlWatchedBody) Closed() {
 	if r := w.take(); r != nil {
 		r.stop(!r.sending && r.json.isWhole())
@@ -83,6 +85,7 @@ func (w *rlWatchedBody) Closed() {
 	}
 }
 
+// read records the bytes of one read, and ends the part at the body's end or on an error.
 func (r *rlBodyReadState) read(data []byte, err error) {
 	whole := err == io.EOF || r.length > 0 && int64(r.size+len(data)) == r.length
 	if r.size == 0 && len(data) > 0 {
@@ -109,6 +112,7 @@ func (r *rlBodyReadState) stop(whole bool) {
 	r.ended = true
 }
 
+// show sends the first read as the shown start of the body, with the count of the remaining bytes, or -1 if that is unknown.
 func (r *rlBodyReadState) show(data []byte, whole bool) {
 	shown := min(len(data), rlGoEffectText)
 	start := rlBodyStart{data[:shown], len(data) - shown}
@@ -130,8 +134,10 @@ type rlJSONScanner struct {
 	begun, inString, escaped, refused bool
 }
 
+// isWhole reports whether the text so far is exactly one complete object or array.
 func (s *rlJSONScanner) isWhole() bool { return s.begun && s.depth == 0 && !s.refused }
 
+// scan follows the brackets and strings in the next bytes of the text.
 func (s *rlJSONScanner) scan(data []byte) {
 	for i := 0; i < len(data) && !s.refused; i++ {
 		switch c := data[i]; {
@@ -156,11 +162,12 @@ func (s *rlJSONScanner) scan(data []byte) {
 // rlFilled returns what a read has put in a buffer. A reader of the program's may return any count.
 func rlFilled(buffer []byte, n int) []byte { return buffer[:min(max(n, 0), len(buffer))] }
 
+// An rlObserver is told the result of each read of a body.
 type rlObserver interface {
 	Saw(buffer []byte, n *int, err *error)
 }
 
-// rlTee shows an observer the bytes that are copied from a reader. A reader that can write itself still does.
+// rlTee wraps a reader so that an observer sees the bytes that are copied from it. The wrapper is an io.WriterTo if the reader is.
 func rlTee(source io.Reader, observer rlObserver) io.Reader {
 	if _, writes := source.(io.WriterTo); writes {
 		return rlTeeWriterTo{rlTeeReader{source, observer}}
@@ -168,6 +175,7 @@ func rlTee(source io.Reader, observer rlObserver) io.Reader {
 	return rlTeeReader{source, observer}
 }
 
+// An rlTeeReader shows an observer each read from its source.
 type rlTeeReader struct {
 	source   io.Reader
 	observer rlObserver
@@ -179,6 +187,7 @@ func (t rlTeeReader) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
+// An rlTeeWriterTo is an rlTeeReader whose source is an io.WriterTo. The observer sees what the source writes, and then its end.
 type rlTeeWriterTo struct{ rlTeeReader }
 
 func (t rlTeeWriterTo) WriteTo(w io.Writer) (int64, error) {
@@ -191,6 +200,7 @@ func (t rlTeeWriterTo) WriteTo(w io.Writer) (int64, error) {
 	return written, err
 }
 
+// An rlTeeWriter shows an observer each write before it goes to the target.
 type rlTeeWriter struct {
 	target   io.Writer
 	observer rlObserver

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+// rlSendRequest begins the span of an outgoing request, with its headers and any body that is held in memory, and makes that span the
+// goroutine's context. It returns nil if effects are not recorded now.
 func rlSendRequest(req *Request) *rlExchange {
 	if !rlWantsEffects() {
 		return nil
@@ -33,8 +35,8 @@ func rlSendRequest(req *Request) *rlExchange {
 	return e
 }
 
-// rlSendOver is for a request that is handed to a connection, which may be nil. It returns nil beneath a Transport, which
-// has a span for the request.
+// rlSendOver records the addresses of the connection, which may be nil, that a request is handed to. It also begins the request's span,
+// except beneath a Transport, which has done so: then it returns nil.
 func rlSendOver(conn net.Conn, req *Request) (e *rlExchange) {
 	if rlLocal(rlLocalRequest) == nil {
 		e = rlSendRequest(req)
@@ -46,7 +48,7 @@ func rlSendOver(conn net.Conn, req *Request) (e *rlExchange) {
 	return e
 }
 
-// An rlHeldBody is written all of a request's body at once.
+// An rlHeldBody is a writer that records what it is given as a request's body. It must get the whole body in one write.
 type rlHeldBody struct{ *rlExchange }
 
 func (b rlHeldBody) Write(data []byte) (int, error) {
@@ -86,7 +88,7 @@ func (e *rlExchange) sendHeldBody(body io.Reader) bool {
 	return true
 }
 
-// rlWillSend is called once a Transport has wrapped the request's body, which is then seen as it is read.
+// rlWillSend starts recording the reads of a streamed request body, once a Transport has wrapped the body.
 func rlWillSend(req *Request) {
 	e, _ := rlLocal(rlLocalRequest).(*rlExchange)
 	if tracked, _ := req.Body.(*readTrackingBody); tracked != nil && e != nil && e.streamed {
@@ -95,7 +97,7 @@ func rlWillSend(req *Request) {
 	}
 }
 
-// rlUnwrapped returns the reader that HTTP/1 copies the body from.
+// rlUnwrapped returns the reader that HTTP/1 copies the body from, wrapped so that the bytes are recorded if the body is watched.
 func (r *readTrackingBody) rlUnwrapped() io.Reader {
 	if r.rootline.Load() == nil {
 		return r.ReadCloser
@@ -103,7 +105,7 @@ func (r *readTrackingBody) rlUnwrapped() io.Reader {
 	return rlTee(r.ReadCloser, &r.rootline)
 }
 
-// rlConnected is called as a request is handed to a connection.
+// rlConnected sends the local and remote addresses of the connection that the goroutine's outgoing request is handed to.
 func rlConnected(conn net.Conn) {
 	e, _ := rlLocal(rlLocalRequest).(*rlExchange)
 	if secure, _ := conn.(*tls.Conn); secure != nil {
@@ -117,7 +119,8 @@ func rlConnected(conn net.Conn) {
 	}
 }
 
-// Answered is called as the response's headers have arrived, or the request has failed.
+// Answered ends the span of an outgoing request with its status or its error. It sends the response's headers, and starts watching its
+// body.
 func (e *rlExchange) Answered(answer **Response, err *error) {
 	if e == nil {
 		return

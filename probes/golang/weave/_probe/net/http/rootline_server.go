@@ -18,7 +18,8 @@ type rlResponse struct {
 	request       *rlWatchedBody
 }
 
-// rlServeWriter is for a request of any protocol. One of HTTP/2 has been begun already.
+// rlServeWriter begins the span of an incoming request of any protocol, as the server calls its handler. It returns nil for HTTP/2, whose
+// own hook has begun the span.
 func rlServeWriter(w ResponseWriter, req *Request) *rlExchange {
 	if req.isH2Upgrade() {
 		// This is the preface of HTTP/2 without TLS. The requests come after it.
@@ -34,6 +35,8 @@ func rlServeWriter(w ResponseWriter, req *Request) *rlExchange {
 	return rlServe(req, nil)
 }
 
+// rlServe begins the span of an incoming request, watches its body, and makes the span the goroutine's context. header is where the
+// handler keeps the response's headers, or nil if the response cannot be seen. It returns nil if effects are not recorded now.
 func rlServe(req *Request, header *Header) *rlExchange {
 	if !rlWantsEffects() {
 		return nil
@@ -65,7 +68,7 @@ func rlServe(req *Request, header *Header) *rlExchange {
 	return e
 }
 
-// Answer is called as the status is set, which also settles the headers.
+// Answer notes the response's status the first time that it is set, and sends the headers, which are settled then.
 func (e *rlExchange) Answer(status int) {
 	if e == nil || e.header == nil || e.status != 0 {
 		return
@@ -76,7 +79,8 @@ func (e *rlExchange) Answer(status int) {
 	}
 }
 
-// Wrote takes bytes of the body, which are in one of the two arguments.
+// Wrote records bytes of the response's body, which are in one of the two arguments. Once the body is longer than is shown, all of it is
+// sent as a payload.
 func (e *rlExchange) Wrote(data []byte, text string) {
 	if e == nil || e.header == nil || e.skipped {
 		return
@@ -96,10 +100,10 @@ func (e *rlExchange) Wrote(data []byte, text string) {
 	e.body.send(rlPieceContinues, rlKindBytes, "", text[shown:])
 }
 
-// Saw takes bytes of the body that go straight to the socket.
+// Saw records bytes of the response's body that ReadFrom copies straight to the socket.
 func (e *rlExchange) Saw(buffer []byte, n *int, _ *error) { e.Wrote(rlFilled(buffer, *n), "") }
 
-// copying wraps the source of such bytes, which the kernel might otherwise copy unseen.
+// copying wraps the source of a ReadFrom so that its bytes are recorded. The kernel might otherwise copy them unseen.
 func (e *rlExchange) copying(source io.Reader) io.Reader {
 	if e == nil || e.skipped {
 		return source
@@ -107,7 +111,7 @@ func (e *rlExchange) copying(source io.Reader) io.Reader {
 	return rlTee(source, e)
 }
 
-// discarding is called before the server reads what the handler has left of the request's body.
+// discarding stops watching a request's body that the handler has not read at all, before the server reads and discards it.
 func (e *rlExchange) discarding() {
 	if e != nil && e.request != nil {
 		if r := e.request.Load(); r != nil && r.size == 0 {
@@ -116,7 +120,7 @@ func (e *rlExchange) discarding() {
 	}
 }
 
-// hijacked is called as the handler takes over the connection. What it writes there is not seen.
+// hijacked marks the rest of the response as unreadable, as the handler takes over the connection.
 func (e *rlExchange) hijacked() {
 	if e != nil && e.header != nil {
 		e.headers.end(e.status != 0)
@@ -124,6 +128,7 @@ func (e *rlExchange) hijacked() {
 	}
 }
 
+// loseResponse stops recording the response, and ends its headers and body as unreadable unless they have ended.
 func (e *rlExchange) loseResponse() {
 	e.header = nil
 	e.headers.end(false)
@@ -144,7 +149,8 @@ func rlTrailers(header Header) (trailers Header) {
 	return trailers
 }
 
-// Served is called as the handler returns or panics.
+// Served ends the span of an incoming request as its handler returns or panics, with the status, the body and any trailers. It restores
+// the goroutine's earlier context.
 func (e *rlExchange) Served() {
 	if e == nil {
 		return

@@ -20,6 +20,7 @@ func rlServeRecorder(writer, request any) func() {
 	return rw.rlServed
 }
 
+// rlServed ends the span of the request that the recorder was given to.
 func (rw *ResponseRecorder) rlServed() {
 	rw.rootline.Served()
 	rw.rootline = nil
