@@ -53,8 +53,8 @@ func version() string {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }
 
-// shared returns a file of _probe that many packages get, with its package clause replaced.
-func shared(name, packageName string) string {
+// sharedFile returns a file of _probe that many packages get, with its package clause replaced.
+func sharedFile(name, packageName string) string {
 	text, _ := own.ReadFile("_probe/" + name)
 	return strings.Replace(string(text), "package probe", "package "+packageName, 1)
 }
@@ -78,9 +78,9 @@ func hookFiles(pkg string) map[string]string {
 		files["rootline_constants.go"] += runtimeTables()
 		return files
 	}
-	files["rootline_hooks.go"], files["rootline_payload.go"] = shared("hooks.go", name), shared("payload.go", name)
+	files["rootline_hooks.go"], files["rootline_payload.go"] = sharedFile("hooks.go", name), sharedFile("payload.go", name)
 	if pkg == "database/sql" || pkg == pgx {
-		files["rootline_binds.go"] = shared("binds.go", name)
+		files["rootline_binds.go"] = sharedFile("binds.go", name)
 	}
 	for name, text := range files {
 		// A library's own go.mod may name an older version of the language.
@@ -89,7 +89,7 @@ func hookFiles(pkg string) map[string]string {
 	return files
 }
 
-// constants returns the numbers of the batch format, and those that the weaver shares with the probe.
+// constants returns Go source that declares the numbers of the batch format, and those that the weaver shares with the probe.
 func constants() string {
 	all := append(batch.Constants(), []batch.Constant{
 		{Name: "IS_OWN", Value: isOwn}, {Name: "WRITES", Value: writes}, {Name: "MAY_FAIL", Value: mayFail},

@@ -8,6 +8,8 @@ import (
 
 // What the weaver can tell of a function's body from its syntax alone.
 
+// mayWrite reports whether a body might change what its arguments lead to: it has a call or a range, or assigns to more than a plain
+// name.
 func mayWrite(body *ast.BlockStmt) bool {
 	reaches := func(e ast.Expr) bool {
 		_, plain := e.(*ast.Ident)
@@ -44,6 +46,7 @@ func reassignedPointers(params *ast.FieldList, body *ast.BlockStmt) map[string]b
 	return moving
 }
 
+// assigns reports whether a body has an assignment to a name.
 func assigns(body *ast.BlockStmt, name string) bool {
 	for n := range ast.Preorder(body) {
 		assignment, _ := n.(*ast.AssignStmt)
@@ -56,6 +59,7 @@ func assigns(body *ast.BlockStmt, name string) bool {
 	return false
 }
 
+// namesAny reports whether a body mentions any of some identifiers.
 func namesAny(body *ast.BlockStmt, names map[string]bool) bool {
 	for n := range ast.Preorder(body) {
 		if name, _ := n.(*ast.Ident); name != nil && names[name.Name] {
@@ -65,6 +69,7 @@ func namesAny(body *ast.BlockStmt, names map[string]bool) bool {
 	return false
 }
 
+// hasBareReturn reports whether a body, outside its closures, has a return with no values.
 func hasBareReturn(body *ast.BlockStmt) (found bool) {
 	ast.Inspect(body, func(n ast.Node) bool {
 		_, nested := n.(*ast.FuncLit)
@@ -75,7 +80,8 @@ func hasBareReturn(body *ast.BlockStmt) (found bool) {
 	return found
 }
 
-// mayTerminate is false for a statement that the language does not let end a function with results. It overlooks breaks.
+// mayTerminate reports whether a statement may be a terminating statement, which the language lets end a function with results. It
+// overlooks breaks.
 func mayTerminate(statement ast.Stmt) bool {
 	switch s := statement.(type) {
 	case *ast.ReturnStmt, *ast.BranchStmt:
@@ -101,6 +107,7 @@ func mayTerminate(statement ast.Stmt) bool {
 	return false
 }
 
+// endsList reports whether the last statement of a list that is not empty may be a terminating statement.
 func endsList(list []ast.Stmt) bool {
 	for _, statement := range slices.Backward(list) {
 		if _, empty := statement.(*ast.EmptyStmt); !empty {
@@ -110,6 +117,7 @@ func endsList(list []ast.Stmt) bool {
 	return false
 }
 
+// endsEachClause reports whether a switch has a default, and each of its clauses may end in a terminating statement.
 func endsEachClause(body *ast.BlockStmt) (hasDefault bool) {
 	for _, clause := range body.List {
 		c := clause.(*ast.CaseClause)

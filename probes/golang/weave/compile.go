@@ -30,6 +30,7 @@ type compilation struct {
 	zoomed []string
 }
 
+// newCompilation splits the compiler's arguments into flags and source files, and finds the zoomed names among the flags.
 func newCompilation(args []string, importPath string) *compilation {
 	first := len(args)
 	for first > 0 && strings.HasSuffix(args[first-1], ".go") && !strings.HasPrefix(args[first-1], "-") {
@@ -46,6 +47,7 @@ func newCompilation(args []string, importPath string) *compilation {
 	return c
 }
 
+// flag returns the argument that follows one of the compiler's flags, or "".
 func (c *compilation) flag(name string) string {
 	if i := slices.Index(c.flags, name); i >= 0 && i+1 < len(c.flags) {
 		return c.flags[i+1]
@@ -72,7 +74,8 @@ func isGenerated(path string) bool {
 	return base == "_testmain.go" || strings.HasPrefix(base, "_cgo_") || base == "covervars.go"
 }
 
-// read returns the files that may be changed. It stops early for a package that is left alone.
+// read parses the package's files that may be changed, and reports whether the package is the user's own. It returns no files for a
+// package that is left alone.
 func (c *compilation) read() (files []*source, own bool, err error) {
 	standard, included := slices.Contains(c.flags, "-std"), slices.Contains(c.flags, Included)
 	wanted := hooks[c.pkg] != nil || included
@@ -135,7 +138,7 @@ func (c *compilation) weave() (*change, error) {
 			w.weave(s)
 			result.take(s)
 		}
-		result.added["rootline_woven.go"] = shared("woven.go", files[0].tree.Name.Name) +
+		result.added["rootline_woven.go"] = sharedFile("woven.go", files[0].tree.Name.Name) +
 			"\nvar _rlTable = [...]_rlDeclared{\n" + w.table.String() + "}\n"
 	}
 	return result, nil
@@ -196,7 +199,8 @@ func init() { _rlReportUnwoven(%q, %q, %q) }
 `, s.tree.Name.Name, kind, c.pkg+" "+what+": "+why, pkg)}}, nil
 }
 
-// arguments writes a change beside the compiler's output, and returns the compiler's arguments for it.
+// arguments writes a change's files to a new folder beside the compiler's output, and returns the compiler's arguments with those files
+// in place.
 func (c *compilation) arguments(made *change) ([]string, error) {
 	folder, err := os.MkdirTemp(filepath.Dir(c.flag("-o")), "rootline")
 	if err != nil {

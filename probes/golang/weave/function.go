@@ -76,6 +76,7 @@ const stepMark = "\x00"
 // cgoWrapper matches the start of the function that cgo puts around a call into C.
 var cgoWrapper = regexp.MustCompile(`^(var )?_cgo`)
 
+// noteDeclarations collects the names of a file's constants, and of its functions that have no body.
 func (w *weaver) noteDeclarations(s *source) {
 	for _, declaration := range s.tree.Decls {
 		if f, _ := declaration.(*ast.FuncDecl); f != nil && f.Body == nil {
@@ -91,12 +92,14 @@ func (w *weaver) noteDeclarations(s *source) {
 	}
 }
 
+// weave adds calls to the probe to the functions of one file, as edits to s.
 func (w *weaver) weave(s *source) {
 	for _, w.declaration = range s.tree.Decls {
 		w.weaveDeclaration(s)
 	}
 }
 
+// weaveDeclaration weaves each function and closure within w.declaration, except those that must stay as they are.
 func (w *weaver) weaveDeclaration(s *source) {
 	ast.Inspect(w.declaration, func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -119,6 +122,8 @@ func (w *weaver) weaveDeclaration(s *source) {
 	})
 }
 
+// weaveFunction adds the edits that make one function report its calls, its path and, if zoomed, its steps. It also adds the function's
+// row to the package's table.
 func (w *weaver) weaveFunction(s *source, whole ast.Node, receiver *ast.FieldList, t *ast.FuncType, body *ast.BlockStmt) {
 	if t.Results != nil && len(t.Results.List) > 0 && t.Results.List[0].Names == nil && hasBareReturn(body) {
 		// Names for its results would make that compile.
@@ -212,6 +217,7 @@ func shownNames(params, results []string) string {
 	return strings.Join(names, " ")
 }
 
+// mayFail reports whether a result might signal a failure: its type is written as error, or is a pointer.
 func (f *function) mayFail(results *ast.FieldList) bool {
 	for i := 0; results != nil && i < len(results.List); i++ {
 		switch t := results.List[i].Type.(type) {
@@ -226,7 +232,7 @@ func (f *function) mayFail(results *ast.FieldList) bool {
 	return false
 }
 
-// dropSites leaves a function without a path.
+// dropSites replaces the code that reports each site with a constant, so that the function's calls are recorded without a path.
 func (f *function) dropSites() {
 	for _, site := range f.sites[1:] {
 		f.edits[site.edit].text = strings.Replace(f.edits[site.edit].text, stepMark, "0==0", 1)

@@ -13,7 +13,7 @@ var (
 	neverCalled = regexp.MustCompile(`^(main|init|(Test|Benchmark|Example|Fuzz).*)$`)
 )
 
-// inlinable returns the names of files and lines at which the compiler has said that it can inline a function.
+// inlinable returns the "file.go:line" of each function that the compiler's -m output says it can inline.
 func inlinable(decisions []byte) map[string]bool {
 	found := map[string]bool{}
 	for _, match := range canInline.FindAllSubmatch(decisions, -1) {

@@ -62,6 +62,7 @@ func localsOf(declaration ast.Node) (locals []local) {
 	return locals
 }
 
+// innermostScope returns the nearest of a node's ancestors that opens a scope, or nil.
 func innermostScope(above []ast.Node) ast.Node {
 	for _, n := range slices.Backward(above) {
 		switch n.(type) {
@@ -72,6 +73,7 @@ func innermostScope(above []ast.Node) ast.Node {
 	return nil
 }
 
+// contains reports whether one node's source lies within another's.
 func contains(outer, inner ast.Node) bool {
 	return outer.Pos() <= inner.Pos() && inner.End() <= outer.End()
 }

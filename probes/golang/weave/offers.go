@@ -28,6 +28,7 @@ func Offers(name string, text []byte, lines []int) []probes.Offer {
 	return slices.DeleteFunc(offers, func(o probes.Offer) bool { return !slices.Contains(lines, o.Reached) })
 }
 
+// offers returns each change that --force can make in a woven function, with the edit to the source that has the same effect.
 func (f *function) offers(file string) (offers []probes.Offer) {
 	add := func(n ast.Node, action trace.Action, from, to token.Pos, text string) {
 		at, first, last := f.positions.Position(n.Pos()), f.positions.Position(from), f.positions.Position(to)

@@ -11,7 +11,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A point is a change within an expression. It is made while the function's frame has its number, which counts from 1.
+// A point is a change that --force can make within an expression: to drop an operand, invert a test or shift a boundary. It is made while
+// the function's frame has its number, which counts from 1.
 type point struct {
 	node   ast.Expr
 	action trace.Action
@@ -27,6 +28,7 @@ var (
 	unrepeatable = regexp.MustCompile(`\n|/[/*]|\bfunc\b`)
 )
 
+// isJoined reports whether an expression is an && or an ||, within any parentheses.
 func isJoined(e ast.Expr) bool {
 	b, _ := ast.Unparen(e).(*ast.BinaryExpr)
 	return b != nil && (b.Op == token.LAND || b.Op == token.LOR)
@@ -89,6 +91,8 @@ func precedesCall(e ast.Expr, around []ast.Node) (found bool) {
 	return found
 }
 
+// operand wraps one expression in the code for each point that suits it. tested says that the expression is a condition or an operand of
+// one, and joiner is the && or || that it belongs to, if any.
 func (f *function) operand(e ast.Expr, tested bool, joiner token.Token, around []ast.Node) {
 	wrap := func(action trace.Action, before, after string) {
 		f.points = append(f.points, point{e, action, joiner})
@@ -112,7 +116,7 @@ func (f *function) operand(e ast.Expr, tested bool, joiner token.Token, around [
 	}
 }
 
-// pointTable has a line, a column and the first letter of the action for each point.
+// pointTable returns the source of the function's table of points: a line, a column and the first letter of the action for each.
 func (f *function) pointTable() string {
 	var rows []string
 	for _, p := range f.points {

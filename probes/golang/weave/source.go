@@ -78,7 +78,8 @@ func (s *source) replace(at token.Pos, removed int, text string) int {
 	return len(s.edits) - 1
 }
 
-// close adds text before any that has been added at the same place, which ends something wider.
+// close inserts the text that closes a wrapper around an expression. The text goes before any that has been added at the same place,
+// which closes something wider.
 func (s *source) close(at token.Pos, text string) {
 	s.edits = append(s.edits, edit{at: s.offset(at), text: text, rank: -len(s.edits)})
 }
@@ -127,7 +128,7 @@ func (s *source) nameAll(list *ast.FieldList, prefix string) (names []string) {
 	return names
 }
 
-// signature names the receiver and the parameters, and the results.
+// signature returns the names of the receiver and the parameters, and of the results. It edits the source to name those that have none.
 func (s *source) signature(receiver *ast.FieldList, t *ast.FuncType) (params, results []string) {
 	return append(s.nameAll(receiver, "t"), s.nameAll(t.Params, "p")...), s.nameAll(t.Results, "r")
 }

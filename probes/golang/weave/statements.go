@@ -10,21 +10,24 @@ import (
 // bookkeeping matches what -cover adds to a block, and what a hook does.
 var bookkeeping = regexp.MustCompile(`^(goCover_|_cover_atomic_\.|(defer )?[\w.]*\brl[A-Z])`)
 
-// site adds a site, by inserting text that has a stepMark.
+// site adds a site for a node. It inserts text whose stepMark is later replaced by the code that reports the site.
 func (f *function) site(n ast.Node, kind int, at token.Pos, text string) {
 	text = strings.Replace(text, stepMark, f.zoom.step(n, at)+stepMark, 1)
 	f.sites = append(f.sites, site{f.usersPosition(n.Pos()), n, kind, f.insert(at, text)})
 }
 
+// before adds a site that cannot be forced, as a statement of its own at a position.
 func (f *function) before(n ast.Node, at token.Pos) { f.site(n, sitePlain, at, "_="+stepMark+";") }
 
+// statements adds the sites of each statement in a list.
 func (f *function) statements(list []ast.Stmt) {
 	for _, statement := range list {
 		f.statement(statement, statement.Pos())
 	}
 }
 
-// statement takes the place before any labels, which a break or a continue needs to stay with their loop.
+// statement adds the sites of a statement and of those within it. start is the position before any labels, since a label must stay with
+// its loop for a break or a continue.
 func (f *function) statement(statement ast.Stmt, start token.Pos) {
 	switch s := statement.(type) {
 	case *ast.LabeledStmt:
@@ -47,12 +50,12 @@ func (f *function) statement(statement ast.Stmt, start token.Pos) {
 			f.condition(s.Cond)
 			f.loops[s.Cond] = true
 		} else {
-			f.zoom.round(s, s.Body)
+			f.zoom.reportIterations(s, s.Body)
 		}
 		f.statements(s.Body.List)
 	case *ast.RangeStmt:
 		f.before(s, start)
-		f.zoom.round(s, s.Body)
+		f.zoom.reportIterations(s, s.Body)
 		f.statements(s.Body.List)
 	case *ast.SwitchStmt:
 		f.before(s, start)
@@ -89,6 +92,7 @@ func (f *function) simple(s ast.Stmt, start token.Pos) {
 	f.zoom.after(s)
 }
 
+// branches adds the sites of an if statement: its condition, its body and each else.
 func (f *function) branches(s *ast.IfStmt) {
 	f.condition(s.Cond)
 	f.statements(s.Body.List)
@@ -100,7 +104,8 @@ func (f *function) branches(s *ast.IfStmt) {
 	}
 }
 
-// clauses takes the body of a switch or a select. The cases of a switch on nothing are conditions.
+// clauses adds the sites of each clause of a switch or a select. areConditions says that the switch has no tag, so its cases are
+// conditions.
 func (f *function) clauses(body *ast.BlockStmt, areConditions bool) {
 	for _, clause := range body.List {
 		switch c := clause.(type) {

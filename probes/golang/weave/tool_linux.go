@@ -43,7 +43,8 @@ const (
 	KeepInlining = "ROOTLINE_GO_INLINING"
 )
 
-// Flag returns the value for -toolexec, given the words of the user's own.
+// Flag returns the value for -toolexec that runs each tool through Rootline, and then through the user's own -toolexec, whose words are
+// given.
 func Flag(executable string, users []string) string {
 	// Within another run of Rootline, that one's would weave everything a second time.
 	if len(users) >= 3 && users[1] == Verb {
@@ -90,6 +91,8 @@ func parentGoCommand() *gocommand.Command {
 
 var otherMaps = regexp.MustCompile(`\b(noswissmap|mapsplitgroup)\b`)
 
+// shouldWeave reports whether this build gets the probe. It must be within a run of Rootline, for linux/amd64 with the usual maps, and by
+// go test or go run unless [AllBuilds] is set.
 func shouldWeave() bool {
 	return cmp.Or(os.Getenv("GOOS"), "linux") == "linux" && cmp.Or(os.Getenv("GOARCH"), "amd64") == "amd64" &&
 		!otherMaps.MatchString(os.Getenv("GOEXPERIMENT")) && os.Getenv(Variable) != "" &&
@@ -109,6 +112,7 @@ func expandResponseFiles(args []string) []string {
 	return args
 }
 
+// execTool replaces this process with the tool, run with t.args. It returns only on failure.
 func (t tool) execTool() error {
 	path, err := exec.LookPath(t.command[0])
 	if err != nil {
@@ -117,11 +121,12 @@ func (t tool) execTool() error {
 	return syscall.Exec(path, slices.Concat(t.command, t.args), os.Environ())
 }
 
+// run runs the tool with some arguments, waits for it, and returns all its output.
 func (t tool) run(args []string) ([]byte, error) {
 	return exec.Command(t.command[0], slices.Concat(t.command[1:], args)...).CombinedOutput()
 }
 
-// printVersion gives the compiler another version, so that the cache keeps what is woven apart from the rest.
+// printVersion prints the compiler's version with the weaver's added, so that the build cache keeps what is woven apart from the rest.
 func (t tool) printVersion() error {
 	line, err := t.run(t.args)
 	if words := strings.Fields(string(line)); err != nil || len(words) < 3 || !Knows(words[2]) {
@@ -131,7 +136,8 @@ func (t tool) printVersion() error {
 	return err
 }
 
-// link stores the run's folder in a test's executable. The executable of go run gets none, since it may be cached and outlast the run.
+// link adds a linker flag that stores the run's folder in a test's executable. The executable of go run gets none, since it may be cached
+// and outlast the run.
 func (t *tool) link() {
 	if c := parentGoCommand(); c != nil && c.Verb == "test" && len(t.args) > 1 {
 		t.args = slices.Insert(t.args, 0, "-X=runtime.rlLinkedFolder="+os.Getenv(Variable))
@@ -163,7 +169,8 @@ func (t tool) tryCompileZoomed(c *compilation) (problem, transient error) {
 	return t.tryCompile(c, made)
 }
 
-// compile falls back on the package as it is, so that the user's own mistakes get the compiler's usual words.
+// compile compiles a package with the probe woven in. If that fails it tries without zoom, and then without the probe, and adds a note
+// each time. Last it runs the compiler unchanged, so that the user's own mistakes get the compiler's usual words.
 func (t tool) compile(c *compilation) error {
 	if os.Getenv(KeepInlining) != "" && !slices.Contains(c.flags, "-l") {
 		c.decisions = func() []byte {

@@ -45,8 +45,8 @@ type zoom struct {
 	binding map[ast.Node]bool
 }
 
-// zoomOn returns nil unless a function within the declaration that is being woven is zoomed. The collector tells
-// one closure from another, since only the compiler knows their numbers.
+// zoomOn returns the zoom for a function within the declaration that is being woven, or nil if the function is not zoomed. The collector
+// tells one closure from another, since only the compiler knows their numbers.
 func (w *weaver) zoomOn(s *source, whole ast.Node, body *ast.BlockStmt) *zoom {
 	if !w.isZoomed(whole) {
 		return nil
@@ -72,6 +72,7 @@ func (w *weaver) zoomOn(s *source, whole ast.Node, body *ast.BlockStmt) *zoom {
 	return z
 }
 
+// isZoomed reports whether --zoom names a function, which is the declaration being woven or a closure within it.
 func (w *weaver) isZoomed(function ast.Node) bool {
 	return slices.ContainsFunc(w.zoomed, func(name string) bool {
 		itself, closures := Zooms(name, w.symbol, w.declaration)
@@ -82,8 +83,9 @@ func (w *weaver) isZoomed(function ast.Node) bool {
 	})
 }
 
-// reads returns terms that are false, each with its "||", for the variables that a node or what follows it uses.
-func (z *zoom) reads(n ast.Node, at token.Pos) string {
+// watchTerms returns code that reports each visible variable that a node or what follows it uses. The code is a run of terms that are
+// false, each with its "||".
+func (z *zoom) watchTerms(n ast.Node, at token.Pos) string {
 	var code strings.Builder
 	for i, l := range z.locals {
 		hides := func(inner local) bool { return inner.name == l.name && inner.isVisible(n, at) }
@@ -94,36 +96,39 @@ func (z *zoom) reads(n ast.Node, at token.Pos) string {
 	return code.String()
 }
 
+// line returns a term that reports a node's line as a step. The term is false, and ends in "||".
 func (z *zoom) line(n ast.Node) string {
 	return fmt.Sprintf("_rlStep(_rl,%d)||", z.positions.Position(n.Pos()).Line)
 }
 
-// step returns the terms that go before a site's own.
+// step returns the terms that report a site's line and the locals there. They go before the code that reports the site itself.
 func (z *zoom) step(n ast.Node, at token.Pos) string {
 	switch {
 	case z == nil:
 		return ""
 	case z.binding[n]:
-		return z.line(n) + z.reads(n, at)
+		return z.line(n) + z.watchTerms(n, at)
 	}
-	return z.reads(n, at) + z.line(n)
+	return z.watchTerms(n, at) + z.line(n)
 }
 
-func evaluating(terms string) string { return ";_=" + terms + "0==0;" }
+// asStatement wraps a run of terms that end in "||" as a statement.
+func asStatement(terms string) string { return ";_=" + terms + "0==0;" }
 
-// begin reads what the first line is compared with.
+// begin inserts code that reports the variables at the start of the body, with which later values are compared.
 func (z *zoom) begin(body *ast.BlockStmt) {
-	z.insert(body.Lbrace+1, evaluating(z.reads(body, body.Lbrace)))
+	z.insert(body.Lbrace+1, asStatement(z.watchTerms(body, body.Lbrace)))
 }
 
-// round has a loop that lacks a condition report its own line at each iteration.
-func (z *zoom) round(loop ast.Stmt, body *ast.BlockStmt) {
+// reportIterations inserts code with which a loop that lacks a condition reports its own line and the locals at each iteration.
+func (z *zoom) reportIterations(loop ast.Stmt, body *ast.BlockStmt) {
 	if z != nil {
-		z.insert(body.Lbrace+1, evaluating(z.line(loop)+z.reads(loop, body.Lbrace)))
+		z.insert(body.Lbrace+1, asStatement(z.line(loop)+z.watchTerms(loop, body.Lbrace)))
 	}
 }
 
-// after reads what a statement has changed, while that is in scope. A declaration may have had no site.
+// after inserts code after a statement that reports what it has changed, while that is in scope. A declaration may have had no site, so
+// it reports its line too.
 func (z *zoom) after(statement ast.Stmt) {
 	if z == nil {
 		return
@@ -131,8 +136,8 @@ func (z *zoom) after(statement ast.Stmt) {
 	switch statement.(type) {
 	case *ast.ReturnStmt, *ast.BranchStmt:
 	case *ast.DeclStmt:
-		z.insert(statement.End(), evaluating(z.line(statement)+z.reads(statement, statement.End())))
+		z.insert(statement.End(), asStatement(z.line(statement)+z.watchTerms(statement, statement.End())))
 	default:
-		z.insert(statement.End(), evaluating(z.reads(statement, statement.End())))
+		z.insert(statement.End(), asStatement(z.watchTerms(statement, statement.End())))
 	}
 }
