@@ -10,7 +10,8 @@ import (
 	"github.com/rootline/rootline/symbolize/gobin"
 )
 
-// Notice implements [probes.Probe]. Where uprobes can be used, Attach has seen the child, and says what became of it.
+// Notice implements [probes.Probe]. It reports whether a child is a Go program, and arranges a note if the child is the project's own and
+// goes unrecorded. Where uprobes can be used, Attach has seen the child, and writes that note.
 func (r *routes) Notice(child target.Child) bool {
 	if child.Program == nil {
 		return false

@@ -63,7 +63,7 @@ func (g *goroutine) isDuplicate(e *bpf.Event) bool {
 	return e.Site == previous.Site && int16(e.Generation-previous.Generation) < 0
 }
 
-// current returns the parent of whatever begins now.
+// current returns the span that is the parent of whatever begins now: the innermost open span, or else the goroutine's origin.
 func (g *goroutine) current() event.Span {
 	if top := g.innermost(); top != nil {
 		return top.span
@@ -88,8 +88,8 @@ func (g *goroutine) top() *frame {
 	return &g.frames[len(g.frames)-1]
 }
 
-// returning returns the frame that an exit belongs to, or nil if its entry was not seen.
-func (g *goroutine) returning(h *hit) *frame {
+// returningFrame returns the frame that an exit belongs to, or nil if its entry was not seen.
+func (g *goroutine) returningFrame(h *hit) *frame {
 	if top := g.top(); top != nil && top.depth == h.Depth {
 		return top
 	}
@@ -111,12 +111,12 @@ func (g *goroutine) endFinishedFrames(h *hit) {
 // deferred calls run, but those calls belong to the function that deferred them.
 func (g *goroutine) unwind(h *hit) {
 	for top := g.top(); top != nil && top.depth > h.Deferring && top.depth <= h.Unwinding; top = g.top() {
-		g.pop(g.unwound(h), nil)
+		g.pop(g.unwoundEnd(h), nil)
 	}
 }
 
-// unwound returns the end of a frame that is being unwound.
-func (g *goroutine) unwound(h *hit) event.End {
+// unwoundEnd returns the end of a frame that is being unwound.
+func (g *goroutine) unwoundEnd(h *hit) event.End {
 	end := event.End{Time: h.at, Ending: trace.Unseen}
 	if len(g.unwinds) > 0 {
 		end.Ending, end.Error = trace.Threw, g.unwinds[len(g.unwinds)-1].thrown
@@ -127,12 +127,14 @@ func (g *goroutine) unwound(h *hit) event.End {
 	return end
 }
 
+// pop removes the top frame and ends its span. returned is the hit at the function's return, or nil if it did not return.
 func (g *goroutine) pop(end event.End, returned *hit) {
 	top := *g.top()
 	g.frames = slices.Delete(g.frames, len(g.frames)-1, len(g.frames))
 	top.end(end, returned)
 }
 
+// popAll ends every open frame, innermost first.
 func (g *goroutine) popAll(end event.End) {
 	for len(g.frames) > 0 {
 		g.pop(end, nil)
@@ -149,6 +151,7 @@ func (g *goroutine) drop(f *function, end event.End) {
 	g.frames = slices.DeleteFunc(g.frames, func(open frame) bool { return open.function == f })
 }
 
+// end ends the frame's span with its path and the panics that it recovered. A hook's frame calls done instead.
 func (f *frame) end(end event.End, returned *hit) {
 	end.Path, end.Caught = f.path, f.caught
 	if f.done != nil {
@@ -158,8 +161,8 @@ func (f *frame) end(end event.End, returned *hit) {
 	}
 }
 
-// reach adds a line to the frame's path.
-func (f *frame) reach(line int) {
+// addLineToPath adds a line to the frame's path.
+func (f *frame) addLineToPath(line int) {
 	if edge := (trace.Edge{From: trace.Somewhere, To: int32(line)}); !slices.Contains(f.path, edge) {
 		f.path = append(f.path, edge)
 	}

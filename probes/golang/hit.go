@@ -22,7 +22,7 @@ type hit struct {
 	at time.Duration
 }
 
-// read decodes some of an event's values.
+// read decodes the values of some slots from the memory that an event copied.
 func (p *program) read(slots []plan.Slot, limits govalue.Limits, memory bpf.Memory, bias uint64) []trace.Field {
 	decoder := govalue.Decoder{Binary: p.binary, Types: p.types, Memory: memory.Blocks(), Bias: bias, Limits: limits}
 	fields := make([]trace.Field, len(slots))
@@ -33,7 +33,8 @@ func (p *program) read(slots []plan.Slot, limits govalue.Limits, memory bpf.Memo
 	return fields
 }
 
-// lazyValues copies the event, for values that are decoded only if the budget keeps the call.
+// lazyValues returns a function that decodes some slots from a copy of the event. The function is called only if the budget keeps the
+// call.
 func (h *hit) lazyValues(slots []plan.Slot, limits govalue.Limits) event.Values {
 	if len(slots) == 0 {
 		return nil
@@ -44,7 +45,7 @@ func (h *hit) lazyValues(slots []plan.Slot, limits govalue.Limits) event.Values 
 
 // loopsBack reports whether an entry is really a function's jump to its own first instruction.
 func (h *hit) loopsBack() bool {
-	f, top := h.site.function, h.g.returning(h)
+	f, top := h.site.function, h.g.returningFrame(h)
 	return f != nil && f.loops && top != nil && top.function == f
 }
 
@@ -61,7 +62,7 @@ func (h *hit) backtrace() []uint64 {
 	return addresses
 }
 
-// begin describes a span that begins here, and adds the line that led here to its parent's path.
+// begin returns the time, thread and calling line for a span that begins at this hit. It also adds that line to the calling frame's path.
 func (h *hit) begin() event.Begin {
 	begin := event.Begin{Time: h.at, Thread: h.Goroutine}
 	parent := h.g.innermost()
@@ -71,7 +72,7 @@ func (h *hit) begin() event.Begin {
 	for _, address := range h.backtrace() {
 		if c := h.process.caller(address); c.function == parent.function.code {
 			begin.CallLine = c.line
-			parent.reach(c.line)
+			parent.addLineToPath(c.line)
 			break
 		}
 	}

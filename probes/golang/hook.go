@@ -48,7 +48,7 @@ type hook struct {
 
 var hooks = slices.Concat(runtimeHooks, testingHooks, sqlHooks, pgxHooks, serverHooks, clientHooks, bodyHooks, senderHooks, logHooks)
 
-// A hookValue is one value that a hook needs. Its type may have to be found in the program.
+// A hookValue describes one value that a hook reads: its name, its first register, and how to find its type in a program.
 type hookValue struct {
 	name     string
 	register int
@@ -61,12 +61,12 @@ const (
 	onStack  = bpf.FrameStack / 8
 )
 
-// value reads a value of a fixed type from a register on.
+// value returns a hookValue of a fixed type, which begins in the given register.
 func value(name string, register int, t *gotype.Type) hookValue {
 	return hookValue{name, register, func(*gotype.Table) (*gotype.Type, error) { return t, nil }}
 }
 
-// sliceOf reads a slice of a named type.
+// sliceOf returns a hookValue for a slice whose element is the program's type with the given ID.
 func sliceOf(name string, register int, id string) hookValue {
 	return hookValue{name, register, func(types *gotype.Table) (*gotype.Type, error) {
 		t, err := types.Lookup(id)
@@ -77,8 +77,8 @@ func sliceOf(name string, register int, id string) hookValue {
 	}}
 }
 
-// fieldsOf reads some fields of the struct that a register points at. For a path behind "&" it reads
-// the address that the field holds. A path behind "?" may be missing.
+// fieldsOf returns a hookValue for some fields of the struct that a register points at. For a path that begins with "&", the address that
+// the field holds is read. A path that begins with "?" may be missing.
 func fieldsOf(name string, register int, id string, paths ...string) hookValue {
 	return hookValue{name, register, func(types *gotype.Table) (*gotype.Type, error) {
 		t, err := types.Lookup(id)
@@ -108,6 +108,7 @@ func address(v trace.Value) uint64 {
 	return n
 }
 
+// isTrue reports whether a decoded bool is true, or a decoded integer is not zero.
 func isTrue(v trace.Value) bool { return v.Text == "true" || v.Int() != 0 }
 
 // A boundHook is a hook with the types of one program.
@@ -117,6 +118,7 @@ type boundHook struct {
 	args, results []plan.Slot
 }
 
+// watches reports whether the hook applies to a function of an executable.
 func (h *hook) watches(b *gobin.Binary, f *gobin.Func) bool {
 	if f.Wrapper {
 		return false
@@ -159,6 +161,7 @@ func (p *program) addHooks(builder *plan.Builder) {
 	p.limit(trace.Unrecorded, refused, "tests or effects may be missing, since %s cannot be watched")
 }
 
+// addHook adds the sites of one hook on one function. It fails if the types or the instructions that the hook needs cannot be found.
 func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 	args, argsErr := bind(h.args, p.types)
 	results, resultsErr := bind(h.results, p.types)
@@ -188,11 +191,13 @@ func (p *program) addHook(builder *plan.Builder, h *hook, f *gobin.Func) error {
 	return nil
 }
 
+// take handles a hit at one of the hook's sites: it runs enter or leave, or ends the awaited call. At a site where the thread waits at
+// the gate, it then lets the thread go on.
 func (b *boundHook) take(h *hit) {
 	if !b.offStack {
 		h.g.endFinishedFrames(h)
 	}
-	switch top := h.g.returning(h); {
+	switch top := h.g.returningFrame(h); {
 	case h.site.entry && b.enter != nil:
 		b.enter(h, h.values())
 	case h.site.exit && b.leave != nil:
@@ -215,8 +220,8 @@ func (h *hit) values() trace.Value {
 	return trace.Value{Kind: trace.Record, Items: h.process.program.read(slots, b.limits, h.Memory, h.Bias)}
 }
 
-// await has done called when the hooked call ends: with the values that its return read, or with none
-// if it never returned. Until then the span, if there is one, is the parent of what the goroutine does.
+// await pushes a frame for the hooked call, so that done runs when the call ends: with the values that its return read, or with none if
+// it never returned. Until then the span, if there is one, is the parent of what the goroutine does.
 func (h *hit) await(span event.Span, done func(results trace.Value, end event.End)) {
 	h.g.frames = append(h.g.frames, frame{depth: h.Depth, span: span, done: func(returned *hit, end event.End) {
 		var results trace.Value
@@ -227,7 +232,7 @@ func (h *hit) await(span event.Span, done func(results trace.Value, end event.En
 	}})
 }
 
-// only returns an effect's one result.
-func only(v trace.Value) event.Values {
+// singleResult wraps a value as the single, unnamed result of an effect.
+func singleResult(v trace.Value) event.Values {
 	return func() []trace.Field { return []trace.Field{{Value: v}} }
 }

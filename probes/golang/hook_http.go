@@ -36,6 +36,7 @@ func socketEnds(conn trace.Value) (local, remote string) {
 	return "", ""
 }
 
+// addressText returns the text of a decoded socket address, or "" if the address could not be read.
 func addressText(v trace.Value) string {
 	if v.Kind != trace.Symbol && v.Kind != trace.String {
 		return ""
@@ -85,6 +86,7 @@ func plainHeaders(headers trace.Value) trace.Value {
 	return headers
 }
 
+// headerName returns the name of a header without the quotes that a decoded map key has.
 func headerName(header trace.Field) string {
 	if name, err := strconv.Unquote(header.Name); err == nil {
 		return name

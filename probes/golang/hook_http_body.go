@@ -38,7 +38,7 @@ type body struct {
 	serial       int
 }
 
-// watch has the reads of the body at an address recorded. It forgets the oldest bodies once there are too many.
+// watch registers the body at an address, so that its reads are recorded. It forgets the oldest bodies once there are too many.
 func (w *httpState) watch(at uint64, b *body) {
 	w.watched++
 	b.serial = w.watched
@@ -48,6 +48,7 @@ func (w *httpState) watch(at uint64, b *body) {
 	w.bodies[at] = b
 }
 
+// bodyRead handles the return of a body's Read: it records the bytes if the body is watched, and stops watching after the last read.
 func bodyRead(h *hit, results trace.Value) {
 	bodies, at := h.process.httpState.bodies, address(results.At("body"))
 	if b := bodies[at]; b != nil && b.read(results.At("text"), errorOf(results.At("err"))) {
@@ -55,7 +56,8 @@ func bodyRead(h *hit, results trace.Value) {
 	}
 }
 
-// read takes what one read gave, and reports whether it is the last that matters.
+// read records the result of one Read, as the shown start of the body or a piece of the payload. It reports whether the body needs no
+// more watching.
 func (b *body) read(data trace.Value, err *trace.Error) bool {
 	if data.Kind != trace.String {
 		sendUnreadable(b.span, b.part)
@@ -82,6 +84,7 @@ func (b *body) read(data trace.Value, err *trace.Error) bool {
 	return atEnd
 }
 
+// show puts the first read on the span as the start of the body, with the count of bytes still to come if that is known.
 func (b *body) show(start trace.Value, atEnd bool) {
 	start.Kind = trace.Bytes
 	if !atEnd && b.length > b.size {
@@ -92,6 +95,7 @@ func (b *body) show(start trace.Value, atEnd bool) {
 	showBody(b.span, b.part, start)
 }
 
+// showBody sets the request body or the response body that a span shows, cut to the limit on an effect's text.
 func showBody(span event.Span, part trace.Part, start trace.Value) {
 	start = shortened(start, batch.GoEffectText)
 	if part == trace.RequestBodyPart {

@@ -26,7 +26,8 @@ var clientHooks = []hook{
 	connectionHook("net/http/internal/http2", "ClientConn", "tconn"),
 }
 
-// connectionHook watches a request being handed to a connection, which has its socket in a field.
+// connectionHook returns a hook that records the socket's addresses when an outgoing request is handed to a connection. The connection's
+// type has its socket in the named field.
 func connectionHook(pkg, name, field string) hook {
 	receiver := pkg + ".(*" + name + ")"
 	return hook{
@@ -40,6 +41,7 @@ func connectionHook(pkg, name, field string) hook {
 	}
 }
 
+// requestSent begins the span of an outgoing HTTP request, and ends it with the status or the error when the round trip returns.
 func requestSent(h *hit, args trace.Value) {
 	request := args.At("request")
 	effect, _ := describeRequest(request, trace.HTTPOut, h.begin())
@@ -54,8 +56,8 @@ func requestSent(h *hit, args trace.Value) {
 		g.request = outer
 		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
 		if answer := results.At("response"); answer.Kind == trace.Record {
-			end.Results = only(answer.At("StatusCode"))
-			w.answered(span, answer)
+			end.Results = singleResult(answer.At("StatusCode"))
+			w.recordResponse(span, answer)
 		}
 		span.End(end)
 	})
@@ -64,7 +66,7 @@ func requestSent(h *hit, args trace.Value) {
 // heldBodies are the readers whose unread content is what the decoder shows.
 var heldBodies = []string{"*bytes.Buffer", "*bytes.Reader", "*strings.Reader"}
 
-// sendRequestBody can read a body only if it is held in memory.
+// sendRequestBody records the body of an outgoing request if it is held in memory, and otherwise marks the body as unreadable.
 func sendRequestBody(span event.Span, content trace.Value) {
 	switch {
 	case content.Kind == trace.Null, content.Type == "http.noBody":
@@ -75,8 +77,8 @@ func sendRequestBody(span event.Span, content trace.Value) {
 	}
 }
 
-// answered records a response's headers, and watches its body.
-func (w *httpState) answered(span event.Span, answer trace.Value) {
+// recordResponse records a response's headers, and watches its body.
+func (w *httpState) recordResponse(span event.Span, answer trace.Value) {
 	sendHeaders(span, trace.ResponseHeadersPart, answer.At("Header"))
 	if answer.At("StatusCode").Int() == http.StatusSwitchingProtocols {
 		sendUnreadable(span, trace.ResponseBodyPart)

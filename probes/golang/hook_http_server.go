@@ -55,7 +55,7 @@ var serverHooks = []hook{
 	statusHook("golang.org/x/net/http2", "responseWriterState", "writeHeader"),
 	{symbols: []string{"net/http.(*response).Hijack"}, enter: func(h *hit, _ trace.Value) {
 		if r := h.response(); r != nil {
-			r.lose()
+			r.markUnreadable()
 		}
 	}},
 	{
@@ -63,7 +63,7 @@ var serverHooks = []hook{
 		text:    bpf.MaxBlock, args: []hookValue{value("bytes", 2, gotype.String), value("string", 5, gotype.String)},
 		enter: func(h *hit, args trace.Value) {
 			if r := h.response(); r != nil {
-				r.wrote(args.At("bytes").Text+args.At("string").Text, int(h.Memory.Register(1)))
+				r.appendBody(args.At("bytes").Text+args.At("string").Text, int(h.Memory.Register(1)))
 			}
 		},
 	},
@@ -73,8 +73,8 @@ var serverHooks = []hook{
 	},
 }
 
-// statusHook watches the method that sets a response's status, which also settles its headers. The server calls the method
-// itself once a handler has returned without doing so.
+// statusHook returns a hook that records a response's status and headers, on the method that sets the status. The server calls that
+// method itself once a handler has returned without doing so.
 func statusHook(pkg, receiver, method string) hook {
 	return hook{
 		symbols: []string{pkg + ".(*" + receiver + ")." + method}, text: bpf.MaxBlock,
@@ -94,9 +94,11 @@ func statusHook(pkg, receiver, method string) hook {
 	}
 }
 
-// response returns what a method of a response writer adds to, or nil.
+// response returns the open response of the writer that is the hooked method's receiver, or nil.
 func (h *hit) response() *response { return h.process.httpState.responses[h.Memory.Register(0)] }
 
+// requestArrived begins the span of an incoming HTTP request, and watches its body and its response writer. It ends the span with the
+// status and the response's body when the handler ends.
 func requestArrived(h *hit, args trace.Value) {
 	request := args.At("request")
 	effect, query := describeRequest(request, trace.HTTPIn, h.begin())
@@ -116,7 +118,7 @@ func requestArrived(h *hit, args trace.Value) {
 	case t != nil && slices.Contains(http2Writers, t.Name):
 		state = address(args.At("state"))
 	case t == nil || t.Name != "*http.response":
-		r.lose()
+		r.markUnreadable()
 	}
 	w.responses[writer], w.responses[state], w.serves = r, r, true
 	content := address(request.At("&Body"))
@@ -133,20 +135,20 @@ func requestArrived(h *hit, args trace.Value) {
 			status, r.returned, w.responses[state] = trace.Int(http.StatusOK), true, r
 		}
 		sendBody(r.span, trace.ResponseBodyPart, trace.Value{Text: string(r.body), More: r.more})
-		end.Results = only(status)
+		end.Results = singleResult(status)
 		r.span.End(end)
 	})
 }
 
-// lose says that the rest of the response cannot be seen.
-func (r *response) lose() {
+// markUnreadable marks the response's headers and body as unreadable, since the rest of the response cannot be seen.
+func (r *response) markUnreadable() {
 	r.seen = false
 	sendUnreadable(r.span, trace.ResponseHeadersPart)
 	sendUnreadable(r.span, trace.ResponseBodyPart)
 }
 
-// wrote takes a write of some size, of which the start could be read.
-func (r *response) wrote(start string, size int) {
+// appendBody adds a write of size bytes to the response's body. Only start could be read, and the rest is counted.
+func (r *response) appendBody(start string, size int) {
 	if r.more > 0 {
 		start = ""
 	}

@@ -20,18 +20,18 @@ var logHooks = []hook{
 		symbols: []string{"log.(*Logger).output"}, callback: true,
 		entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall | bpf.SiteBacktrace,
 		results: []hookValue{value("line", 0, gotype.String), value("header", recalled+1, gotype.Int)},
-		leave:   logged,
+		leave:   onLogLine,
 	},
 	// A logger fills in a record only for a level that is enabled, whatever its handler is.
 	{
 		symbols:    []string{"log/slog.(*Record).Add"},
 		args:       []hookValue{slogRecord, value("args", 1, gotype.SliceOf(gotype.Any))},
-		entryFlags: bpf.SiteBacktrace, logs: true, enter: slogged,
+		entryFlags: bpf.SiteBacktrace, logs: true, enter: onSlogRecord,
 	},
 	{
 		symbols:    []string{"log/slog.(*Record).AddAttrs"},
 		args:       []hookValue{slogRecord, sliceOf("args", 1, "log/slog.Attr")},
-		entryFlags: bpf.SiteBacktrace, logs: true, enter: slogged,
+		entryFlags: bpf.SiteBacktrace, logs: true, enter: onSlogRecord,
 	},
 }
 
@@ -44,12 +44,14 @@ func (h *hit) calledBy(prefix string, nearest int) bool {
 	})
 }
 
+// logLine records a log line as an effect that begins and ends at this hit.
 func (h *hit) logLine(effect event.Effect) {
 	effect.Begin, effect.Kind = h.begin(), trace.Log
 	h.g.current().Effect(effect).End(event.End{Time: h.at, Ending: trace.Returned})
 }
 
-func logged(h *hit, results trace.Value) {
+// onLogLine records a line that package log has formatted, without its header.
+func onLogLine(h *hit, results trace.Value) {
 	// slog's default handler writes through here, and its line has been recorded.
 	if h.calledBy("log/slog.(*defaultHandler).", 3) {
 		return
@@ -59,7 +61,8 @@ func logged(h *hit, results trace.Value) {
 	h.logLine(event.Effect{Name: govalue.Message(line)})
 }
 
-func slogged(h *hit, args trace.Value) {
+// onSlogRecord records a line of log/slog, with its level and its attributes.
+func onSlogRecord(h *hit, args trace.Value) {
 	// Handlers add to records too.
 	if !h.calledBy("log/slog.(*Logger).log", 1) {
 		return

@@ -15,6 +15,7 @@ import (
 
 const pgxPackage = "github.com/jackc/pgx/v5"
 
+// pgxMethods returns the symbols of a method on each of some types of package pgx.
 func pgxMethods(method string, receivers ...string) (symbols []string) {
 	for _, receiver := range receivers {
 		symbols = append(symbols, pgxPackage+".(*"+receiver+")."+method)
@@ -27,7 +28,8 @@ var (
 	pgxQueryResults = []hookValue{value("pointer", 1, gotype.Word), value("err", 2, gotype.Error)}
 )
 
-// pgxHook watches a method that runs a statement, or for a batch, one that reads the next statement's result.
+// pgxHook returns a hook on a method of pgx that runs a statement, or that reads the next result of a batch. done is called as the method
+// ends.
 func pgxHook(method, receiver string, results []hookValue, done func(*process, *statement, trace.Value, event.End)) hook {
 	args := directArgs
 	if receiver != "Conn" {
@@ -39,7 +41,8 @@ func pgxHook(method, receiver string, results []hookValue, done func(*process, *
 	}
 }
 
-// pgxCloseHook records the statements of a batch that were sent, and whose results were not read because of an error.
+// pgxCloseHook returns a hook on a batch's Close. It records the statements that were sent, and whose results were not read because of an
+// error.
 func pgxCloseHook(receiver string) hook {
 	return hook{
 		symbols: pgxMethods("Close", receiver), text: bpf.MaxBlock, entryFlags: bpf.SiteRemember, exitFlags: bpf.SiteRecall | bpf.SiteBacktrace,
@@ -92,6 +95,7 @@ var (
 	oneWord           = regexp.MustCompile(`^[\w.-]+$`)
 )
 
+// beginPGX begins the span of a pgx statement, direct or from a batch, and arranges for done to be called when the hooked method ends.
 func (h *hit) beginPGX(args trace.Value, done func(*process, *statement, trace.Value, event.End)) {
 	// Beneath database/sql, the hooks on that package make the statement's span.
 	if h.g.statement != nil {
@@ -114,6 +118,8 @@ func (h *hit) beginPGX(args trace.Value, done func(*process, *statement, trace.V
 	})
 }
 
+// pgxStatement builds a statement from pgx's query and arguments, without beginning its span. It also tracks the connection's transaction
+// by the words BEGIN, COMMIT and ROLLBACK.
 func (h *hit) pgxStatement(conn uint64, query, binds trace.Value) *statement {
 	d, text := &h.process.sqlState, govalue.Message(query)
 	if beginsTransaction.MatchString(text) && d.transactions[conn] == 0 {
@@ -131,7 +137,7 @@ func (h *hit) pgxStatement(conn uint64, query, binds trace.Value) *statement {
 	return s
 }
 
-// queuedStatement returns nil if the batch has no such statement.
+// queuedStatement builds the statement at an index of a batch's queue. It returns nil if the batch has no such statement.
 func (h *hit) queuedStatement(queue trace.Value, index int) *statement {
 	queued := queue.At("b", "QueuedQueries")
 	if index < 0 || index >= len(queued.Items)+queued.More {
@@ -159,26 +165,29 @@ func pgxCopying(h *hit, args trace.Value) {
 	h.await(nil, func(results trace.Value, end event.End) {
 		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
 		if end.Error == nil {
-			end.Results = only(results.At("count"))
+			end.Results = singleResult(results.At("count"))
 		}
 		span.End(end)
 	})
 }
 
+// pgxExecuted ends the span of an Exec, with the count of rows from its command tag.
 func pgxExecuted(_ *process, s *statement, results trace.Value, end event.End) {
-	end.Results = only(pgxCount(results.At("tag").Text))
+	end.Results = singleResult(pgxCount(results.At("tag").Text))
 	s.span.End(end)
 }
 
-// pgxQueried allows for the rows that pgx returns beside an error.
+// pgxQueried ends the span of a Query that failed, and otherwise leaves it open until the rows are closed. pgx returns rows even beside
+// an error.
 func pgxQueried(p *process, s *statement, results trace.Value, end event.End) {
 	if end.Error != nil {
 		s.span.End(end)
 	} else {
-		queried(p, s, results, end)
+		onQueryEnd(p, s, results, end)
 	}
 }
 
+// pgxFetched adds the row that pgx has just read to the query's result. Past the limit, rows are only counted.
 func pgxFetched(h *hit, results trace.Value) {
 	r := h.g.fetching
 	switch {
@@ -191,6 +200,7 @@ func pgxFetched(h *hit, results trace.Value) {
 	}
 }
 
+// pgxClosed ends the span of a query when its rows are closed.
 func pgxClosed(h *hit, results trace.Value) {
 	at, open := address(results.At("pointer")), h.process.sqlState.rows
 	if r := open[at]; r != nil {

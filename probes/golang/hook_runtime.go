@@ -18,7 +18,7 @@ var runtimeHooks = []hook{
 	{
 		symbols: []string{"runtime.newproc1"}, offStack: true,
 		results:   []hookValue{fieldsOf("g", 0, "runtime.g", "parentGoid")},
-		exitFlags: bpf.SiteOtherGoroutine, leave: spawned,
+		exitFlags: bpf.SiteOtherGoroutine, leave: onGoroutineStart,
 	},
 	{symbols: []string{"runtime.goexit1", "runtime.coroexit"}, offStack: true, enter: goroutineEnded},
 	{symbols: []string{"runtime.Goexit"}, enter: func(h *hit, _ trace.Value) {
@@ -27,9 +27,9 @@ var runtimeHooks = []hook{
 	{
 		symbols:    []string{"runtime.gopanic"},
 		args:       []hookValue{value("value", 0, gotype.Any)},
-		entryFlags: bpf.SiteBacktrace, enter: panicked,
+		entryFlags: bpf.SiteBacktrace, enter: onPanic,
 	},
-	{symbols: []string{"runtime.recovery"}, offStack: true, entryFlags: bpf.SiteOtherGoroutine, enter: recovered},
+	{symbols: []string{"runtime.recovery"}, offStack: true, entryFlags: bpf.SiteOtherGoroutine, enter: onRecovery},
 	{
 		symbols: []string{"runtime.fatalpanic"},
 		args:    []hookValue{fieldsOf("panic", 0, "runtime._panic", "arg", "link")},
@@ -44,11 +44,12 @@ var runtimeHooks = []hook{
 		// This function is assembly, and has its argument on the stack.
 		symbols: []string{"runtime.exit"}, offStack: true,
 		args:       []hookValue{value("code", onStack, gotype.Int32)},
-		entryFlags: bpf.SiteBacktrace, enter: exited,
+		entryFlags: bpf.SiteBacktrace, enter: onExit,
 	},
 }
 
-func spawned(h *hit, results trace.Value) {
+// onGoroutineStart gives a new goroutine its parent's current span, test and socket, and records that the span started a goroutine.
+func onGoroutineStart(h *hit, results trace.Value) {
 	// The scheduler's own goroutine has the number 0, and starts those of timers.
 	if id := address(results.At("g", "parentGoid")); id != 0 {
 		parent := h.process.goroutine(id)
@@ -57,12 +58,14 @@ func spawned(h *hit, results trace.Value) {
 	}
 }
 
+// goroutineEnded ends the open frames of a goroutine that is exiting, and forgets the goroutine.
 func goroutineEnded(h *hit, _ trace.Value) {
-	h.g.popAll(h.g.unwound(h))
+	h.g.popAll(h.g.unwoundEnd(h))
 	delete(h.process.goroutines, h.Goroutine)
 }
 
-func panicked(h *hit, args trace.Value) {
+// onPanic notes a new panic on its goroutine, with its value and stack, and with the panic that it interrupts as its cause.
+func onPanic(h *hit, args trace.Value) {
 	h.begin()
 	thrown := cmp.Or(errorOf(args.At("value")), &trace.Error{Type: "panic", Message: govalue.Message(args.At("value"))})
 	thrown.Stack = h.stack()
@@ -78,7 +81,8 @@ func panicked(h *hit, args trace.Value) {
 	h.g.unwinds = append(h.g.unwinds, next)
 }
 
-func recovered(h *hit, _ trace.Value) {
+// onRecovery ends the frames that a recovered panic has passed, and notes the panic as caught by the innermost frame that is left.
+func onRecovery(h *hit, _ trace.Value) {
 	g := h.g
 	g.unwind(h)
 	top, n := g.innermost(), len(g.unwinds)
@@ -89,6 +93,7 @@ func recovered(h *hit, _ trace.Value) {
 	g.unwinds = slices.DeleteFunc(g.unwinds, func(u unwind) bool { return u.thrown != nil && u.depth > h.Deferring })
 }
 
+// diedOfPanic records the unrecovered panic that ends the process as a failure, and ends the goroutine's frames.
 func diedOfPanic(h *hit, args trace.Value) {
 	if len(h.g.unwinds) == 0 || h.g.unwinds[len(h.g.unwinds)-1].thrown == nil {
 		return
@@ -105,9 +110,10 @@ func diedOfPanic(h *hit, args trace.Value) {
 		thrown.Message = govalue.Message(printed)
 	}
 	h.crash("panic: "+thrown.Message, &thrown, last.by)
-	h.g.popAll(h.g.unwound(h))
+	h.g.popAll(h.g.unwoundEnd(h))
 }
 
+// diedOfFault records a fatal error of the runtime, such as a deadlock, as a failure.
 func diedOfFault(h *hit, args trace.Value) {
 	fault := &trace.Error{Type: "fatal error", Message: govalue.Message(args.At("message"))}
 	fault.Stack = h.stack()
@@ -128,7 +134,8 @@ func (h *hit) crash(message string, cause *trace.Error, by event.Span) {
 	}
 }
 
-func exited(h *hit, args trace.Value) {
+// onExit notes the process's exit status. A status other than 0 also fails the test that exited.
+func onExit(h *hit, args trace.Value) {
 	h.begin()
 	stack := h.stack()
 	// A process that a signal has killed is unfinished, whatever code the runtime then gives it.

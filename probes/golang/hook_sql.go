@@ -38,6 +38,8 @@ type statement struct {
 	derived bool
 }
 
+// begin begins the statement's span unless it has begun, and returns the span. Bind values that are not shown whole are sent as a
+// payload, or marked as unreadable.
 func (s *statement) begin() event.Span {
 	if s.span != nil {
 		return s.span
@@ -68,6 +70,7 @@ type rows struct {
 	advanced bool
 }
 
+// sqlMethods returns the symbols of a method on each of some types of package database/sql.
 func sqlMethods(method string, receivers ...string) []string {
 	var symbols []string
 	for _, receiver := range receivers {
@@ -88,7 +91,7 @@ var (
 	rowsState      = fieldsOf("rows", 0, "database/sql.Rows", "lastcols", "lasterr")
 )
 
-// statementHook watches the methods that run a statement, and calls done as one ends.
+// statementHook returns a hook on methods of database/sql that run a statement. done is called as such a method ends.
 func statementHook(symbols []string, args, results []hookValue, done func(*process, *statement, trace.Value, event.End)) hook {
 	return hook{
 		symbols: symbols, text: bpf.MaxBlock, args: args, results: results, entryFlags: bpf.SiteBacktrace, awaits: true,
@@ -97,15 +100,15 @@ func statementHook(symbols []string, args, results []hookValue, done func(*proce
 }
 
 var sqlHooks = []hook{
-	statementHook(sqlMethods("QueryContext", "DB", "Tx", "Conn"), directArgs, pointerResults, queried),
-	statementHook(sqlMethods("QueryContext", "Stmt"), preparedArgs, pointerResults, queried),
-	statementHook(sqlMethods("ExecContext", "DB", "Tx", "Conn"), directArgs, execResults, executed),
-	statementHook(sqlMethods("ExecContext", "Stmt"), preparedArgs, execResults, executed),
-	statementHook(sqlMethods("PrepareContext", "DB", "Tx", "Conn"), directArgs[:1], pointerResults, prepared),
+	statementHook(sqlMethods("QueryContext", "DB", "Tx", "Conn"), directArgs, pointerResults, onQueryEnd),
+	statementHook(sqlMethods("QueryContext", "Stmt"), preparedArgs, pointerResults, onQueryEnd),
+	statementHook(sqlMethods("ExecContext", "DB", "Tx", "Conn"), directArgs, execResults, onExecEnd),
+	statementHook(sqlMethods("ExecContext", "Stmt"), preparedArgs, execResults, onExecEnd),
+	statementHook(sqlMethods("PrepareContext", "DB", "Tx", "Conn"), directArgs[:1], pointerResults, onPrepareEnd),
 	{
 		symbols: []string{"database/sql.driverArgsConnLocked"}, text: bpf.MaxBlock,
 		results: []hookValue{sliceOf("binds", 0, "database/sql/driver.NamedValue"), value("err", 3, gotype.Error)},
-		leave:   bound,
+		leave:   onDriverBinds,
 	},
 	// A row is seen at the next call, or at the close. That needs no probe on a return.
 	{symbols: sqlMethods("Next", "Rows"), text: batch.GoBindText, args: []hookValue{rowsState}, enter: nextRow},
@@ -132,6 +135,8 @@ func listsColumns(b *gobin.Binary, f *gobin.Func) bool {
 	return found && !strings.HasPrefix(receiver, "database/sql.") && b.Lookup("database/sql.(*Rows).Next") != nil && f.ArgBytes == 8
 }
 
+// newStatement builds a statement whose span has not begun. It carries the number of the transaction at the given address, if one is open
+// there.
 func (h *hit) newStatement(text string, transaction uint64) *statement {
 	s := &statement{effect: event.Effect{Begin: h.begin(), Kind: trace.SQL, Name: text}, parent: h.g.current()}
 	if number := h.process.sqlState.transactions[transaction]; number != 0 {
@@ -140,6 +145,8 @@ func (h *hit) newStatement(text string, transaction uint64) *statement {
 	return s
 }
 
+// beginStatement makes a statement from the arguments of a database/sql method, as the goroutine's running statement. done is called when
+// the method ends.
 func (h *hit) beginStatement(args trace.Value, done func(*process, *statement, trace.Value, event.End)) {
 	query, transaction := args.At("query"), h.Memory.Register(0)
 	if stmt := args.At("stmt"); stmt.Kind == trace.Record {
@@ -150,16 +157,16 @@ func (h *hit) beginStatement(args trace.Value, done func(*process, *statement, t
 	for i, arg := range args.At("args").Items {
 		s.effect.Args = append(s.effect.Args, trace.Field{Name: trace.Int(int64(i + 1)).Text, Value: arg.Value})
 	}
-	s.effect.Args = withRest(s.effect.Args, args.At("args"))
+	s.effect.Args = markCutBinds(s.effect.Args, args.At("args"))
 	p := h.process
-	h.within(s, func(results trace.Value, end event.End) {
+	h.awaitStatement(s, func(results trace.Value, end event.End) {
 		end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
 		done(p, s, results, end)
 	})
 }
 
-// within is [hit.await] for a call that runs a statement.
-func (h *hit) within(s *statement, done func(trace.Value, event.End)) {
+// awaitStatement makes s the goroutine's running statement until the hooked call ends, and then calls done as [hit.await] does.
+func (h *hit) awaitStatement(s *statement, done func(trace.Value, event.End)) {
 	g, outer := h.g, h.g.statement
 	g.statement = s
 	h.await(nil, func(results trace.Value, end event.End) {
@@ -168,8 +175,8 @@ func (h *hit) within(s *statement, done func(trace.Value, event.End)) {
 	})
 }
 
-// bound takes the bind values as the driver gets them, after any Valuer has run.
-func bound(h *hit, results trace.Value) {
+// onDriverBinds gives the running statement its bind values as the driver gets them, after any Valuer has run, and begins its span.
+func onDriverBinds(h *hit, results trace.Value) {
 	s := h.g.statement
 	if s == nil || s.span != nil || results.At("err").Kind != trace.Null {
 		return
@@ -183,13 +190,13 @@ func bound(h *hit, results trace.Value) {
 		}
 		s.effect.Args = append(s.effect.Args, trace.Field{Name: name, Value: value})
 	}
-	s.effect.Args = withRest(s.effect.Args, results.At("binds"))
+	s.effect.Args = markCutBinds(s.effect.Args, results.At("binds"))
 	s.derived = anyDerived(s.effect.Args)
 	s.begin()
 }
 
-// withRest marks the bind values as cut if the list or the map that they come from was not read to its end.
-func withRest(binds []trace.Field, from trace.Value) []trace.Field {
+// markCutBinds marks the bind values as cut if the list or the map that they come from was not read to its end.
+func markCutBinds(binds []trace.Field, from trace.Value) []trace.Field {
 	switch {
 	case from.More > 0:
 		return append(binds, trace.Field{Name: trace.Ellipsis, Value: trace.Value{Kind: trace.List, More: from.More}})
@@ -207,6 +214,7 @@ func anyDerived(binds []trace.Field) bool {
 	return slices.ContainsFunc(binds, func(bind trace.Field) bool { return !knownBindType.MatchString(bind.Value.Type) })
 }
 
+// sqlValue makes a nil show as NULL, and leaves any other value as it is.
 func sqlValue(v trace.Value) trace.Value {
 	if v.Kind == trace.Null {
 		v.Text = "NULL"
@@ -214,7 +222,9 @@ func sqlValue(v trace.Value) trace.Value {
 	return v
 }
 
-func queried(p *process, s *statement, results trace.Value, end event.End) {
+// onQueryEnd handles the end of QueryContext. It keeps the query's span open until its rows are closed, or ends the span if no rows were
+// returned.
+func onQueryEnd(p *process, s *statement, results trace.Value, end event.End) {
 	at := address(results.At("pointer"))
 	if at == 0 {
 		s.begin().End(end)
@@ -227,9 +237,10 @@ func queried(p *process, s *statement, results trace.Value, end event.End) {
 	p.sqlState.rows[at] = &rows{span: s.begin(), read: trace.Value{Kind: trace.List}}
 }
 
-func executed(_ *process, s *statement, results trace.Value, end event.End) {
+// onExecEnd ends the span of ExecContext, with the count of changed rows if the statement succeeded.
+func onExecEnd(_ *process, s *statement, results trace.Value, end event.End) {
 	if end.Error == nil && end.Ending == trace.Returned {
-		end.Results = only(rowsChanged(s.effect.Name, results.At("result")))
+		end.Results = singleResult(rowsChanged(s.effect.Name, results.At("result")))
 	}
 	s.begin().End(end)
 }
@@ -239,7 +250,7 @@ var (
 	countsChanges = regexp.MustCompile(`(?i)affected|changes`)
 )
 
-// rowsChanged finds the count in a driver's result, since asking for it would run the driver's code.
+// rowsChanged returns the count of changed rows from the fields of a driver's result, since asking for it would run the driver's code.
 func rowsChanged(statement string, result trace.Value) trace.Value {
 	// After a statement that changes no rows by its nature, SQLite repeats the count of the one before.
 	if definition.MatchString(statement) {
@@ -258,14 +269,14 @@ func rowsChanged(statement string, result trace.Value) trace.Value {
 	return govalue.Unreadable("the driver keeps no count of rows")
 }
 
-// prepared keeps a preparation only if it failed. The statement shows when it is run.
-func prepared(_ *process, s *statement, _ trace.Value, end event.End) {
+// onPrepareEnd records a PrepareContext only if it failed. Otherwise the statement shows when it is run.
+func onPrepareEnd(_ *process, s *statement, _ trace.Value, end event.End) {
 	if end.Error != nil {
 		s.begin().End(end)
 	}
 }
 
-// count takes the row that the last call of Next fetched, if it did fetch one.
+// count adds to the query's result the row that the last call of Next fetched, if any. Past the limit, rows are only counted.
 func (r *rows) count(state trace.Value) {
 	row := state.At("lastcols")
 	if !r.advanced || state.At("lasterr").Kind != trace.Null || row.Kind != trace.List {
@@ -284,12 +295,14 @@ func (r *rows) count(state trace.Value) {
 	r.read.Items = append(r.read.Items, trace.Field{Value: row})
 }
 
+// end ends the query's span, with the rows that were read as its result.
 func (r *rows) end(end event.End) {
-	end.Results = only(r.read)
+	end.Results = singleResult(r.read)
 	r.span.End(end)
 }
 
-// abandon ends a query whose rows were never closed, which is when its last row would have been seen.
+// abandon ends a query whose rows were never closed. The last row fetched is marked as unreadable, since only the close would have shown
+// it.
 func (r *rows) abandon(end event.End) {
 	if r.advanced && r.read.More == 0 {
 		r.read.Items = append(r.read.Items, trace.Field{Value: govalue.Unreadable("the last row fetched, as the rows were never closed")})
@@ -297,6 +310,7 @@ func (r *rows) abandon(end event.End) {
 	r.end(end)
 }
 
+// nextRow handles the entry of Rows.Next, by recording the row that the previous call fetched.
 func nextRow(h *hit, args trace.Value) {
 	r := h.process.sqlState.rows[h.Memory.Register(0)]
 	h.g.rows = nil
@@ -311,6 +325,7 @@ func nextRow(h *hit, args trace.Value) {
 	}
 }
 
+// closeRows handles the closing of Rows: it records the last row, and ends the query's span with any error but EOF.
 func closeRows(h *hit, args trace.Value) {
 	at := h.Memory.Register(0)
 	r := h.process.sqlState.rows[at]
@@ -335,6 +350,7 @@ func (d *sqlState) abandon(at time.Duration) {
 	}
 }
 
+// beginTransaction records a BEGIN statement, and gives the new transaction the number that its statements will carry.
 func beginTransaction(h *hit, _ trace.Value) {
 	d := &h.process.sqlState
 	d.lastTransaction++
@@ -342,7 +358,7 @@ func beginTransaction(h *hit, _ trace.Value) {
 	s := h.newStatement("BEGIN", 0)
 	s.effect.Attributes = []trace.Field{{Name: trace.Transaction, Value: trace.Int(number)}}
 	span := s.begin()
-	h.within(s, func(results trace.Value, end event.End) {
+	h.awaitStatement(s, func(results trace.Value, end event.End) {
 		if at := address(results.At("pointer")); at != 0 {
 			d.transactions[at] = number
 		}
@@ -351,6 +367,7 @@ func beginTransaction(h *hit, _ trace.Value) {
 	})
 }
 
+// endTransactionHook returns a hook that records a method of Tx as the statement COMMIT or ROLLBACK, and then forgets the transaction.
 func endTransactionHook(method, text string) hook {
 	return hook{
 		symbols: sqlMethods(method, "Tx"), entryFlags: bpf.SiteBacktrace, awaits: true,
@@ -364,7 +381,7 @@ func endTransactionHook(method, text string) hook {
 			at, transactions := h.Memory.Register(0), h.process.sqlState.transactions
 			s := h.newStatement(text, at)
 			span := s.begin()
-			h.within(s, func(results trace.Value, end event.End) {
+			h.awaitStatement(s, func(results trace.Value, end event.End) {
 				delete(transactions, at)
 				end.Error = cmp.Or(end.Error, errorOf(results.At("err")))
 				span.End(end)

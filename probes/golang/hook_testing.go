@@ -82,6 +82,7 @@ var testingHooks = []hook{
 	},
 }
 
+// beginTest begins the scenario of a test or an example, and makes it the goroutine's test. parent is nil except for a subtest.
 func (h *hit) beginTest(name string, parent *test) *test {
 	p := h.process
 	under := p.sink.Root()
@@ -100,6 +101,7 @@ func (h *hit) beginTest(name string, parent *test) *test {
 	return h.g.test
 }
 
+// testBegan begins the scenario of the test that tRunner or fRunner is about to run, and registers the test by its address.
 func testBegan(h *hit, args trace.Value) {
 	t, tests, at := args.At("t"), h.process.tests, h.Memory.Register(0)
 	parent := address(t.At("&parent"))
@@ -126,6 +128,7 @@ func testBegan(h *hit, args trace.Value) {
 	})
 }
 
+// testEnded finishes a test's scenario as passed, failed or skipped, when package testing reports the test.
 func testEnded(h *hit, args trace.Value) {
 	t := h.process.tests[h.Memory.Register(0)]
 	if t == nil || isTrue(args.At("t", "isSynctest")) {
@@ -144,6 +147,7 @@ func testEnded(h *hit, args trace.Value) {
 	t.scenario.Finish(h.at, outcome)
 }
 
+// testPaused marks a test as paused for as long as it waits in t.Parallel.
 func testPaused(h *hit, _ trace.Value) {
 	if t := h.process.tests[h.Memory.Register(0)]; t != nil {
 		t.paused = true
@@ -167,6 +171,7 @@ func (p *process) runningTests() []*test {
 	return running
 }
 
+// testLogged keeps a test's log message and its stack on the goroutine, in case Fail follows.
 func testLogged(h *hit, args trace.Value) {
 	h.begin()
 	h.g.formatting = 0
@@ -179,6 +184,7 @@ func testLogged(h *hit, args trace.Value) {
 
 var logPrefix = regexp.MustCompile(`^\s*(.+?):(\d+): `)
 
+// testLocated gives the goroutine's last message the file and line that go test prints before it.
 func testLocated(h *hit, results trace.Value) {
 	m, match := h.g.message, logPrefix.FindStringSubmatch(results.At("prefix").Text)
 	if m == nil || match == nil {
@@ -195,8 +201,8 @@ func testLocated(h *hit, results trace.Value) {
 	}
 }
 
-// testFailed runs for a test, and then for each test around it. A benchmark is no scenario, so its
-// failure goes to the rest of the process.
+// testFailed records a call of Fail as a failure, with the goroutine's last message. It runs for a test, and then for each test around
+// it. A benchmark is no scenario, so its failure goes to the rest of the process.
 func testFailed(h *hit, _ trace.Value) {
 	t, m := h.process.tests[h.Memory.Register(0)], h.g.message
 	h.g.message = nil
@@ -230,6 +236,7 @@ func testFailed(h *hit, _ trace.Value) {
 	}
 }
 
+// exampleBegan begins the scenario of an Example function, and finishes it as passed or failed when the example returns.
 func exampleBegan(h *hit, args trace.Value) {
 	g, t := h.g, h.beginTest(args.At("name").Text, nil)
 	h.await(t.scenario.Top(), func(results trace.Value, end event.End) {
@@ -246,6 +253,7 @@ func exampleBegan(h *hit, args trace.Value) {
 	})
 }
 
+// exampleJudged keeps an example's actual and expected output on the goroutine, as the message for its failure if it fails.
 func exampleJudged(h *hit, args trace.Value) {
 	got, want := args.At("got"), args.At("example", "Output")
 	got.Text, want.Text = strings.TrimSpace(got.Text), strings.TrimSpace(want.Text)

@@ -24,7 +24,7 @@ func withoutInlining(c *gocommand.Command, stored, uninlined []string) []string 
 	for _, pattern := range uninlined {
 		ours = append(ours, toolFlag{"gcflags", pattern, keepDWARF + " " + noInlining}.String())
 	}
-	return slices.Concat(c.Before, ours, amend(slices.Concat(stored, c.Flags), uninlined), c.After)
+	return slices.Concat(c.Before, ours, amendToolFlags(slices.Concat(stored, c.Flags), uninlined), c.After)
 }
 
 // needsInlining reports whether a command measures something that inlining decides: it runs benchmarks, or may run tests
@@ -76,6 +76,7 @@ func (p *probe) uninlined(command *target.Command) []string {
 
 var allocationCounters = [][]byte{[]byte("AllocsPer"), []byte("AllocedBytesPer"), []byte("ReadMemStats")}
 
+// countsAllocations reports whether any test file in a module's folder mentions a function that measures allocations.
 func countsAllocations(module string) bool {
 	found := false
 	// What cannot be read cannot be compiled either.

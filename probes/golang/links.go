@@ -15,7 +15,7 @@ const (
 	hookGroup      = functionGroups
 )
 
-// links holds the probes of one process.
+// links holds the BPF links that keep one process's uprobes in place, one for each group of sites.
 type links struct {
 	program *loadedProgram
 	process bpf.ProcessID
@@ -32,6 +32,7 @@ type links struct {
 	suspended, closed bool
 }
 
+// attachAll places the probes of every group, except those of muted functions, and ends a suspension.
 func (l *links) attachAll() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -47,7 +48,8 @@ func (l *links) attachAll() error {
 // requestMuted asks for a function's probes to come off or back. It never waits.
 func (l *links) requestMuted(f *function, off bool) { l.requests.Store(f, off) }
 
-// apply carries out the latest request for each function.
+// apply carries out the latest [links.requestMuted] for each function, by replacing the links of the groups that changed. It waits for
+// the kernel.
 func (l *links) apply() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -66,8 +68,8 @@ func (l *links) apply() error {
 	return err
 }
 
-// relink gives a group a new link, and only then closes the old one, so that no hit is missed. A hit
-// in between is reported twice; goroutine.repeats drops the second.
+// relink gives a group a new link, and only then closes the old one, so that no hit is missed. A hit in between is reported twice, and
+// [goroutine.isDuplicate] finds the second.
 func (l *links) relink(group int) error {
 	if l.closed || l.suspended {
 		return nil
@@ -92,6 +94,7 @@ func (l *links) relink(group int) error {
 	return nil
 }
 
+// replace stores a group's new link, which may be nil, and closes the old link in the background.
 func (l *links) replace(group int, link bpf.Link) {
 	if old := l.groups[group]; old != nil {
 		go func() {
@@ -102,11 +105,13 @@ func (l *links) replace(group int, link bpf.Link) {
 	l.groups[group] = link
 }
 
-// rest takes all the probes off until attachAll.
+// suspend takes all the probes off until attachAll.
 func (l *links) suspend() { l.detachAll(&l.suspended) }
 
+// close takes all the probes off for good.
 func (l *links) close() { l.detachAll(&l.closed) }
 
+// detachAll takes all the probes off, and sets the flag, suspended or closed, that keeps them off.
 func (l *links) detachAll(reason *bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 // A module is a Go module's path, with the folder that has its go.mod.
 type module struct{ path, folder string }
 
+// appendModule appends the module whose go.mod is in a folder, if there is one.
 func appendModule(modules []module, folder string) []module {
 	if text, err := os.ReadFile(filepath.Join(folder, "go.mod")); err == nil && modfile.ModulePath(text) != "" {
 		return append(modules, module{modfile.ModulePath(text), folder})

@@ -81,6 +81,7 @@ func (p *process) unmute() {
 	}
 }
 
+// shutGate makes each test that starts after the given time wait until the reader has handled its start.
 func (p *process) shutGate(at time.Duration) {
 	p.muting.gate = max(p.muting.gate, at)
 	p.noteLinkError(p.probe.ring.ShutGate(p.links.process, p.muting.gate))

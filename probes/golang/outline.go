@@ -10,7 +10,7 @@ import (
 	"github.com/rootline/rootline/internal/project"
 )
 
-// outline is [project.Syntax.Outline] for Go.
+// outline lists the functions and methods that a Go source declares, with their lines. It implements [project.Syntax.Outline].
 func outline(source string) (found []project.Declared) {
 	files := token.NewFileSet()
 	// Source that does not compile gives as much as could be read.
@@ -35,6 +35,7 @@ func outline(source string) (found []project.Declared) {
 	return found
 }
 
+// parses reports whether a source is Go without syntax errors.
 func parses(source []byte) bool {
 	_, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	return err == nil

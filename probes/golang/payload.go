@@ -35,11 +35,13 @@ func shortened(v trace.Value, size int) trace.Value {
 	return v
 }
 
+// sendUnreadable marks a part of an effect's payload as not read whole.
 func sendUnreadable(span event.Span, part trace.Part) {
 	span.Payload(event.Piece{Part: part, End: event.Unreadable})
 }
 
-// sendValues sends a whole part. It is unreadable unless each value is a whole one with no items.
+// sendValues sends some values as one whole part of an effect's payload. The part is marked as unreadable if any value was cut or has
+// items.
 func sendValues(span event.Span, part trace.Part, values []trace.Field) {
 	for _, f := range values {
 		if !isWhole(f.Value) || f.Value.Items != nil {

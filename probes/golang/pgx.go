@@ -14,7 +14,8 @@ import (
 
 // This file decodes the values that both routes read from pgx.
 
-// pgxBinds leaves out the options that may come before a statement's arguments.
+// pgxBinds turns the arguments of a pgx statement into bind values, named by position or by their NamedArgs. It leaves out the options
+// that may come before them.
 func pgxBinds(args trace.Value) (binds []trace.Field) {
 	items := args.Items
 	for len(items) > 0 && strings.HasPrefix(items[0].Value.Type, "pgx.Query") {
@@ -25,12 +26,12 @@ func pgxBinds(args trace.Value) (binds []trace.Field) {
 			name, _ := strconv.Unquote(named.Name)
 			binds = append(binds, trace.Field{Name: name, Value: sqlValue(named.Value)})
 		}
-		return withRest(binds, items[0].Value)
+		return markCutBinds(binds, items[0].Value)
 	}
 	for i, item := range items {
 		binds = append(binds, trace.Field{Name: strconv.Itoa(i + 1), Value: sqlValue(item.Value)})
 	}
-	return withRest(binds, args)
+	return markCutBinds(binds, args)
 }
 
 // pgxCount returns the count at the end of a command tag, if it has one.
@@ -58,6 +59,7 @@ func pgxRow(fields, values trace.Value) trace.Value {
 	return row
 }
 
+// pgValue decodes one column from PostgreSQL's wire format. It returns the raw value if the type is unknown or decoding fails.
 func pgValue(types *pgtype.Map, oid uint32, format int16, raw trace.Value) (v trace.Value) {
 	known, isKnown := types.TypeForOID(oid)
 	switch {
@@ -94,6 +96,7 @@ func pgText(types *pgtype.Map, known *pgtype.Type, format int16, raw string) (st
 	return string(text), err
 }
 
+// driverValue converts a database/sql driver value into a trace value. isNumber says that a string holds a decimal number.
 func driverValue(decoded any, isNumber bool) trace.Value {
 	switch v := decoded.(type) {
 	case int64:

@@ -16,7 +16,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A probe records the Go processes of one run from outside.
+// A probe records the Go processes of one run from outside, through uprobes.
 type probe struct {
 	session   probes.Session
 	ring      *bpf.Ring
@@ -36,6 +36,7 @@ type probe struct {
 	notedTexts  map[string]bool
 }
 
+// startProbe returns a probe that has joined the session's pacing. The ring and its reader start only at the first attach.
 func startProbe(session probes.Session) *probe {
 	p := &probe{
 		session:    session,
@@ -52,6 +53,7 @@ func startProbe(session probes.Session) *probe {
 	return p
 }
 
+// openRing creates the ring, and starts the goroutine that reads it.
 func (p *probe) openRing() (err error) {
 	if p.ring, err = bpf.NewRing(); err == nil {
 		go func() { p.drained <- p.drain() }()
@@ -73,7 +75,7 @@ func (p *probe) Attach(found target.Process) {
 // addNote adds a note to the recording, once however many processes it holds for.
 func (p *probe) addNote(kind trace.NoteKind, text string) { p.note(trace.Note{Kind: kind, Text: text}) }
 
-// note passes on each text once.
+// note adds a note to the recording, unless a note with the same text has been added.
 func (p *probe) note(note trace.Note) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -84,6 +86,8 @@ func (p *probe) note(note trace.Note) {
 	}
 }
 
+// attach starts recording a process: it loads the executable's plan, watches for the exit, and places the uprobes. It first ends the
+// recording of any earlier program with the same PID.
 func (p *probe) attach(found target.Process) error {
 	if err := p.open(); err != nil {
 		return err

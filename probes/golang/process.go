@@ -84,7 +84,7 @@ func (p *process) begin(watch io.Closer, found target.Process) {
 	p.probe.processes[p.links.process] = p
 }
 
-// take handles one event.
+// take handles one uprobe event: it passes the event to its hook, or begins or ends a call of a function in scope.
 func (p *process) take(e *bpf.Event) {
 	s := &p.program.sites[e.Site]
 	h := &hit{Event: e, process: p, site: s, at: e.Time - p.probe.session.Origin}
@@ -119,6 +119,7 @@ func (p *process) recoverAsGap(at time.Duration) {
 	}
 }
 
+// markGap notes a gap in the recording if the process's total of lost events has grown.
 func (p *process) markGap(lost uint64, until time.Duration) {
 	if lost > p.lost {
 		p.sink.Note(trace.Note{
@@ -129,6 +130,7 @@ func (p *process) markGap(lost uint64, until time.Duration) {
 	}
 }
 
+// goroutine returns the state of the goroutine with an ID, which it creates on first use.
 func (p *process) goroutine(id uint64) *goroutine {
 	g := p.goroutines[id]
 	if g == nil {
@@ -138,6 +140,8 @@ func (p *process) goroutine(id uint64) *goroutine {
 	return g
 }
 
+// enter begins the span of a call and pushes its frame, unless the call is muted or only formats a failure. It mutes a function that has
+// become hot.
 func (p *process) enter(h *hit) {
 	f := h.site.function
 	if h.Depth <= h.g.formatting {
@@ -155,9 +159,10 @@ func (p *process) enter(h *hit) {
 	}
 }
 
+// leave ends the span of the call that is returning, with its results, its error and the line of the return.
 func (p *process) leave(h *hit) {
 	f := h.site.function
-	top := h.g.returning(h)
+	top := h.g.returningFrame(h)
 	if top == nil || top.function != f {
 		return
 	}
@@ -174,7 +179,7 @@ func (p *process) leave(h *hit) {
 	h.g.pop(end, h)
 }
 
-// errorOf returns nil for a value that is no error.
+// errorOf converts a decoded error value into a [trace.Error]. It returns nil for a value that is no error.
 func errorOf(v trace.Value) *trace.Error {
 	if v.Kind != trace.ErrorValue {
 		return nil
@@ -184,7 +189,7 @@ func errorOf(v trace.Value) *trace.Error {
 
 const unzoomable = "uprobes cannot see lines or locals; record it through go test or go run, without --uprobes"
 
-// handle reports a function to the sink when it is first called.
+// handle returns the sink's handle for a function. On first use it reports the function and its source to the sink.
 func (p *process) handle(f *function) event.Func {
 	handle := p.handles[f]
 	if handle == nil {
@@ -201,6 +206,7 @@ func (p *process) handle(f *function) event.Func {
 	return handle
 }
 
+// location returns a file and line of the executable as the recording names them.
 func (p *process) location(file string, line int) trace.Location {
 	return trace.Location{File: p.files.Name(p.program.local(file)), Line: line}
 }

@@ -54,10 +54,11 @@ type function struct {
 	loops  bool
 }
 
+// group returns the index of the link that holds the function's probes.
 func (f *function) group() int { return f.index % functionGroups }
 
-// A site belongs to a function or to a hook. In a function of one instruction, it is both the entry
-// and the exit.
+// A site is a probed instruction: an entry or a return of a function in scope, or of a hook. In a function of one instruction, it is
+// both.
 type site struct {
 	offset      uint64
 	function    *function
@@ -67,6 +68,7 @@ type site struct {
 	line int
 }
 
+// group returns the index of the link that holds the site's probe.
 func (s *site) group() int {
 	if s.function == nil {
 		return hookGroup
@@ -74,6 +76,8 @@ func (s *site) group() int {
 	return s.function.group()
 }
 
+// readProgram reads an executable, selects its functions in scope and its hooks, and builds the plan for the BPF program. The error wraps
+// errOutOfScope if no function is in scope.
 func readProgram(file io.ReaderAt, scope *project.Scope, from provenance) (_ *program, err error) {
 	// The libraries that parse ELF, DWARF and machine code are not proof against every file.
 	defer func() {
@@ -141,7 +145,8 @@ func programName(b *gobin.Binary) string {
 	return cmp.Or(b.Build.Path, "main")
 }
 
-// limit adds a note about some functions, if there are any.
+// limit adds to the program's limits a note that names the first few of some functions, at the %s of format. With no names it adds
+// nothing.
 func (p *program) limit(kind trace.NoteKind, names []string, format string) {
 	const shown = 3
 	if len(names) == 0 {
@@ -155,6 +160,8 @@ func (p *program) limit(kind trace.NoteKind, names []string, format string) {
 	p.limits = append(p.limits, trace.Note{Kind: kind, Text: fmt.Sprintf(format, list)})
 }
 
+// addFunctions reads the signatures of the functions in scope, and adds their sites. It notes the functions that cannot be probed or lack
+// values.
 func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
 	var codes []*gobin.Func
 	for _, f := range functions {
@@ -183,6 +190,7 @@ func (p *program) addFunctions(builder *plan.Builder, functions []*function) {
 	p.limit(trace.Limit, refused, "calls of %s are missing")
 }
 
+// describe sets the slots of the function's arguments and results from its signature, or else the reason why they cannot be read.
 func (f *function) describe(signature *gotype.Signature) {
 	f.errors = -1
 	if signature == nil {
@@ -201,6 +209,7 @@ func (f *function) describe(signature *gotype.Signature) {
 	}
 }
 
+// addFunction adds the sites at one function's entry and returns.
 func (p *program) addFunction(builder *plan.Builder, f *function, code gobin.Code) {
 	entry := plan.Reading{Slots: f.args, Limits: plan.ArgumentLimits, Bytes: callBytes}
 	exit := plan.Reading{Slots: f.results, Limits: plan.ResultLimits, Bytes: callBytes}
@@ -216,6 +225,7 @@ func (p *program) addFunction(builder *plan.Builder, f *function, code gobin.Cod
 	p.addSites(builder, exit, site{function: f, exit: true}, returns...)
 }
 
+// addSites adds a site for each address to both the plan and p.sites, which keeps their indexes equal.
 func (p *program) addSites(builder *plan.Builder, reading plan.Reading, s site, addresses ...uint64) {
 	builder.Sites(reading, addresses...)
 	for _, address := range addresses {

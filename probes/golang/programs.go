@@ -20,7 +20,7 @@ const (
 	detachPatience  = 2 * time.Second
 )
 
-// programs holds the executables that are in use, so that each is read and loaded once.
+// programs caches the executables that are in use, and a few idle ones, so that each is read and loaded once.
 type programs struct {
 	mu sync.Mutex
 	// all is in the order of last use, the latest at the end.
@@ -85,6 +85,8 @@ func (ps *programs) acquire(p *probe, found target.Process) (*loadedProgram, err
 	return l, nil
 }
 
+// load reads the executable, loads the BPF program with its plan, and keeps the file open. It notes what cannot be seen in the
+// executable.
 func (l *loadedProgram) load(p *probe, found target.Process) error {
 	var err error
 	if l.program, err = readProgram(found.Program, p.session.Scope, l.provenance); err != nil {
@@ -103,6 +105,7 @@ func (l *loadedProgram) load(p *probe, found target.Process) error {
 	return nil
 }
 
+// release undoes one acquire, and unloads the oldest idle executables beyond maxIdlePrograms.
 func (ps *programs) release(l *loadedProgram) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
@@ -110,7 +113,7 @@ func (ps *programs) release(l *loadedProgram) {
 	ps.trim(maxIdlePrograms)
 }
 
-// trim lets go of the oldest executables that no process runs.
+// trim unloads the executables that no process runs, except for the keep most recently used.
 func (ps *programs) trim(keep int) {
 	for i, l := range slices.Backward(slices.Clone(ps.all)) {
 		if l.users > 0 {
@@ -124,6 +127,7 @@ func (ps *programs) trim(keep int) {
 	}
 }
 
+// close waits for the links to come off, and then closes the BPF program and the file.
 func (l *loadedProgram) close() {
 	l.awaitDetach()
 	if l.bpf != nil {

@@ -33,8 +33,8 @@ func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, _ *target.F
 // longestArgument is Linux's MAX_ARG_STRLEN, less the zero byte.
 const longestArgument = 128<<10 - 1
 
-// runFlag chooses some tests. The flag cannot be repeated, so where they do not fit it chooses more: the whole tests that they are
-// parts of, or else all.
+// runFlag returns the -test.run flag that selects some tests. The flag cannot be repeated, so where the patterns do not fit in one
+// argument it selects more: their top-level tests, or else all.
 func runFlag(patterns []string) string {
 	const flag = "-test.run="
 	wholes := make([]string, len(patterns))
@@ -50,8 +50,8 @@ func runFlag(patterns []string) string {
 	return flag
 }
 
-// listOffers finds the changes that --force can make. It reads the source, in which the weaver finds the same places as it did for the
-// compiler.
+// listOffers sends a note for each change that --force can make on the surveyed lines of Go files. It reads the source, in which the
+// weaver finds the same places as it did for the compiler.
 func (r *routes) listOffers() {
 	for file, lines := range r.session.Survey {
 		if r.session.Runtimes.NameFor(file) != (Runtime{}).Name() {

@@ -20,7 +20,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// routes gives each Go program of a run to the probe that suits it.
+// routes is the [probes.Probe] for Go. It records each program of a run by one of two routes: the probe that is woven in at build time,
+// or uprobes.
 type routes struct {
 	session probes.Session
 	// outside is the uprobe route. It is nil if uprobes cannot be used, for the reason in blocked.
@@ -34,6 +35,7 @@ type routes struct {
 	keepsInlining bool
 }
 
+// startRoutes starts the receiver for woven programs and, if uprobes can be used here, the uprobe route.
 func startRoutes(session probes.Session) (r *routes, err error) {
 	r = &routes{session: session, blocked: session.Unheld, forced: session.ForcedIn(Runtime{}.Name())}
 	if session.Transport == probes.Spool {
@@ -87,7 +89,7 @@ func (r *routes) Prepare(command *target.Command) error {
 	return r.receiver.Publish(folder, settings)
 }
 
-// folderFor returns the folder for the settings, and the path by which the go command finds Rootline.
+// folderFor creates the folder for the woven probe's settings. It also returns the path by which the go command finds Rootline.
 func (r *routes) folderFor(container *target.Container) (folder *target.Folder, self string, err error) {
 	if container != nil {
 		folder, err = r.receiver.FolderIn(container, Runtime{}.Name(), func(*target.Folder) error { return nil })
@@ -99,7 +101,7 @@ func (r *routes) folderFor(container *target.Container) (folder *target.Folder, 
 	return r.folder, self, err
 }
 
-// refusal says why a command that is plainly Go's would not be recorded as it was asked to be.
+// refusal returns an error if a command is plainly Go's and cannot be recorded as the options ask, and otherwise nil.
 func (r *routes) refusal(command *target.Command, version string, weaves bool) error {
 	switch isGo := filepath.Base(command.Path) == "go"; {
 	case r.session.Uprobes && r.forced != nil:
@@ -112,19 +114,20 @@ func (r *routes) refusal(command *target.Command, version string, weaves bool) e
 	}
 	if file, err := os.Open(command.Path); err == nil {
 		defer file.Close()
-		if _, _, woven := sitesOf(file); woven {
+		if _, _, woven := wovenSitesOf(file); woven {
 			return nil
 		}
 	}
 	return r.blocked
 }
 
-// weaveBuildsOf has the go commands below a command run their tools through Rootline, given the GOFLAGS in force.
+// weaveBuildsOf makes the go commands below a command run their tools through Rootline. It edits the command's variables and arguments,
+// and returns the new GOFLAGS, given those in force.
 func (r *routes) weaveBuildsOf(command *target.Command, self string, users []string) []string {
 	keepsInlining, _ := needsInlining(command, r.session.Scope.Project)
 	r.keepsInlining = r.keepsInlining || keepsInlining
-	switchOn(command, weave.KeepInlining, keepsInlining)
-	switchOn(command, weave.AllBuilds, r.session.WeaveBuilds)
+	setEnvSwitch(command, weave.KeepInlining, keepsInlining)
+	setEnvSwitch(command, weave.AllBuilds, r.session.WeaveBuilds)
 	var ours, patterns []string
 	for _, prefix := range r.session.Scope.Include {
 		patterns = append(patterns, prefix+"...=")
@@ -138,8 +141,9 @@ func (r *routes) weaveBuildsOf(command *target.Command, self string, users []str
 	return slices.Concat([]string{"-toolexec=" + weave.Flag(self, nil)}, zoom.begin(), zoom.keep(ours))
 }
 
-// switchOn sets a variable, or clears the value that an enclosing run of Rootline has set.
-func switchOn(command *target.Command, name string, on bool) {
+// setEnvSwitch sets an environment variable to 1 if on is true. Otherwise it clears the value that an enclosing run of Rootline may have
+// set.
+func setEnvSwitch(command *target.Command, name string, on bool) {
 	if on {
 		command.Setenv(name, "1")
 	} else if command.Getenv(name) != "" {
@@ -177,8 +181,8 @@ func (r *routes) Detect(found target.Process) bool {
 	return err == nil && (!strings.HasPrefix(build.Path, "cmd/") || build.Main.Path != "" && build.Main.Path != "cmd")
 }
 
-// sitesOf finds the two BPF sites of the woven probe in an executable.
-func sitesOf(file io.ReaderAt) (announce, batch usdt.Site, woven bool) {
+// wovenSitesOf finds the two BPF sites of the woven probe in an executable.
+func wovenSitesOf(file io.ReaderAt) (announce, batch usdt.Site, woven bool) {
 	// The libraries that parse executables are not proof against every file. Uprobes will say what is wrong with it.
 	defer func() { _ = recover() }()
 	b, err := gobin.Open(file)
@@ -196,7 +200,7 @@ func sitesOf(file io.ReaderAt) (announce, batch usdt.Site, woven bool) {
 
 // Attach implements [probes.Probe].
 func (r *routes) Attach(found target.Process) {
-	announce, batch, woven := sitesOf(found.Program)
+	announce, batch, woven := wovenSitesOf(found.Program)
 	if !woven && r.outside != nil {
 		r.outside.Attach(found)
 	}

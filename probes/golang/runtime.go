@@ -15,7 +15,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Runtime is the Go runtime.
+// Runtime implements [probes.Runtime] for Go programs.
 type Runtime struct{}
 
 // Name implements [probes.Runtime].
@@ -41,6 +41,7 @@ func (Runtime) Start(session probes.Session) (probes.Probe, error) {
 	return r, nil
 }
 
+// supported returns nil if uprobes can be used here, or else the reason and how to fix it.
 func supported() error {
 	err := bpf.Supported()
 	switch {
@@ -61,13 +62,14 @@ func (Runtime) Check(machine probes.Machine) []probes.Check {
 	}
 	return []probes.Check{
 		{Subject: "launch", Found: "prebuilt Go programs can be held at their start", Problem: machine.Unheld, Optional: weaves},
-		{Subject: "uprobes", Found: "Linux " + bpf.Release() + " loads the BPF program", Problem: tryProgram(), Optional: weaves},
+		{Subject: "uprobes", Found: "Linux " + bpf.Release() + " loads the BPF program", Problem: tryLoadingBPF(), Optional: weaves},
 		{Subject: "btf", Found: "a busy program can wait for Rootline", Problem: bpf.CanYield(), Optional: true},
 		toolchain,
 	}
 }
 
-func tryProgram() error {
+// tryLoadingBPF loads the BPF program with an empty plan and unloads it, to check that the kernel accepts the program.
+func tryLoadingBPF() error {
 	if err := supported(); err != nil {
 		return err
 	}
@@ -83,6 +85,7 @@ func tryProgram() error {
 	return program.Close()
 }
 
+// checkToolchain checks that there is a go command on PATH, in a version whose executables can be recorded.
 func checkToolchain() probes.Check {
 	check := probes.Check{Subject: "go", Optional: true}
 	output, err := exec.Command("go", "env", "GOVERSION").Output()

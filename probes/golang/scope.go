@@ -26,6 +26,8 @@ type provenance struct {
 
 var systemFolder = regexp.MustCompile(`^/(usr|bin|sbin|go/bin)/`)
 
+// provenanceOf works out whether a process's executable is an installed tool, and whether it may have been built elsewhere. joining says
+// that the process was already running.
 func provenanceOf(found target.Process, joining bool) provenance {
 	if c := found.Container; c != nil || joining {
 		return provenance{tool: !found.Named && (joining || !c.Own || systemFolder.MatchString(found.Path)), foreign: true}
@@ -37,7 +39,8 @@ func provenanceOf(found target.Process, joining bool) provenance {
 	})}
 }
 
-// probeable is false for the runtime, much of which runs outside any goroutine.
+// probeable reports whether a package's functions may get uprobes. The runtime and the internal packages may not, since much of them runs
+// outside any goroutine.
 func probeable(pkg string) bool {
 	return !project.Within(pkg, "runtime") && !project.Within(pkg, "internal")
 }
@@ -92,7 +95,7 @@ func selectFunctions(b *gobin.Binary, scope *project.Scope, from provenance, mov
 			p.packages[folder] = append(p.packages[folder], name.Package)
 		}
 		if from.foreign && !p.inProject(f) {
-			p.learn(f, folder)
+			p.learnBuildFolder(f, folder)
 		}
 		p.ownsMain = p.ownsMain || p.inProject(f)
 		all = append(all, f)
@@ -120,11 +123,13 @@ func selectFunctions(b *gobin.Binary, scope *project.Scope, from provenance, mov
 
 var borrowed = regexp.MustCompile(`(^|/)vendor/|@v\d`)
 
+// inProject reports whether a function's file is in the checkout, and is not vendored, from the module cache or of the standard library.
 func (p *functionSelector) inProject(f *function) bool {
 	relative, inside := p.scope.Relative(f.path)
 	return inside && !borrowed.MatchString(relative) && !gobin.Standard(f.name.Package)
 }
 
+// contains reports whether a function is in scope: it is the project's own or included, and is not excluded.
 func (p *functionSelector) contains(f *function) bool {
 	pkg := strings.TrimSuffix(f.name.Package, "_test")
 	main := pkg == "main" || pkg == "command-line-arguments"
@@ -138,8 +143,8 @@ func (p *functionSelector) contains(f *function) bool {
 	return pkg != "" && probeable(pkg) && p.scope.Contains(pkg, own)
 }
 
-// declaredName undoes inlining in a closure's name. The compiler calls the closure of an inlined
-// function after the caller, even in another package: main.run.WithCancel.func1.
+// declaredName returns a function's name as its source declares it, or the zero Name if that cannot be found. The compiler calls the
+// closure of an inlined function after the caller, even in another package: main.run.WithCancel.func1.
 func (p *functionSelector) declaredName(f *function) gobin.Name {
 	owner, closure := f.name.Owner()
 	candidates := p.packages[path.Dir(f.path)]
@@ -163,8 +168,8 @@ func (p *functionSelector) declaredName(f *function) gobin.Name {
 // module's path.
 type relocation struct{ builtIn, moduleFolder string }
 
-// learn finds the folder in which the main module was built, from one of its functions.
-func (p *functionSelector) learn(f *function, folder string) {
+// learnBuildFolder sets builtIn to the folder in which the main module was built, if the folder of one of its functions shows that.
+func (p *functionSelector) learnBuildFolder(f *function, folder string) {
 	pkg := f.name.Package
 	if pkg == "main" {
 		pkg = p.binary.Build.Path
@@ -177,6 +182,7 @@ func (p *functionSelector) learn(f *function, folder string) {
 	}
 }
 
+// local returns the path in the checkout of a file that the compiler saw. A file outside the main module keeps its path.
 func (r *relocation) local(file string) string {
 	if rest, ok := strings.CutPrefix(file, r.builtIn+"/"); ok && r.moduleFolder != "" {
 		return filepath.Join(r.moduleFolder, rest)

@@ -16,7 +16,7 @@ import (
 // A library that has effects and no hooks is found by its use of the network. From inside, the probe reports the stack of the first
 // write to each socket. Uprobes take the stack at which a connection is dialled or accepted.
 
-// A senderFrame is one function of such a stack.
+// A senderFrame is one function on the stack of a goroutine that uses the network.
 type senderFrame struct {
 	symbol     string
 	inTestFile bool
@@ -88,6 +88,7 @@ func unrecordedSender(stack []senderFrame, woven bool) string {
 	return strings.TrimSuffix(public, "/")
 }
 
+// senderNote returns the note that a package's network traffic is not recorded.
 func senderNote(pkg string) trace.Note {
 	return trace.Note{Kind: trace.Unrecorded, Package: pkg, Text: "what " + pkg + " sends over the network is not recorded"}
 }
@@ -127,6 +128,7 @@ var senderHooks = []hook{
 	}},
 }
 
+// noteSender adds a note if the hit's stack shows a package whose network traffic is not recorded.
 func (h *hit) noteSender() {
 	var stack []senderFrame
 	for _, frame := range h.stack() {

@@ -19,6 +19,7 @@ const (
 // sources cuts the text of functions out of their files, each of which it reads once.
 type sources map[string]*sourceFile
 
+// A sourceFile has the lines of a Go file, and the extent of each of its functions.
 type sourceFile struct {
 	lines []string
 	// ends holds the last line of the function that begins on a line.
@@ -43,6 +44,7 @@ func (s sources) function(files *probes.Files, path string, line int) []string {
 	return text
 }
 
+// readSource reads and parses a Go file. It returns nil if the path is relative, or the file cannot be read or parsed.
 func readSource(files *probes.Files, path string) *sourceFile {
 	if !filepath.IsAbs(path) {
 		return nil

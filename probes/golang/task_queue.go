@@ -16,6 +16,7 @@ type taskQueue struct {
 	closed bool
 }
 
+// A task is a function in a taskQueue, with the time at which it was added.
 type task struct {
 	added time.Duration
 	run   func()

@@ -20,13 +20,14 @@ const (
 	keepDWARF   = "-dwarf=true"
 )
 
-// keepSymbolsOf has the go commands below a command build what uprobes can read, given the GOFLAGS in force. That
-// variable reaches them all, so it gets only what is harmless in an executable that is kept.
+// keepSymbolsOf returns the GOFLAGS with which the go commands below a command keep the symbols that uprobes need, given those in force.
+// That variable reaches them all, so it gets only what is harmless in an executable that is kept. If the command is itself go test or go
+// run, its arguments also switch inlining off.
 func (p *probe) keepSymbolsOf(command *target.Command, users []string) []string {
 	if own := gocommand.Parse(command.Args); own != nil {
 		command.Args = withoutInlining(own, toolFlagsIn(users), p.uninlined(command))
 	}
-	return append([]string{"-ldflags=" + keepSymbols, "-gcflags=" + keepDWARF}, amend(users, nil)...)
+	return append([]string{"-ldflags=" + keepSymbols, "-gcflags=" + keepDWARF}, amendToolFlags(users, nil)...)
 }
 
 // answers caches the results of go env, which each of some hundred experiments would otherwise run.
@@ -91,13 +92,14 @@ func cutToolFlag(args []string) (toolFlag, int) {
 	return flag, taken
 }
 
+// toolFlagsIn returns the -ldflags, -gcflags and -toolexec among some arguments.
 func toolFlagsIn(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !toolFlagStart.MatchString(arg) })
 }
 
-// amend adds Rootline's flags to each -ldflags and -gcflags among some arguments, which would otherwise replace them. It also switches
-// inlining off for some patterns, wherever a flag would switch it back on.
-func amend(args, uninlined []string) []string {
+// amendToolFlags adds Rootline's flags to each -ldflags and -gcflags among some arguments, which would otherwise replace them. It also
+// switches inlining off for some patterns, wherever a flag would switch it back on.
+func amendToolFlags(args, uninlined []string) []string {
 	var amended []string
 	for len(args) > 0 {
 		flag, taken := cutToolFlag(args)

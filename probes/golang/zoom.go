@@ -26,7 +26,8 @@ type zoomFlags struct {
 // goName matches the names that a function in Go can have, none of which needs quoting.
 var goName = regexp.MustCompile(`^[\pL\pN_./~+-]+$`)
 
-// newZoomFlags looks for each name in the project's source. A name that is not there may be in any package that is included.
+// newZoomFlags returns the compiler flags for some zoomed names, and the packages that need them, which it finds in the project's source.
+// A name that is not there may be in any package that is included.
 func newZoomFlags(names []string, scope *project.Scope) (z zoomFlags) {
 	names = slices.DeleteFunc(names, func(name string) bool { return !goName.MatchString(name) })
 	if len(names) == 0 {
@@ -59,7 +60,8 @@ func newZoomFlags(names []string, scope *project.Scope) (z zoomFlags) {
 	return z
 }
 
-// eachSource gives each file of a module with its package's path. What cannot be read cannot be compiled either.
+// eachSource calls visit with the package path and the text of each Go file of a module. It ignores errors, since what cannot be read
+// cannot be compiled either.
 func eachSource(m module, visit func(pkg string, text []byte)) {
 	_ = fs.WalkDir(os.DirFS(m.folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -79,6 +81,7 @@ func eachSource(m module, visit func(pkg string, text []byte)) {
 
 var lastWord = regexp.MustCompile(`([^./]+?)(\.func\d+|\.\d+)*$`)
 
+// declares reports whether a source file of a package declares the named function, or the function around the named closure.
 func declares(pkg string, text []byte, name string) bool {
 	// Closures outside any function are named after init.
 	if word := lastWord.FindStringSubmatch(name); word == nil || word[1] != "init" && !bytes.Contains(text, []byte(word[1])) {
@@ -102,19 +105,20 @@ func declares(pkg string, text []byte, name string) bool {
 	})
 }
 
-// begin returns the flags that go before all others.
+// begin returns a -gcflags with the zoom flags for each package that needs them. These go before all other flags.
 func (z zoomFlags) begin() (flags []string) {
 	for _, pattern := range z.patterns {
-		flags = append(flags, z.adding(pattern+"=", ""))
+		flags = append(flags, z.gcflagsFor(pattern+"=", ""))
 	}
 	return flags
 }
 
-func (z zoomFlags) adding(pattern, value string) string {
+// gcflagsFor returns a -gcflags for a pattern, with the zoom flags after the given value.
+func (z zoomFlags) gcflagsFor(pattern, value string) string {
 	return toolFlag{"gcflags", pattern, strings.TrimSpace(value + z.flags)}.String()
 }
 
-// keep adds ours to each -gcflags among some arguments that would replace them.
+// keep returns the arguments with the zoom flags repeated after each -gcflags that would replace them.
 func (z zoomFlags) keep(args []string) (amended []string) {
 	for len(args) > 0 {
 		flag, taken := cutToolFlag(args)
@@ -123,11 +127,11 @@ func (z zoomFlags) keep(args []string) (amended []string) {
 		case flag.name != "gcflags" || z.flags == "":
 		case pattern == "" || pattern[0] == '.' || pattern == "work":
 			// Only the go command knows which packages those are.
-			amended = append(amended, z.adding(flag.pattern, flag.value))
+			amended = append(amended, z.gcflagsFor(flag.pattern, flag.value))
 		default:
 			for _, own := range z.patterns {
 				if covers(pattern, own) {
-					amended = append(amended, z.adding(own+"=", flag.value))
+					amended = append(amended, z.gcflagsFor(own+"=", flag.value))
 				}
 			}
 		}

@@ -23,7 +23,8 @@ var (
 		`installsuffix|ldflags|mod|modfile|overlay|pgo|pkgdir|tags|toolexec)$`)
 )
 
-// Parse takes a whole command line. It returns nil for any other command.
+// Parse splits the command line of a `go test` or `go run` around its flags. It returns nil for any other command, and if -c or -o keeps
+// the executable.
 func Parse(line []string) *Command {
 	if len(line) == 0 || filepath.Base(line[0]) != "go" {
 		return nil

@@ -108,6 +108,7 @@ func (b *Builder) slotEdges(slot Slot) []bpf.Edge {
 	return moved
 }
 
+// add appends a shape of some size with its edges to the plan, and returns the shape's ID.
 func (b *Builder) add(size int, edges []bpf.Edge) uint32 {
 	b.plan.Shapes = append(b.plan.Shapes, bpf.Shape{})
 	id := uint32(len(b.plan.Shapes) - 1)
@@ -115,6 +116,7 @@ func (b *Builder) add(size int, edges []bpf.Edge) uint32 {
 	return id
 }
 
+// define fills in the shape whose ID was reserved, and appends its edges to the plan.
 func (b *Builder) define(id uint32, size, stride int, edges []bpf.Edge) {
 	b.plan.Shapes[id] = bpf.Shape{
 		Size: uint32(size), Stride: uint32(min(max(stride, 1), 1<<30)),
@@ -123,6 +125,7 @@ func (b *Builder) define(id uint32, size, stride int, edges []bpf.Edge) {
 	b.plan.Edges = append(b.plan.Edges, edges...)
 }
 
+// shape returns the ID of the shape that says how to copy a value of a type. It adds the shape to the plan on first use.
 func (b *Builder) shape(t *gotype.Type) uint32 {
 	if id, ok := b.shapes[t]; ok {
 		return id

@@ -11,6 +11,7 @@ var (
 	ResultLimits   = callLimits(batch.GoResultText)
 )
 
+// callLimits returns the limits on a call's values, given the length of their texts.
 func callLimits(text int) govalue.Limits {
 	return govalue.Limits{
 		Depth: batch.GoCallDepth, Items: batch.CallItems, Text: text, Nodes: batch.GoCallNodes, BytesPerNode: batch.GoBytesPerNode,

@@ -38,6 +38,8 @@ func Args(s *gotype.Signature) []Slot { return slots(s.Args, s.Dict, bpf.FrameRe
 // entry must remember its registers.
 func Results(s *gotype.Signature) []Slot { return slots(s.Results, s.Dict, bpf.FrameRecalled) }
 
+// slots returns the place of each parameter in an event's frame. entryRegisters is where the frame has the registers of the call's entry,
+// one of which holds a generic function's dictionary.
 func slots(params []gotype.Param, dict gotype.Param, entryRegisters int) []Slot {
 	var all []Slot
 	for _, p := range params {
@@ -64,6 +66,7 @@ func slots(params []gotype.Param, dict gotype.Param, entryRegisters int) []Slot 
 	return all
 }
 
+// wholeWords reports whether a parameter fills consecutive registers exactly as it would lie in memory.
 func wholeWords(p gotype.Param) bool {
 	for i, piece := range p.Pieces {
 		if piece.Offset != 8*i || piece.Size != 8 {
