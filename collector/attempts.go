@@ -15,7 +15,8 @@ type attempts struct {
 
 type attemptKey struct{ group, suite, name string }
 
-// ended takes each scenario at its end. A test that passed makes its earlier attempts flaky.
+// ended remembers a test that failed and may be retried. For a test that passed, it marks the failed attempts in other processes as
+// flaky.
 func (a *attempts) ended(s *scenario) {
 	if s.retryGroup == "" {
 		return

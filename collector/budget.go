@@ -12,7 +12,8 @@ import (
 // because they failed or started a thread. A loop can do either without end.
 const maxExcused = 1000
 
-// admit counts a call, and reports whether it is within the budget.
+// admit counts a call in its coverage and on the meter, and reports whether the call is within the budget. Beyond the budget it may mute
+// the function.
 func (s *span) admit(at time.Duration) bool {
 	f, c := s.function, s.coverage()
 	c.calls++
@@ -26,15 +27,16 @@ func (s *span) admit(at time.Duration) bool {
 	return false
 }
 
-// excuse reports whether one more call may be kept beyond the budget.
-func (s *span) excuse() bool {
+// mayKeepBeyondBudget counts a request to keep a call beyond the budget, and reports whether the request is granted.
+func (s *span) mayKeepBeyondBudget() bool {
 	c := s.coverage()
 	c.excused++
 	return c.excused <= max(maxExcused, s.process.collector.budget)
 }
 
-// matters counts a call's path, and reports whether the call is kept or its end is a reason to keep it.
-func (s *span) matters(end *event.End) bool {
+// mustKeepAtEnd adds an ending call's path to its coverage, and reports whether the call must be kept: it is kept already, is still open,
+// took a new edge, or had an error.
+func (s *span) mustKeepAtEnd(end *event.End) bool {
 	s.function.account.Event(end.Time, 0)
 	hasNewEdge := s.coverage().addPath(end.Path, end.PathMemo)
 	if s.kept {
@@ -44,12 +46,13 @@ func (s *span) matters(end *event.End) bool {
 	wasOpen := end.Ending == trace.Running || len(end.Attributes) > 0 && trace.Lookup(end.Attributes, trace.Reached).Kind != trace.Absent
 	hadError := end.Error != nil || end.Caught != nil
 	// The path of a call whose end was not seen is only the start of one.
-	return wasOpen || hasNewEdge && end.Ending != trace.Unseen || hadError && s.excuse()
+	return wasOpen || hasNewEdge && end.Ending != trace.Unseen || hadError && s.mayKeepBeyondBudget()
 }
 
-// setAside makes a call that ended without being kept its function's most recent, and folds the one before.
+// setAside holds back a call that ended without being kept, in case a failure follows, and folds the previous such call of its function
+// under the same parent. If the parent has ended or is the scenario's top, the call is folded at once.
 func (s *span) setAside(end *event.End) {
-	s.setParent(s.parent.live())
+	s.setParent(s.parent.nearestKeptOrOpen())
 	up := s.parent
 	if up.ended || up == &up.scenario.top {
 		s.fold()
@@ -64,7 +67,8 @@ func (s *span) setAside(end *event.End) {
 	}
 }
 
-// keepRecent keeps the last calls that a kept span and its ancestors made.
+// keepRecent writes the calls that [span.setAside] holds back under a kept span and its ancestors, so that a failure shows the last calls
+// before it.
 func (s *span) keepRecent() {
 	for up := s; up != nil; up = up.parent {
 		for _, child := range up.recentCalls {
@@ -82,11 +86,12 @@ func (s *span) fold() {
 	s.coverage().unwritten.Folded++
 	beneath := s.folded
 	s.isRecent, s.folded = false, nil
-	s.setParent(s.parent.live())
+	s.setParent(s.parent.nearestKeptOrOpen())
 	s.parent.takeFolded(trace.Fold{Function: s.function.ID, Calls: 1}, beneath)
 	s.recycle()
 }
 
+// Count implements [event.Span]. It adds calls that the probe only counted to the coverage, and to the calls folded under the span.
 func (s *span) Count(handle event.Func, calls uint64) {
 	s.process.lock()
 	defer s.process.mu.Unlock()
@@ -95,7 +100,7 @@ func (s *span) Count(handle event.Func, calls uint64) {
 	c := s.scenario.coverageOf(f.ID)
 	c.unwritten.Calls += calls
 	c.unwritten.Folded += calls
-	s.live().takeFolded(trace.Fold{Function: f.ID, Calls: calls}, nil)
+	s.nearestKeptOrOpen().takeFolded(trace.Fold{Function: f.ID, Calls: calls}, nil)
 }
 
 // takeFolded adds some calls to those folded under the span, with the ones that were folded under them.

@@ -126,6 +126,7 @@ func (c *Collector) flushRegularly() {
 	}
 }
 
+// tick does the periodic work: it applies the retention policy, starts a trim or a redaction that is due, and flushes the file.
 func (c *Collector) tick() {
 	c.mu.Lock()
 	keeper := c.keeper

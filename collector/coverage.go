@@ -43,7 +43,7 @@ func (s *localScenario) coverageOf(id trace.FunctionID) *coverage {
 	return c
 }
 
-// coverage returns that of a call's function in its scenario.
+// coverage returns the coverage record of the call's function in the call's scenario.
 func (s *span) coverage() *coverage {
 	if c := s.function.coverage; c != nil && c.scenario == s.scenario {
 		return c
@@ -51,6 +51,7 @@ func (s *span) coverage() *coverage {
 	return s.cacheCoverage()
 }
 
+// cacheCoverage looks up the call's coverage record, and caches it on the function until the next flush.
 func (s *span) cacheCoverage() *coverage {
 	c := s.scenario.coverageOf(s.function.ID)
 	// Two functions of a process can have one ID, and only the one that is noted here is told of the flush.

@@ -23,7 +23,7 @@ type Digester struct {
 	secrets map[string]trace.Digest
 }
 
-// NewDigester draws a key of its own if it is given none.
+// NewDigester returns a digester whose key is derived from the given key, or from a random one if that is empty.
 func NewDigester(key []byte) *Digester {
 	if len(key) == 0 {
 		key = []byte(rand.Text())
@@ -37,13 +37,15 @@ func NewDigester(key []byte) *Digester {
 	return d
 }
 
+// begin returns a keyed hash, which [Digester.end] turns into a digest.
 func (d *Digester) begin() hash.Hash { return hmac.New(sha256.New, d.key) }
 
+// end returns the digest of what was written to a hash from [Digester.begin].
 func (d *Digester) end(sum hash.Hash) trace.Digest {
 	return trace.Digest(d.keyName + "-" + hex.EncodeToString(sum.Sum(nil)[:7]))
 }
 
-// Labelled notes the secret that a label stands for. It is for mask.Policy.
+// Labelled stores the digest of the secret that a label stands for. It is the callback for [mask.Policy.Labelled].
 func (d *Digester) Labelled(label, secret string) {
 	if _, known := d.secrets[label]; known || len(d.secrets) >= mostSecretDigests {
 		return
@@ -57,7 +59,7 @@ func (d *Digester) ofSecret(secret string) trace.Digest {
 	return d.end(sum)
 }
 
-// writeSecretDigests must come after the last label has been given out.
+// writeSecretDigests adds the section with each secret's digest to the recording. It must come after the last label has been given out.
 func (c *Collector) writeSecretDigests() {
 	if len(c.digester.secrets) == 0 || c.noValues {
 		return

@@ -32,6 +32,7 @@ type effectState struct {
 	requestFormat, responseFormat httpeffect.BodyFormat
 }
 
+// Connect implements [event.Span]. It records an outgoing request's socket, by which the server's end of the request is joined to it.
 func (s *span) Connect(socket event.Socket) {
 	p := s.process
 	p.lock()
@@ -41,6 +42,8 @@ func (s *span) Connect(socket event.Socket) {
 	}
 }
 
+// Effect implements [event.Span]. It masks and writes the start of an effect beneath the span, and keeps the span's pending ancestors. An
+// incoming request may get another parent, or a scenario of its own.
 func (parent *span) Effect(e event.Effect) event.Span {
 	p, c := parent.process, parent.process.collector
 	s := &span{process: p, effect: &effectState{kind: kinds.Named(e.Kind)}}
@@ -62,9 +65,9 @@ func (parent *span) Effect(e event.Effect) event.Span {
 	// A parent in another process is an outgoing request, which has been written and whose ID does not change.
 	if parent.process == p {
 		parent = parent.keep()
-		s.number(parent)
+		s.assignID(parent)
 	} else {
-		s.number(nil)
+		s.assignID(nil)
 	}
 	s.write(&trace.Span{
 		ID: s.id, Parent: parent.id, Scenario: s.scenario.id, Process: p.id, Thread: e.Thread, CallLine: e.CallLine, Start: e.Time,
@@ -130,7 +133,8 @@ func (s *span) placeRequest(server *span, in *event.Effect) *span {
 	return &s.scenario.top
 }
 
-// endEffect gives an incoming request's scenario its outcome.
+// endEffect tells the join table that an effect has ended. For an incoming request it also fails the request's scenario on an error or a
+// 5xx status, and finishes the scenario if the request began it.
 func (s *span) endEffect(end *event.End, masked *decodedEnd) {
 	e := s.effect
 	s.process.collector.requests.End(&e.request, end.Time)
@@ -160,7 +164,8 @@ func (s *span) endEffect(end *event.End, masked *decodedEnd) {
 	}
 }
 
-// failSender is for a request that has no scenario of its own. Its sender may make light of the failure.
+// failSender records a served request's failure in the scenario of the request that sent it, since it has no scenario of its own. The
+// sender may make light of the failure.
 func (s *span) failSender(failure *trace.Failure) {
 	s.scenario.update(func() bool {
 		s.scenario.failedBeneath = true
@@ -170,7 +175,8 @@ func (s *span) failSender(failure *trace.Failure) {
 	s.scenario.fail(failure, s)
 }
 
-// failRequest puts a request's own failure before those of the requests that it sent. It adds nothing to any other failure.
+// failRequest records a request's own failure in its scenario, before the failures of the requests that it sent. It does nothing if the
+// scenario has already failed for another reason.
 func (s *span) failRequest(failure *trace.Failure) {
 	isExplained := false
 	s.scenario.update(func() bool {
@@ -192,6 +198,7 @@ func (s *span) failRequest(failure *trace.Failure) {
 	})
 }
 
+// Amend implements [event.Span]. It masks and writes a result or an HTTP body that the probe learned late.
 func (s *span) Amend(more event.Amendment) {
 	s.process.lock()
 	defer s.process.mu.Unlock()

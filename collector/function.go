@@ -75,6 +75,8 @@ func (c *Collector) declare(described *event.Function) *trace.Function {
 	return f
 }
 
+// Function implements [event.Process]. It adds a function to the catalog if it is new, and works out how its arguments and results are
+// masked.
 func (p *process) Function(described event.Function) event.Func {
 	c := p.collector
 	f := &function{Function: c.declare(&described), process: p, cheap: described.Cheap}
@@ -100,7 +102,7 @@ func (catalog *functionCatalog) allSources() []source {
 	return catalog.sources
 }
 
-// unwrittenSources returns each source only once.
+// unwrittenSources returns the sources that were added since its last call, and counts them as written.
 func (catalog *functionCatalog) unwrittenSources() []source {
 	catalog.mu.Lock()
 	defer catalog.mu.Unlock()
@@ -109,6 +111,7 @@ func (catalog *functionCatalog) unwrittenSources() []source {
 	return unwritten
 }
 
+// writeSources masks the sources of functions, and adds them to the recording.
 func (c *Collector) writeSources(sources []source) {
 	for _, s := range sources {
 		masked := trace.Source{Function: s.function.ID, Line: s.line}

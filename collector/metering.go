@@ -35,16 +35,19 @@ func (c *Collector) Mute(note trace.Note) {
 	c.writer.Add(trace.Entry{Note: &note})
 }
 
+// RanLines implements [event.Func]. It charges the function on the meter for lines that the probe traced.
 func (f *function) RanLines(lines int) {
 	f.process.lock()
 	defer f.process.mu.Unlock()
 	f.account.RanLines(lines)
 }
 
+// Spent implements [event.Process]. It adds the time that the probe measured in its hooks to the meter.
 func (p *process) Spent(hooks time.Duration) {
 	p.lock()
 	defer p.mu.Unlock()
 	p.gauge.SpentInHooks(hooks)
 }
 
+// Skipped implements [event.Process]. It counts a request that a ceiling on the overhead left out.
 func (p *process) Skipped() { p.collector.meter.RequestSkipped() }

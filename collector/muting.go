@@ -21,6 +21,8 @@ const (
 	maxSubtestUnmutes = 8
 )
 
+// Muted implements [event.Func]. It reports whether the probe should leave the function's calls out, because it is hot or over a ceiling
+// on the overhead.
 func (f *function) Muted() bool {
 	f.process.mu.Lock()
 	defer f.process.mu.Unlock()
@@ -28,6 +30,7 @@ func (f *function) Muted() bool {
 	return muted || f.account.IsMuted()
 }
 
+// Overlooked implements [event.Func]. It marks the function's counts in the open scenarios as lower bounds.
 func (f *function) Overlooked() {
 	f.process.lock()
 	defer f.process.mu.Unlock()
@@ -41,10 +44,10 @@ func (p *process) markMuted(function trace.FunctionID) {
 	}
 }
 
-// cool takes back the heat of a call that was kept after all.
-func (f *function) cool() { f.heat = max(f.heat-1, 0) }
+// reduceHeat takes a call that is being kept off the count of unkept calls that leads to muting.
+func (f *function) reduceHeat() { f.heat = max(f.heat-1, 0) }
 
-// muteIfHot is for a call over the budget.
+// muteIfHot mutes the function of a call over the budget once too many of its calls were not kept, and writes a note that says so.
 func (s *span) muteIfHot(at time.Duration) {
 	p, f := s.process, s.function
 	limit := muteAfter
@@ -69,7 +72,7 @@ func (s *span) muteIfHot(at time.Duration) {
 	}})
 }
 
-// unmute gives a test that is about to begin its own look at the hot functions.
+// unmute has the muted functions watched again for a test that is about to begin, but for those that were unmuted too often.
 func (p *process) unmute(subtest bool) {
 	for f := range p.muted {
 		if f.unmutes < maxSubtestUnmutes || !subtest && f.unmutes < maxUnmutes {

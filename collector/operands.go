@@ -24,6 +24,7 @@ func (c *Collector) newParameter(name string, sensitivity mask.Sensitivity, isPo
 	return parameter{name: name, sensitivity: sensitivity, isPositional: isPositional}
 }
 
+// resultsOf returns the places of a call's results: the function's named results, or the one for a lone result.
 func (f *function) resultsOf(out *event.Outputs) []parameter {
 	if out.Named {
 		return f.results[1:]
@@ -43,6 +44,7 @@ type rowScratch struct {
 	unstored []unstoredValue
 }
 
+// An unstoredValue is an operand's value that has yet to be masked and added to the value table.
 type unstoredValue struct {
 	value       *event.Value
 	sensitivity mask.Sensitivity
@@ -73,6 +75,7 @@ func (p *process) storeOperands(first, second operandList, version uint64) bool 
 	return true
 }
 
+// appendUnstored appends the operands' values whose memos do not hold for this version and their place's sensitivity.
 func (l operandList) appendUnstored(unstored []unstoredValue, version uint64) []unstoredValue {
 	for i, operand := range l.operands {
 		sensitivity := l.parameters[i].sensitivity
@@ -190,6 +193,7 @@ func (p *process) appendMasked(slots []trace.Slot, parameters []parameter, opera
 	return slots
 }
 
+// labelOf returns the number of a parameter's name in the value table, and stores the name if need be.
 func (p *process) labelOf(place *parameter) trace.Ref {
 	if generation := p.collector.writer.Generation(); place.labelGeneration != generation {
 		place.label, place.labelGeneration = p.rows.Label(place.name), generation

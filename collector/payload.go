@@ -38,6 +38,7 @@ type partReader struct {
 	valueLength  int
 }
 
+// frame adds bytes to the input of the part's digest, which is buffered until the part proves too large to keep.
 func (r *partReader) frame(data []byte) {
 	if r.sum != nil {
 		r.sum.Write(data)
@@ -46,6 +47,7 @@ func (r *partReader) frame(data []byte) {
 	}
 }
 
+// add takes the next piece of the part. Once the part outgrows the limit, its values are dropped and only its digest goes on.
 func (r *partReader) add(piece event.Piece, limit int, digester *Digester) {
 	if r.value.Value.Kind == trace.Absent && piece.Kind != trace.Absent {
 		r.value = trace.Field{Name: piece.Name, Value: trace.Value{Kind: piece.Kind}}
@@ -69,6 +71,7 @@ func (r *partReader) add(piece event.Piece, limit int, digester *Digester) {
 	}
 }
 
+// endValue adds the value that was being read to the current row, and its name, length and kind to the digest's input.
 func (r *partReader) endValue() {
 	// The lengths come last, so the frames can be read from their end in only one way.
 	var room [64]byte
@@ -90,7 +93,7 @@ func (r *partReader) endRow(end event.PieceEnd) {
 	}
 }
 
-// values returns those of all rows.
+// values returns the values of all rows in one list.
 func (r *partReader) values() (all []trace.Field) {
 	for _, row := range r.rows {
 		all = append(all, row.Value.Items...)
@@ -98,6 +101,8 @@ func (r *partReader) values() (all []trace.Field) {
 	return all
 }
 
+// Payload implements [event.Span]. It gathers the pieces of a part of an effect's payload. At the last piece it writes the part masked,
+// or its digest if it is too large.
 func (s *span) Payload(piece event.Piece) {
 	p, c := s.process, s.process.collector
 	p.lock()
@@ -144,7 +149,7 @@ func (s *span) writePart(part trace.Part, content trace.Content) {
 	s.amend(&trace.Span{Payload: []trace.Field{content.Field(part)}})
 }
 
-// maskedPart returns a whole part as it is written.
+// maskedPart turns a part that was kept whole into the masked value that is recorded.
 func (s *span) maskedPart(masker *mask.Masker, part trace.Part, reader *partReader) trace.Value {
 	switch part {
 	case trace.ArgumentsPart:
@@ -183,7 +188,8 @@ func (s *span) maskArguments(masker *mask.Masker, row []trace.Field) {
 	masker.Fields(row)
 }
 
-// maskedHeaders keeps the flags of each cookie that is set apart from the cookie, which is a secret.
+// maskedHeaders returns HTTP headers as a masked record. The flags of each Set-Cookie get a field of their own, so that they are not
+// masked with the cookie.
 func maskedHeaders(masker *mask.Masker, headers []trace.Field) trace.Value {
 	flags := make([]string, len(headers))
 	for i := range headers {

@@ -73,7 +73,8 @@ func (c *Collector) Process(described trace.Process) event.Process {
 	return p
 }
 
-// lock must come before each event. A trim relies on the process being active before it looks at the writer's generation.
+// lock locks the process and marks it active, so that flushes reach it. It must come before each event: a trim relies on the process
+// being active before it looks at the writer's generation.
 func (p *process) lock() {
 	p.mu.Lock()
 	if !p.isActive {
@@ -81,6 +82,7 @@ func (p *process) lock() {
 	}
 }
 
+// setActive adds the process to those that the collector flushes, or removes it.
 func (p *process) setActive(isActive bool) {
 	c := p.collector
 	c.mu.Lock()
@@ -92,7 +94,8 @@ func (p *process) setActive(isActive bool) {
 	}
 }
 
-// waitForRoom holds an event back while a trim is being outrun. The caller must hold no lock.
+// waitForRoom starts a trim that is due, and blocks while the file is near its size limit and a trim is under way. The caller must hold
+// no lock.
 func (c *Collector) waitForRoom() {
 	if c.keeper != nil {
 		c.keeper.WaitForRoom()
@@ -116,10 +119,13 @@ func (p *process) Note(note trace.Note) {
 	p.collector.Note(note)
 }
 
+// Hint implements [event.Process]. It has the masker learn the secrets among some values, and records nothing.
 func (p *process) Hint(values []trace.Field) {
 	p.collector.secrets.use(func(masker *mask.Masker) { masker.Fields(values) })
 }
 
+// Exit implements [event.Process]. It judges the exit status, ends the scenarios that are still open as unfinished, and flushes the
+// process.
 func (p *process) Exit(at time.Duration, status *event.Status) {
 	c := p.collector
 	c.mu.Lock()
@@ -141,6 +147,7 @@ func (p *process) Exit(at time.Duration, status *event.Status) {
 	p.flush()
 }
 
+// judgeStatus fails the process's own scenario for a status other than zero, unless a failed scenario already accounts for that.
 func (p *process) judgeStatus(at time.Duration, status event.Status) {
 	if status.Code != 0 && p.failures.Load() == 0 {
 		p.rest.fail(&trace.Failure{Time: at, Message: fmt.Sprintf("exit status %d", status.Code), Location: status.Location}, status.By)

@@ -13,28 +13,29 @@ type pendingCall struct {
 	args    []event.Operand
 }
 
-// holdCall copies the event, whose lists the probe will use again.
+// holdCall keeps the start of a call that is not written yet. It copies the event, whose lists the probe will use again.
 func (s *span) holdCall(call *event.Call) {
 	if s.pending == nil {
 		s.pending = new(pendingCall)
 	}
 	held := s.pending
-	held.call, held.args = *call, copied(held.args, call.Operands)
+	held.call, held.args = *call, copyOperands(held.args, call.Operands)
 	held.call.Operands, held.call.Spare = held.args, nil
 }
 
+// holdEnd keeps a copy of the end of a call that is not written yet, and marks the call as one of its parent's recent calls.
 func (s *span) holdEnd(end *event.End) {
 	held := s.pending
 	held.end, s.isRecent = *end, true
 	if from := end.Outputs; from != nil {
 		to := &held.outputs
-		to.Results, to.After, to.Named = copied(to.Results, from.Results), copied(to.After, from.After), from.Named
+		to.Results, to.After, to.Named = copyOperands(to.Results, from.Results), copyOperands(to.After, from.After), from.Named
 		held.end.Outputs = to
 	}
 }
 
-// copied is for lists that are too short for a bulk copy to pay.
-func copied(into, operands []event.Operand) []event.Operand {
+// copyOperands overwrites a list with some operands, and returns it. The lists are too short for a bulk copy to pay.
+func copyOperands(into, operands []event.Operand) []event.Operand {
 	into = into[:0]
 	for i := range operands { //nolint:staticcheck // See above.
 		into = append(into, operands[i])

@@ -25,6 +25,8 @@ func (s *span) writeCall(call *event.Call) {
 	p.rows.Row(&row)
 }
 
+// maskArgumentsTogether decodes a call's arguments, masks them as one list, and stores them. It returns their slots, and notes any hint
+// that they give for the results.
 func (s *span) maskArgumentsTogether(call *event.Call) []trace.Slot {
 	p, f, args := s.process, s.function, s.decodeArguments(call)
 	p.collector.secrets.use(func(masker *mask.Masker) { s.resultHint = masker.Arguments(&f.hint, args) })
@@ -44,7 +46,8 @@ func (s *span) decodeArguments(call *event.Call) []trace.Field {
 	return decodeOperands(s.function.parameters, call.Operands)
 }
 
-// learnArguments is for a call that may never be written, since its secrets may be in calls that are.
+// learnArguments has the masker learn the secrets in a pending call's arguments. The call may never be written, but its secrets may be in
+// calls that are.
 func (s *span) learnArguments() {
 	call := &s.pending.call
 	args := s.decodeArguments(call)
@@ -70,7 +73,8 @@ func (s *span) writeEnd(end *event.End) {
 	}
 }
 
-// writeDecodedEnd completes a span's last row with values that are masked together, and writes it.
+// writeDecodedEnd completes a span's last row with values that are masked together, and writes it. For an effect it then calls
+// [span.endEffect].
 func (s *span) writeDecodedEnd(row *trace.Row, end *event.End) {
 	p := s.process
 	decoded := s.decodeEnd(end)
@@ -103,6 +107,7 @@ func (d *decodedEnd) result() trace.Value {
 	return d.results[0].Value
 }
 
+// decodeEnd decodes and masks the results, changed arguments, steps and errors with which a span ended.
 func (s *span) decodeEnd(end *event.End) (d decodedEnd) {
 	d.Attributes = end.Attributes
 	if end.Results != nil {
@@ -173,6 +178,7 @@ func (s *span) amend(later *trace.Span) {
 	s.write(later)
 }
 
+// write writes a row whose values have been masked. In a run with no values it takes them out first.
 func (s *span) write(masked *trace.Span) {
 	if s.process.collector.noValues {
 		s.withhold(masked)

@@ -45,12 +45,14 @@ type localScenario struct {
 	coverage map[trace.FunctionID]*coverage
 }
 
+// beginScenario gives a new scenario its ID, writes it as unfinished, and returns the process's part in it. Functions that are muted
+// already are marked so in its coverage.
 func (p *process) beginScenario(record trace.Scenario, retryGroup string) *localScenario {
 	c := p.collector
 	record.Process, record.Outcome = p.id, trace.Unfinished
 	s := &scenario{owner: p, kind: record.Kind, retryGroup: retryGroup, record: record}
 	s.update(func() bool {
-		s.number()
+		s.assignID()
 		s.tracked.Notice(record.Name)
 		return true
 	})
@@ -65,8 +67,8 @@ func (p *process) beginScenario(record trace.Scenario, retryGroup string) *local
 	return local
 }
 
-// number gives the scenario a new ID. The keeper must learn of scenarios in the order of their IDs.
-func (s *scenario) number() {
+// assignID gives the scenario a new ID. The keeper must learn of scenarios in the order of their IDs.
+func (s *scenario) assignID() {
 	c := s.owner.collector
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -77,7 +79,7 @@ func (s *scenario) number() {
 	}
 }
 
-// localIn returns a process's part in the scenario.
+// localIn returns a process's part in the scenario, and creates it if there is none.
 func (s *scenario) localIn(p *process) *localScenario {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -114,6 +116,7 @@ func (s *scenario) isRunning() bool {
 	return !s.finished
 }
 
+// Test implements [event.Span]. It begins a test's scenario, as a subtest if the span is in a test, and unmutes hot functions for it.
 func (parent *span) Test(test event.Test) event.Scenario {
 	p, c := parent.process, parent.process.collector
 	record := trace.Scenario{Kind: trace.Test, Suite: test.Suite, Runner: test.Runner, Start: test.Time}
@@ -146,6 +149,8 @@ func (s *localScenario) Fail(failure *trace.Failure, running event.Span) {
 	s.fail(failure, running)
 }
 
+// fail marks the scenario as failed, and adds the failure, masked, unless that is nil. It keeps the running span and the last calls
+// before it. The process's lock must be held.
 func (s *localScenario) fail(failure *trace.Failure, running event.Span) {
 	// A crash is kept whatever came before it.
 	if failure != nil && len(s.state().Failures) >= maxFailures && failure.Error == nil {
@@ -185,6 +190,8 @@ func (s *localScenario) Finish(at time.Duration, outcome trace.Outcome) {
 	s.finish(at, outcome)
 }
 
+// finish ends the scenario with an outcome, unless it has ended already. A scenario that has failed stays failed. The process's lock must
+// be held.
 func (s *localScenario) finish(at time.Duration, outcome trace.Outcome) {
 	delete(s.process.open, s.id)
 	wasRunning := false
@@ -203,6 +210,8 @@ func (s *localScenario) finish(at time.Duration, outcome trace.Outcome) {
 	}
 }
 
+// Judge implements [event.Scenario]. It ends the scenario with the runner's verdict, which replaces an earlier outcome. A pass or a skip
+// also drops the recorded failures.
 func (s *localScenario) Judge(at time.Duration, outcome trace.Outcome) {
 	s.process.lock()
 	defer s.process.mu.Unlock()
@@ -221,7 +230,7 @@ func (s *localScenario) Judge(at time.Duration, outcome trace.Outcome) {
 	s.finish(at, outcome)
 }
 
-// setOutcome also keeps count of the failures that account for a process's bad exit status. A test's failure is why a
+// setOutcome sets the outcome, and keeps count of the failures that account for a process's bad exit status. A test's failure is why a
 // parallel runner above it fails, too. The scenario's lock must be held.
 func (s *scenario) setOutcome(outcome trace.Outcome) {
 	s.record.Outcome = outcome
@@ -272,7 +281,7 @@ func (s *scenario) Renumber() {
 			s.update(func() bool {
 				if !s.finished {
 					s.record.Outcome, s.record.Failures = trace.Unfinished, nil
-					s.number()
+					s.assignID()
 				}
 				return !s.finished
 			})

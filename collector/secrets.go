@@ -27,6 +27,7 @@ type sharedMasker struct {
 
 func (s *sharedMasker) Lock() { s.mu.Lock() }
 
+// Unlock publishes the masker's version, and releases the lock.
 func (s *sharedMasker) Unlock() {
 	if version := s.masker.Version(); version != s.version.Load() {
 		s.version.Store(version)
@@ -34,6 +35,7 @@ func (s *sharedMasker) Unlock() {
 	s.mu.Unlock()
 }
 
+// use calls work with the masker, under its lock.
 func (s *sharedMasker) use(work func(*mask.Masker)) {
 	s.Lock()
 	defer s.Unlock()
@@ -53,7 +55,8 @@ func (c *Collector) Redact(entry trace.Entry) {
 	c.secrets.use(func(*mask.Masker) { entry.Edit(c.editor()) })
 }
 
-// add writes an entry whose texts the caller has not masked, or masked some time ago.
+// add masks the known secrets in an entry, and adds the entry to the catalog. It is for texts that the caller has not masked, or masked
+// some time ago.
 func (c *Collector) add(entry trace.Entry) {
 	if entry.Scenario != nil {
 		// The writer holds on to a scenario until its next flush.
@@ -83,7 +86,8 @@ type redaction struct {
 	err                             error
 }
 
-// redactIfDue keeps a growing file clean, for those who read it meanwhile and in case the collector is killed.
+// redactIfDue starts a redaction if a secret is new since the last one and the pause after that is over. This keeps a growing file clean,
+// for those who read it meanwhile and in case the collector is killed.
 func (c *Collector) redactIfDue() {
 	r := &c.redaction
 	r.mu.Lock()
@@ -116,8 +120,8 @@ func (c *Collector) startRedaction() {
 	})
 }
 
-// redactLast searches the whole file once more, even if no secret is new since the last search: a text may have been masked
-// before a secret was known, and written after that search.
+// redactLast removes the known secrets from the whole file, and waits for that. It searches even if no secret is new since the last
+// search: a text may have been masked before a secret was known, and written after that search.
 func (c *Collector) redactLast() error {
 	c.output.WaitForRewrite()
 	if c.secrets.version.Load() != c.redaction.initialVersion {

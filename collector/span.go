@@ -36,6 +36,7 @@ type span struct {
 
 func (s *span) Scenario() event.Scenario { return s.scenario }
 
+// Call implements [event.Span]. It writes a call that is within the budget, with its pending ancestors, and holds any other as pending.
 func (parent *span) Call(call event.Call) event.Span {
 	p := parent.process
 	p.collector.waitForRoom()
@@ -56,8 +57,8 @@ func (parent *span) Call(call event.Call) event.Span {
 	return s
 }
 
-// live returns the span, or its nearest ancestor if it ended without being kept.
-func (s *span) live() *span {
+// nearestKeptOrOpen returns the span, or its nearest ancestor if it ended without being kept.
+func (s *span) nearestKeptOrOpen() *span {
 	for !s.kept && s.ended {
 		s = s.parent
 	}
@@ -67,15 +68,15 @@ func (s *span) live() *span {
 // keep writes a span with all its ancestors, and returns it. For a call that was folded, it
 // does that for the nearest ancestor that was not.
 func (s *span) keep() *span {
-	if s = s.live(); s.kept {
+	if s = s.nearestKeptOrOpen(); s.kept {
 		return s
 	}
 	var pending []*span
-	for up := s; !up.kept; up = up.parent.live() {
+	for up := s; !up.kept; up = up.parent.nearestKeptOrOpen() {
 		pending = append(pending, up)
 	}
 	for _, next := range slices.Backward(pending) {
-		parent := next.parent.live()
+		parent := next.parent.nearestKeptOrOpen()
 		if parent != next.parent {
 			next.pending.call.CallLine = 0
 		}
@@ -84,29 +85,33 @@ func (s *span) keep() *span {
 	return s
 }
 
+// keepCall gives a call its ID under a kept parent, and writes its first row.
 func (s *span) keepCall(parent *span, call *event.Call) {
-	s.function.cool()
+	s.function.reduceHeat()
 	s.function.openCalls++
-	s.number(parent)
+	s.assignID(parent)
 	s.writeCall(call)
 }
 
-// number gives a span its ID and its parent.
-func (s *span) number(parent *span) {
+// assignID gives a span its ID and its parent, and marks it as kept.
+func (s *span) assignID(parent *span) {
 	s.id, s.kept = trace.SpanID(s.process.collector.lastSpan.Add(1)), true
 	if s.parent != parent {
 		s.setParent(parent)
 	}
 }
 
+// Spawn implements [event.Span]. It keeps a pending call that starts a thread, unless too many of its function's calls were kept beyond
+// the budget.
 func (s *span) Spawn() {
 	s.process.lock()
 	defer s.process.mu.Unlock()
-	if !s.kept && !s.ended && s.excuse() {
+	if !s.kept && !s.ended && s.mayKeepBeyondBudget() {
 		s.keep()
 	}
 }
 
+// Link implements [event.Span]. It keeps both spans, and records the other as a cause of this one.
 func (s *span) Link(cause event.Span) {
 	other := cause.(*span)
 	other.process.lock()
@@ -120,10 +125,12 @@ func (s *span) Link(cause event.Span) {
 	}
 }
 
+// End implements [event.Span]. It folds the recent calls beneath the span, and then writes the span's end if the span is or must be kept.
+// Any other call is set aside.
 func (s *span) End(end event.End) {
 	s.process.lock()
 	defer s.process.mu.Unlock()
-	if s.function != nil && s.matters(&end) && !s.kept {
+	if s.function != nil && s.mustKeepAtEnd(&end) && !s.kept {
 		s.keep()
 	}
 	// A test that ends by throwing is told to have failed only afterwards.
@@ -145,6 +152,7 @@ func (s *span) End(end event.End) {
 	}
 }
 
+// endKept writes a kept span's last row, and lets go of its parent.
 func (s *span) endKept(end *event.End) {
 	s.setParent(nil)
 	if s.function != nil {

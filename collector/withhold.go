@@ -18,6 +18,8 @@ var ownAttributes = []string{
 
 var withheld = trace.Value{Kind: trace.Elided}
 
+// withhold takes the values and messages out of a span in place, for a run with no values. The names of fields, a status, Rootline's own
+// attributes and what the effect's kind allows of its name stay.
 func (s *span) withhold(masked *trace.Span) {
 	switch {
 	case masked.Name == "":
@@ -42,11 +44,13 @@ func (s *span) withhold(masked *trace.Span) {
 	}
 }
 
+// isStatus reports whether a result is the status code of a request.
 func (s *span) isStatus(result trace.Value) bool {
 	return s.effect != nil && s.effect.kind.HasStatus && result.Kind == trace.Number
 }
 
-// withholdEnd leaves the names of the arguments that a call changed, which a reader could not work out from withheld values.
+// withholdEnd takes the values out of a span's end. It leaves the names of the arguments that a call changed, which a reader could not
+// work out from withheld values.
 func (s *span) withholdEnd(end *decodedEnd) {
 	end.Changed, end.after = append(end.Changed, end.after...), nil
 	s.withhold(&end.Span)
@@ -55,6 +59,7 @@ func (s *span) withholdEnd(end *decodedEnd) {
 	}
 }
 
+// withholdFields returns fields of the same names, with their values elided.
 func withholdFields(fields []trace.Field) (names []trace.Field) {
 	for _, f := range fields {
 		names = append(names, trace.Field{Name: f.Name, Value: withheld})
@@ -71,6 +76,7 @@ func withholdError(err *trace.Error) {
 
 var status = regexp.MustCompile(`^(exit )?status \d{1,3}\b`)
 
+// withholdFailure takes the values out of a failure in place. Of its message, only the error's type or a status code stays.
 func withholdFailure(f *trace.Failure) {
 	withholdError(f.Error)
 	if f.Message = status.FindString(f.Message); f.Error != nil {

@@ -47,6 +47,7 @@ type key struct {
 	route                     string
 }
 
+// A socketEnd is the client's or the server's side of a socket, as the kind of span tells.
 type socketEnd struct {
 	event.Socket
 	kind trace.Kind
@@ -121,7 +122,8 @@ func (t *Table[Span]) underWay(k key, at time.Duration) (found []*Request[Span])
 	return found
 }
 
-// Claim returns the span of the outgoing request that an incoming one is the other end of, or the zero value.
+// Claim returns the span of the outgoing request that an incoming one is the other end of, or the zero value. It takes that request out
+// of the table.
 func (t *Table[Span]) Claim(in *event.Effect, traceparent string) (sender Span) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -144,6 +146,7 @@ func (t *Table[Span]) Claim(in *event.Effect, traceparent string) (sender Span) 
 	return out.Span
 }
 
+// forget takes an outgoing request out of the table, so that it can no longer be claimed.
 func (t *Table[Span]) forget(out *Request[Span]) {
 	for _, k := range out.keys {
 		switch waiting := t.waiting[k]; {

@@ -35,8 +35,10 @@ func skipBack(text string, end int, class func(byte) bool) int {
 	return end
 }
 
+// all reports whether every byte of a text is of a class.
 func all(text string, class func(byte) bool) bool { return skip(text, 0, class) == len(text) }
 
+// has reports whether any byte of a text is of a class.
 func has(text string, class func(byte) bool) bool {
 	return !all(text, func(c byte) bool { return !class(c) })
 }
@@ -51,6 +53,7 @@ func hasSuffixFold(text, suffix string) bool {
 
 type set map[string]bool
 
+// setOf returns the set of the words in a text, which spaces separate.
 func setOf(words string) set {
 	s := set{}
 	for word := range strings.FieldsSeq(words) {
@@ -158,6 +161,7 @@ func hasLoneQ(word string) bool {
 	return false
 }
 
+// longestCluster returns the length of the longest run of consonants in a word.
 func longestCluster(word string) (longest int) {
 	size := 0
 	for i := range len(word) {
@@ -175,7 +179,8 @@ func isUUID(text string) bool {
 	return len(text) == 36 && strings.Count(text, "-") == 4 && all(text, func(c byte) bool { return c == '-' || isHexDigit(c) })
 }
 
-// generatedInMixedCase leaves out hashes and UUIDs, which more often name things than protect them.
+// generatedInMixedCase reports whether a text looks random and has letters of both cases. That leaves out hashes and UUIDs, which more
+// often name things than protect them.
 func generatedInMixedCase(text string) bool {
 	return has(text, isUpper) && has(text, isLower) && generated(text)
 }
@@ -198,7 +203,8 @@ func distinctive(text string) bool {
 // testTokenWords are found in the credentials that people make up for tests.
 var testTokenWords = strings.Fields("token secret bearer jwt fake dummy")
 
-// tokenLike tells a credential under the name "token" from a parser's keyword, identifier, number or operator.
+// tokenLike reports whether a text under the name "token" looks like a credential, and not like a parser's keyword, identifier, number or
+// operator.
 func tokenLike(text string) bool {
 	if len(text) < shortestWithin || has(text, isSpace) || !isAlnum(text[0]) && !generated(text) {
 		return false
@@ -237,8 +243,8 @@ var (
 	nothings = setOf("none null nil undefined true false")
 )
 
-// common reports whether a secret is a word or a number that innocent data has too. It is masked only where it stands as a secret.
-func common(secret string) bool {
+// isCommonWord reports whether a secret is a word or a number that innocent data has too. It is masked only where it stands as a secret.
+func isCommonWord(secret string) bool {
 	if len(secret) > 20 {
 		return strings.Trim(secret, secret[:1]) == ""
 	}
@@ -250,7 +256,7 @@ func common(secret string) bool {
 		all(word, func(c byte) bool { return isLetter(c) || c == '_' || c == '-' }) && isSecretWord(strings.Join(wordsOf(word), ""))
 }
 
-// isMessage tells what a form says about a password, such as "This field is required.", from a passphrase.
+// isMessage reports whether a text is a message about a password, such as "This field is required.", and not a passphrase.
 func isMessage(text string) bool {
 	return len(text) < 200 && strings.Contains(text, " ") && !mixesDigits(text) && !strings.Contains(text, "=") &&
 		complaints.hasAny(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" .,:!", r) }))

@@ -44,8 +44,11 @@ var (
 	proseWords = setOf("is was and or to for the a an in of if not with option flag argument requires can may str string bytes int bool")
 )
 
+// window returns up to size bytes of a text from an offset on.
 func window(text string, start, size int) string { return text[start:min(start+size, len(text))] }
 
+// assignment masks the value that follows a secret's name, in a setting, a form, an XML element, a path, a flag or a sentence. The name
+// has a keyword at the offset. It returns the offset up to which it has read.
 func (s *scan) assignment(at int) int {
 	text := s.text
 	start, end := nameAround(text, at)
@@ -87,7 +90,8 @@ func (s *scan) assignment(at int) int {
 	return end
 }
 
-// skipClosers passes what may close a name, as in form["password"].
+// skipClosers returns the offset after the quotes and brackets that close a name, as in form["password"], and whether a quote was among
+// them.
 func skipClosers(text string, at int) (_ int, quoted bool) {
 	for _, closer := range [...]string{`\"`, `\'`, `"`, `'`, "`", "]", "%5D"} {
 		if hasPrefixFold(text[at:], closer) {
@@ -127,7 +131,8 @@ func quotedAt(text string, at int) (start, end int, ok bool) {
 	return start, len(text), true
 }
 
-// hideQuoted returns the end of the quoted value at an offset if it has masked that, and otherwise 0.
+// hideQuoted masks the quoted value at an offset as far as a suspicion calls for. It returns the value's end if it did and otherwise 0,
+// and whether there were quotes.
 func (s *scan) hideQuoted(at int, level suspicion) (done int, isQuoted bool) {
 	start, end, isQuoted := quotedAt(s.text, at)
 	// In SQL, "a"."password" = "b"."password" has no value.
@@ -200,7 +205,8 @@ func (s *scan) hideBare(start, end int, level suspicion, escapes ...escaping) in
 	return 0
 }
 
-// assigned reads the value after a name and the sign at an offset.
+// assigned masks the value after a name and the "=" or ":" at the offset sign. Like the methods below, it returns the offset up to which
+// it has read, or 0 if it found no secret.
 func (s *scan) assigned(nameStart, nameEnd, sign int, level suspicion) int {
 	text := s.text
 	afterSign := sign + 1
@@ -254,7 +260,7 @@ func settingEnd(text string, end int) int {
 	return end + len(strings.TrimRight(rest, " \t\r"))
 }
 
-// passphrase reads the several words of a line of YAML, unless they are a sentence about the password.
+// passphrase masks a value of several words on a line of YAML, unless they are a sentence about the password.
 func (s *scan) passphrase(start int) int {
 	end := settingEnd(s.text, start)
 	words := wordsOf(s.text[start:end])
@@ -264,7 +270,7 @@ func (s *scan) passphrase(start int) int {
 	return s.hideBare(start, end, probable)
 }
 
-// header reads a value that may have several words.
+// header masks the credentials in the value of an Authorization or a Cookie header, which may have several words.
 func (s *scan) header(start int) int {
 	end := skip(s.text, start, func(c byte) bool { return strings.IndexByte("\r\n\"']<\\", c) < 0 })
 	value := strings.TrimRight(s.text[start:end], " ")
@@ -287,7 +293,7 @@ func (s *scan) header(start int) int {
 	return 0
 }
 
-// field reads what follows a name in quotes: the value of a form's field, or the other half of a pair.
+// field masks the value that follows a secret's name in quotes: that of a form's field, or the other half of a pair.
 func (s *scan) field(at int, level suspicion) int {
 	rest := window(s.text, at, longestDoubted)
 	if rest == "" || strings.IndexByte(", \r", rest[0]) < 0 {
@@ -309,7 +315,7 @@ func (s *scan) field(at int, level suspicion) int {
 	return done
 }
 
-// element reads the content of an XML element.
+// element masks the content of an XML element whose tag is a secret's name.
 func (s *scan) element(start int, level suspicion) int {
 	closing := "<"
 	if strings.HasPrefix(s.text[start:], "<![CDATA[") {
@@ -326,7 +332,7 @@ func (s *scan) element(start int, level suspicion) int {
 	return 0
 }
 
-// flagValue reads the word after a flag of a command line.
+// flagValue masks the word after a flag such as --password, unless it is part of a help text.
 func (s *scan) flagValue(start int, level suspicion) int {
 	if level == ifTokenLike {
 		level = probable
@@ -342,7 +348,7 @@ func (s *scan) flagValue(start int, level suspicion) int {
 	return s.hideBare(start, end, level)
 }
 
-// mentioned reads the word after a secret's name in a sentence, as in "login with password hunter2".
+// mentioned masks the word after a secret's name in a sentence, as in "login with password hunter2", if it looks like a secret.
 func (s *scan) mentioned(start int, level suspicion) int {
 	for _, verb := range [...]string{"is ", "was ", "to "} {
 		if strings.HasPrefix(s.text[start:], verb) {

@@ -36,7 +36,8 @@ func isCard(digits string) bool {
 	return false
 }
 
-// cards finds card numbers, which may be written in groups. Any has one of two neighbouring bytes at each stride as a digit.
+// cards masks the payment card numbers in the text, which may be written in groups. It looks only at two bytes in each stride, since any
+// such number has a digit in one of them.
 func (s *scan) cards() {
 	const stride = shortestCard - 1
 	text, done := s.text, 0
@@ -54,7 +55,8 @@ func (s *scan) cards() {
 	}
 }
 
-// card reads the card number that may begin with a group of digits, and returns the end of the one or the other.
+// card masks and learns the card number that begins at an offset, and returns its end. If there is none, it returns the end of the first
+// group of digits.
 func (s *scan) card(start int) int {
 	text := s.text
 	first := skip(text, start, isDigit)

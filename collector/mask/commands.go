@@ -15,7 +15,8 @@ type passwordFlag struct {
 	attached, login bool
 }
 
-// passwordFlagOf knows the programs that have one. Each needs a keyword of the commandReader too.
+// passwordFlagOf returns the flag with which a program takes a password, or nil. Each program here needs a keyword of the commandReader
+// too.
 func passwordFlagOf(program string) *passwordFlag {
 	switch path.Base(program) {
 	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump":
@@ -50,7 +51,7 @@ func (f *passwordFlag) start(previous, word string) int {
 	return -1
 }
 
-// command reads a command line within a text.
+// command masks the password in a command line within the text, as in "mysql -phunter2". It returns the offset up to which it has read.
 func (s *scan) command(at int) int {
 	line, _, _ := strings.Cut(window(s.text, at, longestDoubted), "\n")
 	var flag *passwordFlag
@@ -78,7 +79,7 @@ func (s *scan) command(at int) int {
 	return at + len(line)
 }
 
-// hideInCommand masks such a password in a list of arguments.
+// hideInCommand masks the value of a [passwordFlag] in a list of a command's arguments.
 func (m *Masker) hideInCommand(items []trace.Field) {
 	var flag *passwordFlag
 	for i := 1; i < len(items); i++ {

@@ -60,8 +60,8 @@ func (e escaping) unescape(text string, offsets *[]int) string {
 	return string(plain)
 }
 
-// matters reports whether a text has an escape for a sign that some secret has, or that may begin another escape.
-func (k *known) matters(e escaping, text string, depth int) bool {
+// hasRelevantEscape reports whether a text has an escape for a sign that some secret has, or that may begin another escape.
+func (k *known) hasRelevantEscape(e escaping, text string, depth int) bool {
 	for at := strings.Index(text, e.lead); at >= 0; at = strings.Index(text, e.lead) {
 		sign, size := e.read(text[at:])
 		if size > 0 && (k.signs[sign[0]] || sign[0] == 0 || depth > 1 && strings.IndexByte(`\%&'`, sign[0]) >= 0) {
@@ -81,7 +81,7 @@ func (k *known) searchEscaped(text string, kind textKind, found []finding, depth
 		return found
 	}
 	for _, e := range escapings {
-		if !k.matters(e, text, depth) {
+		if !k.hasRelevantEscape(e, text, depth) {
 			continue
 		}
 		plain := e.unescape(text, nil)
@@ -91,12 +91,13 @@ func (k *known) searchEscaped(text string, kind textKind, found []finding, depth
 		}
 		var offsets []int
 		e.unescape(text, &offsets)
-		found = translate(found, inner, offsets)
+		found = appendAtOriginalOffsets(found, inner, offsets)
 	}
 	return found
 }
 
-// searchComparison sees through the brackets that JUnit puts around the part in which two texts differ.
+// searchComparison adds the known secrets that show once a text's square brackets are removed. JUnit puts those around the part in which
+// two texts differ.
 func (k *known) searchComparison(text string, kind textKind, found []finding) []finding {
 	var plain []byte
 	var offsets []int
@@ -105,10 +106,12 @@ func (k *known) searchComparison(text string, kind textKind, found []finding) []
 			plain, offsets = append(plain, text[i]), append(offsets, i)
 		}
 	}
-	return translate(found, k.searchPlain(string(plain), kind, nil), append(offsets, len(text)))
+	return appendAtOriginalOffsets(found, k.searchPlain(string(plain), kind, nil), append(offsets, len(text)))
 }
 
-func translate(found, inner []finding, offsets []int) []finding {
+// appendAtOriginalOffsets appends findings in a decoded text to found, as findings in the original text. Offsets has the place in the
+// original of each decoded byte.
+func appendAtOriginalOffsets(found, inner []finding, offsets []int) []finding {
 	for _, f := range inner {
 		if start, end := offsets[f.start], offsets[f.end]; start < end {
 			found = append(found, finding{start, end, f.label})
@@ -129,6 +132,7 @@ func numberAt(text string, start, digits, base int) rune {
 	return rune(n)
 }
 
+// readPercent decodes the %XX at the start of a text, as [escaping] asks of its read.
 func readPercent(text string) (string, int) {
 	if n := numberAt(text, 1, 2, 16); n >= 0 {
 		return string([]byte{byte(n)}), 3
@@ -136,6 +140,7 @@ func readPercent(text string) (string, int) {
 	return "", 0
 }
 
+// readEntity decodes the HTML entity at the start of a text, as [escaping] asks of its read.
 func readEntity(text string) (string, int) {
 	size := strings.IndexByte(text[:min(len(text), 10)], ';') + 1
 	if sign := html.UnescapeString(text[:size]); sign != text[:size] {

@@ -21,6 +21,7 @@ type rule struct {
 	compiled func() *regexp.Regexp
 }
 
+// A ruleSet holds the gitleaks rules that are used, indexed by their keywords.
 type ruleSet struct {
 	Rules    []rule
 	keywords keywordIndex
@@ -67,6 +68,7 @@ const (
 	keyContext, longestKey = 48, 1 << 10
 )
 
+// providerKeys masks the API keys of known providers, by trying the gitleaks rules around each long word that looks generated.
 func (s *scan) providerKeys() {
 	text, done := s.text, 0
 	for at := shortestKey - 1; at < len(text); at += shortestKey {
@@ -81,6 +83,7 @@ func (s *scan) providerKeys() {
 	}
 }
 
+// tryRules masks what the gitleaks rules find in a stretch of the text. It tries only those whose keywords are in the stretch.
 func (s *scan) tryRules(start, end int) {
 	text, all := s.text[start:end], rules()
 	tried := make([]int, 0, 8)
@@ -111,6 +114,7 @@ func (r *rule) secretIn(match []int) (start, end int) {
 	return match[0], match[1]
 }
 
+// entropy returns a text's Shannon entropy, in bits a byte.
 func entropy(text string) (bits float64) {
 	var counts [256]int
 	for i := range len(text) {

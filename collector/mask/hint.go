@@ -26,7 +26,7 @@ type Hint struct {
 // Takes reports whether the hint bears on the function's arguments.
 func (h *Hint) Takes() bool { return h.takes > innocent || h.stored != nil || h.signs || h.logsIn }
 
-// Gives reports whether it bears on its results.
+// Gives reports whether the function's name says that it returns a secret.
 func (h *Hint) Gives() bool { return h.gives > innocent }
 
 var (
@@ -55,7 +55,7 @@ func (m *Masker) Function(full string, source []string) (h Hint) {
 	h.looksUp = finders.hasAny(words) && !descriptions[lastOf(words)]
 	if level := m.suspect(name); level >= ifTokenLike {
 		if h.gives = m.resultLevel(full); h.gives > innocent {
-			h.lists = level.within()
+			h.lists = level.forFields()
 		}
 		if isTaker(name) {
 			if h.takes = ifGenerated; level >= ifText {
@@ -93,6 +93,7 @@ func (m *Masker) resultLevel(full string) suspicion {
 	return min(m.tokenLevelIn(full), ifTokenLike)
 }
 
+// verbOf returns the first word of a name that has several, or "".
 func verbOf(name string) string {
 	if words := wordsOf(name); len(words) > 1 {
 		return words[0]
@@ -100,6 +101,7 @@ func verbOf(name string) string {
 	return ""
 }
 
+// isTaker reports whether a function's name begins with a verb that is given a secret, as in setPassword or check_token.
 func isTaker(name string) bool {
 	verb := verbOf(name)
 	return slices.Contains(takers, verb) || slices.Contains(judges, verb) && verb != "has"
@@ -118,13 +120,14 @@ func (m *Masker) Arguments(hint *Hint, args []trace.Field) *Hint {
 	}
 	m.fields(args, hint.name)
 	for i := 0; hint.looksUp && i < len(args); i++ {
-		if v := &args[i].Value; namesNext(v) && m.isSettingName(v.Text) {
+		if v := &args[i].Value; couldBeName(v) && m.isSettingName(v.Text) {
 			return &secretSetting
 		}
 	}
 	return nil
 }
 
+// isSettingName reports whether a text is the name of a setting that holds a secret, such as DB_PASSWORD.
 func (m *Masker) isSettingName(name string) bool {
 	level := m.suspect(name)
 	return level >= ifText || level >= ifTokenLike && hasSuffixFold(name, "_token")
@@ -133,6 +136,7 @@ func (m *Masker) isSettingName(name string) bool {
 // TakesSecret reports whether a name makes a secret of nearly any text under it.
 func (m *Masker) TakesSecret(name string) bool { return m.suspect(name) >= probable }
 
+// hideTaken masks the arguments that the function's hint marks as secrets, although their own names do not.
 func (m *Masker) hideTaken(hint *Hint, args []trace.Field) {
 	var unsure []*trace.Value
 	level := hint.takes
@@ -162,12 +166,13 @@ func (m *Masker) hideTaken(hint *Hint, args []trace.Field) {
 	}
 }
 
-// isUnnamed knows what the JVM's probe calls a parameter whose name it cannot find.
+// isUnnamed reports whether a name is like "arg0", which the JVM's probe gives a parameter whose name it cannot find.
 func isUnnamed(name string) bool {
 	number, numbered := strings.CutPrefix(name, "arg")
 	return numbered && all(number, isDigit)
 }
 
+// isOwner reports whether an argument's name says whose a secret is, or which, as "username" does.
 func isOwner(name string) bool {
 	words := wordsOf(name)
 	return words != nil && slices.Contains(owners, words[len(words)-1])

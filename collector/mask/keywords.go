@@ -34,6 +34,7 @@ func (k *keywordIndex) add(text string, number int) {
 	k.insert(fold(text[0])<<5|fold(text[1]), thirds, keyword{text, number})
 }
 
+// insert files a keyword under its first two folded bytes, with a bit in thirds for each byte that may follow them.
 func (k *keywordIndex) insert(start, thirds uint32, word keyword) {
 	k.thirds[start] |= thirds
 	k.byStart[start] = append(k.byStart[start], word)

@@ -29,11 +29,12 @@ const (
 	longestEncoded = 192
 )
 
-// A gram is shortestWithin bytes of a text.
+// A gram is shortestWithin consecutive bytes of a text, packed into an integer. Secrets are indexed by their grams.
 type gram uint64
 
 const gramMask = 1<<(8*shortestWithin) - 1
 
+// gramOf returns the gram with which a text begins.
 func gramOf(text string) (g gram) {
 	for i := range shortestWithin {
 		g = g<<8 | gram(text[i])
@@ -129,10 +130,10 @@ func (k *known) whole(text string) (string, bool) {
 
 // add remembers a secret, unless it is too common to be told from innocent data. A cut one is only the start of the secret.
 func (k *known) add(secret string, cut bool) {
-	if len(secret) < shortestWhole || k.form(secret) != nil || common(secret) {
+	if len(secret) < shortestWhole || k.form(secret) != nil || isCommonWord(secret) {
 		return
 	}
-	g := k.youngest()
+	g := k.generationWithRoom()
 	secret = strings.Clone(secret)
 	k.count, g.secrets, g.bytes = k.count+1, g.secrets+1, g.bytes+len(secret)
 	word := all(secret, isDigit) || all(secret, isLetter) && len(secret) < 16 && !generated(secret)
@@ -163,7 +164,7 @@ func (k *known) add(secret string, cut bool) {
 // alias remembers another way in which a known secret was written.
 func (k *known) alias(text, secret string) {
 	if f := k.form(secret); f != nil && k.form(text) == nil && len(text) >= shortestWithin {
-		g := k.youngest()
+		g := k.generationWithRoom()
 		k.count, g.secrets, g.bytes = k.count+1, g.secrets+1, g.bytes+len(text)
 		k.index(g, &form{text: strings.Clone(text), secret: f.secret, cut: f.cut})
 	}
@@ -198,6 +199,7 @@ func encodings(secret string, cut bool) (forms []*form) {
 	return forms
 }
 
+// index adds a form to a generation, to be found as a whole value and, by its first gram, within a text.
 func (k *known) index(g *generation, f *form) {
 	g.forms[f.text] = f
 	if len(f.text) < shortestWithin || len(f.text) > longestLookedUp {
@@ -207,19 +209,21 @@ func (k *known) index(g *generation, f *form) {
 	lengths := g.lengths[head]
 	if at, found := slices.BinarySearchFunc(lengths, int32(len(f.text)), func(a, b int32) int { return int(b - a) }); !found {
 		g.lengths[head] = slices.Insert(lengths, at, int32(len(f.text)))
-		k.admit(head)
+		k.addToFilter(head)
 	}
 }
 
+// place indexes the gram at an offset of a form, so that a fragment of the form can be found.
 func (k *known) place(g *generation, f *form, offset int) {
 	if key := gramOf(f.text[offset:]); g.places[key].form == nil {
 		g.places[key] = place{f, offset}
-		k.admit(key)
+		k.addToFilter(key)
 	}
 }
 
-// youngest returns the generation that takes new secrets.
-func (k *known) youngest() *generation {
+// generationWithRoom returns the generation that takes new secrets. If that is full it begins another, and moves the middle one of three
+// to the archive.
+func (k *known) generationWithRoom() *generation {
 	if n := len(k.generations); n > 0 && k.generations[n-1].secrets < generationSize && k.generations[n-1].bytes < generationBytes {
 		return k.generations[n-1]
 	}
@@ -240,9 +244,11 @@ func (k *known) youngest() *generation {
 // filterBitsPerGram is the least room in the filter, which is kept small so that it stays in the processor's cache.
 const filterBitsPerGram = 32
 
+// bit returns the number of a gram's bit in the filter.
 func (k *known) bit(g gram) uint64 { return uint64(g) * 0x9e3779b97f4a7c15 >> (k.shift & 63) }
 
-func (k *known) admit(g gram) {
+// addToFilter sets a gram's bit in the filter, and first enlarges a filter that is too full.
+func (k *known) addToFilter(g gram) {
 	if k.grams++; k.grams*filterBitsPerGram > len(k.filter)*64 {
 		k.rebuildFilter()
 	}
@@ -259,10 +265,10 @@ func (k *known) rebuildFilter() {
 	k.filter, k.shift, k.grams = make([]uint64, 1<<width/64), uint(64-width), 0
 	for _, g := range k.generations {
 		for key := range g.lengths {
-			k.admit(key)
+			k.addToFilter(key)
 		}
 		for key := range g.places {
-			k.admit(key)
+			k.addToFilter(key)
 		}
 	}
 }

@@ -32,6 +32,8 @@ type labeller struct {
 
 var hashSeed = maphash.MakeSeed()
 
+// label returns the letters that stand for a secret in the recording, which come from a keyed hash of it. It tells the labelled callback
+// of each label that it computes.
 func (l *labeller) label(secret string) string {
 	recent := &l.recent[maphash.String(hashSeed, secret)%uint64(len(l.recent))]
 	if recent.label != "" && recent.secret == secret {

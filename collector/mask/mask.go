@@ -132,6 +132,8 @@ func (m *Masker) Text(text string) string { return replace(text, m.find(text, te
 // Source is like Text, for a statement, where only what is in quotes can be a secret.
 func (m *Masker) Source(code string) string { return replace(code, m.find(code, textKind{code: true})) }
 
+// hideItems masks sibling values in place, each as far as its own name, the text before it or the inherited suspicion calls for. The
+// owner is the name of their function or type.
 func (m *Masker) hideItems(items []trace.Field, inherited suspicion, owner string) {
 	hasFlag, inKey := false, false
 	for i := range items {
@@ -147,10 +149,10 @@ func (m *Masker) hideItems(items []trace.Field, inherited suspicion, owner strin
 			level = certain
 		}
 		if i > 0 && isText(&items[i-1].Value) {
-			level = max(level, m.afterText(items, i))
+			level = max(level, m.suspicionFromPrevious(items, i))
 		}
 		if level > innocent {
-			level = min(level, mostFor(&items[i]))
+			level = min(level, highestSuspicionFor(&items[i]))
 		}
 		m.hide(v, level)
 	}
@@ -159,12 +161,12 @@ func (m *Masker) hideItems(items []trace.Field, inherited suspicion, owner strin
 	}
 }
 
-// afterText returns the suspicion that a text casts on the next item. A secret's name can be a value too, as in
+// suspicionFromPrevious returns the suspicion that a text casts on the next item. A secret's name can be a value too, as in
 // Set("Authorization", x) or --password x.
-func (m *Masker) afterText(items []trace.Field, i int) suspicion {
+func (m *Masker) suspicionFromPrevious(items []trace.Field, i int) suspicion {
 	name, value := items[i-1].Value.Text, items[i].Value.Text
 	// Some lists of headers have each name twice.
-	if !namesNext(&items[i-1].Value) || strings.EqualFold(name, value) {
+	if !couldBeName(&items[i-1].Value) || strings.EqualFold(name, value) {
 		return descriptive
 	}
 	level, isFlag := m.suspect(name), strings.HasPrefix(name, "-")
@@ -191,15 +193,17 @@ func (m *Masker) afterText(items []trace.Field, i int) suspicion {
 
 var keyEndings = strings.Fields("token key auth hash pin")
 
-func namesNext(v *trace.Value) bool {
+// couldBeName reports whether a value is a short text that could be a name, and so may name the value after it.
+func couldBeName(v *trace.Value) bool {
 	return isText(v) && len(v.Text) <= 60 && all(v.Text, isNameByte)
 }
 
 // identifierQuotes are what SQL puts around a name.
 const identifierQuotes = "\"`"
 
-// mostFor limits the suspicion on a value that only repeats its name, as in a table of quoted identifiers.
-func mostFor(f *trace.Field) suspicion {
+// highestSuspicionFor returns the highest suspicion that a field may be under. That is lower for a value that only repeats its name, as
+// in a table of quoted identifiers.
+func highestSuspicionFor(f *trace.Field) suspicion {
 	switch bare := strings.Trim(f.Value.Text, identifierQuotes); {
 	case !strings.EqualFold(bare, strings.Trim(f.Name, `"'`)):
 		return certain
@@ -224,7 +228,7 @@ func (m *Masker) hide(v *trace.Value, level suspicion) {
 				m.learn(key, false)
 			}
 		}
-		m.hideItems(v.Items, level.within(), v.Type)
+		m.hideItems(v.Items, level.forFields(), v.Type)
 	default:
 		m.hideItems(v.Items, level, "")
 	}
@@ -278,7 +282,7 @@ func (m *Masker) learn(secret string, cut bool) {
 	}
 }
 
-// isDate knows the form that a cookie's expiry has.
+// isDate reports whether a text is a date in the form that a cookie's expiry has.
 func isDate(text string) bool {
 	_, err := time.Parse("02-Jan-2006", text)
 	return err == nil
@@ -295,6 +299,7 @@ func (m *Masker) scrub(fields []trace.Field) (changed bool) {
 	return changed
 }
 
+// scrubValue is [Masker.scrub] for one value and all that is in it.
 func (m *Masker) scrubValue(v *trace.Value) (changed bool) {
 	text := v.Text
 	switch {

@@ -32,6 +32,7 @@ const (
 	certain
 )
 
+// covers reports whether a value looks enough like a secret to be masked under this suspicion.
 func (s suspicion) covers(v *trace.Value) bool {
 	text := v.Text
 	switch {
@@ -63,8 +64,8 @@ func (s suspicion) spreads(text string) bool {
 	return s >= ifText || s == ifDigits || distinctive(text) || isBinary(text)
 }
 
-// within returns the suspicion on the fields of a record.
-func (s suspicion) within() suspicion {
+// forFields returns the weaker suspicion that the fields of a record inherit from the record's name.
+func (s suspicion) forFields() suspicion {
 	switch {
 	case s >= ifText:
 		return probable
@@ -114,6 +115,7 @@ const (
 	maxNames = 1 << 14
 )
 
+// suspect returns the suspicion that a name casts on the value under it. It caches the answers of [Masker.classify].
 func (m *Masker) suspect(name string) suspicion {
 	if len(name) < shortestName || len(name) > longestName {
 		return innocent
@@ -125,11 +127,13 @@ func (m *Masker) suspect(name string) suspicion {
 	return recent.level
 }
 
+// A namedLevel is a cached name with the suspicion that it casts.
 type namedLevel struct {
 	name  string
 	level suspicion
 }
 
+// lookUp returns a name's suspicion from the larger cache, and classifies the name if it is not there.
 func (m *Masker) lookUp(name string) namedLevel {
 	named, cached := m.names[name]
 	if !cached {
@@ -143,6 +147,7 @@ func (m *Masker) lookUp(name string) namedLevel {
 	return named
 }
 
+// classify works out the suspicion that a name casts from its words, of which the last counts most.
 func (m *Masker) classify(name string) suspicion {
 	words, level := wordsOf(name), innocent
 	for i, word := range words {
@@ -165,7 +170,8 @@ func (m *Masker) classify(name string) suspicion {
 	return level
 }
 
-// classifyDescription has the exceptions among the names that end in a description.
+// classifyDescription returns the suspicion for a name that ends in a word such as "url" or "id". Only "webhook url" and "secret id" may
+// hold a secret.
 func classifyDescription(words []string) suspicion {
 	if n := len(words); n > 1 && (words[n-2] == "webhook" && words[n-1] == "url" || words[n-2] == "secret" && words[n-1] == "id") {
 		return ifGenerated
@@ -173,7 +179,7 @@ func classifyDescription(words []string) suspicion {
 	return descriptive
 }
 
-// classifyWord judges the last of some words of a name.
+// classifyWord returns the suspicion that the last of some words of a name casts, given the words before it.
 func (m *Masker) classifyWord(words []string, name string) suspicion {
 	whole, before := lastOf(words), lastOf(words[:len(words)-1])
 	word := strings.TrimSuffix(whole, "s")
@@ -196,6 +202,7 @@ func (m *Masker) classifyWord(words []string, name string) suspicion {
 	return innocent
 }
 
+// classifyKey returns the suspicion for the word "key" in a name. The kind is the word before it, as in "master key" or "cache key".
 func classifyKey(kind, name string) suspicion {
 	switch {
 	case kind == "" || lookupKinds[kind]:
@@ -210,6 +217,7 @@ func classifyKey(kind, name string) suspicion {
 	return ifMixedCase
 }
 
+// isHeader reports whether a name has a hyphen within it, as an HTTP header's does.
 func isHeader(name string) bool { return strings.Contains(strings.TrimLeft(name, "-"), "-") }
 
 // These begin the words that name a parser's types and functions, and those that deal with logins.
@@ -231,6 +239,8 @@ func (m *Masker) tokenLevelIn(owner string) suspicion {
 	return level
 }
 
+// classifyOwner returns the suspicion on a "token" in a function or a type of some name: higher if it deals with logins, and lower if it
+// is a parser's.
 func classifyOwner(owner string) suspicion {
 	level := ifTokenLike
 	for _, word := range wordsOf(owner) {

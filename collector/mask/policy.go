@@ -45,7 +45,7 @@ func NewPolicy(names, expressions []string) (p Policy, _ error) {
 	return p, nil
 }
 
-// ends reports whether some words end with one of the names, or with its plural.
+// ends reports whether some words end with one of the user's names of secrets, or with its plural.
 func (p *Policy) ends(words []string) bool {
 	for i := 0; p.names != nil && i < len(words); i++ {
 		if tail := strings.Join(words[i:], ""); slices.Contains(p.names, tail) || slices.Contains(p.names, strings.TrimSuffix(tail, "s")) {
@@ -55,7 +55,7 @@ func (p *Policy) ends(words []string) bool {
 	return false
 }
 
-// userPatterns finds what the user's expressions match.
+// userPatterns masks and learns what the user's regular expressions match in the text.
 func (s *scan) userPatterns() {
 	for _, shape := range s.policy.shapes {
 		for _, match := range shape.FindAllStringSubmatchIndex(s.text, -1) {

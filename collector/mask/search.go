@@ -30,6 +30,7 @@ func replace(text string, found []finding) string {
 	return masked.String()
 }
 
+// merge sorts findings in place, and joins those that overlap under the label of the longest.
 func merge(found []finding) []finding {
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.start, b.start) })
 	merged, longest := found[:0], 0
@@ -62,6 +63,7 @@ func (k *known) search(text string, kind textKind, found []finding) []finding {
 	return k.searchEscaped(text, kind, k.searchPlain(text, kind, found), escapeDepth)
 }
 
+// searchPlain adds the known secrets, whole or shortened, that a text has as it is written, with no escapes undone.
 func (k *known) searchPlain(text string, kind textKind, found []finding) []finding {
 	var g gram
 	// No form is looked up before formsFrom, and no fragment before fragmentsFrom, which keeps the search linear.
@@ -110,13 +112,15 @@ func (k *known) longestAt(text string, start int, head gram, kind textKind) (lon
 	return longest
 }
 
-// beginsWord counts an escape such as \n or %20 as the end of the word before.
+// beginsWord reports whether a word may begin at an offset. An escape such as \n or %20 counts as the end of the word before.
 func beginsWord(text string, at int) bool {
 	return at == 0 || !isAlnum(text[at-1]) || at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%'
 }
 
 func endsWord(text string, at int) bool { return at == len(text) || !isAlnum(text[at]) }
 
+// standsAsWord reports whether a stretch of a text is a word or a number of its own, and no part of a longer one. In code, a word must
+// also touch a quote.
 func standsAsWord(text string, start, end int, kind textKind) bool {
 	if isDigit(text[start]) {
 		return beginsWord(text, start) && (end == len(text) || !isDigit(text[end]))
@@ -129,7 +133,8 @@ func standsAsWord(text string, start, end int, kind textKind) bool {
 
 func isBase64Byte(c byte) bool { return isWordByte(c) || c == '+' || c == '/' }
 
-// finding widens a stretch that has the end of a form's text to all of the form.
+// finding returns the finding for a form that was matched in a stretch of a text. It widens the stretch to take in the rest of a cut
+// secret, or the edges of base64.
 func (k *known) finding(text string, start, end int, f *form) finding {
 	switch {
 	case f.cut:
@@ -183,7 +188,8 @@ func commonPrefix(a, b string) (n int) {
 
 var ellipses = []string{"...", trace.Ellipsis}
 
-// isShortened tells what is left of a secret from innocent text that has some bytes in common with it.
+// isShortened reports whether the fragment is what is left of a shortened secret, and not innocent text that has some bytes in common
+// with it.
 func (f *fragment) isShortened(text string, kind textKind) bool {
 	piece, whole := text[f.start:f.end], f.form.text
 	isHead, isTail := f.offset == 0, f.offset+len(piece) == len(whole)
@@ -232,7 +238,8 @@ func (f *fragment) joinAcrossEllipsis(text string) {
 // Known masks only the secrets that a masker has already recognised, and learns none. It is for what has been masked before.
 type Known struct{ known *known }
 
-// Known shares the masker's state, so the two are for one goroutine at a time.
+// Known returns a view of the masker that masks only known secrets. It shares the masker's state, so the two are for one goroutine at a
+// time.
 func (m *Masker) Known() Known { return Known{&m.known} }
 
 // Text masks the known secrets within a text.
@@ -257,6 +264,7 @@ func (k Known) Scalar(v *trace.Value) {
 	}
 }
 
+// isLongScalar reports whether a value is a number or a symbol that is long enough to be searched for secrets.
 func isLongScalar(v *trace.Value) bool {
 	return (v.Kind == trace.Number || v.Kind == trace.Symbol) && len(v.Text) >= shortestWithin
 }

@@ -46,7 +46,8 @@ func (m *Masker) Separately(v *trace.Value, sensitivity Sensitivity) bool {
 	return true
 }
 
+// bearsOnOthers reports whether a text is a flag or a secret's name, and so may make a secret of the value after it.
 func (m *Masker) bearsOnOthers(text *trace.Value) bool {
 	bare := trace.Text(strings.Trim(text.Text, identifierQuotes))
-	return strings.HasPrefix(text.Text, "-") || namesNext(&bare) && m.suspect(bare.Text) > innocent
+	return strings.HasPrefix(text.Text, "-") || couldBeName(&bare) && m.suspect(bare.Text) > innocent
 }

@@ -11,7 +11,8 @@ import (
 
 func isURLByte(c byte) bool { return !isSpace(c) && c != '"' && c != '`' && c != 0 }
 
-// userInfo reads what follows the "://" of a URL. People put passwords there with a slash or an @ unescaped.
+// userInfo masks the password, or a key in the user's place, that follows the "://" of a URL. People put passwords there with a slash or
+// an @ unescaped. Like the other readers of this file, it returns the offset up to which it has read.
 func (s *scan) userInfo(start int) int {
 	rest := window(s.text, start, longestDoubted)
 	rest = rest[:skip(rest, 0, isURLByte)]
@@ -53,7 +54,7 @@ func (s *scan) userInfo(start int) int {
 
 var oracleLogin = regexp.MustCompile(`^(?i:jdbc:oracle:)\w+:[^\s/@:]+/"?([^\s"]+)"?@`)
 
-// dataSource reads the user:password@tcp(host) of Go's MySQL driver, and the user/password@host of Oracle's.
+// dataSource masks the password in the user:password@tcp(host) of Go's MySQL driver, and in the user/password@host of Oracle's.
 func (s *scan) dataSource(at int) int {
 	if s.text[at] != '@' {
 		if match := oracleLogin.FindStringSubmatchIndex(window(s.text, at, longestDoubted)); match != nil {
@@ -75,12 +76,13 @@ func (s *scan) dataSource(at int) int {
 // isKeyByte is for the tokens of RFC 6750, which API keys are too.
 func isKeyByte(c byte) bool { return isWordByte(c) || c == '.' || c == '~' || c == '+' || c == '/' }
 
+// keyEnd returns the end of the token that begins at an offset, with its "=" padding and without a full stop after it.
 func keyEnd(text string, start int) int {
 	end := skipBack(text, skip(text, start, isKeyByte), func(c byte) bool { return c == '.' })
 	return skip(text, max(start, end), func(c byte) bool { return c == '=' })
 }
 
-// authorization reads what follows "Bearer" or "Basic".
+// authorization masks the credentials that follow "Bearer" or "Basic".
 func (s *scan) authorization(at int) int {
 	start := at + strings.IndexByte(s.text[at:], ' ') + 1
 	end := keyEnd(s.text, start)
@@ -111,6 +113,7 @@ func basicLogin(credentials string) (user, password string, ok bool) {
 var keyPrefix = regexp.MustCompile(`^(?:eyJ[\w-]{8,}(?:\.[\w-]{8}|$)|A[KS]IA[0-9A-Z]{16}\b|AIza[\w-]{30}|` +
 	`(?:gh[posur]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16}|[sr]k_(?:live|test)_\w{8}|sk-[\w-]{20})`)
 
+// prefixedKey masks a JWT or an API key that its first letters give away, such as "ghp_".
 func (s *scan) prefixedKey(at int) int {
 	if !beginsWord(s.text, at) {
 		return at
@@ -142,6 +145,7 @@ func beginsPrivateKey(text string) int {
 	return len(begin) + len(kind) + len(dashes)
 }
 
+// privateKey masks the body of the PEM private key that begins at an offset.
 func (s *scan) privateKey(at int) int {
 	start := at + beginsPrivateKey(s.text[at:])
 	if start == at {
@@ -159,7 +163,8 @@ func (s *scan) privateKey(at int) int {
 	return end
 }
 
-// link reads a URL that is a credential itself: a webhook's, or one that is mailed to reset a password or to confirm an address.
+// link masks the secret segments of a URL that is a credential itself: a webhook's, or one that is mailed to reset a password or to
+// confirm an address.
 func (s *scan) link(at int) int {
 	end := skip(s.text, at+1, isNameByte)
 	if s.text[at] == '/' {

@@ -52,7 +52,7 @@ func (m *Masker) Lines(f *trace.Function, lines []string) []string {
 	b.bind()
 	var found []finding
 	for _, comment := range comments {
-		found = append(found, spread([]token{comment}, m.find(comment.text, textKind{}))...)
+		found = append(found, findingsInSource([]token{comment}, m.find(comment.text, textKind{}))...)
 	}
 	for i := 0; i < len(b.tokens); i++ {
 		switch t := b.tokens[i]; {
@@ -71,7 +71,7 @@ func (m *Masker) Lines(f *trace.Function, lines []string) []string {
 	if found = m.known.search(code, textKind{code: true}, found); len(found) == 0 {
 		return slices.Clone(lines)
 	}
-	return strings.Split(replace(code, byLine(code, merge(found))), "\n")
+	return strings.Split(replace(code, splitByLine(code, merge(found))), "\n")
 }
 
 // concatenation returns the strings that make one text with that at a token, and the last one's index.
@@ -103,6 +103,8 @@ func (b *binder) isCompleted(first, last int) bool {
 // hole matches what a program fills in: an expression in an f-string or a Kotlin string, or the verb of a format.
 var hole = regexp.MustCompile(`\$?\{[^{}]*\}|\$[A-Za-z_]\w*|%(?:\(\w+\))?[sdvq]`)
 
+// maskLiteral returns the secrets in a string literal, which may be joined from several pieces, as findings in the source. Of a literal
+// that the program completes, the suspicion applies only to the fixed parts.
 func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []finding {
 	var joined strings.Builder
 	for _, piece := range pieces {
@@ -126,7 +128,7 @@ func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []
 		start = 0
 		for _, at := range append(hole.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 			if fixed := strings.Trim(text[start:at[0]], " :=;-_./"); tokenLike(fixed) ||
-				level >= ifText && all(fixed, isWordByte) && !common(fixed) {
+				level >= ifText && all(fixed, isWordByte) && !isCommonWord(fixed) {
 				s.hide(start, at[0], min(level, probable), escapes...)
 			}
 			start = at[1]
@@ -135,14 +137,14 @@ func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []
 	case level < ifText && !has(text, isDigit) && !strings.Contains(text, "-") && b.namesSecret(new(trace.Text(text))):
 	default:
 		if s.hide(start, end, level, escapes...) {
-			return spread(pieces, s.found)
+			return findingsInSource(pieces, s.found)
 		}
 	}
-	return spread(pieces, append(s.found, b.find(text, textKind{})...))
+	return findingsInSource(pieces, append(s.found, b.find(text, textKind{})...))
 }
 
-// spread turns findings in the joined texts of some tokens into findings in the source.
-func spread(pieces []token, inJoined []finding) (found []finding) {
+// findingsInSource turns findings in the joined texts of some tokens into findings in the source.
+func findingsInSource(pieces []token, inJoined []finding) (found []finding) {
 	for _, f := range inJoined {
 		offset := 0
 		for _, piece := range pieces {
@@ -155,8 +157,8 @@ func spread(pieces []token, inJoined []finding) (found []finding) {
 	return found
 }
 
-// byLine gives a secret that takes several lines a label on each, so that the lines keep their numbers.
-func byLine(code string, whole []finding) (found []finding) {
+// splitByLine splits each finding that takes several lines into one for each line, so that the lines keep their numbers.
+func splitByLine(code string, whole []finding) (found []finding) {
 	for _, f := range whole {
 		for start := f.start; start < f.end; {
 			end := skip(code[:f.end], start, func(c byte) bool { return c != '\n' })

@@ -45,6 +45,7 @@ var (
 	comparers  = setOf("equal equals eq compare matches")
 )
 
+// at returns the token at an index, or the zero token beyond either end.
 func (b *binder) at(i int) token {
 	if i < 0 || i >= len(b.tokens) {
 		return token{}
@@ -60,6 +61,7 @@ func (b *binder) neighbour(i, step int) int {
 	return i
 }
 
+// bind walks the tokens, and sets the suspicion on each literal in levels.
 func (b *binder) bind() {
 	b.levels, b.open = make([]suspicion, len(b.tokens)), []bracket{{holdsStatements: true}}
 	for i, t := range b.tokens {
@@ -95,6 +97,7 @@ func (b *binder) bind() {
 	}
 }
 
+// beginItem starts an item at a token, with the suspicion that the bracket and the item's position give it.
 func (in *bracket) beginItem(first int) {
 	in.item, in.level, in.annotated = first, in.inherited, false
 	if in.takesNames && in.index == 0 {
@@ -105,6 +108,7 @@ func (in *bracket) beginItem(first int) {
 	}
 }
 
+// endsStatement reports whether the line's end at a token also ends a statement.
 func (b *binder) endsStatement(in *bracket, i int) bool {
 	if b.lang == python || b.lang == java {
 		return b.lang == python && len(b.open) == 1
@@ -114,7 +118,7 @@ func (b *binder) endsStatement(in *bracket, i int) bool {
 	return in.item < i && !goesOn && !after.is(".") && !after.is("+") && !after.is("?:")
 }
 
-// nextItem passes a comma. A secret's name can be the item before it, as in getenv("DB_PASSWORD", "x").
+// nextItem starts the item after a comma. That is suspect if the item before it is a secret's name, as in getenv("DB_PASSWORD", "x").
 func (b *binder) nextItem(in *bracket, comma int) {
 	before, alone := b.at(comma-1), in.item == comma-1
 	in.index++
@@ -164,6 +168,7 @@ func (b *binder) nameAfter(i int) (name string, next int) {
 	return name, i
 }
 
+// assign sets the suspicion on what follows the assignment's sign at a token, from the names of its targets.
 func (b *binder) assign(in *bracket, i int) {
 	if in.annotated {
 		return
@@ -186,7 +191,8 @@ func (b *binder) assign(in *bracket, i int) {
 	in.index, in.level = 0, in.positions[0]
 }
 
-// firstItemLevel is for the default in a call such as option("--password", default="x").
+// firstItemLevel returns the suspicion that a call's first argument casts if it is a name in quotes. It is for the default in a call such
+// as option("--password", default="x").
 func (b *binder) firstItemLevel(in *bracket) suspicion {
 	if first := b.at(b.neighbour(in.statement-1, 1)); first.kind == stringToken && all(first.text, isNameByte) {
 		return b.suspect(first.text)
@@ -194,7 +200,7 @@ func (b *binder) firstItemLevel(in *bracket) suspicion {
 	return innocent
 }
 
-// colon passes the one after a key or before a type.
+// colon sets the suspicion on the rest of an item from the name before a colon, if that is a key or has a type after it.
 func (b *binder) colon(in *bracket, i int) {
 	if i-in.item > 6 || in.item >= i || slices.ContainsFunc(b.tokens[in.item:i], func(t token) bool {
 		return t.kind == nameToken && keywords[t.text] || t.kind == signToken && !t.is(".")
@@ -203,10 +209,11 @@ func (b *binder) colon(in *bracket, i int) {
 	}
 	in.annotated = true
 	if in.level = b.suspect(b.nameBefore(i)); in.level == innocent {
-		in.level = in.inherited.within()
+		in.level = in.inherited.forFields()
 	}
 }
 
+// literal returns the suspicion on the literal at a token: that of the name which it is compared with, or else that of its item.
 func (b *binder) literal(in *bracket, i int) suspicion {
 	before, after := b.at(i-1), b.at(i+1)
 	switch {
@@ -226,6 +233,7 @@ func (b *binder) literal(in *bracket, i int) suspicion {
 	return in.level
 }
 
+// opened returns the state of the bracket that opens at a token, with the suspicion that its items inherit.
 func (b *binder) opened(outer *bracket, i int) bracket {
 	in := bracket{inherited: outer.level, statement: i + 1}
 	before := b.at(i - 1)
@@ -250,7 +258,7 @@ func (b *binder) opened(outer *bracket, i int) bracket {
 	return in
 }
 
-// call prepares the brackets of a call, which open at a token.
+// call sets the suspicion on a call's arguments from the callee's name and its known parameters. The call's bracket opens at a token.
 func (b *binder) call(in *bracket, i int) {
 	callee := b.at(i - 1).text
 	words, lower := wordsOf(callee), strings.ToLower(callee)

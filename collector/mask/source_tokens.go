@@ -49,6 +49,7 @@ type token struct {
 	raw, interpolated bool
 }
 
+// is reports whether the token is a given operator, keyword or name, and not a string with that text.
 func (t token) is(sign string) bool {
 	return t.text == sign && (t.kind == signToken || t.kind == nameToken)
 }
@@ -59,6 +60,7 @@ func isSourceNameByte(c byte) bool { return isAlnum(c) || c == '_' || c >= 0x80 
 
 var longSigns = setOf(":= == != += <= >= -> ?: && || ::")
 
+// tokenize splits source code into tokens, and returns the comments apart.
 func tokenize(code string, lang language) (tokens, comments []token) {
 	for at := 0; at < len(code); {
 		t, rest := token{kind: signToken, start: at}, code[at:]

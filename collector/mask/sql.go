@@ -62,8 +62,12 @@ func (m *Masker) Statement(statement string, binds []trace.Field) string {
 }
 
 // namesSecret reports whether a value is the name of a secret setting, such as "smtp_password".
-func (m *Masker) namesSecret(v *trace.Value) bool { return namesNext(v) && m.suspect(v.Text) >= ifText }
+func (m *Masker) namesSecret(v *trace.Value) bool {
+	return couldBeName(v) && m.suspect(v.Text) >= ifText
+}
 
+// mayHoldSecret is a quick test of whether a statement is worth lexing: it has a secret's name or IDENTIFIED, or may insert into a table
+// with a secret column.
 func (m *Masker) mayHoldSecret(statement string) bool {
 	if m.hasSuspectName(statement) {
 		return true
@@ -79,6 +83,7 @@ func (m *Masker) mayHoldSecret(statement string) bool {
 	return strings.Contains(lower, "identified") || len(m.tables) > 0 && strings.Contains(lower, "into")
 }
 
+// bindIn returns the bind value of a placeholder, found by its name or else its position, or nil.
 func (s *slot) bindIn(binds []trace.Field) *trace.Value {
 	for _, name := range [...]string{s.name, strconv.Itoa(s.position)} {
 		if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(binds) && binds[n-1].Name == name {
@@ -94,6 +99,8 @@ func (s *slot) bindIn(binds []trace.Field) *trace.Value {
 // comparedWith matches the rest of `? = users.password`.
 var comparedWith = regexp.MustCompile("^(?:=|!=|<>)\\s*(?:[\"`]?\\w+[\"`]?\\.)*[\"`]?(\\w+)")
 
+// slotsOf returns the literals and placeholders of a statement that may hold a secret, each with its suspicion. It also learns the
+// columns of a CREATE TABLE, and then empties the cache of statements.
 func (m *Masker) slotsOf(statement string) (slots []slot) {
 	columns := columnTracker{tables: m.tables}
 	position, namesSetting := 0, false

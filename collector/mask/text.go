@@ -54,6 +54,7 @@ var keywordsOf = [readers]string{
 	linkReader:       "hook,/reset,/verif,/confirm,/activat,/invit,/magic,/unsubscribe",
 }
 
+// newKeywords returns the index of the built-in keywords and of the policy's names, each with the number of its reader.
 func newKeywords(policy *Policy) *keywordIndex {
 	index := &keywordIndex{}
 	for reader, keywords := range keywordsOf {
@@ -67,6 +68,7 @@ func newKeywords(policy *Policy) *keywordIndex {
 	return index
 }
 
+// keywords finds each keyword in the text, and has the keyword's reader mask the secret that goes with it.
 func (s *scan) keywords() {
 	// A reader returns the offset up to which it has dealt with the text, and is not called again before that.
 	var done [readers]int
@@ -77,6 +79,7 @@ func (s *scan) keywords() {
 	}
 }
 
+// read runs one reader on the keyword at an offset, and returns the offset up to which that has dealt with the text.
 func (s *scan) read(reader, at int) int {
 	switch reader {
 	case nameReader:
@@ -110,7 +113,8 @@ func (s *scan) hide(start, end int, level suspicion, escapes ...escaping) bool {
 	return label != ""
 }
 
-// hideWritten returns the label of a value that may be written with escapes, or "" if the suspicion does not cover it.
+// hideWritten learns a secret that may be written with escapes, and returns its label. It returns "" if the suspicion does not cover the
+// value.
 func (m *Masker) hideWritten(written string, level suspicion, cut bool, escapes ...escaping) string {
 	v := trace.Text(written)
 	// What looks like an escape may be a part of the secret.

@@ -14,10 +14,9 @@ const (
 	trapsOfAnEffect = 6
 )
 
-// Gauge tells what a process's probe takes for the start or the end of a call. That work lies between the times of two events, and is
-// nearly all that lies there where events follow each other most closely. So the price follows the lower quartile of the gaps.
-//
-// A gauge and its accounts are for one goroutine at a time.
+// Gauge estimates the time that a process's probe takes for the start or the end of a call, and charges it to functions. That work lies
+// between the times of two events, and is nearly all that lies there where events follow each other most closely. So the price follows
+// the lower quartile of the gaps. A gauge and its accounts are for one goroutine at a time.
 type Gauge struct {
 	meter   *Meter
 	runtime string
@@ -86,7 +85,7 @@ func (g *Gauge) Report() {
 	g.changed, g.hooks = g.changed[:0], 0
 }
 
-// Effect stands in for the time of an effect's hooks under uprobes.
+// Effect charges an estimate of the time that one effect's hooks take under uprobes. Other probes measure that themselves.
 func (g *Gauge) Effect() {
 	if g != nil && g.usesUprobes {
 		g.hooks += trapsOfAnEffect * g.price
@@ -100,14 +99,15 @@ func (g *Gauge) SpentInHooks(spent time.Duration) {
 	}
 }
 
-// Event takes the start of a call, which counts as one, or its end, which counts as none.
+// Event charges for the start or the end of a call. Calls is 1 for a start, and 0 for an end.
 func (a *Account) Event(at time.Duration, calls uint64) {
 	if a != nil {
 		a.gauge.event(a, at, calls)
 	}
 }
 
-// event has the event before pay for the gap up to this one. An event with large values takes longer than the price.
+// event charges the previous event's function for the gap up to this event, and moves the price towards the lower quartile of the gaps.
+// The charge may be up to twice the price, since an event with large values takes longer.
 func (g *Gauge) event(a *Account, at time.Duration, calls uint64) {
 	gap, step := at-g.lastEvent, g.price/128+1
 	if g.lastPayer != nil {
@@ -122,14 +122,14 @@ func (g *Gauge) event(a *Account, at time.Duration, calls uint64) {
 	g.lastEvent, g.lastPayer = at, a
 }
 
-// Counted takes calls that the probe has only counted.
+// Counted charges for calls that the probe has only counted.
 func (a *Account) Counted(calls uint64) {
 	if a != nil {
 		a.charge(calls, time.Duration(calls)*countedCallPrice)
 	}
 }
 
-// RanLines takes lines of the function, where the probe pays for each.
+// RanLines charges for lines of the function, where the probe pays for each.
 func (a *Account) RanLines(lines int) {
 	if a != nil {
 		a.charge(0, time.Duration(lines)*linePrice)

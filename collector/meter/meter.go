@@ -112,7 +112,7 @@ func (m *Meter) ScenarioBegan(kind trace.ScenarioKind) []trace.FunctionID {
 	return slices.Clip(m.muted)
 }
 
-// ScenarioFinished is the counterpart of ScenarioBegan.
+// ScenarioFinished takes a test that has ended off the count of running tests.
 func (m *Meter) ScenarioFinished(kind trace.ScenarioKind) {
 	if m == nil || kind != trace.Test {
 		return

@@ -54,6 +54,7 @@ func (o *Output) Flush() error {
 	return err
 }
 
+// flushedSize flushes the buffer, and returns the file's size.
 func (o *Output) flushedSize() (int64, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -103,6 +104,8 @@ func (o *Output) WaitForRewrite() bool {
 	return done != nil
 }
 
+// rewrite makes the altered copy and puts it in the file's place, or removes the copy on an error. It returns the number of bytes that
+// were written to the file meanwhile.
 func (o *Output) rewrite(r Rewrite) (tail int64, err error) {
 	if err := r.Prepare(); err != nil {
 		return 0, err

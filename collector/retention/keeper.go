@@ -86,7 +86,8 @@ func (k *Keeper) Track(s Scenario, id trace.ScenarioID, earlier *Tracked) *Track
 	return t
 }
 
-// Notice takes the name of a request in the scenario, and reports whether that is the first which is wanted.
+// Notice checks the name of a request in the scenario against [Policy.Match], and remembers a match. It reports whether this is the
+// scenario's first match.
 func (t *Tracked) Notice(name string) bool {
 	if t == nil || t.keeper.policy.Match != nil && !t.keeper.policy.Match.MatchString(name) {
 		return false
@@ -129,7 +130,8 @@ func (k *Keeper) HasFailure() bool {
 	return k.hasFailure
 }
 
-// Settle deals with the scenarios that had ended at the Settle before the last, whose last spans must have come by now.
+// Settle chooses samples among the scenarios that have ended, and writes the counts of those dropped. It takes only scenarios that had
+// ended at the Settle before the last, whose last spans must have come by now.
 func (k *Keeper) Settle() {
 	k.mu.Lock()
 	k.ended = [3][]*Tracked{nil, k.ended[0], k.ended[1]}
@@ -148,6 +150,7 @@ func (k *Keeper) Settle() {
 	}
 }
 
+// settle decides whether an ended scenario stays as a sample, and counts it as unwanted if the policy did not list it.
 func (k *Keeper) settle(t *Tracked) {
 	k.mu.Lock()
 	record, isListed := t.record, t.isListed
@@ -155,7 +158,7 @@ func (k *Keeper) settle(t *Tracked) {
 	if k.policy.beganTooEarly(&record) {
 		return
 	}
-	record.Sample = record.Kind == trace.Request && record.Outcome == trace.Passed && k.sampler.takes(record.Name, t.scenario)
+	record.Sample = record.Kind == trace.Request && record.Outcome == trace.Passed && k.sampler.takeAsSample(record.Name, t.scenario)
 	if record.Sample && !isListed {
 		k.recording.Add(trace.Entry{Scenario: &record})
 	}
@@ -169,7 +172,8 @@ func (k *Keeper) settle(t *Tracked) {
 	}
 }
 
-// Finish leaves the file as the policy has it, once no more events can come.
+// Finish settles the last scenarios and waits for a final trim, if one is needed, once no more events can come. It returns the error of
+// any trim that failed.
 func (k *Keeper) Finish() error {
 	out := k.recording.Output
 	out.WaitForRewrite()

@@ -27,6 +27,7 @@ type Policy struct {
 	Ready *atomic.Int64
 }
 
+// filters reports whether requests are chosen by outcome, duration or name.
 func (p *Policy) filters() bool { return p.Failed || p.SlowerThan > 0 || p.Match != nil }
 
 // mayDropRequests reports whether any request may be left out.
@@ -37,6 +38,7 @@ func (p *Policy) beganTooEarly(s *trace.Scenario) bool {
 	return p.Ready != nil && s.Kind == trace.Request && s.Outcome != trace.Failed && (p.Ready.Load() == 0 || int64(s.Start) < p.Ready.Load())
 }
 
+// wants reports whether a scenario passes the filters. Any scenario that is no request does.
 func (p *Policy) wants(s *trace.Scenario, nameMatches bool) bool {
 	isNotable := p.Failed && s.Outcome == trace.Failed || p.SlowerThan > 0 && s.End-s.Start > p.SlowerThan
 	return s.Kind != trace.Request || (isNotable || !p.Failed && p.SlowerThan == 0) && nameMatches

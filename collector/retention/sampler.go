@@ -15,6 +15,7 @@ type sampler struct {
 	routes map[string]*routeSamples
 }
 
+// routeSamples counts one route's samples, and holds the edges that they took.
 type routeSamples struct {
 	count int
 	edges map[functionEdge]bool
@@ -25,8 +26,8 @@ type functionEdge struct {
 	edge     trace.Edge
 }
 
-// takes reports whether a passing request is a sample.
-func (s *sampler) takes(name string, request Scenario) bool {
+// takeAsSample reports whether a passing request becomes a sample, and if so counts it and its edges for its route.
+func (s *sampler) takeAsSample(name string, request Scenario) bool {
 	route := trace.RouteOf(name)
 	if s.routes[route] == nil && len(s.routes) >= maxRoutes {
 		route = ""

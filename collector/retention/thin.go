@@ -15,9 +15,9 @@ func nextThinning(size, passingSize int64) int64 {
 	return max(size+max(passingSize, size/2), 2*passingSize)
 }
 
-// thin returns the passing tests that must give up their spans for the rest to fit a size. The largest go first, which leaves
+// testsToThin returns the passing tests that must give up their spans for the rest to fit a size. The largest go first, which leaves
 // the most whole. The ranking needs only their coverage, and reads the spans of a few to show a contrast.
-func thin(r *trace.Recording, size int64) (map[trace.ScenarioID]bool, error) {
+func testsToThin(r *trace.Recording, size int64) (map[trace.ScenarioID]bool, error) {
 	type test struct {
 		id           trace.ScenarioID
 		weight, rank float64

@@ -25,8 +25,8 @@ const (
 	alikeKept = 3
 )
 
-// planTrim leaves a quarter of the limit for what comes while the copy is made. Of the file's size, only what was copied has been
-// thinned. The lock must be held.
+// planTrim sets the file size at which the next trim begins. It leaves a quarter of the limit for what comes while the copy is made. Of
+// the file's size, only what was copied has been thinned. The lock must be held.
 func (k *Keeper) planTrim(size, copied int64) {
 	due := int64(math.MaxInt64)
 	if k.thinAt = nextThinning(copied, k.policy.PassingSize); k.testPassed {
@@ -59,7 +59,7 @@ func (k *Keeper) WaitForRoom() {
 	}
 }
 
-// A trim is one copy of the start of the file.
+// A trim is one rewrite of the file that leaves out the scenarios and spans which the policy lets go.
 type trim struct {
 	keeper *Keeper
 	// These are as they were when it began.
@@ -79,6 +79,7 @@ func (k *Keeper) startTrim() {
 	k.recording.Output.StartRewrite(outfile.Rewrite{Prepare: t.prepare, Copy: t.copy, Done: t.done})
 }
 
+// prepare takes a snapshot of the running and sampled scenarios, begins a new generation of the value table, and flushes the recording.
 func (t *trim) prepare() error {
 	k := t.keeper
 	k.mu.Lock()
@@ -97,15 +98,16 @@ func (t *trim) prepare() error {
 
 func (t *trim) isRunning(id trace.ScenarioID) bool { return id > t.newest || t.running[id] != nil }
 
+// copy writes the trimmed copy, in which each scenario stays whole, keeps only its coverage, or is gone.
 func (t *trim) copy(from io.ReaderAt, size int64, create func() (io.Writer, error)) error {
 	recording, err := trace.Read(from, size)
 	if err != nil {
 		return err
 	}
-	gone := t.choose(recording)
+	gone := t.chooseScenariosToDrop(recording)
 	var thinned map[trace.ScenarioID]bool
 	if passingSize := t.keeper.policy.PassingSize; passingSize > 0 {
-		if thinned, err = thin(recording, passingSize); err != nil {
+		if thinned, err = testsToThin(recording, passingSize); err != nil {
 			return err
 		}
 	}
@@ -130,6 +132,8 @@ func (t *trim) copy(from io.ReaderAt, size int64, create func() (io.Writer, erro
 	return errors.Join(recording.Damage, err, buffered.Flush())
 }
 
+// done renumbers the scenarios that outgrew the file, counts those dropped, and plans the next trim. After an error, which it keeps for
+// [Keeper.Finish], the next trim waits for the file to double.
 func (t *trim) done(tail int64, err error) {
 	k := t.keeper
 	if err == nil {
@@ -154,9 +158,9 @@ func (t *trim) done(tail int64, err error) {
 	}
 }
 
-// choose returns what must go for the rest to fill half the limit: the oldest scenarios that did not fail, then the oldest repeats of
-// a failure, and only then other failures.
-func (t *trim) choose(r *trace.Recording) map[trace.ScenarioID]bool {
+// chooseScenariosToDrop returns the scenarios that must go for the rest to fill half the limit: the oldest that did not fail, then the
+// oldest repeats of a failure, and only then other failures. It also fills in dropped and outgrown.
+func (t *trim) chooseScenariosToDrop(r *trace.Recording) map[trace.ScenarioID]bool {
 	limit := t.keeper.policy.MaxSize
 	if limit == 0 {
 		return nil
@@ -200,7 +204,7 @@ func (t *trim) choose(r *trace.Recording) map[trace.ScenarioID]bool {
 	return gone
 }
 
-// kindOfFailure is the same for failures that differ only in their numbers.
+// kindOfFailure returns a key that groups failed scenarios: the route and the failures' messages without their digits.
 func kindOfFailure(s *trace.Scenario) string {
 	kind := trace.RouteOf(s.Name)
 	for _, failure := range s.Failures {
