@@ -48,7 +48,8 @@ func (f *BodyFormat) Decode(body trace.Value) trace.Value {
 	return decodeCharset(body, f.charset)
 }
 
-// inflate leaves a body alone that the client has inflated already.
+// inflate unpacks a gzipped body up to a limit, and marks it as cut if it could not read it all. It leaves a body alone that the client
+// has inflated already.
 func inflate(body trace.Value) trace.Value {
 	reader, err := gzip.NewReader(strings.NewReader(body.Text))
 	if err != nil {

@@ -32,12 +32,14 @@ var Outgoing = &effect.Kind{
 	},
 }
 
+// display returns how reports show either end of a request.
 func display(badge, prefix string) effect.Display {
 	return effect.Display{
 		Badge: badge, Prefix: prefix, ArgumentsTitle: "Request", Subject: "URL", SubjectFollowsOperation: true, Result: "status",
 	}
 }
 
+// describe gives a request's method and target, and tells from the method whether it changes data.
 func describe(n trace.Node) effect.Description {
 	method, target, _ := splitName(n.Name())
 	d := effect.Description{System: "http", Operation: method, Target: target, Access: effect.MayWrite}
@@ -58,6 +60,7 @@ func splitName(name string) (method, target, query string) {
 	return method, target, query
 }
 
+// shape returns a request's name without its query and without the values in its path.
 func shape(name string) string {
 	name, _, _ = strings.Cut(name, "?")
 	return trace.RouteOf(name)

@@ -51,6 +51,7 @@ func Tokens(statement string) iter.Seq[Token] { return lex(statement, scanCompou
 // code with secrets in it. A decimal number and a secret's label come in parts too.
 func FlatTokens(statement string) iter.Seq[Token] { return lex(statement, scanSimple) }
 
+// lex yields the tokens of a statement, each of which scan reads from the start of the remaining text.
 func lex(statement string, scan func(string) (TokenKind, int)) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		for start := skip(statement, 0, isSpace); start < len(statement); {
@@ -63,7 +64,8 @@ func lex(statement string, scan func(string) (TokenKind, int)) iter.Seq[Token] {
 	}
 }
 
-// scanCompound returns the kind and the size of the token with which a text begins.
+// scanCompound returns the kind and the size of the token with which a text begins. A name in double quotes, a dollar-quoted text, a
+// secret's label and a decimal number are one token each.
 func scanCompound(text string) (TokenKind, int) {
 	const labelStart = "<secret-"
 	switch {
@@ -87,7 +89,7 @@ func scanCompound(text string) (TokenKind, int) {
 	return kind, size
 }
 
-// scanSimple is scanCompound for [FlatTokens].
+// scanSimple returns the kind and the size of the token with which a text begins. It reads in parts what [scanCompound] keeps whole.
 func scanSimple(text string) (TokenKind, int) {
 	first, firstSize := utf8.DecodeRuneInString(text)
 	wordEnd := func() int { return skip(text, firstSize, isWordRune) }

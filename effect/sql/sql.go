@@ -38,6 +38,7 @@ var Kind = &effect.Kind{
 // Is reports whether a span ran a SQL statement.
 func Is(n trace.Node) bool { return n.Kind() == trace.SQL }
 
+// describe gives a statement's verb and table, and says whether it changes data.
 func describe(n trace.Node) effect.Description {
 	s := Parse(n.Name())
 	// A recording does not say which database it was.
@@ -50,6 +51,7 @@ func describe(n trace.Node) effect.Description {
 	return d
 }
 
+// operands names a statement's bind values by their columns, and sets those of its WHERE clause apart as conditions.
 func operands(n trace.Node) effect.Operands {
 	s, args := Parse(n.Name()), n.Args()
 	o := effect.Operands{Assigned: s.Assigned, Names: map[string]string{}}

@@ -84,6 +84,7 @@ func isName(word string) bool {
 	return word != "" && (word[0] == '_' || 'a' <= word[0] && word[0] <= 'z')
 }
 
+// parse is [Parse] without the cache.
 func parse(text string) *Statement {
 	words := significantTokens(text)
 	at := func(i int) string {
@@ -156,6 +157,7 @@ func parse(text string) *Statement {
 	return s
 }
 
+// isOperator reports whether a token is a sign of arithmetic or concatenation.
 func isOperator(word string) bool { return len(word) == 1 && strings.Contains("+-*/|", word) }
 
 // Writes reports whether the verb is one that changes rows.

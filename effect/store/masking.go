@@ -34,11 +34,13 @@ var (
 // passwordName is a name under which any value is masked.
 const passwordName = "password"
 
+// newCommand splits a span's name into the Redis command and its key.
 func newCommand(name string, args []string) *command {
 	verb, key, _ := strings.Cut(name, " ")
 	return &command{verb, key, args}
 }
 
+// maskArguments masks a command's arguments in place: the server's passwords always, and each stored value as its key or field calls for.
 func (c *command) maskArguments(masker effect.Masker, args []trace.Field) {
 	// Masking an argument must not change how the next is understood.
 	words := make([]string, len(args))
@@ -110,6 +112,7 @@ func (c *command) isValue(v trace.Value, i int) bool {
 		strings.Trim(strings.TrimSuffix(v.Text, "inf"), "ABCDEFGHIJKLMNOPQRSTUVWXYZ+-(*$.") != ""
 }
 
+// maskReply masks the values in a command's reply in place, each as the key or the field that it was read from calls for.
 func (c *command) maskReply(masker effect.Masker, reply *trace.Value) {
 	switch {
 	case reply.Kind == trace.Number || slices.Contains(noValueInReply, c.verb):
@@ -140,13 +143,15 @@ func (c *command) maskReply(masker effect.Masker, reply *trace.Value) {
 	}
 }
 
+// maskUnderField masks a value of a hash in place, as the names of its field and of the command's key call for.
 func (c *command) maskUnderField(masker effect.Masker, field string, v *trace.Value) {
 	hash := trace.Value{Kind: trace.Record, Items: []trace.Field{{Name: field, Value: *v}}}
 	maskUnderKey(masker, c.key, &hash)
 	*v = hash.Items[0].Value
 }
 
-// maskUnderKey takes a key as a name, but without the parts that have a digit, such as the id in "password:42".
+// maskUnderKey masks a value in place with its key as its name. It also tries the key without the parts that have a digit, such as the id
+// in "password:42".
 func maskUnderKey(masker effect.Masker, key string, v *trace.Value) {
 	parts := strings.FieldsFunc(key, func(r rune) bool { return strings.ContainsRune(":/{}", r) })
 	if words := slices.DeleteFunc(parts, func(part string) bool { return strings.ContainsAny(part, "0123456789") }); len(words) > 0 {
