@@ -27,13 +27,15 @@ const (
 // ErrInflates is the error for a small file that stands for far more than any run would write into it.
 var ErrInflates = fmt.Errorf("the recording would take more than %d times its size in memory", maxInflation)
 
-// An allowance is what one reading may still take. A nil one has no limit.
+// An allowance is the memory, in bytes, that one reading of a recording may still take. It keeps a small file from unpacking into a huge
+// one. A nil allowance has no limit.
 type allowance struct {
 	left int64
 	// free is the part of the recording's sum with which it began.
 	free int64
 }
 
+// spend takes bytes from the allowance, and reports whether there were enough.
 func (a *allowance) spend(bytes int) bool {
 	if a == nil {
 		return true
@@ -46,13 +48,15 @@ func (a *allowance) earn(bytes int) { a.left += int64(bytes) }
 
 func (a *allowance) isSpent() bool { return a.left < 0 }
 
-// admit pays for some of a chunk's unpacked bytes, which earn their share of its packed ones.
+// admit accounts for reading some of a chunk's unpacked bytes: it adds what their share of the packed bytes earns, and spends what they
+// cost. It reports whether there was enough.
 func (a *allowance) admit(c *chunk, bytes int) bool {
 	a.left += maxInflation * int64(c.packed) * int64(bytes) / int64(max(c.size, 1))
 	return a.spend(byteCost * bytes)
 }
 
-// catalogCost is told from the text, since the decoder of JSON cannot be stopped halfway.
+// catalogCost estimates the memory that lines of the catalog take once decoded. It goes by the text, since the decoder of JSON cannot be
+// stopped halfway.
 func catalogCost(lines string) int {
 	return objectCost*strings.Count(lines, "{") + itemCost*strings.Count(lines, ",")
 }
@@ -70,12 +74,13 @@ type overdrafts struct {
 	total int64
 }
 
+// open returns the allowance for reading a stream: the recording's free sum, less what other streams have overdrawn.
 func (o *overdrafts) open(s stream) *allowance {
 	free := freeAllowance - o.total + o.of[s]
 	return &allowance{left: free, free: free}
 }
 
-// settle is for a stream that was read to its end.
+// settle records how much a stream that was read to its end took beyond what it earned.
 func (o *overdrafts) settle(s stream, a *allowance) {
 	if more := a.free - a.left - o.of[s]; more > 0 {
 		if o.of == nil {

@@ -13,7 +13,7 @@ type Changes struct {
 	Lines map[string][][2]int `json:"lines"`
 }
 
-// Changes returns none for a recording that has none that can be read.
+// Changes returns the lines that version control said had changed, or the zero value if the recording has no readable section of them.
 func (r *Recording) Changes() (changes Changes) {
 	for _, section := range r.Sections {
 		if section.Name == ChangesSection && json.Unmarshal(section.Data, &changes) != nil {

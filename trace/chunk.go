@@ -66,7 +66,8 @@ type segment struct {
 	count int
 }
 
-// A label stands before each chunk. Together the labels are the index by scenario, and by the number of a value.
+// A label is the header before each chunk, with the chunk's kind, packed size and segments. Together the labels are the index by
+// scenario, and by the number of a value.
 type label struct {
 	kind     chunkKind
 	packed   int
@@ -84,6 +85,7 @@ func (l label) unpackedSize() int {
 	return size
 }
 
+// append appends the label's encoding, a skippable zstd frame with a checksum, to some bytes.
 func (l label) append(to []byte) []byte {
 	var body encoder
 	body.uint(uint64(l.kind))
@@ -157,6 +159,7 @@ type chunk struct {
 
 func (c *chunk) end() int64 { return c.offset + int64(c.packed) }
 
+// damaged returns [ErrDamaged] with the chunk's offset.
 func (c *chunk) damaged() error { return fmt.Errorf("%w at byte %d", ErrDamaged, c.offset) }
 
 func (c *chunk) readPacked(file io.ReaderAt) ([]byte, error) {
@@ -176,6 +179,7 @@ func (c *chunk) unpack(packed []byte) (string, error) {
 	return unsafe.String(unsafe.SliceData(data), len(data)), nil
 }
 
+// read returns the chunk's unpacked bytes.
 func (c *chunk) read(file io.ReaderAt) (string, error) {
 	packed, err := c.readPacked(file)
 	if err != nil {
@@ -190,6 +194,7 @@ type chunkCache [8]struct {
 	data  string
 }
 
+// read returns a chunk's unpacked bytes, from the cache if it can, and makes the chunk the latest.
 func (cache *chunkCache) read(c *chunk, file io.ReaderAt) (_ string, err error) {
 	place := 0
 	for place < len(cache)-1 && cache[place].chunk != c {
@@ -251,6 +256,7 @@ func (c *openChunk) extend(key uint64, start int) {
 
 func (c *openChunk) isFull() bool { return len(c.data) >= chunkTarget }
 
+// close writes an open chunk if it has any data, and empties it for reuse. The file stays open.
 func (w *chunkWriter) close(kind chunkKind, c *openChunk) {
 	if len(c.data) > 0 {
 		w.write(label{kind: kind, segments: c.segments}, c.data)

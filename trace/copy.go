@@ -70,6 +70,8 @@ func (r *Recording) Copy(to io.Writer, fateOf func(ScenarioID) Fate, keepFrom Re
 	return w.Flush()
 }
 
+// copyCatalog writes the catalog without the scenarios that are gone and the processes that had only those. The exit is left to the
+// caller.
 func (r *Recording) copyCatalog(w *Writer, fate func(ScenarioID) Fate) {
 	needed := map[ProcessID]bool{}
 	for _, s := range r.scenarios {
@@ -161,6 +163,7 @@ func (r *Recording) copySegments(out *chunkWriter, kind chunkKind, keeps func(se
 // isLarge reports whether a chunk is worth copying as it is, rather than packing it anew with its neighbours.
 func (c *chunk) isLarge() bool { return c.size >= chunkTarget/4 }
 
+// copyPacked writes a chunk of another file with its label, without unpacking it.
 func (w *chunkWriter) copyPacked(l label, c *chunk, file io.ReaderAt) error {
 	packed, err := c.readPacked(file)
 	if err == nil && w.err == nil {

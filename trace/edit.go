@@ -99,7 +99,7 @@ func editChunk(file io.ReaderAt, l *label, c *chunk, editor Editor) ([]byte, err
 	return whole.result(), nil
 }
 
-// A patch replaces stretches of a text, from left to right.
+// A patch builds a copy of a text with some stretches replaced, from left to right.
 type patch struct {
 	original string
 	edited   []byte
@@ -111,7 +111,7 @@ func (p *patch) replace(start, end int, with []byte) {
 	p.edited, p.done = append(append(p.edited, p.original[p.done:start]...), with...), end
 }
 
-// result is nil if nothing was replaced.
+// result returns the whole edited text, or nil if nothing was replaced.
 func (p *patch) result() []byte {
 	if p.done == 0 {
 		return nil
@@ -119,6 +119,7 @@ func (p *patch) result() []byte {
 	return append(p.edited, p.original[p.done:]...)
 }
 
+// editCatalog returns lines of the catalog with their texts replaced, or nil if none changes.
 func editCatalog(lines string, editor Editor) ([]byte, error) {
 	whole, end := patch{original: lines}, 0
 	for line := range strings.Lines(lines) {
@@ -167,6 +168,8 @@ func (entry Entry) Edit(editor Editor) (changed bool) {
 	return e.changed
 }
 
+// An entryEditor applies an [Editor] in place to the parts of a catalog entry, each with the method of its name, and notes whether any
+// changed.
 type entryEditor struct {
 	Editor
 	changed bool

@@ -52,6 +52,7 @@ func (r *entryRewriter) rewrite(kind entryType, body string) []byte {
 
 func (r *entryRewriter) offset() int { return len(r.original) - len(r.rest) }
 
+// rewriteString reads a counted string, and patches in its edited form if that differs.
 func (r *entryRewriter) rewriteString(edit func(string) string) {
 	start := r.offset()
 	text := r.string()
@@ -62,6 +63,7 @@ func (r *entryRewriter) rewriteString(edit func(string) string) {
 	}
 }
 
+// rewriteValue reads an encoded value, and patches the texts and the items' names that the editor changes.
 func (r *entryRewriter) rewriteValue() {
 	start := r.offset()
 	kind, mask := r.uint(), r.uint()
@@ -91,6 +93,7 @@ func (r *entryRewriter) rewriteValue() {
 	}
 }
 
+// rewriteError reads an encoded error with its causes, and patches the messages that the editor changes.
 func (r *entryRewriter) rewriteError() {
 	for hasCause := true; hasCause; hasCause = r.uint() != 0 {
 		r.string()

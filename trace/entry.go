@@ -21,11 +21,13 @@ const (
 	entryTypeBits = 3
 )
 
+// entry appends an entry of the value table: a header with its type and size, and then its body.
 func (e *encoder) entry(kind entryType, body []byte) {
 	e.uint(uint64(len(body))<<entryTypeBits | uint64(kind))
 	*e = append(*e, body...)
 }
 
+// entry reads the type and the body of the next entry of the value table.
 func (d *decoder) entry() (kind entryType, body string) {
 	header := d.uint()
 	return entryType(header % (1 << entryTypeBits)), d.bytes(header >> entryTypeBits)
@@ -68,7 +70,7 @@ func (e *encoder) value(v *Value) {
 	}
 }
 
-// A valueDecoder reads values.
+// A valueDecoder decodes a [Value] from the bytes of an entry, and resolves format 1's references to shared values.
 type valueDecoder struct {
 	decoder
 	// shared returns the value that format 1 has under a number. It is nil where a value may not refer to another.

@@ -14,7 +14,7 @@ type Title struct {
 	Suite string `json:"suite,omitempty"`
 }
 
-// Title returns the scenario's.
+// Title returns the name and the suite by which the scenario is found in another recording.
 func (s *Scenario) Title() Title { return Title{s.Name, s.Suite} }
 
 // Rerun is what a failed scenario did when it was run again with no change.
@@ -117,7 +117,7 @@ type PassingMutation struct {
 // Holds reports whether the change counts: it broke nothing, and not for want of a test that could be run.
 func (c *PassingMutation) Holds() bool { return c.Broke == nil && (c.Kept > 0 || c.Reaching == 0) }
 
-// ExperimentResults returns those that can be read, in the order in which they were made.
+// ExperimentResults returns the recording's readable results of experiments, in the order in which they were made.
 func (r *Recording) ExperimentResults() (studies []*ExperimentResult) {
 	for _, section := range r.Sections {
 		if study := new(ExperimentResult); section.Name == ExperimentsSection && json.Unmarshal(section.Data, study) == nil {
@@ -127,7 +127,7 @@ func (r *Recording) ExperimentResults() (studies []*ExperimentResult) {
 	return studies
 }
 
-// AppendExperimentResults adds some to a recording, as [Append] does. Each entry goes through redact first.
+// AppendExperimentResults adds results of experiments to the recording at a path, as [Append] does. Each entry goes through redact first.
 func AppendExperimentResults(path string, studies []*ExperimentResult, redact func(Entry)) error {
 	var entries []Entry
 	for _, study := range studies {

@@ -112,6 +112,7 @@ type recordReader struct {
 	slots   []Slot
 }
 
+// loadSpanRecords reads a scenario's format 1 records into a tree builder, with a value table of the tree's own.
 func (r *Recording) loadSpanRecords(b *treeBuilder) error {
 	b.table = newTable()
 	b.table.shared = &sharedValues{strays: map[uint64]entryIndex{}}
@@ -154,6 +155,7 @@ func (r *Recording) blockOf(p piece, t *table) (b *block, start int, err error) 
 	return b, p.start, err
 }
 
+// segment reads the records between two offsets of the current block, and adds each to the tree as a row.
 func (r *recordReader) segment(start, end int, b *treeBuilder) error {
 	records := decoder{rest: r.block.data[start:end]}
 	r.cursor, r.times = cursor{}, nil
@@ -179,6 +181,7 @@ func (r *recordReader) segment(start, end int, b *treeBuilder) error {
 	return nil
 }
 
+// record decodes the current record into r.row.
 func (r *recordReader) record() {
 	row, mask := &r.row, r.uint()
 	r.lastBegun += SpanID(r.int())
@@ -189,7 +192,7 @@ func (r *recordReader) record() {
 		row.Kind = Call
 	}
 	if mask&(recordKind|recordCall) != 0 {
-		row.Process, row.Thread, row.Function, row.Start = r.process, r.thread, FunctionID(r.uint()), r.moment()
+		row.Process, row.Thread, row.Function, row.Start = r.process, r.thread, FunctionID(r.uint()), r.readTime()
 	}
 	if mask&recordParent != 0 {
 		row.Parent = row.ID - SpanID(r.int())
@@ -199,7 +202,7 @@ func (r *recordReader) record() {
 	}
 	row.Args = r.fieldsIf(mask & recordArgs)
 	if mask&recordEnd != 0 {
-		row.Ending, row.End = Ending(r.uint()), r.moment()
+		row.Ending, row.End = Ending(r.uint()), r.readTime()
 	}
 	if mask&recordResult != 0 {
 		r.slots = append(r.slots, Slot{Value: r.value()})
@@ -239,7 +242,8 @@ func (r *recordReader) readDetails(mask uint64) {
 	details.Payload = r.fieldsIf(mask & recordPayload)
 }
 
-func (r *recordReader) moment() time.Duration {
+// readTime reads the next time, which is stored as its distance from the previous time.
+func (r *recordReader) readTime() time.Duration {
 	if r.times != nil {
 		r.time += time.Duration(r.times.int())
 	} else {
@@ -259,6 +263,7 @@ func (r *recordReader) addEntry(kind entryType, body string) entryIndex {
 // since returns the bytes that were read since the rest of the record was the one given.
 func (r *recordReader) since(rest string) string { return rest[:len(rest)-len(r.rest)] }
 
+// fieldsIf reads a list of fields as slots if a bit of the record's mask is set, and otherwise returns nil.
 func (r *recordReader) fieldsIf(bit uint64) []Slot {
 	if bit == 0 {
 		return nil
@@ -273,6 +278,7 @@ func (r *recordReader) fieldsIf(bit uint64) []Slot {
 	return r.slots[start:]
 }
 
+// label reads a field's name, and returns its entry in the table. Equal names mostly share an entry.
 func (r *recordReader) label() Ref {
 	const mostRemembered = 1 << 12
 	name := r.string()
@@ -288,6 +294,7 @@ func (r *recordReader) label() Ref {
 	return Ref(index)
 }
 
+// value passes over a value without decoding it, and returns an entry of the table that points to its bytes.
 func (r *recordReader) value() Ref {
 	start := r.rest
 	r.refers = false
@@ -329,6 +336,8 @@ func (r *recordReader) skipValue(withinShared bool) entryIndex {
 	return 0
 }
 
+// skipSharedValue returns the entry of the shared value with a number. Zero stands for a definition, which it passes over and adds to the
+// table.
 func (r *recordReader) skipSharedValue(number uint64) entryIndex {
 	if number != 0 {
 		index := r.table.shared.get(number)
@@ -345,6 +354,7 @@ func (r *recordReader) skipSharedValue(number uint64) entryIndex {
 	return index
 }
 
+// path passes over a path, and returns an entry of the table that points to its bytes.
 func (r *recordReader) path() Ref {
 	const numbersOfAnEdge = 3
 	start := r.rest
@@ -352,6 +362,7 @@ func (r *recordReader) path() Ref {
 	return Ref(r.addEntry(pathEntry, r.since(start)))
 }
 
+// sharedPath reads the definition of a numbered path or a reference to one, and returns the path's entry.
 func (r *recordReader) sharedPath() Ref {
 	code := r.uint()
 	if code&1 != 0 {
@@ -364,6 +375,7 @@ func (r *recordReader) sharedPath() Ref {
 	return Ref(index)
 }
 
+// error passes over an error, and returns an entry of the table that points to its bytes.
 func (r *recordReader) error() Ref {
 	start := r.rest
 	r.decoder.error()

@@ -78,7 +78,7 @@ func (t *Tree) searchValues(matches func(entryIndex) bool) (places []int32) {
 	return places
 }
 
-// A spanIndex leads from keys to the places of the spans that have them.
+// A spanIndex leads from keys, such as function IDs, to the places in a tree of the spans that have them.
 type spanIndex struct {
 	// keys rise. The places for keys[i] are those from starts[i] up to starts[i+1].
 	keys   []uint32
@@ -111,7 +111,7 @@ func (t *Tree) indexed(index *lazyIndex, keysOf func(n Node, add func(key uint32
 	return &index.spanIndex
 }
 
-// build takes a function that visits every pair of a key and a place, in the order of the places.
+// build fills the index. eachPair must visit every pair of a key and a place, in the order of the places, and is called several times.
 func (x *spanIndex) build(eachPair func(visit func(key uint32, place int32))) {
 	count, lowest, highest := 0, uint32(math.MaxUint32), uint32(0)
 	eachPair(func(key uint32, _ int32) { count, lowest, highest = count+1, min(lowest, key), max(highest, key) })
@@ -144,6 +144,7 @@ func (x *spanIndex) build(eachPair func(visit func(key uint32, place int32))) {
 	})
 }
 
+// sortPairs fills the index by a comparison sort, for keys that lie too far apart for a counting sort.
 func (x *spanIndex) sortPairs(eachPair func(visit func(key uint32, place int32))) {
 	pairs := make([]uint64, 0, len(x.places))
 	eachPair(func(key uint32, place int32) { pairs = append(pairs, uint64(key)<<32|uint64(place)) })

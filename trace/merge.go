@@ -21,13 +21,14 @@ type Shard struct {
 	*Recording
 }
 
+// A listedShard is one item of the [ShardsSection].
 type listedShard struct {
 	Name string `json:"name"`
 	Run  Run    `json:"run"`
 	Exit *Exit  `json:"exit,omitempty"`
 }
 
-// runs returns the recording's own, and those of any that were merged into it.
+// runs returns the recording's own [Run], and those of any recordings that were merged into it.
 func (r *Recording) runs() []Run {
 	runs := []Run{r.Run}
 	for _, section := range r.Sections {
@@ -44,7 +45,7 @@ func (r *Recording) runs() []Run {
 // pidStride is above any PID of Linux, so that one with a multiple of it added can still be read.
 const pidStride = 10_000_000
 
-// A shard knows what its IDs and times are in the merged recording.
+// A shard is a [Shard] with the offsets and tables that turn its IDs and times into those of the merged recording.
 type shard struct {
 	Shard
 	delay       time.Duration
@@ -139,15 +140,16 @@ func mergedExit(shards []*shard) *Exit {
 	return exit
 }
 
-// moved keeps zero, which stands for none.
-func moved[T ~int | ~int64 | ~uint64](value, by T) T {
+// shiftUnlessZero adds an offset to an ID or a time, but keeps zero, which stands for none.
+func shiftUnlessZero[T ~int | ~int64 | ~uint64](value, by T) T {
 	if value == 0 {
 		return 0
 	}
 	return value + by
 }
 
-// mergeProcesses keeps PIDs apart. Like machines give out like numbers, and a process would seem to be the child of another shard's.
+// mergeProcesses writes the processes of all shards under new IDs, and shifts the PIDs of a shard where they clash. Like machines give
+// out like numbers, and a process would seem to be the child of another shard's.
 func mergeProcesses(w *Writer, shards []*shard) {
 	var last ProcessID
 	taken, highest := map[int]bool{}, 0
@@ -159,14 +161,15 @@ func mergeProcesses(w *Writer, shards []*shard) {
 			last++
 			p := *old
 			p.ID, p.Start, from.processIDs[old.ID] = last, p.Start+from.delay, last
-			p.PID, p.ParentPID = moved(p.PID, from.pidOffset), moved(p.ParentPID, from.pidOffset)
+			p.PID, p.ParentPID = shiftUnlessZero(p.PID, from.pidOffset), shiftUnlessZero(p.ParentPID, from.pidOffset)
 			taken[p.PID], taken[p.ParentPID], highest = p.PID != 0, p.ParentPID != 0, max(highest, p.PID, p.ParentPID)
 			w.Add(Entry{Process: &p})
 		}
 	}
 }
 
-// mergeFunctions takes two functions for one if they have the same name, place and text. Paths through different texts cannot be compared.
+// mergeFunctions writes the functions and sources of all shards under new IDs. Two functions become one if they have the same name, place
+// and text. Paths through different texts cannot be compared, and a note says if there are any.
 func mergeFunctions(w *Writer, shards []*shard) {
 	type key struct {
 		name string
@@ -223,7 +226,8 @@ func mergeFunctions(w *Writer, shards []*shard) {
 	}
 }
 
-// numberScenarios numbers them as they began, but keeps each shard's own order, which has a parent first. It returns their count.
+// numberScenarios gives the scenarios of all shards new IDs in the order in which they began, but keeps each shard's own order, which has
+// a parent first. It returns their count.
 func numberScenarios(shards []*shard) int {
 	type place struct {
 		*shard
@@ -247,14 +251,15 @@ func numberScenarios(shards []*shard) int {
 	return len(places)
 }
 
-// mergeRemarks carries over the notes, the sections and the counts of what was dropped.
+// mergeRemarks carries over the notes, the sections and the counts of what was dropped, and writes the [ShardsSection].
 func mergeRemarks(w *Writer, shards []*shard) error {
 	var list []listedShard
 	var dropped Dropped
 	toldBy := map[Note]*shard{}
 	for _, from := range shards {
 		for _, note := range from.Notes {
-			note.Time, note.Until, note.Function = moved(note.Time, from.delay), moved(note.Until, from.delay), from.functionIDs[note.Function]
+			note.Time, note.Until = shiftUnlessZero(note.Time, from.delay), shiftUnlessZero(note.Until, from.delay)
+			note.Function = from.functionIDs[note.Function]
 			// What holds for every shard is said once.
 			gist := Note{Kind: note.Kind, Text: note.Text, Function: note.Function, Package: note.Package}
 			if toldBy[gist] = cmp.Or(toldBy[gist], from); toldBy[gist] == from || note.Kind == Gap || note.Kind == Muted || note.Kind == Throttled {
@@ -284,18 +289,20 @@ func mergeRemarks(w *Writer, shards []*shard) error {
 
 // span returns a span's new ID, and keeps last the highest that was given.
 func (from *shard) span(id SpanID, last *SpanID) SpanID {
-	id = moved(id, from.spanOffset)
+	id = shiftUnlessZero(id, from.spanOffset)
 	*last = max(*last, id)
 	return id
 }
 
+// scenario returns a copy of a scenario with the merged recording's IDs and times. A process that failed only by its exit status may
+// become a pass.
 func (from *shard) scenario(s Scenario, merged *Exit, last *SpanID) *Scenario {
 	s.ID, s.Parent, s.Process = from.scenarioIDs[s.ID], from.scenarioIDs[s.Parent], from.processIDs[s.Process]
-	s.Start, s.End, s.Failures = s.Start+from.delay, moved(s.End, from.delay), slices.Clone(s.Failures)
+	s.Start, s.End, s.Failures = s.Start+from.delay, shiftUnlessZero(s.End, from.delay), slices.Clone(s.Failures)
 	crashed := false
 	for i := range s.Failures {
 		f := &s.Failures[i]
-		f.Time, f.Span, crashed = moved(f.Time, from.delay), from.span(f.Span, last), crashed || f.Error != nil
+		f.Time, f.Span, crashed = shiftUnlessZero(f.Time, from.delay), from.span(f.Span, last), crashed || f.Error != nil
 	}
 	// A program's exit status is no failure where the command around it succeeded, which the merged exit may no longer say.
 	if s.Kind == Program && s.Outcome == Failed && !crashed && from.Exit != nil && from.Exit.Code == 0 && (merged == nil || merged.Code != 0) {
@@ -304,6 +311,7 @@ func (from *shard) scenario(s Scenario, merged *Exit, last *SpanID) *Scenario {
 	return &s
 }
 
+// copySpans writes a scenario's spans with the merged recording's IDs and times.
 func (from *shard) copySpans(w *SpanWriter, scenario ScenarioID, last *SpanID) error {
 	tree, err := from.Tree(scenario)
 	if err != nil {

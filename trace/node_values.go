@@ -16,6 +16,7 @@ func (n Node) Name() string {
 	return ""
 }
 
+// valueOf decodes a slot's value, with the identity of its object.
 func (n Node) valueOf(slot storedSlot) Value {
 	v := n.tree.table.value(slot.value)
 	if slot.object != 0 {
@@ -39,6 +40,7 @@ func (n Node) parameters() []string {
 	return nil
 }
 
+// appendFields decodes the slots of one part that have a value, and appends them. Parameters names the slots that have no name.
 func (n Node) appendFields(fields []Field, p storedPart, parameters []string) []Field {
 	for i := range p.count() {
 		if slot := p.slot(i); slot.value != 0 {
@@ -48,6 +50,7 @@ func (n Node) appendFields(fields []Field, p storedPart, parameters []string) []
 	return fields
 }
 
+// appendAll decodes the fields of all the span's parts of a kind, and appends them. Parameters applies only to the first part.
 func (n Node) appendAll(fields []Field, kind partKind, parameters []string) []Field {
 	var room [fewParts]storedPart
 	for _, p := range n.appendParts(room[:0], kind) {
@@ -56,7 +59,7 @@ func (n Node) appendAll(fields []Field, kind partKind, parameters []string) []Fi
 	return fields
 }
 
-// lookup decodes only the last field with a name.
+// lookup returns the value of the last field with a name in the span's parts of a kind, or the zero Value. It decodes no other field.
 func (n Node) lookup(kind partKind, name string) Value {
 	var room [fewParts]storedPart
 	for i, p := range slices.Backward(n.appendParts(room[:0], kind)) {

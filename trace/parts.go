@@ -41,7 +41,7 @@ func (h partHeader) kind() partKind       { return partKind(h % (1 << partKindBi
 func (h partHeader) count() int           { return int(h >> (partKindBits + slotFlagBits)) }
 func (h partHeader) has(flag uint32) bool { return uint32(h)>>partKindBits&flag != 0 }
 
-// A storedPart is one part of a span in a tree.
+// A storedPart is a view of one part of a span: a list of slots or of plain 32-bit words, such as its arguments, among a tree's words.
 type storedPart struct {
 	partHeader
 	words *paged[uint32]
@@ -55,8 +55,10 @@ type storedSlot struct {
 	object      uint32
 }
 
+// word returns the 32-bit word at an index after the part's header.
 func (p storedPart) word(i int) uint32 { return *p.words.at(p.start + i) }
 
+// wideWord returns the 64-bit number in two words from an index on, the low half first.
 func (p storedPart) wideWord(i int) uint64 { return uint64(p.word(i)) | uint64(p.word(i+1))<<32 }
 
 // width is the number of words that each slot takes, or one in a part of plain words.
@@ -66,6 +68,7 @@ func (p storedPart) width() int {
 
 func (p storedPart) wordCount() int { return p.count() * p.width() }
 
+// slot returns the part's slot at an index.
 func (p storedPart) slot(i int) (slot storedSlot) {
 	at := i * p.width()
 	slot.value = entryIndex(p.word(at))

@@ -63,6 +63,7 @@ func (s *Span) Content(part Part) Content { return contentOf(Lookup(s.Payload, p
 // Content returns what the span has of one part of its payload, and decodes no other part.
 func (n Node) Content(part Part) Content { return contentOf(n.lookup(payloadPart, part.String())) }
 
+// contentOf is the inverse of [Content.Field]: it reads a part's content from the field's value.
 func contentOf(v Value) Content {
 	return Content{
 		Value: v.At(wholeField), Digest: Digest(v.At(digestField).Text), Size: int(v.At(sizeField).Int()),

@@ -95,6 +95,7 @@ func HasSignature(file io.ReaderAt) bool {
 	return err == nil
 }
 
+// openRegular opens a file, and returns [ErrNotRecording] for a pipe, a folder or a device.
 func openRegular(path string) (*os.File, error) {
 	// Opening a pipe would wait for a writer.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -103,6 +104,7 @@ func openRegular(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
+// openFile reads the catalog and the index of the recording in an open file.
 func openFile(file *os.File) (*Recording, error) {
 	info, err := file.Stat()
 	if err != nil {
@@ -155,7 +157,8 @@ func Read(file io.ReaderAt, size int64) (*Recording, error) {
 	return r, nil
 }
 
-// scan hops from label to label. It ends with io.EOF at the last whole chunk.
+// scan reads the catalog, and indexes all other chunks by their labels without unpacking them. It ends with io.EOF at the last whole
+// chunk.
 func (r *Recording) scan(size int64) error {
 	catalog := r.overdrafts.open(stream{kind: catalogChunk})
 	for {
@@ -184,6 +187,7 @@ func (r *Recording) scan(size int64) error {
 	}
 }
 
+// readCatalog adds the entries in one chunk of the catalog to the recording.
 func (r *Recording) readCatalog(c *chunk, allowed *allowance) error {
 	data, err := c.read(r.file)
 	if err != nil {
@@ -255,14 +259,14 @@ func (r *Recording) settleScenarios() {
 			s.Parent = 0
 		}
 		// The few spans that came after the rest had gone would be a misleading picture.
-		if r.gather(s.ID, parts); s.Trimmed {
+		if r.adoptJoinedSegments(s.ID, parts); s.Trimmed {
 			delete(r.index[r.spanKind], s.ID)
 		}
 	}
 }
 
-// gather gives a scenario the records of its parts, each followed by those of its own.
-func (r *Recording) gather(whole ScenarioID, parts map[ScenarioID][]ScenarioID) {
+// adoptJoinedSegments moves the indexed segments of the scenarios that joined a scenario, directly or through others, to that scenario.
+func (r *Recording) adoptJoinedSegments(whole ScenarioID, parts map[ScenarioID][]ScenarioID) {
 	for waiting := []ScenarioID{whole}; len(waiting) > 0; {
 		id := waiting[len(waiting)-1]
 		waiting = waiting[:len(waiting)-1]

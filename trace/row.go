@@ -84,6 +84,7 @@ const (
 	slotFlagBits = iota
 )
 
+// slotFlags returns the header's flags for a list of slots: whether any has a name, and whether any has an object.
 func slotFlags(slots []Slot) (flags uint64) {
 	for i := range slots {
 		flags |= bitIf(slotsNamed, slots[i].Name != 0) | bitIf(slotsIdentified, slots[i].Object != 0)
@@ -111,6 +112,7 @@ type cursor struct {
 	newestValue, newestObject uint64
 }
 
+// top returns the innermost open span, or zero.
 func (c *cursor) top() SpanID {
 	if len(c.open) == 0 {
 		return 0

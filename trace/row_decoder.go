@@ -35,6 +35,7 @@ func (d *rowDecoder) each(segment string, visit func(*Row) error) error {
 	return nil
 }
 
+// next decodes the next row into d.row.
 func (d *rowDecoder) next() {
 	row, mask := &d.row, d.uint()
 	*row, d.slots = Row{ID: d.top()}, d.slots[:0]
@@ -42,17 +43,17 @@ func (d *rowDecoder) next() {
 		row.ID, row.Parent, row.Kind = d.lastBegun+1, d.top(), Call
 	}
 	if mask&(rowID|rowParent|rowThread|rowKind) != 0 {
-		d.placement(mask)
+		d.readPlacement(mask)
 	}
 	if mask&rowBegins != 0 {
-		row.Process, row.Thread, row.Function, row.Start = d.process, d.thread, FunctionID(d.uint()), d.moment()
+		row.Process, row.Thread, row.Function, row.Start = d.process, d.thread, FunctionID(d.uint()), d.readTime()
 	}
 	if mask&rowCallLine != 0 {
 		row.CallLine = int(d.int())
 	}
 	row.Args = d.slotsIf(mask & rowArgs)
 	if mask&rowEnd != 0 {
-		row.Ending, row.End = Returned, d.moment()
+		row.Ending, row.End = Returned, d.readTime()
 	}
 	if mask&rowEnding != 0 {
 		row.Ending = Ending(d.uint())
@@ -74,7 +75,8 @@ func (d *rowDecoder) next() {
 	d.advance(row, mask)
 }
 
-func (d *rowDecoder) placement(mask uint64) {
+// readPlacement reads the row's ID, parent, thread and kind, where the cursor did not predict them.
+func (d *rowDecoder) readPlacement(mask uint64) {
 	row := &d.row
 	if mask&rowID != 0 {
 		row.ID = d.lastBegun + SpanID(d.int())
@@ -116,11 +118,13 @@ func (d *decoder) folds() []Fold {
 	return decodeList(d, func() Fold { return Fold{FunctionID(d.uint()), d.uint()} })
 }
 
-func (d *rowDecoder) moment() time.Duration {
+// readTime reads the next time, which is stored as its distance from the previous time.
+func (d *rowDecoder) readTime() time.Duration {
 	d.time += time.Duration(d.times.int())
 	return d.time
 }
 
+// slotsIf reads a list of slots if a bit of the row's mask is set, and otherwise returns nil.
 func (d *rowDecoder) slotsIf(bit uint64) []Slot {
 	if bit == 0 {
 		return nil
@@ -130,7 +134,7 @@ func (d *rowDecoder) slotsIf(bit uint64) []Slot {
 
 func (d *rowDecoder) readSlots() []Slot {
 	header := d.uint()
-	count, start := d.fitting(header>>slotFlagBits), len(d.slots)
+	count, start := d.checkCount(header>>slotFlagBits), len(d.slots)
 	if !d.spend(count * slotCost) {
 		return nil
 	}
@@ -148,6 +152,7 @@ func (d *rowDecoder) readSlots() []Slot {
 	return d.slots[start:]
 }
 
+// recent reads a number that [recentCode] encoded, and raises newest to it if it is higher.
 func (d *rowDecoder) recent(newest *uint64) uint64 {
 	code := d.uint()
 	n := code >> 1

@@ -22,6 +22,7 @@ func (e *rowEncoder) reset() {
 	*e = rowEncoder{rows: e.rows[:0], times: e.times[:0], cursor: cursor{open: e.open[:0]}}
 }
 
+// maskOf returns the bits for the parts that a row has and the cursor does not predict.
 func (e *rowEncoder) maskOf(row *Row) uint64 {
 	mask := bitIf(rowCallLine, row.CallLine != 0) | bitIf(rowArgs, len(row.Args) > 0) | bitIf(rowEnd, row.Ending != Running) |
 		bitIf(rowResults, len(row.Results) > 0) | bitIf(rowPath, row.Path != 0) | bitIf(rowAfter, len(row.After) > 0) |
@@ -40,22 +41,23 @@ func (e *rowEncoder) maskOf(row *Row) uint64 {
 	return mask
 }
 
+// row appends a row to the segment.
 func (e *rowEncoder) row(row *Row) {
 	mask := e.maskOf(row)
 	e.rows.uint(mask)
 	if mask&(rowID|rowParent|rowThread|rowKind) != 0 {
-		e.placement(row, mask)
+		e.writePlacement(row, mask)
 	}
 	if mask&rowBegins != 0 {
 		e.rows.uint(uint64(row.Function))
-		e.moment(row.Start)
+		e.writeTime(row.Start)
 	}
 	if mask&rowCallLine != 0 {
 		e.rows.int(int64(row.CallLine))
 	}
 	e.optionalSlots(row.Args)
 	if mask&rowEnd != 0 {
-		e.moment(row.End)
+		e.writeTime(row.End)
 	}
 	if mask&rowEnding != 0 {
 		e.rows.uint(uint64(row.Ending))
@@ -78,8 +80,8 @@ func (e *rowEncoder) row(row *Row) {
 	e.advance(row, mask)
 }
 
-// placement writes the parts that the cursor did not predict.
-func (e *rowEncoder) placement(row *Row, mask uint64) {
+// writePlacement writes the row's ID, parent, thread and kind, where the cursor did not predict them.
+func (e *rowEncoder) writePlacement(row *Row, mask uint64) {
 	if mask&rowID != 0 {
 		e.rows.int(int64(row.ID - e.lastBegun))
 	}
@@ -97,6 +99,7 @@ func (e *rowEncoder) placement(row *Row, mask uint64) {
 	}
 }
 
+// details writes the parts that few rows have. The links are written relative to the span's ID.
 func (e *rowEncoder) details(id SpanID, d *RowDetails) {
 	if d.Name != 0 {
 		e.rows.uint(recentCode(uint64(d.Name), &e.newestValue, valueWindow))
@@ -124,7 +127,8 @@ func (e *rowEncoder) details(id SpanID, d *RowDetails) {
 	}
 }
 
-func (e *rowEncoder) moment(t time.Duration) {
+// writeTime writes a time to the column of times, as its distance from the previous time.
+func (e *rowEncoder) writeTime(t time.Duration) {
 	e.times.int(int64(t - e.time))
 	e.time = t
 }

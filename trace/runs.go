@@ -83,6 +83,7 @@ func (v *valueRuns) resolve(ref Ref, reading *allowance) (entryIndex, error) {
 	return r.firstIndex + entryIndex(ref-r.first), nil
 }
 
+// load adds a run's entries to the table, unless they are there already.
 func (v *valueRuns) load(r *run) error {
 	if r.firstIndex != 0 {
 		return nil
@@ -107,6 +108,7 @@ func (v *valueRuns) load(r *run) error {
 	return nil
 }
 
+// blockOf returns the table's block for a chunk of values, and reads the chunk the first time.
 func (v *valueRuns) blockOf(c *chunk) (*block, error) {
 	if b := v.blocks[c]; b != nil {
 		return b, nil

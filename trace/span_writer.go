@@ -29,6 +29,7 @@ type SpanWriter struct {
 	valueBytes int
 }
 
+// An openSegment holds one scenario's rows that have not been handed to the [Writer].
 type openSegment struct {
 	rowEncoder
 	// valueBytes counts the bytes of the entries that were first written for these rows.
@@ -54,6 +55,7 @@ func (w *SpanWriter) Row(row *Row) {
 	}
 }
 
+// switchTo makes a scenario's segment the current one, and opens it if there is none.
 func (w *SpanWriter) switchTo(scenario ScenarioID) *openSegment {
 	s := w.segments[scenario]
 	if s == nil {
@@ -84,6 +86,7 @@ func (w *SpanWriter) Flush() {
 	w.current, w.size = nil, 0
 }
 
+// store returns the number in the value table of the entry that is encoded in w.body, adds the entry if it is new, and empties w.body.
 func (w *SpanWriter) store(kind entryType) Ref {
 	ref, added := w.writer.store(kind, w.body)
 	if added {

@@ -48,7 +48,7 @@ type tableEntry struct {
 	refers bool
 }
 
-// A block is a chunk that holds entries.
+// A block is a chunk of entries in memory. Its packed bytes stay, and its unpacked data may be dropped and unpacked again.
 type block struct {
 	*chunk
 	index  uint32
@@ -57,6 +57,7 @@ type block struct {
 	wanted bool
 }
 
+// A decodedValue is an item in a table's cache of decoded values.
 type decodedValue struct {
 	index entryIndex
 	value Value
@@ -68,7 +69,7 @@ func newTable() *table {
 	return t
 }
 
-// addBlock unpacks a chunk. The lock must be held.
+// addBlock unpacks a chunk, and adds it to the table as a block. The lock must be held.
 func (t *table) addBlock(c *chunk, packed []byte) (*block, error) {
 	data, err := c.unpack(packed)
 	if err != nil {
@@ -90,7 +91,8 @@ func (t *table) addEntry(b *block, kind entryType, body string, end int) entryIn
 	return entryIndex(t.entries.count - 1)
 }
 
-// keepUnpacked makes room by dropping the oldest blocks. One that has been read since it was last passed over gets a second chance.
+// keepUnpacked caches a block's unpacked data, and makes room by dropping that of the oldest blocks. A block that has been read since it
+// was last passed over gets a second chance.
 func (t *table) keepUnpacked(b *block, data string) {
 	for t.unpackedBytes+len(data) > maxUnpacked && len(t.unpacked) > 0 {
 		oldest := t.unpacked[0]
@@ -124,6 +126,7 @@ func (t *table) body(index entryIndex) string {
 	return t.dataOf(t.blocks[e.block])[e.offset:][:e.size]
 }
 
+// newAllowance resets and returns the limit on the memory for decoding one entry. The lock must be held.
 func (t *table) newAllowance() *allowance {
 	t.decoding.left = maxDecoded
 	return &t.decoding
@@ -157,6 +160,7 @@ func (t *table) value(index entryIndex) Value {
 	return t.decodeValue(index)
 }
 
+// decodeValue returns an entry's value, from the cache if it can. A damaged entry gives an Unreadable value. The lock must be held.
 func (t *table) decodeValue(index entryIndex) Value {
 	if index == 0 {
 		return Value{}
@@ -187,6 +191,7 @@ func (t *table) decodeValue(index entryIndex) Value {
 	return v
 }
 
+// path decodes an entry's edges, and caches them.
 func (t *table) path(index entryIndex) []Edge {
 	if index == 0 {
 		return nil
@@ -205,6 +210,7 @@ func (t *table) path(index entryIndex) []Edge {
 	return path
 }
 
+// error decodes an entry's error. It returns nil for no entry, and a stand-in for a damaged one.
 func (t *table) error(index entryIndex) *Error {
 	if index == 0 {
 		return nil

@@ -26,6 +26,7 @@ func (v Value) Brief(depth int) string {
 	return text.String()
 }
 
+// write renders the value, with the items of containers to a depth. A negative depth has no limit.
 func (v Value) write(to *strings.Builder, depth int) {
 	switch v.Kind {
 	case Absent:
@@ -70,6 +71,7 @@ func SameButSecrets(a, b string) bool {
 	return a == b || secretLabel.ReplaceAllString(a, "") == secretLabel.ReplaceAllString(b, "")
 }
 
+// writeMoreBytes writes an ellipsis after a text that was cut, and the number of bytes left out if that is known.
 func (v Value) writeMoreBytes(to *strings.Builder) {
 	if v.More != 0 {
 		to.WriteString(Ellipsis)
@@ -106,6 +108,7 @@ func (v Value) writeItems(to *strings.Builder, opening, closing string, depth in
 	}
 }
 
+// isText reports whether some bytes are UTF-8 with only printable characters and spaces.
 func isText(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
 		return !unicode.IsPrint(r) && !unicode.IsSpace(r)

@@ -53,6 +53,7 @@ type spanRow struct {
 	ending Ending
 }
 
+// A spanDetail has the fixed-size fields of a span that a walk over the whole tree seldom needs.
 type spanDetail struct {
 	id              SpanID
 	end             time.Duration
@@ -67,6 +68,7 @@ type threadID struct {
 	thread  uint64
 }
 
+// A lazyIndex is a [spanIndex] that [Tree.indexed] builds when it is first needed.
 type lazyIndex struct {
 	once sync.Once
 	spanIndex
@@ -90,6 +92,7 @@ func (r *Recording) Tree(scenario ScenarioID) (*Tree, error) {
 	return b.finish()
 }
 
+// loadRows reads a scenario's rows, of the current format, into a tree builder.
 func (r *Recording) loadRows(b *treeBuilder) error {
 	b.table, b.runs = r.values.table, r.values
 	b.table.mu.Lock()
@@ -163,6 +166,7 @@ func (t *Tree) ByStart() iter.Seq[Node] {
 // Roots yields the nodes that have no parent in the scenario, in the order in which they began.
 func (t *Tree) Roots() iter.Seq[Node] { return t.siblings(0, int32(t.Len())) }
 
+// siblings yields the node at one place and its later siblings, up to another place.
 func (t *Tree) siblings(from, to int32) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		for order := from; order < to; order += t.spans.at(int(order)).size {

@@ -52,6 +52,7 @@ func (b *treeBuilder) placeOf(id SpanID) int32 {
 	return recent.place
 }
 
+// search is [treeBuilder.placeOf] without the cache of recent spans.
 func (b *treeBuilder) search(id SpanID) int32 {
 	if place, found := b.strays[id]; found {
 		return place
@@ -66,7 +67,8 @@ func (b *treeBuilder) search(id SpanID) int32 {
 	return -1
 }
 
-// add takes a row. A later row of a span whose first row is missing is passed over.
+// add merges a row into its span, and adds the span if this is its first row. A later row of a span whose first row is missing is passed
+// over.
 func (b *treeBuilder) add(row *Row) error {
 	if !b.allowance.spend(rowCost) || b.spans.count == math.MaxInt32 || b.words.count > math.MaxInt32 {
 		return ErrInflates
@@ -102,6 +104,7 @@ type openSpan struct {
 	lastPart *uint32
 }
 
+// begin adds a span for a first row, and returns its place.
 func (b *treeBuilder) begin(row *Row) int32 {
 	place := int32(b.spans.count)
 	switch {
@@ -122,6 +125,7 @@ func (b *treeBuilder) begin(row *Row) int32 {
 	return place
 }
 
+// kindPlace returns a kind's index in the tree's list of kinds, and adds the kind if it is new.
 func (b *treeBuilder) kindPlace(kind Kind) uint8 {
 	if kind == Call {
 		return 0
@@ -139,6 +143,7 @@ func (b *treeBuilder) kindPlace(kind Kind) uint8 {
 	return place
 }
 
+// threadPlace returns a thread's index in the tree's list of threads, and adds the thread if it is new.
 func (b *treeBuilder) threadPlace(thread threadID) uint32 {
 	if b.threads[b.lastThread] != thread {
 		place, known := b.threadPlaces[thread]
@@ -176,6 +181,7 @@ func (b *treeBuilder) entry(ref Ref, lowest, highest entryType) entryIndex {
 	return index
 }
 
+// addParts adds a row's path, values, errors, steps, folds and links to its span.
 func (b *treeBuilder) addParts(s openSpan, row *Row) {
 	if row.Path != 0 {
 		if path := b.entry(row.Path, pathEntry, pathEntry); s.path == 0 {
@@ -217,6 +223,7 @@ func (b *treeBuilder) addParts(s openSpan, row *Row) {
 	}
 }
 
+// beginPart writes the header of a new part, and makes that part the span's newest.
 func (b *treeBuilder) beginPart(s openSpan, header partHeader) {
 	previous := *s.lastPart
 	*s.lastPart, s.hasParts = uint32(b.words.count), s.hasParts|1<<header.kind()

@@ -11,12 +11,12 @@ func (b *treeBuilder) finish() (*Tree, error) {
 		}
 	}
 	idsRise := len(b.strays) == 0
-	if !b.measure() {
+	if !b.setDepthsAndSizes() {
 		if !b.reorder() {
 			// Some spans are their own ancestors.
 			return nil, ErrDamaged
 		}
-		b.measure()
+		b.setDepthsAndSizes()
 		idsRise = false
 	}
 	if !idsRise {
@@ -25,9 +25,9 @@ func (b *treeBuilder) finish() (*Tree, error) {
 	return b.Tree, nil
 }
 
-// measure sets the depth and the size of each span. It reports false if the spans are not in the tree's order, as happens where
+// setDepthsAndSizes sets the depth and the size of each span. It reports false if the spans are not in the tree's order, as happens where
 // several threads ran at once.
-func (t *Tree) measure() bool {
+func (t *Tree) setDepthsAndSizes() bool {
 	var open []int32
 	// closeUntil ends the open spans beneath a parent, and returns the last of them.
 	closeUntil := func(parent int32, end int) (sibling Node) {

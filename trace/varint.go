@@ -53,6 +53,7 @@ func (d *decoder) uint() uint64 {
 	return d.longUint()
 }
 
+// longUint is the slow path of [decoder.uint], for a varint of several bytes.
 func (d *decoder) longUint() (n uint64) {
 	for i := range min(len(d.rest), binary.MaxVarintLen64) {
 		n |= uint64(d.rest[i]&0x7f) << (7 * i)
@@ -68,10 +69,11 @@ func (d *decoder) longUint() (n uint64) {
 func (d *decoder) int() int64 { return unzigzag(d.uint()) }
 
 // count reads the number of things that follow, each of at least one byte.
-func (d *decoder) count() int { return d.fitting(d.uint()) }
+func (d *decoder) count() int { return d.checkCount(d.uint()) }
 
-// fitting fails if so many things, each of at least one byte, cannot follow.
-func (d *decoder) fitting(count uint64) int {
+// checkCount returns a count that was read, if so many things of at least one byte each can follow. Otherwise it fails the decoder, and
+// returns 0.
+func (d *decoder) checkCount(count uint64) int {
 	if count > uint64(len(d.rest)) {
 		d.fail()
 		return 0
@@ -82,7 +84,7 @@ func (d *decoder) fitting(count uint64) int {
 func (d *decoder) string() string { return d.bytes(d.uint()) }
 
 func (d *decoder) bytes(count uint64) string {
-	size := d.fitting(count)
+	size := d.checkCount(count)
 	s := d.rest[:size]
 	d.rest = d.rest[size:]
 	return s

@@ -46,6 +46,7 @@ func NewWriter(file io.Writer, run Run) *Writer {
 	return w
 }
 
+// continueWriting returns a writer that adds chunks to a file, and writes no signature.
 func continueWriting(file io.Writer) *Writer {
 	w := &Writer{out: chunkWriter{file: file}, seed: maphash.MakeSeed(), scenarioPlaces: map[ScenarioID]int{}, recentRefs: map[uint64]Ref{}}
 	w.rowsTarget = longestRows
@@ -145,7 +146,7 @@ func (w *Writer) NewGeneration() Ref {
 	return w.lastRef + 1
 }
 
-// addRows takes a segment of rows.
+// addRows adds a scenario's segment to the open chunk of rows, and flushes the writer if that chunk is full.
 func (w *Writer) addRows(scenario ScenarioID, s *openSegment) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
