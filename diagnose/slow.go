@@ -166,10 +166,13 @@ func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, er
 		if s.spans > 1 {
 			text = fmt.Sprintf("Of its %s, %s went into %d spans like #%d", round(took), round(s.time), s.spans, s.longest.ID())
 		}
+		mentions := []rules.Mention{{Span: s.longest.ID(), Offset: strings.IndexByte(text, '#')}}
 		if timed != nil {
 			text += fmt.Sprintf(", where others spend %s in %d", round(normal[name].time), normal[name].spans)
 		}
-		found = append(found, rules.Finding{Rule: ExtraTime, Spans: []trace.SpanID{s.longest.ID()}, Text: text + ".", Blame: s.longest.ID()})
+		found = append(found, rules.Finding{
+			Rule: ExtraTime, Spans: []trace.SpanID{s.longest.ID()}, Text: text + ".", Mentions: mentions, Blame: s.longest.ID(),
+		})
 	}
 	return found, nil
 }

@@ -48,13 +48,23 @@ func (s *pass) finding(blame trace.Node, template string, parts ...any) Finding 
 		case string:
 			parts[i] = truncate(part, 120)
 		}
+		if id != 0 {
+			parts[i], f.Mentions = fmt.Sprint(mentionMark, parts[i]), append(f.Mentions, Mention{Span: id})
+		}
 		if id != 0 && !slices.Contains(f.Spans, id) {
 			f.Spans = append(f.Spans, id)
 		}
 	}
 	f.Text = fmt.Sprintf(template, parts...)
+	for i := range f.Mentions {
+		before, after, _ := strings.Cut(f.Text, mentionMark)
+		f.Text, f.Mentions[i].Offset = before+after, len(before)
+	}
 	return f
 }
+
+// mentionMark stands before each span's ID while a finding's text is formatted. Recorded text cannot have it, as it is not printable.
+const mentionMark = "\x00"
 
 // truncate cuts a text to a number of characters, and makes it printable.
 func truncate(text string, most int) string {

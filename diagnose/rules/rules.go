@@ -15,8 +15,16 @@ type Finding struct {
 	// Spans are those that Text cites. Where requests are scenarios of their own, some may lie in an earlier one.
 	Spans []trace.SpanID
 	Text  string
+	// Mentions says where Text has the IDs of spans, in order.
+	Mentions []Mention
 	// Blame is the span of the checked scenario at which the mistake most likely lies, or zero.
 	Blame trace.SpanID
+}
+
+// A Mention is a span's ID, such as #41, in the text of a finding. Offset is in bytes.
+type Mention struct {
+	Span   trace.SpanID
+	Offset int
 }
 
 // A rule is a named function that reports the occurrences of one pattern to a pass.
