@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"image"
@@ -12,121 +11,77 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
-	cdplog "github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	cdppage "github.com/chromedp/cdproto/page"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/rootline/rootline/internal/testenv"
 )
 
-// A tab is a page in Chromium. The test fails if the page asks for anything but its own file, throws, or breaks its policy.
+// A tab is a page in a browser. The test fails if the page asks for anything but its own file, throws, or breaks its policy.
 type tab struct {
 	t       testing.TB
-	ctx     context.Context
+	browser *browser
 	address string
 	// provoked says that the test has caused faults of its own.
 	provoked bool
-
-	mu     sync.Mutex
-	faults []string
 }
 
-func newTab(t testing.TB, path string) *tab {
+// newTab gives the browser's window to a file, until the next call.
+func (in *browser) newTab(t testing.TB, path string) *tab {
 	t.Helper()
-	program, err := exec.LookPath("chromium")
-	testenv.Need(t, err)
-	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]), chromedp.ExecPath(program), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-lcd-text", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		// The default of 20 seconds is too few for a first start on a loaded machine.
-		chromedp.WSURLReadTimeout(5*time.Minute))
-	ctx, stopWaiting := context.WithTimeout(context.Background(), 10*time.Minute)
-	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	b := &tab{t: t, ctx: ctx, address: (&url.URL{Scheme: "file", Path: path}).String()}
+	b := &tab{t: t, browser: in, address: (&url.URL{Scheme: "file", Path: path}).String()}
 	t.Cleanup(func() {
-		closeTab()
-		stopBrowser()
-		stopWaiting()
+		faults := b.takeFaults()
 		if !b.provoked {
-			assert.Empty(t, b.takeFaults())
+			assert.Empty(t, faults)
 		}
 	})
-	require.NoError(t, chromedp.Listen(ctx, b.watch))
 	b.resize(1280, 760)
 	return b
 }
 
-func (b *tab) watch(event any) {
-	var fault string
-	switch e := event.(type) {
-	case *network.EventRequestWillBeSent:
-		if e.Request.URL != b.address && e.Request.URL != "about:blank" && e.Request.URL != "data:," {
-			fault = "a request for " + e.Request.URL
-		}
-	case *runtime.EventExceptionThrown:
-		fault = fmt.Sprintf("%s %+v", e.ExceptionDetails.Text, e.ExceptionDetails.Exception)
-	case *cdplog.EventEntryAdded:
-		if e.Entry.Level == "error" {
-			fault = e.Entry.Text
-		}
-	case *cdppage.EventJavascriptDialogOpening:
-		fault = "a dialog: " + e.Message
-	}
-	if fault != "" {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.faults = append(b.faults, fault)
-	}
-}
-
-func (b *tab) takeFaults() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	faults := b.faults
-	b.faults = nil
-	return faults
-}
-
-func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
+// do runs a command of the driver's that has no result.
+func (b *tab) do(command ...any) {
 	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.ctx, actions...))
+	require.NoError(b.t, b.browser.ask(new(any), command...))
+}
+
+func (b *tab) takeFaults() (faults []string) {
+	b.t.Helper()
+	require.NoError(b.t, b.browser.ask(&faults, "takeFaults"))
+	return faults
 }
 
 // open loads the page anew, as a link to some place in it would.
 func (b *tab) open(fragment string) *tab {
 	b.t.Helper()
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(b.address+fragment))
-	b.until(`document.title.includes("Rootline") && document.querySelector(".home")`)
+	b.do("open", b.address, fragment)
+	b.until(isLoaded)
 	return b
 }
 
-func (b *tab) resize(width, height int64) {
+const isLoaded = `document.title.includes("Rootline") && document.querySelector(".home")`
+
+func (b *tab) resize(width, height int) {
 	b.t.Helper()
-	b.do(chromedp.EmulateViewport(width, height))
+	b.do("resize", width, height)
 	b.until(`innerWidth === %s && innerHeight === %s`, width, height)
 }
 
+// prefer sets the system's colour scheme. The page may be loaded anew.
 func (b *tab) prefer(scheme string) {
 	b.t.Helper()
-	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
-	require.NoError(b.t, err)
-	b.until(`matchMedia(%s).matches`, "(prefers-color-scheme: "+scheme+")")
+	b.do("prefer", scheme)
+	b.until(isLoaded+` && matchMedia(%s).matches`, "(prefers-color-scheme: "+scheme+")")
+}
+
+// back presses the browser's Back button, and waits for the page to follow.
+func (b *tab) back() {
+	b.t.Helper()
+	evaluate[bool](b, `new Promise(done => { addEventListener("hashchange", () => done(true), {once: true}); history.back() })`)
 }
 
 // evaluate returns what an expression comes to once the page has drawn what it was about to. Each %s is an argument in JSON.
@@ -139,17 +94,19 @@ func evaluate[T any](b *tab, expression string, args ...any) T {
 		quoted[i] = text
 	}
 	drawn := `new Promise(done => requestAnimationFrame(() => setTimeout(done))).then(() => ` + fmt.Sprintf(expression, quoted...) + `)`
-	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](drawn, chromedp.EvalAwaitPromise))
-	require.NoError(b.t, err, expression)
+	var result T
+	require.NoError(b.t, b.browser.ask(&result, "evaluate", drawn), expression)
 	return result
 }
 
 func (b *tab) until(condition string, args ...any) {
 	b.t.Helper()
 	for start := time.Now(); !evaluate[bool](b, "Boolean("+condition+")", args...); {
-		if faults := b.takeFaults(); faults != nil || time.Since(start) > 2*time.Minute {
+		faults := b.takeFaults()
+		if len(faults) > 0 || time.Since(start) > 2*time.Minute {
 			require.FailNow(b.t, "it never came about", "%s %q\n%q\n%s", condition, args, faults, evaluate[string](b, "document.body.innerText"))
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
@@ -174,18 +131,31 @@ func (b *tab) click(selector, text string) {
 	evaluate[bool](b, `!`+withText+`.scrollIntoView({block: "nearest"})`, selector, text)
 	b.inSight(selector, text)
 	at := evaluate[[2]float64](b, `(r => [r.x + 3, r.y + r.height / 2])(`+withText+`.getClientRects()[0])`, selector, text)
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
+	b.do("click", at[0], at[1])
 }
 
-// press sends each key's text with the key, as a keyboard does. chromedp sends it apart, where the page cannot prevent it.
-func (b *tab) press(keys ...string) {
+// A namedKey is a key that types no text, by its name in the DOM.
+type namedKey string
+
+const (
+	keyDown     namedKey = "ArrowDown"
+	keyLeft     namedKey = "ArrowLeft"
+	keyRight    namedKey = "ArrowRight"
+	keyPageDown namedKey = "PageDown"
+	keyEnd      namedKey = "End"
+	keyEnter    namedKey = "Enter"
+	keyEscape   namedKey = "Escape"
+	keyTab      namedKey = "Tab"
+)
+
+// press presses each [namedKey], and types each string.
+func (b *tab) press(keys ...any) {
 	b.t.Helper()
-	for _, key := range strings.Join(keys, "") {
-		events := kb.Encode(key)
-		events[0].Text = events[1].Text
-		for _, event := range []*input.DispatchKeyEventParams{events[0], events[len(events)-1]} {
-			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event)
-			require.NoError(b.t, err)
+	for _, key := range keys {
+		if _, isNamed := key.(namedKey); isNamed {
+			b.do("press", key)
+		} else {
+			b.do("type", key)
 		}
 	}
 }
@@ -209,9 +179,8 @@ func (b *tab) elements() int { return evaluate[int](b, `document.querySelectorAl
 
 // photograph saves the window in its commonest colours, which makes a far smaller file.
 func (b *tab) photograph(path string) {
-	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 0, 0))
-	taken, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-	require.NoError(b.t, err)
+	var taken []byte
+	require.NoError(b.t, b.browser.ask(&taken, "photograph"))
 	picture, err := png.Decode(bytes.NewReader(taken))
 	require.NoError(b.t, err)
 	counts, size := map[color.Color]int{}, picture.Bounds()
@@ -224,4 +193,11 @@ func (b *tab) photograph(path string) {
 	var file bytes.Buffer
 	require.NoError(b.t, (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&file, reduced))
 	require.NoError(b.t, os.WriteFile(path, file.Bytes(), 0o644))
+}
+
+// keepPicture saves the window in the folder that ROOTLINE_TEST_PICTURES names, if it names one.
+func (b *tab) keepPicture(name string) {
+	if folder := os.Getenv("ROOTLINE_TEST_PICTURES"); folder != "" {
+		b.photograph(filepath.Join(folder, name+".png"))
+	}
 }

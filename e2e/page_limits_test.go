@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,12 +23,13 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-func tabOf(t testing.TB, r *trace.Recording, o render.Options) *tab {
+// show opens the page of a part of a recording.
+func (in *browser) show(t testing.TB, r *trace.Recording, part page.Selection, o render.Options) *tab {
 	var html bytes.Buffer
-	require.NoError(t, page.Write(&html, r, o))
+	require.NoError(t, part.Write(&html, r, o))
 	path := filepath.Join(t.TempDir(), "page.html")
 	require.NoError(t, os.WriteFile(path, html.Bytes(), 0o600))
-	return newTab(t, path).open("")
+	return in.newTab(t, path).open("")
 }
 
 func TestPageKeepsRecordedTextAsText(t *testing.T) {
@@ -53,7 +55,7 @@ func TestPageKeepsRecordedTextAsText(t *testing.T) {
 	})
 	r := run.Finish(1)
 	r.Run.Command, r.Notes = []string{hostile}, []trace.Note{{Kind: trace.Gap, Text: hostile}}
-	b := tabOf(t, r, render.Options{Path: hostile})
+	b := startBrowser(t).show(t, r, page.Selection{}, render.Options{Path: hostile})
 
 	isText := func(selectors ...string) {
 		t.Helper()
@@ -84,12 +86,14 @@ func TestPageKeepsRecordedTextAsText(t *testing.T) {
 	t.Log("Were there a fault in the script, the policy would still hold.")
 	assert.Empty(t, b.takeFaults())
 	b.provoked = true
-	assert.Contains(t, evaluate[string](b, `{ try { document.body.innerHTML = "<b>"; return "" } catch (e) { return e.message } }`), "TrustedHTML")
+	assert.Contains(t, evaluate[string](b, `{ try { document.body.innerHTML = "<b>"; return "" } catch (e) { return e.name } }`), "TypeError")
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the page reached a server") }))
+	defer server.Close()
 	assert.Equal(t, "img-src", evaluate[string](b, `new Promise(done => {
-		addEventListener("securitypolicyviolation", e => e.blockedURI.startsWith("file") && done(e.effectiveDirective));
-		new Image().src = "beside.png";
-	})`))
-	assert.Eventually(t, func() bool { return strings.Contains(fmt.Sprint(b.takeFaults()), "beside.png") }, 2*time.Minute, time.Millisecond,
+		addEventListener("securitypolicyviolation", e => e.effectiveDirective === "img-src" && done(e.effectiveDirective));
+		new Image().src = %s;
+	})`, server.URL))
+	assert.Eventually(t, func() bool { return strings.Contains(fmt.Sprint(b.takeFaults()), "img-src") }, 2*time.Minute, time.Millisecond,
 		"a tab notices what a page asks for")
 }
 
@@ -123,12 +127,12 @@ func largeRecording(t testing.TB, spans int) *trace.Recording {
 
 func TestPageDrawsOnlyWhatIsInSight(t *testing.T) {
 	const spans, fewElements = 100_000, 2000
-	b := tabOf(t, largeRecording(t, spans), render.Options{})
+	b := startBrowser(t).show(t, largeRecording(t, spans), page.Selection{}, render.Options{})
 	b.press("c")
 	b.sees(".tab .pill", "100,000")
 	b.click(".toolbar button", "Unfold all")
 	assert.Equal(t, spans, evaluate[int](b, `document.querySelector(".tree .sheet").offsetHeight / document.querySelector(".tree .row").offsetHeight`))
-	b.press(kb.End)
+	b.press(keyEnd)
 	b.hasChosen(spans)
 	b.inSight(chosenRow+" .name", "descend")
 	assert.Less(t, b.elements(), fewElements)
@@ -143,7 +147,7 @@ func TestPageDrawsOnlyWhatIsInSight(t *testing.T) {
 	assert.Equal(t, []string{`price(a="item-500-98") → 49000`, "gives it"}, []string{
 		strings.SplitN(b.texts(".stops .citation")[0], " ", 2)[1], b.texts(".stops .remark")[0],
 	})
-	b.press(kb.Escape, "s", kb.End)
+	b.press(keyEscape, "s", keyEnd)
 	b.inSight(chosenRow, "item-949-90")
 	assert.Less(t, b.elements(), fewElements)
 	b.press("/", "item-")
@@ -160,15 +164,15 @@ func BenchmarkPage(b *testing.B) {
 				require.NoError(b, page.Write(io.Discard, r, render.Options{}))
 			}
 		})
-		view := tabOf(b, r, render.Options{})
+		view := startBrowser(b).show(b, r, page.Selection{}, render.Options{})
 		for _, step := range []struct {
 			name string
 			do   func()
 		}{
 			{"open", func() { view.open("#1") }},
-			{"unfold", func() { view.press(kb.ArrowLeft, "*") }},
-			{"move", func() { view.press(kb.PageDown) }},
-			{"search", func() { view.press("/", "7", kb.Escape, "o") }},
+			{"unfold", func() { view.press(keyLeft, "*") }},
+			{"move", func() { view.press(keyPageDown) }},
+			{"search", func() { view.press("/", "7", keyEscape, "o") }},
 		} {
 			b.Run(fmt.Sprint(spans, "/", step.name), func(b *testing.B) {
 				for view.t = b; b.Loop(); view.elements() {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,7 +22,7 @@ func (r *recorded) viewed(flags ...string) *tab {
 	r.t.Helper()
 	path := filepath.Join(r.t.TempDir(), "a page.html")
 	require.Equal(r.t, path+"\n", r.must(slices.Concat([]string{rootline, "view", r.path, "--out", path, "--no-open"}, flags)...))
-	return newTab(r.t, path).open("")
+	return startBrowser(r.t).newTab(r.t, path).open("")
 }
 
 // agrees checks that the overview has the terminal's diagnosis, and that each step leads to its span.
@@ -34,8 +33,8 @@ func (b *tab) agrees(r *recorded, flags ...string) {
 			Scenario string
 			Suspects []struct{ Evidence []string }
 			Chain    []struct {
-				Span int
-				Text string
+				Span        int
+				Text, Basis string
 			}
 		}
 	}
@@ -43,16 +42,23 @@ func (b *tab) agrees(r *recorded, flags ...string) {
 	d := document.Diagnoses[0]
 	require.Equal(b.t, d.Scenario, b.texts(".card .title")[0])
 	assert.Equal(b.t, d.Suspects[0].Evidence, b.texts(".card:first-of-type .evidence li"))
+	report := r.must(slices.Concat([]string{rootline, "diagnose", r.path, "--max-chars", "0"}, flags)...)
+	assert.Equal(b.t, strings.Contains(report, "(likely)"), len(b.texts(".likely")) > 0)
+	assert.Equal(b.t, strings.Contains(report, "\n  The trail of "), strings.Contains(fmt.Sprint(b.texts(".trail-end")), "The trail of "))
+	for _, end := range b.texts(".card:first-of-type .trail-end") {
+		assert.Contains(b.t, report, end)
+	}
 	require.NotEmpty(b.t, d.Chain)
 	require.Len(b.t, b.texts(".card:first-of-type .chain > li"), len(d.Chain))
 	for i, step := range d.Chain {
 		item := fmt.Sprintf(".chain > li:nth-child(%d)", i+1)
-		remarks := strings.ReplaceAll(strings.Join(append([]string{""}, b.texts(item+" .remark")...), "; "), "→", "->")
+		remarks := strings.ReplaceAll(strings.Join(append([]string{""}, b.texts(item+" .remark")...), ": "), "→", "->")
 		assert.True(b.t, strings.HasSuffix(step.Text, remarks), "%s\n%s", step.Text, remarks)
+		assert.Equal(b.t, step.Basis, strings.Join(b.texts(item+" .basis"), ""))
 		b.click(item+" .ref", fmt.Sprint("#", step.Span))
 		b.hasChosen(step.Span)
 		b.sees("#inspector .callout", fmt.Sprintf("Step %d of %d", i+1, len(d.Chain)))
-		evaluate[bool](b, `!history.back()`)
+		b.back()
 		b.sees(".card", d.Scenario)
 	}
 }
@@ -106,11 +112,24 @@ func TestPageOfThePaymentsDemo(t *testing.T) {
 	checkOrigins(r)
 	const failed = "TestRetryChargesOnce"
 	chain := r.diagnoses()[failed].Chain
-	key := r.where(func(s span) bool { return s.ID == chain[0].Span })[0]
+	keys := r.where(func(s span) bool { return s.Scenario == failed && strings.HasSuffix(s.Name, ".chargeKey") })
+	key := keys[len(keys)-1]
 	b := r.viewed()
 	b.inSight(".message", "got 2 charges, want 1")
 	assert.Equal(t, failed, b.texts(".scenarios .title")[0])
 	b.agrees(r)
+	b.keepPicture("overview")
+	b.press("d")
+	b.keepPicture("diagnosis")
+	b.sees(".span-line", "UPDATE orders (attempts=2) where id=42")
+	b.click(".ranked .line.ran", "key := chargeKey(order, attempt)")
+	b.keepPicture("suspects")
+	assert.Equal(t, []string{"likely"}, b.texts(".ranked > li:first-child .likely"))
+	assert.Len(t, b.texts(".likely"), 1)
+	b.press("b")
+	b.sees(".comparison .differs", "attempt: 2")
+	b.keepPicture("payments-comparison")
+	b.press("o")
 
 	b.click(".card .suspect-head a", "payments.chargeKey")
 	b.hasChosen(key.ID)
@@ -121,7 +140,7 @@ func TestPageOfThePaymentsDemo(t *testing.T) {
 		.filter(e => e.offsetHeight > 1.5 * e.parentNode.offsetHeight).map(e => e.textContent)`), "a row is one line")
 	if path := os.Getenv("ROOTLINE_TEST_SCREENSHOT"); path != "" {
 		b.resize(1440, 660)
-		b.press("o", "n")
+		b.open(fmt.Sprint("#", key.ID))
 		b.photograph(path)
 	}
 	b.tellsAsWhy(r, failed, `"42-2"`)
@@ -140,55 +159,58 @@ func TestPageOfThePaymentsDemo(t *testing.T) {
 
 	t.Log("The keyboard alone.")
 	b.press("n")
-	b.hasChosen(key.ID)
+	b.hasChosen(chain[0].Span)
 	b.press("n")
 	b.hasChosen(chain[1].Span)
-	b.press("p", kb.ArrowLeft)
+	b.press("p")
+	b.hasChosen(chain[0].Span)
+	b.open(fmt.Sprint("#", key.ID)).press(keyLeft)
 	b.hasChosen(key.Parent)
-	b.press(kb.ArrowLeft)
+	b.press(keyLeft)
 	b.sees(chosenRow+`[aria-expanded="false"] .pill`, "+")
 	assert.NotContains(t, b.texts(".tree .id"), fmt.Sprint("#", key.ID))
-	b.press(kb.ArrowRight, kb.ArrowRight)
+	b.press(keyRight, keyRight)
 	b.hasChosen(r.children(r.parent(key))[0].ID)
-	b.open(fmt.Sprint("#", key.ID)).press(kb.Enter)
+	b.open(fmt.Sprint("#", key.ID)).press(keyEnter)
 	for tabs := 0; evaluate[string](b, "document.activeElement.textContent") != "1999"; tabs++ {
 		require.Less(t, tabs, 20)
-		b.press(kb.Tab)
+		b.press(keyTab)
 	}
-	b.press(kb.Enter)
+	b.press(keyEnter)
 	b.sees(".birth", "1999 came from the test")
-	b.press(kb.Escape, kb.Escape)
+	b.press(keyEscape, keyEscape)
 	b.until(`document.getElementById("inspector").hidden`)
 	b.press("]")
 	b.sees("#main h1", "TestPay")
 	b.press("?")
 	b.inSight("#keys dd", "Unfold")
-	b.press(kb.Escape)
+	b.press(keyEscape)
 	b.until(`!document.getElementById("keys").open`)
 
 	t.Log("Search.")
 	b.press("/", "insert  INTO charges")
 	inserts := r.where(func(s span) bool { return strings.HasPrefix(s.Name, "INSERT INTO charges") })
 	b.sees("#main h1", fmt.Sprintf("%d spans in", len(inserts)))
-	b.press(kb.Escape, "/", "42-2")
+	b.press(keyEscape, "/", "42-2")
 	b.sees("#main h1", "spans in "+failed)
 	b.sees(".found .match", `body.key = "42-2"`)
-	b.press(kb.Enter)
+	b.press(keyEnter)
 	b.hasChosen(key.ID)
 	b.press("/", "(nowhere[")
 	b.sees("#main h1", "No span")
 
 	t.Log("The sequence diagram.")
 	b.resize(1280, 1200)
-	b.press(kb.Escape, "s")
+	b.press(keyEscape, "s")
 	b.sees(".lane-database", "database")
 	lanes := b.texts(".lane b")
 	require.Len(t, lanes, 4)
 	assert.Equal(t, []string{"from test to " + lanes[1]}, b.messages("/retry"))
 	assert.Equal(t, slices.Repeat([]string{"from " + lanes[1] + " to " + lanes[2]}, 2), b.messages("/charges"))
 	assert.Equal(t, slices.Repeat([]string{"from " + lanes[1] + " to database"}, 2), b.messages("INSERT INTO charges"))
-	b.click(".sequence .in-chain .effect", "SELECT receipt")
-	b.hasChosen(chain[1].Span)
+	b.click(".sequence .in-chain .effect", "INSERT INTO charges")
+	b.sees("#inspector .callout", "in the cause chain")
+	b.sees("#inspector .citation", "AddCharge")
 
 	t.Log("Light, dark and narrow.")
 	isDark := `parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 128`
@@ -213,7 +235,7 @@ func TestPageOfTheBookshop(t *testing.T) {
 	checkOrigins(r)
 	b := r.viewed()
 	b.agrees(r)
-	b.press("n")
+	b.click(".card .suspect-head .name", "")
 	b.inSight("#inspector .line.ran.marked", `return isbn.replace("-", "", 1)`)
 	b.sees("#inspector .line:not(.ran)", "return isbn")
 	b.tellsAsWhy(r, "test_isbn_as_printed", `"9780-14-143958-7"`)
@@ -241,7 +263,7 @@ func TestPageOfTheCinema(t *testing.T) {
 	book := r.one("BookingService.book")
 	b := r.viewed()
 	b.sees(".headline h1", strings.SplitN(r.must(rootline, "diagnose", r.path), "\n", 2)[0])
-	b.press("/", "BookingService.book", kb.Enter)
+	b.press("/", "BookingService.book", keyEnter)
 	b.hasChosen(book.ID)
 	b.sees(chosenRow, "@Transactional BookingService.book(")
 	b.sees("#inspector .line.ran", "charge(")
@@ -300,10 +322,10 @@ func TestPageShowsWhatExperimentsFound(t *testing.T) {
 	r := scratch(t, "shop.py", shippingFee, "test_shop.py", shippingFeeTests).python().confirm("--transport", "spool", "--", "python", "-m", "unittest")
 	b := r.viewed()
 	b.sees(".evidence li", "this test passes")
-	b.sees(".change.old", "return total > 50")
-	b.sees(".change.new", "return total >= 50")
-	b.sees(".experiment", "It need not be the fix")
-	for _, sentence := range b.texts(".experiment, .evidence li") {
+	b.sees(".change.removed", "return total > 50")
+	b.sees(".change.added", "return total >= 50")
+	b.sees(".statement", "It need not be the fix")
+	for _, sentence := range b.texts(".statement, .evidence li") {
 		assert.Contains(t, r.stderr, sentence)
 	}
 }

@@ -81,13 +81,3 @@ func codeSpan(line string) string {
 	}
 	return fence + line + fence
 }
-
-// plainLines prints the page's data: a string for each line that is not blank, with no indentation, since the page does the layout.
-func plainLines(text Text) (lines []string) {
-	for line := range text.Lines() {
-		if printed := strings.TrimSpace(line.String()); printed != "" {
-			lines = append(lines, printed)
-		}
-	}
-	return lines
-}

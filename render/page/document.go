@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -61,6 +60,9 @@ type scenario struct {
 	Total    int       `json:"total"`
 	Spans    []span    `json:"spans"`
 	Sequence *sequence `json:"sequence,omitempty"`
+	// Exchanges counts its requests and commands in the recording, and ExchangesLeftOut those of them that the page does not hold.
+	Exchanges        int `json:"exchanges,omitempty"`
+	ExchangesLeftOut int `json:"exchangesLeftOut,omitempty"`
 	// Stories are by the value's place in the document.
 	Stories map[int]render.ValueHistory `json:"stories,omitempty"`
 }
@@ -106,7 +108,8 @@ func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*documen
 	}
 	d.Values = values.all
 	if s.Scenarios != nil && len(s.Scenarios) < len(r.Scenarios) {
-		d.Notes = append(d.Notes, fmt.Sprintf("this page is about %d of the recording's %d scenarios", len(s.Scenarios), len(r.Scenarios)))
+		note := render.SentenceOf("this page is about ", len(s.Scenarios), " of the recording's ", len(r.Scenarios), " scenarios")
+		d.Notes = append(d.Notes, note)
 	}
 	d.Notes = append(d.Notes, omissionNotes(shares, values, lacksOrigins)...)
 	return d, nil
@@ -123,6 +126,7 @@ func (d *document) add(r *trace.Recording, one *scenarioShare, values *valueTabl
 		ID: s.ID, Name: trace.Printable(s.Name), Suite: trace.Printable(s.Suite), Kind: trace.Printable(string(s.Kind)),
 		Outcome: trace.Printable(string(s.Outcome)), Took: max(s.End-s.Start, 0), Total: one.total, Parent: s.Parent,
 		Spans: spansOf(r, one.kept, values), Sequence: sequenceOf(r, s, one.kept),
+		Exchanges: one.exchanges, ExchangesLeftOut: one.exchanges - countExchanges(slices.Values(one.kept)),
 	}
 	for _, f := range s.Failures[:min(len(s.Failures), maxFailures)] {
 		one.output.Failures = append(one.output.Failures, scenarioFailure{render.Lines(f.Message), trace.Printable(f.Where())})
@@ -166,21 +170,22 @@ func (d *document) describe(r *trace.Recording, id trace.FunctionID) {
 }
 
 // omissionNotes says what the page lacks of the recording.
-func omissionNotes(shares []*scenarioShare, values *valueTable, lacksOrigins bool) (notes []string) {
+func omissionNotes(shares []*scenarioShare, values *valueTable, lacksOrigins bool) (notes []render.Sentence) {
+	view, why := render.Styled(render.RoleCommandName, "rootline view"), render.Styled(render.RoleCommandName, "rootline why")
 	kept, total := 0, 0
 	for _, one := range shares {
 		kept, total = kept+len(one.kept), total+one.total
 	}
 	if kept < total {
-		notes = append(notes, fmt.Sprintf("this page holds %d of %d spans, the failures and what is near their causes first; "+
-			"`rootline view` has --scenario, --focus and --max-spans for others", kept, total))
+		notes = append(notes, render.SentenceOf("this page holds ", kept, " of ", total,
+			" spans, the failures and what is near their causes first; ", view, " has --scenario, --focus and --max-spans for others"))
 	}
 	if values.full {
-		notes = append(notes, "the values furthest from a failure did not fit, and are shown as "+trace.Ellipsis+
-			"; `rootline view` has --scenario and --focus for those")
+		notes = append(notes, render.SentenceOf("the values furthest from a failure did not fit, and are shown as ", trace.Ellipsis,
+			"; ", view, " has --scenario and --focus for those"))
 	}
 	if lacksOrigins {
-		notes = append(notes, "of some values this page tells only where they first appear; `rootline why` says how any was made")
+		notes = append(notes, render.SentenceOf("of some values this page tells only where they first appear; ", why, " says how any was made"))
 	}
 	return notes
 }

@@ -69,9 +69,9 @@ var web embed.FS
 var (
 	scripts = []string{
 		"dom.js", "data.js", "route.js", "rows.js", "values.js", "spans.js", "source.js", "report.js", "tree.js", "sequence.js",
-		"search.js", "origin.js", "inspector.js", "scenarios.js", "keys.js", "main.js",
+		"comparison.js", "search.js", "origin.js", "inspector.js", "labels.js", "scenarios.js", "keys.js", "main.js",
 	}
-	styles     = []string{"theme.css", "frame.css", "spans.css", "report.css", "sequence.css"}
+	styles     = []string{"theme.css", "frame.css", "spans.css", "report.css", "sequence.css", "comparison.css"}
 	importLine = regexp.MustCompile(`(?m)^import [^;]*;\n`)
 )
 

@@ -70,10 +70,10 @@ func TestRoomGoesToTheFailureAndThenToWholeScenarios(t *testing.T) {
 
 	d, counts = held(t, r, Selection{MaxSpans: 1100})
 	assert.Equal(t, map[string]int{"Test0": 11, "Test1": 65, "Test2": 21, "TestBroken": 1003}, counts)
-	assert.Contains(t, d.Notes[0], "holds 1100 of 1536 spans")
+	assert.Contains(t, d.Notes[0].String(), "holds 1100 of 1536 spans")
 
 	_, counts = held(t, r, Selection{MaxSpans: 50})
-	assert.Equal(t, map[string]int{"TestBroken": 50}, counts)
+	assert.Equal(t, map[string]int{"Test0": 2, "TestBroken": 50}, counts, "a passing call stays, to be set beside a suspect")
 
 	d, counts = held(t, r, Selection{MaxSpans: 50, Focus: 400})
 	assert.Equal(t, 50, counts["Test1"])
@@ -84,8 +84,8 @@ func TestRoomGoesToTheFailureAndThenToWholeScenarios(t *testing.T) {
 	require.NoError(t, err)
 	d, counts = held(t, r, Selection{Scenarios: chosen})
 	assert.Equal(t, map[string]int{"Test2": 21}, counts)
-	assert.Equal(t, []string{"this page is about 1 of the recording's 5 scenarios"}, d.Notes)
-	assert.Equal(t, []string{"Found nothing wrong: PASSED Test2"}, d.Verdict, "it does not speak for the test that failed")
+	assert.Equal(t, "[this page is about 1 of the recording's 5 scenarios]", fmt.Sprint(d.Notes))
+	assert.Equal(t, "[Found nothing wrong: PASSED Test2]", fmt.Sprint(d.Verdict), "it does not speak for the test that failed")
 }
 
 func TestAValueIsKeptOnceUntilThereIsNoRoom(t *testing.T) {
@@ -103,7 +103,7 @@ func TestAValueIsKeptOnceUntilThereIsNoRoom(t *testing.T) {
 	assert.Equal(t, elided, values.add(trace.Text("three")))
 	assert.Equal(t, first, values.add(list("one", "two")))
 	assert.Equal(t, "SELECT 1", values.all[values.text("SELECT 1")].Text)
-	assert.Contains(t, omissionNotes(nil, values, false)[0], "did not fit")
+	assert.Contains(t, omissionNotes(nil, values, false)[0].String(), "did not fit")
 }
 
 func TestASequenceFollowsARequestThroughServices(t *testing.T) {

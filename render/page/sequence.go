@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ import (
 type sequence struct {
 	Lanes    []lane    `json:"lanes"`
 	Messages []message `json:"messages"`
+	// Crowded says that the last participants to appear share one lane.
+	Crowded bool `json:"crowded,omitempty"`
 }
 
 // A lane is one participant in a sequence diagram. A process has a lane for each address at which it serves.
@@ -43,12 +46,22 @@ const maxLanes = 12
 // place returns the index of a lane, and adds the lane if it is new.
 func (s *sequence) place(l lane) int {
 	if !slices.Contains(s.Lanes, l) && len(s.Lanes) >= maxLanes {
-		l = lane{Kind: "remote", Name: "others"}
+		l, s.Crowded = lane{Kind: "remote", Name: "others"}, true
 	}
 	if !slices.Contains(s.Lanes, l) {
 		s.Lanes = append(s.Lanes, l)
 	}
 	return slices.Index(s.Lanes, l)
+}
+
+// countExchanges counts the requests and commands among some spans. A request that was both sent and served counts once.
+func countExchanges(spans iter.Seq[trace.Node]) (count int) {
+	for n := range spans {
+		if n.Kind() != trace.Call && (kinds.IsCommand(n) || kinds.IsOutgoing(n) || kinds.IsIncoming(n) && !kinds.IsOutgoing(n.Parent())) {
+			count++
+		}
+	}
+	return count
 }
 
 // sequenceOf returns the diagram of some spans, or nil if there is no request or command among them.

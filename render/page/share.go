@@ -26,7 +26,8 @@ type scenarioShare struct {
 	scenario *trace.Scenario
 	priority priority
 	anchors  []trace.SpanID
-	total    int
+	// total counts the scenario's spans, and exchanges those that a sequence diagram would draw.
+	total, exchanges int
 	// tree is nil if no span is kept. In kept, the spans nearest to the anchors come first, and no span comes before its parent.
 	tree   *trace.Tree
 	kept   []trace.Node
@@ -103,6 +104,7 @@ func (s Selection) prioritize(r *trace.Recording, report *render.PageReport) (sh
 			return nil, err
 		}
 		weighed := &scenarioShare{scenario: one, priority: priority, anchors: anchors[one.ID], total: tree.Len()}
+		weighed.exchanges = countExchanges(tree.All())
 		if tree.Node(s.Focus).Valid() {
 			weighed.priority, weighed.anchors, found = focused, slices.Insert(weighed.anchors, 0, s.Focus), true
 		}

@@ -59,6 +59,29 @@ export function chainOf(scenario) {
   return cases.get(scenario?.id ?? 0)?.chain?.flatMap((step) => spans.get(step.span) ?? []) ?? [];
 }
 
+/** The diagnosis whose chain has a span: that of the span's own scenario, or else another's. @param {Span} span */
+export function caseWithStep(span) {
+  return [cases.get(span.scenario.id), ...cases.values()].find((told) => told?.chain?.some((step) => step.span === span.id));
+}
+
+/** The calls of a scenario that can be set beside a passing call. @param {Scenario | undefined} scenario */
+export function comparableIn(scenario) {
+  return cases.get(scenario?.id ?? 0)?.counterparts?.flatMap(({ failing }) => spans.get(failing) ?? []) ?? [];
+}
+
+/** The passing call that is most like a call, if the page has one. @param {Span | undefined} call */
+export function counterpartOf(call) {
+  return spans.get(cases.get(call?.scenario.id ?? 0)?.counterparts?.find(({ failing }) => failing === call?.id)?.passing ?? 0);
+}
+
+/** The spans directly beneath a span. @param {Span} span */
+export function childrenOf(span) {
+  const { spans: all } = span.scenario;
+  const children = [];
+  for (let child = all[span.order + 1]; child?.up === span; child = all[child.order + child.size]) children.push(child);
+  return children;
+}
+
 /** A command for the terminal, about this recording. @param {string} verb @param {string} rest */
 export function command(verb, rest) {
   return ["rootline", verb, recording.recording, rest].filter(Boolean).join(" ");

@@ -3,7 +3,7 @@ import { chainOf } from "./data.js";
 import { byId } from "./dom.js";
 import { closeInspector } from "./inspector.js";
 import { go, here, inTree, slide, startOf } from "./route.js";
-import { listed, scenarioRows, viewedAs } from "./scenarios.js";
+import { isDrawerOpen, listed, openDrawer, scenarioRows, viewedAs } from "./scenarios.js";
 
 export const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const keysDialog = /** @type {HTMLDialogElement} */ (byId("keys"));
@@ -14,16 +14,33 @@ function switchTheme() {
   dataset.theme = isDark ? "light" : "dark";
 }
 
-/** In a narrow window the scenarios lie over the rest. @param {boolean} isOpen */
-export function openDrawer(isOpen) {
-  byId("menu").ariaExpanded = String(isOpen);
+/** Where the reader was before typing in the search box. @type {Place | undefined} */
+let beforeSearch;
+
+/** Takes one step back: out of the drawer, an origin, the details or a search. */
+function stepBack() {
+  if (isDrawerOpen()) openDrawer(false);
+  else if (here.span || here.traced) closeInspector();
+  else if (here.view === "search" && beforeSearch) go(beforeSearch);
+  if (!byId("inspector").contains(document.activeElement)) focusView();
 }
+
+function search() {
+  if (here.view === "search") return slide({ view: "search", query: searchBox.value, only: here.only, inOrder: here.inOrder });
+  beforeSearch = here;
+  go({ view: "search", query: searchBox.value });
+}
+
+/** The chain that the reader is stepping along, which may lead through other scenarios than its own. @type {Span[]} */
+let walked = [];
 
 /** @param {number} by */
 function stepAlong(by) {
-  const chain = chainOf(here.scenario ?? listed[0]);
-  const at = here.span ? chain.indexOf(here.span) : -1;
-  const span = at < 0 ? chain.at(by > 0 ? 0 : -1) : chain[at + by];
+  const own = chainOf(here.scenario ?? listed[0]);
+  // A span can be several steps, and is visited once.
+  if (!here.span || own.includes(here.span) || !walked.includes(here.span)) walked = [...new Set(own)];
+  const at = here.span ? walked.indexOf(here.span) : -1;
+  const span = at < 0 ? walked.at(by > 0 ? 0 : -1) : walked[at + by];
   if (span) go(inTree(span));
 }
 
@@ -52,19 +69,13 @@ const actions = new Map([
   ["d", () => turnView("diagnosis")],
   ["c", () => turnView("calls")],
   ["s", () => turnView("sequence")],
+  ["b", () => turnView("compare")],
   ["n", () => stepAlong(1)],
   ["p", () => stepAlong(-1)],
   ["]", () => turnScenario(1)],
   ["[", () => turnScenario(-1)],
   ["Enter", () => byId("inspector").focus()],
-  [
-    "Escape",
-    () => {
-      openDrawer(false);
-      closeInspector();
-      focusView();
-    },
-  ],
+  ["Escape", stepBack],
 ]);
 
 export function focusView() {
@@ -79,14 +90,21 @@ function press({ key, target }, view) {
       scenarioRows.element.focus();
       return scenarioRows.press("Home");
     }
+    openDrawer(false);
     focusView();
     return key === "Escape" || Boolean(view?.press?.(key));
   }
   if (key === "Enter" && target instanceof Element && target.closest("a, button, summary")) return false;
   if (target === scenarioRows.element && scenarioRows.press(key)) return true;
+  if (target === scenarioRows.element && key === "Enter") {
+    openDrawer(false);
+    focusView();
+    return true;
+  }
   // In the details, the arrows scroll.
   const scrolls = key.length > 1 && target instanceof Node && byId("inspector").contains(target);
   if (!scrolls && view?.press?.(key)) return true;
+  if (actions.has(key) && key !== "Escape") openDrawer(false);
   actions.get(key)?.();
   return actions.has(key);
 }
@@ -98,8 +116,8 @@ export function setUpKeys(viewAtHand) {
     const isChord = (event.ctrlKey || event.altKey || event.metaKey) && !(event.altKey && "[]".includes(event.key));
     if (!isChord && !event.isComposing && !event.defaultPrevented && !keysDialog.open && press(event, viewAtHand())) event.preventDefault();
   });
-  searchBox.addEventListener("input", () => (here.view === "search" ? slide : go)({ view: "search", query: searchBox.value }));
+  searchBox.addEventListener("input", search);
   byId("theme").addEventListener("click", switchTheme);
   byId("help").addEventListener("click", () => keysDialog.showModal());
-  byId("menu").addEventListener("click", () => openDrawer(byId("menu").ariaExpanded !== "true"));
+  byId("menu").addEventListener("click", () => openDrawer(!isDrawerOpen()));
 }

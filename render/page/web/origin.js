@@ -7,12 +7,12 @@ import { citation, remarked, sentence } from "./spans.js";
 import { inline } from "./values.js";
 
 /** @param {Story} story */
-function madeFrom({ made: [title = "", ...lines] = [] }) {
+function madeFrom({ inputsTitle = "", inputs }) {
   return part(
-    title,
-    lines.map((line) => {
-      const ingredient = el("p", "ingredient", sentence(line.trimStart()));
-      ingredient.style.setProperty("--depth", String(line.search(/\S/)));
+    inputsTitle,
+    inputs?.map(({ depth, text }) => {
+      const ingredient = el("p", "ingredient", sentence(text));
+      ingredient.style.setProperty("--depth", String(depth));
       return ingredient;
     }),
   );
@@ -37,7 +37,7 @@ function firstSightings(value, scenario) {
     return holders.has(span.result ?? 0) || among(span.changed) || among(span.attributes) ? { span, moment, remark: "gives it" } : [];
   });
   sightings.sort((a, b) => a.moment - b.moment || b.span.depth - a.span.depth);
-  return sightings.slice(0, most).map(({ span, remark }) => ({ span: span.id, remarks: [remark] }));
+  return sightings.slice(0, most).map(({ span, remark }) => ({ span: span.id, remarks: [[{ text: remark }]] }));
 }
 
 /** @param {{value: number, scenario: Scenario}} traced @returns {Content} */
@@ -61,7 +61,7 @@ export function originOf({ value, scenario }) {
     part("First seen", [
       maker && maker.id !== story.origin.span && citation(maker.id, 40),
       el("ul", "stops", remarked([story.origin], 40)),
-      listing(functionOf(maker), maker, story.line, 9),
+      listing(functionOf(maker), maker, { marked: story.line, most: 9 }),
     ]),
     madeFrom(story),
     part("Where it went", [

@@ -1,9 +1,9 @@
 // The overview, and the diagnosis of one scenario.
 import { cases, command, failedIds, recording, scenarios, spans } from "./data.js";
 import { count, el, part } from "./dom.js";
-import { inTree, link, startOf } from "./route.js";
-import { listing, placeIn } from "./source.js";
-import { citation, remarked, sentence } from "./spans.js";
+import { comparisonLink, inTree, link, startOf } from "./route.js";
+import { placeIn, suspectListing } from "./source.js";
+import { citation, mention, plainText, sentence } from "./spans.js";
 
 /** Says whether it failed, even if a retry then passed. @param {Scenario} scenario */
 export function hasFailure({ outcome }) {
@@ -15,33 +15,63 @@ export function outcomeBadge({ outcome }) {
   return el("span", `badge ${["failed", "passed", "flaky"].includes(outcome) ? outcome : "undecided"}`, outcome);
 }
 
-/** @param {Suspect} suspect */
-function suspectHead(suspect) {
+/** A suspect with the evidence against it, one of its calls, and its source. @param {Case} told @param {Suspect} suspect */
+function suspectOf(told, suspect) {
   const [func, call] = [recording.functions[suspect.function], spans.get(suspect.span ?? 0)];
-  return (
-    func &&
-    el(
-      "div",
-      "suspect-head",
-      call ? link("name", inTree(call), func.short) : el("span", "name", func.short),
-      " ",
-      placeIn(func.file, func.line),
-    )
-  );
-}
-
-/** @param {Suspect} suspect @param {number} lines */
-function suspectSource(suspect, lines) {
-  return listing(recording.functions[suspect.function], spans.get(suspect.span ?? 0), suspect.line, lines);
-}
-
-/** @param {Suspect} suspect */
-function evidenceOf({ evidence }) {
+  const isFirst = suspect === told.suspects?.[0];
+  const head = func && [
+    call ? link("name", inTree(call), func.short) : el("span", "name", func.short),
+    " ",
+    isFirst && told.likely && el("span", "badge likely", "likely"),
+    comparisonLink(call),
+  ];
   return el(
-    "ul",
-    "evidence",
-    evidence?.map((text) => el("li", "", sentence(text))),
+    "li",
+    "",
+    el("div", "suspect-head", head),
+    el(
+      "ul",
+      "evidence",
+      suspect.evidence?.map((text) => el("li", "", sentence(text))),
+    ),
+    // The part on experiments has the first suspect's change.
+    !isFirst && suspect.passingMutation?.map(sentenceOrCode),
+    call && citation(call.id, 30),
+    suspectListing(suspect),
   );
+}
+
+/** Why a step is linked to the next on its trail, by the basis that the terminal's JSON names. @type {Record<string, string>} */
+const basisMeanings = {
+  error: "The error came up from there",
+  value: "The call returned the value, or was given it",
+  state: "The same object was changed, and later read",
+  stored: "The same row or key was written, and later read",
+  sent: "A request, a message or a hand-over started the work",
+  text: "Only a text or the order of the calls links them, which may be chance",
+};
+
+/** @param {Case} told */
+function causeChain({ chain, trailEnd }) {
+  const steps = chain?.map(({ span, remarks, basis, brief }, i) =>
+    el(
+      "li",
+      "",
+      basis && Object.assign(el("span", `badge basis basis-${basis}`, basis), { title: basisMeanings[basis] ?? "" }),
+      brief ? mention(span) : citation(span, 70, chain[i - 1]?.span),
+      remarks?.map((remark) => el("p", "remark", sentence(remark))),
+    ),
+  );
+  return part("Cause chain", [steps && el("ol", "chain", steps), trailEnd && el("p", "trail-end", sentence(trailEnd))]);
+}
+
+/**
+ * A part of the terminal's report, whose first line is its title.
+ * @param {Sentence[] | undefined} lines
+ * @param {(line: Sentence) => Content} draw
+ */
+function titledPart([title, ...lines] = [], draw) {
+  return part(plainText(title), lines.map(draw));
 }
 
 /** @param {Case} told @param {number} most */
@@ -76,55 +106,55 @@ function undiagnosed(scenario) {
   ];
 }
 
-/** A sentence, or a line of a change, which begins with its mark and its number. @param {string} text */
-function experimentLine(text) {
-  const mark = /^([-+>]) +\d+( |$)/.exec(text)?.[1];
-  return mark ? el("pre", `change ${{ "-": "old", "+": "new" }[mark] ?? ""}`, text) : el("p", "experiment", sentence(text));
+/** A sentence, or a line of source. @param {Sentence} line */
+function sentenceOrCode(line) {
+  const role = line[0]?.role ?? "";
+  return ["added", "removed", "marked"].includes(role)
+    ? el("pre", `change ${role}`, plainText(line))
+    : el("p", "statement", sentence(line));
 }
 
-/** The failure, its first suspect and its chain. @param {Case} told */
-function causeOf(told) {
-  const [title = "", ...experiments] = told.experiments ?? [];
-  const first = told.suspects?.[0];
+/** The failure, with what the runtime and the experiments found. @param {Case} told */
+function failureOf(told) {
   return [
     messageOf(told),
     told.remarks?.map((text) => el("p", "remark", sentence(text))),
-    el(
-      "div",
-      "columns",
-      part("Most likely", first && [suspectHead(first), evidenceOf(first), suspectSource(first, 14)]),
-      part("Cause chain", told.chain && el("ol", "chain", remarked(told.chain, 70))),
-    ),
-    part(title, experiments.map(experimentLine)),
+    titledPart(told.facts, sentenceOrCode),
+    titledPart(told.experiments, sentenceOrCode),
   ];
+}
+
+/** A failure for the overview: its chain beside its first suspect. @param {Case} told */
+function causeOf(told) {
+  const first = told.suspects?.[0];
+  return [
+    failureOf(told),
+    el("div", "columns", causeChain(told), part("First suspect", first && el("ol", "suspects", suspectOf(told, first)))),
+  ];
+}
+
+/** @param {Case} told */
+function suspectsOf(told) {
+  const atFirst = 12;
+  const all = told.suspects?.map((suspect) => suspectOf(told, suspect)) ?? [];
+  return part("Suspects", [
+    all.length > 0 && el("ol", "suspects ranked", all.slice(0, atFirst)),
+    all.length > atFirst &&
+      el("details", "", el("summary", "", count(all.length - atFirst, "more suspect")), el("ol", "suspects ranked", all.slice(atFirst))),
+  ]);
 }
 
 /** @param {Scenario} scenario @returns {View} */
 export function diagnosisView(scenario) {
   const told = cases.get(scenario.id);
-  const [title = "", ...beside] = told?.beside ?? [];
-  const others =
-    told?.suspects
-      ?.slice(1)
-      .map((one) =>
-        el("li", "", suspectHead(one), evidenceOf(one), one.passingMutation?.map(experimentLine) ?? (one.line && suspectSource(one, 3))),
-      ) ?? [];
+  const spanLine = (/** @type {Sentence} */ line) => el("div", "citation span-line", sentence(line));
   const content = told
     ? [
-        causeOf(told),
+        failureOf(told),
+        el("div", "columns", causeChain(told), titledPart(told.effects, spanLine)),
         part("Findings", findingsOf(told, 100)),
-        part(
-          title,
-          beside.map((line) => el("div", "citation", sentence(line))),
-        ),
-        part(
-          "Also possible",
-          others.length > 0 && [
-            el("ol", "suspects", others.slice(0, 4)),
-            others.length > 4 &&
-              el("details", "", el("summary", "", count(others.length - 4, "more suspect")), el("ol", "suspects", others.slice(4))),
-          ],
-        ),
+        suspectsOf(told),
+        titledPart(told.beside, spanLine),
         part("Its other failures", scenario.failures?.filter(({ message }) => message !== told.message).map(messageOf)),
       ]
     : undiagnosed(scenario);
@@ -165,11 +195,11 @@ function headline() {
     count(total, "span"),
     started.getFullYear() > 1 && started.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }),
   ];
-  const [verdict, ...more] = recording.verdict ?? [count(failedIds.size, "failure")];
+  const [verdict, ...more] = recording.verdict;
   return el(
     "header",
     "headline",
-    el("h1", "", verdict),
+    el("h1", "", plainText(verdict)),
     el("p", "faint", facts.filter(Boolean).join(" · ")),
     more.map((text) => el("p", "", sentence(text))),
   );
@@ -186,6 +216,7 @@ export function overview() {
       const scenario = scenarios.get(told?.scenario ?? 0);
       return told && scenario && card(scenario, tell(told), scenarioLinks(alike, scenariosOf(rest.map((one) => one.scenario))));
     });
+  const unexplained = scenariosOf(failedIds).filter((one) => !cases.has(one.id));
   const notes =
     recording.notes &&
     el(
@@ -207,9 +238,10 @@ export function overview() {
           (told) => [causeOf(told), part("Findings", findingsOf(told, 4, false))],
           "With the same first suspect: ",
         ),
+        scenarioLinks("Also failed: ", unexplained.filter(hasFailure)),
         scenarioLinks(
-          "Also failed: ",
-          scenariosOf(failedIds).filter((one) => !cases.has(one.id)),
+          "Also to be looked at: ",
+          unexplained.filter((one) => !hasFailure(one)),
         ),
         part(
           "Findings in scenarios that did not fail",

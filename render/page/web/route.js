@@ -1,9 +1,9 @@
 // Keeps where the reader is in the address, so that any place can be linked to and Back works.
-import { cases, recording, scenarios, spans } from "./data.js";
+import { cases, counterpartOf, recording, scenarios, spans } from "./data.js";
 import { el } from "./dom.js";
 
 /** @type {ViewName[]} */
-const viewNames = ["overview", "diagnosis", "calls", "sequence", "search"];
+const viewNames = ["overview", "diagnosis", "calls", "sequence", "compare", "search"];
 
 /** The span that an address names, whether or not the page has it. */
 export function askedSpan() {
@@ -21,20 +21,26 @@ function readAddress() {
   const [value, within] = (words.get("value") ?? "").split("-").map(Number);
   const tracedIn = scenarios.get(within ?? 0);
   const traced = value && tracedIn && { value, scenario: tracedIn };
-  if (view === "search") return { view, span, traced: traced || undefined, query: words.get("q") ?? "" };
+  if (view === "search") {
+    const [query, only] = [words.get("q") ?? "", words.get("only") ?? undefined];
+    return { view, span, traced: traced || undefined, query, only, inOrder: words.get("sort") === "order" };
+  }
   if (view === "overview" || !scenario) return { view: "overview", span, traced: traced || undefined };
-  return { view, scenario, span, traced: traced || undefined };
+  return { view, scenario, span, traced: traced || undefined, compared: spans.get(Number(words.get("call"))) };
 }
 
 /** A span alone is `#41`, as the terminal writes it. @param {Place} place */
-export function addressOf({ view, scenario, span, traced, query }) {
+export function addressOf({ view, scenario, span, traced, compared, query, only, inOrder }) {
   return (
     "#" +
     [
       span?.id,
       scenario && scenario !== span?.scenario && `scenario=${scenario.id}`,
       !(span && view === "calls") && `view=${view}`,
+      compared && `call=${compared.id}`,
       query && new URLSearchParams({ q: query }),
+      only && new URLSearchParams({ only }),
+      inOrder && "sort=order",
       traced && `value=${traced.value}-${traced.scenario.id}`,
     ]
       .filter(Boolean)
@@ -43,20 +49,21 @@ export function addressOf({ view, scenario, span, traced, query }) {
 }
 
 export let here = readAddress();
+/** @type {(byAddress: boolean) => void} */
 let onMove = () => {};
 
-/** @param {() => void} listener */
+/** @param {typeof onMove} listener is told whether the address led the move, as with Back, Forward and links */
 export function follow(listener) {
   onMove = listener;
   addEventListener("hashchange", () => {
     here = readAddress();
-    onMove();
+    onMove(true);
   });
   // The address may be behind, and a link to what it still says would do nothing.
   addEventListener("click", (event) => {
     if (event.target instanceof Element && event.target.closest("a")) history.replaceState(null, "", addressOf(here));
   });
-  onMove();
+  onMove(false);
 }
 
 /** @param {Place} place */
@@ -65,7 +72,7 @@ export function go(place) {
   history.replaceState(null, "", addressOf(here));
   history.pushState(null, "", addressOf(place));
   here = place;
-  onMove();
+  onMove(false);
 }
 
 let pendingAddress = 0;
@@ -78,7 +85,7 @@ export function slide(place) {
   here = place;
   clearTimeout(pendingAddress);
   pendingAddress = setTimeout(() => here === place && history.replaceState(null, "", addressOf(place)), 100);
-  onMove();
+  onMove(false);
 }
 
 /** @param {string} classes @param {Place} place @param {Content[]} content */
@@ -88,9 +95,23 @@ export function link(classes, place, ...content) {
   return anchor;
 }
 
+/** One of several links of which one is current. @param {Place} place @param {boolean} isCurrent @param {Content[]} content */
+export function choice(place, isCurrent, ...content) {
+  const anchor = link("choice", place, content);
+  anchor.ariaCurrent = isCurrent ? "true" : null;
+  return anchor;
+}
+
 /** @param {Span} span @returns {Place} */
 export function inTree(span) {
   return { view: "calls", scenario: span.scenario, span };
+}
+
+/** A link to a call beside a passing call, if the page has one. @param {Span | undefined} call */
+export function comparisonLink(call) {
+  return (
+    counterpartOf(call) && link("compare plain", { view: "compare", scenario: call?.scenario, compared: call }, "Beside a passing call")
+  );
 }
 
 /** @param {Scenario} scenario @returns {Place} */

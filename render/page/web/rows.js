@@ -61,6 +61,23 @@ export class Rows {
     this.#paint();
   }
 
+  /**
+   * Replaces the items and leaves one where it is on the screen: the chosen item if it is in sight, or else the first in sight.
+   * @param {Item[]} items
+   * @param {(item: Item) => Item} standIn gives what takes the place of an item that may be gone
+   * @param {Item} [pinned] is the item to leave in place, if the reader pointed at one
+   */
+  rearrange(items, standIn, pinned) {
+    const chosen = this.items[this.chosen];
+    const inSight = this.inSight();
+    const anchor = [pinned, chosen].find((item) => item !== undefined && inSight.includes(item)) ?? inSight[0];
+    const offset = anchor === undefined ? 0 : this.items.indexOf(anchor) * this.#height - this.element.scrollTop;
+    this.chosen = chosen === undefined ? -1 : items.indexOf(standIn(chosen));
+    this.set(items);
+    if (anchor !== undefined) this.element.scrollTop = items.indexOf(standIn(anchor)) * this.#height - offset;
+    this.#paint();
+  }
+
   inSight() {
     const { scrollTop, clientHeight } = this.element;
     return this.items.slice(Math.floor(scrollTop / this.#height), Math.ceil((scrollTop + clientHeight) / this.#height));

@@ -1,6 +1,7 @@
 // The list of scenarios, and the heading of the chosen one.
-import { cases, failedIds, recording } from "./data.js";
+import { cases, comparableIn, failedIds, recording } from "./data.js";
 import { byId, count, duration, el, fill } from "./dom.js";
+import { labelsOf } from "./labels.js";
 import { hasFailure, outcomeBadge } from "./report.js";
 import { go, here, link, startOf } from "./route.js";
 import { Rows } from "./rows.js";
@@ -14,31 +15,44 @@ function urgency(scenario) {
 
 /** The scenarios, failures first. */
 export const listed = recording.scenarios.toSorted((a, b) => urgency(a) - urgency(b));
+const labels = labelsOf(listed);
+
+export function isDrawerOpen() {
+  return byId("menu").ariaExpanded === "true";
+}
+
+/** In a narrow window the scenarios lie over the rest, and have the keyboard while they do. @param {boolean} isOpen */
+export function openDrawer(isOpen) {
+  const wasOpen = isDrawerOpen();
+  byId("menu").ariaExpanded = String(isOpen);
+  if (isOpen) scenarioRows.element.focus();
+  else if (wasOpen) scenarioRows.element.blur();
+}
 
 /** @param {Scenario} scenario */
 function stateOf({ id, outcome }) {
   if (outcome === "flaky") return "noted";
-  if (failedIds.has(id) || outcome === "failed") return "failed";
-  if (cases.has(id)) return "noted";
+  if (outcome === "failed") return "failed";
+  if (failedIds.has(id) || cases.has(id)) return "noted";
   return outcome === "passed" ? "passed" : "undecided";
 }
 
 /** @param {Scenario} scenario */
 function drawScenario(scenario) {
-  const { name, outcome, spans: held, total } = scenario;
+  const { name, suite, outcome, spans: held, total } = scenario;
   const state = stateOf(scenario);
   const mark = el("span", `mark ${state}`, { failed: "✕", noted: "!", passed: "✓", undecided: "–" }[state]);
   Object.assign(mark, { role: "img", ariaLabel: outcome });
-  // The tests of one class differ at the end of their names, so that comes first.
-  const [, owner, own = name] = (scenario.kind === "test" && /^(\w[\w$]*)(?:\.|::|\/)(.+)/.exec(name)) || [];
+  const { title, parameters, owner } = labels.get(scenario) ?? {};
   const row = el(
     "div",
     held.length > 0 ? "" : "hollow",
     mark,
-    el("span", "title", own, owner && el("span", "owner", ` · ${owner}`)),
+    el("span", "title", title, owner && !parameters && el("span", "owner", ` · ${owner}`)),
+    parameters && el("span", "parameters", parameters),
     el("span", "took", total > 0 && total.toLocaleString("en")),
   );
-  row.title = `${name}: ${outcome}, ${count(total, "span")}`;
+  row.title = `${name}${suite ? ` in ${suite}` : ""}: ${outcome}, ${count(total, "span")}`;
   return row;
 }
 
@@ -49,9 +63,12 @@ export const scenarioRows = new Rows({
   label: "Scenarios",
   height: 30,
   draw: drawScenario,
-  choose: (scenario) => go(startOf(scenario)),
+  choose(scenario, clicked) {
+    if (clicked) openDrawer(false);
+    go(startOf(scenario));
+  },
 });
-const failures = recording.scenarios.filter(({ id, outcome }) => failedIds.has(id) && outcome !== "flaky").length;
+const failures = recording.scenarios.filter(({ id, outcome }) => failedIds.has(id) && outcome === "failed").length;
 const home = link("home", { view: "overview" }, "Overview", failures > 0 && el("span", "badge failed", `${failures} failed`));
 
 export function setUpScenarios() {
@@ -61,6 +78,7 @@ export function setUpScenarios() {
     scenarioRows.set(listed.filter(({ name }) => name.toLowerCase().includes(filter.value.trim().toLowerCase())));
     markScenario();
   });
+  home.addEventListener("click", () => openDrawer(false));
   fill(byId("side"), home, filter, scenarioRows.element);
   scenarioRows.set(listed);
 }
@@ -73,6 +91,7 @@ export function markScenario() {
 /** Another view of the scenario at hand, which keeps the span if it can show it. @param {ViewName} view @returns {Place} */
 export function viewedAs(view) {
   const { scenario, span } = here;
+  if (view === "compare") return { view, scenario, compared: comparableIn(scenario).find((call) => call === span) ?? here.compared };
   const keeps = view === "calls" || (view === "sequence" && scenario?.sequence?.messages.some((message) => message.span === span?.id));
   return { view, scenario, span: keeps && span?.scenario === scenario ? span : undefined };
 }
@@ -98,8 +117,9 @@ export function headingOf(scenario) {
       "tabs",
       (cases.has(scenario.id) || hasFailure(scenario)) && tab("diagnosis", "Diagnosis"),
       tab("calls", "Calls", scenario.spans.length),
-      (scenario.sequence || here.view === "sequence") &&
+      (scenario.exchanges || here.view === "sequence") &&
         tab("sequence", "Sequence", scenario.sequence?.messages.filter((message) => !message.reply).length),
+      (comparableIn(scenario).length > 0 || here.view === "compare") && tab("compare", "Side by side"),
     ),
   ];
 }

@@ -1,13 +1,31 @@
 // The sequence diagram of one scenario's requests and queries.
-import { chainOf, kindOf, spans } from "./data.js";
+import { chainOf, command, kindOf, spans } from "./data.js";
 import { el } from "./dom.js";
-import { slide } from "./route.js";
+import { here, slide } from "./route.js";
 import { Rows } from "./rows.js";
 import { outcomeOf, requestOf, wentWrong } from "./spans.js";
 
+/** Says what the diagram lacks. @param {Scenario} scenario */
+function omissionsFrom({ id, exchanges = 0, exchangesLeftOut, sequence }) {
+  return [
+    exchangesLeftOut &&
+      el(
+        "p",
+        "lacking",
+        `This diagram leaves out ${exchangesLeftOut.toLocaleString("en")} `,
+        `of the scenario's ${exchanges.toLocaleString("en")} requests and queries. For more: `,
+        el("code", "", command("view", `--scenario ${id}`)),
+        ", with --focus or a larger --max-spans.",
+      ),
+    sequence?.crowded && el("p", "lacking", `The participants after the first ${sequence.lanes.length - 1} share the lane "others".`),
+  ];
+}
+
 /** @param {Scenario} scenario @returns {View} */
 export function sequenceView(scenario) {
-  if (!scenario.sequence) return { element: el("p", "empty", "This page has no request or query of this scenario.") };
+  if (!scenario.sequence) {
+    return { element: el("div", "pane", omissionsFrom(scenario), el("p", "empty", "This page has no request or query of this scenario.")) };
+  }
   const { lanes, messages } = scenario.sequence;
   const chain = chainOf(scenario);
 
@@ -45,6 +63,8 @@ export function sequenceView(scenario) {
     return row;
   }
 
+  /** @param {Message} message */
+  const choose = (message) => slide({ view: "sequence", scenario, span: spans.get(message.span) });
   /** @type {Rows<Message>} */
   const rows = new Rows({
     name: "sequence",
@@ -52,7 +72,7 @@ export function sequenceView(scenario) {
     label: "Requests and queries",
     height: 38,
     draw,
-    choose: (message) => slide({ view: "sequence", scenario, span: spans.get(message.span) }),
+    choose,
   });
   rows.element.style.setProperty("--lanes", String(lanes.length));
   rows.element.prepend(
@@ -64,10 +84,16 @@ export function sequenceView(scenario) {
   );
   rows.set(messages);
   return {
-    element: el("div", "pane", rows.element),
+    element: el("div", "pane", omissionsFrom(scenario), rows.element),
     show({ span }) {
-      rows.mark(messages[rows.chosen]?.span === span?.id ? rows.chosen : messages.findIndex((message) => message.span === span?.id));
+      if (!span) return;
+      rows.mark(messages[rows.chosen]?.span === span.id ? rows.chosen : messages.findIndex((message) => message.span === span.id));
     },
-    press: (key) => rows.press(key),
+    press(key) {
+      const message = messages[rows.chosen];
+      if (key !== "Enter" || !message || here.span) return rows.press(key);
+      choose(message);
+      return true;
+    },
   };
 }

@@ -121,6 +121,12 @@ export function citation(id, room, above) {
   return el("div", "citation", spanLink(id), " ", kindBadge(span), request, outcomeOf(span, room));
 }
 
+/** A citation without values. @param {number} id */
+export function mention(id) {
+  const span = spans.get(id);
+  return el("div", "citation", spanLink(id), " ", span && link("name", inTree(span), nameOf(span)));
+}
+
 /** @param {Remarked[]} steps @param {number} room for one value */
 export function remarked(steps, room) {
   return steps.map(({ span, remarks }, i) =>
@@ -133,12 +139,18 @@ export function remarked(steps, room) {
   );
 }
 
-/** A sentence of the terminal's, with a link for each span that it cites. @param {string} text @returns {Content} */
-export function sentence(text) {
-  return text.split(/("(?:[^"\\]|\\.)*"|`[^`]+`|(?<![\w&])#\d+\b| -> )/).map((piece, i) => {
-    if (i % 2 === 0) return piece;
-    if (piece.startsWith("#")) return spanLink(Number(piece.slice(1)));
-    if (piece.startsWith("`")) return el("code", "", piece.slice(1, -1));
-    return piece === " -> " ? " → " : el("code", "is-text", piece);
+/** A sentence of the terminal's, with a link for each span that it cites. @param {Sentence} fragments @returns {Content} */
+export function sentence(fragments) {
+  return fragments.map(({ role, text }) => {
+    if (role === "span") return spanLink(Number(text.slice(1)));
+    if (role === "arrow") return "→";
+    if (role === "command") return el("code", "", text);
+    if (role === "location") return el("span", "where", text);
+    return role === "error" ? el("span", "is-error", text) : text;
   });
+}
+
+/** @param {Sentence | undefined} fragments */
+export function plainText(fragments = []) {
+  return fragments.map(({ text }) => text).join("");
 }

@@ -1,7 +1,7 @@
 // The call tree of one scenario.
 import { chainOf, command } from "./data.js";
 import { button, count, duration, el } from "./dom.js";
-import { here, inTree, slide } from "./route.js";
+import { go, here, inTree, slide } from "./route.js";
 import { Rows } from "./rows.js";
 import { kindBadge, outcomeOf, requestOf } from "./spans.js";
 
@@ -67,11 +67,18 @@ export function treeView(scenario) {
   /** @type {Rows<Span>} */
   const rows = new Rows({ name: "tree", role: "tree", label: "Calls", height: 26, draw, choose: (span) => slide(inTree(span)) });
 
-  function list() {
+  /** The span itself, or the folded span that hides it. @param {Span} span */
+  function shownFor(span) {
+    let shown = span;
+    for (let up = span.up; up; up = up.up) if (!unfolded.has(up)) shown = up;
+    return shown;
+  }
+
+  /** @param {Span} [pinned] stays where it is on the screen */
+  function list(pinned) {
     const visible = [];
     for (let span = scenario.spans[0]; span; span = scenario.spans[span.order + (unfolded.has(span) ? 1 : span.size)]) visible.push(span);
-    rows.chosen = here.span ? visible.indexOf(here.span) : -1;
-    rows.set(visible);
+    rows.rearrange(visible, shownFor, pinned);
     indent();
   }
 
@@ -90,7 +97,9 @@ export function treeView(scenario) {
   /** @param {Span[]} some @param {boolean} isOpen */
   function fold(some, isOpen) {
     for (const span of some) unfolded[isOpen ? "add" : "delete"](span);
-    list();
+    list(some.length === 1 ? some[0] : undefined);
+    const chosen = rows.items[rows.chosen];
+    if (chosen && here.span && here.span !== chosen) slide(inTree(chosen));
     rows.element.focus();
   }
 
@@ -109,7 +118,7 @@ export function treeView(scenario) {
             "span",
             "chain-steps",
             "Cause chain",
-            chain.map((span, i) => button("step", String(i + 1), () => slide(inTree(span)))),
+            chain.map((span, i) => button("step", String(i + 1), () => (span.scenario === scenario ? slide : go)(inTree(span)))),
           ),
       ),
     lacking > 0 &&
@@ -128,7 +137,9 @@ export function treeView(scenario) {
   return {
     element,
     show({ span }) {
-      if (span?.scenario !== scenario) return rows.mark(-1);
+      // With the details closed, the row stays chosen, and the keys go on from there.
+      if (!span) return;
+      if (span.scenario !== scenario) return rows.mark(-1);
       if (!rows.items.includes(span)) {
         reveal(unfolded, span);
         list();
@@ -145,6 +156,7 @@ export function treeView(scenario) {
         if (span.size > 1 && unfolded.has(span)) fold([span], false);
         else if (span.up) slide(inTree(span.up));
       } else if (span && key === "*") fold(scenario.spans.slice(span.order, span.order + span.size), true);
+      else if (span && key === "Enter" && !here.span) slide(inTree(span));
       else return rows.press(key);
       return true;
     },

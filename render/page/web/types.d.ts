@@ -3,6 +3,9 @@
 /** A name, and a place in Recording.values. */
 type Field = [name: string, value: number];
 
+/** A line of the terminal's report. A fragment with no role is plain text. */
+type Sentence = { role?: "span" | "arrow" | "location" | "error" | "command" | "added" | "removed" | "marked"; text: string }[];
+
 interface Value {
   kind: "word" | "number" | "text" | "error" | "secret" | "unknown" | "list" | "record" | "tuple";
   text?: string;
@@ -70,15 +73,27 @@ interface Func {
 
 interface Remarked {
   span: number;
-  remarks?: string[];
+  remarks?: Sentence[];
+}
+
+interface Step extends Remarked {
+  basis?: string;
+  brief?: boolean;
+}
+
+interface SourceLine {
+  number: number;
+  text: string;
+  ran?: boolean;
 }
 
 interface Story {
-  originPhrase: string;
+  originPhrase: Sentence;
   origin: Remarked;
   maker?: number;
   line?: number;
-  made?: string[];
+  inputsTitle?: string;
+  inputs?: { depth: number; text: Sentence }[];
   went?: Remarked[];
   more?: number;
   common?: boolean;
@@ -103,7 +118,9 @@ interface Scenario {
   failures?: { message: string; where?: string }[];
   total: number;
   spans: Span[];
-  sequence?: { lanes: { kind: string; name: string; detail?: string }[]; messages: Message[] };
+  sequence?: { lanes: { kind: string; name: string; detail?: string }[]; messages: Message[]; crowded?: boolean };
+  exchanges?: number;
+  exchangesLeftOut?: number;
   stories?: Record<number, Story>;
 }
 
@@ -111,25 +128,32 @@ interface Suspect {
   function: number;
   span?: number;
   line?: number;
-  evidence?: string[];
-  passingMutation?: string[];
+  ran?: number[];
+  excerpt?: SourceLine[];
+  evidence?: Sentence[];
+  passingMutation?: Sentence[];
 }
 
 interface Case {
   scenario: number;
   message?: string;
   where?: string;
-  remarks?: string[];
+  remarks?: Sentence[];
   suspects?: Suspect[];
-  chain?: Remarked[];
-  findings?: { rule: string; text: string; spans?: number[] }[];
-  beside?: string[];
-  experiments?: string[];
+  likely?: boolean;
+  facts?: Sentence[];
+  chain?: Step[];
+  trailEnd?: Sentence;
+  effects?: Sentence[];
+  findings?: { rule: string; text: Sentence; spans?: number[] }[];
+  beside?: Sentence[];
+  experiments?: Sentence[];
+  counterparts?: { failing: number; passing: number }[];
 }
 
 interface Recording {
-  verdict?: string[];
-  notes?: string[];
+  verdict: Sentence[];
+  notes?: Sentence[];
   failed?: number[];
   cases?: Case[];
   command: string;
@@ -143,7 +167,7 @@ interface Recording {
   values: Value[];
 }
 
-type ViewName = "overview" | "diagnosis" | "calls" | "sequence" | "search";
+type ViewName = "overview" | "diagnosis" | "calls" | "sequence" | "compare" | "search";
 
 /** What the address stands for. */
 interface Place {
@@ -152,7 +176,13 @@ interface Place {
   span?: Span | undefined;
   /** A value whose origin is shown, with the scenario that it is traced in. */
   traced?: { value: number; scenario: Scenario } | undefined;
+  /** The call that is set beside a passing one. */
+  compared?: Span | undefined;
   query?: string | undefined;
+  /** The one kind of span that a search shows: "call", "error" or a kind of effect. */
+  only?: string | undefined;
+  /** Whether a search lists spans in the order of their trees, and not the best match first. */
+  inOrder?: boolean | undefined;
 }
 
 /** What fills the middle of the page. */
