@@ -44,7 +44,8 @@ They change nothing, and read nothing outside the project. ` + "`rootline init`"
 	return cmd
 }
 
-// hookCommand is for Claude Code alone, which takes an exit code of 2 as an objection to what the agent did. So nothing is an error.
+// hookCommand returns the hidden command that Claude Code runs as a hook. It never fails, since Claude Code takes an exit code of 2 as an
+// objection to what the agent did.
 func hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:                "hook claude",

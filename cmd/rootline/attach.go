@@ -40,7 +40,8 @@ checkout of their source. The recording can be read while it grows.`,
 			case options.For < 0:
 				return errors.New("--for cannot be negative")
 			}
-			options.Recording.Transport, options.Recording.Command, options.Say = "auto", append([]string{"rootline"}, os.Args[1:]...), sayer(cmd)
+			options.Recording.Transport, options.Recording.Command = "auto", append([]string{"rootline"}, os.Args[1:]...)
+			options.Say = messagePrinter(cmd)
 			options.Recording.Ceiling.Say = options.Say
 			recording := &options.Recording
 			err := errors.Join(checkRecordingFlags(*recording), kept.read(&recording.Keep), ceiling.read(cmd, &recording.Ceiling))
@@ -53,7 +54,7 @@ checkout of their source. The recording can be read while it grows.`,
 			}
 			defer ran.Close()
 			if err == nil {
-				err = report(cmd.ErrOrStderr(), ran.Path, options.Recording.Out, nil)
+				err = printReport(cmd.ErrOrStderr(), ran.Path, options.Recording.Out, nil)
 			}
 			return endAs(ran.Exit, err)
 		},
@@ -70,14 +71,15 @@ checkout of their source. The recording can be read while it grows.`,
 	return cmd
 }
 
-// sayer returns a function that shows the user a message while a command works.
-func sayer(cmd *cobra.Command) func(string) {
+// messagePrinter returns a function that prints a message to standard error while a command works.
+func messagePrinter(cmd *cobra.Command) func(string) {
 	return func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), "rootline:", trace.Printable(text)) }
 }
 
 // keepFlags holds --match and --max-size as they were typed.
 type keepFlags struct{ match, size string }
 
+// add registers the flags that choose which requests a recording keeps. size is the default of --max-size.
 func (k *keepFlags) add(cmd *cobra.Command, keep *record.Keep, size string) {
 	flags := cmd.Flags()
 	flags.BoolVar(&keep.Failed, "failed", false, "keep only the requests that failed, and any that --slower-than keeps")
@@ -86,6 +88,7 @@ func (k *keepFlags) add(cmd *cobra.Command, keep *record.Keep, size string) {
 	flags.StringVar(&k.size, "max-size", size, "drop the oldest passing requests to stay within this `size`; 0 sets no limit")
 }
 
+// read validates the flags, and parses --max-size and --match into keep.
 func (k *keepFlags) read(keep *record.Keep) (err error) {
 	if keep.SlowerThan < 0 {
 		return errors.New("--slower-than cannot be negative")

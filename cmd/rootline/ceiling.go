@@ -20,11 +20,13 @@ const (
 // ceilingFlag is --max-overhead as it was typed.
 type ceilingFlag string
 
+// add registers --max-overhead, with usual as its default.
 func (c *ceilingFlag) add(cmd *cobra.Command, usual string) {
 	cmd.Flags().StringVar((*string)(c), "max-overhead", usual,
 		"mute the hottest functions, then sample requests, to stay within this `percentage` of the program's time, or none")
 }
 
+// read parses the percentage into a ceiling's share and credit. For "none" it leaves the ceiling unset.
 func (c *ceilingFlag) read(cmd *cobra.Command, ceiling *record.Ceiling) error {
 	if *c == noCeiling {
 		return nil

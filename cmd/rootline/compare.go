@@ -10,8 +10,9 @@ import (
 
 const nothingEarlier = "There is no earlier recording of this command to compare with. The next --compare will use this one."
 
-// sinceEarlier says what changed since the last recording of the same command. It leaves half of the room to a diagnosis, if one is due.
-func sinceEarlier(earlier *workspace.Earlier, recording *trace.Recording, options render.Options) (render.Text, error) {
+// changesSinceEarlier says what changed since the last recording of the same command. It leaves half of the room to a diagnosis, if one
+// is due.
+func changesSinceEarlier(earlier *workspace.Earlier, recording *trace.Recording, options render.Options) (render.Text, error) {
 	old := earlier.Like(recording.Run)
 	if old == nil {
 		return render.Line(render.Line(), nothingEarlier), nil

@@ -18,12 +18,13 @@ import (
 
 var isolations = []string{"full", "files", "none"}
 
-// confirmFlags ask for experiments.
+// confirmFlags holds --confirm, --confirm-for and --isolation, which ask `rootline run` to test its suspects by experiment.
 type confirmFlags struct {
 	wanted bool
 	confirm.Options
 }
 
+// add registers the flags with a command.
 func (c *confirmFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&c.wanted, "confirm", false, "test the suspects: run the failed test again with one change at a time, in isolation")
@@ -32,6 +33,7 @@ func (c *confirmFlags) add(cmd *cobra.Command) {
 	completeWith(cmd, "isolation", isolations...)
 }
 
+// check rejects bad values, and flags that contradict each other.
 func (c *confirmFlags) check(cmd *cobra.Command) error {
 	switch limited := cmd.Flags().Changed("confirm-for"); {
 	case !slices.Contains(isolations, c.Isolation):

@@ -17,7 +17,7 @@ func diagnoseCommand() *cobra.Command {
 	r := new(reading)
 	var asJSON bool
 	var asked questionFlags
-	cmd := r.reads(&cobra.Command{
+	cmd := r.runWithRecording(&cobra.Command{
 		Use:   "diagnose [REC]",
 		Short: "Name the suspects for each failure, and the chain from cause to symptom",
 		Long: `Diagnose ranks the functions that may hold the fault, and lists what its rules find. Where nothing failed, say
@@ -28,7 +28,7 @@ what is wrong with --symptom, or name the scenario with --bad.`,
   rootline diagnose --bad 'POST /orders/42/retry'
   rootline diagnose --baseline main.rootline --json`,
 	}, func() error {
-		if err := asked.ask(r); err != nil {
+		if err := asked.fillQuestion(r); err != nil {
 			return err
 		}
 		r.show("Diagnosing")
@@ -37,15 +37,16 @@ what is wrong with --symptom, or name the scenario with --bad.`,
 		}
 		return r.print(render.Report(r.recording, r.scenarios, r.options))
 	})
-	r.narrows(cmd)
+	r.addReportFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with an entry for each failed scenario and each that has a finding")
 	asked.add(cmd, &r.options.Question)
 	return cmd
 }
 
-// questionFlags say what is diagnosed, and against what.
+// questionFlags holds --bad and --baseline as they were typed. They say what is diagnosed, and against what.
 type questionFlags struct{ bad, baselines []string }
 
+// add registers --symptom, --bad, --baseline and --mute.
 func (q *questionFlags) add(cmd *cobra.Command, question *diagnose.Question) {
 	flags := cmd.Flags()
 	flags.StringVar(&question.Symptom, "symptom", "", "diagnose the scenarios that fit this `text`, such as a ticket's, as failures")
@@ -56,7 +57,9 @@ func (q *questionFlags) add(cmd *cobra.Command, question *diagnose.Question) {
 	_ = cmd.RegisterFlagCompletionFunc("bad", completeScenario)
 }
 
-func (q *questionFlags) ask(r *reading) (err error) {
+// fillQuestion resolves the flags into the scenarios and baselines of r's question, and checks the muted rules. It also has reports take
+// their confidence from the ledger.
+func (q *questionFlags) fillQuestion(r *reading) (err error) {
 	question := &r.options.Question
 	for _, typed := range q.bad {
 		scenarios, err := render.Select(r.recording, typed)
@@ -67,7 +70,7 @@ func (q *questionFlags) ask(r *reading) (err error) {
 	}
 	r.options.Confidence = ledgerConfidence()
 	question.Baselines, err = workspace.Baselines(r.options.Path, q.baselines)
-	return errors.Join(err, checkRules(question.Mute))
+	return errors.Join(err, checkMutedRules(question.Mute))
 }
 
 func addMuteFlag(cmd *cobra.Command, muted *[]string) {
@@ -75,7 +78,8 @@ func addMuteFlag(cmd *cobra.Command, muted *[]string) {
 	completeWith(cmd, "mute", diagnose.Rules()...)
 }
 
-func checkRules(names []string) error {
+// checkMutedRules fails if a name given to --mute is not that of a rule.
+func checkMutedRules(names []string) error {
 	for _, name := range names {
 		if !slices.Contains(diagnose.Rules(), name) {
 			return fmt.Errorf("there is no rule %q to mute; they are %s", name, strings.Join(diagnose.Rules(), ", "))

@@ -35,6 +35,7 @@ func (t *comparisonFlags) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown")
 }
 
+// check validates the flags, and gives Markdown its own default for --max-chars.
 func (t *comparisonFlags) check(cmd *cobra.Command) error {
 	if t.asMarkdown && !cmd.Flags().Changed("max-chars") {
 		t.options.MaxChars = render.CommentChars
@@ -42,7 +43,7 @@ func (t *comparisonFlags) check(cmd *cobra.Command) error {
 	if t.options.MaxChars < 0 {
 		return errors.New("--max-chars cannot be negative; 0 sets no limit")
 	}
-	return checkRules(t.options.Question.Mute)
+	return checkMutedRules(t.options.Question.Mute)
 }
 
 // compare compares the recordings at some paths, of which the repeat's may be empty. They are open while it calls use.
@@ -76,6 +77,7 @@ func (t *comparisonFlags) compareAndPrint(w io.Writer, review render.Review, old
 	})
 }
 
+// print writes a review as JSON, Markdown or text. Unless the behaviour held, it returns the exit code [changed] as its error.
 func (t *comparisonFlags) print(w io.Writer, review render.Review) (err error) {
 	switch {
 	case t.asJSON:

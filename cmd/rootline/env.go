@@ -50,7 +50,7 @@ func followCommand() *cobra.Command {
 				return err
 			}
 			defer ran.Close()
-			return report(cmd.ErrOrStderr(), ran.Path, "", nil)
+			return printReport(cmd.ErrOrStderr(), ran.Path, "", nil)
 		},
 	}
 	addRecordingFlags(cmd, &options)

@@ -47,11 +47,11 @@ func exportCommand() *cobra.Command {
   rootline export --format otlp --endpoint http://localhost:4318`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return e.check(cmd) },
 	}
-	e.reads(cmd, func() error {
+	e.runWithRecording(cmd, func() error {
 		if e.endpoint != nil {
 			e.endpoint.Warn = func(text string) {
 				e.done()
-				sayer(cmd)(text)
+				messagePrinter(cmd)(text)
 			}
 		}
 		said, err := e.run()
@@ -63,7 +63,7 @@ func exportCommand() *cobra.Command {
 		}
 		return errors.Join(err, e.recording.Damage)
 	})
-	e.chooses(cmd)
+	e.addScenarioFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&e.format, "format", "jsonl", "the format: "+strings.Join(formats, ", ")+"; without it, the ending of --out may name one")
 	flags.StringVar(&e.file, "out", "", "write to this `file`, which only you can read")
@@ -75,6 +75,8 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
+// check validates the flags before the recording is read. It also infers the format from the ending of --out, and sets up the OTLP
+// endpoint.
 func (e *exportJob) check(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	for _, flag := range []string{"out", "out-dir", "endpoint"} {
@@ -101,12 +103,13 @@ func (e *exportJob) check(cmd *cobra.Command) error {
 	case given("out") && trace.IsRecording(e.file):
 		return fmt.Errorf("%s is a recording, which an export does not replace", e.file)
 	case given("endpoint"):
-		return e.findEndpoint()
+		return e.setUpEndpoint()
 	}
-	return checkOut(e.file)
+	return checkOutFlag(e.file)
 }
 
-func (e *exportJob) findEndpoint() (err error) {
+// setUpEndpoint makes the OTLP endpoint of --endpoint, with the headers of the OTEL variables and of --header.
+func (e *exportJob) setUpEndpoint() (err error) {
 	if e.endpoint, err = export.NewEndpoint(e.address); err != nil {
 		return err
 	}
@@ -125,7 +128,7 @@ func (e *exportJob) findEndpoint() (err error) {
 	return nil
 }
 
-// run returns what to tell a person who is watching.
+// run exports the recording to the endpoint, the folder, the file or standard output. It returns a summary for the user, or "".
 func (e *exportJob) run() (said string, err error) {
 	o := export.Options{Scenarios: e.scenarios, Progress: func(done, total int) {
 		e.show(fmt.Sprintf("Exporting scenario %d of %d", done+1, total))
@@ -153,9 +156,10 @@ func (e *exportJob) run() (said string, err error) {
 	return "", e.write(e, o)
 }
 
+// write writes the chosen scenarios to w in the chosen format.
 func (e *exportJob) write(w io.Writer, o export.Options) error {
 	if e.format == "html" {
-		if err := new(questionFlags).ask(&e.reading); err != nil {
+		if err := new(questionFlags).fillQuestion(&e.reading); err != nil {
 			return err
 		}
 		e.show("Writing the page")

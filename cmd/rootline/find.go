@@ -18,7 +18,7 @@ func findCommand() *cobra.Command {
 	r := new(reading)
 	var terms []diagnose.SearchTerm
 	var asJSON bool
-	cmd := r.reads(&cobra.Command{
+	cmd := r.runWithRecording(&cobra.Command{
 		Use:   "find [REC] [TEXT]",
 		Short: "Find spans by name, SQL, error or value",
 		Long: `Find prints the spans that have TEXT in their name, statement, error or values, those of failed
@@ -35,7 +35,7 @@ search, and can stand without TEXT. Case does not matter.`,
 		}
 		return r.print(render.Find(r.recording, r.scenarios, terms, r.options))
 	})
-	r.narrows(cmd)
+	r.addReportFlags(cmd)
 	flags := cmd.Flags()
 	for _, flag := range []struct {
 		aspect diagnose.Aspect
@@ -54,7 +54,7 @@ search, and can stand without TEXT. Case does not matter.`,
 	}
 	completeWith(cmd, "kind", kinds.Names()...)
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every span that matches")
-	takesText(cmd, func(texts []string) error {
+	acceptTextArgument(cmd, func(texts []string) error {
 		for _, text := range texts {
 			if strings.TrimSpace(text) == "" {
 				return errors.New("the text to find is empty; --value '' finds empty values")
@@ -69,9 +69,9 @@ search, and can stand without TEXT. Case does not matter.`,
 	return cmd
 }
 
-// takesText lets a command that reads a recording take a text after it. One argument alone is the recording if it is one,
+// acceptTextArgument lets a command that reads a recording take a text after it. One argument alone is the recording if it is one,
 // or is named like one. The function is given the text, if there is any.
-func takesText(cmd *cobra.Command, take func(texts []string) error) {
+func acceptTextArgument(cmd *cobra.Command, take func(texts []string) error) {
 	read := cmd.RunE
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

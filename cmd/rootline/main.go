@@ -19,7 +19,7 @@ import (
 // failure is the exit code of a command, other than run and standby, that could not do its work.
 const failure = 2
 
-// An exitCode ends the program with nothing more to say.
+// An exitCode is an error that makes Rootline exit with that code and print no message.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }

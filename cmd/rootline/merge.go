@@ -24,7 +24,7 @@ passing tests of all. It changes none of them.`,
 			if out == "" || len(paths) == 0 || slices.Contains(paths, "") {
 				return errors.New("name the new recording and those to join, as in `rootline merge --out all.rootline shards/*.rootline`")
 			}
-			if err := checkOut(out); err != nil {
+			if err := checkOutFlag(out); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(paths, func(input string) bool { return sameFile(input, out) }) {

@@ -20,6 +20,7 @@ var (
 	}}
 )
 
+// exportKind returns the kind of file that an export in a format writes, and so may replace.
 func exportKind(format string) destination.FileKind {
 	if format == "html" {
 		return pageKind
@@ -30,8 +31,8 @@ func exportKind(format string) destination.FileKind {
 	}
 }
 
-// checkOut refuses the name by which other programs mean standard output, since a file of that name is never wanted.
-func checkOut(path string) error {
+// checkOutFlag rejects "-" as the path of --out. Other programs mean standard output by it, and a file of that name is never wanted.
+func checkOutFlag(path string) error {
 	if path == "-" {
 		return errors.New("--out takes a file, not -; `rootline export` writes to standard output when it has no --out")
 	}
@@ -40,7 +41,8 @@ func checkOut(path string) error {
 
 func sameFile(a, b string) bool { return destination.SameFile(a, b) }
 
-// writeOut writes to a path that the user has named.
+// writeOut has write fill the file or stream that the user has named. It replaces an existing file only if that is empty or of the same
+// kind.
 func writeOut(path string, kind destination.FileKind, write func(io.Writer) error) error {
 	to, err := destination.Find(path)
 	if err != nil {

@@ -39,7 +39,7 @@ help, it measures that too. CMD must end by itself, and be safe to run again and
 				return err
 			}
 			options.Command, options.Flags = args, typedFlags(cmd, "json", "rounds")
-			show, done := progressBeside(cmd.OutOrStdout(), cmd.ErrOrStderr())
+			show, done := progressUnlessPiped(cmd.OutOrStdout(), cmd.ErrOrStderr())
 			options.Progress = show
 			measured, err := measure.Overhead(options)
 			if done(); err != nil {

@@ -31,7 +31,7 @@ container that has none. It changes nothing in any of them.`,
 				return err
 			}
 			if !all {
-				listed = ofInterest(listed)
+				listed = withoutOtherLanguages(listed)
 			}
 			if asJSON {
 				return json.NewEncoder(escapeControls(cmd.OutOrStdout())).Encode(map[string]any{
@@ -47,7 +47,8 @@ container that has none. It changes nothing in any of them.`,
 	return cmd
 }
 
-func ofInterest(listed []attach.Process) []attach.Process {
+// withoutOtherLanguages keeps the processes of the supported runtimes, and the first process of each container that has none of those.
+func withoutOtherLanguages(listed []attach.Process) []attach.Process {
 	shown := map[string]bool{"": true}
 	for _, l := range listed {
 		shown[l.Container] = shown[l.Container] || l.Runtime != ""
@@ -59,27 +60,30 @@ func ofInterest(listed []attach.Process) []attach.Process {
 	})
 }
 
+// printProcesses writes the table of `rootline ps`, followed by the notes.
 func printProcesses(w io.Writer, listed []attach.Process, notes []string) error {
 	const widest = 60
 	var rows [][]render.Text
 	for _, l := range listed {
-		verdict := render.Phrase(render.Styled(render.RolePassed, "yes"), ", ", cell("by", l.Way))
+		verdict := render.Phrase(render.Styled(render.RolePassed, "yes"), ", ", tableCell("by", l.Way))
 		if l.Reason != "" {
-			verdict = render.Phrase(render.Styled(render.RoleWarning, "no"), ": ", cell(l.Reason))
+			verdict = render.Phrase(render.Styled(render.RoleWarning, "no"), ": ", tableCell(l.Reason))
 		}
 		rows = append(rows, []render.Text{
-			render.Phrase(l.PID), render.Phrase(cmp.Or(cell(l.Container), "-")), render.Phrase(cmp.Or(cell(l.Runtime, l.Version), "-")),
-			render.Phrase(fmt.Sprintf("%.*s", widest, cell(l.Command...))), verdict,
+			render.Phrase(l.PID), render.Phrase(cmp.Or(tableCell(l.Container), "-")),
+			render.Phrase(cmp.Or(tableCell(l.Runtime, l.Version), "-")),
+			render.Phrase(fmt.Sprintf("%.*s", widest, tableCell(l.Command...))), verdict,
 		})
 	}
 	text := render.Table([]string{"PID", "CONTAINER", "RUNTIME", "COMMAND", "ATTACH"}, rows)
 	for _, note := range notes {
-		text = append(text, render.NoteLine(cell(note))...)
+		text = append(text, render.NoteLine(tableCell(note))...)
 	}
 	_, err := io.WriteString(w, styled(w, text))
 	return err
 }
 
-func cell(words ...string) string {
+// tableCell joins words into one printable line, with single spaces.
+func tableCell(words ...string) string {
 	return trace.Printable(strings.Join(strings.Fields(strings.Join(words, " ")), " "))
 }

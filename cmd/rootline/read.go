@@ -14,7 +14,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A reading is what the commands that read a recording have in common.
+// A reading is the state of a command that reads a recording: the open recording, the chosen scenarios, the output and the progress line.
 type reading struct {
 	recording *trace.Recording
 	// scenarios is nil unless the user chose some.
@@ -29,8 +29,9 @@ type reading struct {
 	done func()
 }
 
-// reads makes a command take a recording, and run a function on it.
-func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
+// runWithRecording sets a command up to open the recording that its argument names, or else the newest, and to call run while that is
+// open. It returns the same command.
+func (r *reading) runWithRecording(cmd *cobra.Command, run func() error) *cobra.Command {
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if r.options.MaxChars < 0 {
@@ -40,7 +41,7 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 		if isTerminal(r.out) {
 			r.screen = escapeControls(r.out)
 		}
-		r.show, r.done = progressBeside(r.out, cmd.ErrOrStderr())
+		r.show, r.done = progressUnlessPiped(r.out, cmd.ErrOrStderr())
 		defer r.done()
 		r.show("Reading the recording")
 		defer limitGarbage()()
@@ -51,7 +52,7 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 		defer r.recording.Close()
 		if partial := destination.NewerPartial(r.options.Path); partial != "" {
 			r.done()
-			sayer(cmd)("this is the last whole recording; a later run, which is still going or was cut short, is in " + partial)
+			messagePrinter(cmd)("this is the last whole recording; a later run, which is still going or was cut short, is in " + partial)
 		}
 		if r.scenario != "" {
 			if r.scenarios, err = render.Select(r.recording, r.scenario); err != nil {
@@ -63,20 +64,20 @@ func (r *reading) reads(cmd *cobra.Command, run func() error) *cobra.Command {
 	return cmd
 }
 
-// narrows adds the flags that choose scenarios and bound the text.
-func (r *reading) narrows(cmd *cobra.Command) {
-	r.chooses(cmd)
+// addReportFlags adds --scenario, --max-chars and --color.
+func (r *reading) addReportFlags(cmd *cobra.Command) {
+	r.addScenarioFlag(cmd)
 	cmd.Flags().IntVar(&r.options.MaxChars, "max-chars", render.DefaultChars, "the most text to print; 0 sets no limit")
 	addColorFlag(cmd)
 }
 
-func (r *reading) chooses(cmd *cobra.Command) {
+func (r *reading) addScenarioFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&r.scenario, "scenario", "", "a scenario's `name`, a part of it, or its ID")
 	// Registering fails only for a flag that is not there.
 	_ = cmd.RegisterFlagCompletionFunc("scenario", completeScenario)
 }
 
-// Write takes the command's output, which ends any progress that is shown on the same terminal.
+// Write writes the command's output. On a terminal it first wipes the progress line, and escapes control characters.
 func (r *reading) Write(data []byte) (int, error) {
 	if r.screen == nil {
 		return r.out.Write(data)
@@ -85,6 +86,7 @@ func (r *reading) Write(data []byte) (int, error) {
 	return r.screen.Write(data)
 }
 
+// print writes a document to the command's output, unless rendering it failed with err.
 func (r *reading) print(document render.Document, err error) error {
 	if err == nil {
 		_, err = io.WriteString(r, styled(r.out, document.Text()))
@@ -92,6 +94,7 @@ func (r *reading) print(document render.Document, err error) error {
 	return err
 }
 
+// completeScenario offers a shell the names of the recording's scenarios that begin with what was typed.
 func completeScenario(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	recording, err := workspace.Open(cmp.Or(args...))
 	if err != nil {
@@ -108,6 +111,7 @@ func completeScenario(_ *cobra.Command, args []string, typed string) ([]string, 
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
+// completeWith has shells complete a flag with a fixed list of values.
 func completeWith(cmd *cobra.Command, flag string, values ...string) {
 	// Registering fails only for a flag that is not there.
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
@@ -115,7 +119,7 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 
 func listCommand() *cobra.Command {
 	r := new(reading)
-	cmd := r.reads(&cobra.Command{
+	cmd := r.runWithRecording(&cobra.Command{
 		Use:     "list [REC]",
 		Short:   "List a recording's scenarios with their outcomes",
 		Example: "  rootline list\n  rootline list server.rootline",
@@ -127,7 +131,7 @@ func listCommand() *cobra.Command {
 func treeCommand() *cobra.Command {
 	r := new(reading)
 	var focus string
-	cmd := r.reads(&cobra.Command{
+	cmd := r.runWithRecording(&cobra.Command{
 		Use:   "tree [REC]",
 		Short: "Print the call tree, with arguments, results and effects",
 		Long: `Tree prints the calls of the failed scenarios, or of all if none failed. What does not fit
@@ -137,7 +141,7 @@ folded to a few short lines, unless --max-chars is 0.`,
   rootline tree --focus '#41'
   rootline tree --focus chargeKey --max-chars 0`,
 	}, func() error { return r.print(render.Tree(r.recording, r.scenarios, focus, r.options)) })
-	r.narrows(cmd)
+	r.addReportFlags(cmd)
 	cmd.Flags().StringVar(&focus, "focus", "", "show only what is above and beneath a `span`: its ID, or a part of its name")
 	return cmd
 }

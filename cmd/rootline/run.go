@@ -51,7 +51,8 @@ folder, and the script or the main module of the program that is run.`,
 			if len(args) == 0 {
 				return errors.New("name the command to record, as in `rootline run -- go test ./...`")
 			}
-			if err := errors.Join(checkRecordingFlags(options), kept.read(&options.Keep), checkRules(muted), experiments.check(cmd)); err != nil {
+			err := errors.Join(checkRecordingFlags(options), kept.read(&options.Keep), checkMutedRules(muted), experiments.check(cmd))
+			if err != nil {
 				return err
 			}
 			if err := ceiling.read(cmd, &options.Ceiling); err != nil {
@@ -71,7 +72,7 @@ folder, and the script or the main module of the program that is run.`,
 			}
 			defer ran.Close()
 			if err == nil {
-				err = reportSince(earlier, cmd.ErrOrStderr(), ran.Path, options.Out, muted)
+				err = printReportWithChanges(earlier, cmd.ErrOrStderr(), ran.Path, options.Out, muted)
 			}
 			if err == nil && options.Metered {
 				err = measure.WriteAccount(account, ran)
@@ -142,6 +143,7 @@ func addRecordingFlags(cmd *cobra.Command, options *record.Options) {
 	completeWith(cmd, "transport", transports...)
 }
 
+// checkRecordingFlags rejects a bad --budget, --transport or --out.
 func checkRecordingFlags(options record.Options) error {
 	switch {
 	case options.Budget < 0:
@@ -149,17 +151,18 @@ func checkRecordingFlags(options record.Options) error {
 	case !slices.Contains(transports, options.Transport):
 		return fmt.Errorf("--transport is auto, bpf or spool, not %q", options.Transport)
 	}
-	return checkOut(options.Out)
+	return checkOutFlag(options.Out)
 }
 
-// report prints the diagnosis of a new recording. The commands that it suggests name the file only if
+// printReport prints the diagnosis of a new recording. The commands that it suggests name the file only if
 // the user did.
-func report(w io.Writer, path, typed string, muted []string) error {
-	return reportSince(nil, w, path, typed, muted)
+func printReport(w io.Writer, path, typed string, muted []string) error {
+	return printReportWithChanges(nil, w, path, typed, muted)
 }
 
-// reportSince goes on to what has changed since an earlier recording, unless that is nil.
-func reportSince(earlier *workspace.Earlier, w io.Writer, path, typed string, muted []string) error {
+// printReportWithChanges prints the diagnosis of a new recording, then what has changed since the earlier recording unless that is nil,
+// and then the recording's path.
+func printReportWithChanges(earlier *workspace.Earlier, w io.Writer, path, typed string, muted []string) error {
 	defer limitGarbage()()
 	recording, err := trace.Open(path)
 	if err != nil {
@@ -176,7 +179,7 @@ func reportSince(earlier *workspace.Earlier, w io.Writer, path, typed string, mu
 	// With none named, it fails only where the working folder has gone.
 	options.Question.Baselines, _ = workspace.Baselines(path, nil)
 	if earlier != nil {
-		since, err := sinceEarlier(earlier, recording, options)
+		since, err := changesSinceEarlier(earlier, recording, options)
 		if err != nil {
 			return err
 		}

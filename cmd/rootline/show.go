@@ -13,7 +13,7 @@ func showCommand() *cobra.Command {
 	r := new(reading)
 	var typed string
 	var asJSON bool
-	cmd := r.reads(&cobra.Command{
+	cmd := r.runWithRecording(&cobra.Command{
 		Use:   "show [REC] FUNCTION|#SPAN",
 		Short: "Print a function's source, and its calls in the failure beside passing ones",
 		Long: `Show prints a function's source with the lines that ran, and its calls in the first failed scenario
@@ -30,9 +30,9 @@ values, and the source of its caller.`,
 		}
 		return r.print(render.Show(r.recording, r.scenarios, typed, r.options))
 	})
-	r.narrows(cmd)
+	r.addReportFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every call and effect")
-	takesText(cmd, func(texts []string) error {
+	acceptTextArgument(cmd, func(texts []string) error {
 		if len(texts) == 0 || strings.TrimSpace(texts[0]) == "" {
 			return errors.New("name a function or a span, as in `rootline show '#41'`; without the quotes, a shell takes # for a comment")
 		}

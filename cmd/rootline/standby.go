@@ -29,7 +29,7 @@ Without CMD it prints the variables that do the same, for a systemd unit or an i
 				}
 				return err
 			}
-			options.Command, options.Say = args, sayer(cmd)
+			options.Command, options.Say = args, messagePrinter(cmd)
 			return endAs(standby.Run(options))
 		},
 	}

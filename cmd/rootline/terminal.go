@@ -39,7 +39,7 @@ func (c *colorChoice) Set(typed string) error {
 	return nil
 }
 
-// addColorFlag is for each command that calls [styled].
+// addColorFlag registers --color, which each command that calls [styled] needs.
 func addColorFlag(cmd *cobra.Command) {
 	cmd.Flags().Var(&color, "color", "colour the text: auto (on a terminal, unless NO_COLOR is set), always or never")
 	completeWith(cmd, "color", colorChoices...)
@@ -50,21 +50,22 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// takesEscapes tells a terminal that can move its cursor and change its colour.
-func takesEscapes(w io.Writer) bool {
+// supportsANSI reports whether w is a terminal that can move its cursor and change its colour.
+func supportsANSI(w io.Writer) bool {
 	name := os.Getenv("TERM")
 	return name != "" && name != "dumb" && isTerminal(w)
 }
 
-// styled prints a text, in colour if w is a terminal that wants colour or the user asked for it.
+// styled returns a text as a string for w, in colour if w is a terminal that wants colour or the user asked for it.
 func styled(w io.Writer, text render.Text) string {
-	if color == "always" || color == "auto" && os.Getenv("NO_COLOR") == "" && takesEscapes(w) {
+	if color == "always" || color == "auto" && os.Getenv("NO_COLOR") == "" && supportsANSI(w) {
 		return render.Colour(text)
 	}
 	return text.String()
 }
 
-// escapeControls is for JSON, whose encoder lets DEL and the C1 controls through. Some terminals take those for escape sequences.
+// escapeControls wraps a terminal's writer so that DEL and the C1 controls are written as \u escapes. JSON's encoder lets those through,
+// and some terminals take them for escape sequences. Any other writer is returned as it is.
 func escapeControls(w io.Writer) io.Writer {
 	if !isTerminal(w) {
 		return w
@@ -72,6 +73,7 @@ func escapeControls(w io.Writer) io.Writer {
 	return transform.NewWriter(w, controlEscaper{})
 }
 
+// A controlEscaper is a [transform.Transformer] that replaces DEL and the C1 controls with \u escapes.
 type controlEscaper struct{ transform.NopResetter }
 
 func (controlEscaper) Transform(to, from []byte, atEnd bool) (written, read int, err error) {
@@ -100,7 +102,7 @@ func progress(w io.Writer) (show func(line string), done func()) {
 		redraw = 100 * time.Millisecond
 		wipe   = "\x1b[K"
 	)
-	if !takesEscapes(w) {
+	if !supportsANSI(w) {
 		return func(string) {}, func() {}
 	}
 	var latest atomic.Pointer[string]
@@ -119,7 +121,7 @@ func progress(w io.Writer) (show func(line string), done func()) {
 			}
 			if line := latest.Load(); line != nil {
 				text := fmt.Sprintf("%s (%v)", trace.Printable(*line), time.Since(start).Round(time.Second))
-				if text = withinRow(w.(*os.File), text); text != drawn {
+				if text = cutToTerminalWidth(w.(*os.File), text); text != drawn {
 					drawn = text
 					fmt.Fprint(w, "\r"+text+wipe)
 				}
@@ -132,8 +134,9 @@ func progress(w io.Writer) (show func(line string), done func()) {
 	})
 }
 
-// progressBeside is [progress] for a command with output. A program that reads that through a pipe may be using the terminal itself.
-func progressBeside(out, w io.Writer) (show func(line string), done func()) {
+// progressUnlessPiped is like [progress], but shows nothing if the command's output goes to a pipe or a socket. The program that reads it
+// may be using the terminal itself.
+func progressUnlessPiped(out, w io.Writer) (show func(line string), done func()) {
 	if file, ok := out.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
 			w = io.Discard
@@ -142,8 +145,8 @@ func progressBeside(out, w io.Writer) (show func(line string), done func()) {
 	return progress(w)
 }
 
-// withinRow cuts a line so that it does not wrap, after which a carriage return would not reach its start.
-func withinRow(terminal *os.File, line string) string {
+// cutToTerminalWidth cuts a line so that it does not wrap, after which a carriage return would not reach its start.
+func cutToTerminalWidth(terminal *os.File, line string) string {
 	room, _, err := term.GetSize(int(terminal.Fd()))
 	if err != nil || room == 0 {
 		room = 80

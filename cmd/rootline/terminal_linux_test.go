@@ -58,7 +58,7 @@ func TestProgressIsQuietWhereItWouldBeInTheWay(t *testing.T) {
 	defer piped.Close()
 
 	showPiped, donePiped := progress(pipe)
-	showBeside, doneBeside := progressBeside(pipe, beside)
+	showBeside, doneBeside := progressUnlessPiped(pipe, beside)
 	t.Setenv("TERM", "dumb")
 	showDumb, doneDumb := progress(dumb)
 	t.Setenv("TERM", "xterm")

@@ -20,7 +20,7 @@ func viewCommand() *cobra.Command {
 	r := new(reading)
 	var v viewFlags
 	var cmd *cobra.Command
-	cmd = r.reads(&cobra.Command{
+	cmd = r.runWithRecording(&cobra.Command{
 		Use:   "view [REC]",
 		Short: "Show a recording in the browser",
 		Long: `View writes one HTML file that needs no server or network, prints its path, and opens it in the browser if there is one.
@@ -30,7 +30,7 @@ The page has each failure with its cause chain, the call trees, sequence diagram
   rootline view --symptom 'order 42 was charged twice'
   rootline view ci.rootline --out report.html --no-open`,
 	}, func() error { return v.run(r, cmd.ErrOrStderr()) })
-	r.chooses(cmd)
+	r.addScenarioFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&v.out, "out", "", "write the page to this `file`, not under .rootline/")
 	flags.BoolVar(&v.noOpen, "no-open", false, "do not open a browser")
@@ -48,12 +48,14 @@ type viewFlags struct {
 	questionFlags
 }
 
+// run writes the recording's HTML page. Unless that went to a stream, it prints the page's path and, without --no-open, opens it in a
+// browser.
 func (v viewFlags) run(r *reading, stderr io.Writer) error {
 	selection, err := v.selection(r)
-	if err := cmp.Or(err, checkOut(v.out)); err != nil {
+	if err := cmp.Or(err, checkOutFlag(v.out)); err != nil {
 		return err
 	}
-	if err := v.ask(r); err != nil {
+	if err := v.fillQuestion(r); err != nil {
 		return err
 	}
 	r.show("Writing the page")
@@ -78,6 +80,7 @@ func (v viewFlags) run(r *reading, stderr io.Writer) error {
 	return nil
 }
 
+// selection validates --focus and --max-spans, and returns which scenarios and spans go into the page.
 func (v viewFlags) selection(r *reading) (page.Selection, error) {
 	s := page.Selection{Scenarios: r.scenarios, MaxSpans: v.maxSpans}
 	if v.maxSpans < 1 || v.maxSpans > page.MostSpans {

@@ -12,7 +12,7 @@ func whyCommand() *cobra.Command {
 	r := new(reading)
 	var value string
 	var asJSON bool
-	cmd := r.reads(&cobra.Command{
+	cmd := r.runWithRecording(&cobra.Command{
 		Use:   "why [REC] VALUE",
 		Short: "Say where a value came from, and where it went",
 		Long: `Why names the span that first had VALUE without being given it, what that span made it from, and
@@ -28,9 +28,9 @@ one that had it first. Type the value as you see it, with or without its quotes.
 		}
 		return r.print(render.Why(r.recording, r.scenarios, value, r.options))
 	})
-	r.narrows(cmd)
+	r.addReportFlags(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every span that has the value")
-	takesText(cmd, func(texts []string) error {
+	acceptTextArgument(cmd, func(texts []string) error {
 		if len(texts) == 0 || texts[0] == "" {
 			return errors.New(`name the value, as in ` + "`rootline why 42-2`" + `; the empty text is '""'`)
 		}
