@@ -40,7 +40,7 @@ type Runner interface {
 	Locate(offer probes.Offer, line string) probes.Edit
 }
 
-// Request says what to run.
+// Request says which tests a [Runner] is to run, with which mutation, and for how long at most.
 type Request struct {
 	// Tests all have the same launch. If there are none, the whole recorded command is run.
 	Tests []*trace.Scenario
@@ -62,7 +62,7 @@ type Run struct {
 	Output string
 }
 
-// Options say how experiments are to go.
+// Options hold the time limit of the experiments, and the callbacks that keep the user informed.
 type Options struct {
 	// Limit bounds the time for all. If zero, it is sized from the first rerun.
 	Limit time.Duration
@@ -72,7 +72,7 @@ type Options struct {
 	Say, Progress func(string)
 }
 
-// A series holds what the investigations of one recording share.
+// A series is all the experiments on one recording. It holds what their investigations share, such as the runner and the time limit.
 type series struct {
 	Options
 	runner    Runner
@@ -98,7 +98,7 @@ func Conduct(ctx context.Context, recording *trace.Recording, runner Runner, opt
 	var exhausted []*trace.Function
 	for _, failed := range engine.Failed() {
 		subject := engine.Subject(failed)
-		if len(results) == maxFailures || ctx.Err() != nil || s.Limit != 0 && s.left() <= 0 {
+		if len(results) == maxFailures || ctx.Err() != nil || s.Limit != 0 && s.timeLeft() <= 0 {
 			break
 		}
 		if slices.Contains(settled, subject.Title()) {
@@ -128,8 +128,8 @@ func Conduct(ctx context.Context, recording *trace.Recording, runner Runner, opt
 	return results, nil
 }
 
-// left returns the time that remains for experiments.
-func (s *series) left() time.Duration { return s.Limit - time.Since(s.began) }
+// timeLeft returns the time that remains for experiments.
+func (s *series) timeLeft() time.Duration { return s.Limit - time.Since(s.began) }
 
 // An investigation is the experiments on one failed scenario, the subject, with the result so far.
 type investigation struct {
@@ -167,7 +167,7 @@ func (t *investigation) conduct(ctx context.Context) error {
 	if err != nil || t.Rerun != trace.FailsAgain {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, t.left())
+	ctx, cancel := context.WithTimeout(ctx, t.timeLeft())
 	defer cancel()
 	return t.search(ctx, t.queue(places, probes.OffersIn(run.Recording)))
 }

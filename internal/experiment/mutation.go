@@ -27,8 +27,9 @@ func (t *investigation) request(c candidate, tests []*trace.Scenario) Request {
 	return o
 }
 
-// try returns nil unless the subject passes with a mutation. screened is the fork server's answer for the subject, or nil.
-func (t *investigation) try(ctx context.Context, c candidate, screened map[*trace.Scenario]bool) (*trace.PassingMutation, error) {
+// tryMutation runs the subject with a mutation. If the subject passes, it checks the mutation against other tests and returns the result,
+// and otherwise nil. screened is the fork server's answer for the subject, or nil.
+func (t *investigation) tryMutation(ctx context.Context, c candidate, screened map[*trace.Scenario]bool) (*trace.PassingMutation, error) {
 	mutation := t.describeMutation(c)
 	if screened == nil {
 		if passes, err := t.passesInNewProcess(ctx, c); !passes {
@@ -46,6 +47,7 @@ func (t *investigation) try(ctx context.Context, c candidate, screened map[*trac
 	return t.verify(ctx, c, mutation, screened != nil)
 }
 
+// passesInNewProcess reports whether the subject passes with a mutation when it is run alone in a new process.
 func (t *investigation) passesInNewProcess(ctx context.Context, c candidate) (bool, error) {
 	request := t.request(c, t.alone)
 	request.Limit += slowdown * t.start
@@ -78,7 +80,7 @@ func (t *investigation) verify(
 	}
 	otherFailures := t.otherFailures(c)
 	passed = nil
-	if screened && len(otherFailures) > 0 && !slices.ContainsFunc(otherFailures, t.isElsewhere) {
+	if screened && len(otherFailures) > 0 && !slices.ContainsFunc(otherFailures, t.needsOtherProcess) {
 		passed = t.runner.Screen(ctx, t.request(c, otherFailures))
 	}
 	if passed == nil {
@@ -95,11 +97,11 @@ func (t *investigation) verify(
 // run runs some tests, with one new process for each launch, and returns which passed. A nil candidate means no mutation.
 func (t *investigation) run(ctx context.Context, c *candidate, tests []*trace.Scenario) (map[*trace.Scenario]bool, error) {
 	groups, passed := map[int][]*trace.Scenario{}, map[*trace.Scenario]bool{}
-	for _, test := range inOrder(tests) {
+	for _, test := range inRecordedOrder(tests) {
 		groups[t.runner.Launch(test)] = append(groups[t.runner.Launch(test)], test)
 	}
 	for _, group := range groups {
-		request := Request{Tests: group, Limit: t.left()}
+		request := Request{Tests: group, Limit: t.timeLeft()}
 		if c != nil {
 			// Other tests may have more to set up than the subject has.
 			request = t.request(*c, group)
@@ -132,7 +134,8 @@ func (t *investigation) findBroken(
 	return ctx.Err()
 }
 
-// describeMutation shows a mutation as an edit to the recording's copy of the source, in which secrets are masked.
+// describeMutation returns the result entry for a candidate, which shows it as an edit to the recording's copy of the source. Secrets are
+// masked in that copy.
 func (t *investigation) describeMutation(c candidate) *trace.PassingMutation {
 	mutation := &trace.PassingMutation{Function: c.function.Name, Action: c.Action, Force: c.Typed, Line: c.line, Pathless: c.pathless}
 	if !t.Whole {

@@ -47,6 +47,7 @@ type coverage struct {
 	failures int
 }
 
+// readCoverage indexes the passing and the failing tests of a recording by the lines that they ran.
 func readCoverage(recording *trace.Recording) (*coverage, error) {
 	c := &coverage{passed: map[place][]*trace.Scenario{}, failed: map[place][]*trace.Scenario{}, suites: map[string][]*trace.Scenario{}}
 	seen := map[trace.Title]bool{}
@@ -77,7 +78,7 @@ func readCoverage(recording *trace.Recording) (*coverage, error) {
 // places returns for each suspect the lines that the subject ran in it and in its closures.
 // A test's own code is never changed, nor the function in which a script gives its verdict.
 func (t *investigation) places() ([][]place, error) {
-	all, verdictFunction := make([][]place, len(t.suspects)), t.exiting()
+	all, verdictFunction := make([][]place, len(t.suspects)), t.exitCodeFunction()
 	// A subtest may be checking what the test around it did.
 	for s := t.subject; s != nil; s = t.recording.Scenario(s.Parent) {
 		coverages, err := t.recording.Coverage(s.ID)
@@ -97,9 +98,9 @@ func (t *investigation) places() ([][]place, error) {
 	return all, nil
 }
 
-// exiting returns the function in which a script chose its exit code: that of the innermost last call that did not return. It
+// exitCodeFunction returns the function in which a script chose its exit code: that of the innermost last call that did not return. It
 // returns 0 for a test, and for a program that died of an error.
-func (t *investigation) exiting() trace.FunctionID {
+func (t *investigation) exitCodeFunction() trace.FunctionID {
 	if t.subject.Kind != trace.Program || slices.ContainsFunc(t.subject.Failures, func(f trace.Failure) bool { return f.Error != nil }) {
 		return 0
 	}
@@ -133,7 +134,8 @@ type candidate struct {
 	suspect, round int
 }
 
-// queue orders the mutations by suspect, and within a suspect puts first the lines that the fewest passing tests ran.
+// queue turns the mutations that the probes offer at the suspects' lines into candidates, in the order in which to try them. That is by
+// round, then by suspect, and within a suspect first the lines that the fewest passing tests ran.
 func (t *investigation) queue(places [][]place, offers []probes.Offer) (queue []candidate) {
 	taken := map[string]bool{}
 	for i, lines := range places {

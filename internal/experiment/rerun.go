@@ -30,7 +30,7 @@ func (t *investigation) rerun(ctx context.Context, survey map[string][]int) (*Ru
 	t.Progress("running " + t.subject.Name + " again with no change")
 	request := Request{Tests: t.alone, Survey: survey, Limit: longestLimit}
 	if t.Limit != 0 {
-		request.Limit = t.left()
+		request.Limit = t.timeLeft()
 	}
 	run, err := t.runner.Record(ctx, request)
 	if err != nil {
@@ -48,10 +48,10 @@ func (t *investigation) rerun(ctx context.Context, survey map[string][]int) (*Ru
 		return nil, fmt.Errorf("it had not ended after %s, or took too much memory; --confirm-for sets the time", run.Took.Round(time.Second))
 	case t.passes(run):
 		return run, t.explainPass(ctx, run)
-	case again != nil && again.Outcome == trace.Failed && signature(again) == signature(t.subject):
+	case again != nil && again.Outcome == trace.Failed && failureSignature(again) == failureSignature(t.subject):
 		t.Rerun = trace.FailsAgain
 	case again != nil && again.Failures != nil:
-		t.Rerun, t.Why = trace.FailsOtherwise, describe(again.Failures[0])+"; "+t.Advice
+		t.Rerun, t.Why = trace.FailsOtherwise, describeFailure(again.Failures[0])+"; "+t.Advice
 	default:
 		t.Rerun, t.Why = trace.FailsOtherwise, "no test of that name came to run. Its name may differ each time; "+t.Advice
 		t.Say("the rerun ended with this output:\n" + run.Output)
@@ -59,16 +59,16 @@ func (t *investigation) rerun(ctx context.Context, survey map[string][]int) (*Ru
 	return run, nil
 }
 
-func describe(f trace.Failure) string {
+func describeFailure(f trace.Failure) string {
 	if f.Error != nil {
 		return f.Error.String()
 	}
 	return f.Message
 }
 
-// signature identifies a scenario's first failure by its place and its type of error. The message is left out, as it may hold a time
+// failureSignature identifies a scenario's first failure by its place and its type of error. The message is left out, as it may hold a time
 // or an ID.
-func signature(s *trace.Scenario) string {
+func failureSignature(s *trace.Scenario) string {
 	if len(s.Failures) == 0 {
 		return ""
 	}
@@ -114,15 +114,15 @@ func passedIn(run *Run, tests []*trace.Scenario) map[*trace.Scenario]bool {
 // explainPass finds out whether a subject that passed alone is flaky, or depends on the tests before it.
 func (t *investigation) explainPass(ctx context.Context, passing *Run) error {
 	t.Rerun, t.Passes = trace.PassesAlone, 1
-	if err := t.contrast(passing); err != nil {
+	if err := t.storeDivergence(passing); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, t.left())
+	ctx, cancel := context.WithTimeout(ctx, t.timeLeft())
 	defer cancel()
 	// Half of the time is kept for findPolluters.
-	for t.Runs < maxRepeats && t.Passes == t.Runs && t.left() > t.Limit/2 {
+	for t.Runs < maxRepeats && t.Passes == t.Runs && t.timeLeft() > t.Limit/2 {
 		t.Progress(fmt.Sprintf("%s passes alone; running it again", t.subject.Name))
-		run, err := t.runner.Record(ctx, Request{Tests: t.alone, Limit: t.left()})
+		run, err := t.runner.Record(ctx, Request{Tests: t.alone, Limit: t.timeLeft()})
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -137,8 +137,8 @@ func (t *investigation) explainPass(ctx context.Context, passing *Run) error {
 	return t.findPolluters(ctx)
 }
 
-// contrast stores the first divergence between the recorded failure and a rerun that passed.
-func (t *investigation) contrast(passing *Run) error {
+// storeDivergence stores the first divergence between the recorded failure and a rerun that passed.
+func (t *investigation) storeDivergence(passing *Run) error {
 	again := t.subjectIn(passing)
 	if again == nil {
 		return nil
@@ -150,8 +150,8 @@ func (t *investigation) contrast(passing *Run) error {
 	return err
 }
 
-// findPolluters bisects the tests that ran before the subject in its process, for as long as one half makes it fail. First it
-// tries the one test that the recording points at.
+// findPolluters looks for the earlier tests that make the subject fail, and stores them in the result. It tries the one test that the
+// recording points at, and then bisects those that ran before the subject in its process.
 func (t *investigation) findPolluters(ctx context.Context) error {
 	before := slices.DeleteFunc(slices.Clone(t.recording.Scenarios), func(s *trace.Scenario) bool {
 		return s.Kind != trace.Test || s.Process != t.subject.Process || s.Start >= t.subject.Start || s.Outcome == trace.Skipped ||
@@ -168,7 +168,7 @@ func (t *investigation) findPolluters(ctx context.Context) error {
 	for len(tries) > 0 && len(tries[0]) > 0 {
 		tests := tries[0]
 		t.Progress(fmt.Sprintf("running %s after %d of the tests before it", t.subject.Name, len(tests)))
-		run, err := t.runner.Record(ctx, Request{Tests: append(slices.Clone(tests), t.subject), Limit: t.left()})
+		run, err := t.runner.Record(ctx, Request{Tests: append(slices.Clone(tests), t.subject), Limit: t.timeLeft()})
 		if err != nil || ctx.Err() != nil {
 			return err
 		}

@@ -15,8 +15,8 @@ const (
 	maxBreakingMutations = 200
 )
 
-// search tries the mutations in turn. Those for which the fork server has no answer are moved to the end, as each needs a new
-// process.
+// search tries the mutations in turn, and adds those with which the subject passes to the result. Those for which the fork server has no
+// answer are moved to the end, as each needs a new process.
 func (t *investigation) search(ctx context.Context, queue []candidate) error {
 	t.Tried = map[string]int{}
 	if t.alone != nil && queue != nil {
@@ -33,15 +33,15 @@ func (t *investigation) search(ctx context.Context, queue []candidate) error {
 			t.Untried++
 			continue
 		}
-		t.Progress(fmt.Sprintf("experiment %d of %d, in %s; %s left", min(i+1, total), total, c.function.Name, t.left().Round(time.Second)))
+		t.Progress(fmt.Sprintf("experiment %d of %d, in %s; %s left", min(i+1, total), total, c.function.Name, t.timeLeft().Round(time.Second)))
 		var screened map[*trace.Scenario]bool
-		if i < total && t.isLocal(c) {
+		if i < total && t.isInTestProcess(c) {
 			if screened = t.runner.Screen(ctx, t.request(c, t.alone)); screened == nil {
 				queue = append(queue, c)
 				continue
 			}
 		}
-		mutation, err := t.try(ctx, c, screened)
+		mutation, err := t.tryMutation(ctx, c, screened)
 		switch {
 		case ctx.Err() != nil && (mutation == nil || err != nil):
 			t.Untried++
@@ -59,8 +59,8 @@ func (t *investigation) search(ctx context.Context, queue []candidate) error {
 	return nil
 }
 
-// isLocal reports whether a mutation is in code that ran in the test's own process, where the fork server can try it.
-func (t *investigation) isLocal(c candidate) bool {
+// isInTestProcess reports whether a mutation is in code that ran in the test's own process, where the fork server can try it.
+func (t *investigation) isInTestProcess(c candidate) bool {
 	call := t.suspects[c.suspect].Call
 	return t.alone != nil && (!call.Valid() || call.Process() == t.subject.Process)
 }

@@ -26,16 +26,16 @@ func (t *investigation) forkServerTests(queue []candidate) []*trace.Scenario {
 			all, seen[c.place] = append(all, slices.Concat(t.screeningTests(c), t.otherFailures(c))...), true
 		}
 	}
-	return slices.Concat(t.alone, slices.Compact(inOrder(slices.DeleteFunc(all, t.isElsewhere))))
+	return slices.Concat(t.alone, slices.Compact(inRecordedOrder(slices.DeleteFunc(all, t.needsOtherProcess))))
 }
 
-// isElsewhere reports whether a test cannot run in the subject's process.
-func (t *investigation) isElsewhere(test *trace.Scenario) bool {
+// needsOtherProcess reports whether a test cannot run in the subject's process.
+func (t *investigation) needsOtherProcess(test *trace.Scenario) bool {
 	return t.runner.Launch(test) != t.runner.Launch(t.subject)
 }
 
-// inOrder returns a copy of some tests, in the order in which they were recorded.
-func inOrder(tests []*trace.Scenario) []*trace.Scenario {
+// inRecordedOrder returns a copy of some tests, in the order in which they were recorded.
+func inRecordedOrder(tests []*trace.Scenario) []*trace.Scenario {
 	return slices.SortedFunc(slices.Values(tests), func(a, b *trace.Scenario) int { return cmp.Compare(a.ID, b.ID) })
 }
 
@@ -79,8 +79,8 @@ func (t *investigation) regressionTests(c candidate, withSuites bool) []*trace.S
 
 // screeningTests returns the first regression tests that the fork server can run.
 func (t *investigation) screeningTests(c candidate) []*trace.Scenario {
-	tests := slices.DeleteFunc(t.regressionTests(c, false), t.isElsewhere)
-	return inOrder(tests[:min(len(tests), maxScreeningTests)])
+	tests := slices.DeleteFunc(t.regressionTests(c, false), t.needsOtherProcess)
+	return inRecordedOrder(tests[:min(len(tests), maxScreeningTests)])
 }
 
 // otherFailures returns the failed tests, other than the subject, that run a mutation's line.
