@@ -18,7 +18,7 @@ const (
 	leastGain = 0.02
 )
 
-// Function is what one function has cost.
+// Function is the time that the probe has spent on recording the calls of one function.
 type Function struct {
 	Name  string `json:"function"`
 	Short string `json:"short"`
@@ -33,7 +33,7 @@ type Function struct {
 	Share float64       `json:"share"`
 }
 
-// Account sets the hooks and the functions from the reading of a whole run, the costliest first.
+// Account fills in Hooks and Functions, the costliest first, from the meter's reading of a whole run.
 func (o *Own) Account(reading meter.Reading, packageOf func(meter.Charge) string) {
 	o.Hooks = reading.Hooks
 	total := probeTime(&reading)
@@ -46,7 +46,8 @@ func (o *Own) Account(reading meter.Reading, packageOf func(meter.Charge) string
 	}
 }
 
-func (o *Own) total() time.Duration {
+// probeTotal returns the probes' time for the hooks and all functions.
+func (o *Own) probeTotal() time.Duration {
 	sum := o.Hooks
 	for _, f := range o.Functions {
 		sum += f.Time
@@ -73,21 +74,22 @@ func Advise(run Run) (flags []string) {
 			flags = append(flags, "--exclude", pkg)
 		}
 	}
-	if sum*float64(run.Own.total()) < leastGain*float64(run.cpu()) {
+	if sum*float64(run.Own.probeTotal()) < leastGain*float64(run.cpu()) {
 		return nil
 	}
 	// A package stands for those beneath it, and the longest match wins.
 	var kept []string
 	for _, pkg := range slices.Sorted(maps.Keys(shares)) {
 		above := func(other string) bool { return project.Within(pkg, other) }
-		if !slices.Contains(excluded, pkg) && longest(excluded, above) > longest(kept, above) {
+		if !slices.Contains(excluded, pkg) && longestMatch(excluded, above) > longestMatch(kept, above) {
 			kept, flags = append(kept, pkg), append(flags, "--include", pkg)
 		}
 	}
 	return flags
 }
 
-func longest(packages []string, matches func(string) bool) (size int) {
+// longestMatch returns the length of the longest package name that matches, or 0.
+func longestMatch(packages []string, matches func(string) bool) (size int) {
 	for _, pkg := range packages {
 		if matches(pkg) {
 			size = max(size, len(pkg))

@@ -36,7 +36,7 @@ const (
 	aim = 0.8
 )
 
-// Usage is what has happened since the last step.
+// Usage is the processor time and the meter's reading since the last [Ceiling.Step].
 type Usage struct {
 	meter.Reading
 	// At is the time since the run's start.
@@ -45,7 +45,7 @@ type Usage struct {
 	Collector, Program time.Duration
 }
 
-// Orders say what is to be left out.
+// Orders are a [Ceiling]'s decision after a step: which functions to mute, what to tell the user, and whether to skip requests.
 type Orders struct {
 	// Mute has a note for each function, and Tell those on the rest.
 	Mute, Tell []trace.Note
@@ -76,15 +76,21 @@ type stretch struct {
 	skipped           int
 }
 
-// NewCeiling takes a share such as 0.05, the time from which it holds, and what may be spent in advance.
+// NewCeiling returns a ceiling that holds from start on. share is the part of the program's time that recording may take, such as 0.05,
+// and credit is what may be spent in advance.
 func NewCeiling(share float64, start, credit time.Duration) *Ceiling {
 	return &Ceiling{share: share, start: start, last: start, balance: credit, credit: credit}
 }
 
-func (c *Ceiling) of(d time.Duration) time.Duration { return time.Duration(c.share * float64(d)) }
+// allowanceFor returns the time that recording may take while the program runs for d.
+func (c *Ceiling) allowanceFor(d time.Duration) time.Duration {
+	return time.Duration(c.share * float64(d))
+}
 
-func (c *Ceiling) flag() string { return fmt.Sprintf("--max-overhead %.3g%%", 100*c.share) }
+// flagText returns the ceiling as the user would type it, for notes.
+func (c *Ceiling) flagText() string { return fmt.Sprintf("--max-overhead %.3g%%", 100*c.share) }
 
+// probeTime sums the probes' estimated time for the hooks and the functions of a reading.
 func probeTime(r *meter.Reading) time.Duration {
 	sum := r.Hooks
 	for _, charge := range r.Charges {
@@ -95,7 +101,7 @@ func probeTime(r *meter.Reading) time.Duration {
 
 // Step takes the usage of about a tenth of a second, and returns what to leave out from now on.
 func (c *Ceiling) Step(u Usage) (orders Orders) {
-	spent, allowed := c.book(&u)
+	spent, allowed := c.updateBalance(&u)
 	serves := c.served && !u.Testing && (c.skipping || u.At-c.lastRequest < calm)
 	if c.balance < 0 && spent > allowed {
 		var saved time.Duration
@@ -103,13 +109,13 @@ func (c *Ceiling) Step(u Usage) (orders Orders) {
 		spent -= saved
 	}
 	switch since := u.At - c.switched; {
-	case c.skipping && (c.balance >= c.of(resumeAfter) || since >= longestSkip || u.Testing):
+	case c.skipping && (c.balance >= c.allowanceFor(resumeAfter) || since >= longestSkip || u.Testing):
 		c.skipping, c.switched = false, u.At
 	case !c.skipping && serves && c.balance < 0 && spent > allowed && (c.stretch == nil || since >= shortestTurn):
 		c.skipping, c.switched, c.throttled = true, u.At, true
 		if c.stretch == nil {
 			c.stretch = &stretch{start: u.At}
-			text := fmt.Sprintf("to hold %s, requests are sampled from %s on", c.flag(), moment(u.At))
+			text := fmt.Sprintf("to hold %s, requests are sampled from %s on", c.flagText(), formatRunTime(u.At))
 			orders.Tell = []trace.Note{{Kind: trace.Throttled, Time: u.At, Text: text}}
 		}
 	case !c.skipping && c.stretch != nil && since >= calm:
@@ -119,13 +125,13 @@ func (c *Ceiling) Step(u Usage) (orders Orders) {
 	return orders
 }
 
-// book returns what a step has cost, and what it was allowed to cost. A program that uses less than one core is allowed its share of
-// a whole core.
-func (c *Ceiling) book(u *Usage) (spent, allowed time.Duration) {
+// updateBalance enters a step's cost and requests in the account, and returns what the step has cost and what it was allowed to cost. A
+// program that uses less than one core is allowed its share of a whole core.
+func (c *Ceiling) updateBalance(u *Usage) (spent, allowed time.Duration) {
 	probes, elapsed := probeTime(&u.Reading), u.At-c.last
 	spent, base := u.Collector+probes, max(elapsed, u.Program-probes)
-	c.last, c.spent, c.base, allowed = u.At, c.spent+spent, c.base+base, c.of(base)
-	c.balance = min(max(c.balance+allowed-spent, -c.of(mostOwed)), max(c.of(mostSaved), c.credit))
+	c.last, c.spent, c.base, allowed = u.At, c.spent+spent, c.base+base, c.allowanceFor(base)
+	c.balance = min(max(c.balance+allowed-spent, -c.allowanceFor(mostOwed)), max(c.allowanceFor(mostSaved), c.credit))
 	if u.Requests+u.Skipped > 0 {
 		c.served, c.lastRequest = true, u.At
 	}
@@ -161,7 +167,7 @@ func (c *Ceiling) mute(u *Usage, spent, allowed time.Duration, serves bool) (not
 		isHot := !serves || charge.Calls >= hotCalls*requests || charge.Time > hotLoop*time.Duration(charge.Calls)
 		if f := charge.Function; isHot && !charge.Muted && !f.Test && !f.Zoomed {
 			more += cost(charge)
-			text := fmt.Sprintf("to hold %s, %s was muted at %s", c.flag(), cmp.Or(f.Short, f.Name), moment(u.At))
+			text := fmt.Sprintf("to hold %s, %s was muted at %s", c.flagText(), cmp.Or(f.Short, f.Name), formatRunTime(u.At))
 			notes = append(notes, trace.Note{Kind: trace.Throttled, Time: u.At, Function: f.ID, Text: text})
 		}
 	}
@@ -178,35 +184,37 @@ func hottestFirst(charges []meter.Charge) []meter.Charge {
 	})
 }
 
+// endStretch ends the period of sampling, and returns a note on how much of it was recorded.
 func (c *Ceiling) endStretch(until time.Duration) trace.Note {
 	s := c.stretch
 	c.stretch = nil
 	text := fmt.Sprintf("to hold %s, requests were sampled from %s to %s, and recorded for %.0f%% of that time",
-		c.flag(), moment(s.start), moment(until), 100-100*float64(s.skippedFor)/float64(until-s.start+1))
+		c.flagText(), formatRunTime(s.start), formatRunTime(until), 100-100*float64(s.skippedFor)/float64(until-s.start+1))
 	if s.skipped > 0 {
 		text += fmt.Sprintf("; %d were seen and left out", s.skipped)
 	}
 	return trace.Note{Kind: trace.Throttled, Time: s.start, Until: until, Text: text}
 }
 
-// Finish takes the last usage, and returns what remains to be said.
+// Finish takes the last usage, and returns the closing notes: on a period of sampling that is still open, and on a ceiling that was not
+// held.
 func (c *Ceiling) Finish(u Usage) (notes []trace.Note) {
-	c.book(&u)
+	c.updateBalance(&u)
 	if c.stretch != nil && c.skipping {
 		notes = append(notes, c.endStretch(u.At))
 	} else if c.stretch != nil {
 		notes = append(notes, c.endStretch(c.switched))
 	}
 	// What is owed is paid while requests are skipped, so a run that ends then has not had the time.
-	if owed := c.spent - c.credit - c.of(c.base); owed > c.of(c.base)/4+c.of(mostSaved) {
+	if owed := c.spent - c.credit - c.allowanceFor(c.base); owed > c.allowanceFor(c.base)/4+c.allowanceFor(mostSaved) {
 		why := "the rest is start-up, tests and effects, which are never muted"
 		if c.served {
 			why = "the rest is start-up, and noticing each request"
 		}
 		notes = append(notes, trace.Note{Kind: trace.Limit, Time: u.At, Text: fmt.Sprintf(
-			"%s was not held: recording cost about %.0f%%; %s", c.flag(), 100*float64(c.spent)/float64(c.base), why)})
+			"%s was not held: recording cost about %.0f%%; %s", c.flagText(), 100*float64(c.spent)/float64(c.base), why)})
 	}
 	return notes
 }
 
-func moment(at time.Duration) string { return at.Round(100 * time.Millisecond).String() }
+func formatRunTime(at time.Duration) string { return at.Round(100 * time.Millisecond).String() }

@@ -64,7 +64,7 @@ type Split struct {
 	Collector float64 `json:"collector_s"`
 }
 
-// Advice is what leaves most of the cost out, with what was then measured.
+// Advice holds the flags that exclude the costliest packages, with the slowdown and the size that were measured with them.
 type Advice struct {
 	Flags    []string `json:"flags"`
 	Slowdown Slowdown `json:"slowdown"`
@@ -93,7 +93,7 @@ type Summary struct {
 
 const mostFunctions = 10
 
-// Summarize takes at least one round, and the flags of its excluding runs.
+// Summarize reduces one or more rounds to medians and extremes. flags are those of the excluding runs, or nil if there were none.
 func Summarize(command []string, rounds []Round, flags []string) *Summary {
 	over := func(figure func(Round) float64) Spread {
 		var all []float64
@@ -134,33 +134,35 @@ func Summarize(command []string, rounds []Round, flags []string) *Summary {
 		CollectorMemory: amount(func(r Round) int64 { return r.Recorded.Own.Memory }),
 		Written:         amount(func(r Round) int64 { return r.Recorded.Written }),
 	}
-	s.takeFunctions(rounds[len(rounds)-1].Recorded.Own)
+	s.setFunctionCosts(rounds[len(rounds)-1].Recorded.Own)
 	if flags != nil {
 		s.Exclude = &Advice{
 			Flags: flags, Slowdown: slowdown(func(r Round) Run { return *r.Excluding }),
 			Written: amount(func(r Round) int64 { return r.Excluding.Written }),
 		}
 	}
-	s.warn(rounds)
+	s.addCaveats(rounds)
 	return s
 }
 
 func (r Run) cpu() time.Duration { return r.User + r.System }
 
-// ratio allows for a command that ends before the kernel has counted any of its time.
+// ratio returns a/b. It takes b to be a microsecond at least, as a command may end before the kernel has counted any of its time.
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(max(b, time.Microsecond)) }
 
-func (s *Summary) takeFunctions(own Own) {
+// setFunctionCosts fills in the costliest functions, the count of all calls and the hooks' share.
+func (s *Summary) setFunctionCosts(own Own) {
 	s.Functions = []Function{}
 	for i, f := range own.Functions {
 		if s.Calls += f.Calls; i < mostFunctions {
 			s.Functions = append(s.Functions, f)
 		}
 	}
-	s.HookShare = ratio(own.Hooks, own.total())
+	s.HookShare = ratio(own.Hooks, own.probeTotal())
 }
 
-func (s *Summary) warn(rounds []Round) {
+// addCaveats adds a note for each reason why the figures may mislead.
+func (s *Summary) addCaveats(rounds []Round) {
 	if len(rounds[0].Recorded.Own.Functions) == 0 {
 		s.Notes = append(s.Notes, "no call was recorded, so this is only the cost of starting; `rootline run` says why")
 	}
