@@ -21,8 +21,8 @@ type Base struct {
 // Short returns the start of the hash.
 func (b Base) Short() string { return b.Commit[:10] }
 
-// commit returns the hash of the one commit that a name means, or "".
-func (p *Project) commit(ctx context.Context, ref string) string {
+// resolveCommit returns the hash of the one commit that a name means, or "".
+func (p *Project) resolveCommit(ctx context.Context, ref string) string {
 	hash := strings.TrimSpace(p.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"))
 	// Git answers a range with its ends, and marks the one that is left out.
 	if strings.Contains(hash, "^") {
@@ -42,19 +42,19 @@ func (p *Project) FindBase(ctx context.Context, ref string) (Base, error) {
 		return Base{}, fmt.Errorf("cannot find the base: %w", err)
 	}
 	isShallow := strings.TrimSpace(shallow) == "true"
-	head := p.commit(ctx, "HEAD")
+	head := p.resolveCommit(ctx, "HEAD")
 	if head == "" {
 		return Base{}, errors.New("the repository has no commit to compare with")
 	}
 	if ref == "" {
-		if ref = p.usualBase(ctx, head); !isShallow && p.commit(ctx, ref) == "" {
+		if ref = p.defaultBase(ctx, head); !isShallow && p.resolveCommit(ctx, ref) == "" {
 			return Base{}, errors.New("there is no change to review: nothing is uncommitted, and HEAD is the first commit")
 		}
 	}
-	base := Base{Name: ref, Commit: p.commit(ctx, ref)}
+	base := Base{Name: ref, Commit: p.resolveCommit(ctx, ref)}
 	// A CI system fetches a branch, and makes no local one of it.
-	if remote := "origin/" + ref; base.Commit == "" && p.commit(ctx, remote) != "" {
-		base = Base{Name: remote, Commit: p.commit(ctx, remote)}
+	if remote := "origin/" + ref; base.Commit == "" && p.resolveCommit(ctx, remote) != "" {
+		base = Base{Name: remote, Commit: p.resolveCommit(ctx, remote)}
 	}
 	switch {
 	case base.Commit == "" && isShallow:
@@ -76,10 +76,12 @@ func (p *Project) FindBase(ctx context.Context, ref string) (Base, error) {
 	return base, nil
 }
 
-func (p *Project) usualBase(ctx context.Context, head string) string {
+// defaultBase returns the revision to compare with when the user names none: the main branch, if HEAD has commits that it lacks.
+// Otherwise it is HEAD, or the commit before if nothing is uncommitted.
+func (p *Project) defaultBase(ctx context.Context, head string) string {
 	remote := strings.TrimSpace(p.git(ctx, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"))
 	for _, ref := range []string{remote, "origin/main", "origin/master", "main", "master"} {
-		if commit := p.commit(ctx, ref); ref != "" && commit != "" {
+		if commit := p.resolveCommit(ctx, ref); ref != "" && commit != "" {
 			if strings.TrimSpace(p.git(ctx, "merge-base", commit, head)) != head {
 				return ref
 			}

@@ -114,6 +114,7 @@ type function struct {
 	code string
 }
 
+// functionsOf returns the functions that a file's source declares, each with its normalized code.
 func functionsOf(syntax *Syntax, file, source string) (found []function) {
 	source = strings.TrimPrefix(source, "\ufeff")
 	lines := strings.SplitAfter(source, "\n")

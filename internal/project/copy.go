@@ -43,6 +43,7 @@ func copyTree(ctx context.Context, from, to string, link func(path string, info 
 	})
 }
 
+// copyFile copies a regular file to a new path, with its permissions and modification time. It skips a file that the user cannot read.
 func copyFile(from, to string, info fs.FileInfo) error {
 	source, err := os.Open(from)
 	if errors.Is(err, fs.ErrPermission) {
@@ -60,8 +61,8 @@ func copyFile(from, to string, info fs.FileInfo) error {
 	return errors.Join(err, target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// place copies a file or a folder to a name beneath a root, in place of what is there. No link leads the copy out of the root.
-func place(folder, name, from string) error {
+// copyInto copies the file or folder at from to a name beneath folder, in place of what is there. No link leads the copy out of folder.
+func copyInto(folder, name, from string) error {
 	info, err := os.Stat(from)
 	if err != nil {
 		return err

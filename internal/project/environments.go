@@ -60,7 +60,7 @@ func (p *Project) environments(ctx context.Context) (found []string) {
 			}
 		}
 	}
-	for _, name := range p.listed(ctx, "ls-files", "-z", "--others", "--directory") {
+	for _, name := range p.gitNames(ctx, "ls-files", "-z", "--others", "--directory") {
 		search(filepath.Join(p.Root, name), environmentDepth)
 	}
 	for _, sub := range p.submodules(ctx, "HEAD") {
@@ -75,7 +75,7 @@ func (p *Project) environments(ctx context.Context) (found []string) {
 // lead to the worktree. Of the many that tox and nox keep, it copies those that have been used since a time.
 func (w *Worktree) CopyEnvironments(ctx context.Context, since time.Time) error {
 	for _, folder := range w.home.environments(ctx) {
-		if owner := filepath.Base(filepath.Dir(folder)); (owner == ".tox" || owner == ".nox") && !hasNewer(folder, since) {
+		if owner := filepath.Base(filepath.Dir(folder)); (owner == ".tox" || owner == ".nox") && !hasEntryModifiedSince(folder, since) {
 			continue
 		}
 		name, _ := w.home.Relative(folder)
@@ -86,6 +86,8 @@ func (w *Worktree) CopyEnvironments(ctx context.Context, since time.Time) error 
 	return nil
 }
 
+// copyEnvironment copies one folder of installed packages, and notes the move for [Worktree.Translate]. Large shared libraries are linked
+// instead. In a Python environment it rewrites the paths in scripts and editable installs.
 func (w *Worktree) copyEnvironment(ctx context.Context, from, to string) error {
 	real, err := filepath.EvalSymlinks(from)
 	if err != nil {
@@ -119,7 +121,7 @@ func (w *Worktree) copyEnvironment(ctx context.Context, from, to string) error {
 		return nil
 	}
 	files := slices.Concat(glob(to, "bin/*"), editablePointers(to))
-	for path, contents := range w.relocated(ctx, files) {
+	for path, contents := range w.translatedFiles(ctx, files) {
 		// The file may be read-only, and a script must stay executable.
 		info, err := os.Stat(path)
 		if err != nil {
@@ -159,12 +161,13 @@ func editablePointers(prefix string) (files []string) {
 	return files
 }
 
+// sitePackages returns the site-packages and dist-packages folders under a Python prefix.
 func sitePackages(prefix string) []string {
 	return glob(prefix, "lib/py*/*-packages", "lib64/py*/*-packages")
 }
 
-// relocated returns new contents for those of some text files that have paths into the working tree or a copied environment.
-func (w *Worktree) relocated(ctx context.Context, files []string) map[string][]byte {
+// translatedFiles returns, by path, the contents of those text files that [Worktree.Translate] changes. It writes nothing.
+func (w *Worktree) translatedFiles(ctx context.Context, files []string) map[string][]byte {
 	contents := map[string][]byte{}
 	for _, path := range files {
 		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largestScript {
@@ -195,12 +198,12 @@ func isWithin(path, folder string) bool {
 	return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
 }
 
-// hasNewer reports whether a folder has an entry that was modified since a time.
-func hasNewer(folder string, since time.Time) bool {
-	return slices.ContainsFunc(glob(folder, "*"), func(path string) bool { return isNewer(path, since) })
+// hasEntryModifiedSince reports whether a folder has an entry that was modified since a time.
+func hasEntryModifiedSince(folder string, since time.Time) bool {
+	return slices.ContainsFunc(glob(folder, "*"), func(path string) bool { return modifiedSince(path, since) })
 }
 
-func isNewer(path string, since time.Time) bool {
+func modifiedSince(path string, since time.Time) bool {
 	info, err := os.Lstat(path)
 	return err == nil && !info.ModTime().Before(since)
 }

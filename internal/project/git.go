@@ -21,8 +21,8 @@ const (
 	mostChanged = 200
 )
 
-// withoutRepository drops the variables by which git ties a hook to its own checkout and index.
-func withoutRepository(environment []string) []string {
+// withoutGitVariables drops the variables by which git ties a hook to its own checkout and index.
+func withoutGitVariables(environment []string) []string {
 	return slices.DeleteFunc(environment, func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}, name)
@@ -35,13 +35,13 @@ func (p *Project) gitCommand(ctx context.Context, args ...string) *exec.Cmd {
 		"-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "submodule.recurse=false",
 	}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	cmd.Dir, cmd.Env = p.Root, append(withoutRepository(os.Environ()), "GIT_OPTIONAL_LOCKS=0")
+	cmd.Dir, cmd.Env = p.Root, append(withoutGitVariables(os.Environ()), "GIT_OPTIONAL_LOCKS=0")
 	return cmd
 }
 
 var safeDirectory = regexp.MustCompile(`git config --global --add safe\.directory .*`)
 
-// tryGit runs git, and fails with one line on what went wrong.
+// tryGit runs git in the project's root, and returns its output. Its error says in one line what went wrong.
 func (p *Project) tryGit(ctx context.Context, args ...string) (string, error) {
 	output, err := p.gitCommand(ctx, args...).Output()
 	exit, ran := errors.AsType[*exec.ExitError](err)
@@ -61,21 +61,23 @@ func (p *Project) tryGit(ctx context.Context, args ...string) (string, error) {
 	return string(output), err
 }
 
-// git returns nothing without git, a repository or a commit.
+// git is like [Project.tryGit], but ignores a failure. The output is then usually empty, as without git, a repository or a commit.
 func (p *Project) git(ctx context.Context, args ...string) string {
 	output, _ := p.tryGit(ctx, args...)
 	return output
 }
 
-// listed returns the names that a git command prints with -z.
-func (p *Project) listed(ctx context.Context, args ...string) []string {
+// gitNames runs a git command that has -z, and returns the names that it prints.
+func (p *Project) gitNames(ctx context.Context, args ...string) []string {
 	return splitNames(p.git(ctx, args...))
 }
 
+// splitNames splits the output of a git command that has -z at its zero bytes.
 func splitNames(output string) []string {
 	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 })
 }
 
+// sourcePatterns returns the git pathspecs that match source files.
 func sourcePatterns() (patterns []string) {
 	for _, ending := range sourceEndings {
 		patterns = append(patterns, "*"+ending)
@@ -83,7 +85,8 @@ func sourcePatterns() (patterns []string) {
 	return patterns
 }
 
-func (p *Project) diff(ctx context.Context, revisions ...string) (map[string][][2]int, error) {
+// changedLines runs git diff on the source files, and returns the ranges of lines that changed, by file. White space does not count.
+func (p *Project) changedLines(ctx context.Context, revisions ...string) (map[string][][2]int, error) {
 	plain := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "-U0", "-w", "--src-prefix=a/", "--dst-prefix=b/"}
 	output, err := p.tryGit(ctx, slices.Concat(plain, revisions, []string{"--"}, sourcePatterns())...)
 	return parseDiff(output), err
@@ -103,14 +106,15 @@ func (p *Project) Changes() (lines map[string][][2]int, committed bool, _ error)
 		return nil, false, err
 	}
 	// A repository may have no commit yet, or only one.
-	if lines, err = p.diff(ctx, "HEAD"); err != nil && (ctx.Err() != nil || p.git(ctx, "rev-parse", "--verify", "--quiet", "HEAD") != "") {
+	lines, err = p.changedLines(ctx, "HEAD")
+	if err != nil && (ctx.Err() != nil || p.git(ctx, "rev-parse", "--verify", "--quiet", "HEAD") != "") {
 		return nil, false, err
 	}
 	for _, name := range splitNames(untracked) {
 		lines[name] = [][2]int{{1, math.MaxInt32}}
 	}
 	if committed = len(lines) == 0; committed {
-		if lines, err = p.diff(ctx, "HEAD~", "HEAD"); err != nil && (ctx.Err() != nil || p.commit(ctx, "HEAD~") != "") {
+		if lines, err = p.changedLines(ctx, "HEAD~", "HEAD"); err != nil && (ctx.Err() != nil || p.resolveCommit(ctx, "HEAD~") != "") {
 			return nil, false, err
 		}
 	}
@@ -122,6 +126,7 @@ func (p *Project) Changes() (lines map[string][][2]int, committed bool, _ error)
 
 var hunk = regexp.MustCompile(`^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
 
+// parseDiff returns the first and the last line of each hunk on the new side of a unified diff, by file.
 func parseDiff(diff string) map[string][][2]int {
 	lines, file, inHeader := map[string][][2]int{}, "", false
 	for line := range strings.Lines(diff) {

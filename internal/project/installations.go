@@ -81,6 +81,7 @@ func (w *Worktree) FindInstallations(ctx context.Context, command []string) *Ins
 	return in
 }
 
+// goEnv asks the go command for GOPATH and GOBIN.
 func goEnv(ctx context.Context) (map[string]string, error) {
 	names := []string{"GOPATH", "GOBIN"}
 	cmd := exec.CommandContext(ctx, "go", append([]string{"env"}, names...)...)
@@ -95,6 +96,8 @@ func goEnv(ctx context.Context) (map[string]string, error) {
 
 var mavenSetting = regexp.MustCompile(`-Dmaven\.repo\.local=(/[^\s"']+)|(?m)^\s*<localRepository>\s*(/[^<]*?)\s*<`)
 
+// mavenRepository returns the folder of Maven's local repository, as the command, the variables or settings.xml set it, or else the
+// default.
 func mavenRepository(home string, command []string) string {
 	// Most users have no settings.
 	settings, _ := os.ReadFile(filepath.Join(home, ".m2/settings.xml"))
@@ -105,6 +108,8 @@ func mavenRepository(home string, command []string) string {
 	return filepath.Join(home, ".m2/repository")
 }
 
+// managedEnvironment asks Poetry or Pipenv for the virtual environment that it keeps for the project outside the checkout. It returns ""
+// if there is none, or if one is active already.
 func (p *Project) managedEnvironment(ctx context.Context) string {
 	for lock, question := range map[string][]string{"poetry.lock": {"poetry", "env", "info", "--path"}, "Pipfile.lock": {"pipenv", "--venv"}} {
 		if os.Getenv("VIRTUAL_ENV") != "" || !exists(p.Folder, lock) && !exists(p.Root, lock) {
@@ -164,6 +169,7 @@ func (in *Installations) holdsWork(folder string) bool {
 	})
 }
 
+// realPath resolves the symbolic links in a path, or returns it unchanged if that fails.
 func realPath(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
@@ -189,7 +195,7 @@ func (in *Installations) EditableInstalls(ctx context.Context) map[string][]byte
 	for _, prefix := range in.prefixes {
 		files = append(files, editablePointers(prefix)...)
 	}
-	return in.tree.relocated(ctx, files)
+	return in.tree.translatedFiles(ctx, files)
 }
 
 // CopyActive gives the base its own copy of each virtual environment outside the checkout that the command is given.
@@ -198,7 +204,7 @@ func (in *Installations) CopyActive(ctx context.Context) error {
 		if _, inside := in.tree.home.Relative(prefix); inside || !in.isCopied(prefix) {
 			continue
 		}
-		to := filepath.Join(in.tree.aside("environments"), fmt.Sprint(i), filepath.Base(prefix))
+		to := filepath.Join(in.tree.siblingPath("environments"), fmt.Sprint(i), filepath.Base(prefix))
 		if err := in.tree.copyEnvironment(ctx, prefix, to); err != nil {
 			return err
 		}
@@ -206,6 +212,8 @@ func (in *Installations) CopyActive(ctx context.Context) error {
 	return nil
 }
 
+// isCopied reports whether the base gets its own copy of a prefix: one in the checkout, or a virtual environment that the command is
+// given.
 func (in *Installations) isCopied(prefix string) bool {
 	_, inside := in.tree.home.Relative(prefix)
 	return !in.holdsWork(prefix) && (inside || slices.Contains(in.active, prefix) && exists(prefix, "pyvenv.cfg"))
@@ -227,15 +235,15 @@ func (in *Installations) InstalledInto(since time.Time) string {
 		for _, folder := range append(sitePackages(prefix), glob(prefix, "lib/node_modules")...) {
 			// Importing writes bytecode, and installing writes these.
 			records := glob(folder, "*.dist-info", "*.egg-info", "*.egg-link", "*.egg", "*.pth", "*/package.json")
-			if slices.ContainsFunc(records, func(path string) bool { return isNewer(path, since) }) ||
-				isNewer(folder, since) && !isNewer(filepath.Join(folder, "__pycache__"), since) {
+			if slices.ContainsFunc(records, func(path string) bool { return modifiedSince(path, since) }) ||
+				modifiedSince(folder, since) && !modifiedSince(filepath.Join(folder, "__pycache__"), since) {
 				return folder
 			}
 		}
 		programs = append(programs, filepath.Join(prefix, "bin"))
 	}
 	for _, folder := range existingFolders(programs) {
-		if _, inside := in.tree.home.Relative(folder); !inside && hasNewer(folder, since) {
+		if _, inside := in.tree.home.Relative(folder); !inside && hasEntryModifiedSince(folder, since) {
 			return folder
 		}
 	}
@@ -246,7 +254,7 @@ func (in *Installations) InstalledInto(since time.Time) string {
 func (in *Installations) InstalledIntoMaven(since time.Time) (folder string) {
 	// A repository that cannot be read cannot be written either.
 	_ = filepath.WalkDir(realPath(in.maven), func(path string, _ fs.DirEntry, _ error) error {
-		if filepath.Base(path) == "maven-metadata-local.xml" && isNewer(path, since) {
+		if filepath.Base(path) == "maven-metadata-local.xml" && modifiedSince(path, since) {
 			folder = in.maven
 			return fs.SkipAll
 		}

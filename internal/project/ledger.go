@@ -18,8 +18,8 @@ const (
 	longestLine = 4 << 20
 )
 
-// Ledger is a file of lines that only grows, and a digest of it that spares most runs from reading it. It takes no
-// lock, so a run that hangs or dies holds up no other.
+// Ledger is the storage of the project's history of diagnoses: a file of lines that only grows, and a digest of it that spares most runs
+// from reading it. It takes no lock, so a run that hangs or dies holds up no other.
 type Ledger struct {
 	project      *Project
 	path, digest string
@@ -31,7 +31,7 @@ func (p *Project) Ledger() Ledger {
 	return Ledger{p, filepath.Join(folder, ledgerName), filepath.Join(folder, digestName)}
 }
 
-// stamp returns what changes when the ledger does, or "" if there is none.
+// stamp returns the file's size and modification time as a text that identifies its version, or "" if there is no ledger.
 func (l Ledger) stamp() (string, error) {
 	info, err := os.Lstat(l.path)
 	switch {

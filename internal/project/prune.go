@@ -35,6 +35,7 @@ type Pruning struct {
 	InUse, HasFailure func(path string) bool
 }
 
+// A pruner holds the state of one [Project.Prune]: which recordings are known to have a failure, and which of those it removed.
 type pruner struct {
 	Pruning
 	// cached has the lines of the cache as it was read, and failures those of the recordings that stay.
@@ -62,18 +63,19 @@ func (p *Project) Prune(how Pruning) (withFailures []string) {
 	return state.lost
 }
 
-// A stored recording is a candidate for removal. Its size includes its page's.
-type stored struct {
+// A storedRecording is a recording that may be removed. Its size includes its page's.
+type storedRecording struct {
 	path, page string
 	size       int64
 	// key is its line in the cache.
 	key string
 }
 
-// prune returns the room that is left.
+// prune removes from one folder the oldest recordings whose names match own, those without a failure first, until at most most remain and
+// they fit in room bytes. It returns the room that is left.
 func (p *pruner) prune(folder string, own *regexp.Regexp, most int, room int64) int64 {
 	all, _ := recordingsIn(folder)
-	var idle []stored
+	var idle []storedRecording
 	for _, info := range all {
 		if !own.MatchString(info.Name()) || !info.Mode().IsRegular() {
 			continue
@@ -82,19 +84,19 @@ func (p *pruner) prune(folder string, own *regexp.Regexp, most int, room int64) 
 		page := strings.TrimSuffix(path, extension) + ".html"
 		size := info.Size() + sizeOf(os.Lstat(page))
 		if room -= size; !p.InUse(path) {
-			idle = append(idle, stored{path, page, size, fmt.Sprintf("%s:%d", info.Name(), info.Size())})
+			idle = append(idle, storedRecording{path, page, size, fmt.Sprintf("%s:%d", info.Name(), info.Size())})
 		}
 	}
 	count := len(idle)
 	isOver := func() bool { return count > most || room < 0 }
-	remove := func(s stored) bool {
+	remove := func(s storedRecording) bool {
 		// Another run may have removed it just now.
 		err := os.Remove(s.path)
 		os.Remove(s.page)
 		count, room = count-1, room+s.size
 		return err == nil
 	}
-	var failed []stored
+	var failed []storedRecording
 	for _, s := range slices.Backward(idle[min(leastRecordings, len(idle)):]) {
 		switch {
 		case slices.Contains(p.cached, s.key), isOver() && p.HasFailure(s.path):
@@ -113,6 +115,7 @@ func (p *pruner) prune(folder string, own *regexp.Regexp, most int, room int64) 
 	return room
 }
 
+// sizeOf returns the size from the results of a stat call, or 0 if that failed.
 func sizeOf(info fs.FileInfo, err error) int64 {
 	if err != nil {
 		return 0

@@ -16,7 +16,7 @@ const (
 	extension        = ".rootline"
 )
 
-// NewRecording returns a path for a recording.
+// NewRecording returns a path for a new recording in Rootline's folder, and makes that folder if need be.
 func (p *Project) NewRecording(now time.Time) (string, error) {
 	folder, err := p.OwnFolder()
 	return filepath.Join(folder, fmt.Sprintf("%s-%d%s", now.Format("20060102-150405"), os.Getpid(), extension)), err
@@ -55,6 +55,7 @@ func (p *Project) recordings() ([]fs.FileInfo, error) {
 	return recordingsIn(filepath.Join(p.Root, recordingsFolder))
 }
 
+// recordingsIn lists the recordings in a folder, the newest first. A missing folder has none.
 func recordingsIn(folder string) (found []fs.FileInfo, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -13,20 +13,21 @@ type Scope struct {
 	Include, Exclude []string
 }
 
-// NewScope takes packages as users type them, with or without a wildcard at the end.
+// NewScope returns the scope for the packages of --include and --exclude, as users type them, with or without a wildcard at the end.
 func NewScope(p *Project, include, exclude []string) (*Scope, error) {
 	s := &Scope{Project: p}
 	var err error
-	if s.Include, err = prefixes("--include", include); err != nil {
+	if s.Include, err = parsePackagePrefixes("--include", include); err != nil {
 		return nil, err
 	}
-	if s.Exclude, err = prefixes("--exclude", exclude); err != nil {
+	if s.Exclude, err = parsePackagePrefixes("--exclude", exclude); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-func prefixes(flag string, typed []string) ([]string, error) {
+// parsePackagePrefixes strips the wildcards from the packages that a flag was given, and rejects what is no package name.
+func parsePackagePrefixes(flag string, typed []string) ([]string, error) {
 	var clean []string
 	for _, text := range typed {
 		prefix := strings.TrimRight(strings.TrimSpace(text), "./*")
@@ -42,11 +43,12 @@ func prefixes(flag string, typed []string) ([]string, error) {
 // Contains reports whether a package is recorded, given whether it is the project's own. The
 // longest prefix decides, and of two equal ones the exclusion.
 func (s *Scope) Contains(pkg string, own bool) bool {
-	in, out := longest(s.Include, pkg), longest(s.Exclude, pkg)
+	in, out := longestPrefixLength(s.Include, pkg), longestPrefixLength(s.Exclude, pkg)
 	return in > out || own && out == 0
 }
 
-func longest(prefixes []string, pkg string) int {
+// longestPrefixLength returns the length of the longest prefix that a package is within, or 0.
+func longestPrefixLength(prefixes []string, pkg string) int {
 	size := 0
 	for _, prefix := range prefixes {
 		if Within(pkg, prefix) {

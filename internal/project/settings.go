@@ -55,7 +55,7 @@ func (p *Project) SettingsFiles(command []string) (paths []string) {
 	}
 	// Outside a repository the working folder may be the whole machine.
 	if _, err := os.Lstat(filepath.Join(p.Root, ".git")); err == nil {
-		addBeneath(folders, p.Folder, settingsDepth)
+		addSubfolders(folders, p.Folder, settingsDepth)
 	}
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		path := filepath.Join(folder, settingsName)
@@ -66,7 +66,8 @@ func (p *Project) SettingsFiles(command []string) (paths []string) {
 	return paths
 }
 
-func addBeneath(folders map[string]bool, folder string, depth int) {
+// addSubfolders adds the folders down to a depth beneath one to a set, except hidden folders and those of installed packages.
+func addSubfolders(folders map[string]bool, folder string, depth int) {
 	// The command cannot read the code there either.
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
@@ -74,7 +75,7 @@ func addBeneath(folders map[string]bool, folder string, depth int) {
 			inner := filepath.Join(folder, name)
 			folders[inner] = true
 			if depth > 1 {
-				addBeneath(folders, inner, depth-1)
+				addSubfolders(folders, inner, depth-1)
 			}
 		}
 	}

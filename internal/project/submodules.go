@@ -12,8 +12,9 @@ import (
 // A submodule is an entry of a commit that names a commit of another repository.
 type submodule struct{ path, commit string }
 
+// submodules lists the submodules of a commit, without nested ones.
 func (p *Project) submodules(ctx context.Context, commit string) (found []submodule) {
-	for _, entry := range p.listed(ctx, "ls-tree", "-r", "-d", "-z", commit) {
+	for _, entry := range p.gitNames(ctx, "ls-tree", "-r", "-d", "-z", commit) {
 		about, path, _ := strings.Cut(entry, "\t")
 		if hash, isSubmodule := strings.CutPrefix(about, "160000 commit "); isSubmodule {
 			found = append(found, submodule{path, hash})
@@ -30,7 +31,7 @@ func checkOutSubmodules(ctx context.Context, home *Project, gitFolder string, ch
 		source, err := submoduleGitFolder(ctx, original, gitFolder, checkout, sub.path)
 		if err == nil && source != "" {
 			clone := &Project{Root: filepath.Join(checkout.Root, sub.path)}
-			if err = clone.borrow(ctx, source, sub.commit); err == nil {
+			if err = clone.checkOutWithSharedObjects(ctx, source, sub.commit); err == nil {
 				err = errors.Join(copyIgnored(ctx, original, clone.Root), checkOutSubmodules(ctx, original, source, clone, sub.commit))
 			}
 		}
@@ -50,7 +51,7 @@ func submoduleGitFolder(ctx context.Context, original *Project, parentGitFolder 
 		return "", nil
 	}
 	// The change has moved or removed the submodule. Git keeps its repository under the submodule's name.
-	for _, entry := range checkout.listed(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`) {
+	for _, entry := range checkout.gitNames(ctx, "config", "-z", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`) {
 		key, value, _ := strings.Cut(entry, "\n")
 		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
 		if folder := filepath.Join(parentGitFolder, "modules", name); value == path && filepath.IsLocal(name) && exists(folder, "HEAD") {
@@ -60,14 +61,15 @@ func submoduleGitFolder(ctx context.Context, original *Project, parentGitFolder 
 	return "", nil
 }
 
+// gitFolder returns the absolute path of the repository's git directory.
 func (p *Project) gitFolder(ctx context.Context) (string, error) {
 	folder, err := p.tryGit(ctx, "rev-parse", "--absolute-git-dir")
 	return strings.TrimSuffix(folder, "\n"), err
 }
 
-// borrow makes the project's empty root a repository that reads its objects from another git folder, and checks out a commit.
-// Unlike `git clone --shared`, this also works for a shallow repository.
-func (p *Project) borrow(ctx context.Context, source, commit string) error {
+// checkOutWithSharedObjects makes the project's empty root a repository that reads its objects from another git folder, and checks out a
+// commit. Unlike `git clone --shared`, this also works for a shallow repository.
+func (p *Project) checkOutWithSharedObjects(ctx context.Context, source, commit string) error {
 	// A removed submodule's settings name a working tree that is gone, so another is given.
 	from := func(args ...string) []string {
 		return append([]string{"--git-dir", source, "--work-tree", p.Root}, args...)
@@ -102,7 +104,7 @@ func (p *Project) borrow(ctx context.Context, source, commit string) error {
 		return fmt.Errorf("git update-ref: %w", err)
 	}
 	steps := [][]string{{"config", "lfs.storage", pathOf("lfs")}}
-	for _, setting := range p.listed(ctx, from("config", "-z", "--local", "--get-regexp", `^(remote|submodule)\..*\.(url|active)$`)...) {
+	for _, setting := range p.gitNames(ctx, from("config", "-z", "--local", "--get-regexp", `^(remote|submodule)\..*\.(url|active)$`)...) {
 		key, value, _ := strings.Cut(setting, "\n")
 		steps = append(steps, []string{"config", "--add", key, value})
 	}

@@ -53,6 +53,7 @@ func (all Syntaxes) Of(file string) *Syntax {
 	return nil
 }
 
+// testName returns what a file's name suggests about tests, which is nothing for an unknown language.
 func (all Syntaxes) testName(file string) TestName {
 	if syntax := all.Of(file); syntax != nil {
 		return syntax.TestName(path.Base(file))

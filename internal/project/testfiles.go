@@ -70,7 +70,7 @@ func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
 			continue
 		}
 		if files = append(files, file); !removed {
-			if err := place(w.aside("tests"), name, from); err != nil {
+			if err := copyInto(w.siblingPath("tests"), name, from); err != nil {
 				return nil, err
 			}
 		}
@@ -81,7 +81,7 @@ func (w *Worktree) StageTests(ctx context.Context) (files []TestFile, _ error) {
 // foldersWithTests returns the folders that are named for tests and have some.
 func (p *Project) foldersWithTests(ctx context.Context, syntaxes Syntaxes) map[string]bool {
 	folders := map[string]bool{}
-	for _, name := range p.listed(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") {
+	for _, name := range p.gitNames(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard") {
 		// Only the nearest counts, so that numpy/testing/tests does not make tests of all that is in numpy/testing.
 		for folder := path.Dir(name); folder != "." && syntaxes.testName(name).Likely && !strings.HasPrefix(path.Base(name), "testcase"); {
 			if likelyTestFolder.MatchString(path.Base(folder)) {
@@ -94,7 +94,7 @@ func (p *Project) foldersWithTests(ctx context.Context, syntaxes Syntaxes) map[s
 	return folders
 }
 
-// CarryTests makes some files of [Worktree.StageTests] in the worktree what they are in the working tree.
+// CarryTests copies some files of [Worktree.StageTests] into the worktree, and deletes those that the working tree has removed.
 func (w *Worktree) CarryTests(files []TestFile) error {
 	root, err := os.OpenRoot(w.Root)
 	if err != nil {
@@ -105,7 +105,7 @@ func (w *Worktree) CarryTests(files []TestFile) error {
 		if file.Removed {
 			err = root.RemoveAll(file.Name)
 		} else {
-			err = place(w.Root, file.Name, filepath.Join(w.aside("tests"), file.Name))
+			err = copyInto(w.Root, file.Name, filepath.Join(w.siblingPath("tests"), file.Name))
 		}
 		if err != nil {
 			return err

@@ -13,8 +13,8 @@ import (
 // pathTail matches the rest of a path in a script, an argument or a list of paths.
 var pathTail = regexp.MustCompile(`^[^\s"'` + "`" + `:;,|&()<>]*`)
 
-// Translate rewrites each absolute path in a text that leads into a copied environment, or to something in the working tree that
-// is part of the change.
+// Translate rewrites the absolute paths in a text for the base's run. A path into a copied environment then leads to the copy, and one
+// into the working tree leads to the worktree, unless both runs share that file.
 func (w *Worktree) Translate(ctx context.Context, text string) string {
 	moves := maps.Clone(w.moved)
 	for _, root := range w.home.Roots() {
@@ -47,6 +47,7 @@ func (w *Worktree) Translate(ctx context.Context, text string) string {
 	return result.String() + text[copied:]
 }
 
+// isPathByte reports whether a byte is usual within a path, and so does not end one in a text.
 func isPathByte(b byte) bool {
 	return b >= 0x80 || 'a' <= b|0x20 && b|0x20 <= 'z' || '0' <= b && b <= '9' || strings.IndexByte("/._-+@~", b) >= 0
 }
@@ -64,7 +65,7 @@ func (w *Worktree) isShared(ctx context.Context, name string) bool {
 // Environment returns this process's variables for a command in the worktree.
 func (w *Worktree) Environment(ctx context.Context) []string {
 	var variables []string
-	for _, variable := range withoutRepository(os.Environ()) {
+	for _, variable := range withoutGitVariables(os.Environ()) {
 		switch name, value, _ := strings.Cut(variable, "="); name {
 		case "HOME", "TMPDIR":
 			// Either may be the project's root, or lie in it.

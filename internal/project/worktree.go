@@ -35,7 +35,7 @@ type Worktree struct {
 
 // CheckOut makes a worktree, with its submodules and the working tree's ignored files. The caller removes it.
 func (p *Project) CheckOut(ctx context.Context, commit string, syntaxes Syntaxes) (*Worktree, error) {
-	p.sweep(ctx)
+	p.removeAbandonedWorktrees(ctx)
 	around, err := os.MkdirTemp("", fmt.Sprintf("%s%d-", worktreeMark, os.Getpid()))
 	if err != nil {
 		return nil, err
@@ -48,13 +48,14 @@ func (p *Project) CheckOut(ctx context.Context, commit string, syntaxes Syntaxes
 	}
 	folder, _ := p.Relative(p.Folder)
 	w.Folder = filepath.Join(w.Root, folder)
-	if err := w.fill(ctx); err != nil {
+	if err := w.checkOutFiles(ctx); err != nil {
 		return nil, errors.Join(err, w.Remove())
 	}
 	return w, nil
 }
 
-func (w *Worktree) fill(ctx context.Context) error {
+// checkOutFiles adds the git worktree, checks out its submodules, and copies in the working tree's ignored files.
+func (w *Worktree) checkOutFiles(ctx context.Context) error {
 	if _, err := w.home.tryGit(ctx, "worktree", "add", "--quiet", "--detach", w.Root, w.commit); err != nil {
 		return err
 	}
@@ -68,29 +69,30 @@ func (w *Worktree) fill(ctx context.Context) error {
 	return copyIgnored(ctx, w.home, w.Root)
 }
 
-// aside returns a path beside the worktree, which is removed with it.
-func (w *Worktree) aside(name string) string { return w.Root + "." + name }
+// siblingPath returns a path beside the worktree, which is removed with it.
+func (w *Worktree) siblingPath(name string) string { return w.Root + "." + name }
 
 // Scratch returns a path for temporary files, which is removed with the worktree.
-func (w *Worktree) Scratch() string { return w.aside("scratch") }
+func (w *Worktree) Scratch() string { return w.siblingPath("scratch") }
 
 // Save keeps a copy of the worktree's files as they are now.
 func (w *Worktree) Save(ctx context.Context) error {
-	return copyTree(ctx, w.Root, w.aside("saved"), nil)
+	return copyTree(ctx, w.Root, w.siblingPath("saved"), nil)
 }
 
 // Restore undoes what has been written to the worktree since [Worktree.Save], and drops the copies of environments.
 func (w *Worktree) Restore(ctx context.Context) error {
 	clear(w.moved)
-	if err := errors.Join(removeTree(w.Root), removeTree(w.aside("environments"))); err != nil {
+	if err := errors.Join(removeTree(w.Root), removeTree(w.siblingPath("environments"))); err != nil {
 		return err
 	}
-	return copyTree(ctx, w.aside("saved"), w.Root, nil)
+	return copyTree(ctx, w.siblingPath("saved"), w.Root, nil)
 }
 
 // Remove takes the worktree off the disk and out of the repository. It follows no link.
 func (w *Worktree) Remove() error { return w.home.removeWorktree(w.Root) }
 
+// removeWorktree deletes the temporary folder around a worktree, and has git forget the worktree.
 func (p *Project) removeWorktree(root string) error {
 	err := removeTree(filepath.Dir(root))
 	// It fails for one that was never added. The second --force is for one that was locked while it was being added.
@@ -98,20 +100,20 @@ func (p *Project) removeWorktree(root string) error {
 	return err
 }
 
-// sweep removes the worktrees of reviews that were killed.
-func (p *Project) sweep(ctx context.Context) {
+// removeAbandonedWorktrees removes the worktrees of reviews that were killed.
+func (p *Project) removeAbandonedWorktrees(ctx context.Context) {
 	for line := range strings.Lines(p.git(ctx, "worktree", "list", "--porcelain")) {
 		root, isPath := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "worktree ")
 		owner, isOurs := strings.CutPrefix(filepath.Base(filepath.Dir(root)), worktreeMark)
 		owner, _, _ = strings.Cut(owner, "-")
-		if pid, err := strconv.Atoi(owner); isPath && isOurs && err == nil && hasEnded(pid) && !slices.Contains(p.Roots(), root) {
+		if pid, err := strconv.Atoi(owner); isPath && isOurs && err == nil && processHasEnded(pid) && !slices.Contains(p.Roots(), root) {
 			// It is tried again next time.
 			_ = p.removeWorktree(root)
 		}
 	}
 }
 
-func hasEnded(pid int) bool {
+func processHasEnded(pid int) bool {
 	process, err := os.FindProcess(pid)
 	return err == nil && errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
@@ -127,7 +129,7 @@ func copyIgnored(ctx context.Context, home *Project, checkout string) error {
 		return nil
 	}
 	// Settings and generated source are wanted. A program or a class that was built from the working tree is not.
-	for _, name := range home.listed(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") {
+	for _, name := range home.gitNames(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") {
 		info, err := os.Stat(filepath.Join(home.Root, name))
 		if err != nil || !info.Mode().IsRegular() || info.Size() > mostCarried ||
 			exists(checkout, name) || !exists(checkout, filepath.Dir(name)) {
@@ -138,7 +140,7 @@ func copyIgnored(ctx context.Context, home *Project, checkout string) error {
 			continue
 		}
 		// One that cannot be read is of no use to the command either.
-		if err := place(checkout, name, filepath.Join(home.Root, name)); err != nil && !errors.Is(err, fs.ErrPermission) {
+		if err := copyInto(checkout, name, filepath.Join(home.Root, name)); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
@@ -151,7 +153,7 @@ func (w *Worktree) Carry(path string) error {
 	if !within || name == "." || strings.HasPrefix(name+"/", ".git/") {
 		return fmt.Errorf("%s is not a file or a folder of the project's own", path)
 	}
-	return place(w.Root, name, path)
+	return copyInto(w.Root, name, path)
 }
 
 // CarryNamed copies the new files that a command names, such as a script that tries the change out.
@@ -170,7 +172,7 @@ func (w *Worktree) CarryNamed(ctx context.Context, command []string, takesEmptyT
 		}
 		if !selects && w.syntaxes.testName(name).Likely && takesEmptyTests {
 			// An empty file stands in for a new test that cannot be imported on the base, so that the other tests still run.
-			if err := place(w.Root, name, os.DevNull); err != nil {
+			if err := copyInto(w.Root, name, os.DevNull); err != nil {
 				return err
 			}
 			continue
