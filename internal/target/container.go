@@ -60,7 +60,7 @@ func (c *Container) Label() string {
 // Containers is the set of containers that a run records. A nil set is empty.
 type Containers struct{ byID sync.Map }
 
-// Add makes a container's processes known.
+// Add puts a container in the set, so that [Containers.Of] finds it for its processes.
 func (cs *Containers) Add(c *Container) { cs.byID.Store(c.ID, c) }
 
 // Of returns the container of a process, or nil.

@@ -72,13 +72,14 @@ func WatchDescendants(started func(Child)) (*Watcher, error) {
 	return w, nil
 }
 
-// Close returns once started will be called no more.
+// Close stops the polling, and returns once started will be called no more.
 func (w *Watcher) Close() {
 	w.stop.Store(true)
 	<-w.stopped
 	unix.Close(w.newest)
 }
 
+// newestPID returns the process ID that the kernel gave out last, or 0 if that cannot be read.
 func (w *Watcher) newestPID() int {
 	size, _ := unix.Pread(w.newest, w.buffer, 0)
 	text := bytes.TrimSpace(w.buffer[:max(size, 0)])
@@ -113,6 +114,7 @@ func (w *Watcher) look(now time.Time) {
 	}
 }
 
+// adoptRange calls adopt for each ID above after and up to last. Those with no process yet are tried once more at the next poll.
 func (w *Watcher) adoptRange(after, last int, now time.Time) {
 	for pid := after + 1; pid <= last; pid++ {
 		if !w.adopt(pid, now) {
@@ -131,7 +133,7 @@ func (w *Watcher) adopt(pid int, now time.Time) bool {
 	return found
 }
 
-// check reports a member's program if that is new, and says when to check again.
+// check reports a member's program if that is new, and schedules the member's next check.
 func (w *Watcher) check(pid int, m *member, state processState, now time.Time) {
 	if state.image != "" && state.image != m.image {
 		m.image, m.changed, w.active = state.image, now, now
@@ -144,6 +146,7 @@ func (w *Watcher) check(pid int, m *member, state processState, now time.Time) {
 	m.due = now.Add(min(now.Sub(m.changed)/lookBackoff, longest))
 }
 
+// report reads a process's executable, arguments and environment from /proc, and passes them to the started callback.
 func (w *Watcher) report(pid int, state processState) {
 	path, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
 	if err != nil {
@@ -151,7 +154,7 @@ func (w *Watcher) report(pid int, state processState) {
 	}
 	child := Child{
 		PID: pid, Parent: state.parent, Path: strings.TrimSuffix(path, Deleted), Folder: Process{PID: pid}.WorkingFolder(),
-		Args: wordsOf(pid, "cmdline"), Env: wordsOf(pid, "environ"),
+		Args: readProcStrings(pid, "cmdline"), Env: readProcStrings(pid, "environ"),
 	}
 	switch after, _ := w.stateOf(pid); after.image {
 	case state.image:
@@ -165,7 +168,8 @@ func (w *Watcher) report(pid int, state processState) {
 	w.started(child)
 }
 
-func wordsOf(pid int, file string) []string {
+// readProcStrings returns the zero-terminated strings of a process's file in /proc, such as cmdline, or nil.
+func readProcStrings(pid int, file string) []string {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
 	if err != nil {
 		return nil
@@ -173,6 +177,7 @@ func wordsOf(pid int, file string) []string {
 	return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 }
 
+// A processState is what the watcher needs of /proc/PID/stat.
 type processState struct {
 	name     string
 	parent   int
@@ -181,7 +186,7 @@ type processState struct {
 	image string
 }
 
-// stateOf reads the fields of /proc/PID/stat that package procfs leaves out.
+// stateOf reads /proc/PID/stat, and reports whether the process exists. Package procfs leaves out some of the fields that it needs.
 func (w *Watcher) stateOf(pid int) (processState, bool) {
 	// The fields have their numbers from proc_pid_stat(5), less the three up to the state.
 	const parent, flags, startCode, exitSignal, argumentsStart, environmentEnd = 4 - 3, 9 - 3, 26 - 3, 38 - 3, 48 - 3, 51 - 3

@@ -41,9 +41,9 @@ func (p Process) Starting() Child {
 	defer memory.Close()
 	reader := pageReader{memory: memory, pages: map[uint64][]byte{}}
 	// The gate is also asked about a script's interpreter and the dynamic linker, which get other arguments than these.
-	named, err := os.Stat(child.Resolve(reader.text(call[0])))
+	named, err := os.Stat(child.Resolve(reader.readString(call[0])))
 	if held, _ := p.Program.Stat(); err == nil && os.SameFile(named, held) {
-		child.Args, child.Env = reader.texts(call[1]), reader.texts(call[2])
+		child.Args, child.Env = reader.readStrings(call[1]), reader.readStrings(call[2])
 	}
 	return child
 }
@@ -76,8 +76,8 @@ type pageReader struct {
 	pages  map[uint64][]byte
 }
 
-// from returns the memory from an address to the end of its page, or nothing.
-func (r pageReader) from(address uint64) []byte {
+// restOfPage returns the memory from an address to the end of its page, or nothing.
+func (r pageReader) restOfPage(address uint64) []byte {
 	const pageSize = 4096
 	start := address &^ (pageSize - 1)
 	page, known := r.pages[start]
@@ -90,12 +90,13 @@ func (r pageReader) from(address uint64) []byte {
 	return page[min(int(address-start), len(page)):]
 }
 
-func (r pageReader) text(address uint64) string {
+// readString returns the zero-terminated string at an address, as far as it can be read.
+func (r pageReader) readString(address uint64) string {
 	// The kernel refuses a longer argument.
 	const longest = 128 << 10
 	var text []byte
 	for len(text) < longest {
-		piece, _, ended := bytes.Cut(r.from(address+uint64(len(text))), []byte{0})
+		piece, _, ended := bytes.Cut(r.restOfPage(address+uint64(len(text))), []byte{0})
 		if text = append(text, piece...); ended || len(piece) == 0 {
 			break
 		}
@@ -103,16 +104,16 @@ func (r pageReader) text(address uint64) string {
 	return string(text)
 }
 
-// texts reads an array of strings that ends with a null pointer.
-func (r pageReader) texts(address uint64) []string {
+// readStrings reads an array of strings that ends with a null pointer.
+func (r pageReader) readStrings(address uint64) []string {
 	const most, pointerSize = 1024, 8
 	texts := []string{}
 	for ; len(texts) < most; address += pointerSize {
-		pointer := r.from(address)
+		pointer := r.restOfPage(address)
 		if len(pointer) < pointerSize || binary.NativeEndian.Uint64(pointer) == 0 {
 			break
 		}
-		texts = append(texts, r.text(binary.NativeEndian.Uint64(pointer)))
+		texts = append(texts, r.readString(binary.NativeEndian.Uint64(pointer)))
 	}
 	return texts
 }

@@ -24,7 +24,7 @@ type Family struct {
 	strangers  map[int]bool
 }
 
-// NewFamily starts with some processes, and with every process in some containers.
+// NewFamily returns a family whose first members are some processes, and every process in some containers.
 func NewFamily(pids []int, containers *Containers) *Family {
 	f := &Family{containers: containers, members: map[int]os.FileInfo{}, strangers: map[int]bool{os.Getpid(): true}}
 	for _, pid := range pids {
@@ -33,7 +33,7 @@ func NewFamily(pids []int, containers *Containers) *Family {
 	return f
 }
 
-// Look returns the members that are new since the last look, or run another program by now.
+// Look scans /proc to update the family. It returns the members that are new since the last look, or run another program by now.
 func (f *Family) Look() (fresh []int, err error) {
 	all, err := procfs.AllProcs()
 	if err != nil {
@@ -42,7 +42,7 @@ func (f *Family) Look() (fresh []int, err error) {
 	living := map[int]bool{}
 	for _, p := range all {
 		living[p.PID] = true
-		f.includes(p.PID)
+		f.admit(p.PID)
 	}
 	maps.DeleteFunc(f.strangers, func(pid int, _ bool) bool { return !living[pid] })
 	for _, pid := range slices.Sorted(maps.Keys(f.members)) {
@@ -56,11 +56,13 @@ func (f *Family) Look() (fresh []int, err error) {
 	return fresh, nil
 }
 
-func (f *Family) includes(pid int) bool {
+// admit reports whether a process belongs to the family, and makes it a member if so. It belongs if it is in one of the containers,
+// descends from a member, or is accepted by Adopt.
+func (f *Family) admit(pid int) bool {
 	if _, member := f.members[pid]; member || pid == 0 || f.strangers[pid] {
 		return member
 	}
-	if f.containers.Of(pid) != nil || f.includes(ParentOf(pid)) {
+	if f.containers.Of(pid) != nil || f.admit(ParentOf(pid)) {
 		f.members[pid] = nil
 		return true
 	}

@@ -20,7 +20,7 @@ type Folder struct {
 	claim  *os.File
 }
 
-// NewFolderIn makes a folder with a name that begins with a prefix, beneath one that processes know by a path.
+// NewFolderIn makes a folder in parent, with a random name that begins with prefix. known is the path by which processes see parent.
 func NewFolderIn(parent *os.Root, known, prefix string) (*Folder, error) {
 	name := prefix + strings.ToLower(rand.Text()[:10])
 	if err := parent.Mkdir(name, 0o700); err != nil {
@@ -29,7 +29,7 @@ func NewFolderIn(parent *os.Root, known, prefix string) (*Folder, error) {
 	return OpenFolder(parent, name, path.Join(known, name))
 }
 
-// OpenFolder opens a folder, and makes it if need be.
+// OpenFolder opens a folder in parent, makes it if need be, and lets all users read it. known is the path by which processes see it.
 func OpenFolder(parent *os.Root, name, known string) (f *Folder, err error) {
 	f = &Folder{Path: known, name: name}
 	if err := errors.Join(parent.MkdirAll(name, 0o700), parent.Chmod(name, 0o755)); err != nil {
@@ -44,13 +44,13 @@ func OpenFolder(parent *os.Root, name, known string) (f *Folder, err error) {
 	return f, nil
 }
 
-// Sub returns a folder within it.
+// Sub opens a folder within this one, and makes it if need be.
 func (f *Folder) Sub(name string) (*Folder, error) { return OpenFolder(f.Root, name, f.Join(name)) }
 
 // Join returns the path by which processes know a file in it.
 func (f *Folder) Join(name string) string { return path.Join(f.Path, name) }
 
-// Put writes a file whatever the umask, and leaves an older one to the processes that have it open.
+// Put writes a file that all users can read and execute, whatever the umask. Processes that have an older file of that name open keep it.
 func (f *Folder) Put(name string, contents []byte) error {
 	draft := name + "." + rand.Text()
 	err := errors.Join(f.WriteFile(draft, contents, 0o600), f.Chmod(draft, 0o755))
@@ -75,7 +75,7 @@ func (f *Folder) PutAll(files fs.FS) error {
 	})
 }
 
-// Close leaves the folder in place.
+// Close releases the folder's handles and its claim, and does not delete it.
 func (f *Folder) Close() error {
 	if f.claim != nil {
 		f.claim.Close()

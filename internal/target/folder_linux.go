@@ -19,7 +19,7 @@ func NewFolder() (*Folder, error) {
 		if !filepath.IsAbs(parent) || strings.ContainsAny(parent, `:"`) {
 			continue
 		}
-		if f, err := newExecutable(parent, filepath.Clean(parent), "rootline-"); err == nil {
+		if f, err := newExecutableFolder(parent, filepath.Clean(parent), "rootline-"); err == nil {
 			f.Claim()
 			return f, nil
 		}
@@ -30,7 +30,8 @@ func NewFolder() (*Folder, error) {
 // Claim has the folder swept away if this process dies without discarding it.
 func (f *Folder) Claim() { f.claim = Claim(f.Root) }
 
-func newExecutable(parent, known, prefix string) (*Folder, error) {
+// newExecutableFolder is like [NewFolderIn] for a parent's path, but fails if that is on a file system mounted noexec.
+func newExecutableFolder(parent, known, prefix string) (*Folder, error) {
 	var mount unix.Statfs_t
 	if err := unix.Statfs(parent, &mount); err != nil || mount.Flags&unix.ST_NOEXEC != 0 {
 		return nil, errors.Join(err, os.ErrPermission)
@@ -57,10 +58,10 @@ func NewFolderFor(pid int) (*Folder, error) {
 			continue
 		}
 		defer parent.Close()
-		if known == "/dev" && (sharesMounts(pid) || isSame(pathOf(parent), "/dev") || isSame(pathOf(parent), "/proc/1/root/dev")) {
+		if known == "/dev" && (sharesMounts(pid) || isSameFile(pathOf(parent), "/dev") || isSameFile(pathOf(parent), "/proc/1/root/dev")) {
 			continue
 		}
-		if f, err := newExecutable(pathOf(parent), known, ".rootline-"); err == nil {
+		if f, err := newExecutableFolder(pathOf(parent), known, ".rootline-"); err == nil {
 			return f, nil
 		}
 	}

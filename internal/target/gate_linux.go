@@ -42,7 +42,7 @@ func Supported() error {
 	return g.file.Close()
 }
 
-// Serve calls held for each process at the gate, and lets it go when held returns.
+// Serve starts calling held, in the background and concurrently, for each process at the gate. The process goes on when held returns.
 func (g *Gate) Serve(held func(Process)) {
 	g.serving.Go(func() {
 		// One event at a time: the kernel denies those for which a read finds no descriptor.
@@ -65,6 +65,7 @@ func (g *Gate) Serve(held func(Process)) {
 	})
 }
 
+// allow lets the process of a fanotify event go on. fd is the event's descriptor.
 func (g *Gate) allow(fd int32) {
 	answer := unix.FanotifyResponse{Fd: fd, Response: unix.FAN_ALLOW}
 	// This fails only if the process was killed, or the gate is closed and it has gone on.
@@ -73,32 +74,34 @@ func (g *Gate) allow(fd int32) {
 
 // Guard holds each process that executes a file, which must be private to the run.
 func (g *Gate) Guard(file *os.File) error {
-	return g.control(func(gate int) error {
+	return g.withDescriptor(func(gate int) error {
 		return unix.FanotifyMark(gate, unix.FAN_MARK_ADD, unix.FAN_OPEN_EXEC_PERM, unix.AT_FDCWD, pathOf(file))
 	})
 }
 
 // GuardLibrary is like [Gate.Guard], for a file that is opened rather than executed.
 func (g *Gate) GuardLibrary(file *os.File) error {
-	return g.control(func(gate int) error {
+	return g.withDescriptor(func(gate int) error {
 		return unix.FanotifyMark(gate, unix.FAN_MARK_ADD, unix.FAN_OPEN_PERM, unix.AT_FDCWD, pathOf(file))
 	})
 }
 
-// Cover guards every program in the container of a process.
+// Cover has the gate hold every program that starts in the container of a process. It fails if the process has the machine's own mounts.
 func (g *Gate) Cover(pid int) error {
 	if sharesMounts(pid) {
 		return fmt.Errorf("process %d has the machine's own mounts", pid)
 	}
-	return g.control(func(gate int) error { return markMounts(gate, pid) })
+	return g.withDescriptor(func(gate int) error { return markMounts(gate, pid) })
 }
 
+// sharesMounts reports whether a process is in the mount namespace of Rootline or of process 1.
 func sharesMounts(pid int) bool {
 	own := fmt.Sprintf("/proc/%d/ns/mnt", pid)
-	return isSame(own, "/proc/self/ns/mnt") || isSame(own, "/proc/1/ns/mnt")
+	return isSameFile(own, "/proc/self/ns/mnt") || isSameFile(own, "/proc/1/ns/mnt")
 }
 
-func (g *Gate) control(use func(gate int) error) (err error) {
+// withDescriptor calls use with the fanotify descriptor, which stays open meanwhile. It fails if the gate is closed.
+func (g *Gate) withDescriptor(use func(gate int) error) (err error) {
 	raw, err := g.file.SyscallConn()
 	if err != nil {
 		return err

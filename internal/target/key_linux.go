@@ -32,7 +32,8 @@ func DigestKey() (key []byte, err error) {
 	return key, err
 }
 
-// createKey links a whole file into place, so that two first runs at once get the same key.
+// createKey writes a random key to a path, unless one is there. It links a whole file into place, so two first runs at once get the same
+// key.
 func createKey(path string) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".digest-key-*")
 	if err != nil {

@@ -26,6 +26,7 @@ const launcherName = "rootline-launcher"
 // noGate stands for the gate's descriptor where nothing is to be held.
 const noGate = -1
 
+// init takes over the process if Rootline was started as the launcher, and then never returns.
 func init() {
 	if len(os.Args) < 5 || os.Args[0] != launcherName {
 		return
@@ -39,10 +40,12 @@ func init() {
 	os.Exit(OwnFailure)
 }
 
+// launch does the launcher's work: it puts the gate on its own mounts if there is a gate, drops its capabilities, and becomes the
+// command. It returns only if that fails.
 func launch(gateDescriptor, path string, args []string) error {
 	gate, err := strconv.Atoi(gateDescriptor)
 	if err == nil && gate != noGate {
-		err = cmp.Or(Settle(true), passGate(gate))
+		err = cmp.Or(Settle(true), gatePrivateMounts(gate))
 	}
 	if err == nil {
 		err = Settle(false)
@@ -64,7 +67,8 @@ func Become(command *Command) error {
 	return fmt.Errorf("cannot run %s: %w", path, err)
 }
 
-func passGate(gate int) error {
+// gatePrivateMounts moves this thread to a mount namespace of its own, puts the gate on those mounts, and closes the gate's descriptor.
+func gatePrivateMounts(gate int) error {
 	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("cannot give the command its own view of the mounts: %w; in a container, add CAP_SYS_ADMIN", err)
 	}
@@ -91,7 +95,8 @@ var programless = []string{"autofs", "bpf", "cgroup", "cgroup2", "debugfs", "dev
 
 var octalEscape = regexp.MustCompile(`\\[0-7]{3}`)
 
-func pointOf(mount *procfs.MountInfo) string {
+// mountPointOf returns a mount's path, with the octal escapes of mountinfo decoded.
+func mountPointOf(mount *procfs.MountInfo) string {
 	return octalEscape.ReplaceAllStringFunc(mount.MountPoint, func(escape string) string {
 		text, _ := strconv.Unquote(`"` + escape + `"`)
 		return text
@@ -102,11 +107,12 @@ func pointOf(mount *procfs.MountInfo) string {
 func MountPoints(pid int) (points []string, _ error) {
 	mounts, err := procfs.GetProcMounts(pid)
 	for _, mount := range mounts {
-		points = append(points, pointOf(mount))
+		points = append(points, mountPointOf(mount))
 	}
 	return points, err
 }
 
+// markMounts has the gate hold every execution of a program from the mounts that a process sees.
 func markMounts(gate, pid int) error {
 	mounts, err := procfs.GetProcMounts(pid)
 	if err != nil {
@@ -130,7 +136,7 @@ func markMounts(gate, pid int) error {
 			continue
 		}
 		// A mount that is hidden, or closed to this user, holds no program that the command could run.
-		_ = mark(pointOf(mount))
+		_ = mark(mountPointOf(mount))
 	}
 	if err := mark("/"); err != nil {
 		return fmt.Errorf("cannot watch programs start: %w", err)

@@ -56,7 +56,8 @@ func Settle(recording bool) error {
 	return restoreTraceback()
 }
 
-// applyRights makes no capability inheritable, which also empties the ambient set.
+// applyRights sets the process's capabilities to the held ones, with the reaching ones in effect only during [Reach]. It makes none
+// inheritable, which also empties the ambient set.
 func applyRights() error {
 	set := cap.NewSet()
 	for _, c := range rights.held {
@@ -69,7 +70,7 @@ func applyRights() error {
 	return set.SetProc()
 }
 
-// restoreTraceback undoes what Go's runtime does to the environment of a program whose file has capabilities.
+// restoreTraceback puts GOTRACEBACK back as it was at the start. Go's runtime sets it to "none" in a program whose file has capabilities.
 func restoreTraceback() error {
 	const name = "GOTRACEBACK"
 	if os.Getenv(name) != "none" {

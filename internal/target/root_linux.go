@@ -60,7 +60,7 @@ func Regular(handle *os.File, err error) (*os.File, error) {
 // pathOf returns a path that leads to an open file and to no other.
 func pathOf(file *os.File) string { return fmt.Sprintf("/proc/self/fd/%d", file.Fd()) }
 
-func isSame(first, second string) bool {
+func isSameFile(first, second string) bool {
 	a, err := os.Stat(first)
 	if err != nil {
 		return false

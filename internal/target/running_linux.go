@@ -25,7 +25,7 @@ func Find(pid int, known *Containers) (Process, error) {
 	}
 	path, _ := os.Readlink(link)
 	found := Process{PID: pid, Program: program, Path: strings.TrimSuffix(path, Deleted), Container: known.Of(pid)}
-	if found.Container == nil && !isSame(fmt.Sprintf("/proc/%d/root", pid), "/") {
+	if found.Container == nil && !isSameFile(fmt.Sprintf("/proc/%d/root", pid), "/") {
 		found.Container = &Container{Own: true}
 		if ids := ContainerIDs(pid); ids != nil {
 			found.Container.ID, found.Container.Name = ids[0], ids[0][:12]

@@ -17,7 +17,7 @@ import (
 // ErrNotStarted is matched by the error of [Running.Wait] if the command could not be executed, as when its interpreter is missing.
 var ErrNotStarted = errors.New("the command did not start")
 
-// A launchError is what the launcher has reported.
+// A launchError is the launcher's message on why it could not execute the command. It matches [ErrNotStarted].
 type launchError string
 
 func (e launchError) Error() string { return string(e) }
@@ -72,13 +72,14 @@ func Start(command *Command, held func(Process)) (*Running, error) {
 	return r, nil
 }
 
+// startLauncher starts Rootline's own program as the command's launcher, and hands it the gate and a pipe on which to report failure.
 func (r *Running) startLauncher(command *Command) error {
 	g := r.gate
 	inherited := noGate
 	if g != nil {
 		// The launcher inherits the gate under a free number, so it displaces none of the
 		// descriptors that the command should inherit, such as make's.
-		if err := g.control(func(gate int) (err error) {
+		if err := g.withDescriptor(func(gate int) (err error) {
 			inherited, err = unix.Dup(gate)
 			return err
 		}); err != nil {
@@ -110,6 +111,8 @@ func (r *Running) startLauncher(command *Command) error {
 	return nil
 }
 
+// forwardSignals passes the signals that Rootline gets on to the command. It keeps the first request to end that comes after the
+// command's end, for [Exit.Interruption].
 func (r *Running) forwardSignals() {
 	for s := range r.signals {
 		if ended := r.ended.Load(); ended != nil && time.Since(*ended) > deliveryDelay && s != unix.SIGUSR1 && s != unix.SIGUSR2 {

@@ -46,11 +46,12 @@ func Sweep() {
 	parents := temporaryFolders()
 	slices.Sort(parents)
 	for _, parent := range slices.Compact(parents) {
-		sweep(parent)
+		removeAbandonedIn(parent)
 	}
 }
 
-func sweep(path string) {
+// removeAbandonedIn deletes those of Rootline's temporary folders in one parent whose owner has died.
+func removeAbandonedIn(path string) {
 	parent, err := os.OpenRoot(path)
 	if err != nil {
 		return

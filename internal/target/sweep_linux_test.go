@@ -29,7 +29,7 @@ func TestOnlyAFolderWhoseClaimHasLapsedIsSwept(t *testing.T) {
 		want = append(want, "rootline-foreign")
 	}
 
-	sweep(parent)
+	removeAbandonedIn(parent)
 	entries, err := os.ReadDir(parent)
 	require.NoError(t, err)
 	var left []string

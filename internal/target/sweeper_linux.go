@@ -11,6 +11,7 @@ import (
 // The sweeper is Rootline's own program, started under this name. It waits for its parent to die, and then calls [Sweep].
 const sweeperName = "rootline-sweeper"
 
+// init takes over the process if Rootline was started as the sweeper, and then never returns.
 func init() {
 	if len(os.Args) != 1 || os.Args[0] != sweeperName {
 		return

@@ -36,16 +36,16 @@ type buildxStore struct {
 	copied map[string][]byte
 }
 
-// copyBuildxStore makes the copy in a new folder, and has a command use that.
+// copyBuildxStore copies the user's buildx store to a new folder, and sets a command's variables so that it uses the copy.
 func copyBuildxStore(command *target.Command, to endpoint, proxy, folder string) (*buildxStore, error) {
 	s := &buildxStore{
-		original: absolute(command, cmp.Or(command.Getenv(buildxVariable), filepath.Join(to.config, "buildx"))),
+		original: absolutePath(command, cmp.Or(command.Getenv(buildxVariable), filepath.Join(to.config, "buildx"))),
 		private:  folder, engine: to.context, proxy: proxy, copied: map[string][]byte{},
 	}
 	if to.context == defaultContext {
 		s.engine = to.host
 	}
-	if err := target.AsUser(s.fill); err != nil {
+	if err := target.AsUser(s.copyFiles); err != nil {
 		return nil, fmt.Errorf("cannot copy the builders of buildx from %s: %w", s.original, err)
 	}
 	command.Setenv(buildxVariable, folder)
@@ -56,7 +56,8 @@ func copyBuildxStore(command *target.Command, to endpoint, proxy, folder string)
 	return s, nil
 }
 
-func (s *buildxStore) fill() error {
+// copyFiles makes the private folder. It copies the files on builders, with the proxy selected in the engine's place, and links the rest.
+func (s *buildxStore) copyFiles() error {
 	if err := os.Mkdir(s.private, 0o700); err != nil {
 		return err
 	}
@@ -64,8 +65,8 @@ func (s *buildxStore) fill() error {
 		switch name {
 		case currentName:
 			text = bytes.Replace(text, keyField(s.engine), keyField(s.proxy), 1)
-		case defaultOf(s.engine):
-			name = defaultOf(s.proxy)
+		case defaultBuilderFile(s.engine):
+			name = defaultBuilderFile(s.proxy)
 		}
 		s.copied[name] = text
 		if err := writeWhole(filepath.Join(s.private, name), text); err != nil {
@@ -90,15 +91,15 @@ func (s *buildxStore) writeBack() error {
 		return nil
 	}
 	originalOf := func(name string) string {
-		if name == defaultOf(s.proxy) {
-			name = defaultOf(s.engine)
+		if name == defaultBuilderFile(s.proxy) {
+			name = defaultBuilderFile(s.engine)
 		}
 		return filepath.Join(s.original, name)
 	}
 	err := target.AsUser(func() (err error) {
 		for name, text := range readStore(s.private) {
 			if first, copied := s.copied[name]; !copied || !bytes.Equal(text, first) {
-				err = errors.Join(err, writeWhole(originalOf(name), bytes.ReplaceAll(text, quoted(s.proxy), quoted(s.engine))))
+				err = errors.Join(err, writeWhole(originalOf(name), bytes.ReplaceAll(text, jsonString(s.proxy), jsonString(s.engine))))
 			}
 		}
 		// A copy that has gone as a whole, as when /tmp was cleaned, says nothing of what buildx removed.
@@ -138,15 +139,16 @@ func readStore(folder string) map[string][]byte {
 	return files
 }
 
-// defaultOf returns the name that buildx gives to the file with an engine's default builder.
-func defaultOf(engine string) string {
+// defaultBuilderFile returns the name that buildx gives to the file with an engine's default builder.
+func defaultBuilderFile(engine string) string {
 	sum := sha256.Sum256([]byte(engine))
 	return fmt.Sprintf("%s/%x", defaultsName, sum[:10])
 }
 
-func keyField(engine string) []byte { return append([]byte(`"Key":`), quoted(engine)...) }
+// keyField returns the JSON field by which buildx's file of the selected builder names an engine.
+func keyField(engine string) []byte { return append([]byte(`"Key":`), jsonString(engine)...) }
 
-func quoted(text string) []byte {
+func jsonString(text string) []byte {
 	// A text always encodes.
 	encoded, _ := json.Marshal(text)
 	return encoded

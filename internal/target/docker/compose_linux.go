@@ -21,19 +21,20 @@ const (
 	hashLabel    = "com.docker.compose.config-hash"
 )
 
-// listed edits the lists of containers that Compose asks the engine for.
-func (p *Proxy) listed(r *http.Response) error {
+// editComposeListing passes each container in the engine's answer to a listing by Compose through editListedContainer. It leaves other
+// responses alone.
+func (p *Proxy) editComposeListing(r *http.Response) error {
 	if url := r.Request.URL; r.StatusCode != http.StatusOK || !strings.HasSuffix(url.Path, "/containers/json") ||
 		!strings.Contains(url.Query().Get("filters"), projectLabel) {
 		return nil
 	}
 	defer r.Body.Close()
-	var list []object
+	var list []jsonObject
 	if err := json.NewDecoder(r.Body).Decode(&list); err != nil {
 		return err
 	}
 	for _, listed := range list {
-		p.present(listed)
+		p.editListedContainer(listed)
 	}
 	text, err := json.Marshal(list)
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(text)), int64(len(text))
@@ -41,8 +42,9 @@ func (p *Proxy) listed(r *http.Response) error {
 	return err
 }
 
-// present has Compose replace a stopped container of the user's that lacks the mount, if nothing is lost by that.
-func (p *Proxy) present(listed object) {
+// editListedContainer alters the hash label of a stopped container of the user's that lacks the probes' mount, so that Compose makes it
+// anew, if nothing is lost by that. It also remembers those that are running already, to report them as not recorded.
+func (p *Proxy) editListedContainer(listed jsonObject) {
 	labels := field[map[string]string](listed, "Labels")
 	c, err := p.engine.Inspect(field[string](listed, "Id"))
 	if err != nil || labels[hashLabel] == "" || !p.isOwn(c) {

@@ -39,11 +39,11 @@ func IsClient(command *target.Command) bool {
 	return slices.Contains([]string{"docker", "docker-compose"}, filepath.Base(command.Path))
 }
 
-// A choice has the flags by which a docker command chooses its engine.
-type choice struct{ host, context, config string }
+// engineFlags holds the flags by which a docker command chooses its engine.
+type engineFlags struct{ host, context, config string }
 
-// cutChoice reads the flags before a subcommand, and returns the command line without --host and --context.
-func cutChoice(args []string) (c choice, rest []string) {
+// cutEngineFlags reads the flags before a subcommand, and returns the command line without --host and --context.
+func cutEngineFlags(args []string) (c engineFlags, rest []string) {
 	flags := pflag.NewFlagSet("docker", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetInterspersed(false)
@@ -85,9 +85,9 @@ func cutChoice(args []string) (c choice, rest []string) {
 
 // resolve finds the engine of a command by the rules of Docker's own: first the flags, then DOCKER_HOST, then DOCKER_CONTEXT, and
 // then the current context in the settings.
-func (c choice) resolve(command *target.Command) (endpoint, error) {
+func (c engineFlags) resolve(command *target.Command) (endpoint, error) {
 	e := endpoint{context: c.context, config: cmp.Or(c.config, command.Getenv(configVariable), filepath.Join(homeOf(command), ".docker"))}
-	e.config = absolute(command, e.config)
+	e.config = absolutePath(command, e.config)
 	host := cmp.Or(c.host, command.Getenv(hostVariable))
 	switch {
 	case c.host != "" && c.context != "":
@@ -117,9 +117,10 @@ func (c choice) resolve(command *target.Command) (endpoint, error) {
 // socket returns the absolute path of the engine's socket, if that is on this machine.
 func (e endpoint) socket(command *target.Command) (path string, local bool) {
 	path, local = strings.CutPrefix(e.host, "unix://")
-	return absolute(command, path), local
+	return absolutePath(command, path), local
 }
 
+// homeOf returns a command's HOME, or else the current user's home folder.
 func homeOf(command *target.Command) string {
 	home := command.Getenv("HOME")
 	if home == "" {
@@ -130,8 +131,8 @@ func homeOf(command *target.Command) string {
 	return home
 }
 
-// absolute resolves a path from a command's working folder.
-func absolute(command *target.Command, path string) string {
+// absolutePath resolves a path from a command's working folder.
+func absolutePath(command *target.Command, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -140,6 +141,7 @@ func absolute(command *target.Command, path string) string {
 	return full
 }
 
+// readJSON decodes a file, which it reads with no more rights than the user has.
 func readJSON(path string, into any) error {
 	return target.AsUser(func() error {
 		text, err := os.ReadFile(path)

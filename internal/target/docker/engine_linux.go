@@ -39,13 +39,14 @@ type Engine struct {
 // Connect reaches the engine that the docker command would.
 func Connect() (*Engine, error) {
 	command := &target.Command{Env: os.Environ()}
-	to, err := choice{}.resolve(command)
+	to, err := engineFlags{}.resolve(command)
 	if err != nil {
 		return nil, err
 	}
 	return connect(to, command)
 }
 
+// connect opens a client for an endpoint. It fails unless the engine is behind a local socket and runs on this kernel.
 func connect(to endpoint, command *target.Command) (*Engine, error) {
 	host := to.host
 	socket, local := to.socket(command)
@@ -98,7 +99,7 @@ func (e *Engine) Inspect(name string) (*Container, error) {
 	c := &Container{
 		Container: &target.Container{
 			ID: found.ID, Name: strings.TrimPrefix(found.Name, "/"), WorkingFolder: found.Config.WorkingDir,
-			Mounts: bindsAmong(found.Mounts),
+			Mounts: bindMounts(found.Mounts),
 		},
 		PID: found.State.Pid, ExitCode: found.State.ExitCode, Args: append([]string{found.Path}, found.Args...), Env: found.Config.Env,
 		labels: found.Config.Labels, image: found.Image, imageName: found.Config.Image,
@@ -106,11 +107,12 @@ func (e *Engine) Inspect(name string) (*Container, error) {
 	for _, m := range found.Mounts {
 		c.points = append(c.points, m.Destination)
 	}
-	c.Published.Store(new(published(found.NetworkSettings.Ports)))
+	c.Published.Store(new(publishedAddresses(found.NetworkSettings.Ports)))
 	return c, nil
 }
 
-func published(ports network.PortMap) map[string][]string {
+// publishedAddresses returns, for each port of a container, the addresses on this machine that lead to it.
+func publishedAddresses(ports network.PortMap) map[string][]string {
 	all := map[string][]string{}
 	// Without them a request through a port is a scenario of its own.
 	own, _ := net.InterfaceAddrs()
@@ -130,7 +132,8 @@ func published(ports network.PortMap) map[string][]string {
 	return all
 }
 
-// Ending says how a container's first process has ended. The engine learns of that a moment later.
+// Ending returns words on how a container's first process has ended, such as "exited with 1". It waits up to a second for the engine to
+// learn of that.
 func (e *Engine) Ending(c *Container) string {
 	for range 20 {
 		now, err := e.Inspect(c.ID)
@@ -145,7 +148,7 @@ func (e *Engine) Ending(c *Container) string {
 	return "exited"
 }
 
-func bindsAmong(mounts []container.MountPoint) (binds []target.Mount) {
+func bindMounts(mounts []container.MountPoint) (binds []target.Mount) {
 	for _, m := range mounts {
 		if m.Type == mount.TypeBind {
 			binds = append(binds, target.Mount{Source: m.Source, Destination: m.Destination})
@@ -163,6 +166,7 @@ func (e *Engine) Running() (running []*target.Container, err error) {
 	return running, err
 }
 
+// nameOf returns a listed container's own name, or its ID if it has none.
 func nameOf(c container.Summary) string {
 	// The others are those of links.
 	i := slices.IndexFunc(c.Names, func(name string) bool { return strings.Count(name, "/") == 1 })

@@ -23,16 +23,17 @@ const (
 	launcherThreads = 16
 )
 
-// An order holds the arguments and the variables that the launcher in a container applies. Without an order it changes nothing.
-type order struct{ Args, Env []string }
+// A launchOrder holds the arguments and the variables that the launcher in a container applies. Without one it changes nothing.
+type launchOrder struct{ Args, Env []string }
 
+// init takes over the process if Rootline was started as the launcher in a container, and then never returns.
 func init() {
 	if len(os.Args) < 3 || os.Args[0] != launcherWords[0] || os.Args[1] != launcherWords[1] {
 		return
 	}
 	// The PID filter follows only the main thread into another program. Initialisation runs on that.
 	runtime.LockOSThread()
-	err := enter(os.Args[2:])
+	err := execEntryPoint(os.Args[2:])
 	fmt.Fprintln(os.Stderr, err)
 	// These are Docker's own codes.
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
@@ -41,9 +42,11 @@ func init() {
 	os.Exit(126)
 }
 
-func enter(args []string) error {
+// execEntryPoint replaces this process with the container's own entry point, after applying the launch order if there is one. It returns
+// only if that fails.
+func execEntryPoint(args []string) error {
 	command := target.Command{Args: args, Env: os.Environ()}
-	var given order
+	var given launchOrder
 	if text, err := os.ReadFile(path.Join(mountPoint, orderName)); err == nil && json.Unmarshal(text, &given) == nil {
 		for _, variable := range given.Env {
 			name, value, _ := strings.Cut(variable, "=")

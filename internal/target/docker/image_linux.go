@@ -13,7 +13,7 @@ import (
 // taggingDelay is the longest time that a build is taken to need between making an image and naming it.
 const taggingDelay = 10 * time.Minute
 
-// isBuiltHere tells an image of the user's from one that was pulled.
+// isBuiltHere reports whether an image was built on this machine, and not pulled. It is false if the engine cannot describe the image.
 func (e *Engine) isBuiltHere(name string) bool {
 	found, err := e.client.ImageInspect(context.Background(), name, client.ImageInspectWithManifests(true))
 	if err != nil {
@@ -23,6 +23,7 @@ func (e *Engine) isBuiltHere(name string) bool {
 	return err == nil && wasBuilt(found.InspectResponse)
 }
 
+// wasBuilt guesses from an image's digests, labels, manifests and dates whether it was built locally, and not pulled.
 func wasBuilt(found image.InspectResponse) bool {
 	var origin image.Identity
 	if found.Identity != nil {

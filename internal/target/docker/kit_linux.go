@@ -33,6 +33,7 @@ type kit struct {
 	named map[string]bool
 }
 
+// newKit registers a container as recorded, and has the gate hold whatever executes its copy of the launcher.
 func (p *Proxy) newKit(c *Container) (*kit, error) {
 	k := &kit{Container: c, named: map[string]bool{}}
 	p.kits[c.ID] = k
@@ -49,8 +50,8 @@ func (p *Proxy) newKit(c *Container) (*kit, error) {
 	return k, errors.Join(err, p.gate.Guard(launcher))
 }
 
-// isStatic returns an error if this program is not statically linked, and so could not run in every container.
-func isStatic() error {
+// checkStaticallyLinked returns an error if this program is not statically linked, and so could not run in every container.
+func checkStaticallyLinked() error {
 	self, err := elf.Open("/proc/self/exe")
 	if err != nil {
 		return err
@@ -62,13 +63,14 @@ func isStatic() error {
 	return nil
 }
 
-// mountPrefix tells the folders of one engine from others.
+// mountPrefix returns how the names of this engine's probe folders begin, which tells them from those of other engines.
 func (p *Proxy) mountPrefix() string {
 	sum := sha256.Sum256([]byte(p.engine.socket))
 	return fmt.Sprintf("container-%x-", sum[:4])
 }
 
-// newMount returns the path of a folder with which a container runs as it would without.
+// newMount makes a folder to mount into a new container, and returns its path. It has only the launcher, so the container runs unchanged
+// until probes are added.
 func (p *Proxy) newMount() (string, error) {
 	parent, err := os.OpenRoot(p.mounts)
 	if err != nil {
@@ -86,6 +88,7 @@ func (p *Proxy) newMount() (string, error) {
 	return folder.Path, nil
 }
 
+// putLauncher copies Rootline's own executable into a folder, to serve as a container's launcher.
 func putLauncher(folder *target.Folder) error {
 	self, err := os.ReadFile("/proc/self/exe")
 	if err != nil {
@@ -94,7 +97,8 @@ func putLauncher(folder *target.Folder) error {
 	return folder.Put(target.SelfName, self)
 }
 
-// reopenMount clears out what an earlier run has left.
+// reopenMount opens the probe folder that a container mounts. If an earlier run made it, it deletes the contents and writes the launcher
+// anew.
 func (p *Proxy) reopenMount(source string) (*target.Folder, error) {
 	if !strings.HasPrefix(filepath.Base(source), "container-") || filepath.Base(filepath.Dir(source)) != "rootline" {
 		return nil, fmt.Errorf("it has a mount of its own at %s", mountPoint)
@@ -120,8 +124,9 @@ func (p *Proxy) reopenMount(source string) (*target.Folder, error) {
 	return folder, nil
 }
 
-// settle leaves a kit in place for the processes that still use it, which are then on standby.
-func (p *Proxy) settle(k *kit) error {
+// releaseKit closes a kit at the end of the run, and tells the user if its container runs on or has stopped early. It deletes a folder
+// that was made for docker exec, unless a process still uses it. Such processes are then on standby.
+func (p *Proxy) releaseKit(k *kit) error {
 	now, err := p.engine.Inspect(k.ID)
 	running := err == nil && now.PID != 0
 	switch {
@@ -154,10 +159,10 @@ func (p *Proxy) isUsed(k *kit) bool {
 	})
 }
 
-// sweep removes the folders of containers that have gone. What it cannot remove waits for the next run.
-func (p *Proxy) sweep() {
+// removeUnusedMounts removes the folders of containers that have gone. What it cannot remove waits for the next run.
+func (p *Proxy) removeUnusedMounts() {
 	folders, _ := filepath.Glob(filepath.Join(p.mounts, p.mountPrefix()+"*"))
-	mounted, err := p.mounted()
+	mounted, err := p.mountedFolders()
 	for _, folder := range folders {
 		info, missing := os.Lstat(folder)
 		if err != nil || missing != nil || mounted[folder] {

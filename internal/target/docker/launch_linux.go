@@ -16,8 +16,9 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// create adds the mount and the launcher. The rest waits for the start, when the engine has merged in the image's settings.
-func (p *Proxy) create(body object) error {
+// editCreateRequest changes a request to create a container: it adds the probes' mount, and puts the launcher before the entry point. The
+// rest waits for the start, when the engine has merged in the image's settings.
+func (p *Proxy) editCreateRequest(body jsonObject) error {
 	if reaperImage.MatchString(field[string](body, "Image")) {
 		return nil
 	}
@@ -41,9 +42,9 @@ func (p *Proxy) create(body object) error {
 	if image.Architecture != "" && image.Architecture != "amd64" {
 		return fmt.Errorf("a container of %s is not recorded: the image is for %s", field[string](body, "Image"), image.Architecture)
 	}
-	host := field[object](body, "HostConfig")
+	host := field[jsonObject](body, "HostConfig")
 	if host == nil {
-		host = object{}
+		host = jsonObject{}
 	}
 	if limit := field[int](host, "PidsLimit"); limit > 0 && limit < launcherThreads {
 		return fmt.Errorf("a container of %s is not recorded: that needs a --pids-limit of %d", field[string](body, "Image"), launcherThreads)
@@ -60,9 +61,9 @@ func (p *Proxy) create(body object) error {
 	return nil
 }
 
-// unprepare takes out what the probes added to the command's own variables, if it passes those on. They name files
-// that the container lacks.
-func (p *Proxy) unprepare(body object) {
+// removeProbeVariables takes out of a request's Env what the probes added to the command's own variables, if the command passes those on.
+// They name files that the container lacks.
+func (p *Proxy) removeProbeVariables(body jsonObject) {
 	variables, before := field[[]string](body, "Env"), target.Command{Env: p.environment}
 	for _, added := range p.command.Changed(p.environment) {
 		name, value, _ := strings.Cut(added, "=")
@@ -77,7 +78,9 @@ func (p *Proxy) unprepare(body object) {
 	}
 }
 
-func (p *Proxy) start(name string, again bool) error {
+// beforeStart equips a container that is about to start, or with again to restart. Its error says why a container of the user's will not
+// be recorded.
+func (p *Proxy) beforeStart(name string, again bool) error {
 	c, err := p.engine.Inspect(name)
 	if err != nil || p.kits[c.ID] != nil || c.PID != 0 && !again {
 		return nil //nolint:nilerr // The engine has the word.
@@ -96,8 +99,8 @@ func (p *Proxy) start(name string, again bool) error {
 	return nil
 }
 
-// started learns a container's published ports, which the engine may have chosen just now.
-func (p *Proxy) started(name string) {
+// updatePublishedPorts reads the published ports of a container that has just started, since the engine may have chosen them only now.
+func (p *Proxy) updatePublishedPorts(name string) {
 	c, err := p.engine.Inspect(name)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -106,6 +109,8 @@ func (p *Proxy) started(name string) {
 	}
 }
 
+// equip registers a container that has the probes' mount, and writes into that folder the probes' files and the launch order for its
+// entry point.
 func (p *Proxy) equip(c *Container, source string) (err error) {
 	if c.Folder, err = p.reopenMount(source); err != nil {
 		return err
@@ -122,7 +127,7 @@ func (p *Proxy) equip(c *Container, source string) (err error) {
 		return err
 	}
 	// Anyone may read the order, so it has no more of the user's words than it must.
-	given := order{Env: command.Changed(c.Env)}
+	given := launchOrder{Env: command.Changed(c.Env)}
 	if !slices.Equal(command.Args, args) {
 		given.Args = command.Args
 	}
@@ -130,13 +135,16 @@ func (p *Proxy) equip(c *Container, source string) (err error) {
 	return errors.Join(err, c.Folder.Put(orderName, text))
 }
 
+// prepare returns a command for a container as the probes have adjusted it, and marks its program as one that the user named.
 func (p *Proxy) prepare(k *kit, args, environment []string) (*target.Command, error) {
 	k.named[path.Base(args[0])] = true
 	command := &target.Command{Path: args[0], Args: slices.Clone(args), Env: slices.Clone(environment), Container: k.Container.Container}
 	return command, p.Prepare(command)
 }
 
-func (p *Proxy) exec(name string, body object) error {
+// editExecRequest changes the command and the variables of a docker exec request so that it is recorded. If the container has no kit yet,
+// it makes one and puts the gate on the container's programs.
+func (p *Proxy) editExecRequest(name string, body jsonObject) error {
 	c, err := p.engine.Inspect(name)
 	args := field[[]string](body, "Cmd")
 	if err != nil || c.PID == 0 || len(args) == 0 || p.gate == nil {
@@ -161,7 +169,7 @@ func (p *Proxy) exec(name string, body object) error {
 	if err != nil || k.Folder == nil {
 		return err
 	}
-	p.unprepare(body)
+	p.removeProbeVariables(body)
 	own, all := field[[]string](body, "Env"), &target.Command{Env: c.Env}
 	for _, variable := range own {
 		name, value, _ := strings.Cut(variable, "=")
@@ -177,7 +185,8 @@ func (p *Proxy) exec(name string, body object) error {
 	return nil
 }
 
-// isOwn is true of whatever the user names, and of a service of Compose's that was built here or mounts a folder of the checkout.
+// isOwn reports whether a container runs the user's code. That is so of one that the user's docker command names, and of one whose image
+// was built here or that mounts a folder of the checkout.
 func (p *Proxy) isOwn(c *Container) bool {
 	if IsClient(p.command) && (c.labels[projectLabel] == "" || c.labels[oneOffLabel] == "True") {
 		return true
@@ -188,8 +197,8 @@ func (p *Proxy) isOwn(c *Container) bool {
 	})
 }
 
-// mounted returns the folders that any container has.
-func (p *Proxy) mounted() (map[string]bool, error) {
+// mountedFolders returns the paths on this machine that any container mounts, running or not.
+func (p *Proxy) mountedFolders() (map[string]bool, error) {
 	list, err := p.engine.client.ContainerList(context.Background(), client.ContainerListOptions{All: true})
 	sources := map[string]bool{}
 	for _, c := range list.Items {

@@ -64,16 +64,18 @@ type Proxy struct {
 
 // Intercept has a command reach its engine through a proxy, which must be closed after it.
 func Intercept(command *target.Command, recorder Recorder) (*Proxy, error) {
-	if err := isStatic(); err != nil {
+	if err := checkStaticallyLinked(); err != nil {
 		return nil, err
 	}
 	return newProxy(command, recorder)
 }
 
+// newProxy connects to the engine that a command has chosen, starts the proxy, and changes the command's flags and variables to lead
+// there.
 func newProxy(command *target.Command, recorder Recorder) (*Proxy, error) {
-	var chosen choice
+	var chosen engineFlags
 	if IsClient(command) {
-		chosen, command.Args = cutChoice(command.Args)
+		chosen, command.Args = cutEngineFlags(command.Args)
 	}
 	to, err := chosen.resolve(command)
 	if err != nil {
@@ -98,17 +100,20 @@ func newProxy(command *target.Command, recorder Recorder) (*Proxy, error) {
 	return p, nil
 }
 
+// socket returns the path of the proxy's own socket.
 func (p *Proxy) socket() string { return filepath.Join(p.private, "docker.sock") }
 
+// host returns the proxy's address as DOCKER_HOST takes it.
 func (p *Proxy) host() string { return "unix://" + p.socket() }
 
-// missOnce is like Missed, for what each of many connections may find.
+// missOnce calls Missed, unless it has passed on the same text before.
 func (p *Proxy) missOnce(text string) {
 	if _, said := p.said.LoadOrStore(text, true); !said {
 		p.Missed(text)
 	}
 }
 
+// listen opens the gate if programs are to be held, makes the proxy's socket, and starts serving it in the background.
 func (p *Proxy) listen() (err error) {
 	if p.mounts, err = target.StateFolder(); err != nil {
 		return fmt.Errorf("cannot keep the probes for containers: %w; name a place in XDG_STATE_HOME", err)
@@ -117,7 +122,7 @@ func (p *Proxy) listen() (err error) {
 		if p.gate, err = target.OpenGate(); err != nil {
 			return err
 		}
-		p.gate.Serve(p.held)
+		p.gate.Serve(p.onProcessHeld)
 	}
 	// A socket's path must be short.
 	if p.private, err = os.MkdirTemp("/tmp", "rootline-"); err != nil {
@@ -139,8 +144,8 @@ func (p *Proxy) listen() (err error) {
 		Transport: &http.Transport{DisableCompression: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", p.engine.socket)
 		}},
-		FlushInterval: -1, ErrorLog: silent, ModifyResponse: p.answered,
-		ErrorHandler: unreachable,
+		FlushInterval: -1, ErrorLog: silent, ModifyResponse: p.onResponse,
+		ErrorHandler: replyUnreachable,
 	}
 	p.server = http.Server{Handler: p, ErrorLog: silent, ReadHeaderTimeout: patience}
 	// It ends when the server is closed.
@@ -148,23 +153,26 @@ func (p *Proxy) listen() (err error) {
 	return nil
 }
 
-func unreachable(w http.ResponseWriter, _ *http.Request, err error) {
+// replyUnreachable answers a request with 502, because the engine could not be reached.
+func replyUnreachable(w http.ResponseWriter, _ *http.Request, err error) {
 	http.Error(w, "rootline: cannot reach the Docker engine: "+err.Error(), http.StatusBadGateway)
 }
 
 var launching = regexp.MustCompile(`^(?:/v[\d.]+)?/containers/(?:(.+)/)?(create|start|restart|exec)$`)
 
+// ServeHTTP forwards a request to the engine. Before one that creates or starts a container, or runs a command in one, it sets up the
+// recording.
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if match := launching.FindStringSubmatch(r.URL.Path); match != nil && r.Method == http.MethodPost {
 		var err error
 		p.mu.Lock()
 		switch name, verb := match[1], match[2]; verb {
 		case "create":
-			err = errors.Join(amend(r, p.mountEngine), amend(r, p.create))
+			err = errors.Join(editJSONBody(r, p.mountEngine), editJSONBody(r, p.editCreateRequest))
 		case "exec":
-			err = amend(r, func(body object) error { return p.exec(name, body) })
+			err = editJSONBody(r, func(body jsonObject) error { return p.editExecRequest(name, body) })
 		default:
-			err = p.start(name, verb == "restart")
+			err = p.beforeStart(name, verb == "restart")
 		}
 		p.mu.Unlock()
 		if err != nil {
@@ -174,35 +182,38 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !isPlainStream(r) {
 		p.forward.ServeHTTP(w, r)
 	} else if err := p.stream(w, r); err != nil {
-		unreachable(w, r, err)
+		replyUnreachable(w, r, err)
 	}
 }
 
-func (p *Proxy) answered(r *http.Response) error {
+// onResponse sees each response of the engine before the client does. It learns a started container's ports, and edits Compose's
+// listings.
+func (p *Proxy) onResponse(r *http.Response) error {
 	if match := launching.FindStringSubmatch(r.Request.URL.Path); match != nil && strings.HasSuffix(match[2], "start") {
-		p.started(match[1])
+		p.updatePublishedPorts(match[1])
 	}
-	return p.listed(r)
+	return p.editComposeListing(r)
 }
 
-// An object is a part of a request, with whatever fields its client knows.
-type object map[string]json.RawMessage
+// A jsonObject is an object in a request or a response. Its fields stay undecoded, so that unknown ones pass through.
+type jsonObject map[string]json.RawMessage
 
 // field decodes a field of an object. It returns the zero value if the field is missing or has another type.
-func field[T any](o object, name string) (value T) {
+func field[T any](o jsonObject, name string) (value T) {
 	_ = json.Unmarshal(o[name], &value)
 	return value
 }
 
-func (o object) set(name string, value any) {
+// set encodes a value as a field of the object.
+func (o jsonObject) set(name string, value any) {
 	// Only what was decoded, and texts, are set.
 	o[name], _ = json.Marshal(value)
 }
 
-// amend leaves a request as it is if the change fails, or the engine is about to refuse it.
-func amend(r *http.Request, change func(object) error) error {
+// editJSONBody lets change edit the JSON body of a request. The body stays as it was if change fails, or if it is no JSON object.
+func editJSONBody(r *http.Request, change func(jsonObject) error) error {
 	text, err := io.ReadAll(r.Body)
-	var body object
+	var body jsonObject
 	if err == nil && json.Unmarshal(text, &body) == nil && body != nil {
 		if err = change(body); err == nil {
 			text, err = json.Marshal(body)
@@ -212,8 +223,9 @@ func amend(r *http.Request, change func(object) error) error {
 	return err
 }
 
-// held handles a process that waits at the gate.
-func (p *Proxy) held(found target.Process) {
+// onProcessHeld handles a container's process that waits at the gate. For the launcher it extends the gate to all programs in that
+// container, and any other process goes to the Held callback.
+func (p *Proxy) onProcessHeld(found target.Process) {
 	if found.Container = p.Containers.Of(found.PID); found.Container == nil {
 		return
 	}
@@ -228,13 +240,14 @@ func (p *Proxy) held(found target.Process) {
 	}
 }
 
-// Release stops holding the programs that start from now on.
+// Release stops serving requests, and stops holding the programs that start from now on.
 func (p *Proxy) Release() {
 	p.server.Close()
 	p.gate.Close()
 }
 
-// Close removes all that no container needs any more. It comes after the probes have closed.
+// Close stops the proxy, writes back the changes to buildx's builders, reports the containers that were missed, and deletes the folders
+// that no container needs any more. It must be called after the probes have closed.
 func (p *Proxy) Close() error {
 	p.Release()
 	p.mu.Lock()
@@ -242,7 +255,7 @@ func (p *Proxy) Close() error {
 	errs := []error{p.buildx.writeBack()}
 	for id, k := range p.kits {
 		delete(p.untouched, id)
-		errs = append(errs, p.settle(k))
+		errs = append(errs, p.releaseKit(k))
 	}
 	for _, name := range p.untouched {
 		p.Missed(fmt.Sprintf("the container %s was running already, and was not recorded; use `rootline attach --container %[1]s`", name))
@@ -251,7 +264,7 @@ func (p *Proxy) Close() error {
 		errs = append(errs, folder.Close())
 	}
 	if p.mounts != "" {
-		p.sweep()
+		p.removeUnusedMounts()
 	}
 	defer p.claim.Close()
 	return errors.Join(errors.Join(errs...), os.RemoveAll(p.private), p.engine.Close())

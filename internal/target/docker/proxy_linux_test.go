@@ -124,7 +124,7 @@ func TestWhichEngineACommandChooses(t *testing.T) {
 		{"docker -H unix:///f -c b ps", "", "and not both", "docker ps"},
 	} {
 		line := strings.ReplaceAll(c.line, "OTHER", other)
-		chosen, rest := cutChoice(strings.Fields(line))
+		chosen, rest := cutEngineFlags(strings.Fields(line))
 		if c.rest != "" {
 			line = strings.ReplaceAll(c.rest, "OTHER", other)
 		}
@@ -220,7 +220,7 @@ func TestBuildxKeepsItsBuilders(t *testing.T) {
 			return texts
 		}
 		store := config + "/buildx/"
-		before := map[string]string{"current": selection(key, "mine"), defaultOf(key): "mine", "instances/mine": builder(key)}
+		before := map[string]string{"current": selection(key, "mine"), defaultBuilderFile(key): "mine", "instances/mine": builder(key)}
 		for name, text := range before {
 			write(t, store+name, text)
 		}
@@ -228,7 +228,8 @@ func TestBuildxKeepsItsBuilders(t *testing.T) {
 
 		command, p := proxied(t, "docker compose up --build", "DOCKER_CONFIG="+config, variable)
 		private, proxy := command.Getenv(buildxVariable), command.Getenv(hostVariable)
-		assert.Equal(t, map[string]string{"current": selection(proxy, "mine"), defaultOf(proxy): "mine", "instances/mine": builder(key)}, files(private))
+		assert.Equal(t, map[string]string{"current": selection(proxy, "mine"), defaultBuilderFile(proxy): "mine", "instances/mine": builder(key)},
+			files(private))
 		assert.FileExists(t, private+"/buildkitd.default.toml")
 		require.NoError(t, p.Close())
 		assert.Equal(t, before, files(store))
@@ -238,7 +239,7 @@ func TestBuildxKeepsItsBuilders(t *testing.T) {
 		command, p = proxied(t, "make image", "DOCKER_CONFIG="+config, variable)
 		private, proxy = command.Getenv(buildxVariable), command.Getenv(hostVariable)
 		require.NoError(t, os.Remove(private+"/instances/mine"))
-		require.NoError(t, os.Remove(private+"/"+defaultOf(proxy)))
+		require.NoError(t, os.Remove(private+"/"+defaultBuilderFile(proxy)))
 		write(t, private+"/instances/next", builder(proxy))
 		write(t, private+"/current", selection(proxy, "next"))
 		require.NoError(t, p.Close())

@@ -12,16 +12,17 @@ const reaperVariable = "TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE"
 // reaperImage matches the reaper's, from any registry. Its container is meant to outlive the command, and has none of the user's code.
 var reaperImage = regexp.MustCompile(`(^|/)testcontainers/ryuk([:@]|$)`)
 
-// mountEngine gives the engine's own socket and address to a new container that asks for the proxy's, which it might outlive.
-func (p *Proxy) mountEngine(body object) error {
-	host := field[object](body, "HostConfig")
+// mountEngine edits a request to create a container that asks for the proxy's socket or address, so that it gets the engine's own. The
+// container might outlive the proxy.
+func (p *Proxy) mountEngine(body jsonObject) error {
+	host := field[jsonObject](body, "HostConfig")
 	if binds := field[[]string](host, "Binds"); binds != nil {
 		for i, bind := range binds {
 			binds[i] = strings.ReplaceAll(bind, p.socket(), p.engine.socket)
 		}
 		host.set("Binds", binds)
 	}
-	if mounts := field[[]object](host, "Mounts"); mounts != nil {
+	if mounts := field[[]jsonObject](host, "Mounts"); mounts != nil {
 		for _, mount := range mounts {
 			for _, end := range []string{"Source", "Target"} {
 				if field[string](mount, end) == p.socket() {
@@ -34,6 +35,6 @@ func (p *Proxy) mountEngine(body object) error {
 	if host != nil {
 		body.set("HostConfig", host)
 	}
-	p.unprepare(body)
+	p.removeProbeVariables(body)
 	return nil
 }

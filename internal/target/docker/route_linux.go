@@ -34,7 +34,7 @@ func (r router) Accept() (net.Conn, error) {
 		if caller == nil {
 			return client, nil
 		}
-		chosen, _ := cutChoice(caller.Args)
+		chosen, _ := cutEngineFlags(caller.Args)
 		to, err := chosen.resolve(caller)
 		if socket, local := to.socket(caller); err == nil && local && (socket == r.proxy.socket() || sameFile(socket, r.proxy.engine.socket)) {
 			return client, nil

@@ -18,7 +18,8 @@ func isPlainStream(r *http.Request) bool {
 	return r.Method == http.MethodPost && r.Header.Get("Upgrade") == "" && streaming.MatchString(r.URL.Path)
 }
 
-// stream passes such a request on, and then the bytes of both sides. It fails only if the client has not been answered.
+// stream forwards a request that [isPlainStream] accepts, and then copies bytes both ways until the engine's output ends. It fails only
+// if the client has not been answered.
 func (p *Proxy) stream(w http.ResponseWriter, r *http.Request) error {
 	engine, err := net.Dial("unix", p.engine.socket)
 	if err != nil {

@@ -16,6 +16,7 @@ func Advice() string {
 	return advice(attributes(Full).Cloneflags&unix.CLONE_NEWUSER != 0, strings.TrimSpace(string(restricted)) == "1", os.Geteuid() == 0)
 }
 
+// advice chooses the text of [Advice]. restricted says that AppArmor restricts user namespaces.
 func advice(needsUserNamespace, restricted, isRoot bool) string {
 	switch {
 	case needsUserNamespace && restricted:

@@ -43,7 +43,7 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// Start starts a command with no input. It has the files as its descriptors from 3 on.
+// Start starts a command in a sandbox, with no input. The command has the files as its descriptors from 3 on.
 func Start(command *target.Command, plan Plan, files ...*os.File) (*Box, error) {
 	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

@@ -50,6 +50,7 @@ type initResult struct {
 	Refused, Problem string
 }
 
+// init takes over the process if Rootline was started as the sandbox's init. It serves one request over standard input, and exits.
 func init() {
 	if len(os.Args) != 1 || os.Args[0] != initName {
 		return
@@ -172,7 +173,7 @@ func (o *initRequest) isolate() error {
 			return err
 		}
 	}
-	if err := o.layOut(); err != nil || o.Isolation != Full {
+	if err := o.setUpMounts(); err != nil || o.Isolation != Full {
 		return err
 	}
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)

@@ -68,6 +68,7 @@ func openOriginals(paths ...string) (held []original) {
 	return held
 }
 
+// mount calls mount(2), and names the kind, the options and the path in its error.
 func mount(source, path, kind string, flags uintptr, options string) error {
 	if err := unix.Mount(source, path, kind, flags, options); err != nil {
 		return fmt.Errorf("mount %s on %s: %w", strings.TrimSpace(kind+" "+options), path, err)
@@ -99,8 +100,9 @@ type layout struct {
 	layers int
 }
 
-// layOut sets up the sandbox's mounts.
-func (o *initRequest) layOut() error {
+// setUpMounts makes all mounts read-only, gives the sandbox its own /proc and /dev/shm, and lays overlays on the kept and the temporary
+// folders. The shared folders stay writable, and under full isolation the machine's sockets are hidden.
+func (o *initRequest) setUpMounts() error {
 	kept := openOriginals(o.Kept...)
 	covered := openOriginals(append([]string{"/tmp", "/var/tmp", o.Temporary}, o.Kept...)...)
 	shared, listening := openOriginals(o.Shared...), openOriginals(o.Sockets...)
@@ -145,7 +147,7 @@ func (o *initRequest) layOut() error {
 	return nil
 }
 
-// cover makes a folder seem writable.
+// cover makes a folder seem writable, with an overlay whose writes go to memory. kind begins the name of the layer.
 func (l *layout) cover(folder original, kind string) error {
 	var info unix.Stat_t
 	if err := unix.Stat(folder.source, &info); err != nil || folder.path == memoryFolder {
@@ -161,7 +163,7 @@ func (l *layout) cover(folder original, kind string) error {
 	// An owner that a user's namespace does not know cannot be given.
 	_ = os.Chown(upper, int(info.Uid), int(info.Gid))
 	if slices.ContainsFunc(l.points, func(point string) bool { return strings.HasPrefix(point, folder.path+"/") }) {
-		return l.rebuild(folder, kind, upper)
+		return l.coverEntries(folder, kind, upper)
 	}
 	if err := bind(folder.source, lower, unix.MountAttr{}); err != nil {
 		return err
@@ -169,8 +171,9 @@ func (l *layout) cover(folder original, kind string) error {
 	return mount("overlay", folder.path, "overlay", 0, fmt.Sprintf("userxattr,lowerdir=%s,upperdir=%s,workdir=%s", lower, upper, work))
 }
 
-// rebuild is for a folder with a mount beneath it, which an overlay would hide. The files that lie right in it stay read-only.
-func (l *layout) rebuild(folder original, kind, empty string) error {
+// coverEntries covers each entry of a folder by itself, in an empty folder that is mounted in its place. It is for a folder with a mount
+// beneath it, which one overlay would hide. The files that lie right in it stay read-only.
+func (l *layout) coverEntries(folder original, kind, empty string) error {
 	entries, err := os.ReadDir(folder.source + "/")
 	if err != nil {
 		return err
@@ -198,7 +201,8 @@ func (l *layout) rebuild(folder original, kind, empty string) error {
 	return nil
 }
 
-// writesBeneath describes what the kept layers in a folder hold. Test runners clear out their old temporary files, which misleads nobody.
+// writesBeneath returns the mode, size and time of each file written to the kept layers in a folder, by path. It leaves out the temporary
+// layers, since test runners clear out their old temporary files, which misleads nobody.
 func writesBeneath(folder string) map[string]string {
 	writes := map[string]string{}
 	all, _ := os.ReadDir(folder)

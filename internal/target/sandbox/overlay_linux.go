@@ -31,6 +31,7 @@ type Overlay struct {
 	Scratch string
 }
 
+// init takes over the process if Rootline was started to mount an overlay, and then never returns.
 func init() {
 	if len(os.Args) < 3 || os.Args[0] != overlayName {
 		return
@@ -44,7 +45,7 @@ func init() {
 	os.Exit(0)
 }
 
-// Check mounts the overlay for no command. It returns [ErrUnavailable] where that is not allowed.
+// Check tries mounting the overlay in a child process that runs no command. It returns [ErrUnavailable] where that is not allowed.
 func (o Overlay) Check() error {
 	cmd := &exec.Cmd{SysProcAttr: new(syscall.SysProcAttr)}
 	target.Lend(cmd.SysProcAttr)
@@ -89,6 +90,7 @@ func (o Overlay) Wrap(cmd *exec.Cmd) error {
 	return nil
 }
 
+// enterOverlay mounts the overlay that is encoded in the file at path, and then replaces this process with the command, if there is one.
 func enterOverlay(path string, dropCapabilities bool, command []string) error {
 	plan, err := os.ReadFile(path)
 	if err != nil {
@@ -110,6 +112,7 @@ func enterOverlay(path string, dropCapabilities bool, command []string) error {
 	return target.Become(&target.Command{Path: command[0], Args: command, Env: os.Environ()})
 }
 
+// mount lays a throwaway layer over each writable folder, and writes the replacement files into those layers.
 func (o Overlay) mount() error {
 	// Mounts made here must not reach the rest of the machine.
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
@@ -163,6 +166,7 @@ func makeLayers(scratch string) (string, error) {
 	return layers, err
 }
 
+// mountOverlay mounts an overlay on one folder, whose writes go beneath the folder layer.
 func mountOverlay(folder original, layer string) error {
 	var info unix.Stat_t
 	upper, work := filepath.Join(layer, "upper"), filepath.Join(layer, "work")

@@ -18,7 +18,7 @@ const (
 	None Isolation = "none"
 )
 
-// Plan says how to run a command.
+// Plan says how a sandbox confines its command: the isolation, the folders that seem writable, and the limit on memory.
 type Plan struct {
 	Isolation Isolation
 	// Kept has the folders that seem writable, beside the temporary ones. All else is read-only.
