@@ -35,7 +35,8 @@ const (
 
 var errNoRuntime = errors.New("it is not a Python, JVM or Go program")
 
-// An attachment is the processes that a user has named, with all that they start.
+// An attachment is the state of one `rootline attach`: the processes that the user has named, all that they start, and the probes that
+// record them.
 type attachment struct {
 	Options
 	engine *docker.Engine
@@ -96,7 +97,7 @@ func Run(options Options) (*record.Result, error) {
 	return ran, err
 }
 
-// findTargets checks the processes and the containers that the user named.
+// findTargets checks that the processes and the containers which the user named are running, and makes them the family to follow.
 func (a *attachment) findTargets() (err error) {
 	var containers target.Containers
 	if a.Containers != nil {
@@ -153,7 +154,8 @@ func (a *attachment) describeContainerOf(pid int) {
 	}
 }
 
-// begin joins every target that is running now, and fails if none can be joined.
+// begin joins every target that is running now, publishes the recording's file, and tells the user that recording has begun. It fails if
+// no target can be joined.
 func (a *attachment) begin(ctx context.Context, out *record.Output) error {
 	var problems []error
 	// A worker may be forked while its parent is being joined.
@@ -210,7 +212,8 @@ func (a *attachment) tell(kind trace.NoteKind, text string) {
 	}
 }
 
-// join records one process, and waits for it if it is still starting. first says that it was running when the attachment began.
+// join has a probe start recording one process, and waits for the process if it is still starting. first says that it was running when
+// the attachment began.
 func (a *attachment) join(ctx context.Context, pid int, first bool) error {
 	for start, ended := time.Now(), errNoRuntime; ; ended = os.ErrProcessDone {
 		found, err := target.Find(pid, &a.known)

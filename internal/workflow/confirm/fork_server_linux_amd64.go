@@ -75,7 +75,8 @@ var (
 	errServerEnded  = errors.New("the fork server has ended")
 )
 
-// ask sends one request. It returns no answer for a mutation that ends or hangs the server.
+// ask has the server try one mutation, and returns its answer, which is empty if the mutation ends or hangs the server. It starts the
+// server if need be, and stops it after a failure or a change to its files.
 func (s *forkServer) ask(ctx context.Context, request experiment.Request) (answer map[string][]string, err error) {
 	if s.box == nil && s.launch(ctx) != nil {
 		s.stop()
@@ -151,6 +152,7 @@ func (s *forkServer) read(ctx context.Context, limit time.Duration) (map[string]
 	}
 }
 
+// stop kills the server and waits for it to end. The next request starts another.
 func (s *forkServer) stop() {
 	s.requests.Close()
 	s.answers.Close()

@@ -49,6 +49,7 @@ type launch struct {
 	runtime probes.Runtime
 }
 
+// newRunner returns a runner for a recording's tests, with the sandbox's plan and the launches that the recorded test runners left.
 func newRunner(options record.Options, isolation sandbox.Isolation, recording *trace.Recording, folder *target.Folder) (*runner, error) {
 	scope, err := record.FindScope(options)
 	if err != nil {
@@ -183,6 +184,7 @@ func (r *runner) runtimesUsed() []probes.Runtime {
 	})
 }
 
+// runInSandbox runs a command in a sandbox until it ends, and kills it at the time limit.
 func runInSandbox(ctx context.Context, command *target.Command, plan sandbox.Plan, limit time.Duration) (sandbox.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

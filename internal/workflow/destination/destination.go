@@ -54,7 +54,7 @@ type Destination struct {
 	descriptor *int
 }
 
-// Find follows symbolic links, so that the file is replaced and the links stay.
+// Find returns the destination of a path. It follows symbolic links, so that the file is replaced and the links stay.
 func Find(path string) (Destination, error) {
 	// This also fails for a loop, and for a link that the kernel would not follow, such as another user's in /tmp.
 	info, err := os.Stat(path)
@@ -90,10 +90,11 @@ func SameFile(a, b string) bool {
 	return err == nil && os.SameFile(first, second)
 }
 
-// Write writes a file of mode 0600 under another name first, so that an error or an interruption leaves things as they were.
+// Write has write fill the destination, and refuses to replace a file of another kind. A file gets mode 0600 and is written under another
+// name first, so that an error or an interruption leaves things as they were.
 func (d Destination) Write(kind FileKind, write func(io.Writer) error) error {
 	if d.IsStream {
-		return d.stream(write)
+		return d.writeInPlace(write)
 	}
 	if err := kind.CheckReplaceable(d.Path); err != nil {
 		return err
@@ -123,7 +124,8 @@ func (d Destination) Write(kind FileKind, write func(io.Writer) error) error {
 	return os.Rename(draft.Name(), d.Path)
 }
 
-func (d Destination) stream(write func(io.Writer) error) error {
+// writeInPlace has write fill a pipe, a device or an inherited descriptor directly.
+func (d Destination) writeInPlace(write func(io.Writer) error) error {
 	if d.descriptor != nil {
 		// Opening the path again would lose the offset of a file to which the shell has redirected the descriptor.
 		for number, file := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {

@@ -17,7 +17,7 @@ const (
 	testUnchanged = "unchanged"
 )
 
-// A ledgerEntry is one line. docs/diagnosis.md has the format.
+// A ledgerEntry is one line of the ledger: a test's failure with its suspects, or its next pass. docs/diagnosis.md has the format.
 type ledgerEntry struct {
 	Event string `json:"event"`
 	// Time is the start of the run.
@@ -58,6 +58,7 @@ type totals struct {
 	stamp string
 }
 
+// readTotals reads the whole ledger, and adds up its entries. It counts the lines that it cannot understand.
 func readTotals(ledger project.Ledger) (*totals, error) {
 	b := &totals{pending: map[ledgerTest]*ledgerEntry{}, counted: map[[2]string]bool{}}
 	var err error

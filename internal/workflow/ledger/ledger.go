@@ -68,6 +68,8 @@ func Update(path string) (err error) {
 	return update(home.Ledger(), recording)
 }
 
+// update appends a recording's new failures and awaited passes to a ledger, and saves the digest of the tests that are still failing. It
+// ignores a recording that is damaged or of an altered program.
 func update(ledger project.Ledger, r *trace.Recording) error {
 	if r.Damage != nil || slices.ContainsFunc(r.Notes, func(n trace.Note) bool { return n.Kind == trace.Altered }) {
 		return nil
@@ -96,7 +98,7 @@ func update(ledger project.Ledger, r *trace.Recording) error {
 	}
 	for _, s := range r.Scenarios {
 		// A run that began before the failure's did may have had older code.
-		if failure := sums.pending[testOf(s)]; failure != nil && passed[testOf(s)] == s && !r.Run.Start.Before(failure.Time) {
+		if failure := sums.pending[ledgerTestOf(s)]; failure != nil && passed[ledgerTestOf(s)] == s && !r.Run.Start.Before(failure.Time) {
 			entry, err := passEntry(sources, s, failure)
 			if err != nil {
 				return err
@@ -129,25 +131,25 @@ func update(ledger project.Ledger, r *trace.Recording) error {
 	return ledger.SaveDigest(sums.stamp, digest)
 }
 
-func testOf(s *trace.Scenario) ledgerTest { return ledgerTest{s.Suite, s.Name} }
+func ledgerTestOf(s *trace.Scenario) ledgerTest { return ledgerTest{s.Suite, s.Name} }
 
 // testOutcomes returns each test that failed on its own account, once, and those that passed every time that they ran.
 func testOutcomes(r *trace.Recording, engine *diagnose.Engine) (failed []*trace.Scenario, passed map[ledgerTest]*trace.Scenario) {
 	passed = map[ledgerTest]*trace.Scenario{}
 	for _, s := range r.Scenarios {
 		if s.Kind == trace.Test && s.Outcome == trace.Passed {
-			passed[testOf(s)] = s
+			passed[ledgerTestOf(s)] = s
 		}
 	}
 	for _, s := range r.Scenarios {
 		if s.Outcome != trace.Passed && s.Outcome != trace.Skipped {
-			delete(passed, testOf(s))
+			delete(passed, ledgerTestOf(s))
 		}
 	}
 	seen := map[ledgerTest]bool{}
 	for _, s := range engine.Failed() {
-		if s.Kind == trace.Test && engine.Subject(s) == s && !seen[testOf(s)] {
-			failed, seen[testOf(s)] = append(failed, s), true
+		if s.Kind == trace.Test && engine.Subject(s) == s && !seen[ledgerTestOf(s)] {
+			failed, seen[ledgerTestOf(s)] = append(failed, s), true
 		}
 	}
 	return failed, passed
@@ -176,7 +178,7 @@ func failureEntry(engine *diagnose.Engine, sources *recordedSources, s *trace.Sc
 	if err != nil {
 		return nil, err
 	}
-	entry := &ledgerEntry{Event: testFailed, ledgerTest: testOf(s), Failure: rand.Text()}
+	entry := &ledgerEntry{Event: testFailed, ledgerTest: ledgerTestOf(s), Failure: rand.Text()}
 	for _, suspect := range d.Suspects[:min(len(d.Suspects), ledgerSuspects)] {
 		f := suspect.Function
 		entry.Suspects = append(entry.Suspects, ledgerSuspect{f.Name, f.Owner, f.File, d.EvidenceAgainst(suspect)})
@@ -192,7 +194,7 @@ func failureEntry(engine *diagnose.Engine, sources *recordedSources, s *trace.Sc
 // passEntry returns the entry for a test that passes after a failure, with the suspects that were changed in between.
 func passEntry(sources *recordedSources, s *trace.Scenario, failure *ledgerEntry) (*ledgerEntry, error) {
 	entry := &ledgerEntry{Event: testUnchanged, ledgerTest: failure.ledgerTest, Failure: failure.Failure}
-	changed, err := sources.changedSince(failure.Sources.versions(), s)
+	changed, err := sources.changedSince(failure.Sources.decode(), s)
 	if err != nil || len(changed) == 0 {
 		return entry, err
 	}

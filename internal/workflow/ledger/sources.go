@@ -28,7 +28,8 @@ func hashName(file, function string) shortHash {
 // secretLabels differ from run to run.
 var secretLabels = regexp.MustCompile(trace.SecretLabel(`\w+`))
 
-// hashSource leaves out where a function stands, so that an edit above it is no change to it.
+// hashSource hashes a function's text, without the labels of secrets. Its position is left out, so that an edit above it is no change to
+// it.
 func hashSource(source *trace.Source) shortHash {
 	sum := sha256.Sum256([]byte(secretLabels.ReplaceAllString(strings.TrimSpace(strings.Join(source.Lines, "\n")), "")))
 	return shortHash(sum[:])
@@ -37,6 +38,7 @@ func hashSource(source *trace.Source) shortHash {
 // sourceVersions holds the hashes of the sources of each name. Overloads and lambdas share one.
 type sourceVersions map[shortHash][]shortHash
 
+// add notes a version of a name's source, unless it is there already.
 func (v sourceVersions) add(name, source shortHash) {
 	if !slices.Contains(v[name], source) {
 		v[name] = append(v[name], source)
@@ -55,7 +57,8 @@ func (v sourceVersions) encode() fingerprints {
 	return slices.Concat(pairs...)
 }
 
-func (p fingerprints) versions() sourceVersions {
+// decode is the inverse of [sourceVersions.encode].
+func (p fingerprints) decode() sourceVersions {
 	v := sourceVersions{}
 	for one := range slices.Chunk(p, fingerprintSize) {
 		v.add(shortHash(one), shortHash(one[fingerprintSize/2:]))
@@ -70,6 +73,7 @@ type recordedSources struct {
 	all        sourceVersions
 }
 
+// hashSources hashes the name and the source of each function whose source a recording has.
 func hashSources(r *trace.Recording) *recordedSources {
 	s := &recordedSources{r, map[trace.FunctionID][2]shortHash{}, sourceVersions{}}
 	for _, f := range r.Functions() {
@@ -82,7 +86,7 @@ func hashSources(r *trace.Recording) *recordedSources {
 	return s
 }
 
-// ranBy returns the functions of a test and of the tests around it, which set it up.
+// ranBy returns the source versions of the functions that a test ran, and that the tests around it ran to set it up.
 func (s *recordedSources) ranBy(test *trace.Scenario) (sourceVersions, error) {
 	ran := sourceVersions{}
 	for ; test != nil; test = s.recording.Scenario(test.Parent) {
@@ -120,7 +124,7 @@ func (s *recordedSources) changedSince(before sourceVersions, test *trace.Scenar
 	return changed, err
 }
 
-// id is the same for the same versions.
+// id returns a short hash of all the versions, which identifies one change in the ledger.
 func (v sourceVersions) id() string {
 	sum := sha256.Sum256(v.encode())
 	return hex.EncodeToString(sum[:8])

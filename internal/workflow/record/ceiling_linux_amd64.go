@@ -42,7 +42,8 @@ func startMetering(options Options, session *probes.Session, sink *collector.Col
 	}
 }
 
-// enforce keeps the cost under a ceiling until stop is called. The cost before an attachment is ready does not count.
+// enforce starts a goroutine that keeps the cost under a ceiling until stop is called. The cost before an attachment is ready does not
+// count.
 func (w *overheadMonitor) enforce(ceiling Ceiling, throttle *probes.Throttle, ready *atomic.Int64) (stop func()) {
 	ending, ended := make(chan struct{}), make(chan struct{})
 	go func() {

@@ -23,8 +23,8 @@ import (
 // start. If it returns started as false, the recording is discarded.
 type Source func(session probes.Session, out *Output) (exit Exit, started bool, err error)
 
-// Collect sets up the collector and the file, runs a source, and finishes the recording. The secrets in the environment are masked
-// wherever they appear. Its results are those of [Run].
+// Collect sets up the collector and the file, runs a source, finishes the recording, and prunes old recordings unless this is a rerun.
+// The secrets in the environment are masked wherever they appear. Its results are those of [Run].
 func Collect(options Options, environment []string, feed Source) (*Result, error) {
 	scope, err := FindScope(options)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 // Doctor tries all that recording needs on this machine, and reports whether any runtime can be recorded.
 func Doctor() (checks []Check, works bool) {
 	for _, runtime := range runtimes.All {
-		own := runtime.Check(probes.Machine{Unheld: canLaunch(), BPF: bpftransport.Transport{}})
+		own := runtime.Check(probes.Machine{Unheld: checkGate(), BPF: bpftransport.Transport{}})
 		checks = append(checks, own...)
 		works = works || !slices.ContainsFunc(own, func(c Check) bool { return c.Problem != nil && !c.Optional })
 	}

@@ -60,8 +60,8 @@ func createOutput(home *project.Project, path string, now time.Time) (o *Output,
 	return o, nil
 }
 
-// reserve takes a path that the user has named. Every run locks the partial name first, and holds that until its file is locked at
-// the path itself. So of two runs, the second finds one of the two locked.
+// reserve locks a path that the user has named against other runs, and fails if one is writing there. Every run locks the partial name
+// first, and holds that until its file is locked at the path itself. So of two runs, the second finds one of the two locked.
 func (o *Output) reserve(typed string) error {
 	to, err := destination.Find(typed)
 	if err != nil {

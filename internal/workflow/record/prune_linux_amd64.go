@@ -29,7 +29,7 @@ func keptSize() (int64, error) {
 	return size, nil
 }
 
-// prune keeps Rootline's folder within a size, and tells the user of each recording with a failure that had to go.
+// prune deletes old recordings to keep Rootline's folder within a size, and tells the user of each one with a failure that had to go.
 func prune(home *project.Project, size int64, finished string) {
 	if size == 0 {
 		return
@@ -42,7 +42,8 @@ func prune(home *project.Project, size int64, finished string) {
 	}
 }
 
-// hasFailure is also true of a run that was cut short, which may have hung, and of a recording that only a later version can read.
+// hasFailure reports whether the recording at a path shows a failure, and so is pruned last. That is also true of a run that was cut
+// short, which may have hung, and of a recording that only a later version can read.
 func hasFailure(path string) bool {
 	recording, err := trace.Open(path)
 	if err != nil {

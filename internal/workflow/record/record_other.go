@@ -28,4 +28,5 @@ func Tool([]string) error { return ErrPlatform }
 // Doctor reports [ErrPlatform] as its only finding.
 func Doctor() ([]Check, bool) { return []Check{{Subject: "platform", Problem: ErrPlatform}}, false }
 
+// digester returns a digester with a key of its own, since the user's key is not kept on this platform.
 func (*Options) digester() *collector.Digester { return collector.NewDigester(nil) }

@@ -27,7 +27,7 @@ func Run(options Options) (*Result, error) {
 // RunCommand is like [Run], for a caller that has found the command and has called [target.SweepIfKilled].
 func RunCommand(command *target.Command, options Options) (*Result, error) {
 	return Collect(options, command.Env, func(session probes.Session, out *Output) (Exit, bool, error) {
-		session.Unheld, session.Launches = canLaunch(), options.LaunchFolder
+		session.Unheld, session.Launches = checkGate(), options.LaunchFolder
 		return runUnderProbes(command, options.Containers, session, out)
 	})
 }
@@ -97,8 +97,8 @@ func FindCommand(args []string) (*target.Command, error) {
 	return &target.Command{Path: path, Args: slices.Clone(args), Env: target.Environ()}, nil
 }
 
-// canLaunch returns why programs cannot be held at their start, with advice, or nil.
-func canLaunch() error {
+// checkGate returns why programs cannot be held at their start, with advice, or nil.
+func checkGate() error {
 	err := target.Supported()
 	if errors.Is(err, target.ErrPrivilege) {
 		return fmt.Errorf("recording Go through uprobes needs root or CAP_SYS_ADMIN: %s", probes.PrivilegeFix)

@@ -30,7 +30,8 @@ type baseRunner struct {
 	used bool
 }
 
-// newBaseRunner fails if the base's run would change installed packages and nothing can stop that.
+// newBaseRunner finds where the command could install packages, and tries whether overlays can protect those folders. It fails if the
+// base's run would change installed packages and nothing can stop that.
 func newBaseRunner(
 	ctx context.Context, run subprocess, start time.Time, now *trace.Recording, tree *project.Worktree,
 ) (*baseRunner, error) {

@@ -19,6 +19,7 @@ type coverage struct {
 	paired map[trace.FunctionID]bool
 }
 
+// newCoverage indexes a recording's functions by file and by installed module. None is marked as paired yet.
 func newCoverage(r *trace.Recording) *coverage {
 	c := &coverage{r, map[string][]*trace.Function{}, map[string][]*trace.Function{}, map[trace.FunctionID]bool{}}
 	for _, f := range r.Functions() {
@@ -50,8 +51,8 @@ func (c *coverage) find(d project.Declared, module string) []*trace.Function {
 	})
 }
 
-// accountFor names each changed function that was not compared, in NotRun or in Uncompared.
-func (r *Result) accountFor(changed []project.Change, scope *project.Scope, old, now *trace.Recording) error {
+// noteUncomparedChanges names each changed function that was not compared, in NotRun or in Uncompared.
+func (r *Result) noteUncomparedChanges(changed []project.Change, scope *project.Scope, old, now *trace.Recording) error {
 	pairs, err := compare.Pairs(old, now)
 	if err != nil {
 		return err
@@ -104,6 +105,7 @@ func (r *Result) accountFor(changed []project.Change, scope *project.Scope, old,
 	return nil
 }
 
+// failsWithoutScenarios reports whether a command exited with an error without running a test or serving a request.
 func failsWithoutScenarios(r *trace.Recording) bool {
 	return r.Exit != nil && r.Exit.Code != 0 &&
 		!slices.ContainsFunc(r.Scenarios, func(s *trace.Scenario) bool { return s.Kind != trace.Program })

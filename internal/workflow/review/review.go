@@ -131,7 +131,7 @@ func Run(ctx context.Context, options Options) (_ *Result, err error) {
 	if err := checkBase(old, now, tree); err != nil {
 		return nil, err
 	}
-	if err := r.accountFor(changed, scope, old, now); err != nil {
+	if err := r.noteUncomparedChanges(changed, scope, old, now); err != nil {
 		return nil, err
 	}
 

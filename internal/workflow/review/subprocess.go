@@ -54,7 +54,7 @@ type subprocess struct {
 	overlay *overlay
 }
 
-// record writes the recording to out. what names the side in messages.
+// record runs the subprocess to its end, and has it write the recording to out. what names the side in messages.
 func (a subprocess) record(ctx context.Context, what, out string) error {
 	// gracePeriod is how long a command that was told to end may take.
 	const gracePeriod = 10 * time.Second

@@ -22,6 +22,7 @@ type suite struct {
 	ranFunction, program map[string]bool
 }
 
+// newSuite indexes the files and functions that a recording ran, and finds the file and the function that declare each test.
 func newSuite(r *trace.Recording) (*suite, error) {
 	s := &suite{
 		Recording: r, home: map[*trace.Scenario]string{}, entry: map[*trace.Scenario]*trace.Function{},
@@ -90,8 +91,8 @@ func (s *suite) wasNotReached(test *trace.Scenario, other *suite) bool {
 	return entry != nil && !other.ranFunction[entry.Name]
 }
 
-// lacksName reports whether a test failed because test code, and not the program, used something that the program lacks.
-func (s *suite) lacksName(test *trace.Scenario) bool {
+// failedOnMissingName reports whether a test failed because test code, and not the program, used something that the program lacks.
+func (s *suite) failedOnMissingName(test *trace.Scenario) bool {
 	return slices.ContainsFunc(test.Failures, func(failure trace.Failure) bool {
 		for e := failure.Error; e != nil; e = e.Cause {
 			if isMissingName(e) &&
@@ -110,13 +111,13 @@ var (
 	colour         = regexp.MustCompile(`\x1b\[[\d;]*m`)
 )
 
-// errorLines is a writer that collects the paths of the source files which a command's messages point to, warnings aside.
-type errorLines struct {
+// An errorPathCollector is a writer that collects the paths of the source files which a command's messages point to, warnings aside.
+type errorPathCollector struct {
 	paths []string
 	line  []byte
 }
 
-func (e *errorLines) Write(data []byte) (int, error) {
+func (e *errorPathCollector) Write(data []byte) (int, error) {
 	const longestLine = 4096
 	for piece := range bytes.Lines(data) {
 		e.line = append(e.line, piece[:min(len(piece), longestLine-len(e.line))]...)

@@ -42,6 +42,7 @@ type testChoice struct {
 	stoppers []string
 }
 
+// A testName identifies a test across recordings.
 type testName struct{ suite, name string }
 
 // runNewTests records the base again with the working tree's new and edited tests, so that both sides run the same ones. The
@@ -63,7 +64,7 @@ func runNewTests(ctx context.Context, r *Result, runner *baseRunner, files []pro
 			choice.withholdAll()
 			break
 		}
-		var output errorLines
+		var output errorPathCollector
 		if err := runner.record(ctx, r.Base+" with the working tree's tests", attempt, choice.carried(), &output); err != nil {
 			return nil, err
 		}
@@ -78,10 +79,12 @@ func runNewTests(ctx context.Context, r *Result, runner *baseRunner, files []pro
 			}
 		}
 	}
-	choice.explain(r, carried)
+	choice.addNotes(r, carried)
 	return carried, nil
 }
 
+// newTestChoice compares the base's run of its own tests, recorded at ownPath, with the working tree's run. The choice starts with all
+// the changed test files, except those in which a test was removed or is now skipped.
 func newTestChoice(ownPath string, now *trace.Recording, files []project.TestFile) (*testChoice, error) {
 	c := &testChoice{
 		files: map[string]project.TestFile{}, withheld: map[string]string{},
@@ -132,11 +135,13 @@ func pairTests(path string, now *trace.Recording) (*suite, []compare.Pair, error
 	return old, slices.DeleteFunc(pairs, func(p compare.Pair) bool { return p.Scenario().Kind != trace.Test }), errors.Join(unread, err)
 }
 
+// isCarried reports whether the base is to get the working tree's version of a file.
 func (c *testChoice) isCarried(name string) bool {
 	_, isCandidate := c.files[name]
 	return isCandidate && c.withheld[name] == ""
 }
 
+// carried returns the working tree's test files that the base is to get, sorted by name.
 func (c *testChoice) carried() (files []project.TestFile) {
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		if c.isCarried(name) {
@@ -155,7 +160,7 @@ func (c *testChoice) isWorthARun() bool {
 	})
 }
 
-// withhold keeps some files from the base, and reports whether it had any of them.
+// withhold keeps some files from the base, with any that a test moved to or from. It reports whether any was still to be carried.
 func (c *testChoice) withhold(reason string, names ...string) (had bool) {
 	for _, name := range names {
 		if !c.isCarried(name) {
@@ -196,7 +201,7 @@ func (c *testChoice) judge(recording string, paths []string) (usable bool, _ err
 				lost = append(lost, home)
 			}
 		case own != nil && own.Outcome == pair.Old.Outcome:
-		case pair.Old.Outcome == trace.Failed && base.lacksName(pair.Old):
+		case pair.Old.Outcome == trace.Failed && base.failedOnMissingName(pair.Old):
 			unfit = slices.Concat(unfit, c.blameFor(pair.Old, home))
 		case own != nil && c.withheld[home] != "":
 			// The base's own test does not suit the working tree's helpers or data.
@@ -263,7 +268,8 @@ func (c *testChoice) withholdStoppers(failed []*trace.Scenario) (had bool) {
 	return had
 }
 
-func (c *testChoice) explain(r *Result, carried []project.TestFile) {
+// addNotes says in the result which test files the base got, and why it did not get the others.
+func (c *testChoice) addNotes(r *Result, carried []project.TestFile) {
 	r.Uncompared = append(r.Uncompared, c.stoppers...)
 	var names []string
 	for _, file := range carried {

@@ -93,15 +93,18 @@ func lastLike(run trace.Run, paths []string) string {
 	return ""
 }
 
+// sameCommand reports whether two recorded command lines are equal, apart from their masked secrets.
 func sameCommand(a, b []string) bool { return slices.EqualFunc(a, b, trace.SameButSecrets) }
 
-// Earlier is the last recording of a command. It is held open, since the next one may take its place.
+// Earlier holds the recordings that existed before a run, for --compare. The one at the run's own path is held open, since the run
+// replaces it.
 type Earlier struct {
 	replaced *trace.Recording
 	paths    []string
 }
 
-// FindEarlier must be called before the command is recorded again, to the given path or to the project's folder for "".
+// FindEarlier notes the recordings that exist now. It must be called before the command is recorded again, to the path out, or to the
+// project's folder for "".
 func FindEarlier(out string) *Earlier {
 	e := new(Earlier)
 	// Without a recording there or a working folder, there is merely less to compare with.

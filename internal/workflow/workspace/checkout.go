@@ -50,7 +50,7 @@ func (c *Checkout) Close() error { return c.root.Close() }
 // Root returns the project's absolute path.
 func (c *Checkout) Root() string { return c.home.Root }
 
-// Search is as [project.Project.Search].
+// Search returns the matches of a regular expression in the project's text files, and whether it searched them all.
 func (c *Checkout) Search(pattern string) (matches string, complete bool) {
 	return c.home.Search(pattern)
 }
@@ -79,7 +79,7 @@ func (c *Checkout) Open(name string) (*os.File, error) {
 	return c.root.Open(name)
 }
 
-// Stored is a recording's file.
+// Stored is the name of a recording's file in a [Checkout], and the time at which it was last written.
 type Stored struct {
 	Name    string
 	Written time.Time
@@ -169,7 +169,7 @@ func (c *Checkout) TrackRecord() (track diagnose.TrackRecord, known bool) {
 	return track, err == nil
 }
 
-// MaskOutput is [record.MaskOutput] with this project's settings.
+// MaskOutput masks the secrets in the end of what a command printed, by this project's settings. See [record.MaskOutput].
 func (c *Checkout) MaskOutput(text string, asked record.Masking, recording *trace.Recording) string {
 	return record.MaskOutput(c.home, text, asked, recording)
 }
