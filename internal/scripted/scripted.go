@@ -15,7 +15,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Run is a run of one process, in which each event takes a microsecond.
+// Run builds the recording of an imaginary process from the events that a test gives it. Each event takes a microsecond.
 type Run struct {
 	Collector *collector.Collector
 	Process   event.Process
@@ -26,7 +26,7 @@ type Run struct {
 	functions map[string]event.Func
 }
 
-// Start begins a run.
+// Start begins a scripted run. budget is how many calls of one function a scenario keeps whole.
 func Start(t testing.TB, budget int) *Run {
 	r := &Run{t: t, functions: map[string]event.Func{}}
 	digester := collector.NewDigester([]byte("the key of every scripted run"))
@@ -57,7 +57,7 @@ func (r *Run) Func(name string) event.Func {
 	return r.functions[name]
 }
 
-// Fields names some texts a, b, c and so on.
+// Fields returns some texts as fields named a, b, c and so on.
 func Fields(texts ...string) []trace.Field {
 	var fields []trace.Field
 	for i, text := range texts {
@@ -105,7 +105,7 @@ func (r *Run) Finish(code int) *trace.Recording {
 	return r.Close(code)
 }
 
-// Close is Finish for a process that has exited already.
+// Close is like [Run.Finish], for a process whose exit the test has reported already.
 func (r *Run) Close(code int) *trace.Recording {
 	r.t.Helper()
 	require.NoError(r.t, r.Collector.Close(trace.Exit{Time: r.Now(), Code: code}))

@@ -6,7 +6,7 @@ import (
 	"github.com/rootline/rootline/bpf"
 )
 
-// NeedBPF is [Need] for placing uprobes.
+// NeedBPF skips the test if this machine cannot place uprobes, or in CI fails it.
 func NeedBPF(t testing.TB) {
 	t.Helper()
 	Need(t, bpf.Supported())
