@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 # The header that each key of an environment stands for, or "". A client chooses the keys, so not all are kept.
 _headers: dict[str, str] = {}
 _MOST_HEADERS = 512
-_BUILT_IN = type(len)
+_BUILT_IN: Any = type(len)
 
 
 class WSGIRequest(Request):
+    """An incoming request at a WSGI application, with what is known of how its response's body will come."""
+
     # An iterable that a framework has made, and the chunks that it will give.
     known_body: tuple[ref[Any], list[object]] | None = None
     is_generator = False
@@ -61,6 +63,7 @@ class ResponseStream(ItemTap):
         self._finish(error)
 
     def _finish(self, error: object) -> None:
+        """End the request's span, if that was waiting for the first chunk."""
         if self.finishes_request:
             self.finishes_request = False
             self._request.finish(error)
@@ -79,6 +82,7 @@ def stream_response(request: Request, iterable: object, owner: object) -> None:
 
 
 def _header_name(key: str) -> str:
+    """Return the header that a key of the environment stands for, or "", and cache the answer."""
     name = key.removeprefix("HTTP_").replace("_", "-").title() if key.startswith("HTTP_") or key == "CONTENT_TYPE" else ""
     if len(_headers) < _MOST_HEADERS:
         _headers[key] = name
@@ -86,6 +90,7 @@ def _header_name(key: str) -> str:
 
 
 def wsgi_began(environ: Any) -> WSGIRequest | None:
+    """Begin an incoming request from its environment. Return None if that is no request's, or the request has begun already."""
     found = marked()
     if of(found, Request) or not text(entry(environ, "REQUEST_METHOD")):
         return None
@@ -112,6 +117,7 @@ def wsgi_began(environ: Any) -> WSGIRequest | None:
 
 
 def _began(environ: object, env: object) -> WSGIRequest | None:
+    """Begin a request as an application starts, and follow its body if the application is a generator."""
     request = wsgi_began(env if environ is None else environ)
     if request:
         request.is_generator = native.tap_yields(ResponseStream(request).report)
@@ -119,6 +125,7 @@ def _began(environ: object, env: object) -> WSGIRequest | None:
 
 
 def _ended(state: WSGIRequest | None, result: object, error: object) -> None:
+    """Send or follow the body that an application has returned, and end the request if the application began it."""
     if state is None:
         if request := current_request():
             native.adopt(result, request.span, request.mark)
@@ -142,14 +149,20 @@ def _ended(state: WSGIRequest | None, result: object, error: object) -> None:
 
 
 def _response_started(status: object, headers: object, response_headers: object) -> None:
-    """Each middleware's start_response calls the next, so the server's is the last and decides the status."""
+    """Take the status and the headers that are given to start_response.
+
+    Each middleware's start_response calls the next, so the server's is the last and decides the status.
+    """
     code = text(status)[:3]
     if code.isdecimal() and (request := current_request()) and not request.has_responded:
         request.status, request.response_headers = int(code), snapshot(response_headers if headers is None else headers)
 
 
 def _writer_returned(result: Any) -> None:
-    """A test client's write() is the append method of a list, which cannot be hooked. The list is read when the application returns."""
+    """Remember the list behind a test client's write().
+
+    A test client's write() is the append method of a list, which cannot be hooked. The list is read when the application returns.
+    """
     request = current_request()
     if type(result) is _BUILT_IN and result.__name__ == "append" and type(result.__self__) is list and type(request) is WSGIRequest:
         request.written = result.__self__
@@ -159,7 +172,10 @@ def _writer_returned(result: Any) -> None:
 @before("gunicorn.http.wsgi", "Response.write")
 @before("werkzeug.serving", "WSGIRequestHandler.run_wsgi.<locals>.write")
 def _written(last: object) -> None:
-    """While the application runs, only it calls this function, which start_response has returned."""
+    """Add a chunk to the response's body from write(), the function that start_response returns.
+
+    While the application runs, only it calls that.
+    """
     if request := current_request():
         request.open_body().add(last)
 
@@ -167,6 +183,7 @@ def _written(last: object) -> None:
 @after("gunicorn.http.body", "Body.read", "Body.readline")
 @after("django.core.handlers.wsgi", "LimitedStream.read", "LimitedStream.readline")
 def _input_read(self: object, size: object, result: object) -> None:
+    """Add what the application has read from the server's input stream to the request's body."""
     if (request := current_request()) and not (type(size) is int and size == 0):
         request.read(self, result, is_last=type(result) is bytes and not result)
 
