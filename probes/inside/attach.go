@@ -75,7 +75,8 @@ func (r *Receiver) isOwnMailbox(b *mailbox) bool {
 	return slices.ContainsFunc(r.attachFolders, func(f *target.Folder) bool { return f.Path == b.folder() })
 }
 
-// Attach records a running process from now on. The caller must have checked it with [StandsBy].
+// Attach starts recording a running process: it publishes the settings, and wakes or loads the probe. It blocks until the probe answers,
+// or returns [ErrLate]. The caller must have checked the process with [StandsBy].
 func (r *Receiver) Attach(found target.Process, how AttachMethod) error {
 	b, err := openMailbox(found)
 	if err != nil {
@@ -105,21 +106,22 @@ func (r *Receiver) Attach(found target.Process, how AttachMethod) error {
 	return ErrLate
 }
 
-// checkFailure looks for the reason that a probe leaves when it gives up. A probe that may only have timed out is notified again.
+// checkFailure looks for the reason that a probe leaves in its folder when it gives up, and passes that to [Receiver.Attach] as an
+// error. A probe that may only have timed out is notified again instead.
 func (g *attachedProcess) checkFailure() {
 	for pid, reason := range missedIn(g.pendingFolder) {
 		if g.mayHaveTimedOut && g.find() && g.read() == nil && g.Trap != 0 &&
 			g.pendingFolder.Remove(filepath.Join(missedFolder, strconv.Itoa(pid))) == nil && g.notify(g.pendingFolder.Path) == nil {
 			g.mayHaveTimedOut = false
 		} else if reason != "" {
-			g.resolve(errors.New(reason))
+			g.deliverResult(errors.New(reason))
 		}
 		return
 	}
 }
 
-// resolve passes the result to [Receiver.Attach]. Only the first result counts.
-func (g *attachedProcess) resolve(err error) {
+// deliverResult passes the result to [Receiver.Attach]. Only the first result counts.
+func (g *attachedProcess) deliverResult(err error) {
 	select {
 	case g.result <- err:
 	default:
@@ -164,7 +166,9 @@ func (r *Receiver) track(g *attachedProcess) {
 	}
 }
 
-// pollAttached opens the regions that attached processes offer, and reports whether another offer is expected soon.
+// pollAttached checks the mailbox of each attached process once. It begins to read any region on offer, gives [Receiver.Attach] its
+// result when a probe has failed or begun to write, and forgets the processes that have ended. It reports whether another offer is
+// expected soon.
 func (r *Receiver) pollAttached() (soon bool) {
 	r.mu.Lock()
 	attached := slices.Collect(maps.Values(r.attached))
@@ -180,7 +184,7 @@ func (r *Receiver) pollAttached() (soon bool) {
 		if !g.find() {
 			continue
 		}
-		offered, err := g.word(g.address + atOffered)
+		offered, err := g.readProcessWord(g.address + atOffered)
 		if err != nil {
 			r.mu.Lock()
 			g.memory.Close()
@@ -192,7 +196,7 @@ func (r *Receiver) pollAttached() (soon bool) {
 			g.process = r.admit(stream, "attached", g.PID, g.Container)
 		} else if g.process != nil && g.process.described.Runtime != "" && !g.heard {
 			g.heard = true
-			g.resolve(nil)
+			g.deliverResult(nil)
 		}
 	}
 	return soon
@@ -209,7 +213,9 @@ func (r *Receiver) cancelLoads() {
 	}
 }
 
-// detachAll has each probe turn off now, rather than at its next full batch. The liveness locks must have been released.
+// detachAll tells the probe of each attached process to turn off now, rather than at its next full batch, and closes the process's
+// memory. It adds a note for a process that never loaded the probe, and deletes the folders that were made for attaching. The liveness
+// locks must have been released.
 func (r *Receiver) detachAll() (err error) {
 	for _, g := range r.attached {
 		if !g.find() && g.Age() > 0 && len(r.missed) == 0 {

@@ -48,8 +48,8 @@ func (r raised) is(other raised) bool {
 	return other.Thrown != nil && r.identity == other.identity && r.Type == other.Type && r.Message == other.Message
 }
 
-// parent reads a slot, and returns its span or else the process's root.
-func (p *process) parent() *span {
+// readSpan reads a slot's number, and returns the span in that slot, or else the process's root.
+func (p *process) readSpan() *span {
 	if slot := p.in.Uint(); slot < uint64(len(p.spans)) && p.spans[slot].handle != nil {
 		return &p.spans[slot]
 	}
@@ -69,15 +69,16 @@ func grown[T any](list []T, index int) []T {
 	return append(list, make([]T, max(index+1-len(list), 0))...)
 }
 
-// spare returns the handle of the call in a slot that is about to be vacated, if nothing else has that.
-func (p *process) spare(slot uint64) event.Span {
+// reusableHandle returns the handle of the call in a slot that is about to be vacated, if nothing else has that.
+func (p *process) reusableHandle(slot uint64) event.Span {
 	if slot < uint64(len(p.spans)) && p.spans[slot].function != nil && !p.spans[slot].cited {
 		return p.spans[slot].handle
 	}
 	return nil
 }
 
-// vacate readies a slot for a new span. Pointers to other spans do not outlast this.
+// vacate empties a slot for a new span and returns it, after ending any span that is still open there. It may move the list of spans, so
+// earlier pointers to spans become invalid.
 func (p *process) vacate(slot uint64) *span {
 	// A probe takes new slots in order.
 	if slot == 0 || slot > uint64(len(p.spans))+1 {
@@ -91,15 +92,15 @@ func (p *process) vacate(slot uint64) *span {
 	s := &p.spans[slot]
 	s.cited = false
 	if s.open {
-		s.end(p.now(), trace.Unseen)
+		s.endIfOpen(p.now(), trace.Unseen)
 	}
 	s.handle, s.function, s.effect, s.test, s.skipped, s.request, s.attributes = nil, nil, nil, nil, nil, nil, nil
 	s.args, s.yielded, s.raised, s.results, s.failure = s.args[:0], s.yielded[:0], s.raised[:0], s.results[:0], nil
 	return s
 }
 
-// end closes a span whose end record never came.
-func (s *span) end(at time.Duration, ending trace.Ending) {
+// endIfOpen ends an open span whose end record never came.
+func (s *span) endIfOpen(at time.Duration, ending trace.Ending) {
 	if s.open {
 		s.open = false
 		s.handle.End(event.End{Time: at, Ending: ending, Attributes: s.attributes, Steps: s.takeSteps()})
@@ -110,7 +111,7 @@ func (s *span) end(at time.Duration, ending trace.Ending) {
 func (p *process) endSpans(at time.Duration, ending trace.Ending) {
 	p.sendRows()
 	for i := range slices.Backward(p.spans) {
-		p.spans[i].end(at, ending)
+		p.spans[i].endIfOpen(at, ending)
 		if test := p.spans[i].test; test != nil {
 			test.Finish(at, trace.Unfinished)
 		}
@@ -118,18 +119,18 @@ func (p *process) endSpans(at time.Duration, ending trace.Ending) {
 	p.spans = nil
 }
 
-// begin reads the line from which a span was started.
-func (p *process) begin() event.Begin {
+// readBegin reads the line from which a span was started, and returns it with the current time and thread.
+func (p *process) readBegin() event.Begin {
 	return event.Begin{Time: p.now(), Thread: p.thread, CallLine: int(p.in.Uint())}
 }
 
-// call reads the start of a call.
-func (p *process) call() {
+// readCall reads the record of a call's start, and begins the call's span in the sink.
+func (p *process) readCall() {
 	slot := p.in.Uint()
-	spare := p.spare(slot)
+	spare := p.reusableHandle(slot)
 	s := p.vacate(slot)
-	parent, begin, f := p.parent(), p.begin(), p.function(p.in.Uint())
-	s.args = p.operands(s.args)
+	parent, begin, f := p.readSpan(), p.readBegin(), p.function(p.in.Uint())
+	s.args = p.readOperands(s.args)
 	if f == nil || len(s.args) > len(f.Parameters) || p.in.Failed() {
 		p.in.Fail()
 		return
@@ -139,9 +140,9 @@ func (p *process) call() {
 	s.depth, s.inTest = parent.depth+1, parent.inTest
 }
 
-// attribute reads an attribute of a call. The values of a repeated attribute are joined with spaces.
-func (p *process) attribute() {
-	s, added := p.parent(), trace.Field{Name: p.in.Text(), Value: p.value().decoded()}
+// readAttribute reads an attribute of a call. The values of a repeated attribute are joined with spaces.
+func (p *process) readAttribute() {
+	s, added := p.readSpan(), trace.Field{Name: p.in.Text(), Value: p.readValue().decoded()}
 	if i := slices.IndexFunc(s.attributes, func(f trace.Field) bool { return f.Name == added.Name }); i >= 0 {
 		s.attributes[i].Value.Text += " " + added.Value.Text
 	} else if s.open && s.function != nil {
@@ -149,17 +150,17 @@ func (p *process) attribute() {
 	}
 }
 
-// count reads a number of calls that the probe counted and did not send, because they were over the budget.
-func (p *process) count() {
-	if s, f, calls := p.parent(), p.function(p.in.Uint()), p.in.Uint(); f != nil {
+// readCount reads a number of calls that the probe counted and did not send, because they were over the budget.
+func (p *process) readCount() {
+	if s, f, calls := p.readSpan(), p.function(p.in.Uint()), p.in.Uint(); f != nil {
 		s.handle.Count(f.handle, calls)
 	}
 }
 
-// results reads the results of a function that has several. The record comes before that of the return.
-func (p *process) results() {
-	s := p.parent()
-	s.failure, s.results = p.value(), p.operands(s.results)
+// readResults reads the results of a function that has several. The record comes before that of the return.
+func (p *process) readResults() {
+	s := p.readSpan()
+	s.failure, s.results = p.readValue(), p.readOperands(s.results)
 	if s.function == nil || len(s.results) > len(s.function.results) {
 		p.in.Fail()
 	}
@@ -177,15 +178,15 @@ func (v *value) asError() *trace.Error {
 	return &v.thrown.Error
 }
 
-// yield reads a value that a generator has yielded.
-func (p *process) yield() {
-	if s, v := p.parent(), p.value(); s.open && len(s.yielded) < maxItems {
+// readYield reads a value that a generator has yielded.
+func (p *process) readYield() {
+	if s, v := p.readSpan(), p.readValue(); s.open && len(s.yielded) < maxItems {
 		s.yielded = append(s.yielded, v)
 	}
 }
 
-// thrown reads an error's number.
-func (p *process) thrown() *batch.Thrown { return p.asThrown(p.value()) }
+// readThrown reads a value's number, and returns that value decoded as an exception, or nil.
+func (p *process) readThrown() *batch.Thrown { return p.asThrown(p.readValue()) }
 
 // asThrown decodes a value as an exception with its stack, once. It returns nil for nil.
 func (p *process) asThrown(v *value) *batch.Thrown {
@@ -217,21 +218,21 @@ func (p *process) finishThrown(thrown *batch.Thrown) {
 	thrown.Functions = slices.Insert(thrown.Functions, 0, make([]int, len(thrown.Stack)-len(thrown.Functions))...)
 }
 
-// raise reads an exception that has reached a call.
-func (p *process) raise() {
-	s, r := p.parent(), raised{p.thrown(), p.in.Uint()}
+// readRaise reads an exception that has reached a call, and keeps it until the call ends.
+func (p *process) readRaise() {
+	s, r := p.readSpan(), raised{p.readThrown(), p.in.Uint()}
 	if s.open && r.Thrown != nil {
 		// An exception that is raised again replaces its earlier entry.
 		s.raised = append(slices.DeleteFunc(s.raised, r.is), r)
 	}
 }
 
-// leave reads the end of a call.
-func (p *process) leave() {
-	s := p.parent()
+// readReturn reads the record of a call's end, and ends the span with its results, exceptions, steps and path.
+func (p *process) readReturn() {
+	s := p.readSpan()
 	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint()), Attributes: s.attributes, Outputs: &p.outputs}
-	result, yields, outputs := p.operand(), p.in.Uint(), &p.outputs
-	outputs.After = p.operands(outputs.After)
+	result, yields, outputs := p.readOperand(), p.in.Uint(), &p.outputs
+	outputs.After = p.readOperands(outputs.After)
 	taken := p.in.Bytes()
 	if !s.open || s.function == nil || len(outputs.After) > len(s.args) || end.Ending > trace.Unseen {
 		p.in.Fail()
@@ -253,7 +254,8 @@ func (p *process) leave() {
 	s.handle.End(end)
 }
 
-// settleExceptions separates the exception that ended a call from those that the call caught.
+// settleExceptions fills in the exception that ended a call and those that the call caught. It also tracks the exception that is
+// escaping the call's test or request.
 func (p *process) settleExceptions(s *span, end *event.End) {
 	caught := s.raised
 	if last := len(caught) - 1; end.Ending == trace.Threw {

@@ -7,8 +7,8 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// child reads the record of a program that the process has started.
-func (p *process) child() {
+// readChild reads the record of a program that the process has started, and passes it to [probes.Children.Started].
+func (p *process) readChild() {
 	child := target.Child{PID: int(p.in.Uint()), Parent: p.described.PID, Folder: p.in.Text(), Path: p.in.Text()}
 	if arguments := p.in.Text(); arguments != "" {
 		child.Args = strings.Split(arguments, "\x00")
@@ -25,7 +25,8 @@ func (p *process) child() {
 	p.session.Children.Started(child)
 }
 
-// Expect is [probes.Children.Expect] for a process that should load this receiver's probe, or leave a reason why it could not.
+// Expect has the recording note that a process was missed, unless the process loads this receiver's probe or leaves a reason why it
+// could not. The arguments are those of [probes.Children.Expect].
 func (r *Receiver) Expect(pid int, text string, replace bool) {
 	r.session.Children.Expect(pid, text, replace, func() bool { return r.Heard(pid) || r.Missed()[pid] != "" })
 }

@@ -32,6 +32,7 @@ type Dialect struct {
 // Extents returns the first and the last line of the declaration of a function in one file, given the function's last line of code.
 type Extents func(f *trace.Function, lastOfCode int) (first, last int)
 
+// name returns the full name of the function with a symbol.
 func (d *Dialect) name(symbol string) string {
 	if d.Name == nil {
 		return symbol
@@ -39,6 +40,7 @@ func (d *Dialect) name(symbol string) string {
 	return d.Name(symbol)
 }
 
+// path returns the path of the source file that the program knows by a name.
 func (d *Dialect) path(file string) string {
 	if d.Path == nil {
 		return file
@@ -46,6 +48,7 @@ func (d *Dialect) path(file string) string {
 	return d.Path(file)
 }
 
+// note finishes a probe's note, and reports whether the note should be recorded.
 func (d *Dialect) note(note trace.Note) (trace.Note, bool) {
 	if d.Note == nil {
 		return note, true
@@ -53,6 +56,7 @@ func (d *Dialect) note(note trace.Note) (trace.Note, bool) {
 	return d.Note(note)
 }
 
+// headline returns the message for an error that ends a process.
 func (d *Dialect) headline(cause trace.Error) string {
 	if d.Headline == nil {
 		return cause.String()

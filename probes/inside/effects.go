@@ -16,6 +16,7 @@ const maxItems = 8
 // maxColumns bounds the values of a row that come one by one.
 const maxColumns = 64
 
+// An effect is the state of a query or a request that a probe has begun.
 type effect struct {
 	handle event.Span
 	kind   trace.Kind
@@ -27,11 +28,12 @@ type effect struct {
 	unsent bool
 }
 
+// startEffect begins an effect beneath parent in the sink, and stores it in s. It first normalizes the effect's bind values and headers.
 func (p *process) startEffect(s, parent *span, e event.Effect) {
 	for i, arg := range e.Args {
 		switch {
 		case e.Kind == trace.SQL:
-			e.Args[i].Value = asSQL(arg.Value)
+			e.Args[i].Value = withSQLNull(arg.Value)
 		case arg.Name == trace.Headers:
 			e.Args[i].Value.Items, e.Args[i].Value.More = fields(arg.Value), 0
 		}
@@ -42,35 +44,39 @@ func (p *process) startEffect(s, parent *span, e event.Effect) {
 	}
 }
 
-func asSQL(v trace.Value) trace.Value {
+// withSQLNull returns the value, with a null spelled as SQL's NULL.
+func withSQLNull(v trace.Value) trace.Value {
 	if v.Kind == trace.Null {
 		v.Text = "NULL"
 	}
 	return v
 }
 
+// beginEffect reads the record of the start of a query or an outgoing request, and begins its span.
 func (p *process) beginEffect() {
 	s := p.vacate(p.in.Uint())
-	parent := p.parent()
+	parent := p.readSpan()
 	p.startEffect(s, parent, event.Effect{
-		Begin: p.begin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.value().decoded()),
+		Begin: p.readBegin(), Kind: trace.Kind(p.in.Text()), Name: p.in.Text(), Route: p.in.Text(), Args: fields(p.readValue().decoded()),
 	})
 }
 
-func (p *process) serve() {
+// readServe reads the record of an incoming request's start, and begins its span.
+func (p *process) readServe() {
 	s := p.vacate(p.in.Uint())
-	parent, name := p.parent(), p.in.Text()
+	parent, name := p.readSpan(), p.in.Text()
 	e := event.Effect{
 		Begin: event.Begin{Time: p.now(), Thread: p.thread}, Kind: trace.HTTPIn, Name: name, Route: name,
-		Args: fields(p.value().decoded()), Socket: p.socket(),
+		Args: fields(p.readValue().decoded()), Socket: p.readSocket(),
 	}
 	e.Published = p.container.Ports(e.Socket.Server)
 	p.startEffect(s, parent, e)
 }
 
+// finishEffect reads the record of an effect's end, and ends its span with the result or the error.
 func (p *process) finishEffect() {
-	s, result, failure := p.parent(), p.value().decoded(), p.value()
-	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.value().decoded())}
+	s, result, failure := p.readSpan(), p.readValue().decoded(), p.readValue()
+	end := event.End{Time: p.now(), Ending: trace.Returned, Attributes: fields(p.readValue().decoded())}
 	if s.skipped != nil {
 		p.finishSkipped(s, failure != nil || result.Int() >= http.StatusInternalServerError)
 	}
@@ -96,12 +102,14 @@ func (p *process) finishEffect() {
 	s.handle.End(end)
 }
 
-func (p *process) connect() {
-	p.parent().handle.Connect(p.socket())
+// readConnect reads the socket addresses of an outgoing request, and passes them to its span.
+func (p *process) readConnect() {
+	p.readSpan().handle.Connect(p.readSocket())
 }
 
-// socket reads two addresses, and spells each as every other runtime's is spelled.
-func (p *process) socket() event.Socket {
+// readSocket reads a client's and a server's address. It writes IPv6 addresses in one canonical form, so that those of different
+// runtimes compare equal.
+func (p *process) readSocket() event.Socket {
 	ends := [2]string{p.in.Text(), p.in.Text()}
 	for i, end := range ends {
 		if address, err := netip.ParseAddrPort(end); err == nil && address.Addr().Is6() {
@@ -111,14 +119,18 @@ func (p *process) socket() event.Socket {
 	return event.Socket{Client: ends[0], Server: ends[1]}
 }
 
-func (p *process) body() {
-	if s, more := p.parent(), (event.Amendment{RequestBody: p.value().decoded(), ResponseBody: p.value().decoded()}); s.effect != nil {
+// readBody reads the start of an HTTP request's or response's body, and adds it to the effect's span.
+func (p *process) readBody() {
+	s := p.readSpan()
+	more := event.Amendment{RequestBody: p.readValue().decoded(), ResponseBody: p.readValue().decoded()}
+	if s.effect != nil {
 		s.handle.Amend(more)
 	}
 }
 
-func (p *process) rows() {
-	e, count, columns, rows := p.parent().effect, p.in.Uint(), p.value().decoded().Items, p.value().decoded().Items
+// readRows reads rows that the program has fetched from a query. It counts them all, and keeps the first maxItems for sendRows.
+func (p *process) readRows() {
+	e, count, columns, rows := p.readSpan().effect, p.in.Uint(), p.readValue().decoded().Items, p.readValue().decoded().Items
 	if e == nil {
 		return
 	}
@@ -126,13 +138,13 @@ func (p *process) rows() {
 		e.rows = append(e.rows, trace.Field{Value: namedRow(row.Value, columns)})
 	}
 	e.count += int(count)
-	p.changedRows(e)
+	p.queueRows(e)
 }
 
-// cell takes one value of a row that has been counted, for a program that reads them one by one.
-func (p *process) cell() {
-	e, row, place := p.parent().effect, p.in.Uint(), p.in.Uint()
-	cell := trace.Field{Name: p.in.Text(), Value: asSQL(p.value().decoded())}
+// readCell reads one value of a row that has been counted, for a program that fetches the values one by one.
+func (p *process) readCell() {
+	e, row, place := p.readSpan().effect, p.in.Uint(), p.in.Uint()
+	cell := trace.Field{Name: p.in.Text(), Value: withSQLNull(p.readValue().decoded())}
 	if e == nil || row >= maxItems || place >= maxColumns {
 		return
 	}
@@ -142,18 +154,19 @@ func (p *process) cell() {
 	cells := &e.rows[row].Value.Items
 	*cells = grown(*cells, int(place))
 	(*cells)[place] = cell
-	p.changedRows(e)
+	p.queueRows(e)
 }
 
-func (p *process) changedRows(e *effect) {
+// queueRows queues a query whose rows have changed for the next sendRows.
+func (p *process) queueRows(e *effect) {
 	if !e.unsent {
 		e.unsent, p.unsent = true, append(p.unsent, e)
 	}
 }
 
-// result takes an effect's result that the program has asked for only after its end.
-func (p *process) result() {
-	if s, result := p.parent(), p.value().decoded(); s.effect != nil {
+// readLateResult reads an effect's result that the program asked for only after the effect's end, and adds it to the span.
+func (p *process) readLateResult() {
+	if s, result := p.readSpan(), p.readValue().decoded(); s.effect != nil {
 		s.handle.Amend(event.Amendment{Result: result})
 	}
 }
@@ -183,12 +196,13 @@ func namedRow(row trace.Value, columns []trace.Field) trace.Value {
 		row = trace.Value{Items: []trace.Field{{Name: name(0), Value: row}}}
 	}
 	for i := range row.Items {
-		row.Items[i].Value = asSQL(row.Items[i].Value)
+		row.Items[i].Value = withSQLNull(row.Items[i].Value)
 	}
 	return trace.Value{Kind: trace.Record, Items: row.Items, More: row.More}
 }
 
-// sendRows waits for the end of a round, since a program may read a million rows one by one.
+// sendRows passes the rows of each queued query to the sink as its result. It is called once a round rather than for each row, since a
+// program may read a million rows one by one.
 func (p *process) sendRows() {
 	for _, e := range p.unsent {
 		e.unsent = false
@@ -197,19 +211,21 @@ func (p *process) sendRows() {
 	p.unsent = p.unsent[:0]
 }
 
-func (p *process) log() {
-	parent := p.parent()
-	e := event.Effect{Begin: p.begin(), Kind: trace.Log}
+// readLog reads a log line, and records it as an effect that ends at once. An exception in the line may become the error of the
+// enclosing request.
+func (p *process) readLog() {
+	parent := p.readSpan()
+	e := event.Effect{Begin: p.readBegin(), Kind: trace.Log}
 	if level := p.in.Text(); level != "" {
 		e.Attributes = []trace.Field{{Name: trace.Level, Value: trace.Value{Kind: trace.Symbol, Text: level}}}
 	}
-	message := p.value().decoded()
+	message := p.readValue().decoded()
 	if message.Kind != trace.List {
 		message.Items = []trace.Field{{Value: message}}
 	}
-	e.Name, e.Args = batch.Message(message.Items...), fields(p.value().decoded())
+	e.Name, e.Args = batch.Message(message.Items...), fields(p.readValue().decoded())
 	end := event.End{Time: e.Time, Ending: trace.Returned}
-	if thrown := p.thrown(); thrown != nil {
+	if thrown := p.readThrown(); thrown != nil {
 		end.Error = &thrown.Error
 		if parent.request != nil && parent.request.escaped.Thrown == nil {
 			parent.request.escaped.Thrown = thrown

@@ -25,10 +25,10 @@ const (
 	PlanName = "plan"
 )
 
-// Settings are what a probe is told: names and values, each ended by a zero byte.
+// Settings are a probe's configuration as it is written to a file: names and values, each ended by a zero byte.
 type Settings []byte
 
-// NewSettings begins with the scope, whose roots are as the process has them, and any changes to the program.
+// NewSettings returns settings that hold the scope and any forced changes. The roots are the project's folders as the process sees them.
 func NewSettings(scope *project.Scope, roots []string, forced []probes.Force) Settings {
 	s := Settings{}.With("root", roots...).With("include", scope.Include...).With("exclude", scope.Exclude...)
 	for _, force := range forced {
@@ -113,7 +113,8 @@ func (r *Receiver) FolderIn(container *target.Container, runtime string, install
 	return folder, nil
 }
 
-// releaseLivenessLocks removes the settings, and collects the reasons that failed probes have left beside them.
+// releaseLivenessLocks releases the locks, removes the settings, and collects the reasons that failed probes have left beside them. It
+// also closes the runtime's folders in containers.
 func (r *Receiver) releaseLivenessLocks() {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -80,7 +80,7 @@ func (p *process) defineFunction() {
 	p.muteIfWanted(int(number))
 }
 
-// function returns nil for a number that has not been defined.
+// function returns the function with a number, or nil if the probe has not defined that number.
 func (p *process) function(number uint64) *function {
 	if number < uint64(len(p.functions)) {
 		return p.functions[number]

@@ -115,7 +115,7 @@ func take(t testing.TB, records []byte) *trace.Recording {
 	f := &stream{region: make(batch.Region, batch.RegionSize)}
 	f.limit = uint64(copy(f.region.From(0), records))
 	p := newProcess(r, f, "spool", 1, nil)
-	for p.run(); p.paused; {
+	for p.readRecords(); p.paused; {
 		p.resume()
 	}
 	p.exit()

@@ -29,6 +29,8 @@ func (p *process) endGenerator(end *event.End, first []*value, yields int, retur
 	end.Outputs.Results, end.Outputs.Named = p.loneResult[:], false
 }
 
+// listOfYields returns a list value of a generator's first yielded values, given how many it yielded in all. Equal lists share one
+// cached value.
 func (p *process) listOfYields(first []*value, yields int) *event.Value {
 	lists, shown := &p.yieldLists, 0
 	items := func(yield func([]byte) bool) {

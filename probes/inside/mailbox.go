@@ -65,12 +65,14 @@ func (b *mailbox) read() error {
 	return binary.Read(io.NewSectionReader(b.memory, b.address, batch.MailboxSize), binary.NativeEndian, &b.Mailbox)
 }
 
-func (b *mailbox) word(address int64) (value uint64, err error) {
+// readProcessWord reads the 64-bit word at an address in the process's memory.
+func (b *mailbox) readProcessWord(address int64) (value uint64, err error) {
 	err = binary.Read(io.NewSectionReader(b.memory, address, 8), binary.NativeEndian, &value)
 	return value, err
 }
 
-func (b *mailbox) setWord(address int64, value uint64) error {
+// writeProcessWord writes a 64-bit word at an address in the process's memory.
+func (b *mailbox) writeProcessWord(address int64, value uint64) error {
 	return binary.Write(io.NewOffsetWriter(b.memory, address), binary.NativeEndian, value)
 }
 
@@ -86,14 +88,14 @@ func (b *mailbox) notify(folder string) error {
 	if _, err := b.memory.WriteAt([]byte(folder+"\x00"), b.address+atFolder); err != nil {
 		return err
 	}
-	if err := b.setWord(b.address+atPending, 1); err != nil || b.Hook == 0 {
+	if err := b.writeProcessWord(b.address+atPending, 1); err != nil || b.Hook == 0 {
 		return err
 	}
 	// Any other value there is the probe's own hook, which checks the mailbox anyway, or the hook of another tool.
-	if now, err := b.word(int64(b.Hook)); err != nil || now != b.Idle {
+	if now, err := b.readProcessWord(int64(b.Hook)); err != nil || now != b.Idle {
 		return err
 	}
-	return b.setWord(int64(b.Hook), b.Trap)
+	return b.writeProcessWord(int64(b.Hook), b.Trap)
 }
 
 // isTaken reports whether a running collector is recording the process, by trying the liveness lock on its settings.

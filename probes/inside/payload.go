@@ -5,9 +5,9 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// payload reads a piece of an effect's whole payload.
-func (p *process) payload() {
-	s, part, end := p.parent(), p.in.Uint(), p.in.Uint()
+// readPayload reads a piece of an effect's whole payload.
+func (p *process) readPayload() {
+	s, part, end := p.readSpan(), p.in.Uint(), p.in.Uint()
 	piece := event.Piece{
 		Part: trace.Part(part), End: event.PieceEnd(end), Kind: trace.ValueKind(p.in.Uint()), Name: p.in.Text(), Bytes: p.in.Bytes(),
 	}

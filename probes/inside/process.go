@@ -51,6 +51,7 @@ type process struct {
 	fault error
 }
 
+// newProcess returns the reader of one process's stream. way names how the events arrive, and becomes [trace.Process.Probe].
 func newProcess(r *Receiver, f *stream, way string, pid int, container *target.Container) *process {
 	p := &process{
 		Receiver: r, stream: f, described: trace.Process{PID: pid, Probe: way, Container: container.Label()},
@@ -65,26 +66,54 @@ func newProcess(r *Receiver, f *stream, way string, pid int, container *target.C
 
 // handlers has the method that reads each kind of record.
 var handlers = [len(batch.Layouts)]func(*process){
-	batch.Process: (*process).describe, batch.Function: (*process).defineFunction, batch.Edge: (*process).defineEdge,
-	batch.Value: (*process).defineValue, batch.Thread: func(p *process) { p.thread = p.in.Uint() },
-	batch.Call: (*process).call, batch.Return: (*process).leave, batch.Yield: (*process).yield, batch.Raise: (*process).raise,
-	batch.Spawn:  func(p *process) { p.parent().handle.Spawn() },
-	batch.Effect: (*process).beginEffect, batch.Serve: (*process).serve, batch.Finish: (*process).finishEffect,
-	batch.Connect: (*process).connect, batch.Body: (*process).body, batch.Rows: (*process).rows, batch.Log: (*process).log,
-	batch.Test: (*process).beginTest, batch.Compare: (*process).compare, batch.Fail: (*process).fail, batch.Verdict: (*process).verdict,
-	batch.Hint: func(p *process) { p.recorded().Hint(fields(p.value().decoded())) },
-	batch.Cell: (*process).cell, batch.Result: (*process).result, batch.Attribute: (*process).attribute,
-	batch.Results: (*process).results, batch.Case: (*process).beginCase, batch.Failure: (*process).failure,
-	batch.Crash: (*process).crash, batch.Stop: (*process).quit, batch.Step: (*process).step, batch.Local: (*process).local,
-	batch.Skip: (*process).skip, batch.Lines: (*process).linesExecuted,
-	batch.Count: (*process).count, batch.Note: (*process).note, batch.Gap: (*process).gap, batch.Lost: (*process).lost,
-	batch.Reached: (*process).reached, batch.Payload: (*process).payload,
-	batch.Retries: func(p *process) { p.retryGroup = p.in.Text() }, batch.Child: (*process).child,
-	batch.Exit: func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
+	batch.Process:   (*process).readDescription,
+	batch.Function:  (*process).defineFunction,
+	batch.Edge:      (*process).defineEdge,
+	batch.Value:     (*process).defineValue,
+	batch.Thread:    func(p *process) { p.thread = p.in.Uint() },
+	batch.Call:      (*process).readCall,
+	batch.Return:    (*process).readReturn,
+	batch.Yield:     (*process).readYield,
+	batch.Raise:     (*process).readRaise,
+	batch.Spawn:     func(p *process) { p.readSpan().handle.Spawn() },
+	batch.Effect:    (*process).beginEffect,
+	batch.Serve:     (*process).readServe,
+	batch.Finish:    (*process).finishEffect,
+	batch.Connect:   (*process).readConnect,
+	batch.Body:      (*process).readBody,
+	batch.Rows:      (*process).readRows,
+	batch.Log:       (*process).readLog,
+	batch.Test:      (*process).beginTest,
+	batch.Compare:   (*process).readComparison,
+	batch.Fail:      (*process).readFailureException,
+	batch.Verdict:   (*process).readVerdict,
+	batch.Hint:      func(p *process) { p.recorded().Hint(fields(p.readValue().decoded())) },
+	batch.Cell:      (*process).readCell,
+	batch.Result:    (*process).readLateResult,
+	batch.Attribute: (*process).readAttribute,
+	batch.Results:   (*process).readResults,
+	batch.Case:      (*process).beginCase,
+	batch.Failure:   (*process).readFailureMessage,
+	batch.Crash:     (*process).readCrash,
+	batch.Stop:      (*process).readExitRequest,
+	batch.Step:      (*process).readStep,
+	batch.Local:     (*process).readLocal,
+	batch.Skip:      (*process).readSkippedRequest,
+	batch.Lines:     (*process).linesExecuted,
+	batch.Count:     (*process).readCount,
+	batch.Note:      (*process).readNote,
+	batch.Gap:       (*process).readGap,
+	batch.Lost:      (*process).readLost,
+	batch.Reached:   (*process).readReached,
+	batch.Payload:   (*process).readPayload,
+	batch.Retries:   func(p *process) { p.retryGroup = p.in.Text() },
+	batch.Child:     (*process).readChild,
+	batch.Exit:      func(p *process) { p.status = &event.Status{Code: int(p.in.Int())} },
 }
 
-// run reads to the round's limit, or to a record whose order among the processes matters.
-func (p *process) run() {
+// readRecords handles records up to the round's limit. It pauses at a record whose order among the processes matters, and turns the
+// probe off at a malformed one.
+func (p *process) readRecords() {
 	for !p.paused && !p.in.Failed() {
 		if p.in.Left() == 0 {
 			records, fromRing := p.stream.next()
@@ -133,14 +162,14 @@ func (p *process) guarded(read func(*process)) {
 func (p *process) resume() {
 	p.paused = false
 	handlers[p.kind](p)
-	p.run()
+	p.readRecords()
 }
 
 // now returns the time of the current record, from the start of the run.
 func (p *process) now() time.Duration { return p.clock - p.session.Origin }
 
-// describe reads the record in which a process introduces itself.
-func (p *process) describe() {
+// readDescription reads the record with the process's parent, program, runtime and version.
+func (p *process) readDescription() {
 	d := &p.described
 	d.ParentPID = cmp.Or(d.ParentPID, int(p.in.Uint()))
 	d.Program, d.Runtime, d.Version, d.Start = p.in.Text(), p.in.Text(), p.in.Text(), p.now()
@@ -156,7 +185,8 @@ func (p *process) recorded() event.Process {
 	return p.sink
 }
 
-func (p *process) note() {
+// readNote reads a note from the probe, and adds it to the recording unless the dialect drops it.
+func (p *process) readNote() {
 	sent := trace.Note{Kind: trace.NoteKind(p.in.Text()), Text: p.in.Text(), Package: p.in.Text()}
 	if note, worthTelling := p.dialect.note(sent); worthTelling {
 		// A gap's time decides which scenarios are incomplete, so it must be the probe's time and not that of this reading.
@@ -164,8 +194,8 @@ func (p *process) note() {
 	}
 }
 
-// lost marks a gap where a probe failed to record some calls and then went on. The record says how long ago the gap began and ended.
-func (p *process) lost() {
+// readLost marks a gap where a probe failed to record some calls and then went on. The record says how long ago the gap began and ended.
+func (p *process) readLost() {
 	age := uint64(max(p.now()-p.described.Start, 0))
 	sinceStart := min(p.in.Uint(), age)
 	sinceEnd := min(p.in.Uint(), sinceStart)
@@ -174,8 +204,9 @@ func (p *process) lost() {
 	})
 }
 
-// gap notes that events were lost, and forgets the spans, functions and values, as the probe has.
-func (p *process) gap() {
+// readGap handles the record that follows lost events. It notes the gap, ends the open spans, and forgets the functions and values, as
+// the probe has.
+func (p *process) readGap() {
 	since, length := p.previous-p.session.Origin, (p.clock - p.previous).Round(time.Millisecond)
 	p.recorded().Note(trace.Note{
 		Kind: trace.Gap, Time: since, Until: p.now(),

@@ -29,7 +29,7 @@ func TestAPanicOverARecordEndsItsProcessWithAGap(t *testing.T) {
 	p := newProcess(r, f, "spool", 1, nil)
 	p.described.Program = "shop"
 	p.guarded(func(p *process) {
-		p.run()
+		p.readRecords()
 		panic("out of range")
 	})
 	assert.True(t, f.ended)

@@ -7,13 +7,14 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// reached reads the line that an open call was at when its process was interrupted.
-func (p *process) reached() {
+// readReached reads the line that an open call was at when its process was interrupted.
+func (p *process) readReached() {
 	p.interrupted = true
-	p.parent().reach(int(p.in.Uint()))
+	p.readSpan().reach(int(p.in.Uint()))
 }
 
-// reach stores the line that a call was at when its process was interrupted or ended. A later line replaces an earlier one.
+// reach stores, as an attribute, the line that an open call was at when its process was interrupted or ended. A later line replaces an
+// earlier one.
 func (s *span) reach(line int) {
 	if s.open && s.function != nil {
 		s.attributes = append(slices.DeleteFunc(s.attributes, func(f trace.Field) bool { return f.Name == trace.Reached }),

@@ -117,6 +117,7 @@ func (r *Receiver) Spool() string { return r.spool }
 // Tell adds a note to the recording, unless the same note has been added before.
 func (r *Receiver) Tell(note trace.Note) { r.tellAt(time.Since(r.session.Start), note) }
 
+// tellAt adds a note with a given time to the recording, unless the same note has been added before.
 func (r *Receiver) tellAt(at time.Duration, note trace.Note) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -58,6 +58,7 @@ func (c *ringLoader) loaded() probes.BatchRing {
 	return nil
 }
 
+// wake interrupts a goroutine that waits on the ring, if the ring is loaded.
 func (c *ringLoader) wake() error {
 	if ring := c.loaded(); ring != nil {
 		return ring.Wake()
@@ -65,6 +66,7 @@ func (c *ringLoader) wake() error {
 	return nil
 }
 
+// close stops waiting for libraries to be opened, and takes all BPF probes off.
 func (c *ringLoader) close() error {
 	if c == nil {
 		return nil

@@ -50,15 +50,15 @@ func (r *Receiver) drain() (err error) {
 	return errors.Join(err, r.finish())
 }
 
-// finish reads the last round.
+// finish reads the last round, which turns every probe off, and releases the readers that wait for this one.
 func (r *Receiver) finish() error {
 	defer r.pace.Leave()
 	_, err := r.round(true)
 	return err
 }
 
-// wait returns after some time. In a quiet run an announcement ends it sooner. Waiting on the ring is a
-// system call that keeps Go's scheduler awake, which a busy run would pay for each time.
+// wait blocks between two rounds, for at most the given time. In a quiet run it waits on the BPF ring and handles the hits, so that an
+// announcement ends the wait. That system call keeps Go's scheduler awake, so a busy run uses a timer instead.
 func (r *Receiver) wait(longest time.Duration, quiet bool) error {
 	if r.ringLoader.loaded() != nil && quiet && longest > 0 {
 		return r.readRing(longest)
@@ -84,7 +84,7 @@ func (r *Receiver) readRing(wait time.Duration) error {
 		if len(hit.Batch) == 0 {
 			r.openAnnounced(hit.KernelPID, int(hit.First), hit.Second)
 		} else if p := r.announced[hit.KernelPID]; p != nil {
-			p.stream.offer(hit.Second, hit.Batch)
+			p.stream.storeCopy(hit.Second, hit.Batch)
 		}
 	}
 	return nil
@@ -118,8 +118,8 @@ func (r *Receiver) round(last bool) (read uint64, err error) {
 	r.searchSpool()
 	r.expectsAttach = r.pollAttached()
 	for _, p := range r.processes {
-		read += p.stream.look(horizon, last)
-		p.guarded((*process).run)
+		read += p.stream.advanceLimit(horizon, last)
+		p.guarded((*process).readRecords)
 		p.throttle()
 	}
 	for {

@@ -28,7 +28,7 @@ type throw struct {
 	depth int
 }
 
-// threw remembers that an exception has ended a call.
+// threw remembers that an exception has ended a call, so that a failure which is reported later can point to that call.
 func (c *checks) threw(r raised, s *span, at time.Duration) {
 	if earlier := c.throws[r.identity]; r.is(earlier.raised) && len(r.Stack) >= len(earlier.Stack) && s.depth < earlier.depth {
 		at = earlier.time
@@ -48,11 +48,11 @@ func (p *process) beginTest() {
 	s.handle, s.inTest = s.test.Top(), true
 }
 
-// beginCase begins a test that may be within another.
+// beginCase reads the start of a test that may be within another, and begins its scenario.
 func (p *process) beginCase() {
 	s := p.vacate(p.in.Uint())
-	parent, test := p.parent(), event.Test{Time: p.now(), Name: p.in.Text(), Suite: p.in.Text(), Runner: p.in.Text()}
-	for _, word := range p.value().decoded().Items {
+	parent, test := p.readSpan(), event.Test{Time: p.now(), Name: p.in.Text(), Suite: p.in.Text(), Runner: p.in.Text()}
+	for _, word := range p.readValue().decoded().Items {
 		test.Selector = append(test.Selector, word.Value.Text)
 	}
 	test.RetryGroup = p.retryGroup
@@ -60,7 +60,7 @@ func (p *process) beginCase() {
 	s.handle, s.inTest = s.test.Top(), true
 }
 
-// location reads a file and a line. Without a file, the line is one of a call's.
+// location reads a line number, and returns it with the given file. If the file is "", it uses that of the function of the call within.
 func (p *process) location(file string, within *span) trace.Location {
 	line := int(p.in.Uint())
 	switch {
@@ -72,9 +72,10 @@ func (p *process) location(file string, within *span) trace.Location {
 	return trace.Location{}
 }
 
-// failure reads a failure that a test reported with a message or after a comparison. With neither, it only marks the test as failed.
-func (p *process) failure() {
-	scenario, running := p.parent().handle.Scenario(), p.parent()
+// readFailureMessage reads a failure that a test reported with a message or after a comparison. With neither, it only marks the
+// test as failed.
+func (p *process) readFailureMessage() {
+	scenario, running := p.readSpan().handle.Scenario(), p.readSpan()
 	failure := &trace.Failure{Time: p.now(), Location: p.location(p.in.Text(), running), Message: p.in.Text()}
 	if c := &p.checks; c.actual != nil {
 		failure.Actual, failure.Expected, c.actual, c.expected = c.actual.decoded(), c.expected.decoded(), nil, nil
@@ -85,11 +86,11 @@ func (p *process) failure() {
 	scenario.Fail(failure, running.handle)
 }
 
-// crash reads the error that ends the process, for a scenario that raised it or was merely running.
-func (p *process) crash() {
-	scenario, running := p.parent().handle.Scenario(), p.parent()
+// readCrash reads the error that ends the process, and fails a scenario that raised it or was merely running.
+func (p *process) readCrash() {
+	scenario, running := p.readSpan().handle.Scenario(), p.readSpan()
 	failure := trace.Failure{Time: p.now(), Location: p.location(p.in.Text(), new(span))}
-	thrown, own := p.thrown(), p.in.Uint() != 0
+	thrown, own := p.readThrown(), p.in.Uint() != 0
 	if thrown == nil {
 		return
 	}
@@ -113,9 +114,10 @@ func (p *process) innermostRecorded(stack []trace.Frame) trace.Location {
 	return stack[max(at, 0)].Location
 }
 
-// quit reads a request to exit, with the call that made it.
-func (p *process) quit() {
-	code, by := int(p.in.Int()), p.parent()
+// readExitRequest reads the program's request to exit, and keeps the code and the call that made it. A code other than zero fails the
+// test that made the request.
+func (p *process) readExitRequest() {
+	code, by := int(p.in.Int()), p.readSpan()
 	p.status, by.cited = &event.Status{Code: code, By: by.handle, Location: p.location("", by)}, true
 	if code != 0 && by.inTest {
 		failure := trace.Failure{Time: p.now(), Message: fmt.Sprintf("exit status %d", code), Location: p.status.Location}
@@ -123,23 +125,23 @@ func (p *process) quit() {
 	}
 }
 
-// compare reads the two values of a failed comparison.
-func (p *process) compare() { p.checks.actual, p.checks.expected = p.value(), p.value() }
+// readComparison reads the two values of a failed comparison, and keeps them for the failure that follows.
+func (p *process) readComparison() { p.checks.actual, p.checks.expected = p.readValue(), p.readValue() }
 
-// verdict reads a test's outcome.
-func (p *process) verdict() {
-	if s, outcome := p.parent(), trace.Outcome(p.in.Text()); s.test != nil {
+// readVerdict reads a test's outcome, and ends the test with it or corrects an earlier outcome.
+func (p *process) readVerdict() {
+	if s, outcome := p.readSpan(), trace.Outcome(p.in.Text()); s.test != nil {
 		s.test.Judge(p.now(), outcome)
 		p.aborted = p.interrupted && outcome == trace.Unfinished
 		p.interrupted = false
 	}
 }
 
-// fail reads a failure that a test runner reported as an exception.
-func (p *process) fail() {
-	scenario := p.parent().handle.Scenario()
+// readFailureException reads a failure that a test runner reported as an exception, and fails the scenario.
+func (p *process) readFailureException() {
+	scenario := p.readSpan().handle.Scenario()
 	failure := trace.Failure{Time: p.now(), Message: p.in.Text()}
-	r, isCheck := raised{p.thrown(), p.in.Uint()}, p.in.Uint() != 0
+	r, isCheck := raised{p.readThrown(), p.in.Uint()}, p.in.Uint() != 0
 	var running event.Span
 	if r.Thrown != nil {
 		if last := p.checks.throws[r.identity]; r.is(last.raised) {

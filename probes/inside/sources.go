@@ -30,6 +30,7 @@ type sourceFile struct {
 	extents Extents
 }
 
+// file returns a source file's lines from the cache, and reads the file if it is not there.
 func (s *sources) file(path string) *sourceFile {
 	if s.read[path] == nil {
 		if s.read == nil || len(s.read) >= maxSourceFiles {
@@ -69,6 +70,7 @@ var declaration = regexp.MustCompile(`^(?:[^\n]*\n)?[ \t\f]*#[^\n]*?coding[:=][ 
 // inArchive separates the path of a jar from the path of a file in it.
 const inArchive = "!/"
 
+// contents reads a source file, which may be an entry of a jar. It returns nil if the file cannot be read.
 func (s *sources) contents(path string) []byte {
 	jar, entry, archived := strings.Cut(path, inArchive)
 	file, err := s.Open(jar)
@@ -89,15 +91,15 @@ func decodeLines(raw []byte) []string {
 	if raw == nil {
 		return nil
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(declared(raw).NewDecoder()), raw)
+	text, _, err := transform.Bytes(unicode.BOMOverride(declaredEncoding(raw).NewDecoder()), raw)
 	if err != nil {
 		return nil
 	}
 	return splitLines(string(text))
 }
 
-// declared returns the encoding that a source file declares, or else UTF-8.
-func declared(raw []byte) encoding.Encoding {
+// declaredEncoding returns the encoding that a source file declares, or else UTF-8.
+func declaredEncoding(raw []byte) encoding.Encoding {
 	if match := declaration.FindSubmatch(raw); match != nil {
 		// Python takes "latin-1" and "iso_8859_15" as well.
 		name := strings.NewReplacer("latin-", "latin", "latin_", "latin", "_", "-").Replace(strings.ToLower(string(match[1])))

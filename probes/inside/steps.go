@@ -46,8 +46,9 @@ func (s *span) zoomedSteps() *stepLog {
 	return s.stepLog
 }
 
-func (p *process) step() {
-	s, line := p.parent(), int(p.in.Uint())
+// readStep reads the record of a line that a zoomed call has reached, and adds the line to the call's step log.
+func (p *process) readStep() {
+	s, line := p.readSpan(), int(p.in.Uint())
 	if w := s.zoomedSteps(); w != nil {
 		if w.reach(line); !s.function.stepped {
 			s.function.stepped = true
@@ -56,8 +57,9 @@ func (p *process) step() {
 	}
 }
 
-func (p *process) local() {
-	s, place, name, v := p.parent(), p.in.Uint(), p.in.Text(), p.value()
+// readLocal reads the record of a local variable's new value, and adds the value to the zoomed call's step log.
+func (p *process) readLocal() {
+	s, place, name, v := p.readSpan(), p.in.Uint(), p.in.Text(), p.readValue()
 	if place >= maxLocals {
 		p.in.Fail()
 	} else if w := s.zoomedSteps(); w != nil {
@@ -76,7 +78,8 @@ func (w *stepLog) running() *step {
 	return nil
 }
 
-// reach begins a step, unless the line is running already: runtimes differ in how often they report a line with several parts.
+// reach begins a step at a line, and folds the oldest of the last steps into between if the log is full. It does nothing if the line is
+// running already, since runtimes differ in how often they report a line with several parts.
 func (w *stepLog) reach(line int) {
 	switch running := w.running(); {
 	case running != nil && running.line == line:
@@ -87,23 +90,26 @@ func (w *stepLog) reach(line int) {
 	default:
 		oldest := w.last[0]
 		for _, change := range oldest.changes {
-			w.between.add(change)
+			w.between.mergeChange(change)
 		}
 		w.omitted++
 		w.last = append(w.last[1:], step{line, oldest.changes[:0]})
 	}
 }
 
-// set stores a local's value. A value that comes before the first line is only kept for later values to be compared with.
+// set stores a local's new value, as a change of the current step. A value that comes before the first line is only kept for later
+// values to be compared with.
 func (w *stepLog) set(place int, name string, v *value) {
 	w.locals = grown(w.locals, place)
 	if running := w.running(); running != nil {
-		running.add(assignment{place, name, w.locals[place], v})
+		running.mergeChange(assignment{place, name, w.locals[place], v})
 	}
 	w.locals[place] = v
 }
 
-func (s *step) add(change assignment) {
+// mergeChange adds a change of a local to the step. If the step has changed that local already, it keeps the first old value and takes
+// the new one.
+func (s *step) mergeChange(change assignment) {
 	if i := slices.IndexFunc(s.changes, func(other assignment) bool { return other.place == change.place }); i >= 0 {
 		s.changes[i].now = change.now
 	} else {
@@ -111,7 +117,8 @@ func (s *step) add(change assignment) {
 	}
 }
 
-// takeSteps returns what event.End has for a call's steps.
+// takeSteps removes the call's step log from the span, and returns a function that decodes the log, for [event.End.Steps]. It returns
+// nil if the call has no log.
 func (s *span) takeSteps() func() []trace.Step {
 	w := s.stepLog
 	if w == nil {
@@ -121,6 +128,7 @@ func (s *span) takeSteps() func() []trace.Step {
 	return w.steps
 }
 
+// steps decodes the log: the first steps, one step that stands for all those omitted, and the last steps.
 func (w *stepLog) steps() (steps []trace.Step) {
 	for _, s := range w.first {
 		steps = append(steps, s.decoded())
@@ -134,6 +142,7 @@ func (w *stepLog) steps() (steps []trace.Step) {
 	return steps
 }
 
+// decoded converts the step to a [trace.Step], with the decoded value of each local that really changed.
 func (s step) decoded() trace.Step {
 	decoded := trace.Step{Line: s.line}
 	for _, change := range s.changes {

@@ -77,8 +77,8 @@ func (f *stream) close() {
 	f.file.Close()
 }
 
-// offer takes BPF's copy of the batch at a position.
-func (f *stream) offer(position uint64, data []byte) {
+// storeCopy keeps BPF's copy of the batch at a position, unless that batch has been read or too many copies are waiting.
+func (f *stream) storeCopy(position uint64, data []byte) {
 	if len(data) != batch.Size || position+batch.Size <= f.position || len(f.copies) >= batch.Batches {
 		return
 	}
@@ -89,8 +89,9 @@ func (f *stream) offer(position uint64, data []byte) {
 	f.copies[position] = append(room[:0], data...)
 }
 
-// look sets the limit for a round, and returns how far that has moved.
-func (f *stream) look(now time.Duration, last bool) uint64 {
+// advanceLimit moves the limit up to what the probe has written, and returns how many bytes that adds. It also checks whether a quiet
+// process has ended, and in the last round turns the probe off.
+func (f *stream) advanceLimit(now time.Duration, last bool) uint64 {
 	if last {
 		f.stop()
 	} else if f.region.Written() == f.limit && now-f.asked >= exitInterval {
@@ -114,7 +115,8 @@ func (f *stream) stop() {
 	f.ended = true
 }
 
-// next returns some whole records, which are valid until the next call, and whether BPF carried them.
+// next returns a copy of the next whole records below the limit, or nil, and whether BPF carried them. The copy is valid until the next
+// call. Batches that have been read go back to the probe.
 func (f *stream) next() (records []byte, fromRing bool) {
 	if f.position >= f.limit {
 		return nil, false

@@ -12,7 +12,7 @@ import (
 // A service in which all fail would otherwise pass any ceiling.
 const failureInterval = 20 * time.Millisecond
 
-// throttling is a process's part in holding a ceiling on the overhead.
+// throttling is what the receiver remembers of one process in order to hold a ceiling on the overhead.
 type throttling struct {
 	// mutings is the last [probes.Throttle.Mutings] that was acted on.
 	mutings uint32
@@ -57,8 +57,8 @@ func (p *process) linesExecuted() {
 	}
 }
 
-// skip reads the start of a request that the probe leaves out. Work that outlives the request goes to the process's root.
-func (p *process) skip() {
+// readSkippedRequest reads the start of a request that the probe leaves out. Work that outlives the request goes to the process's root.
+func (p *process) readSkippedRequest() {
 	root := p.root().handle
 	s := p.vacate(p.in.Uint())
 	s.handle, s.skipped = root, &skipped{name: p.in.Text(), begin: event.Begin{Time: p.now(), Thread: p.thread}}

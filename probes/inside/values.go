@@ -17,6 +17,7 @@ type value struct {
 	small [16]byte
 }
 
+// defineValue reads a value's number and its encoded bytes, and keeps them for later records to refer to.
 func (p *process) defineValue() {
 	number := p.in.Number()
 	if number >= len(p.values) {
@@ -26,8 +27,8 @@ func (p *process) defineValue() {
 	v.Bytes, p.values[number] = append(v.small[:0], p.in.Bytes()...), v
 }
 
-// value reads a value's number. It returns nil for none.
-func (p *process) value() *value {
+// readValue reads a value's number, and returns the value that was defined with it, or nil.
+func (p *process) readValue() *value {
 	if number := p.in.Number(); number < len(p.values) {
 		return p.values[number]
 	}
@@ -42,8 +43,8 @@ func (v *value) decoded() trace.Value {
 	return v.Decode()
 }
 
-// operand reads a value's number, and the identity of its object.
-func (p *process) operand() event.Operand {
+// readOperand reads a value's number, and the identity of its object.
+func (p *process) readOperand() event.Operand {
 	number, object := p.in.Operand()
 	if number < len(p.values) && p.values[number] != nil {
 		return event.Operand{Value: &p.values[number].Value, Object: object}
@@ -51,11 +52,11 @@ func (p *process) operand() event.Operand {
 	return event.Operand{}
 }
 
-// operands reads a list of operands into another list's memory.
-func (p *process) operands(list []event.Operand) []event.Operand {
+// readOperands reads a list of operands into another list's memory.
+func (p *process) readOperands(list []event.Operand) []event.Operand {
 	list = list[:0]
 	for range p.in.Count() {
-		list = append(list, p.operand())
+		list = append(list, p.readOperand())
 	}
 	return list
 }
