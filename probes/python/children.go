@@ -46,6 +46,7 @@ type invocation struct {
 	script, module, command string
 }
 
+// parseInvocation parses the arguments of a Python interpreter, without the program's name.
 func parseInvocation(args []string) (started invocation) {
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
@@ -92,7 +93,8 @@ var runners = []string{
 
 var importStatement = regexp.MustCompile(`(?m)(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import|import[ \t]+([\w., \t]+))`)
 
-// projectCode says by what the interpreter runs the project's code, or returns "". The code of -c may hold secrets, and is left out.
+// projectCode returns the script, module or import by which the interpreter runs the project's code, worded for a note, or "". The code
+// of -c may hold secrets, and is left out.
 func (i invocation) projectCode(child target.Child, scope *project.Scope) string {
 	_, inProject := scope.Owns(child.Folder)
 	isRunner := func(module string) bool {
@@ -113,7 +115,7 @@ func (i invocation) projectCode(child target.Child, scope *project.Scope) string
 		}
 		// An installed command is a short script that imports its package.
 		const launcherSize = 1 << 10
-		source := startOf(script)
+		source := readFileStart(script)
 		leadsToProject := func(module string) bool { return isOwn(module) || len(source) < launcherSize && isRunner(module) }
 		if slices.ContainsFunc(importsOf(source), leadsToProject) {
 			return filepath.Base(script)
@@ -122,6 +124,7 @@ func (i invocation) projectCode(child target.Child, scope *project.Scope) string
 	return ""
 }
 
+// importsOf returns the modules that Python source imports by absolute names.
 func importsOf(source string) (modules []string) {
 	for _, match := range importStatement.FindAllStringSubmatch(source, -1) {
 		for imported := range strings.SplitSeq(match[1]+match[2], ",") {
@@ -133,6 +136,7 @@ func importsOf(source string) (modules []string) {
 	return modules
 }
 
+// isProjectModule reports whether a child would find a module in one of the project's own files.
 func isProjectModule(module string, child target.Child, home *project.Project) bool {
 	folders := append(filepath.SplitList(child.Getenv("PYTHONPATH")), child.Folder, home.Root, filepath.Join(home.Root, "src"))
 	path := strings.ReplaceAll(module, ".", "/")
@@ -153,7 +157,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func startOf(path string) string {
+// readFileStart returns the first 16 KiB of a regular file, or "".
+func readFileStart(path string) string {
 	const enough = 16 << 10
 	// Reading a pipe would take the script from the interpreter.
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

@@ -70,6 +70,7 @@ var missingName = regexp.MustCompile(`^(?:\w+\.)*(?:ImportError|ModuleNotFoundEr
 	`^AttributeError: .*(?:has no attribute|does not have the attribute)|` +
 	`^TypeError: .*(?:keyword argument|positional argument|required keyword-only|takes no arguments)`)
 
+// isMissingName reports whether an error says that code used a name or a signature which does not exist.
 func isMissingName(e *trace.Error) bool {
 	return missingName.MatchString(e.String()) && !strings.Contains(e.Message, "'NoneType' object")
 }

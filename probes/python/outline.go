@@ -13,7 +13,8 @@ var (
 	pythonBlock = regexp.MustCompile(`^(?:async\s+)?(def|class)\s+([\pL\w]+)`)
 )
 
-// outline is [project.Syntax.Outline] for Python. It follows the indentation of each statement's first line.
+// outline returns the functions that Python source declares, with their lines. It follows the indentation of each statement's first
+// line.
 func outline(source string) (found []project.Declared) {
 	// Brackets take the place of each string, so that its lines continue a statement.
 	source = pythonText.ReplaceAllStringFunc(source, func(text string) string {
@@ -70,7 +71,8 @@ func outline(source string) (found []project.Declared) {
 // beforeDocstring matches the end of the code that comes before a docstring.
 var beforeDocstring = regexp.MustCompile(`:\s*\n\s*[rRuU]?$`)
 
-// isComment is true of a docstring too, unless that holds a doctest.
+// isComment reports whether a match of pythonText is a comment, or a docstring with no doctest. before is the source that precedes the
+// match.
 func isComment(match, before string) bool {
 	const lookBack = 200
 	return match[0] == '#' ||

@@ -28,12 +28,13 @@ type probe struct {
 	isolated string
 }
 
-// load has a command's interpreters load the probe in a folder.
-func load(command *target.Command, folder *target.Folder) {
+// addToPythonPath puts the probe's folder first on a command's PYTHONPATH, so that its interpreters load the probe.
+func addToPythonPath(command *target.Command, folder *target.Folder) {
 	// An empty entry would stand for the working folder.
 	command.Setenv("PYTHONPATH", strings.TrimSuffix(folder.Path+":"+command.Getenv("PYTHONPATH"), ":"))
 }
 
+// settings returns the settings for the probes in a container, or with nil for those outside any.
 func (p *probe) settings(container *target.Container) inside.Settings {
 	settings := inside.NewSettings(p.session.Scope, p.session.RootsOf(container), p.session.ForcedIn(Runtime{}.Name()))
 	settings = settings.With("zoom", p.session.Zoom.Names()...)
@@ -47,6 +48,8 @@ func (p *probe) settings(container *target.Container) inside.Settings {
 	return settings
 }
 
+// folderFor returns a folder that holds the probe's files, in a container or with nil on this machine. It makes and fills the folder if
+// need be.
 func (p *probe) folderFor(container *target.Container) (_ *target.Folder, err error) {
 	install := func(folder *target.Folder) error {
 		return errors.Join(unpack(folder), p.receiver.WriteLibrary(folder, libraryPath, library))
@@ -69,7 +72,7 @@ func (p *probe) Prepare(command *target.Command) error {
 	if err != nil {
 		return err
 	}
-	load(command, folder)
+	addToPythonPath(command, folder)
 	p.receiver.Share(command, folder)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -127,7 +130,8 @@ func (p *probe) Close() error {
 
 const unheard = " with -I, -E or -S, or without the PYTHONPATH that Rootline set; add to that, as in PYTHONPATH=src:$PYTHONPATH"
 
-// tellUnheard makes little of a helper that a tool runs in isolation, which many do.
+// tellUnheard adds notes for the interpreters that never loaded the probe. Only the command itself counts as missed, since many tools
+// run a helper in isolation.
 func (p *probe) tellUnheard() {
 	if p.isolated != "" {
 		p.receiver.Tell(trace.Note{

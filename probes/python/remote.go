@@ -38,7 +38,8 @@ const (
 	mostData = 64 << 20
 )
 
-// A remote is the main thread of a running interpreter. No other thread's state is sure to stay where it is.
+// A remote reads and writes the memory of a running Python 3.14, to have its main thread run a script (PEP 768). No other thread's state
+// is sure to stay where it is.
 type remote struct {
 	memory *os.File
 	debugOffsets
@@ -47,24 +48,27 @@ type remote struct {
 	err error
 }
 
+// read fills a value from an address in the process's memory. It keeps the first error in err, and does nothing after that.
 func (r *remote) read(address int64, into any) {
 	if r.err == nil {
 		r.err = binary.Read(io.NewSectionReader(r.memory, address, mostData), binary.NativeEndian, into)
 	}
 }
 
+// write stores a value at an address in the process's memory. It keeps the first error in err, and does nothing after that.
 func (r *remote) write(address int64, value any) {
 	if r.err == nil {
 		r.err = binary.Write(io.NewOffsetWriter(r.memory, address), binary.NativeEndian, value)
 	}
 }
 
-func (r *remote) word(address int64) (value int64) {
+func (r *remote) readProcessWord(address int64) (value int64) {
 	r.read(address, &value)
 	return value
 }
 
-// findRuntime searches the data of the interpreter's own files, which may have been deleted or lie in a container.
+// findRuntime returns the address of the interpreter's debugOffsets, or 0. It searches the mapped data of the interpreter's own files,
+// since the files may have been deleted or lie in a container.
 func (r *remote) findRuntime(found target.Process) int64 {
 	for _, m := range found.Mappings() {
 		if !m.Perms.Write || !versioned.MatchString(filepath.Base(strings.TrimSuffix(m.Pathname, target.Deleted))) && m.Pathname != found.Path {
@@ -79,33 +83,35 @@ func (r *remote) findRuntime(found target.Process) int64 {
 	return 0
 }
 
-// openRemote returns one whose memory must be closed.
+// openRemote opens the memory of a running interpreter, and finds its main thread. The caller must close the memory.
 func openRemote(found target.Process) (_ *remote, err error) {
 	r := new(remote)
 	if r.memory, err = found.Memory(); err != nil {
 		return nil, err
 	}
-	if err := r.locate(r.findRuntime(found)); err != nil {
+	if err := r.findMainThread(r.findRuntime(found)); err != nil {
 		return nil, errors.Join(err, r.memory.Close())
 	}
 	return r, nil
 }
 
-func (r *remote) locate(runtime int64) error {
+// findMainThread reads the offsets at the runtime's address, and stores the address of the main thread's state. An error says why the
+// interpreter cannot be asked to run a script.
+func (r *remote) findMainThread(runtime int64) error {
 	const wanted, final = 0x030e, 0xf
-	if r.read(runtime, &r.debugOffsets); r.err != nil || r.word(runtime+r.Finalizing) != 0 {
+	if r.read(runtime, &r.debugOffsets); r.err != nil || r.readProcessWord(runtime+r.Finalizing) != 0 {
 		return probes.ErrStarting
 	}
 	if r.Version>>16 != wanted || r.Version>>4&0xf != final || r.FreeThreaded != 0 {
 		return errors.New("it is not an ordinary release of Python 3.14")
 	}
 	// The main interpreter is the last in the list.
-	interpreter := r.word(runtime + r.Interpreters)
-	for seen := []int64{}; r.word(interpreter+r.ID) != 0 && !slices.Contains(seen, interpreter); {
-		seen, interpreter = append(seen, interpreter), r.word(interpreter+r.Next)
+	interpreter := r.readProcessWord(runtime + r.Interpreters)
+	for seen := []int64{}; r.readProcessWord(interpreter+r.ID) != 0 && !slices.Contains(seen, interpreter); {
+		seen, interpreter = append(seen, interpreter), r.readProcessWord(interpreter+r.Next)
 	}
 	var enabled int32
-	if r.thread = r.word(interpreter + r.MainThread); r.err != nil || r.thread == 0 {
+	if r.thread = r.readProcessWord(interpreter + r.MainThread); r.err != nil || r.thread == 0 {
 		return probes.ErrStarting
 	}
 	if r.read(interpreter+r.Enabled, &enabled); enabled != 1 {
@@ -128,7 +134,7 @@ func (r *remote) run(script string) error {
 	return r.err
 }
 
-// withdraw takes back a request that the thread has not come to, since its file is about to go.
+// withdraw cancels the request to run a script if the thread has not begun it, since the file is about to be deleted.
 func (r *remote) withdraw(script string) {
 	asked := make([]byte, len(script))
 	if r.read(r.thread+r.Support+r.Script, asked); string(asked) == script {

@@ -20,6 +20,7 @@ func (Runtime) ForkServer(launch *probes.Launch, tests []*trace.Scenario, folder
 	return command, errors.Join(err, Runtime{}.Standby(command, folder))
 }
 
+// rerun writes a plan of tests to a folder, and returns the launch's command with ROOTLINE_RERUN naming that plan.
 func rerun(launch *probes.Launch, plan inside.Settings, folder *target.Folder) (*target.Command, error) {
 	command := launch.Command(launch.All("arg")...)
 	command.Setenv("ROOTLINE_RERUN", folder.Join(inside.PlanName))

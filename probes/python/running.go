@@ -20,9 +20,9 @@ const (
 	slowestStart = 10 * time.Second
 	// Most servers' main threads wake once a second.
 	loadPatience = 1500 * time.Millisecond
-	// One that is busy hears the bell within this time.
-	ringPatience = 50 * time.Millisecond
-	joinName     = "join.py"
+	// A busy process on standby answers its mailbox within this time.
+	standbyPatience = 50 * time.Millisecond
+	joinName        = "join.py"
 )
 
 var (
@@ -30,7 +30,8 @@ var (
 	supported = regexp.MustCompile(`^3\.1[0-4]$`)
 )
 
-// versionOf returns "" for a process with no interpreter in it, and "?" if no file's name says which it is.
+// versionOf returns the version of Python in a process, from the names of its mapped files. It returns "" for a process with no
+// interpreter, and "?" if no name gives the version.
 func versionOf(found target.Process) string {
 	for _, m := range found.Mappings() {
 		if match := versioned.FindStringSubmatch(filepath.Base(strings.TrimSuffix(m.Pathname, target.Deleted))); match != nil {
@@ -45,8 +46,8 @@ func versionOf(found target.Process) string {
 
 var standbyFolder = regexp.MustCompile(`^PYTHONPATH=.*/(python-[0-9a-f]{12}|\.rootline/python)\b`)
 
-// isToLoad reports whether a process was started on standby.
-func isToLoad(found target.Process) bool {
+// wasStartedOnStandby reports whether a process has the standby probe on its PYTHONPATH.
+func wasStartedOnStandby(found target.Process) bool {
 	variables, _ := found.About().Environ()
 	return slices.ContainsFunc(variables, standbyFolder.MatchString)
 }
@@ -63,7 +64,7 @@ func (Runtime) Examine(found target.Process) *probes.Finding {
 		f.Problem = err
 	case standsBy:
 		f.Way = probes.OnStandby
-	case found.Age() < youngest, found.Age() < slowestStart && isToLoad(found):
+	case found.Age() < youngest, found.Age() < slowestStart && wasStartedOnStandby(found):
 		f.Problem = probes.ErrStarting
 	case f.Version == "3.14" || f.Version == "?":
 		r, err := openRemote(found)
@@ -93,7 +94,7 @@ func (p *probe) Join(found target.Process) error {
 		settings = settings.With("root", folder)
 	}
 	err := p.receiver.Attach(found, inside.AttachMethod{
-		Settings: settings, Install: installWhole, StandbyWait: ringPatience, LoadWait: loadPatience,
+		Settings: settings, Install: installWhole, StandbyWait: standbyPatience, LoadWait: loadPatience,
 		Load: func(folder *target.Folder) (func(), error) {
 			r, err := openRemote(found)
 			if err != nil {
@@ -127,6 +128,6 @@ func (Runtime) Standby(command *target.Command, home *target.Folder) error {
 		return err
 	}
 	defer folder.Close()
-	load(command, folder)
+	addToPythonPath(command, folder)
 	return installWhole(folder)
 }

@@ -55,7 +55,7 @@ func (Runtime) Start(session probes.Session) (_ probes.Probe, err error) {
 	return p, nil
 }
 
-// unpack writes the probe, but for its library.
+// unpack writes the probe's Python files to a folder, without its native library.
 func unpack(folder *target.Folder) error {
 	files, err := fs.Sub(site, "site")
 	if err == nil {
@@ -67,7 +67,7 @@ func unpack(folder *target.Folder) error {
 	return nil
 }
 
-// installWhole writes a probe that BPF does not listen to.
+// installWhole writes the probe's Python files and its native library to a folder, and places no BPF probes on the library.
 func installWhole(folder *target.Folder) error {
 	return errors.Join(unpack(folder), folder.Put(libraryPath, library))
 }
@@ -91,6 +91,7 @@ const knownBuilds = "only the ordinary builds of CPython 3.10 to 3.14 can be rec
 
 var knownVersion = regexp.MustCompile(`^cpython 3\.1[0-4]\.\S+$`)
 
+// checkInterpreter runs the python3 on PATH, and reports whether its version can be recorded.
 func checkInterpreter() probes.Check {
 	check := probes.Check{Subject: "python", Optional: true}
 	output, err := exec.Command("python3", "-c", "import sys; print(sys.implementation.name, sys.version.split()[0], sys.abiflags)").Output()

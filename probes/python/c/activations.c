@@ -3,7 +3,8 @@
 struct activations activations;
 static struct activation *spare;
 
-static bool grow(void)
+// Creates the hash table, or doubles it. Returns false if memory has run out.
+static bool grow_table(void)
 {
 	struct activations old = activations;
 	int shift = old.size ? old.shift - 1 : 64 - 10;
@@ -25,7 +26,7 @@ static bool grow(void)
 
 bool activations_start(void)
 {
-	return grow();
+	return grow_table();
 }
 
 struct activation *add_activation(void *key, object *code)
@@ -36,7 +37,7 @@ struct activation *add_activation(void *key, object *code)
 		return NULL;
 	spare = a->next;
 	if (UNLIKELY(++activations.count > activations.size / 2))
-		grow();
+		grow_table();
 	__builtin_memset(a, 0, offsetof(struct activation, arguments));
 	a->key = key, a->code = code, a->next = *bucket_for(key);
 	return *bucket_for(key) = a;

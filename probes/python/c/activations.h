@@ -67,9 +67,11 @@ extern struct activations {
 	int shift;
 } activations;
 
+// Creates the table. Returns false if memory has run out.
 bool activations_start(void);
-// Returns NULL if memory has run out.
+// Adds an empty activation to the table. Returns NULL if memory has run out.
 struct activation *add_activation(void *key, object *code);
+// Takes an activation out of the table, and releases the spans and objects that it holds.
 void remove_activation(struct activation *);
 void remove_activations(void);
 // Gives a frame a span context that does not come from its callers.
@@ -85,6 +87,7 @@ INLINE struct activation **bucket_for(const void *key)
 	return &activations.buckets[(u64)key * 0x9e3779b97f4a7c15 >> activations.shift];
 }
 
+// Returns the activation with a key, or NULL. It may be one that an earlier frame left there.
 INLINE struct activation *activation_at(const void *key)
 {
 	struct activation *a = *bucket_for(key);

@@ -21,7 +21,7 @@ INLINE u32 home_slot(const struct address_table *t, const object *o)
 }
 
 // Returns the slot that has an address, or else the empty slot where the address belongs.
-INLINE u32 search(const struct address_table *t, const object *o)
+INLINE u32 find_slot(const struct address_table *t, const object *o)
 {
 	u32 i = home_slot(t, o);
 
@@ -30,6 +30,8 @@ INLINE u32 search(const struct address_table *t, const object *o)
 	return i;
 }
 
+// Creates or doubles the table, or empties a table of the largest size. Returns false if memory has
+// run out.
 static NOINLINE bool make_room(void)
 {
 	if (table && table->bits == MOST_BITS) {
@@ -48,7 +50,7 @@ static NOINLINE bool make_room(void)
 	grown->mask = (1U << bits) - 1;
 	for (u32 i = 0; table && i <= table->mask; i++) {
 		if (table->slots[i].address) {
-			grown->slots[search(grown, table->slots[i].address)] = table->slots[i];
+			grown->slots[find_slot(grown, table->slots[i].address)] = table->slots[i];
 			grown->count++;
 		}
 	}
@@ -58,7 +60,7 @@ static NOINLINE bool make_room(void)
 
 u64 find_address(const object *o)
 {
-	return table ? table->slots[search(table, o)].serial : 0;
+	return table ? table->slots[find_slot(table, o)].serial : 0;
 }
 
 bool put_address(const object *o, u64 serial)
@@ -66,7 +68,7 @@ bool put_address(const object *o, u64 serial)
 	if (UNLIKELY(!table || table->count > table->mask / 2) && !make_room())
 		return false;
 
-	struct address_entry *slot = &table->slots[search(table, o)];
+	struct address_entry *slot = &table->slots[find_slot(table, o)];
 	table->count += !slot->address;
 	*slot = (struct address_entry){o, serial};
 	return true;
@@ -79,7 +81,7 @@ void remove_address(const object *o)
 	if (!t)
 		return;
 
-	u32 hole = search(t, o);
+	u32 hole = find_slot(t, o);
 	if (LIKELY(t->slots[hole].address != o))
 		return;
 	// Each later entry of the run moves into the hole, unless that would put it before its

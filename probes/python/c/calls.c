@@ -17,11 +17,14 @@ void mark_long_path(struct activation *a, u32 edge)
 		a->long_path[edge / 64] |= 1ULL << edge % 64;
 }
 
+// Returns whether an object may be mutable: it is not NULL, None, a str, an int or bytes.
 INLINE bool can_change(const object *o)
 {
 	return o && o != NONE && !(o->type->flags & (TYPE_STR | TYPE_INT | TYPE_BYTES));
 }
 
+// Gives an activation its span, and sends the call record with the arguments. It keeps the
+// arguments' fingerprints, so that the end of the call can tell which have changed.
 INLINE void send_call(frame *f, struct activation *a, struct span_context span_context)
 {
 	struct function *function = a->function;
@@ -110,6 +113,7 @@ void call_yielded(thread *t, struct activation *a, object *value)
 	}
 }
 
+// Sends the record of an exception that has reached a call.
 static void send_raise(struct activation *a, object *exception, object *traceback)
 {
 	u16 number = send_error(exception, traceback);
@@ -172,6 +176,7 @@ INLINE u32 send_changes(frame *f, const struct activation *a, u16 *numbers)
 	return count;
 }
 
+// Sends the record of a call's end, with its result, its changed arguments and its path.
 INLINE void send_return(struct activation *a, u8 ending, object *result, const u16 *changed,
 			u32 count)
 {
@@ -192,7 +197,8 @@ INLINE void send_return(struct activation *a, u8 ending, object *result, const u
 	end_record(put_string(at, path, size));
 }
 
-// To be closed early is an ordinary end for a generator, but not for a coroutine.
+// Returns the ending of a suspended call that is closed early. To be closed early is an ordinary
+// end for a generator, but not for a coroutine.
 static u8 ending_when_closed(const struct activation *a)
 {
 	return a->yields ? ENDING_RETURNED : ENDING_ABANDONED;

@@ -10,8 +10,10 @@
 // Runs the hook at a frame's start and sends its call record. Returns the frame's activation, or
 // NULL.
 struct activation *call_began(thread *, frame *, struct function *, frame *caller);
+// Passes a yielded value to the generator's tap, and sends it if it is among the first few.
 void call_yielded(thread *, struct activation *, object *value);
-// The traceback may be NULL.
+// Sends an exception that has reached a call, unless it only ends a loop or a generator. The
+// traceback may be NULL.
 void call_raised(thread *, struct activation *, object *exception, object *traceback);
 // Ends a call with either a result or an exception. The thread must have no exception pending.
 void call_ended(thread *, frame *, struct activation *, object *result, object *exception,
@@ -21,6 +23,7 @@ void call_dropped(thread *, struct activation *, u8 ending);
 // Drops every open call of a function whose code is being freed. With NULL, drops every suspended
 // generator.
 void drop_calls_of(const struct function *);
+// Sets the bit of an edge that does not fit in the activation's short path.
 void mark_long_path(struct activation *, u32 edge);
 // Sends the line that each open call is at, before an interruption unwinds any of them.
 void send_current_lines(thread *);
@@ -33,7 +36,8 @@ INLINE void publish_line(const struct activation *a, i32 line)
 		AT(u32, stream.region, AT_LINES + sizeof(u32) * a->own.slot) = line > 0 ? line : 0;
 }
 
-// Adds the edge to a line to the call's path. A line of -1 is the function's exit.
+// Moves a call to a line: adds the edge to its path, publishes the line, and sends a step if the
+// call is zoomed. A line of -1 is the function's exit.
 INLINE void call_reached(struct activation *a, i32 line)
 {
 	u32 edge = edge_number(a->function, a->line, line) - 1;

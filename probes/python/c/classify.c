@@ -21,6 +21,8 @@ enum {
 	FLAGS
 };
 
+// Frees what the probe knows of a code object, and ends its open calls. The interpreter calls this
+// when it frees the code.
 static void forget_function(void *extra)
 {
 	struct function *f = extra;
@@ -52,6 +54,8 @@ bool forget_classifications(void)
 	return index >= 0;
 }
 
+// Fills in a recorded function from the classifier's description, and gives it a number. Returns
+// false if memory has run out.
 static bool take_description(struct function *f, object *description, object *places)
 {
 	object **parts = items_of(description);
@@ -68,6 +72,8 @@ static bool take_description(struct function *f, object *description, object *pl
 	return f->edges_to;
 }
 
+// Builds a function from the parts that the classifier returned. Returns NULL if memory has run
+// out.
 static struct function *new_function(object **classification)
 {
 	struct function *f = PyMem_RawCalloc(1, sizeof(*f));

@@ -3,7 +3,8 @@
 
 #include "activations.h"
 
-// The classifier is the Python function that decides what a code object is to the probe.
+// Sets the classifier: the Python function that decides whether a code object is recorded or
+// hooked.
 void functions_start(object *classifier);
 // Makes all code be classified again. Returns false once the interpreter has run out of co_extra
 // slots, after about 250 times.

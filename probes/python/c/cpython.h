@@ -113,18 +113,20 @@ INLINE bool is(const object *o, u64 flag)
 	return o && o->type->flags & flag;
 }
 
-// For a tuple or a list.
+// Returns the length of a tuple, a list, bytes or another object that keeps it in the same field.
 INLINE i64 size_of(const object *o)
 {
 	return ((struct list *)o)->size;
 }
 
+// Returns the array of a tuple's items.
 INLINE object **items_of(const object *tuple)
 {
 	return &AT(object *, tuple, layout.tuple_items);
 }
 
-// Returns false for an integer of more than 60 bits.
+// Reads an int's value and its count of 30-bit digits. For an int of more than 60 bits it returns
+// false, and the value is only the sign.
 INLINE bool small_integer(const object *o, i64 *value, i64 *digits)
 {
 	const struct integer *n = (struct integer *)o;
@@ -146,7 +148,8 @@ INLINE const u8 *characters_of(const struct str *s)
 	return AT(const u8 *, s, layout.compact_data);
 }
 
-// From 3.14 on, the low bits of a frame's references are tags.
+// Returns the object that a frame's reference points to, or NULL. From 3.14 on, the low bits of a
+// frame's references are tags.
 INLINE object *untagged(u64 reference)
 {
 	return (reference & 3) == 3 ? NULL : (object *)(reference & ~3ULL);
@@ -174,13 +177,15 @@ INLINE int flags_of(object *code)
 	return AT(int, code, layout.code_flags);
 }
 
+// Returns the interpreter's frame behind a Python frame object.
 INLINE frame *frame_in(object *frame_object)
 {
 	return layout.minor == 10 ? (frame *)frame_object
 				  : AT(frame *, frame_object, layout.frame_object_frame);
 }
 
-// A place is twice a local's index, plus one if the local may be in a cell.
+// Returns a frame's local variable, borrowed, or NULL if it is unbound. A place is twice a local's
+// index, plus one if the local may be in a cell.
 INLINE object *local_at(frame *f, u32 place)
 {
 	object *o = untagged(AT(u64, f, layout.frame_locals + place / 2 * 8));

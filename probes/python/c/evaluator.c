@@ -29,6 +29,8 @@ static void *stack_limit_key;
 // Counts the threads that are too deep to be followed.
 static int too_deep;
 
+// The probe's trace function, which passes on the lines and exceptions of recorded frames. It
+// removes itself in a muted function, or once the probe has stopped.
 static int on_trace(object *unused __attribute__((unused)), object *frame_object, int what,
 		    object *detail)
 {
@@ -76,8 +78,9 @@ INLINE bool hold_trace_slot(thread *t, bool wanted)
 	return held;
 }
 
-// 3.11 makes calls without using the C stack, but not those that come through here. The probe takes
-// no more than half of it.
+// Finds the address in this thread's C stack below which frames go unrecorded, and caches it. 3.11
+// makes calls without using the C stack, but not those that come through here. The probe takes no
+// more than half of it.
 static NOINLINE char *find_stack_limit(void)
 {
 	u64 attributes[16];
@@ -94,6 +97,8 @@ static NOINLINE char *find_stack_limit(void)
 	return stack_limit;
 }
 
+// Evaluates a frame that is too deep in the C stack, with the probe's evaluator removed until the
+// frame returns. It sends a note of the gap.
 static NOINLINE object *evaluate_unrecorded(thread *t, frame *f, int throwing)
 {
 	static u32 noted;
@@ -116,14 +121,17 @@ static NOINLINE object *evaluate_unrecorded(thread *t, frame *f, int throwing)
 	return result;
 }
 
-INLINE bool suspended(frame *f)
+// Returns whether the frame of a generator or a coroutine has yielded, rather than ended.
+INLINE bool is_suspended(frame *f)
 {
 	if (layout.minor == 10)
 		return AT(signed char, f, layout.frame_state) == SUSPENDED;
 	return AT(signed char, f, layout.generator_state - layout.generator_frame) == SUSPENDED;
 }
 
-static NOINLINE struct activation *enter(thread *t, frame *f, bool suspends, int throwing)
+// Begins a call for a frame that is starting, or finds that of a frame that is resuming. Returns
+// the activation, or NULL.
+static NOINLINE struct activation *enter_frame(thread *t, frame *f, bool suspends, int throwing)
 {
 	struct activation *a = suspends ? activation_of(f) : NULL;
 	// A frame whose end was not seen may have had this address, and one may be older than the
@@ -139,7 +147,8 @@ static NOINLINE struct activation *enter(thread *t, frame *f, bool suspends, int
 	return function && function != &ignored ? call_began(t, f, function, running_frame(t)) : a;
 }
 
-static NOINLINE void leave(thread *t, frame *f, bool suspends, object *result)
+// Reports that a frame has returned, yielded or, with a NULL result, raised.
+static NOINLINE void leave_frame(thread *t, frame *f, bool suspends, object *result)
 {
 	// A generator may have been dropped meanwhile, if the probe was stopped.
 	struct activation *a = activation_of(f);
@@ -154,7 +163,7 @@ static NOINLINE void leave(thread *t, frame *f, bool suspends, object *result)
 			PyException_SetTraceback(p.value, p.traceback);
 		call_ended(t, f, a, NULL, p.value ?: NONE, p.traceback);
 		restore_exception(p);
-	} else if (suspends && suspended(f)) {
+	} else if (suspends && is_suspended(f)) {
 		call_yielded(t, a, result);
 	} else {
 		call_ended(t, f, a, result, NULL, NULL);
@@ -176,13 +185,13 @@ object *evaluate(thread *t, frame *f, int throwing)
 	// On 3.11 a generator's first frame only makes the generator.
 	bool making = suspends && layout.minor == 11 &&
 		      AT(char, f, layout.frame_state) != OWNED_BY_GENERATOR;
-	const struct activation *a = making ? NULL : enter(t, f, suspends, throwing);
+	const struct activation *a = making ? NULL : enter_frame(t, f, suspends, throwing);
 	bool held = hold_trace_slot(t, a && a->own.slot);
 	object *result = underlying(t, f, throwing);
 
 	hold_trace_slot(t, held);
 	if (a)
-		leave(t, f, suspends, result);
+		leave_frame(t, f, suspends, result);
 	return result;
 }
 

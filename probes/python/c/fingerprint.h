@@ -4,6 +4,7 @@
 
 #include "cpython.h"
 
+// Returns a fingerprint with one more word hashed into it.
 INLINE u64 mix(u64 fingerprint, u64 word)
 {
 	__uint128_t product =
@@ -27,7 +28,8 @@ INLINE u64 fingerprint_bytes(u64 fingerprint, const u8 *data, size_t size)
 	return mix(fingerprint, word);
 }
 
-// Covers at least the first characters of a str. Most have a hash already.
+// Returns a hash that covers at least the first `most` characters of a str. It uses the str's own
+// hash if that has been computed.
 INLINE u64 fingerprint_str(const object *o, i64 most)
 {
 	const struct str *s = (struct str *)o;

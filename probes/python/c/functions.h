@@ -7,6 +7,7 @@
 
 #define MOST_EDGES 4096
 
+// A jump from one line of a function to the next line that ran.
 struct edge {
 	i32 from, to;
 	// The next edge to the same line, counted from 1.
@@ -47,6 +48,7 @@ extern struct function ignored;
 // The probe's index into co_extra.
 extern i64 function_index;
 
+// Returns what the probe has attached to a code object, or NULL if the code is not classified yet.
 INLINE struct function *known_function(object *code)
 {
 	struct {

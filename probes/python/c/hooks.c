@@ -19,16 +19,18 @@ bool hooks_start(object *function)
 	return hook_call_key && PyThread_tss_create(hook_call_key) == 0;
 }
 
-static int raise_again(void *exception)
+// A pending call that raises in the program an exception which a hook intercepted. While a hook or
+// a callback still runs, it queues itself again instead.
+static int raise_in_program(void *exception)
 {
-	if (in_callback(PyThreadState_Get()) && Py_AddPendingCall(raise_again, exception) == 0)
+	if (in_callback(PyThreadState_Get()) && Py_AddPendingCall(raise_in_program, exception) == 0)
 		return 0;
 	PyErr_Restore(owned(&((object *)exception)->type->head), exception, NULL);
 	return -1;
 }
 
-// A signal's handler can run within a hook, and another thread can have an exception raised in one.
-// Those belong to the program, which gets them a moment later.
+// Clears the exception that a hook has raised. If the filter says that it belongs to the program,
+// as one from a signal's handler or another thread does, the program gets it a moment later.
 static void handle_hook_exception(void)
 {
 	object *is_programs = NULL;
@@ -42,7 +44,7 @@ static void handle_hook_exception(void)
 		if (is_programs == &_Py_TrueStruct && PyThread_get_thread_ident() != main_thread)
 			PyThreadState_SetAsyncExc(PyThread_get_thread_ident(), p.type);
 		else if (is_programs == &_Py_TrueStruct &&
-			 Py_AddPendingCall(raise_again, p.value) == 0)
+			 Py_AddPendingCall(raise_in_program, p.value) == 0)
 			p.value = NULL;
 		Py_DecRef(p.type);
 		Py_DecRef(p.value);
@@ -79,6 +81,9 @@ object *call_untraced(thread *t, object *function, object **args, size_t count,
 	return result;
 }
 
+// Calls a hook's Python function with tracing off, passing the arguments that it wants: locals of
+// the frame, the result, the error or the state. Returns the function's result, or NULL if it
+// raised.
 object *run_hook(thread *t, object *hook, frame *f, struct hook_call hook_call, object *result,
 		 object *error)
 {

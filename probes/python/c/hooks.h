@@ -16,8 +16,8 @@ extern u64 main_thread;
 // Counts the threads that are in call_untraced.
 extern int hooks_running;
 
-// The filter is called with each exception that a hook raises, and returns true if the exception is
-// meant for the program.
+// Prepares for running hooks, and returns false if that fails. The filter is called with each
+// exception that a hook raises, and returns true if the exception is meant for the program.
 bool hooks_start(object *exception_filter);
 // Calls a Python function of the probe with tracing off. Returns NULL if the function raised. The
 // hook call may be NULL.
@@ -32,6 +32,7 @@ enum {
 object *run_hook(thread *, object *hook, frame *, struct hook_call, object *result, object *error);
 // Returns the call that this thread's running hook is attached to, or NULL.
 struct hook_call *current_hook_call(void);
+// Returns the span context of the hooked call, or outside a hook that of the running frame.
 struct span_context current_span_context(thread *);
 
 // Returns true while a hook or another tool's callback runs: a debugger's calls are not the
@@ -41,7 +42,7 @@ INLINE bool in_callback(thread *t)
 	return AT(int, t, layout.thread_tracing);
 }
 
-// Before 3.12 the interpreter keeps a flag of whether any tracing is due.
+// Recomputes the thread's flag of whether any tracing is due, which exists only before 3.12.
 INLINE void update_tracing_flag(thread *t)
 {
 	if (layout.minor >= 12)
@@ -61,6 +62,7 @@ struct pending {
 	object *type, *value, *traceback;
 };
 
+// Takes the pending exception off the thread, for restore_exception to put back.
 INLINE struct pending save_exception(void)
 {
 	struct pending p;

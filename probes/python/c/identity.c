@@ -14,9 +14,10 @@ static deallocator *subtype_dealloc;
 // less first_serial, so a restart need not clear the table.
 static u64 first_serial, last_serial;
 
-// A container's deallocator bounds its recursion with CPython's trashcan, but only while it is the
-// type's own deallocator. The hook has taken that place, so it must use the trashcan itself, or a
-// deeply nested list would overflow the stack. From 3.14 on the caller of a deallocator does this.
+// Calls a container's original deallocator within CPython's trashcan. A container's deallocator
+// bounds its recursion with CPython's trashcan, but only while it is the type's own deallocator.
+// The hook has taken that place, so it must use the trashcan itself, or a deeply nested list would
+// overflow the stack. From 3.14 on the caller of a deallocator does this.
 INLINE void free_with_trashcan(object *o, deallocator *original)
 {
 	if (layout.minor == 13) {
@@ -115,6 +116,7 @@ void identities_start(const struct type *python_class)
 	subtype_dealloc = python_class->dealloc;
 }
 
+// Gives an object the next identity. Returns zero if the object cannot have one.
 static NOINLINE u32 new_identity(object *o)
 {
 	if (last_serial - first_serial == UINT32_MAX ||

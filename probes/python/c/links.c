@@ -4,7 +4,8 @@
 
 static void (*finalize_generator)(object *), (*free_context)(object *);
 
-// A generator that is dropped while it waits may be cleared without running again.
+// Finalizes a generator or a coroutine, and ends its call as abandoned. A generator that is dropped
+// while it waits may be cleared without running again.
 static void on_finalize(object *generator)
 {
 	finalize_generator(generator);
@@ -17,6 +18,7 @@ static void on_finalize(object *generator)
 		call_dropped(PyThreadState_Get(), a, ENDING_ABANDONED);
 }
 
+// Frees a contextvars.Context, and forgets the span that made it.
 static void on_free_context(object *context)
 {
 	struct activation *a = activation_at(context);

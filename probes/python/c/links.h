@@ -17,5 +17,7 @@ struct saved_link {
 	bool added, linked, remote;
 };
 
+// Makes the span that made a contextvars.Context the parent of what Context.run is about to call.
 struct saved_link enter_context(thread *, object *context);
+// Undoes enter_context once Context.run has returned.
 void leave_context(const struct saved_link *);

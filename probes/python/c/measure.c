@@ -73,7 +73,7 @@ EQUAL(TYPE_INLINE_VALUES, Py_TPFLAGS_INLINE_VALUES);
 #define SHOW(field, value) printf(" ." #field " = %d,", (int)(value))
 #define OFFSET(field, type, theirs) SHOW(field, offsetof(type, theirs))
 
-static void threads_and_frames(void)
+static void print_thread_and_frame_offsets(void)
 {
 	OFFSET(thread_id, PyThreadState, id);
 	OFFSET(thread_tracing, PyThreadState, tracing);
@@ -129,7 +129,7 @@ int main(void)
 {
 	printf("{");
 	SHOW(minor, PY_MINOR_VERSION);
-	threads_and_frames();
+	print_thread_and_frame_offsets();
 	OFFSET(code_flags, PyCodeObject, co_flags);
 	OFFSET(code_extra, PyCodeObject, co_extra);
 	OFFSET(code_file, PyCodeObject, co_filename);

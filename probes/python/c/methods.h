@@ -13,11 +13,13 @@
 #name, name##_function, METHOD_FASTCALL, NULL                                      \
 	}
 
+// Returns a new reference to True or False.
 INLINE object *truth(bool value)
 {
 	return owned(value ? &_Py_TrueStruct : &_Py_FalseStruct);
 }
 
+// Returns the characters of an ASCII str as a C string.
 INLINE const char *text_of(object *str)
 {
 	return (const char *)characters_of((struct str *)str);

@@ -124,6 +124,8 @@ FUNCTION(watch)
 	return truth(watched);
 }
 
+// Returns the kind of record that has a name and a count of parts. Otherwise it raises TypeError
+// and returns -1.
 static int kind_named(object *name, i64 parts)
 {
 	for (int kind = 0; kind < RECORDS; kind++) {
@@ -190,6 +192,7 @@ FUNCTION(mark)
 	return PyLong_FromLongLong(current_span_context(PyThreadState_Get()).mark);
 }
 
+// Returns the activation of the frame whose hook is running, or NULL.
 static struct activation *hooked_activation(void)
 {
 	const struct hook_call *hook_call = current_hook_call();
@@ -197,6 +200,7 @@ static struct activation *hooked_activation(void)
 	return hook_call ? hook_call->activation : NULL;
 }
 
+// Gives a span context to the frame whose hook is running, and so to all beneath it.
 static void link_hooked_frame(struct span_context span_context, bool remote)
 {
 	struct activation *a = hooked_activation();

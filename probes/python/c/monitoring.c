@@ -87,6 +87,8 @@ CALLBACK(on_unwind)
 	return NONE;
 }
 
+// The placeholder body of each callback's function object, which is called through its vectorcall
+// pointer instead.
 static object *unused(object *self __attribute__((unused)), object *args __attribute__((unused)))
 {
 	return NONE;

@@ -9,6 +9,7 @@ typedef struct object {
 	struct type *type;
 } object;
 
+// CPython's PyMemberDef, which describes one slot of an instance.
 struct member {
 	const char *name;
 	int form;
@@ -17,6 +18,7 @@ struct member {
 	const char *doc;
 };
 
+// CPython's PyTypeObject. The arrays named to_ skip the fields that the probe does not read.
 struct type {
 	object head;
 	i64 size;
@@ -64,7 +66,8 @@ enum {
 	TRASHCAN_HEADROOM = 50,
 };
 
-// A cell, a float, a bound method and a value that an async generator yields begin like this.
+// An object whose first field is the one thing that it holds. A cell, a float, a bound method and a
+// value that an async generator yields begin like this.
 struct holder {
 	object head;
 	object *held;
@@ -132,6 +135,7 @@ struct traceback {
 	int instruction, line;
 };
 
+// CPython's PyMethodDef, which describes a function that is written in C.
 struct method {
 	const char *name;
 	void *function;
@@ -139,6 +143,7 @@ struct method {
 	const char *doc;
 };
 
+// CPython's PyCFunctionObject: a function in C as a Python object.
 struct builtin {
 	object head;
 	struct method *method;
@@ -146,7 +151,7 @@ struct builtin {
 	void *vectorcall;
 };
 
-// Of a method, or of a slot such as __next__.
+// The descriptor of a method in C, or of a slot such as __next__.
 struct descriptor {
 	object head;
 	struct type *owner;
@@ -184,7 +189,8 @@ struct timedelta {
 	int days, seconds, microseconds;
 };
 
-// These three are private to their modules. The tests of values hold them to each version.
+// A decimal.Decimal. It and the next two are private to their modules, so the tests of values hold
+// them to each version.
 struct decimal {
 	object head;
 	i64 hash;
@@ -193,6 +199,7 @@ struct decimal {
 	u64 *words;
 };
 
+// An OrderedDict, with the linked list that keeps its order.
 struct ordered {
 	struct dict dict;
 	struct node {

@@ -18,13 +18,15 @@ struct scalar {
 	u8 room[LONGEST_SCALAR_TEXT];
 };
 
+// Sets a scalar to a constant text, and returns true.
 static bool set_c_string(struct scalar *s, u8 kind, const char *words)
 {
 	s->kind = kind, s->data = (const u8 *)words, s->size = length(words);
 	return true;
 }
 
-// Takes over a new str or bytes, which is NULL if it could not be made.
+// Sets a scalar to a new str or bytes, whose reference it takes over. Returns false if the object
+// is NULL because it could not be made.
 static bool set_temporary(struct scalar *s, u8 kind, object *made)
 {
 	if (!made) {
@@ -37,6 +39,7 @@ static bool set_temporary(struct scalar *s, u8 kind, object *made)
 	return true;
 }
 
+// Sets a scalar to a str in UTF-8. Returns false if the str cannot be encoded.
 static bool set_str(struct scalar *s, object *o)
 {
 	const struct str *str = (struct str *)o;
@@ -48,7 +51,8 @@ static bool set_str(struct scalar *s, object *o)
 	return true;
 }
 
-// Returns false for a value that holds others, or that cannot be read.
+// Fills in a scalar with the kind and the whole text of an object. Returns false for a value that
+// holds others, or that cannot be read.
 static bool read_scalar(struct scalar *s, object *o)
 {
 	const struct type_info *info = type_info_of(o->type);
@@ -82,6 +86,7 @@ static bool read_scalar(struct scalar *s, object *o)
 	return end;
 }
 
+// Sends one payload record with `size` bytes of a value. The name and the value may be NULL.
 static void send_piece(struct span span, i64 part, i64 end, const struct scalar *name,
 		       const struct scalar *value, i64 from, i64 size)
 {
@@ -93,6 +98,7 @@ static void send_piece(struct span span, i64 part, i64 end, const struct scalar 
 	end_record(put_string(at, value ? value->data + from : NULL, size));
 }
 
+// Sends a whole value, in pieces of at most MAX_PIECE bytes.
 static void send_scalar(struct span span, i64 part, i64 end, const struct scalar *name,
 			const struct scalar *value)
 {
@@ -103,12 +109,14 @@ static void send_scalar(struct span span, i64 part, i64 end, const struct scalar
 	send_piece(span, part, end, name, value, from, value->size - from);
 }
 
+// Returns the array of a list's or a tuple's items.
 static object **elements_of(object *o)
 {
 	return is(o, TYPE_LIST) ? ((struct list *)o)->items : items_of(o);
 }
 
-// A named value is a list or a tuple, with its name first and its value last.
+// Reads one item of a payload into a name and a value, and returns false if either is no scalar. A
+// named value is a list or a tuple, with its name first and its value last.
 static bool read_item(object *item, bool named, struct scalar *name, struct scalar *value)
 {
 	name->temporary = NULL, name->size = 0, name->data = NULL;
@@ -123,7 +131,7 @@ static bool read_item(object *item, bool named, struct scalar *name, struct scal
 	return false;
 }
 
-static void drop(struct scalar *name, struct scalar *value)
+static void release_temporaries(struct scalar *name, struct scalar *value)
 {
 	Py_DecRef(name->temporary);
 	Py_DecRef(value->temporary);
@@ -145,7 +153,7 @@ FUNCTION(pieces)
 		if (!read_item(elements_of(values)[i], named, &name, &value))
 			return owned(NONE);
 		room -= name.size + value.size + 1;
-		drop(&name, &value);
+		release_temporaries(&name, &value);
 	}
 	if (!begin_event(PyThreadState_Get()) || !slot_for(span))
 		return PyLong_FromLongLong(-1);
@@ -156,7 +164,7 @@ FUNCTION(pieces)
 			return PyLong_FromLongLong(-1);
 		send_scalar(span, part, i + 1 < size_of(values) ? PIECE_ENDS_VALUE : end, &name,
 			    &value);
-		drop(&name, &value);
+		release_temporaries(&name, &value);
 	}
 	return PyLong_FromLongLong(room);
 }

@@ -88,6 +88,7 @@ static int innermost_levels(object *traceback, struct traceback **levels)
 	return count;
 }
 
+// Returns the exception that led to another, as a traceback would show it, or NULL.
 static object *cause_of(object *exception)
 {
 	object *cause = AT(object *, exception, layout.exception_cause);
@@ -97,6 +98,7 @@ static object *cause_of(object *exception)
 	return is(cause, TYPE_EXCEPTION) ? cause : NULL;
 }
 
+// Returns a hash of the code and the instruction at one level of a traceback.
 static u64 fingerprint_level(const struct traceback *level)
 {
 	object *code = code_of(frame_in(level->frame));
@@ -106,6 +108,7 @@ static u64 fingerprint_level(const struct traceback *level)
 			   fingerprint_str(AT(object *, code, layout.code_file), LONGEST_PATH));
 }
 
+// Encodes one level of a traceback as a stack frame, and returns the end.
 static u8 *put_level(u8 *at, const struct traceback *level)
 {
 	frame *f = frame_in(level->frame);

@@ -57,7 +57,7 @@ void switch_thread(u64 id)
 
 // Sends any value that a part refers to, and returns the number that the record holds for the part.
 // For a text that is its length.
-static u64 prepare(char code, object *part, i64 *room)
+static u64 prepare_part(char code, object *part, i64 *room)
 {
 	i64 number = 0, digits;
 
@@ -89,7 +89,8 @@ void send_record(u8 kind, const u64 *numbers, int count, object *const *parts)
 	i64 room = most;
 
 	for (int i = 0; codes[i]; i++)
-		prepared[i] = i < count ? numbers[i] : prepare(codes[i], parts[i - count], &room);
+		prepared[i] =
+			i < count ? numbers[i] : prepare_part(codes[i], parts[i - count], &room);
 	u8 *at = begin_record(kind, most - room + MOST_PARTS * LONGEST_VARINT);
 	for (int i = 0; codes[i]; i++) {
 		if (codes[i] == 'p' || codes[i] == 'u' || (codes[i] == 's' && !prepared[i]))

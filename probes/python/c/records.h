@@ -13,6 +13,7 @@ void records_start(object *process, void (*collector_gone)(void));
 // calls collector_gone.
 bool open_records(void);
 bool resume(void);
+// Sends the record which says that the next records come from a thread.
 void switch_thread(u64 id);
 // Writes a record whose first parts are some numbers, and whose others are objects of the types
 // that its layout calls for. One of another type counts as empty.

@@ -48,6 +48,7 @@ static u8 *put_date(u8 *at, const u8 *data)
 	return decimal(put_c_string(at, "-"), data[3], 2);
 }
 
+// Writes a time of day as HH:MM:SS, with any microseconds.
 static u8 *put_clock(u8 *at, const u8 *data)
 {
 	u32 microseconds = data[3] << 16 | data[4] << 8 | data[5];
@@ -57,7 +58,7 @@ static u8 *put_clock(u8 *at, const u8 *data)
 	return microseconds ? decimal(put_c_string(at, "."), microseconds, 6) : at;
 }
 
-// Only a fixed zone has its offset at hand. Any other is named, as RFC 9557 does it.
+// Writes a fixed time zone as its offset, and any other as its name in brackets, as RFC 9557 does.
 static u8 *put_zone(u8 *at, object *zone)
 {
 	const struct type_info *info = type_info_of(zone->type);
@@ -95,7 +96,7 @@ static u8 *put_datetime(u8 *at, object *o, u8 form)
 		at, AT(object *, o, form == FORM_TIME ? layout.time_zone : layout.datetime_zone));
 }
 
-// In ISO 8601, as P1DT2H3M4.000005S.
+// Writes a timedelta in ISO 8601, as P1DT2H3M4.000005S.
 static u8 *put_duration(u8 *at, const struct timedelta *d)
 {
 	i64 seconds = d->days * 86400LL + d->seconds, fraction = d->microseconds;
@@ -140,8 +141,9 @@ static u8 *put_uuid(u8 *at, object *number)
 	return at;
 }
 
-// A combination of flags may have no name.
-static u8 *put_member(u8 *at, object *o, const struct type_info *info)
+// Writes an enum's member as Type.NAME, or as Type(3) for flags that have no name. Returns NULL if
+// it has neither a name nor such a number.
+static u8 *put_enum_member(u8 *at, object *o, const struct type_info *info)
 {
 	object *name = field_of(o, "_name_"), *value = field_of(o, "_value_");
 	i64 number, count;
@@ -154,6 +156,8 @@ static u8 *put_member(u8 *at, object *o, const struct type_info *info)
 	return put_c_string(decimal(put_c_string(at, "("), number, 0), ")");
 }
 
+// Writes the plain text of a type, a function, an enum's member, a time or a UUID. Returns the end,
+// or NULL if the object cannot be read.
 static u8 *put_symbol(u8 *at, object *o, const struct type_info *info)
 {
 	switch (info->form) {
@@ -173,7 +177,7 @@ static u8 *put_symbol(u8 *at, object *o, const struct type_info *info)
 		return copy(at, name, least(length(name), LONGEST_NAME));
 	}
 	case FORM_ENUM:
-		return put_member(at, o, info);
+		return put_enum_member(at, o, info);
 	case FORM_TIMEDELTA:
 		return put_duration(at, (struct timedelta *)o);
 	case FORM_TIMEZONE:
@@ -200,6 +204,7 @@ u8 *put_scalar(u8 *at, object *o, const struct type_info *info)
 	return end ? put_text(at, kind, text, end - text, 0) : NULL;
 }
 
+// Returns whether a time or a datetime is naive, or has a zone whose offset or name can be read.
 static bool has_known_zone(object *o, u8 form)
 {
 	if (!((struct datetime *)o)->aware)

@@ -6,8 +6,8 @@
 // The most that put_scalar writes.
 #define LONGEST_SCALAR 1024
 
-// For the forms from FORM_TYPE to FORM_UUID, and an integer of any size. Returns NULL for an object
-// that is not what its type promises.
+// Encodes an integer of any size, or an object of a form from FORM_TYPE to FORM_UUID. Returns the
+// end, or NULL for an object that is not what its type promises.
 u8 *put_scalar(u8 *at, object *o, const struct type_info *info);
 // Returns whether put_scalar loses nothing of the value. An enum's name does, and so does a time
 // zone that is shown by its type.

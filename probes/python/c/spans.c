@@ -77,7 +77,7 @@ void set_skipped(struct span s, enum skipping skipping)
 		slots[s.slot].skipping = skipping;
 }
 
-static void drop_object(object *capsule)
+static void release_capsule(object *capsule)
 {
 	release(span_in(capsule));
 }
@@ -87,7 +87,7 @@ object *span_object(struct span s)
 	if (!slot_for(s))
 		return owned(NONE);
 	object *capsule = PyCapsule_New((void *)((u64)s.epoch << 32 | hold(s).slot), capsule_name,
-					drop_object);
+					release_capsule);
 	if (!capsule)
 		release(s);
 	return capsule;

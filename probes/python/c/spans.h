@@ -14,13 +14,16 @@ struct span {
 // The top of the test that is running, or none.
 extern struct span running_test;
 
-// Returns none if memory has run out.
+// Takes a free slot, with one reference. Returns slot zero if memory has run out.
 struct span new_span(void);
+// Adds a reference to a span's slot, and returns the span.
 struct span hold(struct span);
+// Drops a reference to a span's slot, and frees the slot with the last one.
 void release(struct span);
 void set_running_test(struct span);
 // Whether a span began before the test that is running did.
 bool predates_test(struct span);
+// Frees every slot, for a new epoch of the stream.
 void forget_spans(void);
 
 // A request that is left out has a span, beneath which nothing is recorded. A thread or a task that
@@ -33,10 +36,12 @@ enum skipping {
 enum skipping is_skipped(struct span);
 void set_skipped(struct span, enum skipping);
 
-// Python holds a span as a capsule, and None for none.
+// Wraps a span in a capsule that holds a reference, for Python code. Slot zero gives None.
 object *span_object(struct span);
+// Returns the span in a capsule from span_object, or slot zero for any other object.
 struct span span_in(object *);
 
+// Returns a span's slot, or zero if the span is from an earlier epoch.
 INLINE u32 slot_for(struct span s)
 {
 	return s.epoch == stream.epoch ? s.slot : 0;

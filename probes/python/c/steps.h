@@ -3,6 +3,8 @@
 
 #include "activations.h"
 
+// Allocates the fingerprints of a zoomed call's locals, which turns its steps on.
 void begin_steps(struct activation *);
-// Sends what the line that was running has changed, and then the next, unless that is the exit.
+// Sends the locals that the last line has changed, and then the line that begins, unless that is -1
+// for the exit.
 void send_step(struct activation *, i32 line);

@@ -6,6 +6,7 @@
 // entries. The callback of a dropped entry is never called for the end.
 #define SETS 256
 #define WAYS 8
+// A tapped object and its callback. The table is a set-associative cache by address.
 static struct tap {
 	const object *address;
 	struct type *type;
@@ -14,12 +15,13 @@ static struct tap {
 } taps[SETS][WAYS];
 static u64 last_serial, tapped;
 
+// Returns the WAYS entries among which an object's tap may be.
 static struct tap *set_for(const object *o)
 {
 	return taps[(u64)o * 0x9e3779b97f4a7c15 >> 56];
 }
 
-static struct tap *find(const object *o)
+static struct tap *find_tap(const object *o)
 {
 	struct tap *set = set_for(o);
 
@@ -30,7 +32,7 @@ static struct tap *find(const object *o)
 	return NULL;
 }
 
-static void clear(struct tap *tap)
+static void clear_tap(struct tap *tap)
 {
 	if (!tap || !tap->address)
 		return;
@@ -43,14 +45,14 @@ static void clear(struct tap *tap)
 
 object *tap_of(const object *o)
 {
-	const struct tap *tap = find(o);
+	const struct tap *tap = find_tap(o);
 
 	return tap && tap->type == o->type ? tap->callback : NULL;
 }
 
 void untap(object *o)
 {
-	clear(find(o));
+	clear_tap(find_tap(o));
 }
 
 void tap_methods(object *o, object *callback)
@@ -60,7 +62,7 @@ void tap_methods(object *o, object *callback)
 	untap(o);
 	for (int i = 1; i < WAYS; i++)
 		oldest = set[i].serial < oldest->serial ? &set[i] : oldest;
-	clear(oldest);
+	clear_tap(oldest);
 	*oldest = (struct tap){o, o->type, owned(callback), ++last_serial};
 	tapped++;
 }

@@ -14,8 +14,10 @@ enum tap_event {
 	TAP_ITERATOR,
 };
 
-// The callback gets the results of the object's methods that watch has been given for this purpose.
+// Taps an object: the callback gets the results of those of its methods that are watched with
+// REPORTS_RESULT. This may evict the oldest tap of another object.
 void tap_methods(object *, object *callback);
+// Sets the callback that is told what a generator yields, or with NULL removes it.
 void tap_activation(struct activation *, object *callback);
 void untap(object *);
 // Returns the callback of an object that is no generator, or NULL.

@@ -24,6 +24,7 @@ INLINE bool is_muted(const struct function *f)
 	return f && f->muted_in == stream.epoch && f->number;
 }
 
+// Returns whether the collector wants the requests that arrive now to be left out.
 INLINE bool skips_requests(void)
 {
 	return *stream.writable && AT(volatile u64, stream.region, AT_SKIPPING);

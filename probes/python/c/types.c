@@ -29,6 +29,7 @@ static const struct {
 	{"PurePath", FORM_PATH},
 };
 
+// Returns the form of a type that has a base in the table above, or else FORM_OBJECT.
 static u8 form_by_name(struct type *type)
 {
 	for (; type; type = type->base) {
@@ -43,7 +44,8 @@ static u8 form_by_name(struct type *type)
 	return FORM_OBJECT;
 }
 
-// An enum that is also an int has that as its base, so only its metaclass tells.
+// Returns whether a type is an enum. An enum that is also an int has that as its base, so only its
+// metaclass tells.
 static bool is_enum(struct type *type)
 {
 	for (struct type *meta = type->head.type; meta; meta = meta->base) {

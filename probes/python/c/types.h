@@ -57,6 +57,8 @@ struct type_info {
 extern struct type_info type_cache[TYPE_CACHE_SETS][2];
 
 void types_start(void);
+// The slow path of type_info_of. It tries the second entry of a cache set, and otherwise fills the
+// first.
 const struct type_info *find_type_info(struct type_info *pair, struct type *);
 
 // Returns whether a cache entry is current. No two types, and no two states of one type, have the
@@ -90,6 +92,7 @@ struct entries {
 // Bounds the search of a table that is mostly holes.
 #define LONGEST_SEARCH 512
 
+// Returns an iterator over a dict's table that holds both the keys and the values.
 INLINE struct entries entries_in(struct dict_keys *keys)
 {
 	object **first = (object **)(keys->indices + (1LL << keys->log2_index_bytes));
@@ -101,8 +104,9 @@ INLINE struct entries entries_in(struct dict_keys *keys)
 				.count = least(keys->entries, LONGEST_SEARCH)};
 }
 
-// Before 3.13 the count and the order lie before the values, backwards. From then on four bytes
-// come first (capacity, count, embedded and valid), and the order last.
+// Returns an iterator over a split table, whose keys are shared by the instances of a class. Before
+// 3.13 the count and the order lie before the values, backwards. From then on four bytes come first
+// (capacity, count, embedded and valid), and the order last.
 INLINE struct entries entries_apart(struct dict_keys *keys, u8 *values)
 {
 	struct entries e = entries_in(keys);
@@ -124,7 +128,8 @@ INLINE struct entries entries_of_dict(object *o)
 	return entries_in(dict->keys);
 }
 
-// Asking the interpreter for __dict__ would build one, and slow the program from then on.
+// Returns an iterator over an instance's attributes, other than its slots. Asking the interpreter
+// for __dict__ would build one, and slow the program from then on.
 INLINE struct entries entries_of_instance(object *o)
 {
 	struct type *type = o->type;
@@ -158,6 +163,7 @@ INLINE struct entries entries_of_instance(object *o)
 	return is(dict, TYPE_DICT) ? entries_of_dict(dict) : (struct entries){0};
 }
 
+// Gives an iterator's next key and value, borrowed. Returns false at the end.
 INLINE bool next_entry(struct entries *e, object **key, object **value)
 {
 	if (UNLIKELY(e->dict)) {
@@ -182,7 +188,7 @@ INLINE bool next_entry(struct entries *e, object **key, object **value)
 	return false;
 }
 
-// The interpreter's own slots do not count.
+// Returns whether a slot holds an object. The interpreter's own slots, named with __, do not count.
 INLINE bool holds_object(const struct member *member)
 {
 	return (member->form == MEMBER_OBJECT || member->form == MEMBER_OBJECT_EX) &&
@@ -196,6 +202,7 @@ INLINE object *slot_of(object *o, const struct member *member)
 	return holds_object(member) ? AT(object *, o, member->offset) : NULL;
 }
 
-// These borrow what they return, which is NULL if there is no such thing.
+// Returns an instance's slot or attribute by its name, borrowed, or NULL.
 object *field_of(object *instance, const char *name);
+// Returns the value whose key is an ASCII name, borrowed, or NULL.
 object *entry_of(struct entries, const char *name);

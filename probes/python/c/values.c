@@ -20,7 +20,8 @@ void forget_values(void)
 	serial += VALUES;
 }
 
-INLINE u16 number_of(u64 fingerprint)
+// Returns the number of a value that was sent recently, by its fingerprint, or zero.
+INLINE u16 number_if_sent(u64 fingerprint)
 {
 	const struct sent *known = sent[fingerprint % (VALUES / WAYS)];
 
@@ -32,7 +33,9 @@ INLINE u16 number_of(u64 fingerprint)
 	return 0;
 }
 
-static u16 define(u64 fingerprint, u8 *end)
+// Sends the encoding in scratch, up to `end`, as a new value. Remembers its fingerprint, and
+// returns its number.
+static u16 define_value(u64 fingerprint, u8 *end)
 {
 	struct sent *known = sent[fingerprint % (VALUES / WAYS)], *oldest = known;
 	u16 number = serial % VALUES;
@@ -52,12 +55,12 @@ static NOINLINE u16 write_and_define(object *o, enum reading reading, u64 finger
 {
 	bool partial;
 
-	return define(fingerprint, put_value(scratch, o, reading, &partial));
+	return define_value(fingerprint, put_value(scratch, o, reading, &partial));
 }
 
 u16 send_fingerprinted(object *o, enum reading reading, u64 fingerprint)
 {
-	return number_of(fingerprint) ?: write_and_define(o, reading, fingerprint);
+	return number_if_sent(fingerprint) ?: write_and_define(o, reading, fingerprint);
 }
 
 bool is_read_whole(object *o, enum reading reading)
@@ -75,8 +78,9 @@ u16 send_start_of(object *bytes, i64 size)
 	i64 more = size < 0 ? -1 : size - kept;
 	u64 fingerprint = fingerprint_bytes(~more, data, kept);
 
-	return number_of(fingerprint)
-		       ?: define(fingerprint, put_text(scratch, KIND_BYTES, data, kept, more));
+	return number_if_sent(fingerprint)
+		       ?: define_value(fingerprint,
+				       put_text(scratch, KIND_BYTES, data, kept, more));
 }
 
 u16 send_error(object *exception, object *traceback)
@@ -85,6 +89,6 @@ u16 send_error(object *exception, object *traceback)
 		return 0;
 	traceback = traceback ?: AT(object *, exception, layout.exception_traceback);
 	u64 fingerprint = fingerprint_error(exception, traceback);
-	return number_of(fingerprint)
-		       ?: define(fingerprint, put_error(scratch, exception, traceback));
+	return number_if_sent(fingerprint)
+		       ?: define_value(fingerprint, put_error(scratch, exception, traceback));
 }

@@ -5,11 +5,13 @@
 
 // Returns whether the recording would show all that a library could take from a value.
 bool is_read_whole(object *, enum reading);
-// These return the value's number, which holds for the record that is written next.
+// Sends a value unless the collector has its fingerprint already. Like each send function here, it
+// returns the value's number, which holds for the record that is written next.
 u16 send_fingerprinted(object *, enum reading, u64 fingerprint);
-// For bytes that begin something of some size, which is negative if it is not known.
+// Sends bytes that are the start of a body of some size, which is negative if it is not known.
 u16 send_start_of(object *bytes, i64 size);
-// The traceback may be NULL.
+// Sends an exception with its stack, or returns zero for any other object. The traceback may be
+// NULL.
 u16 send_error(object *exception, object *traceback);
 // Makes every value be sent again.
 void forget_values(void);

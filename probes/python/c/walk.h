@@ -16,6 +16,7 @@
 
 static u64 WALK(any)(struct walk *w, object *o, const struct type_info *info, u32 depth);
 
+// Writes a fixed text as a value of some kind, and returns the fingerprint that it is given.
 INLINE u64 WALK(word)(struct walk *w, u8 kind, const char *word, size_t size, u64 fingerprint)
 {
 	MARK_PARTIAL_IF(kind == KIND_OPAQUE || kind == KIND_ELIDED);
@@ -38,7 +39,8 @@ INLINE u64 WALK(str)(struct walk *w, object *o, u32 depth)
 	return fingerprint_str(o, kept);
 }
 
-// Takes the commonest values that hold no others, and returns false for the rest.
+// Charges for one item, and walks it if it is None, a bool or a plain str. Returns false for any
+// other value.
 INLINE bool WALK(leaf)(struct walk *w, object *o, u32 depth, u64 *fingerprint)
 {
 	w->left -= PYTHON_ITEM_BYTES;
@@ -55,6 +57,7 @@ INLINE bool WALK(leaf)(struct walk *w, object *o, u32 depth, u64 *fingerprint)
 	return true;
 }
 
+// Walks a value that WALK(leaf) has declined. An object within another's fields gets only its type.
 INLINE u64 WALK(other)(struct walk *w, object *o, u32 depth)
 {
 	if (!WRITING && (o->type == &PyDict_Type || o->type == &PyList_Type) && !size_of(o)) {
@@ -76,6 +79,7 @@ INLINE u64 WALK(value)(struct walk *w, object *o, u32 depth)
 	return WALK(leaf)(w, o, depth, &fingerprint) ? fingerprint : WALK(other)(w, o, depth);
 }
 
+// Walks the name of a field.
 INLINE u64 WALK(name)(struct walk *w, object *name)
 {
 	if (WRITING) {
@@ -85,12 +89,14 @@ INLINE u64 WALK(name)(struct walk *w, object *name)
 	return fingerprint_str(name, LONGEST_NAME) * 3;
 }
 
+// Begins a container or a record, with its type's name.
 INLINE u64 WALK(open)(struct walk *w, u8 kind, const struct type_info *info)
 {
 	PUT(put_open(w->at, kind, info->name, info->name_size));
 	return info->fingerprint;
 }
 
+// Ends a container or a record, with the count of items that were left out.
 INLINE u64 WALK(close)(struct walk *w, u64 fingerprint, i64 more)
 {
 	MARK_PARTIAL_IF(more);
@@ -98,6 +104,7 @@ INLINE u64 WALK(close)(struct walk *w, u64 fingerprint, i64 more)
 	return mix(fingerprint, more);
 }
 
+// Stands for a value by its type's name alone.
 INLINE u64 WALK(opaque)(struct walk *w, const struct type_info *info)
 {
 	return WALK(word)(w, KIND_OPAQUE, info->name, info->name_size, info->fingerprint + 1);
@@ -109,6 +116,7 @@ INLINE i64 WALK(items_to_read)(struct walk *w, i64 size, u32 depth)
 	return depth % IN_OBJECT >= CONTAINER_DEPTH ? 0 : least(size, w->limits->items);
 }
 
+// Walks the first of an array of items, as a list, a tuple or a named tuple.
 static u64 WALK(sequence)(struct walk *w, object **items, i64 size, u8 kind,
 			  const struct type_info *info, u32 depth)
 {
@@ -126,6 +134,7 @@ static u64 WALK(sequence)(struct walk *w, object **items, i64 size, u8 kind,
 	return WALK(close)(w, fingerprint, size - i);
 }
 
+// Walks the first items of a set or a deque.
 static NOINLINE u64 WALK(collection)(struct walk *w, object *o, const struct type_info *info,
 				     u32 depth)
 {
@@ -136,6 +145,7 @@ static NOINLINE u64 WALK(collection)(struct walk *w, object *o, const struct typ
 	return WALK(sequence)(w, items, size, KIND_LIST, info, depth);
 }
 
+// Walks the first keys and values of a dict.
 static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct type_info *info,
 				  u32 depth)
 {
@@ -153,8 +163,8 @@ static NOINLINE u64 WALK(entries)(struct walk *w, object *o, const struct type_i
 	return WALK(close)(w, fingerprint, size - i);
 }
 
-// Until 3.14 each state of a dict has a version tag of its own. The fingerprint of a dict that
-// holds nothing changeable is cached by that tag.
+// Walks a dict. Until 3.14 each state of a dict has a version tag of its own. The fingerprint of a
+// dict that holds nothing changeable is cached by that tag.
 INLINE u64 WALK(dict)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	const struct dict *dict = (struct dict *)o;
@@ -176,8 +186,8 @@ INLINE u64 WALK(dict)(struct walk *w, object *o, const struct type_info *info, u
 	return fingerprint;
 }
 
-// An OrderedDict keeps its order in a list of its own. A value is looked for among the first
-// entries only.
+// Walks an OrderedDict. An OrderedDict keeps its order in a list of its own. A value is looked for
+// among the first entries only.
 static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct type_info *info,
 				  u32 depth)
 {
@@ -202,7 +212,8 @@ static NOINLINE u64 WALK(ordered)(struct walk *w, object *o, const struct type_i
 	return WALK(close)(w, fingerprint, size - i);
 }
 
-// A field's containers get only a part of what is left, so that the fields after it are seen too.
+// Walks the value of an object's field. A field's containers get only a part of what is left, so
+// that the fields after it are seen too.
 INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
 {
 	u64 fingerprint;
@@ -217,7 +228,7 @@ INLINE u64 WALK(field)(struct walk *w, object *value, u32 depth)
 	return fingerprint;
 }
 
-// An object's own fields are read, but not those of the objects in them.
+// Walks an object's own fields, but not those of the objects in them.
 static u64 WALK(object)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	if (depth >= CONTAINER_DEPTH || w->left <= 0)
@@ -267,7 +278,7 @@ static u64 WALK(object)(struct walk *w, object *o, const struct type_info *info,
 	return WALK(close)(w, fingerprint, more);
 }
 
-// Joins words and values, each of which may be NULL.
+// Walks texts and values in turn, for the collector to join into one text. A value may be NULL.
 static u64 WALK(join)(struct walk *w, int count, const char *const *words, object **values,
 		      u32 depth)
 {
@@ -283,7 +294,8 @@ static u64 WALK(join)(struct walk *w, int count, const char *const *words, objec
 	return WALK(close)(w, fingerprint, 0);
 }
 
-// What str() would give for the built-in kinds. A class's own __str__ is the program's code.
+// Walks an exception's message, as str() would give it for the built-in kinds. A class's own
+// __str__ is the program's code, and is not called.
 static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 {
 	object *args = AT(object *, o, layout.exception_args);
@@ -310,6 +322,7 @@ static NOINLINE u64 WALK(message)(struct walk *w, object *o, u32 depth)
 	return WALK(word)(w, KIND_STRING, "", 0, 2);
 }
 
+// Begins an exception with its type and its message. The caller closes it.
 INLINE u64 WALK(thrown)(struct walk *w, object *o, u32 depth)
 {
 	const struct type_info *info = type_info_of(o->type);
@@ -319,6 +332,7 @@ INLINE u64 WALK(thrown)(struct walk *w, object *o, u32 depth)
 	return mix(fingerprint, WALK(message)(w, o, depth));
 }
 
+// Walks the first bytes of bytes or of a bytearray.
 static u64 WALK(data)(struct walk *w, const u8 *data, i64 size, u32 depth)
 {
 	i64 kept = least(size, depth ? w->limits->inner_text : w->limits->text);
@@ -329,6 +343,7 @@ static u64 WALK(data)(struct walk *w, const u8 *data, i64 size, u32 depth)
 	return fingerprint_bytes(size, data, kept);
 }
 
+// Walks a value that put_scalar encodes, such as a date or a decimal.
 static NOINLINE u64 WALK(scalar)(struct walk *w, object *o, const struct type_info *info)
 {
 	u8 text[LONGEST_SCALAR], *end = put_scalar(text, o, info);
@@ -340,7 +355,7 @@ static NOINLINE u64 WALK(scalar)(struct walk *w, object *o, const struct type_in
 	return fingerprint_bytes(0, text, end - text);
 }
 
-// A path's text is cached on demand, so only its parts are always there.
+// Walks a pathlib path as the list of its parts, since its text is cached only on demand.
 static u64 WALK(path)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	object *parts = field_of(o, layout.minor < 12 ? "_parts" : "_raw_paths");
@@ -351,6 +366,7 @@ static u64 WALK(path)(struct walk *w, object *o, const struct type_info *info, u
 			      depth);
 }
 
+// Walks a value of any type, by the type's form.
 static u64 WALK(any)(struct walk *w, object *o, const struct type_info *info, u32 depth)
 {
 	i64 number, digits;
@@ -411,7 +427,8 @@ static u64 WALK(any)(struct walk *w, object *o, const struct type_info *info, u3
 	}
 }
 
-// The innermost frames of a traceback, then the exception that led to this one.
+// Walks an exception with the innermost frames of its traceback, and then the exception that led to
+// it. `causes` counts how far down that chain it is.
 static u64 WALK(error)(struct walk *w, object *o, object *traceback, int causes)
 {
 	struct traceback *levels[STACK_FRAMES];

@@ -27,6 +27,7 @@ enum purpose {
 };
 
 #define MOST_WATCHED 100
+// A function in C that has been replaced by the trampoline with the same index.
 static struct watched {
 	native *original;
 	int flags;
@@ -59,7 +60,8 @@ static void first_arguments(int flags, void **raw, object **found)
 	}
 }
 
-// before(self, first, second) returns the state for after(state, self, result, error).
+// Calls a watched function between its two Python hooks. before(self, first, second) returns the
+// state for after(state, self, result, error).
 static object *call_hooks(thread *t, const struct watched *w, object *self, void **raw)
 {
 	struct hook_call hook_call = {NULL, running_frame(t)};
@@ -81,6 +83,7 @@ static object *call_hooks(thread *t, const struct watched *w, object *self, void
 	return result;
 }
 
+// Makes the running span the parent of a new task's coroutine, and sends a spawn record.
 static void task_made(thread *t, object *coroutine)
 {
 	struct span_context span_context = span_context_beneath(running_frame(t));
@@ -91,6 +94,7 @@ static void task_made(thread *t, object *coroutine)
 				    span_context.parent.slot));
 }
 
+// Calls a watched method of a tapped object, and reports the outcome to the tap.
 static object *call_tapped(const struct watched *w, object *self, void **raw)
 {
 	object *result = w->original(self, raw[0], raw[1], raw[2], raw[3]);
@@ -112,7 +116,9 @@ static object *call_tapped(const struct watched *w, object *self, void **raw)
 	return result;
 }
 
-static NOINLINE object *call(const struct watched *w, object *self, void **raw)
+// The body of every trampoline. It calls the original function, and around that does what the
+// function is watched for.
+static NOINLINE object *call_watched(const struct watched *w, object *self, void **raw)
 {
 	if (w->purpose >= REPORTS_RESULT)
 		return tap_of(self) ? call_tapped(w, self, raw)
@@ -150,7 +156,7 @@ static NOINLINE object *call(const struct watched *w, object *self, void **raw)
 #define DEFINE(n)                                                                                  \
 	static object *trampoline_##n(object *self, void *a, void *b, void *c, void *d)            \
 	{                                                                                          \
-		return call(&watched[n], self, (void *[]){a, b, c, d});                            \
+		return call_watched(&watched[n], self, (void *[]){a, b, c, d});                    \
 	}
 #define NAME(n) trampoline_##n,
 
@@ -190,8 +196,8 @@ bool watch(object *function, object *before, object *after)
 	return true;
 }
 
-// Many types share one function in a slot, as all classes that are written in Python do. Those
-// share one trampoline too.
+// Puts a trampoline into a type's slot, and returns false if none is left. Many types share one
+// function in a slot, as all classes that are written in Python do. Those share one trampoline too.
 static bool watch_slot(void **slot, enum purpose purpose)
 {
 	int i = 0;

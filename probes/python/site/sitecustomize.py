@@ -21,6 +21,7 @@ def _unknown():
 
 def _record(folder):
     # type: (str) -> None
+    """Start the probe in a folder, or leave a file there that says why it could not start."""
     reason = _unknown() and "it is %s, and Rootline knows the ordinary builds of CPython 3.10 to 3.14" % _unknown()
     if not reason:
         try:
@@ -39,6 +40,7 @@ def _record(folder):
 
 def _hand_over(folder):
     # type: (str) -> None
+    """Take the probe's folder off sys.path, and import the sitecustomize that this one hides, if there is one."""
     sys.path[:] = [entry for entry in sys.path if entry != folder]
     sys.path_importer_cache.pop(folder, None)
     own = sys.modules.pop(__name__)
@@ -53,6 +55,7 @@ def _hand_over(folder):
 
 def _join(folder):
     # type: (str) -> None
+    """Start the probe in an interpreter that runs already, with its folder on sys.path only meanwhile."""
     sys.path.append(folder)
     try:
         _record(folder)

@@ -16,7 +16,7 @@ _pending = RecentByAddress()
 
 
 class _Exchange(Exchange):
-    """The last headers are added only once there is a connection."""
+    """An outgoing request that remembers its first headers, since aiohttp adds the last ones only once there is a connection."""
 
     first_headers: dict[str, str]
 
@@ -28,6 +28,7 @@ def _headers(request: object) -> dict[str, str]:
 
 @before("aiohttp.connector", "BaseConnector.connect")
 def _began(req: object) -> None:
+    """Begin an outgoing request's span as it asks for a connection, and send its body if that is all at hand."""
     url = peek(req, "url")
     if not comes_from(url, "yarl"):
         return
@@ -44,6 +45,7 @@ def _began(req: object) -> None:
 
 @after("aiohttp.connector", "BaseConnector.connect")
 def _connected(req: object, result: object, error: object) -> None:
+    """Send the addresses of the request's connection, or end the request if connecting failed."""
     if error is not None:
         _sent(req, None, error)
     elif exchange := _pending.get(req):
@@ -56,6 +58,7 @@ def _connected(req: object, result: object, error: object) -> None:
 
 @after(_MODULE, "ClientRequest.send", "ClientRequestBase._send")
 def _sent(self: object, result: object, error: object) -> None:
+    """Complete the request's headers, and hand its exchange to the response, or end it with the error."""
     if exchange := _pending.take(self):
         headers = _headers(self)
         exchange.complete_headers(headers, are_new=headers != exchange.first_headers)
@@ -67,6 +70,7 @@ def _sent(self: object, result: object, error: object) -> None:
 
 @before(_MODULE, "ClientRequest.write_bytes", "ClientRequest._write_bytes")
 def _writing(self: object, writer: object) -> None:
+    """File the request's pending body under the writer that its chunks will go through."""
     if body := pending_bodies.take(self):
         pending_bodies.put(writer, body)
 
@@ -79,13 +83,17 @@ def _chunk_written(self: object, chunk: object) -> None:
 
 @after(_MODULE, "ClientRequest.write_bytes", "ClientRequest._write_bytes")
 def _written(writer: object) -> None:
+    """End the request's body once it has been written."""
     if body := pending_bodies.take(writer):
         body.end(whole=peek(writer, "_eof") is True)
 
 
 @after(_MODULE, "ClientResponse.start")
 def _answered(self: object, error: object) -> None:
-    """The body is taken as it arrives, so the program need not read it."""
+    """End the request's span with the response's status and headers.
+
+    Then follow the body as it arrives, so the program need not read it.
+    """
     if not (exchange := _pending.take(self)):
         return
     exchange.finish(peek(self, "status"), peek(self, "_raw_headers"), error)
@@ -103,16 +111,19 @@ def _answered(self: object, error: object) -> None:
 
 @before("aiohttp.streams", "StreamReader.feed_data")
 def _arrived(self: object, data: object) -> None:
+    """Add a chunk that has arrived to the response's body."""
     if body := pending_bodies.get(self):
         body.add(data)
 
 
 @before("aiohttp.streams", "StreamReader.feed_eof")
 def _all_arrived(self: object) -> None:
+    """End the response's body."""
     if body := pending_bodies.take(self):
         body.end()
 
 
 @before("aiohttp.streams", "StreamReader.__init__", "StreamReader.set_exception")
 def _abandoned(self: object) -> None:
+    """Drop the pending body of a stream that has failed, or of an earlier stream that had this address."""
     pending_bodies.abandon(self)

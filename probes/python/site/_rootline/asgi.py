@@ -22,10 +22,12 @@ class _ASGIRequest(Request):
 
 
 def _code_of(function: object) -> CodeType | None:
+    """Return the code of a function, or of the function that a partial wraps."""
     return native.code_behind(peek(function, "func") if type_name(function) == "partial" else function)
 
 
 def asgi_began(scope: object, receive: object, send: object) -> Request | None:
+    """Begin an incoming request, and hook the server's send and receive. Return None if it is not HTTP, or has begun already."""
     if text(entry(scope, "type")) != "http" or current_request():
         return None
     connection = Connection(address(entry(scope, "server")), address(entry(scope, "client")))
@@ -39,6 +41,7 @@ def asgi_began(scope: object, receive: object, send: object) -> Request | None:
 
 
 def _ended(state: Request | None, error: object) -> None:
+    """End the request's span as the application returns."""
     if state:
         # The body has not had its last message, or is a file that the server sends.
         if state.has_responded:
@@ -47,10 +50,12 @@ def _ended(state: Request | None, error: object) -> None:
 
 
 def _is_true(flag: Any) -> bool:
+    """Report whether a flag is a true bool or int, without calling the program's __bool__."""
     return of(flag, int) and int.__bool__(flag)
 
 
 def _message_sent(last: object) -> None:
+    """Take the response's status, headers or next chunk from a message that the application sends."""
     kind, request = text(entry(last, "type")), marked()
     if type(request) is not _ASGIRequest:
         return
@@ -71,6 +76,7 @@ def _message_sent(last: object) -> None:
 # A server's function that has run before a collector attached can only be hooked by its name.
 @after("uvicorn.protocols.http.h11_impl uvicorn.protocols.http.httptools_impl", "RequestResponseCycle.receive")
 def _message_received(result: object) -> None:
+    """Take the next chunk of the request's body from a message that the server's receive has returned."""
     request = marked()
     if type(request) is _ASGIRequest and request.receive_code == native.hooked_code() and text(entry(result, "type")) == "http.request":
         body = entry(result, "body")

@@ -13,6 +13,7 @@ _ASYNCPG = "asyncpg.connection asyncpg.prepared_stmt"
 
 
 def _of_asyncpg(*methods: str) -> list[str]:
+    """Return the qualified names of some methods on both Connection and PreparedStatement."""
     return [f"{kind}.{method}" for kind in ("Connection", "PreparedStatement") for method in methods]
 
 
@@ -40,6 +41,8 @@ def _cursor_read(self: object, result: object) -> None:
 
 
 class _CopiedData(ItemTap):
+    """Adds each chunk that a COPY takes from a generator to the statement's arguments."""
+
     def __init__(self, arguments: Arguments) -> None:
         self._arguments = arguments
 
@@ -55,6 +58,7 @@ def _copy_out(copy_stmt: object) -> sql.Statement | None:
 
 @before("asyncpg.connection", "Connection._copy_in")
 def _copy_in(copy_stmt: object, source: object) -> sql.Statement | None:
+    """Begin a COPY into a table, and arrange to capture the data from its source."""
     statement = sql.begin(copy_stmt)
     if statement:
         arguments = statement.copies_in()
@@ -69,6 +73,7 @@ def _copy_in(copy_stmt: object, source: object) -> sql.Statement | None:
 
 @after("asyncpg.connection", "Connection._copy_in.<locals>._Reader.__anext__")
 def _file_read(result: object, error: object) -> None:
+    """Add a chunk that a COPY has read from a file to the statement's arguments."""
     if (statement := sql.running()) and statement.arguments:
         statement.expects_rows = False
         statement.arguments.add_data(b"" if of(error, StopAsyncIteration) else result)
@@ -85,6 +90,7 @@ def _copy_records(table_name: object, schema_name: object, columns: object, wher
 
 
 def _read(statement: sql.Statement, rows: object) -> None:
+    """Add fetched records to a statement, whose columns are named after the first of them."""
     records = [row for row in items(rows, 1) if type_name(row) == "Record" and comes_from(row, "asyncpg")]
     if records or (type(rows) is list and not statement.writes()):
         statement.columns = list(records[0].keys()) if records else []
@@ -94,12 +100,13 @@ def _read(statement: sql.Statement, rows: object) -> None:
 @after("asyncpg.cursor", "BaseCursor._bind", "BaseCursor._bind_exec")
 @after("asyncpg.connection", "Connection._copy_in", "Connection._copy_out", "Connection.copy_records_to_table")
 def _ended(state: sql.Statement | None, self: object, result: object, error: object) -> None:
+    """End the statement of a cursor or of a COPY."""
     _executed(state, self, None, result, error)
 
 
 @after(_ASYNCPG, *_of_asyncpg("execute", "fetch", "fetchrow", "fetchval", "executemany", "fetchmany"))
 def _executed(state: sql.Statement | None, self: object, data: object, result: object, error: object) -> None:
-    """A statement's rows come with it: as its result, or in the list that the result is taken from."""
+    """End a statement and add its rows, which are its result or the list that the result is taken from."""
     if not state:
         return
     connection = self if peek(self, "_connection") is None else peek(self, "_connection")

@@ -44,7 +44,7 @@ def _unwrapped(value: Any) -> object:
 
 
 def _json(value: Any, depth: int = 0) -> str:
-    """Write out a value that holds others. An object has its fields."""
+    """Return a value as JSON text, in which an object has its fields. Raise _UnreadableError if some of it cannot be seen."""
     if value is None or type(value) is bool:
         return "null" if value is None else str(value).lower()
     if (words := scalar_text(value)) is None:
@@ -78,7 +78,7 @@ def _is_primitive(value: object) -> bool:
 
 
 class Arguments(Part, ItemTap):
-    """Takes the rows of one statement, from a hook or from the iterable that the driver reads."""
+    """Sends the whole bind values of one statement, row by row, from a hook or from the iterable that the driver reads."""
 
     rows = 0
     # The names of the values in a row that has none of its own.
@@ -92,6 +92,7 @@ class Arguments(Part, ItemTap):
         self._adapted: dict[int, object] = {}
 
     def _named(self, row: Any) -> list[tuple[str, object]]:
+        """Return a row's values as pairs of a name, which may be empty, and a value."""
         if of(row, dict):
             # A driver passes over the keys that the statement does not use.
             return [(text(name), value) for name, value in list(dict.items(row)) if text(name) in self._statement]
@@ -139,9 +140,10 @@ class Arguments(Part, ItemTap):
         return not self.is_over
 
     def end(self, whole: bool, error: object = None) -> None:
-        """The driver has had no more rows than these, even if the iterable has failed."""
+        """Ignore the iterable's end. The driver has had no more rows than these, even if the iterable has failed."""
 
     def note_adapted(self, value: object, result: object) -> None:
+        """Remember what an adapter has made of a value, to be sent in the value's place."""
         if (flat := _flattened(result)) is not _UNREADABLE:
             self._adapted[id(value)] = flat
 
@@ -150,6 +152,7 @@ class Arguments(Part, ItemTap):
             self.send((), False, UNREADABLE)
 
     def _flush(self) -> None:
+        """Send the rows that were waiting for the driver's adapters."""
         if self._waiting:
             for row in self._waiting:
                 self._send_row([(name, self._adapted.get(address, value)) for name, value, address in row])
@@ -157,18 +160,21 @@ class Arguments(Part, ItemTap):
             self._adapted.clear()
 
     def close(self, whole: bool = True) -> None:
+        """Send any waiting rows, and end the part as whole or as unreadable."""
         self._flush()
         _adapting.discard(self)
         self.send((), False, ENDS_PART if whole else UNREADABLE)
 
 
 def _adapter_ran(last: object, result: object, error: object) -> None:
+    """Pass an adapter's result to each statement that has rows waiting for one."""
     if error is None:
         for arguments in list(_adapting):
             arguments.note_adapted(last, result)
 
 
 def _adapted_itself(self: object, result: object, error: object) -> None:
+    """Take the result of a value's own __conform__ or getquoted as its adapted form."""
     if result is not self:
         _adapter_ran(self, result, error)
 

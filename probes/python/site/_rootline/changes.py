@@ -31,7 +31,10 @@ _INVERTED |= {other: one for one, other in _INVERTED.items()}
 
 
 class Change:
-    """One change. In the source it puts a text between two positions. In that text, {} stands for the text that was there."""
+    """One mutation: a node of the syntax tree, its replacement, and the same change as an edit to the source.
+
+    The edit puts a text between two positions, and in that text {} stands for what was there.
+    """
 
     def __init__(self, action: str, node: Node, new: Node, text: str, at: Node | None = None) -> None:
         self.action, self.node, self.new, self.text = action, node, new, text
@@ -41,7 +44,10 @@ class Change:
         self.operator = b""
 
     def edit(self, source: list[bytes]) -> str:
-        """Return the two places, with columns from 1, and on the next line the text. Zeros stand for places that are not known."""
+        """Encode the edit: its start and end, with columns from 1, and on the next line its text.
+
+        Zeros stand for places that are not known.
+        """
         (line, start), (last, end) = self.start, self.end
         if self.operator:
             start = source[line - 1].find(self.operator, start, end if line == last else None)
@@ -50,10 +56,12 @@ class Change:
         return f"{line} {start + 1} {last} {end + 1}\n{self.text}" if start >= 0 else "0 0 0 0\n"
 
     def between(self, start: tuple[int, int], end: tuple[int, int]) -> Change:
+        """Set the positions between which the edit lies, and return the change."""
         self.start, self.end = start, end
         return self
 
     def make(self, tree: ast.AST) -> None:
+        """Apply the change to a syntax tree, in place."""
         change = self
 
         class Swap(ast.NodeTransformer):
@@ -64,11 +72,12 @@ class Change:
 
 
 def _negated(node: ast.AST) -> ast.expr | None:
+    """Return the operand of a `not`, or None for any other node."""
     return node.operand if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not) else None
 
 
 def _operands(node: ast.expr, joiner: ast.boolop | None = None) -> Iterator[tuple[ast.expr, ast.boolop | None]]:
-    """Yield the parts that have no and or or in them, each with the one that it belongs to."""
+    """Yield the innermost operands of a chain of `and` and `or`, each with the operator that joins it."""
     inner = _negated(node)
     if isinstance(inner, ast.BoolOp):
         node = inner
@@ -80,6 +89,7 @@ def _operands(node: ast.expr, joiner: ast.boolop | None = None) -> Iterator[tupl
 
 
 def _with_operator(action: str, node: ast.Compare, index: int, name: str) -> Change:
+    """Return the change that replaces one operator of a comparison with the ast operator of some name."""
     left, right = [node.left, *node.comparators][index : index + 2]
     operators = [*node.ops[:index], getattr(ast, name)(), *node.ops[index + 1 :]]
     change = Change(action, node, ast.Compare(node.left, operators, node.comparators), _WORDS[name], left if index else None)
@@ -88,6 +98,7 @@ def _with_operator(action: str, node: ast.Compare, index: int, name: str) -> Cha
 
 
 def _inverted(node: ast.expr) -> Change:
+    """Return the change that negates a condition."""
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
         return _with_operator("invert", node, 0, _INVERTED[type(node.ops[0]).__name__])
     change = Change("invert", node, ast.UnaryOp(ast.Not(), node), "not ({})")
@@ -99,6 +110,7 @@ def _inverted(node: ast.expr) -> Change:
 
 
 def _of_condition(test: ast.expr) -> Iterator[Change]:
+    """Yield the changes to a condition: force it false, force it true, and invert each operand."""
     for outcome in (False, True):
         # The condition is still worked out.
         new = ast.Subscript(ast.Tuple([test, ast.Constant(outcome)], ast.Load()), ast.Constant(1), ast.Load())
@@ -129,6 +141,7 @@ def _of(node: ast.AST) -> Iterator[Change]:
 
 
 def _within_functions(node: ast.AST, lines: set[int], inside: bool = False) -> Iterator[ast.AST]:
+    """Yield the nodes that are inside a function, and skip the statements that touch none of the lines."""
     if isinstance(node, ast.stmt) and lines.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)):
         return
     if inside:
@@ -144,12 +157,12 @@ def on(tree: ast.AST, lines: set[int]) -> list[Change]:
 
 
 def endless(tree: ast.AST) -> set[ast.AST]:
-    """Return the conditions that must not always hold."""
+    """Return the conditions of while loops, which would never end if they were forced true."""
     return {node.test for node in ast.walk(tree) if isinstance(node, ast.While)}
 
 
 def alter(tree: ast.AST, line: int, column: int, action: str) -> bool:
-    """Make a change, and report whether there is one. A column of 0 means the first."""
+    """Apply the change with a position and an action to a tree, and report whether there is one. A column of 0 means the first."""
     for change in on(tree, {line}):
         if change.action == action and column in (0, change.column):
             change.make(tree)
@@ -158,8 +171,10 @@ def alter(tree: ast.AST, line: int, column: int, action: str) -> bool:
 
 
 def nested(code: CodeType) -> list[CodeType]:
+    """Return the code of the functions and classes that are defined directly in some code."""
     return [constant for constant in code.co_consts if type(constant) is type(code)]
 
 
 def has_line(code: CodeType, line: int) -> bool:
+    """Report whether some code, or any code nested in it, has an instruction on a line."""
     return any(at == line for _, _, at in code.co_lines()) or any(has_line(inner, line) for inner in nested(code))

@@ -13,11 +13,13 @@ _MOST_ARGUMENTS = 64
 
 
 def _path(value: object) -> str:
+    """Return the text of a str, of bytes or of a pathlib path."""
     return str(value) if comes_from(value, "pathlib") else text(value)
 
 
 @after("subprocess", "Popen._execute_child")
 def _spawned(self: object, args: object, executable: object, cwd: object, error: object) -> None:
+    """Send the ID, folder, program and arguments of a child that subprocess has started."""
     if error is not None or not of(pid := peek(self, "pid"), int):
         return
     folder = _path(cwd)

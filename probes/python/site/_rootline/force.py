@@ -27,7 +27,10 @@ _SUBJECTS = {"skip": "simple statement", "drop": "operand of and or or", "shift"
 
 
 def _swap(module: CodeType, altered: CodeType, line: int) -> bool:
-    """Lambdas can have one name and line, so the old and the new go by their order."""
+    """Replace the module's code objects that hold a line with the altered ones, and report whether that was done.
+
+    Lambdas can have one name and line, so the old and the new are paired by their order.
+    """
     places = [index for index, old in enumerate(module.co_consts) if type(old) is type(module) and changes.has_line(old, line)]
     new = [code for code in changes.nested(altered) if changes.has_line(code, line)]
     if [module.co_consts[index].co_name for index in places] != [code.co_name for code in new]:
@@ -38,6 +41,7 @@ def _swap(module: CodeType, altered: CodeType, line: int) -> bool:
 
 
 def _offer(tree: ast.Module, source: list[bytes], file: str, lines: set[int]) -> None:
+    """Send a note for each mutation that can be made on some lines of a file."""
     endless = changes.endless(tree)
     for c in changes.on(tree, lines):
         if c.action != "true" or c.node not in endless:

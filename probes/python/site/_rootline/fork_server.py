@@ -23,6 +23,7 @@ _READY = ("ready", "yes", "")
 
 
 def _requests() -> Iterator[dict[str, list[str]]]:
+    """Yield each request from the experiment runner, until it closes the pipe."""
     data = b""
     while more := os.read(_REQUESTS, 1 << 16):
         data += more
@@ -32,28 +33,34 @@ def _requests() -> Iterator[dict[str, list[str]]]:
 
 
 def _reply(*words: str) -> None:
+    """Write words to the experiment runner, each ended by a zero byte."""
     os.write(_REPLIES, b"".join(os.fsencode(word) + b"\0" for word in words))
 
 
 def _may_fork() -> bool:
-    """A fork has none of the other threads, and would share each connection with the next."""
+    """Report whether the process has one thread and no sockets.
+
+    A fork has none of the other threads, and would share each connection with the next.
+    """
     links = [f"/proc/self/fd/{name}" for name in os.listdir("/proc/self/fd")]
     connected = any(os.readlink(link).startswith("socket:") for link in links if os.path.islink(link))
     return not connected and len(sys._current_frames()) == 1
 
 
 def _is_file(file: str, path: str) -> bool:
+    """Report whether a file's absolute path ends with the given path."""
     return f"/{os.path.abspath(file)}".endswith("/" + path)
 
 
 def _all_within(code: CodeType) -> Iterator[CodeType]:
+    """Yield all code that is nested in some code, at any depth."""
     for inner in changes.nested(code):
         yield inner
         yield from _all_within(inner)
 
 
 def _narrow(node: ast.Module | ast.ClassDef, line: int) -> None:
-    """Leave only what a line needs, as a long file is slow to compile."""
+    """Remove from a tree the statements that a line does not need, as a long file is slow to compile."""
     node.body = [s for s in node.body if s.lineno <= line <= (s.end_lineno or 0) or getattr(s, "module", "") == "__future__"]
     for statement in node.body:
         if isinstance(statement, ast.ClassDef):
@@ -76,11 +83,13 @@ class _Program:
         self._trees: dict[str, dict[str, ast.Module]] = {}
 
     def trees(self, path: str) -> dict[str, ast.Module]:
+        """Return the syntax tree of each imported file whose name ends with a path. Each is parsed once."""
         if path not in self._trees:
             self._trees[path] = {file: _parse(file) for file in self.functions if _is_file(file, path) and os.path.isfile(file)}
         return self._trees[path]
 
     def change(self, path: str, line: int, column: int, action: str) -> None:
+        """Apply a mutation to the functions that are loaded, and to any later import of their file."""
         for file, tree in self.trees(path).items():
             _narrow(tree, line)
             changes.alter(tree, line, column, action)
@@ -107,6 +116,7 @@ class _Program:
 
 
 def _run_with_change(program: _Program, run: rerun.Run, request: dict[str, list[str]]) -> None:
+    """Run a request's tests in a fork that has its mutation. Kill the fork's process group when they end or time runs out."""
     _, path, line, column, action = request["force"][0].split("\n")
     # A tree that the parent has is parsed once.
     program.trees(path)

@@ -45,7 +45,7 @@ _command: set[tuple[str, int]] = set()
 
 
 def forget() -> None:
-    """Begin with another scope. A program that runs already has its main module known first."""
+    """Drop what is cached about source files, and take the scope from the settings again."""
     _sources.clear()
     _packages_outside.clear()
     scope.choose()
@@ -54,6 +54,7 @@ def forget() -> None:
 
 
 def _is_program(file: str, namespace: dict[str, object]) -> bool:
+    """Report whether a file is the main module's own source, rather than code that the module has generated."""
     return file == entry(namespace, "__file__") or (file == "<string>" and bool(scope.COMMAND))
 
 
@@ -62,6 +63,7 @@ def _nested(code: CodeType) -> list[CodeType]:
 
 
 def _qualified_name(source: _Source, code: CodeType) -> str:
+    """Return the code's qualified name. On 3.10, which has none, also work out the names of the code nested in it."""
     if sys.version_info >= (3, 11):
         return code.co_qualname
     name = source.names.get((code.co_name, code.co_firstlineno), code.co_name)
@@ -81,7 +83,7 @@ def _has_hooked_function(module: str, code: CodeType) -> bool:
 
 
 def _in_command(code: CodeType) -> bool:
-    """Tell the code of -c from whatever else is compiled from a string."""
+    """Report whether code is a part of the text of -c, rather than of another string. If so, remember the code nested in it."""
     if _command and (code.co_name == hooks.MODULE or (code.co_name, code.co_firstlineno) not in _command):
         return False
     _command.update((inner.co_name, inner.co_firstlineno) for inner in (code, *_nested(code)))
@@ -96,6 +98,7 @@ def _last_line(code: CodeType) -> int:
 
 
 def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object, ...], tuple[int, ...]]:
+    """Return the parts of a function's record, and where its frame keeps each parameter."""
     flags, positional = code.co_flags, code.co_argcount
     named = positional + code.co_kwonlyargcount
     starred = code.co_varnames[named : named + bool(flags & _VARARGS) + bool(flags & _VARKEYWORDS)]
@@ -124,6 +127,7 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
 
 
 def _locals_if_zoomed(source: _Source, name: str, code: CodeType) -> tuple[tuple[str, int], ...] | None:
+    """Return the name and the place of each local of a zoomed function, or None for any other function."""
     if not _ZOOMED or not f".{source.module}.{name}".replace(".<locals>", "").endswith(_ZOOMED):
         return None
     names = dict.fromkeys(code.co_varnames + code.co_cellvars + code.co_freevars)

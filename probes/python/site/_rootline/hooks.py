@@ -37,6 +37,8 @@ _by_code: dict[int, tuple[ref[CodeType], list[Hook | None]]] = {}
 
 
 def _register(moment: int, modules: str, names: tuple[str, ...]) -> Callable[[H], H]:
+    """Return a decorator that registers a hook for the start (moment 0) or the end (moment 1) of some functions."""
+
     def register(hook: H) -> H:
         for module in modules.split():
             for name in names:
@@ -75,12 +77,13 @@ def after_code(code: CodeType | None, hook: Hook) -> None:
 
 
 def _of_code(code: CodeType) -> list[Hook | None] | None:
+    """Return the hooks that were registered for this very code object, or None."""
     known = _by_code.get(id(code))
     return known[1] if known and known[0]() is code else None
 
 
 def may_know(code: CodeType) -> bool:
-    """Rule out most functions by their last parameter."""
+    """Report whether code may have a hook by its address or its signature. This is a quick test of the last parameter alone."""
     return id(code) in _by_code or (code.co_argcount > 0 and code.co_varnames[code.co_argcount - 1] in by_signature)
 
 

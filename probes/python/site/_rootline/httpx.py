@@ -15,6 +15,7 @@ _SENDS = ("Client._send_single_request", "AsyncClient._send_single_request")
 
 
 def _modules(*names: str) -> str:
+    """Return the names of some modules and of their twins in the fork, such as httpx2._client, joined by spaces."""
     return " ".join(name.replace(".", f"{fork}.", 1) for name in names for fork in ("", "2"))
 
 
@@ -24,6 +25,7 @@ class _StreamedBody(Body):
     is_tapped = False
 
     def report(self, event: int, chunk: object, _argument: object) -> bool:
+        """Take a chunk or the end from the generator's tap, and return whether more is wanted."""
         if event == ITEM:
             self.add(chunk)
         else:
@@ -33,6 +35,7 @@ class _StreamedBody(Body):
 
 @before(_modules("httpx._client"), *_SENDS)
 def _began(request: object) -> tuple[Exchange, int]:
+    """Begin an outgoing request's span, and send or follow its body. Return the exchange and its mark."""
     scheme, _, host, port, path, query = [*items(peek(request, "url", "_uri_reference")), *[None] * 6][:6]
     origin = f"{text(scheme)}://{address((host, port))}"
     target = (text(path) or "/") + (f"?{text(query)}" if text(query) else "")
@@ -52,6 +55,7 @@ def _began(request: object) -> tuple[Exchange, int]:
 
 @after(_modules("httpx._client"), *_SENDS)
 def _ended(state: tuple[Exchange, int], result: object, error: object) -> None:
+    """End the request's span with the response's status and headers, and send or follow the response's body."""
     exchange, mark = state
     clear_mark(mark)
     exchange.finish(peek(result, "status_code"), peek(result, "headers", "_list"), error)
@@ -64,6 +68,7 @@ def _ended(state: tuple[Exchange, int], result: object, error: object) -> None:
 @before(_modules("httpcore._sync.http11"), "HTTP11Connection._send_request_headers")
 @before(_modules("httpcore._async.http11"), "AsyncHTTP11Connection._send_request_headers")
 def _connected(self: object) -> None:
+    """Send the addresses of the connection that the request goes over."""
     if type(exchange := marked()) is Exchange:
         exchange.connect(*stream_ends(peek(self, "_network_stream"), "httpcore", "client_addr", "server_addr"))
 
@@ -72,6 +77,7 @@ def _connected(self: object) -> None:
 @before(_modules("httpx._multipart"), "MultipartStream.__iter__", "MultipartStream.__aiter__")
 @before(_modules("httpx._models"), "Response.iter_bytes", "Response.aiter_bytes", "Response.iter_raw", "Response.aiter_raw")
 def _streaming(self: object) -> None:
+    """Tap the generator that yields a pending body's chunks, unless an outer one is tapped already."""
     body = pending_bodies.get(self)
     if type(body) is _StreamedBody and not body.is_tapped:
         body.is_tapped = native.tap_yields(body.report)

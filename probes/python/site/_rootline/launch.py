@@ -21,6 +21,7 @@ if setting("launches"):
 
 
 def _leave(runner: str) -> None:
+    """Write the launch to a file that is named for the process's ID, unless that has been done or is not wanted."""
     if _pending:
         with FileIO(f"{setting('launches')[0]}/{getpid()}", "w") as file:
             file.write(_encode("\0".join([*_pending, "runner", runner, ""])))

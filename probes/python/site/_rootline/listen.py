@@ -29,11 +29,14 @@ _scope: list[list[str]] = []
 
 
 class _Sample:
+    """A class written in Python, on which the C library's knowledge of the memory layout is tested."""
+
     def __init__(self, field: object) -> None:
         self.field = field
 
 
 def _layout_fits(sample: _Sample) -> bool:
+    """Report whether the C library reads a known local and a known attribute correctly."""
     code = _layout_fits.__code__
     return native.caller_local(code, hooks.place(code, "sample")) is sample and native.peek(sample, "field") is sample.field
 
@@ -60,6 +63,7 @@ def _is_programs_exception(error: BaseException, traceback: TracebackType | None
 
 
 def _program() -> str:
+    """Return the program's name for the recording: its module, its script or else the interpreter."""
     words = sys.orig_argv[1:]
     if sys.argv[0] == "-m":
         return words[-len(sys.argv)].removeprefix("-m")
@@ -68,6 +72,7 @@ def _program() -> str:
 
 
 def _record(folder: str) -> None:
+    """Start recording with the settings in a collector's folder. Raise OSError with the reason if that cannot be done."""
     global _scope
     settings.load(folder)
     if (wanted := [setting(name) for name in ("root", "include", "exclude")]) != _scope:
@@ -107,6 +112,7 @@ def _handle_request() -> None:
 
 
 def _stop() -> None:
+    """Send the exit status and stop recording, as the interpreter exits."""
     process.send_status()
     if monitor.was_displaced():
         native.send("note", "gap", "the program took the probe's place in sys.monitoring, and no calls were recorded from then on", "")

@@ -15,6 +15,7 @@ _PLAIN = (str, int, float, bool, type(None))
 
 
 def _is_plain(value: object) -> bool:
+    """Report whether a value is of a built-in type whose formatting runs none of the program's code."""
     return any(type(value) is kind for kind in _PLAIN)
 
 
@@ -44,6 +45,7 @@ def _message(template: Any, args: Any) -> object:
 
 @after("logging", "Logger.makeRecord")
 def _logged(result: object, extra: object) -> None:
+    """Record a log line from the LogRecord that logging has made."""
     if result is not None:
         native.send("hint", peek(result, "args") if of(peek(result, "msg"), str) else [peek(result, "msg")])
         error = items(peek(result, "exc_info"))[1:2] or [None]
@@ -52,5 +54,6 @@ def _logged(result: object, extra: object) -> None:
 
 @before("warnings _py_warnings", "_showwarnmsg")
 def _warned(msg: object) -> None:
+    """Record a warning as a log line."""
     warning = peek(msg, "message")
     native.begin("log", type_name(warning) if of(warning, Warning) else "Warning", [warning], None, None)

@@ -43,16 +43,19 @@ def follow_yields(code: CodeType) -> None:
 
 
 def forget() -> None:
+    """Forget which code has local events, before all code is classified anew."""
     _followed.clear()
 
 
 def _follow(on: bool) -> None:
+    """Turn the local events of all recorded or hooked code on or off."""
     for reference, wanted in list(_followed.values()):
         if code := reference():
             _monitoring.set_local_events(_tool, code, wanted if on else 0)
 
 
 def start() -> None:
+    """Take a tool ID of sys.monitoring, and turn the probe's events on. Raise OSError if no ID is free."""
     global _tool
     if not _monitoring:
         return
@@ -75,7 +78,7 @@ def was_displaced() -> bool:
 
 
 def stop() -> None:
-    """Leave all code as fast as it was."""
+    """Turn all the probe's events off and free its tool ID, which leaves all code as fast as it was."""
     global _tool, _has_stopped
     if _tool is None:
         return

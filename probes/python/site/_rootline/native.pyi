@@ -37,8 +37,12 @@ def reclassify() -> bool:
 def open(spool: bytes | None, /) -> bool:
     """Open the stream to the collector. Before 3.12 this also installs the frame evaluator."""
 
-def stop() -> None: ...
-def forked() -> None: ...
+def stop() -> None:
+    """End the calls of suspended generators, and stop recording for good."""
+
+def forked() -> None:
+    """Reset the probe in the child of a fork, so that the child opens a region of its own."""
+
 def interrupted() -> None:
     """Send the line that each open call is at."""
 

@@ -20,6 +20,7 @@ def shown_name(name: str) -> str:
 
 
 def send_unreadable(span: native.Span | None, part: int) -> None:
+    """Tell the collector that the probe cannot give the whole of a part."""
     native.pieces(span, part, (), False, UNREADABLE, MAX_PART)
 
 
@@ -55,7 +56,7 @@ def shown_headers(pairs: object) -> dict[str, str]:
 
 
 class Part:
-    """A part that is sent bit by bit."""
+    """One part of an effect's payload, such as its arguments or a body, that is sent in pieces up to a limit on its size."""
 
     is_over = False
     _room = MAX_PART
@@ -107,6 +108,7 @@ class Body(Part):
             self.end()
 
     def end(self, whole: bool = True) -> None:
+        """Show and send what was held back, and end the body. It is unreadable if it is cut short or lacks its declared length."""
         if self.is_over:
             return
         whole = self.size == self._length or (whole and self._length is None)
@@ -118,6 +120,7 @@ class Body(Part):
         self.is_over = True
 
     def _show(self, start: bytes, size: int) -> None:
+        """Send the body's start as the value that reports show, and stop holding it back."""
         self._start = None
         if start:
             native.show_body(self.span, self.part, start, size)
@@ -160,6 +163,7 @@ class ChunkedBody(Body):
                 self._begin_chunk(line.partition(b";")[0].strip())
 
     def _begin_chunk(self, digits: bytes) -> None:
+        """Take a chunk's size in hexadecimal. Zero ends the body, and a malformed size makes it unreadable."""
         if not digits or digits.strip(b"0123456789abcdefABCDEF"):
             super().end(whole=False)
         elif int(digits, 16):
@@ -168,7 +172,7 @@ class ChunkedBody(Body):
             super().end()
 
     def end(self, whole: bool = True) -> None:
-        """Only the last chunk makes it whole."""
+        """End the body as unreadable, since only its last chunk can make it whole."""
         super().end(whole=False)
 
 

@@ -20,6 +20,7 @@ def composed(query: object) -> object:
 
 
 def _words(query: object, unknown: list[str]) -> str:
+    """Return the text of an object from psycopg's sql module. Add to unknown the type of each piece that cannot be written out."""
     kind, inner = type_name(query), peek(query, "_obj")
     inner = peek(query, "_wrapped") if inner is None else inner
     if of(query, str, bytes) or kind == "SQL":

@@ -28,6 +28,7 @@ def _main_began() -> None:
 
 @after("__main__", MODULE)
 def _main_ended(error: BaseException | None) -> None:
+    """Keep the exit status that the outermost main module leaves, and report its uncaught exception as a failure."""
     global _mains, _intended
     _mains -= 1
     if error is not None and not of(error, SystemExit, KeyboardInterrupt):
@@ -46,6 +47,7 @@ def send_status() -> None:
 
 
 def _status(error: BaseException | None) -> int:
+    """Return the exit status for a SystemExit or for None. An exit with a message is also reported as a failure."""
     code: Any = peek(error, "code")
     if of(code, int):
         return int.__and__(code, 0xFF)
@@ -56,25 +58,29 @@ def _status(error: BaseException | None) -> int:
 
 @after("multiprocessing.process", "BaseProcess.run")
 def _worker_ended(error: BaseException | None) -> None:
-    """A worker's exception is printed before it reaches the main module."""
+    """Report a multiprocessing worker's exception as a failure, since it is printed before it reaches the main module."""
     if error is not None and not of(error, SystemExit, KeyboardInterrupt):
         native.send("fail", None, "", error, id(error), 0)
 
 
 @before("asyncio.runners", "Runner._on_sigint")
 def _loop_interrupted() -> None:
-    """From 3.11 on, Ctrl-C cancels the tasks, and is raised once they have ended."""
+    """Send the line of each open call at Ctrl-C. From 3.11 on, Ctrl-C cancels the tasks, and is raised once they have ended."""
     native.interrupted()
 
 
 @before("asyncio.runners", "_cancel_all_tasks")
 def _loop_closing() -> None:
-    """Before 3.11, KeyboardInterrupt is raised in the loop, which cancels the tasks before any recorded call sees it."""
+    """Send the line of each open call if Ctrl-C is closing the event loop.
+
+    Before 3.11, KeyboardInterrupt is raised in the loop, which cancels the tasks before any recorded call sees it.
+    """
     if sys.version_info < (3, 11) and of(_handling()[1], KeyboardInterrupt):
         native.interrupted()
 
 
 def _exiting(_module: object, status: object, _unused: object) -> None:
+    """Send the status that is given to os._exit, which runs no exit handlers."""
     native.send("exit", status)
 
 

@@ -31,6 +31,7 @@ def _execute_many(_cursor: object, query: object, sets: object) -> sql.Statement
 
 
 def _executed(statement: sql.Statement, cursor: object, _result: object, error: object) -> None:
+    """End a cursor's statement, and remember it for the rows that are fetched later."""
     connection = peek(cursor, "connection")
     statement.give_text(peek(cursor, "query"))
     statement.finish(connection, _in_transaction(connection), error, _driver.cursor.rowcount.__get__(cursor))
@@ -38,6 +39,7 @@ def _executed(statement: sql.Statement, cursor: object, _result: object, error: 
 
 
 def _call(_cursor: object, name: object, binds: Any) -> sql.Statement:
+    """Begin the statement that callproc runs."""
     marks = [f"{text(key)} := %({text(key)})s" for key in dict.keys(binds)] if of(binds, dict) else ["%s"] * len(items(binds))
     return sql.Statement(f"SELECT * FROM {text(name)}({', '.join(marks)})", binds)
 
@@ -54,13 +56,14 @@ class _Copy:
                 self._arguments.close(whole=False)
 
     def _read(self, data: bytes | None) -> None:
+        """Add data that the driver has read from the file to the statement's arguments."""
         if self.statement.lacks_text:
             self._arguments.columns = sql.copied_columns(text(peek(self._cursor, "query")))
         self._arguments.add_data(data)
 
 
 def _copy_table(cursor: object, first: object, second: object, direction: str) -> _Copy:
-    """The driver puts the statement together, with options that a hook is not given."""
+    """Begin a COPY for copy_from or copy_to. The driver puts the statement together, with options that a hook is not given."""
     table, file = (first, second) if of(first, str) else (second, first)
     return _Copy(cursor, sql.Incomplete(f"COPY {text(table)} {direction}"), file)
 
@@ -80,6 +83,7 @@ def _copy_expert(cursor: object, query: object, file: object) -> _Copy:
 
 
 def _copied(copy: _Copy, cursor: object, result: object, error: object) -> None:
+    """Stop following a COPY's file, and end its statement."""
     native.tap_methods(copy.tapped, None)
     _executed(copy.statement, cursor, result, error)
 
@@ -90,7 +94,7 @@ def _adapter_registered(last: object) -> None:
 
 
 def _describe(cursor: object) -> None:
-    """A named cursor has its columns only once it has fetched."""
+    """Give a cursor's statement its column names, which a named cursor has only once it has fetched."""
     statement = sql.statements.get(cursor)
     if statement and statement.columns is None:
         statement.columns = [text(peek(column, "name")) for column in items(peek(cursor, "description"))] or None
@@ -108,6 +112,7 @@ def _fetched_one(_state: None, cursor: object, row: object, error: object) -> No
 
 @after("psycopg2", MODULE)
 def _watch() -> None:
+    """Put the hooks around the driver's methods in C, once it has been imported."""
     global _driver
     if not (_driver := sys.modules.get("psycopg2._psycopg")):
         return

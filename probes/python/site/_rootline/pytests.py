@@ -15,6 +15,8 @@ from .safe import type_name
 
 
 class _Attempt(testing.Test):
+    """One run of a pytest item, with the outcomes of its phases. A test that is retried has several."""
+
     def __init__(self, item: object, selector: str) -> None:
         super().__init__(item)
         self.selector, self.session = selector, id(peek(item, "session"))
@@ -27,6 +29,7 @@ class _Attempt(testing.Test):
         self.is_counted = False
 
     def verdict(self) -> str:
+        """Return the outcome that the attempt's phases and subtests add up to."""
         outcomes = set(self.phases.values())
         if self.has_failed_subtest or "failed" in outcomes or (self.has_failure and outcomes - {"passed", "skipped"}):
             return "failed"
@@ -40,11 +43,13 @@ _attempts: list[_Attempt] = []
 
 
 def _running(item: object) -> _Attempt | None:
+    """Return the running attempt if it is of this item, and otherwise None."""
     return _attempts[-1] if _attempts and testing.running() is _attempts[-1] and _attempts[-1].subject == id(item) else None
 
 
 @before("_pytest.runner", "runtestprotocol")
 def _began(item: object) -> bool:
+    """Begin a scenario for an attempt at a test. Return False, and begin none, within another test."""
     if testing.is_running():
         return False
     selector = text(sys.modules["_pytest.nodes"].Node.nodeid.fget(item))
@@ -59,6 +64,7 @@ def _began(item: object) -> bool:
 
 @after("_pytest.runner", "runtestprotocol")
 def _ended(state: bool, result: object, error: BaseException | None) -> None:
+    """End the attempt with the outcome of the reports that the protocol returns."""
     if not state:
         return
     attempt = _attempts[-1]
@@ -71,6 +77,7 @@ def _ended(state: bool, result: object, error: BaseException | None) -> None:
 
 
 def _excuse_retried() -> None:
+    """If the last attempt has passed, mark as flaky the earlier failures that the session did not count."""
     if _attempts[-1].outcome == "passed":
         for attempt in _attempts[:-1]:
             if attempt.outcome == "failed" and not attempt.is_counted:
@@ -80,7 +87,7 @@ def _excuse_retried() -> None:
 
 @before("_pytest.runner", "pytest_runtest_setup")
 def _setting_up(item: object) -> None:
-    """pytest-retry sets a test up again within one run of the protocol."""
+    """Begin a new attempt if a test that has failed is set up again, as pytest-retry does within one run of the protocol."""
     attempt = _running(item)
     if attempt and attempt.is_set_up and attempt.has_failure:
         testing.end(attempt, "failed")
@@ -102,6 +109,7 @@ def _place_of(report: object) -> list[str]:
 
 @after("_pytest.reports", "TestReport.from_item_and_call")
 def _reported(item: object, call: object, result: object) -> None:
+    """Send the exception of a phase that has failed, as pytest makes the phase's report."""
     if not (attempt := _running(item)):
         return
     attempt.place = _place_of(result)
@@ -111,7 +119,7 @@ def _reported(item: object, call: object, result: object) -> None:
 
 
 def _failed_example(attempt: _Attempt, error: object) -> bool:
-    """Fail a doctest by its example, if that is what an exception is about."""
+    """If an exception is a doctest's failure, fail the attempt with the example. Report whether it was."""
     error = [*items(peek(error, "failures")), error][0] if type_name(error) == "MultipleDoctestFailures" else error
     if type_name(error) == "UnexpectedException":
         testing.fail(attempt, peek(error, "exc_info"))
@@ -138,6 +146,7 @@ def _take(attempt: _Attempt, report: object) -> str:
 
 @before("_pytest.main", "Session.pytest_runtest_logreport")
 def _counted(self: object, report: object) -> None:
+    """Take a report as the session counts it, and correct the outcome of an attempt that has ended."""
     attempt = _attempts[-1] if _attempts else None
     if not attempt or attempt.session != id(self) or attempt.place != _place_of(report):
         return
@@ -152,19 +161,21 @@ def _counted(self: object, report: object) -> None:
 
 @after("_pytest.runner", "pytest_make_collect_report")
 def _collected(call: object, outcome: object) -> None:
+    """Report an error in collecting tests as a failure of the process."""
     if text(outcome) == "failed" and not testing.is_running():
         testing.fail(None, peek(call, "excinfo", "_excinfo"))
 
 
 @after("_pytest.config", "PytestPluginManager._importconftest")
 def _imported_conftest(error: BaseException | None) -> None:
-    """pytest prints the error of a conftest.py that it loads before collection, and exits with a mere status."""
+    """Report a conftest.py that fails to import before collection. pytest only prints that error, and exits with a status."""
     if type_name(error) == "ConftestImportFailure" and not testing.is_running():
         testing.fail(None, error)
 
 
 @before("_pytest.assertion.rewrite", "_call_reprcompare")
 def _compared(ops: object, each_obj: object) -> None:
+    """Send the two sides of a failed == or `is`, and hide the calls that pytest makes to describe them."""
     native.hide()
     if [text(op) for op in items(ops)] in (["=="], ["is"]):
         native.send("compare", *items(each_obj, 2))

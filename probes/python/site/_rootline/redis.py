@@ -27,6 +27,7 @@ _WITH_SUBCOMMAND = ("ACL", "CLIENT", "COMMAND", "CONFIG", "FUNCTION", "MEMORY", 
 
 
 def _word(value: object) -> str:
+    """Return an argument of a command as text, or "" if it is no scalar."""
     words = scalar_text(value)
     return (scalar_text(as_bytes(value)) or "") if words is None else words
 
@@ -79,6 +80,7 @@ class _Pipeline:
         self.mark = set_mark(None, self)
 
     def finish(self, result: object, error: object) -> None:
+        """Record and end each command with its reply, between MULTI and EXEC for a transaction."""
         clear_mark(self.mark)
         replies = items(result) if error is None else self.replies
         if self._is_transaction:
@@ -92,6 +94,7 @@ class _Pipeline:
 
 
 def _queued(commands: object) -> list[object]:
+    """Return the arguments of each command on a pipeline's stack."""
     return [items(command)[0] for command in items(commands)]
 
 
@@ -105,6 +108,7 @@ def _pipeline_sent(self: object) -> _Pipeline | None:
 
 @before(_MODULES, "Pipeline.raise_first_error")
 def _replies_checked(response: object) -> None:
+    """Keep a pipeline's replies, which the library does not return if one of them is an error."""
     if type(pipeline := marked()) is _Pipeline:
         pipeline.replies = items(response)
 

@@ -22,6 +22,7 @@ plan: dict[str, list[str]] = {}
 
 
 def pairs(data: bytes) -> dict[str, list[str]]:
+    """Parse names and values that each end in a zero byte, and return the values of each name."""
     words = os.fsdecode(data).split("\0")
     found: dict[str, list[str]] = {}
     for name, value in zip(words[::2], words[1::2], strict=False):
@@ -30,10 +31,12 @@ def pairs(data: bytes) -> dict[str, list[str]]:
 
 
 def selector(key: str) -> str:
+    """Return the part of a test's key that selects the test in its runner."""
     return key.rpartition("\n")[0]
 
 
 def _cases(suite: Any) -> Iterator[Any]:
+    """Yield the test cases of a unittest suite, at any depth."""
     if hasattr(suite, "_testMethodName"):
         yield suite
     else:
@@ -42,6 +45,7 @@ def _cases(suite: Any) -> Iterator[Any]:
 
 
 def _take_over_unittest() -> None:
+    """Patch unittest's runner so that its next run has only the plan's tests, or serves forks."""
     import unittest
 
     original = unittest.TextTestRunner.run
@@ -70,7 +74,7 @@ def _take_over_unittest() -> None:
 
 
 def serve_forks_if_asked(run: Run) -> None:
-    """Return only if this process is to run its tests once."""
+    """If the plan asks for a fork server, serve its requests and then exit the process. Otherwise return."""
     if "fork_server" in plan:
         from . import fork_server
 
@@ -79,7 +83,7 @@ def serve_forks_if_asked(run: Run) -> None:
 
 
 def install(path: str) -> None:
-    """Take the plan in a file."""
+    """Load the plan in a file, and hook pytest or unittest so that only the plan's tests run."""
     with open(path, "rb") as file:
         plan.update(pairs(file.read()))
     # Each change would be followed by a new start otherwise.

@@ -24,6 +24,7 @@ def _hook(**options: bool) -> Callable[[F], F]:
 
 @_hook(hookwrapper=True)
 def pytest_cmdline_main(config: Any) -> Generator[None, None, None]:
+    """Override the options that would spread the tests over processes or stop them early."""
     # A pytest that a test starts must not load this plug-in.
     others = os.environ.pop("PYTEST_PLUGINS", "").removesuffix(rerun.PLUGIN).rstrip(",")
     if others:
@@ -51,6 +52,7 @@ def pytest_runtest_logreport(report: Any) -> None:
 
 @_hook(tryfirst=True)
 def pytest_runtestloop(session: Any) -> None:
+    """Serve forks if the plan asks for that, and otherwise leave only the plan's tests in the session."""
     named = {item.nodeid: item for item in session.items}
 
     def run_tests(keys: list[str], passed: Callable[[str], None]) -> None:

@@ -75,6 +75,7 @@ def installed(path: str) -> bool:
 
 
 def read(path: str) -> bytes:
+    """Return a file's bytes, or none if it cannot be read."""
     try:
         with FileIO(path) as file:
             return file.readall()
@@ -83,6 +84,7 @@ def read(path: str) -> bytes:
 
 
 def _unquoted(url: bytes) -> str:
+    """Decode the percent escapes in a URL."""
     first, *escaped = url.split(b"%")
     return (first + b"".join(bytes.fromhex(part[:2].decode()) + part[2:] for part in escaped)).decode(errors="surrogateescape")
 
@@ -101,6 +103,7 @@ def _edited_in(site: str) -> list[str]:
 
 
 def _editable_folders() -> tuple[str, ...]:
+    """Return the source folders of all editable installs on sys.path. They are looked for once."""
     global _editable
     if _editable is None:
         _editable = ()
@@ -114,7 +117,7 @@ def _editable_folders() -> tuple[str, ...]:
 
 
 def _is_tool(path: str) -> bool:
-    """Tell the launcher of an installed package from a script of the user's."""
+    """Report whether a file is the launcher of an installed package, rather than a script of the user's."""
     folder, _, name = path.rpartition("/")
     if not folder.endswith(("/bin", "/sbin")):
         return False
@@ -122,7 +125,7 @@ def _is_tool(path: str) -> bool:
 
 
 def own(file: str, is_main: bool) -> bool:
-    """Report whether a file is the user's. The main module must be asked about first."""
+    """Report whether a file is the user's. The main module must be asked about first, since its folder then counts as the user's too."""
     global _script_folders
     if file.startswith("<"):
         # multiprocessing starts its helpers with -c.
@@ -138,6 +141,7 @@ def own(file: str, is_main: bool) -> bool:
 
 
 def _longest(prefixes: list[str], module: str) -> int:
+    """Return the length of the longest prefix that is the module or a package above it, or 0."""
     return max((len(prefix) for prefix in prefixes if f"{module}.".startswith(f"{prefix}.")), default=0)
 
 

@@ -20,7 +20,7 @@ _sending = RecentByAddress()
 
 
 class Exchange:
-    """A request from its start until its response's status is in."""
+    """An outgoing HTTP request, from its start until its response's status is in. Making one begins its span."""
 
     request_body: Body | None = None
 
@@ -33,10 +33,12 @@ class Exchange:
         complete_request(self.span, self._name, {"headers": headers}, self._target, are_new)
 
     def connect(self, near: str, far: str) -> None:
+        """Send the local and the remote address of the request's connection."""
         if self.span:
             native.send("connect", self.span, near, far)
 
     def finish(self, status: object, headers: object, error: object) -> None:
+        """Send the response's headers, and end the span with the status or the error."""
         if self.span:
             if error is None:
                 send_whole(self.span, RESPONSE_HEADERS, headers, named=True)
@@ -62,6 +64,7 @@ class _PlainExchange(Exchange):
 
 @before("http.client", "HTTPConnection._send_output")
 def _head_sent(self: object) -> None:
+    """Begin an outgoing request from the request line and the headers that http.client is about to send."""
     first, *lines = [text(line, "latin-1") for line in items(peek(self, "_buffer"))] or [""]
     method, target, _ = [*first.split(" ", 2), "", ""][:3]
     pairs = [line.partition(": ") for line in lines]
@@ -77,13 +80,17 @@ def _head_sent(self: object) -> None:
 
 @after("http.client urllib3.connection", "HTTPConnection.connect", "HTTPSConnection.connect")
 def _connected(self: object) -> None:
+    """Send the addresses of the connection that the request goes over."""
     if exchange := _sending.get(self):
         exchange.connect(*ends(peek(self, "sock")))
 
 
 @before("http.client", "HTTPConnection.send")
 def _sending_data(self: object, data: object) -> bool:
-    """Report whether the data is the head. Sending that may open a tunnel, whose request is no part of the body."""
+    """Add data that is being sent to the request's body, and report whether it is the head instead.
+
+    Sending the head may open a tunnel, whose request is no part of the body.
+    """
     if not (exchange := _sending.get(self)):
         return False
     exchange.writes += 1
@@ -98,6 +105,7 @@ def _sending_data(self: object, data: object) -> bool:
 
 @after("http.client", "HTTPConnection.send")
 def _data_sent(state: bool, self: object, error: object) -> None:
+    """Stop following a file that has been sent, and end the request if sending failed."""
     if exchange := _sending.get(self):
         exchange.is_head_sent |= state and error is None
         if exchange.tapped is not None:
@@ -109,6 +117,7 @@ def _data_sent(state: bool, self: object, error: object) -> None:
 
 @after("http.client", "HTTPConnection.getresponse")
 def _answered(self: object, result: object, error: object) -> None:
+    """End the request's span with the response or the error, and wait for the program to read the response's body."""
     if not (exchange := _sending.take(self)):
         return
     if exchange.is_head_sent:
@@ -122,6 +131,7 @@ def _answered(self: object, result: object, error: object) -> None:
 
 @after("http.client", "HTTPResponse.read", "HTTPResponse.read1")
 def _read(self: object, result: object) -> None:
+    """Add what the program has read to the response's body, and end the body after its last bytes."""
     if body := pending_bodies.get(self):
         body.add(result)
         # The response lets go of its socket at the body's end.
@@ -133,7 +143,7 @@ def _read(self: object, result: object) -> None:
 
 @after("http.client", "HTTPResponse.readline")
 def _line_read(self: object, result: object) -> None:
-    """A chunked response's lines come through read."""
+    """Add a line to the response's body, unless the response is chunked: those lines come through read."""
     if peek(self, "chunked") is not True:
         _read(self, result)
 
@@ -146,16 +156,18 @@ def _read_into(self: object, b: object, result: object) -> None:
 
 @before("http.client", "HTTPResponse.__init__", "HTTPResponse.close")
 def _closed(self: object) -> None:
+    """Drop the pending body of a response that is closed, or of an earlier response that had this address."""
     pending_bodies.abandon(self)
 
 
 @after("urllib3.response", "HTTPResponse._handle_chunk")
 def _chunk_read(self: object, result: object) -> None:
-    """urllib3 takes a chunked response apart by itself."""
+    """Add a chunk to the response's body, since urllib3 takes a chunked response apart by itself."""
     _read(peek(self, "_fp"), result)
 
 
 @after("urllib3.response", "HTTPResponse._update_chunk_length")
 def _chunk_began(self: object) -> None:
+    """End the response's body when urllib3 comes to the empty last chunk."""
     if peek(self, "chunk_left") == 0 and (body := pending_bodies.get(peek(self, "_fp"))):
         body.end()

@@ -25,13 +25,17 @@ _SWITCHING_PROTOCOLS = 101
 @after("django.http.request", "HttpRequest.body")
 @after("starlette.requests", "Request.body")
 def _body_read(result: object) -> None:
+    """Take the request's whole body as a framework returns it."""
     if request := current_request():
         request.read_all(result)
 
 
 @after("werkzeug.wrappers.response", "Response.get_wsgi_response")
 def _werkzeug_answered(self: object, result: object) -> None:
-    """A test client takes no more of a body than the test asks for, so one that is all there is read here."""
+    """Take the status, the headers and any ready body of a Werkzeug response.
+
+    A test client takes no more of a body than the test asks for, so one that is all there is read here.
+    """
     request, body = marked(), peek(self, "response")
     if type(request) is not WSGIRequest or result is None or request.has_responded:
         return
@@ -60,6 +64,7 @@ def _values(mapping: Any) -> list[Any]:
 
 @after("django.core.handlers.base", "BaseHandler.get_response", "BaseHandler.get_response_async")
 def _django_answered(result: object) -> None:
+    """Take a Django response's status, and put any generator of its body beneath the request."""
     status = peek(result, "status_code")
     if of(status, int) and (request := current_request()) and not request.has_responded:
         request.status = int.__int__(status)
@@ -73,6 +78,7 @@ before("django.test.client", "AsyncClientHandler.__call__")(asgi_began)
 
 @after("django.test.client", "ClientHandler.__call__", "AsyncClientHandler.__call__")
 def _django_client_answered(state: Request | None, result: object, error: object) -> None:
+    """Take the headers and the body of the response that Django's test client gets, and end the request."""
     if not state:
         return
     if error is None and state.status is not None:
@@ -87,12 +93,16 @@ def _django_client_answered(state: Request | None, result: object, error: object
 
 @before("socketserver", "BaseRequestHandler.__init__")
 def _accepted(request: object) -> int:
-    """wsgiref, and so Django's own server, leaves the client's port out of the environment."""
+    """Make a connection's addresses known to the hooks beneath its handler.
+
+    wsgiref, and so Django's own server, leaves the client's port out of the environment.
+    """
     return set_mark(None, Connection(*ends(request)))
 
 
 @after("socketserver", "BaseRequestHandler.__init__")
 def _closed(state: int) -> None:
+    """Clear the connection's mark once its handler is done."""
     clear_mark(state)
 
 
@@ -105,6 +115,7 @@ class _PlainRequest(Request):
 
 
 def _handling(self: object) -> Request | None:
+    """Begin an incoming request as a do_ method of an http.server handler starts. Return None for any other such method."""
     connection = marked()
     if not text(peek(self, "command")):
         return None
@@ -124,6 +135,7 @@ def _handling(self: object) -> Request | None:
 
 
 def _handled(state: _PlainRequest | None, error: object) -> None:
+    """End the response's body and the request, as the do_ method returns."""
     if state:
         if state.response_body:
             state.response_body.end(whole=error is None and bool(state.writer))
@@ -132,7 +144,7 @@ def _handled(state: _PlainRequest | None, error: object) -> None:
 
 @before("http.server", "BaseHTTPRequestHandler.flush_headers")
 def _head_sent(self: object) -> None:
-    """Until now the status and the headers have only been in a buffer."""
+    """Take the response's status and headers from the handler's buffer, as they are sent."""
     request, lines = marked(), [text(line, "latin-1").rstrip("\r\n") for line in items(peek(self, "_headers_buffer"))]
     if type(request) is not _PlainRequest or request.has_responded or not lines:
         return
@@ -147,6 +159,7 @@ def _head_sent(self: object) -> None:
 
 @before("socketserver", "_SocketWriter.write")
 def _written(self: object, b: object) -> None:
+    """Add what the handler writes to its socket to the response's body, unless that is the head."""
     request = marked()
     if type(request) is _PlainRequest and request.writer == id(self):
         if request.response_body and not request.is_writing_head:

@@ -67,7 +67,10 @@ NO_CONNECTION = Connection("", "")
 
 
 class Request:
-    """A request while its application runs. The applications within that one share it. With None for headers it is left out."""
+    """An incoming HTTP request while its application runs.
+
+    Making one begins its span, which the applications within that one share. With None for headers the request is left out.
+    """
 
     # These are what the application has last asked for. They count once the response has begun.
     status: int | None = None
@@ -164,5 +167,6 @@ class Request:
 
 
 def current_request() -> Request | None:
+    """Return the incoming request that the hooked call runs for, or None."""
     found = marked()
     return found if of(found, Request) else None

@@ -99,6 +99,7 @@ class Statement:
             send_whole(self.span, STATEMENT, (sent,))
 
     def writes(self) -> bool:
+        """Report whether the statement's first word is one that may change rows."""
         return self.words.lstrip()[:7].upper().startswith(_WRITES)
 
     def enclose(self) -> Statement:
@@ -152,7 +153,7 @@ def fetched(cursor: object, rows: Any, convert: Any = None) -> None:
 
 
 def fetched_one(cursor: object, row: object, error: object, convert: Any = None) -> None:
-    """The same for one row, or None at the end."""
+    """Add one fetched row to a cursor's statement. The row is None at the end."""
     if error is None or of(error, StopIteration, StopAsyncIteration):
         fetched(cursor, [] if row is None else [row], convert)
 
@@ -170,6 +171,7 @@ class Transactions:
         return Statement("ROLLBACK") if self._is_open(connection) else None
 
     def leave(self, connection: object, raised: object, _value: object) -> Statement | None:
+        """Begin the COMMIT, or after an exception the ROLLBACK, that ends a connection's with block."""
         return (self.commit if raised is None else self.rollback)(connection, None, None)
 
     def ended(self, statement: Statement | None, connection: object, _result: object, error: object) -> None:

@@ -41,6 +41,7 @@ def _executed(statement: sql.Statement, self: object, cursor: object, error: obj
 
 
 def _plain(row: Any) -> object:
+    """Return a sqlite3.Row as a tuple, and any other row as it is."""
     return tuple(_driver.Row.__iter__(row)) if of(row, _driver.Row) else row
 
 
@@ -58,6 +59,7 @@ def _adapter_registered(_module: object, _kind: object, adapter: object) -> None
 
 @after("sqlite3.dbapi2", MODULE)
 def _watch() -> None:
+    """Put the hooks around the driver's methods in C, once it has been imported."""
     global _driver
     if not (_driver := sys.modules.get("_sqlite3")):
         return

@@ -41,6 +41,7 @@ class ItemTap:
     _owner: ref[Any] | None = None
 
     def take(self, item: object) -> bool:
+        """Take the next item, and return whether more are wanted."""
         raise NotImplementedError
 
     def end(self, whole: bool, error: object = None) -> None:
@@ -61,6 +62,7 @@ class ItemTap:
         return native.tap_items(iterable, self.report)
 
     def report(self, event: int, value: object, _argument: object) -> bool:
+        """Pass an event from the C library on to take or end, and return whether more are wanted."""
         if self._owner is not None and self._owner() is None:
             return False
         if event == ITEM:

@@ -34,6 +34,7 @@ def begin(test: Test, name: str, suite: str, runner: str, selector: str) -> None
 
 
 def end(test: Test, outcome: str) -> None:
+    """End the running test with an outcome."""
     global _running
     _running = None
     native.set_test(None)
@@ -75,5 +76,5 @@ def fail(test: Test | None, raised: object, message: str = "") -> None:
 @before("unittest.util", "safe_repr")
 @before("unittest.result", "TestResult._exc_info_to_string", "TestResult.addSubTest")
 def _formatting() -> None:
-    """A runner calls __repr__ to describe a failure, and such calls would look like its cause."""
+    """Hide the calls of __repr__ that a runner makes to describe a failure, which would look like its cause."""
     native.hide()

@@ -19,6 +19,7 @@ _starters: dict[int, native.Span | None] = {}
 @before("threading", "Thread.start")
 @before("concurrent.futures.thread", "_WorkItem.__init__")
 def _work_submitted(self: object) -> None:
+    """Remember the span that starts a thread or submits work to a pool, and send a spawn record."""
     span = _starters[id(self)] = native.current()
     native.send("spawn", span)
 
@@ -26,12 +27,13 @@ def _work_submitted(self: object) -> None:
 @before("threading", "Thread._bootstrap_inner")
 @before("concurrent.futures.thread", "_WorkItem.run")
 def _work_started(self: object) -> None:
+    """Put a thread's or a pool's work beneath the span that handed it over."""
     native.follow(_starters.pop(id(self), None))
 
 
 @before("threading", "_make_invoke_excepthook.<locals>.invoke_excepthook")
 def _died() -> None:
-    """A test goes on when a thread dies, and may pass."""
+    """Record a thread's uncaught exception: as a log line within a test, which may still pass, and otherwise as a failure."""
     error = _handling()[1]
     if is_running():
         native.begin("log", "ERROR", "a thread died", None, error)
@@ -41,13 +43,17 @@ def _died() -> None:
 
 @after("asyncio.tasks", MODULE)
 def _watch_tasks() -> None:
+    """Hook the making of asyncio tasks, so that each runs beneath the span that made it."""
     if "_asyncio" in sys.modules:
         native.watch(vars(sys.modules["_asyncio"].Task)["__init__"], _MAKES_TASK, None)
 
 
 @after("contextvars", MODULE)
 def _watch_contexts() -> None:
-    """An event loop's callbacks, asyncio.to_thread, anyio, trio and asgiref all run work in a copied context."""
+    """Hook the copying and the running of contexts, so that work runs beneath the span that copied its context.
+
+    An event loop's callbacks, asyncio.to_thread, anyio, trio and asgiref all run work in a copied context.
+    """
     contexts = sys.modules["_contextvars"]
     native.watch(contexts.copy_context, _MAKES_CONTEXT, None)
     native.watch(vars(contexts.Context)["run"], _RUNS_CONTEXT, None)

@@ -41,6 +41,7 @@ def forget() -> None:
 
 
 def _note(library: str, verb: str = "used") -> None:
+    """Send a note that a library's effects are not recorded, once for each library."""
     if library not in _named:
         _named.add(library)
         package = library.partition("'")[0].partition(".")[0]
@@ -48,13 +49,17 @@ def _note(library: str, verb: str = "used") -> None:
 
 
 def _within(module: str, packages: list[str] | tuple[str, ...]) -> str | None:
+    """Return the first of some packages that is the module or holds it, or None."""
     return next((package for package in packages if f"{module}.".startswith(f"{package}.")), None)
 
 
 @before("socket", "socket.__init__")
 @before("asyncio.streams", "open_connection", "open_unix_connection")
 def _socket_made(fileno: object) -> None:
-    """A socket that is given its descriptor has been accepted. Under uvloop a connection makes no socket in Python."""
+    """Note the library that opens a socket, if it is one with no hooks.
+
+    A socket that is given its descriptor has been accepted. Under uvloop a connection makes no socket in Python.
+    """
     if fileno is None:
         modules = (text(module) for module in native.callers()[::2])
         if library := _within(next((module for module in modules if not _within(module, _PLUMBING)), ""), _WITH_SOCKETS.split()):
@@ -69,6 +74,7 @@ def _extension_loaded(self: object) -> None:
 
 
 def _watch(modules: str, function: str, library: str) -> None:
+    """Have a library noted as unrecorded when one of its functions is called."""
     before(modules, function)(lambda: _note(library))
 
 

@@ -17,6 +17,8 @@ _Function = type(lambda: None)
 
 
 class _Case(testing.Test):
+    """One run of a unittest TestCase, with what its subtests have done."""
+
     def __init__(self, case: object) -> None:
         super().__init__(case)
         self.has_passed_subtest = self.has_skipped_subtest = False
@@ -32,6 +34,7 @@ _in_django = 0
 
 
 def _running(case: object) -> _Case | None:
+    """Return the running test if it is of this TestCase, and otherwise None."""
     return _last if _last and testing.running() is _last and _last.subject == id(case) else None
 
 
@@ -41,6 +44,7 @@ def _is_skip(error: object) -> bool:
 
 @before("unittest.case", "TestCase.run", "TestCase.debug")
 def _began(self: object) -> _Case | None:
+    """Begin a scenario for a TestCase, with the command that runs it again. Return None within another test."""
     global _last
     scope.test_classes.add((module_of(self), type_name(self)))
     if testing.is_running():
@@ -64,6 +68,7 @@ def _began(self: object) -> _Case | None:
 @after("unittest.case", "TestCase.run")
 @after("testtools.runtest", "RunTest._run_prepared_result")
 def _ended(state: _Case | None, error: BaseException | None) -> None:
+    """End the test with the outcome that its parts add up to."""
     if state and state.has_skipped_subtest and not state.has_passed_subtest:
         state.note("skipped")
     if state:
@@ -72,6 +77,7 @@ def _ended(state: _Case | None, error: BaseException | None) -> None:
 
 @after("unittest.case", "TestCase.debug")
 def _debugged(state: _Case | None, error: BaseException | None) -> None:
+    """End a test that was run by TestCase.debug, which raises its failure to the caller."""
     if state and of(error, Exception):
         _raised(state, error)
         testing.end(state, state.outcome)
@@ -80,6 +86,7 @@ def _debugged(state: _Case | None, error: BaseException | None) -> None:
 
 
 def _raised(test: _Case, error: object) -> None:
+    """Mark a test as skipped or as failed, by the exception that it has raised."""
     test.note("skipped" if _is_skip(error) else "failed")
     if not _is_skip(error):
         testing.fail(test, error)
@@ -93,7 +100,7 @@ def _part_began() -> int:
 
 @after("unittest.case", "_Outcome.testPartExecutor")
 def _part_ended(state: int, self: object, test_case: object, error: object) -> None:
-    """A set-up, a method, a subtest, a tear-down or a clean-up has ended, and its with statement still handles any exception."""
+    """Take the outcome of a set-up, a method, a subtest, a tear-down or a clean-up. Its with statement still handles any exception."""
     is_subtest = type_name(test_case) == "_SubTest"
     test = _running(peek(test_case, "test_case") if is_subtest else test_case)
     raised = _handling()[1]
@@ -128,7 +135,7 @@ def _passed_unexpectedly(self: object) -> None:
 
 @before("unittest.suite", "TestSuite._addClassOrModuleLevelException")
 def _fixture_failed(exception: object) -> None:
-    """What fails in setUpClass, tearDownModule and the like belongs to no test."""
+    """Report an error in setUpClass, tearDownModule or the like as a failure of the process, since it belongs to no test."""
     native.hide()
     if not testing.is_running() and not _is_skip(exception):
         testing.fail(None, exception)
@@ -136,6 +143,7 @@ def _fixture_failed(exception: object) -> None:
 
 @after("unittest.case", "TestCase.assertEqual")
 def _compared(first: object, second: object, error: object) -> None:
+    """Send the two values of an assertEqual that has failed."""
     if error is not None:
         native.send("compare", first, second)
 
@@ -155,7 +163,10 @@ def _django_ended() -> None:
 
 
 def _error_added(test: object, err: object) -> None:
-    """Django tells the result itself of an error before or after TestCase.run, such as a constraint that is checked last."""
+    """Fail a Django test for an error before or after TestCase.run, such as a constraint that is checked last.
+
+    Django tells the result of such an error itself.
+    """
     global _in_django
     if id(test) == _in_django and not testing.is_running() and (case := _last or _began(test)):
         _in_django = 0
@@ -170,7 +181,7 @@ around_any("addFailure", "test err", _error_added)
 
 @before("testtools.runtest", "RunTest._run_prepared_result")
 def _testtools_began(self: object) -> _Case | None:
-    """testtools has a run of its own, which tells every result through one adapter."""
+    """Begin a scenario for a test of testtools. testtools has a run of its own, which tells every result through one adapter."""
     return _began(peek(self, "case"))
 
 
@@ -190,6 +201,8 @@ around_any("_report_subtest", "subtest exc_info outer_details", _testtools_subte
 
 
 def _report_testtools_outcome(outcome: str, *methods: str) -> None:
+    """Register a hook that gives the running test an outcome when testtools calls one of some methods of its result."""
+
     @before("testtools.testresult.real", *(f"ExtendedToOriginalDecorator.{method}" for method in methods))
     def _added(test: object) -> None:
         if running := _running(test):
