@@ -54,6 +54,7 @@ func (r *Reader) Uint() uint64 {
 	return r.longUint()
 }
 
+// longUint is the slow path of [Reader.Uint], for a varint of several bytes or the end of the data.
 func (r *Reader) longUint() uint64 {
 	if rest := r.data[r.at:]; len(rest) >= 2 && rest[1] < 0x80 {
 		r.at += 2

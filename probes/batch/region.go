@@ -36,7 +36,8 @@ const (
 	Off
 )
 
-// A control is the start of a region. Each side's counter has a cache line of its own.
+// A control is the header of a region, with the counters and flags that the probe and the collector share. Each side's counter has a
+// cache line of its own.
 type control struct {
 	magic atomic.Uint64
 	state atomic.Uint32

@@ -67,6 +67,7 @@ func (rules Rules) ParseThrown(data []byte, frame func(function int, known trace
 	return &Thrown{Error: trace.Error{Type: "unreadable", Message: ErrMalformed.Error()}}
 }
 
+// value decodes one value whose tag has been read. depth counts the values that it is nested in.
 func (r *Reader) value(t tag, depth int) trace.Value {
 	if depth > maxNesting {
 		t = tagClose
@@ -90,7 +91,7 @@ func (r *Reader) value(t tag, depth int) trace.Value {
 		return v
 	case tagJoin:
 		pieces, _ := r.items(depth)
-		return trace.Text(r.made(Message(pieces...)))
+		return trace.Text(r.countBuiltText(Message(pieces...)))
 	case tagShown:
 		return r.shown(depth, maxRules)
 	case tagThrown:
@@ -110,8 +111,8 @@ func (r *Reader) kind() trace.ValueKind {
 	return kind
 }
 
-// made counts a text that was built from parts against [maxMade], and returns the text.
-func (r *Reader) made(text string) string {
+// countBuiltText counts a text that was built from parts against [maxMade], and returns the text.
+func (r *Reader) countBuiltText(text string) string {
 	if r.madeBytes += len(text); r.madeBytes > maxMade {
 		r.Fail()
 		return ""
@@ -119,7 +120,7 @@ func (r *Reader) made(text string) string {
 	return text
 }
 
-// shown reads a value that a rule finishes. At most the given number of rules may be nested.
+// shown decodes a value that is sent as a rule's name, a label and plain fields, and applies the rule. most bounds the nested rules.
 func (r *Reader) shown(depth, most int) (v trace.Value) {
 	rule, label := r.Text(), r.Text()
 	switch t := tag(r.Byte()); {
@@ -134,13 +135,14 @@ func (r *Reader) shown(depth, most int) (v trace.Value) {
 		return v
 	}
 	v = r.rules(rule, label, v)
-	v.Text = r.made(v.Text)
+	v.Text = r.countBuiltText(v.Text)
 	return v
 }
 
 // stacks hold items until their count is known.
 var stacks = sync.Pool{New: func() any { return new([]trace.Field) }}
 
+// items decodes a container's items up to its closing tag. more is the count of items that the probe left out.
 func (r *Reader) items(depth int) (items []trace.Field, more int) {
 	if r.stack == nil {
 		r.stack = stacks.Get().(*[]trace.Field)
@@ -153,7 +155,7 @@ func (r *Reader) items(depth int) (items []trace.Field, more int) {
 		case tagName:
 			name, t = r.Text(), tag(r.Byte())
 		case tagKey:
-			name, t = r.made(keyText(r.value(tag(r.Byte()), depth+1))), tag(r.Byte())
+			name, t = r.countBuiltText(keyText(r.value(tag(r.Byte()), depth+1))), tag(r.Byte())
 		}
 		item := trace.Field{Name: name, Value: r.value(t, depth+1)}
 		*r.stack = append(*r.stack, item)
@@ -173,6 +175,8 @@ func keyText(key trace.Value) string {
 	return key.String()
 }
 
+// thrown decodes an error with its stack and its causes, after its tag. complete fills in each frame; if it is nil, a frame is
+// malformed.
 func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) *Thrown {
 	thrown := &Thrown{Error: trace.Error{Type: r.Text()}}
 	detail := trace.Field{Value: r.value(tag(r.Byte()), depth+1)}
@@ -180,7 +184,7 @@ func (r *Reader) thrown(complete func(int, trace.Frame) trace.Frame, depth int) 
 	if detail.Value.Type == thrown.Type {
 		detail.Value.Type = ""
 	}
-	if thrown.Message = r.made(Message(detail)); detail.Value.Items != nil {
+	if thrown.Message = r.countBuiltText(Message(detail)); detail.Value.Items != nil {
 		thrown.Details = []trace.Field{detail}
 	}
 	for t := tag(r.Byte()); t != tagClose; t = tag(r.Byte()) {
@@ -216,7 +220,7 @@ func Message(pieces ...trace.Field) string {
 	return text.String()
 }
 
-// floatText keeps a point in a whole number, which is all that tells it from an integer.
+// floatText formats a float. A whole number keeps its ".0", which is all that tells it from an integer.
 func floatText(f float64) string {
 	format := byte('f')
 	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {

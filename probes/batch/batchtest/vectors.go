@@ -28,7 +28,7 @@ const (
 	Go
 )
 
-// Value says that of an argument with some shape and size, a probe shows only so much.
+// Value is a test vector for the limits on values: of an argument with some Shape and Size, a probe must show Shown.
 type Value struct {
 	Shape       string
 	Size, Shown int
@@ -51,7 +51,7 @@ type Budget struct {
 func Values(t testing.TB, probe Probe) []Value {
 	var vectors []Value
 	for _, row := range rows(t, valueVectors, probe) {
-		vectors = append(vectors, Value{Shape: row[0], Size: number(t, row[1]), Shown: number(t, row[2])})
+		vectors = append(vectors, Value{Shape: row[0], Size: parseNumber(t, row[1]), Shown: parseNumber(t, row[2])})
 	}
 	return vectors
 }
@@ -60,10 +60,10 @@ func Values(t testing.TB, probe Probe) []Value {
 func Budgets(t testing.TB, probe Probe) []Budget {
 	var vectors []Budget
 	for _, row := range rows(t, budgetVectors, probe) {
-		vector := Budget{Budget: number(t, row[0]), Sent: number(t, row[2])}
+		vector := Budget{Budget: parseNumber(t, row[0]), Sent: parseNumber(t, row[2])}
 		for run := range strings.SplitSeq(row[1], ", ") {
 			calls, behavior, _ := strings.Cut(run, " ")
-			vector.Runs = append(vector.Runs, Run{Calls: number(t, calls), Behavior: behavior})
+			vector.Runs = append(vector.Runs, Run{Calls: parseNumber(t, calls), Behavior: behavior})
 		}
 		vectors = append(vectors, vector)
 	}
@@ -87,7 +87,7 @@ func rows(t testing.TB, text string, probe Probe) [][3]string {
 	return all
 }
 
-func number(t testing.TB, text string) int {
+func parseNumber(t testing.TB, text string) int {
 	n, err := strconv.Atoi(text)
 	require.NoError(t, err)
 	return n

@@ -24,7 +24,8 @@ enum {
 	LIMIT_FILE_SIZE = 1,
 };
 
-// Returns a negative number for an error, and leaves errno alone.
+// Makes a Linux system call directly. Returns a negative number for an error, and leaves errno
+// alone.
 INLINE long system_call(long number, long a, long b, long c, long d, long e)
 {
 	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = 0;

@@ -33,6 +33,7 @@ INLINE size_t length(const char *text)
 	return size;
 }
 
+// Returns whether two C strings are equal.
 INLINE bool same(const char *a, const char *b)
 {
 	while (*a && *a == *b)
@@ -40,7 +41,7 @@ INLINE bool same(const char *a, const char *b)
 	return *a == *b;
 }
 
-// Returns the end of the copy.
+// Copies bytes as memcpy does, but returns the end of the copy.
 INLINE u8 *copy(u8 *to, const void *from, size_t size)
 {
 	const u8 *next = from;

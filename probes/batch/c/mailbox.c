@@ -18,7 +18,8 @@ u8 *mailbox = (u8 *)placeholder;
 static const char settings[] = "/settings";
 static char folder[LONGEST_FOLDER + 1], lock_path[LONGEST_FOLDER + sizeof(settings)];
 
-// A page with a name is found in /proc, and one that is private is copied by a fork.
+// Maps the mailbox's page, and returns its address or a negative number. The page has a name so
+// that a collector finds it in /proc, and is private so that a fork copies it.
 static long map_page(void)
 {
 	u64 limit[2] = {0, 0};

@@ -52,52 +52,62 @@ static void sleep_for(long nanoseconds)
 	system_call(SYS_NANOSLEEP, (long)time, 0, 0, 0, 0);
 }
 
-static u32 state(void)
+// Returns the state that the collector has set in the region: unopened, on or off.
+static u32 region_state(void)
 {
 	return __atomic_load_n(&AT(u32, stream.region, AT_STATE), __ATOMIC_ACQUIRE);
 }
 
-static u64 taken(void)
+// Returns how many batches the collector has read and given back.
+static u64 batches_taken(void)
 {
 	return __atomic_load_n(&AT(u64, stream.region, AT_TAKEN), __ATOMIC_ACQUIRE);
 }
 
+// Returns whether a batch of the region is free to be filled.
 static bool has_room(void)
 {
-	return stream.position / BATCH_SIZE - taken() < BATCHES;
+	return stream.position / BATCH_SIZE - batches_taken() < BATCHES;
 }
 
-// A collector that dies cannot say so, but the kernel releases its liveness lock.
+// Returns whether the collector has turned the probe off or has died. A collector that dies cannot
+// say so, but the kernel releases its liveness lock.
 static bool is_collector_gone(void)
 {
 	enum liveness liveness = collector_liveness();
 
-	return state() == STATE_OFF || liveness == LIVENESS_FREE ||
+	return region_state() == STATE_OFF || liveness == LIVENESS_FREE ||
 	       (liveness == LIVENESS_GONE && !has_room());
 }
 
-static void fill(u8 *batch)
+// Makes the next records go to the start of a buffer of BATCH_SIZE bytes.
+static void start_writing_at(u8 *batch)
 {
 	stream.at = stream.batch = batch;
 	stream.end = batch + BATCH_SIZE;
 }
 
-static void fill_next(void)
+// Makes the next records go to the region's batch for the stream's position.
+static void start_next_batch(void)
 {
-	fill(stream.region + CONTROL_SIZE + stream.position % ((u64)BATCHES * BATCH_SIZE));
+	start_writing_at(stream.region + CONTROL_SIZE +
+			 stream.position % ((u64)BATCHES * BATCH_SIZE));
 }
 
-// The child of a fork never had its parent's region, and may have something else at that address.
-static void unmap(void)
+// Forgets the region, and unmaps it if this process mapped it. The child of a fork never had its
+// parent's region, and may have something else at that address.
+static void unmap_region(void)
 {
 	if (stream.region && stream.pid == system_call(SYS_GETPID, 0, 0, 0, 0, 0))
 		system_call(SYS_MUNMAP, (long)stream.region, REGION_SIZE, 0, 0, 0);
 	stream.region = NULL;
 }
 
-// The mapping holds the lock for as long as this program runs, which is how the collector learns
-// of its end. Taking the pages now spares the program a SIGBUS when the file system is full.
-static bool map(long file)
+// Locks, allocates and maps a file as the stream's region, and marks the region ready. Returns
+// false if that fails. The mapping holds the lock for as long as this program runs, which is how
+// the collector learns of its end. Taking the pages now spares the program a SIGBUS when the file
+// system is full.
+static bool map_region(long file)
 {
 	u64 limit[2] = {0, 0};
 
@@ -116,36 +126,41 @@ static bool map(long file)
 	return true;
 }
 
-// A collector that has attached has neither BPF nor a spool, and polls the attach mailbox.
+// Returns whether a collector would see a region that is offered. A collector that has attached has
+// neither BPF nor a spool, and polls the attach mailbox.
 static bool collector_is_listening(void)
 {
 	return announce_semaphore || (!stream.spool && collector_liveness() == LIVENESS_HELD);
 }
 
-static bool announce(void)
+// Creates a region in memory, offers it at the USDT site and in the mailbox, and waits up to
+// WAIT_LIMIT for the collector to open it. Returns whether the collector did.
+static bool offer_region(void)
 {
 	long file = system_call(SYS_MEMFD_CREATE, (long)"rootline", MEMFD_CLOEXEC, 0, 0, 0);
 	bool opened = false;
 
 	if (file < 0)
 		return false;
-	if (map(file)) {
+	if (map_region(file)) {
 		announce_site(AT(u32, stream.region, AT_PID), file);
 		MAILBOX(OFFERED) = file + 1;
-		for (u64 start = stream_clock(); state() == STATE_UNOPENED &&
+		for (u64 start = stream_clock(); region_state() == STATE_UNOPENED &&
 						 collector_is_listening() &&
 						 stream_clock() - start < WAIT_LIMIT;)
 			sleep_for(MILLISECOND / 5);
 		MAILBOX(OFFERED) = 0;
-		opened = state() != STATE_UNOPENED;
+		opened = region_state() != STATE_UNOPENED;
 		if (!opened)
-			unmap();
+			unmap_region();
 	}
 	system_call(SYS_CLOSE, file, 0, 0, 0, 0);
 	return opened;
 }
 
-static bool spool(void)
+// Creates the region as a file in the spool folder, named for the time and the process's ID.
+// Returns false if that fails.
+static bool create_spool_region(void)
 {
 	static u8 path[LONGEST_PATH + 64];
 	u8 *at = copy(path, stream.spool, least(length(stream.spool), LONGEST_PATH));
@@ -157,7 +172,7 @@ static bool spool(void)
 	long file = system_call(SYS_OPEN, (long)path, OPEN_NEW, 0600, 0, 0);
 	if (file < 0)
 		return false;
-	bool mapped = map(file);
+	bool mapped = map_region(file);
 	system_call(SYS_CLOSE, file, 0, 0, 0, 0);
 	return mapped;
 }
@@ -192,10 +207,11 @@ void stream_stop(void)
 {
 	stream.stopped = true;
 	*stream.writable = 0;
-	fill(discarded);
+	start_writing_at(discarded);
 }
 
-// During a gap every event tries to resume, which is too often for a system call.
+// Returns true at most ten times a second. During a gap every event tries to resume, which is too
+// often for a system call.
 static bool is_liveness_check_due(void)
 {
 	u64 now = stream_clock();
@@ -209,7 +225,7 @@ static bool is_liveness_check_due(void)
 void stream_close(void)
 {
 	stream_stop();
-	unmap();
+	unmap_region();
 }
 
 enum resumption stream_resume(void)
@@ -222,17 +238,17 @@ enum resumption stream_resume(void)
 		stream.pid = system_call(SYS_GETPID, 0, 0, 0, 0, 0);
 		stream.position = 0;
 		stream.region = NULL;
-		stream.stopped =
-			!(collector_is_listening() && announce()) && !(stream.spool && spool());
+		stream.stopped = !(collector_is_listening() && offer_region()) &&
+				 !(stream.spool && create_spool_region());
 	}
-	if (stream.stopped || state() == STATE_OFF ||
+	if (stream.stopped || region_state() == STATE_OFF ||
 	    (!fresh && is_liveness_check_due() && is_collector_gone())) {
 		stream_stop();
 		return STREAM_CLOSED;
 	}
 	if (!has_room())
 		return STREAM_CLOSED;
-	fill_next();
+	start_next_batch();
 	*stream.writable = 1;
 	AT(volatile u64, stream.region, AT_STALLED) = 0;
 	stream.epoch++;
@@ -244,6 +260,7 @@ enum resumption stream_resume(void)
 	return STREAM_AFTER_GAP;
 }
 
+// Sleeps until a batch is free. Returns false if the collector is gone or WAIT_LIMIT has passed.
 static bool wait_for_room(void)
 {
 	for (u64 start = stream_clock(); !is_collector_gone(); sleep_for(2 * MILLISECOND)) {
@@ -263,13 +280,13 @@ void stream_next_batch(void)
 		__atomic_store_n(&AT(u64, stream.region, AT_WRITTEN), stream.position,
 				 __ATOMIC_RELEASE);
 		if (wait_for_room()) {
-			fill_next();
+			start_next_batch();
 			return;
 		}
 		*stream.writable = 0;
 		stream.stalled_at = stream.time;
 		next_liveness_check = 0;
-		AT(volatile u64, stream.region, AT_STALLED) = state() != STATE_OFF;
+		AT(volatile u64, stream.region, AT_STALLED) = region_state() != STATE_OFF;
 	}
-	fill(discarded);
+	start_writing_at(discarded);
 }

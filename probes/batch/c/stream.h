@@ -6,6 +6,7 @@
 // The most that one record may take.
 #define LONGEST_RECORD (BATCH_SIZE - 64)
 
+// The writer's position in the region, and the state of its connection to the collector.
 struct stream {
 	u8 *at, *end;
 	// The start of the batch that is being filled, and its position in the stream.
@@ -45,12 +46,15 @@ enum resumption stream_resume(void);
 void stream_next_batch(void);
 // Makes the next stream_resume open a new region, as it must in the child of a fork.
 void stream_forked(void);
+// Discards all further records, and keeps the region mapped.
 void stream_stop(void);
 // Stops, and gives the region back.
 void stream_close(void);
+// Returns the monotonic clock in nanoseconds.
 u64 stream_clock(void);
 
-// Begins a record whose parts take at most some bytes.
+// Writes a record's kind and time, and returns where its parts go. The parts may take up to `most`
+// bytes. If the batch lacks that room, it is handed over first, which may block.
 INLINE u8 *begin_record(u8 kind, size_t most)
 {
 	if (UNLIKELY((size_t)(stream.end - stream.at) < most + LONGEST_VARINT + 2))
@@ -61,6 +65,7 @@ INLINE u8 *begin_record(u8 kind, size_t most)
 	return at;
 }
 
+// Ends a record at an address, and makes the record visible to the collector.
 INLINE void end_record(u8 *end)
 {
 	stream.at = end;
