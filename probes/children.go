@@ -74,12 +74,13 @@ func (c *Children) Started(child target.Child) {
 	c.inspecting.Go(func() {
 		defer child.Program.Close()
 		if !slices.ContainsFunc(probes, func(p Probe) bool { return p.Notice(child) }) {
-			c.tell(unsupportedProgram(child, c.scope.Project))
+			c.noteMissed(unsupportedProgram(child, c.scope.Project))
 		}
 	})
 }
 
-func (c *Children) tell(text string) {
+// noteMissed adds a note that a program went unrecorded, unless the text is empty or has been noted before.
+func (c *Children) noteMissed(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if text != "" && !c.told[text] {
@@ -101,7 +102,8 @@ func (c *Children) Expect(pid int, text string, replace bool, heard func() bool)
 	}
 }
 
-// Close writes the notes. It comes after the probes have closed, since their last events may tell of children too.
+// Close waits for the inspections, and adds a note for each expected process that never loaded its probe. Call it after the probes have
+// closed, since their last events may tell of children too.
 func (c *Children) Close() {
 	c.mu.Lock()
 	c.closed = true
@@ -109,7 +111,7 @@ func (c *Children) Close() {
 	c.inspecting.Wait()
 	for _, pid := range slices.Sorted(maps.Keys(c.expected)) {
 		if expected := c.expected[pid]; !expected.heard() {
-			c.tell(expected.text)
+			c.noteMissed(expected.text)
 		}
 	}
 }

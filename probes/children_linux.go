@@ -5,7 +5,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Watch looks for children until stop is called.
+// Watch polls for the programs that the run starts, and passes each to [Children.Started], until stop is called.
 func (c *Children) Watch() (stop func()) {
 	watcher, err := target.WatchDescendants(c.Started)
 	if err != nil {

@@ -34,7 +34,7 @@ func Pairs(text string) map[string][]string {
 	return values
 }
 
-// All returns the values of a name.
+// All returns every value that the launch has under a name, such as "env".
 func (l *Launch) All(name string) []string { return l.values[name] }
 
 // One returns the first value of a name, or "".

@@ -20,7 +20,8 @@ const (
 	paceInterval = 50 * time.Millisecond
 )
 
-// Reader is one goroutine's place in a [Pace]. Times are on the events' clock.
+// Reader is the handle by which one goroutine that reads events reports its progress to a [Pace], and waits for the others. Times are on
+// the events' clock.
 type Reader struct {
 	pace *Pace
 	// idle reports that no process could have sent the reader anything.
@@ -46,7 +47,7 @@ func (p *Pace) Join(idle func() bool) *Reader {
 	return r
 }
 
-// Reach says that the sink has every request that was sent before a time.
+// Reach records that this reader has given the sink every request that was sent before a time, and wakes the readers that wait for that.
 func (r *Reader) Reach(at time.Duration) {
 	r.pace.mu.Lock()
 	defer r.pace.mu.Unlock()
@@ -64,8 +65,8 @@ func (r *Reader) Reach(at time.Duration) {
 // Leave says that this reader will deliver no more events.
 func (r *Reader) Leave() { r.Reach(math.MaxInt64) }
 
-// Await calls Reach, and returns once all other readers have reached the same time. It cannot deadlock, since the reader with the
-// earliest time never waits.
+// Await calls Reach, and blocks until all other readers have reached the same time or are idle, for at most maxPacePolls polls. It
+// cannot deadlock, since the reader with the earliest time never waits.
 func (r *Reader) Await(at, now time.Duration) {
 	if at <= r.cleared {
 		return
@@ -84,7 +85,7 @@ func (r *Reader) Await(at, now time.Duration) {
 	}
 }
 
-// isClear reports whether every other reader has reached a time or is idle.
+// isClear reports whether every other reader has reached a time or is idle. It also updates this reader's wanted and cleared times.
 func (r *Reader) isClear(at, now time.Duration) bool {
 	r.pace.mu.Lock()
 	r.wanted, r.cleared = at, now

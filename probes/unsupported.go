@@ -12,7 +12,7 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// An interpreter runs code that no probe records.
+// An interpreter describes the command line of a runtime that has no probe, so that a note can name the project's code which it ran.
 type interpreter struct {
 	language string
 	name     *regexp.Regexp
@@ -99,7 +99,8 @@ func (i interpreter) projectCode(child target.Child, home *project.Project) stri
 
 var nativeSource = regexp.MustCompile(`\.(c|cc|cpp|rs|zig)$|^(Cargo\.toml|CMakeLists\.txt|meson\.build)$`)
 
-// isBuiltFromSource tells an executable that the project builds from a tool that was put there, by the source in a folder above it.
+// isBuiltFromSource reports whether a child is an ELF executable with native source files in a folder above it. That tells a program
+// which the project builds from a tool that was only put there.
 func isBuiltFromSource(child target.Child, path string, home *project.Project) bool {
 	var magic [4]byte
 	if _, err := child.Program.ReadAt(magic[:], 0); err != nil || string(magic[:]) != "\x7fELF" {

@@ -24,7 +24,7 @@ type zoomedName struct {
 	obstacle string
 }
 
-// ParseZoom takes names as reports print them, or the ends of such.
+// ParseZoom parses the arguments of --zoom: functions' names as reports print them, or the ends of such names. It returns nil for nil.
 func ParseZoom(names []string) (*Zoom, error) {
 	if names == nil {
 		return nil, nil
@@ -62,12 +62,13 @@ func IsNamed(full, short, name string) bool {
 	return strings.HasSuffix(full, "."+name) || strings.HasSuffix(full, "/"+name) || strings.HasSuffix(short, "."+name)
 }
 
-// Meet reports whether a function that has run is zoomed. If no steps follow, a note gives the obstacle as the reason.
+// Meet records that a function has run, and reports whether the function is zoomed. If no steps follow, a note gives the obstacle as the
+// reason.
 func (z *Zoom) Meet(f *trace.Function, obstacle string) bool {
 	return z.update(f, func(name *zoomedName) { name.obstacle = obstacle })
 }
 
-// Stepped says that a function has had a step.
+// Stepped records that a step of a function has arrived, so that [Zoom.Notes] has no note for its name.
 func (z *Zoom) Stepped(f *trace.Function) {
 	z.update(f, func(name *zoomedName) { name.stepped = true })
 }

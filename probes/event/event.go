@@ -43,7 +43,7 @@ type Process interface {
 	Exit(at time.Duration, status *Status)
 }
 
-// Status is a process's own word on how it ends.
+// Status is the exit code that a process has reported, with the place that asked for the exit.
 type Status struct {
 	Code int
 	// By is the span that asked for the exit, and Location the line.
@@ -63,7 +63,7 @@ type Function struct {
 	Cheap bool
 }
 
-// Func is a function in one process.
+// Func is the collector's handle for a function that one process has reported.
 type Func interface {
 	// Muted says that the function is too hot to be worth watching, and that the recording
 	// marks its counts as lower bounds. It can turn true at one of the function's calls, and
@@ -115,7 +115,7 @@ type Scenario interface {
 	Judge(at time.Duration, outcome trace.Outcome)
 }
 
-// Begin is what calls and effects have in common.
+// Begin holds the time, the thread and the calling line at the start of a call or an effect.
 type Begin struct {
 	Time   time.Duration
 	Thread uint64
