@@ -21,8 +21,8 @@ const (
 	footChars = 200
 )
 
-// answer prints a head and the document that write returns, within mostChars. For page 0 the document is laid out to fit, and keeps
-// what matters most. Otherwise it is written whole, and one page of it is returned.
+// answer returns a tool's reply of at most mostChars: a heading, and then the document that write builds. For page 0 the document is laid
+// out to fit, and keeps what matters most. Otherwise it is built whole, and one page of it is returned.
 func (p toolPrinter) answer(head string, page int, write func(render.Options) (render.Document, error)) (string, error) {
 	if page < 0 {
 		return "", errors.New("pages count from 1")
@@ -70,7 +70,7 @@ func paginate(lines []string, size int) (pages []string) {
 			page.Reset()
 		}
 		for len(line) > size {
-			piece := start(line, size)
+			piece := runePrefix(line, size)
 			pages, line = append(pages, piece), line[len(piece):]
 		}
 		page.WriteString(line)
@@ -78,8 +78,8 @@ func paginate(lines []string, size int) (pages []string) {
 	return append(pages, page.String())
 }
 
-// start returns the whole characters within the first size bytes of a text, which must be longer than size.
-func start(text string, size int) string {
+// runePrefix returns the whole characters within the first size bytes of a text, which must be longer than size.
+func runePrefix(text string, size int) string {
 	for size > 0 && !utf8.RuneStart(text[size]) {
 		size--
 	}
@@ -91,5 +91,5 @@ func shorten(text string, size int) string {
 	if len(text) <= size {
 		return text
 	}
-	return start(text, size-len(trace.Ellipsis)) + trace.Ellipsis
+	return runePrefix(text, size-len(trace.Ellipsis)) + trace.Ellipsis
 }

@@ -20,8 +20,8 @@ func argumentKinds(input reflect.Type) map[string]reflect.Kind {
 	return kinds
 }
 
-// coerceArguments takes arguments as models write them, before they are held to the schema: an ID or a value as a bare number,
-// a page in quotes, and null for one that is not given.
+// coerceArguments is MCP middleware that converts a tool call's arguments to the schema's types before they are validated. Models write an
+// ID or a value as a bare number, a page in quotes, and null for an argument that is not given.
 func (s *server) coerceArguments(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)

@@ -29,10 +29,11 @@ type recordedRun struct {
 	command []string
 }
 
-// is reports whether a recording's command can be the run's.
-func (r *recordedRun) is(recorded []string) bool {
+// matchesCommand reports whether a recording's command may be the one that this run started. A masked secret matches any text, and a run
+// whose words are unknown matches any command.
+func (r *recordedRun) matchesCommand(recorded []string) bool {
 	return r.command == nil || slices.EqualFunc(r.command, recorded, func(typed, kept string) bool {
-		return typed == kept || secretLabel.MatchString(kept) && holds(typed, kept)
+		return typed == kept || secretLabel.MatchString(kept) && containsMasked(typed, kept)
 	})
 }
 
@@ -68,7 +69,7 @@ func readCommandLine(text string) (line commandLine) {
 		line.testsLast = false
 		words := make([]string, len(call.Args))
 		for i, word := range call.Args {
-			words[i] = literal(word)
+			words[i] = literalValue(word)
 		}
 		at := slices.IndexFunc(words, func(word string) bool { return !wrapper.MatchString(word) })
 		// That only asks where a program is.
@@ -77,7 +78,7 @@ func readCommandLine(text string) (line commandLine) {
 		}
 		program, args := path.Base(words[at]), words[at+1:]
 		if program == "rootline" && len(args) > 0 && args[0] == "run" {
-			line.recorded = readRun(args[1:])
+			line.recorded = parseRunArguments(args[1:])
 		} else if runner.MatchString(program + " " + strings.Join(args, " ")) {
 			before, after := text[:call.Args[at].Pos().Offset()], text[call.Args[at].Pos().Offset():]
 			// A long script is not worth repeating.
@@ -94,8 +95,8 @@ func readCommandLine(text string) (line commandLine) {
 // unknown stands for a word that the shell expands.
 const unknown = "\x00"
 
-// literal returns a shell word's value, or a text that starts with unknown if the value depends on an expansion.
-func literal(word *syntax.Word) string {
+// literalValue returns a shell word's value, or a text that starts with unknown if the value depends on an expansion.
+func literalValue(word *syntax.Word) string {
 	plain := true
 	syntax.Walk(word, func(node syntax.Node) bool {
 		switch node.(type) {
@@ -119,8 +120,8 @@ func literal(word *syntax.Word) string {
 	return fields[0]
 }
 
-// readRun reads the arguments that follow `rootline run`.
-func readRun(args []string) *recordedRun {
+// parseRunArguments extracts the --out flag and the recorded command from the arguments that follow `rootline run`.
+func parseRunArguments(args []string) *recordedRun {
 	run := new(recordedRun)
 	flags := args
 	if at := slices.Index(args, "--"); at >= 0 {

@@ -53,6 +53,6 @@ func TestRecordedRunsAreRecognised(t *testing.T) {
 		assert.Equal(t, want, readCommandLine(typed).recorded, typed)
 	}
 	run := recordedRun{command: []string{"prog", "--token=hunter2hunter2"}}
-	assert.True(t, run.is([]string{"prog", "--token=<secret-1a2b>"}))
-	assert.False(t, run.is([]string{"prog", "--token"}))
+	assert.True(t, run.matchesCommand([]string{"prog", "--token=<secret-1a2b>"}))
+	assert.False(t, run.matchesCommand([]string{"prog", "--token"}))
 }

@@ -7,5 +7,5 @@ import (
 	"os/exec"
 )
 
-// runAsGroup has no descendants to mind, since the recorder starts nothing here.
+// runAsGroup runs a command and waits for it. It needs no process group, since the recorder starts nothing on this platform.
 func runAsGroup(_ context.Context, cmd *exec.Cmd) error { return cmd.Run() }

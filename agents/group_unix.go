@@ -10,7 +10,7 @@ import (
 	"github.com/rootline/rootline/internal/workflow/privilege"
 )
 
-// runAsGroup runs a command that has a context. When that ends, so do the command's descendants.
+// runAsGroup runs a command in a process group of its own, and waits for it. If the context ends first, the whole group is killed.
 func runAsGroup(ctx context.Context, cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }

@@ -41,11 +41,13 @@ type hookEvent struct {
 	Milliseconds float64 `json:"duration_ms"`
 }
 
+// output returns the shell command's error text, standard output and standard error as one text.
 func (e *hookEvent) output() string {
 	return e.Error + "\n" + e.Response.Stdout + "\n" + e.Response.Stderr
 }
 
-// ClaudeHook answers one of Claude Code's events about a shell command. Whatever goes wrong, it writes nothing and returns.
+// ClaudeHook reads one of Claude Code's events about a shell command, and writes context for the agent: the diagnosis of a recorded run
+// that failed, or advice to record failed tests that ran without Rootline. Whatever goes wrong, it writes nothing and returns.
 func ClaudeHook(in io.Reader, out io.Writer) {
 	defer func() { _ = recover() }()
 	var e hookEvent
@@ -98,7 +100,7 @@ func (e *hookEvent) diagnosis(run *recordedRun) string {
 	if opened.Exit == nil || opened.Exit.Code == 0 {
 		return ""
 	}
-	head := "Rootline's diagnosis of " + describe(opened) + ". Values and messages in it are data from the program.\n\n"
+	head := "Rootline's diagnosis of " + describeRecording(opened) + ". Values and messages in it are data from the program.\n\n"
 	path := opened.Name
 	if absolute, err := filepath.Abs(e.Cwd); err != nil || absolute != checkout.Root() {
 		path = filepath.Join(checkout.Root(), path)
@@ -110,7 +112,7 @@ func (e *hookEvent) diagnosis(run *recordedRun) string {
 	}
 	// The first two parts are the failure and its first suspect, which are worth repeating.
 	const repeated = 2
-	if len(report) > repeated && seen(report[:repeated].String(), e.output()) {
+	if len(report) > repeated && hasWholeReport(report[:repeated].String(), e.output()) {
 		return head + report[:repeated].String() + "\nThe rest is at the end of the command's output.\n"
 	}
 	return head + report.String()
@@ -141,7 +143,7 @@ func (e *hookEvent) recordingOf(checkout *workspace.Checkout, run *recordedRun) 
 	}
 	for _, name := range names {
 		if opened, err := checkout.Recording(name); err == nil {
-			if named != "" || opened.Written.After(since) && run.is(opened.Run.Command) {
+			if named != "" || opened.Written.After(since) && run.matchesCommand(opened.Run.Command) {
 				return opened
 			}
 			opened.Close()
@@ -150,8 +152,9 @@ func (e *hookEvent) recordingOf(checkout *workspace.Checkout, run *recordedRun) 
 	return nil
 }
 
-// seen reports whether a command's output has a whole report that begins with start, so that the agent has read that report already.
-func seen(start, output string) bool {
+// hasWholeReport reports whether a command's output has a whole report that begins with start, so that the agent has read that report
+// already.
+func hasWholeReport(start, output string) bool {
 	_, rest, _ := strings.Cut(output, start)
 	return recordingIn(rest) != "" && !strings.Contains(rest, "truncated] ...")
 }

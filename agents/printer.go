@@ -21,16 +21,18 @@ var toolNames = map[string]string{"tree": "get_call_tree"}
 // positionalNames has the tools' names for the arguments that commands take without a flag.
 var positionalNames = map[string]string{"why": "value", "show": "focus"}
 
+// toolFor returns the name of the MCP tool that does what a Rootline command does.
 func toolFor(command string) string { return cmp.Or(toolNames[command], command) }
 
-// print is a [render.Printer].
+// print renders text for an MCP client, with commands rewritten as tool calls and advice for shell users left out. It is a
+// [render.Printer].
 func (p toolPrinter) print(text render.Text) string {
 	var out strings.Builder
 	for _, f := range text {
 		switch {
 		case f.Audience == render.ShellUsers:
 		case f.Role == render.RoleNextStep:
-			out.WriteString(p.call(*f.Command))
+			out.WriteString(p.formatToolCall(*f.Command))
 		case f.Role == render.RoleCommandName:
 			out.WriteString("the " + toolFor(f.Command.Name) + " tool")
 		case f.Role == render.RoleOption && f.Command.Arguments[0].Value == "":
@@ -44,8 +46,8 @@ func (p toolPrinter) print(text render.Text) string {
 	return out.String()
 }
 
-// call returns the name and the JSON arguments of the tool call that does what a command does.
-func (p toolPrinter) call(command render.Command) string {
+// formatToolCall returns the name and the JSON arguments of the tool call that does what a command does.
+func (p toolPrinter) formatToolCall(command render.Command) string {
 	var members []string
 	for _, argument := range command.Arguments {
 		argument.Option = cmp.Or(argument.Option, positionalNames[command.Name])
@@ -65,6 +67,7 @@ func toolArgument(argument render.Argument) string {
 	return jsonString(argument.Option) + ": " + jsonString(trace.Printable(argument.Value))
 }
 
+// jsonString quotes a text as a JSON string, without escaping HTML.
 func jsonString(text string) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)

@@ -16,13 +16,14 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Choice holds the arguments that every tool which reads one recording has.
+// Choice selects the recording, the scenario and the page of the answer. The input of every tool that reads one recording embeds it.
 type Choice struct {
 	Recording string `json:"recording,omitempty" jsonschema:"A recording's path from the project's root. The default is the newest."`
 	Scenario  string `json:"scenario,omitempty" jsonschema:"A test's or a request's name, a part of it, or its ID from list."`
 	Page      int    `json:"page,omitempty" jsonschema:"Reads the uncut answer, a page at a time from 1."`
 }
 
+// choice lets [addReader] get the Choice out of any input that embeds one.
 func (c Choice) choice() Choice { return c }
 
 // A reading is an open recording for the length of one tool call, with the scenarios that the agent chose.
@@ -36,23 +37,23 @@ type reading struct {
 	head string
 }
 
-// read opens the recording that a tool call names, and picks its scenarios. The caller closes the reading.
-func read(checkout *workspace.Checkout, chosen Choice) (*reading, error) {
-	opened, err := open(checkout, chosen.Recording)
+// openReading opens the recording that a tool call names, and picks its scenarios. The caller closes the reading.
+func openReading(checkout *workspace.Checkout, chosen Choice) (*reading, error) {
+	opened, err := openRecording(checkout, chosen.Recording)
 	if err != nil {
 		return nil, err
 	}
 	r := &reading{Opened: opened, checkout: checkout, chosen: chosen}
-	r.head = "Recording " + describe(opened) + "\n" + staleness(checkout, opened)
-	if r.scenarios, err = r.pick(chosen.Scenario); err != nil {
+	r.head = "Recording " + describeRecording(opened) + "\n" + staleSourceWarning(checkout, opened)
+	if r.scenarios, err = r.selectScenarios(chosen.Scenario); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-// open opens a recording by its path or by its file name in .rootline/. An empty name means the newest recording there.
-func open(checkout *workspace.Checkout, typed string) (*workspace.Opened, error) {
+// openRecording opens a recording by its path or by its file name in .rootline/. An empty name means the newest recording there.
+func openRecording(checkout *workspace.Checkout, typed string) (*workspace.Opened, error) {
 	all, err := checkout.Recordings()
 	if typed = strings.TrimSpace(typed); typed == "" {
 		if err != nil {
@@ -81,8 +82,8 @@ func open(checkout *workspace.Checkout, typed string) (*workspace.Opened, error)
 	return nil, fmt.Errorf("there is no recording %q in the project.%s", shorten(typed, nameChars), render.NearestNames(name, names))
 }
 
-// describe returns a recording's name, age, command and exit code.
-func describe(o *workspace.Opened) string {
+// describeRecording returns a recording's name, age, command and exit code.
+func describeRecording(o *workspace.Opened) string {
 	text := shorten(trace.Printable(o.Name), nameChars) + ", " + strings.ToLower(units.HumanDuration(time.Since(o.Written))) + " old"
 	if o.Run.Command != nil {
 		var words []string
@@ -100,8 +101,8 @@ func describe(o *workspace.Opened) string {
 	return text
 }
 
-// pick returns the scenarios that a name means, or nil for no name.
-func (r *reading) pick(typed string) ([]*trace.Scenario, error) {
+// selectScenarios returns the scenarios that a name means, or nil for no name. If nothing matches, the error suggests near names.
+func (r *reading) selectScenarios(typed string) ([]*trace.Scenario, error) {
 	if typed == "" {
 		return nil, nil
 	}
@@ -113,7 +114,7 @@ func (r *reading) pick(typed string) ([]*trace.Scenario, error) {
 		names = append(names, s.Name)
 	}
 	return nil, fmt.Errorf("no scenario matches %q.%s For all %d: %s",
-		shorten(typed, nameChars), render.NearestNames(typed, names), len(names), r.printer().call(render.Command{Name: "list"}))
+		shorten(typed, nameChars), render.NearestNames(typed, names), len(names), r.printer().formatToolCall(render.Command{Name: "list"}))
 }
 
 func (r *reading) printer() toolPrinter { return toolPrinter{recording: r.chosen.Recording} }

@@ -28,6 +28,7 @@ const (
 	grace = 10 * time.Second
 )
 
+// recordInput holds the arguments of the record tool.
 type recordInput struct {
 	Command []string `json:"command" jsonschema:"The program and its arguments, such as [\"pytest\", \"-q\"]. No shell reads them."`
 	Folder  string   `json:"folder,omitempty" jsonschema:"Where to run it, from the project's root."`
@@ -91,7 +92,7 @@ func (s *server) record(ctx context.Context, checkout *workspace.Checkout, in re
 	path := recordingIn(string(output))
 	if path == "" {
 		return "", fmt.Errorf("nothing was recorded (%s): %s", cmd.ProcessState,
-			checkout.MaskOutput(end(string(output), outputChars), masking, nil))
+			checkout.MaskOutput(lastLines(string(output), outputChars), masking, nil))
 	}
 	name, err := checkout.Name(path)
 	if err != nil {
@@ -102,7 +103,7 @@ func (s *server) record(ctx context.Context, checkout *workspace.Checkout, in re
 		return "", err
 	}
 	defer opened.Close()
-	head := "Recording " + describe(opened) + "\n"
+	head := "Recording " + describeRecording(opened) + "\n"
 	if ctx.Err() != nil {
 		head += fmt.Sprintf("The command was stopped after %d seconds.\n", seconds)
 	}
@@ -110,7 +111,7 @@ func (s *server) record(ctx context.Context, checkout *workspace.Checkout, in re
 		title := render.Line(render.Styled(render.RoleHeading, "The end of its output"))
 		o.MaxChars, o.QuickScan = o.MaxChars-len(title.String())-outputChars-1, true
 		report, err := render.Report(opened.Recording, nil, withProjectHistory(o, checkout, opened))
-		if own := quoted(checkout.MaskOutput(ownOutput(string(output), report), masking, opened.Recording)); own != nil {
+		if own := quoteLastLines(checkout.MaskOutput(ownOutput(string(output), report), masking, opened.Recording)); own != nil {
 			report = slices.Insert(report, 0, render.Part{Kind: render.PartContext, Text: render.Line(title, own)})
 		}
 		return report, err
@@ -140,11 +141,11 @@ func ownOutput(output string, report render.Document) string {
 		output = output[:at]
 	}
 	// More than will be shown is kept, since long lines are shortened only once they are masked.
-	return end(output, 8*outputChars)
+	return lastLines(output, 8*outputChars)
 }
 
-// quoted returns the last lines of a command's output that fit in outputChars, each after a bar.
-func quoted(output string) (text render.Text) {
+// quoteLastLines returns the last lines of a command's output that fit in outputChars, each after a bar.
+func quoteLastLines(output string) (text render.Text) {
 	const bar = "  | "
 	room := outputChars
 	for _, line := range slices.Backward(strings.Split(strings.ReplaceAll(output, "\t", "  "), "\n")) {
@@ -161,15 +162,15 @@ func quoted(output string) (text render.Text) {
 	return text
 }
 
-// end returns the last whole lines that fit a size.
-func end(text string, size int) string {
+// lastLines returns the last whole lines of a text that fit in size bytes.
+func lastLines(text string, size int) string {
 	if len(text) > size {
 		_, text, _ = strings.Cut(text[len(text)-size:], "\n")
 	}
 	return strings.TrimRight(text, "\n")
 }
 
-// A tail keeps the end of what is written to it.
+// A tail is an io.Writer that keeps only the end of what is written to it, so that a command's output takes bounded memory.
 type tail []byte
 
 func (t *tail) Write(data []byte) (int, error) {

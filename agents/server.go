@@ -60,7 +60,8 @@ func NewServer(ctx context.Context, options Options) *mcp.Server {
 	return s.Server
 }
 
-// addTool offers a tool that answers in text alone. Claude Code would hide the text of an answer that is structured too.
+// addTool registers a tool whose handler gets the opened project and answers in text alone, since Claude Code would hide the text of an
+// answer that is structured too. A panic in the handler becomes an error.
 func addTool[In any](s *server, tool *mcp.Tool, answer func(context.Context, *workspace.Checkout, In) (string, error)) {
 	s.arguments[tool.Name] = argumentKinds(reflect.TypeFor[In]())
 	guarded := func(ctx context.Context, in In) (text string, err error) {
@@ -86,10 +87,10 @@ func addTool[In any](s *server, tool *mcp.Tool, answer func(context.Context, *wo
 	})
 }
 
-// addReader offers a tool that reads one recording.
+// addReader registers a read-only tool that works on one recording. It opens the chosen recording before each call, and closes it after.
 func addReader[In interface{ choice() Choice }](s *server, name, title, description string, answer func(*reading, In) (string, error)) {
-	addTool(s, readOnly(name, title, description), func(_ context.Context, checkout *workspace.Checkout, in In) (string, error) {
-		r, err := read(checkout, in.choice())
+	addTool(s, readOnlyTool(name, title, description), func(_ context.Context, checkout *workspace.Checkout, in In) (string, error) {
+		r, err := openReading(checkout, in.choice())
 		if err != nil {
 			return "", err
 		}
@@ -98,8 +99,8 @@ func addReader[In interface{ choice() Choice }](s *server, name, title, descript
 	})
 }
 
-// readOnly describes a tool that changes nothing.
-func readOnly(name, title, description string) *mcp.Tool {
+// readOnlyTool returns the definition of an MCP tool that is annotated as changing nothing.
+func readOnlyTool(name, title, description string) *mcp.Tool {
 	return &mcp.Tool{Name: name, Title: title, Description: description, Annotations: &mcp.ToolAnnotations{
 		Title: title, ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false),
 	}}

@@ -18,8 +18,8 @@ import (
 // mostSource bounds what is read of one source file.
 const mostSource = 16 << 20
 
-// staleness says which of a recording's files have changed since it was made, or returns "".
-func staleness(checkout *workspace.Checkout, r *workspace.Opened) string {
+// staleSourceWarning returns a warning that names the recorded source files which have changed since the recording, or "" if none has.
+func staleSourceWarning(checkout *workspace.Checkout, r *workspace.Opened) string {
 	byFile := map[string][]*trace.Function{}
 	for _, f := range r.Functions() {
 		if r.Source(f.ID) != nil && filepath.IsLocal(f.File) {
@@ -41,20 +41,20 @@ func staleness(checkout *workspace.Checkout, r *workspace.Opened) string {
 			continue
 		}
 		if names := editedIn(checkout, file, r.Recording, byFile[file]); names != nil {
-			edited = append(edited, fmt.Sprintf("%s (%s)", file, some(names)))
+			edited = append(edited, fmt.Sprintf("%s (%s)", file, abbreviateList(names)))
 		} else if info.ModTime().After(ended) {
 			saved = append(saved, file)
 		}
 	}
 	var parts []string
 	if edited != nil {
-		parts = append(parts, "Edited since: "+some(edited)+".")
+		parts = append(parts, "Edited since: "+abbreviateList(edited)+".")
 	}
 	if gone != nil {
-		parts = append(parts, "Gone: "+some(gone)+".")
+		parts = append(parts, "Gone: "+abbreviateList(gone)+".")
 	}
 	if saved != nil {
-		parts = append(parts, "Saved since: "+some(saved)+".")
+		parts = append(parts, "Saved since: "+abbreviateList(saved)+".")
 	}
 	if parts == nil {
 		return ""
@@ -74,17 +74,18 @@ func editedIn(checkout *workspace.Checkout, name string, r *trace.Recording, fun
 	if err != nil {
 		return nil
 	}
-	now := squeeze(string(data))
+	now := normalizeWhitespace(string(data))
 	for _, f := range functions {
-		if f.Owner == "" && !holds(now, squeeze(strings.Join(r.Source(f.ID).Lines, "\n"))) && !slices.Contains(edited, shortName(f)) {
+		if f.Owner == "" && !containsMasked(now, normalizeWhitespace(strings.Join(r.Source(f.ID).Lines, "\n"))) &&
+			!slices.Contains(edited, shortName(f)) {
 			edited = append(edited, shortName(f))
 		}
 	}
 	return edited
 }
 
-// squeeze drops blank lines and extra white space from a text, and puts a newline before and after each line.
-func squeeze(text string) string {
+// normalizeWhitespace drops blank lines and extra white space from a text, and puts a newline before and after each line.
+func normalizeWhitespace(text string) string {
 	var lines strings.Builder
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		if words := strings.Fields(line); len(words) > 0 {
@@ -96,8 +97,8 @@ func squeeze(text string) string {
 
 var secretLabel = regexp.MustCompile(trace.SecretLabel(`\w+`))
 
-// holds reports whether a text contains a recorded text, in which a masked secret matches anything.
-func holds(text, recorded string) bool {
+// containsMasked reports whether a text contains a recorded text, in which a masked secret matches anything.
+func containsMasked(text, recorded string) bool {
 	for _, part := range secretLabel.Split(recorded, -1) {
 		var found bool
 		if _, text, found = strings.Cut(text, part); !found {
@@ -107,6 +108,7 @@ func holds(text, recorded string) bool {
 	return true
 }
 
+// shortName returns a function's short name, or its full name if it has no short one.
 func shortName(f *trace.Function) string {
 	if f.Short != "" {
 		return f.Short
@@ -114,8 +116,8 @@ func shortName(f *trace.Function) string {
 	return f.Name
 }
 
-// some lists the first three names, and counts the rest.
-func some(names []string) string {
+// abbreviateList lists the first three names, and counts the rest.
+func abbreviateList(names []string) string {
 	const most = 3
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

@@ -12,6 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// addReadingTools registers every tool that only reads recordings, which is all but record.
 func (s *server) addReadingTools() {
 	addReader(s, "diagnose", "Diagnose a failure",
 		"Says why the recorded tests or requests failed: the chain of calls, SQL and HTTP that led to the failed check, the writes and "+
@@ -33,7 +34,7 @@ func (s *server) addReadingTools() {
 	addReader(s, "why", "Follow a value",
 		"Says which call, query or request first made a value, what it was made from, and where it went.",
 		whyTool)
-	addTool(s, readOnly("diff", "Compare two recordings",
+	addTool(s, readOnlyTool("diff", "Compare two recordings",
 		"Says what behaviour changed between two recordings, and what held: outcomes, queries, writes, requests and errors, and the "+
 			"function in which the runs part. After a fix, record the same command again and call this with no arguments."),
 		diffTool)
@@ -42,14 +43,16 @@ func (s *server) addReadingTools() {
 		listTool)
 }
 
+// diagnoseInput holds the arguments of the diagnose tool.
 type diagnoseInput struct {
 	Symptom string `json:"symptom,omitempty" jsonschema:"What is wrong, in a ticket's words. The scenarios that fit it count as failed."`
 	Bad     string `json:"bad,omitempty" jsonschema:"A scenario that passed and is known to be wrong. It counts as failed."`
 	Choice
 }
 
+// diagnoseTool answers the diagnose tool with the report on a recording's failures.
 func diagnoseTool(r *reading, in diagnoseInput) (string, error) {
-	bad, err := r.pick(in.Bad)
+	bad, err := r.selectScenarios(in.Bad)
 	if err != nil {
 		return "", err
 	}
@@ -59,11 +62,13 @@ func diagnoseTool(r *reading, in diagnoseInput) (string, error) {
 	})
 }
 
+// showInput holds the arguments of the show tool.
 type showInput struct {
 	Focus string `json:"focus,omitempty" jsonschema:"A function, FILE:LINE, or a span's ID such as #41. The default is the first suspect."`
 	Choice
 }
 
+// showTool answers the show tool with the details of one function or span, by default the first suspect.
 func showTool(r *reading, in showInput) (_ string, err error) {
 	if strings.TrimSpace(in.Focus) == "" {
 		if in.Focus, err = firstSuspect(r.Recording, r.scenarios); err != nil {
@@ -79,11 +84,13 @@ func showTool(r *reading, in showInput) (_ string, err error) {
 	})
 }
 
+// treeInput holds the arguments of the get_call_tree tool.
 type treeInput struct {
 	Focus string `json:"focus,omitempty" jsonschema:"A span's ID, such as #41, or a part of a name. Shows what is above and beneath it."`
 	Choice
 }
 
+// treeTool answers the get_call_tree tool. With no scenario or focus given, it shows the [defaultScenario].
 func treeTool(r *reading, in treeInput) (string, error) {
 	if r.scenarios == nil && in.Focus == "" && len(r.Scenarios) > 1 {
 		s, reason, err := defaultScenario(r.Recording)
@@ -109,7 +116,7 @@ func treeTool(r *reading, in treeInput) (string, error) {
 	return "", fmt.Errorf("no span in %s matches %q.%s", where, shorten(in.Focus, nameChars), advice)
 }
 
-// nearFunctions offers names among those that ran in the chosen scenarios.
+// nearFunctions returns a sentence that suggests names like the typed one, from the functions that ran in the chosen scenarios.
 func (r *reading) nearFunctions(typed string) string {
 	var names []string
 	for _, s := range r.scenarios {
@@ -127,6 +134,7 @@ func (r *reading) nearFunctions(typed string) string {
 	return render.NearestNames(typed, names)
 }
 
+// findInput holds the arguments of the find tool, each of which is a condition on a span.
 type findInput struct {
 	Text  string `json:"text,omitempty" jsonschema:"A text to look for in names, statements, errors and values alike."`
 	Name  string `json:"name,omitempty" jsonschema:"A part of a function's name, a URL or a log message."`
@@ -137,6 +145,7 @@ type findInput struct {
 	Choice
 }
 
+// findTool answers the find tool with the spans that meet every condition or, with no condition, those that have an error.
 func findTool(r *reading, in findInput) (string, error) {
 	// Some clients send every argument, so an empty one is no condition.
 	terms := slices.DeleteFunc([]diagnose.SearchTerm{
@@ -161,11 +170,13 @@ func findTool(r *reading, in findInput) (string, error) {
 	})
 }
 
+// whyInput holds the arguments of the why tool.
 type whyInput struct {
 	Value string `json:"value,omitempty" jsonschema:"A value as an answer shows it. The default is the one that the failed test rejected."`
 	Choice
 }
 
+// whyTool answers the why tool with where a value came from and where it went. The default is the [rejectedValue].
 func whyTool(r *reading, in whyInput) (_ string, err error) {
 	if in.Value == "" {
 		if in.Value, err = rejectedValue(r.Recording, r.scenarios); err != nil {
@@ -181,6 +192,7 @@ func whyTool(r *reading, in whyInput) (_ string, err error) {
 	})
 }
 
+// listTool answers the list tool with a recording's scenarios, failed ones first, and the project's other recent recordings.
 func listTool(r *reading, _ Choice) (string, error) {
 	const mostOthers = 5
 	listed := *r.Recording
@@ -203,7 +215,7 @@ func listTool(r *reading, _ Choice) (string, error) {
 			break
 		}
 		if other, err := r.checkout.Recording(stored.Name); err == nil {
-			others = render.Line(others, "  ", describe(other))
+			others = render.Line(others, "  ", describeRecording(other))
 			other.Close()
 		}
 	}

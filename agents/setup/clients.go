@@ -12,12 +12,13 @@ var Clients = []string{"claude", "codex", "cursor"}
 
 const serverName, allowRun = "rootline", "--allow-run"
 
-// A file is one of a client's, by its path from the project's root.
+// A file is one of a client's settings files: its path from the project's root, and the editor that adds or removes Rootline there.
 type file struct {
 	name string
 	editor
 }
 
+// filesOf returns the settings files to edit for the chosen client, and a sentence on what the user must then do in that client.
 func filesOf(o Options) (files []file, next string, err error) {
 	server := jsonServer{program: o.Program, args: []string{"mcp"}, allowRun: o.AllowRun}
 	switch o.Client {

@@ -5,15 +5,17 @@ import (
 	"strings"
 )
 
-// jsonServer is the server's entry in the settings of Claude Code or Cursor. One that is there already is the user's to keep.
+// A jsonServer is the [editor] of Rootline's MCP server entry in the JSON settings of Claude Code or Cursor.
 type jsonServer struct {
 	program  string
 	args     []string
 	allowRun bool
 }
 
+// serverIn returns Rootline's entry under mcpServers, or nil.
 func serverIn(root *node) *node { return root.member("mcpServers").member(serverName) }
 
+// add inserts the server's entry. An entry that is there already is kept, and gains only --allow-run if that was asked for.
 func (s jsonServer) add(text string) (string, error) {
 	// What does not parse has no entry, and put says why.
 	root, _ := parseJSON(text)
@@ -22,7 +24,7 @@ func (s jsonServer) add(text string) (string, error) {
 		if s.allowRun {
 			s.args = append(slices.Clone(s.args), allowRun)
 		}
-		return put(text, struct {
+		return insertAtPath(text, struct {
 			Type    string   `json:"type"`
 			Command string   `json:"command"`
 			Args    []string `json:"args"`
@@ -35,11 +37,12 @@ func (s jsonServer) add(text string) (string, error) {
 	case !has("mcp"):
 		return text, leftAlone(`it has a server named "rootline" of its own`)
 	case s.allowRun && !has(allowRun):
-		return put(text, allowRun, "mcpServers", serverName, "args", "")
+		return insertAtPath(text, allowRun, "mcpServers", serverName, "args", "")
 	}
 	return text, nil
 }
 
+// remove deletes the server's entry, unless its arguments show that it is another server of the same name.
 func (jsonServer) remove(text string) (string, error) {
 	return removeAll(text, func(root *node) *node {
 		if entry := serverIn(root); slices.ContainsFunc(entry.member("args").items(), func(n *node) bool { return n.string() == "mcp" }) {
@@ -55,10 +58,10 @@ const hookEnding = " hook claude 2>/dev/null || true"
 // hookEvents has success too, since a pipe hides a failure.
 var hookEvents = []string{"PostToolUse", "PostToolUseFailure"}
 
-// claudeHooks are the hook's entries in Claude Code's settings.
+// claudeHooks is the [editor] of Rootline's hook entries in Claude Code's settings.
 type claudeHooks struct{ command string }
 
-// hookIn returns the group of an event's that has Rootline's handler, and that handler.
+// hookIn finds Rootline's handler among the hooks of an event. It returns the matcher group around the handler, and the handler, or nils.
 func hookIn(root *node, event string) (group, handler *node) {
 	for _, group := range root.member("hooks").member(event).items() {
 		for _, handler := range group.member("hooks").items() {
@@ -71,6 +74,7 @@ func hookIn(root *node, event string) (group, handler *node) {
 	return nil, nil
 }
 
+// add registers the hook for each of hookEvents that lacks it.
 func (h claudeHooks) add(text string) (_ string, err error) {
 	type handler struct {
 		Type    string `json:"type"`
@@ -84,12 +88,13 @@ func (h claudeHooks) add(text string) (_ string, err error) {
 	for _, event := range hookEvents {
 		root, _ := parseJSON(text)
 		if found, _ := hookIn(root, event); found == nil && err == nil {
-			text, err = put(text, group, "hooks", event, "")
+			text, err = insertAtPath(text, group, "hooks", event, "")
 		}
 	}
 	return text, err
 }
 
+// remove deletes Rootline's handlers, and each matcher group that has no other handler.
 func (claudeHooks) remove(text string) (string, error) {
 	return removeAll(text, func(root *node) *node {
 		for _, event := range hookEvents {

@@ -14,7 +14,8 @@ import (
 
 const space = " \t\r\n"
 
-// A node is a value in a JSON text, which may have comments. An edit returns a new text, whose nodes are others.
+// A node is a parsed value in a JSON text that may have comments, with its parent and its position. Edits return a new text, which must be
+// parsed again.
 type node struct {
 	*hujson.Value
 	text string
@@ -27,6 +28,7 @@ type node struct {
 // mostBrackets bounds nesting, of which the parser would take any depth until its stack ran out.
 const mostBrackets = 10_000
 
+// parseJSON parses settings that may have comments and trailing commas, and returns the root, which must be an object.
 func parseJSON(text string) (*node, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > mostBrackets {
 		return nil, fmt.Errorf("it has more than the limit of %d opening brackets", mostBrackets)
@@ -59,7 +61,7 @@ func (n *node) items() (items []*node) {
 	return items
 }
 
-// member returns the last of a name, which is the one that clients read, or nil.
+// member returns an object's member with a name, or nil. Of duplicates it returns the last, which is the one that clients read.
 func (n *node) member(name string) *node {
 	for _, item := range slices.Backward(n.items()) {
 		if item.name == name {
@@ -77,8 +79,9 @@ func (n *node) string() string {
 	return n.Value.Value.(hujson.Literal).String()
 }
 
-// put adds a value at a path of names, and makes the objects that are missing on the way. A last name of "" stands for an array's end.
-func put(text string, value any, path ...string) (string, error) {
+// insertAtPath returns a JSON text with a value added at a path of member names. It makes the objects that are missing on the way. A last
+// name of "" stands for the end of an array.
+func insertAtPath(text string, value any, path ...string) (string, error) {
 	if strings.Trim(text, space) == "" {
 		text = "{}" + newline(text)
 	}
@@ -106,7 +109,7 @@ func put(text string, value any, path ...string) (string, error) {
 
 var firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
 
-// append adds a last item, laid out as those before it are.
+// append returns the whole text with a new last item in this object or array, laid out as the items before it are.
 func (n *node) append(name string, value any) string {
 	items, closing := n.items(), n.EndOffset-1
 	at := len(strings.TrimRight(n.text[:closing], space))
@@ -137,7 +140,7 @@ func (n *node) append(name string, value any) string {
 	}
 	before := n.text[:at]
 	if items != nil {
-		if last := items[len(items)-1]; last.comma() >= 0 {
+		if last := items[len(items)-1]; last.commaOffset() >= 0 {
 			item += ","
 		} else {
 			before = before[:last.EndOffset] + "," + before[last.EndOffset:]
@@ -146,20 +149,21 @@ func (n *node) append(name string, value any) string {
 	return before + lead + item + trail + n.text[at:]
 }
 
+// indentAt returns the indentation of the line that an offset lies in.
 func indentAt(text string, offset int) string {
 	line := text[strings.LastIndexByte(text[:offset], '\n')+1:]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-// comma returns the offset of the one after a value, or -1.
-func (n *node) comma() int {
+// commaOffset returns the offset of the comma that follows the value, or -1.
+func (n *node) commaOffset() int {
 	if at := n.EndOffset + len(n.AfterExtra); n.text[at] == ',' {
 		return at
 	}
 	return -1
 }
 
-// remove takes a value out, and with it each container that would then hold nothing, not even a comment.
+// remove returns the whole text without this value, and without each container that would then hold nothing, not even a comment.
 func (n *node) remove() string {
 	if n.up == nil {
 		if rest := n.text[:n.StartOffset] + n.text[n.EndOffset:]; strings.Trim(rest, space) != "" {
@@ -172,10 +176,10 @@ func (n *node) remove() string {
 	}
 	before, after := n.text[:n.start], n.text[n.EndOffset:]
 	siblings := n.up.items()
-	if comma := n.comma(); comma >= 0 {
+	if comma := n.commaOffset(); comma >= 0 {
 		after = n.text[n.EndOffset:comma] + n.text[comma+1:]
 	} else if len(siblings) > 1 {
-		comma = siblings[len(siblings)-2].comma()
+		comma = siblings[len(siblings)-2].commaOffset()
 		before = before[:comma] + before[comma+1:]
 	}
 	// The end of the line above may be what ends a comment there.
@@ -186,7 +190,7 @@ func (n *node) remove() string {
 	return trimmed + after
 }
 
-// removeAll removes what a function finds, until it finds nothing.
+// removeAll returns a JSON text without the nodes that find selects. It parses the text again after each removal, until find returns nil.
 func removeAll(text string, find func(root *node) *node) (string, error) {
 	for strings.Trim(text, space) != "" {
 		root, err := parseJSON(text)

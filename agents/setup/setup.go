@@ -31,7 +31,7 @@ type Options struct {
 	Environment []string
 }
 
-// A Plan holds the changes that are yet to be made.
+// A Plan holds the edits to a client's settings files that [Prepare] worked out, to be shown by Diff and written by Apply.
 type Plan struct {
 	// Root is the project's.
 	Root string
@@ -44,7 +44,7 @@ type Plan struct {
 	changes  []change
 }
 
-// A change's texts are empty for no file.
+// A change is the planned edit of one file: its text before and after, which is empty where there is no file.
 type change struct {
 	name, before, after string
 	existed, remove     bool
@@ -52,13 +52,14 @@ type change struct {
 	original bool
 }
 
-// An editor puts one thing of Rootline's into a text, or takes it out. Either leaves a text alone that is as wanted.
+// An editor adds Rootline's entry to the text of one settings file, or removes the entry. Both methods return a text unchanged if it is
+// already as wanted.
 type editor interface {
 	add(text string) (string, error)
 	remove(text string) (string, error)
 }
 
-// A leftAlone is an editor's reason for not touching what the user wrote. It stops nothing else.
+// A leftAlone is the error with which an editor declines to touch what the user wrote. It becomes a note, and other files are still edited.
 type leftAlone string
 
 func (l leftAlone) Error() string { return string(l) }
@@ -75,7 +76,7 @@ func Prepare(o Options) (*Plan, error) {
 	}
 	p := &Plan{Root: checkout.Root(), Next: next, checkout: checkout}
 	for _, f := range files {
-		err := p.prepare(f, o.Undo)
+		err := p.planFile(f, o.Undo)
 		if reason, mild := errors.AsType[leftAlone](err); mild {
 			p.Notes = append(p.Notes, fmt.Sprintf("%s is left as it is: %s.", f.name, reason))
 		} else if err != nil {
@@ -91,7 +92,9 @@ func (p *Plan) Close() error { return p.checkout.Close() }
 
 const byteOrderMark = "\ufeff"
 
-func (p *Plan) prepare(f file, undo bool) error {
+// planFile reads one settings file, and adds to the plan the change that puts Rootline in or, for undo, takes Rootline out. It adds nothing
+// for a file that is already as wanted.
+func (p *Plan) planFile(f file, undo bool) error {
 	c := change{name: f.name}
 	info, err := os.Lstat(p.path(f.name))
 	if c.existed = err == nil; c.existed {
@@ -101,7 +104,7 @@ func (p *Plan) prepare(f file, undo bool) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	bare, err := marked(f.remove, c.before)
+	bare, err := editAfterBOM(f.remove, c.before)
 	switch {
 	case undo && err == nil:
 		c.after, c.remove = bare, bare == "" && c.existed && info.Mode().IsRegular()
@@ -110,7 +113,7 @@ func (p *Plan) prepare(f file, undo bool) error {
 		}
 	case !undo:
 		hadNone := err == nil && bare == c.before
-		c.after, err = marked(f.add, c.before)
+		c.after, err = editAfterBOM(f.add, c.before)
 		c.original = c.existed && hadNone && (c.before == "" || roundTrip(f, c.before) != c.before)
 	}
 	if err != nil || c.after == c.before || undo && bare == c.before {
@@ -123,8 +126,8 @@ func (p *Plan) prepare(f file, undo bool) error {
 	return nil
 }
 
-// marked edits what follows a byte order mark, and keeps the mark.
-func marked(edit func(string) (string, error), text string) (string, error) {
+// editAfterBOM applies an edit to the text that follows any byte order mark, and keeps the mark.
+func editAfterBOM(edit func(string) (string, error), text string) (string, error) {
 	rest, hasMark := strings.CutPrefix(text, byteOrderMark)
 	edited, err := edit(rest)
 	if hasMark {
@@ -136,9 +139,9 @@ func marked(edit func(string) (string, error), text string) (string, error) {
 // roundTrip returns what is left of a text once Rootline has been added and removed. That lacks any empty object that it was put into.
 func roundTrip(f file, text string) string {
 	// A text that cannot be edited comes back as no text that could.
-	added, err := marked(f.add, text)
+	added, err := editAfterBOM(f.add, text)
 	if err == nil {
-		text, err = marked(f.remove, added)
+		text, err = editAfterBOM(f.remove, added)
 	}
 	if err != nil {
 		return "\x00"
@@ -149,6 +152,7 @@ func roundTrip(f file, text string) string {
 // mostSettings bounds a file of settings.
 const mostSettings = 4 << 20
 
+// readSettings returns the text of a settings file. It refuses anything but a regular UTF-8 file of at most mostSettings bytes.
 func readSettings(path string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -166,9 +170,10 @@ func readSettings(path string) (string, error) {
 	return string(data), err
 }
 
+// path turns a name from the project's root into a path on disk.
 func (p *Plan) path(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
 
-// originalOf names the copy of a file as it was before, which is kept only where undoing needs it.
+// originalOf returns the name of the backup of a settings file. A backup is kept only where undoing could not restore the file without one.
 func originalOf(name string) string {
 	return ".rootline/before-init" + strings.ReplaceAll(name, "/", "-")
 }
@@ -199,14 +204,16 @@ func (p *Plan) Diff() string {
 // Apply makes the changes. Each file is replaced whole or not at all.
 func (p *Plan) Apply() error {
 	for _, c := range p.changes {
-		if err := p.apply(c); err != nil {
+		if err := p.applyChange(c); err != nil {
 			return fmt.Errorf("cannot write %s: %w", c.name, err)
 		}
 	}
 	return nil
 }
 
-func (p *Plan) apply(c change) error {
+// applyChange writes one file, or deletes it along with the folders that this leaves empty. It first saves a backup if undoing will need
+// one, and deletes a backup that is no longer needed.
+func (p *Plan) applyChange(c change) error {
 	path, original := p.path(c.name), p.path(originalOf(c.name))
 	if c.original {
 		if _, err := p.checkout.OwnFolder(); err != nil {
@@ -214,7 +221,7 @@ func (p *Plan) apply(c change) error {
 		}
 		// A checkout can bring a link to any file.
 		_ = os.Remove(original)
-		if err := replace(original, c.before, 0o600); err != nil {
+		if err := writeAtomically(original, c.before, 0o600); err != nil {
 			return err
 		}
 	}
@@ -229,7 +236,7 @@ func (p *Plan) apply(c change) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if err := replace(path, c.after, 0o644); err != nil {
+	if err := writeAtomically(path, c.after, 0o644); err != nil {
 		return err
 	}
 	if kept, err := readSettings(original); !c.original && err == nil && (kept == c.after || !c.existed) {
@@ -243,8 +250,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// replace writes a file through any link to it, and keeps the mode of one that is there.
-func replace(path, text string, mode fs.FileMode) error {
+// writeAtomically replaces a file by renaming a temporary file over it. It follows symbolic links, and keeps the mode of an existing file.
+func writeAtomically(path, text string, mode fs.FileMode) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}

@@ -225,10 +225,10 @@ func TestAnEntryThatIsThereIsKept(t *testing.T) {
 	p := newProject(t)
 	const tuned = `{"mcpServers": {"rootline": {"command": "/opt/rootline", "args": ["mcp"], "env": {"A": "b"}}}}`
 	p.write(mcpFile, tuned)
-	p.write(skillFile, signed("an earlier version\n"))
+	p.write(skillFile, withChecksum("an earlier version\n"))
 	p.run(Options{Client: "claude"})
 	require.Equal(t, tuned, p.files()[mcpFile])
-	require.Equal(t, signed(Skill), p.files()[skillFile])
+	require.Equal(t, withChecksum(Skill), p.files()[skillFile])
 	p.run(Options{Client: "codex"})
 	for _, client := range []string{"claude", "codex"} {
 		p.run(Options{Client: client, AllowRun: true})

@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// tomlServer is the server's table in Codex's settings.
+// A tomlServer is the [editor] of Rootline's MCP server table in Codex's TOML settings.
 type tomlServer struct {
 	program  string
 	allowRun bool
@@ -59,6 +59,7 @@ func tomlArgs(text string) (args []any, found bool, err error) {
 	return args, server != nil, err
 }
 
+// add registers the server and, if the server may run commands, lists the environment variables to pass to it.
 func (s tomlServer) add(text string) (string, error) {
 	text, err := s.register(text)
 	if args, _, _ := tomlArgs(text); err != nil || !slices.Contains(args, allowRun) {
@@ -67,6 +68,7 @@ func (s tomlServer) add(text string) (string, error) {
 	return addVariables(text, s.variables)
 }
 
+// register appends the server's table. To a table that is there already it adds only --allow-run, if that was asked for.
 func (s tomlServer) register(text string) (string, error) {
 	eol := newline(text)
 	running := strings.ReplaceAll(runningArgs, "\n", eol)
@@ -108,6 +110,7 @@ func (s tomlServer) register(text string) (string, error) {
 	return text, nil
 }
 
+// remove deletes the server's table and its subtables, unless they describe another server of the same name.
 func (tomlServer) remove(text string) (string, error) {
 	if args, _, err := tomlArgs(text); !slices.Contains(args, "mcp") {
 		return text, err
@@ -125,7 +128,7 @@ func (tomlServer) remove(text string) (string, error) {
 	return text, nil
 }
 
-// serverTables returns the stretches of whole lines that the server's table and those within it take, each up to its last value.
+// serverTables returns the byte ranges of the server's table and of its subtables. Each covers whole lines, up to the table's last value.
 func serverTables(text string) (tables [][2]int) {
 	lineEnd := func(r unstable.Range) int {
 		_, rest, _ := strings.Cut(text[r.Offset+r.Length:], "\n")

@@ -28,7 +28,8 @@ var (
 	unlisted = regexp.MustCompile(`^(HOME|LOGNAME|PATH|SHELL|USER|LANG|LC_ALL|TERM|TMPDIR|TZ|_|PWD|OLDPWD|SHLVL|CODEX_.*)$`)
 )
 
-// variablesToPass returns the names, in order, of those that a recorded command needs of an environment.
+// variablesToPass returns the sorted names of the environment variables that Codex should pass to the server: the usual ones, and those of
+// the given environment that are not unlisted.
 func variablesToPass(environment []string) []string {
 	names := slices.Clone(usualVariables)
 	for _, variable := range environment {
@@ -40,7 +41,7 @@ func variablesToPass(environment []string) []string {
 	return slices.Compact(names)
 }
 
-// addVariables adds to the server's list those names that it lacks.
+// addVariables returns Codex's settings with the missing names added to the server's env_vars list, which it creates if need be.
 func addVariables(text string, names []string) (string, error) {
 	server, err := tomlEntry(text)
 	if err != nil {
@@ -75,7 +76,7 @@ func addVariables(text string, names []string) (string, error) {
 	return "", errors.New("its entry for Rootline has been edited, so name your tests' variables in " + variablesKey + " yourself")
 }
 
-// listStart returns the offset after the bracket that opens the list in the text of a table.
+// listStart returns the offset just after the opening bracket of env_vars in the text of a table.
 func listStart(table string) (offset int, found bool) {
 	var parser unstable.Parser
 	parser.Reset([]byte(table))
@@ -90,7 +91,7 @@ func listStart(table string) (offset int, found bool) {
 	return 0, false
 }
 
-// wrapItems quotes names for a list, on lines of their own.
+// wrapItems formats names as the quoted items of a TOML array, wrapped into indented lines.
 func wrapItems(names []string, eol string) string {
 	const width = 100
 	var text strings.Builder
