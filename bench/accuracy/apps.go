@@ -25,12 +25,16 @@ type app struct {
 	folder string
 }
 
-func (a app) name() string    { return filepath.Base(a.folder) }
+func (a app) name() string { return filepath.Base(a.folder) }
+
+// overlay returns the folder of this project's own files, such as tests, that are copied over the released application.
 func (a app) overlay() string { return filepath.Join(a.folder, "overlay") }
 
 // slipFolders has the folder of each set's slips within an application's folder.
 var slipFolders = map[string]string{appSet: "slips", unreadAppSet: "unread"}
 
+// appJobs returns a job for each slip (planted bug) of each large application in the chosen sets, and one for each application without a
+// slip.
 func (m *measure) appJobs() (jobs []job, _ error) {
 	paths, err := filepath.Glob(filepath.Join(m.root, "bench", "accuracy", "apps", "*", "app.json"))
 	if err != nil {
@@ -61,6 +65,7 @@ func (m *measure) appJobs() (jobs []job, _ error) {
 	return jobs, nil
 }
 
+// scoreSlip records an application with one slip planted, unless the cache has that recording, and scores the diagnosis.
 func (m *measure) scoreSlip(ctx context.Context, a app, set string, b bug) ([]result, error) {
 	linesPath := func(recording string) string { return strings.TrimSuffix(recording, ".rootline") + ".lines.json" }
 	path, err := m.recording(set, b.ID, []string{a.overlay(), b.Folder}, func(path string) error {
@@ -86,7 +91,7 @@ func (m *measure) scoreSlip(ctx context.Context, a app, set string, b bug) ([]re
 	return []result{r}, err
 }
 
-// scoreCorrectApp runs the tests on the application as it was released.
+// scoreCorrectApp records the tests of the application as it was released, and collects the findings, which are all false.
 func (m *measure) scoreCorrectApp(ctx context.Context, a app) ([]result, error) {
 	var none bug
 	none.ID = a.name() + "-correct"
@@ -145,11 +150,13 @@ func (m *measure) recordApp(ctx context.Context, a app, slip bug, out string, co
 // preparedName is the file that marks a workspace as holding the released application, built. It holds the command that prepared it.
 const preparedName = ".prepared"
 
+// markPrepared writes the marker file that lets later runs reuse a workspace without fetching and building the application again.
 func markPrepared(a app, w workspace) error {
 	return os.WriteFile(w.path(preparedName), fmt.Appendln(nil, a.Package, a.Prepare), 0o600)
 }
 
-// preparedApp returns a workspace with the application and the current overlay. The application stays there for the next slip.
+// preparedApp returns a workspace with the application and the current overlay. It fetches and builds the application unless an earlier run
+// has, and leaves it there for the next slip.
 func (m *measure) preparedApp(ctx context.Context, a app) (w workspace, err error) {
 	w = workspace{folder: workspaceFolder("app-" + a.name())}
 	mark, _ := os.ReadFile(w.path(preparedName))

@@ -9,7 +9,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// try plants a fault, records the suite into a file, and takes the fault out again.
+// try plants a fault, records the suite into a file, and takes the fault out again. The verdict is caught, survived, broken or looped.
 func (m *measure) try(ctx context.Context, w workspace, c *checkout, f fault, out string) (verdict string, err error) {
 	original, err := os.ReadFile(w.path(f.File))
 	if err != nil {
@@ -31,7 +31,7 @@ func (m *measure) try(ctx context.Context, w workspace, c *checkout, f fault, ou
 	return outcome(m.record(ctx, w, out, nil, c.test), out)
 }
 
-// outcome tells from a suite's run what became of a fault.
+// outcome returns the verdict on a planted fault (caught, survived, broken or looped), from how the test run ended and from its recording.
 func outcome(runErr error, path string) (verdict string, err error) {
 	const ownFailure = 125
 	switch code := exitCode(runErr); {

@@ -12,9 +12,10 @@ import (
 	"github.com/rootline/rootline/bench/cases"
 )
 
-// A bug is a case that is kept in the repository.
+// A bug is a benchmark case with a known faulty function, as a case.json in the repository describes it.
 type bug struct{ cases.Case }
 
+// readBugs loads the case.json of each folder that matches a glob pattern.
 func readBugs(pattern string) (bugs []bug, err error) {
 	all, err := cases.Read(pattern)
 	for _, c := range all {
@@ -23,6 +24,7 @@ func readBugs(pattern string) (bugs []bug, err error) {
 	return bugs, err
 }
 
+// result returns an unscored result for the bug in a set, with its identity and its right answers filled in.
 func (b bug) result(set, recording string) result {
 	r := result{Set: set, ID: b.ID, Language: b.Language, Package: b.Package, Kind: b.Kind, Recording: recording}
 	for _, answer := range b.Answer {
@@ -31,7 +33,8 @@ func (b bug) result(set, recording string) result {
 	return r
 }
 
-// unrecorded returns a miss in each set, so that a bug which cannot be recorded does not raise the shares.
+// unrecorded returns a miss in each set, so that a bug which cannot be recorded does not raise the shares. A bug that is merely not in the
+// cache gets no result.
 func (b bug) unrecorded(err error, sets ...string) (misses []result, _ error) {
 	if errors.Is(err, errNotCached) {
 		return nil, err
@@ -44,7 +47,8 @@ func (b bug) unrecorded(err error, sets ...string) (misses []result, _ error) {
 	return misses, err
 }
 
-// recordCopy runs a bug's command on a patched copy of a program, which lacks the answer, and expects an exit code.
+// recordCopy copies a program without its case.json into a temporary workspace, applies the patches, and records the bug's command into
+// out. It fails unless the command exits with code.
 func (m *measure) recordCopy(ctx context.Context, b bug, program, out string, code int, patches ...string) error {
 	log.Print("recording ", b.ID)
 	w, err := newWorkspace(b.ID)

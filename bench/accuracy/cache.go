@@ -16,7 +16,7 @@ const confirmed = "confirmed"
 
 var errNotCached = errors.New("not in the cache")
 
-// fingerprint changes with any file in the folders, so that a changed case is recorded again.
+// fingerprint returns a hash of the names and contents of all files in some folders, so that a changed case is recorded again.
 func fingerprint(folders ...string) (string, error) {
 	sum := sha256.New()
 	for _, folder := range folders {
@@ -36,7 +36,8 @@ func fingerprint(folders ...string) (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }
 
-// recording returns the path of a case's recording, and has it made unless the cache holds one of the same sources.
+// recording returns the path of a case's recording in the cache. It first calls record to make the recording, unless the cache has one of
+// the same sources. Under -cached it returns errNotCached instead of recording.
 func (m *measure) recording(set, id string, sources []string, record func(path string) error) (string, error) {
 	if m.confirm {
 		set = filepath.Join(confirmed, set)
@@ -67,7 +68,7 @@ func (m *measure) recording(set, id string, sources []string, record func(path s
 	return path, os.WriteFile(stampPath, []byte(want), 0o600)
 }
 
-// lock waits until no other run is recording a bug or a package, as the two would share a workspace.
+// lock takes a file lock on a bug's or a package's name, and blocks while another run holds it, as the two would share a workspace.
 func (m *measure) lock(name string) (unlock func(), err error) {
 	if m.cached {
 		return func() {}, nil
@@ -102,7 +103,7 @@ func readJSON(path string, into any) error {
 	return nil
 }
 
-// writeJSON replaces a file at a stroke, as another run may be reading it.
+// writeJSON writes a value as JSON by an atomic rename, as another run may be reading the file.
 func writeJSON(path string, value any) error {
 	text, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {

@@ -17,13 +17,14 @@ import (
 // commandTimeout bounds every command. The first command of a case may have to fetch and compile a good deal.
 const commandTimeout = 15 * time.Minute
 
-// A workspace is where commands run, with what they need in their environment.
+// A workspace is a folder in which commands run, with the variables to add to their environment.
 type workspace struct {
 	folder string
 	env    []string
 }
 
-// run returns a command's standard output. If the command exits with an error, that is an [exec.ExitError].
+// run runs a command in the workspace, and returns its standard output. On a timeout it kills the command's process group. The error for a
+// failed exit wraps an [exec.ExitError].
 func (w workspace) run(ctx context.Context, argv ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
@@ -48,9 +49,10 @@ func (w workspace) run(ctx context.Context, argv ...string) (string, error) {
 	return stdout.String(), err
 }
 
+// tail returns the last 1,000 bytes of a command's output, for an error message.
 func tail(output string) string { return output[max(len(output)-1000, 0):] }
 
-// exitCode returns the code of a command that ran to its end as a shell would, and otherwise -1.
+// exitCode turns a command's error into the exit code that a shell would report. It returns -1 if the command did not start or timed out.
 func exitCode(err error) int {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		// `rootline run` dies of the signal that killed its command.
@@ -65,8 +67,8 @@ func exitCode(err error) int {
 	return 0
 }
 
-// newWorkspace makes an empty folder outside any repository, so that no history can give a bug away. The same name
-// gets the same path, which keeps the build cache of Go warm.
+// newWorkspace makes an empty folder outside any repository, so that no history can give a bug away. The same name gets the same path,
+// which keeps the build cache of Go warm. Whatever the folder held is deleted.
 func newWorkspace(name string) (workspace, error) {
 	folder := workspaceFolder(name)
 	if err := os.RemoveAll(folder); err != nil {
@@ -81,9 +83,10 @@ func workspaceFolder(name string) string {
 
 func (w workspace) path(name string) string { return filepath.Join(w.folder, name) }
 
+// remove deletes the workspace's folder with all that it holds.
 func (w workspace) remove() { _ = os.RemoveAll(w.folder) }
 
-// usePython puts a virtual environment with a file's requirements on the path.
+// usePython puts a virtual environment first on a workspace's PATH. It installs that version of Python and the requirements if need be.
 func (m *measure) usePython(ctx context.Context, w *workspace, version, requirements string) error {
 	script, python := filepath.Join(m.root, "scripts", "environment"), "python3"
 	if own, _ := w.run(ctx, python, "-V"); !strings.HasPrefix(own, "Python "+version+".") {
@@ -98,7 +101,8 @@ func (m *measure) usePython(ctx context.Context, w *workspace, version, requirem
 	return err
 }
 
-// record runs a command under Rootline. The spool needs no privileges, and gives the same recording as BPF.
+// record runs a command under Rootline. The spool needs no privileges, and gives the same recording as BPF. It first deletes out and the
+// workspace's earlier recordings.
 func (m *measure) record(ctx context.Context, w workspace, out string, include, command []string) error {
 	argv := []string{m.rootline, "run", "--transport", "spool", "--out", out}
 	if strings.HasPrefix(out, filepath.Join(m.cache, confirmed)) {

@@ -17,7 +17,8 @@ type lazyCheckout struct {
 	checkout *checkout
 }
 
-// confirmFault returns the path of a recording with experiments, of a fault that is known to be caught.
+// confirmFault records a fault that the tests are known to catch with `--confirm`, unless the cache has that recording, and returns its
+// path.
 func (m *measure) confirmFault(ctx context.Context, b *lazyCheckout, id string, f fault) (string, error) {
 	return m.recording(b.set, id, nil, func(path string) (err error) {
 		if b.checkout == nil {
@@ -49,7 +50,8 @@ type experimentSummary struct {
 	Right     int      `json:"right"`
 }
 
-// summarize returns nil for a recording without experiments. Seconds covers all failures, and the other fields only the first.
+// summarize sums up the `--confirm` experiments in a recording, or returns nil if it has none. Seconds covers all failures, and the other
+// fields only the first.
 func summarize(recording *trace.Recording, answers []string) *experimentSummary {
 	all := recording.ExperimentResults()
 	if all == nil {
@@ -73,6 +75,8 @@ func summarize(recording *trace.Recording, answers []string) *experimentSummary 
 	return s
 }
 
+// experimentRows returns the table of `--confirm` results for each group: failures that recurred, functions confirmed, how many of those
+// were right, and the cost.
 func experimentRows(groups []group) [][]string {
 	rows := [][]string{
 		{"experiments", "failed again", "confirmed", "functions", "of those right", "median changes", "median seconds", "cut short"},
@@ -98,6 +102,7 @@ func experimentRows(groups []group) [][]string {
 	return rows
 }
 
+// median sorts the values in place, and formats their median as a whole number.
 func median(values []float64) string {
 	slices.Sort(values)
 	return fmt.Sprintf("%.0f", (values[len(values)/2]+values[(len(values)-1)/2])/2)

@@ -41,6 +41,7 @@ func applyEdits(folder string, edits []cases.Edit) (originals map[string][]byte,
 	return originals, faultLines, nil
 }
 
+// restoreFiles undoes [applyEdits], by writing back the contents that it returned.
 func restoreFiles(folder string, originals map[string][]byte) (err error) {
 	for file, text := range originals {
 		err = errors.Join(err, os.WriteFile(filepath.Join(folder, file), text, 0o644))

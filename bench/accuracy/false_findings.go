@@ -23,6 +23,7 @@ type claim struct {
 	text string
 }
 
+// A claimKey identifies a finding across two runs of an application.
 type claimKey struct {
 	test         trace.Title
 	rule, blamed string
@@ -61,7 +62,8 @@ func findingsAsFailed(recording *trace.Recording) (findings []string, _ error) {
 	return findings, err
 }
 
-// scoreFailureFindings sorts out the false findings in a slip's failed tests. It needs the correct application in the cache.
+// scoreFailureFindings stores in a result the findings of a slip's failed tests, and marks as false those that the correct application gets
+// too. It does nothing unless the correct application's recording is in the cache.
 func (m *measure) scoreFailureFindings(r *result, recording *trace.Recording, a app) error {
 	correctPath := filepath.Join(m.cache, correctAppSet, a.name()+"-correct.rootline")
 	if !exists(correctPath) {
@@ -92,6 +94,8 @@ func (m *measure) scoreFailureFindings(r *result, recording *trace.Recording, a 
 	return err
 }
 
+// failureFindingRows returns the table of how many findings the failed tests of each group got, and how many of those appear without the
+// slip too.
 func failureFindingRows(groups []group) [][]string {
 	rows := [][]string{{"", "cases", "findings in failed tests", "made without the slip too"}}
 	for _, g := range groups {

@@ -7,6 +7,7 @@ from pathlib import Path
 
 
 def name_lines(node, prefix, lines):
+    """Map each line of each function beneath an AST node to the function's qualified name, in lines, and return that dict."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
             name = f"{prefix}.{child.name}"

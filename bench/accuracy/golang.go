@@ -11,9 +11,10 @@ import (
 	"strings"
 )
 
-// A goModule is a module's path and version. Faults go into its root package.
+// A goModule is a [source] that is fetched as "path@version". Faults go into its root package.
 type goModule struct{ module string }
 
+// prepare downloads the module into the workspace, and maps the lines of its root package to their functions.
 func (g goModule) prepare(ctx context.Context, _ *measure, w *workspace) (*checkout, error) {
 	var download struct{ Path, Dir string }
 	out, err := w.run(ctx, "go", "mod", "download", "-json", g.module)
@@ -42,6 +43,7 @@ func (g goModule) prepare(ctx context.Context, _ *measure, w *workspace) (*check
 	return c, nil
 }
 
+// goFunctions maps each line within a function's body in a Go file to the function's full name.
 func goFunctions(pkg string, source []byte) (map[int]string, error) {
 	positions := token.NewFileSet()
 	file, err := parser.ParseFile(positions, "", source, parser.SkipObjectResolution)

@@ -33,6 +33,7 @@ const (
 	quickStart = "-XX:TieredStopAtLevel=1"
 )
 
+// prepare fetches and compiles the library and its tests, and maps its lines to their methods.
 func (a mavenArtifact) prepare(ctx context.Context, _ *measure, w *workspace) (*checkout, error) {
 	if err := a.fetch(ctx, *w); err != nil {
 		return nil, err
@@ -71,6 +72,7 @@ func (a mavenArtifact) prepare(ctx context.Context, _ *measure, w *workspace) (*
 	return c, err
 }
 
+// fetch has Maven download the dependencies into lib, and unpacks the library's sources and test sources in the workspace.
 func (a mavenArtifact) fetch(ctx context.Context, w workspace) error {
 	pom := "<project><modelVersion>4.0.0</modelVersion><groupId>faults</groupId><artifactId>faults</artifactId><version>1</version>"
 	pom += "<dependencies>"
@@ -97,7 +99,7 @@ func (a mavenArtifact) fetch(ctx context.Context, w workspace) error {
 	return os.Symlink("java", w.path("src/test/resources"))
 }
 
-// unpack replaces a jar with its files.
+// unpack extracts a jar into a folder, and deletes the jar.
 func unpack(jar, into string) error {
 	archive, err := zip.OpenReader(jar)
 	if err != nil {
@@ -110,7 +112,7 @@ func unpack(jar, into string) error {
 	return os.Remove(jar)
 }
 
-// files lists those beneath a folder whose name has a suffix, in order.
+// files returns the sorted paths, relative to the workspace, of the files beneath a folder whose names end with a suffix.
 func (w workspace) files(folder, suffix string) (names []string) {
 	_ = fs.WalkDir(os.DirFS(w.folder), folder, func(name string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(name, suffix) {
@@ -124,7 +126,8 @@ func (w workspace) files(folder, suffix string) (names []string) {
 var javapLine = regexp.MustCompile(`(?m)^(?:Compiled from "(.*)"|(?:\w+ )*(?:class|interface) ([\w.$]+)|  (?:\S.* )?(\S+)\(|` +
 	`  (static) \{\}| +line (\d+):)`)
 
-// javaFunctions reads the line tables that javap prints. Static initializers are left out, as no test runs them for itself.
+// javaFunctions maps each line of each source file to its method, from the line tables that javap prints. Static initializers are left out,
+// as no test runs them for itself.
 func javaFunctions(listing string) map[string]map[int]string {
 	functions := map[string]map[int]string{}
 	var source, file, class, method string

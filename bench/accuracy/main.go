@@ -37,7 +37,7 @@ const (
 
 var allSets = []string{realSet, aloneSet, tuningSet, heldBackSet, serviceSet, ticketSet, correctSet, appSet, unreadAppSet, correctAppSet}
 
-// A measure is one run of this program. Its paths are absolute.
+// A measure holds the flags of one run of the benchmark, and its methods record and score the cases. Its paths are absolute.
 type measure struct {
 	root, rootline, cache, out string
 	sets                       []string
@@ -48,7 +48,7 @@ type measure struct {
 	timeout                    time.Duration
 }
 
-// A job is work that can go on beside any other: one bug, or one package's faults.
+// A job records and scores one bug, or one package's faults. Jobs may run in parallel.
 type job struct {
 	name string
 	do   func(context.Context) ([]result, error)
@@ -67,6 +67,7 @@ func main() {
 	}
 }
 
+// configure parses and checks the command line's flags.
 func configure() (*measure, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -112,11 +113,13 @@ func configure() (*measure, error) {
 	return m, nil
 }
 
+// wants reports whether -sets chose any of the given sets.
 func (m *measure) wants(sets ...string) bool {
 	return slices.ContainsFunc(sets, func(set string) bool { return slices.Contains(m.sets, set) })
 }
 
-// run reports on all that could be scored, and then on what could not.
+// run runs the chosen jobs in parallel, prints the tables, and writes each case's result to the -out file. It returns the errors of the
+// cases that could not be scored.
 func (m *measure) run(ctx context.Context) error {
 	realJobs, realErr := m.realJobs()
 	serviceJobs, serviceErr := m.serviceJobs()

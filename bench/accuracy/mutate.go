@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A fault is one changed line. The function with that line is the right answer.
+// A fault is a bug that is planted by changing one line. The function with that line is the right answer.
 type fault struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
@@ -19,14 +19,14 @@ type fault struct {
 	Is       string `json:"is"`
 }
 
-// An operator replaces what the first group of its pattern matches.
+// An operator is one kind of mutation: it replaces what the first group of its pattern matches in a line of source.
 type operator struct {
 	name    string
 	pattern *regexp.Regexp
 	replace func(string) string
 }
 
-// A syntax is what planting must know of a language.
+// A syntax holds a language's mutation operators, and the pattern of the text that they must not touch.
 type syntax struct {
 	// inert matches comments and literal text.
 	inert     *regexp.Regexp
@@ -71,15 +71,17 @@ var (
 // simpleStatement matches an assignment, a call or a jump that ends on its line.
 const simpleStatement = `\w[\w.\[\]]*(?: [-+|]?= .*[\w)\]"]|\(.*\)|\+\+|--)|break|continue`
 
-// swap makes each word of a pair into the other.
+// swap returns an operator that exchanges a token for its partner. pairs lists the partners side by side, as in "<", "<=", ">", ">=".
 func swap(name, pattern string, pairs ...string) operator {
 	return operator{name, regexp.MustCompile(pattern), func(old string) string { return pairs[slices.Index(pairs, old)^1] }}
 }
 
+// rewrite returns an operator that replaces its match with a fixed text.
 func rewrite(name, pattern, with string) operator {
 	return operator{name, regexp.MustCompile(pattern), func(string) string { return with }}
 }
 
+// increment adds one to a decimal literal.
 func increment(digits string) string {
 	n, _ := strconv.Atoi(digits)
 	return strconv.Itoa(n + 1)
@@ -101,7 +103,7 @@ func (s syntax) mask(source string) string {
 	})
 }
 
-// faults lists all that can be planted in a file, given the function that each line belongs to.
+// faults returns every fault that the operators can make in a file, given the function that each line belongs to.
 func (s syntax) faults(file, source string, functions map[int]string) (faults []fault) {
 	masked := strings.Split(s.mask(source), "\n")
 	for i, line := range strings.Split(source, "\n") {
@@ -119,13 +121,15 @@ func (s syntax) faults(file, source string, functions map[int]string) (faults []
 	return slices.Compact(faults)
 }
 
+// plantIn returns a file's source with the fault's line in place of the original.
 func (f fault) plantIn(source string) string {
 	lines := strings.Split(source, "\n")
 	lines[f.Line-1] = f.Is
 	return strings.Join(lines, "\n")
 }
 
-// drawKey orders the faults for trying. A hash, unlike a shuffle, keeps the order of the rest when an operator is added.
+// drawKey returns a short hash that names a fault and gives its place in the order of trying. A hash, unlike a shuffle, keeps the order of
+// the rest when an operator is added.
 func (f fault) drawKey(seed int) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %d %s", seed, f.File, f.Line, f.Is)))[:10]
 }

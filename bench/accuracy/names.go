@@ -6,6 +6,7 @@ import (
 	"github.com/rootline/rootline/bench/cases"
 )
 
+// owner returns the declared function that a closure, a lambda or a generic instance belongs to.
 var owner = cases.Owner
 
 // owners returns the declared functions that some functions or closures belong to, without repeats.

@@ -14,6 +14,7 @@ type element struct {
 	edge     trace.Edge
 }
 
+// counts holds a number of failing tests and a number of passing tests.
 type counts struct{ failing, passing int }
 
 // A spectrum counts the tests that ran each element of the code under test. It shares nothing with the engine's own.
@@ -23,6 +24,7 @@ type spectrum struct {
 	owners                  map[trace.FunctionID]string
 }
 
+// readSpectrum builds the spectrum from the coverage of a recording's passed and failed tests.
 func readSpectrum(r *trace.Recording) (*spectrum, error) {
 	s := &spectrum{
 		functions: map[element]counts{}, lines: map[element]counts{}, edges: map[element]counts{},
@@ -46,6 +48,7 @@ func readSpectrum(r *trace.Recording) (*spectrum, error) {
 	return s, nil
 }
 
+// plus returns the counts with one more failing or passing test.
 func (c counts) plus(failed bool) counts {
 	if failed {
 		return counts{c.failing + 1, c.passing}
@@ -53,6 +56,7 @@ func (c counts) plus(failed bool) counts {
 	return counts{c.failing, c.passing + 1}
 }
 
+// add counts one test, for each function, line and edge that its coverage records show.
 func (s *spectrum) add(records []trace.Coverage, failed bool) {
 	s.counts = s.plus(failed)
 	functions, lines := map[element]bool{}, map[element]bool{}
@@ -87,7 +91,8 @@ func (s *spectrum) edgesOf(t trace.Coverage) []element {
 	return elements
 }
 
-// ochiai gives each function that a failing test ran the score of its best element.
+// ochiai scores elements by the Ochiai formula, the baseline for fault localization. It returns, for each function that a failing test ran,
+// the score of its best element.
 func ochiai(elements map[element]counts, failing int) map[string]float64 {
 	scores := map[string]float64{}
 	for e, c := range elements {

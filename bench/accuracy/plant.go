@@ -43,12 +43,15 @@ type planting struct {
 	folder string
 }
 
+// index returns the path of the JSON file in which the planting is saved.
 func (p *planting) index() string { return filepath.Join(p.folder, "trials.json") }
 
+// recording returns the path of a fault's recording in the cache.
 func (p *planting) recording(f fault) string {
 	return filepath.Join(p.folder, f.drawKey(seed)+".rootline")
 }
 
+// caught returns the faults that made a test fail.
 func (p *planting) caught() (faults []fault) {
 	for _, t := range p.Attempts {
 		if t.Verdict == caught {
@@ -58,13 +61,14 @@ func (p *planting) caught() (faults []fault) {
 	return faults
 }
 
-// admits reports whether a fault is yet to be tried, in a function that has room for it.
+// admits reports whether a fault should be tried: it has not been, and its function has fewer than maxInFunction caught faults.
 func (p *planting) admits(f fault) bool {
 	beside := slices.DeleteFunc(p.caught(), func(other fault) bool { return other.Function != f.Function })
 	return len(beside) < maxInFunction && !slices.ContainsFunc(p.Attempts, func(t attempt) bool { return t.Fault == f })
 }
 
-// planting returns a package's faults from the cache, and plants those that are lacking.
+// planting loads a package's tried faults from the cache, and plants more until enough have been caught. It deletes the cached faults and
+// recordings if the recipe has changed or -record asks for new ones.
 func (m *measure) planting(ctx context.Context, s suite) (*planting, error) {
 	p := &planting{folder: filepath.Join(m.cache, "planted", s.name)}
 	unlock, err := m.lock(s.name)
@@ -90,7 +94,8 @@ func (m *measure) planting(ctx context.Context, s suite) (*planting, error) {
 	return p, m.plant(ctx, s, p)
 }
 
-// plant tries faults in the order of the draw, until the tests have caught enough of them.
+// plant tries faults in the order of the draw, until the tests have caught enough of them. It keeps the recordings of the caught faults,
+// and saves the planting after each attempt.
 func (m *measure) plant(ctx context.Context, s suite, p *planting) error {
 	w, err := newWorkspace(s.name)
 	if err != nil {

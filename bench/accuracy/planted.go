@@ -8,6 +8,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// plantedJobs returns a job for each package in the chosen sets whose faults are planted by mutation.
 func (m *measure) plantedJobs() (jobs []job) {
 	for _, s := range suites {
 		if m.wants(s.set) {
@@ -17,7 +18,8 @@ func (m *measure) plantedJobs() (jobs []job) {
 	return jobs
 }
 
-// scorePlanted scores the faults that a package has, even if no more could be planted.
+// scorePlanted plants any faults that a package still lacks, and scores the diagnosis of each caught fault. If planting fails, it scores
+// the faults so far and returns the error too.
 func (m *measure) scorePlanted(ctx context.Context, s suite) (results []result, _ error) {
 	p, plantErr := m.planting(ctx, s)
 	faults, bench := p.caught(), &lazyCheckout{suite: s}
@@ -50,7 +52,7 @@ func (m *measure) scorePlanted(ctx context.Context, s suite) (results []result, 
 	return results, plantErr
 }
 
-// kindOfFailure tells whether the first test to give a reason failed a check or died of an error.
+// kindOfFailure returns "exception" if the first failed test that gives a reason died of an error, and otherwise "wrong-result".
 func kindOfFailure(r *trace.Recording) string {
 	for _, s := range r.Scenarios {
 		if s.Kind == trace.Test && s.Outcome == trace.Failed && len(s.Failures) > 0 {

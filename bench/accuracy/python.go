@@ -11,9 +11,11 @@ import (
 
 const pythonVersion = "3.11"
 
-// A pythonPackage is a pinned requirement whose source distribution has its tests, and where the two lie in that.
+// A pythonPackage is a [source] that pip fetches: a pinned requirement, and the paths of the code and of the tests within its source
+// distribution.
 type pythonPackage struct{ requirement, code, tests string }
 
+// prepare unpacks the source distribution in the workspace, and maps its lines to their functions.
 func (p pythonPackage) prepare(ctx context.Context, m *measure, w *workspace) (*checkout, error) {
 	here := filepath.Join(m.root, "bench", "accuracy")
 	if err := m.usePython(ctx, w, pythonVersion, filepath.Join(here, "requirements.txt")); err != nil {
@@ -47,4 +49,5 @@ func (p pythonPackage) prepare(ctx context.Context, m *measure, w *workspace) (*
 	return c, json.Unmarshal([]byte(out), &c.functions)
 }
 
+// stem returns a file's name without its folder and its extension.
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }

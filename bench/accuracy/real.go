@@ -9,6 +9,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// realJobs returns a job for each real bug in bench/accuracy/real, if a set that uses them was chosen.
 func (m *measure) realJobs() (jobs []job, err error) {
 	if !m.wants(realSet, aloneSet) {
 		return nil, nil
@@ -20,6 +21,7 @@ func (m *measure) realJobs() (jobs []job, err error) {
 	return jobs, err
 }
 
+// scoreReal records a real bug and scores it twice: with all its tests, and with the failing test alone.
 func (m *measure) scoreReal(ctx context.Context, b bug) ([]result, error) {
 	path, err := m.recording(realSet, b.ID, []string{b.Folder}, func(path string) error {
 		return m.recordCopy(ctx, b, b.Folder, path, 1)
@@ -43,7 +45,7 @@ func (m *measure) scoreReal(ctx context.Context, b bug) ([]result, error) {
 	return results, m.score(&results[1], single, b.Failing)
 }
 
-// alone returns a recording without the tests that a run of just one would leave out.
+// alone returns a copy of a recording with only the named failing test, its subtests and the processes, as if no other test had run.
 func alone(r *trace.Recording, test string) (*trace.Recording, error) {
 	var file bytes.Buffer
 	err := r.Copy(&file, func(id trace.ScenarioID) trace.Fate {

@@ -58,10 +58,12 @@ type result struct {
 	Problem string `json:"problem,omitempty"`
 }
 
+// within reports whether a ranking put the right answer within its first so many places.
 func (r result) within(ranking string, places float64) bool {
 	return 0 < r.Ranks[ranking] && r.Ranks[ranking] <= places
 }
 
+// writeResults writes the results to a file as JSON, one on each line.
 func writeResults(path string, results []result) error {
 	var lines bytes.Buffer
 	encoder := json.NewEncoder(&lines)

@@ -7,6 +7,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// without returns the name of the ranking that is made with one signal turned off.
 func without(signal diagnose.Signal) string { return "without " + string(signal) }
 
 // score ranks the functions of a recording in every way, and notes where the answer stands. The failure that is
@@ -53,6 +54,8 @@ func (m *measure) score(r *result, recording *trace.Recording, failing string) e
 	return nil
 }
 
+// firstDiagnosis returns the first failed scenario that has suspects and whose name contains failing, with the suspects' names. The
+// scenario is nil if there is none.
 func firstDiagnosis(recording *trace.Recording, failing string) (*trace.Scenario, []string, error) {
 	engine := diagnose.New(recording)
 	for _, s := range engine.Failed() {
@@ -70,6 +73,7 @@ func firstDiagnosis(recording *trace.Recording, failing string) (*trace.Scenario
 	return nil, nil, nil
 }
 
+// suspectsOf returns the names of a diagnosis's suspects in rank order, with each closure counted as the function around it.
 func suspectsOf(d *diagnose.Diagnosis) []string {
 	var names []string
 	for _, s := range d.Suspects {

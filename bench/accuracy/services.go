@@ -19,6 +19,7 @@ type diagnosis struct {
 	Findings []struct{ Rule, Text string }
 }
 
+// serviceJobs returns a job for each bug in testdata/services, and one for each service without a bug, as far as the chosen sets need them.
 func (m *measure) serviceJobs() (jobs []job, err error) {
 	if !m.wants(serviceSet, ticketSet, correctSet) {
 		return nil, nil
@@ -37,6 +38,7 @@ func (m *measure) serviceJobs() (jobs []job, err error) {
 	return jobs, err
 }
 
+// scoreService records a service with one bug patched in, and scores it twice: from its failing test, and from its ticket alone.
 func (m *measure) scoreService(ctx context.Context, b bug) ([]result, error) {
 	path, err := m.recording(serviceSet, b.ID, []string{b.App(), b.Folder}, func(path string) error {
 		return m.recordCopy(ctx, b, b.App(), path, 1, "test.patch", "bug.patch")
@@ -68,7 +70,8 @@ func (m *measure) scoreService(ctx context.Context, b bug) ([]result, error) {
 	return []result{test, ticket}, err
 }
 
-// scoreCommand puts the command's ranking in the place of the library's.
+// scoreCommand replaces a result's suspects and rank, which came from calling the engine, with those that `rootline diagnose --json`
+// prints.
 func (m *measure) scoreCommand(ctx context.Context, r *result, failing string) error {
 	diagnoses, err := m.diagnoses(ctx, r.Recording)
 	if err != nil {
@@ -87,7 +90,7 @@ func (m *measure) scoreCommand(ctx context.Context, r *result, failing string) e
 	return nil
 }
 
-// scoreCorrect runs a bug's command on the program without the bug, where every finding is a false one.
+// scoreCorrect records a bug's command on the service without the bug, and collects the findings, which are all false.
 func (m *measure) scoreCorrect(ctx context.Context, b bug) ([]result, error) {
 	path, err := m.recording(correctSet, b.ID, []string{b.App()}, func(path string) error { return m.recordCopy(ctx, b, b.App(), path, 0) })
 	if err != nil {
@@ -119,6 +122,7 @@ func (m *measure) falseFindings(ctx context.Context, r result) ([]result, error)
 	return []result{r}, err
 }
 
+// diagnoses runs `rootline diagnose --json` on a recording, and parses its output.
 func (m *measure) diagnoses(ctx context.Context, path string) ([]diagnosis, error) {
 	out, err := m.diagnose(ctx, path, "--json")
 	if err != nil {
@@ -129,7 +133,8 @@ func (m *measure) diagnoses(ctx context.Context, path string) ([]diagnosis, erro
 	return report.Diagnoses, err
 }
 
-// diagnose runs in an empty folder, where the command finds no history and no other recording.
+// diagnose returns the output of `rootline diagnose` on a recording. It runs in an empty folder, where the command finds no history and no
+// other recording.
 func (m *measure) diagnose(ctx context.Context, path string, flags ...string) (string, error) {
 	folder, err := os.MkdirTemp("", "rootline-accuracy-")
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A suite is a public package with its own tests.
+// A suite is a public package with its own tests, in which faults are planted by mutation.
 type suite struct {
 	name, set, language string
 	source              source
@@ -17,7 +17,7 @@ type source interface {
 	prepare(ctx context.Context, m *measure, w *workspace) (*checkout, error)
 }
 
-// A checkout is a package that is ready for faults.
+// A checkout describes a fetched and built package: where faults can be planted, and how to rebuild and test it.
 type checkout struct {
 	syntax syntax
 	// functions has the function of each line of each file, tests aside. The language's own tools name them, and not Rootline.

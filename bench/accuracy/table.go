@@ -11,12 +11,13 @@ import (
 	"github.com/rootline/rootline/diagnose"
 )
 
-// A group is the results of one row.
+// A group is the results that one row of a table sums up, such as those of one language.
 type group struct {
 	name    string
 	results []result
 }
 
+// tables formats the benchmark's printed output: for each set that has results, a heading and the tables that apply to that set.
 func tables(results []result) string {
 	var text strings.Builder
 	for _, set := range allSets {
@@ -43,6 +44,7 @@ func tables(results []result) string {
 	return text.String()
 }
 
+// groupBy splits results by a key, into groups that are sorted by name. Results with an empty key are left out.
 func groupBy(results []result, key func(result) string) (groups []group) {
 	byKey := map[string][]result{}
 	for _, r := range results {
@@ -56,6 +58,7 @@ func groupBy(results []result, key func(result) string) (groups []group) {
 	return groups
 }
 
+// count returns how many of the group's results satisfy a predicate.
 func (g group) count(hit func(result) bool) (n int) {
 	for _, r := range g.results {
 		if hit(r) {
@@ -65,10 +68,12 @@ func (g group) count(hit func(result) bool) (n int) {
 	return n
 }
 
+// within counts the group's cases in which a ranking put the right answer within its first so many places.
 func (g group) within(ranking string, places float64) int {
 	return g.count(func(r result) bool { return r.within(ranking, places) })
 }
 
+// rankRows returns the table of how often Rootline and the two Ochiai baselines ranked the faulty function first, and in the first five.
 func rankRows(groups []group) [][]string {
 	rows := [][]string{{"", "", byRootline, "", byLine, "", byFunction, ""}, {"", "cases", "first", "five", "first", "five", "first", "five"}}
 	for _, g := range groups {
@@ -81,6 +86,8 @@ func rankRows(groups []group) [][]string {
 	return rows
 }
 
+// reportRows returns the table on the printed report's quality: how often a suspect that it called likely was right, how often its cause
+// chain passed through the fault, and how often it showed a faulty line.
 func reportRows(groups []group) [][]string {
 	rows := [][]string{{"", "likely: right, said", "chain through the fault", "cases with known lines", "faulty line shown"}}
 	for _, g := range groups {
@@ -96,6 +103,7 @@ func reportRows(groups []group) [][]string {
 	return rows
 }
 
+// ablationRows returns the table of how many cases Rootline ranked first and in the first five, with all signals and without each in turn.
 func ablationRows(groups []group) [][]string {
 	rows := [][]string{{"first/five"}}
 	for _, g := range groups {
@@ -118,6 +126,8 @@ func ablationRows(groups []group) [][]string {
 	return rows
 }
 
+// blockerRows returns the table of reasons why the faulty function was not ranked first. Each reason has its counts, and the IDs of the
+// cases that missed the first five too.
 func blockerRows(results []result) [][]string {
 	rows := [][]string{{"blocker", "not first", "not in five", ""}}
 	for _, g := range groupBy(results, func(r result) string { return r.Blocker }) {
@@ -133,6 +143,7 @@ func blockerRows(results []result) [][]string {
 	return rows
 }
 
+// ticketRows returns the table of how often a report made from a ticket's words alone named the faulty function.
 func ticketRows(groups []group) [][]string {
 	rows := [][]string{{"", "cases", "named in the report"}}
 	for _, g := range groups {
@@ -142,6 +153,8 @@ func ticketRows(groups []group) [][]string {
 	return rows
 }
 
+// findingRows returns the table of false alarms on correct programs, as counts and for each hundred scenarios: as the scenarios ran, and
+// when each is diagnosed as if it had failed.
 func findingRows(groups []group) [][]string {
 	rows := [][]string{{"", "scenarios", "false findings", "in a hundred", "if each had failed", "in a hundred"}}
 	for _, g := range groups {
@@ -162,7 +175,7 @@ func share(hits, total int) string {
 	return fmt.Sprintf("%d %.0f%% (%.0f-%.0f)", hits, 100*k/n, 100*low, 100*high)
 }
 
-// aligned lays out a table, unless it has only its heading.
+// aligned formats rows as a text table with aligned columns. It returns "" for a table that has only its heading.
 func aligned(rows [][]string) string {
 	if len(rows) < 2 {
 		return ""

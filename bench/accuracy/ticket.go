@@ -12,7 +12,8 @@ import (
 // reportLimit is how many characters of a report its reader is taken to see.
 const reportLimit = 8000
 
-// scoreTicket asks for a report on a ticket, from a recording in which nothing seems to have failed.
+// scoreTicket notes in a result whether `rootline diagnose --symptom` names the faulty function from a ticket's words. It diagnoses a copy
+// of the recording in which nothing seems to have failed.
 func (m *measure) scoreTicket(ctx context.Context, r *result, recording *trace.Recording, ticket string) error {
 	hidden := strings.TrimSuffix(r.Recording, ".rootline") + ".hidden.rootline"
 	if err := hideOutcomes(recording, r.Recording, hidden); err != nil {
@@ -24,6 +25,7 @@ func (m *measure) scoreTicket(ctx context.Context, r *result, recording *trace.R
 	return err
 }
 
+// hideOutcomes copies a recording's file, and appends entries that make every failed scenario passed and the exit code zero.
 func hideOutcomes(r *trace.Recording, from, to string) error {
 	file, err := os.ReadFile(from)
 	if err != nil {
@@ -50,7 +52,8 @@ var (
 	lastParts = regexp.MustCompile(`[\w<>]+\.[\w<>]+$`)
 )
 
-// names reports whether a report has an answer with its type, package or module. A bare "get" could be anyone's.
+// names reports whether the first reportLimit characters of a report mention a right answer, together with its type, package or module. A
+// bare "get" could be anyone's.
 func names(report string, answer []string) bool {
 	seen := []rune(report)
 	report = receiver.ReplaceAllString(string(seen[:min(len(seen), reportLimit)]), "$1")

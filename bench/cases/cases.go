@@ -60,7 +60,7 @@ func Read(pattern string) ([]Case, error) {
 // App is the folder of the correct program, to which a service bug's patches apply.
 func (c Case) App() string { return filepath.Join(c.Folder, "..", "..", "app") }
 
-// Wilson returns the 95% interval of a share.
+// Wilson returns the 95% Wilson confidence interval of the proportion hits/total.
 func Wilson(hits, total float64) (low, high float64) {
 	const z = 1.96
 	centre := (hits + z*z/2) / (total + z*z)

@@ -12,9 +12,9 @@ import (
 )
 
 func lineOf(t *testing.T, name, output string, failure error) (string, error) {
-	chosen, err := choose(name)
+	chosen, err := chooseRows(name)
 	require.NoError(t, err)
-	return chosen[0].line(func(b benchmark) (figures, error) { return b.read([]byte(output)), failure }, "a machine")
+	return chosen[0].measureLine(func(b benchmark) (figures, error) { return b.parseFigures([]byte(output)), failure }, "a machine")
 }
 
 func TestARowSaysWhetherItHolds(t *testing.T) {
@@ -36,9 +36,9 @@ func TestARowThatIsNotMeasuredSaysWhy(t *testing.T) {
 		require.Error(t, err)
 		assert.Contains(t, line, why)
 	}
-	line, _ := lineOf(t, "start", "", errors.New(reason("BenchmarkStart\n    bench_test.go:7: no a|b\n--- SKIP: BenchmarkStart\n")))
+	line, _ := lineOf(t, "start", "", errors.New(failureReason("BenchmarkStart\n    bench_test.go:7: no a|b\n--- SKIP: BenchmarkStart\n")))
 	assert.Contains(t, line, `| Not measured: no a\|b | unknown |`)
-	assert.Equal(t, "Received unexpected error: no room", reason("    a_test.go:7: \n        \tError Trace:\t/a_test.go:7\n"+
+	assert.Equal(t, "Received unexpected error: no room", failureReason("    a_test.go:7: \n        \tError Trace:\t/a_test.go:7\n"+
 		"        \tError:      \tReceived unexpected error:\n        \t            \tno room\n        \tTest:       \tBenchmarkA\n"))
 }
 
@@ -48,7 +48,7 @@ func TestOnlyTheMeasuredRowIsRewritten(t *testing.T) {
 	for _, line := range []string{"| `jvm` | old |", "| `tree` | kept |", "| `jvm` | new |"} {
 		require.NoError(t, os.WriteFile(page, []byte(text), 0o644))
 		var err error
-		text, err = rewritten(page, strings.Split(line, "`")[1], line)
+		text, err = pageWithRow(page, strings.Split(line, "`")[1], line)
 		require.NoError(t, err)
 	}
 	assert.Regexp(t, "(?s)^before\n.*`jvm` . new .*`tree` . kept .*after\n$", text)

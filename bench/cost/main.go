@@ -23,20 +23,22 @@ func main() {
 	}
 }
 
+// run measures the chosen rows, prints each, and unless short is set writes each into the page's table. It goes on after a row that could
+// not be measured, and returns those errors.
 func run(page, only string, short bool) error {
-	chosen, err := choose(only)
+	chosen, err := chooseRows(only)
 	if err != nil {
 		return err
 	}
 	// A page without its marks is better found now than after the measuring.
-	if _, err := rewritten(page, "", ""); err != nil {
+	if _, err := pageWithRow(page, "", ""); err != nil {
 		return err
 	}
 	results, machine := results{short: short, done: map[benchmark]result{}}, hardware()
 	var failures error
 	for _, r := range chosen {
 		start := time.Now()
-		line, err := r.line(results.of, machine)
+		line, err := r.measureLine(results.of, machine)
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s was not measured: %w", r.name, err))
 		}
@@ -44,7 +46,7 @@ func run(page, only string, short bool) error {
 		if short {
 			continue
 		}
-		text, err := rewritten(page, r.name, line)
+		text, err := pageWithRow(page, r.name, line)
 		if err == nil {
 			err = os.WriteFile(page, []byte(text), 0o644)
 		}
@@ -55,7 +57,8 @@ func run(page, only string, short bool) error {
 	return failures
 }
 
-func choose(only string) (chosen []row, err error) {
+// chooseRows returns the rows that a comma-separated list names, or all rows for an empty list.
+func chooseRows(only string) (chosen []row, err error) {
 	if only == "" {
 		return rows, nil
 	}

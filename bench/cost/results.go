@@ -20,20 +20,22 @@ type benchmark struct {
 	rounds    int
 }
 
-// figures are by the name of the benchmark's part, and then by unit.
+// figures holds a benchmark's measurements, by the name of the sub-benchmark and then by unit.
 type figures map[string]map[string]float64
 
+// A result is the cached outcome of running one benchmark.
 type result struct {
 	figures figures
 	err     error
 }
 
-// results runs each benchmark once, however many rows need it.
+// results caches the outcomes of benchmarks, so that each runs once however many rows need it.
 type results struct {
 	short bool
 	done  map[benchmark]result
 }
 
+// of returns a benchmark's figures, and runs the benchmark if this is the first request for them.
 func (r results) of(b benchmark) (figures, error) {
 	if _, done := r.done[b]; !done {
 		found, err := b.run(r.short)
@@ -42,6 +44,7 @@ func (r results) of(b benchmark) (figures, error) {
 	return r.done[b].figures, r.done[b].err
 }
 
+// run runs the benchmark with `go test`, echoes its output, and returns its figures. A skipped benchmark is an error.
 func (b benchmark) run(short bool) (figures, error) {
 	if short {
 		b.rounds = 1
@@ -53,16 +56,17 @@ func (b benchmark) run(short bool) (figures, error) {
 	cmd.Stdout = io.MultiWriter(os.Stdout, &output)
 	cmd.Stderr = cmd.Stdout
 	err := cmd.Run()
-	found := b.read(output.Bytes())
+	found := b.parseFigures(output.Bytes())
 	if err != nil || len(found) == 0 || bytes.Contains(output.Bytes(), []byte("--- SKIP")) {
-		return nil, errors.New(cmp.Or(reason(output.String()), "the benchmark "+b.name+" gave no figures"))
+		return nil, errors.New(cmp.Or(failureReason(output.String()), "the benchmark "+b.name+" gave no figures"))
 	}
 	return found, nil
 }
 
 var processors = regexp.MustCompile(`-\d+$`)
 
-func (b benchmark) read(output []byte) figures {
+// parseFigures extracts the benchmark's measurements from the output of `go test -bench`.
+func (b benchmark) parseFigures(output []byte) figures {
 	found := figures{}
 	for reader := benchfmt.NewReader(bytes.NewReader(output), b.name); reader.Scan(); {
 		line, is := reader.Result().(*benchfmt.Result)
@@ -79,10 +83,11 @@ func (b benchmark) read(output []byte) figures {
 	return found
 }
 
-// reason finds why a benchmark gave no figures, in the output of testify, a skip or the compiler.
+// complaint matches why a benchmark gave no figures, in the output of testify, a skip or the compiler.
 var complaint = regexp.MustCompile(`(?m)(?:^\s+Error: |\.go:\d+:(?:\d+:)? )[ \t]*(\S.*(?:\n {8}\t +\t\S.*)?)`)
 
-func reason(output string) string {
+// failureReason returns the first error or skip message in the output of `go test`, on one short line, or "".
+func failureReason(output string) string {
 	match := complaint.FindStringSubmatch(output)
 	if match == nil {
 		return ""

@@ -19,7 +19,7 @@ const (
 	heading = "\n| Row | Work | Target | Measured | Holds | Hardware |\n|---|---|---|---|---|---|\n"
 )
 
-// A row is a target, and how to tell whether it holds.
+// A row is one performance target in the page's table, with the function that measures it.
 type row struct {
 	name, work, target string
 	measure            func(*check)
@@ -44,8 +44,8 @@ func (s *check) figure(b benchmark, part, unit string) float64 {
 	return figure
 }
 
-// say adds a line, with its numbers to three digits, unless one of them is missing.
-func (s *check) say(format string, args ...any) {
+// addLine adds a line to the row's measured text, with numbers rounded to three digits. It adds nothing if a number is NaN.
+func (s *check) addLine(format string, args ...any) {
 	for i, arg := range args {
 		if number, is := arg.(float64); is && math.IsNaN(number) {
 			return
@@ -66,13 +66,14 @@ func (s *check) atMost(limit, figure float64) float64 {
 	return figure
 }
 
+// atLeast checks a figure against its lower limit, and returns the figure.
 func (s *check) atLeast(limit, figure float64) float64 {
 	s.atMost(1/limit, 1/figure)
 	return figure
 }
 
-// line measures the row. It says what it can even if there is an error.
-func (r row) line(run func(benchmark) (figures, error), machine string) (string, error) {
+// measureLine runs the row's benchmarks, and returns its line of the Markdown table. After an error the line still has what was measured.
+func (r row) measureLine(run func(benchmark) (figures, error), machine string) (string, error) {
 	s := check{run: run}
 	r.measure(&s)
 	holds := "yes"
@@ -82,15 +83,16 @@ func (r row) line(run func(benchmark) (figures, error), machine string) (string,
 	if s.missed {
 		holds = "**no**"
 	}
-	return r.cells(strings.Join(s.lines, "<br>"), holds, machine), s.err
+	return r.formatLine(strings.Join(s.lines, "<br>"), holds, machine), s.err
 }
 
-func (r row) cells(measured, holds, machine string) string {
+// formatLine returns the row as a line of the Markdown table.
+func (r row) formatLine(measured, holds, machine string) string {
 	return fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s |", r.name, r.work, r.target, measured, holds, machine)
 }
 
-// rewritten returns the page's text with a new line for one row.
-func rewritten(page, name, line string) (string, error) {
+// pageWithRow reads the page, and returns its text with a new line for the named row. It writes nothing.
+func pageWithRow(page, name, line string) (string, error) {
 	text, err := os.ReadFile(page)
 	if err != nil {
 		return "", err
@@ -102,7 +104,7 @@ func rewritten(page, name, line string) (string, error) {
 	}
 	old, lines := strings.Split(table, "\n"), make([]string, len(rows))
 	for i, r := range rows {
-		lines[i] = r.cells("Not measured yet", "unknown", "")
+		lines[i] = r.formatLine("Not measured yet", "unknown", "")
 		if r.name == name {
 			lines[i] = line
 		} else if at := slices.IndexFunc(old, func(l string) bool { return strings.HasPrefix(l, "| `"+r.name+"` |") }); at >= 0 {
@@ -112,6 +114,7 @@ func rewritten(page, name, line string) (string, error) {
 	return before + opening + heading + strings.Join(lines, "\n") + "\n\n" + closing + after, nil
 }
 
+// hardware describes this machine for the table: its cores, processor model and kernel version.
 func hardware() string {
 	model := runtime.GOARCH
 	if proc, err := procfs.NewDefaultFS(); err == nil {

@@ -32,17 +32,20 @@ type receipt struct {
 	Cents    int    `json:"cents"`
 }
 
+// A shop is the HTTP service under load. prices is the URL of the price server.
 type shop struct {
 	db     *sql.DB
 	client *http.Client
 	prices string
 }
 
+// customer loads a customer from the database.
 func (s *shop) customer(ctx context.Context, id string) (c customer, err error) {
 	err = s.db.QueryRowContext(ctx, "SELECT id, name, referrer FROM customer WHERE id = ?", id).Scan(&c.id, &c.name, &c.referrer)
 	return c, err
 }
 
+// price asks the price server for an item's price.
 func (s *shop) price(sku string) (cents int, err error) {
 	response, err := s.client.Get(s.prices + "/price/" + sku)
 	if err != nil {
@@ -53,6 +56,7 @@ func (s *shop) price(sku string) (cents int, err error) {
 	return cents, err
 }
 
+// discount returns the price of an order's unit number i. A referred customer pays 100 cents less from the third unit on.
 func discount(c customer, unit, i int) int {
 	if c.referrer.Valid && i > 1 {
 		return unit - 100
@@ -60,6 +64,7 @@ func discount(c customer, unit, i int) int {
 	return unit
 }
 
+// place prices an order, stores the purchase, and returns the receipt.
 func (s *shop) place(ctx context.Context, id, sku string, qty int) (r receipt, err error) {
 	c, err := s.customer(ctx, id)
 	if err != nil {
@@ -77,6 +82,7 @@ func (s *shop) place(ctx context.Context, id, sku string, qty int) (r receipt, e
 	return r, err
 }
 
+// order handles POST /orders/{customer}.
 func (s *shop) order(w http.ResponseWriter, request *http.Request) {
 	qty, err := strconv.Atoi(request.FormValue("qty"))
 	if err != nil || qty <= 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/bench/cases"
 )
 
-// A cell is one run of one case, in one lane, at one limit on tool calls.
+// A cell identifies one trial: a case, a lane (with Rootline or without), a limit on tool calls, and the number of the repeat.
 type cell struct {
 	Case   string `json:"case"`
 	Lane   string `json:"lane"`
@@ -21,17 +21,19 @@ type cell struct {
 	Repeat int    `json:"repeat"`
 }
 
+// runCase sets a bug up in a temporary folder, and runs the diagnosing and the fixing agent for each cell. It appends each result to the
+// results file as it comes.
 func (c *comparison) runCase(ctx context.Context, bug cases.Case, cells []cell) (results []result, err error) {
 	work, err := os.MkdirTemp("", "lanes-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(work)
-	s, err := c.prepare(ctx, bug, work)
+	s, err := c.prepareSubject(ctx, bug, work)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.install(s); err != nil {
+	if err := c.installLanePrograms(s); err != nil {
 		return nil, err
 	}
 	for _, next := range cells {
@@ -56,30 +58,35 @@ func (c *comparison) runCase(ctx context.Context, bug cases.Case, cells []cell) 
 	return results, nil
 }
 
-// install makes a folder for each lane's path. The plain one hides any Rootline that the machine has.
-func (c *comparison) install(s *subject) error {
+// installLanePrograms makes the folder that goes first on each lane's PATH. One links to Rootline, and the plain lane's has a failing
+// stand-in that hides any Rootline on the machine.
+func (c *comparison) installLanePrograms(s *subject) error {
 	const missing = "#!/bin/sh\necho 'rootline: not found' >&2\nexit 127\n"
 	return errors.Join(
-		os.Mkdir(s.programs(plain), 0o755), os.WriteFile(filepath.Join(s.programs(plain), "rootline"), []byte(missing), 0o755),
-		os.Mkdir(s.programs(withRootline), 0o755), os.Symlink(c.rootline, filepath.Join(s.programs(withRootline), "rootline")),
+		os.Mkdir(s.programFolder(plain), 0o755), os.WriteFile(filepath.Join(s.programFolder(plain), "rootline"), []byte(missing), 0o755),
+		os.Mkdir(s.programFolder(withRootline), 0o755), os.Symlink(c.rootline, filepath.Join(s.programFolder(withRootline), "rootline")),
 	)
 }
 
-func (s *subject) programs(lane string) string { return filepath.Join(s.work, "."+lane) }
+// programFolder returns the folder that goes first on a lane's PATH.
+func (s *subject) programFolder(lane string) string { return filepath.Join(s.work, "."+lane) }
 
-func allowance(limit int) string {
+// callLimitSentence returns the sentence of a prompt that tells an agent how many tool calls it may make.
+func callLimitSentence(limit int) string {
 	if limit == 0 {
 		return "You may make any number of tool calls."
 	}
 	return fmt.Sprintf("You may make %d tool calls, and more are refused.", limit)
 }
 
+// diagnose runs the diagnosing agent on a new copy of the project, with Rootline's tools in the Rootline lane. It stores the answer, and
+// whether that is right, in r, and the transcript in the folder kept.
 func (c *comparison) diagnose(ctx context.Context, s *subject, r *result, kept string) (err error) {
 	if err := s.reset(); err != nil {
 		return err
 	}
-	d := newToolServer(s.first(s.programs(r.Lane)), r.Limit)
-	d.takeAnswer()
+	d := newToolServer(s.prependPath(s.programFolder(r.Lane)), r.Limit)
+	d.addAnswerTool()
 	tests := strings.Join(s.Command, " ")
 	prompt := fmt.Sprintf(`Find the one function that holds the fault behind this ticket. Someone else will fix it, from your answer.
 
@@ -89,7 +96,7 @@ The test %s shows the fault, and this runs the tests: %s
 %s
 You reach the project only through the tools of the server "lanes". %s
 End by calling the tool answer, which is free.
-`, s.Ticket, s.Failing, tests, s.layout, allowance(r.Limit))
+`, s.Ticket, s.Failing, tests, s.layout, callLimitSentence(r.Limit))
 	if r.Lane == withRootline {
 		server, err := d.offerRootline(ctx, c.rootline, s.folder)
 		if err != nil {
@@ -103,12 +110,13 @@ End by calling the tool answer, which is free.
 		_, skill, _ := strings.Cut(setup.Skill, "\n---\n")
 		prompt += fmt.Sprintf("%s\nHere, this records the tests: rootline run --transport spool%s -- %s\n", skill, includes, tests)
 	}
-	r.Diagnosis, err = c.work(ctx, c.agents.Diagnoser, prompt, d, filepath.Join(kept, "diagnosis"))
-	r.Answer, r.Named = d.answer, names(d.answer, s.Answer)
+	r.Diagnosis, err = c.runAgent(ctx, c.agents.Diagnoser, prompt, d, filepath.Join(kept, "diagnosis"))
+	r.Answer, r.Named = d.answer, isRightAnswer(d.answer, s.Answer)
 	return err
 }
 
-// fix is the same in both lanes, so they differ only by the diagnosis.
+// fix runs the fixing agent with the diagnosis, on a new copy of the project without its tests, and stores in r whether the tests then
+// pass. This stage is the same in both lanes, so they differ only by the diagnosis.
 func (c *comparison) fix(ctx context.Context, s *subject, r *result, kept string) (err error) {
 	if err := errors.Join(s.reset(), s.hideTests()); err != nil {
 		return err
@@ -124,9 +132,9 @@ Ticket: %s
 %s
 %s
 You reach the project only through the tools of the server "lanes". %s
-`, s.Ticket, diagnosis, s.layout, allowance(c.agents.FixCalls))
-	d := newToolServer(s.first(s.programs(plain)), c.agents.FixCalls)
-	if r.Fix, err = c.work(ctx, c.agents.Fixer, prompt, d, filepath.Join(kept, "fix")); err != nil {
+`, s.Ticket, diagnosis, s.layout, callLimitSentence(c.agents.FixCalls))
+	d := newToolServer(s.prependPath(s.programFolder(plain)), c.agents.FixCalls)
+	if r.Fix, err = c.runAgent(ctx, c.agents.Fixer, prompt, d, filepath.Join(kept, "fix")); err != nil {
 		return err
 	}
 	r.Changed, r.Fixed, err = s.judge(ctx, kept)

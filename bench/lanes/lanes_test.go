@@ -145,7 +145,7 @@ func TestNamesAreScoredHoweverTheyAreSpelt(t *testing.T) {
 		{"shop.discount", "shop.total or shop.discount", "orders.go", false},
 		{"shop.total", "", "orders.go", false},
 	} {
-		assert.Equal(t, c.want, names(answer{Function: c.typed, File: c.file}, []cases.Answer{{Function: c.key, File: "orders.go"}}), c)
+		assert.Equal(t, c.want, isRightAnswer(answer{Function: c.typed, File: c.file}, []cases.Answer{{Function: c.key, File: "orders.go"}}), c)
 	}
 }
 
@@ -154,7 +154,7 @@ func TestEveryKeyAcceptsItself(t *testing.T) {
 	require.NoError(t, err)
 	for _, c := range all {
 		for _, key := range c.Answer {
-			assert.True(t, names(answer{Function: key.Function}, c.Answer), key.Function)
+			assert.True(t, isRightAnswer(answer{Function: key.Function}, c.Answer), key.Function)
 			assert.False(t, testPath.MatchString(key.File), "a fix of %s would be dropped", key.File)
 		}
 	}

@@ -26,7 +26,7 @@ import (
 // The lanes.
 const plain, withRootline = "plain", "rootline"
 
-// A comparison is one run of this program. Its paths are absolute.
+// A comparison holds the flags and the chosen cases of one run of this program. Its paths are absolute.
 type comparison struct {
 	root, rootline, out string
 	agents              agents
@@ -37,7 +37,8 @@ type comparison struct {
 	patience time.Duration
 }
 
-// agents says who works on the cases. Results that differ in it do not belong in one table.
+// agents holds the shell commands of the diagnosing and the fixing agent, and the fixer's limit on tool calls. Results that differ
+// in these do not belong in one table.
 type agents struct {
 	Diagnoser string `json:"diagnoser"`
 	Fixer     string `json:"fixer"`
@@ -53,6 +54,7 @@ func main() {
 	}
 }
 
+// run carries out the command line: the subcommand "call", which agents use, or else the comparison.
 func run(ctx context.Context, args []string, out io.Writer) error {
 	if len(args) > 0 && args[0] == "call" {
 		return call(ctx, args[1:], out)
@@ -64,6 +66,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	return c.run(ctx, out)
 }
 
+// configure parses and checks the flags, and loads the chosen cases.
 func configure(args []string) (c *comparison, err error) {
 	c = &comparison{root: "."}
 	flags := flag.NewFlagSet("lanes", flag.ExitOnError)
@@ -108,6 +111,7 @@ func configure(args []string) (c *comparison, err error) {
 	return c, err
 }
 
+// chooseCases loads the cases in the folders that match some comma-separated globs, and keeps those whose ID matches the expression only.
 func chooseCases(patterns, only string) (chosen []cases.Case, err error) {
 	wanted, err := regexp.Compile(only)
 	if err != nil {
@@ -129,7 +133,8 @@ func chooseCases(patterns, only string) (chosen []cases.Case, err error) {
 	return chosen, nil
 }
 
-// run reports on all the cells that have a result, and then on the cases that could not be set up.
+// run runs every cell that has no result yet, and then prints and saves the summary of all results. It returns the errors of the cases that
+// could not be run.
 func (c *comparison) run(ctx context.Context, out io.Writer) error {
 	results, err := readResults(c.out, c.agents)
 	if err != nil {
@@ -157,6 +162,6 @@ func (c *comparison) run(ctx context.Context, out io.Writer) error {
 		}
 	}
 	rows := summarise(results)
-	_, err = io.WriteString(out, table(rows))
+	_, err = io.WriteString(out, formatSummary(rows))
 	return errors.Join(append(problems, err, writeSummary(c.out, rows))...)
 }

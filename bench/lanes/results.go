@@ -12,7 +12,7 @@ import (
 
 const resultsName = "cells.jsonl"
 
-// A result is all that is known of one cell.
+// A result is the outcome of one cell: the agent's answer, whether the fix worked, and what each stage spent.
 type result struct {
 	cell
 	agents
@@ -27,7 +27,7 @@ type result struct {
 	Folder string `json:"folder"`
 }
 
-// readResults returns those of an earlier run, which must be of the same agents.
+// readResults loads the results that earlier runs saved in a folder, and fails if they are of other agents. It creates a missing folder.
 func readResults(folder string, of agents) (results []result, err error) {
 	path := filepath.Join(folder, resultsName)
 	data, err := os.ReadFile(path)

@@ -24,7 +24,9 @@ var (
 	method = regexp.MustCompile(`(\)|[.$]_?\p{Lu}\w*)\.[^./]+$`)
 )
 
-func partsOf(function string) []string {
+// nameParts splits a function's name into its identifiers, without parameters and closure suffixes, so that two spellings can be compared.
+// It returns nil for a list of several names.
+func nameParts(function string) []string {
 	function = cases.Owner(parameters.ReplaceAllString(strings.TrimSpace(function), "$1"))
 	// Several names are no answer.
 	if strings.ContainsAny(function, " ,") {
@@ -38,12 +40,12 @@ func partsOf(function string) []string {
 	return parts
 }
 
-// names reports whether an answer is in the key, however its name is spelt. A method needs its class, and any other function its
-// package or its file.
-func names(given answer, key []cases.Answer) bool {
-	typed := partsOf(given.Function)
+// isRightAnswer reports whether an agent's answer names one of the faulty functions, however it spells the name. A method needs its class,
+// and any other function its package or its file.
+func isRightAnswer(given answer, key []cases.Answer) bool {
+	typed := nameParts(given.Function)
 	return len(typed) > 0 && slices.ContainsFunc(key, func(k cases.Answer) bool {
-		want := partsOf(k.Function)
+		want := nameParts(k.Function)
 		if typed[len(typed)-1] != want[len(want)-1] {
 			return false
 		}
@@ -74,7 +76,8 @@ func sourcesIn(folder string) (map[string]string, error) {
 	return texts, err
 }
 
-// judge carries the project's changed sources over to a new copy that has the tests, and runs them all.
+// judge tests an agent's fix: it resets the project, which brings the tests back, applies the agent's changed sources, and runs the tests.
+// It saves the patch and the tests' output in the folder kept.
 func (s *subject) judge(ctx context.Context, kept string) (changed []string, fixed bool, err error) {
 	before, err := sourcesIn(s.template)
 	if err != nil {

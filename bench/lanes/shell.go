@@ -19,23 +19,25 @@ type shell struct {
 	patience time.Duration
 }
 
-func (s shell) with(env ...string) shell {
+// withEnv returns a copy of the shell with more NAME=VALUE variables.
+func (s shell) withEnv(env ...string) shell {
 	s.env = slices.Concat(s.env, env)
 	return s
 }
 
-// first puts a folder at the start of the path.
-func (s shell) first(folder string) shell {
+// prependPath returns a copy of the shell with a folder at the start of its PATH.
+func (s shell) prependPath(folder string) shell {
 	path := os.Getenv("PATH")
 	for _, variable := range s.env {
 		if value, found := strings.CutPrefix(variable, "PATH="); found {
 			path = value
 		}
 	}
-	return s.with("PATH=" + folder + ":" + path)
+	return s.withEnv("PATH=" + folder + ":" + path)
 }
 
-// run returns both outputs as one, and leaves nothing running. The code is -1 for a program that did not end by itself.
+// run runs a program with some standard input, and returns its combined output and its exit code. It then kills the program's process
+// group. The code is -1 for a program that did not end by itself.
 func (s shell) run(ctx context.Context, input string, argv ...string) (output string, code int) {
 	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
@@ -55,18 +57,18 @@ func (s shell) run(ctx context.Context, input string, argv ...string) (output st
 	return written.String(), cmd.ProcessState.ExitCode()
 }
 
-// must returns the last line that a program wrote, if it succeeded.
-func (s shell) must(ctx context.Context, argv ...string) (string, error) {
+// runForLastLine runs a program, and returns the last line of its output. An exit code other than zero is an error.
+func (s shell) runForLastLine(ctx context.Context, argv ...string) (string, error) {
 	output, code := s.run(ctx, "", argv...)
 	if code != 0 {
-		return "", fmt.Errorf("%s exited with %d:\n%s", argv[0], code, ends(output, 2000))
+		return "", fmt.Errorf("%s exited with %d:\n%s", argv[0], code, elideMiddle(output, 2000))
 	}
 	output = strings.TrimSpace(output)
 	return output[strings.LastIndexByte(output, '\n')+1:], nil
 }
 
-// ends keeps the start and the end of a long output, as the agents' own shell tools do.
-func ends(text string, size int) string {
+// elideMiddle keeps the start and the end of a long output, as the agents' own shell tools do.
+func elideMiddle(text string, size int) string {
 	if len(text) > size {
 		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", text[:size/2], len(text)-size, text[len(text)-size/2:])
 	}

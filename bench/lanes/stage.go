@@ -17,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A stage is one agent's turn in a cell.
+// A stage holds what one agent spent in a cell, on the diagnosis or on the fix, and how the agent exited.
 type stage struct {
 	Calls   int `json:"calls"`
 	Refused int `json:"refused"`
@@ -30,9 +30,9 @@ type stage struct {
 	Exit int `json:"exit"`
 }
 
-// work runs an agent with a prompt and a tool server. The agent starts in an empty folder, so any tools of its own do not find the
+// runAgent runs an agent with a prompt and a tool server. The agent starts in an empty folder, so any tools of its own do not find the
 // project. The prompt, the calls and the output are kept in files whose names share a prefix.
-func (c *comparison) work(ctx context.Context, agent, prompt string, d *toolServer, kept string) (s stage, err error) {
+func (c *comparison) runAgent(ctx context.Context, agent, prompt string, d *toolServer, kept string) (s stage, err error) {
 	folder, err := os.MkdirTemp("", "lanes-agent-")
 	if err != nil {
 		return s, err
@@ -55,7 +55,7 @@ func (c *comparison) work(ctx context.Context, agent, prompt string, d *toolServ
 	}
 
 	began := time.Now()
-	output, code := shell{folder: folder, patience: c.patience}.with(
+	output, code := shell{folder: folder, patience: c.patience}.withEnv(
 		"LANES_URL="+server.URL+secret, "LANES_CONFIG="+config, "LANES_COST="+cost, "LANES="+self,
 	).run(ctx, prompt, "sh", "-c", agent)
 	s.Exit, s.Seconds = code, time.Since(began).Seconds()
@@ -74,7 +74,7 @@ func (c *comparison) work(ctx context.Context, agent, prompt string, d *toolServ
 		}
 	}
 	if code == 126 || code == 127 {
-		return s, fmt.Errorf("the agent could not be started: %s", ends(output, 2000))
+		return s, fmt.Errorf("the agent could not be started: %s", elideMiddle(output, 2000))
 	}
 	return s, errors.Join(ctx.Err(), writeJSON(kept+".json", map[string]any{"prompt": prompt, "calls": d.calls, "output": output}))
 }

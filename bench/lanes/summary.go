@@ -14,7 +14,7 @@ import (
 	"github.com/rootline/rootline/bench/cases"
 )
 
-// An estimate has a 95% interval. A nil High has no bound.
+// An estimate is a measured value with its 95% confidence interval. A nil High means no upper bound.
 type estimate struct {
 	Value float64  `json:"value"`
 	Low   float64  `json:"low"`
@@ -42,6 +42,7 @@ type row struct {
 // means holds what one case gave, over its repeats. An unknown cost is not a number.
 type means struct{ named, fixed, cost, calls float64 }
 
+// meansOf averages the results of one case's repeats.
 func meansOf(repeats []result) (m means) {
 	weight := 1 / float64(len(repeats))
 	for _, r := range repeats {
@@ -59,7 +60,8 @@ func meansOf(repeats []result) (m means) {
 	return m
 }
 
-// summarise takes the cases that have both lanes at a limit, so that a run which was cut short compares like with like.
+// summarise returns two rows for each limit on tool calls, one for each lane. It counts only the cases that have results in both lanes, so
+// that a run which was cut short compares like with like.
 func summarise(results []result) []row {
 	grouped := map[int]map[string]map[string][]result{}
 	for _, r := range results {
@@ -86,6 +88,7 @@ func summarise(results []result) []row {
 	return rows
 }
 
+// laneRow sums up one lane's results for the given cases. It also returns the means of each case, in the order of ids.
 func laneRow(byCase map[string][]result, ids []string) (r row, all []means) {
 	var named, fixed float64
 	for _, id := range ids {
@@ -136,6 +139,7 @@ func ratio(n int, of func(i int) (above, below float64)) *estimate {
 	return e
 }
 
+// format returns "value (low to high)", with each number multiplied by scale and printed with verb, or "-" for a nil estimate.
 func (e *estimate) format(verb string, scale float64) string {
 	if e == nil {
 		return "-"
@@ -147,7 +151,8 @@ func (e *estimate) format(verb string, scale float64) string {
 	return fmt.Sprintf(verb+" ("+verb+" to %s)", scale*e.Value, scale*e.Low, high)
 }
 
-func table(rows []row) string {
+// formatSummary lays the rows out as the text table that the program prints.
+func formatSummary(rows []row) string {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "CALLS\tLANE\tCASES\tTROUBLED\tNAMED %\tFIXED %\tCOST A FIX\tCALLS A FIX\tNAMED, GAIN\tFIXED, GAIN")

@@ -28,12 +28,14 @@ type toolServer struct {
 	answer  answer
 }
 
+// A toolCall is one call that an agent made, as the transcript keeps it.
 type toolCall struct {
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments"`
 	Result    string          `json:"result"`
 }
 
+// An answer is the diagnosis that an agent hands in through the answer tool.
 type answer struct {
 	Function    string `json:"function" jsonschema:"Just the faulty function's name, with its package or class, as in shop.Cart.total."`
 	File        string `json:"file" jsonschema:"That function's file."`
@@ -42,6 +44,7 @@ type answer struct {
 
 const answerTool = "answer"
 
+// newToolServer returns a server with one tool, a shell in the project, that allows limit calls. Zero is no limit.
 func newToolServer(project shell, limit int) *toolServer {
 	d := &toolServer{Server: mcp.NewServer(&mcp.Implementation{Name: "lanes"}, nil), limit: limit}
 	d.AddReceivingMiddleware(d.count)
@@ -51,7 +54,7 @@ func newToolServer(project shell, limit int) *toolServer {
 	mcp.AddTool(d.Server, &mcp.Tool{Name: "shell", Description: "Runs a shell command in the project's folder, and returns its output."},
 		func(ctx context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
 			output, code := project.run(ctx, "", "sh", "-c", in.Command)
-			return textResult(fmt.Sprintf("%s\n[exit code %d]", ends(output, shellChars), code)), nil, nil
+			return textResult(fmt.Sprintf("%s\n[exit code %d]", elideMiddle(output, shellChars), code)), nil, nil
 		})
 	return d
 }
@@ -69,6 +72,8 @@ func textOf(result *mcp.CallToolResult) (text string) {
 	return text
 }
 
+// count is MCP middleware that logs each tool call, tells the agent how many are left, and refuses those over the limit. Calls of the
+// answer tool are free.
 func (d *toolServer) count(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		call, isCall := request.(*mcp.CallToolRequest)
@@ -97,7 +102,8 @@ func (d *toolServer) count(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (d *toolServer) takeAnswer() {
+// addAnswerTool registers the tool through which an agent hands in its diagnosis.
+func (d *toolServer) addAnswerTool() {
 	mcp.AddTool(d.Server, &mcp.Tool{Name: answerTool, Description: "Hands in the diagnosis. It is free, and the last one counts."},
 		func(_ context.Context, _ *mcp.CallToolRequest, in answer) (*mcp.CallToolResult, any, error) {
 			d.answer = in
@@ -105,11 +111,12 @@ func (d *toolServer) takeAnswer() {
 		})
 }
 
+// connect opens an MCP client session over a transport.
 func connect(ctx context.Context, transport mcp.Transport) (*mcp.ClientSession, error) {
 	return mcp.NewClient(&mcp.Implementation{Name: "lanes"}, nil).Connect(ctx, transport, nil)
 }
 
-// offerRootline starts the real server, and passes its tools on as they are.
+// offerRootline starts `rootline mcp` for a project, and registers a proxy for each of its tools. Closing the result stops that process.
 func (d *toolServer) offerRootline(ctx context.Context, rootline, project string) (io.Closer, error) {
 	session, err := connect(ctx, &mcp.CommandTransport{Command: exec.Command(rootline, "mcp", "--project", project)})
 	if err != nil {
@@ -126,7 +133,8 @@ func (d *toolServer) offerRootline(ctx context.Context, rootline, project string
 	return session, nil
 }
 
-// call is for an agent that does not speak MCP. It calls one tool, or with no arguments lists them all.
+// call is the subcommand "call", for an agent that does not speak MCP. It calls one tool of the server at $LANES_URL and prints the result,
+// or with no arguments lists the tools.
 func call(ctx context.Context, args []string, out io.Writer) error {
 	session, err := connect(ctx, &mcp.StreamableClientTransport{Endpoint: os.Getenv("LANES_URL"), DisableStandaloneSSE: true})
 	if err != nil {

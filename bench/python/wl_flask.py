@@ -82,6 +82,7 @@ def show_order(order_id):
 
 
 def run(n):
+    """Post n orders, read back those that were accepted, and return the sum of their totals."""
     client, total = app.test_client(), 0
     for i in range(n):
         made = client.post("/orders", json={"product": i % 10 + 1, "qty": (i + 1) % 10})

@@ -15,6 +15,7 @@ ENV = jinja2.Environment(autoescape=True)
 
 
 def run(n):
+    """Compile and render the template n times, and return the output's total length."""
     return sum(len(ENV.from_string(SOURCE).render(title="orders", orders=ORDERS)) for _ in range(n))
 
 

@@ -23,6 +23,7 @@ SCHEMA = Order()
 
 
 def run(n):
+    """Validate n orders, and return how many were invalid."""
     bad = 0
     for i in range(n):
         lines = [{"sku": f"SKU{j}", "qty": i % 5 if j == 0 else 2, "price": 9.5} for j in range(3)]

@@ -5,6 +5,7 @@ import java.util.StringJoiner;
 
 /** Parses and prints a JSON document of 20 records, as many times as its argument says. */
 public class Main {
+    /** Parses and prints the document once, and returns the printed length. */
     static int once(String document) {
         return JsonParser.parseString(document).toString().length();
     }

@@ -5,6 +5,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
+/** The shop's one HTTP endpoint, which places an order. Creating it also stores the sample customers. */
 @RestController
 public class Api {
     private final Orders orders;

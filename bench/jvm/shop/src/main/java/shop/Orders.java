@@ -5,6 +5,7 @@ import java.util.stream.IntStream;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
 
+/** Places orders: reads the customer, asks for a price and stores the purchase. */
 @Service
 public class Orders {
     public record Receipt(Long id, String customer, BigDecimal total) {}
@@ -19,6 +20,7 @@ public class Orders {
         prices = pr;
     }
 
+    /** Stores two sample customers, of whom the second was referred by the first. */
     @Transactional
     public void seed() {
         customers.save(new Customer(2L, "Bo", customers.save(new Customer(1L, "Al", null))));
@@ -37,6 +39,7 @@ public class Orders {
         return new Receipt(p.getId(), c.getName(), p.getTotal());
     }
 
+    /** Returns the price of unit number i. A referred customer pays 1 less from the third unit on. */
     BigDecimal discount(Customer c, BigDecimal unit, int i) {
         if (c.getReferrer() != null && i > 1) {
             return unit.subtract(BigDecimal.ONE);
