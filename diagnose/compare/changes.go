@@ -44,20 +44,22 @@ type Change struct {
 	shared bool
 }
 
-// A surplusKey is what effects have in common that may be the same work, done in another scenario.
+// A surplusKey identifies effects with the same group and values in any scenario, so that work which only moved between scenarios cancels
+// out.
 type surplusKey struct {
 	group     group
 	signature string
 }
 
-// A changeKey is what changes in several pairs have in common that are reported once.
+// A changeKey identifies a [Change], so that the same change in several pairs of scenarios is reported once.
 type changeKey struct {
 	group  group
 	how    How
 	detail string
 }
 
-// compareEffects adds the pair's changes, and returns the number of the new run's effects.
+// compareEffects matches the effects of the pair's two runs, and records each change in their values, number or order. It returns the
+// number of the new run's effects by class.
 func (d *pairComparison) compareEffects() map[Class]int {
 	old, new := d.effectsOf(d.old), d.effectsOf(d.new)
 	d.old.effectSet, d.new.effectSet = old, new
@@ -77,8 +79,8 @@ func (d *pairComparison) compareEffects() map[Class]int {
 	return counts
 }
 
-// effects compares the values of the differ's two effects, and returns the differ.
-func (f *differ) effects() *differ {
+// compareEffectValues compares the values of the differ's two effects, and returns the differ.
+func (f *differ) compareEffectValues() *differ {
 	old, new := f.oldEffect, f.newEffect
 	f.compare(old.values, new.values)
 	if old.answered && new.answered {
@@ -89,16 +91,16 @@ func (f *differ) effects() *differ {
 
 // matchEffects pairs the old and the new effects of one group that are alike.
 func (d *pairComparison) matchEffects(olds, news []comparedEffect) matching {
-	fits := func(i, j int) bool { return d.effectDiffer(olds[i], news[j], 1).effects().found == nil }
+	fits := func(i, j int) bool { return d.effectDiffer(olds[i], news[j], 1).compareEffectValues().found == nil }
 	m := newMatching(len(olds), len(news))
 	// Among many effects that are alike, the unmatched ones should be those that another function made.
 	oldMaker := func(i int) *functionPair { return d.old.makerOf(olds[i]) }
 	newMaker := func(j int) *functionPair { return d.new.makerOf(news[j]) }
-	m.inStep(func(i, j int) bool { return (len(olds) == len(news) || oldMaker(i) == newMaker(j)) && fits(i, j) })
+	m.matchPrefix(func(i, j int) bool { return (len(olds) == len(news) || oldMaker(i) == newMaker(j)) && fits(i, j) })
 	matchBy(m, oldMaker, newMaker, fits)
 	matchBy(m, func(i int) string { return d.old.signature(olds[i].values) },
 		func(j int) string { return d.new.signature(news[j].values) }, fits)
-	m.anyOrder(fits)
+	m.matchAnyOrder(fits)
 	return m
 }
 
@@ -107,7 +109,7 @@ func (d *pairComparison) compareGroup(about group, olds, news []comparedEffect) 
 	m := d.matchEffects(olds, news)
 	if d.learning != nil {
 		// Two runs of the same code differ by noise alone.
-		m.anyOrder(nil)
+		m.matchAnyOrder(nil)
 	}
 	for j, i := range m.oldOf {
 		if i != unmatched {
@@ -141,7 +143,7 @@ func (d *pairComparison) addUnmatched(about group, olds, news []comparedEffect, 
 	both := min(len(removed), len(added))
 	for k := range both {
 		// Matching gives up on an effect after some tries, so two that are left over may still be alike.
-		if found := d.effectDiffer(olds[removed[k]], news[added[k]], maxDifferences).effects().found; found != nil {
+		if found := d.effectDiffer(olds[removed[k]], news[added[k]], maxDifferences).compareEffectValues().found; found != nil {
 			d.addChange(Change{How: Values, Old: len(olds), New: len(news), Differences: found}, d.new, news[added[k]])
 		} else {
 			d.checkMatches([]match{{olds[removed[k]], news[added[k]]}})
@@ -187,7 +189,9 @@ func (r *run) makerOf(e comparedEffect) *functionPair {
 
 // areRepeats reports whether each unmatched effect is like some effect of the other run, as the rounds of a poll are.
 func (d *pairComparison) areRepeats(olds, news []comparedEffect, removed, added []int) bool {
-	fit := func(old, new comparedEffect) bool { return d.effectDiffer(old, new, 1).effects().found == nil }
+	fit := func(old, new comparedEffect) bool {
+		return d.effectDiffer(old, new, 1).compareEffectValues().found == nil
+	}
 	tried := func(all []comparedEffect) []comparedEffect { return all[:min(len(all), maxTried)] }
 	return !slices.ContainsFunc(removed, func(i int) bool {
 		return !slices.ContainsFunc(tried(news), func(new comparedEffect) bool { return fit(olds[i], new) })
@@ -202,7 +206,7 @@ func (d *pairComparison) checkMatches(matches []match) {
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.new.Start(), b.new.Start()) })
 	partners := map[[2]trace.Node]renaming{}
 	for _, m := range matches {
-		f := d.effectDiffer(m.old, m.new, maxDifferences).effects()
+		f := d.effectDiffer(m.old, m.new, maxDifferences).compareEffectValues()
 		d.guessed = d.guessed || f.guessed
 		for _, why := range f.omissions {
 			d.addUncompared(d.pair, why, &m.new)
@@ -221,16 +225,16 @@ func (d *pairComparison) checkMatches(matches []match) {
 		if d.learning != nil {
 			f = d.effectDiffer(m.old, m.new, 1)
 			f.isLearning = true
-			f.effects()
+			f.compareEffectValues()
 		}
 	}
 }
 
-// A renaming has each generated UUID of either run, with the one that stands in its place in the other.
+// A renaming maps each generated UUID of either run to the UUID that stands in its place in the other run.
 type renaming map[string]string
 
-// add takes pairs of UUIDs that stand in each other's place. It returns the pairs that contradict an earlier pair, as when a retry
-// draws a new key.
+// add records pairs of UUIDs that stand in each other's place. It returns the pairs that contradict an earlier pair, as when a retry draws
+// a new key.
 func (r renaming) add(pairs []Difference) (broken []Difference) {
 	for _, pair := range pairs {
 		old, new := plainUUID(pair.Old.Text), plainUUID(pair.New.Text)
@@ -256,7 +260,7 @@ func (r renaming) add(pairs []Difference) (broken []Difference) {
 func (d *pairComparison) addChange(change Change, in *run, example comparedEffect) {
 	about := example.group
 	change.Class, change.group, change.Name, change.Span = about.class, about, example.title(), example.ID()
-	change.Function = in.declared(in.functionOf(callAt(example.Node)))
+	change.Function = in.declaredFunction(in.functionOf(callAt(example.Node)))
 	key := changeKey{group: about, how: change.How}
 	if about.class == Error {
 		key.detail = change.Function.Name

@@ -25,8 +25,8 @@ type clock struct {
 	lasted float64
 }
 
-// newClock takes when each run's scenario began and when its step ended. The time may also have been read earlier in the run,
-// as by a fixture that many tests share.
+// newClock returns the clock for one step of two runs, given when each run's scenario began and when its step ended. The bounds allow for a
+// time that was read earlier in the run, as by a fixture that many tests share.
 func newClock(old, new *trace.Recording, oldFrom, oldTo, newFrom, newTo time.Duration) clock {
 	apart := new.Run.Start.Sub(old.Run.Start).Seconds()
 	return clock{
@@ -62,7 +62,8 @@ func parseMoment(text string) (_ time.Time, resolution float64, ok bool) {
 	return time.Time{}, 0, false
 }
 
-// gradeApart judges two times by how far apart they lie, and by whether the old one is the present in some zone.
+// gradeApart grades a difference between two times as noise, clockDerived or changed. It goes by how many seconds apart they lie, and by
+// whether the old time is its run's present in some zone.
 func (c clock) gradeApart(old, apart, resolution float64) grade {
 	const widestZone = 14 * 60 * 60
 	switch {
@@ -79,7 +80,8 @@ func (c clock) gradeApart(old, apart, resolution float64) grade {
 	return noise
 }
 
-// gradeMoments takes two times for the clock's if they lie as far apart as the runs do. A fixed date that has changed does not.
+// gradeMoments grades a difference between two dates or times in text. They count as read from the clock if they lie as far apart as the
+// runs do, which a fixed date that was changed does not.
 func (c clock) gradeMoments(old, new string) grade {
 	a, resolution, isOld := parseMoment(old)
 	b, _, isNew := parseMoment(new)
@@ -117,8 +119,9 @@ func (c clock) explainsDates(apart float64) bool {
 	return false
 }
 
-// gradeCounts is gradeMoments for counts since 1970, in seconds or any finer unit.
-func (c clock) gradeCounts(a, b float64) grade {
+// gradeEpochTimes grades a difference between two numbers as Unix timestamps, in seconds or any finer unit. It returns changed for numbers
+// that are not within ten years of the run.
+func (c clock) gradeEpochTimes(a, b float64) grade {
 	const years = 10 * 365 * day
 	for unit := 1.0; unit <= 1e9; unit *= 1000 {
 		if math.Abs(a/unit-c.old) < years {

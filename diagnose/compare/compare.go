@@ -144,6 +144,7 @@ type side struct {
 	inCode  map[string]bool
 }
 
+// newSide indexes a recording for comparison. mute names the rules that are not applied to it.
 func newSide(r *trace.Recording, mute []string) *side {
 	s := &side{
 		Recording: r, functionPairs: map[trace.FunctionID]*functionPair{}, named: map[string][]*trace.Function{}, checker: rules.New(r, mute),
@@ -219,7 +220,7 @@ func (c *comparer) run() error {
 			return err
 		}
 	}
-	c.finishChanges(reordered(pairs))
+	c.finishChanges(ranInOtherOrder(pairs))
 	changed := map[Pair]bool{}
 	for _, change := range c.Effects {
 		for _, pair := range change.Pairs {
@@ -238,7 +239,7 @@ func (c *comparer) run() error {
 		}
 	}
 	c.finishDivergences(changed)
-	c.Findings = c.findings.fresh()
+	c.Findings = c.findings.onlyInNew()
 	return nil
 }
 
@@ -282,7 +283,7 @@ func (c *comparer) compare(pair Pair) (map[Class]int, error) {
 	if whole {
 		c.compareRetries(pair)
 	}
-	if reason := cmp.Or(c.old.lacks(pair.Old), c.new.lacks(pair.New)); reason != "" {
+	if reason := cmp.Or(c.old.incompleteReason(pair.Old), c.new.incompleteReason(pair.New)); reason != "" {
 		c.addUncompared(pair, omission{reason: reason}, nil)
 		return nil, nil
 	}
@@ -300,7 +301,7 @@ func (c *comparer) compare(pair Pair) (map[Class]int, error) {
 	diverged := d.findDivergence()
 	// A request is checked even if it did not change, since the rules check later requests against it.
 	if diverged || d.changed || pair.New.Kind == trace.Request {
-		c.findings.learn(c.old, pair, d.old.tree)
+		c.findings.addOld(c.old, pair, d.old.tree)
 		c.findings.add(c.new, pair, d.new.tree)
 	}
 	if d.incomplete || c.Old.Run.NoValues || c.New.Run.NoValues {

@@ -45,7 +45,7 @@ type Divergence struct {
 	Pairs    []Pair
 }
 
-// A divergenceKey is what divergences in several pairs have in common that are reported once.
+// A divergenceKey identifies a [Divergence], so that the same divergence in several pairs of scenarios is reported once.
 type divergenceKey struct {
 	function *trace.Function
 	changed  bool
@@ -78,13 +78,13 @@ func (d *pairComparison) findDivergence() bool {
 	if first := trace.Find(d.new.tree.All(), d.new.isEditedProgramCall); first.Valid() {
 		s.firstEdited = first.Order()
 	}
-	if _, f := s.children(slices.Collect(d.old.tree.Roots()), slices.Collect(d.new.tree.Roots()), trace.Node{}); f != nil && d.changed {
-		s.note(f)
+	if _, f := s.compareChildren(slices.Collect(d.old.tree.Roots()), slices.Collect(d.new.tree.Roots()), trace.Node{}); f != nil && d.changed {
+		s.notePoint(f)
 	}
 	// Where the code and the effects are the same, any other difference is chance.
 	f := s.edited
 	if d.changed {
-		f = cmp.Or(f, s.after, s.idle, s.unplaced(), s.own)
+		f = cmp.Or(f, s.after, s.idle, s.unseenEditPoint(), s.own)
 	}
 	if d.everywhere {
 		f = cmp.Or(f, s.own)
@@ -95,12 +95,12 @@ func (d *pairComparison) findDivergence() bool {
 	if f == nil {
 		return false
 	}
-	blamed := d.blame(f)
+	blamed := d.callToBlame(f)
 	f.Function = d.new.functionOf(blamed)
 	if d.new.isEdited(blamed) {
 		f.Edit = d.editOf(d.new.functionPairs[blamed.Function()])
 	}
-	f.Function = d.new.declared(f.Function)
+	f.Function = d.new.declaredFunction(f.Function)
 	isEditedTest := func(n trace.Node) bool { return d.new.isEdited(n) && !d.new.isEditedProgramCall(n) }
 	if !d.changed && f.Way == Result && d.new.isEditedProgramCall(blamed) && trace.Find(d.new.tree.All(), isEditedTest).Valid() {
 		d.addUncompared(d.pair, omission{reason: EditedTest}, nil)
@@ -115,9 +115,9 @@ func (d *pairComparison) findDivergence() bool {
 	return true
 }
 
-// unplaced returns a point for an edited function that ran with no recorded difference, as when its calls were folded. It returns nil
-// if no edited function ran.
-func (s *divergenceSearch) unplaced() *divergencePoint {
+// unseenEditPoint returns a point for an edited function that ran with no recorded difference, as when its calls were folded. It returns
+// nil if no edited function ran.
+func (s *divergenceSearch) unseenEditPoint() *divergencePoint {
 	if s.firstEdited < 0 {
 		return nil
 	}
@@ -126,9 +126,9 @@ func (s *divergenceSearch) unplaced() *divergencePoint {
 	return &divergencePoint{Divergence{Way: Unseen, New: n.Span()}, n, n}
 }
 
-// blame returns the nearest edited call above a point, or else the last edited call before the point, or else the call that the point
+// callToBlame returns the nearest edited call above a point, or else the last edited call before the point, or else the call that the point
 // is in.
-func (d *pairComparison) blame(f *divergencePoint) trace.Node {
+func (d *pairComparison) callToBlame(f *divergencePoint) trace.Node {
 	if d.new.isEdited(f.in) {
 		return f.in
 	}
@@ -168,8 +168,8 @@ func (c *comparer) finishDivergences(changed map[Pair]bool) {
 	})
 }
 
-// note keeps a point under each sort of which it is the first.
-func (s *divergenceSearch) note(f *divergencePoint) {
+// notePoint stores a point in each of the fields first, edited, own and after that is still empty and that the point qualifies for.
+func (s *divergenceSearch) notePoint(f *divergencePoint) {
 	s.first = cmp.Or(s.first, f)
 	if s.edited == nil && s.new.isEdited(f.in) {
 		s.edited = f
@@ -182,16 +182,16 @@ func (s *divergenceSearch) note(f *divergencePoint) {
 	}
 }
 
-// steps appends the spans that both runs could have. A call of a function that only one recording ran is replaced by its children, so
-// that extracting or inlining a function changes nothing.
-func (s *divergenceSearch) steps(r *run, nodes, into []trace.Node) []trace.Node {
+// appendComparableSpans appends the spans that both runs could have. A call of a function that only one recording ran is replaced by its
+// children, so that extracting or inlining a function changes nothing.
+func (s *divergenceSearch) appendComparableSpans(r *run, nodes, into []trace.Node) []trace.Node {
 	for _, n := range nodes {
 		switch {
 		case kinds.IsLog(n), r.unreached[n.Order()], n.Kind() == trace.Call && r.Function(n.Function()).Once:
 		case sql.Is(n) && s.statement(n.Name()).group.class == Transaction:
 			// A framework may begin one at whatever statement comes first.
 		case n.Kind() == trace.Call && r.functionPairs[n.Function()] == nil:
-			into = s.steps(r, slices.Collect(n.Children()), into)
+			into = s.appendComparableSpans(r, slices.Collect(n.Children()), into)
 		default:
 			into = append(into, n)
 		}
@@ -206,6 +206,7 @@ type stepKey struct {
 	name     string
 }
 
+// keyOf returns the key by which a span is matched with a span of the other run.
 func (s *divergenceSearch) keyOf(r *run, n trace.Node) stepKey {
 	switch {
 	case n.Kind() == trace.Call:
@@ -242,13 +243,14 @@ func outputsOf(n trace.Node) []trace.Field {
 	}
 	fields := []trace.Field{field("error", errorValue(n.Error()))}
 	if n.Ending() == trace.Returned {
-		fields = append(fields, field("result", n.Result()), field("body", orUnknown(n.Attribute(trace.ResponseBody))))
+		fields = append(fields, field("result", n.Result()), field("body", orNotRecorded(n.Attribute(trace.ResponseBody))))
 	}
 	return fields
 }
 
-// orUnknown allows for a body that nobody read.
-func orUnknown(v trace.Value) trace.Value {
+// orNotRecorded turns an absent value, such as a body that nobody read, into notRecorded, so that it counts as unknown and not as
+// different.
+func orNotRecorded(v trace.Value) trace.Value {
 	if v.Kind == trace.Absent {
 		return notRecorded
 	}
@@ -257,11 +259,11 @@ func orUnknown(v trace.Value) trace.Value {
 
 // outputDifferences compares the outputs of two spans, and then the state in which they left their arguments.
 func (s *divergenceSearch) outputDifferences(old, new trace.Node) []Difference {
-	found := s.differences(outputsOf(old), outputsOf(new))
+	found := s.callDifferences(outputsOf(old), outputsOf(new))
 	if len(found) > 0 || old.Changed() == nil && new.Changed() == nil || outputsOf(old) == nil || outputsOf(new) == nil {
 		return found
 	}
-	return s.differences(finalArguments(old), finalArguments(new))
+	return s.callDifferences(finalArguments(old), finalArguments(new))
 }
 
 // finalArguments returns a call's arguments as they were at its end. Of a record, only the fields that changed are recorded.
@@ -280,14 +282,14 @@ func finalArguments(n trace.Node) []trace.Field {
 	return args
 }
 
-// children compares the children of two calls. It reports whether a point lies beneath the children, and returns the first child that
-// differs itself, unless such a point came before.
-func (s *divergenceSearch) children(oldNodes, newNodes []trace.Node, parent trace.Node) (beneath bool, own *divergencePoint) {
-	olds, news := s.steps(s.old, oldNodes, nil), s.steps(s.new, newNodes, nil)
+// compareChildren matches the children of two calls, compares each matched pair, and notes the divergence points found. beneath says that a
+// point lies within a child. own is the first child that was added, removed or given other arguments, unless such a point came before.
+func (s *divergenceSearch) compareChildren(oldNodes, newNodes []trace.Node, parent trace.Node) (beneath bool, own *divergencePoint) {
+	olds, news := s.appendComparableSpans(s.old, oldNodes, nil), s.appendComparableSpans(s.new, newNodes, nil)
 	oldKey, newKey := func(i int) stepKey { return s.keyOf(s.old, olds[i]) }, func(j int) stepKey { return s.keyOf(s.new, news[j]) }
-	fits := func(i, j int) bool { return s.alike(s.inputsOf(olds[i]), s.inputsOf(news[j])) }
+	fits := func(i, j int) bool { return s.callValuesAlike(s.inputsOf(olds[i]), s.inputsOf(news[j])) }
 	m := newMatching(len(olds), len(news))
-	m.inStep(func(i, j int) bool { return oldKey(i) == newKey(j) && fits(i, j) })
+	m.matchPrefix(func(i, j int) bool { return oldKey(i) == newKey(j) && fits(i, j) })
 	matchBy(m, oldKey, newKey, fits)
 	alike := slices.Clone(m.oldOf)
 	matchBy(m, oldKey, newKey, nil)
@@ -309,15 +311,15 @@ func (s *divergenceSearch) children(oldNodes, newNodes []trace.Node, parent trac
 			case i == unmatched && !counted(s.old, n):
 				own = &divergencePoint{Divergence{Way: Calls, New: n.Span()}, callAt(parent), n}
 			case i != unmatched && alike[j] == unmatched:
-				differences := s.differences(s.inputsOf(olds[i]), s.inputsOf(n))
+				differences := s.callDifferences(s.inputsOf(olds[i]), s.inputsOf(n))
 				own = &divergencePoint{Divergence{Way: Arguments, Old: olds[i].Span(), New: n.Span(), Differences: differences}, callAt(parent), n}
 			}
 			if own != nil && !s.new.isEdited(own.in) {
-				s.note(own)
+				s.notePoint(own)
 			}
 		}
 		if i != unmatched && s.edited == nil {
-			beneath = s.spans(olds[i], n, alike[j] != unmatched) || beneath
+			beneath = s.compareSpans(olds[i], n, alike[j] != unmatched) || beneath
 		}
 	}
 	if own == nil && !beneath && len(removed) > 0 {
@@ -326,10 +328,10 @@ func (s *divergenceSearch) children(oldNodes, newNodes []trace.Node, parent trac
 	return beneath, own
 }
 
-// spans compares two spans, and reports whether a point lies in them.
-func (s *divergenceSearch) spans(old, new trace.Node, sameInput bool) bool {
+// compareSpans compares two matched spans and their subtrees, notes any divergence point in them, and reports whether there is one.
+func (s *divergenceSearch) compareSpans(old, new trace.Node, sameInput bool) bool {
 	edited := s.new.isEdited(new)
-	beneath, own := s.children(slices.Collect(old.Children()), slices.Collect(new.Children()), new)
+	beneath, own := s.compareChildren(slices.Collect(old.Children()), slices.Collect(new.Children()), new)
 	if s.edited != nil || !sameInput || own == nil && beneath {
 		return beneath
 	}
@@ -352,12 +354,12 @@ func (s *divergenceSearch) spans(old, new trace.Node, sameInput bool) bool {
 	}
 	switch {
 	case own != nil:
-		s.note(own)
+		s.notePoint(own)
 	case len(differences) > 0 || here.Line != 0:
-		s.note(here)
+		s.notePoint(here)
 	case hasChange && new.Kind() != trace.Call:
 		here.Way, here.Differences = Arguments, s.altered[new]
-		s.note(here)
+		s.notePoint(here)
 	default:
 		return false
 	}

@@ -71,6 +71,7 @@ type effectSet struct {
 	effects map[group][]comparedEffect
 }
 
+// add files an effect under its group, and marks it as a write if it may change something outside the process.
 func (l *effectSet) add(about group, e comparedEffect) {
 	if l.effects[about] == nil {
 		l.groups = append(l.groups, about)
@@ -117,9 +118,10 @@ func (d *pairComparison) effectsOf(r *run) *effectSet {
 	return l
 }
 
-// addStatement adds a SQL statement. A write's values include how many rows it changed, and the outcome of its transaction.
+// addStatement adds a SQL statement to an effect set, with the values by which it is compared. A write's values include how many rows it
+// changed, and the outcome of its transaction.
 func (d *pairComparison) addStatement(l *effectSet, e comparedEffect, outcome string) {
-	text := partOf(e.Node, trace.StatementPart, trace.Text(e.Name()))
+	text := payloadPart(e.Node, trace.StatementPart, trace.Text(e.Name()))
 	s := d.statement(e.Name())
 	whole := s
 	if text.Kind == trace.String {
@@ -150,7 +152,7 @@ func commandName(d effect.Description) string {
 	return effect.Join(d.System, d.Operation, withoutNoise(d.Target, nil))
 }
 
-// addCommand adds a command of any kind, by its description.
+// addCommand adds a command other than SQL, such as one to a key-value store, to an effect set as a write or a query.
 func addCommand(l *effectSet, e comparedEffect) {
 	d := kinds.Describe(e.Node)
 	about := group{Write, commandName(d)}
@@ -170,7 +172,8 @@ func addCommand(l *effectSet, e comparedEffect) {
 	l.add(about, e)
 }
 
-// addExchange adds either end of a request. What a test sends is no effect of the program's, nor is what a test's own server answers.
+// addExchange adds an incoming or outgoing request to an effect set, with what the program sent or answered as its values. What a test
+// sends is no effect of the program's, nor is what a test's own server answers.
 func (r *run) addExchange(l *effectSet, e comparedEffect) {
 	about := group{r.classOf(e.Node), route(e.Name())}
 	server := trace.Find(e.Children(), kinds.IsIncoming)
@@ -213,6 +216,7 @@ type transaction struct {
 	number  string
 }
 
+// transactionOf returns the transaction that a statement ran in, or the zero transaction.
 func transactionOf(n trace.Node) transaction {
 	if number := n.Attribute(trace.Transaction).Text; number != "" {
 		return transaction{n.Process(), number}

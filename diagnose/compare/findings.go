@@ -20,9 +20,9 @@ type findings struct {
 	order    []findingKey
 }
 
-// learn notes the findings of an old scenario. It checks the scenario as strictly as its pair, so that a failure alone does not make
-// an old mistake look new.
-func (f *findings) learn(old *side, pair Pair, tree *trace.Tree) {
+// addOld notes the findings of an old scenario. It checks the scenario as strictly as its pair, so that a failure alone does not make an
+// old mistake look new.
+func (f *findings) addOld(old *side, pair Pair, tree *trace.Tree) {
 	judged := *pair.Old
 	if pair.New.Outcome == trace.Failed {
 		judged.Outcome = trace.Failed
@@ -36,7 +36,7 @@ func (f *findings) learn(old *side, pair Pair, tree *trace.Tree) {
 	}
 }
 
-// add notes the findings of a new scenario.
+// add runs the rules on a pair's new scenario, and records the findings. Those with the same rule and function are merged.
 func (f *findings) add(new *side, pair Pair, tree *trace.Tree) {
 	for _, found := range new.checker.Check(pair.New, tree) {
 		key, blamed := findingKey{rule: found.Rule}, callAt(tree.Node(found.Blame))
@@ -45,15 +45,15 @@ func (f *findings) add(new *side, pair Pair, tree *trace.Tree) {
 		}
 		reported := f.reported[key]
 		if reported == nil {
-			reported = &Finding{Finding: found, Function: new.declared(new.functionOf(blamed))}
+			reported = &Finding{Finding: found, Function: new.declaredFunction(new.functionOf(blamed))}
 			f.reported[key], f.order = reported, append(f.order, key)
 		}
 		reported.Pairs = slices.Compact(append(reported.Pairs, pair))
 	}
 }
 
-// fresh returns the findings of the new recording that the old recording lacks.
-func (f *findings) fresh() (fresh []*Finding) {
+// onlyInNew returns the findings of the new recording that the old recording lacks.
+func (f *findings) onlyInNew() (fresh []*Finding) {
 	for _, key := range f.order {
 		if !f.known[key] {
 			fresh = append(fresh, f.reported[key])

@@ -17,8 +17,8 @@ type functionPair struct {
 
 var lastName = regexp.MustCompile(`[\pL\pN_]+$`)
 
-// text returns a function's source without what differs for the same code: its margin, and the labels of secrets.
-func (s *side) text(f *trace.Function) string {
+// normalizedSource returns a function's source without what differs for the same code: its margin, and the labels of secrets.
+func (s *side) normalizedSource(f *trace.Function) string {
 	source := s.Source(f.ID)
 	if source == nil || len(source.Lines) == 0 {
 		return ""
@@ -29,7 +29,7 @@ func (s *side) text(f *trace.Function) string {
 	for _, line := range source.Lines {
 		text.WriteString(strings.TrimRight(strings.TrimPrefix(line, margin), " \t\r") + "\n")
 	}
-	return unlabelled(text.String())
+	return withoutSecretLabels(text.String())
 }
 
 // described is a function with the texts by which it can be paired.
@@ -39,10 +39,10 @@ type described struct {
 	text, nameless string
 }
 
-// describe returns the recording's functions for pairing, and indexes them by name.
-func (s *side) describe() (all []described) {
+// describeFunctions returns the recording's functions for pairing, and indexes them by name.
+func (s *side) describeFunctions() (all []described) {
 	for _, f := range s.Functions() {
-		d := described{Function: f, text: s.text(f)}
+		d := described{Function: f, text: s.normalizedSource(f)}
 		d.nameless, s.named[f.Name] = d.text, append(s.named[f.Name], f)
 		if name := lastName.FindString(f.Name); name != "" {
 			d.nameless = strings.ReplaceAll(d.text, name+"(", "(")
@@ -57,7 +57,7 @@ func (s *side) describe() (all []described) {
 // pairFunctions pairs the functions of two sides, and returns those that were edited.
 func pairFunctions(old, new *side) (edited []*trace.Function) {
 	type key struct{ name, file, text string }
-	olds, news := old.describe(), new.describe()
+	olds, news := old.describeFunctions(), new.describeFunctions()
 	m := newMatching(len(olds), len(news))
 	for _, by := range []func(described) key{
 		func(f described) key { return key{f.Name, f.File, f.text} },
@@ -77,7 +77,7 @@ func pairFunctions(old, new *side) (edited []*trace.Function) {
 		before, now := olds[i], news[j]
 		t := &functionPair{old: before.Function, new: now.Function}
 		t.edited = before.text != "" && now.text != "" && before.nameless != now.nameless &&
-			!hides(before.nameless, now.nameless) && !hides(now.nameless, before.nameless)
+			!isMaskedFormOf(before.nameless, now.nameless) && !isMaskedFormOf(now.nameless, before.nameless)
 		old.functionPairs[before.ID], new.functionPairs[now.ID] = t, t
 		if t.edited && now.Owner == "" {
 			edited = append(edited, now.Function)
@@ -95,6 +95,7 @@ func callAt(n trace.Node) trace.Node {
 	return n
 }
 
+// functionOf returns a call's function, or nil for the zero Node.
 func (s *side) functionOf(call trace.Node) *trace.Function {
 	if !call.Valid() {
 		return nil
@@ -107,12 +108,13 @@ func (s *side) isEdited(n trace.Node) bool {
 	return n.Valid() && n.Kind() == trace.Call && s.functionPairs[n.Function()] != nil && s.functionPairs[n.Function()].edited
 }
 
+// isEditedProgramCall reports whether a span is a call of an edited function that is not test code.
 func (s *side) isEditedProgramCall(n trace.Node) bool {
 	return s.isEdited(n) && !s.Function(n.Function()).Test
 }
 
-// declared returns the function around a closure. It returns any other function as it is.
-func (s *side) declared(f *trace.Function) *trace.Function {
+// declaredFunction returns the function around a closure. It returns any other function as it is.
+func (s *side) declaredFunction(f *trace.Function) *trace.Function {
 	if f == nil || f.Owner == "" {
 		return f
 	}

@@ -16,7 +16,7 @@ type textRange struct {
 
 func (e textRange) text() string { return e.whole[e.from:e.to] }
 
-// before returns the text that leads up to the range.
+// before returns up to 200 bytes of the text just before the range.
 func (e textRange) before() string {
 	const most = 200
 	return e.whole[max(e.from-most, 0):e.from]
@@ -60,14 +60,15 @@ func hunks(old, new string) (all []hunk) {
 		return pieceHunks(nil, a, b)
 	}
 	// Splitting into pieces is slow, so only the lines that differ are split.
-	for _, lines := range differing(a, b, oldLines, newLines, len(oldLines) == len(newLines)) {
+	for _, lines := range diffParts(a, b, oldLines, newLines, len(oldLines) == len(newLines)) {
 		all = pieceHunks(all, lines.old, lines.new)
 	}
 	return all
 }
 
-// differing returns the runs of parts in which two ranges differ. Parts that are aligned are compared one by one.
-func differing(old, new textRange, oldParts, newParts []string, aligned bool) (all []hunk) {
+// diffParts returns a hunk for each run of parts, such as lines or words, in which two ranges differ. With aligned set it compares the
+// parts by position, and otherwise by their longest common subsequence.
+func diffParts(old, new textRange, oldParts, newParts []string, aligned bool) (all []hunk) {
 	var edits []lcs.Diff
 	for i := 0; aligned && i < len(oldParts); i++ {
 		if oldParts[i] != newParts[i] {
@@ -97,7 +98,7 @@ func offsets(parts []string) []int {
 
 // shapeOf returns the shape of a text that is one piece, or else none.
 func shapeOf(text string) shape {
-	if all := split(text); len(all) == 1 {
+	if all := splitPieces(text); len(all) == 1 {
 		return all[0].shape
 	}
 	return 0
@@ -105,7 +106,7 @@ func shapeOf(text string) shape {
 
 // pieceHunks splits two ranges into pieces, and appends a hunk for each place where the pieces differ.
 func pieceHunks(all []hunk, old, new textRange) []hunk {
-	a, b := split(old.text()), split(new.text())
+	a, b := splitPieces(old.text()), splitPieces(new.text())
 	texts := func(pieces []piece) (texts []string) {
 		for _, p := range pieces {
 			texts = append(texts, p.text)
@@ -113,7 +114,7 @@ func pieceHunks(all []hunk, old, new textRange) []hunk {
 		return texts
 	}
 	aligned := slices.EqualFunc(a, b, func(x, y piece) bool { return x.text == y.text || x.shape != 0 && y.shape != 0 })
-	for _, h := range differing(old, new, texts(a), texts(b), aligned) {
+	for _, h := range diffParts(old, new, texts(a), texts(b), aligned) {
 		h.shape = shapeOf(h.old.text())
 		if h.shape != shapeOf(h.new.text()) {
 			h.shape = 0
@@ -127,8 +128,8 @@ func pieceHunks(all []hunk, old, new textRange) []hunk {
 	return all
 }
 
-// inCheckout returns how many names of a path lie within a review's checkout of the base, or -1 for a path elsewhere.
-func inCheckout(names []string) int {
+// depthInCheckout returns how many names of a path lie within a review's checkout of the base, or -1 for a path elsewhere.
+func depthInCheckout(names []string) int {
 	at := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, BaseFolder) })
 	if at < 0 {
 		return -1
@@ -137,11 +138,12 @@ func inCheckout(names []string) int {
 	return max(len(names)-at-2, 0)
 }
 
-// pathHunks compares two paths name by name. The folder of a review's checkout is no difference.
+// pathHunks compares two file paths name by name, and appends a hunk for each difference. The folder of a review's checkout is no
+// difference.
 func pathHunks(all []hunk, whole hunk) []hunk {
 	old, new := whole.old, whole.new
 	a, b := strings.SplitAfter(old.text(), "/"), strings.SplitAfter(new.text(), "/")
-	kept := max(inCheckout(a), inCheckout(b))
+	kept := max(depthInCheckout(a), depthInCheckout(b))
 	isTemporary := kept < 0 && temporary.MatchString(old.text()) && temporary.MatchString(new.text())
 	switch {
 	case kept >= 0 && kept < min(len(a), len(b)):
@@ -155,7 +157,7 @@ func pathHunks(all []hunk, whole hunk) []hunk {
 	case len(a) != len(b), !isTemporary && mayBeOneFile(old.text(), new.text()):
 		return append(all, whole)
 	}
-	for _, h := range differing(old, new, a, b, true) {
+	for _, h := range diffParts(old, new, a, b, true) {
 		h.shape = temporaryShape
 		if isTemporary {
 			all = append(all, h)

@@ -76,7 +76,7 @@ func (d *pairComparison) findIssuedIDs(r *run) (all []issuedID) {
 		case kinds.Describe(n).GeneratesID:
 			add(n, route(n.Name()), n.Result(), true, true)
 		case kinds.IsOutgoing(n) && r.classOf(n) == Request:
-			add(n, route(n.Name()), answerOf(n), false, !onlyReads(n))
+			add(n, route(n.Name()), responseBodyOf(n), false, !onlyReads(n))
 		case n.Kind() == trace.Call && functionPair != nil && !functionPair.edited && (inserted[n] || r.taskOf(n).Valid()):
 			isID := n.ResultKind() == trace.Number && r.knownIDs()[n.Result().Text]
 			add(n, functionPair.new.Name, n.Result(), isID, false)
@@ -86,15 +86,15 @@ func (d *pairComparison) findIssuedIDs(r *run) (all []issuedID) {
 	return all
 }
 
-// answerOf returns as much of a response's body as was recorded.
-func answerOf(n trace.Node) trace.Value {
+// responseBodyOf returns as much of a response's body as was recorded.
+func responseBodyOf(n trace.Node) trace.Value {
 	if whole := n.Content(trace.ResponseBodyPart).Value; whole.Kind != trace.Absent {
 		return whole
 	}
 	return n.Attribute(trace.ResponseBody)
 }
 
-// A counterpart is what the new run was given where the old run was given some id.
+// A counterpart is the id that the new run was given in the place where the old run was given another.
 type counterpart struct {
 	id string
 	// at is when the old run was given its id.
@@ -156,7 +156,8 @@ func (d *pairComparison) pairIssuedIDs() issuedIDs {
 	return g
 }
 
-// gradeID grades two texts by where the runs got them. known is false if that was not seen.
+// gradeID grades a difference between two texts that may be issued ids, by where each run got its own. known is false if the recordings do
+// not show that.
 func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 	if !f.strict {
 		// Calls only explain a change, so any id that the other run does not know is passed over in them.

@@ -15,6 +15,7 @@ func newMatching(olds, news int) matching {
 	return matching{slices.Repeat([]int{unmatched}, olds), slices.Repeat([]int{unmatched}, news)}
 }
 
+// join pairs the old item i with the new item j.
 func (m matching) join(i, j int) { m.newOf[i], m.oldOf[j] = j, i }
 
 // unmatchedIn returns the indexes that are unmatched in one of a matching's lists.
@@ -27,15 +28,15 @@ func unmatchedIn(partners []int) (indexes []int) {
 	return indexes
 }
 
-// inStep pairs items for as long as both lists agree, which in most cases is to their ends.
-func (m matching) inStep(fits func(i, j int) bool) {
+// matchPrefix pairs items at equal indexes up to the first two that do not fit, which in most cases is to the ends of the lists.
+func (m matching) matchPrefix(fits func(i, j int) bool) {
 	for i := 0; i < min(len(m.newOf), len(m.oldOf)) && fits(i, i); i++ {
 		m.join(i, i)
 	}
 }
 
-// anyOrder pairs each unmatched new item with the first unmatched old item that fits.
-func (m matching) anyOrder(fits func(i, j int) bool) {
+// matchAnyOrder pairs each unmatched new item with the first unmatched old item that fits. If fits is nil, every item fits.
+func (m matching) matchAnyOrder(fits func(i, j int) bool) {
 	none := func(int) bool { return false }
 	matchBy(m, none, none, fits)
 }

@@ -43,8 +43,8 @@ var (
 	lastNumber = regexp.MustCompile(`\d+$`)
 )
 
-// grade judges one hunk of a value that has a name.
-func (f *differ) grade(name string, h hunk) grade {
+// gradeHunk decides how surely a hunk is a change and not noise, by its shape and by the name of the field that it is in.
+func (f *differ) gradeHunk(name string, h hunk) grade {
 	old, new := h.old.text(), h.new.text()
 	if h.shape == secretShape {
 		return f.gradeSecrets(old, new)
@@ -121,7 +121,8 @@ func (f *differ) gradeUUIDs(old, new string) grade {
 	return presumed
 }
 
-// gradePointers knows an address in memory by its range, and a JVM's identity hash by the name of a class before it.
+// gradePointers grades a hunk as noise if both sides are memory addresses or JVM identity hashes, and otherwise as changed. An address is
+// known by its range, and a hash by the name of a class before it.
 func gradePointers(h hunk) grade {
 	const goHeap, pointerDigits = "0xc0", 12
 	isPointer := func(e textRange) bool {
@@ -145,7 +146,8 @@ func isAddress(n float64) bool {
 	return 0x5500_0000_0000 <= n && n < 0x8000_0000_0000 && math.Mod(n, 8) == 0
 }
 
-// gradeAddresses presumes that the kernel has chosen two ports of one host, if both lie in the range that it chooses from.
+// gradeAddresses grades a difference between two network addresses. It is presumed noise if the host is the same, and both ports are
+// ephemeral and not written in the code.
 func (f *differ) gradeAddresses(old, new string) grade {
 	const firstChosen, last = 32768, 65535
 	isChosen := func(s *side, port string) bool {
@@ -179,8 +181,8 @@ func (f *differ) gradeNumbers(name string, h hunk) grade {
 	a, _ := strconv.ParseFloat(old, 64)
 	b, _ := strconv.ParseFloat(new, 64)
 	switch {
-	case f.clock.gradeCounts(a, b) != changed:
-		return f.clock.gradeCounts(a, b)
+	case f.clock.gradeEpochTimes(a, b) != changed:
+		return f.clock.gradeEpochTimes(a, b)
 	case sourceLine.MatchString(h.old.before()), measuredName.MatchString(name) && f.clock.couldMeasure(old, new):
 		return noise
 	case isAddress(a) && isAddress(b), measuredName.MatchString(name):
@@ -220,6 +222,7 @@ const UUIDPattern = `[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}`
 
 var anyUUID = regexp.MustCompile(UUIDPattern)
 
+// addUUIDs adds each UUID in a text to a set, in the form of [plainUUID].
 func addUUIDs(to map[string]bool, text string) {
 	const shortest = 32
 	if len(text) < shortest {

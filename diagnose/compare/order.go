@@ -55,6 +55,7 @@ func findTasks(tree *trace.Tree) []trace.Node {
 	return tasks
 }
 
+// taskOf returns the root of the concurrent task that a span ran in, or the zero Node for the scenario's main flow.
 func (r *run) taskOf(n trace.Node) trace.Node { return r.tasks()[n.Order()] }
 
 // isConcurrent reports whether the scenario has two tasks besides its own, so that the order of their results is a matter of chance.
@@ -68,7 +69,7 @@ func (r *run) isConcurrent() bool {
 	return count > 1
 }
 
-// A match is an effect that both runs have.
+// A match is an effect of the old run, paired with the same effect of the new run.
 type match struct{ old, new comparedEffect }
 
 // orderedWrites returns the matches whose order counts, in the new run's order and by the tasks that they ran in.
@@ -92,7 +93,8 @@ func (d *pairComparison) orderedWrites(matches []match) (sequences [][]match) {
 	return sequences
 }
 
-// compareOrder finds two writes of one task that have changed places. A repeat excuses only the writes that move in it too.
+// compareOrder records a change for the first two writes of a task that have changed places between the runs. A repeat excuses only the
+// writes that move in it too.
 func (d *pairComparison) compareOrder(matches []match) {
 	for _, writes := range d.orderedWrites(matches) {
 		if d.learning != nil {

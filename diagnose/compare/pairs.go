@@ -144,8 +144,8 @@ func pairRenamed(m matching, old, new *side) error {
 	return nil
 }
 
-// reordered reports whether scenarios ran in another order, so that another may have been the first to fill a cache.
-func reordered(pairs []Pair) bool {
+// ranInOtherOrder reports whether scenarios ran in another order, so that another may have been the first to fill a cache.
+func ranInOtherOrder(pairs []Pair) bool {
 	var last *trace.Scenario
 	for _, pair := range pairs {
 		if pair.Old == nil || pair.New == nil {

@@ -17,8 +17,9 @@ const digestedKind = trace.Elided + 1
 
 var notRecorded = trace.Value{Kind: trace.Elided}
 
-// partOf returns the most that a span has of a part of its payload, given what is shown of it.
-func partOf(n trace.Node, part trace.Part, shown trace.Value) trace.Value {
+// payloadPart returns the fullest form that a span has of one part of its payload, such as a body: its digest, its whole value, or else the
+// given preview, marked as cut if the part is incomplete.
+func payloadPart(n trace.Node, part trace.Part, shown trace.Value) trace.Value {
 	switch content := n.Content(part); {
 	case content.Digest != "":
 		return trace.Value{Kind: digestedKind, Text: string(content.Digest), More: content.Size, Items: []trace.Field{{Value: shown}}}
@@ -39,7 +40,7 @@ func argumentsOf(n trace.Node, name func([]trace.Field) []trace.Field) []trace.F
 	if executions := n.Attribute(trace.Executions); executions.Kind != trace.Absent && executions.Int() != 1 {
 		shown.More = trace.Unknown
 	}
-	rows := partOf(n, trace.ArgumentsPart, shown)
+	rows := payloadPart(n, trace.ArgumentsPart, shown)
 	if n.Content(trace.ArgumentsPart).Value.Kind != trace.Absent {
 		rows.Items = slices.Clone(rows.Items)
 		for i := range rows.Items {
@@ -101,8 +102,8 @@ func cookieFlags(text string) (flags []trace.Field) {
 	return flags
 }
 
-// message returns the headers and the body of a request or a response, without the random boundary of a multipart body.
-func message(headers, body trace.Value) []trace.Field {
+// httpMessageFields returns the headers and the body of a request or a response, without the random boundary of a multipart body.
+func httpMessageFields(headers, body trace.Value) []trace.Field {
 	headers = headersValue(headers)
 	for i, header := range headers.Items {
 		if header.Name != "content-type" {
@@ -130,14 +131,14 @@ func requestValues(n trace.Node) []trace.Field {
 	if named {
 		query = trace.Text(inName)
 	}
-	headers := partOf(n, trace.RequestHeadersPart, trace.Lookup(n.Args(), trace.Headers))
-	body := partOf(n, trace.RequestBodyPart, trace.Lookup(n.Args(), trace.Body))
+	headers := payloadPart(n, trace.RequestHeadersPart, trace.Lookup(n.Args(), trace.Headers))
+	body := payloadPart(n, trace.RequestBodyPart, trace.Lookup(n.Args(), trace.Body))
 	values := []trace.Field{field("url", trace.Text(address)), field("query", queryValue(query))}
 	// A URL that is too long for the span's name comes as the statement.
-	if whole := partOf(n, trace.StatementPart, trace.Value{}); whole.Kind != trace.Absent {
+	if whole := payloadPart(n, trace.StatementPart, trace.Value{}); whole.Kind != trace.Absent {
 		values = append(values, field("whole url", whole))
 	}
-	return append(values, message(headers, body)...)
+	return append(values, httpMessageFields(headers, body)...)
 }
 
 // queryValue splits a query string into its parameters, whose order does not count.
@@ -168,11 +169,11 @@ func responseValues(client, server trace.Node) []trace.Field {
 		if n.ResultKind() != trace.Absent || n.HasError() && unreadable(status) {
 			status = n.Result()
 		}
-		if seen := partOf(n, trace.ResponseHeadersPart, trace.Value{}); seen.Kind != trace.Absent && (isWhole(seen) || !isWhole(headers)) {
+		if seen := payloadPart(n, trace.ResponseHeadersPart, trace.Value{}); seen.Kind != trace.Absent && (isWhole(seen) || !isWhole(headers)) {
 			headers = seen
 		}
 		// A client that has no body may not have read it. A server that has none, and has ended, sent none.
-		seen := partOf(n, trace.ResponseBodyPart, n.Attribute(trace.ResponseBody))
+		seen := payloadPart(n, trace.ResponseBodyPart, n.Attribute(trace.ResponseBody))
 		if !isWhole(body) && (seen.Kind != trace.Absent || n == server && n.Ending() != trace.Running && n.Ending() != trace.Unseen) {
 			body = seen
 		}
@@ -185,7 +186,8 @@ func responseValues(client, server trace.Node) []trace.Field {
 		// A test's request went to a server that is not recorded, and the test did not care for the body.
 		body = trace.Value{}
 	}
-	return append([]trace.Field{field("status", status)}, message(headers, body)...)
+	return append([]trace.Field{field("status", status)}, httpMessageFields(headers, body)...)
 }
 
+// isWhole reports whether a value can be compared in full: it is readable and not cut short, or it has a digest.
 func isWhole(v trace.Value) bool { return v.Kind == digestedKind || v.More == 0 && !unreadable(v) }

@@ -63,8 +63,8 @@ type piece struct {
 	shape shape
 }
 
-// split cuts a text into pieces that add up to it.
-func split(text string) (all []piece) {
+// splitPieces cuts a text into pieces, each with its shape, that add up to the text.
+func splitPieces(text string) (all []piece) {
 	for _, at := range pieces.FindAllStringSubmatchIndex(text, -1) {
 		p := piece{text: text[at[0]:at[1]]}
 		for s := uuidShape; s <= wordShape; s++ {
@@ -80,13 +80,15 @@ func split(text string) (all []piece) {
 // masked stands for any secret, since each recording has labels of its own.
 const masked = "<secret>"
 
-// unlabelled replaces the label of each secret with [masked].
-func unlabelled(text string) string { return secretLabel.ReplaceAllLiteralString(text, masked) }
+// withoutSecretLabels replaces the label of each secret with [masked].
+func withoutSecretLabels(text string) string {
+	return secretLabel.ReplaceAllLiteralString(text, masked)
+}
 
-// hides reports whether a text may be another with some parts masked.
-func hides(text, other string) bool {
-	parts := strings.Split(unlabelled(text), masked)
-	rest, fits := strings.CutPrefix(unlabelled(other), parts[0])
+// isMaskedFormOf reports whether a text may be the other text with some parts masked as secrets. It is false for a text with no secret.
+func isMaskedFormOf(text, other string) bool {
+	parts := strings.Split(withoutSecretLabels(text), masked)
+	rest, fits := strings.CutPrefix(withoutSecretLabels(other), parts[0])
 	if len(parts) == 1 || !fits {
 		return false
 	}
@@ -99,22 +101,22 @@ func hides(text, other string) bool {
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-// route returns a request's name without its values.
+// route returns a request's name without its query, and with the values in its path replaced by wildcards.
 func route(name string) string {
 	name, _, _ = strings.Cut(name, "?")
-	return trace.RouteOf(strings.ReplaceAll(unlabelled(name), masked, "0"))
+	return trace.RouteOf(strings.ReplaceAll(withoutSecretLabels(name), masked, "0"))
 }
 
 // withoutNoise replaces whatever in a text may be noise, so that texts which are alike nearly always come out equal. It serves to find
 // what should be compared with what, and never decides that something held.
 func withoutNoise(text string, ids map[string]bool) string {
-	text = unlabelled(text)
+	text = withoutSecretLabels(text)
 	if !strings.ContainsAny(text, "0123456789/") {
 		return text
 	}
 	noisy := func(w string) bool { return ids[w] || looksRandom(w) || len(w) >= 10 && isNumber(w) }
 	var blurred strings.Builder
-	for _, p := range split(text) {
+	for _, p := range splitPieces(text) {
 		switch {
 		case p.shape == pathShape && !temporary.MatchString(p.text):
 			p.text = trace.RouteOf(p.text)
@@ -126,6 +128,7 @@ func withoutNoise(text string, ids map[string]bool) string {
 	return blurred.String()
 }
 
+// isNumber reports whether a text is made only of digits and dots.
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789.") == "" }
 
 func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }

@@ -31,7 +31,7 @@ func newRepeatNoise(old, repeat *trace.Recording) *repeatNoise {
 	}
 }
 
-// A timePlace is where a time begins in a value.
+// A timePlace identifies a timestamp within a value of the old recording, by the byte offset at which it begins.
 type timePlace struct {
 	place
 	from int
@@ -43,7 +43,7 @@ func (v *repeatNoise) isFixed(at place, h hunk) bool {
 		!slices.ContainsFunc(v.texts[at], func(seen hunk) bool { return seen.contains(h) })
 }
 
-// A place is one value of an effect in the old recording.
+// A place identifies one value of an effect in the old recording, by the effect's span and the path to the value.
 type place struct {
 	span trace.SpanID
 	// class tells apart the effects that one span can stand for.
@@ -135,7 +135,8 @@ func (seen hunk) contains(h hunk) bool {
 	return seen.old.from-margin <= h.old.from && h.old.to <= seen.old.to+margin
 }
 
-// fits reports whether the new text of a hunk is of the sort that both runs of the old code had in this one.
+// fits reports whether the new text of h is of the same sort, such as a UUID, a token or a number, as the two texts of this hunk, which
+// come from two runs of the old code.
 func (seen hunk) fits(h hunk) bool {
 	old, again, new := seen.old.text(), seen.new.text(), h.new.text()
 	switch {

@@ -38,6 +38,8 @@ type pairComparison struct {
 	incomplete bool
 }
 
+// newPairComparison loads both scenarios of a pair, and pairs their ids. If the outcome changed, it marks what the failed run did not
+// reach.
 func (c *comparer) newPairComparison(pair Pair) (d *pairComparison, err error) {
 	d = &pairComparison{comparer: c, pair: pair, changed: outcomeChanged(pair), altered: map[trace.Node][]Difference{}}
 	if d.old, err = c.newRun(c.old, pair.Old); err != nil {
@@ -56,6 +58,7 @@ func (c *comparer) newPairComparison(pair Pair) (d *pairComparison, err error) {
 	return d, nil
 }
 
+// newRun loads a scenario's spans, and sets up its indexes to be built on demand. A nil scenario gives an empty run.
 func (c *comparer) newRun(s *side, scenario *trace.Scenario) (r *run, err error) {
 	r = &run{side: s, tree: new(trace.Tree), words: map[group]map[string]bool{}}
 	if scenario != nil {
@@ -75,7 +78,7 @@ func (c *comparer) newRun(s *side, scenario *trace.Scenario) (r *run, err error)
 	return r, nil
 }
 
-// markUnreached finds what a test went on to do after the step at which it stopped in the other run.
+// markUnreached marks the spans that a test ran in this run after the step at which it stopped in the other, so that they are not compared.
 func (r *run) markUnreached(stopped *run) {
 	for short := range stopped.tree.Roots() {
 		test := stopped.functionPairs[short.Function()]

@@ -20,12 +20,13 @@ type statement struct {
 // maxStatements bounds the cache of statements, since a program that writes its values into them never repeats one.
 const maxStatements = 10_000
 
+// statement returns a SQL text parsed, normalized and classed as a write, a query or transaction control. It caches the result.
 func (c *comparer) statement(text string) *statement {
 	if s := c.statements[text]; s != nil {
 		return s
 	}
 	bare, placeholders := sql.Normalize(text, sql.WithoutLiterals)
-	s := &statement{Statement: sql.Parse(unlabelled(text)), group: group{Query, withoutNoise(bare, nil)}, placeholders: placeholders}
+	s := &statement{Statement: sql.Parse(withoutSecretLabels(text)), group: group{Query, withoutNoise(bare, nil)}, placeholders: placeholders}
 	s.text, _ = sql.Normalize(text, sql.WithLiterals)
 	s.exact = s.text
 	if placeholders > 0 {

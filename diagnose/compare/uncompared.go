@@ -65,6 +65,7 @@ type omission struct {
 	path   string
 }
 
+// An uncomparedKey identifies an [Uncompared], so that the same omission in several pairs of scenarios is reported once.
 type uncomparedKey struct {
 	omission
 	group group
@@ -83,8 +84,8 @@ func (c *comparer) addUncompared(pair Pair, why omission, e *comparedEffect) {
 	c.uncompared[key].Pairs = appendPair(c.uncompared[key].Pairs, pair)
 }
 
-// missing returns what a recording lacks as a whole.
-func missing(r *trace.Recording) (all []*Uncompared) {
+// missingFrom returns what a recording lacks as a whole.
+func missingFrom(r *trace.Recording) (all []*Uncompared) {
 	for reason, holds := range map[Reason]bool{
 		Incomplete: r.Damage != nil || r.Exit == nil, Dropped: r.Dropped != trace.Dropped{}, NoValues: r.Run.NoValues,
 	} {
@@ -104,8 +105,8 @@ func missing(r *trace.Recording) (all []*Uncompared) {
 
 // missingFromEither returns what the two recordings lack. What both lack alike is there once, with no Recording.
 func missingFromEither(old, new *trace.Recording) []*Uncompared {
-	all := missing(old)
-	for _, one := range missing(new) {
+	all := missingFrom(old)
+	for _, one := range missingFrom(new) {
 		at := slices.IndexFunc(all, func(u *Uncompared) bool { return u.Reason == one.Reason && u.Text == one.Text })
 		if at < 0 {
 			all = append(all, one)
@@ -116,8 +117,8 @@ func missingFromEither(old, new *trace.Recording) []*Uncompared {
 	return all
 }
 
-// lacks says why a scenario's effects are not all in its recording, or returns "".
-func (s *side) lacks(scenario *trace.Scenario) Reason {
+// incompleteReason says why a scenario's effects are not all in its recording, or returns "".
+func (s *side) incompleteReason(scenario *trace.Scenario) Reason {
 	switch {
 	case scenario == nil:
 	case scenario.Trimmed:

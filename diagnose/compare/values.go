@@ -49,11 +49,13 @@ func (d *pairComparison) callDiffer(most int) *differ {
 	return &differ{pairComparison: d, most: most, clock: newClock(d.Old, d.New, old.Start, d.old.endOf(old), new.Start, d.new.endOf(new))}
 }
 
-func (d *pairComparison) differences(old, new []trace.Field) []Difference {
+// callDifferences returns up to maxDifferences differences between two lists of a call's values, by the loose rules for calls.
+func (d *pairComparison) callDifferences(old, new []trace.Field) []Difference {
 	return d.callDiffer(maxDifferences).compare(old, new).found
 }
 
-func (d *pairComparison) alike(old, new []trace.Field) bool {
+// callValuesAlike reports whether two lists of a call's values have no difference, by the loose rules for calls.
+func (d *pairComparison) callValuesAlike(old, new []trace.Field) bool {
 	return d.callDiffer(1).compare(old, new).found == nil
 }
 
@@ -66,8 +68,9 @@ func (d *pairComparison) effectDiffer(old, new comparedEffect, most int) *differ
 	}
 }
 
+// compare compares two lists of fields by name, and returns the differ, whose found then has the differences.
 func (f *differ) compare(old, new []trace.Field) *differ {
-	f.fields(nil, trace.Value{Items: old}, trace.Value{Items: new})
+	f.compareFields(nil, trace.Value{Items: old}, trace.Value{Items: new})
 	return f
 }
 
@@ -78,7 +81,8 @@ func (f *differ) dryRun() *differ {
 	return &dryRun
 }
 
-// A step is the last element of a path into the old value. The path is formatted only for a difference.
+// A step is the last element of a path into the old value, as a field name or an index, and links to the step before. The path is formatted
+// only for a difference.
 type step struct {
 	before *step
 	name   string
@@ -95,10 +99,12 @@ func (s *step) String() string {
 	return strings.TrimPrefix(s.before.String()+"."+strings.Trim(s.name, `"`), ".")
 }
 
-func (f *differ) place(at *step) place {
+// placeOf returns the key under which the repeat's noise is kept for a value of the old effect.
+func (f *differ) placeOf(at *step) place {
 	return place{f.oldEffect.ID(), f.oldEffect.group.class, at.String()}
 }
 
+// add records a difference at a path, unless the differ has as many as it keeps.
 func (f *differ) add(at *step, old, new trace.Value) {
 	if len(f.found) < f.most {
 		f.found = append(f.found, Difference{Path: at.String(), Old: displayed(old), New: displayed(new)})
@@ -120,19 +126,20 @@ func (f *differ) noteOmission(at *step, reason Reason) {
 	}
 }
 
-// addStructure adds a difference in the kind, the length or the fields of two values, unless the repeat differs at the place noted
-// too.
+// addStructure records a difference in the kind, the length or the fields of two values. If the repeat differs at the path noted too, it
+// records an omission instead. While learning from the repeat, it only marks that path as varying.
 func (f *differ) addStructure(noted, at *step, old, new trace.Value) {
 	switch {
 	case f.isLearning:
-		f.learning.structures[f.place(noted)] = true
-	case f.strict && f.repeat != nil && f.repeat.structures[f.place(noted)]:
+		f.learning.structures[f.placeOf(noted)] = true
+	case f.strict && f.repeat != nil && f.repeat.structures[f.placeOf(noted)]:
 		f.noteOmission(at, Varies)
 	default:
 		f.add(at, old, new)
 	}
 }
 
+// unreadable reports whether a value's content is unknown, because it was elided, could not be read or is opaque.
 func unreadable(v trace.Value) bool {
 	return v.Kind == trace.Elided || v.Kind == trace.Unreadable || v.Kind == trace.Opaque
 }
@@ -157,8 +164,8 @@ func asText(v trace.Value) trace.Value {
 	return trace.Text(text.String())
 }
 
-// values compares two values of any kind.
-func (f *differ) values(at *step, old, new trace.Value) {
+// compareValues records the differences between two values of any kind, and the parts that could not be compared.
+func (f *differ) compareValues(at *step, old, new trace.Value) {
 	switch a, b := asText(old), asText(new); {
 	case len(f.found) >= f.most:
 	case old.Kind == trace.Null && new.Kind == trace.Opaque, old.Kind == trace.Opaque && new.Kind == trace.Null:
@@ -168,21 +175,21 @@ func (f *differ) values(at *step, old, new trace.Value) {
 		f.noteOmission(at, NotRecorded)
 	case !f.strict && (old.Kind == trace.Secret || new.Kind == trace.Secret) && old.Kind != new.Kind:
 	case old.Kind == digestedKind || new.Kind == digestedKind:
-		f.digests(at, old, new)
+		f.compareDigests(at, old, new)
 	case a.Kind != b.Kind, a.Kind == trace.ErrorValue && a.Type != b.Type:
 		f.addStructure(at, at, old, new)
 	case a.Kind == trace.Record:
-		f.fields(at, old, new)
+		f.compareFields(at, old, new)
 	case a.Kind == trace.Map, a.Kind == trace.List, a.Kind == trace.Tuple:
-		f.items(at, old, new)
+		f.compareContainers(at, old, new)
 	case a.Kind == trace.Null, a.Kind == trace.ErrorValue && f.normalizeMessage(a.Text) == f.normalizeMessage(b.Text):
 	case !f.sameText(at, a, b):
 		f.add(at, old, new)
 	}
 }
 
-// digests compares two parts of which at least one was too large to keep.
-func (f *differ) digests(at *step, old, new trace.Value) {
+// compareDigests compares two payload parts of which at least one was too large to keep, by their previews and their digests.
+func (f *differ) compareDigests(at *step, old, new trace.Value) {
 	if old.Kind != new.Kind {
 		// One recording may have kept more than the other. The part has changed if it has also shrunk or grown much.
 		if kept := len(old.String()) + len(new.String()); 2*kept < max(old.More, new.More) {
@@ -198,7 +205,7 @@ func (f *differ) digests(at *step, old, new trace.Value) {
 	}
 	found, excused := len(f.found), f.excused+len(f.omissions)
 	f.digested = true
-	f.values(at, old.Items[0].Value, new.Items[0].Value)
+	f.compareValues(at, old.Items[0].Value, new.Items[0].Value)
 	f.digested = false
 	switch whole := (&step{before: at, name: "digest"}); {
 	case len(f.found) > found:
@@ -221,7 +228,7 @@ func (f *differ) sameText(at *step, old, new trace.Value) bool {
 	if old.Text == new.Text {
 		return !f.strict || old.More == new.More || old.More == trace.Unknown || new.More == trace.Unknown || f.digested
 	}
-	if !f.strict && (hides(old.Text, new.Text) || hides(new.Text, old.Text)) {
+	if !f.strict && (isMaskedFormOf(old.Text, new.Text) || isMaskedFormOf(new.Text, old.Text)) {
 		return true
 	}
 	for _, h := range hunks(old.Text, new.Text) {
@@ -237,9 +244,10 @@ func (f *differ) sameText(at *step, old, new trace.Value) bool {
 	return true
 }
 
-// excuses reports whether a hunk is not known to be a change.
+// excuses reports whether a hunk may be passed over as no known change, by its grade and by the repeat. It records an omission for a hunk
+// that is in doubt. While learning from the repeat, it notes the hunk as noise.
 func (f *differ) excuses(at *step, h hunk) bool {
-	g := f.grade(at.name, h)
+	g := f.gradeHunk(at.name, h)
 	switch {
 	case !f.strict:
 		return g < changed
@@ -247,19 +255,19 @@ func (f *differ) excuses(at *step, h hunk) bool {
 		// Two labels of one secret do not vary. Nor is a time noted that the clock explains, so that the new run's must follow the clock too.
 		isTime := h.shape == momentShape || isNumber(h.old.text()) && len(h.old.text()) >= len("1000000000")
 		if g == clockDerived {
-			f.learning.times[timePlace{f.place(at), h.old.from}] = true
+			f.learning.times[timePlace{f.placeOf(at), h.old.from}] = true
 		} else if g != noise && g != unknown || !isTime && h.shape != secretShape {
-			f.learning.addHunk(f.place(at), h)
+			f.learning.addHunk(f.placeOf(at), h)
 		}
 		return true
 	case f.repeat != nil && g == clockDerived:
 		g = noise
-		if f.repeat.isFixed(f.place(at), h) {
+		if f.repeat.isFixed(f.placeOf(at), h) {
 			g = changed
 		}
 	case f.repeat != nil && g != noise && g != unknown && g != contradicted:
 		g = changed
-		if f.repeat.covers(f.place(at), h) {
+		if f.repeat.covers(f.placeOf(at), h) {
 			g = noise
 		}
 	}
@@ -282,24 +290,24 @@ func (f *differ) excuses(at *step, h hunk) bool {
 	return true
 }
 
-// item compares two items of containers. It builds no path for scalars that are plainly equal.
-func (f *differ) item(within *step, index int, old, new trace.Field) {
+// compareItem compares two items of containers. It builds no path for scalars that are plainly equal.
+func (f *differ) compareItem(within *step, index int, old, new trace.Field) {
 	a, b := &old.Value, &new.Value
 	if a.Kind != b.Kind || a.Text != b.Text || a.Type != b.Type ||
 		a.Items != nil || b.Items != nil || a.More != 0 || b.More != 0 || unreadable(*a) {
-		f.values(&step{within, old.Name, index}, *a, *b)
+		f.compareValues(&step{within, old.Name, index}, *a, *b)
 	}
 }
 
-// fields compares two records or maps, whose items are paired by name.
-func (f *differ) fields(at *step, old, new trace.Value) {
+// compareFields compares two records or maps, whose items are paired by name.
+func (f *differ) compareFields(at *step, old, new trace.Value) {
 	whole := old.More == 0 && new.More == 0
 	if !whole {
 		f.noteOmission(at, NotRecorded)
 	}
 	if slices.EqualFunc(old.Items, new.Items, func(a, b trace.Field) bool { return a.Name == b.Name }) {
 		for i, item := range new.Items {
-			f.item(at, i, old.Items[i], item)
+			f.compareItem(at, i, old.Items[i], item)
 		}
 		return
 	}
@@ -309,15 +317,15 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 	sameName := func(f *differ, i, j int) bool {
 		return f.sameText(&step{&step{at, old.Items[i].Name, i}, "(name)", 0}, trace.Text(old.Items[i].Name), trace.Text(new.Items[j].Name))
 	}
-	m.anyOrder(func(i, j int) bool { return sameName(f.dryRun(), i, j) })
+	m.matchAnyOrder(func(i, j int) bool { return sameName(f.dryRun(), i, j) })
 	if f.isLearning && len(old.Items) == len(new.Items) {
-		m.anyOrder(nil)
+		m.matchAnyOrder(nil)
 	}
 	counts := whole && (f.strict || old.Kind == trace.Map)
 	for j, i := range m.oldOf {
 		if i != unmatched {
 			sameName(f, i, j)
-			f.values(&step{at, old.Items[i].Name, i}, old.Items[i].Value, new.Items[j].Value)
+			f.compareValues(&step{at, old.Items[i].Name, i}, old.Items[i].Value, new.Items[j].Value)
 		} else if next := (&step{at, new.Items[j].Name, j}); counts {
 			f.addStructure(next, next, trace.Value{}, new.Items[j].Value)
 		}
@@ -332,15 +340,15 @@ func (f *differ) fields(at *step, old, new trace.Value) {
 // unorderedSet matches the types of sets whose order is a matter of chance, and not a QuerySet or a TreeSet.
 var unorderedSet = regexp.MustCompile(`(?:^|[.$])(?:set|frozenset|Set|HashSet|SetN|Set12|KeySet|KeySetView|UnmodifiableSet)(?:$|[\[<])`)
 
-// items compares two lists, tuples or maps. The order of a list does not count where it is known to be chance.
-func (f *differ) items(at *step, old, new trace.Value) {
+// compareContainers compares two lists, tuples or maps. The order of a list does not count where it is known to be chance.
+func (f *differ) compareContainers(at *step, old, new trace.Value) {
 	sized := old.More != trace.Unknown && new.More != trace.Unknown
 	if sized && len(old.Items)+old.More != len(new.Items)+new.More {
 		f.addStructure(at, at, old, new)
 		return
 	}
 	if old.Kind == trace.Map {
-		f.fields(at, old, new)
+		f.compareFields(at, old, new)
 		return
 	}
 	if old.More != 0 || new.More != 0 {
@@ -349,7 +357,7 @@ func (f *differ) items(at *step, old, new trace.Value) {
 	m := newMatching(len(old.Items), len(new.Items))
 	isSet := unorderedSet.MatchString(new.Type) || !f.strict && strings.Contains(strings.ToLower(new.Type), "set")
 	ordering := &step{before: at, name: "(order)"}
-	hasNoOrder := isSet || f.strict && f.repeat != nil && f.repeat.structures[f.place(ordering)]
+	hasNoOrder := isSet || f.strict && f.repeat != nil && f.repeat.structures[f.placeOf(ordering)]
 	mayPermute := old.Kind == trace.List && len(old.Items) > 1 && (hasNoOrder || f.isLearning || f.concurrent())
 	if mayPermute {
 		f.matchItems(at, m, old.Items, new.Items)
@@ -360,9 +368,9 @@ func (f *differ) items(at *step, old, new trace.Value) {
 		return
 	case !isPermuted:
 		m = newMatching(len(old.Items), len(new.Items))
-		m.anyOrder(nil)
+		m.matchAnyOrder(nil)
 	case f.isLearning && !slices.IsSorted(m.oldOf):
-		f.learning.structures[f.place(ordering)] = true
+		f.learning.structures[f.placeOf(ordering)] = true
 	case hasNoOrder || slices.IsSorted(m.oldOf):
 	case f.repeat != nil:
 		f.noteOmission(at, Reordered)
@@ -371,7 +379,7 @@ func (f *differ) items(at *step, old, new trace.Value) {
 	}
 	for j, i := range m.oldOf {
 		if i != unmatched {
-			f.item(at, i, old.Items[i], new.Items[j])
+			f.compareItem(at, i, old.Items[i], new.Items[j])
 		}
 	}
 }
@@ -380,17 +388,18 @@ func (f *differ) items(at *step, old, new trace.Value) {
 func (f *differ) matchItems(at *step, m matching, old, new []trace.Field) {
 	fits := func(i, j int) bool {
 		dryRun := f.dryRun()
-		dryRun.item(at, i, old[i], new[j])
+		dryRun.compareItem(at, i, old[i], new[j])
 		return dryRun.found == nil
 	}
-	m.inStep(fits)
+	m.matchPrefix(fits)
 	matchBy(m, func(i int) string { return f.old.signature(old[i : i+1]) }, func(j int) string { return f.new.signature(new[j : j+1]) }, fits)
-	m.anyOrder(fits)
+	m.matchAnyOrder(fits)
 }
 
 // signature returns a text that is nearly always equal for values that are alike, and seldom otherwise.
 func (r *run) signature(fields []trace.Field) string { return signature(fields, r.knownIDs()) }
 
+// signature returns a key for matching values: their short scalars, sorted, with the given ids and other likely noise blanked.
 func signature(fields []trace.Field, ids map[string]bool) string {
 	const longest = 256
 	var leaves []string
@@ -427,7 +436,7 @@ func (f *differ) normalizeMessage(message string) string {
 			return strings.Join(items, ", ")
 		})
 	}
-	plain := messageWord.ReplaceAllStringFunc(unlabelled(message), func(w string) string {
+	plain := messageWord.ReplaceAllStringFunc(withoutSecretLabels(message), func(w string) string {
 		if isToken(w) || looksRandom(w) {
 			return ""
 		}
