@@ -14,7 +14,7 @@ type slot struct {
 	holder, name string
 }
 
-// A heldSlot is a slot of one object.
+// A heldSlot is a slot together with the identity of the object or the container that has it.
 type heldSlot struct {
 	slot
 	identity uint64
@@ -66,6 +66,7 @@ func carriedState(s *pass) {
 	}
 }
 
+// newRequestValues gathers the distinctive texts that a request brought, learned from its effects, and sent on.
 func newRequestValues(j *job) *requestValues {
 	v := &requestValues{
 		job: j, given: map[string]bool{}, learned: map[string]bool{}, used: map[string]bool{},

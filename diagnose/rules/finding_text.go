@@ -20,6 +20,7 @@ func (c spanRef) String() string {
 	return fmt.Sprintf("#%d %s", c.id, truncate(strings.Join(strings.Fields(c.name), " "), 70))
 }
 
+// refTo returns the reference by which a finding cites a span. A call gets its function's short name.
 func (s *pass) refTo(n trace.Node) spanRef {
 	if n.Kind() == trace.Call {
 		return spanRef{n.ID(), cmp.Or(s.recording.Function(n.Function()).Short, n.Name())}
@@ -27,8 +28,8 @@ func (s *pass) refTo(n trace.Node) spanRef {
 	return spanRef{n.ID(), n.Name()}
 }
 
-// finding formats a finding's text, and lists the spans among the parts as its evidence. A node or a spanRef is written with its name,
-// and an ID alone.
+// finding builds a finding that blames a span, from a format and its arguments. The spans among the arguments become its evidence. A node
+// or a spanRef is written with its name, and an ID alone.
 func (s *pass) finding(blame trace.Node, template string, parts ...any) Finding {
 	var f Finding
 	if blame.Valid() {

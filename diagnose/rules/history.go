@@ -10,8 +10,8 @@ type history struct {
 	maybeStored boundedMap[processText, spanRef]
 }
 
-// A boundedMap forgets its oldest entries, so that a long recording takes bounded memory. When the young generation is full, it
-// replaces the old one.
+// A boundedMap is a map that forgets its oldest entries, so that a long recording takes bounded memory. When the young generation is full,
+// it replaces the old one.
 type boundedMap[K comparable, V any] struct{ young, old map[K]V }
 
 const generation = 1 << 15

@@ -15,7 +15,7 @@ import (
 // one key.
 type storedKey struct{ table, column, folded string }
 
-// stored is a text as it was written, with the statement that wrote it.
+// A stored holds a text exactly as the program wrote it to a database or a store, with the span that wrote it.
 type stored struct {
 	by   spanRef
 	text string
@@ -149,7 +149,7 @@ var (
 	suffix  = regexp.MustCompile(`(?i)([-_:#/.](retry|attempt|try)[-_:]?\d*|[-_:#/]\d{1,2})$`)
 )
 
-// stem returns a text without a last part that counts attempts.
+// stem returns a text without a suffix that counts attempts, such as "-retry2" or "-2".
 func stem(text string) string {
 	if at := suffix.FindStringIndex(text); at != nil && at[0] > 0 {
 		return text[:at[0]]
@@ -167,6 +167,7 @@ func fold(text string) string {
 	}, text)
 }
 
+// sameButForCase reports whether two texts are equal apart from case and surrounding spaces.
 func sameButForCase(a, b string) bool {
 	return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b))
 }

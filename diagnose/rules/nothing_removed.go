@@ -57,7 +57,7 @@ func (s *pass) wentUnnoticed(n trace.Node) bool {
 	return s.isInJob(n) && succeeded(n) && !s.at(n).inFailedSpan
 }
 
-// handsOnZero reports whether a span's caller answered false or 0 too, and so left it to its own caller to react.
+// handsOnZero reports whether a span's answer of false or 0 was passed up: its caller answered false or 0 too, or lies outside the job.
 func (s *pass) handsOnZero(n trace.Node) bool {
 	caller := s.callerOf(n)
 	return !caller.Valid() || !s.isInJob(caller) || anyResult(caller.Result(), isZero)
@@ -113,8 +113,8 @@ func keysAndContainers(n trace.Node) (keys []trace.Value, containers []trace.Fie
 	return keys, slices.DeleteFunc(containers, func(f trace.Field) bool { return f.Value.Kind != trace.Map && f.Value.Kind != trace.List })
 }
 
-// checkContainers reports a call that left a key in a container, in the form in which the call was given it or in another. It returns
-// whether it did.
+// checkContainers reports an occurrence if a removing call left its key in a container, in the form in which the call was given the key or
+// in another. It returns whether it reported one.
 func (s *pass) checkContainers(n trace.Node, key trace.Value, containers []trace.Field) bool {
 	for _, container := range containers {
 		for _, item := range container.Value.Items {

@@ -72,6 +72,7 @@ type jobEffect struct {
 	tx  *transaction
 }
 
+// A transactionKey identifies a database transaction, whose number is unique only within its process.
 type transactionKey struct {
 	process trace.ProcessID
 	number  string
@@ -138,6 +139,7 @@ func (s *pass) addEffects(orders []int32) {
 	}
 }
 
+// at returns a span's context, which the caller may change.
 func (s *pass) at(n trace.Node) *spanContext { return &s.contexts[n.Order()] }
 
 func (s *pass) isInJob(n trace.Node) bool { return s.at(n).jobRoot != 0 }
@@ -231,7 +233,8 @@ func (s *pass) joinTransaction(e jobEffect) *transaction {
 	return tx
 }
 
-// report notes an occurrence at a span. Of the occurrences of one pattern, only the first of the greatest weight is kept.
+// report records that the current rule matched at a span. detail tells apart the rule's patterns in one function, and describe builds the
+// finding if it is to be shown. Of the occurrences of one pattern, only the first of the greatest weight is kept.
 func (s *pass) report(w weight, site trace.Node, detail string, describe func() Finding) {
 	p := pattern{rule: s.rule, detail: detail}
 	if site.Kind() == trace.Call {
@@ -246,6 +249,7 @@ func (s *pass) report(w weight, site trace.Node, detail string, describe func() 
 	}
 }
 
+// succeeded reports whether a span returned, with no error and no failing status.
 func succeeded(n trace.Node) bool { return n.Ending() == trace.Returned && !kinds.Failed(n) }
 
 // isWrite reports whether a span is a command or an outgoing request whose purpose is to change data.
@@ -327,6 +331,7 @@ func (s *pass) failureOrigin(n trace.Node) trace.Node {
 	return n
 }
 
+// endsTransaction reports whether a span is a plain COMMIT or ROLLBACK.
 func endsTransaction(n trace.Node) bool {
 	return sql.Is(n) && (strings.EqualFold(n.Name(), "rollback") || strings.EqualFold(n.Name(), "commit"))
 }

@@ -50,7 +50,7 @@ func queryPerRow(s *pass) {
 	}
 }
 
-// loops returns each query of a job that ran with a value from the rows of an earlier query.
+// loops finds a job's N+1 patterns: it returns a loop for each query that ran with a value from the rows of an earlier query.
 func loops(j *job) []*loop {
 	var found []*loop
 	listed := map[string]trace.Node{}

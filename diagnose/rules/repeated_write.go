@@ -70,7 +70,8 @@ func repeatedWrite(s *pass) {
 	}
 }
 
-// mayRepeat is false if no two writes have the same content. It is much quicker than remembering each write.
+// mayRepeat reports whether any two writes may have the same content. It compares hashes, which is much quicker than remembering each
+// write.
 func (s *pass) mayRepeat() bool {
 	seed, hashes := maphash.MakeSeed(), []uint64{}
 	for _, e := range s.effects {
@@ -82,8 +83,9 @@ func (s *pass) mayRepeat() bool {
 	return len(slices.Compact(hashes)) < len(hashes)
 }
 
-// content returns what a write says apart from its idempotency key and its timestamps, and that key. counted is false for an effect
-// that is safe to repeat, or whose values were not all recorded.
+// content returns the text by which two writes are known to be the same: a write's statement or URL and its values, without its idempotency
+// key and its timestamps. It returns that key apart. counted is false for an effect that is safe to repeat, or whose values were not all
+// recorded.
 func (s *pass) content(e jobEffect) (content string, key trace.Value, counted bool) {
 	var text strings.Builder
 	switch {

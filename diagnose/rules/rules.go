@@ -9,7 +9,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Finding is a rule's claim.
+// Finding is a likely mistake that a rule found in a scenario: a sentence for the report, and the spans that show it.
 type Finding struct {
 	Rule string
 	// Spans are those that Text cites. Where requests are scenarios of their own, some may lie in an earlier one.
@@ -150,7 +150,8 @@ func (c *Checker) Check(s *trace.Scenario, tree *trace.Tree) []Finding {
 	return findings
 }
 
-// hasGap reports whether events may be missing, since every rule rests on something that did not happen.
+// hasGap reports whether events may have been lost during a scenario. Such a scenario is not checked, since every rule rests on something
+// that did not happen.
 func (c *Checker) hasGap(s *trace.Scenario) bool {
 	return slices.ContainsFunc(c.gaps, func(gap trace.Note) bool {
 		return (s.End == 0 || gap.Time <= s.End) && (gap.Until == 0 || s.Start <= gap.Until)

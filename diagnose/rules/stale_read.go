@@ -8,7 +8,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A rowKey picks a row by one condition.
+// A rowKey identifies a database row by one condition of a statement: column = value in a table.
 type rowKey struct{ table, column, value string }
 
 // A rowRead is a row that a query gave, with the result that a call above the query made of the row.
@@ -18,7 +18,7 @@ type rowRead struct {
 	row, answer trace.Value
 }
 
-// A staleRow is a rowRead whose row has been written since.
+// A staleRow is an earlier read of a row, with the write that has since changed one of its columns, and that column's old value.
 type staleRow struct {
 	rowRead
 	write   spanRef
@@ -148,7 +148,8 @@ func (s *pass) changes(e jobEffect, column string, old trace.Value) bool {
 	return e.sql.Relative && len(e.sql.Assigned) == 1 && !slices.ContainsFunc(e.Args(), func(f trace.Field) bool { return isZero(f.Value) })
 }
 
-// checkAnswer reports a call that ran no query and gave the same result as a read that is now stale. It returns whether it did.
+// checkAnswer reports an occurrence if a call that ran no query gave the same result as a read that is now stale. It returns whether it
+// reported one.
 func (s *pass) checkAnswer(n trace.Node) bool {
 	if isEmptyResult(n.Result()) || s.past.stale.empty() {
 		return false

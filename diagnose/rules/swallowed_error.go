@@ -69,7 +69,8 @@ func swallowedError(s *pass) {
 	}
 }
 
-// follows reports whether any of some spans, which are in the tree's order, comes after one span and lies within another.
+// follows reports whether any of the spans comes later than the span after, and lies beneath the span within. The spans must be in the
+// tree's order.
 func follows(spans []trace.Node, after, within trace.Node) bool {
 	i := sort.Search(len(spans), func(i int) bool { return spans[i].Order() > after.Order() })
 	return i < len(spans) && within.Contains(spans[i])
@@ -181,6 +182,7 @@ func gaveUp(n, catcher trace.Node) bool {
 		(isEmptyResult(result) || isZero(result) || result.Text == "" && len(result.Items) == 0 && isComplete(result))
 }
 
+// isEmptyResult reports whether a call returned nothing or null. An empty list or text does not count.
 func isEmptyResult(result trace.Value) bool {
 	return result.Kind == trace.Absent || result.Kind == trace.Null
 }

@@ -104,7 +104,8 @@ func (s *pass) listedTwice(first, second trace.Node, written map[string]bool) bo
 	return false
 }
 
-// accountsTwice reports whether two items of a list have the same of a write's values, and no other item has more of them.
+// accountsTwice reports whether a list explains a write being made twice: two of its items hold the same of the written values, and no
+// other item holds more of them. In a list that was cut short, one such item is enough.
 func accountsTwice(list trace.Value, written map[string]bool) bool {
 	most, counts := 0, map[string]int{}
 	var shared [][]string
