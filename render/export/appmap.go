@@ -21,7 +21,7 @@ const appMapVersion = "1.13.1"
 
 // AppMap writes the scenarios as one AppMap.
 func AppMap(w io.Writer, r *trace.Recording, o Options) error {
-	m := newAppMap(w, r, processes(r), o.chosen(r))
+	m := newAppMap(w, r, processLookup(r), o.chosen(r))
 	if err := o.eachLoaded(r, m.add); err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func AppMap(w io.Writer, r *trace.Recording, o Options) error {
 // AppMaps makes an AppMap of each scenario that has spans. For each, save is given a file name and a function that writes the file.
 // The name has no folder in it, and is derived from the scenario's name alone.
 func AppMaps(r *trace.Recording, o Options, save func(name string, write func(io.Writer) error) error) error {
-	process, names := processes(r), appMapNames(r)
+	process, names := processLookup(r), appMapNames(r)
 	return o.eachLoaded(r, func(s *loadedScenario) error {
 		if s.Len() == 0 {
 			return nil
@@ -108,6 +108,7 @@ type appMapEvent struct {
 	ClientResponse map[string]any    `json:"http_client_response,omitempty"`
 }
 
+// An appMapValue is a parameter or a result in AppMap's format.
 type appMapValue struct {
 	Name     string `json:"name,omitempty"`
 	Class    string `json:"class"`
@@ -116,6 +117,7 @@ type appMapValue struct {
 	Size     *int   `json:"size,omitempty"`
 }
 
+// An appMapException is an error in AppMap's format, as a return event lists it.
 type appMapException struct {
 	Class    string `json:"class"`
 	Message  string `json:"message"`
@@ -124,6 +126,7 @@ type appMapException struct {
 	Line     int    `json:"lineno,omitempty"`
 }
 
+// newAppMap starts an AppMap document for some scenarios: it writes the version and the metadata, and opens the array of events.
 func newAppMap(w io.Writer, r *trace.Recording, process func(trace.ProcessID) trace.Process, of []*trace.Scenario) *appMap {
 	m := &appMap{stream: newStream(w), recording: r, process: process, threads: map[thread]int{}, exceptions: map[string]int{}}
 	m.write(`{"version":"`+appMapVersion+`","metadata":`, m.metadata(of))
@@ -206,10 +209,11 @@ func (m *appMap) add(s *loadedScenario) error {
 	return m.err
 }
 
+// emit gives an event the next ID, and writes it.
 func (m *appMap) emit(e *appMapEvent) {
 	m.lastID++
 	e.ID = m.lastID
-	m.item(e)
+	m.writeItem(e)
 }
 
 // callOf returns the event with which a span begins.
@@ -242,10 +246,11 @@ func (m *appMap) callOf(n trace.Node) *appMapEvent {
 	return e
 }
 
+// appMapRequest returns the call event for an incoming or outgoing HTTP request, with its query parameters and its body as the message.
 func appMapRequest(n trace.Node, r httpeffect.Request) *appMapEvent {
 	e, headers := &appMapEvent{Message: []appMapValue{}}, map[string]string{}
 	for _, header := range n.Arg(trace.Headers).Items {
-		headers[header.Name] = plain(header.Value)
+		headers[header.Name] = unquoted(header.Value)
 	}
 	for pair := range strings.FieldsFuncSeq(r.Query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(pair, "=")
@@ -320,10 +325,11 @@ var kindNames = map[trace.ValueKind]string{
 	trace.Time: "time", trace.List: "array", trace.Tuple: "array",
 }
 
+// appMapValueOf converts a recorded value to AppMap's form, with its text cut to 100 characters.
 func appMapValueOf(name string, v trace.Value) appMapValue {
 	const longest = 100
 	class := cmp.Or(v.Type, kindNames[v.Kind], "object")
-	value := appMapValue{Name: name, Class: class, Value: shorten(plain(v), longest), ObjectID: v.Identity}
+	value := appMapValue{Name: name, Class: class, Value: shorten(unquoted(v), longest), ObjectID: v.Identity}
 	if (v.Kind == trace.List || v.Kind == trace.Map) && v.More >= 0 {
 		value.Size = new(len(v.Items) + v.More)
 	}

@@ -19,6 +19,7 @@ type classMap struct {
 	placed map[appMapMethod]bool
 }
 
+// A methodKey identifies an entry of the class map: a recorded function, or else the name of a placeholder for effects.
 type methodKey struct {
 	function    trace.FunctionID
 	placeholder string
@@ -53,7 +54,7 @@ func (c *codeObject) child(kind, name string) *codeObject {
 	return c.Children[i]
 }
 
-// method adds a function to the map at its first call.
+// method returns how events name a function, and adds the function to the class map at its first call. args tell whether it has a receiver.
 func (c *classMap) method(f *trace.Function, runtime string, args []trace.Field) *appMapMethod {
 	key := methodKey{function: f.ID}
 	if known := c.methods[key]; known != nil {

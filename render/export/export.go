@@ -22,6 +22,7 @@ type Options struct {
 	Progress func(done, total int)
 }
 
+// chosen returns the scenarios to export.
 func (o Options) chosen(r *trace.Recording) []*trace.Scenario {
 	if o.Scenarios == nil {
 		return r.Scenarios
@@ -90,8 +91,8 @@ func (o Options) eachLoaded(r *trace.Recording, visit func(*loadedScenario) erro
 	})
 }
 
-// processes returns a function that finds a process by its ID. An ID that the catalog lacks gives the zero Process.
-func processes(r *trace.Recording) func(trace.ProcessID) trace.Process {
+// processLookup returns a function that finds a process by its ID. An ID that the catalog lacks gives the zero Process.
+func processLookup(r *trace.Recording) func(trace.ProcessID) trace.Process {
 	byID := map[trace.ProcessID]trace.Process{}
 	for _, p := range r.Processes {
 		byID[p.ID] = *p
@@ -110,6 +111,7 @@ func sourceLocation(r *trace.Recording, n trace.Node) trace.Location {
 	return r.Function(n.Function()).Location
 }
 
+// foldedCalls returns how many calls beneath a span were only counted, and have no spans of their own.
 func foldedCalls(n trace.Node) (calls int64) {
 	for _, fold := range n.Folded() {
 		calls += int64(fold.Calls)
@@ -117,8 +119,8 @@ func foldedCalls(n trace.Node) (calls int64) {
 	return calls
 }
 
-// plain renders a value, but a string without its quotes.
-func plain(v trace.Value) string {
+// unquoted renders a value, but a string without its quotes.
+func unquoted(v trace.Value) string {
 	if v.Kind == trace.String && v.More == 0 {
 		return v.Text
 	}
@@ -133,8 +135,8 @@ func shorten(text string, most int) string {
 	return string([]rune(text)[:most-1]) + trace.Ellipsis
 }
 
-// title makes a statement or a message fit to be a name: one short line of printable text.
-func title(text string) string {
+// oneLineTitle makes a statement or a message fit to be a name: one short line of printable text.
+func oneLineTitle(text string) string {
 	return shorten(trace.Printable(strings.Join(strings.Fields(text), " ")), 120)
 }
 
@@ -169,8 +171,8 @@ func (s *stream) write(syntax string, values ...any) {
 	}
 }
 
-// item writes the next item of the open array.
-func (s *stream) item(v any) {
+// writeItem writes the next item of the open array.
+func (s *stream) writeItem(v any) {
 	if s.begun {
 		s.write(",", v)
 	} else {
@@ -179,7 +181,7 @@ func (s *stream) item(v any) {
 	s.begun = true
 }
 
-// close writes the document's last syntax, and returns the first error.
+// close writes the document's last syntax, flushes, and returns the first error of any write.
 func (s *stream) close(syntax string) error {
 	s.write(syntax)
 	if s.err != nil {

@@ -49,12 +49,13 @@ const (
 	statusError  = 2
 )
 
-// A spanContext has its IDs in hexadecimal.
+// A spanContext identifies an OTLP span by its trace ID and span ID, in hexadecimal.
 type spanContext struct {
 	TraceID string `json:"traceId"`
 	SpanID  string `json:"spanId"`
 }
 
+// An otlpSpan is the message Span of OTLP, in its JSON form.
 type otlpSpan struct {
 	spanContext
 	Parent     string        `json:"parentSpanId,omitempty"`
@@ -68,12 +69,14 @@ type otlpSpan struct {
 	Status     otlpStatus    `json:"status,omitzero"`
 }
 
+// An otlpEvent is a log line or an exception that is attached to an OTLP span.
 type otlpEvent struct {
 	Time       uint64     `json:"timeUnixNano,string"`
 	Name       string     `json:"name"`
 	Attributes attributes `json:"attributes,omitempty"`
 }
 
+// An otlpStatus marks an OTLP span as failed. The zero status is left out.
 type otlpStatus struct {
 	Code    int    `json:"code"`
 	Message string `json:"message,omitempty"`
@@ -95,14 +98,15 @@ type otlpWriter struct {
 	take        func(resources []byte, spans int) error
 }
 
-// otlpBatches gives each batch to a function, as the items of an array of ResourceSpans.
+// otlpBatches converts the chosen scenarios to OTLP spans, and calls take for each batch of about batchBytes. take gets the JSON items of
+// an array of ResourceSpans, and the number of spans in them.
 func otlpBatches(r *trace.Recording, o Options, take func(resources []byte, spans int) error) error {
 	identity, err := json.Marshal([]any{r.Run, r.Processes[:min(len(r.Processes), 1)]})
 	if err != nil {
 		return err
 	}
 	t := &otlpWriter{
-		recording: r, process: processes(r), seed: sha256.Sum256(identity), take: take,
+		recording: r, process: processLookup(r), seed: sha256.Sum256(identity), take: take,
 		senders: map[trace.SpanID]spanContext{}, batch: map[trace.ProcessID][][]byte{},
 	}
 	t.causes = sync.OnceValues(func() (map[trace.SpanID]spanContext, error) { return t.findCauses(o.Scenarios) })
@@ -150,14 +154,14 @@ func (t *otlpWriter) flush() error {
 	return t.take(bytes.Join(resources, []byte(",")), spans)
 }
 
-// id derives an ID of so many bytes for the span, the scenario or the trace with a number.
-func (t *otlpWriter) id(of string, number uint64, size int) string {
+// deriveID derives an ID of so many bytes for the span, the scenario or the trace with a number.
+func (t *otlpWriter) deriveID(of string, number uint64, size int) string {
 	sum := sha256.Sum256(binary.BigEndian.AppendUint64(append(t.seed[:], of...), number))
 	return hex.EncodeToString(sum[:size])
 }
 
-// at converts a time in the recording to nanoseconds since 1970.
-func (t *otlpWriter) at(moment time.Duration) uint64 {
+// unixNanos converts a time in the recording to nanoseconds since 1970.
+func (t *otlpWriter) unixNanos(moment time.Duration) uint64 {
 	return uint64(max(t.recording.Run.Start.Add(moment).UnixNano(), 0))
 }
 
@@ -189,10 +193,10 @@ func (t *otlpWriter) traceOf(s *loadedScenario) string {
 	if len(named) == 1 {
 		return slices.Collect(maps.Keys(named))[0]
 	}
-	return t.id("trace", uint64(s.ID), 16)
+	return t.deriveID("trace", uint64(s.ID), 16)
 }
 
-// A placement is where a span stands in a trace.
+// A placement holds the IDs that a recorded span gets in OTLP: its trace's, its own and its parent's.
 type placement struct {
 	spanContext
 	parentID string
@@ -206,7 +210,7 @@ func (t *otlpWriter) placeSpans(s *loadedScenario) (top spanContext, placements 
 	top.TraceID = t.traceOf(s)
 	// A request is its own root.
 	if s.Kind != trace.Request || s.Len() == 0 || s.At(0).Size() != s.Len() || !kinds.IsIncoming(s.At(0)) {
-		top.SpanID = t.id("scenario", uint64(s.ID), 8)
+		top.SpanID = t.deriveID("scenario", uint64(s.ID), 8)
 	}
 	placements = make([]placement, s.Len())
 	for n := range s.All() {
@@ -220,7 +224,7 @@ func (t *otlpWriter) placeSpans(s *loadedScenario) (top spanContext, placements 
 			own.spanContext = parent
 			continue
 		}
-		own.spanContext, own.parentID = spanContext{parent.TraceID, t.id("span", uint64(n.ID()), 8)}, parent.SpanID
+		own.spanContext, own.parentID = spanContext{parent.TraceID, t.deriveID("span", uint64(n.ID()), 8)}, parent.SpanID
 		// The span that a header names is that of the program's own tracer, which may export it too. So its ID is never taken.
 		if header := traceparentOf(n); header.TraceID != "" && (header.TraceID != parent.TraceID || parent.SpanID == "") {
 			own.TraceID, own.parentID, own.recordedParent = header.TraceID, header.SpanID, parent

@@ -20,11 +20,13 @@ import (
 // attributes is a list of OTLP attributes that has each key once. What the conventions have no name for is under "rootline".
 type attributes []attribute
 
+// An attribute is OTLP's KeyValue.
 type attribute struct {
 	Key   string   `json:"key"`
 	Value anyValue `json:"value"`
 }
 
+// An anyValue is OTLP's AnyValue. Exactly one field is set.
 type anyValue struct {
 	String *string     `json:"stringValue,omitempty"`
 	Int    *int64      `json:"intValue,string,omitempty"`
@@ -35,6 +37,7 @@ type arrayValue struct {
 	Values []anyValue `json:"values"`
 }
 
+// set adds an attribute, in place of any that has the same key.
 func (a *attributes) set(key string, value anyValue) {
 	*a = append(slices.DeleteFunc(*a, func(old attribute) bool { return old.Key == key }), attribute{key, value})
 }
@@ -46,14 +49,14 @@ func (a *attributes) text(key, text string) {
 	}
 }
 
-// count sets an integer attribute, unless the number is zero.
-func (a *attributes) count(key string, n int64) {
+// setNonzero sets an integer attribute, unless the number is zero.
+func (a *attributes) setNonzero(key string, n int64) {
 	if n != 0 {
 		a.set(key, anyValue{Int: &n})
 	}
 }
 
-// add adds to an array of strings.
+// add appends a text to the array attribute with a key, and creates that attribute if need be.
 func (a *attributes) add(key, text string) {
 	i := slices.IndexFunc(*a, func(old attribute) bool { return old.Key == key })
 	if i < 0 {
@@ -63,34 +66,37 @@ func (a *attributes) add(key, text string) {
 	array.Values = append(array.Values, anyValue{String: &text})
 }
 
-func (a *attributes) fields(prefix string, fields []trace.Field) {
+// setFields sets a string attribute for each field, whose key is the prefix and the field's name.
+func (a *attributes) setFields(prefix string, fields []trace.Field) {
 	for _, f := range fields {
 		a.text(prefix+f.Name, f.Value.String())
 	}
 }
 
-func (a *attributes) sourceLocation(at trace.Location) {
+// setLocation sets the attributes for a source file and a line.
+func (a *attributes) setLocation(at trace.Location) {
 	a.text("code.file.path", at.File)
-	a.count("code.line.number", int64(at.Line))
+	a.setNonzero("code.line.number", int64(at.Line))
 }
 
-// address sets a host and a port from "host:port", a host alone, or the path of a Unix socket.
-func (a *attributes) address(hostKey, portKey, address string) {
+// setAddress sets a host and a port from "host:port", a host alone, or the path of a Unix socket.
+func (a *attributes) setAddress(hostKey, portKey, address string) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		host = strings.Trim(address, "[]")
 	}
 	number, _ := strconv.ParseInt(port, 10, 64)
 	a.text(hostKey, host)
-	a.count(portKey, number)
+	a.setNonzero(portKey, number)
 }
 
+// resourceAttributes returns the attributes that describe a process as an OTLP resource: its service name, PID, runtime and host.
 func resourceAttributes(p trace.Process) (a attributes) {
 	a.text("service.name", cmp.Or(p.Container, p.Program, "unknown_service"))
 	a.text("telemetry.sdk.name", "rootline")
 	a.text("telemetry.sdk.language", strings.Replace(p.Runtime, "jvm", "java", 1))
-	a.count("process.pid", int64(p.PID))
-	a.count("process.parent_pid", int64(p.ParentPID))
+	a.setNonzero("process.pid", int64(p.PID))
+	a.setNonzero("process.parent_pid", int64(p.ParentPID))
 	a.text("process.runtime.name", p.Runtime)
 	a.text("process.runtime.version", p.Version)
 	a.text("host.name", p.Host)
@@ -101,7 +107,7 @@ func resourceAttributes(p trace.Process) (a attributes) {
 // scenarioSpan returns the span that stands for a scenario as a whole, without its IDs.
 func (t *otlpWriter) scenarioSpan(s *loadedScenario) *otlpSpan {
 	name := cmp.Or(s.Name, string(s.Kind))
-	span := &otlpSpan{Name: name, Kind: kindInternal, Start: t.at(s.Start), End: t.at(s.End), Events: t.logs(s.Roots())}
+	span := &otlpSpan{Name: name, Kind: kindInternal, Start: t.unixNanos(s.Start), End: t.unixNanos(s.End), Events: t.logEvents(s.Roots())}
 	a := &span.Attributes
 	a.text("rootline.scenario.kind", string(s.Kind))
 	a.text("rootline.scenario.outcome", string(s.Outcome))
@@ -117,7 +123,7 @@ func (t *otlpWriter) scenarioSpan(s *loadedScenario) *otlpSpan {
 	for _, f := range s.Failures {
 		span.Status.Message = cmp.Or(span.Status.Message, f.Message)
 		if f.Error != nil {
-			span.Events = append(span.Events, otlpEvent{t.at(cmp.Or(f.Time, s.End)), "exception", exceptionAttributes(f.Error)})
+			span.Events = append(span.Events, otlpEvent{t.unixNanos(cmp.Or(f.Time, s.End)), "exception", exceptionAttributes(f.Error)})
 		}
 	}
 	return span
@@ -125,7 +131,10 @@ func (t *otlpWriter) scenarioSpan(s *loadedScenario) *otlpSpan {
 
 // spanOf returns the OTLP span for a call or an effect, without its IDs.
 func (t *otlpWriter) spanOf(s *loadedScenario, n trace.Node) *otlpSpan {
-	span := &otlpSpan{Name: title(n.Name()), Kind: kindInternal, Start: t.at(n.Start()), End: t.at(s.endOf(n)), Events: t.logs(n.Children())}
+	span := &otlpSpan{
+		Name: oneLineTitle(n.Name()), Kind: kindInternal,
+		Start: t.unixNanos(n.Start()), End: t.unixNanos(s.endOf(n)), Events: t.logEvents(n.Children()),
+	}
 	a, failed := &span.Attributes, n.HasError()
 	switch {
 	case sql.Is(n):
@@ -138,14 +147,14 @@ func (t *otlpWriter) spanOf(s *loadedScenario, n trace.Node) *otlpSpan {
 		f := t.recording.Function(n.Function())
 		span.Name = cmp.Or(f.Short, span.Name, string(n.Kind()))
 		a.text("code.function.name", f.Name)
-		a.fields("rootline.argument.", n.Args())
-		a.fields("rootline.changed.", n.Changed())
+		a.setFields("rootline.argument.", n.Args())
+		a.setFields("rootline.changed.", n.Changed())
 		a.text("rootline.result", n.Result().String())
 	}
-	a.sourceLocation(sourceLocation(t.recording, n))
-	a.count("thread.id", int64(n.Thread()))
-	a.count("rootline.span", int64(n.ID()))
-	a.count("rootline.folded", foldedCalls(n))
+	a.setLocation(sourceLocation(t.recording, n))
+	a.setNonzero("thread.id", int64(n.Thread()))
+	a.setNonzero("rootline.span", int64(n.ID()))
+	a.setNonzero("rootline.folded", foldedCalls(n))
 	a.text("rootline.ending", endingNames[n.Ending()])
 	for _, caught := range n.Caught() {
 		a.add("rootline.caught", caught.String())
@@ -176,19 +185,20 @@ func describeQuery(span *otlpSpan, n trace.Node) {
 		if position, err := strconv.Atoi(bind.Name); err == nil {
 			bind.Name = strconv.Itoa(position - 1)
 		}
-		a.set("db.query.parameter."+bind.Name, anyValue{String: new(plain(bind.Value))})
+		a.set("db.query.parameter."+bind.Name, anyValue{String: new(unquoted(bind.Value))})
 	}
 	if size := n.Attribute("executions").Int(); size > 1 {
-		a.count("db.operation.batch.size", size)
+		a.setNonzero("db.operation.batch.size", size)
 	}
 	if n.ResultKind() == trace.List && n.Result().More >= 0 {
 		a.set("db.response.returned_rows", anyValue{Int: new(int64(len(n.Result().Items) + n.Result().More))})
 	}
 	a.text("rootline.result", n.Result().String())
-	a.count("rootline.transaction", n.Attribute(trace.Transaction).Int())
+	a.setNonzero("rootline.transaction", n.Attribute(trace.Transaction).Int())
 }
 
-// describeCommand follows the conventions for databases where the command went to one. They have none that fit any other command.
+// describeCommand names the span of a command other than SQL, and sets its attributes. It follows the conventions for databases where the
+// command went to one, and otherwise uses keys under "rootline".
 func describeCommand(span *otlpSpan, n trace.Node) {
 	a, d := &span.Attributes, kinds.Describe(n)
 	span.Name, span.Kind = cmp.Or(effect.Join(d.Operation, d.Target), string(n.Kind())), kindClient
@@ -206,7 +216,7 @@ func describeCommand(span *otlpSpan, n trace.Node) {
 		a.text("rootline.key", d.Key)
 		a.text("rootline.access", n.Attribute(trace.Access).Text)
 	}
-	a.fields("rootline.argument.", n.Args())
+	a.setFields("rootline.argument.", n.Args())
 	a.text("rootline.result", n.Result().String())
 }
 
@@ -221,16 +231,16 @@ func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 		a.text("http.request.method", "_OTHER")
 		a.text("http.request.method_original", r.Method)
 	}
-	a.count("http.response.status_code", r.Status)
+	a.setNonzero("http.response.status_code", r.Status)
 	host := n.Attribute(trace.ServerAddress).Text
 	for _, header := range n.Arg(trace.Headers).Items {
 		switch name := strings.ToLower(header.Name); name {
 		case "host":
-			host = plain(header.Value)
+			host = unquoted(header.Value)
 		case "user-agent":
-			a.text("user_agent.original", plain(header.Value))
+			a.text("user_agent.original", unquoted(header.Value))
 		default:
-			a.add("http.request.header."+name, plain(header.Value))
+			a.add("http.request.header."+name, unquoted(header.Value))
 		}
 	}
 	a.text("rootline.request.body", n.Arg(trace.Body).String())
@@ -240,9 +250,9 @@ func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 		to := r.URL()
 		span.Kind = kindClient
 		a.text("url.full", strings.TrimSuffix(r.Target+"?"+r.Query, "?"))
-		a.count("server.port", map[string]int64{"http": 80, "https": 443}[to.Scheme])
-		a.address("server.address", "server.port", cmp.Or(to.Host, host))
-		a.address("network.peer.address", "network.peer.port", n.Attribute(trace.ServerAddress).Text)
+		a.setNonzero("server.port", map[string]int64{"http": 80, "https": 443}[to.Scheme])
+		a.setAddress("server.address", "server.port", cmp.Or(to.Host, host))
+		a.setAddress("network.peer.address", "network.peer.port", n.Attribute(trace.ServerAddress).Text)
 		return n.HasError() || r.Status >= http.StatusBadRequest
 	}
 	span.Kind = kindServer
@@ -251,14 +261,14 @@ func describeRequest(span *otlpSpan, n trace.Node) (failed bool) {
 	if kinds.IsOutgoing(n.Parent()) {
 		a.text("url.scheme", httpeffect.RequestOf(n.Parent()).URL().Scheme)
 	}
-	a.address("server.address", "server.port", host)
-	a.address("client.address", "client.port", n.Attribute(trace.ClientAddress).Text)
+	a.setAddress("server.address", "server.port", host)
+	a.setAddress("client.address", "client.port", n.Attribute(trace.ClientAddress).Text)
 	// An exception that the server made a 4xx of is the client's fault.
 	return r.Status >= http.StatusInternalServerError || n.HasError() && r.Status < http.StatusBadRequest
 }
 
-// logs returns an event for each log line among some spans.
-func (t *otlpWriter) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {
+// logEvents returns an event for each log line among some spans.
+func (t *otlpWriter) logEvents(among iter.Seq[trace.Node]) (events []otlpEvent) {
 	for n := range among {
 		if !isEvent(n) {
 			continue
@@ -268,13 +278,14 @@ func (t *otlpWriter) logs(among iter.Seq[trace.Node]) (events []otlpEvent) {
 			a = exceptionAttributes(n.Error())
 		}
 		a.text("rootline.level", n.Attribute(trace.Level).Text)
-		a.fields("rootline.argument.", n.Args())
-		a.sourceLocation(sourceLocation(t.recording, n))
-		events = append(events, otlpEvent{t.at(n.Start()), cmp.Or(n.Name(), string(n.Kind())), a})
+		a.setFields("rootline.argument.", n.Args())
+		a.setLocation(sourceLocation(t.recording, n))
+		events = append(events, otlpEvent{t.unixNanos(n.Start()), cmp.Or(n.Name(), string(n.Kind())), a})
 	}
 	return events
 }
 
+// exceptionAttributes returns the attributes of an exception event: the error's type, its message, and a stack trace with its causes.
 func exceptionAttributes(err *trace.Error) (a attributes) {
 	a.text("exception.type", err.Type)
 	a.text("exception.message", err.Message)

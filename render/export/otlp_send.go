@@ -39,7 +39,7 @@ type Endpoint struct {
 	pause time.Duration
 }
 
-// NewEndpoint takes a URL, to which it adds /v1/traces if it has no path.
+// NewEndpoint returns the endpoint for an http or https URL. It adds /v1/traces to a URL that has no path.
 func NewEndpoint(address string) (*Endpoint, error) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
@@ -56,7 +56,8 @@ func (e *Endpoint) String() string {
 	return (&url.URL{Scheme: e.url.Scheme, Host: e.url.Host, Path: e.url.Path}).String()
 }
 
-// SetHeader takes "NAME=VALUE" or "NAME: VALUE". Its errors never quote what it was given, which may be a secret.
+// SetHeader sets a header for every request, from "NAME=VALUE" or "NAME: VALUE". Its errors never quote what it was given, which may be a
+// secret.
 func (e *Endpoint) SetHeader(header string) error {
 	found := regexp.MustCompile(`^\s*([\w!#$%&'*+.^|~-]+)\s*[=:]\s*(\PC*?)\s*$`).FindStringSubmatch(header)
 	if found == nil {
@@ -66,7 +67,8 @@ func (e *Endpoint) SetHeader(header string) error {
 	return nil
 }
 
-// SetHeaders takes a list in the form of OTEL_EXPORTER_OTLP_HEADERS: commas between the headers, and percent-encoding within them.
+// SetHeaders sets headers from a list in the form of OTEL_EXPORTER_OTLP_HEADERS: commas between the headers, and percent-encoding within
+// them.
 func (e *Endpoint) SetHeaders(list string) error {
 	for header := range strings.SplitSeq(list, ",") {
 		decoded, err := url.PathUnescape(header)
@@ -114,13 +116,13 @@ func (e *Endpoint) Send(r *trace.Recording, o Options) (taken int, err error) {
 		return nil
 	})
 	if err == nil && rejected > 0 {
-		err = fmt.Errorf("%s rejected %d of the spans: %s", e, rejected, cmp.Or(title(reason), "it gave no reason"))
+		err = fmt.Errorf("%s rejected %d of the spans: %s", e, rejected, cmp.Or(oneLineTitle(reason), "it gave no reason"))
 	}
 	return taken, err
 }
 
-// deliver posts a batch, and retries where the protocol allows. It does not retry a server that has never taken a connection, whose
-// address is more likely mistyped.
+// deliver posts a batch and returns the response's body. It sleeps and retries where the protocol allows, but not for a server that has
+// never taken a connection, whose address is more likely mistyped.
 func (e *Endpoint) deliver(body []byte, hasAnswered bool) ([]byte, error) {
 	for attempt, pause := 1, e.pause; ; attempt, pause = attempt+1, 2*pause {
 		response, answer, err := e.post(body)
@@ -142,6 +144,7 @@ func (e *Endpoint) deliver(body []byte, hasAnswered bool) ([]byte, error) {
 	}
 }
 
+// post sends one gzipped batch, once and without following redirects. It returns the closed response, and the first 64 KiB of its body.
 func (e *Endpoint) post(body []byte) (*http.Response, []byte, error) {
 	request, err := http.NewRequest(http.MethodPost, e.url.String(), bytes.NewReader(body))
 	if err != nil {
@@ -184,7 +187,7 @@ func retryAfter(response *http.Response, otherwise time.Duration) time.Duration 
 func responseError(response *http.Response, answer []byte) error {
 	isPage := strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 	text := strings.TrimSpace(fmt.Sprintf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
-	if said := title(cmp.Or(gjson.GetBytes(answer, "message").String(), string(answer))); said != "" && !isPage {
+	if said := oneLineTitle(cmp.Or(gjson.GetBytes(answer, "message").String(), string(answer))); said != "" && !isPage {
 		text += ": " + said
 	}
 	switch code := response.StatusCode; {
@@ -193,7 +196,7 @@ func responseError(response *http.Response, answer []byte) error {
 	case code/100 == 2:
 		return nil
 	case code/100 == 3:
-		text += "; it points to " + title(response.Header.Get("Location")) + ", which is not followed"
+		text += "; it points to " + oneLineTitle(response.Header.Get("Location")) + ", which is not followed"
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		text += "; give credentials with --header or OTEL_EXPORTER_OTLP_HEADERS"
 	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed:

@@ -25,7 +25,7 @@ func Perfetto(w io.Writer, r *trace.Recording, o Options) error {
 	for _, p := range r.Processes {
 		// The program's own numbers may recur, after an exec or on another host.
 		name := strings.TrimSpace(fmt.Sprintf("%s %s (PID %d)", p.Container, p.Program, p.PID))
-		t.item(traceEvent{Phase: "M", Name: "process_name", PID: p.ID, Args: map[string]any{"name": name}})
+		t.writeItem(traceEvent{Phase: "M", Name: "process_name", PID: p.ID, Args: map[string]any{"name": name}})
 		t.lastTrack = max(t.lastTrack, int(p.ID))
 	}
 	if err := o.eachLoaded(r, t.add); err != nil {
@@ -33,7 +33,7 @@ func Perfetto(w io.Writer, r *trace.Recording, o Options) error {
 	}
 	for _, note := range r.Notes {
 		if note.Kind == trace.Gap {
-			t.item(traceEvent{Phase: "i", Scope: "g", Category: "gap", Name: title(note.Text), Time: micros(max(note.Time, 0))})
+			t.writeItem(traceEvent{Phase: "i", Scope: "g", Category: "gap", Name: oneLineTitle(note.Text), Time: micros(max(note.Time, 0))})
 		}
 	}
 	return t.close("]}\n")
@@ -54,7 +54,7 @@ type traceEvent struct {
 	Args     map[string]any  `json:"args,omitempty"`
 }
 
-// micros is written in microseconds, to the nanosecond. It is never negative.
+// A micros is a duration that JSON shows in microseconds, to the nanosecond. It is never negative.
 type micros time.Duration
 
 func (m micros) MarshalJSON() ([]byte, error) {
@@ -114,10 +114,11 @@ func (t *timeline) allocateTrack(in row, start, end time.Duration) *track {
 	if len(t.rows[in]) > 1 {
 		name += fmt.Sprintf(" (%d)", len(t.rows[in]))
 	}
-	t.item(traceEvent{Phase: "M", Name: "thread_name", PID: in.process, TID: added.id, Args: map[string]any{"name": name}})
+	t.writeItem(traceEvent{Phase: "M", Name: "thread_name", PID: in.process, TID: added.id, Args: map[string]any{"name": name}})
 	return added
 }
 
+// event returns a trace event on this track. phase is the format's letter for the event's type, such as "X" for a slice.
 func (on *track) event(phase, category, name string, at time.Duration) traceEvent {
 	return traceEvent{Phase: phase, Category: category, Name: name, PID: on.process, TID: on.id, Time: micros(max(at, 0))}
 }
@@ -125,7 +126,7 @@ func (on *track) event(phase, category, name string, at time.Duration) traceEven
 // add writes a scenario's slices, with an arrow to each span that is on another track than its parent.
 func (t *timeline) add(s *loadedScenario) error {
 	if s.Kind != trace.Program || s.Outcome == trace.Failed {
-		e := t.allocateTrack(row{thread{process: s.Process}, true}, s.Start, s.End).event("X", "scenario", title(s.Name), s.Start)
+		e := t.allocateTrack(row{thread{process: s.Process}, true}, s.Start, s.End).event("X", "scenario", oneLineTitle(s.Name), s.Start)
 		e.Duration, e.Args = new(micros(s.End-s.Start)), map[string]any{"outcome": s.Outcome, "kind": s.Kind}
 		if s.Outcome.HasFailure() {
 			e.Name = "FAILED " + e.Name
@@ -133,7 +134,7 @@ func (t *timeline) add(s *loadedScenario) error {
 		if len(s.Failures) > 0 {
 			e.Args["failure"] = s.Failures[0].Message
 		}
-		t.item(e)
+		t.writeItem(e)
 	}
 	placed := make([]slice, s.Len())
 	for n := range s.All() {
@@ -148,13 +149,13 @@ func (t *timeline) add(s *loadedScenario) error {
 		} else {
 			own.track = t.allocateTrack(row{thread: thread{n.Process(), n.Thread()}}, n.Start(), s.endOf(n))
 		}
-		t.item(t.eventOf(s, n, own.track))
+		t.writeItem(t.eventOf(s, n, own.track))
 		if parent.track != nil && parent.track != own.track && s.endOf(n) > n.Start() {
 			// An arrow's end belongs to the innermost slice at its time, which for the parent is certain only at its start.
 			from, to := parent.event("s", "cause", "cause", parent.start), own.event("f", "cause", "cause", n.Start())
 			from.Flow, to.Flow, to.Binding = n.ID(), n.ID(), "e"
-			t.item(from)
-			t.item(to)
+			t.writeItem(from)
+			t.writeItem(to)
 		}
 		if kinds.IsOutgoing(n) && s.Kind == trace.Program {
 			t.senders[n.ID()] = *own
@@ -163,8 +164,9 @@ func (t *timeline) add(s *loadedScenario) error {
 	return t.err
 }
 
+// eventOf returns the slice for a span, or the instant event for a log line, with the span's values as its arguments.
 func (t *timeline) eventOf(s *loadedScenario, n trace.Node, on *track) traceEvent {
-	e := on.event("X", string(n.Kind()), title(cmp.Or(t.recording.Function(n.Function()).Short, n.Name())), n.Start())
+	e := on.event("X", string(n.Kind()), oneLineTitle(cmp.Or(t.recording.Function(n.Function()).Short, n.Name())), n.Start())
 	if kinds.IsLog(n) && s.endOf(n) == n.Start() {
 		e.Phase, e.Scope = "i", "t"
 	} else {

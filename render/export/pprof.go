@@ -40,14 +40,14 @@ func Pprof(w io.Writer, r *trace.Recording, o Options) error {
 	}
 	p.text("")
 	// The last is shown by default.
-	p.message(profileSampleType, numbers(p.text("calls"), p.text("count")))
-	p.message(profileSampleType, numbers(p.text("wall"), p.text("nanoseconds")))
+	p.addMessage(profileSampleType, integerMessage(p.text("calls"), p.text("count")))
+	p.addMessage(profileSampleType, integerMessage(p.text("wall"), p.text("nanoseconds")))
 	// This mapping has its functions, files and lines, so that pprof looks for no executable.
-	p.message(profileMapping, numbers(1, 0, 0, 0, p.text("rootline"), 0, 1, 1, 1))
-	p.number(profileComment, p.text(trace.Printable(strings.Join(r.Run.Command, " "))))
-	p.number(profileTime, uint64(max(r.Run.Start.UnixNano(), 0)))
+	p.addMessage(profileMapping, integerMessage(1, 0, 0, 0, p.text("rootline"), 0, 1, 1, 1))
+	p.addNumber(profileComment, p.text(trace.Printable(strings.Join(r.Run.Command, " "))))
+	p.addNumber(profileTime, uint64(max(r.Run.Start.UnixNano(), 0)))
 	if r.Exit != nil {
-		p.number(profileDuration, uint64(r.Exit.Time))
+		p.addNumber(profileDuration, uint64(r.Exit.Time))
 	}
 	if err := o.eachLoaded(r, p.add); err != nil {
 		return err
@@ -58,7 +58,8 @@ func Pprof(w io.Writer, r *trace.Recording, o Options) error {
 	return p.to.Close()
 }
 
-// A profile is written as it goes, since the repeated fields of a message may come in any order.
+// A profile writes pprof's Profile message a field at a time, which works because repeated fields may come in any order. It keeps the
+// tables of the strings, functions and locations written so far.
 type profile struct {
 	to        *gzip.Writer
 	pending   []byte
@@ -75,30 +76,35 @@ type frameKey struct {
 	trace.Location
 }
 
-// numbers returns a message whose fields are integers, numbered from 1.
-func numbers(values ...uint64) (message []byte) {
+// integerMessage encodes a protobuf message whose fields are the given integers, numbered from 1.
+func integerMessage(values ...uint64) (message []byte) {
 	for i, value := range values {
 		message = appendNumber(message, protowire.Number(i+1), value)
 	}
 	return message
 }
 
+// appendNumber appends a protobuf varint field.
 func appendNumber(to []byte, field protowire.Number, value uint64) []byte {
 	return protowire.AppendVarint(protowire.AppendTag(to, field, protowire.VarintType), value)
 }
 
+// appendBytes appends a length-delimited protobuf field.
 func appendBytes(to []byte, field protowire.Number, data []byte) []byte {
 	return protowire.AppendBytes(protowire.AppendTag(to, field, protowire.BytesType), data)
 }
 
-func (p *profile) number(field protowire.Number, n uint64) {
+// addNumber buffers an integer field of the Profile message.
+func (p *profile) addNumber(field protowire.Number, n uint64) {
 	p.pending = appendNumber(p.pending, field, n)
 }
 
-func (p *profile) message(field protowire.Number, m []byte) {
+// addMessage buffers a field of the Profile message that holds an encoded message or a string.
+func (p *profile) addMessage(field protowire.Number, m []byte) {
 	p.pending = appendBytes(p.pending, field, m)
 }
 
+// flush writes the buffered fields to the gzip stream.
 func (p *profile) flush() error {
 	_, err := p.to.Write(p.pending)
 	p.pending = p.pending[:0]
@@ -111,18 +117,19 @@ func (p *profile) text(s string) uint64 {
 	if !known {
 		index = uint64(len(p.strings))
 		p.strings[strings.Clone(s)] = index
-		p.message(profileString, []byte(trace.Printable(s)))
+		p.addMessage(profileString, []byte(trace.Printable(s)))
 	}
 	return index
 }
 
-// location returns the ID of a line of a function. Line zero stands for the function's first line.
+// location returns the ID of a line of a function, and adds the function and the location to the profile if they are new. Line zero stands
+// for the function's first line.
 func (p *profile) location(f frameKey, line int) uint64 {
 	const locationLine = 4
 	if p.functions[f] == 0 {
 		p.functions[f] = uint64(len(p.functions) + 1)
 		// With no system name, pprof does not take <init> for a template of C++.
-		p.message(profileFunction, numbers(p.functions[f], p.text(f.name), 0, p.text(f.File), uint64(f.Line)))
+		p.addMessage(profileFunction, integerMessage(p.functions[f], p.text(f.name), 0, p.text(f.File), uint64(f.Line)))
 	}
 	if line <= 0 || f.File == "" {
 		line = f.Line
@@ -130,22 +137,23 @@ func (p *profile) location(f frameKey, line int) uint64 {
 	key := [2]uint64{p.functions[f], uint64(line)}
 	if p.locations[key] == 0 {
 		p.locations[key] = uint64(len(p.locations) + 1)
-		p.message(profileLocation, appendBytes(numbers(p.locations[key], 1), locationLine, numbers(key[:]...)))
+		p.addMessage(profileLocation, appendBytes(integerMessage(p.locations[key], 1), locationLine, integerMessage(key[:]...)))
 	}
 	return p.locations[key]
 }
 
-func (p *profile) function(id trace.FunctionID) frameKey {
+// functionFrame returns the frame for a recorded function.
+func (p *profile) functionFrame(id trace.FunctionID) frameKey {
 	f := p.recording.Function(id)
 	return frameKey{f.Name, f.Location}
 }
 
-// frame returns the function for a span. An effect is named so that its repeats add up.
-func (p *profile) frame(n trace.Node) frameKey {
+// spanFrame returns the frame for a call or an effect. An effect is named so that its repeats add up.
+func (p *profile) spanFrame(n trace.Node) frameKey {
 	if n.Kind() == trace.Call {
-		return p.function(n.Function())
+		return p.functionFrame(n.Function())
 	}
-	return frameKey{name: title(kinds.Of(n).Summary(n))}
+	return frameKey{name: oneLineTitle(kinds.Of(n).Summary(n))}
 }
 
 // A stack is a location on top of another stack, with the calls and the time that were spent there.
@@ -170,19 +178,19 @@ func (p *profile) add(s *loadedScenario) error {
 	}
 	callers := make([]*stack, s.Len())
 	for n := range s.All() {
-		below, frame := callers[n.Order()], p.frame(n)
+		below, frame := callers[n.Order()], p.spanFrame(n)
 		own := push(below, p.location(frame, 0))
 		own.calls, own.wall = own.calls+1, own.wall+s.ownTime(n)
 		for _, fold := range n.Folded() {
-			push(own, p.location(p.function(fold.Function), 0)).calls += fold.Calls
+			push(own, p.location(p.functionFrame(fold.Function), 0)).calls += fold.Calls
 		}
 		for child := range n.Children() {
 			callers[child.Order()] = push(below, p.location(frame, child.CallLine()))
 		}
 	}
 	const sampleLocations, sampleValues, sampleLabel = 1, 2, 3
-	labels := appendBytes(nil, sampleLabel, numbers(p.text("scenario"), p.text(s.Name)))
-	labels = appendBytes(labels, sampleLabel, numbers(p.text("outcome"), p.text(string(s.Outcome))))
+	labels := appendBytes(nil, sampleLabel, integerMessage(p.text("scenario"), p.text(s.Name)))
+	labels = appendBytes(labels, sampleLabel, integerMessage(p.text("outcome"), p.text(string(s.Outcome))))
 	for _, top := range stacks {
 		if top.calls == 0 {
 			continue
@@ -192,7 +200,7 @@ func (p *profile) add(s *loadedScenario) error {
 			locations = protowire.AppendVarint(locations, at.location)
 		}
 		values := protowire.AppendVarint(protowire.AppendVarint(nil, top.calls), uint64(top.wall))
-		p.message(profileSample, append(appendBytes(appendBytes(nil, sampleLocations, locations), sampleValues, values), labels...))
+		p.addMessage(profileSample, append(appendBytes(appendBytes(nil, sampleLocations, locations), sampleValues, values), labels...))
 	}
 	return p.flush()
 }
