@@ -22,6 +22,10 @@ public final class Agent {
 
     private Agent() {}
 
+    /**
+     * Is called by the JVM before main. Starts whichever mode the folder asks for, and reports a failure in that
+     * folder.
+     */
     public static void premain(String option, Instrumentation jvm) {
         File folder = new File(String.valueOf(option));
         // An exception that left this method would end the JVM.
@@ -34,7 +38,7 @@ public final class Agent {
             }
             loaded = true;
             if (records) {
-                start(Settings.in(folder), folder, jvm);
+                startRecording(Settings.in(folder), folder, jvm);
             } else if (serves) {
                 RawBinder.bind(jvm);
                 Driver.jvm = jvm;
@@ -46,7 +50,9 @@ public final class Agent {
         }
     }
 
-    /** Is called when a collector attaches to a JVM that is not on standby yet. */
+    /**
+     * Puts the JVM on standby with a request to record already pending. The JVM calls this when a collector attaches.
+     */
     public static void agentmain(String option, Instrumentation jvm) {
         File folder = new File(String.valueOf(option));
         try {
@@ -56,6 +62,7 @@ public final class Agent {
         }
     }
 
+    /** Opens the attach mailbox, and starts the thread that polls it. */
     private static void standBy(File folder, boolean isPending, Instrumentation jvm)
             throws ReflectiveOperationException {
         RawBinder.bind(jvm);
@@ -63,7 +70,12 @@ public final class Agent {
         Standby.begin(jvm);
     }
 
-    private static void start(Settings settings, File folder, Instrumentation jvm) throws ReflectiveOperationException {
+    /**
+     * Installs the probe in a JVM that is starting. A build tool's daemon is left alone, and Gradle's client only
+     * passes the agent on.
+     */
+    private static void startRecording(Settings settings, File folder, Instrumentation jvm)
+            throws ReflectiveOperationException {
         Program program = new Program(settings.one("command"));
         if (program.isDaemon()) {
             return;

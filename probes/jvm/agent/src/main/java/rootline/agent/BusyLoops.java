@@ -19,14 +19,14 @@ final class BusyLoops {
      */
     static Set<String> owners() {
         try {
-            return sample();
+            return sampleLoopOwners();
         } catch (SecurityException e) {
             // A loop that stays slow is better than probes that cannot be taken out.
             return Collections.emptySet();
         }
     }
 
-    private static Set<String> sample() {
+    private static Set<String> sampleLoopOwners() {
         Map<Thread, StackTraceElement[]> first = Thread.getAllStackTraces();
         Map<Thread, Integer> lasting = new HashMap<>();
         for (Map.Entry<Thread, StackTraceElement[]> entry : first.entrySet()) {
@@ -38,7 +38,8 @@ final class BusyLoops {
             Standby.pause(INTERVAL);
             Map<Thread, StackTraceElement[]> now = Thread.getAllStackTraces();
             for (Thread thread : new HashSet<>(lasting.keySet())) {
-                int shared = isBusy(thread, now.get(thread)) ? shared(first.get(thread), now.get(thread)) : 0;
+                int shared =
+                        isBusy(thread, now.get(thread)) ? countSharedFrames(first.get(thread), now.get(thread)) : 0;
                 lasting.put(thread, Math.min(lasting.get(thread), shared));
                 lasting.remove(thread, 0);
             }
@@ -56,7 +57,7 @@ final class BusyLoops {
     }
 
     /** Counts the outermost frames that run the same methods. */
-    private static int shared(StackTraceElement[] a, StackTraceElement[] b) {
+    private static int countSharedFrames(StackTraceElement[] a, StackTraceElement[] b) {
         int count = 0;
         for (; count < Math.min(a.length, b.length); count++) {
             StackTraceElement one = a[a.length - 1 - count];

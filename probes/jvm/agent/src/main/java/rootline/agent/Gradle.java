@@ -23,6 +23,10 @@ public final class Gradle implements ClassFileTransformer, Opcodes {
 
     private Gradle() {}
 
+    /**
+     * Removes the agent from this JVM's JAVA_TOOL_OPTIONS, and has Gradle's main method rewritten to add the init
+     * script.
+     */
     static void redirect(Settings settings, Instrumentation jvm) {
         String option = settings.one("option");
         String rest = System.getenv(OPTIONS) == null
@@ -39,7 +43,10 @@ public final class Gradle implements ClassFileTransformer, Opcodes {
         jvm.addTransformer(new Gradle());
     }
 
-    /** Returns the arguments that Gradle's main method goes on with. */
+    /**
+     * Returns Gradle's arguments with those for the init script in front. Instrumented code calls this at the start of
+     * main.
+     */
     public static String[] arguments(String[] given) {
         String[] all = Arrays.copyOf(added, added.length + given.length);
         System.arraycopy(given, 0, all, added.length, given.length);

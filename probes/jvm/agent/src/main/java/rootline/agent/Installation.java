@@ -91,6 +91,10 @@ final class Installation implements Probe.Starter {
         current = null;
     }
 
+    /**
+     * Starts a collector if the settings name one, sets the budget and opens the stream. Returns false if the collector
+     * cannot be reached.
+     */
     @Override
     public boolean connect() {
         try {
@@ -128,6 +132,7 @@ final class Installation implements Probe.Starter {
         }
     }
 
+    /** Loads the classes that recording needs, and puts the hooks into the JDK. */
     @Override
     public void prepare(ThreadState threadState) {
         preloadClasses(threadState);

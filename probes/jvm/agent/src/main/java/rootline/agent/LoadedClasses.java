@@ -36,7 +36,7 @@ final class LoadedClasses {
                 hooked.add(type);
             }
         }
-        transform(hooked);
+        retransformUnlessLooping(hooked);
     }
 
     /**
@@ -52,7 +52,7 @@ final class LoadedClasses {
                 others.add(type);
             }
         }
-        transform(others);
+        retransformUnlessLooping(others);
         Set<Class<?>> wanted = new LinkedHashSet<>();
         for (Class<?> type : jvm.getAllLoadedClasses()) {
             if (!Modules.isJdk(type.getClassLoader()) && jvm.isModifiableClass(type)) {
@@ -64,14 +64,14 @@ final class LoadedClasses {
             }
         }
         wanted.removeAll(others);
-        transform(new ArrayList<>(wanted));
+        retransformUnlessLooping(new ArrayList<>(wanted));
         others.clear();
         for (Class<?> proxy : proxies) {
             if (transformer.wants(proxy)) {
                 others.add(proxy);
             }
         }
-        transform(others);
+        retransformUnlessLooping(others);
     }
 
     /** Gives each class its own code back. The transformer must have been removed. */
@@ -83,25 +83,26 @@ final class LoadedClasses {
                 changed.add(type);
             }
         }
-        transform(changed);
+        retransformUnlessLooping(changed);
     }
 
-    private void transform(List<Class<?>> types) {
+    /** Retransforms classes, except those with a busy loop. Adds a note for each class that stays unrecorded. */
+    private void retransformUnlessLooping(List<Class<?>> types) {
         List<Class<?>> free = new ArrayList<>();
         for (Class<?> type : types) {
             if (!looping.contains(type.getName())) {
                 free.add(type);
             } else if (!Modules.isJdk(type.getClassLoader())) {
-                note(type, " is not recorded: a thread is busy in a loop of it, which would stay slow");
+                noteUnrecorded(type, " is not recorded: a thread is busy in a loop of it, which would stay slow");
             }
         }
         for (Map.Entry<Class<?>, String> refused :
                 retransformer.retransform(free).entrySet()) {
-            note(refused.getKey(), " runs as it is and is not recorded: " + refused.getValue());
+            noteUnrecorded(refused.getKey(), " runs as it is and is not recorded: " + refused.getValue());
         }
     }
 
-    private static void note(Class<?> type, String problem) {
+    private static void noteUnrecorded(Class<?> type, String problem) {
         Probe.note(Probe.UNRECORDED, type.getName() + problem);
     }
 }

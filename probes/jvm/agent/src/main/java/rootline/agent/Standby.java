@@ -61,6 +61,7 @@ final class Standby implements Runnable {
         }
     }
 
+    /** Sleeps, and returns early if the thread is interrupted. */
     static void pause(long milliseconds) {
         try {
             Thread.sleep(milliseconds);
@@ -70,6 +71,10 @@ final class Standby implements Runnable {
         }
     }
 
+    /**
+     * Takes the mailbox's request: removes the last collector's probe, and installs a probe for the new collector if
+     * there is one.
+     */
     private void handleRequest() {
         File folder = AttachMailbox.takeRequest();
         // The last collector's request to stop may be read with the next collector's folder. That collector's own

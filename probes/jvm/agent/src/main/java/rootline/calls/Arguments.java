@@ -18,6 +18,7 @@ final class Arguments {
     /** Has a bit for each argument that is a mutable object. */
     private int mutable;
 
+    /** Empties the list for a new call, and makes room for its arguments. */
     void reset(int expected) {
         if (objects.length < expected) {
             words = new long[3 * Format.CALL_PARAMETERS];

@@ -95,6 +95,7 @@ public final class Call extends Span {
         }
     }
 
+    /** Adds the next argument, which is an object. */
     public Call add(Object argument) {
         if (threadState != null) {
             arguments.add(argument);
@@ -102,6 +103,7 @@ public final class Call extends Span {
         return this;
     }
 
+    /** Adds the next argument, which is a primitive given by its bits. */
     public Call add(long bits) {
         if (threadState != null) {
             arguments.add(bits);
@@ -109,6 +111,7 @@ public final class Call extends Span {
         return this;
     }
 
+    /** Starts the call once its arguments are added. Returns this call, or one that does nothing if starting failed. */
     @DontInline
     public Call begin() {
         if (threadState == null) {
@@ -131,6 +134,10 @@ public final class Call extends Span {
         return threadState.depth == depth ? this : IDLE;
     }
 
+    /**
+     * Finds the call's parent, sends the call's start unless the budget defers it, and pushes the call on the thread's
+     * stack.
+     */
     private void start() {
         Span parent = threadState.nearest();
         Anchor within = parent == null ? null : parent.scenario;
@@ -192,6 +199,7 @@ public final class Call extends Span {
         }
     }
 
+    /** Returns the source line that is running, or 0 before the first. */
     int line() {
         return at == 0 ? 0 : function.lines[at];
     }
@@ -232,22 +240,27 @@ public final class Call extends Span {
         at = index;
     }
 
+    /** Ends a call that returns nothing. */
     public static void returned(Call call) {
         call.end(null, null, 0);
     }
 
+    /** Ends a call that returns an object. */
     public static void returned(Object result, Call call) {
         call.end(null, result, 0);
     }
 
+    /** Ends a call that returns a primitive, given by its bits. */
     public static void returned(long bits, Call call) {
         call.end(null, null, bits);
     }
 
+    /** Ends a call that an exception leaves. */
     public static void threw(Throwable error, Call call) {
         call.end(error, null, 0);
     }
 
+    /** Records that a handler in the call has caught an exception. Only a call's first few are sent. */
     @DontInline
     public static void caught(Throwable error, Call call) {
         if (call.threadState == null) {
@@ -257,7 +270,7 @@ public final class Call extends Span {
             call.endInnerCalls(error);
             if (call.caught++ < MAX_CAUGHT) {
                 call.threadState.busy = true;
-                call.raise(error);
+                call.sendException(error);
             }
             call.threadState.reportFault(error);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
@@ -271,7 +284,7 @@ public final class Call extends Span {
     /**
      * Sends an exception that has reached this call, unless too many calls of the function have been sent for theirs.
      */
-    private void raise(Throwable error) {
+    private void sendException(Throwable error) {
         if (!deferred || budgetEntry.excuse()) {
             sendDeferred();
             Records.send(Format.RAISE, this, threadState.thrown(error), System.identityHashCode(error));
@@ -280,16 +293,17 @@ public final class Call extends Span {
 
     /** Ends a call whose real end was not seen. */
     void abandon() {
-        finish(Format.ENDING_UNSEEN, null, null, 0);
+        sendEndAndPop(Format.ENDING_UNSEEN, null, null, 0);
     }
 
     /** Ends the inner calls whose ends were missed. If an exception is given, they end with it. */
     private void endInnerCalls(Throwable error) {
         while (threadState.depth > depth) {
-            threadState.top().finish(error == null ? Format.ENDING_UNSEEN : Format.ENDING_THREW, error, null, 0);
+            threadState.top().sendEndAndPop(error == null ? Format.ENDING_UNSEEN : Format.ENDING_THREW, error, null, 0);
         }
     }
 
+    /** Ends this call and any inner calls that are still open. The error is null if the method returned. */
     @DontInline
     private void end(Throwable error, Object result, long bits) {
         if (threadState == null || threadState.depth < depth) {
@@ -300,21 +314,22 @@ public final class Call extends Span {
                 at(0);
             }
             endInnerCalls(error);
-            finish(error == null ? Format.ENDING_RETURNED : Format.ENDING_THREW, error, result, bits);
+            sendEndAndPop(error == null ? Format.ENDING_RETURNED : Format.ENDING_THREW, error, result, bits);
         } catch (VirtualMachineError | RuntimeException | LinkageError e) {
             threadState.fault = e;
             LostCalls.newFault = e;
         }
     }
 
-    private void finish(int ending, Throwable error, Object result, long bits) {
+    /** Sends the call's end, or only counts a call that is still deferred, and pops the call off the thread's stack. */
+    private void sendEndAndPop(int ending, Throwable error, Object result, long bits) {
         threadState.busy = true;
         try {
             if (budgetEntry != null && budgetEntry.addPath(path, morePath)) {
                 sendDeferred();
             }
             if (error != null) {
-                raise(error);
+                sendException(error);
             }
             if (deferred) {
                 threadState.budget.fold(budgetEntry, base);

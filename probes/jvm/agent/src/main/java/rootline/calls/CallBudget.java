@@ -95,13 +95,13 @@ public final class CallBudget {
         }
         Entry entry = function.number < entries.length ? entries[function.number] : null;
         if (entry == null || entry.round != round) {
-            entry = start(function);
+            entry = newEntry(function);
         }
         entry.calls++;
         return entry;
     }
 
-    private Entry start(Function function) {
+    private Entry newEntry(Function function) {
         if (function.number >= entries.length) {
             entries = Arrays.copyOf(entries, 2 * function.number);
         }

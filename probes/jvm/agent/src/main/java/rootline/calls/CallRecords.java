@@ -11,6 +11,7 @@ import rootline.wire.Stream;
 final class CallRecords {
     private CallRecords() {}
 
+    /** Reads a call's arguments, and sends the record of its start. */
     @DontInline
     static void call(Call call, Span parent) {
         Stream stream = Stream.INSTANCE;
@@ -28,6 +29,10 @@ final class CallRecords {
         }
     }
 
+    /**
+     * Writes a call's start and gives the call a slot. Returns false if the arguments must be read again. The lock must
+     * be held.
+     */
     private static boolean writeCall(Stream stream, long now, Call call, Span parent) {
         call.function.send();
         stream.announce();
@@ -40,6 +45,7 @@ final class CallRecords {
         return true;
     }
 
+    /** Sends the record of a call's end, with its result, its path and the arguments that it has changed. */
     @DontInline
     static void leave(Call call, int ending, Object result, long bits) {
         Stream stream = Stream.INSTANCE;
@@ -69,6 +75,9 @@ final class CallRecords {
         }
     }
 
+    /**
+     * Writes a call's end and releases its slot. Returns false if the values must be read again. The lock must be held.
+     */
     private static boolean writeReturn(
             long now, Call call, int ending, long result, Object mutableResult, boolean changed) {
         Stream stream = Stream.INSTANCE;

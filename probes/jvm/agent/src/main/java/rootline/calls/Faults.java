@@ -34,7 +34,7 @@ public final class Faults {
                 return true;
             }
             if (fault instanceof StackOverflowError) {
-                descend(SPARE_FRAMES);
+                requireSpareStack(SPARE_FRAMES);
             }
             LostCalls.send("some calls in a JVM were lost, as " + reason(fault));
             return true;
@@ -43,10 +43,12 @@ public final class Faults {
         }
     }
 
-    /** Throws while the thread is still near the end of its stack, where the program may yet overflow it. */
+    /**
+     * Recurses through some frames, and so throws StackOverflowError if the thread is still near the end of its stack.
+     */
     @DontInline
-    private static int descend(int frames) {
-        return frames == 0 ? 0 : descend(frames - 1) + 1;
+    private static int requireSpareStack(int frames) {
+        return frames == 0 ? 0 : requireSpareStack(frames - 1) + 1;
     }
 
     private static String reason(Throwable fault) {

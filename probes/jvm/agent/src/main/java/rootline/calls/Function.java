@@ -120,11 +120,15 @@ public final class Function {
         }
     }
 
+    /** Returns whether the collector has the function's definition. */
     boolean isSent() {
         return epoch == Stream.INSTANCE.epoch;
     }
 
-    /** Sends the function's definition and edges, where the collector lacks them. The lock must be held. */
+    /**
+     * Sends the function's definition and edges where the collector lacks them, and notes whether the collector has
+     * muted the function. The lock must be held.
+     */
     void send() {
         if (!isSent() || sentEdges < edgeCount) {
             sendDefinitions();
@@ -144,6 +148,7 @@ public final class Function {
         }
     }
 
+    /** Writes the function's definition, and a note for each package out of scope that the function calls. */
     private void define() {
         int first = lines.length > 1 ? lines[1] : 0;
         int last = first;

@@ -32,10 +32,15 @@ public final class Probe {
 
     private Probe() {}
 
+    /** Sets the starter through which recording will begin. */
     public static void install(Starter chosen) {
         starter = chosen;
     }
 
+    /**
+     * Connects to the collector and puts in the hooks, unless another thread has. Returns whether recording has
+     * started.
+     */
     static boolean start(final ThreadState threadState) {
         threadState.busy = true;
         try {
@@ -56,12 +61,12 @@ public final class Probe {
         return started;
     }
 
-    /** Returns whether it was this call that opened the stream. */
+    /** Opens the stream unless it is open or has been closed. Returns whether this call opened it. */
     private static synchronized boolean connect() {
         return !started && !Stream.INSTANCE.closed && open();
     }
 
-    /** Records nothing until {@link #open}. */
+    /** Closes the stream, and forgets the notes and the lost calls. Nothing is recorded until {@link #open}. */
     public static synchronized void stop() {
         Stream.INSTANCE.close();
         Records.forgetNotes();
@@ -72,7 +77,9 @@ public final class Probe {
         }
     }
 
-    /** Opens the stream, and returns whether that worked. */
+    /**
+     * Opens the stream, and sends the notes that were kept until now. Returns false if the collector cannot be reached.
+     */
     public static synchronized boolean open() {
         // When attaching, hooks become active together with the stream, so that no request falls between the two.
         started = Stream.INSTANCE.closed;

@@ -10,6 +10,7 @@ import rootline.wire.Records;
 public final class Steps {
     private Steps() {}
 
+    /** Sends a step for the source line that begins. Instrumented code calls this. */
     @DontInline
     public static void line(int line, Call call) {
         if (call.threadState == null) {
@@ -26,16 +27,21 @@ public final class Steps {
         }
     }
 
+    /**
+     * Sends the object in a local variable, if its value has changed. The place is the variable's index in
+     * {@link Function#locals}.
+     */
     public static void local(Object object, int place, Call call) {
-        read(object, 0, place, call);
+        sendLocalIfChanged(object, 0, place, call);
     }
 
+    /** Sends the primitive in a local variable, given by its bits, if it has changed. */
     public static void local(long bits, int place, Call call) {
-        read(null, bits, place, call);
+        sendLocalIfChanged(null, bits, place, call);
     }
 
     @DontInline
-    private static void read(Object object, long bits, int place, Call call) {
+    private static void sendLocalIfChanged(Object object, long bits, int place, Call call) {
         if (call.threadState == null) {
             return;
         }

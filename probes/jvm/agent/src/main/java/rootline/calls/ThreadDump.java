@@ -85,6 +85,10 @@ public final class ThreadDump {
         return before;
     }
 
+    /**
+     * Sends the start of another thread's deferred call without changing that call, and returns the span that stands
+     * for it.
+     */
     private static Span sendCopy(Call call, Span parent, long thread, Values values) {
         Function function = call.function;
         Arguments arguments = call.arguments.copy(function.sorts.length);

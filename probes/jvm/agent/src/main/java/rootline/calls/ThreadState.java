@@ -73,6 +73,7 @@ public final class ThreadState {
         }
     }
 
+    /** Returns the running thread's state, and creates it on first use. */
     public static ThreadState own() {
         ThreadState threadState = CURRENT.get();
         if (threadState == null) {
@@ -82,7 +83,7 @@ public final class ThreadState {
         return threadState;
     }
 
-    /** Returns the running thread's state, or null if nothing is to be recorded now. */
+    /** Returns the running thread's state, or null if nothing is to be recorded now. The first use starts recording. */
     public static ThreadState current() {
         ThreadState threadState = own();
         if (threadState.busy || Stream.INSTANCE.closed) {
@@ -130,7 +131,7 @@ public final class ThreadState {
         return context != null && context.skipped;
     }
 
-    /** Adds the time since a hook began. */
+    /** Counts the time since a hook began as overhead, and reports the sum to the collector once it is large enough. */
     public void spend(long since) {
         spent += Math.min(System.nanoTime() - since, Format.LONGEST_SPENT);
         if (spent >= Format.LONGEST_SPENT) {
@@ -139,6 +140,7 @@ public final class ThreadState {
         }
     }
 
+    /** Returns the innermost open call. */
     Call top() {
         return calls[depth];
     }
@@ -169,7 +171,7 @@ public final class ThreadState {
         return !yieldsToTest;
     }
 
-    /** Returns the span under which an effect begins, or null for the process's root. */
+    /** Returns the span under which an effect begins, or null for the process's root. A deferred call is sent first. */
     public Span parent() {
         Span parent = nearest();
         if (parent instanceof Call) {

@@ -2,7 +2,7 @@ package rootline.hooks;
 
 import rootline.memory.Reflection;
 
-/** Outgoing requests of the blocking clients in Apache HttpClient 4 and 5. */
+/** Records the outgoing requests of the blocking clients in Apache HttpClient 4 and 5. */
 final class ApacheClients extends Hook {
     /** Where each version has the streams that frame a body. */
     static final String[] STREAM_FOLDERS = {"org/apache/http/impl/io/", "org/apache/hc/core5/http/impl/io/"};
@@ -113,6 +113,10 @@ final class ApacheClients extends Hook {
         }
     }
 
+    /**
+     * Ends a request's span as doExecute ends. A body or headers that were not seen on the wire are read from the
+     * messages.
+     */
     private static void finish(Invocation invocation, Object response, Throwable error) {
         Exchange exchange = invocation.hookState.stopSending();
         // The client may have failed before it wrote the request, or have answered from a cache.

@@ -12,7 +12,7 @@ import rootline.memory.Reflection;
 final class ApacheMessages {
     private ApacheMessages() {}
 
-    private static boolean isOwn(Object object) {
+    private static boolean isProjectObject(Object object) {
         return object != null && Functions.ALL.isOwn(object.getClass().getName());
     }
 
@@ -22,17 +22,19 @@ final class ApacheMessages {
 
     /** Returns whether a request's method is known only once the client has made its wrapper of the request. */
     static boolean needsWrapper(Object request) {
-        return isVersion4(request) && isOwn(request);
+        return isVersion4(request) && isProjectObject(request);
     }
 
     private static boolean isWrapper(Object request) {
         return isVersion4(request) && Reflection.field(request, "original") != null;
     }
 
+    /** Reads a property: by its field if the object's class is the project's, and otherwise by its getter. */
     private static Object property(Object object, String field, String getter) {
-        return isOwn(object) ? Reflection.field(object, field) : Reflection.call(object, getter);
+        return isProjectObject(object) ? Reflection.field(object, field) : Reflection.call(object, getter);
     }
 
+    /** Returns a request's HTTP method. */
     static String method(Object request) {
         if (isWrapper(request)) {
             return Reflection.text(request, "method");
@@ -41,7 +43,7 @@ final class ApacheMessages {
         return String.valueOf(property(line, "method", "getMethod"));
     }
 
-    /** The host is the one that was given beside the request, or null. */
+    /** Returns a request's URL. The host is the one that was given beside the request, or null. */
     static String url(Object host, Object request) {
         String target = target(request);
         if (!target.startsWith("/") || host == null && isVersion4(request)) {
@@ -54,12 +56,13 @@ final class ApacheMessages {
                 + target;
     }
 
+    /** Returns the target in a request's first line: a path with its query, or a whole URL. */
     private static String target(Object request) {
         if (!isVersion4(request)) {
             Object path = property(request, "path", "getRequestUri");
             return path == null ? "/" : (String) path;
         }
-        if (!isWrapper(request) && !isOwn(request)) {
+        if (!isWrapper(request) && !isProjectObject(request)) {
             return String.valueOf(property(Reflection.call(request, "getRequestLine"), "uri", "getUri"));
         }
         Object uri = Reflection.field(request, "uri");
@@ -69,7 +72,7 @@ final class ApacheMessages {
         return uri instanceof URI ? ((URI) uri).toASCIIString() : String.valueOf(uri);
     }
 
-    /** Returns 0 if there is no response. */
+    /** Returns a response's status code, or 0 if there is no response. */
     static int status(Object response) {
         Object status = isVersion4(response)
                 ? property(property(response, "statusline", "getStatusLine"), "statusCode", "getStatusCode")
@@ -79,9 +82,10 @@ final class ApacheMessages {
 
     /** Adds the header lines of a request or of a response. */
     static Headers lines(Object message, Headers headers) {
-        Object group = isVersion4(message) && isOwn(message) ? Reflection.field(message, "headergroup") : message;
+        Object group =
+                isVersion4(message) && isProjectObject(message) ? Reflection.field(message, "headergroup") : message;
         Object all = property(group, "headers", isVersion4(message) ? "getAllHeaders" : "getHeaders");
-        if (all instanceof List && !isOwn(all)) {
+        if (all instanceof List && !isProjectObject(all)) {
             all = ((List<?>) all).toArray();
         }
         if (!(all instanceof Object[])) {
@@ -91,7 +95,7 @@ final class ApacheMessages {
         for (Object header : (Object[]) all) {
             Object name = property(header, "name", "getName");
             Object value = property(header, "value", "getValue");
-            if (isOwn(header) && !(name instanceof String && value instanceof String)) {
+            if (isProjectObject(header) && !(name instanceof String && value instanceof String)) {
                 headers.addUnreadable();
             }
             headers.add(name, value);

@@ -44,6 +44,7 @@ final class Bind {
         return OVERHEAD + (whole == null ? 0 : whole.size());
     }
 
+    /** Returns whether the shown form of every value is complete, so that no payload is needed. */
     static boolean areShownWhole(Bind[] binds) {
         for (Bind bind : binds) {
             if (bind.whole != bind.shown) {

@@ -111,11 +111,11 @@ final class Bodies extends Hook {
         } else if (data instanceof byte[]) {
             body.add((byte[]) data, (Integer) arguments[1], (Integer) arguments[2]);
         } else if (data != null) {
-            characters(body, data, (Integer) arguments[1], (Integer) arguments[2]);
+            addCharacters(body, data, (Integer) arguments[1], (Integer) arguments[2]);
         }
     }
 
-    private static void characters(Body body, Object data, int start, int length) {
+    private static void addCharacters(Body body, Object data, int start, int length) {
         int size = data instanceof String ? ((String) data).length() : ((char[]) data).length;
         if (start >= 0 && length >= 0 && length <= size - start) {
             body.add(
@@ -139,11 +139,12 @@ final class Bodies extends Hook {
         } else if (invocation.method.equals("reset")) {
             body.restart();
         } else if (result instanceof Integer) {
-            read(body, invocation, (Integer) result);
+            addBytesRead(body, invocation, (Integer) result);
         }
     }
 
-    private static void read(Body body, Invocation invocation, int count) {
+    /** Adds to a body the bytes that a read has just returned, or ends the body at the end of its stream. */
+    private static void addBytesRead(Body body, Invocation invocation, int count) {
         Object[] arguments = invocation.arguments;
         if (count < 0
                 && invocation.method.equals("realReadBytes")

@@ -90,7 +90,7 @@ final class Body {
                 json.scan(data, offset + skipped, length - skipped);
             }
             for (int at = offset + skipped; at < offset + length && !ended; at += Format.MAX_PIECE) {
-                append(data, at, Math.min(Format.MAX_PIECE, offset + length - at));
+                bufferBytes(data, at, Math.min(Format.MAX_PIECE, offset + length - at));
             }
             if (size == declaredSize) {
                 end();
@@ -140,7 +140,8 @@ final class Body {
         return true;
     }
 
-    private void append(byte[] data, int offset, int length) {
+    /** Buffers bytes, and sends them once they fill a piece. A body that grows too large ends as unreadable. */
+    private void bufferBytes(byte[] data, int offset, int length) {
         if (pendingSize + length > pending.length) {
             pending = Arrays.copyOf(pending, Math.max(pendingSize + length, 2 * pending.length));
         }
@@ -160,7 +161,7 @@ final class Body {
      */
     private void showWhatIsRead(boolean inBulk) {
         if (size > Format.JVM_EFFECT_TEXT || json.isReached() || inBulk && size > PEEK_SIZE) {
-            show();
+            sendStartOnce();
         }
         if (shownWhole && !json.isReached()) {
             // More follows the JSON value that was taken for the whole body.
@@ -169,7 +170,8 @@ final class Body {
         }
     }
 
-    private void show() {
+    /** Sends the start of the body, which is what a span shows, unless that has been sent. */
+    private void sendStartOnce() {
         if (shown || pendingSize == 0) {
             return;
         }
@@ -189,6 +191,7 @@ final class Body {
         }
     }
 
+    /** Returns the payload's part for this body, and creates it on first use. */
     private Part part() {
         if (part == null) {
             part = new Part(exchange.span, partNumber);
@@ -196,8 +199,9 @@ final class Body {
         return part;
     }
 
+    /** Sends the start of the body if that is due, and moves the buffered bytes to the payload. */
     private void flush() {
-        show();
+        sendStartOnce();
         part().append(kind, pending, pendingSize);
         pendingSize = 0;
     }
@@ -228,7 +232,10 @@ final class Body {
         }
     }
 
-    /** Follows the closing of the body's stream. */
+    /**
+     * Ends the body as its stream closes. A written body is then complete, but the program may have left a part of an
+     * incoming body unread.
+     */
     void close() {
         if (isInput) {
             cutShort();
@@ -247,11 +254,12 @@ final class Body {
         }
     }
 
+    /** Sends what remains of a body that has ended, unless the body is withheld. */
     private void sendRest() {
         if (withheld) {
             return;
         }
-        show();
+        sendStartOnce();
         if (!whole) {
             part().endUnreadable();
         } else if (part != null || shown && !shownWhole) {
@@ -271,6 +279,7 @@ final class Body {
         withheld = true;
     }
 
+    /** Ends {@link #withhold}, and sends what has been held back. */
     void release() {
         synchronized (exchange) {
             if (withheld) {
@@ -324,14 +333,14 @@ final class Body {
         }
     }
 
-    /** Follows InputStream.mark. */
+    /** Remembers the position at which the program has called InputStream.mark. */
     void mark() {
         synchronized (exchange) {
             mark = size - repeated;
         }
     }
 
-    /** Follows InputStream.reset. */
+    /** Goes back to the mark after InputStream.reset, so that bytes which are read again are not recorded twice. */
     void rewind() {
         synchronized (exchange) {
             repeated = size - mark;

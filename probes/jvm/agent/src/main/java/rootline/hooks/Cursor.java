@@ -10,7 +10,7 @@ import rootline.wire.Anchor;
 import rootline.wire.Format;
 import rootline.wire.Records;
 
-/** A query's rows, as the program reads them. */
+/** Records a query's rows as the program reads them: their count, and the cells of the first few. */
 final class Cursor {
     private static final int MAX_COLUMNS = 48;
 
@@ -27,7 +27,10 @@ final class Cursor {
         this.query = query;
     }
 
-    /** Handles the return of a result set's method, given the driver's own result set. */
+    /**
+     * Counts a row or sends a cell, after a result set's method has returned. The innermost object is the driver's own
+     * result set.
+     */
     void read(Invocation invocation, Object innermost, Object result) {
         if (invocation.method.equals("next")) {
             boolean more = (Boolean) result;
@@ -41,7 +44,7 @@ final class Cursor {
             return;
         } else if (invocation.method.equals("wasNull")) {
             if ((Boolean) result && last >= 0) {
-                send(invocation, innermost, null);
+                sendCell(invocation, innermost, null);
             }
         } else if (invocation.method.startsWith("get")) {
             if (!columns.contains(invocation.arguments[0]) && columns.size() < MAX_COLUMNS) {
@@ -49,12 +52,12 @@ final class Cursor {
             }
             last = columns.indexOf(invocation.arguments[0]);
             if (last >= 0) {
-                send(invocation, innermost, result);
+                sendCell(invocation, innermost, result);
             }
         }
     }
 
-    private void send(Invocation invocation, Object innermost, Object value) {
+    private void sendCell(Invocation invocation, Object innermost, Object value) {
         Records.send(
                 Format.CELL,
                 query,

@@ -11,7 +11,10 @@ import rootline.wire.Format;
 import rootline.wire.Part;
 import rootline.wire.Records;
 
-/** One connection's transactions. JDBC has no call that begins one: the first statement without auto-commit does. */
+/**
+ * Records the statements and the transactions of one JDBC connection. JDBC has no call that begins a transaction: the
+ * first statement without auto-commit does.
+ */
 final class Database {
     private static final AtomicLong TRANSACTIONS = new AtomicLong();
 
@@ -24,11 +27,11 @@ final class Database {
      * text was cut.
      */
     Anchor begin(ThreadState threadState, String sql, String wholeSql, Encoded binds) {
-        open(threadState);
-        return span(threadState, sql, wholeSql, binds);
+        beginTransactionIfDue(threadState);
+        return beginStatementSpan(threadState, sql, wholeSql, binds);
     }
 
-    private static Anchor span(ThreadState threadState, String sql, String wholeSql, Encoded binds) {
+    private static Anchor beginStatementSpan(ThreadState threadState, String sql, String wholeSql, Encoded binds) {
         Anchor span = new Anchor(threadState.parent());
         Records.begin(Format.EFFECT, span, threadState.parent(), threadState.line(), "sql", sql, "", binds);
         if (wholeSql != null || sql.length() > Records.MAX_TEXT_LENGTH) {
@@ -39,10 +42,10 @@ final class Database {
         return span;
     }
 
-    private void open(ThreadState threadState) {
+    private void beginTransactionIfDue(ThreadState threadState) {
         if (manual && transaction == 0) {
             transaction = TRANSACTIONS.incrementAndGet();
-            finish(threadState, span(threadState, "BEGIN", null, null), null, null, 0);
+            finish(threadState, beginStatementSpan(threadState, "BEGIN", null, null), null, null, 0);
         }
     }
 
@@ -65,15 +68,16 @@ final class Database {
 
     /** Records a statement that has ended already. */
     void recordEnded(Invocation invocation, String sql, Throwable error) {
-        finish(invocation.threadState, span(invocation.threadState, sql, null, null), null, error, 0);
+        finish(invocation.threadState, beginStatementSpan(invocation.threadState, sql, null, null), null, error, 0);
     }
 
     /**
-     * Handles a connection's commit, rollback and the like. Outside a transaction a commit does not reach the database.
+     * Records a connection's commit, rollback or savepoint as a statement, and tracks auto-commit. Outside a
+     * transaction a commit does not reach the database, and is left out.
      */
     void control(Invocation invocation, Throwable error) {
         if (invocation.method.equals("setSavepoint")) {
-            open(invocation.threadState);
+            beginTransactionIfDue(invocation.threadState);
             recordEnded(invocation, "SAVEPOINT", error);
         } else if (invocation.method.equals("rollback") && invocation.arguments.length > 0) {
             recordEnded(invocation, "ROLLBACK TO SAVEPOINT", error);

@@ -43,7 +43,7 @@ final class DriverValues {
      */
     private final WeakIdentityMap<Object> contents = new WeakIdentityMap<>();
 
-    /** Follows one of a connection's methods that create a LOB or an array. */
+    /** Starts to track the content of a LOB or an array that a connection has just created. */
     void created(Invocation invocation, Object handle) {
         if (handle == null) {
             return;
@@ -60,7 +60,10 @@ final class DriverValues {
         }
     }
 
-    /** Follows a method of a LOB. Only bytes and texts that are appended to a new LOB are followed. */
+    /**
+     * Updates a tracked LOB's content after one of its methods has run. Any change but appending bytes or text makes
+     * the content unreadable.
+     */
     void changed(Invocation invocation, Throwable error) {
         Object content = contents.get(invocation.self);
         if (content == null || invocation.method.startsWith("get")) {
@@ -103,16 +106,17 @@ final class DriverValues {
         return value != null && IS_HANDLE.get(value.getClass()) ? contentOfHandle(value) : value;
     }
 
+    /** Returns the content of a LOB or of a driver's array, or UNREADABLE. */
     private Object contentOfHandle(Object handle) {
         Object content = contents.get(handle);
         if (content != null) {
             return content instanceof ByteArrayOutputStream ? ((ByteArrayOutputStream) content).toByteArray() : content;
         }
         if (Reflection.is(handle, "javax.sql.rowset.serial.SerialBlob")) {
-            return bytes(Reflection.field(handle, "buf"), 0, Reflection.integer(handle, "len"), -1);
+            return sliceBytes(Reflection.field(handle, "buf"), 0, Reflection.integer(handle, "len"), -1);
         }
         if (Reflection.is(handle, "javax.sql.rowset.serial.SerialClob")) {
-            return text(Reflection.field(handle, "buf"), 0, Reflection.integer(handle, "len"), -1);
+            return sliceText(Reflection.field(handle, "buf"), 0, Reflection.integer(handle, "len"), -1);
         }
         if (Reflection.is(handle, "org.postgresql.jdbc.PgArray")) {
             return Reflection.either(handle, "fieldString", "fieldBytes");
@@ -126,6 +130,7 @@ final class DriverValues {
         return UNREADABLE;
     }
 
+    /** Returns the unread bytes of a stream that lies in memory, without consuming them, or UNREADABLE. */
     private static Object bytesOf(Object stream, long limit) {
         if (stream != null
                 && stream.getClass() == BufferedInputStream.class
@@ -135,7 +140,7 @@ final class DriverValues {
         // The program's subclass may read from elsewhere.
         if (stream instanceof ByteArrayInputStream
                 && !Functions.ALL.isOwn(stream.getClass().getName())) {
-            return bytes(
+            return sliceBytes(
                     Reflection.field(stream, "buf"),
                     Reflection.integer(stream, "pos"),
                     Reflection.integer(stream, "count"),
@@ -144,13 +149,14 @@ final class DriverValues {
         return UNREADABLE;
     }
 
+    /** Returns the unread text of a reader that lies in memory, without consuming it, or UNREADABLE. */
     private static Object textOf(Object reader, long limit) {
         Class<?> type = reader == null ? null : reader.getClass();
         if (type == BufferedReader.class && Reflection.integer(reader, "nChars") == 0) {
             return textOf(Reflection.field(reader, "in"), limit);
         }
         if (type == CharArrayReader.class) {
-            return text(
+            return sliceText(
                     Reflection.field(reader, "buf"),
                     Reflection.integer(reader, "pos"),
                     Reflection.integer(reader, "count"),
@@ -163,27 +169,27 @@ final class DriverValues {
         Object inner = Reflection.field(reader, "r");
         Object source = inner == null ? reader : inner;
         Object text = Reflection.either(source, "str", "val$cs");
-        return text(
+        return sliceText(
                 text,
                 Reflection.integer(source, "next"),
                 text instanceof String ? ((String) text).length() : -1,
                 limit);
     }
 
-    private static Object bytes(Object array, int start, int end, long limit) {
+    private static Object sliceBytes(Object array, int start, int end, long limit) {
         return array instanceof byte[] && start >= 0 && start <= end
-                ? Arrays.copyOfRange((byte[]) array, start, stop(start, end, limit))
+                ? Arrays.copyOfRange((byte[]) array, start, limitedEnd(start, end, limit))
                 : UNREADABLE;
     }
 
-    private static Object text(Object characters, int start, int end, long limit) {
+    private static Object sliceText(Object characters, int start, int end, long limit) {
         Object text = characters instanceof char[] ? new String((char[]) characters) : characters;
         return text instanceof String && start >= 0 && start <= end
-                ? ((String) text).substring(start, stop(start, end, limit))
+                ? ((String) text).substring(start, limitedEnd(start, end, limit))
                 : UNREADABLE;
     }
 
-    private static int stop(int start, int end, long limit) {
+    private static int limitedEnd(int start, int end, long limit) {
         return limit < 0 || limit > end - start ? end : start + (int) limit;
     }
 }

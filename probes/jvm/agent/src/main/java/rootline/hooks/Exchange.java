@@ -45,7 +45,10 @@ class Exchange {
         response = new Body(this, Format.PART_RESPONSE_BODY, !isIncoming);
     }
 
-    private Encoded arguments(ThreadState threadState, String query) {
+    /**
+     * Encodes the request's headers and query as the span's arguments, and notes whether those show every header whole.
+     */
+    private Encoded encodeArguments(ThreadState threadState, String query) {
         Map<String, Object> arguments = new LinkedHashMap<>();
         Map<String, String> headers = requestHeaders.byName();
         if (!headers.isEmpty()) {
@@ -60,8 +63,9 @@ class Exchange {
         return shown;
     }
 
+    /** Begins the span of an incoming request, which is a scenario of its own. */
     void serve(ThreadState threadState, String name, String query, String client, String server) {
-        Encoded arguments = arguments(threadState, query);
+        Encoded arguments = encodeArguments(threadState, query);
         span = Anchor.forRequest(threadState.parent());
         Records.begin(Format.SERVE, span, threadState.parent(), name, arguments, client, server);
         request.expect(requestHeaders.contentLength());
@@ -90,11 +94,12 @@ class Exchange {
         return leftOut;
     }
 
+    /** Begins the span of an outgoing request. */
     void send(ThreadState threadState, String method, String url) {
         String[] parts = url.split("#", 2)[0].split("\\?", 2);
         int path = parts[0].indexOf('/', parts[0].indexOf("//") + 2);
         String route = method + " " + (path < 0 ? "/" : parts[0].substring(path));
-        Encoded arguments = arguments(threadState, parts.length > 1 ? parts[1] : null);
+        Encoded arguments = encodeArguments(threadState, parts.length > 1 ? parts[1] : null);
         span = new Anchor(threadState.parent());
         Records.begin(
                 Format.EFFECT,
@@ -107,6 +112,7 @@ class Exchange {
                 arguments);
     }
 
+    /** Formats a socket's address as host:port, or returns "" if it has no IP address. */
     static String address(SocketAddress end) {
         InetSocketAddress inet = end instanceof InetSocketAddress ? (InetSocketAddress) end : null;
         return inet == null || inet.getAddress() == null
@@ -114,10 +120,12 @@ class Exchange {
                 : address(inet.getAddress().getHostAddress(), inet.getPort());
     }
 
+    /** Formats host:port, with brackets around an IPv6 address. */
     static String address(Object host, Object port) {
         return (String.valueOf(host).contains(":") ? "[" + host + "]" : host) + ":" + port;
     }
 
+    /** Records the two ends of the connection that carries an outgoing request. */
     void connect(SocketAddress client, SocketAddress server) {
         Records.send(Format.CONNECT, span, address(client), address(server));
     }
@@ -158,7 +166,10 @@ class Exchange {
         return responseHeaders != null;
     }
 
-    /** Marks the latest response as the one that the client hands to the program. */
+    /**
+     * Sends the headers and releases the body of the latest response, which is the one that the client hands to the
+     * program.
+     */
     synchronized void acceptResponse() {
         if (responseHeaders != null) {
             responseHeaders.end(span, Format.PART_RESPONSE_HEADERS);

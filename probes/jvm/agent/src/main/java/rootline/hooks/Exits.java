@@ -25,7 +25,7 @@ final class Exits extends Hook {
         invocation.threadState.budget.sendCounts();
         Faults.reportUnsent();
         if (invocation.method.equals("dispatchUncaughtException")) {
-            uncaught(invocation.threadState, (Thread) invocation.self, (Throwable) invocation.arguments[0]);
+            recordUncaught(invocation.threadState, (Thread) invocation.self, (Throwable) invocation.arguments[0]);
         } else if (invocation.self == null && invocation.method.equals("exit")) {
             if (!asked) {
                 ThreadDump.send(invocation.threadState.values, true);
@@ -41,7 +41,7 @@ final class Exits extends Hook {
     }
 
     /** Records an exception that ends a thread. Within a test it is left to the runner to say what has failed. */
-    private void uncaught(ThreadState threadState, Thread thread, Throwable error) {
+    private void recordUncaught(ThreadState threadState, Thread thread, Throwable error) {
         crashed |= thread.getName().equals("main");
         Span parent = threadState.parent();
         if (parent == null || parent.test() == null) {

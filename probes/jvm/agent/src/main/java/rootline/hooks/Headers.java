@@ -98,7 +98,7 @@ final class Headers {
         return names.contains(name);
     }
 
-    /** Returns -1 if the length of the body is not declared. */
+    /** Returns the body's declared length, or -1 if none is declared. */
     long contentLength() {
         int line = names.indexOf("Content-Length");
         try {

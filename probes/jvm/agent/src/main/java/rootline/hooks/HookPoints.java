@@ -73,6 +73,7 @@ public final class HookPoints {
         return ALL.get(number);
     }
 
+    /** Returns whether any hook point is registered under a class's internal name. */
     public static boolean has(String name) {
         return BY_CLASS.containsKey(name);
     }

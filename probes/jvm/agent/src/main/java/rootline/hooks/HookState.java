@@ -25,12 +25,13 @@ final class HookState {
     /** The call of Apache HttpClient 4 whose request cannot be read until the client has wrapped it, or null. */
     Invocation awaitingWrapper;
 
+    /** Makes a request the one that the thread is sending, and remembers the request that it interrupts. */
     void startSending(Exchange exchange) {
         exchange.outer = sending;
         sending = exchange;
     }
 
-    /** Returns the request that the thread was sending. */
+    /** Returns the request that the thread was sending, and goes back to the request that it interrupted. */
     Exchange stopSending() {
         Exchange exchange = sending;
         sending = exchange.outer;

@@ -47,7 +47,7 @@ public final class Invocation {
             LostCalls.newFault = e;
             return null;
         } catch (RuntimeException | LinkageError e) {
-            report(point.method, self, e);
+            reportHookFailure(point.method, self, e);
             return null;
         }
         if (threadState == null || threadState.isSkipping() && !point.hook.followsSkipped()) {
@@ -68,25 +68,28 @@ public final class Invocation {
             threadState.fault = e;
             LostCalls.newFault = e;
         } catch (RuntimeException | LinkageError e) {
-            report(point.method, self, e);
+            reportHookFailure(point.method, self, e);
         } finally {
             threadState.busy = false;
         }
         return invocation != null && (invocation.before != null || invocation.muted) ? invocation : null;
     }
 
+    /** Runs the hook at the end of a method that returns. The invocation is null if the hook did not ask for that. */
     public static void returned(Object result, Invocation invocation) {
         if (invocation != null) {
             invocation.end(result, null);
         }
     }
 
+    /** Runs the hook at the end of a method that throws. The invocation is null if the hook did not ask for that. */
     public static void threw(Throwable error, Invocation invocation) {
         if (invocation != null) {
             invocation.end(null, error);
         }
     }
 
+    /** Undoes {@link #mute} and {@link #under}, and runs the hook's after method, once. */
     @DontInline
     private void end(Object result, Throwable error) {
         if (ended) {
@@ -111,13 +114,13 @@ public final class Invocation {
             threadState.fault = e;
             LostCalls.newFault = e;
         } catch (RuntimeException | LinkageError e) {
-            report(method, self, e);
+            reportHookFailure(method, self, e);
         } finally {
             threadState.busy = false;
         }
     }
 
-    private static void report(String method, Object self, Throwable error) {
+    private static void reportHookFailure(String method, Object self, Throwable error) {
         try {
             String owner = self == null ? "" : self.getClass().getName() + ".";
             Probe.failed("the probe's hook on " + owner + method, error);

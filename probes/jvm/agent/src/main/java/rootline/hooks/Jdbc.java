@@ -115,6 +115,7 @@ final class Jdbc extends Hook {
         return query != null ? query : queries.putIfAbsent(statement, new Query(new Database(), ""));
     }
 
+    /** Handles the end of a connection's method: tracks a new statement or LOB, or records a change of transaction. */
     private void onConnection(Invocation invocation, Database database, Object result, Throwable error) {
         if (invocation.method.startsWith("prepare") || invocation.method.equals("createStatement")) {
             String sql = invocation.method.startsWith("prepare") ? String.valueOf(invocation.arguments[0]) : "";
@@ -131,6 +132,7 @@ final class Jdbc extends Hook {
         }
     }
 
+    /** Handles the end of a statement's method, and starts to follow any result set that the method returns. */
     private void onStatement(Invocation invocation, Query query, Object result, Throwable error) {
         if (invocation.state instanceof Anchor) {
             query.finish(invocation.threadState, result, error);

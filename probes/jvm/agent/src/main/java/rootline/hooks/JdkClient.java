@@ -13,7 +13,7 @@ import rootline.memory.Reflection;
 import rootline.memory.WeakIdentityMap;
 import rootline.values.Errors;
 
-/** Outgoing requests of java.net.http, whose work is done on its own threads. */
+/** Records the outgoing requests of java.net.http, whose work is done on its own threads. */
 final class JdkClient extends Hook {
     /** The flag of the last frame of a body in HTTP/2. */
     private static final int END_STREAM = 1;
@@ -78,7 +78,7 @@ final class JdkClient extends Hook {
                 break;
             case "receiveDataFrame":
                 Object frame = invocation.arguments[0];
-                receive(
+                addResponseBuffers(
                         responses.get(Reflection.field(invocation.self, "exchange")),
                         Reflection.field(frame, "data"),
                         (Reflection.integer(frame, "flags") & END_STREAM) != 0);
@@ -93,11 +93,14 @@ final class JdkClient extends Hook {
         return false;
     }
 
-    /** Takes the client's own Exchange, which is one attempt at a request. */
+    /**
+     * Returns the recorded request that an attempt belongs to, or null. An attempt is the client's own Exchange object.
+     */
     private Exchange exchangeOf(Object attempt) {
         return exchanges.get(Reflection.field(attempt, "multi"));
     }
 
+    /** Begins the span of an outgoing request, and takes its body if that is an array. */
     private static Exchange begin(ThreadState threadState, Object request) {
         Exchange exchange = new Exchange(false);
         exchange.requestHeaders.addAll(Reflection.field(request, "userHeaders", "headers"));
@@ -115,6 +118,7 @@ final class JdkClient extends Hook {
         return exchange;
     }
 
+    /** Records the headers that an attempt writes, and the connection that it uses. */
     private void onConnection(Invocation invocation) {
         Object attempt = Reflection.field(invocation.self, "exchange");
         Exchange exchange = exchangeOf(attempt);
@@ -129,7 +133,7 @@ final class JdkClient extends Hook {
                     .addAll(Reflection.field(request, "systemHeadersBuilder", "headersMap")));
         }
         Object connection = Reflection.field(invocation.self, "connection");
-        connect(
+        recordConnectionIfNew(
                 exchange,
                 Reflection.is(connection, "jdk.internal.net.http.Http2Connection")
                         ? Reflection.field(connection, "connection")
@@ -143,7 +147,7 @@ final class JdkClient extends Hook {
             Body body = responses.get(invocation.self);
             // Older clients wrap the subscriber within readBody, and newer ones before it.
             body = body != null ? body : responses.get(Reflection.field(invocation.self, "userSubscriber"));
-            receive(body, isLast ? null : invocation.arguments[0], isLast);
+            addResponseBuffers(body, isLast ? null : invocation.arguments[0], isLast);
             return;
         }
         Object owner = Reflection.field(invocation.self, "this$0");
@@ -162,8 +166,8 @@ final class JdkClient extends Hook {
         }
     }
 
-    /** Takes a list of buffers, or null. */
-    private static void receive(Body body, Object buffers, boolean isLast) {
+    /** Adds a list of buffers, which may be null, to a response's body, and ends the body after the last. */
+    private static void addResponseBuffers(Body body, Object buffers, boolean isLast) {
         if (body == null) {
             return;
         }
@@ -177,7 +181,7 @@ final class JdkClient extends Hook {
         }
     }
 
-    private static void connect(Exchange exchange, Object connection) {
+    private static void recordConnectionIfNew(Exchange exchange, Object connection) {
         Object plain = Reflection.field(connection, "plainConnection");
         Object channel = Reflection.field(plain == null ? connection : plain, "chan");
         InetSocketAddress local =

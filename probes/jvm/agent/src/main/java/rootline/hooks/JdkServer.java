@@ -7,11 +7,18 @@ import rootline.memory.Reflection;
 import rootline.memory.WeakIdentityMap;
 import rootline.wire.Format;
 
-/** Incoming requests in com.sun.net.httpserver. A handler may return first, and leave the response to another thread. */
+/**
+ * Records the incoming requests of com.sun.net.httpserver. A handler may return first, and leave the response to
+ * another thread.
+ */
 final class JdkServer extends Hook {
     /** By the server's ExchangeImpl. */
     private final WeakIdentityMap<Served> exchanges = new WeakIdentityMap<>();
 
+    /**
+     * An incoming request. Its span ends once the handler has returned, and the response has begun or the exchange is
+     * closed.
+     */
     private static final class Served extends Exchange {
         /** Is 0 until the response's headers are sent. */
         private int status;
@@ -23,7 +30,10 @@ final class JdkServer extends Hook {
             super(true);
         }
 
-        /** Takes the arguments of sendResponseHeaders, where a length of 0 is unknown and -1 is no body. */
+        /**
+         * Records the response's status and headers from sendResponseHeaders, where a length of 0 is unknown and -1 is
+         * no body.
+         */
         synchronized void respond(ThreadState threadState, int code, long length, Headers headers) {
             if (status != 0) {
                 return;
@@ -85,6 +95,10 @@ final class JdkServer extends Hook {
         return false;
     }
 
+    /**
+     * Begins a request's span at the outermost filter. Returns false at an inner filter, or if the request is not the
+     * server's own.
+     */
     private boolean begin(Invocation invocation) {
         Object request = invocation.arguments[0];
         Object impl = Reflection.field(request, "impl");

@@ -12,6 +12,7 @@ final class JsonEnd {
     /** True if the bytes are something other than one object or array. */
     private boolean isOther;
 
+    /** Takes the body's next bytes, and tracks how deeply the JSON is nested there. */
     void scan(byte[] bytes, int offset, int length) {
         for (int i = offset; i < offset + length && !isOther; i++) {
             byte next = bytes[i];
@@ -32,6 +33,7 @@ final class JsonEnd {
         }
     }
 
+    /** Returns whether the bytes so far are exactly one JSON object or array. */
     boolean isReached() {
         return begun && depth == 0 && !isOther;
     }

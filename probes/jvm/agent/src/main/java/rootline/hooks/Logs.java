@@ -8,7 +8,9 @@ import rootline.memory.Reflection;
 import rootline.wire.Format;
 import rootline.wire.Records;
 
-/** The lines of Logback and Log4j 2 that pass their logger's level. A message is put together with no toString. */
+/**
+ * Records the lines of Logback and Log4j 2 that pass their logger's level. A message is put together with no toString.
+ */
 final class Logs extends Hook {
     void watch() {
         HookPoints.add(this, "ch/qos/logback/classic/", "Logger", "callAppenders");
@@ -27,7 +29,8 @@ final class Logs extends Hook {
         Object error = Reflection.either(event, "thrown", "throwableProxy");
         error = error instanceof Throwable ? error : Reflection.field(error, "throwable");
         if (Reflection.slot(event.getClass(), "argumentArray") != null) {
-            send(invocation.threadState, level, message, (Object[]) Reflection.field(event, "argumentArray"), error);
+            sendLogLine(
+                    invocation.threadState, level, message, (Object[]) Reflection.field(event, "argumentArray"), error);
         } else {
             onLog4j(invocation.threadState, level, message == null ? event : message, error);
         }
@@ -52,7 +55,7 @@ final class Logs extends Hook {
         if (arguments != null && text != null) {
             Records.send(Format.HINT, threadState.values.listed(arguments));
         }
-        send(
+        sendLogLine(
                 threadState,
                 level,
                 text != null ? text : pattern != null ? pattern : message,
@@ -60,7 +63,9 @@ final class Logs extends Hook {
                 error);
     }
 
-    private static void send(ThreadState threadState, Object level, Object message, Object[] arguments, Object error) {
+    /** Sends a log line as a list of pieces, with each argument in the place of its {}. */
+    private static void sendLogLine(
+            ThreadState threadState, Object level, Object message, Object[] arguments, Object error) {
         List<Object> pieces = new ArrayList<>();
         if (message instanceof String && arguments != null) {
             Records.send(Format.HINT, threadState.values.listed(arguments));

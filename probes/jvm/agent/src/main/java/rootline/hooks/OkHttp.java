@@ -3,7 +3,7 @@ package rootline.hooks;
 import rootline.calls.ThreadState;
 import rootline.memory.Reflection;
 
-/** Outgoing requests of OkHttp. What passes beneath its interceptors is seen from version 3.14 on. */
+/** Records the outgoing requests of OkHttp. What passes beneath its interceptors is seen from version 3.14 on. */
 final class OkHttp extends Hook {
     void watch() {
         String connection = "okhttp3/internal/connection/";
@@ -18,7 +18,7 @@ final class OkHttp extends Hook {
     boolean before(Invocation invocation) {
         if (invocation.method.startsWith("getResponse")) {
             invocation.hookState.startSending(
-                    begin(invocation.threadState, Reflection.field(invocation.self, "originalRequest")));
+                    beginRequestSpan(invocation.threadState, Reflection.field(invocation.self, "originalRequest")));
             return true;
         }
         // The program reads the response after the call has returned, on any thread.
@@ -36,6 +36,7 @@ final class OkHttp extends Hook {
         return false;
     }
 
+    /** Records the headers and the bodies that pass beneath the interceptors. */
     private static void onWire(Invocation invocation, Exchange exchange) {
         switch (invocation.method) {
             case "writeRequestHeaders":
@@ -51,7 +52,7 @@ final class OkHttp extends Hook {
                 addSegments(exchange.request, head, 0, (Long) invocation.arguments[1]);
                 break;
             case "openResponseBody":
-                exchange.receives(lines(invocation.arguments[0], new Headers()));
+                exchange.receives(addHeaderLines(invocation.arguments[0], new Headers()));
                 break;
             case "<init>":
                 Bodies.BY_STREAM.put(invocation.self, exchange.response);
@@ -64,7 +65,7 @@ final class OkHttp extends Hook {
     }
 
     /** Adds the header lines of a request or of a response. */
-    private static Headers lines(Object message, Headers headers) {
+    private static Headers addHeaderLines(Object message, Headers headers) {
         Object[] namesAndValues = (Object[]) Reflection.field(message, "headers", "namesAndValues");
         for (int i = 0; i + 1 < namesAndValues.length; i += 2) {
             headers.add(namesAndValues[i], namesAndValues[i + 1]);
@@ -72,9 +73,12 @@ final class OkHttp extends Hook {
         return headers;
     }
 
-    /** An interceptor may send a request to another URL than the span has. That is added under a name that no header can have. */
+    /**
+     * Returns the headers of a request as it is written. If an interceptor has changed the URL, the new URL is added
+     * under a name that no header can have.
+     */
     private static Headers wireLines(Object request, Object original) {
-        Headers headers = lines(request, new Headers());
+        Headers headers = addHeaderLines(request, new Headers());
         String url = Reflection.text(request, "url", "url");
         if (original != null && !url.equals(Reflection.text(original, "url", "url"))) {
             headers.add("(url)", url);
@@ -82,9 +86,9 @@ final class OkHttp extends Hook {
         return headers;
     }
 
-    private static Exchange begin(ThreadState threadState, Object request) {
+    private static Exchange beginRequestSpan(ThreadState threadState, Object request) {
         Exchange exchange = new Exchange(false);
-        lines(request, exchange.requestHeaders);
+        addHeaderLines(request, exchange.requestHeaders);
         exchange.send(threadState, Reflection.text(request, "method"), Reflection.text(request, "url", "url"));
         return exchange;
     }
@@ -94,7 +98,7 @@ final class OkHttp extends Hook {
         Object segment = first;
         int skipped = offset;
         for (long left = count; left > 0 && segment != null && !body.isEnded(); skipped = 0) {
-            int length = (int) Math.min(left, size(segment) - skipped);
+            int length = (int) Math.min(left, segmentSize(segment) - skipped);
             body.add((byte[]) Reflection.field(segment, "data"), Reflection.integer(segment, "pos") + skipped, length);
             left -= length;
             segment = Reflection.field(segment, "next");
@@ -104,7 +108,7 @@ final class OkHttp extends Hook {
         }
     }
 
-    private static int size(Object segment) {
+    private static int segmentSize(Object segment) {
         return Reflection.integer(segment, "limit") - Reflection.integer(segment, "pos");
     }
 
@@ -115,7 +119,7 @@ final class OkHttp extends Hook {
         long covered = 0;
         do {
             segment = Reflection.field(segment, "prev");
-            covered += size(segment);
+            covered += segmentSize(segment);
         } while (covered < count && segment != head);
         addSegments(body, segment, (int) (covered - count), count);
     }
@@ -131,6 +135,10 @@ final class OkHttp extends Hook {
         }
     }
 
+    /**
+     * Ends a request's span as its call returns. A body or headers that were not seen on the wire are read from the
+     * messages.
+     */
     private static void finish(Invocation invocation, Object response, Throwable error) {
         Exchange exchange = invocation.hookState.stopSending();
         // The client may have failed before it wrote the request, or an interceptor or the cache may have answered.
@@ -143,7 +151,7 @@ final class OkHttp extends Hook {
                     error);
         }
         if (response != null && !exchange.hasResponse()) {
-            exchange.receives(lines(response, new Headers()));
+            exchange.receives(addHeaderLines(response, new Headers()));
         }
         exchange.finish(invocation.threadState, Reflection.integer(response, "code"), error);
     }

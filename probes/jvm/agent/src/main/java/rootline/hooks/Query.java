@@ -38,6 +38,10 @@ final class Query {
         return all.toArray(new Bind[0]);
     }
 
+    /**
+     * Begins and returns the span of an execution or a batch. Bind values that the span does not show whole are sent as
+     * a payload.
+     */
     Anchor execute(Invocation invocation) {
         if (invocation.method.endsWith("Batch")) {
             executions = batch.size();
@@ -62,13 +66,14 @@ final class Query {
         return last;
     }
 
+    /** Ends the last execution's span, with the number of rows changed or the error. */
     void finish(ThreadState threadState, Object result, Throwable error) {
         countIsDue = Boolean.FALSE.equals(result);
-        database.finish(threadState, last, changed(result), error, executions);
+        database.finish(threadState, last, rowsChanged(result), error, executions);
     }
 
     /** Returns the number of rows changed, or null if the driver does not say. */
-    private static Long changed(Object result) {
+    private static Long rowsChanged(Object result) {
         if (result instanceof Number) {
             return ((Number) result).longValue();
         }
@@ -85,7 +90,10 @@ final class Query {
         return sum;
     }
 
-    /** Handles the return of a statement's method that executes nothing. */
+    /**
+     * Tracks bind values and batches, and sends an update count that comes late, after a statement's method that
+     * executes nothing has returned.
+     */
     void note(Invocation invocation, Object result) {
         switch (invocation.method) {
             case "addBatch":

@@ -24,6 +24,7 @@ final class Retries {
         }
     }
 
+    /** Remembers a test's failed attempt, and whether the runner will try the test again. */
     synchronized void failed(String test, Anchor attempt, boolean isRetried) {
         attemptsOf(isRetried ? retried : failed, test).add(attempt);
     }
@@ -36,6 +37,7 @@ final class Retries {
         failed.clear();
     }
 
+    /** Marks the retried attempts of a test as flaky, now that the test has passed. */
     synchronized void passed(String test) {
         if (retried.containsKey(test)) {
             for (Anchor attempt : retried.remove(test)) {

@@ -40,6 +40,7 @@ final class ServletExchange extends Exchange {
         super(true);
     }
 
+    /** Begins the request's span and starts to follow its bodies, unless the request is left out. */
     void begin(ThreadState threadState, Object servletRequest, Object servletResponse) {
         String method = (String) Reflection.call(servletRequest, "getMethod");
         String name = method + " " + Reflection.call(servletRequest, "getRequestURI");
@@ -75,6 +76,7 @@ final class ServletExchange extends Exchange {
         findBodies(servletRequest, servletResponse);
     }
 
+    /** Tells which kind of container this is, and arranges for both bodies to be recorded from where it keeps them. */
     private void findBodies(Object servletRequest, Object servletResponse) {
         Object input = Reflection.field(servletRequest, "request", "inputBuffer");
         Object output = Reflection.field(servletResponse, "response", "outputBuffer");
@@ -95,14 +97,20 @@ final class ServletExchange extends Exchange {
         return container == Container.OTHER && !isLeftOut();
     }
 
-    /** Follows the start of a later dispatch. After the request's end, that is for the program's error page. */
+    /**
+     * Resumes recording the response if the request is dispatched again after its span has ended, as it is for the
+     * program's error page.
+     */
     void dispatchAgain() {
         if (isFinished()) {
             response.resume();
         }
     }
 
-    /** Follows the end of a dispatch that has not made the request asynchronous. */
+    /**
+     * Ends the request's span after a dispatch that has not made the request asynchronous. In Tomcat the response stays
+     * open for an error page.
+     */
     synchronized void endDispatch(ThreadState threadState, Object servletResponse, Throwable error) {
         Object inner = container == Container.TOMCAT ? Reflection.field(servletResponse, "response") : null;
         if (inner != null && (error != null || (Boolean) Reflection.call(inner, "isError"))) {
@@ -124,7 +132,7 @@ final class ServletExchange extends Exchange {
         finish(threadState, status, error);
     }
 
-    /** Follows the end of an asynchronous request. */
+    /** Ends the response and the span of an asynchronous request. */
     synchronized void complete(ThreadState threadState, Object servletResponse) {
         if (isFinished()) {
             endErrorPage(threadState, servletResponse);
@@ -135,7 +143,10 @@ final class ServletExchange extends Exchange {
         finish(threadState, status, null);
     }
 
-    /** Follows the end of what the container does about an error, which comes after the request's span has ended. */
+    /**
+     * Ends the response once the container has handled an error, and corrects the status of the span, which has ended
+     * already.
+     */
     synchronized void endErrorPage(ThreadState threadState, Object servletResponse) {
         if (isLeftOut()) {
             return;
@@ -148,6 +159,7 @@ final class ServletExchange extends Exchange {
         }
     }
 
+    /** Sends the response's headers, and ends its body. */
     private void endResponse(Object servletResponse) {
         if (isLeftOut()) {
             return;
@@ -167,7 +179,7 @@ final class ServletExchange extends Exchange {
         }
     }
 
-    /** The answer to HEAD, and a 304, declare the length of a body that they do not have. */
+    /** Returns false for the answer to HEAD and for a 304, which declare the length of a body that they do not have. */
     private boolean hasBody(Object servletResponse) {
         return !isHead && (Integer) Reflection.call(servletResponse, "getStatus") != NOT_MODIFIED;
     }
@@ -190,7 +202,10 @@ final class ServletExchange extends Exchange {
         }
     }
 
-    /** Tomcat keeps these apart from the other headers until it commits the response. */
+    /**
+     * Adds the language, the length and the error message, which Tomcat keeps apart from the headers until it commits
+     * the response.
+     */
     private void readTomcatHeaders(Object coyoteResponse) {
         if (!responseHeaders.has("Content-Language")) {
             responseHeaders.add("Content-Language", Reflection.field(coyoteResponse, "contentLanguage"));
@@ -202,7 +217,10 @@ final class ServletExchange extends Exchange {
         responseHeaders.add(ERROR_MESSAGE, Reflection.field(coyoteResponse, "message"));
     }
 
-    /** The other headers are read at the end, as the program may set them until the response is committed. */
+    /**
+     * Sends the Content-Type. The other headers are read at the end, as the program may set them until the response is
+     * committed.
+     */
     @Override
     void beforeResponseBody() {
         if (!responseHeaders.isEnded()) {

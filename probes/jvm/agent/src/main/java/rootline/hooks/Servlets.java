@@ -13,7 +13,7 @@ import rootline.memory.WeakIdentityMap;
 import rootline.values.Errors;
 import rootline.values.Names;
 
-/** Incoming requests in any Servlet container, at the outermost filter chain or servlet. */
+/** Records the incoming requests of any Servlet container, at the outermost filter chain or servlet. */
 final class Servlets extends Hook {
     private static final ClassValue<Role> ROLES = new ClassValue<Role>() {
         @Override
@@ -39,16 +39,20 @@ final class Servlets extends Hook {
         private final boolean isLibrarys;
 
         Role(Class<?> type) {
-            boolean wraps = is(type, "ServletRequestWrapper") || is(type, "ServletResponseWrapper");
+            boolean wraps =
+                    isServletType(type, "ServletRequestWrapper") || isServletType(type, "ServletResponseWrapper");
             Class<?> base = type;
             while (wraps && base.getSuperclass() != Object.class) {
                 base = base.getSuperclass();
             }
-            wrapped = wraps ? Reflection.slot(base, is(type, "ServletRequest") ? "request" : "response") : null;
-            isLibrarys = (is(type, "http.HttpServletRequest") || is(type, "http.HttpServletResponse"))
-                    && !Names.isGenerated(type.getName())
-                    && !Proxy.isProxyClass(type)
-                    && !Functions.ALL.isOwn(type.getName());
+            wrapped = wraps
+                    ? Reflection.slot(base, isServletType(type, "ServletRequest") ? "request" : "response")
+                    : null;
+            isLibrarys =
+                    (isServletType(type, "http.HttpServletRequest") || isServletType(type, "http.HttpServletResponse"))
+                            && !Names.isGenerated(type.getName())
+                            && !Proxy.isProxyClass(type)
+                            && !Functions.ALL.isOwn(type.getName());
         }
     }
 
@@ -76,7 +80,7 @@ final class Servlets extends Hook {
         return dispatch != null && !dispatch.name().equals("REQUEST");
     }
 
-    private static boolean is(Class<?> type, String name) {
+    private static boolean isServletType(Class<?> type, String name) {
         return Reflection.isSubtype(type, "jakarta.servlet." + name)
                 || Reflection.isSubtype(type, "javax.servlet." + name);
     }
@@ -120,7 +124,7 @@ final class Servlets extends Hook {
         if (exchange.isFinished()) {
             exchange.endErrorPage(invocation.threadState, state[1]);
         } else if (error != null) {
-            boolean wraps = is(error.getClass(), "ServletException") && Errors.cause(error) != null;
+            boolean wraps = isServletType(error.getClass(), "ServletException") && Errors.cause(error) != null;
             exchange.endDispatch(invocation.threadState, state[1], wraps ? Errors.cause(error) : error);
         } else if (!(Boolean) Reflection.call(state[0], "isAsyncStarted")) {
             exchange.endDispatch(invocation.threadState, state[1], null);
@@ -136,7 +140,7 @@ final class Servlets extends Hook {
         }
     }
 
-    /** Is notified of the end of a request that has outlived its dispatch. */
+    /** An AsyncListener, behind a proxy, that ends the span of a request which has outlived its dispatch. */
     private static final class Listener implements InvocationHandler {
         private final ServletExchange exchange;
         private final Object response;

@@ -37,7 +37,10 @@ final class SpringAdvice extends Hook {
             }
         }
 
-        /** A generic interface's method has other types than the class's. */
+        /**
+         * Returns whether a function is the intercepted method, by its name and its count of parameters. A generic
+         * interface's method has other types than the class's.
+         */
         boolean matches(Function function) {
             return function.method.equals(method.getName())
                     && Type.getArgumentCount(function.descriptor) == method.getParameterCount();
@@ -58,6 +61,7 @@ final class SpringAdvice extends Hook {
         HookPoints.add(this, "org/springframework/resilience/retry/", "AbstractRetryInterceptor", "invoke");
     }
 
+    /** Sends the attribute that says under which annotation a call runs. */
     private static void mark(ThreadState threadState, Call call, String label) {
         call.sendDeferred();
         Records.send(Format.ATTRIBUTE, call, "under", threadState.values.encode(label));
@@ -72,14 +76,14 @@ final class SpringAdvice extends Hook {
         Waiting waiting = new Waiting();
         waiting.threadState = invocation.threadState;
         waiting.method = (Method) method;
-        waiting.label = label(invocation.self.getClass().getName(), waiting.method);
+        waiting.label = annotationLabel(invocation.self.getClass().getName(), waiting.method);
         waiting.outer = invocation.threadState.watcher;
         invocation.threadState.watcher = waiting;
         invocation.state = waiting;
         return true;
     }
 
-    private static String label(String interceptor, Method method) {
+    private static String annotationLabel(String interceptor, Method method) {
         if (!interceptor.contains("Cache")) {
             return interceptor.contains("Retry") ? "@Retryable" : "@Transactional";
         }
@@ -117,7 +121,7 @@ final class SpringAdvice extends Hook {
         invocation.threadState.busy = false;
         Call call = Call.open(function.number()).add(target);
         for (int i = 1; i < function.sorts.length; i++) {
-            call = function.sorts[i] == 'L' ? call.add(arguments[i - 1]) : call.add(bits(arguments[i - 1]));
+            call = function.sorts[i] == 'L' ? call.add(arguments[i - 1]) : call.add(unboxedBits(arguments[i - 1]));
         }
         call = call.begin();
         invocation.threadState.busy = true;
@@ -125,11 +129,11 @@ final class SpringAdvice extends Hook {
         if (function.resultSort == 'L' || function.resultSort == 'V') {
             Call.returned(result, call);
         } else {
-            Call.returned(bits(result), call);
+            Call.returned(unboxedBits(result), call);
         }
     }
 
-    private static long bits(Object box) {
+    private static long unboxedBits(Object box) {
         FieldSlot value = Reflection.slot(box.getClass(), "value");
         return FieldSlot.bits(value.sort, box, value.offset);
     }

@@ -60,7 +60,10 @@ final class Tasks extends Hook {
                 this, "okhttp3/", "RealCall$AsyncCall internal/connection/RealCall$AsyncCall", "<init> run execute");
     }
 
-    /** The scheduler of virtual threads uses these classes too, and must not be held up. */
+    /**
+     * Rules out tasks with no known creator, and the scheduler of virtual threads, which uses these classes too and
+     * must not be held up.
+     */
     @Override
     boolean cares(String method, Object self, Object[] arguments) {
         switch (method) {
@@ -104,16 +107,16 @@ final class Tasks extends Hook {
         ThreadState threadState = invocation.threadState;
         switch (invocation.method) {
             case "<init>":
-                remember(makers, invocation.self, threadState);
+                rememberParent(makers, invocation.self, threadState);
                 return false;
             case "sched":
-                remember(makers, invocation.arguments[0], threadState);
+                rememberParent(makers, invocation.arguments[0], threadState);
                 return false;
             case "start":
-                remember(ThreadState.ORIGINS, invocation.self, threadState);
+                rememberParent(ThreadState.ORIGINS, invocation.self, threadState);
                 return false;
             case "reject":
-                taken(invocation.self, invocation.arguments[0]);
+                takeSubmitter(invocation.self, invocation.arguments[0]);
                 return false;
             case "remove":
                 return true;
@@ -121,7 +124,8 @@ final class Tasks extends Hook {
                 queued.remove(invocation.self);
                 return false;
             case "runWorker":
-                invocation.under(taken(invocation.self, Reflection.field(invocation.arguments[0], "firstTask")), false);
+                invocation.under(
+                        takeSubmitter(invocation.self, Reflection.field(invocation.arguments[0], "firstTask")), false);
                 return true;
             case "getTask":
                 threadState.endFailedConstructors();
@@ -129,7 +133,7 @@ final class Tasks extends Hook {
                 return true;
             default:
                 if (invocation.arguments.length > 0 && invocation.method.equals("execute")) {
-                    queue(invocation.self, invocation.arguments[0], threadState.handOver());
+                    addSubmitter(invocation.self, invocation.arguments[0], threadState.handOver());
                     return false;
                 }
                 // A task that repeats is treated like a thread.
@@ -142,20 +146,22 @@ final class Tasks extends Hook {
     @Override
     void after(Invocation invocation, Object result, Throwable error) {
         if (invocation.method.equals("getTask")) {
-            invocation.threadState.enter(taken(invocation.self, result), false);
+            invocation.threadState.enter(takeSubmitter(invocation.self, result), false);
         } else if (invocation.method.equals("remove") && Boolean.TRUE.equals(result)) {
-            taken(invocation.self, invocation.arguments[0]);
+            takeSubmitter(invocation.self, invocation.arguments[0]);
         }
     }
 
-    private static void remember(WeakIdentityMap<Anchor> tags, Object task, ThreadState threadState) {
+    /** Stores the running span as the parent of a task or a thread. */
+    private static void rememberParent(WeakIdentityMap<Anchor> tags, Object task, ThreadState threadState) {
         Anchor anchor = task == null ? null : threadState.handOver();
         if (anchor != null) {
             tags.put(task, anchor);
         }
     }
 
-    private void queue(Object pool, Object task, Anchor anchor) {
+    /** Remembers the span that submits a task to a pool, unless the span that created the task is known. */
+    private void addSubmitter(Object pool, Object task, Anchor anchor) {
         if (task == null || anchor == null || makers.get(task) != null) {
             return;
         }
@@ -164,7 +170,8 @@ final class Tasks extends Hook {
                 .add(anchor);
     }
 
-    private Anchor taken(Object pool, Object task) {
+    /** Removes and returns the earliest span that submitted a task to a pool, or returns null. */
+    private Anchor takeSubmitter(Object pool, Object task) {
         WeakIdentityMap<Handovers> tasks = queued.get(pool);
         Handovers waiting = tasks == null ? null : tasks.get(task);
         return waiting == null ? null : waiting.poll();

@@ -17,7 +17,9 @@ public final class TestName {
         selector = method.isEmpty() ? className : className + "#" + method;
     }
 
-    /** Takes the Platform's descriptor or identifier of a test, and the nearest source that names a class. */
+    /**
+     * Names a test of the JUnit Platform, given its descriptor or identifier and the nearest source that names a class.
+     */
     public static TestName onPlatform(Object test, Object source) {
         String id = Reflection.call(test, "getUniqueId").toString();
         StringBuilder rounds = new StringBuilder();
@@ -29,7 +31,10 @@ public final class TestName {
         return new TestName(Reflection.text(source, "className"), method, shown);
     }
 
-    /** Takes TestNG's result and its method. The rows of a data provider are numbered from 1, as the Platform's are. */
+    /**
+     * Names a TestNG test, given its result and its method. The rows of a data provider are numbered from 1, as the
+     * Platform's are.
+     */
     static TestName onTestNg(Object result, Object test) {
         String method = (String) Reflection.call(test, "getMethodName");
         Class<?> type = (Class<?>) Reflection.call(Reflection.call(test, "getTestClass"), "getRealClass");
@@ -40,7 +45,7 @@ public final class TestName {
                 type.getName(), method, hasRow ? method + "[#" + (((Number) row).intValue() + 1) + "]" : method);
     }
 
-    /** Takes JUnit 4's display name. */
+    /** Names a JUnit 4 test, given its display name, which has the form method(class). */
     static TestName onVintage(String name) {
         int open = name.endsWith(")") ? name.lastIndexOf('(') : -1;
         String shown = open < 0 ? name : name.substring(0, open);

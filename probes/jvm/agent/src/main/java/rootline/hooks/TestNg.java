@@ -24,6 +24,7 @@ final class TestNg {
                 "runTestListeners(Lorg/testng/ITestResult;Ljava/util/List; runConfigurationListeners");
     }
 
+    /** Begins, fails or ends a test's scenario, by the result that TestNG is passing to its listeners. */
     static void take(Tests tests, Invocation invocation) {
         Object result = invocation.arguments[0];
         int status = Reflection.integer(result, "m_status");

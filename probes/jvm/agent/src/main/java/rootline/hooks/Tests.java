@@ -77,7 +77,7 @@ final class Tests extends Hook {
         }
         if (invocation.method.startsWith("failNot")) {
             invocation.hookState.compared =
-                    pair(invocation.threadState, invocation.arguments[2], invocation.arguments[1]);
+                    encodeComparison(invocation.threadState, invocation.arguments[2], invocation.arguments[1]);
             invocation.mute();
             return true;
         }
@@ -122,13 +122,14 @@ final class Tests extends Hook {
         if (result instanceof AssertionError) {
             comparisons.put(
                     result,
-                    pair(
+                    encodeComparison(
                             invocation.threadState,
                             Reflection.field(invocation.self, "actual"),
                             Reflection.field(invocation.self, "expected")));
         }
     }
 
+    /** Handles the JUnit Platform's notice that a test or a container has started, finished or been skipped. */
     private void onPlatform(Invocation invocation, Object descriptor) {
         Running test = invocation.hookState.test;
         boolean isTest = (Boolean) Reflection.call(descriptor, "isTest");
@@ -153,7 +154,10 @@ final class Tests extends Hook {
         }
     }
 
-    /** A test can have tests beneath it, as a feature of Spock's has its iterations. It is reported as passed even if they fail. */
+    /**
+     * Returns whether a descriptor is the running test or lies beneath it, as the iterations of a Spock feature do.
+     * Such a test is reported as passed even if they fail.
+     */
     private static boolean isWithin(Object descriptor, Running test) {
         Object at = descriptor;
         while (at != null && at != test.identity) {
@@ -188,6 +192,7 @@ final class Tests extends Hook {
         begin(invocation, descriptor, TestName.onPlatform(descriptor, source), "junit");
     }
 
+    /** Handles JUnit 4's notice that a test has started, failed, finished or been skipped. */
     private void onVintage(Invocation invocation, Object argument) {
         Running test = invocation.hookState.test;
         boolean isFailure =
@@ -214,6 +219,10 @@ final class Tests extends Hook {
         }
     }
 
+    /**
+     * Begins a test's scenario on this thread. The first test also writes down how the JVM was started, for
+     * experiments.
+     */
     void begin(Invocation invocation, Object identity, TestName title, String runner) {
         Class<?> launcher = runner.equals("junit") ? invocation.self.getClass() : platform;
         if (launcher != null) {
@@ -228,15 +237,16 @@ final class Tests extends Hook {
         test.before = invocation.threadState.enter(test.anchor, false);
         invocation.hookState.test = test;
         invocation.hookState.compared = null;
-        count(test.anchor, true);
+        setRunning(test.anchor, true);
     }
 
+    /** Ends this thread's test, sends its verdict, and tracks its retries. */
     void end(Invocation invocation) {
         Running test = invocation.hookState.test;
         invocation.hookState.test = null;
         invocation.threadState.leave(test.before);
         test.anchor.over = true;
-        count(test.anchor, false);
+        setRunning(test.anchor, false);
         Records.send(Format.VERDICT, test.anchor, test.outcome);
         if (test.outcome.equals("failed")) {
             retries.failed(test.key, test.anchor, test.isRetried);
@@ -245,7 +255,8 @@ final class Tests extends Hook {
         }
     }
 
-    private synchronized void count(Anchor test, boolean begins) {
+    /** Adds a test to those that are running, or removes it, and updates {@link ThreadState#onlyTest}. */
+    private synchronized void setRunning(Anchor test, boolean begins) {
         if (begins) {
             running.add(test);
         } else {
@@ -268,9 +279,10 @@ final class Tests extends Hook {
             compared = comparisons.get(error);
         } else if (Reflection.field(error, "expected", "type") != null
                 || Reflection.field(error, "actual", "type") != null) {
-            compared = pair(threadState, unwrap(error, "actual"), unwrap(error, "expected"));
+            compared = encodeComparison(threadState, comparedValue(error, "actual"), comparedValue(error, "expected"));
         } else if (Reflection.either(error, "fExpected", "fActual") != null) {
-            compared = pair(threadState, Reflection.field(error, "fActual"), Reflection.field(error, "fExpected"));
+            compared = encodeComparison(
+                    threadState, Reflection.field(error, "fActual"), Reflection.field(error, "fExpected"));
         }
         if (compared != null && error instanceof AssertionError) {
             Records.send(Format.COMPARE, compared);
@@ -286,7 +298,7 @@ final class Tests extends Hook {
                 error instanceof AssertionError ? 1 : 0);
     }
 
-    private static Object[] pair(ThreadState threadState, Object actual, Object expected) {
+    private static Object[] encodeComparison(ThreadState threadState, Object actual, Object expected) {
         return new Object[] {threadState.values.encode(actual), threadState.values.encode(expected)};
     }
 
@@ -294,7 +306,7 @@ final class Tests extends Hook {
      * Returns the actual or the expected value of an error. The wrapper of opentest4j keeps a value that cannot be
      * serialised in a separate field.
      */
-    private static Object unwrap(Throwable error, String side) {
+    private static Object comparedValue(Throwable error, String side) {
         return Reflection.either(Reflection.field(error, side), "ephemeralValue", "value");
     }
 }

@@ -20,57 +20,68 @@ final class UnhookedLibrary extends Hook {
         this.packageName = packageName;
     }
 
-    /** The methods lie beneath each library's API where they can, so that a call to a mock does not reach them. */
+    /**
+     * Registers the hook points of each listed library. They lie beneath its API where they can, so that a call to a
+     * mock does not reach them.
+     */
     static void watchAll() {
-        library("Jedis", "redis.clients.jedis").at("Protocol", "sendCommand");
-        library("Lettuce", "io.lettuce.core").at("protocol/DefaultEndpoint", "write");
-        library("Redisson", "org.redisson").at("client/RedisConnection", "send");
-        library("spymemcached", "net.spy.memcached").at("MemcachedConnection", "enqueueOperation");
-        library("MongoDB's driver", "com.mongodb")
-                .at("internal/connection/DefaultServerConnection", "command commandAsync");
-        library("R2DBC", "io.r2dbc").below("io/r2dbc/spi/ConnectionFactory io/r2dbc/spi/Statement", "create execute");
-        library("Kafka's client", "org.apache.kafka")
-                .at("clients/producer/KafkaProducer", "doSend")
-                .at("clients/consumer/internals/ConsumerInterceptors", "onConsume");
-        library("RabbitMQ's client", "com.rabbitmq").at("client/impl/AMQCommand", "transmit");
-        library("NATS's client", "io.nats").at("client/impl/NatsConnection", "publishInternal");
+        addLibrary("Jedis", "redis.clients.jedis").watchClasses("Protocol", "sendCommand");
+        addLibrary("Lettuce", "io.lettuce.core").watchClasses("protocol/DefaultEndpoint", "write");
+        addLibrary("Redisson", "org.redisson").watchClasses("client/RedisConnection", "send");
+        addLibrary("spymemcached", "net.spy.memcached").watchClasses("MemcachedConnection", "enqueueOperation");
+        addLibrary("MongoDB's driver", "com.mongodb")
+                .watchClasses("internal/connection/DefaultServerConnection", "command commandAsync");
+        addLibrary("R2DBC", "io.r2dbc")
+                .watchImplementers("io/r2dbc/spi/ConnectionFactory io/r2dbc/spi/Statement", "create execute");
+        addLibrary("Kafka's client", "org.apache.kafka")
+                .watchClasses("clients/producer/KafkaProducer", "doSend")
+                .watchClasses("clients/consumer/internals/ConsumerInterceptors", "onConsume");
+        addLibrary("RabbitMQ's client", "com.rabbitmq").watchClasses("client/impl/AMQCommand", "transmit");
+        addLibrary("NATS's client", "io.nats").watchClasses("client/impl/NatsConnection", "publishInternal");
         for (String api : new String[] {"javax", "jakarta"}) {
-            library("JMS", api + ".jms").below(api + "/jms/MessageProducer " + api + "/jms/JMSProducer", "send");
+            addLibrary("JMS", api + ".jms")
+                    .watchImplementers(api + "/jms/MessageProducer " + api + "/jms/JMSProducer", "send");
         }
-        library("gRPC", "io.grpc").at("internal/ClientCallImpl", "start").at("internal/ServerCallImpl", "close");
-        library("JavaMail", "com.sun.mail").at("smtp/SMTPTransport", "sendMessage");
-        library("Angus Mail", "org.eclipse.angus.mail").at("smtp/SMTPTransport", "sendMessage");
-        library("Netty", "io.netty")
-                .at("bootstrap/Bootstrap", "doConnect")
-                .at("bootstrap/ServerBootstrap$ServerBootstrapAcceptor", "channelRead");
-        library("WebClient or Reactor Netty's client", "reactor.netty")
-                .at("http/client/HttpClientOperations", "<init>");
-        library("Spring WebFlux", "org.springframework.web.server").at("adapter/HttpWebHandlerAdapter", "handle");
-        library("Apache's asynchronous HTTP client", "org.apache.hc.client5.http.impl.async")
-                .at("InternalAbstractHttpAsyncClient MinimalHttpAsyncClient MinimalH2AsyncClient", "doExecute execute");
-        library("Apache's asynchronous HTTP client", "org.apache.http.impl.nio.client")
-                .at("InternalHttpAsyncClient MinimalHttpAsyncClient", "execute");
-        library("Jetty's HTTP client", "org.eclipse.jetty.client")
-                .at("HttpConnection transport/HttpConnection", "send");
-        library("the JDK's WebSocket client", "jdk.internal.net.http.websocket")
-                .at("WebSocketImpl", "sendText sendBinary");
-        library("OkHttp's WebSocket client", "okhttp3.internal.ws").at("WebSocketWriter", "writeMessageFrame");
+        addLibrary("gRPC", "io.grpc")
+                .watchClasses("internal/ClientCallImpl", "start")
+                .watchClasses("internal/ServerCallImpl", "close");
+        addLibrary("JavaMail", "com.sun.mail").watchClasses("smtp/SMTPTransport", "sendMessage");
+        addLibrary("Angus Mail", "org.eclipse.angus.mail").watchClasses("smtp/SMTPTransport", "sendMessage");
+        addLibrary("Netty", "io.netty")
+                .watchClasses("bootstrap/Bootstrap", "doConnect")
+                .watchClasses("bootstrap/ServerBootstrap$ServerBootstrapAcceptor", "channelRead");
+        addLibrary("WebClient or Reactor Netty's client", "reactor.netty")
+                .watchClasses("http/client/HttpClientOperations", "<init>");
+        addLibrary("Spring WebFlux", "org.springframework.web.server")
+                .watchClasses("adapter/HttpWebHandlerAdapter", "handle");
+        addLibrary("Apache's asynchronous HTTP client", "org.apache.hc.client5.http.impl.async")
+                .watchClasses(
+                        "InternalAbstractHttpAsyncClient MinimalHttpAsyncClient MinimalH2AsyncClient",
+                        "doExecute execute");
+        addLibrary("Apache's asynchronous HTTP client", "org.apache.http.impl.nio.client")
+                .watchClasses("InternalHttpAsyncClient MinimalHttpAsyncClient", "execute");
+        addLibrary("Jetty's HTTP client", "org.eclipse.jetty.client")
+                .watchClasses("HttpConnection transport/HttpConnection", "send");
+        addLibrary("the JDK's WebSocket client", "jdk.internal.net.http.websocket")
+                .watchClasses("WebSocketImpl", "sendText sendBinary");
+        addLibrary("OkHttp's WebSocket client", "okhttp3.internal.ws")
+                .watchClasses("WebSocketWriter", "writeMessageFrame");
     }
 
-    private static UnhookedLibrary library(String name, String packageName) {
+    private static UnhookedLibrary addLibrary(String name, String packageName) {
         UnhookedLibrary library = new UnhookedLibrary(name, packageName);
         ALL.add(library);
         return library;
     }
 
     /** Watches methods of classes within the library's package. */
-    private UnhookedLibrary at(String classes, String methods) {
+    private UnhookedLibrary watchClasses(String classes, String methods) {
         HookPoints.add(this, packageName.replace('.', '/') + "/", classes, methods);
         return this;
     }
 
     /** Watches methods of the classes that implement some interfaces. */
-    private void below(String interfaces, String methods) {
+    private void watchImplementers(String interfaces, String methods) {
         HookPoints.add(this, HookPoints.BELOW, interfaces, methods);
     }
 
@@ -81,12 +92,12 @@ final class UnhookedLibrary extends Hook {
         boolean isOwn = invocation.self != null
                 && Functions.ALL.isOwn(invocation.self.getClass().getName());
         if (!isOwn && invocation.hookState.jdbcKind == null && !invocation.hookState.logging) {
-            note();
+            noteUse();
         }
         return false;
     }
 
-    private void note() {
+    private void noteUse() {
         Records.note("unrecorded", text, packageName);
     }
 
@@ -94,7 +105,7 @@ final class UnhookedLibrary extends Hook {
     static void noteSocket(String packageName) {
         for (UnhookedLibrary library : ALL) {
             if ((packageName + ".").startsWith(library.packageName + ".")) {
-                library.note();
+                library.noteUse();
                 return;
             }
         }

@@ -5,7 +5,7 @@ import java.net.URL;
 import rootline.memory.Reflection;
 import rootline.memory.WeakIdentityMap;
 
-/** Outgoing requests of HttpURLConnection. */
+/** Records the outgoing requests of HttpURLConnection. */
 final class UrlConnections extends Hook {
     private final WeakIdentityMap<Exchange> byConnection = new WeakIdentityMap<>();
 
@@ -22,7 +22,7 @@ final class UrlConnections extends Hook {
             // The first key is the request line. A tunnel through a proxy is opened with a request of its own.
             Object[] keys = (Object[]) Reflection.field(invocation.arguments[0], "keys");
             if (sending != null && keys != null && !String.valueOf(keys[0]).startsWith("CONNECT ")) {
-                sending.writes(lines(invocation.arguments[0], new Headers()));
+                sending.writes(addHeaderLines(invocation.arguments[0], new Headers()));
             }
             return false;
         }
@@ -33,7 +33,7 @@ final class UrlConnections extends Hook {
         if (exchange != null && (exchange == sending || exchange.isFinished())) {
             return false;
         }
-        exchange = exchange == null ? begin(invocation) : exchange;
+        exchange = exchange == null ? beginRequestSpan(invocation) : exchange;
         if (invocation.method.equals("getInputStream")) {
             // Unless it streams, the connection keeps the request's body until now.
             Object posted = Reflection.field(invocation.self, "poster");
@@ -44,7 +44,7 @@ final class UrlConnections extends Hook {
     }
 
     /** Adds the lines of a MessageHeader. */
-    private static Headers lines(Object message, Headers headers) {
+    private static Headers addHeaderLines(Object message, Headers headers) {
         Object[] keys = (Object[]) Reflection.field(message, "keys");
         Object[] values = (Object[]) Reflection.field(message, "values");
         for (int i = 0, count = Reflection.integer(message, "nkeys"); i < count; i++) {
@@ -53,9 +53,9 @@ final class UrlConnections extends Hook {
         return headers;
     }
 
-    private Exchange begin(Invocation invocation) {
+    private Exchange beginRequestSpan(Invocation invocation) {
         Exchange exchange = new Exchange(false);
-        lines(Reflection.field(invocation.self, "requests"), exchange.requestHeaders);
+        addHeaderLines(Reflection.field(invocation.self, "requests"), exchange.requestHeaders);
         String method = Reflection.text(invocation.self, "method");
         URL url = (URL) Reflection.field(invocation.self, "url");
         exchange.send(
@@ -71,7 +71,7 @@ final class UrlConnections extends Hook {
     void after(Invocation invocation, Object result, Throwable error) {
         if (invocation.method.equals("connect")) {
             if (error != null && byConnection.get(invocation.self) == null) {
-                begin(invocation).finish(invocation.threadState, 0, error);
+                beginRequestSpan(invocation).finish(invocation.threadState, 0, error);
             }
             return;
         }
@@ -82,7 +82,8 @@ final class UrlConnections extends Hook {
         }
         int status = Reflection.integer(invocation.self, "responseCode");
         if (status > 0) {
-            Body body = exchange.receives(lines(Reflection.field(invocation.self, "responses"), new Headers()));
+            Body body =
+                    exchange.receives(addHeaderLines(Reflection.field(invocation.self, "responses"), new Headers()));
             Object stream = Reflection.field(invocation.self, "inputStream");
             if (stream != null) {
                 Bodies.BY_STREAM.put(stream, body);

@@ -57,6 +57,7 @@ public final class FieldSlot {
         }
     }
 
+    /** Returns the field's value in an object. A primitive is boxed, and any integer or character comes as a Long. */
     public Object read(Object base) {
         return sort == 'L' ? Raw.getReference(base, offset) : box(sort, bits(sort, base, offset));
     }

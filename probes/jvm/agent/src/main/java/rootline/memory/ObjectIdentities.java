@@ -93,20 +93,21 @@ public final class ObjectIdentities {
     }
 
     private Entry find(Object object, int hash) {
-        int first = firstSlot(hash);
+        int first = firstSlotOfBucket(hash);
         for (int slot = first; slot < first + BUCKET_SIZE; slot++) {
             if (hashes[slot] != hash) {
                 continue;
             }
             // The entry's own object may have moved away from this address.
             Entry entry = entries[slot];
-            if (hash(read(entry, REFERENT)) == hash && entry.get() == object) {
+            if (hash(readReferenceBits(entry, REFERENT)) == hash && entry.get() == object) {
                 return entry;
             }
         }
         return null;
     }
 
+    /** Gives an object the next number and returns it, or returns 0 if the numbers have run out. */
     private long add(Object object, int hash) {
         if (lastIdentity == MAX_IDENTITY) {
             return 0;
@@ -117,7 +118,7 @@ public final class ObjectIdentities {
 
     /** Files an entry in a free slot of its bucket, or else in place of the least recently used entry. */
     private void insert(Entry entry, int hash) {
-        int first = firstSlot(hash);
+        int first = firstSlotOfBucket(hash);
         int chosen = first;
         while (chosen < first + BUCKET_SIZE && hashes[chosen] != 0) {
             chosen++;
@@ -171,7 +172,7 @@ public final class ObjectIdentities {
     private long bitsOf(Object object) {
         holder[0] = object;
         try {
-            return read(untypedHolder, holderOffset);
+            return readReferenceBits(untypedHolder, holderOffset);
         } finally {
             holder[0] = null;
         }
@@ -182,10 +183,10 @@ public final class ObjectIdentities {
      * reference only when it is loaded, which refersTo does without keeping the object alive.
      */
     private static long currentBits(Entry entry) {
-        return Modules.HAS_REFERS_TO && Raw.refersTo(entry, null) ? 0 : read(entry, REFERENT);
+        return Modules.HAS_REFERS_TO && Raw.refersTo(entry, null) ? 0 : readReferenceBits(entry, REFERENT);
     }
 
-    private static long read(Object base, long offset) {
+    private static long readReferenceBits(Object base, long offset) {
         return COMPRESSED_REFERENCES ? Raw.getInt(base, offset) & 0xffffffffL : Raw.getLong(base, offset);
     }
 
@@ -195,7 +196,7 @@ public final class ObjectIdentities {
         return (int) (address * 0x9E3779B97F4A7C15L >>> Integer.SIZE) | 1;
     }
 
-    private static int firstSlot(int hash) {
+    private static int firstSlotOfBucket(int hash) {
         return (hash >>> Integer.SIZE - BUCKET_BITS) * BUCKET_SIZE;
     }
 }

@@ -10,6 +10,7 @@ import java.security.PrivilegedAction;
 public final class Privileged {
     private Privileged() {}
 
+    /** Returns whether a security manager is installed. */
     public static boolean isNeeded() {
         return System.getSecurityManager() != null;
     }

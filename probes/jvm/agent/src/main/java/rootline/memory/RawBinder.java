@@ -85,6 +85,7 @@ public final class RawBinder implements ClassFileTransformer, Opcodes {
         code.visitMaxs(0, 0);
     }
 
+    /** Writes a method body that passes its arguments to Unsafe's method of the same name. */
     private void forward(MethodVisitor code, String name, String descriptor) {
         Type[] parameters = Type.getArgumentTypes(descriptor);
         Method target = find(name, parameters);
@@ -104,6 +105,7 @@ public final class RawBinder implements ClassFileTransformer, Opcodes {
         code.visitMaxs(0, 0);
     }
 
+    /** Returns Unsafe's method with a name, or with the name that older JDKs use. */
     private Method find(String name, Type[] parameters) {
         for (Method method : offered) {
             if (method.getName().equals(name) && Arrays.equals(Type.getArgumentTypes(method), parameters)) {

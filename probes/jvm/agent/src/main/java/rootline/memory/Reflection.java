@@ -74,7 +74,9 @@ public final class Reflection {
         });
     }
 
-    /** Returns null if the class has no such field. */
+    /**
+     * Returns the offset and the type of a class's instance field, inherited or not, or null if there is no such field.
+     */
     public static FieldSlot slot(Class<?> type, String name) {
         return FIELDS.get(type).get(name);
     }
@@ -121,6 +123,7 @@ public final class Reflection {
         return object != null && isSubtype(object.getClass(), type);
     }
 
+    /** Returns whether a class is, extends or implements the type with some name. */
     @DontInline
     public static boolean isSubtype(Class<?> type, String of) {
         return SUPERTYPES.get(type).contains(of);
@@ -141,6 +144,10 @@ public final class Reflection {
         }
     }
 
+    /**
+     * Returns a class's public method by its name and its count of parameters, and throws if there is none. The result
+     * is cached by the name alone.
+     */
     public static Method method(Class<?> type, String name, int parameters) {
         Method known = METHODS.get(type).get(name);
         if (known == null) {
@@ -185,7 +192,7 @@ public final class Reflection {
         });
     }
 
-    /** A library's method has thrown. */
+    /** Wraps what a library's method has thrown when {@link #call} called it. */
     public static final class Refused extends RuntimeException {
         private static final long serialVersionUID = 1;
 

@@ -33,7 +33,7 @@ public final class WeakIdentityMap<V> {
         values.put(key(object), value);
     }
 
-    /** Returns the value that the object has afterwards. */
+    /** Sets an object's value unless it has one, and returns the value that the object has afterwards. */
     public V putIfAbsent(Object object, V value) {
         V known = get(object);
         known = known != null ? known : values.putIfAbsent(key(object), value);
@@ -52,6 +52,7 @@ public final class WeakIdentityMap<V> {
         return living;
     }
 
+    /** Drops the entries of collected objects, and returns a new key for an object. */
     private Key key(Object object) {
         for (Reference<?> gone = collected.poll(); gone != null; gone = collected.poll()) {
             values.remove(gone);
@@ -59,6 +60,7 @@ public final class WeakIdentityMap<V> {
         return new Key(object, collected);
     }
 
+    /** A stored key, which holds its object weakly and compares by identity. */
     private static final class Key extends WeakReference<Object> {
         private final int hash;
 

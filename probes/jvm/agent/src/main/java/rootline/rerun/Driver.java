@@ -29,6 +29,7 @@ public final class Driver {
         Runtime.getRuntime().halt(code);
     }
 
+    /** Restores the original JVM's properties, and then runs the plan's tests once or serves mutations. */
     private static void run(Settings plan)
             throws IOException, ReflectiveOperationException, UnmodifiableClassException {
         // These are the properties that a build tool had set in the original JVM.

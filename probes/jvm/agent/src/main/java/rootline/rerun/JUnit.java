@@ -25,7 +25,10 @@ final class JUnit {
         this.isPlatform = isPlatform;
     }
 
-    /** Returns how each test that ran has ended: with "" if it passed, and otherwise with a text that tells failures apart. */
+    /**
+     * Runs tests, and returns how each has ended, by its key: with "" if it passed, and otherwise with a text that
+     * tells failures apart.
+     */
     Map<String, String> run(List<String> keys) throws ReflectiveOperationException {
         Map<String, String> endings = new ConcurrentHashMap<>();
         if (isPlatform) {
@@ -48,6 +51,7 @@ final class JUnit {
         return endings;
     }
 
+    /** Returns the class#method part of a test's key. The key's second line is the test's name. */
     private static String selectorOf(String key) {
         return key.substring(0, key.indexOf('\n'));
     }
@@ -116,6 +120,7 @@ final class JUnit {
         return ((Optional<?>) Reflection.call(test, "getSource")).orElse(null);
     }
 
+    /** A TestExecutionListener, behind a proxy, that stores how each test has ended. */
     private static final class Listener implements InvocationHandler {
         private final Map<String, String> endings;
         private Object plan;

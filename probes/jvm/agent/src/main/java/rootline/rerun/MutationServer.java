@@ -41,15 +41,20 @@ final class MutationServer {
         fixtures = new Fixtures(jvm, subject.split("[#\n]")[0]);
     }
 
-    private String unchanged() throws ReflectiveOperationException, UnmodifiableClassException {
+    /** Removes any mutation, runs the failing test, and returns how the test ended. */
+    private String runUnmutated() throws ReflectiveOperationException, UnmodifiableClassException {
         switcher.change(null, "");
         return junit.run(Collections.singletonList(subject)).get(subject);
     }
 
+    /**
+     * Reads mutations from descriptor 3, and writes to descriptor 4 which tests pass under each. Returns when the
+     * orders end, or the test no longer fails as it did at first.
+     */
     void serve() throws IOException, ReflectiveOperationException, UnmodifiableClassException {
-        baseline = unchanged();
+        baseline = runUnmutated();
         fixtures.keep();
-        if (baseline == null || baseline.isEmpty() || !baseline.equals(unchanged())) {
+        if (baseline == null || baseline.isEmpty() || !baseline.equals(runUnmutated())) {
             return;
         }
         try (InputStream orders = new BufferedInputStream(new FileInputStream("/proc/self/fd/3"));
@@ -62,7 +67,7 @@ final class MutationServer {
                 if (order.one("force") == null) {
                     return;
                 }
-                Map<String, String> endings = attempt(order);
+                Map<String, String> endings = runMutated(order);
                 Settings takeRequest =
                         MutationSwitcher.reached ? new Settings() : new Settings().add("unreached", "yes");
                 for (Map.Entry<String, String> ending : endings.entrySet()) {
@@ -72,12 +77,16 @@ final class MutationServer {
                 }
                 takeRequest.write(answers);
                 trusted = endings.size() == 1 && Objects.equals(baseline, endings.get(subject))
-                        || baseline.equals(unchanged());
+                        || baseline.equals(runUnmutated());
             }
         }
     }
 
-    private Map<String, String> attempt(Settings order)
+    /**
+     * Applies an order's mutation, runs its tests, and returns how each ended. After the time limit the mutated line
+     * throws.
+     */
+    private Map<String, String> runMutated(Settings order)
             throws ReflectiveOperationException, UnmodifiableClassException {
         String function = order.one("function");
         List<String> tests = order.all("test");

@@ -41,6 +41,7 @@ final class ParameterNames {
 
     private ParameterNames() {}
 
+    /** Reads a class's parameter names, if this JVM would drop them. A failure is kept for {@link #restore}. */
     static ParameterNames of(Class<?> type) {
         ParameterNames names = new ParameterNames();
         try {
@@ -106,7 +107,10 @@ final class ParameterNames {
         };
     }
 
-    /** The attribute's name stays in the constant pool where the JVM has dropped the attribute itself. */
+    /**
+     * Throws if the JVM has dropped a class's parameter names. The attribute's name then stays in the constant pool,
+     * though no method has the attribute.
+     */
     private void checkNoneAreLost(byte[] bytes) throws UnreadableException {
         ClassReader reader = new ClassReader(bytes);
         if (ConstantPool.hasText(reader, "MethodParameters") && !hasParameters(reader)) {

@@ -24,6 +24,10 @@ final class RecordComponents {
 
     private RecordComponents() {}
 
+    /**
+     * Returns a record's class file with no annotations on its components. Other classes, and all on a JDK that is not
+     * affected, come back as they are.
+     */
     static byte[] simplify(byte[] bytes) {
         if (Modules.VERSION < FIRST_WITH_RECORDS || Modules.VERSION > NEWEST) {
             return bytes;
@@ -39,7 +43,7 @@ final class RecordComponents {
         return addComponents(new ClassReader(emptied), reader.readUnsignedShort(offset));
     }
 
-    /** A record has an instance field for each component, in the same order. */
+    /** Returns the class file with a component for each instance field, since a record has both in the same order. */
     private static byte[] addComponents(ClassReader reader, final int count) {
         ClassWriter writer = new ClassWriter(reader, 0);
         reader.accept(

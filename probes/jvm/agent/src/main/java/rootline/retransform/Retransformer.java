@@ -26,6 +26,7 @@ public final class Retransformer implements ClassFileTransformer {
     /** The classes that are being retransformed. It is empty between passes, so it keeps no class alive. */
     private volatile Map<Class<?>, Pending> pending = Collections.emptyMap();
 
+    /** What is needed to repair one class during a retransformation, and how that went. */
     private static final class Pending {
         ParameterNames names;
         /** Why the class could not be repaired, or null. */
@@ -36,7 +37,7 @@ public final class Retransformer implements ClassFileTransformer {
         this.jvm = jvm;
     }
 
-    /** Returns the classes that were left as they are, each with the reason. */
+    /** Retransforms classes, and returns those that were left as they are, each with the reason. */
     public synchronized Map<Class<?>, String> retransform(List<Class<?>> types) {
         Map<Class<?>, Pending> prepared = new HashMap<>();
         List<Class<?>> safe = new ArrayList<>();
@@ -50,7 +51,7 @@ public final class Retransformer implements ClassFileTransformer {
         Map<Class<?>, String> refused = new LinkedHashMap<>();
         pending = prepared;
         try {
-            attempt(safe, refused);
+            retransformOrBisect(safe, refused);
         } finally {
             pending = Collections.emptyMap();
         }
@@ -69,8 +70,8 @@ public final class Retransformer implements ClassFileTransformer {
     }
 
     /**
-     * HotSpot copies broken code from a class that another thread is linking at that moment (JDK-8277444). Asking for
-     * the public constructors links a class, and does not initialise it.
+     * Links a class without initialising it, by asking for its public constructors. HotSpot copies broken code from a
+     * class that another thread is linking at that moment (JDK-8277444).
      */
     private static void link(Class<?> type) {
         try {
@@ -85,15 +86,15 @@ public final class Retransformer implements ClassFileTransformer {
      * Retransforms some classes. One class that cannot be changed fails them all, so the rest are then tried without
      * it.
      */
-    private void attempt(List<Class<?>> types, Map<Class<?>, String> refused) {
+    private void retransformOrBisect(List<Class<?>> types, Map<Class<?>, String> refused) {
         try {
             if (!types.isEmpty()) {
                 jvm.retransformClasses(types.toArray(new Class<?>[0]));
             }
         } catch (UnmodifiableClassException | RuntimeException | LinkageError | InternalError e) {
             if (types.size() > 1) {
-                attempt(types.subList(0, types.size() / 2), refused);
-                attempt(types.subList(types.size() / 2, types.size()), refused);
+                retransformOrBisect(types.subList(0, types.size() / 2), refused);
+                retransformOrBisect(types.subList(types.size() / 2, types.size()), refused);
             } else if (!cannotRun(e)) {
                 Throwable failure = pending.get(types.get(0)).failure;
                 refused.put(

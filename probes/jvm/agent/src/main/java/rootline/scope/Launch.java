@@ -22,11 +22,15 @@ public final class Launch {
 
     private Launch() {}
 
+    /** Takes from the settings the folder that {@link #leave} will write to, if there is one. */
     public static synchronized void expect(Settings settings) {
         folder = settings.one("launches");
     }
 
-    /** Writes the description, given the first test's class and a class of the runner's. */
+    /**
+     * Writes the file that describes how this JVM was started, once. It takes the first test's class and a class of the
+     * runner's.
+     */
     public static synchronized void leave(String testClass, Class<?> runner) {
         if (folder == null) {
             return;
@@ -41,6 +45,7 @@ public final class Launch {
         }
     }
 
+    /** Returns this JVM's command, folder, options, class path, properties and environment. */
     private static Settings describe(String testClass, Class<?> runner) throws IOException, URISyntaxException {
         ClassLoader loader = Thread.currentThread().getContextClassLoader();
         Settings launch = new Settings()

@@ -22,7 +22,7 @@ public final class Origin {
     final String sourceJar;
 
     Origin(String url, List<String> roots, Program program) {
-        path = path(url);
+        path = pathOfUrl(url);
         isFolder = !path.contains("!") && new File(path).isDirectory();
         isScript = url.equals(program.script);
         boolean inProject = false;
@@ -41,7 +41,7 @@ public final class Origin {
         sourceJar = beside != null && new File(beside).isFile() ? beside : null;
     }
 
-    private static String path(String url) {
+    private static String pathOfUrl(String url) {
         String path = url.substring(Math.max(url.indexOf('/'), 0));
         try {
             path = URLDecoder.decode(path.replace("+", "%2B"), "UTF-8");

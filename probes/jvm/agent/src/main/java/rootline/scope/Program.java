@@ -58,8 +58,8 @@ public final class Program {
             mainClass = first.substring(first.indexOf('/') + 1);
         }
         String[] words = command.split(" ");
-        if (layoutCache(TEST_RUNNERS) || layoutCache(new String[] {"org.codehaus.plexus."})) {
-            name = layoutCache(TEST_RUNNERS)
+        if (mainClassStartsWithAny(TEST_RUNNERS) || mainClassStartsWithAny(new String[] {"org.codehaus.plexus."})) {
+            name = mainClassStartsWithAny(TEST_RUNNERS)
                     ? "the tests in " + new File(System.getProperty("user.dir")).getName()
                     : "mvn";
         } else if (mainClass.startsWith("com.sun.tools.javac.launcher.") && words.length > 1) {
@@ -72,6 +72,7 @@ public final class Program {
         named = typed == null || typed.contains(name);
     }
 
+    /** Reads the main class from the jar's manifest, and the project's modules if Spring Boot made the jar. */
     private void readJar() {
         mainClass = "";
         try (JarFile file = new JarFile(jar, false)) {
@@ -90,7 +91,7 @@ public final class Program {
         }
     }
 
-    /** Spring Boot lists the jars of the project's other modules in the application's layer. */
+    /** Collects the jars of the project's other modules, which Spring Boot lists in the application's layer. */
     private void readModules(JarFile file) throws IOException {
         for (Enumeration<JarEntry> entries = file.entries(); entries.hasMoreElements(); ) {
             JarEntry entry = entries.nextElement();
@@ -110,6 +111,7 @@ public final class Program {
         }
     }
 
+    /** Returns whether a location is within the nested jar of one of the project's modules. */
     boolean hasModule(String location) {
         for (String module : modules) {
             if (location.contains(module + "!")) {
@@ -119,7 +121,7 @@ public final class Program {
         return false;
     }
 
-    private boolean layoutCache(String[] prefixes) {
+    private boolean mainClassStartsWithAny(String[] prefixes) {
         for (String prefix : prefixes) {
             if (mainClass.startsWith(prefix)) {
                 return true;
@@ -129,19 +131,19 @@ public final class Program {
     }
 
     public boolean isGradleClient() {
-        return layoutCache(GRADLE_CLIENTS);
+        return mainClassStartsWithAny(GRADLE_CLIENTS);
     }
 
     /** Returns whether the program outlives a build, and runs none of the project's code itself. */
     public boolean isDaemon() {
-        return layoutCache(DAEMONS) && !isGradleClient();
+        return mainClassStartsWithAny(DAEMONS) && !isGradleClient();
     }
 
     /**
      * Returns whether the program is Maven or a tool of the JDK, which may or may not go on to run the project's code.
      */
     public boolean isTool() {
-        return layoutCache(TOOLS);
+        return mainClassStartsWithAny(TOOLS);
     }
 
     /**
@@ -149,11 +151,11 @@ public final class Program {
      * or a test runs.
      */
     public boolean isWanted() {
-        return layoutCache(TEST_RUNNERS) || named && !isTool();
+        return mainClassStartsWithAny(TEST_RUNNERS) || named && !isTool();
     }
 
     /** Returns whether the main class may be the user's. */
     boolean isOwn() {
-        return !isTool() && !layoutCache(TEST_RUNNERS) && !mainClass.isEmpty();
+        return !isTool() && !mainClassStartsWithAny(TEST_RUNNERS) && !mainClass.isEmpty();
     }
 }

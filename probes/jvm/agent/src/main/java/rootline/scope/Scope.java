@@ -81,7 +81,7 @@ public final class Scope {
     }
 
     /** Returns the length of the longest prefix that holds a class, or 0. */
-    private static int longest(List<String> prefixes, String name) {
+    private static int longestPrefixLength(List<String> prefixes, String name) {
         int length = 0;
         for (String prefix : prefixes) {
             String path = prefix.replace('.', '/');
@@ -93,10 +93,13 @@ public final class Scope {
         return length;
     }
 
-    /** Rules most classes out by their names alone. */
+    /**
+     * Returns whether a class may be in scope, by its name and its origin alone. {@link #fileOf} decides for those that
+     * may.
+     */
     public boolean mayContain(String name, Origin origin) {
-        int in = longest(include, name);
-        int out = longest(exclude, name);
+        int in = longestPrefixLength(include, name);
+        int out = longestPrefixLength(exclude, name);
         if (in > out || out > 0) {
             return in > out;
         }
@@ -113,7 +116,7 @@ public final class Scope {
             return sourceName == null ? origin.path : new File(origin.path).getParent() + "/" + sourceName;
         }
         String folder = packageOf(name);
-        String base = sourceName != null ? sourceName : topLevel(name) + ".java";
+        String base = sourceName != null ? sourceName : topLevelClassName(name) + ".java";
         if (origin.isFolder && !new File(origin.path, name + ".class").exists()) {
             // The class was generated, and given the origin of another class.
             return null;
@@ -129,21 +132,21 @@ public final class Scope {
         if (name.equals(main) && origin.isUsers) {
             mainOrigin = origin;
         }
-        if (!origin.own && longest(include, name) == 0 && !belongsToMain(name, origin)) {
+        if (!origin.own && longestPrefixLength(include, name) == 0 && !belongsToMain(name, origin)) {
             return null;
         }
         return (origin.sourceJar == null ? "" : origin.sourceJar + "!/") + folder + base;
     }
 
-    private static String topLevel(String name) {
+    private static String topLevelClassName(String name) {
         String simple = name.substring(name.lastIndexOf('/') + 1);
         int inner = simple.indexOf('$', 1);
         return inner < 0 ? simple : simple.substring(0, inner);
     }
 
     /**
-     * Goes by the main class's package, for a program that runs away from its source. A jar may have libraries copied
-     * into it, so there it takes no more than the package above.
+     * Returns whether a class counts as the user's by the main class's package, for a program that runs away from its
+     * source. A jar may have libraries copied into it, so there it takes no more than the package above.
      */
     private boolean belongsToMain(String name, Origin origin) {
         if (mainOrigin == null) {
@@ -168,7 +171,7 @@ public final class Scope {
         }
         String folder = packageOf(name);
         if (folder.isEmpty()
-                || longest(include, name) + longest(exclude, name) > 0
+                || longestPrefixLength(include, name) + longestPrefixLength(exclude, name) > 0
                 || sources().hasPackage(folder)) {
             return null;
         }

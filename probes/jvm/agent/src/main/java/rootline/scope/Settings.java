@@ -58,6 +58,7 @@ public final class Settings {
         out.write(text.append('\0').toString().getBytes(System.getProperty("sun.jnu.encoding")));
     }
 
+    /** Returns every value of a setting, in order. */
     public List<String> all(String name) {
         List<String> values = new ArrayList<>();
         for (int i = 0; i + 1 < words.size(); i += 2) {

@@ -33,6 +33,7 @@ final class Sources {
         }
     }
 
+    /** Adds the source files beneath a folder, breadth first. */
     private void search(String root) {
         Deque<File> waiting = new ArrayDeque<>();
         waiting.add(new File(root));
@@ -71,6 +72,7 @@ final class Sources {
         return !folder.getPath().equals("/") || !name.equals("proc") && !name.equals("sys");
     }
 
+    /** Indexes a source file by its name, and notes each package that its folder could stand for. */
     private void add(String folder, String name) {
         if (!byName.containsKey(name)) {
             byName.put(name, new ArrayList<String>());
@@ -82,7 +84,7 @@ final class Sources {
         }
     }
 
-    /** Takes a package as a path that ends in a slash. */
+    /** Returns whether the project has source in a package, which is given as a path that ends in a slash. */
     boolean hasPackage(String path) {
         return packages.contains(path);
     }

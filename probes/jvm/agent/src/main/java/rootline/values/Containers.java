@@ -15,13 +15,13 @@ final class Containers {
     /** A map that was once large may have few entries in a long table. */
     private static final int MAX_BUCKETS = 1024;
 
-    private static final long[] NODE = offsets("java.util.HashMap$Node", "key", "value", "next");
-    private static final long[] ENTRY = offsets("java.util.Hashtable$Entry", "key", "value", "next");
-    private static final long[] LINK = offsets("java.util.LinkedHashMap$Entry", "key", "value", "after");
+    private static final long[] NODE = fieldOffsets("java.util.HashMap$Node", "key", "value", "next");
+    private static final long[] ENTRY = fieldOffsets("java.util.Hashtable$Entry", "key", "value", "next");
+    private static final long[] LINK = fieldOffsets("java.util.LinkedHashMap$Entry", "key", "value", "after");
 
     private Containers() {}
 
-    private static long[] offsets(String type, String... fields) {
+    private static long[] fieldOffsets(String type, String... fields) {
         try {
             long[] offsets = new long[fields.length];
             for (int i = 0; i < fields.length; i++) {
@@ -33,6 +33,7 @@ final class Containers {
         }
     }
 
+    /** Reads the first items of an array of primitives. */
     static void primitives(Walker to, Object array, Layout layout) {
         char sort = layout.sorts[0];
         int width = FieldSlot.width(sort);
@@ -47,6 +48,7 @@ final class Containers {
         to.close(length - shown);
     }
 
+    /** Reads the first items of an array of objects, of which the size says how many are in use. */
     static void objects(Walker to, Object[] array, int size, Layout layout, int depth) {
         to.open(Format.KIND_LIST, layout.id, layout.label);
         int shown = 0;
@@ -56,6 +58,7 @@ final class Containers {
         to.close(size - shown);
     }
 
+    /** Reads the first items of a JDK collection through its iterator. */
     static void collection(Walker to, Collection<?> items, Layout layout, int depth) {
         int size = items.size();
         to.open(Format.KIND_LIST, layout.id, layout.label);
@@ -77,37 +80,37 @@ final class Containers {
         int size = layout.shape == Shape.MAP ? ((Map<?, ?>) map).size() : (int) layout.bits(map, 1);
         int shown = 0;
         if (layout.shape == Shape.LINKED_MAP) {
-            shown = chain(to, layout.reference(map, 0), LINK, 0, keys, depth);
+            shown = readEntryChain(to, layout.reference(map, 0), LINK, 0, keys, depth);
         } else if (layout.shape == Shape.HASH_MAP) {
             Object[] table = (Object[]) layout.reference(map, 0);
             long[] offsets = map instanceof HashMap ? NODE : ENTRY;
             for (int i = 0;
                     table != null && i < Math.min(table.length, MAX_BUCKETS) && shown < size && to.takesItem(shown);
                     i++) {
-                shown = chain(to, table[i], offsets, shown, keys, depth);
+                shown = readEntryChain(to, table[i], offsets, shown, keys, depth);
             }
         } else if (size > 0) {
             Iterator<? extends Map.Entry<?, ?>> rest =
                     ((Map<?, ?>) map).entrySet().iterator();
             for (; to.takesItem(shown) && rest.hasNext(); shown++) {
                 Map.Entry<?, ?> entry = rest.next();
-                entry(to, entry.getKey(), entry.getValue(), keys, depth);
+                readEntry(to, entry.getKey(), entry.getValue(), keys, depth);
             }
         }
         to.close(Math.max(size - shown, 0));
     }
 
     /** Reads a linked list of a map's entries, and returns how many entries have been shown in all. */
-    private static int chain(Walker to, Object first, long[] offsets, int before, boolean keys, int depth) {
+    private static int readEntryChain(Walker to, Object first, long[] offsets, int before, boolean keys, int depth) {
         int shown = before;
         for (Object node = first; node != null && to.takesItem(shown); node = Raw.getReference(node, offsets[2])) {
-            entry(to, Raw.getReference(node, offsets[0]), Raw.getReference(node, offsets[1]), keys, depth);
+            readEntry(to, Raw.getReference(node, offsets[0]), Raw.getReference(node, offsets[1]), keys, depth);
             shown++;
         }
         return shown;
     }
 
-    private static void entry(Walker to, Object key, Object value, boolean keys, int depth) {
+    private static void readEntry(Walker to, Object key, Object value, boolean keys, int depth) {
         if (!keys) {
             to.tag(Format.TAG_KEY);
         }

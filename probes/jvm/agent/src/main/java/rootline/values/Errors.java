@@ -64,6 +64,7 @@ public final class Errors {
         return message == null ? "" : message;
     }
 
+    /** Encodes an exception and its causes, each with its class, its message and its stack. */
     static void write(Walker to, Throwable first, Frames frames) {
         int count = 0;
         for (Throwable error = first;
@@ -91,6 +92,7 @@ public final class Errors {
         to.out.close(0);
     }
 
+    /** Encodes an exception's innermost frames, and beyond those the frames of recorded functions. */
     private static void writeStack(Walker to, Throwable error, Frames frames, int maxLength) {
         StackTraceElement[] stack;
         try {
@@ -108,19 +110,23 @@ public final class Errors {
                 to.out.frame(function, "", "", line);
                 written++;
             } else if (i == written && i < INNER_FRAMES) {
-                to.out.frame(0, cut(frame.getClassName() + "." + frame.getMethodName()), cut(file(frame)), line);
+                to.out.frame(
+                        0,
+                        truncateName(frame.getClassName() + "." + frame.getMethodName()),
+                        truncateName(sourcePathOf(frame)),
+                        line);
                 written++;
             }
         }
     }
 
-    private static String file(StackTraceElement frame) {
+    private static String sourcePathOf(StackTraceElement frame) {
         String type = frame.getClassName();
         String folder = type.substring(0, type.lastIndexOf('.') + 1).replace('.', '/');
         return frame.getFileName() == null ? "" : folder + frame.getFileName();
     }
 
-    private static String cut(String text) {
+    private static String truncateName(String text) {
         return text.substring(0, Math.min(text.length(), MAX_NAME_LENGTH));
     }
 }

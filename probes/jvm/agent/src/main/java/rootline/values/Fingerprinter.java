@@ -22,12 +22,17 @@ class Fingerprinter {
     /** About how many more bytes the value may take. */
     int bytesLeft;
 
+    /**
+     * Begins a new value, which may take about some number of bytes. The encoder is null if only the fingerprint is
+     * wanted.
+     */
     final void start(Encoder encoder, int size) {
         out = encoder;
         fingerprint = 0;
         bytesLeft = size;
     }
 
+    /** Hashes a word into the fingerprint. */
     final void mix(long word) {
         long product = (fingerprint ^ word) * 0x9E3779B97F4A7C15L + 1;
         fingerprint = product ^ product >>> 32;
@@ -72,6 +77,7 @@ class Fingerprinter {
         }
     }
 
+    /** Encodes a primitive, and leaves the fingerprint alone. */
     final void writePrimitive(char sort, long bits) {
         switch (sort) {
             case 'Z':
@@ -104,6 +110,7 @@ class Fingerprinter {
         }
     }
 
+    /** Adds the start of a string, and its length. */
     final void text(int kind, String text, int maxLength) {
         int length = text.length();
         int shown = Math.min(length, maxLength);
@@ -123,6 +130,7 @@ class Fingerprinter {
         out.text(kind, halved ? start.substring(0, start.length() - 1) : start, halved ? more + 1 : more);
     }
 
+    /** Adds the start of a char array as a string. */
     final void characters(char[] array, int length, int maxLength) {
         int shown = Math.min(length, maxLength);
         mix((long) length << 16 | 3);
@@ -138,6 +146,7 @@ class Fingerprinter {
         }
     }
 
+    /** Adds the start of a byte array, and its length. */
     final void bytes(byte[] array, int maxLength) {
         int shown = Math.min(array.length, maxLength);
         mix((long) array.length << 16 | 4);
@@ -164,6 +173,7 @@ class Fingerprinter {
         }
     }
 
+    /** Begins a list, a map or a record. The ID stands for the type's name in the fingerprint. */
     final void open(int kind, long id, String type) {
         mix(id + kind);
         bytesLeft -= Format.JVM_ITEM_BYTES;
@@ -172,12 +182,14 @@ class Fingerprinter {
         }
     }
 
+    /** Encodes a tag, and leaves the fingerprint alone. */
     final void tag(int tag) {
         if (out != null) {
             out.octet(tag);
         }
     }
 
+    /** Ends a list, a map, a record or an error, given how many items were left out. */
     final void close(long more) {
         mix(more << 16 | 7);
         if (out != null) {

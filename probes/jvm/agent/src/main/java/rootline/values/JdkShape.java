@@ -68,6 +68,7 @@ final class JdkShape {
         this.fields = fields;
     }
 
+    /** Registers a shape and its fields for some classes with a common prefix. Both lists are separated by spaces. */
     private static void add(Shape shape, String fields, String prefix, String names) {
         JdkShape known = new JdkShape(shape, fields.isEmpty() ? new String[0] : fields.split(" "));
         for (String name : names.split(" ")) {
@@ -75,6 +76,7 @@ final class JdkShape {
         }
     }
 
+    /** Returns the shape of exactly this class, or null if it has none. */
     static JdkShape of(Class<?> type) {
         return ALL.get(type.getName());
     }

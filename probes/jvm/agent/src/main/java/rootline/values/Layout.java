@@ -70,6 +70,7 @@ public final class Layout extends WeakReference<Class<?>> {
     /** For each reference field, the layout of the object that it held last. Races between threads are harmless. */
     Layout[] layoutCache = {};
 
+    /** The class of {@link #ABANDONED}, whose layout says that the value was not kept. */
     private static final class Abandoned {}
 
     private Layout(Class<?> type) {
@@ -101,6 +102,7 @@ public final class Layout extends WeakReference<Class<?>> {
         return layout;
     }
 
+    /** Chooses a class's shape, and finds the fields that the shape reads. */
     private void describe(Class<?> type) {
         if (type == Abandoned.class) {
             shape = Shape.UNREADABLE;
@@ -114,8 +116,8 @@ public final class Layout extends WeakReference<Class<?>> {
         } else if (!Proxy.isProxyClass(type)
                 && !Names.isGenerated(type.getName())
                 && !isOpaqueType(type)
-                && !inherit(type)) {
-            ownFields(type);
+                && !adoptJdkShape(type)) {
+            useOwnFields(type);
         }
     }
 
@@ -132,15 +134,15 @@ public final class Layout extends WeakReference<Class<?>> {
      * Adopts the shape of the nearest JDK superclass that has one. Returns false if the class is to be read by its own
      * fields.
      */
-    private boolean inherit(Class<?> type) {
+    private boolean adoptJdkShape(Class<?> type) {
         boolean jdk = Modules.isJdk(type.getClassLoader());
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
             JdkShape known = JdkShape.of(level);
-            if (known != null && (jdk || !known.callsMethods()) && take(level, known.fields)) {
+            if (known != null && (jdk || !known.callsMethods()) && useShapeFields(level, known.fields)) {
                 shape = known.shape;
                 label = !jdk ? name : Set.class.isAssignableFrom(type) ? "set" : "";
                 if (shape == Shape.TIME || shape == Shape.SYMBOL || shape == Shape.ERROR && !jdk) {
-                    allFields(type, jdk);
+                    useDeclaredFields(type, jdk);
                 }
                 return true;
             }
@@ -149,7 +151,7 @@ public final class Layout extends WeakReference<Class<?>> {
     }
 
     /** Looks up the fields that a shape reads. Returns false if this JDK lacks one. */
-    private boolean take(Class<?> type, String[] fields) {
+    private boolean useShapeFields(Class<?> type, String[] fields) {
         List<FieldSlot> slots = new ArrayList<>();
         for (String field : fields) {
             slots.add(Reflection.slot(type, field));
@@ -157,16 +159,20 @@ public final class Layout extends WeakReference<Class<?>> {
         if (slots.contains(null)) {
             return false;
         }
-        set(fields, slots);
+        setFields(fields, slots);
         return true;
     }
 
-    private void ownFields(Class<?> type) {
+    private void useOwnFields(Class<?> type) {
         shape = type.getSuperclass().getName().equals("java.lang.Record") ? Shape.RECORD : Shape.PLAIN;
-        allFields(type, false);
+        useDeclaredFields(type, false);
     }
 
-    private void allFields(Class<?> type, boolean jdk) {
+    /**
+     * Takes as the fields to read those of a class and its superclasses, for as long as they are all inside the JDK or
+     * all outside it.
+     */
+    private void useDeclaredFields(Class<?> type, boolean jdk) {
         List<String> found = new ArrayList<>();
         List<FieldSlot> slots = new ArrayList<>();
         for (Class<?> level = type;
@@ -187,10 +193,11 @@ public final class Layout extends WeakReference<Class<?>> {
                 }
             }
         }
-        set(found.toArray(new String[0]), slots);
+        setFields(found.toArray(new String[0]), slots);
     }
 
-    private void set(String[] fields, List<FieldSlot> slots) {
+    /** Stores the fields' names, offsets and sorts, and the tables by which they are fingerprinted. */
+    private void setFields(String[] fields, List<FieldSlot> slots) {
         names = fields;
         offsets = new long[fields.length];
         sorts = new char[fields.length];
@@ -202,7 +209,7 @@ public final class Layout extends WeakReference<Class<?>> {
                 references = Arrays.copyOf(references, references.length + 1);
                 references[references.length - 1] = offsets[i];
             } else {
-                cover(offsets[i], FieldSlot.width(sorts[i]));
+                addToWordMask(offsets[i], FieldSlot.width(sorts[i]));
             }
         }
         layoutCache = new Layout[references.length];
@@ -212,7 +219,7 @@ public final class Layout extends WeakReference<Class<?>> {
      * Adds a primitive field to the mask of its word. An object's size is a whole number of words, so the word lies
      * within the object.
      */
-    private void cover(long offset, int width) {
+    private void addToWordMask(long offset, int width) {
         long word = offset & -Long.BYTES;
         int at = 0;
         while (at < words.length && words[at] != word) {
@@ -223,10 +230,12 @@ public final class Layout extends WeakReference<Class<?>> {
         words[at + 1] |= -1L >>> (Long.SIZE - Byte.SIZE * width) << Byte.SIZE * (offset - word);
     }
 
+    /** Reads an object's reference field, by the field's index in this layout. */
     Object reference(Object object, int field) {
         return Raw.getReference(object, offsets[field]);
     }
 
+    /** Reads the bits of an object's primitive field, by the field's index in this layout. */
     long bits(Object object, int field) {
         return FieldSlot.bits(sorts[field], object, offsets[field]);
     }

@@ -14,6 +14,7 @@ final class Mutability {
 
     private Mutability() {}
 
+    /** Returns whether the objects of a class, or what their fields lead to, can change. */
     static boolean of(Class<?> type, Shape shape) {
         switch (shape) {
             case UNREADABLE:
@@ -38,7 +39,10 @@ final class Mutability {
         }
     }
 
-    /** A final field counts too, unless its type rules out a change in the object that it refers to. */
+    /**
+     * Returns whether a class has an instance field that can change. A final field counts too, unless its type rules
+     * out a change in the object that it refers to.
+     */
     private static boolean hasMutableField(Class<?> type) {
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
             for (Field field : Reflection.declaredFields(level)) {
@@ -51,6 +55,7 @@ final class Mutability {
         return false;
     }
 
+    /** Returns whether a field's type guarantees a value that never changes. */
     private static boolean isValueType(Class<?> type) {
         if (type.isPrimitive() || type.isEnum() || type == String.class) {
             return true;

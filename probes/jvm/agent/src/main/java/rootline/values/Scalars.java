@@ -18,6 +18,7 @@ final class Scalars {
 
     private Scalars() {}
 
+    /** Reads a BigDecimal by its fields. */
     static void decimal(Fingerprinter to, Object number, Layout layout) {
         long compact = layout.bits(number, 0);
         int exponent = -(int) layout.bits(number, 1);
@@ -29,6 +30,7 @@ final class Scalars {
         }
     }
 
+    /** Reads a BigInteger, times ten to an exponent. A very large number is shown only by its type. */
     static void integer(Fingerprinter to, Object number, int exponent) {
         Layout layout = Layout.of(number);
         int[] magnitude = (int[]) layout.reference(number, 1);
@@ -60,6 +62,7 @@ final class Scalars {
         }
     }
 
+    /** Reads a java.util.Date, or one of JDBC's subclasses, by its fields. */
     static void date(Fingerprinter to, Object date, Layout layout) {
         if (Boolean.FALSE.equals(Reflection.field(layout.reference(date, 1), "normalized"))) {
             to.word(Format.KIND_UNREADABLE, layout.id, "a Date between a setter and its next use");
@@ -107,6 +110,7 @@ final class Scalars {
                 : text;
     }
 
+    /** Hashes the fields of a java.time value into the fingerprint, with those of the times and zones within it. */
     private static void mixFields(Fingerprinter to, Object object, Layout layout) {
         for (int i = 0; i < layout.sorts.length; i++) {
             if (layout.sorts[i] != 'L') {
@@ -122,6 +126,7 @@ final class Scalars {
         }
     }
 
+    /** Reads an immutable object of the JDK by its toString. */
     static void symbol(Fingerprinter to, Object object) {
         to.text(Format.KIND_SYMBOL, object.toString(), Format.CALL_TEXT);
     }

@@ -23,10 +23,10 @@ public final class Values {
     }
 
     private void useCallLimits() {
-        limit(Format.CALL_ITEMS, Format.CALL_TEXT, Format.CALL_INNER_TEXT);
+        setLimits(Format.CALL_ITEMS, Format.CALL_TEXT, Format.CALL_INNER_TEXT);
     }
 
-    private void limit(int items, int text, int innerText) {
+    private void setLimits(int items, int text, int innerText) {
         walker.maxItems = items;
         walker.maxText = text;
         walker.maxInnerText = innerText;
@@ -62,18 +62,19 @@ public final class Values {
      */
     @DontInline
     private long send(char sort, Object object, long bits) {
-        long fingerprint = walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
+        long fingerprint = walk(clearedEncoder(), Format.JVM_CALL_BYTES, sort, object, bits);
         return Stream.INSTANCE.send(
                 fingerprint == fingerprint(sort, object, bits) ? fingerprint : ~fingerprint, encoder);
     }
 
-    private Encoder encoder() {
+    private Encoder clearedEncoder() {
         if (encoder == null) {
             encoder = new Encoder();
         }
         return encoder.clear();
     }
 
+    /** Traverses a value and returns its fingerprint. The value is encoded too, unless the encoder is null. */
     private long walk(Encoder out, int bytesLeft, char sort, Object object, long bits) {
         return walk(out, bytesLeft, sort, object, bits, layoutCache, 0);
     }
@@ -92,14 +93,15 @@ public final class Values {
                 | NoSuchElementException
                 | IndexOutOfBoundsException
                 | NullPointerException e) {
-            unreadable(out, bytesLeft, "a collection in it was being changed");
+            restartAsUnreadable(out, bytesLeft, "a collection in it was being changed");
         } catch (RuntimeException | LinkageError e) {
-            unreadable(out, bytesLeft, "reading it failed: " + e.getClass().getName());
+            restartAsUnreadable(
+                    out, bytesLeft, "reading it failed: " + e.getClass().getName());
         }
         return walker.fingerprint;
     }
 
-    private void unreadable(Encoder out, int bytesLeft, String why) {
+    private void restartAsUnreadable(Encoder out, int bytesLeft, String why) {
         walker.start(out == null ? null : out.clear(), bytesLeft);
         walker.word(Format.KIND_UNREADABLE, why.hashCode(), why);
     }
@@ -116,14 +118,14 @@ public final class Values {
 
     /** Encodes an object or a primitive within the limits for a call. */
     public Encoded encodeBrief(char sort, Object object, long bits) {
-        walk(encoder(), Format.JVM_CALL_BYTES, sort, object, bits);
+        walk(clearedEncoder(), Format.JVM_CALL_BYTES, sort, object, bits);
         return new Encoded(encoder);
     }
 
     private Encoded encode(Object object, int items) {
-        limit(items, Format.JVM_EFFECT_TEXT, Format.JVM_EFFECT_TEXT);
+        setLimits(items, Format.JVM_EFFECT_TEXT, Format.JVM_EFFECT_TEXT);
         try {
-            walk(encoder(), Format.JVM_EFFECT_BYTES, 'L', object, 0);
+            walk(clearedEncoder(), Format.JVM_EFFECT_BYTES, 'L', object, 0);
         } finally {
             useCallLimits();
         }
@@ -146,7 +148,7 @@ public final class Values {
     /** Encodes a value for a payload, with all its items and whole texts. It may be too large for a record. */
     public Encoded whole(Object object) {
         Encoder large = new Encoder();
-        limit(Format.MAX_PART, Format.MAX_PART, Format.MAX_PART);
+        setLimits(Format.MAX_PART, Format.MAX_PART, Format.MAX_PART);
         try {
             walk(large, Format.MAX_PART, 'L', object, 0);
         } finally {
@@ -159,11 +161,11 @@ public final class Values {
 
     /** Encodes an exception with its stack and its causes. */
     public Encoded thrown(Throwable error, Errors.Frames frames) {
-        walker.start(encoder(), Format.JVM_CALL_BYTES);
+        walker.start(clearedEncoder(), Format.JVM_CALL_BYTES);
         try {
             Errors.write(walker, error, frames);
         } catch (RuntimeException | LinkageError e) {
-            walker.start(encoder(), Format.JVM_CALL_BYTES);
+            walker.start(clearedEncoder(), Format.JVM_CALL_BYTES);
             Errors.writeWithoutStack(walker, error);
         }
         return new Encoded(encoder);

@@ -29,22 +29,24 @@ final class Walker extends Fingerprinter {
         return shown < maxItems && bytesLeft > 0;
     }
 
+    /** Reads any object, or null, into the fingerprint and into the encoder if there is one. */
     void value(Object object, int depth) {
         value(object, depth, layoutCache, depth % CACHED_DEPTHS);
     }
 
+    /** Reads any object, or null, and looks for its layout first at one place in a cache. */
     void value(Object object, int depth, Layout[] layoutCache, int place) {
         if (object == null) {
             word(Format.KIND_NULL, 0, "null");
         } else if (object instanceof String) {
             text(Format.KIND_STRING, (String) object, maxTextAt(depth));
         } else {
-            other(object, Layout.of(object, layoutCache, place), depth);
+            readByShape(object, Layout.of(object, layoutCache, place), depth);
         }
     }
 
     @DontInline
-    private void other(Object object, Layout layout, int depth) {
+    private void readByShape(Object object, Layout layout, int depth) {
         if (object instanceof char[]) {
             characters((char[]) object, ((char[]) object).length, maxTextAt(depth));
             return;
@@ -57,15 +59,15 @@ final class Walker extends Fingerprinter {
         if (shape == Shape.OPAQUE || shape == Shape.PLAIN && depth >= WITHIN) {
             word(Format.KIND_OPAQUE, layout.id, layout.name);
         } else if (shape == Shape.PRIMITIVES) {
-            primitives(object, layout, depth);
+            readPrimitiveArray(object, layout, depth);
         } else if (shape.nests && depth % WITHIN >= Format.CONTAINER_DEPTH) {
             word(Format.KIND_OPAQUE, layout.id, layout.name);
         } else if (shape == Shape.PLAIN || shape == Shape.RECORD) {
             fields(object, layout, depth + 1 | WITHIN);
         } else if (shape.nests) {
-            container(object, layout, depth + 1);
+            readContainer(object, layout, depth + 1);
         } else {
-            scalar(object, layout, depth);
+            readScalar(object, layout, depth);
         }
     }
 
@@ -88,7 +90,7 @@ final class Walker extends Fingerprinter {
         } else {
             long[] references = layout.references;
             for (int i = 0; i < references.length; i++) {
-                field(Raw.getReference(object, references[i]), depth, layout.layoutCache, i);
+                readFieldOrElide(Raw.getReference(object, references[i]), depth, layout.layoutCache, i);
             }
         }
         close(layout.omitted);
@@ -99,14 +101,14 @@ final class Walker extends Fingerprinter {
         for (int i = 0; i < layout.sorts.length; i++) {
             out.named(Format.TAG_NAME, layout.names[i]);
             if (layout.sorts[i] == 'L') {
-                field(layout.reference(object, i), depth, layoutCache, 0);
+                readFieldOrElide(layout.reference(object, i), depth, layoutCache, 0);
             } else {
                 writePrimitive(layout.sorts[i], layout.bits(object, i));
             }
         }
     }
 
-    private void field(Object object, int depth, Layout[] layoutCache, int place) {
+    private void readFieldOrElide(Object object, int depth, Layout[] layoutCache, int place) {
         if (bytesLeft > 0 || object == null) {
             value(object, depth, layoutCache, place);
         } else {
@@ -114,7 +116,7 @@ final class Walker extends Fingerprinter {
         }
     }
 
-    private void primitives(Object array, Layout layout, int depth) {
+    private void readPrimitiveArray(Object array, Layout layout, int depth) {
         if (array instanceof byte[]) {
             bytes((byte[]) array, maxTextAt(depth));
         } else {
@@ -123,7 +125,7 @@ final class Walker extends Fingerprinter {
     }
 
     @DontInline
-    private void container(Object object, Layout layout, int depth) {
+    private void readContainer(Object object, Layout layout, int depth) {
         switch (layout.shape) {
             case OBJECTS:
                 Containers.objects(this, (Object[]) object, ((Object[]) object).length, layout, depth);
@@ -162,7 +164,7 @@ final class Walker extends Fingerprinter {
     }
 
     @DontInline
-    private void scalar(Object object, Layout layout, int depth) {
+    private void readScalar(Object object, Layout layout, int depth) {
         switch (layout.shape) {
             case BOX:
                 primitive(object instanceof AtomicBoolean ? 'Z' : layout.sorts[0], layout.bits(object, 0));
@@ -185,7 +187,7 @@ final class Walker extends Fingerprinter {
                 word(Format.KIND_OPAQUE, 0, "lambda");
                 break;
             case ERROR:
-                error((Throwable) object, layout);
+                readErrorSummary((Throwable) object, layout);
                 break;
             case BIG_DECIMAL:
                 Scalars.decimal(this, object, layout);
@@ -207,7 +209,7 @@ final class Walker extends Fingerprinter {
         }
     }
 
-    private void error(Throwable error, Layout layout) {
+    private void readErrorSummary(Throwable error, Layout layout) {
         mix(layout.id);
         if (out != null) {
             out.named(Format.TAG_THROWN, error.getClass().getName());

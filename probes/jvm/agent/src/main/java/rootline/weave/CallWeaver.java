@@ -50,7 +50,9 @@ final class CallWeaver implements Opcodes {
         instructions = code.method.instructions;
     }
 
-    /** Completes a function's description, and returns the one that is registered. */
+    /**
+     * Inserts the probes into the method, completes and registers its description, and returns the registered function.
+     */
     Function weave(Function function, boolean withLines, boolean zoomed) {
         describeParameters(function);
         findSites(function, withLines);
@@ -77,6 +79,10 @@ final class CallWeaver implements Opcodes {
         return registered;
     }
 
+    /**
+     * Fills in the names and the sorts of the recorded parameters, which of them the call may change, and the result's
+     * sort.
+     */
     private void describeParameters(Function function) {
         List<String> names = new ArrayList<>();
         // A proxy's receiver says nothing, and a constructor's does not exist yet.
@@ -86,8 +92,9 @@ final class CallWeaver implements Opcodes {
             locals.add(0);
         }
         for (int i = 0; i < code.parameters.length && names.size() < Format.CALL_PARAMETERS; i++) {
-            String name =
-                    function.parameters != null && i < function.parameters.length ? function.parameters[i] : nameOf(i);
+            String name = function.parameters != null && i < function.parameters.length
+                    ? function.parameters[i]
+                    : parameterName(i);
             // The compiler adds such parameters to the constructors of enums and inner classes.
             if (!code.isConstructor || !name.startsWith("$") && !name.startsWith("this$")) {
                 names.add(name.replace(' ', '_'));
@@ -108,14 +115,14 @@ final class CallWeaver implements Opcodes {
                 function.watched |= 1 << i;
             }
         }
-        function.resultSort = givesItself() ? 'L' : sortOf(Type.getReturnType(code.method.desc));
+        function.resultSort = recordsThisAsResult() ? 'L' : sortOf(Type.getReturnType(code.method.desc));
     }
 
-    private boolean givesItself() {
+    private boolean recordsThisAsResult() {
         return code.isConstructor && !code.assigns(0);
     }
 
-    private String nameOf(int parameter) {
+    private String parameterName(int parameter) {
         LocalVariableNode variable = code.variable(code.localOf(parameter));
         if (variable != null) {
             return variable.name;
@@ -129,6 +136,7 @@ final class CallWeaver implements Opcodes {
         return code.isConstructor && code.variable(0) != null ? "$" : "arg" + parameter;
     }
 
+    /** Returns the first letter of a type's descriptor, with L for arrays too. */
     static char sortOf(Type type) {
         return type.getSort() >= Type.ARRAY ? 'L' : type.getDescriptor().charAt(0);
     }
@@ -147,6 +155,7 @@ final class CallWeaver implements Opcodes {
         return false;
     }
 
+    /** Returns whether an instruction might change an object: it stores to a field or an array, or calls a method. */
     private static boolean mayWrite(AbstractInsnNode instruction) {
         int opcode = instruction.getOpcode();
         return opcode == PUTFIELD
@@ -181,6 +190,7 @@ final class CallWeaver implements Opcodes {
         }
     }
 
+    /** Finds the instructions at which lines and handlers begin, and fills in the function's table of lines. */
     private void findSites(Function function, boolean withLines) {
         Map<AbstractInsnNode, Integer> lines = new HashMap<>();
         int current = 0;
@@ -231,6 +241,7 @@ final class CallWeaver implements Opcodes {
         }
     }
 
+    /** Inserts the probes that one instruction needs: for a caught exception, a new line, a step or a return. */
     private void weaveAt(AbstractInsnNode instruction, StepWeaver steps) {
         InsnList added = new InsnList();
         if (catches.contains(instruction)) {
@@ -257,10 +268,11 @@ final class CallWeaver implements Opcodes {
         }
     }
 
+    /** Adds the code that passes the result to Call.returned. */
     private void addReturn(InsnList added) {
         Type result = Type.getReturnType(code.method.desc);
         String given = "";
-        if (givesItself()) {
+        if (recordsThisAsResult()) {
             added.add(new VarInsnNode(ALOAD, 0));
             given = "Ljava/lang/Object;";
         } else if (result.getSize() > 0) {

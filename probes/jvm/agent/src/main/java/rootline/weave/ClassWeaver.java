@@ -81,7 +81,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
 
     @Override
     public void visitOuterClass(String outer, String method, String descriptor) {
-        enclosing = method == null ? "" : declaring(outer, method);
+        enclosing = method == null ? "" : declaredMethodName(outer, method);
         super.visitOuterClass(outer, method, descriptor);
     }
 
@@ -91,7 +91,10 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         super.visitInnerClass(inner, outer, simple, flags);
     }
 
-    /** A class that is made at run time has no source file, and a dollar sign that no outer class accounts for. */
+    /**
+     * Returns whether the class was made at run time. Such a class is synthetic, names no real source file, or has a
+     * dollar sign that no outer class accounts for.
+     */
     private boolean isGenerated() {
         if (sourceName == null) {
             return name.contains("$") && !isInner;
@@ -99,7 +102,10 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         return !sourceName.contains(".") || name.contains("_$$_") || (access & ACC_SYNTHETIC) != 0;
     }
 
-    private void decide() {
+    /**
+     * Finds the class's source file, which puts the class in scope, and then registers the class with the interfaces.
+     */
+    private void decideScopeOnce() {
         if (!decided && job.origin != null && !isGenerated()) {
             file = job.scope.fileOf(name, sourceName, job.origin);
             if (file != null) {
@@ -111,13 +117,13 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
 
     @Override
     public void visitEnd() {
-        decide();
+        decideScopeOnce();
         super.visitEnd();
     }
 
     @Override
     public MethodVisitor visitMethod(int flags, String method, String descriptor, String signature, String[] thrown) {
-        decide();
+        decideScopeOnce();
         boolean hasCode = (flags & (ACC_ABSTRACT | ACC_NATIVE)) == 0;
         boolean written = (flags & ACC_SYNTHETIC) == 0 || method.startsWith("lambda$") || method.contains("$lambda");
         final HookPoint point = hasCode && (flags & ACC_BRIDGE) == 0 && !isGenerated()
@@ -141,7 +147,10 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         };
     }
 
-    /** HotSpot may keep no stack map frames for a class that it does not verify, such as the JDK's own (JDK-8228604). */
+    /**
+     * Returns whether a method has branches and no stack map frames. HotSpot may keep none for a class that it does not
+     * verify, such as the JDK's own (JDK-8228604).
+     */
     private static boolean lacksFrames(MethodNode method) {
         boolean branches = !method.tryCatchBlocks.isEmpty();
         for (AbstractInsnNode instruction : method.instructions) {
@@ -153,6 +162,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         return branches;
     }
 
+    /** Applies surveys, forced changes, call probes and a hook to one method, as far as its probe level allows. */
     private void weave(MethodNode method, boolean recorded, HookPoint point) {
         if (file != null && (access & ACC_INTERFACE) != 0) {
             job.interfaces.declare(name, method);
@@ -187,6 +197,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         }
     }
 
+    /** Returns a new function with a method's names, its source file and whether it is a test. */
     private Function describe(MethodNode method) {
         Function function = new Function();
         function.method = method.name;
@@ -198,16 +209,20 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         function.className = name.replace('/', '.');
         function.file = file;
         function.isTest = Scope.isTest(file) || hasTestAnnotation(method);
-        function.owner =
-                enclosing.isEmpty() && method.name.startsWith("lambda$") ? declaring(name, method.name) : enclosing;
+        function.owner = enclosing.isEmpty() && method.name.startsWith("lambda$")
+                ? declaredMethodName(name, method.name)
+                : enclosing;
         if (function.isOwn()) {
-            function.outside = calledOutside(method);
+            function.outside = packagesCalledOutOfScope(method);
         }
         return function;
     }
 
-    /** javac names a lambda's body for the method around it. */
-    private static String declaring(String type, String method) {
+    /**
+     * Returns a method's full name, or for a lambda's body that of the method around it, which javac puts in the body's
+     * name.
+     */
+    private static String declaredMethodName(String type, String method) {
         String declared = method;
         if (method.startsWith("lambda$") && method.lastIndexOf('$') > "lambda$".length()) {
             declared = method.substring("lambda$".length(), method.lastIndexOf('$'));
@@ -226,7 +241,7 @@ final class ClassWeaver extends ClassVisitor implements Opcodes {
         return false;
     }
 
-    private String[] calledOutside(MethodNode method) {
+    private String[] packagesCalledOutOfScope(MethodNode method) {
         Set<String> packages = new TreeSet<>();
         for (AbstractInsnNode instruction : method.instructions) {
             String called = instruction instanceof MethodInsnNode

@@ -48,10 +48,12 @@ final class Code implements Opcodes {
         local = method.maxLocals;
     }
 
+    /** Returns the code of another method of the same class. */
     Code with(MethodNode other) {
         return new Code(owner, version, other);
     }
 
+    /** Returns an instruction that pushes an int. */
     static AbstractInsnNode constant(int value) {
         if (value >= 0 && value <= 5) {
             return new InsnNode(ICONST_0 + value);
@@ -63,7 +65,7 @@ final class Code implements Opcodes {
         return instruction.getOpcode() >= IRETURN && instruction.getOpcode() <= RETURN;
     }
 
-    /** Skips labels, lines and frames. Returns null at the end. */
+    /** Returns the first instruction from a node on, past labels, lines and frames, or null at the method's end. */
     static AbstractInsnNode real(AbstractInsnNode from) {
         AbstractInsnNode at = from;
         while (at != null && at.getOpcode() < 0) {
@@ -81,6 +83,7 @@ final class Code implements Opcodes {
         return index;
     }
 
+    /** Returns whether the method stores to the local with an index. */
     boolean assigns(int index) {
         for (AbstractInsnNode instruction : method.instructions) {
             int opcode = instruction.getOpcode();
@@ -110,7 +113,10 @@ final class Code implements Opcodes {
         return first;
     }
 
-    /** Runs some code first, which leaves an object for the weaver's local. */
+    /**
+     * Inserts code at the method's start, and stores the object that it leaves in the weaver's local. Every stack map
+     * frame gets that local.
+     */
     void begin(InsnList code, String type) {
         localType = type;
         for (AbstractInsnNode node : method.instructions) {
@@ -122,6 +128,7 @@ final class Code implements Opcodes {
         method.instructions.insert(code);
     }
 
+    /** Appends the weaver's local to a frame's locals, after any padding. */
     private void addLocal(List<Object> locals) {
         int size = 0;
         for (Object type : locals) {
@@ -149,7 +156,7 @@ final class Code implements Opcodes {
             boolean delegates = false;
             if (isConstructor && at instanceof FrameNode) {
                 early = ((FrameNode) at).local.contains(UNINITIALIZED_THIS);
-                made = unfinished((FrameNode) at);
+                made = countUnconstructed((FrameNode) at);
             } else if (at.getOpcode() == NEW) {
                 made++;
             } else if (at.getOpcode() == INVOKESPECIAL && ((MethodInsnNode) at).name.equals("<init>")) {
@@ -189,7 +196,7 @@ final class Code implements Opcodes {
     }
 
     /** Counts the objects that have been made and not yet constructed. */
-    private static int unfinished(FrameNode frame) {
+    private static int countUnconstructed(FrameNode frame) {
         Set<Object> labels = new HashSet<>();
         List<Object> all = new ArrayList<>(frame.local);
         all.addAll(frame.stack);
@@ -201,6 +208,10 @@ final class Code implements Opcodes {
         return labels.size();
     }
 
+    /**
+     * Adds a range of code to a catch-all handler. Early code, which precedes a constructor's call of another, has its
+     * own handler.
+     */
     private void cover(LabelNode start, LabelNode end, LabelNode[] handlers, boolean early) {
         int which = early ? 1 : 0;
         if (handlers[which] == null) {
@@ -209,6 +220,7 @@ final class Code implements Opcodes {
         method.tryCatchBlocks.add(new TryCatchBlockNode(start, end, handlers[which], null));
     }
 
+    /** Returns the code of a catch-all handler, which reports the exception and throws it again. */
     private InsnList handler(LabelNode label, List<Object> known, boolean early, MethodInsnNode report) {
         InsnList code = new InsnList();
         code.add(label);
@@ -231,11 +243,11 @@ final class Code implements Opcodes {
     private List<Object> lastingLocals() {
         List<Object> types = new ArrayList<>();
         if (!isStatic) {
-            types.add(isConstructor || keeps(0, owner) ? owner : TOP);
+            types.add(isConstructor || keepsType(0, owner) ? owner : TOP);
         }
         for (int i = 0; i < parameters.length; i++) {
             Object type = frameType(parameters[i]);
-            if (keeps(localOf(i), type)) {
+            if (keepsType(localOf(i), type)) {
                 types.add(type);
             } else {
                 types.addAll(Collections.nCopies(parameters[i].getSize(), TOP));
@@ -244,6 +256,7 @@ final class Code implements Opcodes {
         return types;
     }
 
+    /** Returns how a stack map frame represents a type. */
     static Object frameType(Type type) {
         switch (type.getSort()) {
             case Type.OBJECT:
@@ -264,7 +277,7 @@ final class Code implements Opcodes {
      * Returns whether a parameter's local keeps its type throughout. An optimiser may reuse the local for something
      * else.
      */
-    private boolean keeps(int index, Object type) {
+    private boolean keepsType(int index, Object type) {
         for (AbstractInsnNode node : method.instructions) {
             if (node instanceof FrameNode && !type.equals(typeAt((FrameNode) node, index))) {
                 return false;

@@ -11,7 +11,10 @@ import org.objectweb.asm.tree.LabelNode;
 final class Conditions implements Opcodes {
     private Conditions() {}
 
-    /** Returns false if the line has not that many conditions in this method. */
+    /**
+     * Gives a fixed outcome to the condition at a place on a line. Returns false if the line has not that many
+     * conditions in this method.
+     */
     static boolean force(Flow flow, int line, Places.Count place, boolean outcome) throws Flow.Obstacle {
         for (AbstractInsnNode at = Code.real(flow.instructions.getFirst()); at != null; at = Flow.next(at)) {
             if (Flow.isCondition(at)) {
@@ -47,6 +50,10 @@ final class Conditions implements Opcodes {
         return jumps.subList(0, whole);
     }
 
+    /**
+     * Returns whether every jump stays within the condition, or leads to one of the two places that the last jump leads
+     * to.
+     */
     private static boolean hasTwoWaysOut(List<JumpInsnNode> jumps, List<AbstractInsnNode> within) {
         JumpInsnNode last = jumps.get(jumps.size() - 1);
         for (JumpInsnNode jump : jumps) {

@@ -25,14 +25,17 @@ public final class Fixtures implements ClassFileTransformer {
 
     private volatile boolean isSetUp;
 
-    /** The class must not have been loaded. */
+    /** Installs the transformer for a test class, which must not have been loaded. */
     public Fixtures(Instrumentation jvm, String testClass) {
         this.jvm = jvm;
         held.add(testClass.replace('.', '/'));
         jvm.addTransformer(this, true);
     }
 
-    /** Is called after the class's first run, to keep what that run has set up. */
+    /**
+     * Empties the class's set-up methods too, so that later runs keep what the first run has set up. It is called after
+     * that run.
+     */
     public void keep() throws UnmodifiableClassException {
         isSetUp = true;
         for (Class<?> type : jvm.getAllLoadedClasses()) {
@@ -63,6 +66,7 @@ public final class Fixtures implements ClassFileTransformer {
         return writer.toByteArray();
     }
 
+    /** Returns whether a method is to be emptied: a class's tear-down always, and its set-up after the first run. */
     private boolean isLeftOut(MethodNode method) {
         for (int i = 0; method.visibleAnnotations != null && i < method.visibleAnnotations.size(); i++) {
             AnnotationNode annotation = method.visibleAnnotations.get(i);

@@ -61,7 +61,7 @@ final class Flow implements Opcodes {
                 throw new Obstacle("its method has subroutines, as compilers before Java 6 wrote them");
             }
             if (!code.hasFrames && node.getOpcode() >= 0 && types.locals == null) {
-                resume(types, node, arrivals.get(node));
+                restoreTypes(types, node, arrivals.get(node));
             }
             if (node.getOpcode() >= 0 && types.locals != null) {
                 states.put(node, new State(types, line));
@@ -75,8 +75,11 @@ final class Flow implements Opcodes {
         instructions.resetLabels();
     }
 
-    /** What no earlier jump leads to is a handler, a case or a loop's body. Its locals are taken to be the parameters. */
-    private void resume(AnalyzerAdapter types, AbstractInsnNode at, State arrival) {
+    /**
+     * Restores the types after an unconditional jump, in a class with no frames. What no earlier jump leads to is a
+     * handler, a case or a loop's body, and its locals are taken to be the parameters.
+     */
+    private void restoreTypes(AnalyzerAdapter types, AbstractInsnNode at, State arrival) {
         State known = arrival == null ? states.get(Code.real(instructions.getFirst())) : arrival;
         types.locals = new ArrayList<>(known.locals);
         types.stack = new ArrayList<>(known.stack);
@@ -87,10 +90,12 @@ final class Flow implements Opcodes {
         }
     }
 
+    /** Returns the instruction after another, past labels, lines and frames, or null. */
     static AbstractInsnNode next(AbstractInsnNode instruction) {
         return Code.real(instruction.getNext());
     }
 
+    /** Returns whether an instruction is a conditional jump. */
     static boolean isCondition(AbstractInsnNode node) {
         return node instanceof JumpInsnNode && node.getOpcode() != GOTO && node.getOpcode() != JSR;
     }
@@ -100,6 +105,7 @@ final class Flow implements Opcodes {
         return states.containsKey(instruction) ? states.get(instruction).stack.size() : -1;
     }
 
+    /** Returns an instruction's source line, or 0 if it is never reached. */
     int line(AbstractInsnNode instruction) {
         return states.containsKey(instruction) ? states.get(instruction).line : 0;
     }
@@ -116,6 +122,7 @@ final class Flow implements Opcodes {
         return top >= 0 && fits(states.get(instruction).stack.get(top), type);
     }
 
+    /** Returns whether a verifier's type can be used as some type. Any initialised reference passes for any class. */
     private static boolean fits(Object found, Type type) {
         return type.getSort() >= Type.ARRAY ? found instanceof String || found == NULL : found == Code.frameType(type);
     }
@@ -153,7 +160,10 @@ final class Flow implements Opcodes {
         return own;
     }
 
-    /** Returns a label at which an instruction can be reached from an earlier one. */
+    /**
+     * Inserts and returns a label by which an earlier instruction can jump to a later one, with a stack map frame if
+     * that is needed.
+     */
     LabelNode landing(AbstractInsnNode from, AbstractInsnNode to) throws Obstacle {
         if (depth(to) != depth(from)) {
             throw new Obstacle("there is no code to go on with");
@@ -163,7 +173,7 @@ final class Flow implements Opcodes {
         for (int i = 0; i < locals.size(); i++) {
             Object before = i < earlier.size() ? earlier.get(i) : TOP;
             if (locals.get(i) != TOP && !locals.get(i).equals(before)) {
-                locals.set(i, declared(i, from));
+                locals.set(i, declaredTypeAt(i, from));
             }
         }
         LabelNode label = new LabelNode();
@@ -186,7 +196,7 @@ final class Flow implements Opcodes {
     }
 
     /** Returns the type of a variable that has a value at an instruction. */
-    private Object declared(int index, AbstractInsnNode at) throws Obstacle {
+    private Object declaredTypeAt(int index, AbstractInsnNode at) throws Obstacle {
         int position = instructions.indexOf(at);
         for (LocalVariableNode variable : code.variables()) {
             boolean alive =
@@ -198,6 +208,10 @@ final class Flow implements Opcodes {
         throw new Obstacle("the code after it needs a variable that it sets");
     }
 
+    /**
+     * Converts types to a frame's form, in which a long or a double takes one place. Throws at an object that is under
+     * construction.
+     */
     private static Object[] frameTypes(List<Object> places) throws Obstacle {
         List<Object> types = new ArrayList<>();
         for (int i = 0; i < places.size(); i += places.get(i) == LONG || places.get(i) == DOUBLE ? 2 : 1) {

@@ -13,7 +13,10 @@ final class Force {
     private final int place;
     private final String action;
 
-    /** Takes the order as it was typed, a path, a line, a place from 1 or else 0, and the action, each on a line. */
+    /**
+     * Parses an order, which has on a line each: the order as it was typed, a path, a line, a place from 1 or else 0,
+     * and the action.
+     */
     Force(String order) {
         String[] parts = order.split("\n");
         typed = parts[0];
@@ -23,14 +26,17 @@ final class Force {
         action = parts[4];
     }
 
+    /** Returns whether a file's name, as an order gives it, is a path or the end of that path. */
     static boolean names(String file, String path) {
         return path.equals(file) || path.endsWith("/" + file);
     }
 
+    /** Returns whether this order is for the source file with a path. */
     boolean concerns(String path) {
         return names(file, path);
     }
 
+    /** Makes the change if the method has its place, and adds a note that says so or says why the change failed. */
     void apply(Code code, Places places) {
         try {
             if (make(code, places)) {
@@ -47,6 +53,7 @@ final class Force {
                 && make(new Flow(code), line, places.count(this, places.first(code, this), place), action);
     }
 
+    /** Applies an action at a place on a line. Returns false if the method has no such place. */
     static boolean make(Flow flow, int line, Places.Count place, String action) throws Flow.Obstacle {
         switch (action) {
             case "skip":

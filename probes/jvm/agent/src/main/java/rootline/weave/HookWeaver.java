@@ -22,6 +22,7 @@ final class HookWeaver implements Opcodes {
 
     private HookWeaver() {}
 
+    /** Inserts the calls of {@link rootline.hooks.Invocation} for a hook point into a method. */
     static void weave(Code code, HookPoint point) {
         InsnList instructions = code.method.instructions;
         Type result = Type.getReturnType(code.method.desc);
@@ -48,6 +49,7 @@ final class HookWeaver implements Opcodes {
         }
     }
 
+    /** Returns code that calls Invocation.enter with the receiver and the boxed arguments. */
     private static InsnList enter(Code code, HookPoint point) {
         InsnList added = new InsnList();
         added.add(Code.constant(point.number));
@@ -66,6 +68,7 @@ final class HookWeaver implements Opcodes {
         return added;
     }
 
+    /** Adds code that boxes the value on the stack, if its type is primitive. */
     private static void box(InsnList added, Type type) {
         if (type.getSort() > Type.VOID && type.getSort() < Type.ARRAY) {
             String box = "java/lang/" + BOXES[type.getSort()];

@@ -46,6 +46,7 @@ final class Interfaces implements Opcodes {
                     && !method.matches("getDecoratedClass|getTargetClass|isProxyTargetClass|isFrozen");
         }
 
+        /** Describes a proxy's method as this interface's: with its name, its source file and its parameters' names. */
         void describe(Function function) {
             function.className = name.replace('/', '.');
             function.file = file;
@@ -63,6 +64,7 @@ final class Interfaces implements Opcodes {
         }
     }
 
+    /** Notes a method of an interface in scope: that it has a body, or else the names of its parameters. */
     void declare(String name, MethodNode method) {
         Declared type = declared.get(name);
         if (type != null && (method.access & ACC_ABSTRACT) == 0) {
@@ -76,6 +78,7 @@ final class Interfaces implements Opcodes {
         }
     }
 
+    /** Returns whether a proxy class stands for an interface in scope that no class in scope implements. */
     boolean isProxiedBy(Class<?> proxy) {
         for (Class<?> type : proxy.getInterfaces()) {
             if (proxiedBy(new String[] {type.getName().replace('.', '/')}) != null) {

@@ -17,6 +17,10 @@ final class MutationSurvey {
         lines = order.split("\n")[1].split(" ");
     }
 
+    /**
+     * Adds a note for each mutation that is possible in a method on the surveyed lines, if the path is the surveyed
+     * file.
+     */
     void offer(String path, Code code, Places places) {
         for (int i = 0; Force.names(file, path) && i < lines.length; i++) {
             int line = Integer.parseInt(lines[i]);
@@ -26,6 +30,7 @@ final class MutationSurvey {
         }
     }
 
+    /** Tries one action at each place on a line, and adds a note for each place where it works. */
     private void offer(Code code, int line, String action, Places places) {
         int first = places.first(code, line + action);
         for (int place = first; ; place++) {

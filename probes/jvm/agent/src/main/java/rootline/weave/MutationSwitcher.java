@@ -32,7 +32,10 @@ public final class MutationSwitcher implements ClassFileTransformer {
         jvm.addTransformer(this, true);
     }
 
-    /** Is called before the changed line. */
+    /**
+     * Notes that the changed line runs, and throws if the experiment is overdue. Instrumented code calls this before
+     * that line.
+     */
     public static void reach() {
         reached = true;
         if (overdue) {
@@ -68,7 +71,7 @@ public final class MutationSwitcher implements ClassFileTransformer {
             try {
                 Code code = new Code(name, type.version, method);
                 if (force.make(code, places)) {
-                    mark(code);
+                    insertReachCalls(code);
                 }
             } catch (Flow.Obstacle e) {
                 // The mutation may fit another method on that line.
@@ -80,7 +83,7 @@ public final class MutationSwitcher implements ClassFileTransformer {
         return writer.toByteArray();
     }
 
-    private void mark(Code code) throws Flow.Obstacle {
+    private void insertReachCalls(Code code) throws Flow.Obstacle {
         Flow flow = new Flow(code);
         for (AbstractInsnNode node : flow.instructions.toArray()) {
             if (node instanceof LineNumberNode && ((LineNumberNode) node).line == force.line) {

@@ -10,7 +10,10 @@ import org.objectweb.asm.tree.JumpInsnNode;
 final class Operands implements Opcodes {
     private Operands() {}
 
-    /** Returns false if the line has not that many operands in this method. */
+    /**
+     * Drops, shifts or inverts the operand at a place on a line. Returns false if the line has not that many operands
+     * in this method.
+     */
     static boolean change(Flow flow, int line, Places.Count place, String action) throws Flow.Obstacle {
         for (AbstractInsnNode at = Code.real(flow.instructions.getFirst()); at != null; at = Flow.next(at)) {
             if (!Flow.isCondition(at)) {

@@ -3,7 +3,10 @@ package rootline.weave;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Numbers the places on the lines of one class. Those in a lambda come after those of the methods before it. */
+/**
+ * Numbers the places on each line of one class, which are the conditions, operands or statements that a mutation can
+ * change. Those in a lambda come after those of the methods before it.
+ */
 final class Places {
     private final Map<Object, Integer> earlier = new HashMap<>();
 
@@ -31,6 +34,7 @@ final class Places {
         return 1 + (code.method.name.startsWith("lambda$") ? earlier.getOrDefault(subject, 0) : 0);
     }
 
+    /** Begins a search for the place with the wanted number, in a method whose places are numbered from first. */
     Count count(Object subject, int first, int wanted) {
         return new Count(subject, first, wanted);
     }

@@ -10,6 +10,7 @@ enum ProbeLevel {
     /** It is left as it is, so nobody knows whether it runs. */
     NONE;
 
+    /** Returns the level that adds the next smaller amount of code. */
     ProbeLevel next() {
         return values()[ordinal() + 1];
     }

@@ -11,7 +11,10 @@ import org.objectweb.asm.tree.TableSwitchInsnNode;
 final class Statements implements Opcodes {
     private Statements() {}
 
-    /** Returns false if the line has not that many statements in this method. */
+    /**
+     * Inserts a jump over the statement at a place on a line. Returns false if the line has not that many statements in
+     * this method.
+     */
     static boolean skip(Flow flow, int line, Places.Count place) throws Flow.Obstacle {
         AbstractInsnNode start = null;
         for (AbstractInsnNode at = Code.real(flow.instructions.getFirst()); at != null; at = Flow.next(at)) {
@@ -26,7 +29,7 @@ final class Statements implements Opcodes {
                     || at instanceof LookupSwitchInsnNode
                     || at.getOpcode() == MONITORENTER) {
                 start = null;
-            } else if (start != null && ends(flow, at)) {
+            } else if (start != null && endsStatement(flow, at)) {
                 if (place.isNext()) {
                     flow.divert(start, flow.landing(start, Flow.next(at)));
                     return true;
@@ -37,7 +40,7 @@ final class Statements implements Opcodes {
         return false;
     }
 
-    private static boolean ends(Flow flow, AbstractInsnNode instruction) {
+    private static boolean endsStatement(Flow flow, AbstractInsnNode instruction) {
         if (instruction.getOpcode() == GOTO) {
             return flow.depth(instruction) == 0;
         }

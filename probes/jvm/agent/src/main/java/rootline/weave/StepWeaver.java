@@ -60,7 +60,7 @@ final class StepWeaver implements Opcodes {
                         names.add(key);
                         sorts.append(CallWeaver.sortOf(Type.getType(variable.desc)));
                     }
-                    plan(flow, variable, names.indexOf(key));
+                    planReads(flow, variable, names.indexOf(key));
                 }
             }
         } catch (Flow.Obstacle e) {
@@ -83,30 +83,31 @@ final class StepWeaver implements Opcodes {
         return false;
     }
 
-    private void plan(Flow flow, LocalVariableNode variable, int place) {
+    /** Chooses the instructions before and after which a variable is read. */
+    private void planReads(Flow flow, LocalVariableNode variable, int place) {
         Type type = Type.getType(variable.desc);
-        AbstractInsnNode first = previous(variable.start);
-        AbstractInsnNode last = previous(variable.end);
+        AbstractInsnNode first = previousInstruction(variable.start);
+        AbstractInsnNode last = previousInstruction(variable.end);
         if (first == null && flow.holds(Code.real(variable.start), variable.index, type)) {
-            read(entry, variable, place);
-        } else if (first != null && stores(flow, first, variable)) {
-            read(listAt(after, first), variable, place);
+            addRead(entry, variable, place);
+        } else if (first != null && storesTo(flow, first, variable)) {
+            addRead(listAt(after, first), variable, place);
         }
         int lastUse = lastUse(variable);
         boolean watched = type.getSort() >= Type.ARRAY;
         for (AbstractInsnNode at = variable.start; at != null && at != variable.end; at = at.getNext()) {
             boolean readable = watched && flow.holds(at, variable.index, type);
             if (readable && (starts.containsKey(at) || Code.isReturn(at))) {
-                read(listAt(before, at), variable, place);
+                addRead(listAt(before, at), variable, place);
             }
             watched &= !starts.containsKey(at) || instructions.indexOf(at) <= lastUse;
-            if (stores(flow, at, variable) || at == last && readable && watched && mayChangeObjects(at)) {
-                read(listAt(after, at), variable, place);
+            if (storesTo(flow, at, variable) || at == last && readable && watched && mayChangeObjects(at)) {
+                addRead(listAt(after, at), variable, place);
             }
         }
     }
 
-    private static AbstractInsnNode previous(AbstractInsnNode label) {
+    private static AbstractInsnNode previousInstruction(AbstractInsnNode label) {
         AbstractInsnNode at = label;
         while (at != null && at.getOpcode() < 0) {
             at = at.getPrevious();
@@ -120,7 +121,7 @@ final class StepWeaver implements Opcodes {
         return opcode >= IASTORE && opcode <= POP2 || opcode >= PUTFIELD && opcode <= INVOKEDYNAMIC;
     }
 
-    private static boolean stores(Flow flow, AbstractInsnNode at, LocalVariableNode variable) {
+    private static boolean storesTo(Flow flow, AbstractInsnNode at, LocalVariableNode variable) {
         Type type = Type.getType(variable.desc);
         if (at.getOpcode() == IINC) {
             return ((IincInsnNode) at).var == variable.index && flow.holds(at, variable.index, type);
@@ -151,7 +152,8 @@ final class StepWeaver implements Opcodes {
         return lists.get(instruction);
     }
 
-    private void read(InsnList added, LocalVariableNode variable, int place) {
+    /** Adds code that passes a variable's value to Steps.local. */
+    private void addRead(InsnList added, LocalVariableNode variable, int place) {
         Type type = Type.getType(variable.desc);
         added.add(new VarInsnNode(type.getOpcode(ILOAD), variable.index));
         String given = CallWeaver.widen(added, type);
@@ -175,7 +177,7 @@ final class StepWeaver implements Opcodes {
         }
     }
 
-    /** Reads the parameters first, for later values to be compared with. */
+    /** Inserts the reads of the parameters at the method's start, for later values to be compared with. */
     void weaveEntry() {
         instructions.insert(entry);
     }

@@ -75,7 +75,10 @@ public final class Transformer implements ClassFileTransformer {
         }
     }
 
-    /** The security manager may be in scope, and the checks that the agent causes are not the program's calls. */
+    /**
+     * Changes a class with the agent's permissions and with recording off. The security manager may be in scope, and
+     * the checks that the agent causes are not the program's calls.
+     */
     private byte[] changePrivileged(
             final ClassLoader loader, final String name, final ProtectionDomain domain, final byte[] bytes) {
         ThreadState threadState = ThreadState.own();
@@ -122,6 +125,7 @@ public final class Transformer implements ClassFileTransformer {
         return changed.contains(type.getName().replace('.', '/'));
     }
 
+    /** Returns a JDK class's bytes with its hooks, or null if it gets none. */
     private byte[] hookJdk(String name, byte[] bytes) {
         if (!hooksJdk || !HookPoints.has(name)) {
             return null;
@@ -136,14 +140,15 @@ public final class Transformer implements ClassFileTransformer {
      * Returns whether a loader is a build tool's own. Maven and its plug-ins use one kind of loader, and the project's
      * classes get another.
      */
-    private boolean isTools(ClassLoader loader) {
+    private boolean isBuildToolLoader(ClassLoader loader) {
         return isTool
                 && (loader.getClass().getName().endsWith(".ClassRealm")
                         || loader == ClassLoader.getSystemClassLoader());
     }
 
+    /** Decides which probes and hooks a class gets, and returns its new bytes, or null to leave it as it is. */
     private byte[] change(ClassLoader loader, String name, ProtectionDomain domain, byte[] bytes) {
-        if (!Modules.isJdk(loader) && isTools(loader)) {
+        if (!Modules.isJdk(loader) && isBuildToolLoader(loader)) {
             return null;
         }
         Origin origin = Modules.isJdk(loader) ? null : scope.origin(loader, domain);
@@ -180,6 +185,7 @@ public final class Transformer implements ClassFileTransformer {
         return weave(reader, job);
     }
 
+    /** Returns whether a loader's classes can link to the agent's, as instrumented code must. */
     private boolean seesAgent(ClassLoader loader) {
         Boolean sees = seesAgent.get(loader);
         if (sees == null) {
@@ -193,6 +199,10 @@ public final class Transformer implements ClassFileTransformer {
         return sees;
     }
 
+    /**
+     * Returns a class's instrumented bytes, or null if nothing changed. A method that grows too large is tried again
+     * with fewer probes.
+     */
     private byte[] weave(ClassReader reader, ClassWeaver.Job job) {
         job.scope = scope;
         job.interfaces = interfaces;

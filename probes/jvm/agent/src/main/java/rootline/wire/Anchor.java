@@ -15,12 +15,14 @@ public final class Anchor extends Span {
         scenario = parent == null ? null : parent.scenario;
     }
 
+    /** Makes the anchor of a test, which is a scenario of its own. */
     public static Anchor forTest() {
         Anchor anchor = forRequest(null);
         anchor.ownTest = anchor;
         return anchor;
     }
 
+    /** Makes the anchor of an incoming request, which is a scenario of its own within its parent's test, if any. */
     public static Anchor forRequest(Span parent) {
         Anchor anchor = new Anchor(null);
         anchor.scenario = anchor;

@@ -46,9 +46,11 @@ public final class AttachMailbox {
 
     private static native long open(long folder, long isPending);
 
+    /** Returns a number other than 0 if a request is waiting. */
     private static native long pending();
 
     private static native long collectorDied();
 
+    /** Takes the request, and returns the address of its folder's path, or 0. */
     private static native long folder();
 }

@@ -20,7 +20,7 @@ public final class Encoder {
         return Arrays.copyOf(bytes, size);
     }
 
-    /** Leaves a word to spare, so that the bytes can be copied a word at a time. */
+    /** Makes room for more bytes, with a word to spare so that they can be copied a word at a time. */
     private void reserve(int more) {
         if (size + more + Long.BYTES > bytes.length) {
             grow(more);
@@ -32,12 +32,14 @@ public final class Encoder {
         bytes = Arrays.copyOf(bytes, 2 * (size + more + Long.BYTES));
     }
 
+    /** Writes one byte. */
     public Encoder octet(int value) {
         reserve(1);
         bytes[size++] = (byte) value;
         return this;
     }
 
+    /** Writes a varint. */
     public Encoder unsigned(long value) {
         reserve(MAX_VARINT_SIZE);
         byte[] to = bytes;
@@ -51,11 +53,12 @@ public final class Encoder {
         return this;
     }
 
+    /** Writes a zigzag varint. */
     public Encoder signed(long value) {
         return unsigned(value << 1 ^ value >> 63);
     }
 
-    /** The number under which a value was sent. */
+    /** Writes, in two bytes, the number under which a value was sent. */
     public Encoder number(int value) {
         reserve(2);
         bytes[size++] = (byte) value;
@@ -68,10 +71,12 @@ public final class Encoder {
         return identity == 0 ? number(value) : number(value | Format.VALUES).unsigned(identity);
     }
 
+    /** Writes a length, and then that many bytes. */
     public Encoder counted(byte[] data, int start, int length) {
         return unsigned(length).raw(data, start, length);
     }
 
+    /** Writes bytes with no length before them. */
     Encoder raw(byte[] data, int start, int length) {
         reserve(length);
         System.arraycopy(data, start, bytes, size, length);
@@ -90,16 +95,19 @@ public final class Encoder {
         return this;
     }
 
+    /** Writes a text's length and its UTF-8 bytes. */
     @DontInline
     public Encoder string(String text) {
         byte[] data = text.getBytes(StandardCharsets.UTF_8);
         return counted(data, 0, data.length);
     }
 
+    /** Writes a value that is a text of some kind, and how much more of it was cut off. */
     public Encoder text(int kind, String text, long more) {
         return octet(Format.TAG_TEXT).octet(kind).string(text).signed(more);
     }
 
+    /** Writes a value that is a string of bytes, and how many more were cut off. */
     public Encoder bytes(byte[] data, int start, int length, long more) {
         return text(Format.KIND_BYTES, data, start, length, more);
     }
@@ -116,7 +124,7 @@ public final class Encoder {
         return octet(Format.TAG_FLOAT).unsigned(Double.doubleToRawLongBits(value));
     }
 
-    /** The digits follow, from the lowest. */
+    /** Begins a value that is a big number. The caller writes its digits next, from the lowest. */
     public Encoder digits(boolean negative, long exponent, long base, int count) {
         return octet(Format.TAG_DIGITS)
                 .octet(negative ? 1 : 0)
@@ -125,15 +133,20 @@ public final class Encoder {
                 .unsigned(count);
     }
 
+    /** Begins a list, a map or a record, whose items follow until {@link #close}. */
     public Encoder open(int kind, String type) {
         return octet(Format.TAG_OPEN).octet(kind).string(type);
     }
 
-    /** For an item's name, and for an error's type. */
+    /** Writes a tag with a name: that of the next item, or of an error's type. */
     public Encoder named(int tag, String name) {
         return octet(tag).string(name);
     }
 
+    /**
+     * Writes a frame of an error's stack. A recorded function is given by its number, and any other by 0 with its name
+     * and file.
+     */
     public Encoder frame(int function, String name, String file, int line) {
         return octet(Format.TAG_FRAME)
                 .unsigned(function)
@@ -142,6 +155,7 @@ public final class Encoder {
                 .signed(line);
     }
 
+    /** Ends a list, a map, a record or an error, given how many items were left out. */
     public Encoder close(long more) {
         return octet(Format.TAG_CLOSE).signed(more);
     }

@@ -26,7 +26,7 @@ public final class Flattened {
     private Flattened(Encoded value, ByteArrayOutputStream text) {
         bytes = value.bytes;
         this.text = text;
-        kind = value(bytes[at++], false);
+        kind = flattenValue(bytes[at++], false);
     }
 
     /** Returns whether nothing in a value is cut, elided, opaque or unreadable. */
@@ -43,23 +43,23 @@ public final class Flattened {
     }
 
     /** Reads the value that has some tag, and returns its kind. */
-    private int value(int tag, boolean isItem) {
+    private int flattenValue(int tag, boolean isItem) {
         switch (tag) {
             case Format.TAG_TEXT:
-                return scalar(isItem);
+                return flattenText(isItem);
             case Format.TAG_INTEGER:
-                long integer = signed();
+                long integer = readSigned();
                 write(text == null ? "" : Long.toString(integer));
                 return Format.KIND_NUMBER;
             case Format.TAG_FLOAT:
-                double number = Double.longBitsToDouble(unsigned());
+                double number = Double.longBitsToDouble(readUnsigned());
                 write(text == null ? "" : Double.toString(number));
                 return Format.KIND_NUMBER;
             case Format.TAG_DIGITS:
-                digits();
+                flattenBigNumber();
                 return Format.KIND_NUMBER;
             case Format.TAG_OPEN:
-                items();
+                flattenItems();
                 return Format.KIND_STRING;
             default:
                 whole = false;
@@ -67,27 +67,30 @@ public final class Flattened {
         }
     }
 
-    /** A text within a list is quoted but not escaped, so that the collector finds the secrets in it as they are. */
-    private int scalar(boolean isItem) {
+    /**
+     * Copies a text and returns its kind. A text within a list is quoted but not escaped, so that the collector finds
+     * the secrets in it as they are.
+     */
+    private int flattenText(boolean isItem) {
         int scalarKind = bytes[at++];
         String quote = isItem && (scalarKind == Format.KIND_STRING || scalarKind == Format.KIND_BYTES) ? "\"" : "";
         write(quote);
-        string();
+        copyString();
         write(quote);
-        whole &= signed() == 0
+        whole &= readSigned() == 0
                 && scalarKind != Format.KIND_OPAQUE
                 && scalarKind != Format.KIND_ELIDED
                 && scalarKind != Format.KIND_UNREADABLE;
         return scalarKind;
     }
 
-    private void digits() {
+    private void flattenBigNumber() {
         boolean negative = bytes[at++] != 0;
-        int exponent = (int) signed();
-        BigInteger base = BigInteger.valueOf(unsigned());
+        int exponent = (int) readSigned();
+        BigInteger base = BigInteger.valueOf(readUnsigned());
         BigInteger magnitude = BigInteger.ZERO;
-        for (int i = 0, count = (int) unsigned(); i < count; i++) {
-            long digit = unsigned();
+        for (int i = 0, count = (int) readUnsigned(); i < count; i++) {
+            long digit = readUnsigned();
             if (text != null) {
                 magnitude = magnitude.add(base.pow(i).multiply(BigInteger.valueOf(digit)));
             }
@@ -98,34 +101,34 @@ public final class Flattened {
         }
     }
 
-    private void items() {
+    private void flattenItems() {
         boolean isList = bytes[at++] == Format.KIND_LIST;
-        string();
+        copyString();
         write(isList ? "[" : "{");
         for (String separator = ""; whole && bytes[at] != Format.TAG_CLOSE; separator = ", ") {
             write(separator);
             if (bytes[at] == Format.TAG_NAME) {
                 at++;
-                string();
+                copyString();
                 write(": ");
             } else if (bytes[at] == Format.TAG_KEY) {
                 at++;
-                value(bytes[at++], true);
+                flattenValue(bytes[at++], true);
                 write(": ");
             }
             if (whole) {
-                value(bytes[at++], true);
+                flattenValue(bytes[at++], true);
             }
         }
         write(isList ? "]" : "}");
         if (whole) {
             at++;
-            whole = signed() == 0;
+            whole = readSigned() == 0;
         }
     }
 
-    private void string() {
-        int length = (int) unsigned();
+    private void copyString() {
+        int length = (int) readUnsigned();
         if (text != null) {
             text.write(bytes, at, length);
         }
@@ -138,7 +141,7 @@ public final class Flattened {
         }
     }
 
-    private long unsigned() {
+    private long readUnsigned() {
         long value = 0;
         for (int shift = 0; ; shift += 7) {
             byte next = bytes[at++];
@@ -149,8 +152,8 @@ public final class Flattened {
         }
     }
 
-    private long signed() {
-        long zigzag = unsigned();
+    private long readSigned() {
+        long zigzag = readUnsigned();
         return zigzag >>> 1 ^ -(zigzag & 1);
     }
 }

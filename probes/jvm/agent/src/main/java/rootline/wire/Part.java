@@ -52,6 +52,10 @@ public final class Part {
         return ended;
     }
 
+    /**
+     * Sends bytes in as many pieces as they need, of which the last has the given end. A part that grows too large ends
+     * as unreadable.
+     */
     private void send(int end, int kind, String name, byte[] bytes, int length) {
         if (ended) {
             return;

@@ -75,7 +75,7 @@ public final class Records {
                     out.signed(((Number) part).longValue());
                     break;
                 case 's':
-                    string(out, part);
+                    writeString(out, part);
                     break;
                 default:
                     out.number(part == null ? 0 : stream.numberOf(((Encoded) part).serial));
@@ -84,7 +84,7 @@ public final class Records {
         stream.end();
     }
 
-    private static void string(Encoder out, Object part) {
+    private static void writeString(Encoder out, Object part) {
         if (part instanceof byte[]) {
             out.counted((byte[]) part, 0, ((byte[]) part).length);
             return;

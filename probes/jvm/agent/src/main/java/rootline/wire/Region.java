@@ -12,7 +12,10 @@ final class Region {
 
     private Region() {}
 
-    /** Returns the region's address, or 0 if the collector cannot be reached. */
+    /**
+     * Maps the region and offers it to the collector, or uses a spool if one is given. Returns the region's address, or
+     * 0 if the collector cannot be reached.
+     */
     static long open(String spool) {
         return open(spool == null ? 0 : nativeText(spool));
     }
@@ -51,19 +54,33 @@ final class Region {
         loaded = true;
     }
 
+    /**
+     * Hands over the batch that ends at an address, given its last record's time. Returns the next batch's address, or
+     * 0 during a gap.
+     */
     static native long next(long end, long time);
 
+    /** Closes the stream and gives up the region. Returns 0. */
     static native long close();
 
+    /**
+     * Ends a gap, and returns the address to write at. That is 0 if there is no room yet, and -1 if there never will
+     * be.
+     */
     static native long resume();
 
+    /** Returns the address of the batch to fill, or 0 while nothing may be written. */
     static native long batch();
 
+    /** Returns the offset in the stream at which the current batch begins. */
     static native long position();
 
+    /** Returns the time that the next record's time is counted from. */
     static native long time();
 
+    /** Returns the ID of the parent process. */
     static native long parent();
 
+    /** Sleeps where the JVM's scheduler of virtual threads does not see it. */
     static native long nap(long nanoseconds);
 }

@@ -13,14 +13,17 @@ final class Slots {
     private int freeCount;
     private int highest;
 
+    /** Returns the slot that {@link #take} will return next. */
     int peek() {
         return freeCount > 0 ? free[freeCount - 1] : highest + 1;
     }
 
+    /** Allocates a slot, and prefers one that was freed. */
     int take() {
         return freeCount > 0 ? free[--freeCount] : ++highest;
     }
 
+    /** Frees a slot for reuse. */
     void give(int slot) {
         if (freeCount == free.length) {
             free = Arrays.copyOf(free, 2 * freeCount);
@@ -61,6 +64,7 @@ final class Slots {
         highest = 0;
     }
 
+    /** A weak reference to an anchor, with the slot to free once the anchor is garbage-collected. */
     private static final class Claim extends WeakReference<Anchor> {
         private final int slot;
 

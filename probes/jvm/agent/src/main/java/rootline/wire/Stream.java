@@ -82,6 +82,7 @@ public final class Stream {
         held = 0;
     }
 
+    /** Takes the stream's lock, by spinning and then by short sleeps. The lock is not reentrant. */
     public void lock() {
         for (int tries = 0; held != 0 || !Raw.compareAndSetInt(this, HELD, 0, 1); tries++) {
             if (tries > SPINS) {
@@ -103,6 +104,10 @@ public final class Stream {
         return batch != 0 || resume();
     }
 
+    /**
+     * Tries to end a gap, and returns whether records can be written again. Closes the stream if there will never be
+     * room.
+     */
     private boolean resume() {
         long end = closed ? -1 : Region.resume();
         closed = end < 0;
@@ -112,6 +117,7 @@ public final class Stream {
         return end > 0;
     }
 
+    /** Starts a new epoch at an address, and forgets the slots, the values and the thread that the collector knew. */
     private void beginAfresh(long end) {
         at = end;
         position = Region.position();
@@ -156,6 +162,7 @@ public final class Stream {
         time = pendingTime;
     }
 
+    /** Returns the running thread's ID. */
     public static long currentThread() {
         return Raw.getLong(Thread.currentThread(), THREAD_ID);
     }
@@ -165,6 +172,7 @@ public final class Stream {
         announce(currentThread());
     }
 
+    /** Attributes the next records to the thread with an ID. */
     public void announce(long current) {
         if (current != thread) {
             begin(Format.THREAD, 0).unsigned(current);
@@ -173,7 +181,7 @@ public final class Stream {
         }
     }
 
-    /** Returns 0, the process's root, for a span that the collector does not know. */
+    /** Returns a span's slot, or 0, the process's root, for a span that the collector does not know. */
     public int slotOf(Span span) {
         return span != null && span.epoch == epoch ? span.slot : 0;
     }
@@ -183,6 +191,7 @@ public final class Stream {
         return slots.peek();
     }
 
+    /** Gives a span the next slot. */
     public void place(Span span) {
         span.slot = slots.take();
         span.epoch = epoch;

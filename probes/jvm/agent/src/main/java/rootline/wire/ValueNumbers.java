@@ -20,7 +20,7 @@ final class ValueNumbers {
     private long last;
     private long first = 1;
 
-    private static int index(long fingerprint) {
+    private static int pairIndexOf(long fingerprint) {
         return (int) (fingerprint >>> (Long.SIZE - INDEX_BITS)) << 1;
     }
 
@@ -29,7 +29,7 @@ final class ValueNumbers {
      * which are used in turn do not keep displacing each other.
      */
     long recall(long fingerprint) {
-        int index = index(fingerprint);
+        int index = pairIndexOf(fingerprint);
         long serial = pairs[index];
         if ((pairs[index + 1] ^ serial) != fingerprint) {
             serial = pairs[index ^ 2];
@@ -40,12 +40,14 @@ final class ValueNumbers {
         return isFresh(serial) ? serial : 0;
     }
 
+    /** Returns whether a value was sent recently enough for a new record to refer to it. */
     boolean isFresh(long serial) {
         return serial >= first && last - serial < FRESH;
     }
 
+    /** Files a serial under its value's fingerprint, for {@link #recall}. */
     void remember(long fingerprint, long serial) {
-        int index = index(fingerprint);
+        int index = pairIndexOf(fingerprint);
         int other = index ^ 2;
         if ((pairs[index + 1] ^ pairs[index]) != fingerprint && pairs[other] < pairs[index]) {
             index = other;
@@ -54,10 +56,15 @@ final class ValueNumbers {
         pairs[index + 1] = fingerprint ^ serial;
     }
 
+    /** Allocates the serial of a value that is being sent. */
     long next() {
         return ++last;
     }
 
+    /**
+     * Returns the number by which records refer to a serial's value: 0 for no value, and -1 if the number has been
+     * reused.
+     */
     int number(long serial) {
         if (serial == 0) {
             return 0;
@@ -65,6 +72,7 @@ final class ValueNumbers {
         return serial >= first && last - serial < NUMBERS ? (int) ((serial - 1) % NUMBERS) + 1 : -1;
     }
 
+    /** Forgets every value that has been sent. */
     void clear() {
         first = last + 1;
     }
