@@ -37,6 +37,7 @@ type hotspot struct {
 	tmp *os.File
 }
 
+// openHotspot returns an attach client for a JVM, without contacting the JVM yet. The caller closes its tmp.
 func openHotspot(found target.Process) (*hotspot, error) {
 	status, err := found.About().NewStatus()
 	if err != nil {
@@ -83,7 +84,7 @@ func (h *hotspot) hasThread(name string) bool {
 	return false
 }
 
-// namesThreads is false for the early updates of JDK 8, whose threads all have the name of the process.
+// namesThreads reports whether the JVM gives its threads names. In early updates of JDK 8 all have the name of the process.
 func (h *hotspot) namesThreads() bool { return h.hasThread("VM Thread") }
 
 // listens reports whether the JVM has begun to listen, even if its socket has since been removed from /tmp.

@@ -11,7 +11,8 @@ import (
 	"github.com/rootline/rootline/internal/target"
 )
 
-// Notice implements [probes.Probe]. A JVM that has the agent may stay silent, so its options decide whether it is missed.
+// Notice implements [probes.Probe]. It reports whether a child is a JVM, and marks as missed one that runs the project's code without the
+// agent's option. A JVM that has the agent may stay silent, so only its options can tell.
 func (p *probe) Notice(child target.Child) bool {
 	if child.Name() != "java" {
 		return false

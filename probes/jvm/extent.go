@@ -20,7 +20,7 @@ type sourceFile struct {
 	extension string
 }
 
-// readExtents implements [inside.Dialect.Extents].
+// readExtents implements [inside.Dialect.Extents]. It returns a function that finds the first and last line of a method in one file.
 func readExtents(file string, lines []string) inside.Extents {
 	s := &sourceFile{code: blankNonCode(strings.Join(lines, "\n")), extension: path.Ext(file)}
 	offset := 0
@@ -184,6 +184,7 @@ func (s *sourceFile) indent(line int) int {
 	return len(text) - len(strings.TrimLeft(text, whiteSpace))
 }
 
+// lineAt returns the number, from 1, of the line that has an offset.
 func (s *sourceFile) lineAt(offset int) int {
 	line, _ := slices.BinarySearch(s.starts, offset+1)
 	return line

@@ -22,6 +22,7 @@ const (
 	standbyName = "standby"
 )
 
+// agentJar returns the jar that is embedded in this build, or errNoAgent.
 func agentJar() ([]byte, error) {
 	jar, err := built.ReadFile("built/" + jarName)
 	if err != nil {
@@ -30,7 +31,7 @@ func agentJar() ([]byte, error) {
 	return jar, nil
 }
 
-// lastingHome returns the path of a folder with the agent that outlasts the run. A JVM refuses to start if its agent is
+// lastingHome writes the agent to a folder that outlasts the run, and returns the folder's path. A JVM refuses to start if its agent is
 // missing, and the command may leave something running that starts one later.
 func lastingHome() (string, error) {
 	home, err := target.LastingFolder(fmt.Sprintf("/tmp/rootline-agent-%d-%s", os.Geteuid(), probes.Digest(built, gradleScript)))
@@ -54,13 +55,13 @@ func installWithLibrary(folder *target.Folder) error {
 	return errors.Join(writeAgent(folder), folder.Put(libraryName, library))
 }
 
-// load adds an option for a command's JVMs, before the user's own options.
-func load(command *target.Command, option string) {
+// prependOption adds an option for a command's JVMs, before the user's own options.
+func prependOption(command *target.Command, option string) {
 	command.Setenv(OptionsVariable, strings.TrimSpace(option+" "+command.Getenv(OptionsVariable)))
 }
 
-// option returns the option that loads the agent, quoted as JAVA_TOOL_OPTIONS takes it.
-func option(home, settings string) string {
+// agentOption returns the option that loads the agent, quoted as JAVA_TOOL_OPTIONS takes it.
+func agentOption(home, settings string) string {
 	text := "-javaagent:" + filepath.Join(home, jarName) + "=" + settings
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\'' }) {
 		return `"` + text + `"`
@@ -70,7 +71,7 @@ func option(home, settings string) string {
 
 // withAgent adds what the agent passes on to the JVMs that Gradle starts.
 func withAgent(settings inside.Settings, home, folder string) inside.Settings {
-	return settings.With("option", option(home, folder)).With("script", filepath.Join(home, scriptName))
+	return settings.With("option", agentOption(home, folder)).With("script", filepath.Join(home, scriptName))
 }
 
 // hostSettings returns the scope and the forced changes, for a JVM outside any container.

@@ -15,7 +15,8 @@ import (
 	"github.com/rootline/rootline/probes/inside"
 )
 
-// Install implements [probes.CollectorStarter].
+// Install implements [probes.CollectorStarter]. It writes the agent and its settings to a folder, and returns the variable that makes a JVM
+// load the agent and start a collector.
 func (Runtime) Install(folder string, scope *project.Scope, collector []string) (string, error) {
 	// The JVM takes whatever follows the first = as the agent's argument.
 	if strings.ContainsAny(folder, `="`) {
@@ -31,12 +32,12 @@ func (Runtime) Install(folder string, scope *project.Scope, collector []string) 
 		return "", err
 	}
 	settings := withAgent(hostSettings(scope, nil), folder, folder).With("collector", collector...).With("folder", scope.Folder)
-	return OptionsVariable + "=" + option(folder, folder), errors.Join(writeAgent(home), settings.Write(home), home.Close())
+	return OptionsVariable + "=" + agentOption(folder, folder), errors.Join(writeAgent(home), settings.Write(home), home.Close())
 }
 
-// Serve implements [probes.CollectorStarter].
+// Serve implements [probes.CollectorStarter]. It starts a probe for the JVM that started this collector, and sends its agent the settings.
 func (Runtime) Serve(session probes.Session, agent io.Writer) (io.Closer, error) {
-	p, err := start(session)
+	p, err := startProbe(session)
 	if err != nil {
 		return nil, err
 	}

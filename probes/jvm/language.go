@@ -61,7 +61,8 @@ func baseVariables(_ context.Context, base probes.Base) []string {
 	return []string{"GRADLE_OPTS=" + os.Getenv("GRADLE_OPTS") + " -Dorg.gradle.daemon=false"}
 }
 
-// installedIntoMaven searches Maven's local repository, which is large, only if the working tree's run had a JVM.
+// installedIntoMaven returns Maven's local repository if the base's run installed a project there, or "". The repository is large,
+// so it is searched only if the working tree's run had a JVM.
 func installedIntoMaven(base probes.Base) string {
 	if !slices.ContainsFunc(base.WorkingTree.Processes, func(p *trace.Process) bool { return p.Runtime == Runtime{}.Name() }) {
 		return ""
@@ -69,7 +70,8 @@ func installedIntoMaven(base probes.Base) string {
 	return base.Installations.InstalledIntoMaven(base.Start)
 }
 
-// isConstructorOf compares ranges of lines, since a compiled constructor may begin at the initializer of a field.
+// isConstructorOf reports whether a recorded function is the constructor that a declaration defines. It compares ranges of lines, since a
+// compiled constructor may begin at the initializer of a field.
 func isConstructorOf(f *trace.Function, source *trace.Source, d project.Declared) bool {
 	last := f.Line
 	if source != nil {

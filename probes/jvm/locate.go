@@ -24,7 +24,8 @@ var (
 	inverted = strings.NewReplacer("==", "!=", "!=", "==")
 )
 
-// Locate implements [probes.Locator], for Java as it is commonly laid out.
+// Locate implements [probes.Locator]. It returns the edit of a source line that matches a mutation, for Java as it is commonly laid out.
+// The edit is empty if its place is not certain.
 func (Runtime) Locate(offer probes.Offer, line string) probes.Edit {
 	code := literalOrComment.ReplaceAllStringFunc(line, func(text string) string {
 		if text[0] == '/' {
@@ -41,11 +42,11 @@ func (Runtime) Locate(offer probes.Offer, line string) probes.Edit {
 	return probes.Edit{Line: offer.Reached, Column: from + 1, LastLine: offer.Reached, LastColumn: to + 1, Text: text}
 }
 
-// subject returns the range that the first matching pattern captures, if the brackets in that range are balanced.
-func subject(code string, patterns ...*regexp.Regexp) (from, to int) {
+// capturedRange returns the range that the first matching pattern captures, if the brackets in that range are balanced.
+func capturedRange(code string, patterns ...*regexp.Regexp) (from, to int) {
 	for _, pattern := range patterns {
 		for match := pattern.FindStringSubmatchIndex(code); len(match) > 2; match = match[2:] {
-			if from, to = match[2], match[3]; from >= 0 && depth(code[from:to]) == 0 {
+			if from, to = match[2], match[3]; from >= 0 && openBrackets(code[from:to]) == 0 {
 				return from, to
 			}
 		}
@@ -57,17 +58,17 @@ func subject(code string, patterns ...*regexp.Regexp) (from, to int) {
 func locate(code string, place int, action trace.Action) (from, to int, text string) {
 	switch action {
 	case trace.Skip:
-		if from, to = subject(code, loneStatement); place > 1 || compound.MatchString(code[from:to]) {
+		if from, to = capturedRange(code, loneStatement); place > 1 || compound.MatchString(code[from:to]) {
 			return 0, 0, ""
 		}
 		return from, to, ""
 	case trace.ForceTrue, trace.ForceFalse:
-		if from, to = subject(code, loneCondition, loneValue); place > 1 || !isCondition(code, from, to) {
+		if from, to = capturedRange(code, loneCondition, loneValue); place > 1 || !isCondition(code, from, to) {
 			return 0, 0, ""
 		}
 		return from, to, string(action)
 	}
-	if from, to = subject(code, loneCondition, loneValue); !isCondition(code, from, to) {
+	if from, to = capturedRange(code, loneCondition, loneValue); !isCondition(code, from, to) {
 		return 0, 0, ""
 	}
 	start, joiners := from, joiner.FindAllStringSubmatchIndex(code[from:to], -1)
@@ -82,10 +83,10 @@ func locate(code string, place int, action trace.Action) (from, to int, text str
 		to, andAfter = start+joiners[place-1][0], code[start+joiners[place-1][2]] == '&'
 	}
 	// The brackets of a group go with its first operand and its last.
-	for ; depth(code[from:to]) > 0; andBefore = false {
+	for ; openBrackets(code[from:to]) > 0; andBefore = false {
 		from += strings.IndexByte(code[from:to], '(') + 1
 	}
-	for ; depth(code[from:to]) < 0; andAfter = false {
+	for ; openBrackets(code[from:to]) < 0; andAfter = false {
 		to = from + strings.LastIndexByte(code[from:to], ')')
 	}
 	if action == trace.Drop {
@@ -94,18 +95,18 @@ func locate(code string, place int, action trace.Action) (from, to int, text str
 	return changeOperand(code, from, to, action)
 }
 
-// isCondition rules out a value within which the jumps lie deeper, as in an argument.
+// isCondition reports whether a range of code is itself a condition, and not a value with a condition deeper inside, as in an argument.
 func isCondition(code string, from, to int) bool {
 	for i := from; i < to; i++ {
-		if strings.IndexByte("&|=<>!", code[i]) >= 0 && depth(code[from:i]) == 0 {
+		if strings.IndexByte("&|=<>!", code[i]) >= 0 && openBrackets(code[from:i]) == 0 {
 			return true
 		}
 	}
 	return to > 0 && (loneCondition.MatchString(code) || strings.HasPrefix(strings.TrimSpace(code[to:]), "?"))
 }
 
-// depth counts the brackets that some code leaves open.
-func depth(code string) int { return strings.Count(code, "(") - strings.Count(code, ")") }
+// openBrackets counts the brackets that some code leaves open.
+func openBrackets(code string) int { return strings.Count(code, "(") - strings.Count(code, ")") }
 
 // changeOperand returns the edit that shifts or inverts the operand in a range of code.
 func changeOperand(code string, from, to int, action trace.Action) (int, int, string) {

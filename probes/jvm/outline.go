@@ -15,7 +15,8 @@ var (
 	javaNew        = regexp.MustCompile(`\bnew\s`)
 )
 
-// outline is [project.Syntax.Outline] for Java. It follows the braces, and leaves out the methods of anonymous classes.
+// outline lists the methods that a Java source declares, for [project.Syntax.Outline]. It follows the braces, and leaves out the methods of
+// anonymous classes.
 func outline(source string) (found []project.Declared) {
 	blank := func(text string) string { return " " + strings.Repeat("\n", strings.Count(text, "\n")) }
 	source = javaAnnotation.ReplaceAllStringFunc(javaText.ReplaceAllStringFunc(source, blank), blank)

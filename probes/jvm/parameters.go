@@ -51,7 +51,7 @@ func nameParameters(f *trace.Function, heading []string) {
 	}
 }
 
-// declaredNames returns nil for a text that is not a list of parameters, such as the arguments of an anonymous class.
+// declaredNames returns the names in a list of parameters, or nil for any other text, such as the arguments of an anonymous class.
 func declaredNames(list string) (names []string) {
 	for parameter := range strings.SplitSeq(list, ",") {
 		match := typedName.FindStringSubmatch(parameter)

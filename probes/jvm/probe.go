@@ -31,7 +31,8 @@ type probe struct {
 	expected atomic.Bool
 }
 
-func start(session probes.Session) (_ *probe, err error) {
+// startProbe returns a probe whose receiver is ready for JVMs. It fails if this build has no agent.
+func startProbe(session probes.Session) (_ *probe, err error) {
 	if _, err := agentJar(); err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (p *probe) installLibrary(settings inside.Settings) (_ inside.Settings, err
 	return settings, p.receiver.WriteLibrary(p.folder, libraryName, library)
 }
 
-// Prepare implements [probes.Probe].
+// Prepare implements [probes.Probe]. It writes the agent and its settings, and adds the agent to the command's JAVA_TOOL_OPTIONS.
 func (p *probe) Prepare(command *target.Command) error {
 	if (Runtime{}).Runs(command) {
 		p.expected.Store(true)
@@ -88,7 +89,7 @@ func (p *probe) Prepare(command *target.Command) error {
 	if err != nil {
 		home, err = p.folder.Path, writeAgent(p.folder)
 	}
-	load(command, option(home, p.folder.Path))
+	prependOption(command, agentOption(home, p.folder.Path))
 	p.receiver.Share(command, p.folder)
 	return errors.Join(err, p.receiver.Publish(p.folder, withAgent(settings, home, p.folder.Path)))
 }
@@ -106,7 +107,7 @@ func (p *probe) prepareInContainer(command *target.Command) error {
 	if !command.Container.Own {
 		settings = settings.With("command", "-")
 	}
-	load(command, option(folder.Path, folder.Path))
+	prependOption(command, agentOption(folder.Path, folder.Path))
 	return p.receiver.Publish(folder, settings)
 }
 
@@ -132,13 +133,14 @@ func checkRelease(release []byte) error {
 	return nil
 }
 
-// Detect implements [probes.Probe]. The agent loads itself, and a build tool's JVM is meant to stay silent.
+// Detect implements [probes.Probe]. It claims no process: the agent loads itself, and a build tool's JVM is meant to stay silent.
 func (p *probe) Detect(target.Process) bool { return false }
 
 // Attach implements [probes.Probe].
 func (p *probe) Attach(target.Process) {}
 
-// Close implements [probes.Probe].
+// Close implements [probes.Probe]. It stops receiving, adds notes on missed JVMs and unused forced changes, and discards the probe's
+// folder.
 func (p *probe) Close() error {
 	err := p.receiver.Close()
 	missed := p.receiver.Missed()

@@ -22,7 +22,8 @@ const (
 var unwanted = regexp.MustCompile(`^(-javaagent:.*(` + jarName + `|jacoco)|-agentlib:jdwp|-Djava\.security\.manager=worker\.|` +
 	`-Djdk\.module\.|--(module-path|patch-module|add-modules|add-reads))`)
 
-// Rerun implements [probes.Runtime]. The agent's own driver takes the place of the build tool's.
+// Rerun implements [probes.Runtime]. It writes a plan to the folder, and returns a command that runs the tests again with the agent's own
+// driver in place of the build tool's.
 func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
 	options := slices.DeleteFunc(slices.Clone(launch.All("option")), unwanted.MatchString)
 	// The runs are too short for the optimizing compiler to pay.
@@ -36,9 +37,9 @@ func (Runtime) Rerun(launch *probes.Launch, tests []*trace.Scenario, folder *tar
 	return command, folder.Put(inside.PlanName, plan)
 }
 
-// ForkServer implements [probes.ForkServer].
+// ForkServer implements [probes.ForkServer]. It returns the command of Rerun, with the agent set to try mutations and record nothing.
 func (r Runtime) ForkServer(launch *probes.Launch, tests []*trace.Scenario, folder *target.Folder) (*target.Command, error) {
 	command, err := r.Rerun(launch, tests, folder)
-	load(command, option(folder.Path, folder.Path))
+	prependOption(command, agentOption(folder.Path, folder.Path))
 	return command, errors.Join(err, writeAgent(folder), folder.Put(forkServerName, nil))
 }

@@ -37,7 +37,7 @@ func releaseOf(found target.Process) (release []byte, isJVM bool) {
 	return nil, path.Base(found.Path) == "java"
 }
 
-// Examine implements [probes.Runtime].
+// Examine implements [probes.Runtime]. It returns a JVM's version and how it can be attached to, or why not. It is nil for other processes.
 func (Runtime) Examine(found target.Process) *probes.Finding {
 	release, isJVM := releaseOf(found)
 	if !isJVM {
@@ -61,7 +61,7 @@ func (Runtime) Examine(found target.Process) *probes.Finding {
 	return f
 }
 
-// Join implements [probes.Probe].
+// Join implements [probes.Probe]. It starts recording a running JVM, and loads the agent by the attach API unless the JVM is on standby.
 func (p *probe) Join(found target.Process) error {
 	if f := (Runtime{}).Examine(found); f == nil || f.Problem != nil {
 		return f.Refusal()
@@ -79,7 +79,7 @@ func (p *probe) Join(found target.Process) error {
 	})
 }
 
-// Standby implements [probes.Runtime].
+// Standby implements [probes.Runtime]. It installs the agent beneath home, and has the command's JVMs load it and wait for a collector.
 func (Runtime) Standby(command *target.Command, home *target.Folder) error {
 	if _, err := agentJar(); err != nil {
 		return err
@@ -89,6 +89,6 @@ func (Runtime) Standby(command *target.Command, home *target.Folder) error {
 		return err
 	}
 	defer folder.Close()
-	load(command, option(folder.Path, folder.Path))
+	prependOption(command, agentOption(folder.Path, folder.Path))
 	return errors.Join(installWithLibrary(folder), folder.Put(standbyName, nil))
 }

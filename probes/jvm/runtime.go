@@ -35,7 +35,7 @@ var (
 
 var errNoAgent = probes.Unsupported("this build of Rootline has no JVM agent; install Maven and a JDK, and run `make` again")
 
-// Runtime is HotSpot.
+// Runtime is the [probes.Runtime] for HotSpot JVMs.
 type Runtime struct{}
 
 // Name implements [probes.Runtime].
@@ -48,7 +48,7 @@ func (Runtime) Runs(command *target.Command) bool {
 
 // Start implements [probes.Runtime].
 func (Runtime) Start(session probes.Session) (probes.Probe, error) {
-	p, err := start(session)
+	p, err := startProbe(session)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +69,7 @@ func (Runtime) Check(probes.Machine) []probes.Check {
 
 var javaVersion = regexp.MustCompile(`version "((?:1\.)?(\d+)[^"]*)"`)
 
+// checkJava runs the java on PATH, and reports its version and whether it can be recorded.
 func checkJava() probes.Check {
 	check := probes.Check{Subject: "java", Optional: true}
 	path, _ := exec.LookPath("java")
@@ -87,7 +88,7 @@ func checkJava() probes.Check {
 	return check
 }
 
-// Package implements [probes.Runtime]. It is the outermost class.
+// Package implements [probes.Runtime]. It returns the full name of the outermost class around a function.
 func (Runtime) Package(f *trace.Function) string {
 	class := f.Name[:max(strings.LastIndexByte(f.Name, '.'), 0)]
 	outermost, _, _ := strings.Cut(class, "$")
