@@ -109,7 +109,7 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	if i := slices.IndexFunc(s.Failures, func(f trace.Failure) bool { return hasToken(f.Message, value.text) }); i >= 0 {
 		p.Failure = &s.Failures[i]
 	}
-	o.Work += (len(tracer.nodes) + searched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
+	o.Work += (len(tracer.nodes) + tracer.work + searched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
 	return p
 }
 
