@@ -19,7 +19,7 @@ type Relation int
 const (
 	// Rejected has the value that the test rejected, or ended with the error that its message quotes.
 	Rejected Relation = iota
-	// Precedes is the last recorded span that the test started before it failed.
+	// Precedes is the last recorded span that the test started before it failed. If it passes over later accessors, Other is the last.
 	Precedes
 	// Raises is where the failure's error began, and Wraps a call that passed it on as another error.
 	Raises
@@ -76,6 +76,8 @@ type Step struct {
 	Passing  *Counterpart
 	// Expected says that the step is on the trail of the value that the test expected.
 	Expected bool
+	// Unnamed says that the failure does not name the rejected status At, and only quotes the error that the test's client made of it.
+	Unnamed bool
 
 	// priority is lowest for the steps that a chain drops last. trail numbers the trail that the step is on.
 	priority, trail int
@@ -182,7 +184,11 @@ func (c *analysis) buildChain() error {
 		b.addRepeat()
 		c.TrailEnd = b.addTrail(s.rejected, s.value, fork{})
 	case s.last.Valid():
-		b.add(Step{Span: s.last, Relation: Precedes, Basis: BasisText})
+		step := Step{Span: s.last, Relation: Precedes, Basis: BasisText}
+		if slices.Index(s.seen, s.last) > 0 {
+			step.Other = s.seen[0]
+		}
+		b.add(step)
 		if c.check.rejected != nil {
 			c.TrailEnd.Reason = NotFound
 		}
@@ -202,8 +208,12 @@ func (c *analysis) buildChain() error {
 	if s.last.Valid() {
 		b.addTestInputs()
 	}
-	if s.last.Valid() && s.relation != Stuck && s.hops == nil {
+	// A divergence is from passing scenarios, and Repeats stands in for those only if there are none.
+	if s.last.Valid() && s.relation != Stuck && s.hops == nil && c.Repeats == nil {
 		b.addFirstDivergence()
+	}
+	if rejected := b.find(Rejected); rejected != nil && s.isStatus {
+		rejected.Unnamed = !hasToken(c.Failure.Message+" "+c.Failure.Actual.Text, s.value.text)
 	}
 	c.Chain = b.trim()
 	return nil

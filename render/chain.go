@@ -64,8 +64,14 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		if !at.Span.Valid() {
 			return Phrase("the failure quotes this error")
 		}
+		if step.Unnamed {
+			return p.had(n, at)
+		}
 		return Phrase(p.had(n, at), ", which the failure names")
 	case diagnose.Precedes:
+		if step.Other.Valid() {
+			return Phrase("the test's last call before it failed, accessors aside")
+		}
 		return Phrase("the test's last call of the program before it failed")
 	case diagnose.Raises:
 		return Phrase("the error began here")
@@ -123,6 +129,10 @@ func (p spanWriter) valueRemark(step diagnose.Step) Text {
 	case step.Relation == diagnose.Makes && step.Equation != "":
 		return Phrase(p.had(n, at), ", which is ", oneLine(step.Equation, narrow))
 	case step.Relation == diagnose.Passes && len(step.From) > 0 && (step.From[0].Direction != diagnose.WentIn || step.From[0].Span == n):
+		// A trail takes an empty text and a null for one value, and so 250 and "250".
+		if p.valueText(step.From[0]) != p.valueText(at) {
+			return Phrase(p.had(n, step.From[0]), ", and ", p.had(n, at))
+		}
 		return Phrase(p.had(n, step.From[0]), ", and ", p.gave(n, at, "it"))
 	}
 	return p.had(n, at)
@@ -158,6 +168,8 @@ func (p spanWriter) gave(n trace.Node, at diagnose.Occurrence, value string) Tex
 		return Phrase("passed ", value, " to ", other, name)
 	case own && at.Path == "error":
 		return Phrase("had ", value, " in its error")
+	case own && at.Name == "" && (at.Inside || at.ListLength > 0):
+		return Phrase("returned ", value, " in ", oneLine(at.Path, narrow))
 	case own:
 		return Phrase("returned ", value, name)
 	}

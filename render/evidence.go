@@ -88,6 +88,9 @@ func briefEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 }
 
 func answerSentence(d *diagnose.Diagnosis) string {
+	if d.Repeats != nil {
+		return fmt.Sprintf("Its caller went on from this call in a way that no other call like #%d did.", d.RejectedCall.ID())
+	}
 	return fmt.Sprintf("Its caller went on from this call in a way that no passing %s did.", oneLine(string(d.Subject.Kind), narrow))
 }
 

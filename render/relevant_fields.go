@@ -27,6 +27,8 @@ func newFieldFilter(r *trace.Recording, call trace.Node, passing *diagnose.Count
 			filter.named[diagnose.NameKey(word)] = true
 		}
 	}
+	// The blank identifier would name the unnamed item that counts a struct's zero fields.
+	delete(filter.named, "")
 	if passing != nil {
 		for _, f := range passing.Args {
 			filter.differing[f.Name] = true
@@ -60,7 +62,7 @@ func (f fieldFilter) arguments(args []trace.Field) (fields []trace.Field) {
 func (f fieldFilter) parts(whole trace.Field, isWanted func(path, name string) bool) (fields []trace.Field) {
 	for _, item := range whole.Value.Items {
 		part := trace.Field{Name: whole.Name + "." + strings.Trim(item.Name, `"'`), Value: item.Value}
-		if !isWanted(part.Name, item.Name) || !isInformative(item.Value) {
+		if item.Name == "" || !isWanted(part.Name, item.Name) || !isInformative(item.Value) {
 			continue
 		}
 		if hasNamedParts(item.Value) {

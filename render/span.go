@@ -165,9 +165,9 @@ func (p spanWriter) outcome(s *trace.Span) Text {
 	case s.Result.Kind != trace.Absent:
 		text.add(" ", arrow, " ", p.result(s))
 	}
-	if len(s.Changed) > 0 && !p.relayed {
+	if changed := changes(s.Changed); len(changed) > 0 && !p.relayed {
 		var parts []string
-		for _, f := range changes(s.Changed) {
+		for _, f := range changed {
 			parts = append(parts, oneLine(f.Name, narrow)+"="+fit(f.Value, p.width))
 		}
 		text.add(" (sets ", cut(strings.Join(parts, ", "), max(p.width*p.width/40, p.width)), ")")
@@ -186,7 +186,9 @@ func changes(changed []trace.Field) (fields []trace.Field) {
 			continue
 		}
 		for _, f := range arg.Value.Items {
-			fields = append(fields, trace.Field{Name: arg.Name + "." + f.Name, Value: f.Value})
+			if f.Name != "" {
+				fields = append(fields, trace.Field{Name: arg.Name + "." + f.Name, Value: f.Value})
+			}
 		}
 	}
 	return fields

@@ -1,0 +1,98 @@
+package render
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/internal/scripted"
+	"github.com/rootline/rootline/probes/event"
+	"github.com/rootline/rootline/trace"
+)
+
+// reportOnStory returns the report on one test, which fails with the message that its body returns.
+func reportOnStory(t *testing.T, body func(run *scripted.Run, test event.Span) string) string {
+	run := scripted.Start(t, 0)
+	run.Test("TestIt", func(test event.Span) string { return body(run, test) })
+	report, err := Report(run.Finish(1), nil, Options{})
+	require.NoError(t, err)
+	return report.String()
+}
+
+// aCall returns a writer, and a call for a hand-made step to be about.
+func aCall(t *testing.T) (spanWriter, trace.Node) {
+	run := scripted.Start(t, 0)
+	run.Test("TestIt", func(event.Span) string { return "" })
+	recording := run.Finish(0)
+	for _, scenario := range recording.Scenarios {
+		tree, err := recording.Tree(scenario.ID)
+		require.NoError(t, err)
+		if tree.Len() > 0 {
+			return spanWriter{recording: recording, width: narrow}, tree.At(0)
+		}
+	}
+	require.FailNow(t, "the test's call was not recorded")
+	return spanWriter{}, trace.Node{}
+}
+
+func TestAPartOfAResultIsNotSaidToBeTheResult(t *testing.T) {
+	items := []trace.Field{{Value: trace.Text("cup")}, {Value: trace.Text("kettle")}}
+	for want, result := range map[string]trace.Value{
+		`returned "kettle" in result[1], which`: {Kind: trace.List, Items: items},
+		`returned "kettle" in result, which`:    trace.Text("a kettle of steel"),
+		`returned "kettle", which`:              trace.Text("kettle"),
+	} {
+		assert.Contains(t, reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+			run.Return(run.Call(test, "pick"), result, 1, 2)
+			return `got "kettle", want "teapot"`
+		}), want)
+	}
+}
+
+func TestAValueThatChangedItsFormIsNotCalledIt(t *testing.T) {
+	writer, n := aCall(t)
+	step := diagnose.Step{
+		Span: n, Relation: diagnose.Passes,
+		From: []diagnose.Occurrence{{Span: n, Direction: diagnose.WentIn, Name: "due", Path: "due", Value: trace.Text("")}},
+		At:   diagnose.Occurrence{Span: n, Direction: diagnose.CameOut, Path: "result", Value: trace.Value{Kind: trace.Null, Text: "None"}},
+	}
+	assert.Equal(t, `was given "" as due, and returned None`, writer.remark(step).String())
+}
+
+func TestAStatusIsNamedOnlyIfTheFailureHasIt(t *testing.T) {
+	reportOn := func(message string) string {
+		return reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+			client := run.Call(test, "refresh")
+			run.Return(run.Effect(client, trace.HTTPOut, "PUT http://shop/feeds"), trace.Int(500))
+			client.End(event.End{Time: run.Now(), Ending: trace.Returned, Error: &trace.Error{Type: "Error", Message: "internal server error"}})
+			return message
+		})
+	}
+	assert.Contains(t, reportOn("unexpected error: internal server error"), "returned 500 as status\n")
+	assert.Contains(t, reportOn("got 500, want 200"), "returned 500 as status, which the failure names")
+}
+
+func TestTheLastCallSaysThatAccessorsFollowed(t *testing.T) {
+	assert.Contains(t, reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+		run.Return(run.Call(test, "work", "in"), trace.Text("out"), 1, 2, 3, 4)
+		run.Return(run.Call(test, "getName", "name"), trace.Text("name"), 1)
+		return "it is wrong"
+	}), `work(a="in") -> "out": the test's last call before it failed, accessors aside`)
+}
+
+func TestOtherCallsAreNotCalledPassingTests(t *testing.T) {
+	_, n := aCall(t)
+	sentence := answerSentence(&diagnose.Diagnosis{RejectedCall: n, Repeats: []trace.Node{n}})
+	assert.Regexp(t, `in a way that no other call like #\d+ did\.$`, sentence)
+}
+
+func TestTheCountOfZeroFieldsIsNoField(t *testing.T) {
+	zeros := trace.Field{Value: trace.Value{Kind: trace.Symbol, Text: "15 zero fields"}}
+	items := []trace.Field{{Name: "ID", Value: trace.Int(3)}, zeros}
+	feed := []trace.Field{{Name: "feed", Value: trace.Value{Kind: trace.Record, Items: items}}}
+	want := []trace.Field{{Name: "feed.ID", Value: trace.Int(3)}}
+	assert.Equal(t, want, fieldFilter{}.parts(feed[0], func(_, _ string) bool { return true }))
+	assert.Equal(t, want, changes(feed))
+}
