@@ -57,6 +57,11 @@ linters:
           list-mode: lax
           deny: *project
           allow: [github.com/rootline/rootline/diagnose, github.com/rootline/rootline/effect, github.com/rootline/rootline/trace]
+        sentences:
+          files: ["**/bench/sentences/*.go", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/effect, github.com/rootline/rootline/trace]
         symbolize:
           files: ["**/symbolize/**"]
           list-mode: lax

@@ -149,5 +149,5 @@ func (m *measure) run(ctx context.Context) error {
 		errs = append(errs, errors.New("no case was scored"))
 	}
 	fmt.Print(tables(results))
-	return errors.Join(realErr, serviceErr, appErr, errors.Join(errs...), ctx.Err(), writeResults(m.out, results))
+	return errors.Join(realErr, serviceErr, appErr, errors.Join(errs...), ctx.Err(), falseSentences(results), writeResults(m.out, results))
 }

@@ -13,14 +13,17 @@ import (
 // pipedReport is the size of the report that `rootline run` prints into a pipe.
 const pipedReport = 5000
 
-// scoreReport notes whether the report shows a faulty line, and whether the cause chain passes through the fault. It saves the report
-// beside the recording. scenario is the failure that was diagnosed, or nil.
+// scoreReport notes whether the report shows a faulty line, and whether the cause chain passes through the fault. It checks the
+// report's sentences, and saves the report beside the recording. scenario is the failure that was diagnosed, or nil.
 func scoreReport(r *result, recording *trace.Recording, scenario *trace.Scenario) error {
 	report, err := render.Report(recording, nil, render.Options{MaxChars: pipedReport})
 	if err != nil {
 		return err
 	}
 	r.Shown = showsAny(report.String(), r.faultLines)
+	if r.Sentences, err = checkSentences(recording, report); err != nil {
+		return err
+	}
 	if scenario != nil {
 		d, err := diagnose.New(recording).Diagnose(scenario)
 		if err != nil {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+
+	"github.com/rootline/rootline/bench/sentences"
 )
 
 // The rankings that are not ablations.
@@ -41,6 +43,9 @@ type result struct {
 	InChain bool `json:"chain,omitempty"`
 	// Likely says that the report calls the first suspect likely.
 	Likely bool `json:"likely,omitempty"`
+
+	// Sentences is what the check of the reports against the recording found.
+	Sentences sentences.Result `json:"sentences,omitzero"`
 
 	// ExperimentResults is set where experiments were made.
 	ExperimentResults *experimentSummary `json:"studies,omitempty"`

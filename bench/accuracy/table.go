@@ -35,9 +35,10 @@ func tables(results []result) string {
 			text.WriteString(aligned(findingRows(groups)))
 		case unreadAppSet:
 			// Only totals are printed, so that nobody is led to a case.
-			text.WriteString(aligned(rankRows(groups[:1])) + aligned(reportRows(groups[:1])))
+			text.WriteString(aligned(rankRows(groups[:1])) + aligned(reportRows(groups[:1])) + aligned(sentenceRows(groups[:1])))
 		default:
-			text.WriteString(aligned(rankRows(groups)) + aligned(reportRows(groups)) + aligned(ablationRows(groups)))
+			text.WriteString(aligned(rankRows(groups)) + aligned(reportRows(groups)) + aligned(sentenceRows(groups[:1])))
+			text.WriteString(aligned(ablationRows(groups)))
 			text.WriteString(aligned(experimentRows(groups)) + aligned(failureFindingRows(groups)) + aligned(blockerRows(own)))
 		}
 	}

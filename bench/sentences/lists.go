@@ -1,0 +1,161 @@
+package sentences
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/trace"
+)
+
+// This file checks the parts of a report that list spans: the findings, the writes, the calls side by side and the call tree.
+
+var findingRules = []rule{
+	newRule(`  ([a-z-]+): (.*)`, (*section).checkFinding),
+	newRule(`      #(\d+) (.*)`, func(s *section, g []string) error { return s.checkShown(s.span(g[1]), g[2]) }),
+}
+
+func (s *section) checkShown(n trace.Node, text string) error {
+	if !n.Valid() {
+		return errNoSpan
+	}
+	if !s.shown(n).matches(text) {
+		return errMisshown
+	}
+	return nil
+}
+
+var (
+	citation    = regexp.MustCompile(`(^|[^\w"])#(\d+)`)
+	afterBareID = regexp.MustCompile(`^($|[,.]| (with|itself|wrote|had) )`)
+	queryPerRow = regexp.MustCompile(` ran (\d+) times, up to #\d+.*, with values from the (\d+) rows of #`)
+	jobOutcome  = regexp.MustCompile(`^ (answered (\d+)|failed|returned without an error)\b`)
+)
+
+// checkFinding checks the spans that a finding cites: their names, what it says of how they ended, and its counts of them.
+func (s *section) checkFinding(g []string) error {
+	var cited []trace.Node
+	for _, at := range citation.FindAllStringSubmatchIndex(g[2], -1) {
+		n, rest := s.span(g[2][at[4]:at[5]]), g[2][at[5]:]
+		if !n.Valid() {
+			return errNoSpan
+		}
+		cited = append(cited, n)
+		name := n.Name()
+		if n.Kind() == trace.Call {
+			name = shortName(s.recording.Function(n.Function()))
+		}
+		rests := sequence(literal(" "), words(name))(rest)
+		if rests == nil && !afterBareID.MatchString(rest) {
+			return unless(false, "#%d has another name", n.ID())
+		}
+		if rests != nil && !hasOutcome(n, rests[0]) {
+			return unless(false, "#%d ended otherwise", n.ID())
+		}
+	}
+	if s.findings == nil {
+		s.findings = map[string][]trace.Node{}
+	}
+	s.findings[g[1]] = append(s.findings[g[1]], cited...)
+	if counts := queryPerRow.FindStringSubmatch(g[2]); counts != nil {
+		first, last, times := cited[0], cited[1], 0
+		for n := range first.Tree().Between(first.Order(), last.Order()+1) {
+			if n.Kind() == first.Kind() && kinds.Shape(n) == kinds.Shape(first) {
+				times++
+			}
+		}
+		return unless(times == number(counts[1]) && length(cited[len(cited)-1].Result()) == number(counts[2]), "the counts are wrong")
+	}
+	return unless(cited != nil, "it cites no span")
+}
+
+// hasOutcome reports whether the words after a span's name are true, if they say how the span ended.
+func hasOutcome(n trace.Node, text string) bool {
+	g := jobOutcome.FindStringSubmatch(text)
+	switch {
+	case g == nil:
+		return true
+	case g[2] != "":
+		return n.Result().Text == g[2]
+	}
+	return (kinds.Failed(n) || n.HasCaught() && g[1] == "failed") == (g[1] == "failed")
+}
+
+var writeRules = []rule{
+	newRule(`  #(\d+) is step (\d+)`, func(s *section, g []string) error {
+		i := number(g[2]) - 1
+		return unless(0 <= i && i < len(s.steps) && s.steps[i].span == s.span(g[1]), "that step is another span")
+	}),
+	newRule(`  #(\d+) (.*)`, func(s *section, g []string) error {
+		n := s.tree.Node(trace.SpanID(number(g[1])))
+		return cmp.Or(s.checkShown(n, g[2]), unless(n.Valid() && s.isWriteOrRequest(n), "it is no write or request before the failure"))
+	}),
+}
+
+func (s *section) isWriteOrRequest(n trace.Node) bool {
+	return s.beganBeforeFailure(n) && (kinds.IsOutgoing(n) || isWrite(n) || kinds.IsCommand(n) && kinds.Describe(n).Operation == "rollback")
+}
+
+// checkOmittedWrites checks that the scenario has as many writes and requests as a title says are left out.
+func (s *section) checkOmittedWrites(title string) error {
+	omitted := 0
+	for _, count := range numeral.FindAllString(title, -1) {
+		omitted += number(count)
+	}
+	for n := range s.tree.All() {
+		if s.isWriteOrRequest(n) {
+			omitted--
+		}
+	}
+	return cmp.Or(unless(omitted < 0, "there are fewer"),
+		unless(!strings.Contains(title, "passing") || s.passing("") != nil, "nothing passed"))
+}
+
+var siblingRules = []rule{
+	newRule(`  #(\d+) (.*)`, func(s *section, g []string) error {
+		n := s.span(g[1])
+		if !n.Valid() {
+			return errNoSpan
+		}
+		return unless(sequence(anyOf(fields(n.Args()), literal("the same arguments")), outcome(n)).matches(g[2]), "the call has other values")
+	}),
+}
+
+var treeRules = []rule{
+	newRule(`( +)#(\d+) (.*?)(?:  \[\+(\d+)\])?`, (*section).checkDrawn),
+	newRule(` +… (\d+) spans?`, func(s *section, g []string) error {
+		s.nextDrawn += number(g[1])
+		return unless(s.nextDrawn <= s.tree.Len(), "there are fewer spans")
+	}),
+	newRule(`( +)… over the budget: (.*?)(?:, and calls of \d+ other functions?)?`, func(s *section, g []string) error {
+		for _, n := range s.drawn {
+			var folds []pattern
+			for _, fold := range n.Folded() {
+				folds = append(folds, words(counted(int(fold.Calls), "call")+" of "+shortName(s.recording.Function(fold.Function))))
+			}
+			if someOf(folds...).matches(g[2]) {
+				return nil
+			}
+		}
+		return errors.New("no call above has those counts")
+	}),
+}
+
+// checkDrawn checks a span of the call tree: its values, its indentation, and the counts of the spans that are left out around it.
+func (s *section) checkDrawn(g []string) error {
+	const deepest = 24
+	n := s.tree.Node(trace.SpanID(number(g[2])))
+	if !n.Valid() {
+		return errNoSpan
+	}
+	s.drawn = slices.DeleteFunc(s.drawn, func(above trace.Node) bool { return !above.Contains(n) })
+	verdict := cmp.Or(s.checkShown(n, g[3]), unless(len(g[1]) == 2+2*min(len(s.drawn), deepest), "it is beneath another span"),
+		unless(n.Order() == s.nextDrawn, "the count of spans before it is wrong"),
+		unless(g[4] == "" || g[4] == fmt.Sprint(n.Size()-1), "%d spans are beneath it", n.Size()-1))
+	s.drawn, s.nextDrawn = append(s.drawn, n), n.Order()+1+number(g[4])
+	return verdict
+}
