@@ -60,7 +60,7 @@ func ClaudeHook(in io.Reader, out io.Writer) {
 		text = e.diagnosis(line.recorded)
 	} else if line.tests != "" && e.testsFailed(line.testsLast) && runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
 		text = "Rootline is set up in this project, and this test run was not recorded. `" + line.tests + "` runs the same tests and " +
-			"ends with the likeliest faulty function, and the values, SQL and HTTP that led from it to the failure."
+			"ends with the values, SQL and HTTP that led to the failure, and the source of the suspects."
 	}
 	if text != "" {
 		_ = json.NewEncoder(out).Encode(map[string]any{
@@ -110,12 +110,22 @@ func (e *hookEvent) diagnosis(run *recordedRun) string {
 	if err != nil {
 		return ""
 	}
-	// The first two parts are the failure and its first suspect, which are worth repeating.
-	const repeated = 2
-	if len(report) > repeated && hasWholeReport(report[:repeated].String(), e.output()) {
-		return head + report[:repeated].String() + "\nThe rest is at the end of the command's output.\n"
+	// The report's first two parts tell it from any other. Only the failure and the first suspect are worth repeating.
+	const telling = 2
+	if len(report) > telling && hasWholeReport(report[:telling].String(), e.output()) {
+		return head + report[:1].String() + firstSuspectLine(report) + "\nThe rest is at the end of the command's output.\n"
 	}
 	return head + report.String()
+}
+
+// firstSuspectLine returns the line of a report that names its first suspect, under a title, or "".
+func firstSuspectLine(report render.Document) string {
+	for line := range report.Text().Lines() {
+		if slices.ContainsFunc(line, func(f render.Fragment) bool { return f.Role == render.RoleSuspect }) {
+			return "First suspect\n" + line.String()
+		}
+	}
+	return ""
 }
 
 // recordingOf finds the recording that a run made, by the path in its output or in its --out flag. A pipe may have dropped the path

@@ -163,8 +163,10 @@ func (r *BatchRing) Read(wait time.Duration) (BatchHit, error) {
 		return BatchHit{}, ErrIdle
 	}
 	raw := r.record.RawSample
-	if err != nil || len(raw) < hitHeaderSize {
+	if err != nil {
 		return BatchHit{}, fmt.Errorf("read the ring buffer: %w", err)
+	} else if len(raw) < hitHeaderSize {
+		return BatchHit{}, fmt.Errorf("read the ring buffer: a record has only %d bytes", len(raw))
 	}
 	word := binary.NativeEndian.Uint64
 	return BatchHit{Process: int(word(raw)), First: word(raw[8:]), Second: word(raw[16:]), Data: raw[hitHeaderSize:]}, nil

@@ -53,7 +53,7 @@ func (b *chainBuilder) addSelection() {
 func (b *chainBuilder) addFirstDivergence() {
 	const mostLooked = 20_000
 	isUnusual := func(s Step) bool {
-		return s.Span.Kind() == trace.Call && s.priority <= telling && b.tookUnusualEdge(s.Span)
+		return s.Span.Kind() == trace.Call && (s.priority <= telling || s.Relation == Makes) && b.tookUnusualEdge(s.Span)
 	}
 	within := cmp.Or(b.TrailEnd.Holder, b.symptom.origin, b.symptom.last)
 	if b.TrailEnd.Reason != NoInputHasIt && b.TrailEnd.Reason != NoTrail || b.isDriver(within) {

@@ -142,7 +142,7 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 		if asker := read.Span.Parent(); lengthOf(read.Span.Result()) == 0 && asker.Valid() && isThin(asker) && asker.Parent().Valid() {
 			b.addLeader(asker.Parent(), read.Span, telling+penalty)
 		}
-		b.followOperands(read.Span, kinds.Operands(read.Span).Conditions, f.next())
+		b.followOperands(read.Span, kinds.Operands(read.Span).Conditions, fork{depth: max(f.depth, 1)})
 	}
 }
 

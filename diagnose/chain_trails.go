@@ -47,17 +47,19 @@ func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd 
 	}
 	b.followed[key] = true
 	hops := b.tracer.follow(from, value)
-	end := b.endOf(hops)
+	end, isOfSymptom := b.endOf(hops), from.Span == b.symptom.rejected.Span
 	steps := b.stepsOf(hops, f)
 	var inputs []Occurrence
 	if end.Reason == NoInputHasIt && end.Holder.Kind() == trace.Call {
 		var made Step
 		made, inputs = b.makerStep(end)
 		made.Basis = hops[len(hops)-1].basis
-		steps = append(steps, made)
-		if made.priority > decisive {
+		if b.symptom.isStatus && isOfSymptom {
+			made.priority = helpful
+		} else if made.priority > decisive {
 			inputs = b.inputsOfChooser(hops)
 		}
+		steps = append(steps, made)
 	}
 	steps = slices.DeleteFunc(steps, func(s Step) bool { return !f.keeps(s, end) })
 	if f == (fork{}) && b.settled == 0 {
@@ -78,9 +80,13 @@ func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd 
 	if end.Reason == NoWriteHasIt && !f.expected && (f.depth == 0 || lengthOf(end.At.Span.Result()) == 0) {
 		b.addWriteBefore(end.At, f.next())
 	}
+	// The call that gives a status only reports what was decided, so the decision is no fork from it.
+	if !b.symptom.isStatus || !isOfSymptom {
+		f = f.next()
+	}
 	for _, input := range inputs {
 		if !f.expected {
-			b.addTrail(input, soughtAt(input), f.next())
+			b.addTrail(input, soughtAt(input), f)
 		}
 	}
 	return end

@@ -154,7 +154,8 @@ func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 	apply(Work, p.works, 3)
 	apply(Making, s.Made.Text != "", 2)
 	apply(Trail, p.onChain > 0, p.onChain)
-	apply(Words, true, 1+p.words/2)
+	// A failed check names the function that the test called, whatever is wrong.
+	apply(Words, p.deep, 1+p.words/2)
 	apply(Decision, p.decides, 1.5)
 	apply(Effects, s.Finding != nil, 8)
 	apply(Recency, s.Change == InLastCommit, 1.5)

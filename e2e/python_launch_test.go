@@ -124,7 +124,7 @@ func TestPythonScope(t *testing.T) {
 	link := filepath.Join(elsewhere.folder, "link")
 	require.NoError(t, os.Symlink(filepath.Join(p.folder, "vendored"), link))
 	assert.Equal(t, "vendored/skipped.py", p.with("PYTHONPATH="+link).record("--", "python", "-c", "import skipped; skipped.double(1)").one(".double").File)
-	assert.Contains(t, p.record("--", "python", "-c", "def f():\n    1 / 0\nf()").stderr, ">    2      1 / 0")
+	assert.Contains(t, p.record("--", "python", "-c", "def f():\n    1 / 0\nf()").stderr, "> 2   1 / 0")
 
 	assert.Contains(t, p.record("--", "pytest", "test_lib.py").stderr, "To see into what it called, add --include lib to the run.")
 	assert.Contains(t, p.record("--", "python", "-c", "import lib; lib.double(1)").stderr, "the work ran out of scope; to see it, add --include lib")

@@ -23,7 +23,7 @@ func (m *measure) plantedJobs() (jobs []job) {
 func (m *measure) scorePlanted(ctx context.Context, s suite) (results []result, _ error) {
 	p, plantErr := m.planting(ctx, s)
 	faults, bench := p.caught(), &lazyCheckout{suite: s}
-	defer bench.remove()
+	defer func() { bench.remove() }()
 	for _, f := range faults[:max(min(len(faults), m.faults), 0)] {
 		r := result{
 			Set: s.set, ID: s.name + "-" + f.drawKey(seed), Language: s.language, Package: s.name,

@@ -144,13 +144,10 @@ public final class Reflection {
         }
     }
 
-    /**
-     * Returns a class's public method by its name and its count of parameters, and throws if there is none. The result
-     * is cached by the name alone.
-     */
+    /** Returns a class's public method by its name and its count of parameters, and throws if there is none. */
     public static Method method(Class<?> type, String name, int parameters) {
         Method known = METHODS.get(type).get(name);
-        if (known == null) {
+        if (known == null || known.getParameterCount() != parameters) {
             known = declaration(type, name, parameters);
             if (known == null) {
                 throw new IllegalStateException(type.getName() + " has no " + name);

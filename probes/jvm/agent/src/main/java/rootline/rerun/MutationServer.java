@@ -68,14 +68,13 @@ final class MutationServer {
                     return;
                 }
                 Map<String, String> endings = runMutated(order);
-                Settings takeRequest =
-                        MutationSwitcher.reached ? new Settings() : new Settings().add("unreached", "yes");
+                Settings answer = MutationSwitcher.reached ? new Settings() : new Settings().add("unreached", "yes");
                 for (Map.Entry<String, String> ending : endings.entrySet()) {
                     if (ending.getValue().isEmpty()) {
-                        takeRequest.add("passed", ending.getKey());
+                        answer.add("passed", ending.getKey());
                     }
                 }
-                takeRequest.write(answers);
+                answer.write(answers);
                 trusted = endings.size() == 1 && Objects.equals(baseline, endings.get(subject))
                         || baseline.equals(runUnmutated());
             }
