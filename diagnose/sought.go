@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -191,7 +192,7 @@ func (s sought) bestIn(n trace.Node, given bool) (best Occurrence, how likeness)
 			like = likeWhole
 		case isNamed:
 			like = likeByName
-		case o.IsBare:
+		case o.IsBare, kinds.IsCommand(n) && !given && isComputedColumn(n, o.Name):
 			like = likeByPlace
 		}
 		if like > how {

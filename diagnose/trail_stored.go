@@ -114,7 +114,12 @@ func (t *valueTracer) writeOf(read Occurrence, value sought) (hop, bool) {
 
 // isAggregate reports whether a read's value is in a column that the database computed, such as a count.
 func isAggregate(read Occurrence) bool {
-	return strings.Contains(read.Name, "(") || aggregate.MatchString(read.Span.Name())
+	return isComputedColumn(read.Span, read.Name) || aggregate.MatchString(read.Span.Name())
+}
+
+// isComputedColumn reports whether a column of a query's result is named after an expression or a function, and so after nothing stored.
+func isComputedColumn(query trace.Node, name string) bool {
+	return strings.Contains(name, "(") || name != "" && strings.Contains(strings.ToLower(query.Name()), strings.ToLower(name)+"(")
 }
 
 var aggregate = regexp.MustCompile(`(?i)^\s*select\s+(count|sum|exists|true|1)\b`)
