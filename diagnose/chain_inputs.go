@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
@@ -118,10 +117,8 @@ func (c *analysis) isNamedOnPath(call trace.Node, name string) bool {
 
 // isNamedOnLine reports whether a name is on one line of a call's function.
 func (c *analysis) isNamedOnLine(call trace.Node, line int, name string) bool {
-	key := NameKey(name)
-	return key != "" && slices.ContainsFunc(identifier.FindAllString(c.recording.Source(call.Function()).At(line), -1), func(word string) bool {
-		return NameKey(word) == key
-	})
+	key, words := NameKey(name), identifier.FindAllString(c.recording.Source(call.Function()).At(line), -1)
+	return key != "" && slices.ContainsFunc(words, func(word string) bool { return NameKey(word) == key })
 }
 
 // decidingAnswers returns the last yes, no or nothing that a call got from a callee before it gave some value. Where a call got none, as a
@@ -160,95 +157,3 @@ func (b *chainBuilder) answerOf(n trace.Node) (answer Occurrence, found bool) {
 	walk.outputs(n)
 	return answer, found && !b.tracer.isVoid(answer)
 }
-
-// addErrorSteps adds where the failure's error began, the calls that wrapped it, and the trails of the values that provoked it.
-func (b *chainBuilder) addErrorSteps() {
-	s := b.symptom
-	relation, basis := s.relation, BasisError
-	if relation == Rejected {
-		relation = Raises
-	}
-	b.add(Step{Span: s.origin, Relation: relation, Basis: basis})
-	if s.last.Valid() && s.last != s.origin {
-		b.add(Step{Span: s.last, Relation: s.relation, Basis: basis, At: s.rejected})
-	}
-	if relation != Raises || !s.origin.HasError() {
-		return
-	}
-	inner := s.origin
-	for up := range s.origin.Ancestors() {
-		if !up.HasError() || b.isDriver(up) {
-			break
-		}
-		if up.Kind() == trace.Call && up.Error().Type != inner.Error().Type {
-			b.add(Step{Span: up, Relation: Wraps, Basis: BasisError, Other: inner, priority: incidental})
-		}
-		inner = up
-	}
-	if s.origin.Kind() != trace.Call {
-		b.addSender(s.origin, telling)
-	} else if last := s.origin.LastChild(); kinds.IsCommand(last) && isThin(s.origin) {
-		b.addSender(last, telling)
-	}
-	for i, culprit := range b.culpritsAt(s.origin) {
-		end := b.addTrail(culprit, soughtAt(culprit), fork{depth: i})
-		if i == 0 {
-			b.TrailEnd = end
-		}
-	}
-}
-
-// culpritsAt returns the values that may have provoked the error which began in a span: those that its message quotes, those on the line
-// that raised it which are null or empty, or else the last answer that the span got. A command's are its arguments.
-func (b *chainBuilder) culpritsAt(origin trace.Node) []Occurrence {
-	const mostChildren, shortestName = 6, 4
-	message, line := origin.Error().Message, exitLine(origin)
-	var quoted, empty []Occurrence
-	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
-		if v.Kind == trace.ErrorValue || w.isAbsentError(v) || isContainer(v) && (v.Kind != trace.List || lengthOf(v) > 0) || v.Kind >= trace.Unreadable {
-			return
-		}
-		o := w.occurrence(v)
-		value := soughtAt(o)
-		isOnLine := w.node == origin && b.isNamedOnLine(origin, line, o.Name) || w.node != origin && (o.IsBare || b.isNamedOnLine(origin, line, o.Name))
-		switch {
-		case slices.ContainsFunc(quoted, func(known Occurrence) bool { return known.Value.Text == v.Text }):
-		case value.text != "" && v.Text != message && hasToken(message, value.text) && (value.isDistinctive() || o.IsBare && v.Kind != trace.Bool):
-			quoted = append(quoted, o)
-		case (kinds.IsCommand(origin) || value.isUbiquitous()) && len(o.Name) >= shortestName && strings.Contains(NameKey(message), NameKey(o.Name)):
-			quoted = append(quoted, o)
-		case value.text == "" && isOnLine && !b.tracer.isVoid(o):
-			empty = append(empty, o)
-		}
-	}}
-	at := Occurrence{Span: origin, Direction: CameOut}
-	children := b.tracer.childrenBefore(origin, at)
-	for _, child := range children[:min(len(children), mostChildren)] {
-		if !kinds.IsLog(child) && !child.HasError() && !strings.Contains(child.Name(), origin.Error().Type[lastDot(origin.Error().Type):]) {
-			walk.outputs(child)
-		}
-	}
-	walk.inputs(origin)
-	culprits := slices.Concat(quoted[:min(len(quoted), 1)], empty[:min(len(empty), 1)])
-	if empty == nil && origin.Kind() == trace.Call {
-		culprits = append(b.decidingAnswers(origin, at), culprits...)
-	}
-	return culprits
-}
-
-// exitLine returns the line from which a call was left, or zero.
-func exitLine(call trace.Node) int {
-	if err := call.Error(); err != nil {
-		if i := slices.IndexFunc(err.Stack, func(f trace.Frame) bool { return f.Function == call.Name() }); i >= 0 {
-			return err.Stack[i].Line
-		}
-	}
-	for _, edge := range call.Path() {
-		if edge.To == trace.Boundary {
-			return max(int(edge.From), 0)
-		}
-	}
-	return 0
-}
-
-func lastDot(name string) int { return strings.LastIndexByte(name, '.') + 1 }

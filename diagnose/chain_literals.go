@@ -45,7 +45,8 @@ func (b *chainBuilder) ownLiterals() (values []sought) {
 		for line := range strings.Lines(text) {
 			value := sought{text: canonical(trace.Text(strings.TrimSpace(line)))}
 			isKnown := func(other sought) bool { return other.text == value.text }
-			if value.isDistinctive() && len(values) < most && !slices.ContainsFunc(slices.Concat(values, b.check.missing, b.check.accepted), isKnown) {
+			known := slices.Concat(values, b.check.missing, b.check.accepted)
+			if value.isDistinctive() && len(values) < most && !slices.ContainsFunc(known, isKnown) {
 				values = append(values, value)
 			}
 		}

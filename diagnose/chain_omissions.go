@@ -64,7 +64,8 @@ func (b *chainBuilder) lastHolder(last Occurrence) trace.Node {
 
 // addMissingRead adds the read that should have returned what the test expected, if no trail has reached a read.
 func (b *chainBuilder) addMissingRead() {
-	if slices.ContainsFunc(b.steps, func(s Step) bool { return s.Relation == Reads && !s.Expected && s.priority <= telling }) || b.symptom.isStatus {
+	isRead := func(s Step) bool { return s.Relation == Reads && !s.Expected && s.priority <= telling }
+	if b.symptom.isStatus || slices.ContainsFunc(b.steps, isRead) {
 		return
 	}
 	read := b.readOfAccepted()
@@ -93,7 +94,8 @@ func (b *chainBuilder) readOfAccepted() trace.Node {
 	for _, step := range b.stepsOf(b.tracer.follow(start, value), fork{depth: 1}) {
 		if step.Relation == Reads {
 			return step.Span
-		} else if step.Relation == Alters {
+		}
+		if step.Relation == Alters {
 			b.add(step)
 		}
 	}
@@ -196,7 +198,8 @@ func (b *chainBuilder) addKeyOfExtraRow(write trace.Node, values []trace.Field) 
 func (b *chainBuilder) followOperands(command trace.Node, operands []trace.Field, f fork) {
 	for _, operand := range operands[:min(len(operands), maxInputsFollowed)] {
 		value := soughtAt(Occurrence{Span: command, Direction: WentIn, Name: operand.Name, Value: operand.Value})
-		if at, how := value.bestIn(command, true); how > unlike && !value.isUbiquitous() && (value.isDistinctive() || !idName.MatchString(operand.Name)) {
+		isSmallID := !value.isDistinctive() && idName.MatchString(operand.Name)
+		if at, how := value.bestIn(command, true); how > unlike && !value.isUbiquitous() && !isSmallID {
 			b.addTrail(at, value, f)
 		}
 	}

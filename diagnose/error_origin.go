@@ -157,7 +157,8 @@ func failedChild(err *trace.Error, parent trace.Node, threwIt bool) (source trac
 		if !child.HasError() || kinds.IsLog(child) || !holdsError(err, child.Error()) {
 			continue
 		}
-		if child.Kind() != trace.Call || !wasGiven(child, child.Error()) && !(threwIt && sameError(err, child.Error())) {
+		threwAgain := threwIt && sameError(err, child.Error())
+		if child.Kind() != trace.Call || !wasGiven(child, child.Error()) && !threwAgain {
 			failed = append(failed, child)
 		}
 	}

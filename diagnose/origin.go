@@ -143,11 +143,6 @@ func (s *valueTracer) read(scenarios []trace.ScenarioID) error {
 // up returns a span's parent, in whichever of the trees that is.
 func (s *valueTracer) up(n trace.Node) trace.Node { return cmp.Or(n.Parent(), s.senders[n]) }
 
-// below returns a span's children, including those in other trees.
-func (s *valueTracer) below(n trace.Node) []trace.Node {
-	return append(slices.Collect(n.Children()), s.served[n]...)
-}
-
 // descends reports whether a span is another or lies beneath it.
 func (s *valueTracer) descends(n, from trace.Node) bool {
 	for n.Valid() && (n.Scenario() != from.Scenario() || !from.Contains(n)) {

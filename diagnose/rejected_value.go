@@ -117,7 +117,8 @@ func (c *analysis) errorBehind(request trace.Node) (quoted trace.Node) {
 			continue
 		}
 		message := n.Error().Message
-		if len(message) >= shortest && strings.Contains(told, message[:min(len(message), longest)]) && (!quoted.Valid() || n.End() < quoted.End()) {
+		isTold := len(message) >= shortest && strings.Contains(told, message[:min(len(message), longest)])
+		if isTold && (!quoted.Valid() || n.End() < quoted.End()) {
 			quoted = n
 		}
 		if (n.Kind() != trace.Call || !c.isPlumbing(n)) && !wasGiven(n, n.Error()) && (!unusual.Valid() || n.End() > unusual.End()) {

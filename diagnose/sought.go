@@ -59,7 +59,8 @@ func instantOf(v trace.Value) string {
 		}
 	}
 	digits := strings.TrimLeft(v.Text, "0")
-	if extra := len(digits) - secondsDigits; (extra == 0 || extra == 3 || extra == 6) && digits[0] == '1' && strings.Trim(digits, "0123456789") == "" {
+	extra := len(digits) - secondsDigits
+	if (extra == 0 || extra == 3 || extra == 6) && digits[0] == '1' && strings.Trim(digits, "0123456789") == "" {
 		seconds, _ := strconv.ParseInt(digits[:secondsDigits], 10, 64)
 		return time.Unix(seconds, 0).UTC().Format(time.RFC3339)
 	}

@@ -91,7 +91,8 @@ func isTestsOwnRequest(n trace.Node) bool {
 
 var (
 	idName    = regexp.MustCompile(`(?i)(^|_)(id|uuid|time|at|date|rev|version|hash|token)_?$|[a-z]Id$|time_?$`)
-	generated = regexp.MustCompile(`\d{9,}|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{24,}|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+|(127\.0\.0\.1|localhost):\d+`)
+	generated = regexp.MustCompile(`\d{9,}|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{24,}|` +
+		`\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+|(127\.0\.0\.1|localhost):\d+`)
 )
 
 // fingerprintOf returns a text that is the same for two effects which are alike.

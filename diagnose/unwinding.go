@@ -136,7 +136,8 @@ func linesLeadingTo(path []trace.Edge, lines ...int32) map[int32]bool {
 	for _, edge := range path {
 		if edge.From == trace.Somewhere {
 			return nil
-		} else if edge.From == trace.Boundary {
+		}
+		if edge.From == trace.Boundary {
 			entries++
 		}
 	}

@@ -130,7 +130,8 @@ func (w *valueWalk) wasThere(v trace.Value) bool {
 			return isUnread
 		}
 	}
-	return before.Kind >= trace.Unreadable && len(w.steps) > 2 || before.Kind == v.Kind && before.Text == v.Text && lengthOf(before) == lengthOf(v)
+	isSame := before.Kind == v.Kind && before.Text == v.Text && lengthOf(before) == lengthOf(v)
+	return isSame || before.Kind >= trace.Unreadable && len(w.steps) > 2
 }
 
 // hasSibling reports whether the object around the value that is being visited has a text with one of some keys, as a row has its title.

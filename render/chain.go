@@ -3,11 +3,8 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/rootline/rootline/diagnose"
-	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
@@ -219,82 +216,4 @@ func (p spanWriter) process(id trace.ProcessID) string {
 		}
 	}
 	return "another process"
-}
-
-// briefEffect returns an effect in few words: a command with its arguments beside their columns' names, and a request with its status. at
-// is the occurrence that a remark will give, if there is one, so that the result need not.
-func (p spanWriter) briefEffect(n trace.Node, at diagnose.Occurrence) Text {
-	span, kind := n.Span(), kinds.Of(n)
-	hasRemark := at.Span.Valid()
-	if hasRemark && len(span.Result.String())+len(span.Attribute(trace.ResponseBody).String()) > p.width {
-		span.Attributes = nil
-		if kind.HasRows && span.Result.Kind == trace.List {
-			return Phrase(p.briefCommand(n, at), " ", Styled(RoleArrow, "->"), " ", count(len(span.Result.Items)+max(span.Result.More, 0), "row"))
-		}
-	}
-	if kind.Operands != nil && hasRemark && kind.HasRows && span.Result.Kind == trace.Number && span.Result.Int() == 1 {
-		return p.briefCommand(n, at)
-	}
-	if kind.Operands != nil {
-		return Phrase(p.briefCommand(n, at), p.outcome(span))
-	}
-	if hasRemark && kind.HasStatus && at.Direction != diagnose.WentIn {
-		span.Args = slices.DeleteFunc(span.Args, func(f trace.Field) bool { return f.Name == trace.Body })
-	}
-	p.width = p.width * 2 / 3
-	return p.spanWithoutID(span)
-}
-
-// briefCommand returns a statement with its bind values. One that is long is reduced to its operation, its target and its named values.
-// Where a remark gives the value at some occurrence, the other values get less room.
-func (p spanWriter) briefCommand(n trace.Node, at diagnose.Occurrence) Text {
-	d, operands := kinds.Describe(n), kinds.Operands(n)
-	statement, isWriting := oneLine(n.Name(), wide), d.Access != effect.Reads
-	if len(n.Args()) == 0 || d.Target == "" {
-		return effectName(statement, 2*p.width)
-	}
-	hasNames := func(fields []trace.Field) bool {
-		return !strings.Contains(fmt.Sprint(namesOf(fields)), "?")
-	}
-	if len(statement) <= p.width && (!isWriting || !hasNames(operands.Values)) || len(operands.Values)+len(operands.Conditions) == 0 {
-		return Phrase(effectName(statement, 2*p.width), " ", fit(binds(n.Args()), 2*p.width))
-	}
-	text := Phrase(Styled(RoleOperation, strings.ToUpper(oneLine(d.Operation, narrow))), " ", oneLine(d.Target, narrow))
-	if room := 2 * p.width; len(operands.Values) > 0 && (!at.Span.Valid() || isWriting) {
-		if at.Span.Valid() {
-			room = p.width
-		}
-		text.add(" (", p.operands(operands.Values, room), ")")
-	}
-	if len(operands.Conditions) > 0 {
-		text.add(" where ", p.operands(operands.Conditions, p.width))
-	}
-	return text
-}
-
-func namesOf(fields []trace.Field) (names []string) {
-	for _, f := range fields {
-		names = append(names, cmp.Or(f.Name, "?"))
-	}
-	return names
-}
-
-// operands returns values beside their names, in at most size bytes. If they do not fit, the nulls and the empty texts go first.
-func (p spanWriter) operands(fields []trace.Field, size int) string {
-	join := func(withEmpty bool) string {
-		var parts []string
-		for _, f := range fields {
-			if withEmpty || f.Value.Kind != trace.Null && (f.Value.Kind != trace.String || f.Value.Text != "") {
-				parts = append(parts, strings.TrimPrefix(oneLine(f.Name, narrow)+"="+fit(f.Value, p.width*2/3), "="))
-			}
-		}
-		if len(parts) < len(fields) {
-			parts = append(parts, trace.Ellipsis)
-		}
-		return strings.Join(parts, ", ")
-	}
-	if all := join(true); len(all) <= size {
-		return all
-	}
-	return cut(join(false), size)
 }

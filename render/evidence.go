@@ -79,9 +79,9 @@ func recordedEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 // briefEvidence returns the strongest sentence against a suspect, or none if all that is known is that passing scenarios often ran it too.
 func briefEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	all := evidence(d, s)
-	isOnlyRarity := len(all) == 1 && (d.Passing == 0 && s.Raised == nil && s.Finding == nil && s.Change == diagnose.Unchanged && s.Made.Text == "" ||
-		d.Passing > 0 && s.Passing > 0 && !s.Rewritten)
-	if isOnlyRarity && s.PassingMutation == nil {
+	hasOther := s.Raised != nil || s.Finding != nil || s.Change != diagnose.Unchanged || s.Made.Text != "" || s.Fact != "" ||
+		s.PassingMutation != nil || s.Rewritten || s.Answered
+	if !hasOther && (d.Passing == 0 || s.Passing > 0) {
 		return nil
 	}
 	return all[:min(len(all), 1)]

@@ -12,8 +12,8 @@ import (
 
 // A fieldFilter picks the parts of a call's objects that bear on what the call did.
 type fieldFilter struct {
-	// named has the words on the lines that the call ran, as [diagnose.NameKey] gives them. differing has the paths of the arguments that differ
-	// in a passing call.
+	// named has the words on the lines that the call ran, as [diagnose.NameKey] gives them. differing has the paths of the
+	// arguments that differ in a passing call.
 	named, differing map[string]bool
 }
 

@@ -58,11 +58,11 @@ type part struct {
 // write lays the section out in room bytes. The suspects' source gets what the other parts leave, which is most of it.
 func (s *section) write(room int) (report Document) {
 	parts := []*part{
-		{kind: PartScenario, priority: 0, share: 0.08, forms: []Text{s.head(600), s.head(2 * medium), s.head(medium * 3 / 2), s.head(medium), s.head(narrow)}},
+		{kind: PartScenario, priority: 0, share: 0.08, forms: inWidths(s.head, 600, 2*medium, medium*3/2, medium, narrow)},
 		{kind: PartThreadDump, priority: 0, forms: []Text{s.threads}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{runtimeFacts(s.recording, s.Diagnosis, narrow)}},
 		{kind: PartExperiments, priority: 1, forms: []Text{s.experiments()}},
-		{kind: PartChain, priority: 2, share: 0.22, forms: []Text{s.chain(medium), s.chain(narrow * 3 / 2), s.chain(narrow), s.chain(narrow * 2 / 3)}},
+		{kind: PartChain, priority: 2, share: 0.22, forms: inWidths(s.chain, medium, narrow*3/2, narrow, narrow*2/3)},
 		{kind: PartFindings, priority: 2, share: 0.12, forms: []Text{s.findings(4, 3), s.findings(2, 0), s.findings(1, 0)}},
 		{kind: PartEffects, priority: 4, fill: func(left int) Text { return s.effectList(min(room/12, left/4)) }},
 		{kind: PartSuspects, priority: 5, fill: s.suspects},
@@ -101,6 +101,14 @@ func (s *section) write(room int) (report Document) {
 	return report
 }
 
+// inWidths returns the forms of a part with its values cut to each of some widths.
+func inWidths(write func(width int) Text, widths ...int) (forms []Text) {
+	for _, width := range widths {
+		forms = append(forms, write(width))
+	}
+	return forms
+}
+
 // summary gives a failure in a few lines: its message, the step of its chain that says most, and its first suspect's marked line.
 func (s *section) summary() Text {
 	text := Phrase(lineBreak, s.head(medium))
@@ -117,45 +125,6 @@ func (s *section) summary() Text {
 		}
 	}
 	return text
-}
-
-// effectList shows the last of the scenario's writes and outgoing requests that fit in room bytes. It is empty if the chain has them all.
-func (s *section) effectList(room int) Text {
-	all, onChain := s.effects.Unusual, s.anchors()
-	if !slices.ContainsFunc(all, func(n trace.Node) bool { return !slices.Contains(onChain, n) }) {
-		return nil
-	}
-	writer := spanWriter{recording: s.recording, width: min(max(room/10, narrow), medium)}
-	title := func(earlier int) Text {
-		var omitted []string
-		if earlier > 0 {
-			omitted = append(omitted, fmt.Sprintf("%d earlier", earlier))
-		}
-		if s.effects.Alike > 0 {
-			omitted = append(omitted, fmt.Sprintf("%d like those of passing %ss", s.effects.Alike, oneLine(string(s.Subject.Kind), narrow)))
-		}
-		if omitted == nil {
-			return titleLines("Writes and requests")
-		}
-		return Line(lineBreak, Styled(RoleHeading, "Writes and requests"), " (without ", strings.Join(omitted, ", and "), ")")
-	}
-	var lines Text
-	first := len(all)
-	for ; first > 0; first-- {
-		n := all[first-1]
-		line := Line("  ", spanRef(n.ID()), " ", writer.briefEffect(n, diagnose.Occurrence{}))
-		if i := slices.Index(onChain, n); i >= 0 {
-			line = Line("  ", spanRef(n.ID()), " is step ", i+1)
-		}
-		if s.options.size(title(s.effects.Earlier+first-1), line, lines) > room {
-			break
-		}
-		lines = Phrase(line, lines)
-	}
-	if !slices.ContainsFunc(all[first:], func(n trace.Node) bool { return !slices.Contains(onChain, n) }) {
-		return nil
-	}
-	return Phrase(title(s.effects.Earlier+first), lines)
 }
 
 // head names the scenario and its failure, whose message is cut to size bytes.

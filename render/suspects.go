@@ -141,8 +141,8 @@ func (s *section) suspectCall(rank int) (text Text) {
 		text.addLine("    ", spanRef(call.ID()), " ", writer.briefCall(call, passing))
 	}
 	if passing != nil {
-		text.addLine("    ", spanRef(passing.Span.ID()), " ", writer.briefCall(passing.Span, passing), "  in ", oneLine(passing.Scenario.Name, narrow),
-			", which passed")
+		text.addLine("    ", spanRef(passing.Span.ID()), " ", writer.briefCall(passing.Span, passing),
+			"  in ", oneLine(passing.Scenario.Name, narrow), ", which passed")
 	}
 	return text
 }

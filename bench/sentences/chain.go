@@ -76,7 +76,8 @@ func (s *section) step() *step { return &s.steps[len(s.steps)-1] }
 func (s *section) checkOrder() error {
 	last := s.step()
 	for _, earlier := range s.steps[:len(s.steps)-1] {
-		if earlier.from > last.until && !(kinds.IsOutgoing(last.span) && isWithin(earlier.span, last.span)) {
+		isServedLate := kinds.IsOutgoing(last.span) && isWithin(earlier.span, last.span)
+		if earlier.from > last.until && !isServedLate {
 			return unless(false, "it happened before #%d", earlier.span.ID())
 		}
 	}
