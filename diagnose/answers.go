@@ -32,6 +32,21 @@ func (c *analysis) liftAnswers() {
 	}
 }
 
+// liftSteps gives every second place after the first two to the best remaining function of the chain, if the chain counts against it. Code
+// that every test runs scores low even where the wrong value was seen to pass. The suspects must be sorted, and stay so.
+func (c *analysis) liftSteps(places map[trace.FunctionID]placeOnChain) {
+	const firstPlace = 2
+	for place := firstPlace; place < min(len(c.Suspects), MaxSuspects) && c.engine.Without != Trail; place += 2 {
+		found := slices.IndexFunc(c.Suspects[place:], func(s Suspect) bool { return places[s.Function.ID].weight > 1 })
+		if found < 0 {
+			return
+		}
+		lifted := c.Suspects[place+found]
+		lifted.Score = c.Suspects[place].Score
+		c.Suspects = slices.Insert(slices.Delete(c.Suspects, place+found, place+found+1), place, lifted)
+	}
+}
+
 // IsLikely reports whether the first suspect has earned that word. docs/accuracy.md says how often it is then right.
 func (d *Diagnosis) IsLikely() bool {
 	const lead = 2

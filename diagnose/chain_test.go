@@ -1,6 +1,9 @@
 package diagnose_test
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -164,4 +167,48 @@ func TestOnlyEarnedEvidenceIsCalledLikely(t *testing.T) {
 	d := diagnosis(t, run)
 	require.Equal(t, "feature", suspects(d)[0])
 	assert.False(t, d.IsLikely(), "being used by one test is no sign of a fault")
+}
+
+// The first call of load goes a way of its own, and has nothing to do with the value that the test rejects.
+func TestASuspectOnTheChainIsShownByItsCallThere(t *testing.T) {
+	run := scripted.Start(t, 100)
+	load := func(test event.Span, result string, lines ...int32) {
+		run.Return(run.Call(test, "load"), trace.Text(result), lines...)
+	}
+	run.Test("TestPass", func(test event.Span) string { load(test, "fresh", 2, 3, 4); return "" })
+	run.Test("TestFail", func(test event.Span) string {
+		load(test, "absent", 2, 7, 8)
+		load(test, "stale", 2, 3, 4)
+		return `got "stale", want "fresh"`
+	})
+	d := diagnosis(t, run)
+	assert.Equal(t, d.Chain[0].Span, d.Suspects[0].Call)
+	assert.Equal(t, "stale", d.Suspects[0].Call.Result().Text)
+	assert.Equal(t, 1, d.Suspects[0].Passing, "the other call's path is no evidence")
+}
+
+func TestCommonCodeOnTheChainComesBeforeMostRareCodeOffIt(t *testing.T) {
+	run := scripted.Start(t, 100)
+	read := func(test event.Span, title string) {
+		get := run.Call(test, "get")
+		fetch := run.Call(get, "fetch")
+		run.Return(run.Effect(fetch, trace.SQL, "SELECT title FROM feeds"), rows(record("title", trace.Text(title))))
+		run.Return(fetch, trace.Text(title), 2, 3)
+		run.Return(get, trace.Text(title))
+	}
+	for i := range 30 {
+		run.Test(fmt.Sprint("TestPass", i), func(test event.Span) string { read(test, "Allotment"); return "" })
+	}
+	run.Test("TestFail", func(test event.Span) string {
+		setUp := run.Call(test, "setUp")
+		for i := range 8 {
+			run.Return(run.Call(setUp, fmt.Sprint("rare", i)), nothing, 2, 3, 4, 5)
+		}
+		run.Return(setUp, nothing)
+		read(test, "Garden")
+		return "got Garden, want Allotment"
+	})
+	d := diagnosis(t, run)
+	assert.Equal(t, "fetch", suspects(d)[2])
+	assert.True(t, slices.IsSortedFunc(d.Suspects, func(a, b diagnose.Suspect) int { return cmp.Compare(b.Score, a.Score) }))
 }

@@ -125,7 +125,7 @@ func (c *analysis) findInServices() bool {
 
 // edgesAfterFailure marks the edges that the subject took only after the innermost request had failed: all edges of later calls, and the
 // edges of the calls that waited for the request, which are not known to have come sooner.
-func (c *analysis) edgesAfterFailure() map[functionEdge]bool {
+func (c *analysis) edgesAfterFailure() edgeSet {
 	if c.symptom.hops == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ const (
 	// Rarity is how few passing scenarios took a function's edges. Without it they all count alike.
 	Rarity Signal = "rarity"
 	// FailureCluster is how many of the other failed scenarios took a function's edges.
-	FailureCluster Signal = "company"
+	FailureCluster Signal = "failure-cluster"
 	// Repeats is rarity among the calls that one scenario makes of a function, where no scenario passed.
 	Repeats Signal = "repeats"
 	// Stack is how near a function is to the origin of an error that propagated through it.
@@ -28,7 +29,7 @@ const (
 	// it.
 	Familiarity Signal = "familiarity"
 	// RejectedCall is that the function ran within the call whose outcome the test rejected.
-	RejectedCall Signal = "trial"
+	RejectedCall Signal = "rejected-call"
 	// Depth is that code other than the test called the function, or that the error propagated through it.
 	Depth Signal = "depth"
 	// Work is that the function did more than return what it was given, which is all that an accessor does.
@@ -163,9 +164,10 @@ func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 	return score
 }
 
-// A placeOnChain is what the chain says of one function: whether it is a step, the factor for that, and the lines at which values passed.
+// A placeOnChain is what the chain says of one function: its calls that are steps, the factor for that, and the lines at which values
+// passed.
 type placeOnChain struct {
-	isStep bool
+	calls  []trace.Node
 	weight float64
 	lines  []int
 }
@@ -189,7 +191,7 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 			continue
 		}
 		place := places[call.Function()]
-		place.isStep, place.lines = true, append(place.lines, line)
+		place.calls, place.lines = append(place.calls, call), append(place.lines, line)
 		if crossesEffect {
 			place.weight = max(place.weight, stepFactor(step))
 		}
@@ -199,6 +201,11 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 			place.lines = append(place.lines, exitLine(call))
 		}
 		places[call.Function()] = place
+		if caller := call.Parent(); caller.Valid() && caller.Kind() == trace.Call {
+			place = places[caller.Function()]
+			place.lines = append(place.lines, call.CallLine())
+			places[caller.Function()] = place
+		}
 	}
 	return places
 }
@@ -216,12 +223,15 @@ func stepFactor(step Step) float64 {
 	return 1.5
 }
 
-// linesOfStatement returns the lines of a call's function that are part of the text of one of its effects.
+var onlyAColumn = regexp.MustCompile(`(?i)^[\w.]+( as \w+)?,?$`)
+
+// linesOfStatement returns the lines of a call's function that are part of the text of one of its effects, and do more than name a column.
 func (c *analysis) linesOfStatement(call, effect trace.Node) (lines []int) {
 	const shortest = 12
 	source := c.recording.Source(call.Function())
 	for i := 0; source != nil && i < len(source.Lines); i++ {
-		if line := strings.TrimSpace(source.Lines[i]); len(line) >= shortest && strings.Contains(effect.Name(), line) {
+		line := strings.TrimSpace(source.Lines[i])
+		if len(line) >= shortest && !onlyAColumn.MatchString(line) && strings.Contains(effect.Name(), line) {
 			lines = append(lines, source.Line+i)
 		}
 	}

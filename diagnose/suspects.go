@@ -87,7 +87,7 @@ func (c *analysis) rank() error {
 		late = c.edgesOnlyOf(func(n trace.Node) bool { return n.Start() > c.settled })
 	}
 	for _, t := range records {
-		s, weight := c.weigh(t, shared, late, unwinding.edges)
+		s, weight := c.weigh(t, shared, late, unwinding.edges, places[t.Function].calls)
 		called, _ := c.passing.count(t.Function, entry)
 		own := functionSignals{weight: weight, callTraits: traits[t.Function], ranInPassing: called > 0, diverges: c.diverges(t)}
 		own.words = words[t.Function]
@@ -104,11 +104,11 @@ func (c *analysis) rank() error {
 		}
 	}
 	for _, g := range groups {
-		g.OnChain, g.Focus = places[g.Function.ID].isStep, append(g.Focus, places[g.Function.ID].lines...)
+		g.OnChain, g.Focus = places[g.Function.ID].calls != nil, append(g.Focus, places[g.Function.ID].lines...)
 		g.Score = c.score(g.functionSignals, &g.Suspect)
 		c.Suspects = append(c.Suspects, g.Suspect)
 	}
-	c.pickCalls()
+	c.pickCalls(places)
 	c.keepOriginAhead(records, unwinding)
 	// Of two suspects with equal scores, the one that ran later is nearer to the symptom.
 	byScore := func(a, b Suspect) int {
@@ -117,6 +117,7 @@ func (c *analysis) rank() error {
 	slices.SortStableFunc(c.Suspects, byScore)
 	c.liftAnswers()
 	slices.SortStableFunc(c.Suspects, byScore)
+	c.liftSteps(places)
 	c.applyExperimentResult()
 	if err := c.applyFacts(); err != nil {
 		return err
@@ -171,9 +172,11 @@ type functionEdge struct {
 	edge     trace.Edge
 }
 
+type edgeSet = map[functionEdge]bool
+
 // sharedEdges marks the edges that the subject took only beneath an initializer or a warm-up. It ran those for every
 // scenario, so they do not set it apart.
-func (c *analysis) sharedEdges() (_ map[functionEdge]bool, err error) {
+func (c *analysis) sharedEdges() (_ edgeSet, err error) {
 	var warmUps map[trace.Node]bool
 	if c.engine.Without != WarmUp {
 		if warmUps, err = c.warmUps(); err != nil {
@@ -197,8 +200,8 @@ func (c *analysis) sharedEdges() (_ map[functionEdge]bool, err error) {
 }
 
 // edgesOnlyOf marks the edges that were taken only by spans for which counts is true. It calls counts on each span in the tree's order.
-func (c *analysis) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]bool {
-	only := map[functionEdge]bool{}
+func (c *analysis) edgesOnlyOf(counts func(trace.Node) bool) edgeSet {
+	only := edgeSet{}
 	for n := range c.Tree.All() {
 		counted := counts(n)
 		for _, edge := range append([]trace.Edge{entry}, n.Path()...) {
@@ -209,8 +212,9 @@ func (c *analysis) edgesOnlyOf(counts func(trace.Node) bool) map[functionEdge]bo
 	return only
 }
 
-// weigh returns a function as a suspect without a score, and the sum of the weights of the edges that the subject took in it.
-func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding map[functionEdge]bool) (s Suspect, weight float64) {
+// weigh returns a function as a suspect without a score, and the sum of the weights of the edges that the subject took in it. If some of
+// its calls are on the chain, the rarest edge is sought among theirs.
+func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding edgeSet, onChain []trace.Node) (s Suspect, weight float64) {
 	s = Suspect{Function: c.recording.Function(t.Function), rarest: entry}
 	s.Raised, s.Finding, s.Change = c.symptom.raised[s.Function.Name], c.findingOn(t.Function), c.changeOf(s.Function)
 	if made := c.symptom.made; made.maker.Valid() && made.maker.Function() == t.Function {
@@ -229,6 +233,9 @@ func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding map[functionE
 			continue
 		}
 		weight += c.weightOf(functionEdge{t.Function, edge}, float64(took)+float64(unknown)/2)
+		if onChain != nil && !slices.ContainsFunc(onChain, func(call trace.Node) bool { return slices.Contains(call.Path(), edge) }) {
+			continue
+		}
 		if took+unknown < s.Passing+s.Unknown {
 			s.rarest, s.Passing, s.Unknown, s.Focus = edge, took, unknown, nil
 		}
@@ -244,8 +251,9 @@ func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding map[functionE
 }
 
 // pickCalls gives each suspect the call that shows its evidence best. In order of preference, that is the call that a finding blames, a
-// call that raised or produced the symptom, and the last call before the failure, preferably one that took the rarest edge.
-func (c *analysis) pickCalls() {
+// step of the chain, a call that raised or produced the symptom, and the last call before the failure, preferably one that took the
+// rarest edge.
+func (c *analysis) pickCalls(places map[trace.FunctionID]placeOnChain) {
 	type choice struct {
 		suspect  *Suspect
 		priority int
@@ -273,8 +281,11 @@ func (c *analysis) pickCalls() {
 		if _, holds := c.trailHolders[n]; holds && (shows || best.suspect.Passing > 0) || n == c.symptom.made.maker {
 			priority = 5
 		}
-		if f := best.suspect.Finding; f != nil && c.blamed(f) == n {
+		if shows && slices.Contains(places[n.Function()].calls, n) {
 			priority = 6
+		}
+		if f := best.suspect.Finding; f != nil && c.blamed(f) == n {
+			priority = 7
 		}
 		if priority >= best.priority {
 			best.suspect.Call, best.priority = n, priority

@@ -13,7 +13,7 @@ import (
 // rollbacks and wrappers. That code is a consequence of the error, however rare it is.
 type unwinding struct {
 	// edges has the edges that the subject took at no other time. A function's entry is among them if all its calls came then.
-	edges map[functionEdge]bool
+	edges edgeSet
 	// counts has the number of such edges in each function.
 	counts map[trace.FunctionID]int
 }
@@ -58,7 +58,7 @@ func (c *analysis) findUnwinding() (u unwinding) {
 		return false
 	}
 
-	u = unwinding{map[functionEdge]bool{}, map[trace.FunctionID]int{}}
+	u = unwinding{edgeSet{}, map[trace.FunctionID]int{}}
 	for n := range c.Tree.All() {
 		if n.Kind() == trace.Call && (n.End() > began || n.Contains(origin)) {
 			u.update(n, true, isAfter)

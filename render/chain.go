@@ -73,7 +73,7 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 	case diagnose.Raises:
 		return Phrase("the error began here")
 	case diagnose.Wraps:
-		return Phrase("in place of the error of ", spanRef(step.Other.ID()))
+		return Phrase("replaced the error of ", spanRef(step.Other.ID()))
 	case diagnose.Warns:
 		return Phrase("the last warning")
 	case diagnose.Stuck:
@@ -97,7 +97,7 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		p.width = narrow
 		return Phrase("compare ", spanRef(other.Span.ID()), " in ", oneLine(other.Scenario.Name, narrow), p.outcome(other.Span.Span()))
 	case diagnose.HasLast:
-		return Phrase(p.had(n, at), ", the last sight of that expected value")
+		return Phrase(p.had(n, at), ", where the expected value was last seen")
 	}
 	if !at.Span.Valid() {
 		return nil
@@ -108,9 +108,9 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		text = p.valueRemark(step)
 	}
 	if step.Basis == diagnose.BasisText && text == nil {
-		return Phrase("linked by text alone")
+		return Phrase("matched by its text only")
 	} else if step.Basis == diagnose.BasisText {
-		text.add(" (linked by text alone)")
+		text.add(" (matched by its text only)")
 	}
 	return text
 }
@@ -203,7 +203,7 @@ func (p spanWriter) trailEnd(end diagnose.TrailEnd) Text {
 	case diagnose.TooLong:
 		text.add("at ", spanRef(end.At.Span.ID()), ", where the search was given up.")
 	default:
-		text.add("in ", spanRef(end.Holder.ID()), ": no source of it was found there.")
+		text.add("in ", spanRef(end.Holder.ID()), ": no earlier source was found.")
 	}
 	return text
 }

@@ -24,12 +24,12 @@ func (s *section) effectList(room int) Text {
 			omitted = append(omitted, fmt.Sprintf("%d earlier", earlier))
 		}
 		if s.effects.Alike > 0 {
-			omitted = append(omitted, fmt.Sprintf("%d like those of passing %ss", s.effects.Alike, oneLine(string(s.Subject.Kind), narrow)))
+			omitted = append(omitted, fmt.Sprintf("%d that passing %ss make too", s.effects.Alike, oneLine(string(s.Subject.Kind), narrow)))
 		}
 		if omitted == nil {
 			return titleLines("Writes and requests")
 		}
-		return Line(lineBreak, Styled(RoleHeading, "Writes and requests"), " (without ", strings.Join(omitted, ", and "), ")")
+		return Line(lineBreak, Styled(RoleHeading, "Writes and requests"), " (not shown: ", strings.Join(omitted, ", "), ")")
 	}
 	var lines Text
 	first := len(all)
@@ -37,7 +37,7 @@ func (s *section) effectList(room int) Text {
 		n := all[first-1]
 		line := Line("  ", spanRef(n.ID()), " ", writer.briefEffect(n, diagnose.Occurrence{}))
 		if i := slices.Index(onChain, n); i >= 0 {
-			line = Line("  ", spanRef(n.ID()), " is step ", i+1)
+			line = Line("  ", spanRef(n.ID()), " (step ", i+1, " of the chain)")
 		}
 		if s.options.size(title(s.effects.Earlier+first-1), line, lines) > room {
 			break
@@ -83,7 +83,9 @@ func (p spanWriter) briefCommand(n trace.Node, at diagnose.Occurrence) Text {
 		return effectName(statement, 2*p.width)
 	}
 	isUnnamed := slices.ContainsFunc(operands.Values, func(f trace.Field) bool { return f.Name == "" })
-	if len(statement) <= p.width && (!isWriting || isUnnamed) || len(operands.Values)+len(operands.Conditions) == 0 {
+	// A value without a column says little, as in `SET stock = stock - ?`.
+	isWholeBetter := !isWriting && len(statement) <= p.width || isWriting && isUnnamed && len(statement) <= 2*p.width
+	if isWholeBetter || len(operands.Values)+len(operands.Conditions) == 0 {
 		return Phrase(effectName(statement, 2*p.width), " ", fit(binds(n.Args()), 2*p.width))
 	}
 	text := Phrase(Styled(RoleOperation, strings.ToUpper(oneLine(d.Operation, narrow))), " ", oneLine(d.Target, narrow))

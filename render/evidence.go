@@ -105,7 +105,7 @@ func raritySentence(d *diagnose.Diagnosis, s diagnose.Suspect) string {
 	case diagnose.RareExit:
 		subject = fmt.Sprintf("It ended at line %d", s.Line)
 	case diagnose.RareMove:
-		subject = fmt.Sprintf("It went from line %d to line %d", s.Line, s.ToLine)
+		subject = fmt.Sprintf("The jump from line %d to line %d was made", s.Line, s.ToLine)
 	case diagnose.RareBranch:
 		subject = fmt.Sprintf("A branch on line %d was taken", s.Line)
 	}

@@ -75,7 +75,7 @@ func (s *section) write(room int) (report Document) {
 	// However little room there is, the first suspect is named.
 	left, reserved := room, 0
 	if len(s.Suspects) > 0 {
-		reserved = min(s.options.size(s.suspect(0, 0))+len(listingLegend)+narrow/2, room/2)
+		reserved = min(s.options.size(s.suspect(0, 0))+narrow/2, room/2)
 	}
 	for _, p := range slices.SortedStableFunc(slices.Values(parts), func(a, b *part) int { return a.priority - b.priority }) {
 		if p.kind == PartSuspects {
@@ -114,8 +114,7 @@ func (s *section) summary() Text {
 	text := Phrase(lineBreak, s.head(medium))
 	writer := spanWriter{recording: s.recording, width: narrow}
 	if links := writer.chain(s.Diagnosis); len(links) > 0 {
-		telling := slices.IndexFunc(links, func(l link) bool { return l.Relation == diagnose.Raises || l.Span == s.TrailEnd.Holder })
-		text.addLine("  ", links[max(telling, 0)].line())
+		text.addLine("  ", links[s.mostTellingStep()].line())
 	}
 	if len(s.Suspects) > 0 {
 		first := s.Suspects[0]
@@ -125,6 +124,13 @@ func (s *section) summary() Text {
 		}
 	}
 	return text
+}
+
+// mostTellingStep returns the index of the step at which the error began or the rejected value's trail ends, or else of the first step.
+func (s *section) mostTellingStep() int {
+	return max(slices.IndexFunc(s.Chain, func(step diagnose.Step) bool {
+		return step.Relation == diagnose.Raises || step.Span == s.TrailEnd.Holder
+	}), 0)
 }
 
 // head names the scenario and its failure, whose message is cut to size bytes.
@@ -188,7 +194,7 @@ func (s *section) stepSource(step diagnose.Step) Text {
 	if !strings.ContainsAny(code, "(=+-*/") {
 		return nil
 	}
-	return Line("     ", Styled(RoleLineNumber, fmt.Sprint(line)), " ", Styled(RoleSourceLine, cut(trace.Printable(code), 2*narrow)))
+	return Line("     ", Styled(RoleLineNumber, fmt.Sprint(line)), " ", Styled(RoleSourceLine, cut(trace.Printable(code), longestSourceLine)))
 }
 
 // steps shows the lines that the last zoomed call in the chain ran, or else the last zoomed call before the failure.
@@ -241,7 +247,7 @@ func (s *section) next() Text {
 	scenario := Argument{"scenario", selector(s.recording, s.Subject)}
 	next := s.options.command("tree", scenario)
 	if len(s.Chain) > 0 {
-		next = s.options.treeAround(s.Chain[0].Span.ID())
+		next = s.options.treeAround(s.Chain[s.mostTellingStep()].Span.ID())
 	}
 	if len(s.Suspects) == 0 {
 		return Phrase(lineBreak, nextLine(next))

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,9 +61,20 @@ func failureText(failure trace.Failure, size int) (text Text) {
 		text.add(" (", location(where, 200), ")")
 	}
 	if failure.Message != "" {
-		text.add(": ", oneLine(failure.Message, size))
+		text.add(": ", oneLine(withoutPage(failure.Message), size))
 	}
 	return text
+}
+
+var pageStart = regexp.MustCompile(`(?i)<!doctype html|<html[ >]`)
+
+// withoutPage cuts a message where it begins to quote a web page, since the start of a page is all markup.
+func withoutPage(message string) string {
+	const shortestPage = 500
+	if at := pageStart.FindStringIndex(message); at != nil && at[0] > 0 && len(message)-at[0] >= shortestPage {
+		return message[:at[0]] + trace.Ellipsis
+	}
+	return message
 }
 
 func firstFailure(s *trace.Scenario) trace.Failure {

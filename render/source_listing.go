@@ -11,6 +11,9 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// longestSourceLine is the number of bytes at which a line of source is cut.
+const longestSourceLine = 160
+
 // A listing is the part of a function's source that bears on a run: its declaration with any annotations, the statements that ran, and
 // the first statement of each branch that was not taken.
 type listing struct {
@@ -118,12 +121,12 @@ func (l listing) around(focus []int, most int) listing {
 }
 
 // listingLegend explains the signs that [listing.text] puts before a line.
-const listingLegend = "| ran; > has the evidence"
+const listingLegend = "| marks lines that ran, > the line cited above it"
 
 // text returns the lines with their numbers. A bar stands before each that ran, and an arrow before the marked line. Indentation is
 // halved.
 func (l listing) text() (text Text) {
-	const longestLine, deepestIndent = 140, 16
+	const deepestIndent = 16
 	if l.lines == nil {
 		return nil
 	}
@@ -141,7 +144,7 @@ func (l listing) text() (text Text) {
 		}
 		gutter.Text += fmt.Sprintf(" %*d", width, line.number)
 		indent := strings.Repeat(" ", min(max(indentOf(line)-margin, 0)/2, deepestIndent))
-		text.addLine("  ", gutter, " ", Styled(role, indent+cut(trace.Printable(strings.TrimSpace(line.text)), longestLine)))
+		text.addLine("  ", gutter, " ", Styled(role, indent+cut(trace.Printable(strings.TrimSpace(line.text)), longestSourceLine)))
 	}
 	return text
 }

@@ -27,7 +27,8 @@ func (s *section) suspects(room int) Text {
 	if len(s.Suspects) == 0 {
 		return nil
 	}
-	text := Line(lineBreak, Styled(RoleHeading, "Suspects"))
+	plainTitle := Line(lineBreak, Styled(RoleHeading, "Suspects"))
+	text := plainTitle
 	if len(s.Suspects[0].Ran) > 0 && s.recording.Source(s.Suspects[0].Function.ID) != nil {
 		text = Line(lineBreak, Styled(RoleHeading, "Suspects"), " (", listingLegend, ")")
 	}
@@ -53,7 +54,8 @@ func (s *section) suspects(room int) Text {
 			block = s.suspect(shown, lines-1)
 		}
 		if s.options.size(block) > left && shown == 0 {
-			block = s.suspect(shown, 0)
+			text, block = plainTitle, s.suspect(shown, 0)
+			left = room - s.options.size(text)
 		}
 		if s.options.size(block) > left {
 			break
@@ -107,7 +109,7 @@ func (s *section) suspect(rank, lines int) Text {
 		text.add(call)
 	}
 	source := s.listing(suspect).around(suspect.Focus, lines)
-	if sentences == nil {
+	if sentences == nil || isBrief {
 		source.marked = 0
 	}
 	return Phrase(text, source.text())

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -95,4 +96,23 @@ func TestTheCountOfZeroFieldsIsNoField(t *testing.T) {
 	want := []trace.Field{{Name: "feed.ID", Value: trace.Int(3)}}
 	assert.Equal(t, want, fieldFilter{}.parts(feed[0], func(_, _ string) bool { return true }))
 	assert.Equal(t, want, changes(feed))
+}
+
+func TestAHeadingLeavesOutTheWebPageThatAFailureQuotes(t *testing.T) {
+	for page, want := range map[string]string{
+		"<!DOCTYPE html>" + strings.Repeat("<meta>", 100): "Bad response: 500 …\n",
+		"<html>Out of stock</html>":                       "Bad response: 500 <html>Out of stock</html>\n",
+	} {
+		assert.Contains(t, reportOnStory(t, func(*scripted.Run, event.Span) string { return "Bad response: 500 " + page }), want)
+	}
+}
+
+func TestARelativeUpdateIsShownWhole(t *testing.T) {
+	const update = "UPDATE products SET quantity_in_stock = quantity_in_stock - ? WHERE stock_keeping_unit = ? AND warehouse = 'main'"
+	assert.Contains(t, reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+		take := run.Call(test, "take")
+		run.Return(run.Effect(take, trace.SQL, update, "16", "mug"), trace.Int(1))
+		run.Return(take, trace.Value{})
+		return "wrong"
+	}), "quantity_in_stock - ?")
 }

@@ -100,7 +100,7 @@ func TestClosuresBelongToTheirFunction(t *testing.T) {
 func TestAReportNamesAFunctionOnlyWithItsQualifier(t *testing.T) {
 	answer := []string{"example.com/shop/pay.(*Service).Get"}
 	assert.True(t, names("#3 Service.Get(id=1)", answer))
-	assert.True(t, names("Most likely  pay.(*Service).Get", answer))
+	assert.True(t, names("Suspects\n  pay.(*Service).Get", answer))
 	assert.False(t, names("Cache.Get, MyService.Get, Service.GetAll", answer))
 	assert.False(t, names(string(make([]byte, reportLimit))+"Service.Get", answer))
 }

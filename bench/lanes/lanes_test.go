@@ -31,7 +31,7 @@ answer() { "$LANES" call answer "{\"function\": \"$1\", \"file\": \"till.py\", \
 echo 0.25 >"$LANES_COST"
 if [ -n "$record" ]; then
 	"$LANES" call shell "{\"command\": \"$record\"}"
-	answer "$("$LANES" call diagnose | awk '/^Most likely/ { print $3 }')"
+	answer "$("$LANES" call diagnose | awk '/^Suspects/ { getline; print $1 }')"
 	exit
 fi
 "$LANES" call diagnose && exit 9

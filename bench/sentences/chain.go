@@ -34,7 +34,7 @@ var chainRules = []rule{
 			n := s.span(g[2])
 			return unless(n.Valid() && holds(n, g[1], input, output, change), "that span lacks the value")
 		}),
-	newRule(`  The trail of (.*) ends in #(\d+): no source of it was found there\.`, (*section).checkNoSource),
+	newRule(`  The trail of (.*) ends in #(\d+): no earlier source was found\.`, (*section).checkNoSource),
 }
 
 // checkStep checks a step's span, its remark, and its place in the order of time.
@@ -48,7 +48,7 @@ func (s *section) checkStep(id, text string) error {
 	verdict := errMisshown
 	for _, rest := range s.shown(n)(text) {
 		if remark, found := strings.CutPrefix(rest, ": "); found {
-			verdict = s.checkRemark(strings.TrimSuffix(remark, " (linked by text alone)"))
+			verdict = s.checkRemark(strings.TrimSuffix(remark, " (matched by its text only)"))
 		} else if rest == "" {
 			verdict = nil
 		}
@@ -102,7 +102,7 @@ func aboutOther(expression string, check func(s *section, n, other trace.Node) e
 
 // eventRules check the remarks that follow no value.
 var eventRules = []rule{
-	newRule(`linked by text alone`, func(*section, []string) error { return nil }),
+	newRule(`matched by its text only`, func(*section, []string) error { return nil }),
 	newRule(`the failure quotes this error`, func(s *section, _ []string) error {
 		err := s.step().span.Error()
 		return unless(err != nil && strings.Contains(s.failureText(), err.Message), "the failure does not quote it")
@@ -126,7 +126,7 @@ var eventRules = []rule{
 		frame := s.innermostFrame(n.Error())
 		return unless(!childWithSameError(n).Valid() || frame.Function == n.Name(), "a span beneath it had the error first")
 	}),
-	aboutOther(`in place of the error of #(\d+)`, func(_ *section, n, other trace.Node) error {
+	aboutOther(`replaced the error of #(\d+)`, func(_ *section, n, other trace.Node) error {
 		return unless(n.HasError() && other.HasError() && isWithin(other, n) && n.Error().String() != other.Error().String(),
 			"it did not replace that error")
 	}),

@@ -42,7 +42,7 @@ func aboutSuspect(expression string, check func(s *section, f *trace.Function, g
 }
 
 var evidenceRules = []rule{
-	aboutSuspect(`(It ran|Line \d+ ran|Line \d+ was seen to run|It ended at line \d+|It went from line \d+ to line \d+|`+
+	aboutSuspect(`(It ran|Line \d+ ran|Line \d+ was seen to run|It ended at line \d+|The jump from line \d+ to line \d+ was made|`+
 		`A branch on line \d+ was taken) here and (not in|in|in none of|in \d+ of) the (?:(\d+) )?(?:passing (\w+?)|other call)s?`+
 		`(?: like #(\d+)| to (.+?))?(?:, as far as seen: hot functions were muted in (\d+))?\.`, (*section).checkRarity),
 	aboutSuspect(`The error came from (?:it|line (\d+))\.`, func(s *section, f *trace.Function, g []string) error {
@@ -160,7 +160,7 @@ func (s *section) meanings(f *trace.Function, claim string, own []coverage) (tes
 		return append(tests, ranLine(s.functionsIn(f.File), int(line)))
 	case strings.HasPrefix(claim, "It ended"):
 		return append(tests, took(func(e trace.Edge) bool { return e.From == line && e.To == trace.Boundary }))
-	case strings.HasPrefix(claim, "It went"):
+	case strings.HasPrefix(claim, "The jump"):
 		return append(tests, took(func(e trace.Edge) bool { return e.From == line && e.To == next }))
 	}
 	for _, c := range own {

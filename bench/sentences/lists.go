@@ -86,7 +86,7 @@ func hasOutcome(n trace.Node, text string) bool {
 }
 
 var writeRules = []rule{
-	newRule(`  #(\d+) is step (\d+)`, func(s *section, g []string) error {
+	newRule(`  #(\d+) \(step (\d+) of the chain\)`, func(s *section, g []string) error {
 		i := number(g[2]) - 1
 		return unless(0 <= i && i < len(s.steps) && s.steps[i].span == s.span(g[1]), "that step is another span")
 	}),

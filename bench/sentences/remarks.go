@@ -44,7 +44,7 @@ var (
 	listLengths = regexp.MustCompile(`^had ` + shownValue + ` in a list of (\d+), and gave it in a list of (\d+)$`)
 	twoClauses  = regexp.MustCompile(`^(.*), and ((?:put|sent|was given|passed|had|returned|got) .*)$`)
 	conclusion  = regexp.MustCompile(
-		`^(.*?)(, which the failure names|, the last sight of that expected value|, which is (\S+) ([×+-]) (\S+))?$`)
+		`^(.*?)(, which the failure names|, where the expected value was last seen|, which is (\S+) ([×+-]) (\S+))?$`)
 )
 
 // checkRemark checks what is said of the last step.

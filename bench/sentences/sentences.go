@@ -164,7 +164,7 @@ var parts = []struct {
 	{regexp.MustCompile(`^Cause chain$`), chainRules},
 	{regexp.MustCompile(`^Findings$`), findingRules},
 	{regexp.MustCompile(`^Writes and requests`), writeRules},
-	{regexp.MustCompile(`^Suspects( \(\| ran; > has the evidence\))?$`), suspectRules},
+	{regexp.MustCompile(`^Suspects( \(\| marks lines that ran, > the line cited above it\))?$`), suspectRules},
 	{regexp.MustCompile(`^Calls of .*, side by side$`), siblingRules},
 	{regexp.MustCompile(`^Calls$`), treeRules},
 }
@@ -180,7 +180,7 @@ nextLine:
 		for _, part := range parts {
 			if part.title.MatchString(line) {
 				rules = part.rules
-				if strings.Contains(line, "(without ") {
+				if strings.Contains(line, "(not shown: ") {
 					s.note(line, s.checkOmittedWrites(line))
 				}
 				continue nextLine
