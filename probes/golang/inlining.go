@@ -36,7 +36,7 @@ func needsInlining(command *target.Command, home *project.Project) (needs bool, 
 	tests := own == nil || own.Verb == "test"
 	if command.Container != nil {
 		for _, m := range modulesIn(home) {
-			needs, modules = needs || tests && countsAllocations(m.folder), append(modules, m.path)
+			needs, modules = needs || tests && countsAllocations(m.folder, true), append(modules, m.path)
 		}
 		return needs, modules
 	}
@@ -47,11 +47,18 @@ func needsInlining(command *target.Command, home *project.Project) (needs bool, 
 	} else if folder, _ := os.Getwd(); modulesAround(folder) == nil {
 		return false, nil
 	}
+	if tests && own != nil && own.TestedFolders() != nil {
+		tests = false
+		for _, pattern := range own.TestedFolders() {
+			folder, isTree := strings.CutSuffix(pattern, "/...")
+			needs = needs || countsAllocations(filepath.Join(own.Folder, folder), isTree)
+		}
+	}
 	// Outside a module, the packages on the command line are all that there is.
 	lines, _ := list.Output()
 	for line := range strings.Lines(string(lines)) {
 		module, folder, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		needs, modules = needs || tests && countsAllocations(folder), append(modules, module)
+		needs, modules = needs || tests && folder != "" && countsAllocations(folder, true), append(modules, module)
 	}
 	return needs, modules
 }
@@ -76,14 +83,14 @@ func (p *probe) uninlined(command *target.Command) []string {
 
 var allocationCounters = [][]byte{[]byte("AllocsPer"), []byte("AllocedBytesPer"), []byte("ReadMemStats")}
 
-// countsAllocations reports whether any test file in a module's folder mentions a function that measures allocations.
-func countsAllocations(module string) bool {
+// countsAllocations reports whether any test file in a folder, or in the tree beneath it, mentions a function that measures allocations.
+func countsAllocations(folder string, isTree bool) bool {
 	found := false
-	// What cannot be read cannot be compiled either.
-	_ = filepath.WalkDir(module, func(path string, entry fs.DirEntry, err error) error {
+	// What cannot be read cannot be compiled either. The separator makes the walk enter a folder that is a symbolic link.
+	_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.IsDir() && path != module && (strings.HasPrefix(entry.Name(), ".") ||
+		case entry.IsDir() && filepath.Clean(path) != filepath.Clean(folder) && (!isTree || strings.HasPrefix(entry.Name(), ".") ||
 			slices.Contains([]string{"vendor", "testdata", "node_modules"}, entry.Name())):
 			return fs.SkipDir
 		case strings.HasSuffix(path, "_test.go") && entry.Type().IsRegular():

@@ -2,6 +2,7 @@
 package gocommand
 
 import (
+	"go/build"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,6 +56,26 @@ func Parse(line []string) *Command {
 		return nil
 	}
 	return c
+}
+
+var testFlagTakesValue = regexp.MustCompile(`^--?(test\.)?(count|coverprofile|cpu|list|parallel|run|shuffle|skip|timeout|vet)$`)
+
+// TestedFolders returns the relative patterns, such as ./store or ./..., of the packages that a `go test` may run. It returns nil if
+// an argument may name packages in another way, such as by their import path.
+func (c *Command) TestedFolders() (patterns []string) {
+	for i := 0; i < len(c.Flags); i++ {
+		switch arg := c.Flags[i]; {
+		case takesValue.MatchString(arg) || testFlagTakesValue.MatchString(arg):
+			i++
+		case strings.HasPrefix(arg, "-"):
+		case build.IsLocalImport(arg) && !strings.Contains(strings.TrimSuffix(arg, "/..."), "...") && !strings.HasSuffix(arg, ".go"):
+			patterns = append(patterns, arg)
+		default:
+			return nil
+		}
+	}
+	// A path may be the value of a flag of the test's own, which leaves the current folder as the package.
+	return append(patterns, ".")
 }
 
 var word = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
