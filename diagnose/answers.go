@@ -6,8 +6,9 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// liftAnswers puts a callee straight after its caller, if the caller went a way that no passing scenario went from the line of that call.
-// A small helper that gives a wrong answer takes its usual path, and only its caller looks unusual. The suspects must be sorted.
+// liftAnswers raises a callee's score to just below that of a top suspect which called it, if the caller went on from that call by an edge
+// that no passing scenario took. A small helper that returns a wrong result takes its usual path, and only its caller looks unusual. The
+// suspects must be sorted, and need sorting again afterwards.
 func (c *analysis) liftAnswers() {
 	const mostCallers, share = 3, 0.95
 	if c.engine.Without == Answer {
@@ -32,8 +33,8 @@ func (c *analysis) liftAnswers() {
 	}
 }
 
-// liftSteps gives every second place after the first two to the best remaining function of the chain, if the chain counts against it. Code
-// that every test runs scores low even where the wrong value was seen to pass. The suspects must be sorted, and stay so.
+// liftSteps moves functions of the cause chain up the list of suspects, into the third, fifth and further odd places. Code that every test
+// runs scores low even where the wrong value was seen to pass. The suspects must be sorted, and stay so.
 func (c *analysis) liftSteps(places map[trace.FunctionID]placeOnChain) {
 	const firstPlace = 2
 	for place := firstPlace; place < min(len(c.Suspects), MaxSuspects) && c.engine.Without != Trail; place += 2 {
@@ -47,7 +48,8 @@ func (c *analysis) liftSteps(places map[trace.FunctionID]placeOnChain) {
 	}
 }
 
-// IsLikely reports whether the first suspect has earned that word. docs/accuracy.md says how often it is then right.
+// IsLikely reports whether the evidence is strong enough for a report to label the first suspect "likely". docs/accuracy.md says how often
+// such a suspect is right.
 func (d *Diagnosis) IsLikely() bool {
 	const lead = 2
 	if len(d.Suspects) == 0 || d.Suspects[0].Function.Test {

@@ -36,8 +36,8 @@ func (e *Engine) matchFunctions(earlier *trace.Recording) map[trace.FunctionID]f
 	return matches
 }
 
-// move translates a coverage record of the earlier recording to this recording's function ID and line numbers.
-func (t functionMatch) move(record trace.Coverage) trace.Coverage {
+// translate translates a coverage record of the earlier recording to this recording's function ID and line numbers.
+func (t functionMatch) translate(record trace.Coverage) trace.Coverage {
 	moved := trace.Coverage{Function: t.id, Calls: record.Calls, Muted: record.Muted}
 	for _, edge := range record.Path {
 		for _, line := range []*int32{&edge.From, &edge.To} {
@@ -50,7 +50,8 @@ func (t functionMatch) move(record trace.Coverage) trace.Coverage {
 	return moved
 }
 
-// borrow adds to a spectrum the latest passing run of each scenario in the baselines, unless the scenario has passed in this recording.
+// borrow adds to a spectrum the latest passing run of each scenario in the baselines (earlier recordings), unless the scenario has passed
+// in this recording.
 func (e *Engine) borrow(into *spectrum, group peerGroup) error {
 	if e.Baselines == nil || group.kind == trace.Program {
 		return nil
@@ -89,9 +90,9 @@ func (s *spectrum) borrow(records []trace.Coverage, matches map[trace.FunctionID
 	for _, t := range records {
 		switch match, found := matches[t.Function]; {
 		case match.same:
-			moved, related = append(moved, match.move(t)), true
+			moved, related = append(moved, match.translate(t)), true
 		case found:
-			s.of(match.id).rewritten, related = true, true
+			s.coverageOf(match.id).rewritten, related = true, true
 		}
 	}
 	if related {

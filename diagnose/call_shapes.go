@@ -19,7 +19,8 @@ func (c *analysis) tookUnusualEdge(call trace.Node) bool {
 	})
 }
 
-// isPlumbing reports whether a call is of a function that most passing scenarios run, and did nothing that they do not.
+// isPlumbing reports whether a call is routine shared code: most passing scenarios run its function, and it took no edge that they do not
+// take.
 func (c *analysis) isPlumbing(call trace.Node) bool {
 	const fewestScenarios = 5
 	ran, _ := c.passing.count(call.Function(), entry)
@@ -32,7 +33,8 @@ func isAccessor(n trace.Node) bool {
 	return n.Kind() == trace.Call && n.Size() == 1 && len(n.Path()) <= mostEdges && isPlainAccess(n)
 }
 
-// isPlainAccess reports whether everything that a call gave back or stored was among what it was given, as far as that was read.
+// isPlainAccess reports whether a call computed nothing: every value that it returned or stored was among its arguments. If the arguments
+// were not fully recorded, a getter's or a setter's name is enough.
 func isPlainAccess(n trace.Node) bool {
 	args := argsOf(n)
 	isCut := args.Items == nil
@@ -47,7 +49,8 @@ func isPlainAccess(n trace.Node) bool {
 	return !n.HasError() && !slices.ContainsFunc(outputs(n), func(v trace.Value) bool { return !hasText(given, v) })
 }
 
-// isThin reports whether a call did its work through at most one effect or one call that calls others.
+// isThin reports whether a call is a thin wrapper: at most one of its children is an effect other than a log line, or has children of its
+// own.
 func isThin(n trace.Node) bool {
 	const mostLooked = 50
 	working, looked := 0, 0

@@ -49,7 +49,7 @@ func (s *valueTracer) candidateInputs(o Origin, value typedValue, depth int) []C
 	if !o.Maker.Valid() || depth == 0 || o.OriginKind != FromCall && o.OriginKind != FromArgument && o.OriginKind != FromHandler {
 		return nil
 	}
-	available := s.available(o)
+	available := s.availableValues(o)
 	found := relatedByText(available, value.text)
 	if operands := relatedByArithmetic(available, value.text); operands != nil && !value.textOnly {
 		found = operands
@@ -72,8 +72,9 @@ func (s *valueTracer) candidateInputs(o Origin, value typedValue, depth int) []C
 	return found
 }
 
-// available returns the distinct scalars that a maker had: its arguments, the request that it served, and what its calls had given it.
-func (s *valueTracer) available(o Origin) []Occurrence {
+// availableValues returns the distinct scalars from which the call that made a value could have computed it: its arguments, the request
+// that it served, and what its callees had returned.
+func (s *valueTracer) availableValues(o Origin) []Occurrence {
 	var found []Occurrence
 	seen := map[string]bool{}
 	var given bool
@@ -99,7 +100,7 @@ func (s *valueTracer) available(o Origin) []Occurrence {
 	return found
 }
 
-// onTheLineFirst moves up the values whose names are on the maker's line.
+// onTheLineFirst reorders values so that those whose names appear on the source line that made the traced value come first.
 func (s *valueTracer) onTheLineFirst(available []Occurrence, o Origin) []Occurrence {
 	line := s.recording.Source(o.Maker.Function()).At(o.MakerLine)
 	var named, rest []Occurrence
@@ -161,7 +162,7 @@ func relatedByArithmetic(available []Occurrence, text string) []CandidateInput {
 	return nil
 }
 
-// isDuration tells a duration from the other symbols.
+// isDuration reports whether the text of a symbol value is a duration, such as "1.5s".
 func isDuration(text string) bool {
 	return text != "" && '0' <= text[0] && text[0] <= '9' && !strings.HasSuffix(text, "fields")
 }

@@ -17,7 +17,7 @@ type Relation int
 
 // The relations. Most concern the value At.
 const (
-	// Rejected has the value that the test rejected, or ended with the error that its message quotes.
+	// Rejected is the span that has the value which the test rejected, or that ended with the error which the failure quotes.
 	Rejected Relation = iota
 	// Precedes is the last recorded span that the test started before it failed. If it passes over later accessors, Other is the last.
 	Precedes
@@ -32,11 +32,12 @@ const (
 	Answers
 	// Absorbs is a call that ended without an error, though its callee Other failed.
 	Absorbs
-	// Makes had the value, which none of its recorded inputs has. From has the inputs that it may have been computed from.
+	// Makes is a call that produced the value: none of its recorded inputs has it. From has the inputs that it may have been computed from.
 	Makes
-	// Alters had From and gave At, which is another form of it: a text in another case, a part, an empty value, or a list of another length.
+	// Alters is a call that got From and produced At, which is another form of that value: a text in another case, a part, an empty value,
+	// or a list of another length.
 	Alters
-	// Passes had the value as From, and gave it as At.
+	// Passes is a call that got the value as From, and handed it on as At.
 	Passes
 	// Carries has the value, and is where the trail crossed a request, a thread, an object's state or a gap in what was recorded.
 	Carries
@@ -57,23 +58,24 @@ const (
 	Informs
 	// Duplicates is an effect with the same name and the same values as Other.
 	Duplicates
-	// HasLast is the last to have the value that the test expected.
+	// HasLast is the last span to have the value that the test expected.
 	HasLast
 )
 
-// Step is one link of a chain.
+// Step is one link of the cause chain: a span, and the part that the span played in the failure.
 type Step struct {
 	Span     trace.Node
 	Relation Relation
 	// Basis says why the link from this step to the next on its trail holds.
 	Basis Basis
-	// At and From are in Span itself, or in a span beneath it that it passed the value to or got it from.
+	// At is where the step's value was seen, and From has the inputs that led to it. Each is in Span itself, or in a span beneath Span.
 	At   Occurrence
 	From []Occurrence
 	// Equation is set if two numbers in From give At, as in "899 × 2".
 	Equation string
-	Other    trace.Node
-	Passing  *Counterpart
+	// Other is the second span that some relations refer to. Passing is the call that a [Decides] step is compared with.
+	Other   trace.Node
+	Passing *Counterpart
 	// Expected says that the step is on the trail of the value that the test expected.
 	Expected bool
 	// Unnamed says that the failure does not name the rejected status At, and only quotes the error that the test's client made of it.
@@ -83,7 +85,8 @@ type Step struct {
 	priority, trail int
 }
 
-// The priorities of steps. Each fork from the trail of the rejected value adds forkPenalty.
+// The priorities of steps, from those that a chain always keeps to those that it drops first.
+// Each fork from the trail of the rejected value adds forkPenalty.
 const (
 	essential = iota
 	decisive
@@ -94,7 +97,7 @@ const (
 	forkPenalty = 1
 )
 
-// moment returns when the step had its effect.
+// moment returns the time by which the step is ordered in the chain: when its value was seen, or else when its span began or ended.
 func (s Step) moment() time.Duration {
 	switch {
 	case s.At.Span.Valid() && s.Span.Kind() == trace.Call:
@@ -162,15 +165,17 @@ type chainBuilder struct {
 	followed map[occurrenceKey]bool
 }
 
+// occurrenceKey identifies the start of a trail by its span and its value's canonical text, so that no trail is followed twice.
 type occurrenceKey struct {
 	span trace.Node
 	text string
 }
 
-// buildChain works backwards from the symptom, and forwards from the expected value. It does not depend on the ranking.
+// buildChain sets the diagnosis's Chain and TrailEnd. It follows the error or the rejected value back from the symptom, and looks for where
+// the expected value was lost. It does not depend on the ranking.
 func (c *analysis) buildChain() error {
 	b := &chainBuilder{analysis: c, tracer: c.tracer, followed: map[occurrenceKey]bool{}}
-	c.trailHolders = map[trace.Node]*holding{}
+	c.trailHolders = map[trace.Node]*trailHolder{}
 	s := c.symptom
 	switch {
 	case s.origin.Valid():
@@ -181,7 +186,7 @@ func (c *analysis) buildChain() error {
 			basis = BasisText
 		}
 		b.add(Step{Span: s.rejected.Span, Relation: Rejected, Basis: basis, At: s.rejected})
-		b.addRepeat()
+		b.addDuplicateEffect()
 		c.TrailEnd = b.addTrail(s.rejected, s.value, fork{})
 	case s.last.Valid():
 		step := Step{Span: s.last, Relation: Precedes, Basis: BasisText}
@@ -219,8 +224,9 @@ func (c *analysis) buildChain() error {
 	return nil
 }
 
-// A holding says that a call held a value on some trail, how many forks from the rejected value's trail, and at which lines.
-type holding struct {
+// A trailHolder describes a call through which a traced value passed. forks is the trail's distance from that of the rejected value, as in
+// [fork], and lines has the lines at which the call passed or got the value.
+type trailHolder struct {
 	forks int
 	lines []int
 }
@@ -228,11 +234,11 @@ type holding struct {
 // inputForks is how far the trail of a test's input is taken to be from that of the rejected value.
 const inputForks = 2
 
-// hold notes that a call held a value at some occurrence.
-func (b *chainBuilder) hold(call trace.Node, at Occurrence, forks int) {
+// noteHolder records in trailHolders that a traced value passed through a call. The ranking uses that to pick calls and lines to show.
+func (b *chainBuilder) noteHolder(call trace.Node, at Occurrence, forks int) {
 	h := b.trailHolders[call]
 	if h == nil {
-		h = &holding{forks: forks}
+		h = &trailHolder{forks: forks}
 		b.trailHolders[call] = h
 	}
 	h.forks = min(h.forks, forks)
@@ -255,8 +261,8 @@ func (b *chainBuilder) find(relation Relation) *Step {
 	return nil
 }
 
-// trim keeps one step for each span and at most maxSteps in all, in the order of time. A step that follows a dropped step on its trail
-// takes on that step's basis, if that is weaker.
+// trim returns the finished chain: the most important steps, one for each span and about maxSteps at most, in the order of time. A step
+// that follows a dropped step on its trail takes on that step's basis, if that is weaker.
 func (b *chainBuilder) trim() (chain []Step) {
 	places := make([]int, len(b.steps))
 	for i := range places {

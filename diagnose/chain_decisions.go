@@ -10,8 +10,8 @@ import (
 
 // This file has the steps for a value that is right in itself, and is wrong only in being there: the decisions that let it through.
 
-// addSelection explains a rejected value that the test itself gave and nothing altered. It follows the keys of the read that returned the
-// value, and adds the last predicate that was asked about it.
+// addSelection adds the steps that show why a value which the test supplied, and nothing altered, was wrongly included in a result. It
+// follows the conditions of the read that returned the value, and adds the last predicate that was given the value.
 func (b *chainBuilder) addSelection() {
 	if b.TrailEnd.Reason != GivenByTest || b.symptom.isStatus || !b.symptom.value.isDistinctive() {
 		return
@@ -26,7 +26,8 @@ func (b *chainBuilder) addSelection() {
 	var last Step
 	looked := 0
 	for n := range b.Tree.WithValue(b.symptom.value.hint(), nil) {
-		if n.ResultKind() != trace.Bool || n.Kind() != trace.Call || !b.before(n) || b.isDriver(n) || b.isPlumbing(n) || isAccessor(n) {
+		if n.ResultKind() != trace.Bool || n.Kind() != trace.Call || !b.beganBeforeFailure(n) ||
+			b.isDriver(n) || b.isPlumbing(n) || isAccessor(n) {
 			continue
 		}
 		if looked++; looked > mostLooked {
@@ -36,7 +37,7 @@ func (b *chainBuilder) addSelection() {
 		if how < likeWhole {
 			continue
 		}
-		b.hold(n, Occurrence{}, 1)
+		b.noteHolder(n, Occurrence{}, 1)
 		if !last.Span.Valid() || !last.Span.Contains(n) {
 			answer, _ := b.answerOf(n)
 			last = Step{Span: n, Relation: Judges, Basis: BasisText, At: answer, From: []Occurrence{given}, priority: telling}

@@ -10,12 +10,12 @@ import (
 // maxInputsFollowed bounds the inputs of one call that a chain goes on to.
 const maxInputsFollowed = 3
 
-// isComputed reports whether a holder had values from which it could have computed the value at an occurrence.
+// isComputed reports whether a call could have computed the value at an occurrence from other values that it had.
 func (t *valueTracer) isComputed(at Occurrence, holder trace.Node) bool {
 	if holder.Kind() != trace.Call {
 		return false
 	}
-	available := t.available(t.origin(at))
+	available := t.availableValues(t.origin(at))
 	return relatedByArithmetic(available, at.Value.Text) != nil ||
 		slices.ContainsFunc(relatedByText(available, at.Value.Text), func(input CandidateInput) bool {
 			return input.Tie == TieAlike || input.Tie == TiePart && 2*len(input.Value.Text) >= len(at.Value.Text)
@@ -26,7 +26,7 @@ func (t *valueTracer) isComputed(at Occurrence, holder trace.Node) bool {
 func (b *chainBuilder) makerStep(end TrailEnd) (step Step, inputs []Occurrence) {
 	at, origin := end.At, b.tracer.origin(end.At)
 	step = Step{Span: end.Holder, Relation: Makes, At: at, priority: decisive}
-	available, value := b.tracer.available(origin), soughtAt(at)
+	available, value := b.tracer.availableValues(origin), soughtAt(at)
 	if value.text == "" && value.length == 0 {
 		if emptied, found := b.emptiedInput(end); found {
 			step.Relation, step.From = Alters, []Occurrence{emptied}
@@ -60,13 +60,14 @@ func (b *chainBuilder) makerStep(end TrailEnd) (step Step, inputs []Occurrence) 
 	return step, inputs
 }
 
-// quantitiesOf returns a few of the numbers, times or durations that a call had in hand when it gave another such value.
+// quantitiesOf returns a few of the numbers, times or durations from which a call may have computed another such value, for a chain to
+// follow.
 func (b *chainBuilder) quantitiesOf(call trace.Node, gave Occurrence) []Occurrence {
 	if gave.Value.Kind != trace.Number && gave.Value.Kind != trace.Time && gave.Value.Kind != trace.Symbol {
 		return nil
 	}
 	origin := b.tracer.origin(gave)
-	inputs := slices.DeleteFunc(b.tracer.onTheLineFirst(b.tracer.available(origin), origin), func(input Occurrence) bool {
+	inputs := slices.DeleteFunc(b.tracer.onTheLineFirst(b.tracer.availableValues(origin), origin), func(input Occurrence) bool {
 		isUsed := input.Direction != WentIn && input.IsBare && !b.isPlumbing(input.Span) ||
 			input.Direction == WentIn && b.isNamedOnPath(call, input.Name)
 		isOnlyArgument := input.Direction == WentIn && input.IsBare && len(call.Args()) == 1
@@ -79,8 +80,8 @@ func (b *chainBuilder) quantitiesOf(call trace.Node, gave Occurrence) []Occurren
 	return inputs[:min(len(inputs), maxInputsFollowed)]
 }
 
-// inputsOfChooser is for a trail that ends in a setting or a constant. It returns the other quantities of the call that picked that value
-// as its result, as one that applies a limit does.
+// inputsOfChooser returns the values to follow next when a trail ends in a setting or a constant: the other numbers that were available to
+// the call which picked that value as its result, as a call that applies a limit does.
 func (b *chainBuilder) inputsOfChooser(hops []hop) []Occurrence {
 	for _, h := range slices.Backward(hops[:len(hops)-1]) {
 		if h.Direction != WentIn && h.Span.Kind() == trace.Call && !isAccessor(h.Span) && !b.isDriver(h.Span) {
@@ -90,7 +91,8 @@ func (b *chainBuilder) inputsOfChooser(hops []hop) []Occurrence {
 	return nil
 }
 
-// emptiedInput returns the input of a call that has the name of the empty value which the call gave, or else its only list or text.
+// emptiedInput returns the non-empty input that a call seems to have turned into the empty value at a trail's end. That is an input of the
+// same kind and name or, for a bare result, any whole input of that kind.
 func (b *chainBuilder) emptiedInput(end TrailEnd) (emptied Occurrence, found bool) {
 	key := keyOf(end.At)
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
@@ -121,8 +123,8 @@ func (c *analysis) isNamedOnLine(call trace.Node, line int, name string) bool {
 	return key != "" && slices.ContainsFunc(words, func(word string) bool { return NameKey(word) == key })
 }
 
-// decidingAnswers returns the last yes, no or nothing that a call got from a callee before it gave some value. Where a call got none, as a
-// helper that writes a status does not, the search goes on in its callers.
+// decidingAnswers returns the callee's result on which a call probably branched before it produced a value: the last boolean, null or empty
+// list. If the call is a thin wrapper that got none, the search goes on in its callers.
 func (b *chainBuilder) decidingAnswers(call trace.Node, gave Occurrence) []Occurrence {
 	const mostCallers, mostChildren = 3, 4
 	for level := 0; level <= mostCallers && call.Valid() && call.Kind() == trace.Call && !b.isDriver(call); level++ {

@@ -62,7 +62,7 @@ func (b *chainBuilder) addTestInputs() {
 	for _, value := range b.ownLiterals() {
 		looked := 0
 		for n := range b.Tree.WithValue(value.hint(), value.equals) {
-			if n.Kind() != trace.Call || !b.before(n) || b.isDriver(n) || n.Start() > b.symptom.last.End() && b.symptom.last.End() > 0 {
+			if n.Kind() != trace.Call || !b.beganBeforeFailure(n) || b.isDriver(n) || n.Start() > b.symptom.last.End() && b.symptom.last.End() > 0 {
 				continue
 			}
 			if looked++; looked > mostCalls {
@@ -72,9 +72,9 @@ func (b *chainBuilder) addTestInputs() {
 			if how < likeWhole || !given.IsBare || isAccessor(n) {
 				continue
 			}
-			b.hold(n, Occurrence{}, inputForks)
+			b.noteHolder(n, Occurrence{}, inputForks)
 			if up := n.Parent(); up.Valid() && up.Kind() == trace.Call && !b.isDriver(up) {
-				b.hold(up, given, inputForks)
+				b.noteHolder(up, given, inputForks)
 			}
 			answer, isEmpty := b.answerOf(n)
 			if !hasStep && isEmpty && canonical(answer.Value) != "true" && (b.tookUnusualEdge(n) || n.Size() == 1 && n.ResultKind() == trace.Tuple) {

@@ -36,13 +36,13 @@ func (b *chainBuilder) addExpectedTrails() {
 		// If an earlier response had the value, the test has seen it already.
 		if holder := b.lastHolder(last); holder.Start() >= b.symptom.last.Start() || !slices.Contains(b.symptom.seen, holder) {
 			b.add(Step{Span: holder, Relation: HasLast, Basis: BasisText, At: last, Expected: true, priority: decisive})
-			b.hold(holder, last, 0)
+			b.noteHolder(holder, last, 0)
 		}
 		b.addTrail(last, value, fork{expected: true})
 	}
 }
 
-// lastHolder returns the span that had the chance to pass a value on from its last occurrence, and did not.
+// lastHolder returns the span that dropped an expected value: the one that could have passed it on from its last occurrence, and did not.
 func (b *chainBuilder) lastHolder(last Occurrence) trace.Node {
 	n := last.Span
 	if n.Kind() != trace.Call {
@@ -157,8 +157,9 @@ func (b *chainBuilder) isOneTooMany() bool {
 	})
 }
 
-// addKeyOfExtraRow follows the first value of a new row that the program made and then looked for in vain. A row is often written twice
-// because the check for it was made under another key. It adds the effects that were given that key.
+// addKeyOfExtraRow explains a duplicate row. It looks for a value of the row that the program computed and then looked up without a result,
+// and adds that value's trail and the effects that were given it. A row is often written twice because the check for it was made under
+// another key.
 func (b *chainBuilder) addKeyOfExtraRow(write trace.Node, values []trace.Field) {
 	const mostUses = 2
 	for _, operand := range values[:min(len(values), maxInputsFollowed)] {
@@ -205,7 +206,8 @@ func (b *chainBuilder) followOperands(command trace.Node, operands []trace.Field
 	}
 }
 
-// addSender adds the call that asked for a write, where it did so through thin functions or plumbing.
+// addSender adds a [Leads] step for the nearest caller of an effect that is more than a thin wrapper or plumbing. It adds no step if that
+// is the effect's direct parent.
 func (b *chainBuilder) addSender(write trace.Node, priority int) {
 	const mostCallers = 8
 	below := write
@@ -213,7 +215,7 @@ func (b *chainBuilder) addSender(write trace.Node, priority int) {
 		if up.Kind() != trace.Call || b.isDriver(up) || write.Depth()-up.Depth() > mostCallers {
 			return
 		}
-		b.hold(up, Occurrence{Span: below}, 1)
+		b.noteHolder(up, Occurrence{Span: below}, 1)
 		if !b.isPlumbing(up) && (!isThin(up) || below != write && b.isPlumbing(below)) {
 			if below != write {
 				b.addLeader(up, write, priority)
@@ -224,7 +226,7 @@ func (b *chainBuilder) addSender(write trace.Node, priority int) {
 	}
 }
 
-// addLeader adds a call that led to an effect, unless it is plumbing or the test's own.
+// addLeader adds a [Leads] step for a call beneath which an effect was made, unless the call is plumbing or the driver's.
 func (b *chainBuilder) addLeader(call, effect trace.Node, priority int) {
 	if call.Kind() == trace.Call && !b.isDriver(call) && !b.isPlumbing(call) {
 		b.add(Step{Span: call, Relation: Leads, Basis: BasisValue, Other: effect, priority: priority})
@@ -248,15 +250,15 @@ func (b *chainBuilder) addLaterWrite() {
 	}
 }
 
-// addRepeat adds an effect that was made twice with the same values, if the test found the rejected value once too often.
-func (b *chainBuilder) addRepeat() {
+// addDuplicateEffect adds an effect that was made twice with the same values, if the test found the rejected value once too often.
+func (b *chainBuilder) addDuplicateEffect() {
 	value := b.symptom.value
 	if !slices.ContainsFunc(b.check.accepted, func(s sought) bool { return s.text == value.text }) || !value.isDistinctive() {
 		return
 	}
 	first := map[string]trace.Node{}
 	for n := range b.Tree.All() {
-		if n.Kind() == trace.Call || kinds.IsIncoming(n) || !b.before(n) || !isWrite(n) {
+		if n.Kind() == trace.Call || kinds.IsIncoming(n) || !b.beganBeforeFailure(n) || !isWrite(n) {
 			continue
 		}
 		if _, how := value.bestIn(n, true); how == unlike {

@@ -24,7 +24,7 @@ func (b *chainBuilder) addStatusSteps() error {
 		failed.Valid() && failed.Parent().Kind() == trace.Call && expected >= http.StatusInternalServerError {
 		b.add(Step{Span: b.originOf(failed.Error(), failed), Relation: Raises, Basis: BasisError, priority: telling})
 		b.add(Step{Span: failed.Parent(), Relation: Absorbs, Basis: BasisError, Other: failed, priority: decisive})
-		b.hold(failed.Parent(), Occurrence{Span: failed}, 0)
+		b.noteHolder(failed.Parent(), Occurrence{Span: failed}, 0)
 	}
 	for _, m := range b.similar[:min(len(b.similar), maxComparedScenarios*3)] {
 		if m.scenario == nil || m.kept > maxComparedSpans {
@@ -62,7 +62,8 @@ func (c *analysis) lastErrorBeneath(root trace.Node) (last trace.Node) {
 	return last
 }
 
-// addDifferingAnswer adds the first call within a request that answered otherwise than its function did within a refused request.
+// addDifferingAnswer compares a request with one that a passing scenario saw refused, and adds a [Decides] step for the first call whose
+// outcome differs between them. It reports whether it found such a call.
 func (b *chainBuilder) addDifferingAnswer(request, refused trace.Node, scenario *trace.Scenario) bool {
 	calls := map[trace.FunctionID][]trace.Node{}
 	for n := range refused.Subtree() {
@@ -84,7 +85,7 @@ func (b *chainBuilder) addDifferingAnswer(request, refused trace.Node, scenario 
 	}
 	if first != nil {
 		b.add(*first)
-		b.hold(first.Span, Occurrence{}, 0)
+		b.noteHolder(first.Span, Occurrence{}, 0)
 	}
 	return first != nil
 }

@@ -11,13 +11,15 @@ import (
 // maxForks is how many times a chain goes on from a value to what it was made from.
 const maxForks = 4
 
-// A fork says how far a trail is from that of the rejected value.
+// A fork places a trail within the chain. depth is zero for the trail of the rejected or the expected value, and one more for the trail of
+// each input that a value was made from.
 type fork struct {
 	depth int
 	// expected marks the trail of the value that the test expected.
 	expected bool
 }
 
+// next returns the fork for the trail of an input of this trail's value.
 func (f fork) next() fork { return fork{f.depth + 1, f.expected} }
 
 // keeps reports whether a step of a trail is worth a place in the chain, given where the trail ends.
@@ -39,7 +41,8 @@ func (f fork) keeps(s Step, end TrailEnd) bool {
 	return s.priority <= decisive
 }
 
-// addTrail follows a value backwards from an occurrence, adds the steps that did something with it, and goes on from where it began.
+// addTrail follows a value backwards from an occurrence, and adds the steps that did something with the value. It then does the same for
+// the inputs that the value was made from. It returns where and why the value's own trail ended.
 func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd {
 	key := occurrenceKey{from.Span, value.text}
 	if f.depth > maxForks || b.followed[key] {
@@ -102,7 +105,8 @@ func settledAt(steps []Step) time.Duration {
 	return 0
 }
 
-// addCause adds the call that led to the first of some steps, if they are all plumbing.
+// addCause adds the caller that led to a write, which is the first of some steps, unless another step already shows the program's own code
+// handing the value on.
 func (b *chainBuilder) addCause(steps []Step, priority int) {
 	for _, s := range steps {
 		if s.Span.Kind() == trace.Call && !b.isPlumbing(s.Span) && s.Relation != Makes {
@@ -148,11 +152,11 @@ func (b *chainBuilder) stepsOf(hops []hop, f fork) (steps []Step) {
 		if !holder.Valid() || holder.Kind() != trace.Call || b.isDriver(holder) {
 			continue
 		}
-		b.hold(holder, h.Occurrence, f.depth)
+		b.noteHolder(holder, h.Occurrence, f.depth)
 		if i+1 == len(hops) {
 			break
 		}
-		b.hold(holder, hops[i+1].Occurrence, f.depth)
+		b.noteHolder(holder, hops[i+1].Occurrence, f.depth)
 		step, found := b.holderStep(holder, h.Occurrence, hops[i+1])
 		// The call that asked for a write says more than the plumbing through which it did.
 		if followsWrite && !isThin(holder) && !b.isPlumbing(holder) {
@@ -203,7 +207,8 @@ func (b *chainBuilder) stepAt(hops []hop, i int) (Step, bool) {
 	return step, true
 }
 
-// isBeneathRequest reports whether the program sent a request while it served another, or outside any test's own client.
+// isBeneathRequest reports whether an outgoing request is the program's own, and not a test driving a recorded server: it was sent while
+// another request was served, or its server was not recorded.
 func (b *chainBuilder) isBeneathRequest(sent trace.Node) bool {
 	isServedHere := sent.FirstChild().Valid() && kinds.IsIncoming(sent.FirstChild())
 	return !isServedHere || trace.Find(sent.Ancestors(), kinds.IsIncoming).Valid()

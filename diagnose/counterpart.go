@@ -95,7 +95,7 @@ type similarScenarios struct {
 // maxPassingSpans bounds the spans of passing scenarios that an engine holds at once. A larger scenario is not read for a comparison.
 const maxPassingSpans = 300_000
 
-// passingTree returns the tree of a passing scenario, and keeps it for the next comparison.
+// passingTree returns the tree of a passing scenario, and caches it for the next comparison.
 func (e *Engine) passingTree(s *trace.Scenario) (*trace.Tree, error) {
 	if tree := e.passingTrees[s]; tree != nil {
 		return tree, nil

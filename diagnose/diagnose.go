@@ -16,7 +16,7 @@ import (
 // MaxSuspects is the most that a diagnosis lists.
 const MaxSuspects = 20
 
-// Diagnosis is what can be said of one scenario.
+// Diagnosis is the engine's explanation of one scenario: its failure, the suspect functions, the cause chain and the findings.
 type Diagnosis struct {
 	Scenario *trace.Scenario
 	// Subject is the scenario that the rest is about. It differs for a test that failed only
@@ -56,7 +56,8 @@ type Diagnosis struct {
 	ExperimentResult *trace.ExperimentResult
 }
 
-// Question is what an engine is told beyond the recording. It must be set before the engine is used.
+// Question holds the options of a diagnosis: what the user says is wrong, and what to leave out or compare with. It must be set before the
+// engine is used.
 type Question struct {
 	// Bad are diagnosed as failures whatever their outcomes. Symptom is what is wrong with them, in a user's words.
 	Bad     []*trace.Scenario
@@ -131,7 +132,7 @@ func (e *Engine) Failed() []*trace.Scenario {
 	var tests, others, leftOut []*trace.Scenario
 	for _, s := range e.recording.Scenarios {
 		switch {
-		case s.Outcome != trace.Failed || e.expected(s):
+		case s.Outcome != trace.Failed || e.isExpectedFailure(s):
 		case s.Kind == trace.Test:
 			tests = append(tests, s)
 		case s.LeftOut:
@@ -146,16 +147,16 @@ func (e *Engine) Failed() []*trace.Scenario {
 // Flaky returns the failed attempts at tests that passed on a retry.
 func (e *Engine) Flaky() []*trace.Scenario {
 	return slices.DeleteFunc(slices.Clone(e.recording.Scenarios), func(s *trace.Scenario) bool {
-		return s.Outcome != trace.Flaky || e.expected(s)
+		return s.Outcome != trace.Flaky || e.isExpectedFailure(s)
 	})
 }
 
 // Failures returns the scenarios that failed, and after them the flaky ones.
 func (e *Engine) Failures() []*trace.Scenario { return slices.Concat(e.Failed(), e.Flaky()) }
 
-// expected reports whether a scenario's failure was accepted by whatever ran it: by the tests that were running in its parent process or,
-// for a mere exit status, by the command as a whole.
-func (e *Engine) expected(s *trace.Scenario) bool {
+// isExpectedFailure reports whether a scenario's failure was accepted by whatever ran it: by the tests that were running in its parent
+// process or, for a mere exit status, by the command as a whole.
+func (e *Engine) isExpectedFailure(s *trace.Scenario) bool {
 	crashed := slices.ContainsFunc(s.Failures, func(f trace.Failure) bool { return f.Error != nil })
 	if exit := e.recording.Exit; s.Kind == trace.Program && !crashed && exit != nil && exit.Code == 0 {
 		return true
@@ -176,7 +177,7 @@ func (e *Engine) expected(s *trace.Scenario) bool {
 	return accepted
 }
 
-// Subject returns the scenario whose failure accounts for that of s.
+// Subject returns the scenario to diagnose for s: s itself or, if s failed only because a subtest did, that subtest.
 func (e *Engine) Subject(s *trace.Scenario) *trace.Scenario {
 	for len(s.Failures) == 0 && e.failedWithin[s.ID] != nil {
 		s = e.failedWithin[s.ID]
@@ -216,7 +217,7 @@ func (e *Engine) Examine(script *trace.Scenario) (*Diagnosis, error) {
 	}
 	if driverCalls := c.driverCalls(); driverCalls != nil {
 		c.RejectedCall = driverCalls[len(driverCalls)-1]
-		c.repeats()
+		c.spectrumOfRepeats()
 	}
 	return c.Diagnosis, nil
 }
@@ -244,7 +245,7 @@ type analysis struct {
 	symptom symptom
 	tracer  *valueTracer
 	// trailHolders has the calls that held a value on a trail of the chain.
-	trailHolders map[trace.Node]*holding
+	trailHolders map[trace.Node]*trailHolder
 	// settled, unless it is zero, is the time from which the rejected value was only handed on.
 	settled time.Duration
 	// If the subject is a script, scriptFile is the script's own file, and scriptMain is its outermost function.
@@ -262,7 +263,7 @@ func (c *analysis) explain() (err error) {
 	if c.findLoadError() {
 		return nil
 	}
-	slow, err := c.extraTime(peers)
+	slow, err := c.extraTimeFindings(peers)
 	if err != nil {
 		return err
 	}
@@ -271,7 +272,7 @@ func (c *analysis) explain() (err error) {
 	c.findSymptom()
 	c.findRejectedCall()
 	if c.passing.members == nil && e.Without != Repeats {
-		c.passing = c.repeats()
+		c.passing = c.spectrumOfRepeats()
 	}
 	c.Passing, c.Borrowed, c.Route = len(c.passing.members), c.passing.borrowed, group.route
 	records, err := c.recording.Coverage(c.Subject.ID)
@@ -288,8 +289,8 @@ func (c *analysis) explain() (err error) {
 	return c.rank()
 }
 
-// before reports whether a span began in time to cause the failure.
-func (c *analysis) before(n trace.Node) bool {
+// beganBeforeFailure reports whether a span began in time to cause the failure.
+func (c *analysis) beganBeforeFailure(n trace.Node) bool {
 	return c.Failure.Time == 0 || n.Start() <= c.Failure.Time
 }
 

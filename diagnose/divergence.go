@@ -58,7 +58,7 @@ func firstPair(this, that trace.Node, differs func(a, b trace.Node) bool) (a, b 
 	return trace.Node{}, trace.Node{}
 }
 
-// linesOnly returns the lines that n ran and other did not.
+// linesOnly returns the source lines that the call n ran and the call other did not.
 func linesOnly(n, other trace.Node) (lines []int) {
 	for _, edge := range n.Path() {
 		if edge.To > 0 && !slices.ContainsFunc(other.Path(), func(e trace.Edge) bool { return e.To == edge.To }) {

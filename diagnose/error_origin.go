@@ -82,7 +82,7 @@ func (c *analysis) throwerOf(err *trace.Error, within trace.Node) (thrower trace
 		return thrower
 	}
 	for n := range spans {
-		if n.Kind() != trace.Call || !n.HasError() && !n.HasCaught() || !c.before(n) && !within.Valid() {
+		if n.Kind() != trace.Call || !n.HasError() && !n.HasCaught() || !c.beganBeforeFailure(n) && !within.Valid() {
 			continue
 		}
 		at := slices.IndexFunc(err.Stack, func(f trace.Frame) bool { return f.Function == n.Name() })
@@ -104,8 +104,8 @@ func (c *analysis) recordedCause(err *trace.Error) (*trace.Error, trace.Node) {
 	return nil, trace.Node{}
 }
 
-// isRoutine reports whether a call threw an error of its own beneath the handler of an ordinary one, as after a miss in a cache. The
-// handled error is ordinary if a passing scenario's call of the same function caught its type too, and returned.
+// isRoutine reports whether an error's cause is routine and can be left aside, as a miss in a cache is. That is so if the new error was
+// thrown beneath the call that caught the cause, and a passing scenario's call of that function caught the same type and returned.
 func (c *analysis) isRoutine(handled *trace.Error, thrower trace.Node) bool {
 	if !thrower.Valid() || hasCaught(thrower, handled) || wasGiven(thrower, handled) {
 		return false
@@ -191,13 +191,13 @@ func holdsError(outer, inner *trace.Error) bool {
 func (c *analysis) followError(err *trace.Error, from trace.Node) errorOrigin {
 	o := c.traceError(err, from)
 	c.symptom.origin, c.symptom.last, c.symptom.relation = o.span, o.span, Raises
-	c.followStack(o.root)
+	c.markStack(o.root)
 	// A cause that no span has was thrown by a call that was not kept.
 	for cause := o.root.Cause; cause != nil && !o.routine; cause = cause.Cause {
-		c.followStack(cause)
+		c.markStack(cause)
 	}
 	if !o.span.Valid() || len(c.symptom.raised) == 0 {
-		c.followStack(err)
+		c.markStack(err)
 		return o
 	}
 	// The stack of a cause ends where the cause was caught, and that of a task ends with the task.
@@ -241,8 +241,8 @@ func (c *analysis) followFailure(at trace.Node) {
 // errorText returns an error's type, and its message if it has one.
 func errorText(err *trace.Error) string { return strings.TrimSuffix(err.String(), ": ") }
 
-// followStack marks the recorded functions on the stack of an error as raised.
-func (c *analysis) followStack(err *trace.Error) {
+// markStack marks the recorded functions on the stack of an error as ones that the error propagated through.
+func (c *analysis) markStack(err *trace.Error) {
 	recorded := map[string]bool{}
 	for _, f := range c.recording.Functions() {
 		recorded[f.Name] = !f.Test
@@ -256,9 +256,9 @@ func (c *analysis) followStack(err *trace.Error) {
 	}
 }
 
-// followCallers marks the origin's callers as raised where there is no stack: for an error that was returned, or a call that never
-// returned.
-func (c *analysis) followCallers(stuck bool) {
+// markOriginCallers marks the symptom's origin and its callers as functions that the error propagated through. It serves where there is no
+// stack: for an error that was returned, or a call that never returned.
+func (c *analysis) markOriginCallers(stuck bool) {
 	at := Raised{Stuck: stuck}
 	for _, edge := range c.symptom.origin.Path() {
 		if edge.To == trace.Boundary {
@@ -270,8 +270,8 @@ func (c *analysis) followCallers(stuck bool) {
 	})
 }
 
-// followWarning marks the calls above a logged warning as raised.
-func (c *analysis) followWarning() {
+// markWarningCallers marks the calls above a logged warning as if an error had propagated through them.
+func (c *analysis) markWarningCallers() {
 	origin := c.symptom.origin
 	c.symptom.markCallers(origin.Parent(), Raised{Line: origin.CallLine(), Warned: true}, func(n trace.Node) bool { return !c.isDriver(n) })
 }
@@ -286,14 +286,15 @@ func (s *symptom) markCallers(from trace.Node, at Raised, counts func(trace.Node
 	}
 }
 
+// markRaised records that the error propagated through a function. Of several positions it keeps the nearest to the origin.
 func (s *symptom) markRaised(function string, at Raised) {
 	if known := s.raised[function]; known == nil || at.Distance < known.Distance {
 		s.raised[function] = &at
 	}
 }
 
-// findStuck looks for the call that a timeout, a deadlock or an exit found running: the failure's own span,
-// or for a crash outside any span, the last to begin.
+// findStuck sets the symptom to the call that a timeout, a deadlock or an exit found running: the failure's own span or, for a crash
+// outside any span, the last to begin. It reports whether the search for a symptom is over, as it also is for any failure with an error.
 func (c *analysis) findStuck(at trace.Node) bool {
 	stuck := at
 	for n := range c.Tree.All() {
@@ -305,6 +306,6 @@ func (c *analysis) findStuck(at trace.Node) bool {
 		return c.Failure.Error != nil
 	}
 	c.symptom.last, c.symptom.origin, c.symptom.relation = stuck, stuck, Stuck
-	c.followCallers(true)
+	c.markOriginCallers(true)
 	return true
 }

@@ -39,7 +39,8 @@ var (
 	isContained  = regexp.MustCompile(`^assert [^=\n]* in `)
 )
 
-// readCheck parses the failure. It prefers the values that the runner, or the test's own helper, was given to those in the message.
+// readCheck parses the failure into the values that the test rejected, missed and accepted. It prefers the values that the runner, or the
+// test's own helper, was given to those in the message.
 func (c *analysis) readCheck() (check failedCheck) {
 	actual, expected := c.comparedValues()
 	check.words = c.wordsAtFailure()

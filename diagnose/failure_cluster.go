@@ -16,6 +16,7 @@ type failures struct {
 	took      map[functionEdge][]*trace.Scenario
 }
 
+// failuresOf returns the failed scenarios of a kind, indexed by the edges that they took. It builds the index on first use.
 func (e *Engine) failuresOf(kind trace.ScenarioKind) (*failures, error) {
 	if known := e.failures[kind]; known != nil {
 		return known, nil
@@ -93,7 +94,8 @@ func (c *analysis) findFailureCluster(records []trace.Coverage) error {
 	return nil
 }
 
-// weightOf is the fourth power of Ochiai's coefficient, for an edge that the subject and some passing scenarios took.
+// weightOf returns how suspicious an edge is, given how many passing scenarios took it. That is the fourth power of Ochiai's coefficient
+// over the subject's failure cluster.
 func (c *analysis) weightOf(key functionEdge, passing float64) float64 {
 	failed, took := float64(max(c.cluster.size, 1)), float64(max(c.cluster.took[key], 1))
 	if c.engine.Without == Rarity {

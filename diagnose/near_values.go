@@ -49,6 +49,7 @@ func (e *Engine) nearValues(scenarios []*trace.Scenario, value typedValue) ([]Oc
 	return near, nil
 }
 
+// lettersAndDigits returns a text in lower case with only its letters and digits, for a loose comparison.
 func lettersAndDigits(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -58,7 +59,8 @@ func lettersAndDigits(text string) string {
 	}, text)
 }
 
-// valueDistance is 0 for a value that differs from a text only in its form, and above 1 for one that is not worth offering.
+// valueDistance measures how unlike a value is to a text, whose [lettersAndDigits] are given too. It is 0 if they differ only in form, and
+// above 1 if the value is not worth offering as a near match.
 func valueDistance(text, letters string, v trace.Value) float64 {
 	const shortestPart, longestEdited = 3, 100
 	other := lettersAndDigits(v.Text)

@@ -12,7 +12,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Direction says how a value passed a span.
+// Direction says which way a value went through a span: in, out, into an argument's state, or into a local.
 type Direction string
 
 // The directions.
@@ -76,8 +76,8 @@ var (
 	shapeOnly   = strings.NewReplacer(" ", "", `"`, "", "'", "")
 )
 
-// readTyped parses a value that a user typed.
-func readTyped(typed string) typedValue {
+// parseTypedValue parses a value that a user typed.
+func parseTypedValue(typed string) typedValue {
 	t := typedValue{text: typed, raw: typed}
 	if start := cutMark.ReplaceAllString(typed, ""); start != typed && strings.Trim(start, `"`) != "" {
 		if t.text, t.cut = start, true; start[0] == '"' {
@@ -127,7 +127,8 @@ func (t typedValue) is(v trace.Value) bool {
 	return (v.Kind == trace.ErrorValue || v.Kind == trace.Bytes) && v.String() == t.raw
 }
 
-// inside reports whether a text has the typed value as a word of its own. One character would be found anywhere.
+// inside reports whether a value is a text that contains the typed value as a word of its own. A single character never counts, since it
+// would be found anywhere.
 func (t typedValue) inside(v trace.Value) bool {
 	return isTextual(v) && len(t.text) > 1 && hasToken(v.Text, t.text)
 }
@@ -191,7 +192,7 @@ func (e *Engine) failedFirst(scenarios []*trace.Scenario) []*trace.Scenario {
 		switch {
 		case !s.Outcome.HasFailure():
 			rest = append(rest, s)
-		case e.expected(s):
+		case e.isExpectedFailure(s):
 			expected = append(expected, s)
 		default:
 			failed = append(failed, s)

@@ -57,9 +57,9 @@ type Provenance struct {
 	Again []Origin
 	// Earlier is an occurrence in another scenario that may account for the origin, such as the write of a row.
 	Earlier *Occurrence
-	// Failure is the scenario's, if its message has the value.
+	// Failure is the scenario's failure whose message has the value, or nil.
 	Failure *trace.Failure
-	// Elsewhere holds the other scenarios that have it.
+	// Elsewhere holds the other scenarios that have the value.
 	Elsewhere []*trace.Scenario
 	// Near holds similar values, if the value itself was not found.
 	Near []Occurrence
@@ -70,7 +70,7 @@ type Provenance struct {
 // Why traces a value in one of the given scenarios, or of all scenarios if none is given. It picks the first failed scenario that has the
 // value, or else the scenario that had it first.
 func (e *Engine) Why(scenarios []*trace.Scenario, typed string) (*Provenance, error) {
-	value := readTyped(typed)
+	value := parseTypedValue(typed)
 	scan, err := e.scanForValue(value)
 	if err != nil {
 		return nil, err
@@ -118,6 +118,7 @@ type valueTracer struct {
 	work int
 }
 
+// read loads the trees of some scenarios, and links each served request to the span that sent it.
 func (s *valueTracer) read(scenarios []trace.ScenarioID) error {
 	s.trees, s.senders, s.served = map[trace.ScenarioID]*trace.Tree{}, map[trace.Node]trace.Node{}, map[trace.Node][]trace.Node{}
 	for _, id := range scenarios {
@@ -140,8 +141,8 @@ func (s *valueTracer) read(scenarios []trace.ScenarioID) error {
 	return nil
 }
 
-// up returns a span's parent, in whichever of the trees that is.
-func (s *valueTracer) up(n trace.Node) trace.Node { return cmp.Or(n.Parent(), s.senders[n]) }
+// parentOf returns a span's parent or, for the root of a request's scenario, the span that sent the request.
+func (s *valueTracer) parentOf(n trace.Node) trace.Node { return cmp.Or(n.Parent(), s.senders[n]) }
 
 // descends reports whether a span is another or lies beneath it.
 func (s *valueTracer) descends(n, from trace.Node) bool {
@@ -171,7 +172,7 @@ func (s *valueTracer) fillProvenance(p *Provenance, value typedValue) {
 	above := map[trace.Node]bool{}
 	for _, one := range all {
 		accounted[one.Span] = accounted[one.Span] || one.Direction == WentIn
-		for up := s.up(one.Span); one.Direction != WentIn && up.Valid() && !above[up]; up = s.up(up) {
+		for up := s.parentOf(one.Span); one.Direction != WentIn && up.Valid() && !above[up]; up = s.parentOf(up) {
 			above[up] = true
 		}
 	}
@@ -187,7 +188,7 @@ func (s *valueTracer) fillProvenance(p *Provenance, value typedValue) {
 	}
 }
 
-// first returns the earliest occurrence that counts. A short value inside a text may be there by chance, and counts only if that text was
+// first returns the earliest occurrence of a value that is unlikely to be chance. A short value inside a text counts only if that text was
 // handed down to where the value stands alone.
 func (s *valueTracer) first(all []Occurrence, value typedValue) Occurrence {
 	const shortestAlone = 4
@@ -223,13 +224,13 @@ func (s *valueTracer) innermost(from Occurrence, all []Occurrence) Occurrence {
 func (s *valueTracer) origin(first Occurrence) Origin {
 	n := first.Span
 	o := Origin{Occurrence: first}
-	if up := s.up(n); up.Valid() && up.Kind() == trace.Call {
+	if up := s.parentOf(n); up.Valid() && up.Kind() == trace.Call {
 		o.Maker, o.MakerLine = up, n.CallLine()
 	}
 	switch in := first.Direction == WentIn; {
-	case in && (s.isTest(o.Maker) || !s.up(n).Valid() && s.isTest(n)):
+	case in && (s.isTest(o.Maker) || !s.parentOf(n).Valid() && s.isTest(n)):
 		o.OriginKind = FromTest
-	case in && !o.Maker.Valid() && !s.up(n).Valid() && kinds.IsOutgoing(n) && s.recording.Scenario(n.Scenario()).Kind == trace.Test:
+	case in && !o.Maker.Valid() && !s.parentOf(n).Valid() && kinds.IsOutgoing(n) && s.recording.Scenario(n.Scenario()).Kind == trace.Test:
 		o.OriginKind = FromTest
 	case in && kinds.IsIncoming(n):
 		o.OriginKind, o.Maker, o.MakerLine = FromRequest, trace.Node{}, 0

@@ -11,8 +11,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Origins answers as [Engine.Why] does for one scenario, but for many values and from trees that are read already.
-// It leaves out what only the rest of the recording could tell: Earlier, Elsewhere, Near and Unkept.
+// Origins traces many values to their origins, as [Engine.Why] does for one, using an index over trees that are read already. It leaves out
+// what only the rest of the recording could tell: Earlier, Elsewhere, Near and Unkept.
 type Origins struct {
 	// Work counts the values that have been looked at, beyond one pass over each tree, so that a caller can stop in time.
 	Work int
@@ -25,7 +25,7 @@ type Origins struct {
 	indexes map[trace.ScenarioID]*valueIndex
 }
 
-// NewOrigins takes the whole trees of some scenarios.
+// NewOrigins returns an [Origins] that traces values within the given trees, which must be whole.
 func NewOrigins(recording *trace.Recording, trees map[trace.ScenarioID]*trace.Tree) *Origins {
 	o := &Origins{
 		recording: recording, trees: trees, sentBy: map[trace.SpanID]trace.ScenarioID{},
@@ -40,17 +40,17 @@ func NewOrigins(recording *trace.Recording, trees map[trace.ScenarioID]*trace.Tr
 	}
 	for id := range trees {
 		// A request begins after its sender. That also keeps a damaged recording from leading in a circle.
-		if sender := o.sentBy[o.cause(id)]; sender != 0 && sender < id {
+		if sender := o.sentBy[o.senderSpan(id)]; sender != 0 && sender < id {
 			o.sent[sender] = append(o.sent[sender], id)
 		} else {
-			delete(o.sentBy, o.cause(id))
+			delete(o.sentBy, o.senderSpan(id))
 		}
 	}
 	return o
 }
 
-// cause returns the span of another scenario that sent a scenario's request, or zero.
-func (o *Origins) cause(id trace.ScenarioID) trace.SpanID {
+// senderSpan returns the span of another scenario that sent a scenario's request, or zero.
+func (o *Origins) senderSpan(id trace.ScenarioID) trace.SpanID {
 	if tree := o.trees[id]; tree.Len() > 0 {
 		return tree.At(0).ParentID()
 	}
@@ -63,7 +63,7 @@ func (o *Origins) Cost(s *trace.Scenario, typed string) int {
 		return 0
 	}
 	index, spans := o.index(s.ID), 0
-	for _, one := range index.matches(readTyped(typed), &o.Work) {
+	for _, one := range index.matches(parseTypedValue(typed), &o.Work) {
 		// Candidate inputs are looked for among the children and siblings of the first span.
 		if spans += len(one.spans) + one.spans[0].ChildCount(); one.spans[0].Parent().Valid() {
 			spans += one.spans[0].Parent().ChildCount()
@@ -74,24 +74,24 @@ func (o *Origins) Cost(s *trace.Scenario, typed string) int {
 
 // Why traces a scalar value. It returns nil if the scenario does not have the value.
 func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
-	value := readTyped(typed)
+	value := parseTypedValue(typed)
 	scan := valueScan{having: map[trace.ScenarioID]*valuePresence{}, sentBy: map[trace.SpanID]trace.ScenarioID{}}
 	found := map[trace.ScenarioID][]trace.Node{}
 	has := func(id trace.ScenarioID) bool {
 		if found[id] = o.index(id).spans(value, &o.Work); found[id] != nil {
-			scan.having[id] = &valuePresence{cause: o.cause(id)}
+			scan.having[id] = &valuePresence{cause: o.senderSpan(id)}
 		}
 		return found[id] != nil
 	}
 	if o.trees[s.ID] == nil || !has(s.ID) {
 		return nil
 	}
-	for id := s.ID; o.sentBy[o.cause(id)] != 0 && has(o.sentBy[o.cause(id)]); id = o.sentBy[o.cause(id)] {
-		scan.sentBy[o.cause(id)] = o.sentBy[o.cause(id)]
+	for id := s.ID; o.sentBy[o.senderSpan(id)] != 0 && has(o.sentBy[o.senderSpan(id)]); id = o.sentBy[o.senderSpan(id)] {
+		scan.sentBy[o.senderSpan(id)] = o.sentBy[o.senderSpan(id)]
 	}
 	for waiting := slices.Clone(o.sent[s.ID]); len(waiting) > 0; waiting = waiting[1:] {
 		if id := waiting[0]; has(id) {
-			scan.sentBy[o.cause(id)], waiting = o.sentBy[o.cause(id)], append(waiting, o.sent[id]...)
+			scan.sentBy[o.senderSpan(id)], waiting = o.sentBy[o.senderSpan(id)], append(waiting, o.sent[id]...)
 		}
 	}
 
@@ -99,8 +99,8 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	joined := scan.joined(s, false)
 	for _, id := range joined {
 		tracer.nodes = append(tracer.nodes, found[id]...)
-		if from := scan.sentBy[o.cause(id)]; slices.Contains(joined, from) {
-			root, sender := o.trees[id].At(0), o.trees[from].Node(o.cause(id))
+		if from := scan.sentBy[o.senderSpan(id)]; slices.Contains(joined, from) {
+			root, sender := o.trees[id].At(0), o.trees[from].Node(o.senderSpan(id))
 			tracer.senders[root], tracer.served[sender] = sender, append(tracer.served[sender], root)
 		}
 	}
@@ -109,36 +109,37 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	if i := slices.IndexFunc(s.Failures, func(f trace.Failure) bool { return hasToken(f.Message, value.text) }); i >= 0 {
 		p.Failure = &s.Failures[i]
 	}
-	o.Work += (len(tracer.nodes) + tracer.work + searched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
+	o.Work += (len(tracer.nodes) + tracer.work + spansSearched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
 	return p
 }
 
+// isCommon reports whether the value turns up everywhere by chance: one character, -1, a boolean or a null.
 func (t typedValue) isCommon() bool {
 	return len(t.text) < 2 || t.text == "-1" || bareLiteral.MatchString(t.text) && t.text[0] > '9'
 }
 
-// searched estimates how many spans were searched for a value's candidate inputs.
-func searched(origin Origin, candidateInputs []CandidateInput) (spans int) {
+// spansSearched estimates how many spans were searched for a value's candidate inputs.
+func spansSearched(origin Origin, candidateInputs []CandidateInput) (spans int) {
 	if origin.Maker.Valid() {
 		spans = 1 + origin.Maker.ChildCount()
 	}
 	for _, one := range candidateInputs {
-		spans += one.Span.Depth() + searched(one.Origin, one.CandidateInputs)
+		spans += one.Span.Depth() + spansSearched(one.Origin, one.CandidateInputs)
 	}
 	return spans
 }
 
 // A valueIndex leads from a value to the spans of one scenario that have it.
 type valueIndex struct {
-	all []*indexed
+	all []*indexedValue
 	// byWord has the values with each run of letters or of digits, in lower case.
-	byWord map[string][]*indexed
+	byWord map[string][]*indexedValue
 	// density is the mean number of values in a span.
 	density int
 }
 
-// An indexed is one distinct scalar, with the spans that have it.
-type indexed struct {
+// An indexedValue is one distinct scalar, with the spans that have it.
+type indexedValue struct {
 	value trace.Value
 	spans []trace.Node
 }
@@ -146,6 +147,7 @@ type indexed struct {
 // If a value contains a text as a token, it contains each run of letters or digits of that text whole. So runs can serve as index keys.
 var letterOrDigitRun = regexp.MustCompile(`\pL+|\p{Nd}+`)
 
+// index returns the index of a scenario's values, which it builds on first use.
 func (o *Origins) index(id trace.ScenarioID) *valueIndex {
 	if o.indexes[id] != nil {
 		return o.indexes[id]
@@ -155,7 +157,7 @@ func (o *Origins) index(id trace.ScenarioID) *valueIndex {
 		name, text string
 		more       int
 	}
-	index, known, visits := &valueIndex{byWord: map[string][]*indexed{}}, map[scalar]*indexed{}, 0
+	index, known, visits := &valueIndex{byWord: map[string][]*indexedValue{}}, map[scalar]*indexedValue{}, 0
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		if visits++; isContainer(v) {
 			return
@@ -163,7 +165,7 @@ func (o *Origins) index(id trace.ScenarioID) *valueIndex {
 		key := scalar{v.Kind, v.Type, v.Text, v.More}
 		one := known[key]
 		if one == nil {
-			one = &indexed{value: v}
+			one = &indexedValue{value: v}
 			known[key] = one
 			index.add(one)
 		}
@@ -179,7 +181,8 @@ func (o *Origins) index(id trace.ScenarioID) *valueIndex {
 	return index
 }
 
-func (x *valueIndex) add(one *indexed) {
+// add lists a new scalar under each run of letters or digits in its text.
+func (x *valueIndex) add(one *indexedValue) {
 	x.all = append(x.all, one)
 	text := one.value.Text
 	if kind := one.value.Kind; kind == trace.Secret || kind == trace.ErrorValue || kind == trace.Bytes {
@@ -193,7 +196,7 @@ func (x *valueIndex) add(one *indexed) {
 }
 
 // matches returns the scalars that equal or contain a typed value, and adds the number that it examined to work.
-func (x *valueIndex) matches(value typedValue, work *int) (found []*indexed) {
+func (x *valueIndex) matches(value typedValue, work *int) (found []*indexedValue) {
 	words := letterOrDigitRun.FindAllString(strings.ToLower(value.text), -1)
 	if value.cut && len(words) > 0 {
 		words = words[:len(words)-1]

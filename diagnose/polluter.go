@@ -78,7 +78,7 @@ func FindPolluter(r *trace.Recording, failed *Diagnosis, tests []*trace.Scenario
 			return nil, err
 		}
 		for n := range tree.All() {
-			p := s.judge(n)
+			p := s.asPolluter(n)
 			if p == nil {
 				continue
 			}
@@ -163,8 +163,8 @@ func (s *polluterSearch) writesOf(f *trace.Function) []write {
 	return found
 }
 
-// judge returns a call as a polluter with its score, or nil if it changed nothing that the failed test uses.
-func (s *polluterSearch) judge(n trace.Node) (p *Polluter) {
+// asPolluter returns a call as a polluter with its score, or nil if it changed nothing that the failed test uses.
+func (s *polluterSearch) asPolluter(n trace.Node) (p *Polluter) {
 	if n.Kind() != trace.Call {
 		return nil
 	}

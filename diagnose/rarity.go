@@ -6,8 +6,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Rare is the kind of thing that a suspect's Passing counts. An edge can be rare where both its lines are common, so a report must say
-// which of these it means.
+// Rare says what a suspect did that few passing scenarios do: be called, run a line, or take an exit, a jump or a branch. An edge can be
+// rare where both its lines are common, so a report must say which of these it means.
 type Rare int
 
 // The kinds.
@@ -25,7 +25,7 @@ const (
 	RareBranch
 )
 
-// describeRarity says of each suspect what its rarest edge amounts to, and which lines of it ran.
+// describeRarity fills in each suspect's Rare, Ran and Focus: how to describe its rarest edge, which of its lines ran, and which to show.
 func (c *analysis) describeRarity(records []trace.Coverage) {
 	// A closure's lines are those of the function around it too.
 	byOwner := map[string][]int{}
@@ -78,7 +78,8 @@ func (c *analysis) encloses(outer, inner *trace.Function) bool {
 	return source != nil && outer.Line < inner.Line && inner.Line < source.Line+len(source.Lines)
 }
 
-// setRare picks the plainest description that the suspect's count of passing scenarios is true of.
+// setRare sets Rare to the plainest description of the rarest edge that fits the count in Passing. ranLine and moved count the passing
+// scenarios that ran the edge's target line, and that made the same jump.
 func (s *Suspect) setRare(ranLine, moved int) {
 	switch edge := s.rarest; {
 	case edge == entry:

@@ -14,8 +14,8 @@ import (
 // maxSeen bounds the calls of a test that are searched for the value that it rejected.
 const maxSeen = 300
 
-// findRejected looks for what the failed check was about among the test's last calls: a status, an error that the message quotes, or a
-// value. at is the span that was running at the failure.
+// findRejected sets the symptom to what the failed check was about among the test's last calls: a status, an error that the message quotes,
+// or a value. at is the span that was running at the failure.
 func (c *analysis) findRejected(at trace.Node) {
 	s := &c.symptom
 	c.check, s.seen = c.readCheck(), c.seenByTest(at)
@@ -28,7 +28,7 @@ func (c *analysis) findRejected(at trace.Node) {
 	for _, n := range s.seen {
 		if named := c.namedError(n); named.Valid() {
 			s.last, s.relation, s.origin = named, Rejected, c.originOf(named.Error(), named)
-			c.followCallers(false)
+			c.markOriginCallers(false)
 			return
 		}
 		if c.findRejectedIn(n, working < mostWorking) {
@@ -59,7 +59,7 @@ func (c *analysis) seenByTest(at trace.Node) (seen []trace.Node) {
 		if c.isDriver(n) || kinds.IsLog(n) {
 			continue
 		}
-		if up := n.Parent(); (!up.Valid() || up == at || c.isDriver(up)) && c.before(n) {
+		if up := n.Parent(); (!up.Valid() || up == at || c.isDriver(up)) && c.beganBeforeFailure(n) {
 			if seen = append(seen, n); len(seen) == 2*maxSeen {
 				seen = slices.Delete(seen, 0, maxSeen)
 			}
@@ -98,7 +98,7 @@ func (c *analysis) findRejectedStatus() bool {
 			c.followError(failed.Error(), failed)
 			s.last, s.relation = request, Rejected
 			if len(s.raised) == 0 {
-				c.followCallers(false)
+				c.markOriginCallers(false)
 			}
 		}
 		return true
@@ -128,7 +128,8 @@ func (c *analysis) errorBehind(request trace.Node) (quoted trace.Node) {
 	return cmp.Or(quoted, unusual)
 }
 
-// findRejectedIn looks for a rejected value in what one of the test's calls returned, and then beneath that call.
+// findRejectedIn looks for a rejected value in what one of the test's calls returned, and then beneath that call. If it finds one, it sets
+// the symptom and returns true. withCommon lets values that are not distinctive match too.
 func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 	s, best := &c.symptom, unlike
 	values := slices.DeleteFunc(slices.Clone(c.check.rejected), func(v sought) bool { return !withCommon && !v.isDistinctive() })
@@ -165,7 +166,7 @@ func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 	return false
 }
 
-// findMaker looks for the call that a value came out of, before any span was given it.
+// findMaker sets the symptom's made to the call that first produced a value, if no span was given the value before that.
 func (c *analysis) findMaker(v trace.Value) {
 	const shortest = 3
 	if !distinctive(v) || len(v.Text) < shortest || hasText(leaves(c.Failure.Expected), v) {

@@ -50,6 +50,7 @@ func (c *analysis) findScriptFile() {
 // driverCalls returns the calls that the driver made of other code.
 func (c *analysis) driverCalls() (driverCalls []trace.Node) { return slices.Collect(c.eachDriverCall) }
 
+// eachDriverCall yields the outermost spans of other code that the driver started, without log lines.
 func (c *analysis) eachDriverCall(yield func(trace.Node) bool) {
 	for order := 0; order < c.Tree.Len(); order++ {
 		n := c.Tree.At(order)
@@ -96,8 +97,9 @@ func (c *analysis) findRejectedCall() {
 	}
 }
 
-// repeats builds a spectrum from the driver's other calls of the rejected call's function. It is used when no scenario passed.
-func (c *analysis) repeats() *spectrum {
+// spectrumOfRepeats builds a spectrum from the driver's other calls of the rejected call's function, and lists those calls in Repeats. It
+// stands in for passing scenarios when there are none.
+func (c *analysis) spectrumOfRepeats() *spectrum {
 	s, driverCalls := newSpectrum(), c.driverCalls()
 	for _, other := range driverCalls {
 		if !c.RejectedCall.Valid() || other == c.RejectedCall || other.Name() != c.RejectedCall.Name() || other.HasError() {

@@ -11,7 +11,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// Aspect is the part of a span that a [SearchTerm] looks at. Each is the name of its flag.
+// Aspect is the part of a span that a [SearchTerm] looks at. Its text is the name of the matching flag of `rootline find`.
 type Aspect string
 
 // The aspects.
@@ -135,14 +135,15 @@ var (
 	receiverMarks = strings.NewReplacer("(", "", ")", "", "*", "")
 )
 
+// searchWords normalizes a text for searching: lower case, with single spaces.
 func searchWords(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
 func newSearchCondition(term SearchTerm) searchCondition {
-	c := searchCondition{SearchTerm: term, words: searchWords(term.Text), value: readTyped(term.Text)}
+	c := searchCondition{SearchTerm: term, words: searchWords(term.Text), value: parseTypedValue(term.Text)}
 	c.lower = strings.ToLower(c.value.text)
 	c.isNumber = c.lower != "" && strings.Trim(c.lower, "-.0123456789") == ""
 	if parts := namedValue.FindStringSubmatch(term.Text); parts != nil {
-		c.field, c.fieldValue = parts[1], readTyped(parts[2])
+		c.field, c.fieldValue = parts[1], parseTypedValue(parts[2])
 	}
 	return c
 }
@@ -153,46 +154,49 @@ func (c searchCondition) meets(hit *SearchHit, f *trace.Function) bool {
 	case ByKind:
 		return string(n.Kind()) == c.Text || c.Text != "" && kinds.Of(n).Family == c.Text
 	case ByName:
-		return c.names(n, f)
+		return c.matchesName(n, f)
 	case BySQL:
-		return sql.Is(n) && c.names(n, f)
+		return sql.Is(n) && c.matchesName(n, f)
 	case ByError:
 		return c.findErrors(hit)
 	case ByValue:
 		return c.findValues(hit)
 	}
-	return c.names(hit.Span, f) || c.findValues(hit) || c.findErrors(hit)
+	return c.matchesName(hit.Span, f) || c.findValues(hit) || c.findErrors(hit)
 }
 
 // rulesOut reports whether no call of a function could meet the condition.
 func (c searchCondition) rulesOut(f *trace.Function) bool {
-	return c.Aspect == BySQL || c.Aspect == ByKind && c.Text != string(trace.Call) || c.Aspect == ByName && !c.namesFunction(f)
+	return c.Aspect == BySQL || c.Aspect == ByKind && c.Text != string(trace.Call) || c.Aspect == ByName && !c.matchesFunction(f)
 }
 
-// within reports whether a text has another. A number must not be a part of a longer one.
-func (c searchCondition) within(text, part string) bool {
+// textContains reports whether a text contains a part. If the search is for a number, the part must not lie within a longer number.
+func (c searchCondition) textContains(text, part string) bool {
 	if c.isNumber {
 		return hasToken(text, part)
 	}
 	return strings.Contains(text, part)
 }
 
-func (c searchCondition) names(n trace.Node, f *trace.Function) bool {
+// matchesName reports whether a span's name contains the searched text. f is the span's function.
+func (c searchCondition) matchesName(n trace.Node, f *trace.Function) bool {
 	if n.Kind() == trace.Call {
-		return c.namesFunction(f)
+		return c.matchesFunction(f)
 	}
-	return c.within(searchWords(n.Name()), c.words)
+	return c.textContains(searchWords(n.Name()), c.words)
 }
 
-func (c searchCondition) namesFunction(f *trace.Function) bool {
+// matchesFunction reports whether a function's full or short name contains the searched text.
+func (c searchCondition) matchesFunction(f *trace.Function) bool {
 	typed := receiverMarks.Replace(c.words)
-	return (typed != "" || c.words == "") && c.within(receiverMarks.Replace(strings.ToLower(f.Name+"\n"+f.Short)), typed)
+	return (typed != "" || c.words == "") && c.textContains(receiverMarks.Replace(strings.ToLower(f.Name+"\n"+f.Short)), typed)
 }
 
+// findErrors adds to a hit's Places the span's errors, caught errors and failures that match, and reports whether there were any.
 func (c searchCondition) findErrors(hit *SearchHit) bool {
 	before := len(hit.Places)
 	look := func(path, kind, message string) {
-		if c.within(searchWords(kind+": "+message), c.words) {
+		if c.textContains(searchWords(kind+": "+message), c.words) {
 			value := trace.Value{Kind: trace.ErrorValue, Type: kind, Text: message}
 			if kind == "" {
 				value = trace.Text(message)
@@ -214,12 +218,13 @@ func (c searchCondition) findErrors(hit *SearchHit) bool {
 	return len(hit.Places) > before
 }
 
+// findValues adds to a hit's Places the span's values that match, and reports whether there were any.
 func (c searchCondition) findValues(hit *SearchHit) bool {
 	before := len(hit.Places)
 	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
 		whole := c.value.is(v) || c.field != "" && strings.EqualFold(w.name(), c.field) && c.fieldValue.is(v)
 		hasText := isTextual(v) || v.Kind == trace.Time || v.Kind == trace.Symbol
-		if whole || hasText && len(c.lower) > 1 && !c.value.textOnly && c.within(strings.ToLower(v.Text), c.lower) {
+		if whole || hasText && len(c.lower) > 1 && !c.value.textOnly && c.textContains(strings.ToLower(v.Text), c.lower) {
 			s := w.occurrence(v)
 			s.Inside = !whole
 			hit.Places = append(hit.Places, s)

@@ -14,7 +14,8 @@ type peerGroup struct {
 	program, route string
 }
 
-func (e *Engine) routeOf(s *trace.Scenario) peerGroup {
+// routeGroupOf returns the peer group of the scenarios with the same kind, route and program as s.
+func (e *Engine) routeGroupOf(s *trace.Scenario) peerGroup {
 	group := peerGroup{kind: s.Kind, route: trace.RouteOf(s.Name)}
 	if p := e.processes[s.Process]; p != nil {
 		group.program = p.Program
@@ -33,18 +34,19 @@ func (e *Engine) peersOf(s *trace.Scenario) (peerGroup, []*trace.Scenario) {
 			}
 			e.peers[peerGroup{kind: other.Kind}] = append(e.peers[peerGroup{kind: other.Kind}], other)
 			if other.Kind == trace.Request {
-				group := e.routeOf(other)
+				group := e.routeGroupOf(other)
 				e.peers[group] = append(e.peers[group], other)
 			}
 		}
 	}
-	group := e.routeOf(s)
+	group := e.routeGroupOf(s)
 	if e.peers[group] == nil {
 		group = peerGroup{kind: s.Kind}
 	}
 	return group, e.peers[group]
 }
 
+// isFailedRequest reports whether a span is a served request that ended with an error or a 5xx status.
 func isFailedRequest(n trace.Node) bool {
 	const serverError = 500
 	status := n.Result()
@@ -60,7 +62,7 @@ func (c *analysis) lastServed(from, to int) (last trace.Node) {
 	for order := from; order < to; order++ {
 		if n := c.Tree.At(order); kinds.IsIncoming(n) {
 			order += n.Size() - 1
-			if c.before(n) && (!last.Valid() || n.Start() > last.Start()) {
+			if c.beganBeforeFailure(n) && (!last.Valid() || n.Start() > last.Start()) {
 				last = n
 			}
 		}
@@ -85,6 +87,7 @@ func (c *analysis) failedRequests() (hops []trace.Node) {
 	return hops
 }
 
+// sentByDriver reports whether the nearest call above a request is the driver's, or there is no such call.
 func (c *analysis) sentByDriver(request trace.Node) bool {
 	for up := range request.Ancestors() {
 		if up.Kind() == trace.Call {
@@ -94,7 +97,7 @@ func (c *analysis) sentByDriver(request trace.Node) bool {
 	return true
 }
 
-// findInServices looks for the symptom in the innermost request that failed.
+// findInServices sets the symptom to the error in the innermost request that failed, and reports whether there is such an error.
 func (c *analysis) findInServices() bool {
 	hops := c.failedRequests()
 	if hops == nil || len(hops) == 1 && !hops[0].Parent().Valid() && hops[0].HasError() {
@@ -117,7 +120,7 @@ func (c *analysis) findInServices() bool {
 	c.followError(failed.Error(), failed)
 	c.symptom.last = failed
 	if len(c.symptom.raised) == 0 {
-		c.followCallers(false)
+		c.markOriginCallers(false)
 	}
 	c.symptom.last = c.symptom.origin
 	return true

@@ -60,7 +60,7 @@ var Signals = []Signal{
 	Trail, Answer, Words, WarmUp, Effects, Recency, Experiments,
 }
 
-// Change is what version control says of a function.
+// Change says whether, and how recently, a function's source was changed according to version control.
 type Change int
 
 // The changes.
@@ -77,7 +77,8 @@ func (p callTraits) or(other callTraits) callTraits {
 	return callTraits{p.inRejectedCall || other.inRejectedCall, p.deep || other.deep, p.works || other.works, p.decides || other.decides}
 }
 
-func (c *analysis) traits() map[trace.FunctionID]callTraits {
+// traitsByFunction returns each function's [callTraits], gathered from its calls before the failure.
+func (c *analysis) traitsByFunction() map[trace.FunctionID]callTraits {
 	traits := map[trace.FunctionID]callTraits{}
 	// A client library through which the test sends its requests is no deeper than the test.
 	isClient := map[trace.Node]bool{}
@@ -89,7 +90,8 @@ func (c *analysis) traits() map[trace.FunctionID]callTraits {
 		}
 	}
 	for n := range c.Tree.All() {
-		if n.Kind() != trace.Call || !c.before(n) || len(isClient) > 0 && (isClient[n] || isClient[n.Parent()] && !c.isDriver(n.Parent())) {
+		if n.Kind() != trace.Call || !c.beganBeforeFailure(n) ||
+			len(isClient) > 0 && (isClient[n] || isClient[n.Parent()] && !c.isDriver(n.Parent())) {
 			continue
 		}
 		p, up := traits[n.Function()], n.Parent()
@@ -125,6 +127,7 @@ type functionSignals struct {
 	ranInPassing, diverges bool
 }
 
+// add merges in the evidence against another function of the same group, such as a closure.
 func (p *functionSignals) add(other functionSignals) {
 	p.weight += other.weight
 	p.words = max(p.words, other.words)
@@ -134,7 +137,8 @@ func (p *functionSignals) add(other functionSignals) {
 	p.diverges = p.diverges || other.diverges
 }
 
-// score multiplies what a function's edges weigh by what else is known of it. docs/accuracy.md says how the factors were chosen.
+// score returns a suspect's score: the square root of its edges' weight, times a factor for each signal that holds. docs/accuracy.md says
+// how the factors were chosen.
 func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 	score := math.Sqrt(p.weight)
 	apply := func(signal Signal, holds bool, factor float64) {
@@ -172,6 +176,7 @@ type placeOnChain struct {
 	lines  []int
 }
 
+// placesOnChain returns a [placeOnChain] for each function that is a step of the chain, called one, or held a traced value.
 func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 	places := map[trace.FunctionID]placeOnChain{}
 	for holder, h := range c.trailHolders {
@@ -210,7 +215,8 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 	return places
 }
 
-// stepFactor returns what a step counts against its function. One that made or changed a value counts for more than one that moved it.
+// stepFactor returns the factor by which a step raises its function's score. A step that made or changed a value counts for more than a
+// step that moved it.
 func stepFactor(step Step) float64 {
 	switch {
 	case step.Relation == Precedes || step.Relation == Rejected || step.Relation == Informs:
@@ -238,6 +244,7 @@ func (c *analysis) linesOfStatement(call, effect trace.Node) (lines []int) {
 	return lines
 }
 
+// changeOf returns whether the last commit or an uncommitted edit touched a function's lines.
 func (c *analysis) changeOf(f *trace.Function) Change {
 	first, last := f.Line, f.Line
 	if source := c.recording.Source(f.ID); source != nil {
@@ -262,6 +269,7 @@ func (c *analysis) blamed(f *Finding) trace.Node {
 	return n
 }
 
+// findingOn returns the first finding that blames a call of a function, or nil.
 func (c *analysis) findingOn(function trace.FunctionID) *Finding {
 	for i := range c.Findings {
 		if n := c.blamed(&c.Findings[i]); n.Valid() && n.Function() == function {

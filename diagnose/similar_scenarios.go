@@ -25,6 +25,7 @@ type spectrumMember struct {
 	kept int
 }
 
+// took reports whether one passing scenario took an edge of a function.
 func (s *spectrum) took(m *spectrumMember, function trace.FunctionID, edge trace.Edge) bool {
 	number, known := s.numbers[functionEdge{function, edge}]
 	return known && slices.Contains(m.edges, number)

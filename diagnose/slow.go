@@ -36,6 +36,7 @@ type selfTime struct {
 	most    time.Duration
 }
 
+// selfTimesIn adds up the self time of a tree's spans by name. Requests are grouped by their shape.
 func selfTimesIn(tree *trace.Tree) map[string]*selfTime {
 	all := map[string]*selfTime{}
 	for n := range tree.All() {
@@ -90,7 +91,7 @@ func (e *Engine) slownessIn(symptom string) func(*trace.Scenario) string {
 	// The engine's own peers leave out the scenarios that the symptom picks, so they must not be gathered yet.
 	groupOf := func(s *trace.Scenario) peerGroup {
 		if s.Kind == trace.Request {
-			return e.routeOf(s)
+			return e.routeGroupOf(s)
 		}
 		return peerGroup{kind: s.Kind}
 	}
@@ -114,12 +115,14 @@ func (e *Engine) slownessIn(symptom string) func(*trace.Scenario) string {
 	}
 }
 
+// isSlowerThan reports whether a duration exceeds the usual one by enough to count as slow.
 func isSlowerThan(took, usual time.Duration) bool {
 	return took >= slowerBy*usual && took-usual >= leastExtra
 }
 
-// extraTime names the spans in which the subject took longer than its peers, if the user picked it or it is said to be slow.
-func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, err error) {
+// extraTimeFindings returns findings on the spans in which the subject took longer than its peers, if the user picked the subject or it is
+// said to be slow.
+func (c *analysis) extraTimeFindings(peers []*trace.Scenario) (found []rules.Finding, err error) {
 	if slices.Contains(c.engine.Mute, ExtraTime) || !slices.Contains(c.engine.Bad, c.Subject) && !c.isSaidToBeSlow() {
 		return nil, nil
 	}
@@ -177,4 +180,5 @@ func (c *analysis) extraTime(peers []*trace.Scenario) (found []rules.Finding, er
 	return found, nil
 }
 
+// round rounds a duration to a tenth of a millisecond, for a finding's text.
 func round(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) }

@@ -67,7 +67,8 @@ func instantOf(v trace.Value) string {
 	return ""
 }
 
-// hint returns a text that every form of the value has, or "".
+// hint returns a substring that every form of the value has, by which spans can be skipped without decoding their values. It returns "" if
+// there is none.
 func (s sought) hint() string {
 	const longest = 24
 	if !s.isDistinctive() || timestamp.MatchString(s.text) || strings.HasPrefix(s.text, "<secret") {
@@ -102,7 +103,7 @@ func soughtAt(o Occurrence) sought {
 	return s.seenAt(o)
 }
 
-// seenAt returns the value with the name that it has at an occurrence.
+// seenAt returns a copy of the value that also knows the name which the value has at an occurrence.
 func (s sought) seenAt(o Occurrence) sought {
 	const mostNames = 3
 	if key := keyOf(o); key != "" && !o.Inside && !slices.Contains(s.names, key) {
@@ -163,7 +164,8 @@ func (s sought) equals(v trace.Value) bool {
 	return canonical(v) == s.text
 }
 
-// bestIn returns the occurrence among a span's inputs, or among its outputs, that is most surely of the value.
+// bestIn returns the best match for the value in a span, and how sure that match is. It searches the span's inputs if given is set, and
+// otherwise its outputs.
 func (s sought) bestIn(n trace.Node, given bool) (best Occurrence, how likeness) {
 	isDistinctive := s.isDistinctive()
 	if hint := s.hint(); hint != "" && n.Kind() == trace.Call && !n.HasError() && !n.MayMention(hint) {

@@ -30,6 +30,7 @@ type coverage struct {
 	rewritten bool
 }
 
+// edgesOf returns the edges of a coverage record, led by [entry]. It returns nil if the function was not called.
 func edgesOf(t trace.Coverage) []trace.Edge {
 	if t.Calls == 0 {
 		return nil
@@ -61,7 +62,8 @@ func newSpectrum() *spectrum {
 	return &spectrum{functions: map[trace.FunctionID]*coverage{}, numbers: map[functionEdge]int32{}}
 }
 
-func (s *spectrum) of(function trace.FunctionID) *coverage {
+// coverageOf returns the counts for a function, and creates them if there are none.
+func (s *spectrum) coverageOf(function trace.FunctionID) *coverage {
 	if s.functions[function] == nil {
 		s.functions[function] = &coverage{took: map[trace.Edge]int{}, seenWhileMuted: map[trace.Edge]int{}}
 	}
@@ -78,8 +80,9 @@ func (s *spectrum) add(scenario *trace.Scenario, records []trace.Coverage) {
 	}
 }
 
+// addRecord counts one function's coverage record for a member. anyMuted says that some function was muted in the member's scenario.
 func (s *spectrum) addRecord(m *spectrumMember, t trace.Coverage, anyMuted bool) {
-	c := s.of(t.Function)
+	c := s.coverageOf(t.Function)
 	m.kept += int(t.Calls - t.Folded)
 	if t.Muted {
 		c.muted++

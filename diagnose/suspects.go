@@ -64,7 +64,8 @@ type Raised struct {
 // lateWeight is the weight of an edge that was taken only after the failure, relative to an edge that every scenario took.
 const lateWeight = 0.1
 
-// rank scores each function that the subject ran, as docs/diagnosis.md has it. A closure counts towards the function around it.
+// rank scores each function that the subject ran, and sets Suspects, Unlisted and Siblings. A closure counts towards the function around
+// it. docs/diagnosis.md describes the scores.
 func (c *analysis) rank() error {
 	records, err := c.candidates()
 	if err != nil {
@@ -81,7 +82,7 @@ func (c *analysis) rank() error {
 	if err != nil {
 		return err
 	}
-	late, unwinding, traits, places := c.edgesAfterFailure(), c.findUnwinding(), c.traits(), c.placesOnChain()
+	late, unwinding, traits, places := c.edgesAfterFailure(), c.findUnwinding(), c.traitsByFunction(), c.placesOnChain()
 	words := c.sharedWords(records)
 	if late == nil && c.settled != 0 && c.engine.Without != Trail {
 		late = c.edgesOnlyOf(func(n trace.Node) bool { return n.Start() > c.settled })
@@ -131,6 +132,7 @@ func (c *analysis) rank() error {
 	return nil
 }
 
+// order returns a span's position in its tree, or -1 for the zero Node.
 func order(n trace.Node) int {
 	if !n.Valid() {
 		return -1
@@ -138,8 +140,8 @@ func order(n trace.Node) int {
 	return n.Order()
 }
 
-// candidates returns the coverage records of the code under test. A subtest that ran no such code may be checking what the test around it
-// did, so that test's records are used. Failing that, the test's own code is all there is.
+// candidates returns the coverage records of the functions that can be suspects, and sets Muted. A subtest that ran no code under test may
+// be checking what the test around it did, so that test's records are used. Failing that, the test's own code is all there is.
 func (c *analysis) candidates() ([]trace.Coverage, error) {
 	var own []trace.Coverage
 	for s := c.Subject; s != nil; s = c.recording.Scenario(s.Parent) {
@@ -167,11 +169,13 @@ func (c *analysis) candidates() ([]trace.Coverage, error) {
 	return own, nil
 }
 
+// A functionEdge is a control-flow edge, from line to line, in one function.
 type functionEdge struct {
 	function trace.FunctionID
 	edge     trace.Edge
 }
 
+// An edgeSet holds the edges that map to true.
 type edgeSet = map[functionEdge]bool
 
 // sharedEdges marks the edges that the subject took only beneath an initializer or a warm-up. It ran those for every
@@ -220,7 +224,7 @@ func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding edgeSet, onCh
 	if made := c.symptom.made; made.maker.Valid() && made.maker.Function() == t.Function {
 		s.Made = made.value
 	}
-	s.Rewritten = c.passing.of(t.Function).rewritten
+	s.Rewritten = c.passing.coverageOf(t.Function).rewritten
 	s.Passing, s.Unknown = c.passing.count(t.Function, entry)
 	for _, edge := range append([]trace.Edge{entry}, t.Path...) {
 		took, unknown := c.passing.count(t.Function, edge)
@@ -268,7 +272,7 @@ func (c *analysis) pickCalls(places map[trace.FunctionID]placeOnChain) {
 			continue
 		}
 		priority := 1
-		if c.before(n) {
+		if c.beganBeforeFailure(n) {
 			priority += 2
 		}
 		shows := best.suspect.rarest == entry || slices.Contains(n.Path(), best.suspect.rarest)

@@ -52,7 +52,7 @@ func (c *analysis) findSymptom() {
 	}
 	if kinds.IsLog(at) {
 		c.symptom.last, c.symptom.origin, c.symptom.relation = at, at, Warns
-		c.followWarning()
+		c.markWarningCallers()
 		return
 	}
 	if c.findStuck(at) {

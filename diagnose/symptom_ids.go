@@ -45,6 +45,7 @@ var (
 	idWords     = []string{"id", "pk", "number", "no", "nr"}
 )
 
+// parseTicketIDs extracts from a user's symptom the phrases that may be ids, such as "order 5" and "WEB-1042".
 func parseTicketIDs(symptom string) *ticketIDs {
 	t := &ticketIDs{stems: map[string][]string{}}
 	for _, at := range nounAndNumber.FindAllStringSubmatchIndex(symptom, -1) {
@@ -64,7 +65,7 @@ func parseTicketIDs(symptom string) *ticketIDs {
 
 func (id ticketID) isCode() bool { return strings.HasSuffix(id.noun, "-") }
 
-// noteCode learns from a term of the recording that a prefix of the symptom's is that of several codes.
+// noteCode marks a code of the symptom as a known kind of id, if a term of the recording is another code with the same prefix.
 func (t *ticketIDs) noteCode(term string) {
 	for i, id := range t.named {
 		if id.isCode() && term != id.value && strings.HasPrefix(term, id.noun) && codePattern.MatchString(term) {
@@ -85,7 +86,7 @@ func (t *ticketIDs) stemsOf(name string) []string {
 	return stems
 }
 
-// read notes the ids in a span, whose decoded arguments and results are given.
+// read records which of the symptom's ids a span has, in its path, its query or the given values. into has an entry for each id.
 func (t *ticketIDs) read(n trace.Node, values []trace.Field, into []idMatch) {
 	if len(t.named) == 0 {
 		return
@@ -213,7 +214,7 @@ func (t *ticketIDs) admit(m *scenarioMatch) bool {
 	return len(best) == 0 || closest != lacking
 }
 
-// required names the ids, and those among them that no scenario has.
+// required returns the symptom's ids as the user wrote them, and those among them that no scenario has.
 func (t *ticketIDs) required(all []*scenarioMatch) (named, missing []string) {
 	for i, id := range t.named {
 		if !id.isKnownKind || slices.Contains(named, id.written) {

@@ -64,6 +64,7 @@ func newSymptomMatcher(symptom string) *symptomMatcher {
 	return t
 }
 
+// match finds the symptom's terms in a text, and raises the weight of each in into to at least the given weight.
 func (t *symptomMatcher) match(text string, weight float64, into map[string]float64) {
 	const longest, maxCached = 500, 1 << 18
 	text = text[:min(len(text), longest)]
@@ -210,8 +211,8 @@ func setScores(eligible, all []*scenarioMatch) {
 	}
 }
 
-// withRequired returns the scenarios that have the symptom's ids, routes and statuses most exactly. If none has them, it says in fits
-// what was asked for.
+// withRequired returns the scenarios that have the symptom's ids, routes and statuses most exactly. If none has them, it sets Required and
+// Missing in fits.
 func (t *symptomMatcher) withRequired(all []*scenarioMatch, fits *SymptomFits) (eligible []*scenarioMatch) {
 	t.http.dropUnrelated(all)
 	var best closeness

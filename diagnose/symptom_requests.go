@@ -61,6 +61,7 @@ func pathSegments(path string) []string {
 	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
 }
 
+// parseTicketRequests extracts the HTTP routes and statuses that a user's symptom names.
 func parseTicketRequests(symptom string) *ticketRequests {
 	t := &ticketRequests{statuses: statusesIn(symptom)}
 	if len(t.statuses) == 0 && serverError.MatchString(symptom) {
@@ -125,8 +126,9 @@ func (t *ticketRequests) appendRequest(requests []servedRequest, n trace.Node) [
 	return append(requests, servedRequest{r.Method, pathSegments(r.URL().Path), r.Status, kinds.IsIncoming(n)})
 }
 
-// dropUnrelated forgets what the recording cannot bear on: everything if it has no requests, and otherwise a status that was only
-// hinted at and that no request has, and each path without a method that starts as no request's does, since that may be a file's.
+// dropUnrelated removes the routes and statuses that should not be required of this recording: all if it has no requests, and otherwise a
+// status that was only hinted at and that no request has, and each path without a method that starts as no request's does, since that may
+// be a file's.
 func (t *ticketRequests) dropUnrelated(all []*scenarioMatch) {
 	if !anyRequest(all, func(servedRequest) bool { return true }) {
 		t.routes, t.statuses = nil, nil
@@ -139,12 +141,14 @@ func (t *ticketRequests) dropUnrelated(all []*scenarioMatch) {
 	})
 }
 
+// anyRequest reports whether any scenario has a request that matches.
 func anyRequest(all []*scenarioMatch, matches func(servedRequest) bool) bool {
 	return slices.ContainsFunc(all, func(m *scenarioMatch) bool { return slices.ContainsFunc(m.requests, matches) })
 }
 
-// closenessTo is exact for a served request whose path ends with the route, as a symptom may leave out a prefix such as /api. It is loose
-// for a request that was only sent, and for a path that goes on after a route without a method.
+// closenessTo returns how well a request matches the route. It is exact for a served request whose path ends with the route, as a symptom
+// may leave out a prefix such as /api. It is loose for a request that was only sent, and for a path that goes on after a route without a
+// method.
 func (route ticketRoute) closenessTo(r servedRequest) (best closeness) {
 	if route.method != "" && route.method != r.method {
 		return lacking

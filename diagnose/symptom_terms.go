@@ -16,6 +16,7 @@ var (
 		`should|still|test|self|please)$`)
 )
 
+// stem strips a common English ending from a word in lower case, so that "shipped" and "shipping" compare equal.
 func stem(word string) string {
 	const shortest = 3
 	if cut := ending.ReplaceAllString(word, ""); len(cut) >= shortest {
@@ -27,7 +28,7 @@ func stem(word string) string {
 	return word
 }
 
-// terms calls found with each term of a text, as it is compared and as it was written.
+// terms splits a text into its values and its meaningful words, and calls found with each one's normalized form and its form as written.
 func terms(text string, found func(term, written string)) {
 	for _, value := range valuePattern.FindAllString(text, -1) {
 		if !amount.MatchString(value) {

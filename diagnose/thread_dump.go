@@ -25,7 +25,7 @@ type ThreadStack struct {
 	Stops []Stop
 }
 
-// Stop is a call or an effect that was open.
+// Stop is one frame of a [ThreadStack]: a call or an effect that was still open when the run stopped.
 type Stop struct {
 	trace.Node
 	// Line is the line that a call was at, or 0 if that is unknown. After may then be the last line that the call is known to have begun.
@@ -38,7 +38,7 @@ const timedOut, signalled = 124, 128
 // ThreadDump returns the open stacks in the processes of some scenarios, or of all if none is given. It returns nil if no process was
 // interrupted.
 func (e *Engine) ThreadDump(scenarios []*trace.Scenario) (*ThreadDump, error) {
-	interrupted, err := e.interrupted()
+	interrupted, err := e.interruptedProcesses()
 	if err != nil || len(interrupted) == 0 {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (e *Engine) ThreadDump(scenarios []*trace.Scenario) (*ThreadDump, error) {
 	if stacks == nil {
 		return nil, nil
 	}
-	hot, err := e.hot(slices.DeleteFunc(read, func(s *trace.Scenario) bool {
+	hot, err := e.hotFunctions(slices.DeleteFunc(read, func(s *trace.Scenario) bool {
 		return reportedPosition[s.Process] || s.Outcome == trace.Passed
 	}))
 	return &ThreadDump{Groups: groupStacks(stacks), Hot: hot}, err
@@ -89,8 +89,8 @@ func withoutOldRequests(all []*trace.Scenario) (kept []*trace.Scenario) {
 	return kept
 }
 
-// interrupted finds the processes that neither finished nor failed at a line of their own.
-func (e *Engine) interrupted() (map[trace.ProcessID]bool, error) {
+// interruptedProcesses finds the processes that neither finished nor failed at a line of their own.
+func (e *Engine) interruptedProcesses() (map[trace.ProcessID]bool, error) {
 	exit := e.recording.Exit
 	if exit != nil && exit.Code == 0 {
 		return nil, nil
@@ -107,7 +107,7 @@ func (e *Engine) interrupted() (map[trace.ProcessID]bool, error) {
 		case interrupted[s.Process]:
 		case killed[s.Process] && (anyKilled || s.Kind == trace.Test):
 			interrupted[s.Process] = true
-		case !killed[s.Process] && (s.Outcome == trace.Unfinished || len(withoutLocation) > 0) && !e.expected(s):
+		case !killed[s.Process] && (s.Outcome == trace.Unfinished || len(withoutLocation) > 0) && !e.isExpectedFailure(s):
 			tree, err := e.recording.Tree(s.ID)
 			if err != nil {
 				return nil, err
@@ -129,6 +129,7 @@ func wasInterrupted(tree *trace.Tree, failures []trace.Failure) bool {
 		})
 }
 
+// hasReachedLine reports whether the probe recorded the line at which a call was when its process was interrupted.
 func hasReachedLine(n trace.Node) bool { return n.Attribute(trace.Reached).Kind != trace.Absent }
 
 // isOpen reports whether a span was running when its process stopped. An interruption that a passing scenario recovered from does not
@@ -145,7 +146,7 @@ func isOpen(n trace.Node, s *trace.Scenario) bool {
 	return up.Valid() && hasReachedLine(up) && n.HasError() && up.HasError() && n.Error().Type == up.Error().Type
 }
 
-// continues reports whether a span is open on the stack of its parent.
+// continues reports whether a span and its parent were both open on the same thread, and so are frames of one stack.
 func continues(n trace.Node, s *trace.Scenario) bool {
 	up := n.Parent()
 	return up.Valid() && n.Thread() == up.Thread() && n.Process() == up.Process() && isOpen(n, s) && isOpen(up, s)
@@ -192,8 +193,8 @@ func groupStacks(stacks []*ThreadStack) (groups [][]*ThreadStack) {
 	return groups
 }
 
-// hot returns the functions whose open calls may have no span, because they were over the budget or muted.
-func (e *Engine) hot(scenarios []*trace.Scenario) (hot []*trace.Function, _ error) {
+// hotFunctions returns the functions whose open calls may have no span, because they were over the budget or muted.
+func (e *Engine) hotFunctions(scenarios []*trace.Scenario) (hot []*trace.Function, _ error) {
 	seen := map[trace.FunctionID]bool{}
 	for _, s := range scenarios {
 		records, err := e.recording.Coverage(s.ID)

@@ -35,7 +35,7 @@ func (h *HitRate) add(touched bool) {
 	}
 }
 
-// Within returns how many fixes touched one of the first so many suspects.
+// Within returns the hit rate of the top rank suspects: how many fixes touched any of them, out of all fixes.
 func (t TrackRecord) Within(rank int) (rate HitRate) {
 	for _, suspects := range t.Fixes {
 		rate.add(slices.ContainsFunc(suspects[:min(rank, len(suspects))], func(v Verdict) bool { return v.Touched }))

@@ -34,7 +34,7 @@ func weaker(a, b Basis) Basis {
 	return basesBySureness[max(slices.Index(basesBySureness, a), slices.Index(basesBySureness, b), 0)]
 }
 
-// A hop is one occurrence on a trail, with the basis of its link to the hop that came before it on the trail, and so later in time.
+// A hop is one occurrence on a trail. A trail runs backwards in time, and basis says how this hop is linked to the previous, later one.
 type hop struct {
 	Occurrence
 	basis Basis
@@ -68,7 +68,8 @@ func (t *valueTracer) follow(from Occurrence, value sought) []hop {
 	return hops
 }
 
-// find is [sought.bestIn], and counts the work.
+// find returns the best match for a value among a span's inputs or outputs, and whether the match is at least as sure as least. It adds to
+// the tracer's work.
 func (t *valueTracer) find(value sought, n trace.Node, given bool, least likeness) (Occurrence, bool) {
 	t.work++
 	o, how := value.bestIn(n, given)
@@ -78,12 +79,13 @@ func (t *valueTracer) find(value sought, n trace.Node, given bool, least likenes
 // holderOf returns the span whose code had the value at an occurrence: the span itself for an output, and its parent for an input.
 func (t *valueTracer) holderOf(at Occurrence) trace.Node {
 	if at.Direction == WentIn {
-		return t.up(at.Span)
+		return t.parentOf(at.Span)
 	}
 	return at.Span
 }
 
-// source returns the occurrence from which the value came to another.
+// source returns the next hop of a trail: the earlier occurrence from which the value most likely came to at. It reports false where the
+// trail ends.
 func (t *valueTracer) source(at Occurrence, value sought) (hop, bool) {
 	n, holder := at.Span, t.holderOf(at)
 	if at.Direction != WentIn && kinds.IsCommand(n) {
@@ -126,7 +128,7 @@ func (t *valueTracer) source(at Occurrence, value sought) (hop, bool) {
 		return hop{beneath, basis}, true
 	}
 	// A handler reads its request without being given it.
-	for up := t.up(holder); up.Valid() && !t.isTest(holder); up = t.up(up) {
+	for up := t.parentOf(holder); up.Valid() && !t.isTest(holder); up = t.parentOf(up) {
 		if kinds.IsIncoming(up) {
 			if given, found := t.find(value, up, true, likeInside); found {
 				return hop{given, BasisSent}, true
@@ -182,8 +184,8 @@ func (t *valueTracer) isVoid(o Occurrence) bool {
 	return source != nil && !slices.ContainsFunc(source.Lines, returnsValue.MatchString)
 }
 
-// lastBeneath returns the last occurrence, by some moment, in the subtrees of some spans that come the last first. A probe reads only so
-// deep into an object, so a value can leave a call unseen.
+// lastBeneath returns the last occurrence of a value, up to the time by, in the subtrees of some spans. roots must have the latest span
+// first. A probe reads only so deep into an object, so a value can leave a call unseen.
 func (t *valueTracer) lastBeneath(roots []trace.Node, by time.Duration, value sought) (last Occurrence, found bool) {
 	searched := 0
 	for _, root := range roots {

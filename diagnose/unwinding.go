@@ -121,7 +121,8 @@ func (c *analysis) deferredBy(call trace.Node) func(child trace.Node) bool {
 	}
 }
 
-// isHandlerOf reports whether the origin of an error started a span only after it had thrown the error.
+// isHandlerOf reports whether a child of the call in which an error began was started to handle that error. leading has the call's lines
+// that may have run before the error.
 func isHandlerOf(origin, child trace.Node, leading map[int32]bool) bool {
 	if origin.HasError() && wasGiven(child, origin.Error()) {
 		return true
@@ -159,8 +160,8 @@ func linesLeadingTo(path []trace.Edge, lines ...int32) map[int32]bool {
 	return leading
 }
 
-// keepOriginAhead lowers to below the score of the error's origin the scores of the suspects that only handled, wrapped or passed on the
-// error. A caller keeps its score if it has evidence of its own from before the error.
+// keepOriginAhead caps the score of each suspect that only handled, wrapped or passed on the error, so that it ranks below the function in
+// which the error began. A caller keeps its score if it has evidence of its own from before the error.
 func (c *analysis) keepOriginAhead(records []trace.Coverage, u unwinding) {
 	const below = 0.9
 	isOrigin := func(s Suspect) bool { return s.Raised != nil && s.Raised.Distance == 0 }

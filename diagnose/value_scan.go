@@ -39,6 +39,7 @@ func (s Occurrence) detached() Occurrence {
 	return s
 }
 
+// scanForValue reads every scenario's tree in turn, and notes which scenarios contain a value.
 func (e *Engine) scanForValue(value typedValue) (*valueScan, error) {
 	c := &valueScan{
 		recording: e.recording, having: map[trace.ScenarioID]*valuePresence{},

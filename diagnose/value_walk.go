@@ -87,6 +87,7 @@ func (w *valueWalk) outputs(n trace.Node) {
 	}
 }
 
+// field visits a value and then all values within it, and keeps the path up to date.
 func (w *valueWalk) field(name string, index int, v trace.Value) {
 	// The length of a body is no value of the program's, and would equal one by chance.
 	if v.Kind == trace.Absent || w.node.Kind() != trace.Call && strings.EqualFold(name, "Content-Length") {
@@ -112,8 +113,8 @@ func (w *valueWalk) isAbsentError(v trace.Value) bool {
 	return len(w.steps) == 1 || len(w.steps) == 2 && results.Kind == trace.Tuple && w.steps[1].index == len(results.Items)-1
 }
 
-// wasThere reports whether a value that is being visited as a change was in the same place of the argument before the call, or may have
-// been. A probe reports a whole field as changed if any part of it is, or if it could read more of it afterwards.
+// wasThere reports whether the visited part of a changed argument had, or may have had, the same value before the call. A probe reports a
+// whole field as changed if any part of it is, or if it could read more of it afterwards.
 func (w *valueWalk) wasThere(v trace.Value) bool {
 	before := w.node.Arg(w.steps[0].name)
 	for i, step := range w.steps[1:] {

@@ -36,6 +36,7 @@ func outputs(n trace.Node) []trace.Value {
 	return leaves(n.Result(), n.Attribute(trace.ResponseBody), trace.Value{Items: n.Changed()})
 }
 
+// hasText reports whether any of some values has the same text as v.
 func hasText(values []trace.Value, v trace.Value) bool {
 	return slices.ContainsFunc(values, func(other trace.Value) bool { return other.Text == v.Text })
 }
@@ -50,7 +51,7 @@ func containsText(v *trace.Value, text string) bool {
 	return v.Text == text
 }
 
-// distinctive reports whether two occurrences of a value are unlikely to be chance.
+// distinctive reports whether a value is unusual enough that two occurrences of it are probably related.
 func distinctive(v trace.Value) bool {
 	return v.Kind != trace.Bool && len(v.Text) >= 2 && v.Text != "-1"
 }
@@ -96,4 +97,5 @@ func Varying(calls []trace.Node) [][]trace.Field {
 	return varying
 }
 
+// argsOf returns a span's arguments as one record value.
 func argsOf(n trace.Node) trace.Value { return trace.Value{Kind: trace.Record, Items: n.Args()} }
