@@ -37,6 +37,8 @@ type effectKind struct {
 	HasStatus      bool        `json:"hasStatus,omitempty"`
 }
 
+// A function is a recorded function as the script is given it. First is the line number at which Source begins, and Blind says why its
+// calls have no values, if they have none.
 type function struct {
 	Name   string   `json:"name"`
 	Short  string   `json:"short"`
@@ -47,6 +49,7 @@ type function struct {
 	Source []string `json:"source,omitempty"`
 }
 
+// A scenario is a test, a request or a process as the script is given it, with the spans that the page holds of it.
 type scenario struct {
 	ID       trace.ScenarioID  `json:"id"`
 	Name     string            `json:"name"`
@@ -63,10 +66,11 @@ type scenario struct {
 	// Exchanges counts its requests and commands in the recording, and ExchangesLeftOut those of them that the page does not hold.
 	Exchanges        int `json:"exchanges,omitempty"`
 	ExchangesLeftOut int `json:"exchangesLeftOut,omitempty"`
-	// Stories are by the value's place in the document.
+	// Stories has the origin and the later uses of each traced value, by the value's index in the document's Values.
 	Stories map[int]render.ValueHistory `json:"stories,omitempty"`
 }
 
+// A scenarioFailure is the message of one of a scenario's failures, with its file and line.
 type scenarioFailure struct {
 	Message string `json:"message"`
 	Where   string `json:"where,omitempty"`
@@ -115,6 +119,7 @@ func (s Selection) buildDocument(r *trace.Recording, o render.Options) (*documen
 	return d, nil
 }
 
+// processName returns the name of a process's container, or else the base name of its program.
 func processName(p *trace.Process) string {
 	return trace.Printable(cmp.Or(p.Container, p.Program[strings.LastIndexByte(p.Program, '/')+1:]))
 }

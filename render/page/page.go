@@ -75,6 +75,7 @@ var (
 	importLine = regexp.MustCompile(`(?m)^import [^;]*;\n`)
 )
 
+// join concatenates embedded files of the web folder, without their import lines.
 func join(names []string) string {
 	var text strings.Builder
 	for _, name := range names {
@@ -88,7 +89,7 @@ func join(names []string) string {
 	return text.String()
 }
 
-// digest returns what lets a script or a style through the Content-Security-Policy.
+// digest returns the SHA-256 source expression by which the Content-Security-Policy allows an inline script or style.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"

@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A sequence is a scenario's requests and queries, as messages between lanes.
+// A sequence is the sequence diagram of a scenario: its requests and queries, as messages between lanes.
 type sequence struct {
 	Lanes    []lane    `json:"lanes"`
 	Messages []message `json:"messages"`
@@ -111,7 +111,7 @@ func sequenceOf(r *trace.Recording, of *trace.Scenario, kept []trace.Node) *sequ
 	return s
 }
 
-// arrange puts the databases last, so that most messages go to the right, and tells apart the services of one program.
+// arrange moves the lanes of databases last, so that most messages go to the right, and renames lanes that would share a name.
 func (s *sequence) arrange() {
 	met, names := slices.Clone(s.Lanes), map[string]int{}
 	rank := map[string]int{"database": 1}

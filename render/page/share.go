@@ -116,8 +116,8 @@ func (s Selection) prioritize(r *trace.Recording, report *render.PageReport) (sh
 	return shares, nil
 }
 
-// keep chooses the anchors, which are the cited spans, with all their ancestors. It then adds the nearest spans until the room is
-// full.
+// keep fills kept with the spans that the page will hold: the anchors, which are the cited spans, with all their ancestors, and then the
+// nearest spans until there are room spans.
 func (s *scenarioShare) keep(r *trace.Recording, room int) {
 	var anchors []trace.Node
 	has := make([]bool, s.tree.Len())

@@ -43,20 +43,21 @@ type span struct {
 	order int
 }
 
-// A failure is an error. Text and Stack are indexes into the document's values.
+// A failure is a recorded error as the script is given it. Text and Stack are indexes into the document's values.
 type failure struct {
 	Text  int      `json:"text"`
 	Stack int      `json:"stack,omitempty"`
 	Cause *failure `json:"cause,omitempty"`
 }
 
+// A step is one line that a zoomed call ran, with the locals that changed, or else a count of steps that were not kept.
 type step struct {
 	Line    int     `json:"line,omitempty"`
 	Omitted int     `json:"omitted,omitempty"`
 	Locals  []field `json:"locals,omitempty"`
 }
 
-// spansOf returns the spans in the tree's order. Their values claim room in the order given.
+// spansOf converts the kept spans for the script, and returns them in the tree's order. Their values claim room in the order given.
 func spansOf(r *trace.Recording, kept []trace.Node, values *valueTable) []span {
 	spans, place := make([]span, len(kept)), map[trace.Node]int{}
 	for i, n := range kept {
@@ -69,6 +70,7 @@ func spansOf(r *trace.Recording, kept []trace.Node, values *valueTable) []span {
 	return spans
 }
 
+// spanOf converts one span for the script, and adds its values to the table.
 func spanOf(r *trace.Recording, n trace.Node, values *valueTable) span {
 	s := span{
 		ID: n.ID(), Parent: n.ParentID(), Function: n.Function(), Process: n.Process(), CallLine: n.CallLine(), Took: max(n.End()-n.Start(), 0),
@@ -95,7 +97,8 @@ func spanOf(r *trace.Recording, n trace.Node, values *valueTable) span {
 	return s
 }
 
-// failureOf gives the stack as a line for each frame, with a tab between the function and its place.
+// failureOf converts an error and its causes for the script. A stack becomes a line for each frame, with a tab between the function and its
+// place.
 func failureOf(err *trace.Error, values *valueTable) *failure {
 	if err == nil {
 		return nil

@@ -10,7 +10,7 @@ import (
 // valueRoom bounds the bytes of a page's distinct values.
 const valueRoom = 32 << 20
 
-// A value is a [trace.Value] whose items are places in the table. Each lies before its container.
+// A value is a [trace.Value] as the script is given it. Its items are indexes into the value table, where each comes before its container.
 type value struct {
 	Kind string `json:"kind"`
 	// Text is all of a scalar as the terminal writes it, or a container's type.
@@ -41,7 +41,7 @@ const (
 	elided
 )
 
-// A valueTable has each value once, since most calls are given what others were.
+// A valueTable stores each distinct value of a page once, within a budget of bytes. Spans refer to values by index.
 type valueTable struct {
 	all    []value
 	places map[valueKey]int
@@ -50,6 +50,7 @@ type valueTable struct {
 	full bool
 }
 
+// A valueKey identifies equal values in a table. For a container, text encodes the names and indexes of the items.
 type valueKey struct {
 	kind       trace.ValueKind
 	name, text string
@@ -61,6 +62,7 @@ func newValueTable() *valueTable {
 	return &valueTable{all: all, places: map[valueKey]int{{}: absent}, room: valueRoom}
 }
 
+// fields adds the values of some fields to the table, and returns the fields with indexes for values.
 func (t *valueTable) fields(fields []trace.Field) []field {
 	placed := make([]field, len(fields))
 	for i, f := range fields {
@@ -69,7 +71,7 @@ func (t *valueTable) fields(fields []trace.Field) []field {
 	return placed
 }
 
-// add returns a value's place.
+// add returns a value's index, and adds the value and its items if they are new. Once the table is full, a new value gets elided.
 func (t *valueTable) add(v trace.Value) int {
 	key, items := valueKey{v.Kind, v.Type, v.Text, v.More}, t.fields(v.Items)
 	if len(items) > 0 {
@@ -96,7 +98,8 @@ func (t *valueTable) add(v trace.Value) int {
 	return t.insert(key, placed)
 }
 
-// text returns the place of a statement, a message or the like. Texts still get room for a while after values get none.
+// text returns the index of a plain text, such as a statement or a message, and adds the text if it is new. Texts still get room for a
+// while after values get none.
 func (t *valueTable) text(text string) int {
 	key := valueKey{text: text}
 	if place, known := t.places[key]; known {
@@ -109,6 +112,7 @@ func (t *valueTable) text(text string) int {
 	return t.insert(key, value{Kind: "unknown", Text: text})
 }
 
+// insert appends a new value, charges its size to the table's room, and returns its index.
 func (t *valueTable) insert(key valueKey, v value) int {
 	const overhead, eachItem = 32, 8
 	t.room -= overhead + len(key.text) + len(key.name) + len(v.Items)*eachItem

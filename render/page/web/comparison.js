@@ -64,7 +64,7 @@ function valueRows(pair, fields) {
   });
 }
 
-/** @param {Pair} pair */
+/** Draws the results or errors of both calls, marked where they differ. @param {Pair} pair */
 function outcomeRows(pair) {
   const [failing, passing] = pair;
   if (failing.valued && passing.valued) return valueRows(pair, [["result", failing.result ?? 0, passing.result ?? 0]]);
@@ -123,7 +123,10 @@ function calleeRows(pair) {
   return [...rows, omissions.flat().length > 0 && sideBySide("", omissions)];
 }
 
-/** @param {Pair} pair */
+/**
+ * Draws the function's source once for each call, around the suspected line or the first line that only one call ran.
+ * @param {Pair} pair
+ */
 function sourceRow(pair) {
   const [failing, passing] = pair;
   const func = functionOf(failing);
@@ -139,7 +142,12 @@ function sourceRow(pair) {
   ];
 }
 
-/** @param {Scenario} scenario @param {Span | undefined} asked @returns {View} */
+/**
+ * The view of a failing call beside a passing one: the call that was asked for, or else the first that has a counterpart.
+ * @param {Scenario} scenario
+ * @param {Span | undefined} asked
+ * @returns {View}
+ */
 export function comparisonView(scenario, asked) {
   const calls = comparableIn(scenario);
   const failing = calls.find((call) => call === asked) ?? calls[0];

@@ -1,7 +1,7 @@
 // Unpacks the recording, and links its spans.
 import { byId } from "./dom.js";
 
-/** @returns {Promise<Recording>} */
+/** Decodes the compressed JSON that is embedded in the page, and removes its element. @returns {Promise<Recording>} */
 function unpack() {
   const holder = byId("data");
   const text = atob(holder.textContent ?? "");
@@ -34,17 +34,17 @@ for (const scenario of recording.scenarios) {
   for (const span of scenario.spans.toReversed()) if (span.up) span.up.size += span.size;
 }
 
-/** @param {number} place @returns {Value} */
+/** The value at an index of the recording's value table. @param {number} place @returns {Value} */
 export function valueAt(place) {
   return recording.values[place] ?? { kind: "unknown" };
 }
 
-/** @param {number | undefined} place */
+/** The text of the value at an index of the value table, or "". @param {number | undefined} place */
 export function textAt(place) {
   return valueAt(place ?? 0).text ?? "";
 }
 
-/** @param {Span | undefined} span */
+/** The function of a call. An effect has none. @param {Span | undefined} span */
 export function functionOf(span) {
   return span?.kind ? undefined : recording.functions[span?.function ?? -1];
 }

@@ -1,6 +1,7 @@
 // Makes elements. A string only ever becomes a text node, so recorded text cannot be markup.
 
 /**
+ * Creates an element with some classes and content.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {string} classes
@@ -13,13 +14,13 @@ export function el(tag, classes, ...content) {
   return element;
 }
 
-/** @param {Element} element @param {Content} content */
+/** Appends content to an element. It flattens arrays, and skips falsy items. @param {Element} element @param {Content} content */
 export function add(element, content) {
   if (Array.isArray(content)) for (const part of content) add(element, part);
   else if (content) element.append(content);
 }
 
-/** @param {Element} element @param {Content[]} content */
+/** Replaces an element's children with some content. @param {Element} element @param {Content[]} content */
 export function fill(element, ...content) {
   element.replaceChildren();
   add(element, content);
@@ -49,12 +50,12 @@ export function shortened(text, length) {
   return text.length > length ? text.slice(0, length).toWellFormed() + "…" : text;
 }
 
-/** @param {number} n @param {string} noun */
+/** A number with a noun, in the plural unless the number is 1. @param {number} n @param {string} noun */
 export function count(n, noun) {
   return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-/** @param {number | undefined} nanoseconds */
+/** Formats a duration in the unit that suits it, or gives "" for none. @param {number | undefined} nanoseconds */
 export function duration(nanoseconds) {
   if (!nanoseconds) return "";
   if (nanoseconds < 1000) return "<1 µs";

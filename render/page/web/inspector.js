@@ -7,7 +7,7 @@ import { listing, placeIn } from "./source.js";
 import { citation, kindBadge, nameOf, sentence, spanLink } from "./spans.js";
 import { inline, outline, table } from "./values.js";
 
-/** @param {Failure} failure @returns {Content} */
+/** Draws an error with its stack and its causes. @param {Failure} failure @returns {Content} */
 function thrown({ text, stack, cause }) {
   const frames = textAt(stack)
     .split("\n")
@@ -25,7 +25,7 @@ function thrown({ text, stack, cause }) {
   ];
 }
 
-/** @param {Span} span */
+/** Draws what a span returned: a table of rows, or its result and response body. @param {Span} span */
 function resultOf(span) {
   const [result, body] = [valueAt(span.result ?? 0), lookup(span.attributes, "response.body")];
   if (kindOf(span)?.hasRows && result.items) return part("Rows", table(result, span));
@@ -36,7 +36,7 @@ function resultOf(span) {
   ]);
 }
 
-/** @param {Span} span */
+/** Draws a table of the lines that a zoomed call ran, with the locals that changed. @param {Span} span */
 function stepsOf(span) {
   const { source = [], first = 1 } = functionOf(span) ?? {};
   return (
@@ -76,7 +76,7 @@ function callerOf(effect) {
   return part("Made by", [citation(caller.id, 40), listing(functionOf(caller), caller, { marked: line, most: 12 })]);
 }
 
-/** @param {Span} span @param {number} lines */
+/** Draws some lines of a call's source, with the line marked that the diagnosis points to. @param {Span} span @param {number} lines */
 function sourceOf(span, lines) {
   const told = cases.get(span.scenario.id);
   // A caller in the chain is there for the line on which it made the call before.
@@ -101,7 +101,7 @@ function chainCallouts(span) {
   );
 }
 
-/** @param {Span} span @returns {Content} */
+/** Draws all that the details panel shows of a span. @param {Span} span @returns {Content} */
 function detailsOf(span) {
   const func = functionOf(span);
   const steps = chainCallouts(span);
@@ -157,6 +157,7 @@ let setAside;
 /** The span whose details are shown. @type {Span | undefined} */
 let detailed;
 
+/** Redraws the details panel for the current place: a value's origin, a span's details, or nothing. */
 export function inspect() {
   const { span, traced } = here;
   const inspector = byId("inspector");

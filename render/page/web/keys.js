@@ -25,6 +25,7 @@ function stepBack() {
   if (!byId("inspector").contains(document.activeElement)) focusView();
 }
 
+/** Shows the results for the text in the search box. Only the start of a search adds to the browser's history. */
 function search() {
   if (here.view === "search") return slide({ view: "search", query: searchBox.value, only: here.only, inOrder: here.inOrder });
   beforeSearch = here;
@@ -34,7 +35,7 @@ function search() {
 /** The chain that the reader is stepping along, which may lead through other scenarios than its own. @type {Span[]} */
 let walked = [];
 
-/** @param {number} by */
+/** Goes to the next (1) or the previous (-1) step of the cause chain. @param {number} by */
 function stepAlong(by) {
   const own = chainOf(here.scenario ?? listed[0]);
   // A span can be several steps, and is visited once.
@@ -44,13 +45,13 @@ function stepAlong(by) {
   if (span) go(inTree(span));
 }
 
-/** @param {number} by */
+/** Goes to the next (1) or the previous (-1) scenario of the list. @param {number} by */
 function turnScenario(by) {
   const scenario = listed[here.scenario ? listed.indexOf(here.scenario) + by : 0];
   if (scenario) go(startOf(scenario));
 }
 
-/** @param {ViewName} view */
+/** Switches to another view of the current scenario, or of the first if none is chosen. @param {ViewName} view */
 function turnView(view) {
   go(here.scenario ? viewedAs(view) : { view: listed[0] ? view : "overview", scenario: listed[0] });
 }
@@ -78,11 +79,17 @@ const actions = new Map([
   ["Escape", stepBack],
 ]);
 
+/** Gives the keyboard focus to the main view. */
 export function focusView() {
   /** @type {HTMLElement | null} */ (byId("main").querySelector(".rows, .report"))?.focus({ preventScroll: true });
 }
 
-/** @param {KeyboardEvent} event @param {View | undefined} view @returns {boolean} whether the key was used */
+/**
+ * Handles a key: in a text box, in the list of scenarios, in the view, or else as a shortcut.
+ * @param {KeyboardEvent} event
+ * @param {View | undefined} view
+ * @returns {boolean} whether the key was used
+ */
 function press({ key, target }, view) {
   if (target instanceof HTMLInputElement) {
     if (!["Enter", "ArrowDown", "Escape"].includes(key)) return false;
@@ -109,7 +116,7 @@ function press({ key, target }, view) {
   return actions.has(key);
 }
 
-/** @param {() => View | undefined} viewAtHand */
+/** Installs the handlers of the keyboard, the search box and the bar's buttons. @param {() => View | undefined} viewAtHand */
 export function setUpKeys(viewAtHand) {
   addEventListener("keydown", (event) => {
     // Some keyboards need AltGr or Option for a bracket.

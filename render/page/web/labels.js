@@ -2,7 +2,11 @@
 
 /** @typedef {{title: string, parameters: string, owner: string}} Label */
 
-/** The tests of one class differ at the end of their names, so that comes first. @param {Scenario} scenario @returns {Label} */
+/**
+ * Splits a test's name into its class, its own name and its parameters, so that the distinctive part can come first.
+ * @param {Scenario} scenario
+ * @returns {Label}
+ */
 function splitName({ kind, name }) {
   if (kind !== "test") return { title: name, parameters: "", owner: "" };
   const [, stem = name, parameters = ""] = /^([\w$.:]+) ?([[(].*\w.*)$/.exec(name) ?? [];
@@ -11,7 +15,7 @@ function splitName({ kind, name }) {
 }
 
 /**
- * Cuts what they share out of the texts that are alike for as far as they can be seen.
+ * Replaces a long common prefix with an ellipsis, in labels that would otherwise look the same in the list.
  * @param {Label[]} labels
  * @param {"title" | "parameters"} field
  * @param {number} inSight how many characters of the field are sure to be seen
@@ -31,7 +35,7 @@ function elideShared(labels, field, inSight) {
   }
 }
 
-/** @param {Scenario[]} all */
+/** Maps each scenario to its shortened label for the list. @param {Scenario[]} all */
 export function labelsOf(all) {
   const labels = new Map(all.map((scenario) => [scenario, splitName(scenario)]));
   for (const cases of Map.groupBy(labels.values(), ({ title, owner }) => `${owner} ${title}`).values())

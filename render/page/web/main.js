@@ -12,7 +12,7 @@ import { sequenceView } from "./sequence.js";
 import { treeView } from "./tree.js";
 import { markTraced } from "./values.js";
 
-/** @param {Place} place @returns {View} */
+/** Builds the view that a place asks for. @param {Place} place @returns {View} */
 function viewOf(place) {
   const { view, scenario, compared } = place;
   if (view === "search") return searchView(place);
@@ -30,12 +30,12 @@ const mostRecentViews = 20;
 /** How far the middle of the page was scrolled, by address and by the key of a view. @type {Map<string, number>} */
 const scrolled = new Map();
 
-/** @param {View} view */
+/** The element of a view that scrolls. @param {View} view */
 function scrollerOf({ element }) {
   return element.querySelector(".rows") ?? element;
 }
 
-/** @param {string} key */
+/** The cached view for a key, or else a new view of the current place, which it caches. @param {string} key */
 function recentOrNewView(key) {
   const view = recentViews.get(key) ?? viewOf(here);
   // Each letter of a search makes a view, and those would push out all others.
@@ -46,7 +46,10 @@ function recentOrNewView(key) {
   return view;
 }
 
-/** @param {boolean} byAddress */
+/**
+ * Redraws the page for the current place, and restores its scroll position. byAddress is true after Back, Forward or a link.
+ * @param {boolean} byAddress
+ */
 function showPlace(byAddress) {
   const { view, scenario, span, compared, query, only, inOrder } = here;
   const lost = view === "overview" && !span && askedSpan();

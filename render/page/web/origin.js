@@ -6,7 +6,7 @@ import { listing } from "./source.js";
 import { citation, remarked, sentence } from "./spans.js";
 import { inline } from "./values.js";
 
-/** @param {Story} story */
+/** Draws the values from which a value may have been computed, indented by depth. @param {Story} story */
 function madeFrom({ inputsTitle = "", inputs }) {
   return part(
     inputsTitle,
@@ -40,7 +40,11 @@ function firstSightings(value, scenario) {
   return sightings.slice(0, most).map(({ span, remark }) => ({ span: span.id, remarks: [[{ text: remark }]] }));
 }
 
-/** @param {{value: number, scenario: Scenario}} traced @returns {Content} */
+/**
+ * Draws where a value came from and where it went, for the details panel.
+ * @param {{value: number, scenario: Scenario}} traced
+ * @returns {Content}
+ */
 export function originOf({ value, scenario }) {
   const story = scenario.stories?.[value];
   const text = valueAt(value).text ?? "";

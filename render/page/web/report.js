@@ -51,7 +51,7 @@ const basisMeanings = {
   text: "Only a text or the order of the calls links them, which may be chance",
 };
 
-/** @param {Case} told */
+/** Draws a diagnosis's cause chain, and why it goes no further back. @param {Case} told */
 function causeChain({ chain, trailEnd }) {
   const steps = chain?.map(({ span, remarks, basis, brief }, i) =>
     el(
@@ -74,7 +74,7 @@ function titledPart([title, ...lines] = [], draw) {
   return part(plainText(title), lines.map(draw));
 }
 
-/** @param {Case} told @param {number} most */
+/** Draws the first findings of a diagnosis, and counts the rest. @param {Case} told @param {number} most */
 function findingsOf({ findings = [] }, most, withSpans = true) {
   return [
     ...findings
@@ -91,7 +91,7 @@ function findingsOf({ findings = [] }, most, withSpans = true) {
   ];
 }
 
-/** @param {{message?: string, where?: string}} failure */
+/** Draws a failure's message and place. @param {{message?: string, where?: string}} failure */
 function messageOf({ message, where }) {
   return message && el("div", "message", el("pre", "", message), placeIn(where));
 }
@@ -133,7 +133,7 @@ function causeOf(told) {
   ];
 }
 
-/** @param {Case} told */
+/** Draws the ranked suspects, with all but the first few folded away. @param {Case} told */
 function suspectsOf(told) {
   const atFirst = 12;
   const all = told.suspects?.map((suspect) => suspectOf(told, suspect)) ?? [];
@@ -144,7 +144,7 @@ function suspectsOf(told) {
   ]);
 }
 
-/** @param {Scenario} scenario @returns {View} */
+/** The view of one scenario's whole diagnosis. @param {Scenario} scenario @returns {View} */
 export function diagnosisView(scenario) {
   const told = cases.get(scenario.id);
   const spanLine = (/** @type {Sentence} */ line) => el("div", "citation span-line", sentence(line));
@@ -161,12 +161,12 @@ export function diagnosisView(scenario) {
   return { element: el("div", "report", el("div", "prose", content)) };
 }
 
-/** @param {Scenario} scenario @param {Content[]} content */
+/** Draws a box of the overview, headed by a scenario's outcome and name. @param {Scenario} scenario @param {Content[]} content */
 function card(scenario, ...content) {
   return el("article", "card", el("h2", "", outcomeBadge(scenario), link("title", startOf(scenario), scenario.name)), content);
 }
 
-/** @param {string} title @param {Scenario[]} all */
+/** Draws a title and links to some scenarios, or nothing if there are none. @param {string} title @param {Scenario[]} all */
 function scenarioLinks(title, all) {
   const most = 40;
   return (
@@ -186,6 +186,7 @@ function scenariosOf(ids) {
   return [...ids].flatMap((id) => scenarios.get(id) ?? []);
 }
 
+/** Draws the top of the overview: the verdict, and the run's counts and date. */
 function headline() {
   const counts = Map.groupBy(recording.scenarios, (one) => one.kind);
   const total = recording.scenarios.reduce((sum, one) => sum + one.total, 0);
@@ -205,7 +206,7 @@ function headline() {
   );
 }
 
-/** Failures with the same first suspect are told once, as are findings of one rule. @returns {View} */
+/** The first view: the verdict, the failures and the findings. Failures with the same first suspect share a card. @returns {View} */
 export function overview() {
   const [explained, remarkable] = [true, false].map((wanted) =>
     [...cases.values()].filter((told) => (failedIds.has(told.scenario) || Boolean(told.suspects)) === wanted),

@@ -10,7 +10,7 @@ export function askedSpan() {
   return location.hash ? Number(/^#(\d+)(&|$)/.exec(location.hash)?.[1]) : recording.focus;
 }
 
-/** @returns {Place} */
+/** Parses the URL's fragment into the place that it names. @returns {Place} */
 function readAddress() {
   const words = new URLSearchParams(location.hash.slice(1));
   const span = spans.get(askedSpan() ?? 0);
@@ -29,7 +29,7 @@ function readAddress() {
   return { view, scenario, span, traced: traced || undefined, compared: spans.get(Number(words.get("call"))) };
 }
 
-/** A span alone is `#41`, as the terminal writes it. @param {Place} place */
+/** The URL fragment for a place. A span alone is `#41`, as the terminal writes it. @param {Place} place */
 export function addressOf({ view, scenario, span, traced, compared, query, only, inOrder }) {
   return (
     "#" +
@@ -48,11 +48,15 @@ export function addressOf({ view, scenario, span, traced, compared, query, only,
   );
 }
 
+/** The place that the page is showing. */
 export let here = readAddress();
 /** @type {(byAddress: boolean) => void} */
 let onMove = () => {};
 
-/** @param {typeof onMove} listener is told whether the address led the move, as with Back, Forward and links */
+/**
+ * Calls a listener now, and after every move to another place.
+ * @param {typeof onMove} listener is told whether the address led the move, as with Back, Forward and links
+ */
 export function follow(listener) {
   onMove = listener;
   addEventListener("hashchange", () => {
@@ -66,7 +70,7 @@ export function follow(listener) {
   onMove(false);
 }
 
-/** @param {Place} place */
+/** Moves to a place, and adds a step to the browser's history. @param {Place} place */
 export function go(place) {
   if (addressOf(place) === addressOf(here)) return;
   history.replaceState(null, "", addressOf(here));
@@ -88,7 +92,7 @@ export function slide(place) {
   onMove(false);
 }
 
-/** @param {string} classes @param {Place} place @param {Content[]} content */
+/** Creates a link to a place in the page. @param {string} classes @param {Place} place @param {Content[]} content */
 export function link(classes, place, ...content) {
   const anchor = el("a", classes, content);
   anchor.href = addressOf(place);
@@ -102,7 +106,7 @@ export function choice(place, isCurrent, ...content) {
   return anchor;
 }
 
-/** @param {Span} span @returns {Place} */
+/** The place that shows a span in its call tree. @param {Span} span @returns {Place} */
 export function inTree(span) {
   return { view: "calls", scenario: span.scenario, span };
 }
@@ -114,7 +118,7 @@ export function comparisonLink(call) {
   );
 }
 
-/** @param {Scenario} scenario @returns {Place} */
+/** The place at which a scenario opens: its diagnosis, or else its call tree. @param {Scenario} scenario @returns {Place} */
 export function startOf(scenario) {
   return { view: cases.has(scenario.id) ? "diagnosis" : "calls", scenario };
 }

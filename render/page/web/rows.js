@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 const spareRows = 8;
 const controls = "a, button, [role=button]";
 
-/** @template Item */
+/** A scrolling list with a chosen row, which draws only the rows that are in sight. @template Item */
 export class Rows {
   /** @type {Item[]} */
   items = [];
@@ -38,7 +38,7 @@ export class Rows {
     new ResizeObserver(() => this.#paint()).observe(this.element);
   }
 
-  /** @param {Item[]} items */
+  /** Replaces the items, and redraws. @param {Item[]} items */
   set(items) {
     this.items = items;
     this.sheet.style.height = `${items.length * this.#height}px`;
@@ -83,7 +83,7 @@ export class Rows {
     return this.items.slice(Math.floor(scrollTop / this.#height), Math.ceil((scrollTop + clientHeight) / this.#height));
   }
 
-  /** @param {string} key */
+  /** Moves the chosen row for a navigation key, and returns whether the key was one. @param {string} key */
   press(key) {
     const page = Math.floor(this.element.clientHeight / this.#height) - 1;
     const all = this.items.length;
@@ -99,6 +99,7 @@ export class Rows {
     return true;
   }
 
+  /** Creates the rows that have come into sight, and removes those that have left it. */
   #paint() {
     const { scrollTop, clientHeight } = this.element;
     const first = Math.max(0, Math.floor(scrollTop / this.#height) - spareRows);
@@ -120,7 +121,7 @@ export class Rows {
     this.element.setAttribute("aria-activedescendant", this.#drawn.get(this.chosen)?.id ?? "");
   }
 
-  /** @param {Item} item @param {number} index */
+  /** Creates the element of one row, with its position and its click handler. @param {Item} item @param {number} index */
   #make(item, index) {
     const row = this.#draw(item);
     row.classList.add("row");

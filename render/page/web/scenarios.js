@@ -6,7 +6,7 @@ import { hasFailure, outcomeBadge } from "./report.js";
 import { go, here, link, startOf } from "./route.js";
 import { Rows } from "./rows.js";
 
-/** @param {Scenario} scenario */
+/** A scenario's sort key in the list: lowest for diagnosed failures, and highest for scenarios without spans. @param {Scenario} scenario */
 function urgency(scenario) {
   if (failedIds.has(scenario.id)) return 0;
   if (hasFailure(scenario)) return 1;
@@ -21,7 +21,7 @@ export function isDrawerOpen() {
   return byId("menu").ariaExpanded === "true";
 }
 
-/** In a narrow window the scenarios lie over the rest, and have the keyboard while they do. @param {boolean} isOpen */
+/** Opens or closes the list of scenarios, which in a narrow window covers the view and takes the keyboard. @param {boolean} isOpen */
 export function openDrawer(isOpen) {
   const wasOpen = isDrawerOpen();
   byId("menu").ariaExpanded = String(isOpen);
@@ -29,7 +29,7 @@ export function openDrawer(isOpen) {
   else if (wasOpen) scenarioRows.element.blur();
 }
 
-/** @param {Scenario} scenario */
+/** The CSS class of a scenario's mark in the list. @param {Scenario} scenario */
 function stateOf({ id, outcome }) {
   if (outcome === "flaky") return "noted";
   if (outcome === "failed") return "failed";
@@ -71,6 +71,7 @@ export const scenarioRows = new Rows({
 const failures = recording.scenarios.filter(({ id, outcome }) => failedIds.has(id) && outcome === "failed").length;
 const home = link("home", { view: "overview" }, "Overview", failures > 0 && el("span", "badge failed", `${failures} failed`));
 
+/** Fills the sidebar with the link to the overview, the filter box and the list of scenarios. */
 export function setUpScenarios() {
   const filter = el("input", "");
   Object.assign(filter, { type: "search", placeholder: `Filter ${count(listed.length, "scenario")}`, ariaLabel: "Filter the scenarios" });
@@ -83,6 +84,7 @@ export function setUpScenarios() {
   scenarioRows.set(listed);
 }
 
+/** Highlights the current scenario, or the overview, in the sidebar. */
 export function markScenario() {
   home.ariaCurrent = here.view === "overview" ? "page" : null;
   scenarioRows.mark(here.scenario ? scenarioRows.items.indexOf(here.scenario) : -1);
@@ -96,7 +98,7 @@ export function viewedAs(view) {
   return { view, scenario, span: keeps && span?.scenario === scenario ? span : undefined };
 }
 
-/** @param {Scenario} scenario */
+/** Draws a scenario's title, and the tabs of its views. @param {Scenario} scenario */
 export function headingOf(scenario) {
   /** @param {ViewName} view @param {string} title @param {number} [size] */
   const tab = (view, title, size) => {

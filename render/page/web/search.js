@@ -58,7 +58,7 @@ class Query {
     });
   }
 
-  /** @param {string | undefined} text */
+  /** How well a text matches the query: noMatch, partMatch or wholeMatch. @param {string | undefined} text */
   match(text, whole = this.wholeValue) {
     if (!text) return noMatch;
     const matching = this.pattern.test(text) ? text : text.includes("\\") && unescaped(text);
@@ -71,13 +71,13 @@ class Query {
     return fields.reduce((best, [, place]) => Math.max(best, this.holding[place] ?? noMatch), noMatch);
   }
 
-  /** @param {Span} span */
+  /** How well a span's name matches the query. @param {Span} span */
   names(span) {
     const func = functionOf(span);
     return (func ? this.functions.get(func) : this.holding[span.name ?? 0]) ?? noMatch;
   }
 
-  /** The way to the first value that matches best. @param {Field[] | undefined} fields @returns {Field | undefined} */
+  /** The path and the index of the first value that matches best. @param {Field[] | undefined} fields @returns {Field | undefined} */
   within(fields, path = "") {
     const best = Math.max(this.among(fields), partMatch);
     const at = fields?.findIndex(([name, place]) => this.holding[place] === best || (best === partMatch && path && this.match(name))) ?? -1;
@@ -106,7 +106,7 @@ function bestFirst(found, query) {
   return ranked.sort((a, b) => b.match - a.match || b.isDiagnosed - a.isDiagnosed || b.role - a.role).map(({ span }) => span);
 }
 
-/** The spans found, by the words that the address has for each filter. @param {Span[]} found */
+/** Groups the spans found by the name of each filter: "call", "error" or a kind of effect. @param {Span[]} found */
 function byKind(found) {
   const kinds = Map.groupBy(found, (span) => span.kind ?? "call");
   const errors = found.filter(wentWrong);
@@ -149,7 +149,7 @@ function drawFound(span, query) {
   return [el("span", span.kind ? "subject" : "subject name", nameOf(span)), match];
 }
 
-/** @param {Place} place @returns {View} */
+/** The view of the search results for a place's query. @param {Place} place @returns {View} */
 export function searchView(place) {
   const { query: typed = "", only, inOrder } = place;
   const query = new Query(typed.trim());

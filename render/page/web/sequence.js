@@ -21,7 +21,7 @@ function omissionsFrom({ id, exchanges = 0, exchangesLeftOut, sequence }) {
   ];
 }
 
-/** @param {Scenario} scenario @returns {View} */
+/** The view of a scenario's sequence diagram. @param {Scenario} scenario @returns {View} */
 export function sequenceView(scenario) {
   if (!scenario.sequence) {
     return { element: el("div", "pane", omissionsFrom(scenario), el("p", "empty", "This page has no request or query of this scenario.")) };

@@ -5,11 +5,11 @@ import { button, count, el, shortened } from "./dom.js";
 const keywords =
   "break case catch class const continue def defer elif else except finally for func go if import in lambda new " +
   "private protected public raise range return static switch throw throws try var void while with yield async await";
-/** @param {string} comment what begins one */
+/** A pattern for the strings, comments and keywords of a language, for syntax colouring. @param {string} comment what begins one */
 const tokensWith = (comment) =>
   new RegExp(String.raw`("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|(${comment}.*)|\b(${keywords.replaceAll(" ", "|")})\b`);
 
-/** @param {string} line @param {RegExp} pattern */
+/** Splits a line of source into pieces that are coloured by syntax. @param {string} line @param {RegExp} pattern */
 function coloured(line, pattern) {
   const classes = ["", "is-text", "comment", "keyword"];
   return line.split(pattern).map((piece, i) => piece && (i % 4 ? el("span", classes[i % 4] ?? "", piece) : piece));
@@ -24,7 +24,12 @@ export function placeIn(file, line) {
   return place;
 }
 
-/** Stands in for a listing. @param {Func} func @param {Span | undefined} call @param {number | undefined} marked */
+/**
+ * Draws a note that the recording lacks a function's source, with the numbers of the lines that ran.
+ * @param {Func} func
+ * @param {Span | undefined} call
+ * @param {number | undefined} marked
+ */
 function missingSource(func, call, marked) {
   const lines = call?.ran && ` Lines ${call.sparse ? "seen to run" : "that ran"} in #${call.id}: ${shortened(call.ran.join(", "), 200)}.`;
   return el(
@@ -58,7 +63,12 @@ function drawLines(func, lines, marked, other) {
   return el("div", "lines", drawn);
 }
 
-/** @param {Func} func @param {number[] | undefined} ran @returns {SourceLine[]} */
+/**
+ * Every line of a function, with its number and whether it ran.
+ * @param {Func} func
+ * @param {number[] | undefined} ran
+ * @returns {SourceLine[]}
+ */
 function allLines({ source = [], first = 1 }, ran = []) {
   return source.map((text, i) => ({ number: first + i, text, ran: ran.includes(first + i) }));
 }

@@ -4,13 +4,13 @@ import { el, shortened } from "./dom.js";
 import { inTree, link } from "./route.js";
 import { inline } from "./values.js";
 
-/** @param {Span} span */
+/** Draws the badge for an effect's kind. A call has none. @param {Span} span */
 export function kindBadge(span) {
   const kind = kindOf(span);
   return kind && el("span", `badge role-${kind.role}`, kind.badge);
 }
 
-/** @param {Span} span */
+/** A call's short function name, or an effect's name. @param {Span} span */
 export function nameOf(span) {
   return functionOf(span)?.short ?? textAt(span.name);
 }
@@ -27,7 +27,13 @@ function saysNothing(place) {
   return kind === "record" && !more && Boolean(items?.every(([, item]) => saysNothing(item)));
 }
 
-/** @param {Span} span @param {number} room @param {Span | undefined} above @returns {Content} */
+/**
+ * Draws a span's arguments, or a request's query and body.
+ * @param {Span} span
+ * @param {number} room
+ * @param {Span | undefined} above
+ * @returns {Content}
+ */
 function givenTo(span, room, above) {
   const args = span.args ?? [];
   if (kindOf(span)?.hasStatus) {
@@ -73,12 +79,16 @@ export function requestOf(span, room, above) {
   return request;
 }
 
-/** @param {Span} span */
+/** Whether a span ended with an error or a 5xx status. @param {Span} span */
 export function wentWrong(span) {
   return Boolean(span.error) || (Boolean(kindOf(span)?.hasStatus) && Number(textAt(span.result)) >= 500);
 }
 
-/** @param {Span} span @param {number} room for one value, or zero for the words alone */
+/**
+ * Draws how a span ended, and what it changed and caught.
+ * @param {Span} span
+ * @param {number} room for one value, or zero for the words alone
+ */
 export function outcomeOf(span, room) {
   const body = lookup(span.attributes, "response.body");
   const result = room && span.valued && [" ", inline(span.result ?? 0, span, 2 * room), body && [" ", inline(body, span, 2 * room)]];
@@ -100,7 +110,7 @@ export function outcomeOf(span, room) {
   return outcome;
 }
 
-/** @param {number} id */
+/** Draws a span's ID, as a link to the tree if the page has the span. @param {number} id */
 export function spanLink(id) {
   const span = spans.get(id);
   return span ? link("ref", inTree(span), `#${id}`) : el("span", "ref", `#${id}`);
@@ -127,7 +137,7 @@ export function mention(id) {
   return el("div", "citation", spanLink(id), " ", span && link("name", inTree(span), nameOf(span)));
 }
 
-/** @param {Remarked[]} steps @param {number} room for one value */
+/** Draws a list item for each span, with the remarks on it. @param {Remarked[]} steps @param {number} room for one value */
 export function remarked(steps, room) {
   return steps.map(({ span, remarks }, i) =>
     el(

@@ -8,12 +8,15 @@ import { kindBadge, outcomeOf, requestOf } from "./spans.js";
 /** The spans that are unfolded, which lasts while the reader looks at other scenarios. @type {WeakMap<Scenario, Set<Span>>} */
 const unfoldedIn = new WeakMap();
 
-/** @param {Set<Span>} unfolded @param {Span} span */
+/** Unfolds all ancestors of a span. @param {Set<Span>} unfolded @param {Span} span */
 function reveal(unfolded, span) {
   for (let up = span.up; up; up = up.up) unfolded.add(up);
 }
 
-/** The way to each step of the chain is open at first, and the top levels as far as they are few. @param {Scenario} scenario */
+/**
+ * The spans that are unfolded when a tree first opens: the top levels while they are few, and the ancestors of the chain's steps.
+ * @param {Scenario} scenario
+ */
 function firstUnfolded(scenario) {
   const fewRows = 60;
   /** @type {Set<Span>} */
@@ -29,7 +32,7 @@ function firstUnfolded(scenario) {
   return unfolded;
 }
 
-/** @param {Scenario} scenario @returns {View} */
+/** The view of a scenario's call tree, whose spans fold and unfold. @param {Scenario} scenario @returns {View} */
 export function treeView(scenario) {
   const unfolded = unfoldedIn.get(scenario) ?? firstUnfolded(scenario);
   unfoldedIn.set(scenario, unfolded);
@@ -74,7 +77,7 @@ export function treeView(scenario) {
     return shown;
   }
 
-  /** @param {Span} [pinned] stays where it is on the screen */
+  /** Lists the rows anew after a change of folds. @param {Span} [pinned] stays where it is on the screen */
   function list(pinned) {
     const visible = [];
     for (let span = scenario.spans[0]; span; span = scenario.spans[span.order + (unfolded.has(span) ? 1 : span.size)]) visible.push(span);
@@ -82,6 +85,7 @@ export function treeView(scenario) {
     indent();
   }
 
+  /** Scales and shifts the indentation so that the rows in sight fit the width. */
   function indent() {
     const inSight = rows.inSight();
     const [least, most] = [Math.min, Math.max].map((pick) => pick(...inSight.map((span) => span.depth)));
@@ -94,7 +98,7 @@ export function treeView(scenario) {
   rows.element.addEventListener("scroll", indent);
   new ResizeObserver(indent).observe(rows.element);
 
-  /** @param {Span[]} some @param {boolean} isOpen */
+  /** Unfolds some spans if isOpen is true, and otherwise folds them. @param {Span[]} some @param {boolean} isOpen */
   function fold(some, isOpen) {
     for (const span of some) unfolded[isOpen ? "add" : "delete"](span);
     list(some.length === 1 ? some[0] : undefined);

@@ -6,6 +6,7 @@ type Field = [name: string, value: number];
 /** A line of the terminal's report. A fragment with no role is plain text. */
 type Sentence = { role?: "span" | "arrow" | "location" | "error" | "command" | "added" | "removed" | "marked"; text: string }[];
 
+/** A recorded value. text is a scalar's text or a container's type, and more counts the items that were not recorded. */
 interface Value {
   kind: "word" | "number" | "text" | "error" | "secret" | "unknown" | "list" | "record" | "tuple";
   text?: string;
@@ -13,13 +14,14 @@ interface Value {
   more?: number;
 }
 
+/** An error that a span raised or caught. */
 interface Failure {
   text: number;
   stack?: number;
   cause?: Failure;
 }
 
-/** Its name, result and outcome are places in Recording.values, as are the text and the stack of a Failure. */
+/** A call or an effect. Its name, result and outcome are indexes into Recording.values, as are a Failure's text and stack. */
 interface Span {
   id: number;
   parent?: number;
@@ -61,6 +63,7 @@ interface EffectKind {
   hasStatus?: boolean;
 }
 
+/** A recorded function. first is the line at which source begins, and blind says why its calls have no values. */
 interface Func {
   name: string;
   short: string;
@@ -71,11 +74,13 @@ interface Func {
   source?: string[];
 }
 
+/** A span's ID, with what the report says of the span. */
 interface Remarked {
   span: number;
   remarks?: Sentence[];
 }
 
+/** A step of a cause chain. */
 interface Step extends Remarked {
   basis?: string;
   brief?: boolean;
@@ -87,6 +92,7 @@ interface SourceLine {
   ran?: boolean;
 }
 
+/** Where a value came from and where it went, as `rootline why` tells it. */
 interface Story {
   originPhrase: Sentence;
   origin: Remarked;
@@ -100,6 +106,7 @@ interface Story {
   inFailure?: boolean;
 }
 
+/** An arrow of a sequence diagram, between two lanes that it names by index. */
 interface Message {
   span: number;
   from: number;
@@ -107,6 +114,7 @@ interface Message {
   reply?: boolean;
 }
 
+/** A test, a request or a process, with the spans that the page holds of it. */
 interface Scenario {
   id: number;
   name: string;
@@ -124,6 +132,7 @@ interface Scenario {
   stories?: Record<number, Story>;
 }
 
+/** A function that may hold the fault, with the evidence against it. */
 interface Suspect {
   function: number;
   span?: number;
@@ -134,6 +143,7 @@ interface Suspect {
   passingMutation?: Sentence[];
 }
 
+/** The diagnosis of one scenario. */
 interface Case {
   scenario: number;
   message?: string;
@@ -151,6 +161,7 @@ interface Case {
   counterparts?: { failing: number; passing: number }[];
 }
 
+/** All the data that is embedded in the page. */
 interface Recording {
   verdict: Sentence[];
   notes?: Sentence[];
@@ -169,7 +180,7 @@ interface Recording {
 
 type ViewName = "overview" | "diagnosis" | "calls" | "sequence" | "compare" | "search";
 
-/** What the address stands for. */
+/** Where the reader is in the page, as the URL's fragment records it. */
 interface Place {
   view: ViewName;
   scenario?: Scenario | undefined;
@@ -194,4 +205,5 @@ interface View {
   press?(key: string): boolean;
 }
 
+/** What can be put into an element. Falsy items are skipped. */
 type Content = Node | string | false | 0 | undefined | Content[];

@@ -17,7 +17,7 @@ function lengthOf(place, limit) {
   return length;
 }
 
-/** @param {HTMLElement} element */
+/** Highlights a value's element if the origin of that value is being shown. @param {HTMLElement} element */
 function markIfTraced(element) {
   element.classList.toggle("traced", element.dataset.value === `${here.traced?.value}-${here.traced?.scenario.id}`);
 }
@@ -28,7 +28,7 @@ export function markTraced() {
 }
 
 /**
- * Makes a value ask for its origin. A button element would not wrap with its line.
+ * Makes a value's element open the value's origin on a click or a key. A button element would not wrap with its line.
  * @param {number} value
  * @param {Span} span
  * @param {HTMLElement} element
