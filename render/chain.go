@@ -62,9 +62,9 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 			return Phrase("the failure quotes this error")
 		}
 		if step.Unnamed {
-			return p.had(n, at)
+			return p.describeOccurrence(n, at)
 		}
-		return Phrase(p.had(n, at), ", which the failure names")
+		return Phrase(p.describeOccurrence(n, at), ", which the failure names")
 	case diagnose.Precedes:
 		if step.Other.Valid() {
 			return Phrase("the test's last call before it failed, accessors aside")
@@ -79,7 +79,7 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 	case diagnose.Stuck:
 		return Phrase("was still running at the failure")
 	case diagnose.Answers:
-		return Phrase("failed with it, in ", p.process(n.Process()))
+		return Phrase("failed with it, in ", p.processName(n.Process()))
 	case diagnose.Absorbs:
 		return Phrase("gave no error, though ", spanRef(step.Other.ID()), " failed")
 	case diagnose.WritesBefore:
@@ -97,7 +97,7 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		p.width = narrow
 		return Phrase("compare ", spanRef(other.Span.ID()), " in ", oneLine(other.Scenario.Name, narrow), p.outcome(other.Span.Span()))
 	case diagnose.HasLast:
-		return Phrase(p.had(n, at), ", where the expected value was last seen")
+		return Phrase(p.describeOccurrence(n, at), ", where the expected value was last seen")
 	}
 	if !at.Span.Valid() {
 		return nil
@@ -122,26 +122,27 @@ func (p spanWriter) valueRemark(step diagnose.Step) Text {
 	case step.Relation == diagnose.Alters && step.From[0].ListLength != at.ListLength && step.From[0].Value.Text == at.Value.Text:
 		return Phrase("had ", p.valueText(at), " in a list of ", step.From[0].ListLength, ", and gave it in a list of ", at.ListLength)
 	case step.Relation == diagnose.Alters || step.Relation == diagnose.Judges:
-		return Phrase(p.had(n, step.From[0]), ", and ", p.had(n, at))
+		return Phrase(p.describeOccurrence(n, step.From[0]), ", and ", p.describeOccurrence(n, at))
 	case step.Relation == diagnose.Makes && step.Equation != "":
-		return Phrase(p.had(n, at), ", which is ", oneLine(step.Equation, narrow))
+		return Phrase(p.describeOccurrence(n, at), ", which is ", oneLine(step.Equation, narrow))
 	case step.Relation == diagnose.Passes && len(step.From) > 0 && (step.From[0].Direction != diagnose.WentIn || step.From[0].Span == n):
 		// A trail takes an empty text and a null for one value, and so 250 and "250".
 		if p.valueText(step.From[0]) != p.valueText(at) {
-			return Phrase(p.had(n, step.From[0]), ", and ", p.had(n, at))
+			return Phrase(p.describeOccurrence(n, step.From[0]), ", and ", p.describeOccurrence(n, at))
 		}
-		return Phrase(p.had(n, step.From[0]), ", and ", p.gave(n, at, "it"))
+		return Phrase(p.describeOccurrence(n, step.From[0]), ", and ", p.describeOccurrenceAs(n, at, "it"))
 	}
-	return p.had(n, at)
+	return p.describeOccurrence(n, at)
 }
 
-// had says how a span had the value of an occurrence, which is in the span itself or in a span beneath it.
-func (p spanWriter) had(n trace.Node, at diagnose.Occurrence) Text {
-	return p.gave(n, at, p.valueText(at))
+// describeOccurrence says what a span did with the value of an occurrence, as in "returned 42 as total". The occurrence is in the span
+// itself or in a span beneath it.
+func (p spanWriter) describeOccurrence(n trace.Node, at diagnose.Occurrence) Text {
+	return p.describeOccurrenceAs(n, at, p.valueText(at))
 }
 
-// gave is like had, with other words for the value.
-func (p spanWriter) gave(n trace.Node, at diagnose.Occurrence, value string) Text {
+// describeOccurrenceAs is like describeOccurrence, with the given words in place of the value.
+func (p spanWriter) describeOccurrenceAs(n trace.Node, at diagnose.Occurrence, value string) Text {
 	name := ""
 	if at.Name != "" {
 		name = " as " + oneLine(at.Name, narrow)
@@ -208,8 +209,8 @@ func (p spanWriter) trailEnd(end diagnose.TrailEnd) Text {
 	return text
 }
 
-// process returns the name of a process's container, or else of its program.
-func (p spanWriter) process(id trace.ProcessID) string {
+// processName returns the name of a process's container, or else of its program.
+func (p spanWriter) processName(id trace.ProcessID) string {
 	for _, one := range p.recording.Processes {
 		if one.ID == id {
 			return oneLine(cmp.Or(one.Container, one.Program), narrow)

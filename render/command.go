@@ -25,7 +25,8 @@ var NoLimit = Argument{"max-chars", "0"}
 // focusOn returns a span's ID as documents show it and --focus takes it.
 func focusOn(id trace.SpanID) string { return "#" + strconv.FormatUint(uint64(id), 10) }
 
-// suggestion returns a next step. A shell runs it as some leading words followed by the command's arguments.
+// suggestion returns the fragment for a suggested command. Its text is the given leading words and then the command's arguments, quoted for
+// a shell.
 func suggestion(command Command, words ...string) Fragment {
 	for _, argument := range command.Arguments {
 		if argument.Option != "" {
@@ -95,7 +96,7 @@ func byAudience(forShell, forTools Text) Text {
 	return text
 }
 
-// askForAll ends a count of omitted items for the users of MCP tools.
+// askForAll returns the advice on how to lift the size limit, which follows a count of omitted items for the users of MCP tools.
 func askForAll() Text { return Phrase("; add ", option(NoLimit), " for all") }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

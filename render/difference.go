@@ -135,8 +135,10 @@ func functionAndPlace(f *trace.Function) Text {
 
 func functionItem(f trace.Function) reviewItem { return reviewItem{head: functionAndPlace(&f)} }
 
+// functionName returns a function's short name, styled as a heading and marked as a literal.
 func functionName(f *trace.Function) Text { return literal(Styled(RoleHeading, shortName(f))) }
 
+// literalPlace returns a file and line marked as a literal, or nil if the file is unknown.
 func literalPlace(l trace.Location) Text {
 	if l.File == "" {
 		return nil
@@ -245,7 +247,7 @@ func contrastValues(a, b trace.Value) (old, new string) {
 	return cut(old, medium), cut(new, medium)
 }
 
-// change describes an effect that appeared, went, moved, or changed its values or its count.
+// change describes an effect that appeared, disappeared, moved, or changed its values or its count.
 func (a reviewWriter) change(c *compare.Change) reviewItem {
 	how := fmt.Sprintf("%s, now %d", count(c.Old, "time"), c.New)
 	switch c.How {
@@ -288,7 +290,7 @@ func (a reviewWriter) divergences(harmless bool) (items []reviewItem) {
 		case p.Edit != nil:
 			item.head = Phrase(functionName(p.Function), "  ", literalPlace(trace.Location{File: p.Function.File, Line: p.Edit.Line}), ", edited")
 			margin := marginOf(slices.Concat(p.Edit.Old, p.Edit.New))
-			item.edit = slices.Concat(signed(RoleRemovedLine, p.Edit.Old, margin), signed(RoleAddedLine, p.Edit.New, margin))
+			item.edit = slices.Concat(diffLines(RoleRemovedLine, p.Edit.Old, margin), diffLines(RoleAddedLine, p.Edit.New, margin))
 		case p.Function != nil && a.New.Source(p.Function.ID) != nil:
 			item.head = Phrase(functionAndPlace(p.Function), ", whose source is as it was")
 		case p.Function != nil:
@@ -311,8 +313,8 @@ func marginOf(source []string) int {
 	return margin
 }
 
-// signed returns the first few of some removed or added lines, each after its sign and without margin bytes of indentation.
-func signed(role Role, source []string, margin int) (lines []Text) {
+// diffLines returns the first few of some removed or added lines, each after its sign and without margin bytes of indentation.
+func diffLines(role Role, source []string, margin int) (lines []Text) {
 	const most = 4
 	sign := gutters[role].Text + " "
 	for _, line := range source[:min(len(source), most)] {
@@ -354,7 +356,8 @@ func (a reviewWriter) describeDivergence(p *compare.Divergence) Text {
 	return Phrase(new, " takes the place of ", old)
 }
 
-// held counts the scenarios and effects that stayed the same.
+// held returns the items of the section "Held": the counts of the scenarios and effects that stayed the same, and the edited functions that
+// ran.
 func (a reviewWriter) held() (items []reviewItem) {
 	var kept []string
 	for _, class := range compare.Classes() {
@@ -384,7 +387,7 @@ func functionNames(all []trace.Function, most int) Text {
 	return text
 }
 
-// limits says where the runs were not made alike, and what else a reader should know that leaves the verdict as it is.
+// limits returns the caveats of a comparison that do not change its verdict, such as different commands or budgets.
 func (a reviewWriter) limits() (lines []Text) {
 	for _, note := range a.Notes {
 		lines = append(lines, recorded(note, 400))

@@ -89,6 +89,7 @@ type divergenceJSON struct {
 	Scenarios   []string         `json:"scenarios"`
 }
 
+// newFindingJSON is a finding that only the new recording has.
 type newFindingJSON struct {
 	Rule  string         `json:"rule"`
 	Text  string         `json:"text"`

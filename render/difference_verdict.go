@@ -72,7 +72,7 @@ func (a reviewWriter) heldHeadline(since Text) Text {
 	return Line(text, ".")
 }
 
-// uncompared says what is not known to have held.
+// uncompared returns an item for each thing that could not be compared.
 func (a reviewWriter) uncompared() []reviewItem {
 	return slices.Concat(listOf(a.Uncompared, a.gap),
 		listOf(a.NotCompared, func(text string) reviewItem { return reviewItem{head: recorded(text, 400)} }))

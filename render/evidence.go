@@ -11,7 +11,7 @@ import (
 
 // The sentences of a report. Each is a template, filled from recorded facts.
 
-// evidence says why a function is suspected.
+// evidence returns the sentences that say why a function is suspected.
 func evidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	if s.Fact != "" {
 		return []string{factSentence(d, s)}
@@ -87,6 +87,7 @@ func briefEvidence(d *diagnose.Diagnosis, s diagnose.Suspect) []string {
 	return all[:min(len(all), 1)]
 }
 
+// answerSentence returns the evidence against a suspect whose caller took an unusual branch after calling it.
 func answerSentence(d *diagnose.Diagnosis) string {
 	if d.Repeats != nil {
 		return fmt.Sprintf("Its caller went on from this call in a way that no other call like #%d did.", d.RejectedCall.ID())

@@ -150,7 +150,7 @@ func rerunDivergence(p *trace.Divergence) []string {
 	}
 }
 
-// experiments shows the passing mutation of the first confirmed suspect, and what became of the reruns.
+// experiments shows the passing mutation of the first confirmed suspect, and the results of the reruns.
 func (s *section) experiments() Text {
 	if s.ExperimentResult == nil {
 		return nil

@@ -104,7 +104,7 @@ func Find(r *trace.Recording, scenarios []*trace.Scenario, terms []diagnose.Sear
 		results.Add(PartNotes, footer)
 		return o.truncate(results), nil
 	}
-	lines = makers.lead(lines)
+	lines = makers.putMakersFirst(lines)
 	head := Phrase("Found ", count(spans, "span"), " in ", count(len(having), "scenario"), ".")
 	if scenarios == nil && !lines[0].scenario.Outcome.HasFailure() && len(engine.Failures()) > 0 {
 		head.add(" No failed scenario has a match.")

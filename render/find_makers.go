@@ -33,7 +33,7 @@ type openHit struct {
 	returns, stores bool
 }
 
-// enclose notes a hit that has ended beneath this one.
+// enclose updates a hit with a finished hit beneath it. The inner hit takes the credit for a match that both returned or stored.
 func (h *openHit) enclose(inner openHit) {
 	if h.line != nil {
 		h.line.enclosesMatch = true
@@ -46,7 +46,8 @@ func (h *openHit) enclose(inner openHit) {
 	}
 }
 
-// A maker is a line that may lead its scenario, with the reason, the time of the match, and the span whose source explains the match.
+// A maker is a search result that produced a matching value, and so may be listed first in its scenario. remark gives the reason, moment
+// the time of the match, and next the span whose source explains the match.
 type maker struct {
 	line   *foundLine
 	remark Text
@@ -54,7 +55,7 @@ type maker struct {
 	next   trace.SpanID
 }
 
-// add takes the next hit, with its line if it got one.
+// add processes the next hit in the tree's order. line is the hit's line of output, or nil if an earlier line stands for the hit.
 func (m *makerFinder) add(hit diagnose.SearchHit, line *foundLine) {
 	if len(hit.Places) == 0 {
 		return
@@ -105,7 +106,8 @@ func (m *makerFinder) addFirstGiven(span trace.Node, line *foundLine) {
 	}
 }
 
-// closeUntil ends the open hits that do not contain a span, or for the zero Node all of them.
+// closeUntil finishes the open hits that do not contain a span, or for the zero Node all of them, and adds to makers those that produced a
+// match.
 func (m *makerFinder) closeUntil(span trace.Node) {
 	for len(m.open) > 0 && (!span.Valid() || !m.open[len(m.open)-1].span.Contains(span)) {
 		hit := m.open[len(m.open)-1]
@@ -129,8 +131,9 @@ func (m *makerFinder) closeUntil(span trace.Node) {
 	}
 }
 
-// lead gives the first few makers of each scenario their remarks, and returns the lines with those makers at the head of their scenarios.
-func (m *makerFinder) lead(lines []*foundLine) (ordered []*foundLine) {
+// putMakersFirst gives the first few makers of each scenario their remarks, and returns the lines with those makers at the head of their
+// scenarios.
+func (m *makerFinder) putMakersFirst(lines []*foundLine) (ordered []*foundLine) {
 	const mostLeading = 3
 	m.closeUntil(trace.Node{})
 	slices.SortStableFunc(m.makers, func(a, b maker) int { return cmp.Compare(a.moment, b.moment) })

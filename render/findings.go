@@ -10,11 +10,13 @@ import (
 // quickScanBytes is how many of a recording's bytes the rules read of passing scenarios under [Options.QuickScan].
 const quickScanBytes = 1 << 20
 
+// findingLine returns a finding's rule and text on one line.
 func findingLine(f diagnose.Finding) Text {
 	return Line("  ", Styled(RoleWarning, oneLine(f.Rule, narrow)), ": ", oneLine(f.Text, 500))
 }
 
-// findings lists the first most of a diagnosis's findings. Under each are those of its first spans that the chain does not show.
+// findings lists up to most of a diagnosis's findings, each with up to spans of the spans that it cites. Spans that the chain shows are
+// left out.
 func (s *section) findings(most, spans int) Text {
 	if len(s.Findings) == 0 {
 		return nil

@@ -44,11 +44,13 @@ type experimentJSON struct {
 	New       []string `json:"new,omitzero"`
 }
 
+// failureJSON is a failure's message and place.
 type failureJSON struct {
 	Message string `json:"message"`
 	trace.Location
 }
 
+// suspectJSON is one suspect function, with its score and the sentences of its evidence.
 type suspectJSON struct {
 	Function     string       `json:"function"`
 	File         string       `json:"file"`
@@ -139,6 +141,7 @@ func unknownOutcomes(r *trace.Recording) (names []string) {
 	return names
 }
 
+// diagnosisEntry converts a diagnosis to its JSON form.
 func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 	entry := diagnosisJSON{
 		Scenario: d.Scenario.Name, Suite: d.Scenario.Suite, Outcome: d.Scenario.Outcome, Flaky: d.Scenario.Outcome == trace.Flaky,
@@ -251,6 +254,7 @@ func JSONL(w io.Writer, r *trace.Recording) error {
 	return buffered.Flush()
 }
 
+// spanEntry converts a span of a scenario to its JSON form.
 func spanEntry(r *trace.Recording, s *trace.Scenario, n trace.Node) spanJSON {
 	f := r.Function(n.Function())
 	where := f.Location

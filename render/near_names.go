@@ -37,7 +37,8 @@ func NearestNames(typed string, names []string) string {
 	return " The nearest: " + strings.Join(near, ", ") + "."
 }
 
-// nameDistance is the share of letters to change. Either name may have qualifiers that the other lacks, and the typed one may stop short.
+// nameDistance measures how unlike two names are, from 0 to 1, as the share of letters to change. Either name may have qualifiers that the
+// other lacks, and the typed one may stop short.
 func nameDistance(typed, name string) float64 {
 	best := 1.0
 	for _, ours := range nameEndings(typed) {

@@ -54,7 +54,7 @@ func limitations(r *trace.Recording, room int) (lines []string) {
 			}
 		}
 	}
-	lines = slices.Concat(lines, throttled(r, room), dropped(r.Dropped))
+	lines = slices.Concat(lines, throttlingNotes(r, room), dropped(r.Dropped))
 	if n := len(slices.DeleteFunc(slices.Clone(r.Scenarios), func(s *trace.Scenario) bool { return !s.Trimmed })); n > 0 {
 		lines = append(lines, "for the recording's size, only counts and paths are left of "+count(n, "passing test")+"; --max-size 0 keeps all")
 	}
@@ -70,8 +70,8 @@ func limitations(r *trace.Recording, room int) (lines []string) {
 	return lines
 }
 
-// throttled says what --max-overhead left out. If there would be more than room lines, the muted functions share one line.
-func throttled(r *trace.Recording, room int) (lines []string) {
+// throttlingNotes says what --max-overhead left out. If there would be more than room lines, the muted functions share one line.
+func throttlingNotes(r *trace.Recording, room int) (lines []string) {
 	var mutings []trace.Note
 	for i, note := range r.Notes {
 		// The end of a stretch of sampling says more than its start.
@@ -135,7 +135,7 @@ func verdictWithoutFailure(r *trace.Recording, chosen []*trace.Scenario, allClea
 	return Phrase(summary(r, allClear), mostlyOutside(r))
 }
 
-// summary says how the scenarios ended, where none failed.
+// summary returns the verdict on a run in which no scenario failed, with the count of scenarios by kind and outcome.
 func summary(r *trace.Recording, allClear Fragment) Text {
 	if len(r.Processes) == 0 {
 		if len(r.Notes) > 0 {

@@ -127,7 +127,7 @@ func ReportForPage(r *trace.Recording, scenarios []*trace.Scenario, o Options) (
 		}
 		told := &section{Diagnosis: d, recording: r, options: o, fits: fits}
 		if engine.IsBad(s) || len(d.Suspects) > 0 {
-			if err := told.compare(engine); err != nil {
+			if err := told.loadComparisons(engine); err != nil {
 				return nil, err
 			}
 		}
@@ -186,7 +186,7 @@ func verdictOn(diagnosed []*trace.Scenario, bySymptom bool) (verdict Text) {
 	return verdict
 }
 
-// forPage returns the section as the page needs it. bad means that the scenario counts as failed.
+// forPage converts the section to a [Case] for the HTML page. bad means that the scenario counts as failed.
 func (s *section) forPage(bad bool) Case {
 	// mostCited bounds the spans of one finding.
 	const mostCited = 6
@@ -299,7 +299,7 @@ func (c *Case) addCounterparts(engine *diagnose.Engine, d *diagnose.Diagnosis) e
 	return nil
 }
 
-// Lines is [trace.Printable] for recorded text that keeps its line breaks.
+// Lines makes recorded text safe to show, as [trace.Printable] does, but keeps its line breaks.
 func Lines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
 	for i, line := range lines {
@@ -332,7 +332,7 @@ func OverBudget(r *trace.Recording, s *trace.Span) string {
 	return spanWriter{recording: r}.folds(s.Folded)
 }
 
-// CommandLine returns words as a shell reads them back.
+// CommandLine joins words into a command line, quoted for a shell.
 func CommandLine(words ...string) string { return ShellWords(words) }
 
 // A ValueHistory is what [Why] says of a value, as separate fields for the page.

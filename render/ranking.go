@@ -13,7 +13,7 @@ import (
 // A ranking orders the spans of a treeView by their distance from its anchors. A span comes after its parent, so any prefix of the
 // order forms a tree, except that the middle of an anchor's very long ancestry comes late, and that a view may fold callers away.
 type ranking struct {
-	// first has as many of the spans as could be drawn, and zoomed has all the spans that have steps.
+	// first has the highest-ranked spans, as many as could be drawn. zoomed has all the spans that have steps.
 	first, zoomed []trace.Node
 	// count is the number of spans in the view, whether or not they are in first.
 	count int

@@ -37,8 +37,8 @@ func newFieldFilter(r *trace.Recording, call trace.Node, passing *diagnose.Count
 	return filter
 }
 
-// arguments returns the scalars and short containers among some arguments, and of each object the fields that the call's lines name, as
-// in order.ID=42. Of an object with no such field it returns a few that differ in the passing call.
+// arguments returns the arguments that are worth showing: scalars, short containers, and of each object the fields that the call's lines
+// name, as in order.ID=42. Of an object with no such field it returns a few that differ in the passing call.
 func (f fieldFilter) arguments(args []trace.Field) (fields []trace.Field) {
 	const mostDiffering = 2
 	for _, arg := range args {

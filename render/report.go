@@ -72,7 +72,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 		}
 	}
 	flaky := slices.DeleteFunc(slices.Clone(unexplained), func(s *trace.Scenario) bool { return !isFlaky(s) })
-	footer = Phrase(alsoLine(r, slices.DeleteFunc(unexplained, isFlaky), o), alsoLine(r, flaky, o), footer)
+	footer = Phrase(alsoFailedLine(r, slices.DeleteFunc(unexplained, isFlaky), o), alsoFailedLine(r, flaky, o), footer)
 	if o.size(footer) > o.room()/3 {
 		footer = nil
 	}
@@ -95,7 +95,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 
 	var report Document
 	for i, s := range sections {
-		if err := s.compare(engine); err != nil {
+		if err := s.loadComparisons(engine); err != nil {
 			return nil, err
 		}
 		report.addBlankLine()
@@ -109,8 +109,8 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 
 func isFlaky(s *trace.Scenario) bool { return s.Outcome == trace.Flaky }
 
-// alsoLine names the scenarios that a report has no room to explain, and suggests the command that explains the first.
-func alsoLine(r *trace.Recording, unexplained []*trace.Scenario, o Options) Text {
+// alsoFailedLine names the scenarios that a report has no room to explain, and suggests the command that explains the first.
+func alsoFailedLine(r *trace.Recording, unexplained []*trace.Scenario, o Options) Text {
 	if len(unexplained) == 0 {
 		return nil
 	}
@@ -123,7 +123,8 @@ func alsoLine(r *trace.Recording, unexplained []*trace.Scenario, o Options) Text
 	return Line(also, ": ", names(unexplained), ". For one of them: ", o.command("diagnose", Argument{flag, selector(r, unexplained[0])}))
 }
 
-// engineFor returns an engine that has the options' question, and the scenarios that match the question's symptom.
+// engineFor returns an engine for the options' question. If the question has a symptom and no bad scenario, it marks the scenarios that fit
+// the symptom as bad, and returns how they fit.
 func engineFor(r *trace.Recording, o Options) (engine *diagnose.Engine, fits *diagnose.SymptomFits, err error) {
 	engine = diagnose.New(r)
 	engine.Question = o.Question

@@ -20,7 +20,7 @@ func (p spanWriter) sideBySide(calls []trace.Node) (text Text) {
 	return text
 }
 
-// siblings sets the first suspect's call, or else the call that went wrong, beside its repeats.
+// siblings lists the first suspect's call, or else the call that went wrong, with nearby calls of the same function for comparison.
 func (s *section) siblings() Text {
 	calls := s.Siblings
 	if len(calls) < 2 && s.Repeats != nil {

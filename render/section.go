@@ -25,13 +25,13 @@ type section struct {
 	threads Text
 	// isFirstFailure says that the subject is the scenario that a command takes if it is not told which.
 	isFirstFailure bool
-	// effects are the scenario's writes and requests, and counterpart is a passing call of the first suspect. Both are set by compare.
+	// effects are the scenario's writes and requests, and counterpart is a passing call of the first suspect. loadComparisons sets both.
 	effects     diagnose.EffectList
 	counterpart *diagnose.Counterpart
 }
 
-// compare reads what the section shows of passing scenarios.
-func (s *section) compare(engine *diagnose.Engine) (err error) {
+// loadComparisons sets effects and counterpart, which both need the spans of passing scenarios.
+func (s *section) loadComparisons(engine *diagnose.Engine) (err error) {
 	if s.effects, err = engine.EffectsOf(s.Diagnosis); err != nil {
 		return err
 	}
@@ -143,7 +143,8 @@ func (s *section) head(size int) Text {
 	return Phrase(text, s.remarks())
 }
 
-// remarks says how the scenario matches the symptom, which passing scenarios were borrowed, and what else failed the same way.
+// remarks returns the lines under the heading: how the scenario matches the symptom, how many passing scenarios were borrowed, and which
+// other failures have the same first suspect.
 func (s *section) remarks() (text Text) {
 	text = symptomRemarks(s.fits, s.Diagnosis)
 	if s.Borrowed > 0 {

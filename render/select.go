@@ -30,7 +30,7 @@ func Select(r *trace.Recording, typed string) ([]*trace.Scenario, error) {
 	return nil, fmt.Errorf("no scenario matches %q; `rootline list` shows all %d", typed, len(r.Scenarios))
 }
 
-// selector returns what [Select] needs to find one scenario again.
+// selector returns the text by which [Select] finds exactly one scenario: its name or, if that is shared, long or unprintable, its ID.
 func selector(r *trace.Recording, s *trace.Scenario) string {
 	twin := slices.ContainsFunc(r.Scenarios, func(other *trace.Scenario) bool { return other != s && other.Name == s.Name })
 	if twin || len(s.Name) > 100 || trace.Printable(s.Name) != s.Name {
@@ -45,6 +45,7 @@ func heading(s *trace.Scenario, failure trace.Failure, size int) Text {
 	return Phrase(outcome, " ", Styled(RoleHeading, oneLine(s.Name, 200)), failureText(failure, size))
 }
 
+// outcomeRole returns the role, and so the colour, in which an outcome is shown.
 func outcomeRole(outcome trace.Outcome) Role {
 	switch outcome {
 	case trace.Passed:

@@ -75,7 +75,7 @@ func Show(r *trace.Recording, scenarios []*trace.Scenario, typed string, o Optio
 	return o.truncate(document), nil
 }
 
-// times returns limits that allow some multiple of the lines and spans, with values of the same width.
+// times returns the limits with n times as many lines and spans. The width of values stays the same.
 func (l showLimits) times(n int) showLimits {
 	return showLimits{l.width, n * l.calls, n * l.beneathMain, n * l.effects, l.objects, n * l.steps, n * l.items, n * l.statement}
 }

@@ -43,7 +43,7 @@ func (w *showWriter) callList(c scenarioCalls, title string) Text {
 	return text
 }
 
-// leftOut returns a line that counts the things that did not fit, if there are any.
+// leftOut returns a line that counts the things that did not fit, and marks the document as cut. It does nothing if there are none.
 func (w *showWriter) leftOut(indent string, n int, noun string) Text {
 	if n <= 0 {
 		return nil
@@ -108,7 +108,8 @@ func (w *showWriter) wholeObjects(call trace.Node, indent string) (text Text) {
 	return text
 }
 
-// listing returns what may be listed beneath a call, the most telling first: its effects, and for a main call its own calls too.
+// listing returns the spans that may be listed beneath a call, the most telling first: its effects, and for a main call its direct callees
+// too. The result is cached.
 func (s *showSubject) listing(call trace.Node) []trace.Node {
 	spans, known := s.listingByCall[call]
 	if known {
@@ -124,7 +125,7 @@ func (s *showSubject) listing(call trace.Node) []trace.Node {
 	return s.listingByCall[call]
 }
 
-// firstInOrder returns at most some spans from the start of a list, in the order of their tree.
+// firstInOrder returns the first most of some spans, sorted into the order of their tree.
 func firstInOrder(spans []trace.Node, most int) []trace.Node {
 	return slices.SortedFunc(slices.Values(spans[:min(len(spans), most)]), byOrder)
 }
@@ -207,8 +208,8 @@ func (w *showWriter) otherLines(call, main trace.Node) Text {
 	return Phrase("unlike ", spanRef(main.ID()), ", ", strings.Join(parts, " and "))
 }
 
-// chooseCalls returns at most some of a scenario's calls, in their order. After the main call it prefers those that took a new path, then
-// those with new values, and among equals the nearest to the main call.
+// chooseCalls picks up to most of a scenario's calls to show, in their order. After the main call it prefers those that took a new path,
+// then those with new values, and among equals the nearest to the main call.
 func chooseCalls(c scenarioCalls, most int) []trace.Node {
 	// mostCompared bounds the calls on either side of the main call whose values are decoded.
 	const mostCompared = 200

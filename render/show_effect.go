@@ -71,7 +71,7 @@ func sentValues(n trace.Node) []trace.Field {
 	return named(withPart(args, trace.Body, n.Content(trace.RequestBodyPart)))
 }
 
-// withPart returns some fields with a part of a payload in place of the field that has only its start.
+// withPart returns some fields with the named one replaced by its full recorded content, such as a whole body, if there is any.
 func withPart(fields []trace.Field, name string, part trace.Content) []trace.Field {
 	if part.Value.Kind == trace.Absent || part.Value.Text == "" && len(part.Value.Items) == 0 {
 		return fields

@@ -73,6 +73,7 @@ func ShowJSON(w io.Writer, r *trace.Recording, scenarios []*trace.Scenario, type
 	return newEncoder(w).Encode(shown)
 }
 
+// sourceEntries converts the function's source lines to JSON, each with whether it ran.
 func (s *showSubject) sourceEntries() []sourceLineJSON {
 	entries := []sourceLineJSON{}
 	if s.function == nil || s.recording.Source(s.function.ID) == nil {
@@ -87,6 +88,7 @@ func (s *showSubject) sourceEntries() []sourceLineJSON {
 	return entries
 }
 
+// callEntries converts one scenario's calls of the function to JSON, each with its lines and effects.
 func (s *showSubject) callEntries(c scenarioCalls) scenarioCallsJSON {
 	entries := scenarioCallsJSON{Scenario: c.scenario.Name, Outcome: c.scenario.Outcome, Calls: []shownCallJSON{}, Unkept: c.coverage.Folded}
 	if c.scenario.Trimmed {

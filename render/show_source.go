@@ -125,8 +125,8 @@ func (w *showWriter) sourceLinesWithin(room int) int {
 	return max(fitting, fewest)
 }
 
-// source returns at most some lines of the function under a legend. Where all do not fit, it keeps what ran, and of that what is nearest to
-// the lines in which the two main calls differ.
+// source returns up to most lines of the function's source under a legend. Where all do not fit, it keeps the lines that ran, and of those
+// the nearest to where the two main calls differ.
 func (w *showWriter) source(most int) Text {
 	listed := newListing(w.recording, w.function, nil, w.effectLine)
 	if listed.lines == nil {

@@ -74,8 +74,8 @@ func isAnnotation(s statement) bool {
 	return strings.HasPrefix(s.code(), "@") && !strings.HasSuffix(s[len(s)-1].text, "{")
 }
 
-// around keeps at most the given number of lines: its annotations, and those nearest to the marked line and to some others. With
-// no such line it keeps the end of the function, where the result is made.
+// around returns the listing cut to at most the given number of lines: the annotations, and the lines nearest to the marked line and to
+// those in focus. With no such line it keeps the end of the function, where the result is made.
 func (l listing) around(focus []int, most int) listing {
 	if len(l.lines) <= most {
 		return l

@@ -18,6 +18,7 @@ type codeLine struct {
 	text   string
 }
 
+// code returns the statement's first line, without its indentation.
 func (s statement) code() string { return strings.TrimSpace(s[0].text) }
 
 // A sourceScanner follows strings, comments and brackets from line to line. It knows two syntaxes: Python's, and that of the languages

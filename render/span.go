@@ -16,13 +16,13 @@ type spanWriter struct {
 	recording *trace.Recording
 	// width is the room for one value.
 	width int
-	// relayed says that the span's error is shown beneath it already.
+	// relayed says that a child of the span is drawn with the same error, so the error's text is not repeated.
 	relayed bool
 	// printer measures a call's steps.
 	printer Printer
 	// indent goes before each of a call's steps.
 	indent string
-	// shown has the arguments of the call that is drawn above it.
+	// shown has the arguments of the call that is drawn above the span, whose large objects are not repeated.
 	shown []trace.Field
 }
 
@@ -33,6 +33,7 @@ const (
 	wide   = 2000
 )
 
+// shortName returns a function's short name, or else its full name, as one printable line.
 func shortName(f *trace.Function) string { return oneLine(cmp.Or(f.Short, f.Name), 200) }
 
 // span returns a span on one line.
@@ -143,7 +144,7 @@ func (p spanWriter) requestPayload(s *trace.Span) (text string) {
 	return text
 }
 
-// outcome returns what follows a span's name and arguments.
+// outcome returns how a span ended: its result or its error, and then what it changed and caught.
 func (p spanWriter) outcome(s *trace.Span) Text {
 	var text Text
 	arrow := Styled(RoleArrow, "->")
@@ -178,7 +179,7 @@ func (p spanWriter) outcome(s *trace.Span) Text {
 	return text
 }
 
-// changes names each field of an argument that a call changed.
+// changes flattens the arguments that a call changed into a field for each changed part, named as in order.Status.
 func changes(changed []trace.Field) (fields []trace.Field) {
 	for _, arg := range changed {
 		if arg.Value.Kind != trace.Record {

@@ -110,8 +110,8 @@ func (v *treeView) anchorZoomed() {
 	}
 }
 
-// shareSteps divides room among the steps of zoomed calls, which are given in the order of their rank. If any anchor is zoomed, the
-// anchors get all of the room.
+// shareSteps divides room among the steps of zoomed calls, which are given in the order of their rank, and returns each call's bytes. If
+// any anchor is zoomed, the anchors get all of the room.
 func (v treeView) shareSteps(ranked []trace.Node, room int) map[trace.Node]int {
 	lacksSteps := func(n trace.Node) bool { return !n.HasSteps() }
 	zoomed := slices.DeleteFunc(slices.Clone(v.anchors), lacksSteps)

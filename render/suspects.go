@@ -119,7 +119,7 @@ func (s *section) suspect(rank, lines int) Text {
 func (s *section) suspectTitle(rank int) Text {
 	f := s.Suspects[rank].Function
 	if rank > 0 {
-		return Line("  ", Styled(RoleHeading, shortName(f)), "  ", location(fmt.Sprintf("%s:%d", s.place(f.File), f.Line), 200))
+		return Line("  ", Styled(RoleHeading, shortName(f)), "  ", location(fmt.Sprintf("%s:%d", s.shortPath(f.File), f.Line), 200))
 	}
 	text := Phrase("  ", Styled(RoleSuspect, shortName(f)), "  ", location(f.Where(), 300))
 	if s.IsLikely() {
@@ -164,8 +164,8 @@ func (s *section) listing(suspect diagnose.Suspect) listing {
 	return newListing(s.recording, f, suspect.Ran, markedLine(suspect))
 }
 
-// place shortens a long path to its last parts. The first suspect's path is whole, and `show` gives any other.
-func (s *section) place(file string) string {
+// shortPath shortens a long path to its last parts. The first suspect's path is whole, and `show` gives any other.
+func (s *section) shortPath(file string) string {
 	const long = 40
 	if len(file) <= long {
 		return file

@@ -10,6 +10,7 @@ import (
 // nothingFits reports whether a symptom was matched against the scenarios, and fits none.
 func nothingFits(fits *diagnose.SymptomFits) bool { return fits != nil && len(fits.Best) == 0 }
 
+// termList joins a symptom's terms with commas, on one line of bounded length.
 func termList(terms []string) string { return oneLine(strings.Join(terms, ", "), medium) }
 
 // symptomRemarks says by which terms a diagnosed scenario fits the symptom, or else why it was not picked.
@@ -30,6 +31,7 @@ func symptomRemarks(fits *diagnose.SymptomFits, d *diagnose.Diagnosis) Text {
 	return symptomMisfit(fits)
 }
 
+// unmatchedWords returns a line that lists the symptom's words which no scenario has, or nil if there are none.
 func unmatchedWords(fits *diagnose.SymptomFits) Text {
 	if len(fits.Unmatched) == 0 {
 		return nil
@@ -87,6 +89,7 @@ type symptomJSON struct {
 	Required  []string  `json:"required,omitempty"`
 }
 
+// fitJSON is a scenario that fits the symptom, with the terms by which it fits.
 type fitJSON struct {
 	Scenario string   `json:"scenario"`
 	Terms    []string `json:"terms"`

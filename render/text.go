@@ -31,7 +31,7 @@ type Options struct {
 	Printer Printer
 	// Path is the recording's, for the commands that the text suggests. It is empty for the newest.
 	Path string
-	// Question is for the engine. With a symptom and no bad scenario, the symptom picks some.
+	// Question holds the options of the diagnosis. With a symptom and no bad scenario, the symptom picks the scenarios.
 	Question diagnose.Question
 	// QuickScan limits the search for findings to the first scenarios that passed, for a report that nobody asked for.
 	QuickScan bool
@@ -78,7 +78,7 @@ func oneLine(text string, size int) string {
 	return cut(trace.Printable(strings.Join(strings.Fields(text), " ")), size)
 }
 
-// fit renders as many levels of a value as there is room for.
+// fit renders a value in at most size bytes. It drops the deepest levels first, and then cuts the text.
 func fit(v trace.Value, size int) string {
 	text := v.String()
 	for depth := 3; depth > 0 && len(text) > size; depth-- {
@@ -100,7 +100,7 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// duration rounds to about four digits.
+// duration formats a duration, rounded to about four digits.
 func duration(d time.Duration) string {
 	unit := time.Microsecond
 	for d/1000 > unit {

@@ -93,12 +93,13 @@ func (form stackForm) group(r *trace.Recording, group []*diagnose.ThreadStack) T
 		}
 		if arguments := writer.argumentsOf(other); !slices.Contains(shown, arguments) {
 			shown = append(shown, arguments)
-			text.addLine("    Another is in ", writer.start(writer.differing(other, group[0]).Span()))
+			text.addLine("    Another is in ", writer.start(writer.firstDifferingFrame(other, group[0]).Span()))
 		}
 	}
 	return text
 }
 
+// hasLine reports whether a function's recorded source, which may be nil, includes a line number.
 func hasLine(source *trace.Source, line int) bool {
 	return source != nil && line >= source.Line && line < source.Line+len(source.Lines)
 }
@@ -157,8 +158,8 @@ func (p spanWriter) argumentsOf(s *diagnose.ThreadStack) string {
 	return text.String()
 }
 
-// differing returns the innermost frame of a stack whose arguments differ from those in another stack of the same group.
-func (p spanWriter) differing(s, alike *diagnose.ThreadStack) trace.Node {
+// firstDifferingFrame returns the innermost frame of a stack whose arguments differ from those in another stack of the same group.
+func (p spanWriter) firstDifferingFrame(s, alike *diagnose.ThreadStack) trace.Node {
 	for i, stop := range s.Stops {
 		if p.fields(stop.Args()) != p.fields(alike.Stops[i].Args()) {
 			return stop.Node

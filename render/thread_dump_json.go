@@ -25,6 +25,7 @@ type frameJSON struct {
 	Args fieldsJSON   `json:"args"`
 }
 
+// threadsEntries converts a thread dump to JSON, with an entry for each group of threads.
 func threadsEntries(r *trace.Recording, dump *diagnose.ThreadDump) (entries []threadsJSON) {
 	for _, group := range dump.Groups {
 		first := group[0]

@@ -76,7 +76,7 @@ func Tree(r *trace.Recording, scenarios []*trace.Scenario, focus string, o Optio
 	return o.truncate(trees), nil
 }
 
-// firstShare returns the part of some room that the first of some scenarios gets. A failure gets more than any other scenario.
+// firstShare returns how many of room bytes go to the tree of the first of some scenarios. A failure gets more than any other scenario.
 func firstShare(room int, scenarios []*trace.Scenario) int {
 	const failureWeight = 4
 	weight := func(s *trace.Scenario) int {

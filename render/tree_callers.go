@@ -16,7 +16,8 @@ func isFoldedCaller(ancestor, focus trace.Node) bool {
 	return ancestor.Kind() == trace.Call && ancestor.Depth() > 0 && focus.Depth()-ancestor.Depth() > nearCallers
 }
 
-// foldedCallers names the ancestors of a span that are folded away beneath the last of its drawn ones, or returns "" if there are none.
+// foldedCallers returns a summary, such as "3 callers: a > b > c", of the ancestors that are left out between a span and its last drawn
+// ancestor. It returns "" if there are none.
 func (v treeView) foldedCallers(n trace.Node, drawn []trace.Node) string {
 	const mostNames = 3
 	if !v.foldsCallers || len(drawn) == 0 {

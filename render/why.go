@@ -80,7 +80,7 @@ func (t valueWriter) whyCommand(value string, options ...Argument) Fragment {
 	return t.options.command("why", append(options, Argument{Value: cut(value, medium)})...)
 }
 
-// absent says that no span has the value, and offers near matches. narrowed means that the user chose the scenarios.
+// absent returns the answer for a value that no span has, with near matches. narrowed means that the user chose the scenarios.
 func (t valueWriter) absent(narrowed bool) Text {
 	where := "the recording"
 	if narrowed {
@@ -120,7 +120,7 @@ func (t valueWriter) name(n trace.Node) Text {
 }
 
 // place returns the line that made a value, or else the start of the function that made it.
-func (t valueWriter) place(o diagnose.Origin) trace.Location {
+func (t valueWriter) shortPath(o diagnose.Origin) trace.Location {
 	if !o.Maker.Valid() {
 		return trace.Location{}
 	}
@@ -155,7 +155,7 @@ func (t valueWriter) originPhrase(o diagnose.Origin) (text Text) {
 }
 
 func (t valueWriter) placeInParentheses(o diagnose.Origin) Text {
-	if where := t.place(o).Where(); where != "" {
+	if where := t.shortPath(o).Where(); where != "" {
 		return Phrase(" (", location(where, 200), ")")
 	}
 	return nil
@@ -313,7 +313,7 @@ func (t valueWriter) uses() []*valueUse {
 	for _, use := range uses {
 		use.remark = t.describeUse(use.occurrences)
 		if from := t.Origin.Span; use.span.Process() != from.Process() {
-			use.remark += ", in " + spanWriter{recording: t.recording}.process(use.span.Process())
+			use.remark += ", in " + spanWriter{recording: t.recording}.processName(use.span.Process())
 		} else if up := use.span.Parent(); up.Valid() && up.Thread() != use.span.Thread() && use.span.Kind() == trace.Call {
 			use.remark += ", on another thread than its caller"
 		}
@@ -321,8 +321,8 @@ func (t valueWriter) uses() []*valueUse {
 	return uses
 }
 
-// priority orders spans for a limited room. It is lowest where the whole value left the process, was returned or was stored, and highest
-// where the value was only a part of an argument.
+// priority ranks a use for when not all uses fit, the lowest first. It is lowest where the whole value left the process, was returned or
+// was stored, and highest where the value was only a part of an argument.
 func (s *valueUse) priority() int {
 	priority := 0
 	if !slices.ContainsFunc(s.occurrences, func(one diagnose.Occurrence) bool { return !one.Inside }) {
