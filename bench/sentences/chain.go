@@ -12,7 +12,8 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A step is a span of the cause chain. What the report says of the span happened between from and until.
+// A step is a span of the cause chain. from and until bound the time of the event that the report describes, for the check of the chain's
+// order.
 type step struct {
 	span        trace.Node
 	from, until time.Duration
@@ -165,7 +166,7 @@ var eventRules = []rule{
 			unless(slices.ContainsFunc(n.Path(), isNew), "nothing passed, or passing scenarios took each of its edges"))
 	}),
 	aboutOther(`repeats #(\d+) with the same values`, func(_ *section, n, other trace.Node) error {
-		return unless(other.Start() < n.Start() && request(n) == request(other), "it is no repeat")
+		return unless(other.Start() < n.Start() && requestKey(n) == requestKey(other), "it is no repeat")
 	}),
 	newRule(`compare #(\d+) in (.*)`, func(s *section, g []string) error {
 		other, scenario := s.passingSpan(g[1], g[2])
@@ -174,8 +175,8 @@ var eventRules = []rule{
 	}),
 }
 
-// request returns an effect's name and its arguments, without its headers.
-func request(n trace.Node) string {
+// requestKey returns an effect's name and its arguments without headers, as a text by which to tell whether two effects are the same.
+func requestKey(n trace.Node) string {
 	args := slices.DeleteFunc(n.Args(), func(f trace.Field) bool { return f.Name == trace.Headers })
 	return n.Name() + trace.Value{Kind: trace.Record, Items: args}.String()
 }
@@ -190,6 +191,7 @@ func sharesSubject(write, read trace.Node) bool {
 	return subject != "" && write.Kind() == read.Kind() && strings.Contains(strings.ToLower(read.Name()), subject)
 }
 
+// checkWroteThere checks that one command changed the table or the key that another read.
 func checkWroteThere(write, read trace.Node) error {
 	changedNoRow := kinds.Of(write).HasRows && write.Result().Text == "0"
 	return cmp.Or(unless(isWrite(write) && !write.HasError() && !changedNoRow, "it wrote nothing"),
@@ -205,6 +207,7 @@ func (s *section) beganBeforeFailure(n trace.Node) bool {
 	return s.failure.Time == 0 || n.Start() <= s.failure.Time
 }
 
+// wasRunning reports whether a span had not yet ended at the time of the failure.
 func (s *section) wasRunning(n trace.Node) bool { return endOf(n) > s.failure.Time }
 
 // callsOfProgram returns the outermost spans that are not test code and began before the failure, in the order in which they began.
@@ -222,6 +225,7 @@ func (s *section) callsOfProgram() (calls []trace.Node) {
 	return calls
 }
 
+// lastCallOfProgram returns the last of [section.callsOfProgram], or the zero Node.
 func (s *section) lastCallOfProgram() trace.Node {
 	calls := s.callsOfProgram()
 	if calls == nil {

@@ -9,6 +9,7 @@ import (
 // A coverage is what one scenario, or one call with all beneath it, did with each function.
 type coverage map[trace.FunctionID]trace.Coverage
 
+// coverageOf returns a scenario's coverage, which it reads on first use. An error in reading is kept in readErr.
 func (c *Checker) coverageOf(scenario *trace.Scenario) coverage {
 	if c.coverages[scenario.ID] == nil && c.readErr == nil {
 		var records []trace.Coverage
@@ -59,6 +60,7 @@ func (s *section) otherCalls(call trace.Node) (all []coverage) {
 	return all
 }
 
+// coverageBeneath returns the functions that ran in a span's subtree, with the edges that they took.
 func coverageBeneath(root trace.Node) coverage {
 	c := coverage{}
 	for n := range root.Subtree() {
@@ -81,6 +83,7 @@ func ranLine(functions []*trace.Function, line int) func(coverage) bool {
 	}
 }
 
+// functionsIn returns the recorded functions that are declared in a file.
 func (c *Checker) functionsIn(file string) []*trace.Function {
 	if c.byFile == nil {
 		c.byFile = map[string][]*trace.Function{}

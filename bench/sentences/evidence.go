@@ -19,6 +19,7 @@ var (
 	sentenceEnd = regexp.MustCompile(`"(?:[^"\\]|\\.)*?(?:"|… first)|\. [A-Z]`)
 )
 
+// splitSentences splits a line of evidence into sentences. A full stop within quotes ends none.
 func splitSentences(line string) (sentences []string) {
 	start := 0
 	for _, at := range sentenceEnd.FindAllStringIndex(line, -1) {
@@ -111,7 +112,7 @@ func (s *section) checkRarity(f *trace.Function, g []string) error {
 		claimed = 1
 	}
 	verdict := errors.New("it did not happen here")
-	for _, did := range s.meanings(f, g[1], own) {
+	for _, did := range s.testsOfClaim(f, g[1], own) {
 		if !slices.ContainsFunc(own, did) {
 			continue
 		}
@@ -146,8 +147,9 @@ func (c coverage) hasMuted() bool {
 	return false
 }
 
-// meanings returns a test for what the start of a sentence says happened. "A branch" can mean any that the failure took on that line.
-func (s *section) meanings(f *trace.Function, claim string, own []coverage) (tests []func(coverage) bool) {
+// testsOfClaim returns a test of coverage for each way to read a claim such as "Line 12 ran". "A branch" can mean any that the failure took
+// on that line.
+func (s *section) testsOfClaim(f *trace.Function, claim string, own []coverage) (tests []func(coverage) bool) {
 	lines := append(numeral.FindAllString(claim, -1), "", "")
 	line, next := int32(number(lines[0])), int32(number(lines[1]))
 	took := func(matches func(trace.Edge) bool) func(coverage) bool {
@@ -205,6 +207,7 @@ func (c *Checker) recordedFrames(err *trace.Error) []trace.Frame {
 	return slices.DeleteFunc(slices.Clone(err.Stack), func(frame trace.Frame) bool { return !c.inProgram[frame.Function] })
 }
 
+// innermostFrame returns the innermost frame of an error's stack that is in a recorded function of the program, or the zero Frame.
 func (c *Checker) innermostFrame(err *trace.Error) trace.Frame {
 	return append(c.recordedFrames(err), trace.Frame{})[0]
 }
@@ -231,7 +234,8 @@ func (s *section) checkErrorPath(f *trace.Function, line, distance int) error {
 	}).Valid(), "no error began there")
 }
 
-// isAbove reports whether a line of a function is some calls of the program above a call of which a test holds. A line of zero is any.
+// isAbove reports whether f, from a given line, led to a call for which holds is true, exactly distance calls of the program further down.
+// A line of zero is any.
 func (s *section) isAbove(f *trace.Function, line, distance int, holds func(trace.Node) bool) bool {
 	return trace.Find(s.tree.All(), func(n trace.Node) bool {
 		if n.Kind() != trace.Call || !holds(n) {

@@ -9,8 +9,8 @@ import (
 
 // This file checks a failure's heading, and the notes and suggestions around its diagnosis.
 
-// headed reports whether a heading is true of a scenario, and returns the failure that the heading gives.
-func (c *Checker) headed(scenario *trace.Scenario, heading string) (trace.Failure, bool) {
+// matchHeading reports whether a heading is true of a scenario, and returns the failure that the heading gives.
+func (c *Checker) matchHeading(scenario *trace.Scenario, heading string) (trace.Failure, bool) {
 	start := sequence(literal(strings.ToUpper(string(scenario.Outcome))+" "), words(scenario.Name))
 	if start(heading) == nil {
 		return trace.Failure{}, false
@@ -18,7 +18,7 @@ func (c *Checker) headed(scenario *trace.Scenario, heading string) (trace.Failur
 	for _, failure := range scenario.Failures {
 		message := optional(literal(": "), words(failure.Message))
 		isRetried := scenario.Outcome == trace.Flaky && sequence(start, literal(" failed and then passed on its retry.")).matches(heading)
-		if isRetried || sequence(start, placed(failure.Location), message).matches(heading) {
+		if isRetried || sequence(start, locationPattern(failure.Location), message).matches(heading) {
 			return failure, true
 		}
 	}
@@ -27,7 +27,7 @@ func (c *Checker) headed(scenario *trace.Scenario, heading string) (trace.Failur
 		for _, root := range c.errorsOf(scenario) {
 			message := words(strings.TrimSuffix(root.String(), ": ") + ", which led to " + failure.Message)
 			if slices.ContainsFunc(root.Stack, func(frame trace.Frame) bool {
-				return sequence(start, placed(frame.Location), literal(": "), message).matches(heading)
+				return sequence(start, locationPattern(frame.Location), literal(": "), message).matches(heading)
 			}) {
 				return failure, true
 			}
@@ -36,14 +36,15 @@ func (c *Checker) headed(scenario *trace.Scenario, heading string) (trace.Failur
 	return trace.Failure{}, scenario.Failures == nil && start.matches(heading)
 }
 
-func placed(l trace.Location) pattern {
+// locationPattern matches the " (file:line)" of a heading, or the empty text if the place is unknown.
+func locationPattern(l trace.Location) pattern {
 	if l.File == "" {
 		return literal("")
 	}
 	return sequence(literal(" ("), words(l.Where()), literal(")"))
 }
 
-// failureText returns all that the failure says.
+// failureText returns the failure's message, its actual and expected values and its errors, as one text to search.
 func (s *section) failureText() string {
 	text := s.failure.Message + "\n" + s.failure.Actual.String() + "\n" + s.failure.Expected.String()
 	for err := s.failure.Error; err != nil; err = err.Cause {

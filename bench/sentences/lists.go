@@ -19,6 +19,7 @@ var findingRules = []rule{
 	newRule(`      #(\d+) (.*)`, func(s *section, g []string) error { return s.checkShown(s.span(g[1]), g[2]) }),
 }
 
+// checkShown checks that a text is a true rendering of a span: its name, values and outcome.
 func (s *section) checkShown(n trace.Node, text string) error {
 	if !n.Valid() {
 		return errNoSpan
@@ -96,6 +97,7 @@ var writeRules = []rule{
 	}),
 }
 
+// isWriteOrRequest reports whether a span is a write, a rollback or an outgoing request that began before the failure.
 func (s *section) isWriteOrRequest(n trace.Node) bool {
 	return s.beganBeforeFailure(n) && (kinds.IsOutgoing(n) || isWrite(n) || kinds.IsCommand(n) && kinds.Describe(n).Operation == "rollback")
 }

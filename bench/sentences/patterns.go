@@ -9,13 +9,14 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A pattern stands for every true way to write some recorded fact. It returns what is left of a text after each way that the text begins
-// with. Recorded text can hold any punctuation, so a line is matched against the facts, and not split.
+// A pattern is a parser that accepts every true way to write some recorded fact. It returns the rest of a text after each prefix that it
+// accepts, and nil if there is none. Recorded text can hold any punctuation, so a line is matched against the facts, and not split.
 type pattern func(text string) (rests []string)
 
-// matches reports whether a whole text is one of the ways.
+// matches reports whether the pattern accepts a whole text.
 func (p pattern) matches(text string) bool { return slices.Contains(p(text), "") }
 
+// literal matches exactly the given words.
 func literal(words string) pattern {
 	return func(text string) []string {
 		if rest, found := strings.CutPrefix(text, words); found {
@@ -47,8 +48,10 @@ func clipped(whole string) pattern {
 // words matches a recorded text on one line, clipped or whole.
 func words(recorded string) pattern { return clipped(flat(recorded)) }
 
+// flat returns a text as a report prints it: on one line, with single spaces and with control characters escaped.
 func flat(text string) string { return trace.Printable(strings.Join(strings.Fields(text), " ")) }
 
+// sequence matches some patterns one after another.
 func sequence(patterns ...pattern) pattern {
 	return func(text string) []string {
 		rests := []string{text}
@@ -63,6 +66,7 @@ func sequence(patterns ...pattern) pattern {
 	}
 }
 
+// anyOf matches whatever one of some patterns matches.
 func anyOf(patterns ...pattern) pattern {
 	return func(text string) (rests []string) {
 		for _, p := range patterns {
@@ -72,12 +76,13 @@ func anyOf(patterns ...pattern) pattern {
 	}
 }
 
-// distinct drops the repeats among the ends of one text.
+// distinct removes duplicates from the rests that patterns left of one text.
 func distinct(rests []string) []string {
 	slices.SortFunc(rests, func(a, b string) int { return len(a) - len(b) })
 	return slices.Compact(rests)
 }
 
+// optional matches some patterns one after another, or the empty text.
 func optional(patterns ...pattern) pattern { return anyOf(literal(""), sequence(patterns...)) }
 
 // someOf matches any number of some items, with commas between them. An ellipsis may stand for any.
@@ -170,6 +175,7 @@ func pathTo(container, name string, index int) string {
 	return container + "." + strings.Trim(name, `"'`)
 }
 
+// counted returns a number with a noun, in the plural unless the number is 1.
 func counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

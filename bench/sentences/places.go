@@ -13,7 +13,7 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// A side is one of the ways in which a span has values.
+// A side says whether a value is a span's input, its output, or a change that it made to an argument.
 type side int
 
 const (
@@ -119,12 +119,12 @@ func rootsOf(n trace.Node, which side) (roots []place) {
 	return roots
 }
 
-// is reports whether a report's words stand for the whole value at a place.
+// is reports whether shown, a value as a report prints it, is the whole value at the place.
 func (p place) is(shown string) bool {
 	return value(p.value).matches(shown) || p.value.Kind == trace.List && shown == "a list of "+strconv.Itoa(length(p.value))
 }
 
-// has reports whether a report's words stand for the value at a place, or for a part of its text.
+// has reports whether shown, a value as a report prints it, is the value at the place or a part of its text.
 func (p place) has(shown string) bool {
 	return p.is(shown) || strings.HasPrefix(shown, `"`) && hasPart(p.value.Text, bare(shown), shown)
 }

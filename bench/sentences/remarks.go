@@ -15,7 +15,7 @@ import (
 
 // This file checks the remarks that say what a step did with a value.
 
-// shownValue is a group for a value: a text in quotes, or as little as will do.
+// shownValue is a regular expression's group for a value in a report: a text in quotes, or else the shortest text that lets the rest match.
 const shownValue = `("(?:[^"\\]|\\.)*"(?:…(?:\+\d+)?)?|.+?)`
 
 // A clause is one way to say that a span had a value. Its expression has groups for the value, the ID of a span beneath the step's,
@@ -25,6 +25,7 @@ type clause struct {
 	sides      []side
 }
 
+// newClause returns the clause that consists of a verb, a value and the expression rest, and whose value must be on one of some sides.
 func newClause(verb, rest string, sides ...side) clause {
 	return clause{regexp.MustCompile("^" + verb + " " + shownValue + rest + "$"), sides}
 }
@@ -86,7 +87,8 @@ func (s *section) checkRemark(remark string) error {
 	return nil
 }
 
-// checkClause returns the place of which a clause is true, and the value as it is shown. "it" stands for the previous value.
+// checkClause checks one clause of a remark, such as "returned 42 as total". It returns the place that bears the clause out, and the value
+// as it is shown. "it" stands for the previous value.
 func (s *section) checkClause(text, previous string) (at place, shown string, err error) {
 	i := slices.IndexFunc(clauses, func(c clause) bool { return c.expression.MatchString(text) })
 	if i < 0 {
@@ -135,8 +137,8 @@ func wasThere(changed place) bool {
 	})
 }
 
-// inHand returns the places through which a call got values, and those through which it gave values.
-func inHand(n trace.Node) (got, gave []place) {
+// placesGotAndGiven returns the places through which a call got values, and those through which it gave values.
+func placesGotAndGiven(n trace.Node) (got, gave []place) {
 	got, gave = placesIn(n, input), placesIn(n, output, change)
 	for child := range n.Children() {
 		got, gave = append(got, placesIn(child, output, change)...), append(gave, placesIn(child, input)...)
@@ -144,8 +146,9 @@ func inHand(n trace.Node) (got, gave []place) {
 	return got, gave
 }
 
+// checkListLengths checks that the step's call got a value in a list of before items, and gave it in a list of after items.
 func (s *section) checkListLengths(shown string, before, after int) error {
-	got, gave := inHand(s.step().span)
+	got, gave := placesGotAndGiven(s.step().span)
 	inListOf := func(items int) func(place) bool { return func(p place) bool { return p.list == items && p.has(shown) } }
 	return unless(slices.ContainsFunc(got, inListOf(before)) && slices.ContainsFunc(gave, inListOf(after)), "the lists have other lengths")
 }
@@ -158,7 +161,7 @@ func (s *section) checkEquation(at place, left, operator, right string) error {
 	}
 	a, b, want := amount(left), amount(right), amount(at.value.Text)
 	computed := map[string]float64{"×": a * b, "+": a + b, "-": a - b}[operator]
-	got, _ := inHand(s.step().span)
+	got, _ := placesGotAndGiven(s.step().span)
 	if up := s.step().span.Parent(); kinds.IsIncoming(up) {
 		got = append(got, placesIn(up, input)...)
 	}

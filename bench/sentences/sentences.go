@@ -77,7 +77,7 @@ func (c *Checker) checkSection(lines []string) (best Result) {
 	best = Result{Checked: 1, False: []string{"no scenario has that outcome, name and failure: " + lines[0]}}
 	isFirst := true
 	for _, scenario := range c.recording.Scenarios {
-		failure, fits := c.headed(scenario, lines[0])
+		failure, fits := c.matchHeading(scenario, lines[0])
 		if !fits {
 			continue
 		}
@@ -85,7 +85,7 @@ func (c *Checker) checkSection(lines []string) (best Result) {
 		if s.tree == nil {
 			return best
 		}
-		s.read(lines[1:])
+		s.checkLines(lines[1:])
 		if isFirst || len(s.result.False) < len(best.False) {
 			best, isFirst = s.result, false
 		}
@@ -96,6 +96,7 @@ func (c *Checker) checkSection(lines []string) (best Result) {
 	return best
 }
 
+// treeOf returns a scenario's tree, which it reads on first use. It returns nil after an error, which is kept in readErr.
 func (c *Checker) treeOf(scenario *trace.Scenario) *trace.Tree {
 	if c.trees[scenario.ID] == nil && c.readErr == nil {
 		c.trees[scenario.ID], c.readErr = c.recording.Tree(scenario.ID)
@@ -130,6 +131,7 @@ type rule struct {
 	check      func(s *section, groups []string) error
 }
 
+// newRule returns a rule for the sentences that an expression matches whole.
 func newRule(expression string, check func(s *section, groups []string) error) rule {
 	return rule{regexp.MustCompile("^" + expression + "$"), check}
 }
@@ -144,8 +146,8 @@ func (s *section) apply(rules []rule, sentence string) error {
 	return errUnknown
 }
 
-// note counts the verdict on a sentence.
-func (s *section) note(sentence string, verdict error) {
+// recordVerdict adds a sentence to the result: as true if the verdict is nil, as unchecked if it is errUnknown, and otherwise as false.
+func (s *section) recordVerdict(sentence string, verdict error) {
 	if errors.Is(verdict, errUnknown) {
 		s.result.Unchecked = append(s.result.Unchecked, sentence)
 		return
@@ -169,8 +171,8 @@ var parts = []struct {
 	{regexp.MustCompile(`^Calls$`), treeRules},
 }
 
-// read checks the lines beneath a heading.
-func (s *section) read(lines []string) {
+// checkLines checks the lines beneath a heading.
+func (s *section) checkLines(lines []string) {
 	rules := summaryRules
 nextLine:
 	for _, line := range lines {
@@ -181,14 +183,14 @@ nextLine:
 			if part.title.MatchString(line) {
 				rules = part.rules
 				if strings.Contains(line, "(not shown: ") {
-					s.note(line, s.checkOmittedWrites(line))
+					s.recordVerdict(line, s.checkOmittedWrites(line))
 				}
 				continue nextLine
 			}
 		}
 		if s.suspect != nil && evidenceLine.MatchString(line) {
 			for _, sentence := range splitSentences(strings.TrimSpace(line)) {
-				s.note(sentence+" ["+s.suspect[0].Name+"]", s.apply(evidenceRules, sentence))
+				s.recordVerdict(sentence+" ["+s.suspect[0].Name+"]", s.apply(evidenceRules, sentence))
 			}
 			continue
 		}
@@ -200,7 +202,7 @@ nextLine:
 		if errors.Is(verdict, errUnknown) && !strings.HasPrefix(line, " ") {
 			rules = nil
 		}
-		s.note(line, verdict)
+		s.recordVerdict(line, verdict)
 	}
 }
 

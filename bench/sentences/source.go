@@ -24,7 +24,8 @@ func (c *Checker) sourceWith(file string, line int) (longest *trace.Source) {
 	return longest
 }
 
-// sourceOf is like sourceWith, and takes a function's own source unless one around it is longer.
+// sourceOf returns the source in which to look up a line of a function: the function's own, unless the source of a function around it is
+// longer.
 func (c *Checker) sourceOf(f *trace.Function, line int) *trace.Source {
 	own, longest := c.recording.Source(f.ID), c.sourceWith(f.File, line)
 	if own != nil && longest != nil && own.Line == longest.Line && len(own.Lines) == len(longest.Lines) {

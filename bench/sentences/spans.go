@@ -82,6 +82,7 @@ func outcome(n trace.Node) pattern {
 		optional(literal(" (sets "), fields(n.Changed()), literal(")")), optional(literal(" (caught "), anyOf(caught...), literal(")")))
 }
 
+// childWithSameError returns the first child, other than a log line, that ended with the same error as a span, or the zero Node.
 func childWithSameError(n trace.Node) trace.Node {
 	return trace.Find(n.Children(), func(child trace.Node) bool {
 		return child.HasError() && !kinds.IsLog(child) && child.Error().String() == n.Error().String()

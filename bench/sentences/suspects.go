@@ -40,7 +40,8 @@ var summaryRules = []rule{
 	sourceRule,
 }
 
-// checkSuspectTitle finds the functions with a name and a place, among those that the scenario ran or that are on an error's stack.
+// checkSuspectTitle checks that a function with the title's name and place ran in the scenario, or was muted there. It sets suspect to the
+// functions that fit, for the lines that follow.
 func (s *section) checkSuspectTitle(g []string) error {
 	s.suspect = nil
 	fileEnd, isCut := strings.CutPrefix(g[2], trace.Ellipsis)
@@ -54,6 +55,7 @@ func (s *section) checkSuspectTitle(g []string) error {
 	}), "no such function ran")
 }
 
+// checkSuspectsCall checks that a span is a call of the current suspect, with the arguments and the outcome that a text shows.
 func (s *section) checkSuspectsCall(n trace.Node, text string) error {
 	if !n.Valid() || !slices.ContainsFunc(s.suspect, func(f *trace.Function) bool { return f.ID == n.Function() }) {
 		return errors.New("that is no call of the suspect in that scenario")
