@@ -91,7 +91,7 @@ type scenarioMatch struct {
 	// weights has the symptom's terms that the scenario has.
 	weights  map[string]float64
 	ids      []idMatch
-	requests []servedRequest
+	requests []recordedRequest
 	// isUnusual says that the scenario failed or has a finding.
 	isUnusual bool
 	// closeness says how exactly the scenario has the symptom's ids, routes and statuses, and required names those that it has.

@@ -27,8 +27,8 @@ type ticketRoute struct {
 	segments        []string
 }
 
-// A servedRequest is a request of a scenario, at either of its ends.
-type servedRequest struct {
+// A recordedRequest is an HTTP request that a scenario received or sent.
+type recordedRequest struct {
 	method   string
 	segments []string
 	// status is zero if it is unknown, or if the request's caller was told of another failure.
@@ -112,8 +112,9 @@ func statusesIn(symptom string) (statuses []int64) {
 	return statuses
 }
 
-// appendRequest adds a span to a scenario's requests, if it is one and the symptom names any route or status.
-func (t *ticketRequests) appendRequest(requests []servedRequest, n trace.Node) []servedRequest {
+// appendRequest adds a span to a scenario's requests, if it is one and the symptom names any route or status. The status is left
+// out if a request around the span failed with another status that the symptom does not name.
+func (t *ticketRequests) appendRequest(requests []recordedRequest, n trace.Node) []recordedRequest {
 	if len(t.routes)+len(t.statuses) == 0 || !httpeffect.Is(n) {
 		return requests
 	}
@@ -123,33 +124,33 @@ func (t *ticketRequests) appendRequest(requests []servedRequest, n trace.Node) [
 			r.Status = 0
 		}
 	}
-	return append(requests, servedRequest{r.Method, pathSegments(r.URL().Path), r.Status, kinds.IsIncoming(n)})
+	return append(requests, recordedRequest{r.Method, pathSegments(r.URL().Path), r.Status, kinds.IsIncoming(n)})
 }
 
 // dropUnrelated removes the routes and statuses that should not be required of this recording: all if it has no requests, and otherwise a
-// status that was only hinted at and that no request has, and each path without a method that starts as no request's does, since that may
-// be a file's.
+// status that was only hinted at and that no request has, and each path without a method whose first segment is in no request's path, since
+// that may be a file's path.
 func (t *ticketRequests) dropUnrelated(all []*scenarioMatch) {
-	if !anyRequest(all, func(servedRequest) bool { return true }) {
+	if !anyRequest(all, func(recordedRequest) bool { return true }) {
 		t.routes, t.statuses = nil, nil
 	}
-	if t.mayMean500 && !anyRequest(all, func(r servedRequest) bool { return r.status == http.StatusInternalServerError }) {
+	if t.mayMean500 && !anyRequest(all, func(r recordedRequest) bool { return r.status == http.StatusInternalServerError }) {
 		t.statuses = nil
 	}
 	t.routes = slices.DeleteFunc(t.routes, func(route ticketRoute) bool {
-		return route.method == "" && !anyRequest(all, func(r servedRequest) bool { return slices.Contains(r.segments, route.segments[0]) })
+		return route.method == "" && !anyRequest(all, func(r recordedRequest) bool { return slices.Contains(r.segments, route.segments[0]) })
 	})
 }
 
 // anyRequest reports whether any scenario has a request that matches.
-func anyRequest(all []*scenarioMatch, matches func(servedRequest) bool) bool {
+func anyRequest(all []*scenarioMatch, matches func(recordedRequest) bool) bool {
 	return slices.ContainsFunc(all, func(m *scenarioMatch) bool { return slices.ContainsFunc(m.requests, matches) })
 }
 
 // closenessTo returns how well a request matches the route. It is exact for a served request whose path ends with the route, as a symptom
 // may leave out a prefix such as /api. It is loose for a request that was only sent, and for a path that goes on after a route without a
 // method.
-func (route ticketRoute) closenessTo(r servedRequest) (best closeness) {
+func (route ticketRoute) closenessTo(r recordedRequest) (best closeness) {
 	if route.method != "" && route.method != r.method {
 		return lacking
 	}
@@ -202,17 +203,17 @@ func (t *ticketRequests) admit(m *scenarioMatch) bool {
 
 // required names the routes and the statuses, and those among them that no request has.
 func (t *ticketRequests) required(all []*scenarioMatch) (named, missing []string) {
-	add := func(name string, matches func(servedRequest) bool) {
+	add := func(name string, matches func(recordedRequest) bool) {
 		named = append(named, name)
 		if !anyRequest(all, matches) {
 			missing = append(missing, name)
 		}
 	}
 	for _, route := range t.routes {
-		add(route.written, func(r servedRequest) bool { return route.closenessTo(r) != lacking })
+		add(route.written, func(r recordedRequest) bool { return route.closenessTo(r) != lacking })
 	}
 	for _, status := range t.statuses {
-		add(statusName(status), func(r servedRequest) bool { return r.status == status })
+		add(statusName(status), func(r recordedRequest) bool { return r.status == status })
 	}
 	return named, missing
 }

@@ -46,8 +46,8 @@ func isInFault(n trace.Node, answer []string) bool {
 	return slices.Contains(answer, owner(n.Name()))
 }
 
-// showsAny reports whether a report has the start of one of some lines, spaces aside. Lines so short that any source has them do not
-// count, and with no other line the result is nil.
+// showsAny reports whether a report has the start of one of some lines, spaces aside. Lines so short that any source has them are skipped,
+// and the result is nil if all are.
 func showsAny(report string, lines []string) (shown *bool) {
 	const shortest, longest = 8, 50
 	report = strings.Join(strings.Fields(report), "")

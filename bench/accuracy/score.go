@@ -10,8 +10,8 @@ import (
 // without returns the name of the ranking that is made with one signal turned off.
 func without(signal diagnose.Signal) string { return "without " + string(signal) }
 
-// score ranks the functions of a recording in every way, and notes where the answer stands. The failure that is
-// diagnosed is the first with suspects among those whose name contains failing.
+// score fills in a result from a recording: the faulty function's rank in each ranking, its blocker, what experiments showed, and the
+// measures of the report, which it saves. The failure that is diagnosed is the first with suspects among those whose name contains failing.
 func (m *measure) score(r *result, recording *trace.Recording, failing string) error {
 	scenario, suspects, err := firstDiagnosis(recording, failing)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/rootline/rootline/probes/inside"
 )
 
-// Install implements [probes.CollectorStarter]. It writes the agent and its settings to a folder, and returns the variable that makes a JVM
-// load the agent and start a collector.
+// Install implements [probes.CollectorStarter]. It writes the agent and its settings to a folder, and returns the NAME=value entry of the
+// environment that makes a JVM load the agent and run the command line in collector.
 func (Runtime) Install(folder string, scope *project.Scope, collector []string) (string, error) {
 	// The JVM takes whatever follows the first = as the agent's argument.
 	if strings.ContainsAny(folder, `="`) {

@@ -24,8 +24,8 @@ func (s *Error) Error() string {
 	return "signal: " + s.Signal.String()
 }
 
-// Watch returns a context that ends at SIGINT, SIGTERM, SIGHUP or one of the given signals. A signal that is ignored stays ignored,
-// such as SIGHUP under nohup and SIGINT in a script's background job.
+// Watch returns a context that ends at SIGINT, SIGTERM, SIGHUP or one of the given signals. Any of those three that is ignored stays
+// ignored, such as SIGHUP under nohup and SIGINT in a script's background job.
 func Watch(more ...os.Signal) (_ context.Context, stop func()) {
 	signals := make(chan os.Signal, 1)
 	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {

@@ -35,7 +35,7 @@ function suspectOf(told, suspect) {
       suspect.evidence?.map((text) => el("li", "", sentence(text))),
     ),
     // The part on experiments has the first suspect's change.
-    !isFirst && suspect.passingMutation?.map(sentenceOrCode),
+    !isFirst && suspect.passingMutation?.map(drawReportLine),
     call && citation(call.id, 30),
     suspectListing(suspect),
   );
@@ -96,8 +96,11 @@ function messageOf({ message, where }) {
   return message && el("div", "message", el("pre", "", message), placeIn(where));
 }
 
-/** What there is to say of a scenario that was not diagnosed. @param {Scenario} scenario */
-function undiagnosed(scenario) {
+/**
+ * Draws a scenario that has no diagnosis: its failures, then links to its failed subtests or the command that would diagnose it.
+ * @param {Scenario} scenario
+ */
+function drawUndiagnosed(scenario) {
   const within = recording.scenarios.filter((one) => one.parent === scenario.id && hasFailure(one));
   const asking = command("view", `--${hasFailure(scenario) ? "scenario" : "bad"} ${scenario.id}`);
   return [
@@ -106,8 +109,8 @@ function undiagnosed(scenario) {
   ];
 }
 
-/** A sentence, or a line of source. @param {Sentence} line */
-function sentenceOrCode(line) {
+/** Draws a line of a report as code if it is source, and else as a paragraph. @param {Sentence} line */
+function drawReportLine(line) {
   const role = line[0]?.role ?? "";
   return ["added", "removed", "marked"].includes(role)
     ? el("pre", `change ${role}`, plainText(line))
@@ -119,13 +122,13 @@ function failureOf(told) {
   return [
     messageOf(told),
     told.remarks?.map((text) => el("p", "remark", sentence(text))),
-    titledPart(told.facts, sentenceOrCode),
-    titledPart(told.experiments, sentenceOrCode),
+    titledPart(told.facts, drawReportLine),
+    titledPart(told.experiments, drawReportLine),
   ];
 }
 
-/** A failure for the overview: its chain beside its first suspect. @param {Case} told */
-function causeOf(told) {
+/** Draws a failure for the overview: its message, then its chain beside its first suspect. @param {Case} told */
+function drawCause(told) {
   const first = told.suspects?.[0];
   return [
     failureOf(told),
@@ -157,7 +160,7 @@ export function diagnosisView(scenario) {
         titledPart(told.beside, spanLine),
         part("Its other failures", scenario.failures?.filter(({ message }) => message !== told.message).map(messageOf)),
       ]
-    : undiagnosed(scenario);
+    : drawUndiagnosed(scenario);
   return { element: el("div", "report", el("div", "prose", content)) };
 }
 
@@ -236,7 +239,7 @@ export function overview() {
         cards(
           explained,
           (told) => (told.suspects?.[0] ? `${scenarios.get(told.scenario)?.outcome === "flaky"} ${told.suspects[0].function}` : told),
-          (told) => [causeOf(told), part("Findings", findingsOf(told, 4, false))],
+          (told) => [drawCause(told), part("Findings", findingsOf(told, 4, false))],
           "With the same first suspect: ",
         ),
         scenarioLinks("Also failed: ", unexplained.filter(hasFailure)),
