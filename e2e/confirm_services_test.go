@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/internal/testenv"
 )
 
 func (p place) replace(file, old, new string) {
@@ -50,6 +52,7 @@ func TestExperimentsOnTheWarehouse(t *testing.T) {
 }
 
 func TestExperimentsOnTheExpensesKeepSpringStarted(t *testing.T) {
+	testenv.Slow(t, "it starts Spring Boot several times")
 	var starts atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { starts.Add(1) }))
 	defer server.Close()

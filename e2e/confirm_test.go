@@ -462,6 +462,7 @@ func TestJVMExperimentsUnderJUnit4(t *testing.T) {
 }
 
 func TestJVMExperimentsUnderGradle(t *testing.T) {
+	testenv.Slow(t, "it starts Gradle several times")
 	p := scratch(t, "lib/src/main/java/shop/Fee.java", strings.NewReplacer("LIMIT", "50", "BONUS", "0").Replace(javaFee), "app/src/test/java/shop/FeeTest.java",
 		strings.NewReplacer("TEST", "org.junit.jupiter.api.Test", "ASSERT", "org.junit.jupiter.api.Assertions").Replace(javaFeeTest)).java(17)
 	folder, err := environment("gradle")

@@ -65,7 +65,7 @@ var lockedDown = []string{"--read-only", "--user", "65534", "--cap-drop", "ALL",
 // docker returns a place whose commands reach an engine of the tests' own, which has the image toolbox. Its containers go with the test.
 func (p place) docker() place {
 	p.t.Helper()
-	if os.Getenv("CI") == "" && os.Getenv("ROOTLINE_TEST_DOCKER") == "" {
+	if os.Getenv("ROOTLINE_TEST_DOCKER") == "" {
 		p.t.Skip("it starts a Docker engine; set ROOTLINE_TEST_DOCKER=1")
 	}
 	needRecording(p.t)

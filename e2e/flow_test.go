@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -33,6 +34,7 @@ func testControlFlow(t *testing.T, via route) {
 		t.Run(name, func(t *testing.T) {
 			zoo := in(t, "zoo").by(via)
 			if c.cgo {
+				testenv.Slow(t, "it compiles the standard library anew")
 				needProgram(t, "gcc")
 				zoo = zoo.with("CGO_ENABLED=1")
 			}

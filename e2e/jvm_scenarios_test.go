@@ -86,6 +86,7 @@ func TestJVMJUnit4WithNoPlatform(t *testing.T) {
 }
 
 func TestJVMBesideJaCoCoAndMockitoInEitherOrder(t *testing.T) {
+	testenv.Slow(t, "it runs Maven three times")
 	p := cinema(t)
 	command := maven("test", "-Pjacoco", "-pl", "core", "-Djacoco.append=false")
 	coverage := func() string {
@@ -112,6 +113,7 @@ func TestJVMBesideJaCoCoAndMockitoInEitherOrder(t *testing.T) {
 }
 
 func TestJVMAWarmGradleDaemonWithCachedResults(t *testing.T) {
+	testenv.Slow(t, "it starts Gradle several times")
 	t.Parallel()
 	p := scratch(t).java(17)
 	folder, err := environment("gradle")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -80,6 +81,7 @@ func testTheFirstCallIsCaughtHoweverTheProgramIsStarted(t *testing.T, via route)
 }
 
 func TestTheUsersOwnBuildFlagsAreKept(t *testing.T) {
+	testenv.Slow(t, "it compiles the standard library anew")
 	t.Parallel()
 	byEachRoute(t, testTheUsersOwnBuildFlagsAreKept)
 }
@@ -331,6 +333,7 @@ func TestTheCommandGetsWhatItWouldUnrecorded(t *testing.T) {
 }
 
 func TestA32BitProgramRunsUnrecorded(t *testing.T) {
+	testenv.Slow(t, "it compiles the standard library anew")
 	t.Parallel()
 	p := shop(t)
 	program := p.with("GOARCH=386", "CGO_ENABLED=0").build(".")

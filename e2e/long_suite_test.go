@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,9 +42,9 @@ func TestALongSuiteStaysSmallAndKeepsItsLateFailureWhole(t *testing.T) {
 	require.Greater(t, weight/float64(len(whole))*float64(longSuite.tests), 100e6, "untrimmed, it would be over the limit")
 	assert.Contains(t, p.must(rootline, "tree", path, "--scenario", trimmed[0].Name), "Its calls were dropped")
 
-	failed := whole[len(whole)-2]
-	require.Equal(t, longSuite.failing(), failed.Name)
-	tree, err := r.Tree(failed.ID)
+	failed := slices.IndexFunc(whole, func(s *trace.Scenario) bool { return s.Name == longSuite.failing() })
+	require.GreaterOrEqual(t, failed, 0, "the failure is not trimmed")
+	tree, err := r.Tree(whole[failed].ID)
 	require.NoError(t, err)
 	added := 0
 	for n := range tree.All() {

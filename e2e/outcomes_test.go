@@ -104,7 +104,8 @@ func TestOutcomesOfPythonRetries(t *testing.T) {
 		assert.Equal(t, map[string]string{
 			"test_slow": "flaky passed", "test_broken": "failed failed", "test_twice[same0]": "failed", "test_twice[same1]": "passed",
 		}, r.attempts(), plugin)
-		assert.Regexp(t, `(?s)^\nFAILED test_broken .*Failed and then passed on a retry: test_slow`, r.stderr)
+		assert.Regexp(t, `(?s)^\nFAILED test_broken .*\nFLAKY test_slow failed and then passed on its retry`, r.stderr)
+		assert.Contains(t, firstSuspect(r.stderr), "stock.half", "a test is test code, whatever its file is called")
 		assert.Equal(t, []string{`"empty"`, `"full"`}, column(r.where(func(s span) bool {
 			return s.Scenario == "test_slow" && s.Name == "stock.level"
 		}), resultOf))
@@ -145,6 +146,7 @@ func TestOutcomesOfJVMRetries(t *testing.T) {
 }
 
 func TestOutcomesOfGradleRetries(t *testing.T) {
+	testenv.Slow(t, "it starts Gradle several times")
 	t.Parallel()
 	p := scratch(t).java(17).with("STOCK=" + t.TempDir())
 	folder, err := environment("gradle")

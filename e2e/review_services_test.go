@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/internal/testenv"
 )
 
 // A comparison is what diff and review print with --json.
@@ -65,6 +67,9 @@ func TestServicesCompared(t *testing.T) {
 	} {
 		t.Run(service.language, func(t *testing.T) {
 			needProgram(t, "git")
+			if service.language == "java" && os.Getenv("ROOTLINE_TEST_WHOLE") == "" {
+				testenv.Slow(t, "it starts Spring Boot several times")
+			}
 			if os.Getenv("ROOTLINE_TEST_WHOLE") != "" {
 				service.bug, service.repeats = "*", 20
 			}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rootline/rootline/internal/testenv"
 )
 
 type args = map[string]string
@@ -33,6 +35,9 @@ func testValues(t *testing.T, via route) {
 		"external":    {flags: []string{"-buildmode=pie", "-ldflags=-linkmode=external"}, env: []string{"CGO_ENABLED=1"}, needs: "gcc"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if slices.Contains(c.flags, "-buildmode=pie") {
+				testenv.Slow(t, "it compiles the standard library anew")
+			}
 			if c.needs != "" {
 				needProgram(t, c.needs)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -70,6 +71,7 @@ func TestWovenCodeSurvivesValuesThatAreBeingWritten(t *testing.T) {
 }
 
 func TestWovenCodeNeitherCausesARaceNorHidesOne(t *testing.T) {
+	testenv.Slow(t, "it compiles the standard library anew")
 	t.Parallel()
 	needProgram(t, "gcc")
 	zoo := in(t, "zoo", "CGO_ENABLED=1").by(woven)
@@ -136,6 +138,7 @@ func TestWovenCodeInEachKindOfBuild(t *testing.T) {
 		check(p.by(woven).with("GOFLAGS=").record("--", "go", "run", "./my-app"), "lib/lib.go")
 	})
 	t.Run("vendor", func(t *testing.T) {
+		testenv.Slow(t, "it compiles the standard library anew")
 		p := scratch(t, append(library, "go.mod", module+"\nreplace example.com/lib => ./lib\n", "main.go", caller)...).by(woven)
 		p.must("go", "mod", "vendor")
 		assert.Equal(t, []string{"main.main"}, column(p.record("--", "go", "run", ".").spans, nameOf))

@@ -30,7 +30,7 @@ class _Source:
         self.path = file if file.startswith("<") else scope.located(file)
         # Whatever the main module has generated, such as a dataclass's methods, has no file either.
         self.recorded = scope.contains(self.module, file, scope.own(file, self.is_main and _is_program(file, namespace)))
-        self.is_test = self.recorded and (scope.is_test(self.module, self.path) or entry(namespace, "@pytest_ar") is not None)
+        self.is_test = self.recorded and scope.is_test(self.module, self.path)
         self.followed = self.recorded or self.module in hooks.by_name
         package = self.module.partition(".")[0]
         self.package = package if scope.installed(file) and package not in _RUNNERS else ""
@@ -111,7 +111,9 @@ def _describe(source: _Source, name: str, code: CodeType) -> tuple[tuple[object,
     short = name.replace(".<locals>", "")
     if "." not in name.partition(".<locals>")[0] and source.module != "__main__":
         short = f"{source.module.rpartition('.')[2]}.{short}"
-    is_test = source.is_test or (source.name, name.partition(".")[0]) in scope.test_classes
+    outermost = name.partition(".")[0]
+    is_test = source.is_test or (source.name, outermost) in scope.test_classes
+    is_test = is_test or (source.path.rpartition("/")[2], outermost) in scope.pytest_items
     description = (
         f"{source.module}.{name}",
         short,

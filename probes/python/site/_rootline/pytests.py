@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 
-from . import native, testing
+from . import native, scope, testing
 from .hooks import after, before
 from .native import items, peek, text
 from .safe import type_name
@@ -56,6 +56,9 @@ def _began(item: object) -> bool:
     if _attempts and (_attempts[-1].subject, _attempts[-1].selector) != (id(item), selector):
         _attempts.clear()
     file, _, name = selector.partition("::")
+    # A doctest has no originalname, and is named for the code that it tests.
+    if text(peek(item, "originalname")):
+        scope.pytest_items.add((file.rpartition("/")[2], name.partition("[")[0].partition("::")[0]))
     native.send("hint", peek(item, "callspec", "params"))
     _attempts.append(_Attempt(item, selector))
     testing.begin(_attempts[-1], name or file, file, "pytest", selector)

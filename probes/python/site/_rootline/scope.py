@@ -153,6 +153,8 @@ def contains(module: str, file: str, is_own: bool) -> bool:
 
 # The classes whose tests have run, by module and name.
 test_classes: set[tuple[str, str]] = set()
+# The functions and classes that pytest has run as tests, by their file's name and their own.
+pytest_items: set[tuple[str, str]] = set()
 
 
 def is_test(module: str, file: str) -> bool:

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"internal/abi"
 	"internal/goarch"
 	"internal/runtime/atomic"
 	"internal/stringslite"
@@ -65,7 +66,8 @@ func rlRaceFrame(pc, next uintptr) {
 func rlAccessKindAt(pc uintptr) int {
 	const read, write, unknown = 1, 2, 3
 	f := findfunc(pc)
-	if !f.valid() {
+	// A goroutine's outermost frame is at the start of goexit.
+	if !f.valid() || f.funcID == abi.FuncID_goexit {
 		return 0
 	}
 	// For a map, a channel or a copy, the detector is given the start of the runtime's function. Atomics are in the detector's assembly.
