@@ -47,6 +47,8 @@ type Provenance struct {
 	// Scenario is the scenario in which the value was traced. It is nil if the value is in none of those that were asked about.
 	Scenario *trace.Scenario
 	Origin   Origin
+	// ByTrail says that Origin is where the trail back from the failure ends, and that an earlier span has the same text.
+	ByTrail bool
 	// Common says that the value is so short that two occurrences may well be unrelated.
 	Common bool
 	// CandidateInputs are the values from which the maker may have computed this value.
@@ -164,6 +166,9 @@ func (s *valueTracer) fillProvenance(p *Provenance, value typedValue) {
 	all := value.occurrences(slices.Values(s.nodes))
 	slices.SortStableFunc(all, func(a, b Occurrence) int { return cmp.Compare(a.moment(), b.moment()) })
 	first := s.first(all, value)
+	if end, found := s.endOfTrailFromFailure(p.Scenario, all, value); found && end.moment() > first.moment() {
+		first, p.ByTrail = end, true
+	}
 	p.Origin = s.origin(s.innermost(first, all))
 	p.CandidateInputs = s.candidateInputs(p.Origin, value, maxInputDepth)
 
@@ -179,13 +184,38 @@ func (s *valueTracer) fillProvenance(p *Provenance, value typedValue) {
 	for _, one := range all {
 		isOrigin := one.Span == p.Origin.Span && one.Direction == p.Origin.Direction
 		switch {
-		case isOrigin || one.moment() < first.moment():
+		case isOrigin || one.moment() < first.moment() && !p.ByTrail:
 		case !accounted[one.Span] && !above[one.Span] && !one.Inside && p.Common:
 			p.Again, accounted[one.Span] = append(p.Again, s.origin(one)), true
-		default:
+		case one.moment() >= first.moment():
 			p.Later = append(p.Later, one)
 		}
 	}
+}
+
+// endOfTrailFromFailure follows a value that a scenario's failure names back from the last call that gave it to the test, as the chain
+// does, and returns the earliest of all its occurrences on that trail. It does so only for a value that may turn up by chance.
+func (s *valueTracer) endOfTrailFromFailure(scenario *trace.Scenario, all []Occurrence, value typedValue) (Occurrence, bool) {
+	named := slices.IndexFunc(scenario.Failures, func(f trace.Failure) bool { return hasToken(f.Message, value.text) })
+	if named < 0 {
+		return Occurrence{}, false
+	}
+	failedAt := scenario.Failures[named].Time
+	for _, last := range slices.Backward(all) {
+		wentToTest := last.Direction == CameOut && !last.Inside && !s.isTest(last.Span) && s.isTest(last.Span.Parent())
+		if !wentToTest || failedAt != 0 && last.moment() > failedAt {
+			continue
+		}
+		if soughtAt(last).isDistinctive() {
+			break
+		}
+		for _, hop := range slices.Backward(s.follow(last, soughtAt(last))) {
+			if i := slices.IndexFunc(all, func(one Occurrence) bool { return one.Span == hop.Span && one.Path == hop.Path }); i >= 0 {
+				return all[i], true
+			}
+		}
+	}
+	return Occurrence{}, false
 }
 
 // first returns the earliest occurrence of a value that is unlikely to be chance. A short value inside a text counts only if that text was

@@ -88,6 +88,26 @@ func TestARowLeadsToTheRequestThatWroteIt(t *testing.T) {
 	assert.Equal(t, "INSERT INTO t", p.Earlier.Span.Name())
 }
 
+func TestAShortValueThatTheFailureNamesBeginsWhereItsChainDoes(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("TestCount", func(test event.Span) string {
+		run.Return(run.Call(test, "retries"), trace.Int(2), 2, 3, 4)
+		count := run.Call(test, "count")
+		run.Return(run.Call(count, "tally"), trace.Int(2), 2, 3, 4)
+		run.Return(count, trace.Int(2))
+		return "got 2, want 1"
+	})
+	r := run.Finish(1)
+	engine := diagnose.New(r)
+	d, err := engine.Diagnose(engine.Failed()[0])
+	require.NoError(t, err)
+	p := provenance(t, r, "2")
+	assert.Equal(t, "tally", p.Origin.Span.Name())
+	assert.Equal(t, d.TrailEnd.Holder.ID(), p.Origin.Span.ID())
+	require.Len(t, p.Again, 1)
+	assert.Equal(t, "retries", p.Again[0].Span.Name())
+}
+
 func TestKindsOfEvidence(t *testing.T) {
 	compared, alone := &diagnose.Diagnosis{Passing: 3}, &diagnose.Diagnosis{}
 	raised := &diagnose.Raised{}

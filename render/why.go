@@ -119,8 +119,8 @@ func (t valueWriter) name(n trace.Node) Text {
 	return Phrase(spanRef(n.ID()), " ", kinds.Of(n).Display.Prefix, oneLine(n.Name(), narrow))
 }
 
-// place returns the line that made a value, or else the start of the function that made it.
-func (t valueWriter) shortPath(o diagnose.Origin) trace.Location {
+// makerLocation returns the line that made a value, or else the start of the function that made it.
+func (t valueWriter) makerLocation(o diagnose.Origin) trace.Location {
 	if !o.Maker.Valid() {
 		return trace.Location{}
 	}
@@ -155,7 +155,7 @@ func (t valueWriter) originPhrase(o diagnose.Origin) (text Text) {
 }
 
 func (t valueWriter) placeInParentheses(o diagnose.Origin) Text {
-	if where := t.shortPath(o).Where(); where != "" {
+	if where := t.makerLocation(o).Where(); where != "" {
 		return Phrase(" (", location(where, 200), ")")
 	}
 	return nil
@@ -179,12 +179,17 @@ func (t valueWriter) origin(lines int) Text {
 		text.add(", in ", oneLine(t.recording.Scenario(o.Span.Scenario()).Name, narrow))
 	}
 	text.addLine(".")
+	if t.ByTrail {
+		text.addLine("That is where its trail back from the failure ends. Earlier spans have the same text.")
+	}
 	switch o.OriginKind {
 	case diagnose.FromArgument:
 		text.addLine("That call was not given it: it computed it, or had it from a constant, a global or code that is not recorded.")
 		text.addLine("  ", t.span(o.Maker))
 	case diagnose.FromTest, diagnose.FromRequest:
-		text.addLine("No recorded code made it before that.")
+		if !t.ByTrail {
+			text.addLine("No recorded code made it before that.")
+		}
 	}
 	text.addLine(t.occurrenceLines(o.Occurrence))
 	if o.OriginKind == diagnose.FromHandler && o.Maker.Valid() {

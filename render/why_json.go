@@ -89,7 +89,7 @@ func (t valueWriter) occurrenceEntry(s diagnose.Occurrence) occurrenceJSON {
 
 func (t valueWriter) originEntry(o diagnose.Origin) originJSON {
 	entry := originJSON{
-		How: o.OriginKind, occurrenceJSON: t.occurrenceEntry(o.Occurrence), Location: t.shortPath(o),
+		How: o.OriginKind, occurrenceJSON: t.occurrenceEntry(o.Occurrence), Location: t.makerLocation(o),
 		Text: Phrase("It ", t.originPhrase(o), ".").String(),
 	}
 	if o.Maker.Valid() {
