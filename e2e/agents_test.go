@@ -54,6 +54,7 @@ func (p place) saveNow(name, text string) {
 }
 
 func TestTheInspectorListsAndCallsEveryTool(t *testing.T) {
+	testenv.Slow(t, "it installs the MCP Inspector")
 	needProgram(t, "npm")
 	installed, err := environment("npm", "../testdata/inspector")
 	testenv.Need(t, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -146,11 +147,13 @@ func TestPythonIsHeldToACeiling(t *testing.T) {
 }
 
 func TestJVMIsHeldToACeiling(t *testing.T) {
+	testenv.Slow(t, "it keeps a program busy for half a minute")
 	t.Parallel()
 	checkCeiling(busyJVM(t))
 }
 
 func TestGoIsHeldToACeiling(t *testing.T) {
+	testenv.Slow(t, "it keeps a program busy for half a minute")
 	t.Parallel()
 	byEachRoute(t, func(t *testing.T, by route) { checkCeiling(busyGo(t, by)) })
 }

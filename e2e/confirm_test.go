@@ -70,6 +70,7 @@ class Fees(unittest.TestCase):
 `
 
 func TestPythonExperimentsUnderEachRunner(t *testing.T) {
+	testenv.Slow(t, "it experiments under each test runner")
 	p := scratch(t, "shop.py", shippingFee, "test_shop.py", shippingFeeTests).python()
 	for _, command := range []string{"pytest -x --maxfail 9", "pytest -n 2", "python -m unittest"} {
 		r := p.confirm(append([]string{"--"}, strings.Fields(command)...)...)

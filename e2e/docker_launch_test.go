@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -70,6 +71,7 @@ func checkAlike(outside, r *recorded) {
 }
 
 func TestDockerMavenTest(t *testing.T) {
+	testenv.Slow(t, "it runs Maven in a container")
 	in(t, "jvm").docker()
 	p := javaZoo(t).docker()
 	command := maven("test", "-Dtest=JupiterTest")
@@ -84,6 +86,7 @@ func TestDockerMavenTest(t *testing.T) {
 }
 
 func TestDockerGoTest(t *testing.T) {
+	testenv.Slow(t, "it compiles the standard library anew")
 	p := in(t, "payments").docker()
 	outside := p.recordCommand("go", "test", "./...")
 	flags := []string{"--rm", "-v", p.folder + ":/src:ro", "-w", "/src", "-e", "GOFLAGS=-buildvcs=false"}

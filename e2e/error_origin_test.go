@@ -194,7 +194,7 @@ import "testing"
 
 func TestFew(*testing.T)  { share(1) }
 func TestNone(*testing.T) { share(0) }
-`).by(woven).record("--", "go", "test", "-trimpath", "-run", "TestFew|TestNone")
+`).by(woven).record("--", "go", "test", "-run", "TestFew|TestNone")
 	assert.Regexp(t, `\.share$`, r.firstSuspects()["TestNone"])
 	assert.Contains(t, r.stderr, "The error came from line 17.")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -53,6 +54,7 @@ func TestJVMAServiceInOneTree(t *testing.T) {
 }
 
 func TestJVMAFatJarAwayFromItsSource(t *testing.T) {
+	testenv.Slow(t, "it builds and starts Spring Boot")
 	t.Parallel()
 	jar, err := os.ReadFile(filepath.Join(cinema(t).folder, "app/target/app.jar"))
 	require.NoError(t, err)
@@ -60,6 +62,7 @@ func TestJVMAFatJarAwayFromItsSource(t *testing.T) {
 }
 
 func TestJVMSpringBootRun(t *testing.T) {
+	testenv.Slow(t, "it builds and starts Spring Boot")
 	r := cinema(t).record(append([]string{"--"}, maven("spring-boot:run", "-Dspring-boot.run.arguments=--cinema.once=true")...)...)
 	checkBooking(r)
 	assert.Len(t, r.Processes, 1)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rootline/rootline/diagnose"
+	"github.com/rootline/rootline/internal/testenv"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -258,6 +259,7 @@ func TestPageOfTheBookshop(t *testing.T) {
 }
 
 func TestPageOfTheCinema(t *testing.T) {
+	testenv.Slow(t, "it runs Maven")
 	r := cinema(t).record("--transport", "spool", "--", "java", "-XX:TieredStopAtLevel=1", "-jar", "app/target/app.jar", "--cinema.once=true")
 	checkOrigins(r)
 	book := r.one("BookingService.book")

@@ -76,6 +76,7 @@ func TestPythonKeepsTheUsersSitecustomize(t *testing.T) {
 }
 
 func TestPythonLeavesAnUnknownInterpreterAlone(t *testing.T) {
+	testenv.Slow(t, "it installs two more interpreters")
 	t.Parallel()
 	for _, name := range []string{"python3.9", "python-freethreading"} {
 		t.Run(name, func(t *testing.T) {

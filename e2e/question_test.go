@@ -106,8 +106,8 @@ func TestPythonAScriptThatExitsWithZeroGetsAReport(t *testing.T) {
 	const loop = "from post import postage\nfor grams, value in %s:\n    try:\n        print(postage(grams, value))\n    except TypeError as error:\n        print(error)\n"
 	for inputs, parts := range map[string][]string{
 		"(20, 0), (20, 900)":          {"Found nothing wrong", "Calls of post.postage, side by side", "value=900 -> 985", "post.insured(price=85, value=900) -> 985"},
-		"(20, 0), (30, 0), (20, '9')": {"Nothing failed", "TypeError", "evidence)\n  post.insured", "The error came from line 13"},
-		"(20, 0), (-1, 0), (30, 0)":   {"a weight below zero", "evidence)\n  post.postage", "Line 24 ran here and in none of the 2 other calls like"},
+		"(20, 0), (30, 0), (20, '9')": {"Nothing failed", "TypeError", "above it)\n  post.insured", "The error came from line 13"},
+		"(20, 0), (-1, 0), (30, 0)":   {"a weight below zero", "above it)\n  post.postage", "Line 24 ran here and in none of the 2 other calls like"},
 	} {
 		r := scratch(t, "post.py", postage, "repro.py", strings.Replace(loop, "%s", inputs, 1)).python().recordCommand("python", "repro.py")
 		require.Zero(t, r.code)

@@ -35,7 +35,7 @@ func testValues(t *testing.T, via route) {
 		"external":    {flags: []string{"-buildmode=pie", "-ldflags=-linkmode=external"}, env: []string{"CGO_ENABLED=1"}, needs: "gcc"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if slices.Contains(c.flags, "-buildmode=pie") {
+			if slices.Contains(c.flags, "-buildmode=pie") || slices.Contains(c.flags, "-trimpath") {
 				testenv.Slow(t, "it compiles the standard library anew")
 			}
 			if c.needs != "" {

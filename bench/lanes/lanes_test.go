@@ -70,6 +70,7 @@ func tillCase(t *testing.T, planted string) string {
 }
 
 func TestScriptedAgentsRunBothLanesAtEveryLimit(t *testing.T) {
+	testenv.Slow(t, "it runs eight agents")
 	for _, program := range []string{"python3", "patch"} {
 		_, err := exec.LookPath(program)
 		testenv.Need(t, err)
