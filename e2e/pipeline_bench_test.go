@@ -100,7 +100,7 @@ func benchmarkQuery(b *testing.B, verb, answer string) {
 }
 
 func BenchmarkDiagnose(b *testing.B) {
-	benchmarkQuery(b, "diagnose", "evidence)\n  archive.blocks_for")
+	benchmarkQuery(b, "diagnose", "above it)\n  archive.blocks_for")
 }
 
 func BenchmarkTree(b *testing.B) { benchmarkQuery(b, "tree", "Archive.add(") }
