@@ -46,3 +46,18 @@ func TestAListingThatIsCutKeepsItsAnnotationAndItsMarkedLine(t *testing.T) {
 	}
 	assert.Equal(t, "     1 @Retry\n  | 39   step();\n  > 40   step();\n", l.around(nil, 3).text().String())
 }
+
+func TestTheBodyOfABlockIsNotJoinedToItsHeader(t *testing.T) {
+	for file, headers := range map[string][]string{
+		"a.go":   {"if n < 0 {", "if seen[n] {", "} else {", "for _, n := range all {", "defer func() {", "func check(n int) error {", "if n<0{"},
+		"A.java": {"if (n < 0) {", "} else {", "try {", "do {", "} finally {", "else{", "{", "case 1 ->", "void check() throws Bad {"},
+		"A.kt":   {"all.forEach { n ->"},
+	} {
+		for _, header := range headers {
+			assert.Equal(t, []int{1, 2}, firstLines(file, header+"\nfail(\"bad %d\",\nn)"), header)
+		}
+	}
+	for start, file := range map[string]string{"return Order{": "a.go", `"a": {`: "a.go", "int[] a = {": "A.java", "f(new int[] {": "A.java"} {
+		assert.Equal(t, []int{1}, firstLines(file, start+"\nn == 1,\nn,"), start)
+	}
+}

@@ -90,7 +90,21 @@ var (
 	endsUnfinished   = regexp.MustCompile(`([,.=?|&\\]|[^+]\+|->)$`)
 	startsUnfinished = regexp.MustCompile(`^([.?:]|\+[^+]|&&|\|\|)`)
 	onlyAString      = regexp.MustCompile(`^[rRuU]?"$`)
+	// arrowHeader matches the header of a switch's case, or of a lambda in braces, that ends in an arrow.
+	arrowHeader = regexp.MustCompile(`(^(case|default|else)\b|\{)[^{}]*->$`)
+	// Go has a space before the brace of a block, and none between a literal's type and its brace.
+	goLiteralStart  = regexp.MustCompile(`(^|\S|[:,] )\{$`)
+	jvmLiteralStart = regexp.MustCompile(`[\]=(,] ?\{$`)
+	blockKeyword    = regexp.MustCompile(`^(\} ?)?(if|else|for|switch|select)\b|\)\{$`)
 )
+
+// opensLiteral reports whether a line of code ends with the opening brace of a struct, a map or an array, and not with that of a block.
+func opensLiteral(code, file string) bool {
+	if path.Ext(file) == ".go" {
+		return goLiteralStart.MatchString(code) && !blockKeyword.MatchString(code)
+	}
+	return jvmLiteralStart.MatchString(code)
+}
 
 // statementsOf splits a function's source into statements. It leaves out blank lines, comments and docstrings.
 func statementsOf(source *trace.Source, file string) (statements []statement) {
@@ -104,9 +118,9 @@ func statementsOf(source *trace.Source, file string) (statements []statement) {
 			bracket = scanner.brackets[depth-1]
 		}
 		code := scanner.scan(line)
-		continues := inString || bracket != 0 && (scanner.isPython || bracket != '{') || endsUnfinished.MatchString(previous) ||
-			!scanner.isPython && (startsUnfinished.MatchString(code) || strings.HasSuffix(code, ",") && strings.HasSuffix(previous, "{") &&
-				!strings.HasSuffix(previous, ") {") && !strings.Contains(code, "="))
+		continues := inString || bracket != 0 && (scanner.isPython || bracket != '{') ||
+			endsUnfinished.MatchString(previous) && !arrowHeader.MatchString(previous) ||
+			!scanner.isPython && (startsUnfinished.MatchString(code) || strings.HasSuffix(code, ",") && opensLiteral(previous, file))
 		if !inString {
 			inDocstring = scanner.isPython && !continues && onlyAString.MatchString(code)
 		}

@@ -99,7 +99,19 @@ var (
 	braceNoise  = regexp.MustCompile(quotedTexts + "|`[^`]*`" + `|//.*|(?s:/\*.*?\*/)`)
 	goesOn      = regexp.MustCompile(`([,.=?|&\\]|[^+]\+|->)$`)
 	carriesOn   = regexp.MustCompile(`^([.?:|&]|\+[^+])`)
+	// Each of these matches the end of a block's header. Any other brace at the end of a line opens a literal.
+	arrowHeader = regexp.MustCompile(`(^(case|default|else)\b|\{)[^{}]*->$`)
+	goHeader    = regexp.MustCompile(`([^:,] |\)|^(\} ?)?(if|else|for|switch|select)\b.*)\{$`)
+	jvmHeader   = regexp.MustCompile(`(^|[^\]=(, ]) *\{$`)
 )
+
+// isBlockHeader reports whether the lines after a line of code are a block, which need not run when that line does.
+func isBlockHeader(code, file string) bool {
+	if strings.HasSuffix(file, ".go") {
+		return goHeader.MatchString(code)
+	}
+	return jvmHeader.MatchString(code) || arrowHeader.MatchString(code)
+}
 
 // statementAround returns the first and the last line of the statement that a line is part of. The header of a block is a statement.
 func statementAround(source *trace.Source, file string, line int) (first, last int) {
@@ -123,7 +135,8 @@ func statementAround(source *trace.Source, file string, line int) (first, last i
 		}
 		inBrackets := len(open) > 0 && (isPython || open[len(open)-1] != '{')
 		isFirstItem := strings.HasSuffix(previous, "{") && strings.HasSuffix(text, ",")
-		if !inBrackets && !goesOn.MatchString(previous) && (isPython || !carriesOn.MatchString(text) && !isFirstItem) {
+		isJoined := goesOn.MatchString(previous) || !isPython && (carriesOn.MatchString(text) || isFirstItem)
+		if !inBrackets && (!isJoined || isBlockHeader(previous, file)) {
 			if source.Line+i > line {
 				break
 			}
