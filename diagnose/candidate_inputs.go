@@ -73,7 +73,7 @@ func (s *valueTracer) candidateInputs(o Origin, value typedValue, depth int) []C
 }
 
 // availableValues returns the distinct scalars from which the call that made a value could have computed it: its arguments, the request
-// that it served, and what its callees had returned.
+// that it served, and what its callees had returned. The origin must have a Maker.
 func (s *valueTracer) availableValues(o Origin) []Occurrence {
 	var found []Occurrence
 	seen := map[string]bool{}

@@ -12,10 +12,11 @@ const maxInputsFollowed = 3
 
 // isComputed reports whether a call could have computed the value at an occurrence from other values that it had.
 func (t *valueTracer) isComputed(at Occurrence, holder trace.Node) bool {
-	if holder.Kind() != trace.Call {
+	origin := t.origin(at)
+	if holder.Kind() != trace.Call || !origin.Maker.Valid() {
 		return false
 	}
-	available := t.availableValues(t.origin(at))
+	available := t.availableValues(origin)
 	return relatedByArithmetic(available, at.Value.Text) != nil ||
 		slices.ContainsFunc(relatedByText(available, at.Value.Text), func(input CandidateInput) bool {
 			return input.Tie == TieAlike || input.Tie == TiePart && 2*len(input.Value.Text) >= len(at.Value.Text)

@@ -212,3 +212,56 @@ func TestCommonCodeOnTheChainComesBeforeMostRareCodeOffIt(t *testing.T) {
 	assert.Equal(t, "fetch", suspects(d)[2])
 	assert.True(t, slices.IsSortedFunc(d.Suspects, func(a, b diagnose.Suspect) int { return cmp.Compare(b.Score, a.Score) }))
 }
+
+// serve sends a request from a span, and begins serving it in another process.
+func serve(run *scripted.Run, from event.Span, route string, args ...string) (sent, served event.Span) {
+	socket := event.Socket{Client: "127.0.0.1:5", Server: "127.0.0.1:80"}
+	request := event.Effect{Begin: event.Begin{Time: run.Now()}, Kind: trace.HTTPOut, Name: route, Route: route, Args: scripted.Fields(args...)}
+	sent = from.Effect(request)
+	sent.Connect(socket)
+	request.Time, request.Kind, request.Socket = run.Now(), trace.HTTPIn, socket
+	return sent, run.Collector.Process(trace.Process{Program: "server"}).Root().Effect(request)
+}
+
+// respond ends both spans of a request with a body.
+func respond(run *scripted.Run, sent, served event.Span, body string) {
+	for _, span := range []event.Span{served, sent} {
+		span.Amend(event.Amendment{ResponseBody: trace.Text(body)})
+		run.Return(span, trace.Int(200))
+	}
+}
+
+func TestTheChainCrossesARequestThatNoRecordedCallSent(t *testing.T) {
+	run := scripted.Start(t, 100)
+	scenario := run.Process.Root().Test(event.Test{Time: run.Now(), Name: "Test"})
+	sent, served := serve(run, scenario.Top(), "GET /title")
+	run.Return(run.Effect(served, trace.SQL, "SELECT title FROM feeds"), rows(record("title", trace.Text("Garden"))))
+	respond(run, sent, served, "Garden")
+	scenario.Fail(&trace.Failure{Time: run.Now(), Message: "got Garden, want Allotment"}, nil)
+	scenario.Finish(run.Now(), trace.Failed)
+	assert.Equal(t, []link{{"SELECT title FROM feeds", diagnose.Reads}, {"GET /title", diagnose.Rejected}}, chain(diagnosis(t, run)))
+}
+
+func TestATrailEndsAtARequestFromAClientThatWasNotRecorded(t *testing.T) {
+	for _, isSeenEarlier := range []bool{false, true} {
+		run := scripted.Start(t, 100)
+		run.Test("Test", func(test event.Span) string {
+			if isSeenEarlier {
+				run.Return(run.Call(test, "price"), trace.Int(4711), 2, 3, 4)
+			}
+			server := run.Call(test, "listen")
+			request := run.Effect(server, trace.HTTPIn, "POST /orders", "4711")
+			run.Return(run.Call(request, "handle", "4711"), trace.Text("4711"))
+			run.Return(request, trace.Int(200))
+			run.Return(server, nothing)
+			return "got 4711, want 12"
+		})
+		end := diagnosis(t, run).TrailEnd
+		if isSeenEarlier {
+			assert.Equal(t, "price", end.Holder.Name())
+		} else {
+			assert.Equal(t, diagnose.CameFromOutside, end.Reason)
+			assert.Equal(t, "POST /orders", end.At.Span.Name())
+		}
+	}
+}

@@ -129,6 +129,9 @@ func (b *chainBuilder) endOf(hops []hop) TrailEnd {
 		end.Reason = NoWriteHasIt
 	case !holder.Valid() || holder.Kind() != trace.Call && (!kinds.IsIncoming(holder) || holder != last.Span):
 		end.Reason = CameFromOutside
+	case last.Direction == WentIn && kinds.IsIncoming(last.Span):
+		// The call above a request only runs the server, and did not make what the request brought.
+		end.Reason = CameFromOutside
 	default:
 		end.Reason = NoInputHasIt
 	}
@@ -187,7 +190,9 @@ func (b *chainBuilder) stepAt(hops []hop, i int) (Step, bool) {
 		step.priority = telling
 		return step, n.Parent().Valid() && !b.RejectedCall.Valid() || n.Parent().Valid() && b.isBeneathRequest(n) && !b.isDriver(n.Parent())
 	case kinds.IsIncoming(n):
-		return step, n.Parent().Valid() && n.Process() != n.Parent().Process() && !b.isDriver(n.Parent().Parent())
+		// A request that no recorded call sent is the test's own.
+		sent := n.Parent()
+		return step, sent.Valid() && n.Process() != sent.Process() && sent.Parent().Valid() && !b.isDriver(sent.Parent())
 	case n.Kind() != trace.Call || b.isDriver(n):
 		return step, false
 	case isInnermostChange:

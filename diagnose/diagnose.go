@@ -294,7 +294,7 @@ func (c *analysis) beganBeforeFailure(n trace.Node) bool {
 	return c.Failure.Time == 0 || n.Start() <= c.Failure.Time
 }
 
-// isTestCode reports whether a span is a call of a test or of a helper beside it.
+// isTestCode reports whether a span is a call of a test or of a helper beside it. It is false for the zero Node.
 func (c *analysis) isTestCode(n trace.Node) bool {
-	return n.Kind() == trace.Call && c.recording.Function(n.Function()).Test
+	return n.Valid() && n.Kind() == trace.Call && c.recording.Function(n.Function()).Test
 }

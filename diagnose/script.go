@@ -24,8 +24,11 @@ func (e *Engine) Script() (script *trace.Scenario) {
 }
 
 // isDriver reports whether a span is a call of the driver, the code that exercises the program: test code, or the code in a script's own
-// file.
+// file. It is false for the zero Node.
 func (c *analysis) isDriver(n trace.Node) bool {
+	if !n.Valid() {
+		return false
+	}
 	if c.isTestCode(n) {
 		return true
 	}
