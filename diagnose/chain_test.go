@@ -265,3 +265,24 @@ func TestATrailEndsAtARequestFromAClientThatWasNotRecorded(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatIsMadeLateInALongTestHasItsMaker(t *testing.T) {
+	run := scripted.Start(t, 0)
+	run.Test("Test", func(test event.Span) string {
+		setUp := run.Call(test, "setUp")
+		for range 31_000 {
+			run.Return(run.Call(setUp, "step"), nothing)
+		}
+		run.Return(setUp, nothing)
+		bill := run.Call(test, "bill")
+		total := run.Call(bill, "total")
+		run.Return(run.Call(total, "price"), trace.Int(899), 2, 3, 4)
+		run.Return(run.Call(total, "quantity"), trace.Int(13), 2, 3, 4)
+		run.Return(total, trace.Int(899*13), 2, 3, 4)
+		run.Return(bill, trace.Int(899*13))
+		return "got 11687, want 899"
+	})
+	d := diagnosis(t, run)
+	assert.Subset(t, chain(d), []link{{"price", diagnose.Makes}, {"total", diagnose.Makes}})
+	assert.Equal(t, diagnose.NoInputHasIt, d.TrailEnd.Reason)
+}

@@ -116,8 +116,8 @@ type valueTracer struct {
 	served  map[trace.Node][]trace.Node
 	// earlierTrees has the other scenarios that were searched for a write.
 	earlierTrees map[trace.ScenarioID]*trace.Tree
-	// work counts the spans that trails have looked into.
-	work int
+	// work counts the spans that trails have looked into, and textWork those that searches by text alone have.
+	work, textWork int
 }
 
 // read loads the trees of some scenarios, and links each served request to the span that sent it.

@@ -109,7 +109,8 @@ func (o *Origins) Why(s *trace.Scenario, typed string) *Provenance {
 	if i := slices.IndexFunc(s.Failures, func(f trace.Failure) bool { return hasToken(f.Message, value.text) }); i >= 0 {
 		p.Failure = &s.Failures[i]
 	}
-	o.Work += (len(tracer.nodes) + tracer.work + spansSearched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
+	// A search by text looks at both the inputs and the outputs of a span.
+	o.Work += (len(tracer.nodes) + tracer.work + 2*tracer.textWork + spansSearched(p.Origin, p.CandidateInputs)) * o.index(s.ID).density
 	return p
 }
 

@@ -47,6 +47,9 @@ const (
 	maxSiblings, maxSearched = 400, 6000
 	// maxTrailWork bounds the spans that one tracer looks into, for all its trails.
 	maxTrailWork = 60_000
+	// maxTextSearch bounds the spans of one search by text alone, and maxTextWork those of all such searches of one tracer. They have a budget
+	// of their own, since a search for a value that a call has just computed goes through everything and finds nothing.
+	maxTextSearch, maxTextWork = 30_000, 90_000
 )
 
 // follow walks backwards in time from an occurrence to where the value first shows. The first hop is the occurrence itself.
@@ -216,17 +219,18 @@ func (t *valueTracer) lastBefore(n trace.Node, value sought) (Occurrence, bool) 
 	if len(value.text) < longEnoughInside {
 		least = likeByName
 	}
-	for order := n.Order() - 1; order >= 0 && t.work < maxTrailWork; order-- {
+	for order := n.Order() - 1; order >= max(n.Order()-maxTextSearch, 0) && t.textWork < maxTextWork; order-- {
 		earlier := n.Tree().At(order)
+		t.textWork++
 		if kinds.IsLog(earlier) || earlier.Start() > n.Start() {
 			continue
 		}
 		if earlier.Ending() != trace.Running && earlier.End() <= n.Start() {
-			if gave, found := t.find(value, earlier, false, least); found {
+			if gave, how := value.bestIn(earlier, false); how >= least {
 				return gave, true
 			}
 		}
-		if given, found := t.find(value, earlier, true, least); found {
+		if given, how := value.bestIn(earlier, true); how >= least {
 			return given, true
 		}
 	}
