@@ -261,7 +261,7 @@ func (b *chainBuilder) addDuplicateEffect() {
 		if n.Kind() == trace.Call || kinds.IsIncoming(n) || !b.beganBeforeFailure(n) || !isWrite(n) {
 			continue
 		}
-		if _, how := value.bestIn(n, true); how == unlike {
+		if _, how := value.bestIn(n, true); how == unlike || !isFullyRead(sentValues(n)) {
 			continue
 		}
 		key := n.Name() + sentValues(n).String()

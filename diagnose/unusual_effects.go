@@ -24,7 +24,8 @@ const (
 )
 
 // EffectsOf lists the writes and the outgoing requests that the program made before a diagnosis's failure. Two effects are alike if they
-// have the same statement or route, the same outcome, and the same values apart from ids and times.
+// have the same statement or route, the same outcome, and the same values apart from ids, times and masked secrets. An effect with a
+// value that was not read is like no other. Each effect of a passing scenario accounts for only one, so that a repeat is unusual.
 func (e *Engine) EffectsOf(d *Diagnosis) (effects EffectList, err error) {
 	own := e.effectsIn(d.Tree)
 	if own == nil {
@@ -34,7 +35,8 @@ func (e *Engine) EffectsOf(d *Diagnosis) (effects EffectList, err error) {
 	if err != nil {
 		return effects, err
 	}
-	usual, compared := map[string]bool{}, 0
+	// usual has the most times that any one passing scenario made each effect.
+	usual, compared := map[string]int{}, 0
 	for _, m := range similar {
 		if m.scenario == nil || m.scenario == d.Subject || m.kept > maxPassingSpans {
 			continue
@@ -43,17 +45,23 @@ func (e *Engine) EffectsOf(d *Diagnosis) (effects EffectList, err error) {
 		if err != nil {
 			return effects, err
 		}
+		made := map[string]int{}
 		for _, n := range e.effectsIn(tree) {
-			usual[fingerprintOf(n)] = true
+			if fingerprint, isKnown := e.fingerprintOf(n); isKnown {
+				made[fingerprint]++
+				usual[fingerprint] = max(usual[fingerprint], made[fingerprint])
+			}
 		}
 		if compared++; compared == maxEffectPeers {
 			break
 		}
 	}
 	for _, n := range own {
+		fingerprint, isKnown := e.fingerprintOf(n)
 		switch {
 		case d.Failure.Time != 0 && n.Start() > d.Failure.Time:
-		case usual[fingerprintOf(n)]:
+		case isKnown && usual[fingerprint] > 0:
+			usual[fingerprint]--
 			effects.Alike++
 		default:
 			effects.Unusual = append(effects.Unusual, n)
@@ -90,13 +98,17 @@ func isTestsOwnRequest(n trace.Node) bool {
 }
 
 var (
-	idName    = regexp.MustCompile(`(?i)(^|_)(id|uuid|time|at|date|rev|version|hash|token)_?$|[a-z]Id$|time_?$`)
+	// idName matches a name whose last word stands for an id or a time, as in order_id and orderId, but not in paid or overtime.
+	idName    = regexp.MustCompile(`(?i:(^|_)(id|uuid|[acm]?time|datetime|at|date|rev|version|hash|token))_?$|[a-z\d](Id|ID|Time)$`)
 	generated = regexp.MustCompile(`\d{9,}|[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{24,}|` +
 		`\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+|(127\.0\.0\.1|localhost):\d+`)
 )
 
-// fingerprintOf returns a text that is the same for two effects which are alike.
-func fingerprintOf(n trace.Node) string {
+// fingerprintOf returns a text that is the same for two effects which are alike. It reports false if a value that counts was not read.
+func (e *Engine) fingerprintOf(n trace.Node) (string, bool) {
+	if e.recording.Run.NoValues || n.ResultKind() >= trace.Unreadable {
+		return "", false
+	}
 	var text strings.Builder
 	text.WriteString(kinds.Shape(n) + outcomeOf(n).Brief(0))
 	values := sentValues(n)
@@ -105,12 +117,17 @@ func fingerprintOf(n trace.Node) string {
 		values.Items = append(operands.Values, operands.Conditions...)
 	}
 	for f := range values.All() {
-		if f.Value.Kind != trace.Time && f.Value.Kind != trace.Secret && !idName.MatchString(f.Name) {
-			text.WriteString(" " + f.Name + "=" + f.Value.Text)
+		if f.Value.Kind == trace.Time || f.Value.Kind == trace.Secret || idName.MatchString(f.Name) {
+			continue
 		}
+		if isUnread(f.Value) {
+			return "", false
+		}
+		text.WriteString(" " + f.Name + "=" + f.Value.Text)
 	}
-	if len(values.Items) == 0 {
+	// A statement's shape lacks its literals, which it may have beside its bind values.
+	if len(values.Items) == 0 || n.Kind() == trace.SQL {
 		text.WriteString(n.Name())
 	}
-	return generated.ReplaceAllString(text.String(), "")
+	return generated.ReplaceAllString(text.String(), ""), true
 }

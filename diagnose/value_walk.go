@@ -118,7 +118,7 @@ func (w *valueWalk) isAbsentError(v trace.Value) bool {
 func (w *valueWalk) wasThere(v trace.Value) bool {
 	before := w.node.Arg(w.steps[0].name)
 	for i, step := range w.steps[1:] {
-		isUnread := before.Kind >= trace.Unreadable || before.More != 0 && i > 0
+		wasUnread := before.Kind >= trace.Unreadable || before.More != 0 && i > 0
 		switch {
 		case step.name != "":
 			before = before.At(step.name)
@@ -128,7 +128,7 @@ func (w *valueWalk) wasThere(v trace.Value) bool {
 			before = trace.Value{}
 		}
 		if before.Kind == trace.Absent {
-			return isUnread
+			return wasUnread
 		}
 	}
 	isSame := before.Kind == v.Kind && before.Text == v.Text && lengthOf(before) == lengthOf(v)

@@ -97,5 +97,21 @@ func Varying(calls []trace.Node) [][]trace.Field {
 	return varying
 }
 
+// HaveSameArguments reports whether the arguments of some calls were recorded in full, and are equal.
+func HaveSameArguments(recording *trace.Recording, calls []trace.Node) bool {
+	return !recording.Run.NoValues && !slices.ContainsFunc(calls, func(n trace.Node) bool {
+		args := argsOf(n)
+		return recording.Function(n.Function()).Blind != "" || !isFullyRead(args) || args.String() != argsOf(calls[0]).String()
+	})
+}
+
+// isUnread reports whether a value was not recorded, or was cut. It does not look at the value's items.
+func isUnread(v trace.Value) bool { return v.Kind >= trace.Unreadable || v.More != 0 }
+
+// isFullyRead reports whether all of a value was recorded. Values that only look the same may differ in a part that was not.
+func isFullyRead(v trace.Value) bool {
+	return !isUnread(v) && !slices.ContainsFunc(v.Items, func(f trace.Field) bool { return !isFullyRead(f.Value) })
+}
+
 // argsOf returns a span's arguments as one record value.
 func argsOf(n trace.Node) trace.Value { return trace.Value{Kind: trace.Record, Items: n.Args()} }

@@ -14,8 +14,12 @@ const mostSideBySide = 5
 // sideBySide returns a line for each of some calls of one function, in the order in which they began, with the arguments that differ.
 func (p spanWriter) sideBySide(calls []trace.Node) (text Text) {
 	calls = slices.SortedFunc(slices.Values(calls), byOrder)
+	noDifference := "no argument seen to differ"
+	if diagnose.HaveSameArguments(p.recording, calls) {
+		noDifference = "the same arguments"
+	}
 	for i, args := range diagnose.Varying(calls) {
-		text.addLine("  ", spanRef(calls[i].ID()), " ", cmp.Or(p.fields(args), "the same arguments"), p.outcome(calls[i].Span()))
+		text.addLine("  ", spanRef(calls[i].ID()), " ", cmp.Or(p.fields(args), noDifference), p.outcome(calls[i].Span()))
 	}
 	return text
 }

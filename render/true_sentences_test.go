@@ -116,3 +116,22 @@ func TestARelativeUpdateIsShownWhole(t *testing.T) {
 		return "wrong"
 	}), "quantity_in_stock - ?")
 }
+
+func TestArgumentsAreTheSameOnlyIfTheyWereRead(t *testing.T) {
+	const same, unknown = "the same arguments", "no argument seen to differ"
+	for _, c := range []struct {
+		arg  trace.Value
+		want string
+	}{
+		{trace.Int(3), same}, {trace.Value{Kind: trace.Elided}, unknown}, {trace.Value{Kind: trace.Opaque, Type: "Order"}, unknown},
+		{trace.Value{Kind: trace.List, Items: []trace.Field{{Value: trace.Int(3)}}, More: 20}, unknown},
+	} {
+		assert.Contains(t, reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+			for range 2 {
+				args := func() []trace.Field { return []trace.Field{{Name: "order", Value: c.arg}} }
+				run.Return(test.Call(event.Call{Begin: event.Begin{Time: run.Now()}, Func: run.Func("price"), Args: args}), trace.Int(5), 2)
+			}
+			return "wrong"
+		}), c.want+" -> 5\n", c.arg.String())
+	}
+}

@@ -166,7 +166,9 @@ var eventRules = []rule{
 			unless(slices.ContainsFunc(n.Path(), isNew), "nothing passed, or passing scenarios took each of its edges"))
 	}),
 	aboutOther(`repeats #(\d+) with the same values`, func(_ *section, n, other trace.Node) error {
-		return unless(other.Start() < n.Start() && requestKey(n) == requestKey(other), "it is no repeat")
+		isUnread := func(f trace.Field) bool { return f.Name != trace.Headers && !wasRead(f.Value) }
+		return cmp.Or(unless(other.Start() < n.Start() && requestKey(n) == requestKey(other), "it is no repeat"),
+			unless(!slices.ContainsFunc(n.Args(), isUnread), "not all of its values were read"))
 	}),
 	newRule(`compare #(\d+) in (.*)`, func(s *section, g []string) error {
 		other, scenario := s.passingSpan(g[1], g[2])

@@ -38,12 +38,16 @@ func (s *section) ownCoverages() (all []coverage) {
 // passing returns the coverage of each passing scenario of the failure's kind. With a route it takes only the requests to that route.
 func (s *section) passing(route string) (all []coverage) {
 	for _, other := range slices.Concat(s.recording.Samples, s.recording.Scenarios) {
-		isPeer := other.Outcome == trace.Passed && other.Kind == s.scenario.Kind && other != s.scenario
-		if isPeer && (route == "" || words(trace.RouteOf(other.Name)).matches(route)) {
+		if s.isPassingPeer(other) && (route == "" || words(trace.RouteOf(other.Name)).matches(route)) {
 			all = append(all, s.coverageOf(other))
 		}
 	}
 	return all
+}
+
+// isPassingPeer reports whether a scenario is one that the failure can be compared with.
+func (s *section) isPassingPeer(other *trace.Scenario) bool {
+	return other.Outcome == trace.Passed && other.Kind == s.scenario.Kind && other != s.scenario
 }
 
 // otherCalls returns the coverage of each other call that the test made of one call's function, and that ended without an error.

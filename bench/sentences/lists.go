@@ -97,12 +97,20 @@ var writeRules = []rule{
 	}),
 }
 
-// isWriteOrRequest reports whether a span is a write, a rollback or an outgoing request that began before the failure.
-func (s *section) isWriteOrRequest(n trace.Node) bool {
-	return s.beganBeforeFailure(n) && (kinds.IsOutgoing(n) || isWrite(n) || kinds.IsCommand(n) && kinds.Describe(n).Operation == "rollback")
+// mayChangeSomething reports whether a span is a write, a rollback or an outgoing request.
+func mayChangeSomething(n trace.Node) bool {
+	return kinds.IsOutgoing(n) || isWrite(n) || kinds.IsCommand(n) && kinds.Describe(n).Operation == "rollback"
 }
 
-// checkOmittedWrites checks that the scenario has as many writes and requests as a title says are left out.
+// isWriteOrRequest reports whether a span is a write, a rollback or an outgoing request that began before the failure.
+func (s *section) isWriteOrRequest(n trace.Node) bool {
+	return s.beganBeforeFailure(n) && mayChangeSomething(n)
+}
+
+var claimOfLikeness = regexp.MustCompile(`(\d+) that passing \w+ make too`)
+
+// checkOmittedWrites checks that the scenario has as many writes and requests as a title says are left out, and that passing scenarios
+// make as many of them as it says.
 func (s *section) checkOmittedWrites(title string) error {
 	omitted := 0
 	for _, count := range numeral.FindAllString(title, -1) {
@@ -113,8 +121,12 @@ func (s *section) checkOmittedWrites(title string) error {
 			omitted--
 		}
 	}
-	return cmp.Or(unless(omitted < 0, "there are fewer"),
-		unless(!strings.Contains(title, "passing") || s.passing("") != nil, "nothing passed"))
+	if claim := claimOfLikeness.FindStringSubmatch(title); claim != nil {
+		if alike := s.countAlikeEffects(number(claim[1])); alike < number(claim[1]) {
+			return unless(false, "passing scenarios make only %d of them", alike)
+		}
+	}
+	return unless(omitted < 0, "there are fewer")
 }
 
 var siblingRules = []rule{
@@ -123,8 +135,31 @@ var siblingRules = []rule{
 		if !n.Valid() {
 			return errNoSpan
 		}
-		return unless(sequence(anyOf(fields(n.Args()), literal("the same arguments")), outcome(n)).matches(g[2]), "the call has other values")
+		args := anyOf(fields(n.Args()), literal(sameArguments), literal("no argument seen to differ"))
+		return cmp.Or(s.checkSameArguments(n, strings.HasPrefix(g[2], sameArguments)),
+			unless(sequence(args, outcome(n)).matches(g[2]), "the call has other values"))
 	}),
+}
+
+const sameArguments = "the same arguments"
+
+// checkSameArguments adds a call to those that stand side by side. Once any is said to have the same arguments, it checks that the
+// arguments of all were read in full and are equal.
+func (s *section) checkSameArguments(call trace.Node, isSaid bool) error {
+	s.siblings, s.areSiblingsSame = append(s.siblings, call), s.areSiblingsSame || isSaid
+	if !s.areSiblingsSame {
+		return nil
+	}
+	argsOf := func(n trace.Node) trace.Value { return trace.Value{Kind: trace.Record, Items: n.Args()} }
+	for _, n := range s.siblings {
+		if s.recording.Function(n.Function()).Blind != "" || !wasRead(argsOf(n)) {
+			return unless(false, "not all arguments of #%d were read", n.ID())
+		}
+		if argsOf(n).String() != argsOf(call).String() {
+			return unless(false, "#%d has other arguments", n.ID())
+		}
+	}
+	return nil
 }
 
 var treeRules = []rule{

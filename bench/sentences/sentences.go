@@ -37,6 +37,8 @@ type Checker struct {
 	trees     map[trace.ScenarioID]*trace.Tree
 	coverages map[trace.ScenarioID]coverage
 	byFile    map[string][]*trace.Function
+	// effectCounts has, for each passing scenario that has been read, how often it made each effect.
+	effectCounts map[trace.ScenarioID]map[string]int
 	// inProgram says of each recorded function, by name, whether it is other than test code.
 	inProgram map[string]bool
 	// readErr is the first error in reading the recording.
@@ -45,7 +47,10 @@ type Checker struct {
 
 // New returns a checker for a recording.
 func New(recording *trace.Recording) *Checker {
-	return &Checker{recording: recording, trees: map[trace.ScenarioID]*trace.Tree{}, coverages: map[trace.ScenarioID]coverage{}}
+	return &Checker{
+		recording: recording, trees: map[trace.ScenarioID]*trace.Tree{}, coverages: map[trace.ScenarioID]coverage{},
+		effectCounts: map[trace.ScenarioID]map[string]int{},
+	}
 }
 
 var headingLine = regexp.MustCompile(`^(FAILED|FLAKY|PASSED|UNFINISHED|UNKNOWN) `)
@@ -117,6 +122,9 @@ type section struct {
 	findings map[string][]trace.Node
 	// suspect has the functions that fit the last suspect's title.
 	suspect []*trace.Function
+	// siblings are the calls so far that stand side by side, and areSiblingsSame says that the report calls their arguments the same.
+	siblings        []trace.Node
+	areSiblingsSame bool
 	// drawn has the spans that are open in the call tree, and nextDrawn the order of the span that must come next.
 	drawn     []trace.Node
 	nextDrawn int

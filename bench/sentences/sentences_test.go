@@ -172,3 +172,55 @@ func TestTheRealReportIsTrue(t *testing.T) {
 	assert.Empty(t, append(result.False, result.Unchecked...), report.String())
 	assert.Greater(t, result.Checked, 10)
 }
+
+// isTrue reports whether the checker knows every sentence of a report, and finds none false.
+func isTrue(t *testing.T, checker *sentences.Checker, report string) bool {
+	t.Helper()
+	result, err := checker.Check(report)
+	require.NoError(t, err)
+	require.Empty(t, result.Unchecked, report)
+	return result.False == nil
+}
+
+func TestLikenessIsDerivedFromTheValues(t *testing.T) {
+	const title = "FAILED TestFail: wrong\nWrites and requests (not shown: %d that passing tests make too)"
+	unread := trace.Value{Kind: trace.Elided}
+	for _, c := range []struct {
+		column           string
+		passing, failing trace.Value
+		alike            int
+	}{
+		{"total", trace.Int(1), trace.Int(1), 1}, {"order_id", trace.Int(1), trace.Int(2), 1},
+		{"paid", trace.Int(1), trace.Int(0), 0}, {"total", unread, unread, 0},
+	} {
+		run := scripted.Start(t, 0)
+		save := func(test event.Span, v trace.Value, times int) {
+			call, statement := run.Call(test, "save"), "INSERT INTO bills ("+c.column+") VALUES (?)"
+			for range times {
+				run.Return(call.Effect(event.Effect{Begin: event.Begin{Time: run.Now()}, Kind: trace.SQL, Name: statement, Args: one("1", v)}), trace.Int(1))
+			}
+			run.Return(call, trace.Value{})
+		}
+		run.Test("TestPass", func(test event.Span) string { save(test, c.passing, 1); return "" })
+		run.Test("TestFail", func(test event.Span) string { save(test, c.failing, 3); return "wrong" })
+		checker := sentences.New(run.Finish(1))
+		assert.True(t, isTrue(t, checker, fmt.Sprintf(title, c.alike)), c.column)
+		assert.False(t, isTrue(t, checker, fmt.Sprintf(title, c.alike+1)), c.column)
+	}
+}
+
+func TestTheSameArgumentsMustHaveBeenReadAndBeEqual(t *testing.T) {
+	unread := trace.Value{Kind: trace.Opaque, Type: "Order"}
+	for i, args := range [][]trace.Value{{trace.Int(1), trace.Int(1)}, {trace.Int(1), trace.Int(2)}, {unread, unread}} {
+		run := scripted.Start(t, 0)
+		run.Test("TestFail", func(test event.Span) string {
+			for _, arg := range args {
+				call := event.Call{Begin: event.Begin{Time: run.Now()}, Func: run.Func("price"), Args: func() []trace.Field { return one("order", arg) }}
+				run.Return(test.Call(call), trace.Value{})
+			}
+			return "wrong"
+		})
+		report := "FAILED TestFail: wrong\nCalls of price, side by side\n  #2 the same arguments\n  #3 the same arguments"
+		assert.Equal(t, i == 0, isTrue(t, sentences.New(run.Finish(1)), report), args)
+	}
+}
