@@ -71,7 +71,7 @@ func (c *analysis) findDeadlock() bool {
 				holder.Held = append(holder.Held, other.Wanted)
 			}
 		}
-		c.symptom.markCallers(holder.Call, Raised{Line: holder.Line, Stuck: true}, func(n trace.Node) bool {
+		c.markCallers(holder.Call, Raised{Line: holder.Line, Stuck: true}, func(n trace.Node) bool {
 			return n.Thread() == holder.Call.Thread() && !c.isTestCode(n)
 		})
 	}

@@ -87,6 +87,8 @@ type Engine struct {
 	failedWithin map[trace.ScenarioID]*trace.Scenario
 	processes    map[trace.ProcessID]*trace.Process
 	testsByPID   map[int][]*trace.Scenario
+	// functionsByName is filled on first use.
+	functionsByName map[string][]*trace.Function
 }
 
 // New returns an engine for a recording. It reads nothing yet.

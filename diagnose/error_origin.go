@@ -201,19 +201,22 @@ func (c *analysis) followError(err *trace.Error, from trace.Node) errorOrigin {
 		return o
 	}
 	// The stack of a cause ends where the cause was caught, and that of a task ends with the task.
-	arrivedAt := map[string]int{}
+	arrivedAt := map[functionKey]int{}
 	for wrapper := err; wrapper != nil; wrapper = wrapper.Cause {
 		for _, frame := range wrapper.Stack {
-			arrivedAt[frame.Function] = cmp.Or(arrivedAt[frame.Function], frame.Line)
+			if f := c.engine.functionAt(frame.Function, frame.Location); f != nil {
+				arrivedAt[functionKeyOf(f)] = cmp.Or(arrivedAt[functionKeyOf(f)], frame.Line)
+			}
 		}
 	}
 	for n, distance, called := o.span, 0, 0; n.Valid(); n, called = n.Parent(), n.CallLine() {
 		if n.Kind() != trace.Call || c.isTestCode(n) {
 			continue
 		}
-		line, onStack := arrivedAt[n.Name()]
-		if c.symptom.raised[n.Name()] == nil && (onStack || n.HasError() && from.Valid() && from.Contains(n)) {
-			c.symptom.markRaised(n.Name(), Raised{Distance: distance, Line: cmp.Or(line, called)})
+		f := c.recording.Function(n.Function())
+		line, onStack := arrivedAt[functionKeyOf(f)]
+		if c.raisedIn(f.ID) == nil && (onStack || n.HasError() && from.Valid() && from.Contains(n)) {
+			c.markRaised(f, Raised{Distance: distance, Line: cmp.Or(line, called)})
 		}
 		distance++
 	}
@@ -249,10 +252,13 @@ func (c *analysis) markStack(err *trace.Error) {
 	}
 	distance := 0
 	for _, frame := range err.Stack {
-		if recorded[frame.Function] {
-			c.symptom.markRaised(frame.Function, Raised{Distance: distance, Line: frame.Line})
-			distance++
+		if !recorded[frame.Function] {
+			continue
 		}
+		if f := c.engine.functionAt(frame.Function, frame.Location); f != nil {
+			c.markRaised(f, Raised{Distance: distance, Line: frame.Line})
+		}
+		distance++
 	}
 }
 
@@ -265,7 +271,7 @@ func (c *analysis) markOriginCallers(stuck bool) {
 			at.Line = int(edge.From)
 		}
 	}
-	c.symptom.markCallers(c.symptom.origin, at, func(n trace.Node) bool {
+	c.markCallers(c.symptom.origin, at, func(n trace.Node) bool {
 		return (stuck || c.symptom.last.Contains(n)) && !c.isTestCode(n)
 	})
 }
@@ -273,24 +279,29 @@ func (c *analysis) markOriginCallers(stuck bool) {
 // markWarningCallers marks the calls above a logged warning as if an error had propagated through them.
 func (c *analysis) markWarningCallers() {
 	origin := c.symptom.origin
-	c.symptom.markCallers(origin.Parent(), Raised{Line: origin.CallLine(), Warned: true}, func(n trace.Node) bool { return !c.isDriver(n) })
+	c.markCallers(origin.Parent(), Raised{Line: origin.CallLine(), Warned: true}, func(n trace.Node) bool { return !c.isDriver(n) })
 }
 
 // markCallers marks as raised the calls for which counts is true, from a span up to its root.
-func (s *symptom) markCallers(from trace.Node, at Raised, counts func(trace.Node) bool) {
+func (c *analysis) markCallers(from trace.Node, at Raised, counts func(trace.Node) bool) {
 	for n := from; n.Valid(); n, at.Line = n.Parent(), n.CallLine() {
 		if n.Kind() == trace.Call && counts(n) {
-			s.markRaised(n.Name(), at)
+			c.markRaised(c.recording.Function(n.Function()), at)
 			at.Distance++
 		}
 	}
 }
 
 // markRaised records that the error propagated through a function. Of several positions it keeps the nearest to the origin.
-func (s *symptom) markRaised(function string, at Raised) {
-	if known := s.raised[function]; known == nil || at.Distance < known.Distance {
-		s.raised[function] = &at
+func (c *analysis) markRaised(f *trace.Function, at Raised) {
+	if known := c.raisedIn(f.ID); known == nil || at.Distance < known.Distance {
+		c.symptom.raised[functionKeyOf(f)] = &at
 	}
+}
+
+// raisedIn returns a function's position on the way of the error, or nil if the error did not propagate through it.
+func (c *analysis) raisedIn(function trace.FunctionID) *Raised {
+	return c.symptom.raised[functionKeyOf(c.recording.Function(function))]
 }
 
 // findStuck sets the symptom to the call that a timeout, a deadlock or an exit found running: the failure's own span or, for a crash

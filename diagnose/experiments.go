@@ -30,10 +30,6 @@ func (c *analysis) applyExperimentResult() {
 	if c.ExperimentResult == nil || c.engine.Without == Experiments {
 		return
 	}
-	declared := map[string]string{}
-	for _, f := range c.recording.Functions() {
-		declared[f.Name] = f.Declared()
-	}
 	// The fewer tests there are, the more changes break none by chance.
 	const fewest = 4
 	factor := math.Sqrt(2 * float64(max(c.Passing-c.Borrowed, fewest)))
@@ -42,7 +38,8 @@ func (c *analysis) applyExperimentResult() {
 		for j := range c.ExperimentResult.PassingMutations {
 			mutation := &c.ExperimentResult.PassingMutations[j]
 			concerns := c.ExperimentResult.Subject == c.Subject.Title() || slices.Contains(mutation.Others, c.Subject.Title())
-			inSuspect := declared[mutation.Function] == s.Function.Declared()
+			mutated := c.engine.functionAt(mutation.Function, trace.Location{Line: mutation.Line})
+			inSuspect := mutated != nil && c.shareDeclaration(mutated, s.Function)
 			if concerns && inSuspect && (s.PassingMutation == nil || isBetter(mutation, s.PassingMutation)) {
 				s.PassingMutation = mutation
 			}

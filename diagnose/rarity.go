@@ -35,7 +35,7 @@ func (c *analysis) describeRarity(records []trace.Coverage) {
 	for _, record := range records {
 		f := c.recording.Function(record.Function)
 		for i := range c.Suspects {
-			if s := &c.Suspects[i]; f.File == s.Function.File && (f.Declared() == s.Function.Declared() || c.encloses(s.Function, f)) {
+			if s := &c.Suspects[i]; f.File == s.Function.File && (c.shareDeclaration(f, s.Function) || c.encloses(s.Function, f)) {
 				s.Ran = append(s.Ran, LinesOf(record.Path)...)
 			}
 		}

@@ -62,7 +62,7 @@ func (c *analysis) putFirst(f *trace.Function, fact Fact, line int) *Suspect {
 		best = c.Suspects[0].Score
 	}
 	// A closure takes the place of the function around it, which has stood for both.
-	standsForIt := func(s Suspect) bool { return s.Function == f || s.Function.Declared() == f.Declared() && s.Fact == "" }
+	standsForIt := func(s Suspect) bool { return s.Function == f || c.shareDeclaration(s.Function, f) && s.Fact == "" }
 	if i := slices.IndexFunc(c.Suspects, standsForIt); i >= 0 {
 		if c.Suspects[i].Function == f {
 			s = c.Suspects[i]

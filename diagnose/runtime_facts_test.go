@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -108,4 +109,32 @@ func TestATicketAboutSlownessPutsTheSlowCallFirst(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, isSlow, d.Suspects[0].Fact == diagnose.TakesTheTime && d.Suspects[0].Function.Name == "fetch", symptom)
 	}
+}
+
+func TestEachOverloadIsASuspectWithItsOwnLineOfTheError(t *testing.T) {
+	run := scripted.Start(t, 100)
+	at := func(line int) trace.Location { return trace.Location{File: "Shop.java", Line: line} }
+	call := func(parent event.Span, callLine int, f trace.Function) event.Span {
+		function := run.Process.Function(event.Function{Function: f, SourceLine: f.Line, Source: slices.Repeat([]string{"code"}, 8)})
+		return parent.Call(event.Call{Begin: event.Begin{Time: run.Now(), CallLine: callLine}, Func: function})
+	}
+	thrown := &trace.Error{Type: "Error", Message: "sold out", Stack: []trace.Frame{
+		{Function: "Shop.buy", Location: at(20)}, {Function: "Shop.buy", Location: at(15)},
+	}}
+	scenario := run.Process.Root().Test(event.Test{Time: run.Now(), Name: "TestBuy"})
+	outer := call(scenario.Top(), 0, trace.Function{Name: "Shop.buy", Location: at(10)})
+	lambda := call(outer, 12, trace.Function{Name: "Shop.lambda$buy$0", Owner: "Shop.buy", Location: at(12)})
+	lambda.End(event.End{Time: run.Now(), Ending: trace.Returned, Path: through(12)})
+	inner := call(outer, 15, trace.Function{Name: "Shop.buy", Location: at(19)})
+	inner.End(event.End{Time: run.Now(), Ending: trace.Threw, Error: thrown, Path: through(20)})
+	outer.End(event.End{Time: run.Now(), Ending: trace.Threw, Error: thrown, Path: through(11, 12, 13, 14, 15)})
+	scenario.Fail(&trace.Failure{Time: run.Now(), Message: "sold out", Error: thrown}, nil)
+	scenario.Finish(run.Now(), trace.Failed)
+
+	raised := map[int]diagnose.Raised{}
+	for _, s := range diagnosis(t, run).Suspects {
+		require.NotNil(t, s.Raised, s.Function.Name)
+		raised[s.Function.Line] = *s.Raised
+	}
+	assert.Equal(t, map[int]diagnose.Raised{19: {Line: 20}, 10: {Line: 15, Distance: 1}}, raised)
 }

@@ -65,7 +65,7 @@ type Raised struct {
 const lateWeight = 0.1
 
 // rank scores each function that the subject ran, and sets Suspects, Unlisted and Siblings. A closure counts towards the function around
-// it. docs/diagnosis.md describes the scores.
+// it, and each overload is a suspect of its own. docs/diagnosis.md describes the scores.
 func (c *analysis) rank() error {
 	records, err := c.candidates()
 	if err != nil {
@@ -77,7 +77,7 @@ func (c *analysis) rank() error {
 		best float64
 	}
 	var groups []*group
-	byOwner := map[string]*group{}
+	byOwner := map[functionKey]*group{}
 	shared, err := c.sharedEdges()
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (c *analysis) rank() error {
 		own := functionSignals{weight: weight, callTraits: traits[t.Function], ranInPassing: called > 0, diverges: c.diverges(t)}
 		own.words = words[t.Function]
 		own.onChain = places[t.Function].weight
-		owner := s.Function.Declared()
+		owner := c.engine.declarationOf(s.Function)
 		g := byOwner[owner]
 		if g == nil {
 			g = &group{best: -1}
@@ -155,7 +155,7 @@ func (c *analysis) candidates() ([]trace.Coverage, error) {
 			}
 		}
 		records = slices.DeleteFunc(records, func(t trace.Coverage) bool {
-			return t.Calls == 0 && c.symptom.raised[c.recording.Function(t.Function).Name] == nil
+			return t.Calls == 0 && c.raisedIn(t.Function) == nil
 		})
 		if s == c.Subject {
 			own = slices.Clone(records)
@@ -220,7 +220,7 @@ func (c *analysis) edgesOnlyOf(counts func(trace.Node) bool) edgeSet {
 // its calls are on the chain, the rarest edge is sought among theirs.
 func (c *analysis) weigh(t trace.Coverage, shared, late, unwinding edgeSet, onChain []trace.Node) (s Suspect, weight float64) {
 	s = Suspect{Function: c.recording.Function(t.Function), rarest: entry}
-	s.Raised, s.Finding, s.Change = c.symptom.raised[s.Function.Name], c.findingOn(t.Function), c.changeOf(s.Function)
+	s.Raised, s.Finding, s.Change = c.raisedIn(t.Function), c.findingOn(t.Function), c.changeOf(s.Function)
 	if made := c.symptom.made; made.maker.Valid() && made.maker.Function() == t.Function {
 		s.Made = made.value
 	}

@@ -12,8 +12,8 @@ type symptom struct {
 	relation Relation
 	// origin is where the failure's error began, if it has one.
 	origin trace.Node
-	// raised holds the functions that the error propagated through, by name.
-	raised map[string]*Raised
+	// raised holds the functions that the error propagated through.
+	raised map[functionKey]*Raised
 	// hops has a series of requests, each of which failed because the next did. It is set if the failure came from the last.
 	hops []trace.Node
 	// seen has the last spans that the test's own code started before it failed, the latest first.
@@ -36,7 +36,7 @@ type madeValue struct {
 
 // findSymptom locates the failure in the tree: in a failed request, an error, a warning, a stuck call, or a value that the test rejected.
 func (c *analysis) findSymptom() {
-	c.symptom.raised = map[string]*Raised{}
+	c.symptom.raised = map[functionKey]*Raised{}
 	if c.findRace() || c.findDeadlock() || c.findInServices() {
 		return
 	}

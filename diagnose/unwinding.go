@@ -29,7 +29,7 @@ func (c *analysis) findUnwinding() (u unwinding) {
 	for n, called := origin, 0; n.Valid(); n, called = n.Parent(), n.CallLine() {
 		// The error of a task arrives at a later line than the task was started from.
 		arrived := called
-		if raised := c.symptom.raised[n.Name()]; raised != nil && raised.Line != 0 {
+		if raised := c.raisedIn(n.Function()); raised != nil && raised.Line != 0 {
 			arrived = raised.Line
 		}
 		leading[n] = linesLeadingTo(n.Path(), int32(cmp.Or(called, arrived)), int32(arrived))

@@ -214,6 +214,10 @@ func (c *Checker) innermostFrame(err *trace.Error) trace.Frame {
 
 // checkErrorPath checks that an error passed a line of a function, some recorded calls above where it began. A line of zero is any.
 func (s *section) checkErrorPath(f *trace.Function, line, distance int) error {
+	hasLine := func(g *trace.Function) bool { return g.Name == f.Name && s.recording.Source(g.ID).At(line) != "" }
+	if s.recording.Source(f.ID) != nil && !hasLine(f) && slices.ContainsFunc(s.functionsIn(f.File), hasLine) {
+		return errors.New("that line is in another overload")
+	}
 	for _, err := range s.errorsOf(s.scenario) {
 		frames := s.recordedFrames(err)
 		if distance < len(frames) && frames[distance].Function == f.Name && (line == 0 || frames[distance].Line == line) {
