@@ -138,3 +138,34 @@ func TestEachOverloadIsASuspectWithItsOwnLineOfTheError(t *testing.T) {
 	}
 	assert.Equal(t, map[int]diagnose.Raised{19: {Line: 20}, 10: {Line: 15, Distance: 1}}, raised)
 }
+
+func TestWordsForSlownessCountOnlyIfTheScenarioWasSlow(t *testing.T) {
+	const quick, noticeable, long = 25 * time.Millisecond, 400 * time.Millisecond, 2 * time.Second
+	for _, c := range []struct {
+		symptom     string
+		took, peers time.Duration
+		isSlow      bool
+	}{
+		{"session timeout shows 30, not 60", quick, quick, false}, {"name too long", quick, quick, false},
+		{"name too long", quick, 0, false}, {"name too long", noticeable, noticeable, false}, {"it is slow", quick, quick, false},
+		{"it takes too long", noticeable, noticeable, true}, {"a timeout", long, long, true}, {"a timeout", noticeable, quick, true},
+	} {
+		run := scripted.Start(t, 100)
+		for i, took := range []time.Duration{c.peers, c.took} {
+			if start := time.Duration(i) * time.Minute; took > 0 {
+				request := run.Process.Root().Effect(event.Effect{Begin: event.Begin{Time: start}, Kind: trace.HTTPIn, Name: "GET /session"})
+				call := request.Call(event.Call{Begin: event.Begin{Time: start}, Func: run.Func("settings")})
+				call.End(event.End{Time: start + took, Ending: trace.Returned, Path: through(2)})
+				status := func() []trace.Field { return []trace.Field{{Value: trace.Int(200)}} }
+				request.End(event.End{Time: start + took, Ending: trace.Returned, Results: status})
+			}
+		}
+		recording := run.Finish(0)
+		engine := diagnose.New(recording)
+		engine.Symptom, engine.Bad = c.symptom, recording.Scenarios[len(recording.Scenarios)-1:]
+		d, err := engine.Diagnose(engine.Bad[0])
+		require.NoError(t, err)
+		assert.Equal(t, c.isSlow, d.IsLikely(), c)
+		assert.Equal(t, c.isSlow, d.Chain == nil, c)
+	}
+}

@@ -23,6 +23,8 @@ const (
 	leastExtra = 20 * time.Millisecond
 	// slowTest is the least that a test or a script must take to count as slow, unless it is said to be.
 	slowTest = time.Second
+	// noticeableTime is the least that a scenario which is no slower than its peers must take for a ticket's "slow" to be about it.
+	noticeableTime = 250 * time.Millisecond
 	// maxTimedPeers bounds the peers whose spans are read.
 	maxTimedPeers = 9
 )
@@ -75,14 +77,34 @@ var (
 		`(takes?|took|taking) (\w+ ){0,2}(\d+(\.\d+)? ?(m?s|secs?)|long(er)?|seconds?|minutes?|ages))\b`)
 	slownessInFailure = regexp.MustCompile(`(?i)\b(too slow|too long to|took (too long|\d+(\.\d+)? ?(m?s|sec\w*))|` +
 		`exceeded timeout|timed out after)\b`)
+	// ambiguousSlowness matches those of a user's words for slowness that can also name a setting or the length of a text.
+	ambiguousSlowness = regexp.MustCompile(`(?i)^(too long|time ?outs?)$`)
 )
 
 // isSaidToBeSlow reports whether the user's symptom or the subject's failure is about time.
 func (c *analysis) isSaidToBeSlow() bool {
+	return slownessInTicket.MatchString(c.engine.Symptom) || c.failedForSlowness()
+}
+
+// failedForSlowness reports whether the subject's failure says that something took too long.
+func (c *analysis) failedForSlowness() bool {
 	// A call that never ended is stuck, and has no duration.
 	at := c.Tree.Node(c.Failure.Span)
 	isStuck := at.Valid() && at.Ending() == trace.Running
-	return slownessInTicket.MatchString(c.engine.Symptom) || !isStuck && slownessInFailure.MatchString(c.Failure.Message)
+	return !isStuck && slownessInFailure.MatchString(c.Failure.Message)
+}
+
+// leastSlowTime returns how long the subject must take to count as slow where no faster peer shows that it is. The plainer the words for
+// slowness, the less is needed.
+func (c *analysis) leastSlowTime() time.Duration {
+	isPlain := func(words string) bool { return !ambiguousSlowness.MatchString(words) }
+	switch {
+	case c.failedForSlowness():
+		return leastExtra
+	case slices.ContainsFunc(slownessInTicket.FindAllString(c.engine.Symptom, -1), isPlain):
+		return noticeableTime
+	}
+	return slowTest
 }
 
 // slownessIn returns a function that gives a symptom's words for slowness if a scenario was slower than its peers, and otherwise "".
@@ -139,9 +161,10 @@ func (c *analysis) extraTimeFindings(peers []*trace.Scenario) (found []rules.Fin
 		}
 	}
 	took, usual := c.Subject.End-c.Subject.Start, median(durations)
-	isSlower := isSlowerThan(took, usual)
+	tookLong := took >= c.leastSlowTime()
+	isSlower := isSlowerThan(took, usual) && (len(peers) > 0 || tookLong)
 	switch {
-	case c.isSaidToBeSlow() && !isSlower && took >= leastExtra:
+	case c.isSaidToBeSlow() && !isSlower && tookLong:
 		// Its peers are slow too, so all of its time is to be explained.
 		usual, timed = 0, nil
 	case !isSlower || c.Subject.Kind != trace.Request && !c.isSaidToBeSlow() && (took < slowTest || c.engine.Symptom != ""):
