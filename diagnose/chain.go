@@ -48,6 +48,8 @@ const (
 	// WritesBefore and WritesAfter changed the table or the key that Other read, and do not have the value.
 	WritesBefore
 	WritesAfter
+	// TriesToWrite is like WritesBefore, for a command that failed or changed no row.
+	TriesToWrite
 	// Leads is the call beneath which the effect Other was made.
 	Leads
 	// Decides is a call whose function answered otherwise in Passing, where the request got the status that the test expected.

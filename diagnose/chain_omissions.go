@@ -131,12 +131,16 @@ func (b *chainBuilder) readOfExpectedTable() (read trace.Node) {
 func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 	penalty := f.depth * forkPenalty
 	if write := b.tracer.lastWriteFor(read); write.Valid() {
-		b.add(Step{Span: write, Relation: WritesBefore, Basis: BasisStored, Other: read.Span, priority: decisive + penalty})
+		relation := WritesBefore
+		if changedNothing(write) {
+			relation = TriesToWrite
+		}
+		b.add(Step{Span: write, Relation: relation, Basis: BasisStored, Other: read.Span, priority: decisive + penalty})
 		b.addSender(write, telling+penalty)
 		// The database computes with the arguments that have no column of their own.
 		if operands := kinds.Operands(write); operands.Assigned != nil {
 			b.followOperands(write, slices.DeleteFunc(operands.Values, func(v trace.Field) bool { return v.Name != "" }), f)
-		} else if b.isOneTooMany() {
+		} else if relation == WritesBefore && b.isOneTooMany() {
 			b.addKeyOfExtraRow(write, operands.Values)
 		}
 	}

@@ -286,3 +286,52 @@ func TestAValueThatIsMadeLateInALongTestHasItsMaker(t *testing.T) {
 	assert.Subset(t, chain(d), []link{{"price", diagnose.Makes}, {"total", diagnose.Makes}})
 	assert.Equal(t, diagnose.NoInputHasIt, d.TrailEnd.Reason)
 }
+
+// stepOfWrite returns the part that a write plays in the chain of a test that then counts with a query, or false if it plays none.
+func stepOfWrite(t *testing.T, write string, end event.End, query string) (diagnose.Relation, bool) {
+	run := scripted.Start(t, 100)
+	run.Test("Test", func(test event.Span) string {
+		count := run.Call(test, "count")
+		statement := run.Effect(count, trace.SQL, write)
+		end.Time, end.Ending = run.Now(), trace.Returned
+		statement.End(end)
+		run.Return(run.Effect(count, trace.SQL, query), rows(record("count(*)", trace.Int(7))))
+		run.Return(count, trace.Int(7))
+		return "got 7, want 8"
+	})
+	for _, step := range chain(diagnosis(t, run)) {
+		if step.name == write {
+			return step.relation, true
+		}
+	}
+	return 0, false
+}
+
+func changedRows(rows int64) event.End {
+	return event.End{Results: func() []trace.Field { return []trace.Field{{Value: trace.Int(rows)}} }}
+}
+
+func TestAWriteThatChangedNothingOnlyTried(t *testing.T) {
+	for _, c := range []struct {
+		end  event.End
+		want diagnose.Relation
+	}{
+		{changedRows(1), diagnose.WritesBefore}, {changedRows(0), diagnose.TriesToWrite},
+		{event.End{Error: &trace.Error{Type: "Error", Message: "locked"}}, diagnose.TriesToWrite},
+	} {
+		relation, _ := stepOfWrite(t, "UPDATE ticket SET open = 1", c.end, "SELECT count(*) FROM ticket WHERE open = 1")
+		assert.Equal(t, c.want, relation)
+	}
+}
+
+func TestAWriteBearsOnlyOnAQueryOfItsTable(t *testing.T) {
+	for from, isRead := range map[string]bool{
+		"ticket WHERE milestone = 1": false, "ticket ORDER BY id, milestone": false, "ticket t JOIN owner o ON o.id = t.milestone": false,
+		"ticket WHERE extract(year FROM milestone) = 1": false, "(SELECT id, milestone FROM ticket) t": false,
+		"milestone": true, `ticket t LEFT JOIN main."Milestone" m ON m.id = t.id`: true, "ticket t, milestone m": true,
+		"ticket WHERE id IN (SELECT id FROM milestone)": true, "(SELECT id FROM ticket) t, milestone": true,
+	} {
+		_, isStep := stepOfWrite(t, "INSERT INTO milestone VALUES (1)", changedRows(1), "SELECT count(*) FROM "+from)
+		assert.Equal(t, isRead, isStep, from)
+	}
+}

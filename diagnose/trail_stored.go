@@ -8,6 +8,7 @@ import (
 
 	"github.com/rootline/rootline/effect"
 	"github.com/rootline/rootline/effect/kinds"
+	"github.com/rootline/rootline/effect/sql"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -25,7 +26,10 @@ func changedNothing(n trace.Node) bool {
 // writesBefore yields the earlier writes to a table or a key that a read names, the last first. Those of earlier scenarios come only if
 // acrossScenarios is set.
 func (t *valueTracer) writesBefore(read trace.Node, acrossScenarios bool) iter.Seq[trace.Node] {
-	described, text := kinds.Describe(read), strings.ToLower(read.Name())
+	described, targets := kinds.Describe(read), nameWords(strings.ToLower(read.Name()))
+	if sql.Is(read) {
+		targets = tablesIn(read.Name())
+	}
 	concerns := func(n trace.Node) bool {
 		if n.Kind() != read.Kind() || n.Start() >= read.Start() {
 			return false
@@ -34,7 +38,7 @@ func (t *valueTracer) writesBefore(read trace.Node, acrossScenarios bool) iter.S
 		if d.Key != "" {
 			return d.Access == effect.Writes && d.Key == described.Key
 		}
-		return d.Access == effect.Writes && d.Target != "" && (d.Target == described.Target || hasWord(text, d.Target))
+		return d.Access == effect.Writes && d.Target != "" && (d.Target == described.Target || slices.Contains(targets, d.Target))
 	}
 	return func(yield func(trace.Node) bool) {
 		tree, id := read.Tree(), read.Scenario()
@@ -74,10 +78,48 @@ func (t *valueTracer) treeBefore(id trace.ScenarioID) (*trace.Tree, trace.Scenar
 	return t.earlierTrees[id], id
 }
 
-// hasWord reports whether a text has a name that does not run on into a longer one.
-func hasWord(text, word string) bool {
-	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return !isNamePart(r) }), word)
+// wordsAfterFrom begin the clauses that end a query's list of tables.
+var wordsAfterFrom = strings.Fields("select where group having order limit window union intersect except returning set for")
+
+// tablesIn returns the tables that a statement and its subqueries have in their FROM clauses, in lower case and without their schemas.
+func tablesIn(statement string) (tables []string) {
+	// A level is the text outside all parentheses, or within one pair. In a function's arguments, FROM brings no table.
+	type level struct{ isQuery, inFrom bool }
+	levels := []level{{isQuery: true}}
+	var expectsTable, followsTable bool
+	for token := range sql.Tokens(statement) {
+		if token.Kind == sql.Comment {
+			continue
+		}
+		word, current := strings.ToLower(token.Text), &levels[len(levels)-1]
+		wasExpected, wasTable := expectsTable, followsTable
+		expectsTable, followsTable = false, false
+		switch {
+		case word == "(":
+			levels, expectsTable = append(levels, level{isQuery: wasExpected, inFrom: wasExpected}), wasExpected
+		case word == ")" && len(levels) > 1:
+			levels = levels[:len(levels)-1]
+		case word == "." && wasTable:
+			// The last name was that of a schema.
+			tables, expectsTable = tables[:len(tables)-1], true
+		case word == "from" && current.isQuery, word == "join", word == "," && current.inFrom:
+			current.inFrom, expectsTable = true, true
+		case word == "select", !wasExpected && slices.Contains(wordsAfterFrom, word):
+			current.isQuery, current.inFrom = true, false
+		case token.Kind == sql.Word && wasExpected:
+			tables, followsTable = append(tables, strings.Trim(word, "\"`")), true
+		}
+	}
+	return tables
 }
+
+// nameWords splits a text into its names.
+func nameWords(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isNamePart(r) })
+}
+
+// hasWord reports whether a text has a name that does not run on into a longer one.
+func hasWord(text, word string) bool { return slices.Contains(nameWords(text), word) }
 
 func isNamePart(r rune) bool {
 	return r == '_' || r == '$' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' || r > 0x7f

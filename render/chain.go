@@ -84,6 +84,8 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		return Phrase("gave no error, though ", spanRef(step.Other.ID()), " failed")
 	case diagnose.WritesBefore:
 		return Phrase("wrote there before ", spanRef(step.Other.ID()), " read")
+	case diagnose.TriesToWrite:
+		return Phrase("tried to write there before ", spanRef(step.Other.ID()), " read")
 	case diagnose.WritesAfter:
 		return Phrase("wrote there after ", spanRef(step.Other.ID()), " read")
 	case diagnose.Leads:

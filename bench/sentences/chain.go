@@ -3,6 +3,7 @@ package sentences
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -154,6 +155,11 @@ var eventRules = []rule{
 	aboutOther(`wrote there before #(\d+) read`, func(_ *section, n, other trace.Node) error {
 		return cmp.Or(checkWroteThere(n, other), unless(n.Start() < other.Start(), "the write came later"))
 	}),
+	aboutOther(`tried to write there before #(\d+) read`, func(_ *section, n, other trace.Node) error {
+		return cmp.Or(unless(isWrite(n) && changedNothing(n), "it is no write that failed or changed no row"),
+			unless(kinds.IsCommand(other) && sharesSubject(n, other), "the read is of another table or key"),
+			unless(n.Start() < other.Start(), "the write came later"))
+	}),
 	aboutOther(`wrote there after #(\d+) read`, func(_ *section, n, other trace.Node) error {
 		return cmp.Or(checkWroteThere(n, other), unless(n.Start() > other.Start(), "the write came first"))
 	}),
@@ -190,13 +196,25 @@ func isWrite(n trace.Node) bool {
 // sharesSubject reports whether a read names the table or the key that a write changed.
 func sharesSubject(write, read trace.Node) bool {
 	subject := strings.ToLower(cmp.Or(kinds.Describe(write).Target, kinds.Describe(write).Key))
-	return subject != "" && write.Kind() == read.Kind() && strings.Contains(strings.ToLower(read.Name()), subject)
+	if subject == "" || write.Kind() != read.Kind() {
+		return false
+	}
+	if read.Kind() != trace.SQL {
+		return strings.Contains(strings.ToLower(read.Name()), subject)
+	}
+	// A column can have a table's name, so the name must stand where a table does.
+	asTable := regexp.MustCompile(`(?is)\b(from|join)\b(.*,)?[\s(]*(\S+\.)?\W?` + regexp.QuoteMeta(subject) + `(\W|$)`)
+	return kinds.Describe(read).Target == subject || asTable.MatchString(read.Name())
+}
+
+// changedNothing reports whether a command failed, or changed no row.
+func changedNothing(write trace.Node) bool {
+	return write.HasError() || kinds.Of(write).HasRows && write.Result().Text == "0"
 }
 
 // checkWroteThere checks that one command changed the table or the key that another read.
 func checkWroteThere(write, read trace.Node) error {
-	changedNoRow := kinds.Of(write).HasRows && write.Result().Text == "0"
-	return cmp.Or(unless(isWrite(write) && !write.HasError() && !changedNoRow, "it wrote nothing"),
+	return cmp.Or(unless(isWrite(write) && !changedNothing(write), "it wrote nothing"),
 		unless(kinds.IsCommand(read) && sharesSubject(write, read), "the read is of another table or key"))
 }
 

@@ -107,6 +107,7 @@ func TestEachCheckFailsOnADoctoredReport(t *testing.T) {
 		{chain + `{total} total: returned 60, which is 20 × 3`, "20 × 3", "30 × 2"},
 		{chain + insert + `: sent "kettle" as title`, "as title", "as name"},
 		{chain + insert + `: wrote there before {SELECT} read`, "before", "after"},
+		{chain + insert + `: wrote there before {SELECT} read`, "wrote", "tried to write"},
 		{chain + `{check} check: the error began here`, "{check} check", "{pick} pick"},
 		{chain + `{order} order: gave no error, though {check} failed`, "{check}", "{pick}"},
 		{chain + `{store} store: led to {INSERT}`, "{INSERT}", "{SELECT}"},
