@@ -26,11 +26,54 @@ func (c *analysis) liftAnswers() {
 			}
 			i := slices.IndexFunc(c.Suspects, func(s Suspect) bool { return s.Function.ID == callee.Function() })
 			if i >= 0 && c.Suspects[i].Score < share*caller.Score {
-				c.Suspects[i].Score, c.Suspects[i].Call, c.Suspects[i].Answered = share*caller.Score, callee, true
+				c.Suspects[i].Score = share * caller.Score
+				c.Suspects[i].Call, c.Suspects[i].Answered = callBeforeEdge(callee, caller.rarest)
 			}
 			break
 		}
 	}
+}
+
+// callBeforeEdge returns the call after which a caller took an edge. last is the caller's last call of some function from the line that the
+// edge leaves, and a loop may have made earlier ones. A path does not have its edges in order, so the call may not be known. The result is
+// then the call with the least common outcome, and false.
+func callBeforeEdge(last trace.Node, edge trace.Edge) (call trace.Node, isKnown bool) {
+	caller := last.Parent()
+	otherEdges := slices.DeleteFunc(slices.Clone(caller.Path()), func(other trace.Edge) bool { return other == edge })
+	afterEdge, withoutEdge := linesReachedFrom(caller.Path(), edge.To), linesReachedFrom(otherEdges, edge.From)
+	isOnlyWay := !slices.ContainsFunc(otherEdges, func(other trace.Edge) bool { return other.From == edge.From })
+	isFolded := slices.ContainsFunc(caller.Folded(), func(fold trace.Fold) bool { return fold.Function == last.Function() })
+	if isOnlyWay || !afterEdge[edge.From] && !isFolded {
+		return last, true
+	}
+	var calls []trace.Node
+	outcomes := map[string]int{}
+	for child := range caller.Children() {
+		line := int32(child.CallLine())
+		if child.Function() == last.Function() && line == edge.From {
+			calls = append(calls, child)
+			outcomes[verdictOf(child)]++
+		} else if calls != nil && !isFolded && afterEdge[line] && !withoutEdge[line] {
+			// Only the edge leads from the last call to this child's line.
+			return calls[len(calls)-1], true
+		}
+	}
+	call = slices.MinFunc(calls, func(a, b trace.Node) int { return outcomes[verdictOf(a)] - outcomes[verdictOf(b)] })
+	return call, len(calls) == 1 && !isFolded
+}
+
+// linesReachedFrom returns a line, and the lines that some edges lead to from it.
+func linesReachedFrom(edges []trace.Edge, line int32) map[int32]bool {
+	reached := map[int32]bool{line: line > 0}
+	for known := 0; known < len(reached); {
+		known = len(reached)
+		for _, edge := range edges {
+			if reached[edge.From] && edge.To > 0 {
+				reached[edge.To] = true
+			}
+		}
+	}
+	return reached
 }
 
 // liftSteps moves functions of the cause chain up the list of suspects, into the third, fifth and further odd places. Code that every test
