@@ -80,12 +80,25 @@ type Step struct {
 	Passing *Counterpart
 	// Expected says that the step is on the trail of the value that the test expected.
 	Expected bool
-	// Unnamed says that the failure does not name the rejected status At, and only quotes the error that the test's client made of it.
-	Unnamed bool
+	// NamedIn says which text names the value At of a [Rejected] step.
+	NamedIn NamedIn
+	// NothingFailed says that the scenario of a [Precedes] step did not fail, and is diagnosed because the user picked it.
+	NothingFailed bool
 
 	// priority is lowest for the steps that a chain drops last. trail numbers the trail that the step is on.
 	priority, trail int
 }
+
+// NamedIn is the text that names a rejected value.
+type NamedIn int
+
+// The texts.
+const (
+	InFailure NamedIn = iota
+	InSymptom
+	// InNeither is for a status, where the failure only quotes the error that the test's client made of it.
+	InNeither
+)
 
 // The priorities of steps, from those that a chain always keeps to those that it drops first.
 // Each fork from the trail of the rejected value adds forkPenalty.
@@ -145,6 +158,8 @@ const (
 	NoTrail EndReason = iota
 	// NotFound says that the failure names a value, and that the test's last calls do not have it.
 	NotFound
+	// SymptomNotFound is like NotFound, where only the user's symptom names values.
+	SymptomNotFound
 	// NoInputHasIt is a call whose recorded inputs lack the value.
 	NoInputHasIt
 	// GivenByTest is a value that test code passed on or made.
@@ -191,13 +206,15 @@ func (c *analysis) buildChain() error {
 		b.addDuplicateEffect()
 		c.TrailEnd = b.addTrail(s.rejected, s.value, fork{})
 	case s.last.Valid():
-		step := Step{Span: s.last, Relation: Precedes, Basis: BasisText}
+		step := Step{Span: s.last, Relation: Precedes, Basis: BasisText, NothingFailed: !c.Subject.Outcome.HasFailure()}
 		if slices.Index(s.seen, s.last) > 0 {
 			step.Other = s.seen[0]
 		}
 		b.add(step)
-		if c.check.rejected != nil {
+		if slices.ContainsFunc(c.check.rejected, func(value sought) bool { return !value.inSymptom }) {
 			c.TrailEnd.Reason = NotFound
+		} else if c.check.rejected != nil {
+			c.TrailEnd.Reason = SymptomNotFound
 		}
 	}
 	for _, hop := range slices.Backward(s.hops) {
@@ -219,11 +236,22 @@ func (c *analysis) buildChain() error {
 	if s.last.Valid() && s.relation != Stuck && s.hops == nil && c.Repeats == nil {
 		b.addFirstDivergence()
 	}
-	if rejected := b.find(Rejected); rejected != nil && s.isStatus {
-		rejected.Unnamed = !hasToken(c.Failure.Message+" "+c.Failure.Actual.Text, s.value.text)
+	if rejected := b.find(Rejected); rejected != nil {
+		rejected.NamedIn = c.whereNamed()
 	}
 	c.Chain = b.trim()
 	return nil
+}
+
+// whereNamed returns the text that names the rejected value.
+func (c *analysis) whereNamed() NamedIn {
+	switch s := c.symptom; {
+	case !s.isStatus && !s.value.inSymptom, s.isStatus && hasToken(c.Failure.Message+" "+c.Failure.Actual.Text, s.value.text):
+		return InFailure
+	case !s.isStatus, hasToken(c.engine.Symptom, s.value.text):
+		return InSymptom
+	}
+	return InNeither
 }
 
 // A trailHolder describes a call through which a traced value passed. forks is the trail's distance from that of the rejected value, as in

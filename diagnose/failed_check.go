@@ -61,7 +61,7 @@ func (c *analysis) readCheck() (check failedCheck) {
 		check.rejected, check.accepted = check.accepted, nil
 	}
 	for _, text := range valuesIn(c.engine.Symptom) {
-		check.rejected = append(check.rejected, sought{text: canonical(trace.Text(text))})
+		check.rejected = append(check.rejected, sought{text: canonical(trace.Text(text)), inSymptom: true})
 	}
 	// A text may have been put together by the test, or have markup in it where it was recorded.
 	if len(check.rejected) == 1 && len(check.missing)+len(check.accepted) > 0 {

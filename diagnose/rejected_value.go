@@ -136,7 +136,7 @@ func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 	if len(values) == 1 && withCommon {
 		// The test may have counted a list.
 		if count, err := strconv.Atoi(values[0].text); err == nil && count > 0 && count < 100 {
-			values = append(values, sought{length: count, names: values[0].names})
+			values = append(values, sought{length: count, names: values[0].names, inSymptom: values[0].inSymptom})
 		}
 	}
 	for _, value := range values {

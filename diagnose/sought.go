@@ -20,6 +20,8 @@ type sought struct {
 	length int
 	// names has the names under which the value has been seen or is expected, as [NameKey] gives them.
 	names []string
+	// inSymptom says that the value is from the user's symptom, and not from the failure.
+	inSymptom bool
 }
 
 var (

@@ -61,15 +61,9 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		if !at.Span.Valid() {
 			return Phrase("the failure quotes this error")
 		}
-		if step.Unnamed {
-			return p.describeOccurrence(n, at)
-		}
-		return Phrase(p.describeOccurrence(n, at), ", which the failure names")
+		return Phrase(p.describeOccurrence(n, at), namedInClauses[step.NamedIn])
 	case diagnose.Precedes:
-		if step.Other.Valid() {
-			return Phrase("the test's last call before it failed, accessors aside")
-		}
-		return Phrase("the test's last call of the program before it failed")
+		return Phrase(lastCallRemark(step))
 	case diagnose.Raises:
 		return Phrase("the error began here")
 	case diagnose.Wraps:
@@ -115,6 +109,24 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		text.add(" (matched by its text only)")
 	}
 	return text
+}
+
+// namedInClauses end the remark on a rejected value.
+var namedInClauses = map[diagnose.NamedIn]string{
+	diagnose.InFailure: ", which the failure names", diagnose.InSymptom: ", which the symptom names",
+}
+
+// lastCallRemark returns the remark on a step that is in the chain only because it came last.
+func lastCallRemark(step diagnose.Step) string {
+	switch {
+	case step.NothingFailed && step.Other.Valid():
+		return "the last call, accessors aside"
+	case step.NothingFailed:
+		return "the last call of the program"
+	case step.Other.Valid():
+		return "the test's last call before it failed, accessors aside"
+	}
+	return "the test's last call of the program before it failed"
 }
 
 // valueRemark says what a step's span did with the value that a trail follows.
@@ -194,6 +206,8 @@ func (p spanWriter) trailEnd(end diagnose.TrailEnd) Text {
 		return nil
 	case diagnose.NotFound:
 		return Phrase("The rejected value was not found in the test's last calls, so it has no trail.")
+	case diagnose.SymptomNotFound:
+		return Phrase("No value of the symptom was found in the last calls, so there is no trail.")
 	}
 	text := Phrase("The trail of ", p.valueText(end.At), " ends ")
 	switch end.Reason {

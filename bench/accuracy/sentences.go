@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rootline/rootline/bench/sentences"
+	"github.com/rootline/rootline/diagnose"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -16,9 +17,31 @@ func checkSentences(recording *trace.Recording, piped render.Document) (all sent
 	if err != nil {
 		return all, err
 	}
+	return checkReports(sentences.New(recording), piped.String(), whole.String())
+}
+
+// checkTicketSentences checks each sentence of a recording's report on a ticket, and of that report without a bound.
+func checkTicketSentences(recording *trace.Recording, ticket, report string) (all sentences.Result, err error) {
+	whole, err := render.Report(recording, nil, render.Options{Question: diagnose.Question{Symptom: ticket}})
+	if err != nil {
+		return all, err
+	}
+	fits, err := diagnose.New(recording).Fitting(ticket)
+	if err != nil {
+		return all, err
+	}
 	checker := sentences.New(recording)
-	for _, report := range []render.Document{piped, whole} {
-		result, err := checker.Check(report.String())
+	checker.Symptom = ticket
+	for _, fit := range fits.Best {
+		checker.Picked = append(checker.Picked, fit.Scenario)
+	}
+	return checkReports(checker, report, whole.String())
+}
+
+// checkReports adds up what a checker finds in some reports.
+func checkReports(checker *sentences.Checker, reports ...string) (all sentences.Result, err error) {
+	for _, report := range reports {
+		result, err := checker.Check(report)
 		if err != nil {
 			return all, err
 		}

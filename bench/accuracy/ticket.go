@@ -13,7 +13,7 @@ import (
 const reportLimit = 8000
 
 // scoreTicket notes in a result whether `rootline diagnose --symptom` names the faulty function from a ticket's words. It diagnoses a copy
-// of the recording in which nothing seems to have failed.
+// of the recording in which nothing seems to have failed, and checks the report's sentences.
 func (m *measure) scoreTicket(ctx context.Context, r *result, recording *trace.Recording, ticket string) error {
 	hidden := strings.TrimSuffix(r.Recording, ".rootline") + ".hidden.rootline"
 	if err := hideOutcomes(recording, r.Recording, hidden); err != nil {
@@ -22,6 +22,15 @@ func (m *measure) scoreTicket(ctx context.Context, r *result, recording *trace.R
 	r.Recording = hidden
 	report, err := m.diagnose(ctx, hidden, "--symptom", ticket)
 	r.Named = new(names(report, r.Answer))
+	if err != nil {
+		return err
+	}
+	diagnosed, err := trace.Open(hidden)
+	if err != nil {
+		return err
+	}
+	defer diagnosed.Close()
+	r.Sentences, err = checkTicketSentences(diagnosed, ticket, report)
 	return err
 }
 

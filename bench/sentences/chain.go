@@ -27,7 +27,15 @@ var chainRules = []rule{
 	newRule(`     (\d+) (.*)`, (*section).checkStepSource),
 	newRule(`  The rejected value was not found in the test's last calls, so it has no trail\.`, func(s *section, _ []string) error {
 		actual, last := s.failure.Actual, s.lastCallOfProgram()
-		return unless(actual.Kind == trace.Absent || !last.Valid() || last.Result().String() != actual.String(), "the last call returned it")
+		return cmp.Or(s.checkFailed(true),
+			unless(actual.Kind == trace.Absent || !last.Valid() || last.Result().String() != actual.String(), "the last call returned it"))
+	}),
+	newRule(`  No value of the symptom was found in the last calls, so there is no trail\.`, func(s *section, _ []string) error {
+		last := s.lastCallOfProgram()
+		// A word of a symptom is a value if it has a digit.
+		isReturned := last.Valid() && last.ResultKind() == trace.String && numeral.MatchString(last.Result().Text) &&
+			isDistinctive(last.Result().String()) && slices.Contains(strings.Fields(s.Symptom), last.Result().Text)
+		return cmp.Or(unless(s.Symptom != "", "there is no symptom"), unless(!isReturned, "the last call returned one"))
 	}),
 	newRule(`  The trail of (.*) ends in the test's own code\.`, (*section).checkGivenByTest),
 	newRule(`  The trail of (.*) ends at #(\d+): no write of it was found\.`, (*section).checkNoWrite),
@@ -109,15 +117,14 @@ var eventRules = []rule{
 		err := s.step().span.Error()
 		return unless(err != nil && strings.Contains(s.failureText(), err.Message), "the failure does not quote it")
 	}),
-	newRule(`the test's last call of the program before it failed`, func(s *section, _ []string) error {
-		last := s.lastCallOfProgram()
-		return unless(last == s.step().span, "the test made a later call")
+	newRule(`the (?:test's last call of the program (before it failed)|last call of the program)`, func(s *section, g []string) error {
+		return cmp.Or(s.checkFailed(g[1] != ""), unless(s.lastCallOfProgram() == s.step().span, "the test made a later call"))
 	}),
-	newRule(`the test's last call before it failed, accessors aside`, func(s *section, _ []string) error {
+	newRule(`the (?:test's last call (before it failed)|last call), accessors aside`, func(s *section, g []string) error {
 		calls := s.callsOfProgram()
 		i := slices.Index(calls, s.step().span)
 		didWork := func(n trace.Node) bool { return n.Size() > 1 || n.Kind() != trace.Call }
-		return unless(i >= 0 && !slices.ContainsFunc(calls[i+1:], didWork), "a later call did more")
+		return cmp.Or(s.checkFailed(g[1] != ""), unless(i >= 0 && !slices.ContainsFunc(calls[i+1:], didWork), "a later call did more"))
 	}),
 	newRule(`the error began here`, func(s *section, _ []string) error {
 		n := s.step().span
@@ -181,6 +188,11 @@ var eventRules = []rule{
 		return unless(other.Valid() && other.Function() == s.step().span.Function() &&
 			sequence(words(scenario.Name), outcome(other)).matches(g[2]), "no passing scenario has such a call")
 	}),
+}
+
+// checkFailed checks that the scenario failed, if a sentence says so.
+func (s *section) checkFailed(isSaid bool) error {
+	return unless(!isSaid || s.scenario.Outcome.HasFailure(), "nothing failed")
 }
 
 // requestKey returns an effect's name and its arguments without headers, as a text by which to tell whether two effects are the same.

@@ -47,7 +47,7 @@ func (s *section) passing(route string) (all []coverage) {
 
 // isPassingPeer reports whether a scenario is one that the failure can be compared with.
 func (s *section) isPassingPeer(other *trace.Scenario) bool {
-	return other.Outcome == trace.Passed && other.Kind == s.scenario.Kind && other != s.scenario
+	return other.Outcome == trace.Passed && other.Kind == s.scenario.Kind && other != s.scenario && !slices.Contains(s.Picked, other)
 }
 
 // otherCalls returns the coverage of each other call that the test made of one call's function, and that ended without an error.

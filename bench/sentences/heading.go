@@ -1,6 +1,7 @@
 package sentences
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,6 +54,20 @@ func (s *section) failureText() string {
 	return text
 }
 
+var termWord = regexp.MustCompile(`[\pL\d]+`)
+
+// checkSymptomTerms checks that the symptom picked the scenario, and has a word of each term that a report lists. It does not check how
+// the terms match the scenario.
+func (s *section) checkSymptomTerms(g []string) error {
+	isInSymptom := func(word string) bool { return strings.Contains(strings.ToLower(s.Symptom), word) }
+	for term := range strings.SplitSeq(strings.ToLower(g[2]), ", ") {
+		if words := termWord.FindAllString(term, -1); words != nil && !slices.ContainsFunc(words, isInSymptom) {
+			return unless(strings.HasSuffix(term, trace.Ellipsis), "the symptom lacks %q", term)
+		}
+	}
+	return unless(slices.Contains(s.Picked, s.scenario), "the symptom did not pick it")
+}
+
 // noteRules are for the lines that can stand under any title.
 var noteRules = []rule{
 	newRule(`(?:Failed with the same first suspect|Also failed): (.*?)(?:, and (\d+) more)?(?:\. For one of them: .*)?`,
@@ -65,6 +80,14 @@ var noteRules = []rule{
 			}
 			return unless(someOf(names...).matches(g[1]) && number(g[2]) < len(names), "not all of those failed")
 		}),
+	newRule(`(?:With the same first suspect|Also to be looked at): (.*?)(?:\. For one of them: .*)?`, func(s *section, g []string) error {
+		var names []pattern
+		for _, other := range s.Picked {
+			names = append(names, words(other.Name))
+		}
+		return unless(someOf(names...).matches(g[1]), "the symptom did not pick all of those")
+	}),
+	newRule(`(It fits the symptom by|These words of the symptom matched nothing): (.*)`, (*section).checkSymptomTerms),
 	newRule(`(?:Next:|     |  For all of one:) rootline (?:show|tree|diagnose) ?(.*)`, func(s *section, g []string) error {
 		if _, focus, found := strings.Cut(g[1], "--focus '#"); found && !s.span(strings.TrimSuffix(focus, "'")).Valid() {
 			return errNoSpan

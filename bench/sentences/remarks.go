@@ -45,7 +45,7 @@ var (
 	listLengths = regexp.MustCompile(`^had ` + shownValue + ` in a list of (\d+), and gave it in a list of (\d+)$`)
 	twoClauses  = regexp.MustCompile(`^(.*), and ((?:put|sent|was given|passed|had|returned|got) .*)$`)
 	conclusion  = regexp.MustCompile(
-		`^(.*?)(, which the failure names|, where the expected value was last seen|, which is (\S+) ([×+-]) (\S+))?$`)
+		`^(.*?)(, which the (?:failure|symptom) names|, where the expected value was last seen|, which is (\S+) ([×+-]) (\S+))?$`)
 )
 
 // checkRemark checks what is said of the last step.
@@ -81,6 +81,8 @@ func (s *section) checkRemark(remark string) error {
 		return s.checkEquation(at, g[3], g[4], g[5])
 	case strings.Contains(g[2], "failure names"):
 		return unless(mentions(s.failureText(), shown), "the failure does not name it")
+	case strings.Contains(g[2], "symptom names"):
+		return unless(mentions(s.Symptom, shown), "the symptom does not name it")
 	case g[2] != "":
 		return s.checkLastSight(at, shown)
 	}

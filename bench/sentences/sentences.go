@@ -33,6 +33,11 @@ func (r *Result) Add(other Result) {
 
 // A Checker checks reports on one recording, and keeps what it has read of the recording.
 type Checker struct {
+	// Symptom is the text that the reports were asked about, if any. Picked has the scenarios that were diagnosed for it, and so do not
+	// count as passing.
+	Symptom string
+	Picked  []*trace.Scenario
+
 	recording *trace.Recording
 	trees     map[trace.ScenarioID]*trace.Tree
 	coverages map[trace.ScenarioID]coverage
