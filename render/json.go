@@ -56,6 +56,7 @@ type suspectJSON struct {
 	File         string       `json:"file"`
 	Line         int          `json:"line"`
 	Score        float64      `json:"score"`
+	Likely       bool         `json:"likely,omitempty"`
 	Evidence     []string     `json:"evidence"`
 	EvidenceLine int          `json:"evidence_line,omitempty"`
 	Span         trace.SpanID `json:"span,omitempty"`
@@ -153,10 +154,10 @@ func diagnosisEntry(r *trace.Recording, d *diagnose.Diagnosis) diagnosisJSON {
 	if d.ExperimentResult != nil {
 		entry.Rerun = &rerunJSON{d.ExperimentResult.Rerun, d.ExperimentResult.After, experimentSentences(d)}
 	}
-	for _, s := range d.Suspects {
+	for rank, s := range d.Suspects {
 		suspect := suspectJSON{
 			Function: s.Function.Name, File: s.Function.File, Line: s.Function.Line,
-			Score: s.Score, Evidence: evidence(d, s), EvidenceLine: markedLine(s),
+			Score: s.Score, Likely: rank == 0 && d.IsLikely(), Evidence: evidence(d, s), EvidenceLine: markedLine(s),
 		}
 		if s.Call.Valid() {
 			suspect.Span = s.Call.ID()

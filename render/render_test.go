@@ -183,3 +183,36 @@ func TestSelect(t *testing.T) {
 		assert.Equal(t, want == 0, err != nil)
 	}
 }
+
+func TestFailuresWithTheSameFirstSuspectKeepTheirMessages(t *testing.T) {
+	run := scripted.Start(t, 0)
+	for _, item := range []string{"Kettle", "Teapot"} {
+		run.Test("Test"+item, func(test event.Span) string {
+			run.Return(run.Call(test, "price"), trace.Int(0), 2, 3)
+			return "no price for the " + item
+		})
+	}
+	report, err := printed(render.Report(run.Finish(1), nil, render.Options{MaxChars: 5000}))
+	require.NoError(t, err)
+	assert.Contains(t, report, "Failed with the same first suspect: TestTeapot\n  TestTeapot: no price for the Teapot\n")
+}
+
+func TestJSONCallsASuspectLikelyWhereTheReportDoes(t *testing.T) {
+	for message, likely := range map[string]int{"got kettle, want teapot": 1, "wrong": 0} {
+		run := scripted.Start(t, 0)
+		run.Test("TestPass", func(test event.Span) string { run.Return(run.Call(test, "pick"), trace.Text("cup"), 2, 3); return "" })
+		run.Test("TestFail", func(test event.Span) string {
+			order := run.Call(test, "order")
+			run.Return(run.Call(order, "pick"), trace.Text("kettle"), 2, 4, 5, 6)
+			run.Return(order, trace.Text("kettle"))
+			return message
+		})
+		recording := run.Finish(1)
+		report, err := printed(render.Report(recording, nil, render.Options{}))
+		require.NoError(t, err)
+		var json strings.Builder
+		require.NoError(t, render.DiagnosesJSON(&json, recording, nil, render.Options{}))
+		assert.Equal(t, likely, strings.Count(report, "(likely)"), report)
+		assert.Equal(t, likely, strings.Count(json.String(), `"likely":true`), json.String())
+	}
+}

@@ -15,6 +15,8 @@ const (
 	sectionRoom, summaryRoom = 4500, 400
 	// mostDiagnosed bounds the failures that a report looks into.
 	mostDiagnosed = 40
+	// mostNamed bounds the scenarios that one list names.
+	mostNamed = 5
 )
 
 // Report returns the diagnoses of the given scenarios, or with none given, of those that failed. Failures
@@ -220,13 +222,12 @@ func failedAmong(engine *diagnose.Engine, scenarios []*trace.Scenario) []*trace.
 
 // names lists the first few of some scenarios by name, and counts the rest.
 func names(scenarios []*trace.Scenario) string {
-	const most = 5
 	var parts []string
-	for _, s := range scenarios[:min(len(scenarios), most)] {
+	for _, s := range scenarios[:min(len(scenarios), mostNamed)] {
 		parts = append(parts, oneLine(s.Name, narrow))
 	}
-	if len(scenarios) > most {
-		parts = append(parts, fmt.Sprintf("and %d more", len(scenarios)-most))
+	if len(scenarios) > mostNamed {
+		parts = append(parts, fmt.Sprintf("and %d more", len(scenarios)-mostNamed))
 	}
 	return strings.Join(parts, ", ")
 }

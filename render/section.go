@@ -59,6 +59,9 @@ type part struct {
 func (s *section) write(room int) (report Document) {
 	parts := []*part{
 		{kind: PartScenario, priority: 0, share: 0.08, forms: inWidths(s.head, 600, 2*medium, medium*3/2, medium, narrow)},
+		{kind: PartScenario, priority: 3, share: 0.06, forms: []Text{
+			s.alikeMessages(mostNamed, medium), s.alikeMessages(3, narrow*3/2), s.alikeMessages(2, narrow), nil,
+		}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{s.threads}},
 		{kind: PartThreadDump, priority: 0, forms: []Text{runtimeFacts(s.recording, s.Diagnosis, narrow)}},
 		{kind: PartExperiments, priority: 1, forms: []Text{s.experiments()}},
@@ -111,7 +114,7 @@ func inWidths(write func(width int) Text, widths ...int) (forms []Text) {
 
 // summary gives a failure in a few lines: its message, the step of its chain that says most, and its first suspect's marked line.
 func (s *section) summary() Text {
-	text := Phrase(lineBreak, s.head(medium))
+	text := Phrase(lineBreak, s.head(medium), s.alikeMessages(1, narrow))
 	writer := spanWriter{recording: s.recording, width: narrow}
 	if links := writer.chain(s.Diagnosis); len(links) > 0 {
 		text.addLine("  ", links[s.mostTellingStep()].line())
@@ -163,6 +166,17 @@ func (s *section) remarks() (text Text) {
 			also = "With the same first suspect: "
 		}
 		text.addLine(also, names(s.alike))
+	}
+	return text
+}
+
+// alikeMessages gives the messages of the first few other failures that have the same first suspect, each cut to size bytes. A shared
+// suspect is a guess, and a message lets the reader judge whether the fault is shared too.
+func (s *section) alikeMessages(most, size int) (text Text) {
+	for _, other := range s.alike[:min(len(s.alike), most)] {
+		if message := firstFailure(other).Message; message != "" {
+			text.addLine("  ", oneLine(other.Name, narrow), failureText(trace.Failure{Message: message}, size))
+		}
 	}
 	return text
 }

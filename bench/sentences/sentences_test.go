@@ -92,6 +92,7 @@ func TestEachCheckFailsOnADoctoredReport(t *testing.T) {
 	for _, c := range []struct{ report, right, wrong string }{
 		{"", "want teapot", "want coffee"},
 		{"", "FAILED", "PASSED"},
+		{"  TestFail: got kettle, want…", "want…", "wish…"},
 		{chain + `{pick} pick() -> "kettle"`, `-> "kettle"`, `-> "kettles"`},
 		{chain + `{pick} pick`, `{pick}`, `{total}`},
 		{chain + `{store} store(title="ket…, cart.item="cup")`, `"cup"`, `"mug"`},

@@ -38,6 +38,21 @@ var summaryRules = []rule{
 	newRule(`  #(\d+) (.*)`, func(s *section, g []string) error { return s.checkStep(g[1], g[2]) }),
 	newRule(`  First suspect:`+suspectTitle, (*section).checkSuspectTitle),
 	sourceRule,
+	newRule(`  (\S.*: .*)`, (*section).checkOtherMessage),
+}
+
+// checkOtherMessage checks a line that gives another scenario's name and the message of its failure.
+func (s *section) checkOtherMessage(g []string) error {
+	verdict := errUnknown
+	for _, other := range s.recording.Scenarios {
+		for _, message := range sequence(words(other.Name), literal(": "))(g[1]) {
+			if slices.ContainsFunc(other.Failures, func(f trace.Failure) bool { return words(f.Message).matches(message) }) {
+				return nil
+			}
+			verdict = errors.New("that scenario has no such failure")
+		}
+	}
+	return verdict
 }
 
 // checkSuspectTitle checks that a function with the title's name and place ran in the scenario, or was muted there. It sets suspect to the
