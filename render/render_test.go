@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -215,4 +216,24 @@ func TestJSONCallsASuspectLikelyWhereTheReportDoes(t *testing.T) {
 		assert.Equal(t, likely, strings.Count(report, "(likely)"), report)
 		assert.Equal(t, likely, strings.Count(json.String(), `"likely":true`), json.String())
 	}
+}
+
+func TestATreeGivesOnlyTheDurationsThatMatter(t *testing.T) {
+	run := scripted.Start(t, 0)
+	scenario := run.Process.Root().Test(event.Test{Name: "TestReport"})
+	report := run.Call(scenario.Top(), "report")
+	var now time.Duration
+	for name, took := range map[string]time.Duration{"fetch": 5 * time.Second, "minor": 300 * time.Millisecond, "quick": time.Millisecond} {
+		now += time.Millisecond
+		call := report.Call(event.Call{Begin: event.Begin{Time: now}, Func: run.Func(name)})
+		now += took
+		call.End(event.End{Time: now, Ending: trace.Returned})
+	}
+	report.End(event.End{Time: now, Ending: trace.Returned})
+	scenario.Finish(now, trace.Failed)
+	tree, err := printed(render.Tree(run.Finish(1), nil, "", render.Options{}))
+	require.NoError(t, err)
+	assert.Regexp(t, `fetch\(\)  5(\.0+)? ?s\n`, tree)
+	assert.Contains(t, tree, "minor()\n", "it took under a tenth of its caller's time")
+	assert.Contains(t, tree, "quick()\n")
 }
