@@ -218,3 +218,16 @@ func TestAnExitStatusThatTheCommandExpectedIsNoFailure(t *testing.T) {
 		assert.Len(t, diagnose.New(run.Finish(code)).Failed(), want)
 	}
 }
+
+func TestAnErrorThatATestsOwnHandlerDropsIsNoFinding(t *testing.T) {
+	run := scripted.Start(t, 100)
+	run.Test("Test", func(test event.Span) string {
+		request := run.Effect(test, trace.HTTPIn, "GET /rates")
+		handler := run.Call(request, "TestHandler")
+		run.Call(handler, "parse").End(event.End{Time: run.Now(), Ending: trace.Returned, Error: &trace.Error{Type: "Error", Message: "bad"}})
+		run.Return(handler, nothing)
+		run.Return(request, trace.Int(200))
+		return "wrong"
+	})
+	assert.Empty(t, diagnosis(t, run).Findings)
+}

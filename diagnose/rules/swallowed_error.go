@@ -36,9 +36,10 @@ func swallowedError(s *pass) {
 				alarms = append(alarms, n)
 			}
 		case kinds.Failed(n):
-			// What fails on another thread, or after its parent has ended, was never the parent's to handle.
+			// What fails on another thread, or after its parent has ended, was never the parent's to handle. A parent that is in no job
+			// is test code, such as the handler of a mock server.
 			if n.Parent().Valid() && n.Parent() == s.callerOf(n) && n != s.jobOf(n).root && n.End() <= n.Parent().End() &&
-				(n.Thread() == n.Parent().Thread() || n.Kind() != trace.Call) {
+				s.isInJob(n.Parent()) && (n.Thread() == n.Parent().Thread() || n.Kind() != trace.Call) {
 				failures, retried[s.failureOrigin(n).Name()] = append(failures, n), true
 			}
 		case n.HasCaught() && n.Ending() == trace.Returned && !trace.Find(n.Children(), kinds.Failed).Valid():
