@@ -59,7 +59,7 @@ func Report(r *trace.Recording, scenarios []*trace.Scenario, o Options) (Documen
 			return nil, err
 		}
 		same := slices.IndexFunc(sections, func(other *section) bool {
-			return isFlaky(s) == isFlaky(other.Subject) &&
+			return s.Outcome == other.Subject.Outcome &&
 				len(d.Suspects) > 0 && len(other.Suspects) > 0 && d.Suspects[0].Function == other.Suspects[0].Function
 		})
 		switch {

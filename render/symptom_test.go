@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -38,4 +39,19 @@ func TestAFailureThatTheSymptomDoesNotDescribeIsOnlyNamed(t *testing.T) {
 	text, json = ask("SPRING gives a 500")
 	assert.Contains(t, text, "It fits the symptom by: status 500, SPRING\nThese words of the symptom matched nothing: gives\n")
 	assert.Contains(t, json, `"fits":[{"scenario":"POST /coupons","terms":["status 500","SPRING"]}]`)
+}
+
+func TestAPassedScenarioThatIsPickedIsNotListedAsFailed(t *testing.T) {
+	run := scripted.Start(t, 0)
+	for _, status := range []int64{500, 200} {
+		request := run.Effect(run.Process.Root(), trace.HTTPIn, fmt.Sprint("POST /coupons/", status))
+		run.Return(run.Call(request, "redeem"), trace.Value{})
+		run.Return(request, trace.Int(status))
+	}
+	recording := run.Finish(0)
+	requests := recording.Scenarios[len(recording.Scenarios)-2:]
+	report, err := printed(render.Report(recording, nil, render.Options{Question: diagnose.Question{Bad: requests}}))
+	require.NoError(t, err)
+	assert.NotContains(t, report, "Failed with the same first suspect")
+	assert.Contains(t, report, "PASSED POST /coupons/200")
 }
