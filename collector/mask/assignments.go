@@ -190,10 +190,13 @@ func (s *scan) hideBare(start, end int, level suspicion, escapes ...escaping) in
 		s.hide(start, end, max(level, probable), escapes...)
 		return end
 	}
-	if value == "" || strings.IndexByte("({[<", value[0]) >= 0 && !generated(value) || nothings[strings.ToLower(value)] {
+	if value == "" || nothings[strings.ToLower(value)] {
 		return 0
 	}
-	if open := skip(value, 0, isNameByte); open < len(value) && !mixesDigits(value[:open]) {
+	if strings.IndexByte("({[<", value[0]) >= 0 && !generated(value) && !isBracedPassword(value) {
+		return 0
+	}
+	if open := skip(value, 0, isNameByte); open < len(value) && !isBracedPassword(value) && !mixesDigits(value[:open]) {
 		closer := map[byte]string{'(': ")", '{': "}"}[value[open]]
 		if closer != "" && (strings.HasSuffix(value, closer) || !strings.Contains(value, closer)) {
 			return 0

@@ -53,6 +53,8 @@ type textKind struct {
 	code bool
 	// cut says that the text goes on beyond its end.
 	cut bool
+	// expandsVariables says that it is a string literal in which $name stands for a variable, as in Kotlin.
+	expandsVariables bool
 }
 
 // search adds the known secrets in a text, in all their forms.

@@ -34,7 +34,7 @@ func (s *scan) userInfo(start int) int {
 	afterColon := rest[colon+1 : authority]
 	if digits := skip(afterColon, 0, isDigit); !strings.Contains(afterColon, "@") {
 		isPort := digits == len(afterColon) && digits <= 5 || digits > 0 && digits <= 5 && strings.IndexByte(",;:)", afterColon[digits]) >= 0
-		if isPort || isStandIn(afterColon) || labelAt(afterColon) > 0 {
+		if isPort || s.isPortVariable(start+colon+1, start+authority) || labelAt(afterColon) > 0 {
 			return start
 		}
 	}

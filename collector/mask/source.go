@@ -100,20 +100,29 @@ func (b *binder) isCompleted(first, last int) bool {
 		after.is(".") && strings.HasPrefix(b.at(last+2).text, "format")
 }
 
-// hole matches what a program fills in: an expression in an f-string or a Kotlin string, or the verb of a format.
+// hole matches what a program may fill in: an expression in an f-string or a Kotlin string, or the verb of a format.
 var hole = regexp.MustCompile(`\$?\{[^{}]*\}|\$[A-Za-z_]\w*|%(?:\(\w+\))?[sdvq]`)
+
+// holesIn returns the stretches of a literal that the program fills in. $name is one only where variables are expanded, and the dollar
+// sign is not escaped.
+func holesIn(text string, expandsVariables bool) [][]int {
+	return slices.DeleteFunc(hole.FindAllStringIndex(text, -1), func(at []int) bool {
+		return text[at[0]] == '$' && text[at[0]+1] != '{' && (!expandsVariables || strings.HasSuffix(text[:at[0]], `\`))
+	})
+}
 
 // maskLiteral returns the secrets in a string literal, which may be joined from several pieces, as findings in the source. Of a literal
 // that the program completes, the suspicion applies only to the fixed parts.
 func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []finding {
 	var joined strings.Builder
+	var kind textKind
 	for _, piece := range pieces {
 		joined.WriteString(piece.text)
 		signs := "{"
 		if b.lang == kotlin {
-			signs = "$"
+			signs, kind.expandsVariables = "$", kind.expandsVariables || piece.interpolated
 		}
-		completed = completed || piece.interpolated && strings.Contains(piece.text, signs) && hole.MatchString(piece.text)
+		completed = completed || piece.interpolated && strings.Contains(piece.text, signs) && len(holesIn(piece.text, kind.expandsVariables)) > 0
 	}
 	text := joined.String()
 	var escapes []escaping
@@ -126,9 +135,10 @@ func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []
 	case level <= innocent || start >= end:
 	case completed:
 		start = 0
-		for _, at := range append(hole.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
-			if fixed := strings.Trim(text[start:at[0]], " :=;-_./"); tokenLike(fixed) ||
-				level >= ifText && all(fixed, isWordByte) && !isCommonWord(fixed) {
+		for _, at := range append(holesIn(text, kind.expandsVariables), []int{len(text), len(text)}) {
+			fixed := strings.Trim(text[start:at[0]], " :=;-_./")
+			word := strings.TrimLeft(fixed, "$@#!")
+			if tokenLike(word) || level >= ifText && all(word, isWordByte) && !isCommonWord(fixed) {
 				s.hide(start, at[0], min(level, probable), escapes...)
 			}
 			start = at[1]
@@ -140,7 +150,7 @@ func (b *binder) maskLiteral(pieces []token, level suspicion, completed bool) []
 			return findingsInSource(pieces, s.found)
 		}
 	}
-	return findingsInSource(pieces, append(s.found, b.find(text, textKind{})...))
+	return findingsInSource(pieces, append(s.found, b.find(text, kind)...))
 }
 
 // findingsInSource turns findings in the joined texts of some tokens into findings in the source.

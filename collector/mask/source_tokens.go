@@ -112,7 +112,7 @@ func readString(code string, prefix int, lang language) (token, int) {
 	verbatim := quote == "`" || lang == kotlin && len(quote) == 3
 	t := token{
 		kind: stringToken, start: prefix + len(quote), raw: verbatim || strings.ContainsAny(code[:prefix], "rR"),
-		interpolated: lang == kotlin || strings.ContainsAny(code[:prefix], "fFtT"),
+		interpolated: lang == kotlin && quote[0] == '"' || strings.ContainsAny(code[:prefix], "fFtT"),
 	}
 	end := t.start
 	for ; end < len(code) && !strings.HasPrefix(code[end:], quote); end++ {

@@ -103,7 +103,7 @@ func (s *scan) read(reader, at int) int {
 // hide masks a stretch as far as a suspicion calls for, and reports whether it did. The stretch may be written with escapes.
 func (s *scan) hide(start, end int, level suspicion, escapes ...escaping) bool {
 	written := s.text[start:end]
-	if isStandIn(written) || strings.Contains(written, labelStart) {
+	if s.isPlaceholder(start, end) || strings.Contains(written, labelStart) {
 		return false
 	}
 	label := s.hideWritten(written, level, s.cut && end == len(s.text), escapes...)
@@ -138,24 +138,4 @@ func (m *Masker) hideWritten(written string, level suspicion, cut bool, escapes 
 	m.known.alias(written, secret)
 	m.known.alias(spaced, secret)
 	return v.Text
-}
-
-// isStandIn reports whether a text takes a secret's place: a bind parameter, a verb of a format, a variable, or stars.
-func isStandIn(text string) bool {
-	if text == "" || len(text) > longestName {
-		return text == ""
-	}
-	switch rest := text[1:]; text[0] {
-	case '?':
-		return all(rest, isDigit)
-	case ':', '@':
-		return all(rest, isWordByte) && !generated(rest)
-	case '$':
-		return all(rest, isDigit) || strings.HasPrefix(rest, "{") || all(rest, func(c byte) bool { return isLetter(c) || c == '_' })
-	case '%':
-		return len(rest) <= 2 || strings.HasPrefix(rest, "(") && strings.HasSuffix(rest, ")s")
-	case '{':
-		return strings.HasSuffix(rest, "}") && !strings.ContainsAny(rest, `":`) && !generated(rest)
-	}
-	return strings.Trim(text, "*.") == "" || text == trace.Ellipsis
 }
