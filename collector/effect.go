@@ -215,6 +215,9 @@ func (s *span) Amend(more event.Amendment) {
 	}
 	if s.kept && (len(later.Args)+len(later.Attributes) > 0 || later.Result.Kind != trace.Absent) {
 		s.process.collector.secrets.use(func(masker *mask.Masker) {
+			if s.effect != nil && s.effect.kind.Masking.Result != nil && later.Result.Kind != trace.Absent {
+				s.effect.kind.Masking.Result(masker, s.effect.unmaskedName, s.effect.unmaskedArgs, &later.Result)
+			}
 			masker.Value("", &later.Result)
 			masker.Fields(later.Args)
 			masker.Fields(later.Attributes)

@@ -127,3 +127,20 @@ func TestARequestWithNoStatusHasNotPassed(t *testing.T) {
 	run.Return(run.Effect(run.Process.Root(), trace.HTTPIn, "GET /"), trace.Value{})
 	assert.Equal(t, trace.Undetermined, run.Finish(0).Scenarios[1].Outcome)
 }
+
+func TestASettingThatIsReadByItsNameIsMasked(t *testing.T) {
+	for name, want := range map[string]string{"smtp_password": `<secret-\w+>`, "smtp_host": `"sesame"`} {
+		for _, query := range []event.Effect{
+			{Kind: trace.SQL, Name: "SELECT value FROM settings WHERE name = '" + name + "'"},
+			{Kind: trace.SQL, Name: "SELECT value FROM settings WHERE name = ?", Args: []trace.Field{{Name: "1", Value: trace.Text(name)}}},
+		} {
+			run := scripted.Start(t, 0)
+			span := run.Process.Root().Effect(query)
+			run.Return(span, trace.Value{})
+			row := trace.Value{Kind: trace.Record, Items: []trace.Field{{Name: "value", Value: trace.Text("sesame")}}}
+			span.Amend(event.Amendment{Result: trace.Value{Kind: trace.List, Items: []trace.Field{{Value: row}}}})
+			r := run.Finish(0)
+			assert.Regexp(t, want, treeOf(t, r, r.Scenarios[0].ID).At(0).Result().String(), query.Name)
+		}
+	}
+}

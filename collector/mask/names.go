@@ -186,6 +186,8 @@ func (m *Masker) classifyWord(words []string, name string) suspicion {
 	switch {
 	case abbreviations[word] || abbreviations[whole] || endsWithAny(before+word, secretWords) || m.policy.ends(words):
 		return certain
+	case word == "code" && (before == "otp" || before == "totp"):
+		return certain
 	case whole == "pass" && !otherPasses[before], whole == "dbpass", before+word == "basicauth", whole == "pepper":
 		return ifText
 	case word == "token" && (tokenKinds[before] || isProvider(before)), word == "csrftoken", word == "token" && before != "" && isHeader(name):

@@ -19,6 +19,8 @@ type slot struct {
 	level      suspicion
 	// isValue says that its column is called "value", as in a table of settings.
 	isValue bool
+	// isNumber says that it is a decimal number, which has no quotes.
+	isNumber bool
 }
 
 const (
@@ -51,7 +53,7 @@ func (m *Masker) Statement(statement string, binds []trace.Field) string {
 			continue
 		}
 		if s.position == 0 {
-			if label := m.hideWritten(statement[s.start:s.end], s.level, false, doubledQuote); label != "" {
+			if label := m.hideLiteral(statement, s); label != "" {
 				found = append(found, finding{s.start, s.end, label})
 			}
 		} else if bind := s.bindIn(binds); bind != nil {
@@ -59,6 +61,22 @@ func (m *Masker) Statement(statement string, binds []trace.Field) string {
 		}
 	}
 	return replace(statement, found)
+}
+
+// hideLiteral learns the secret in a literal's slot, and returns its label. It returns "" if the literal is no secret.
+func (m *Masker) hideLiteral(statement string, s slot) string {
+	written := statement[s.start:s.end]
+	switch {
+	case s.isNumber:
+		v := trace.Value{Kind: trace.Number, Text: written}
+		if m.hide(&v, s.level); v.Kind != trace.Secret {
+			return ""
+		}
+		return v.Text
+	case strings.Contains(written, `\'`):
+		return m.hideWritten(written, s.level, false, backslashes)
+	}
+	return m.hideWritten(written, s.level, false, doubledQuote)
 }
 
 // namesSecret reports whether a value is the name of a secret setting, such as "smtp_password".
@@ -106,25 +124,45 @@ func (m *Masker) slotsOf(statement string) (slots []slot) {
 	position, namesSetting := 0, false
 	// previous has the last two tokens, the last first.
 	var previous [2]string
-	for lexed := range sql.FlatTokens(statement) {
+	// The tokens before literalEnd are parts of a literal that the lexer does not know.
+	literalEnd := 0
+	for lexed := range sql.FlatTokens(withoutEscapedQuotes(statement)) {
 		token, start, end := lexed.Text, lexed.Start, lexed.End()
+		if start < literalEnd {
+			continue
+		}
 		column := columns.see(token)
 		before := previous
 		previous = [2]string{token, previous[0]}
 		s := slot{start: start + 1, end: end - 1, isValue: hasSuffixFold(column, "value")}
-		if lexed.Kind == sql.Placeholder {
+		s.level = m.suspect(column)
+		followsKeyword := strings.EqualFold(before[0], "password") ||
+			strings.EqualFold(before[0], "by") && strings.EqualFold(before[1], "identified")
+		quote := ""
+		if s.level > innocent || followsKeyword {
+			isValueOnly := columns.inValues && columns.depth == 1 || followsKeyword && strings.EqualFold(before[0], "by")
+			quote = otherQuoteAt(statement[start:], isValueOnly)
+		}
+		switch {
+		case quote != "":
+			inside, _, _ := strings.Cut(statement[start+len(quote):], quote)
+			s.start = start + len(quote)
+			s.end = s.start + len(inside)
+			literalEnd = s.end + len(quote)
+		case lexed.Kind == sql.Placeholder:
 			position++
 			s.name, s.position = strings.TrimSuffix(strings.TrimLeft(token, "?$:@%("), ")s"), position
-		} else if lexed.Kind != sql.Literal || len(token) <= 2 {
+		case lexed.Kind == sql.Number && len(token) >= shortestSecretNumber && (followsKeyword || !columns.creating && beginsValue(before)):
+			s.start, s.end, s.isNumber = start, end, !hasPrefixFold(token, "0x")
+		case lexed.Kind != sql.Literal || len(token) <= 2:
 			continue
 		}
-		s.level = m.suspect(column)
 		if rest := window(statement, skip(statement, end, isSpace), 2*longestName); s.level <= innocent && strings.IndexAny(rest, "=!<") == 0 {
 			if match := comparedWith.FindStringSubmatch(rest); match != nil {
 				s.level = m.suspect(match[1])
 			}
 		}
-		if strings.EqualFold(before[0], "password") || strings.EqualFold(before[0], "by") && strings.EqualFold(before[1], "identified") {
+		if followsKeyword {
 			s.level = certain
 		} else if before[0] == "," && strings.HasPrefix(before[1], "'") && m.namesSecret(new(trace.Text(strings.Trim(before[1], "'")))) {
 			s.level = max(s.level, ifTokenLike)
@@ -146,6 +184,55 @@ func (m *Masker) slotsOf(statement string) (slots []slot) {
 		clear(m.statements)
 	}
 	return slots
+}
+
+// shortestSecretNumber is the length of a card's security code. A shorter number under a secret's name is a flag or a count.
+const shortestSecretNumber = 3
+
+// beginsValue reports whether a number is a column's value, given the two tokens before it, the last first. A bound, an operand of
+// arithmetic and what a function's result is compared with, as in length(password) = 128, are not.
+func beginsValue(before [2]string) bool {
+	switch strings.ToLower(before[0]) {
+	case "=":
+		return before[1] != "<" && before[1] != ">" && before[1] != ")"
+	case ">":
+		return before[1] == "<"
+	case "(", ",", "select", "where", "and", "or":
+		return true
+	}
+	return false
+}
+
+var dollarQuote = regexp.MustCompile(`^\$(?:[A-Za-z_]\w{0,62})?\$`)
+
+// otherQuoteAt returns the quote with which a text begins, if that opens a literal which [sql.FlatTokens] reads in parts: PostgreSQL's
+// dollar quote, a single quote that nothing closes since the statement was cut, or a double quote where no name can stand.
+func otherQuoteAt(text string, isValueOnly bool) string {
+	switch {
+	case text[0] == '$':
+		return dollarQuote.FindString(text)
+	case text[0] == '\'' && !strings.Contains(text[1:], "'"), text[0] == '"' && isValueOnly:
+		return text[:1]
+	}
+	return ""
+}
+
+var (
+	escapedQuotes = strings.NewReplacer(`\\`, "__", `\'`, "__")
+	quoteInWord   = regexp.MustCompile(`\\'\w`)
+)
+
+// withoutEscapedQuotes blanks out MySQL's \' in a statement, which keeps its length. In standard SQL that quote ends the literal, so the
+// statement stays as it is unless it reads better as MySQL's.
+func withoutEscapedQuotes(statement string) string {
+	if !strings.Contains(statement, `\'`) {
+		return statement
+	}
+	blanked := escapedQuotes.Replace(statement)
+	if strings.Count(blanked, "'")%2 == 0 && (strings.Count(statement, "'")%2 == 1 || quoteInWord.MatchString(statement)) {
+		return blanked
+	}
+	return statement
 }
 
 // maxTables bounds the tables whose columns are remembered.

@@ -5,6 +5,7 @@
 package sql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rootline/rootline/effect"
@@ -30,10 +31,36 @@ var Kind = &effect.Kind{
 			return m.Statement(statement, binds), binds
 		},
 		Arguments:  func(m effect.Masker, statement string, binds []trace.Field) { m.Statement(statement, binds) },
+		Result:     maskSetting,
 		NameIsCode: true,
 		Withhold:   Skeleton,
 	},
 }
+
+// maskSetting masks what a query such as SELECT value FROM settings WHERE name = 'smtp_password' has read, as a value under that name.
+func maskSetting(m effect.Masker, statement string, binds []string, rows *trace.Value) {
+	if len(rows.Items) != 1 || len(rows.Items[0].Value.Items) != 1 {
+		return
+	}
+	column := &rows.Items[0].Value.Items[0]
+	if !strings.HasSuffix(strings.ToLower(column.Name), "value") {
+		return
+	}
+	names := slices.Clone(binds)
+	for token := range Tokens(statement) {
+		if token.Kind == Literal {
+			names = append(names, strings.Trim(token.Text, "'"))
+		}
+	}
+	for _, name := range names[:min(len(names), mostSettingNames)] {
+		if !strings.Contains(name, " ") {
+			m.Value(name, &column.Value)
+		}
+	}
+}
+
+// mostSettingNames bounds the texts of one query that are tried as the name of a setting.
+const mostSettingNames = 8
 
 // Is reports whether a span ran a SQL statement.
 func Is(n trace.Node) bool { return n.Kind() == trace.SQL }
