@@ -208,7 +208,7 @@ func (s *span) Amend(more event.Amendment) {
 	}
 	if s.effect != nil && more.ResponseBody.Text != "" {
 		body := s.effect.responseFormat.Decode(more.ResponseBody)
-		if s.effect.kind.Role == effect.Incoming {
+		if s.effect.kind.Role == effect.Incoming && body.Kind != trace.Unreadable {
 			s.effect.answer = strings.ToValidUTF8(body.Text, "")
 		}
 		later.Attributes = []trace.Field{{Name: trace.ResponseBody, Value: httpeffect.ParseBody(body)}}

@@ -55,9 +55,7 @@ func (r *partReader) add(piece event.Piece, limit int, digester *Digester) {
 	}
 	r.size, r.weight, r.valueLength = r.size+len(piece.Bytes), r.weight+len(piece.Bytes), r.valueLength+len(piece.Bytes)
 	if r.sum == nil && r.weight > limit {
-		r.sum = digester.begin()
-		r.sum.Write(r.framed)
-		r.rows, r.row, r.text, r.framed = nil, nil, nil, nil
+		r.keepOnlyDigest(digester)
 	}
 	r.frame(piece.Bytes)
 	if r.sum == nil {
@@ -69,6 +67,13 @@ func (r *partReader) add(piece event.Piece, limit int, digester *Digester) {
 	if piece.End == event.EndsRow || piece.End == event.EndsPart && r.row != nil {
 		r.endRow(piece.End)
 	}
+}
+
+// keepOnlyDigest drops the part's values, and begins its digest with the pieces so far.
+func (r *partReader) keepOnlyDigest(digester *Digester) {
+	r.sum = digester.begin()
+	r.sum.Write(r.framed)
+	r.rows, r.row, r.text, r.framed = nil, nil, nil, nil
 }
 
 // endValue adds the value that was being read to the current row, and its name, length and kind to the digest's input.
@@ -102,7 +107,7 @@ func (r *partReader) values() (all []trace.Field) {
 }
 
 // Payload implements [event.Span]. It gathers the pieces of a part of an effect's payload. At the last piece it writes the part masked,
-// or its digest if it is too large.
+// or its digest if it is too large or cannot be decoded.
 func (s *span) Payload(piece event.Piece) {
 	p, c := s.process, s.process.collector
 	p.lock()
@@ -113,7 +118,11 @@ func (s *span) Payload(piece event.Piece) {
 	}
 	isHeaders := piece.Part == trace.RequestHeadersPart || piece.Part == trace.ResponseHeadersPart
 	if isHeaders {
-		e.bodyFormat(piece.Part == trace.ResponseHeadersPart).NoteHeader(piece.Name, string(piece.Bytes))
+		format := e.bodyFormat(piece.Part == trace.ResponseHeadersPart)
+		format.NoteHeader(piece.Name, string(piece.Bytes))
+		if piece.End == event.Unreadable {
+			format.NoteLostHeaders()
+		}
 	}
 	reader := e.parts[piece.Part]
 	if reader == nil {
@@ -133,16 +142,20 @@ func (s *span) Payload(piece event.Piece) {
 		return
 	}
 	e.parts[piece.Part], e.partsEnded[piece.Part] = nil, true
-	switch {
-	case piece.End == event.Unreadable:
+	if piece.End == event.Unreadable {
 		s.writePart(piece.Part, trace.Content{Incomplete: true})
-	case reader.sum != nil:
-		s.writePart(piece.Part, trace.Content{Digest: c.digester.end(reader.sum), Size: reader.size})
-	default:
+		return
+	}
+	if reader.sum == nil {
 		var whole trace.Value
 		c.secrets.use(func(masker *mask.Masker) { whole = s.maskedPart(masker, piece.Part, reader) })
-		s.writePart(piece.Part, trace.Content{Value: whole})
+		if whole.Kind != trace.Unreadable {
+			s.writePart(piece.Part, trace.Content{Value: whole})
+			return
+		}
+		reader.keepOnlyDigest(c.digester)
 	}
+	s.writePart(piece.Part, trace.Content{Digest: c.digester.end(reader.sum), Size: reader.size})
 }
 
 func (s *span) writePart(part trace.Part, content trace.Content) {

@@ -104,7 +104,9 @@ func TestABodyIsReadInItsDeclaredEncoding(t *testing.T) {
 		{"Content-Type", "text/json; charset=UTF-16", must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)), read},
 		{"Content-Type", "text/json; charset=utf8mb4", text, read},
 		{"Content-Type", "text/json; charset=UTF-32", "\x00\x00\x00{\x00\x00\x00}", refused},
+		{"Content-Type", "text/json", must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)), read},
 		{"Content-Encoding", "gzip", zipped.String(), read},
+		{"Content-Encoding", "compress", "\x1f\x9d\x90{D", `^<unreadable: in an unknown content coding>$`},
 	} {
 		body := trace.Value{Kind: trace.Bytes, Text: c.body}
 		headers := trace.Value{Kind: trace.Record, Items: []trace.Field{{Name: c.header, Value: trace.Text(c.value)}}}
@@ -114,10 +116,13 @@ func TestABodyIsReadInItsDeclaredEncoding(t *testing.T) {
 			s.Amend(event.Amendment{RequestBody: body, ResponseBody: body})
 			s.Payload(event.Piece{Part: trace.ResponseBodyPart, End: event.EndsPart, Kind: trace.Bytes, Bytes: []byte(c.body)})
 		})
-		for _, got := range []trace.Value{
-			trace.Lookup(span.Args, trace.Body), span.Attribute(trace.ResponseBody), span.Content(trace.ResponseBodyPart).Value,
-		} {
-			assert.Regexp(t, c.want, got.String(), c.value)
+		assert.Regexp(t, c.want, trace.Lookup(span.Args, trace.Body).String(), c.value)
+		assert.Regexp(t, c.want, span.Attribute(trace.ResponseBody).String(), c.value)
+		if content := span.Content(trace.ResponseBodyPart); c.want == read {
+			assert.Regexp(t, read, content.Value.String(), c.value)
+		} else {
+			assert.NotEmpty(t, content.Digest, c.value)
+			assert.Equal(t, trace.Content{Digest: content.Digest, Size: len(c.body)}, content, c.value)
 		}
 	}
 }

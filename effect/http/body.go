@@ -1,12 +1,11 @@
 package http
 
 import (
-	"io"
 	"mime"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/ianaindex"
 
@@ -16,19 +15,16 @@ import (
 // maxBodyNesting keeps a body within the depth that the format allows.
 const maxBodyNesting = 16
 
-// A gzipped body is read to mostInflation times its size, and to no more than mostInflated bytes.
-const (
-	mostInflation = 32
-	mostInflated  = 1 << 21
-)
-
 // BodyFormat is what the headers of a request or of a response say of its body.
 type BodyFormat struct {
 	charset string
-	gzipped bool
+	// codings are the content codings in lower case, in the order in which they were applied.
+	codings []string
+	// headersLost says that the body may have a coding which no header has told of.
+	headersLost bool
 }
 
-// NoteHeader takes the charset or the compression from a header that declares one.
+// NoteHeader takes the charset or the content codings from a header that declares them. It may be given the same header again.
 func (f *BodyFormat) NoteHeader(name, value string) {
 	switch {
 	case strings.EqualFold(name, "Content-Type"):
@@ -36,31 +32,33 @@ func (f *BodyFormat) NoteHeader(name, value string) {
 		_, parameters, _ := mime.ParseMediaType(value)
 		f.charset = parameters["charset"]
 	case strings.EqualFold(name, "Content-Encoding"):
-		f.gzipped = strings.EqualFold(value, "gzip")
+		for coding := range strings.SplitSeq(strings.ToLower(value), ",") {
+			coding = strings.TrimPrefix(strings.TrimSpace(coding), "x-")
+			if !slices.Contains(noCodings, coding) && !slices.Contains(f.codings, coding) && len(f.codings) <= mostCodings {
+				f.codings = append(f.codings, coding)
+			}
+		}
 	}
 }
 
-// Decode turns the bytes of a body into what they say, so that they can be read and masked.
+// NoteLostHeaders says that the probe could not read the headers.
+func (f *BodyFormat) NoteLostHeaders() { f.headersLost = true }
+
+// Decode turns the bytes of a body into what they say, so that they can be read and masked. If it cannot, it returns an unreadable
+// value, since the bytes may hold secrets that masking would not find.
 func (f *BodyFormat) Decode(body trace.Value) trace.Value {
-	if f.gzipped {
-		body = inflate(body)
+	if body = f.decompress(body); body.Kind == trace.Unreadable {
+		return body
+	}
+	if f.charset == "" && hasUTF16Mark(body.Text) {
+		return decodeCharset(body, "UTF-16")
 	}
 	return decodeCharset(body, f.charset)
 }
 
-// inflate unpacks a gzipped body up to a limit, and marks it as cut if it could not read it all. It leaves a body alone that the client
-// has inflated already.
-func inflate(body trace.Value) trace.Value {
-	reader, err := gzip.NewReader(strings.NewReader(body.Text))
-	if err != nil {
-		return body
-	}
-	limit := min(mostInflation*len(body.Text), mostInflated)
-	text, err := io.ReadAll(io.LimitReader(reader, int64(limit)))
-	if body.Text = string(text); err != nil || len(text) == limit {
-		body.More = trace.Unknown
-	}
-	return body
+// hasUTF16Mark reports whether a text begins with the byte order mark of UTF-16.
+func hasUTF16Mark(text string) bool {
+	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
 }
 
 // decodeCharset gives a body in UTF-8. One in a charset that is not known is left out, since its secrets could not be found.
@@ -75,7 +73,7 @@ func decodeCharset(body trace.Value, charset string) trace.Value {
 		if utf8.ValidString(body.Text) && !strings.Contains(body.Text, "\x00") {
 			return body
 		}
-		return trace.Value{Kind: trace.Unreadable, Text: "in the unknown charset " + charset}
+		return unreadable("in the unknown charset " + charset)
 	}
 	// A decoder replaces what it cannot read.
 	body.Text, _ = encoding.NewDecoder().String(body.Text)
