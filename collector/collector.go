@@ -182,7 +182,10 @@ func (c *Collector) Close(exit trace.Exit) (err error) {
 	if c.keeper != nil {
 		err = c.keeper.Finish()
 	}
-	err = cmp.Or(c.redactLast(), err)
+	if err := c.redactLast(); err != nil {
+		// With no exit, every reader says that the recording is incomplete.
+		return err
+	}
 	c.writeSecretDigests()
 	// The exit goes last, in a chunk of its own: a file that has it is whole.
 	_ = c.flush()

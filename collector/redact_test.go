@@ -2,7 +2,9 @@ package collector_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/collector"
 	"github.com/rootline/rootline/collector/retention"
 	"github.com/rootline/rootline/internal/scripted"
 	"github.com/rootline/rootline/probes/event"
@@ -90,4 +93,67 @@ func TestAFileWithoutTheSecretIsNotRewritten(t *testing.T) {
 	s.finish()
 	assert.Same(t, first, s.file.File)
 	assert.NotContains(t, s.unpacked(), lateSecret)
+}
+
+func TestASecretGoesThoughThereIsNoRoomForACopy(t *testing.T) {
+	t.Parallel()
+	s := startService(t, retention.Policy{})
+	s.file.noDrafts.Store(true)
+	test := s.use(lateSecret)
+	for range 300 {
+		s.serve("GET /", 200, 1)
+	}
+	s.recognise(lateSecret)
+	test.Finish(1, trace.Failed)
+	r, _ := s.finish()
+	assert.NotContains(t, s.unpacked(), lateSecret)
+	assert.NotNil(t, r.Exit)
+	assert.Len(t, r.Scenarios, 302)
+}
+
+func TestASecretGoesFromARecordingWhoseDiskHasFilled(t *testing.T) {
+	t.Parallel()
+	s := startService(t, retention.Policy{})
+	s.use(lateSecret)
+	require.Eventually(t, func() bool { return strings.Contains(s.unpacked(), "bad "+lateSecret) }, time.Minute, 20*time.Millisecond)
+	s.file.noDrafts.Store(true)
+	s.file.isFull.Store(true)
+	s.serve("GET /", 200, 1)
+	s.recognise(lateSecret)
+	require.ErrorIs(t, s.collector.Close(trace.Exit{}), syscall.ENOSPC)
+	assert.NotContains(t, s.unpacked(), lateSecret)
+	assert.Contains(t, s.unpacked(), "bad <secret-")
+	r, err := trace.Open(s.file.path)
+	require.NoError(t, err)
+	defer r.Close()
+	assert.NoError(t, r.Damage)
+	assert.Nil(t, r.Exit)
+}
+
+// A readOnlyFile can be appended to, but neither replaced nor overwritten.
+type readOnlyFile struct {
+	*trimmedFile
+	reading *os.File
+}
+
+func (f readOnlyFile) Current() *os.File { return f.reading }
+
+func TestARecordingThatKeepsASecretIsNotMarkedAsWhole(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "recording")
+	writing, err := os.Create(path)
+	require.NoError(t, err)
+	defer writing.Close()
+	reading, err := os.Open(path)
+	require.NoError(t, err)
+	defer reading.Close()
+	file := readOnlyFile{&trimmedFile{File: writing, path: path}, reading}
+	file.noDrafts.Store(true)
+	c := collector.New(file, trace.Run{Command: []string{"app", lateSecret}}, nil)
+	c.Environment([]string{"PASSWORD=" + lateSecret})
+	require.ErrorContains(t, c.Close(trace.Exit{}), "may still hold secrets")
+	r, err := trace.Open(path)
+	require.NoError(t, err)
+	defer r.Close()
+	assert.Nil(t, r.Exit)
 }

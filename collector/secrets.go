@@ -1,8 +1,10 @@
 package collector
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -83,7 +85,8 @@ type redaction struct {
 	// initialVersion is the masker's before anything was written, and searchedVersion is the masker's when the last search began.
 	initialVersion, searchedVersion uint32
 	notBefore                       time.Time
-	err                             error
+	// failed says that the last search could not replace the file.
+	failed bool
 }
 
 // redactIfDue starts a redaction if a secret is new since the last one and the pause after that is over. This keeps a growing file clean,
@@ -111,22 +114,37 @@ func (c *Collector) startRedaction() {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.notBefore = time.Now().Add(redactionRest * time.Since(start))
-			if err != nil {
-				r.err = fmt.Errorf("the recording may still hold secrets, since it cannot be rewritten: %w", err)
-			} else {
-				r.searchedVersion, r.err = version, nil
+			if r.failed = err != nil; !r.failed {
+				r.searchedVersion = version
 			}
 		},
 	})
 }
 
 // redactLast removes the known secrets from the whole file, and waits for that. It searches even if no secret is new since the last
-// search: a text may have been masked before a secret was known, and written after that search.
+// search: a text may have been masked before a secret was known, and written after that search. After an error nothing may be added to the
+// file.
 func (c *Collector) redactLast() error {
 	c.output.WaitForRewrite()
 	if c.secrets.version.Load() != c.redaction.initialVersion {
 		c.startRedaction()
 		c.output.WaitForRewrite()
 	}
-	return c.redaction.err
+	if c.redaction.failed {
+		return c.redactInPlace()
+	}
+	return nil
+}
+
+// redactInPlace removes the known secrets where no copy of the file can be made, as on a full disk. If the file cannot be overwritten
+// either, it is cut before the first secret that would stay.
+func (c *Collector) redactInPlace() error {
+	err := c.output.Overwrite(func(file *os.File, size int64) (int64, error) { return trace.EditInPlace(file, size, c.editor()) })
+	switch {
+	case errors.Is(err, outfile.ErrNotCut):
+		return fmt.Errorf("the recording may still hold secrets, so delete it: %w", err)
+	case err != nil:
+		return fmt.Errorf("the recording has only the start of the run, since secrets could not be removed from the rest: %w", err)
+	}
+	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -71,9 +73,26 @@ func TestTheEndsOfARequestJoinThoughOneIsToldLate(t *testing.T) {
 type trimmedFile struct {
 	*os.File
 	path string
+	// noDrafts stands for a disk with no room for a copy, and isFull for one with no room to append.
+	noDrafts, isFull atomic.Bool
 }
 
-func (f *trimmedFile) Draft() (*os.File, error) { return os.CreateTemp(filepath.Dir(f.path), "") }
+func (f *trimmedFile) Write(data []byte) (int, error) {
+	if f.isFull.Load() {
+		n, _ := f.File.Write(data[:len(data)/2])
+		return n, syscall.ENOSPC
+	}
+	return f.File.Write(data)
+}
+
+func (f *trimmedFile) Draft() (*os.File, error) {
+	if f.noDrafts.Load() {
+		return nil, syscall.ENOSPC
+	}
+	return os.CreateTemp(filepath.Dir(f.path), "")
+}
+
+func (f *trimmedFile) Current() *os.File { return f.File }
 
 func (f *trimmedFile) Become(draft *os.File) error {
 	f.Close()

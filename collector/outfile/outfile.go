@@ -19,6 +19,8 @@ type File interface {
 	// Draft makes an empty file, and Become puts that in place and goes on in it.
 	Draft() (*os.File, error)
 	Become(*os.File) error
+	// Current returns the open file, which Become replaces.
+	Current() *os.File
 }
 
 // Output buffers what is written to a recording's file. Each write must be of whole chunks. It is safe for concurrent use.
@@ -103,6 +105,28 @@ func (o *Output) WaitForRewrite() bool {
 	}
 	return done != nil
 }
+
+// Overwrite alters the file in place, for when there is no room for a copy. Nothing may write or rewrite meanwhile. The edit returns the
+// length to which the file is then cut, also if it fails. The output must be a [File].
+func (o *Output) Overwrite(edit func(file *os.File, size int64) (int64, error)) error {
+	// After a failed write the buffer writes nothing more, and its error shows again at each later flush.
+	_ = o.Flush()
+	file := o.file.Current()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return errors.Join(ErrNotCut, err)
+	}
+	size, editErr := edit(file, size)
+	if err := file.Truncate(size); err != nil {
+		return errors.Join(ErrNotCut, err)
+	}
+	o.size.Store(size)
+	_, err = file.Seek(size, io.SeekStart)
+	return errors.Join(editErr, err)
+}
+
+// ErrNotCut says that [Output.Overwrite] has left bytes in the file that were not edited.
+var ErrNotCut = errors.New("the file cannot be cut short")
 
 // rewrite makes the altered copy and puts it in the file's place, or removes the copy on an error. It returns the number of bytes that
 // were written to the file meanwhile.

@@ -146,6 +146,13 @@ func (o *Output) Become(draft *os.File) error {
 	return nil
 }
 
+// Current returns the open file, for the collector to overwrite it.
+func (o *Output) Current() *os.File {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.file
+}
+
 // Publish moves the file to [Output.LivePath]. It is called just before the command starts.
 func (o *Output) Publish() error {
 	o.mu.Lock()
