@@ -133,7 +133,12 @@ func (a *attachment) findTargets() (err error) {
 		a.describeContainerOf(pid)
 	}
 	a.family = target.NewFamily(a.PIDs, &containers)
-	return nil
+	// A family reports each member only once, so this look needs a family of its own.
+	running, err := target.NewFamily(a.PIDs, &containers).Look()
+	if err != nil {
+		return err
+	}
+	return addServiceMasking(&a.Recording, running, &a.known)
 }
 
 // describeContainerOf asks the Docker engine about a process's container. If that fails, the process is still recorded.

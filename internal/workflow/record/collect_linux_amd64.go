@@ -93,6 +93,9 @@ func Collect(options Options, environment []string, feed Source) (*Result, error
 	for _, note := range session.Zoom.Notes() {
 		sink.Note(note)
 	}
+	for _, folder := range options.unsearched {
+		sink.Note(trace.Note{Kind: trace.Limit, Text: folder + " has too many folders to search, so a .rootline.toml deep in it may not count"})
+	}
 	unwritten := sink.Close(trace.Exit{Time: time.Since(start), Code: exit.Code})
 	if !started {
 		out.abandon()

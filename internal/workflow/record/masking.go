@@ -15,20 +15,35 @@ type Masking = project.Masking
 
 // AddProjectMasking adds the project's settings to those of the flags, and returns the policy of both.
 func (o *Options) AddProjectMasking(home *project.Project) (policy mask.Policy, _ error) {
-	for _, path := range home.SettingsFiles(o.Command) {
+	paths, complete := home.SettingsFiles(o.Command)
+	if !complete {
+		o.NoteUnsearched(home.Folder)
+	}
+	for _, path := range paths {
 		own, err := project.ReadMasking(path)
 		if err != nil {
 			return policy, err
 		}
-		if _, err := mask.NewPolicy(own.Names, own.Patterns); err != nil {
-			return policy, fmt.Errorf("%s: %w", path, err)
-		}
-		o.Mask = Masking{
-			Names: union(o.Mask.Names, own.Names), Patterns: union(o.Mask.Patterns, own.Patterns), NoValues: o.Mask.NoValues || own.NoValues,
+		if err := o.AddMasking(path, own); err != nil {
+			return policy, err
 		}
 	}
 	return mask.NewPolicy(o.Mask.Names, o.Mask.Patterns)
 }
+
+// AddMasking adds the settings of the file at a path. It can turn nothing off.
+func (o *Options) AddMasking(path string, own Masking) error {
+	if _, err := mask.NewPolicy(own.Names, own.Patterns); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	o.Mask = Masking{
+		Names: union(o.Mask.Names, own.Names), Patterns: union(o.Mask.Patterns, own.Patterns), NoValues: o.Mask.NoValues || own.NoValues,
+	}
+	return nil
+}
+
+// NoteUnsearched has the recording say that a folder was too large to search for settings files.
+func (o *Options) NoteUnsearched(folder string) { o.unsearched = union(o.unsearched, []string{folder}) }
 
 // MaskOutput masks the end of what a command printed, as a recording of the command is masked. The recording is nil if none was made.
 func MaskOutput(home *project.Project, text string, asked Masking, recording *trace.Recording) string {

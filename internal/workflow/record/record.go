@@ -56,6 +56,9 @@ type Options struct {
 	Tests map[trace.ScenarioID]event.Test `json:"-"`
 	// Ready is set only for attaching. It holds zero until the processes are being recorded, and then the time since the start.
 	Ready *atomic.Int64 `json:"-"`
+
+	// unsearched has the folders that were too large to search for settings files.
+	unsearched []string
 }
 
 // Keep says which scenarios stay in the recording. Its fields are those of the collector's retention.Policy.
