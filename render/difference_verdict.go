@@ -127,7 +127,9 @@ func (a reviewWriter) gap(u *compare.Uncompared) reviewItem {
 	case compare.Varies:
 		head = Phrase(value, " differs between two runs of the old code too much to be compared")
 	case compare.Reordered:
-		head = Phrase(value, " has its items in another order, which concurrent work may have caused")
+		head = Phrase(value, " has its items in another order, which may be chance")
+	case compare.ThreadOrder:
+		head = Phrase(value, " has changed places with a write on another thread, and the two overlapped in neither run")
 	}
 	item := reviewItem{head: head}
 	if u.Pairs != nil {

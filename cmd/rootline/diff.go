@@ -58,7 +58,8 @@ func (t *comparisonFlags) compare(old, new, repeat string, use func(*compare.Com
 		}
 	}
 	c, err := compare.Recordings(recordings[0], recordings[1], compare.Options{
-		Mute: t.options.Question.Mute, Everywhere: t.everywhere, Repeat: recordings[2], SearchProject: workspace.SearchProject,
+		Mute: t.options.Question.Mute, Everywhere: t.everywhere, Repeat: recordings[2],
+		SearchProject: workspace.SearchProject, ProjectRoots: workspace.ProjectRoots(),
 	})
 	if err != nil {
 		return err

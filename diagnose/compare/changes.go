@@ -75,6 +75,7 @@ func (d *pairComparison) compareEffects() map[Class]int {
 		}
 	}
 	d.compareOrder(matches)
+	d.compareOrderAcrossThreads(matches)
 	d.checkMatches(matches)
 	return counts
 }

@@ -75,6 +75,8 @@ type Options struct {
 	// SearchProject, if set, returns the matches of a regular expression in the project's files, and whether it searched them all.
 	// A UUID that is written there was not generated.
 	SearchProject func(pattern string) (matches string, complete bool)
+	// ProjectRoots has the absolute paths of the project's root. A path from there is the same as one from a review's checkout of the base.
+	ProjectRoots []string
 }
 
 // ExitChanged reports whether the command ended with another code.
@@ -113,7 +115,7 @@ func outcomeChanged(p Pair) bool {
 // Recordings compares two recordings. It holds the spans of one pair of scenarios at a time.
 func Recordings(old, new *trace.Recording, options Options) (*Comparison, error) {
 	c := newComparer(old, new, options.Mute)
-	c.everywhere, c.searchProject = options.Everywhere, options.SearchProject
+	c.everywhere, c.searchProject, c.projectRoots = options.Everywhere, options.SearchProject, options.ProjectRoots
 	if options.Repeat != nil {
 		control := newComparer(old, options.Repeat, rules.Names())
 		control.learning = newRepeatNoise(old, options.Repeat)
@@ -189,6 +191,7 @@ type comparer struct {
 	// issued.
 	persistentIDs map[[2]string]Pair
 	searchProject func(pattern string) (string, bool)
+	projectRoots  []string
 	writtenUUIDs  func() (map[string]bool, bool)
 	// learning is set in the comparison of the old recording with its repeat, and repeat has what that comparison learned.
 	learning, repeat *repeatNoise

@@ -260,10 +260,15 @@ func (r *run) errorsOf(n trace.Node) (own []*trace.Error) {
 			own = append(own, &n.Caught()[i])
 		}
 	}
-	relayed := map[string]bool{}
+	relayed := map[errorKey]bool{}
 	r.gatherErrors(n, relayed)
-	return slices.DeleteFunc(own, func(e *trace.Error) bool { return relayed[e.Message] })
+	return slices.DeleteFunc(own, func(e *trace.Error) bool {
+		return relayed[errorKey{e.Type, e.Message}] || relayed[errorKey{"", e.Message}]
+	})
 }
+
+// An errorKey tells an error that is passed on from a new one, which may have taken over its message. An effect's error may have no type.
+type errorKey struct{ typeName, message string }
 
 // errorCounts reports whether a span's error is compared. An error that is returned as a value is seen only where it leaves a
 // function, so it counts only in a function that both recordings ran. What a root call throws is the process's exit.
@@ -271,13 +276,13 @@ func (r *run) errorCounts(n trace.Node) bool {
 	return n.Kind() != trace.Call || n.Ending() == trace.Threw && n.Parent().Valid() || r.functionPairs[n.Function()] != nil
 }
 
-// gatherErrors adds the messages of the errors that came up to a call from its descendants.
-func (r *run) gatherErrors(n trace.Node, messages map[string]bool) {
+// gatherErrors adds the errors that came up to a call from its descendants.
+func (r *run) gatherErrors(n trace.Node, found map[errorKey]bool) {
 	for child := range n.Children() {
 		if !r.errorCounts(child) {
-			r.gatherErrors(child, messages)
+			r.gatherErrors(child, found)
 		} else if child.HasError() {
-			messages[child.Error().Message] = true
+			found[errorKey{child.Error().Type, child.Error().Message}] = true
 		}
 	}
 }

@@ -117,7 +117,12 @@ func TestANameOrARangeAloneMakesNoNumberNoise(t *testing.T) {
 	assert.True(t, named("max_latency", 5000, 9000).NeedsRepeat())
 	assert.Equal(t, "changed", verdict(named("max_latency", 5000, 9000, 5000)))
 	assert.Equal(t, "held", verdict(named("latency", 5012, 9034, 4980)))
-	assert.Equal(t, "held", verdict(named("latency", 0, 1, 0)))
+	for _, name := range []string{"latency", "elapsedMs", "elapsed_time_ms", "took"} {
+		assert.Equal(t, "held", verdict(named(name, 0, 1, 0)), name)
+	}
+	for _, name := range []string{"elapsed_days", "took_payment", "max_latency_ms"} {
+		assert.Equal(t, "changed", verdict(named(name, 0, 1, 0)), name)
+	}
 	assert.Equal(t, "changed", verdict(named("cents", 100e12, 120e12, 100e12)))
 }
 
@@ -178,4 +183,110 @@ func TestATestThatWasEditedToExpectTheChangeHasNotHeld(t *testing.T) {
 		})
 		assert.Equal(t, want, verdict(c))
 	}
+}
+
+func TestAnIDThatACallPickedOnAnotherThreadIsNoNoise(t *testing.T) {
+	deleting := func(runs int) *Comparison {
+		return comparedRuns(t, runs, func(s *story, _ int) {
+			s.test("Test", func(*event.End) {
+				s.onThread(7, func() {
+					id := trace.Int(either[int64](s, 4711, 4712))
+					s.call("orderToCancel", func(end *event.End) {
+						end.Results = func() []trace.Field { return []trace.Field{{Value: id}} }
+					})
+					s.effect(trace.SQL, "DELETE FROM orders WHERE id = ?", 1, field("1", id))
+				})
+			})
+		})
+	}
+	assert.True(t, deleting(2).NeedsRepeat())
+	assert.Equal(t, "changed", verdict(deleting(3)))
+}
+
+func TestAnIssuedIDExcusesNoQuantity(t *testing.T) {
+	const add = "INSERT INTO lines (order_id, quantity) VALUES (?, ?)"
+	// All runs share one database, and the new code runs first.
+	ids := []string{"2", "1", "3"}
+	for want, quantities := range map[string][]string{"held": {"2", "2", "2"}, "changed": {"2", "1", "2"}} {
+		for _, scenario := range []string{"the same", "a later"} {
+			tell := func(s *story, run int) {
+				s.test("TestCreate", func(*event.End) {
+					s.returning("INSERT INTO orders (who) VALUES (?) RETURNING id", ids[run], "ann")
+					if scenario == "the same" {
+						s.sql(add, ids[run], quantities[run])
+					}
+				})
+				if scenario == "a later" {
+					s.test("TestAdd", func(*event.End) { s.sql(add, ids[run], quantities[run]) })
+				}
+			}
+			assert.True(t, comparedRuns(t, 2, tell).NeedsRepeat(), "%s scenario", scenario)
+			assert.Equal(t, want, verdict(comparedRuns(t, 3, tell)), "%s scenario", scenario)
+		}
+	}
+}
+
+func TestWritesThatFollowedEachOtherOnOtherThreadsHaveAnOrder(t *testing.T) {
+	handedOver := func(code string, orders ...[]string) *Comparison {
+		return comparedRuns(t, len(orders), func(s *story, run int) {
+			s.test("Test", func(*event.End) {
+				s.call(either(s, "checkOut: as it was", "checkOut: "+code), func(*event.End) {
+					for _, statement := range orders[run] {
+						s.onThread(7, func() { s.sql(statement) })
+					}
+				})
+			})
+		})
+	}
+	old, swapped := []string{charge, ship}, []string{ship, charge}
+	assert.True(t, handedOver("edited", old, swapped).NeedsRepeat())
+	assert.Equal(t, string(ThreadOrder), verdict(handedOver("edited", old, swapped, old)))
+	assert.Equal(t, "held", verdict(handedOver("edited", old, swapped, swapped)))
+	assert.Equal(t, "held", verdict(handedOver("edited", old, old, old)))
+	assert.Equal(t, "held", verdict(handedOver("as it was", old, swapped, old)))
+}
+
+func TestOnlyTheProjectsRootStandsForTheCheckoutOfTheBase(t *testing.T) {
+	const old = "/tmp/" + BaseFolder + "1-2/shop/uploads/a.png"
+	for new, want := range map[string]string{
+		"/home/ada/shop/uploads/a.png":        "held",
+		"/data/shop-2/uploads/a.png":          "held",
+		"/ci/shop/uploads/a.png":              "held",
+		"/home/ada/shop/public/uploads/a.png": "changed",
+		"/home/ada/shop/shop/uploads/a.png":   "changed",
+		"/etc/uploads/a.png":                  "changed",
+		"/uploads/a.png":                      "changed",
+	} {
+		runs := recordRuns(t, 3, func(s *story, _ int) {
+			s.test("Test", func(*event.End) { s.sql(store, either(s, old, new)) })
+		})
+		c, err := Recordings(runs[oldRun], runs[newRun], Options{Repeat: runs[repeatRun], ProjectRoots: []string{"/home/ada/shop", "/data/shop-2"}})
+		require.NoError(t, err)
+		assert.Equal(t, want, verdict(c), new)
+	}
+}
+
+func TestAnErrorThatTakesOverAMessageHasItsOwnType(t *testing.T) {
+	c := compared(t, Options{}, func(s *story) {
+		s.test("Test", func(*event.End) {
+			s.call("open", func(end *event.End) {
+				s.call("lookUp", throws("no order 7"))
+				end.Ending, end.Error = trace.Threw, &trace.Error{Type: either(s, "NotFound", "Forbidden"), Message: "no order 7"}
+			})
+		})
+	})
+	assert.ElementsMatch(t, []string{"error appeared 0>1 Forbidden: no order 7 in 1", "error went 1>0 NotFound: no order 7 in 1"}, effectsIn(c))
+}
+
+func TestAListInAMessageKeepsItsOrderUnlessItIsSeenToHaveNone(t *testing.T) {
+	failing := func(messages ...string) string {
+		var values []trace.Value
+		for _, message := range messages {
+			values = append(values, errorValue(&trace.Error{Message: message}))
+		}
+		return verdict(storing(t, values...))
+	}
+	assert.Equal(t, string(Reordered), failing("path [a, b]", "path [b, a]", "path [a, b]"))
+	assert.Equal(t, "held", failing("path [a, b]", "path [b, a]", "path [b, a]"))
+	assert.Equal(t, "held", failing("only {a, b}", "only {b, a}", "only {a, b}"))
 }

@@ -138,8 +138,8 @@ func depthInCheckout(names []string) int {
 	return max(len(names)-at-2, 0)
 }
 
-// pathHunks compares two file paths name by name, and appends a hunk for each difference. The folder of a review's checkout is no
-// difference.
+// pathHunks compares two file paths name by name, and appends a hunk for each difference. The folder of a review's checkout, and
+// what stands in its place in the other path, are one hunk.
 func pathHunks(all []hunk, whole hunk) []hunk {
 	old, new := whole.old, whole.new
 	a, b := strings.SplitAfter(old.text(), "/"), strings.SplitAfter(new.text(), "/")
@@ -154,6 +154,10 @@ func pathHunks(all []hunk, whole hunk) []hunk {
 		}
 		old, a = tail(old, a)
 		new, b = tail(new, b)
+		folders := hunk{whole.old.part(0, old.from-whole.old.from), whole.new.part(0, new.from-whole.new.from), checkoutShape}
+		if folders.old.text() != folders.new.text() {
+			all = append(all, folders)
+		}
 	case len(a) != len(b), !isTemporary && mayBeOneFile(old.text(), new.text()):
 		return append(all, whole)
 	}

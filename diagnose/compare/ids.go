@@ -37,6 +37,8 @@ type issuedID struct {
 	fresh bool
 	// persistent says that the id is that of something new, which later scenarios may use too.
 	persistent bool
+	// fromCall says that a function returned the id. The others come from a database or another server.
+	fromCall bool
 }
 
 // findIssuedIDs returns the ids that a database or another server gave to a scenario. Drivers hand some ids over outside any recorded
@@ -51,7 +53,10 @@ func (d *pairComparison) findIssuedIDs(r *run) (all []issuedID) {
 				from := idSource{name, path}
 				// A function that returns an id which it was handed has not given it.
 				if n.Kind() != trace.Call || !slices.ContainsFunc(n.Args(), func(arg trace.Field) bool { return arg.Value.Text == v.Text }) {
-					all = append(all, issuedID{from, ordinals[from], v.Text, n.End(), r.taskOf(n), persistent || inserted[n], persistent})
+					all = append(all, issuedID{
+						idSource: from, ordinal: ordinals[from], id: v.Text, at: n.End(), task: r.taskOf(n),
+						fresh: persistent || inserted[n], persistent: persistent, fromCall: n.Kind() == trace.Call,
+					})
 				}
 				ordinals[from]++
 			}
@@ -99,6 +104,8 @@ type counterpart struct {
 	id string
 	// at is when the old run was given its id.
 	at time.Duration
+	// picked says that a call returned the id without making it, so that the program may have chosen it.
+	picked bool
 }
 
 // issuedIDs relates the ids that the two runs of a scenario were given.
@@ -145,7 +152,10 @@ func (d *pairComparison) pairIssuedIDs() issuedIDs {
 				olds[key{one.idSource, one.ordinal}] = one
 			case paired && old.id != one.id:
 				for _, h := range hunks(old.id, one.id) {
-					g.inOrder[h.old.text()] = append(g.inOrder[h.old.text()], counterpart{h.new.text(), old.at})
+					g.inOrder[h.old.text()] = append(g.inOrder[h.old.text()], counterpart{h.new.text(), old.at, one.fromCall && !one.fresh})
+					if d.learning != nil {
+						d.learning.addReissued(d.pair.Old, h.old.text(), one.persistent)
+					}
 					if one.persistent && len(d.persistentIDs) < maxPersistentIDs {
 						d.persistentIDs[[2]string{h.old.text(), h.new.text()}] = d.pair
 					}
@@ -171,18 +181,35 @@ func (f *differ) gradeID(old, new string) (_ grade, known bool) {
 		return !slices.Contains(f.issuedIDs.byChance[1][new], s)
 	})
 	switch {
-	case slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new }),
-		slices.ContainsFunc(dealt, func(s idSource) bool { return f.issuedIDs.fresh[s] }):
+	case slices.ContainsFunc(dealt, func(s idSource) bool { return f.issuedIDs.fresh[s] }):
 		return noise, true
+	case slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new && !c.picked }):
+		return f.gradeReissued(old), true
+	case slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new }) && (!lasts || earlier == f.pair):
+		return presumed, true
 	case len(dealt) > 0 && !f.arePermuted(old, new) && (!lasts || earlier == f.pair):
 		// Concurrent work that only looked both ids up may have picked the wrong one.
 		return presumed, true
 	case len(dealt) > 0:
 		return noise, true
-	case len(given) > 0 && f.new.knownIDs()[new]:
+	case len(given) > 0 && f.new.knownIDs()[new] && !slices.ContainsFunc(given, func(c counterpart) bool { return c.id == new }):
 		return contradicted, true
+	case lasts && earlier != f.pair:
+		return f.gradeReissued(old), true
 	}
-	return noise, lasts && earlier != f.pair || f.arePermuted(old, new)
+	return noise, f.arePermuted(old, new)
+}
+
+// gradeReissued grades a value that differs just as an issued id does between the runs. A quantity may differ by the same two small
+// numbers. If the repeat was given yet another id, the value is that id only where it differs in the repeat too.
+func (f *differ) gradeReissued(old string) grade {
+	const distinctiveLength = 6
+	// Concurrent effects may have been paired in another way with those of the repeat.
+	isPairedByChance := f.concurrent() && f.old.taskOf(f.oldEffect.Node).Valid()
+	if len(old) >= distinctiveLength || isPairedByChance || f.repeat != nil && !f.repeat.isReissued(f.pair.Old, old) {
+		return noise
+	}
+	return presumed
 }
 
 // arePermuted reports whether concurrent effects of one group have the same two ids in both runs, dealt out in another order.

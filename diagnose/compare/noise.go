@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,7 +33,9 @@ const (
 )
 
 var (
-	// measuredName matches the names of numbers that a clock gives, and timedName those that it may give.
+	// measurementName matches the whole name of a number that a clock gives, in seconds or less.
+	measurementName = regexp.MustCompile(`(?i)^"?(?:elapsed|latency|uptime|took)(?:[_-]?time)?(?:[_-]?(?:in)?_?(?:m?s|secs?|seconds|millis\w*))?"?$`)
+	// measuredName matches the names of numbers that a clock probably gives, and timedName those that it may give.
 	measuredName = regexp.MustCompile(`(?i:elapsed|latency|uptime|^took)`)
 	timedName    = regexp.MustCompile(`(?i:duration|time|seconds|start|deadline|_ms$|_at$|^now$)`)
 	// internalName matches the names of numbers that the system gives to a program's objects.
@@ -69,6 +72,8 @@ func (f *differ) gradeHunk(name string, h hunk) grade {
 		return doubtful
 	case temporaryShape:
 		return f.gradeTemporaryNames(old, new)
+	case checkoutShape:
+		return f.gradeCheckouts(old, new)
 	case pathShape:
 		if mayBeOneFile(old, new) || temporary.MatchString(old) && temporary.MatchString(new) {
 			return doubtful
@@ -175,6 +180,21 @@ func (f *differ) gradeTemporaryNames(old, new string) grade {
 	return doubtful
 }
 
+// gradeCheckouts grades two folders, one of which is a review's checkout of the base. The other must be the project's root. The checkout
+// is named as the root is, which must do for a recording from elsewhere.
+func (f *differ) gradeCheckouts(old, new string) grade {
+	old, new = path.Clean(old), path.Clean(new)
+	isRoot := func(folder string) bool { return slices.Contains(f.projectRoots, folder) }
+	isWithinRoot := func(folder string) bool {
+		return !strings.Contains(folder, BaseFolder) &&
+			slices.ContainsFunc(f.projectRoots, func(root string) bool { return root != "" && strings.HasPrefix(folder, root+"/") })
+	}
+	if isRoot(old) || isRoot(new) || path.Base(old) == path.Base(new) && !isWithinRoot(old) && !isWithinRoot(new) {
+		return noise
+	}
+	return changed
+}
+
 // gradeNumbers grades two numbers, which may be timestamps, line numbers, measurements, addresses or ports.
 func (f *differ) gradeNumbers(name string, h hunk) grade {
 	old, new := h.old.text(), h.new.text()
@@ -183,7 +203,7 @@ func (f *differ) gradeNumbers(name string, h hunk) grade {
 	switch {
 	case f.clock.gradeEpochTimes(a, b) != changed:
 		return f.clock.gradeEpochTimes(a, b)
-	case sourceLine.MatchString(h.old.before()), measuredName.MatchString(name) && f.clock.couldMeasure(old, new):
+	case sourceLine.MatchString(h.old.before()), measurementName.MatchString(name) && f.clock.couldMeasure(old, new):
 		return noise
 	case isAddress(a) && isAddress(b), measuredName.MatchString(name):
 		return presumed

@@ -13,7 +13,9 @@ import (
 
 // findTasks returns the task of each span, by the span's order. A task is the nearest span at or above it that ran concurrently with
 // its siblings, or the zero Node. Spans of one task ran one after the other, in an order that the program chose.
-func findTasks(tree *trace.Tree) []trace.Node {
+//
+// With byThread set, work on another thread is a task even where it did not overlap with its siblings.
+func findTasks(tree *trace.Tree, byThread bool) []trace.Node {
 	tasks := make([]trace.Node, tree.Len())
 	// ends has when the last span at or beneath each one ended.
 	ends := make([]time.Duration, tree.Len())
@@ -29,8 +31,8 @@ func findTasks(tree *trace.Tree) []trace.Node {
 	mark := func(siblings iter.Seq[trace.Node], parent trace.Node) {
 		var longest trace.Node
 		for n := range siblings {
-			if parent.Valid() && !kinds.IsOutgoing(parent) && n.Thread() != parent.Thread() {
-				// Work on another thread has no order, even where it happened not to overlap. Its siblings keep their order.
+			if byThread && parent.Valid() && !kinds.IsOutgoing(parent) && n.Thread() != parent.Thread() {
+				// The recording does not show whether the parent waited for this work. Its siblings keep their order.
 				tasks[n.Order()] = n
 				continue
 			}
@@ -73,7 +75,7 @@ func (r *run) isConcurrent() bool {
 type match struct{ old, new comparedEffect }
 
 // orderedWrites returns the matches whose order counts, in the new run's order and by the tasks that they ran in.
-func (d *pairComparison) orderedWrites(matches []match) (sequences [][]match) {
+func (d *pairComparison) orderedWrites(matches []match, oldTasks, newTasks []trace.Node) (sequences [][]match) {
 	writes := slices.DeleteFunc(slices.Clone(matches), func(m match) bool {
 		// One commit is like another, so it is known only by its place among them all.
 		about := m.new.group
@@ -84,7 +86,7 @@ func (d *pairComparison) orderedWrites(matches []match) (sequences [][]match) {
 	slices.SortStableFunc(writes, func(a, b match) int { return cmp.Compare(a.new.Start(), b.new.Start()) })
 	places := map[[2]trace.Node]int{}
 	for _, m := range writes {
-		tasks := [2]trace.Node{d.old.taskOf(m.old.Node), d.new.taskOf(m.new.Node)}
+		tasks := [2]trace.Node{oldTasks[m.old.Order()], newTasks[m.new.Order()]}
 		if _, known := places[tasks]; !known {
 			places[tasks], sequences = len(sequences), append(sequences, nil)
 		}
@@ -96,7 +98,7 @@ func (d *pairComparison) orderedWrites(matches []match) (sequences [][]match) {
 // compareOrder records a change for the first two writes of a task that have changed places between the runs. A repeat excuses only the
 // writes that move in it too.
 func (d *pairComparison) compareOrder(matches []match) {
-	for _, writes := range d.orderedWrites(matches) {
+	for _, writes := range d.orderedWrites(matches, d.old.tasks(), d.new.tasks()) {
 		if d.learning != nil {
 			d.learnOrder(writes)
 			continue
@@ -125,6 +127,41 @@ func (d *pairComparison) compareOrder(matches []match) {
 			}
 		}
 	}
+}
+
+// compareOrderAcrossThreads looks for two writes that have changed places, and that ran on different threads but overlapped in neither
+// run. The program may have waited for the one before it began the other, so after an edit their order is not known to have held unless
+// it varies in the repeat too.
+func (d *pairComparison) compareOrderAcrossThreads(matches []match) {
+	if !slices.ContainsFunc(d.new.tasks(), trace.Node.Valid) && !slices.ContainsFunc(d.old.tasks(), trace.Node.Valid) ||
+		d.learning == nil && !d.new.ranEditedCode() {
+		return
+	}
+	for _, writes := range d.orderedWrites(matches, findTasks(d.old.tree, false), findTasks(d.new.tree, false)) {
+		latest := writes[0]
+		for _, m := range writes {
+			isOneTask := d.old.taskOf(m.old.Node) == d.old.taskOf(latest.old.Node) && d.new.taskOf(m.new.Node) == d.new.taskOf(latest.new.Node)
+			switch {
+			case m.old.Start() >= latest.old.Start():
+				latest = m
+			case isOneTask, d.varies(d.pair, threadOrderAspect, group{}):
+			case d.repeat == nil:
+				d.guessed = true
+			default:
+				d.addUncompared(d.pair, omission{reason: ThreadOrder}, &latest.new)
+				d.incomplete = true
+				return
+			}
+		}
+	}
+}
+
+// ranEditedCode reports whether the scenario called a function whose source differs between the recordings.
+func (r *run) ranEditedCode() bool {
+	return trace.Find(r.tree.All(), func(n trace.Node) bool {
+		pair := r.functionPairs[n.Function()]
+		return n.Kind() == trace.Call && pair != nil && pair.edited
+	}).Valid()
 }
 
 // learnOrder notes each write that has changed places with any other between two runs of the old code.

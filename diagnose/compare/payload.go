@@ -54,12 +54,25 @@ func argumentsOf(n trace.Node, name func([]trace.Field) []trace.Field) []trace.F
 }
 
 // Headers that say nothing of the program: they belong to the connection, repeat what is compared anyway, or trace and time the request.
-var ignoredHeaders = strings.Fields(`accept-encoding connection content-length date host keep-alive te transfer-encoding upgrade
+var ignoredHeaders = strings.Fields(`accept-encoding connection content-length date keep-alive te transfer-encoding upgrade
 	http2-settings traceparent tracestate baggage b3 x-b3-traceid x-b3-spanid x-b3-parentspanid sentry-trace x-amzn-trace-id
 	age server-timing x-runtime x-response-time x-process-time`)
 
-// A file's time and tag differ between two checkouts, so of these headers only the presence counts.
+// A file's time and tag differ between two checkouts, so of these headers only the presence counts, or a "*" for any tag.
 var validators = strings.Fields("etag last-modified if-none-match if-modified-since")
+
+// headerName returns a header's name in lower case.
+func headerName(header trace.Field) string { return strings.ToLower(strings.Trim(header.Name, `"`)) }
+
+// repeatsHost reports whether a Host header only repeats the URL in a request's name. Either may leave out the default port.
+func repeatsHost(name, host string) bool {
+	_, rest, hasHost := strings.Cut(name, "://")
+	named, _, _ := strings.Cut(rest, "/")
+	hostname := func(authority string) string {
+		return (&url.URL{Host: authority[strings.LastIndexByte(authority, '@')+1:]}).Hostname()
+	}
+	return !hasHost || strings.EqualFold(hostname(named), hostname(host))
+}
 
 // headersValue gives each header a distinct name in lower case, and splits a cookie that is set into its flags.
 func headersValue(headers trace.Value) trace.Value {
@@ -69,7 +82,7 @@ func headersValue(headers trace.Value) trace.Value {
 	all := trace.Value{Kind: trace.Record, More: headers.More}
 	seen := map[string]int{}
 	for _, header := range headers.Items {
-		name, value := strings.ToLower(strings.Trim(header.Name, `"`)), header.Value
+		name, value := headerName(header), header.Value
 		switch {
 		case slices.Contains(ignoredHeaders, name):
 			continue
@@ -77,7 +90,7 @@ func headersValue(headers trace.Value) trace.Value {
 			cookie := &all.Items[len(all.Items)-1].Value
 			*cookie = trace.Value{Kind: trace.Record, Items: append([]trace.Field{field("cookie", *cookie)}, cookieFlags(value.Text)...)}
 			continue
-		case slices.Contains(validators, name):
+		case slices.Contains(validators, name) && value.Text != "*":
 			value = trace.Value{Kind: trace.Symbol, Text: "set"}
 		}
 		seen[name]++
@@ -133,6 +146,9 @@ func requestValues(n trace.Node) []trace.Field {
 	}
 	headers := payloadPart(n, trace.RequestHeadersPart, trace.Lookup(n.Args(), trace.Headers))
 	body := payloadPart(n, trace.RequestBodyPart, trace.Lookup(n.Args(), trace.Body))
+	headers.Items = slices.DeleteFunc(slices.Clone(headers.Items), func(header trace.Field) bool {
+		return headerName(header) == "host" && repeatsHost(address, header.Value.Text)
+	})
 	values := []trace.Field{field("url", trace.Text(address)), field("query", queryValue(query))}
 	// A URL that is too long for the span's name comes as the statement.
 	if whole := payloadPart(n, trace.StatementPart, trace.Value{}); whole.Kind != trace.Absent {

@@ -72,7 +72,7 @@ func TestHeadersAreCompared(t *testing.T) {
 		return comparedRuns(t, 2, func(s *story, _ int) {
 			s.test("Test", func(*event.End) {
 				s.call("login", func(*event.End) {
-					span := s.at.Effect(event.Effect{Begin: event.Begin{Time: s.Now()}, Kind: kind, Name: "POST /login"})
+					span := s.at.Effect(event.Effect{Begin: event.Begin{Time: s.Now()}, Kind: kind, Name: "POST http://a/login"})
 					part := map[trace.Kind]trace.Part{trace.HTTPOut: trace.RequestHeadersPart, trace.HTTPIn: trace.ResponseHeadersPart}[kind]
 					for line := range strings.Lines(either(s, before, after)) {
 						name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
@@ -92,6 +92,9 @@ func TestHeadersAreCompared(t *testing.T) {
 		{trace.HTTPOut, "X-Tenant: north", "x-tenant: south", "headers.x-tenant"},
 		{trace.HTTPOut, "Authorization: Bearer made-up-4711\nHost: a:1\nA: b", "A: b\nauthorization: Bearer made-up-4711\nHost: a:2", ""},
 		{trace.HTTPOut, "Content-Type: multipart/form-data; boundary=abc", "Content-Type: multipart/form-data; boundary=xyz", ""},
+		{trace.HTTPOut, "Host: north.example", "Host: south.example", "headers.host"},
+		{trace.HTTPOut, "Host: a", "Host: south.example", "headers.host"},
+		{trace.HTTPOut, "If-None-Match: *", `If-None-Match: "v1"`, "headers.if-none-match"},
 		{trace.HTTPIn, "Location: /home", "Location: /admin", "headers.location"},
 		{trace.HTTPIn, "Set-Cookie: a=1\nSet-Cookie: sid=1; HttpOnly; Secure", "Set-Cookie: a=1\nSet-Cookie: sid=1; Secure", "headers.set-cookie 2.httponly"},
 		{trace.HTTPIn, "Date: today\nETag: a", "Date: tomorrow\nETag: b", ""},

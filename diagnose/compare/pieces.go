@@ -22,6 +22,8 @@ const (
 	wordShape
 	// temporaryShape is one name in a temporary path. Only a hunk has it.
 	temporaryShape
+	// checkoutShape is the start of two paths, of which one is the folder of a review's checkout. Only a hunk has it.
+	checkoutShape
 )
 
 const uuidPattern = `[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`

@@ -19,6 +19,27 @@ type repeatNoise struct {
 	// times has the times that follow the clock. ticked says that a second passed between the runs, so that each such time differs.
 	times  map[timePlace]bool
 	ticked bool
+	// reissued has the ids of the old run in whose place the repeat was given others.
+	reissued map[scopedID]bool
+}
+
+// A scopedID is an id that a scenario of the old recording was given. The scenario is nil for an id that later scenarios may use too.
+type scopedID struct {
+	scenario *trace.Scenario
+	id       string
+}
+
+// addReissued notes that the repeat was given another id in the place of one.
+func (v *repeatNoise) addReissued(scenario *trace.Scenario, id string, persistent bool) {
+	if persistent {
+		scenario = nil
+	}
+	v.reissued[scopedID{scenario, id}] = true
+}
+
+// isReissued reports whether the repeat was given another id in the place of one that a scenario uses.
+func (v *repeatNoise) isReissued(scenario *trace.Scenario, id string) bool {
+	return v.reissued[scopedID{scenario, id}] || v.reissued[scopedID{nil, id}]
 }
 
 func newRepeatNoise(old, repeat *trace.Recording) *repeatNoise {
@@ -27,7 +48,7 @@ func newRepeatNoise(old, repeat *trace.Recording) *repeatNoise {
 	}
 	return &repeatNoise{
 		instabilities: map[instability]bool{}, texts: map[place][]hunk{}, structures: map[place]bool{},
-		times: map[timePlace]bool{}, ticked: follows(old, repeat) || follows(repeat, old),
+		times: map[timePlace]bool{}, ticked: follows(old, repeat) || follows(repeat, old), reissued: map[scopedID]bool{},
 	}
 }
 
@@ -67,6 +88,8 @@ const (
 	countAspect
 	sharingAspect
 	orderAspect
+	// threadOrderAspect is the order of writes that ran on different threads without overlapping.
+	threadOrderAspect
 )
 
 // varies reports whether an aspect also differs between two runs of the old code. In the comparison of those two runs, it notes the

@@ -74,7 +74,7 @@ func (c *comparer) newRun(s *side, scenario *trace.Scenario) (r *run, err error)
 	r.unreached, r.hasChange = make([]bool, r.tree.Len()), make([]bool, r.tree.Len())
 	r.knownIDs = sync.OnceValue(func() map[string]bool { return c.findIDs(r.tree) })
 	r.uuids = sync.OnceValue(func() map[string]bool { return findUUIDs(r.tree) })
-	r.tasks = sync.OnceValue(func() []trace.Node { return findTasks(r.tree) })
+	r.tasks = sync.OnceValue(func() []trace.Node { return findTasks(r.tree, true) })
 	return r, nil
 }
 

@@ -85,6 +85,12 @@ func (s *story) sql(statement string, binds ...string) {
 	s.effect(trace.SQL, statement, 1, scripted.Fields(binds...)...)
 }
 
+// onThread hands some work to another thread, and waits for it.
+func (s *story) onThread(thread uint64, work func()) {
+	handedOver := event.Begin{Time: s.Now(), Thread: thread}
+	s.within(s.at.Effect(event.Effect{Begin: handedOver, Kind: trace.SQL, Name: "SELECT 1"}), func(*event.End) { work() })
+}
+
 // together runs statements that overlap in time.
 func (s *story) together(statement string, binds ...[]string) {
 	var spans []event.Span

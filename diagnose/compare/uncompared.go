@@ -43,8 +43,10 @@ const (
 	OtherKey Reason = "other_key"
 	// Varies is a value that differs between two runs of the old code too, in a way that could hide a change.
 	Varies Reason = "varies"
-	// Reordered is a list in another order, which concurrent work may have caused although two runs of the old code agree.
+	// Reordered is a list in another order, which may be chance although two runs of the old code agree.
 	Reordered Reason = "reordered"
+	// ThreadOrder is a write that now comes before one on another thread, which it followed in both runs of the old code.
+	ThreadOrder Reason = "thread_order"
 )
 
 // Uncompared is something of which it is not known whether it held.

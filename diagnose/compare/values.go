@@ -182,7 +182,11 @@ func (f *differ) compareValues(at *step, old, new trace.Value) {
 		f.compareFields(at, old, new)
 	case a.Kind == trace.Map, a.Kind == trace.List, a.Kind == trace.Tuple:
 		f.compareContainers(at, old, new)
-	case a.Kind == trace.Null, a.Kind == trace.ErrorValue && f.normalizeMessage(a.Text) == f.normalizeMessage(b.Text):
+	case a.Kind == trace.Null:
+	case a.Kind == trace.ErrorValue && f.normalizeMessage(a.Text) == f.normalizeMessage(b.Text):
+		if f.strict && sortListings(setListing, a.Text) != sortListings(setListing, b.Text) {
+			f.noteReordered(at)
+		}
 	case !f.sameText(at, a, b):
 		f.add(at, old, new)
 	}
@@ -356,8 +360,7 @@ func (f *differ) compareContainers(at *step, old, new trace.Value) {
 	}
 	m := newMatching(len(old.Items), len(new.Items))
 	isSet := unorderedSet.MatchString(new.Type) || !f.strict && strings.Contains(strings.ToLower(new.Type), "set")
-	ordering := &step{before: at, name: "(order)"}
-	hasNoOrder := isSet || f.strict && f.repeat != nil && f.repeat.structures[f.placeOf(ordering)]
+	hasNoOrder := isSet || f.strict && f.repeat != nil && f.repeat.structures[f.placeOfOrder(at)]
 	mayPermute := old.Kind == trace.List && len(old.Items) > 1 && (hasNoOrder || f.isLearning || f.concurrent())
 	if mayPermute {
 		f.matchItems(at, m, old.Items, new.Items)
@@ -369,18 +372,28 @@ func (f *differ) compareContainers(at *step, old, new trace.Value) {
 	case !isPermuted:
 		m = newMatching(len(old.Items), len(new.Items))
 		m.matchAnyOrder(nil)
-	case f.isLearning && !slices.IsSorted(m.oldOf):
-		f.learning.structures[f.placeOf(ordering)] = true
-	case hasNoOrder || slices.IsSorted(m.oldOf):
-	case f.repeat != nil:
-		f.noteOmission(at, Reordered)
-	default:
-		f.guessed = true
+	case !isSet && !slices.IsSorted(m.oldOf):
+		f.noteReordered(at)
 	}
 	for j, i := range m.oldOf {
 		if i != unmatched {
 			f.compareItem(at, i, old.Items[i], new.Items[j])
 		}
+	}
+}
+
+// placeOfOrder returns the key under which the repeat notes that the order of a value's items varies.
+func (f *differ) placeOfOrder(at *step) place { return f.placeOf(&step{before: at, name: "(order)"}) }
+
+// noteReordered notes that a value has the same items in another order, which may be chance. Only a repeat can show that it is.
+func (f *differ) noteReordered(at *step) {
+	switch {
+	case f.isLearning:
+		f.learning.structures[f.placeOfOrder(at)] = true
+	case f.repeat == nil:
+		f.guessed = true
+	case f.strict && !f.repeat.structures[f.placeOfOrder(at)]:
+		f.noteOmission(at, Reordered)
 	}
 }
 
@@ -417,9 +430,19 @@ func field(name string, v trace.Value) trace.Field { return trace.Field{Name: na
 var (
 	digits      = regexp.MustCompile(`\d+`)
 	messageWord = regexp.MustCompile(`[\pL\w+/=-]+`)
-	// listing matches a set or a list in a message.
-	listing = regexp.MustCompile(`\{[^{}]*\}|\[[^\[\]]*\]|\w+(?:, \w+)+`)
+	// setListing matches a set or a map in a message, and listing also a list, which may have been made from one.
+	setListing = regexp.MustCompile(`\{[^{}]*\}`)
+	listing    = regexp.MustCompile(setListing.String() + `|\[[^\[\]]*\]|\w+(?:, \w+)+`)
 )
+
+// sortListings returns a message with the items of each match of a pattern in order.
+func sortListings(pattern *regexp.Regexp, message string) string {
+	return pattern.ReplaceAllStringFunc(message, func(list string) string {
+		items := strings.Split(strings.Trim(list, "{}[]"), ", ")
+		slices.Sort(items)
+		return strings.Join(items, ", ")
+	})
+}
 
 // normalizeMessage returns an error's message with the items of each list in order, as it may list a set. For a call it leaves out
 // generated names too, and numbers, which are as often those of rows, lines and connections.
@@ -430,11 +453,7 @@ func (f *differ) normalizeMessage(message string) string {
 		return strings.Join(words, " ")
 	}
 	if f.strict {
-		return listing.ReplaceAllStringFunc(message, func(list string) string {
-			items := strings.Split(strings.Trim(list, "{}[]"), ", ")
-			slices.Sort(items)
-			return strings.Join(items, ", ")
-		})
+		return sortListings(listing, message)
 	}
 	plain := messageWord.ReplaceAllStringFunc(withoutSecretLabels(message), func(w string) string {
 		if isToken(w) || looksRandom(w) {

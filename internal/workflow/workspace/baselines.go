@@ -77,6 +77,15 @@ func SearchProject(pattern string) (matches string, complete bool) {
 	return home.Search(pattern)
 }
 
+// ProjectRoots returns [project.Project.Roots] for the project around the working folder, or nil if that folder is gone.
+func ProjectRoots() []string {
+	home, err := project.Find()
+	if err != nil {
+		return nil
+	}
+	return home.Roots()
+}
+
 // lastLike returns the first of some recordings that is a whole, unaltered run of the same command in the same folder, or "".
 func lastLike(run trace.Run, paths []string) string {
 	for _, path := range paths {
