@@ -32,6 +32,11 @@ linters:
           deny: &project
             - pkg: github.com/rootline/rootline/
               desc: data flows one way; see docs/architecture.md
+        targets:
+          files: ["**/internal/target/*/*.go"]
+          list-mode: lax
+          deny: *project
+          allow: [github.com/rootline/rootline/internal/target$]
         model-only:
           files: ["**/probes/event/*.go", "**/effect/*.go"]
           list-mode: lax

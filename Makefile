@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 .PHONY: agent build install uninstall dist demo check test fuzz lint generate check-generated matrix bench accuracy suites clean
 
 AGENT := probes/jvm/built/rootline-agent.jar
-PACKAGES := agents bpf cmd collector diagnose internal probes render symbolize trace
+PACKAGES := agents bpf cmd collector diagnose effect internal probes render symbolize trace
 
 build: agent
 	CGO_ENABLED=0 go build -trimpath -o bin/rootline \
@@ -59,7 +59,7 @@ generate:
 	scripts/native
 
 check-generated: generate
-	git diff --exit-code -- 'bpf/*_bpfel.*' probes/batch/c/format.h '*/Format.java' '*.so'
+	git diff --exit-code -- 'bpf/*_bpfel.*' probes/batch/c/format.h '*/Format.java' '*/_rootline/limits.py' '*.so'
 
 matrix: agent
 	scripts/matrix
