@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/rootline/rootline/diagnose/compare"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
 )
@@ -60,5 +62,34 @@ func TestARecordingOfEachFormatVersionOpensWhole(t *testing.T) {
 		} {
 			assert.Contains(t, report, text)
 		}
+	}
+}
+
+func TestRecordingsOfTwoFormatVersionsAreComparedAndMerged(t *testing.T) {
+	spansOf := func(r *trace.Recording) (count int) {
+		for _, s := range r.Scenarios {
+			tree, err := r.Tree(s.ID)
+			require.NoError(t, err)
+			count += tree.Len()
+		}
+		return count
+	}
+	for version := 1; version < trace.FormatVersion; version++ {
+		old, new := openKept(t, version), openKept(t, trace.FormatVersion)
+		readEveryWay(t, old, new)
+
+		c, err := compare.Recordings(old, new, compare.Options{})
+		require.NoError(t, err)
+		assert.NotZero(t, c.Paired)
+		assert.Empty(t, c.Outcomes)
+
+		file, err := os.Create(filepath.Join(t.TempDir(), "merged.rootline"))
+		require.NoError(t, err)
+		require.NoError(t, trace.Merge(file, []trace.Shard{{Recording: old}, {Recording: new}}, nil))
+		require.NoError(t, file.Close())
+		merged, err := trace.Open(file.Name())
+		require.NoError(t, err)
+		defer merged.Close()
+		assert.Equal(t, spansOf(old)+spansOf(new), spansOf(merged))
 	}
 }
