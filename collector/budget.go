@@ -8,10 +8,6 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-// maxExcused bounds the calls of one function that a scenario keeps beyond the budget
-// because they failed or started a thread. A loop can do either without end.
-const maxExcused = 1000
-
 // admit counts a call in its coverage and on the meter, and reports whether the call is within the budget. Beyond the budget it may mute
 // the function.
 func (s *span) admit(at time.Duration) bool {
@@ -31,7 +27,7 @@ func (s *span) admit(at time.Duration) bool {
 func (s *span) mayKeepBeyondBudget() bool {
 	c := s.coverage()
 	c.excused++
-	return c.excused <= max(maxExcused, s.process.collector.budget)
+	return c.excused <= max(event.ExcusedCalls, s.process.collector.budget)
 }
 
 // mustKeepAtEnd adds an ending call's path to its coverage, and reports whether the call must be kept: it is kept already, is still open,

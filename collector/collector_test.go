@@ -74,13 +74,13 @@ func TestEveryCallIsKeptOrCountedAndEffectsKeepTheirAncestors(t *testing.T) {
 		}
 		assert.Equal(t, calls, inTree)
 		assert.ElementsMatch(t, effects, seenEffects)
-		tallies, err := r.Coverage(2)
+		records, err := r.Coverage(2)
 		require.NoError(t, err)
-		for _, tally := range tallies[1:] {
-			name := r.Function(tally.Function).Name
-			assert.Equal(t, calls[name], tally.Calls)
-			assert.Equal(t, calls[name]-kept[name], tally.Folded)
-			assert.NotZero(t, tally.Folded, "the budget was reached")
+		for _, coverage := range records[1:] {
+			name := r.Function(coverage.Function).Name
+			assert.Equal(t, calls[name], coverage.Calls)
+			assert.Equal(t, calls[name]-kept[name], coverage.Folded)
+			assert.NotZero(t, coverage.Folded, "the budget was reached")
 		}
 	}
 }
@@ -165,9 +165,9 @@ func TestAHotFunctionIsUnmutedForTestsOnlySoOften(t *testing.T) {
 		})
 	}
 	assert.Equal(t, 33, watched)
-	tallies, err := run.Finish(0).Coverage(51)
+	records, err := run.Finish(0).Coverage(51)
 	require.NoError(t, err)
-	assert.Contains(t, tallies, trace.Coverage{Function: 2, Muted: true}, "a test that never saw it says so")
+	assert.Contains(t, records, trace.Coverage{Function: 2, Muted: true}, "a test that never saw it says so")
 }
 
 func TestRequestsJoinByTheirSocketAcrossProcesses(t *testing.T) {

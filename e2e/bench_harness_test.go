@@ -79,9 +79,9 @@ func callsIn(b *testing.B, path string) (calls float64) {
 	r := whole(b, path)
 	defer r.Close()
 	for _, s := range r.Scenarios {
-		tallies, err := r.Coverage(s.ID)
+		records, err := r.Coverage(s.ID)
 		require.NoError(b, err)
-		for _, t := range tallies {
+		for _, t := range records {
 			calls += float64(t.Calls - t.Folded)
 		}
 	}

@@ -13,13 +13,13 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
-func (r *recorded) tally(scenario, function string) trace.Coverage {
+func (r *recorded) coverageOf(scenario, function string) trace.Coverage {
 	r.t.Helper()
-	tallies, err := r.Coverage(r.scenario(scenario).ID)
+	records, err := r.Coverage(r.scenario(scenario).ID)
 	require.NoError(r.t, err)
-	for _, tally := range tallies {
-		if r.Function(tally.Function).Name == function {
-			return tally
+	for _, coverage := range records {
+		if r.Function(coverage.Function).Name == function {
+			return coverage
 		}
 	}
 	return trace.Coverage{}
@@ -35,13 +35,13 @@ func testTheBudgetKeepsWhatMatters(t *testing.T, via route) {
 
 	const program = "example.com/zoo/hot"
 	assert.Len(t, r.named("main.trivial"), 10)
-	if assert.Equal(t, via == uprobes, r.tally(program, "main.trivial").Muted); via == uprobes {
+	if assert.Equal(t, via == uprobes, r.coverageOf(program, "main.trivial").Muted); via == uprobes {
 		assert.Contains(t, r.stderr, "some calls of 1 hot function were not watched (--budget 0 watches all): main.trivial")
 	} else {
 		assert.Equal(t, 10_000_000-10, r.one("main.main").Folded["main.trivial"])
 	}
 
-	steady := r.tally(program, "main.steady")
+	steady := r.coverageOf(program, "main.steady")
 	assert.Equal(t, trace.Coverage{Function: steady.Function, Calls: 1000, Folded: 990, Path: steady.Path}, steady)
 	assert.Equal(t, 990, r.one("main.main").Folded["main.steady"])
 
@@ -102,14 +102,14 @@ func main() {
 	require.NoError(t, err)
 	defer r.Close()
 	assert.Empty(t, r.Notes)
-	assert.EqualValues(t, 40_000, r.tally("flood", "main.take").Calls)
+	assert.EqualValues(t, 40_000, r.coverageOf("flood", "main.take").Calls)
 }
 
 func TestALaterTestSeesAHotFunctionAgain(t *testing.T) {
 	r := in(t, "zoo").by(uprobes).record("--", "go", "test", "-run", "Hot", "./suite")
 	const spin = "example.com/zoo/suite.Spin"
-	assert.True(t, r.tally("TestHot", spin).Muted)
-	assert.False(t, r.tally("TestAfterHot", spin).Muted)
+	assert.True(t, r.coverageOf("TestHot", spin).Muted)
+	assert.False(t, r.coverageOf("TestAfterHot", spin).Muted)
 	calls := r.where(func(s span) bool { return s.Scenario == "TestAfterHot" && s.Name == spin })
 	assert.Equal(t, []string{"42"}, column(calls, resultOf))
 }
@@ -147,7 +147,7 @@ func TestLate(*testing.T) { hot(1) }
 	assert.Equal(t, "PASS\n", verdict, "a stopped recorder holds no test for long")
 	_, err := recorder.Wait()
 	require.NoError(t, err)
-	assert.True(t, p.open(path, output{}).tally("TestLate", "late.hot").Muted)
+	assert.True(t, p.open(path, output{}).coverageOf("TestLate", "late.hot").Muted)
 }
 
 // Muting a function replaces the link that it shares with others, while those are being called.

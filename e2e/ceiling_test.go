@@ -75,12 +75,12 @@ func checkMuting(b busy) {
 	note := throttling(r.Recording, true)[slices.IndexFunc(throttling(r.Recording, true), isHot(r.Recording))]
 	assert.Positive(t, note.Time)
 	assert.Regexp(t, `Note: to hold --max-overhead 1%, \S*hot was muted at \d`, b.must(rootline, "list", r.path))
-	tallies, err := r.Coverage(r.Scenarios[0].ID)
+	records, err := r.Coverage(r.Scenarios[0].ID)
 	require.NoError(t, err)
-	tally := tallies[slices.IndexFunc(tallies, func(t trace.Coverage) bool { return t.Function == note.Function })]
-	assert.True(t, tally.Muted)
+	coverage := records[slices.IndexFunc(records, func(t trace.Coverage) bool { return t.Function == note.Function })]
+	assert.True(t, coverage.Muted)
 	// The calls that a probe has counted and not yet told of are fewer than this.
-	assert.Less(t, tally.Calls+1<<17, made, "the probe has stopped counting")
+	assert.Less(t, coverage.Calls+1<<17, made, "the probe has stopped counting")
 	assert.Equal(t, "21", r.one("quote").Result, "what is not hot is still recorded")
 }
 
@@ -130,8 +130,8 @@ func checkSampling(b busy) {
 			assert.Equal(t, []any{"GET /fail", trace.Failed}, []any{s.Name, s.Outcome})
 		}
 		// The first after a rest may have begun as the probes came back.
-		if tallies, _ := r.Coverage(s.ID); s.Outcome != trace.Unfinished {
-			require.Equal(t, s.LeftOut, len(tallies) == 0, "a request is whole, or marked")
+		if records, _ := r.Coverage(s.ID); s.Outcome != trace.Unfinished {
+			require.Equal(t, s.LeftOut, len(records) == 0, "a request is whole, or marked")
 		}
 	}
 	assert.Less(t, seen, sent)

@@ -36,8 +36,8 @@ func (p place) checkMended(file, right, slip, function string, args ...string) *
 	p.t.Helper()
 	p.replace(file, right, slip)
 	r := p.confirm(args...)
-	assert.Contains(p.t, r.cures(), function+": "+right)
-	assert.Equal(p.t, function, r.diagnoses()[r.study().Subject.Name].Suspects[0].Function)
+	assert.Contains(p.t, r.passingMutations(), function+": "+right)
+	assert.Equal(p.t, function, r.diagnoses()[r.experimentResult().Subject.Name].Suspects[0].Function)
 	return r
 }
 
@@ -63,7 +63,7 @@ func TestExperimentsOnTheExpensesKeepSpringStarted(t *testing.T) {
 	r := p.checkMended("src/main/java/expenses/ClaimService.java", "if (claim.status() == Claim.Status.PAID) {", "if (claim.status() != Claim.Status.PAID) {",
 		"expenses.ClaimService.pay", append([]string{"--isolation", "files", "--"}, maven("-q", "test")...)...)
 	tried := 0
-	for _, n := range r.study().Tried {
+	for _, n := range r.experimentResult().Tried {
 		tried += n
 	}
 	t.Logf("%d changes, %d starts", tried, starts.Load())

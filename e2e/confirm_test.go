@@ -27,19 +27,19 @@ func (p place) confirm(args ...string) *recorded {
 	return p.record(append([]string{"--confirm", "--confirm-for", "15m"}, args...)...)
 }
 
-func (r *recorded) study() *trace.ExperimentResult {
+func (r *recorded) experimentResult() *trace.ExperimentResult {
 	r.t.Helper()
 	require.NotEmpty(r.t, r.ExperimentResults(), r.stderr)
 	return r.ExperimentResults()[0]
 }
 
-// cures returns the changes that hold, each as its function and the line that it makes.
-func (r *recorded) cures() (all []string) {
+// passingMutations returns the changes that hold, each as its function and the line that it makes.
+func (r *recorded) passingMutations() (all []string) {
 	r.t.Helper()
-	require.Equal(r.t, trace.FailsAgain, r.study().Rerun, r.stderr)
-	for _, cure := range r.study().PassingMutations {
-		if cure.Holds() {
-			all = append(all, cure.Function+": "+strings.TrimSpace(strings.Join(cure.New, "\n")))
+	require.Equal(r.t, trace.FailsAgain, r.experimentResult().Rerun, r.stderr)
+	for _, mutation := range r.experimentResult().PassingMutations {
+		if mutation.Holds() {
+			all = append(all, mutation.Function+": "+strings.TrimSpace(strings.Join(mutation.New, "\n")))
 		}
 	}
 	return all
@@ -75,13 +75,13 @@ func TestPythonExperimentsUnderEachRunner(t *testing.T) {
 	for _, command := range []string{"pytest -x --maxfail 9", "pytest -n 2", "python -m unittest"} {
 		r := p.confirm(append([]string{"--"}, strings.Fields(command)...)...)
 		assert.Equal(t, 1, r.code)
-		assert.Equal(t, []string{"shop.is_free: return total >= 50"}, r.cures(), command)
-		assert.Len(t, r.ExperimentResults(), 1, "one cure serves for both failures")
+		assert.Equal(t, []string{"shop.is_free: return total >= 50"}, r.passingMutations(), command)
+		assert.Len(t, r.ExperimentResults(), 1, "one passing mutation serves for both failures")
 		assert.Contains(t, r.stderr, `  shop.is_free  shop.py:1  (likely)
-    With the boundary of a comparison on line 2 moved, this test passes, and so do the 2 passing tests that run that line. It also cures 1 other failure.`)
+    With the boundary of a comparison on line 2 moved, this test passes, and so do the 2 passing tests that run that line. It also fixes 1 other failure.`)
 		assert.Contains(t, r.stderr, "(--force shop.py:2:12=shift):\n  -    2      return total > 50\n  +    2      return total >= 50\n")
 		assert.Equal(t, 1, strings.Count(r.stderr, "\nSuspects"), r.stderr)
-		assert.True(t, slices.ContainsFunc(r.study().PassingMutations, func(c trace.PassingMutation) bool {
+		assert.True(t, slices.ContainsFunc(r.experimentResult().PassingMutations, func(c trace.PassingMutation) bool {
 			return c.Function == "shop.fee" && !c.Holds() && strings.HasSuffix(c.Broke[0].Name, "test_a_small_order")
 		}), "making every order free breaks a test")
 
@@ -182,9 +182,9 @@ func TestAnExperimentThatSkipsAGuardLeavesTheFileInPlace(t *testing.T) {
 			}
 			r := p.open(filepath.Join(p.folder, "run.rootline"), finish(t, cmd))
 
-			assert.Equal(t, []string{"tidy.tidy: if not rehearsal:"}, r.cures(), "within the experiment the files went")
-			assert.Equal(t, "tidy.py:16:8=invert", r.study().PassingMutations[0].Force)
-			assert.Greater(t, r.study().Tried["tidy.tidy"], 1)
+			assert.Equal(t, []string{"tidy.tidy: if not rehearsal:"}, r.passingMutations(), "within the experiment the files went")
+			assert.Equal(t, "tidy.py:16:8=invert", r.experimentResult().PassingMutations[0].Force)
+			assert.Greater(t, r.experimentResult().Tried["tidy.tidy"], 1)
 			for _, path := range precious {
 				assert.FileExists(t, path)
 			}
@@ -227,10 +227,10 @@ def test_once():
 `)
 	assert.Equal(t, "tax.exempt", r.diagnoses()["test_e"].Suspects[0].Function)
 	assert.Contains(t, r.stderr, "In test_b, line 8 wrote to rates.")
-	assert.Empty(t, r.study().Tried)
+	assert.Empty(t, r.experimentResult().Tried)
 
 	r = p.confirm("--", "pytest", "test_chance.py")
-	assert.Equal(t, trace.PassesAlone, r.study().Rerun)
+	assert.Equal(t, trace.PassesAlone, r.experimentResult().Rerun)
 	assert.Regexp(t, `It is flaky, or depends on something that a rerun lacks: alone and with no change, it passed 8 of 8 times. So no change was tried.
   The failing run and a passing one part in tax.ticket:
     failing: -> 0
@@ -245,9 +245,9 @@ def test_strong(password): assert login.is_strong(password)
 def test_weak(): assert not login.is_strong("abc")
 `).python()
 	r := p.confirm("--", "pytest")
-	assert.Equal(t, []string{"login.is_strong: return len(password) >= 14"}, r.cures())
-	assert.Equal(t, 2, r.study().PassingMutations[0].Kept)
-	assert.Regexp(t, `^test_strong\[<secret-\w+>\]$`, r.study().Subject.Name)
+	assert.Equal(t, []string{"login.is_strong: return len(password) >= 14"}, r.passingMutations())
+	assert.Equal(t, 2, r.experimentResult().PassingMutations[0].Kept)
+	assert.Regexp(t, `^test_strong\[<secret-\w+>\]$`, r.experimentResult().Subject.Name)
 	for _, section := range r.Sections {
 		assert.NotContains(t, string(section.Data), "canary")
 	}
@@ -263,12 +263,12 @@ def test_total(tmp_path):
     (tmp_path / "file").touch()
     assert work.total() == 41
 `).python()
-	assert.Equal(t, map[string]int{"work.total": 22}, p.confirm("--isolation", "files", "--", "pytest").study().Tried)
+	assert.Equal(t, map[string]int{"work.total": 22}, p.confirm("--isolation", "files", "--", "pytest").experimentResult().Tried)
 	assert.EqualValues(t, 3, starts.Load(), "the recorded run, the rerun and the host")
 
 	django := scratch(t, "shop.py", shippingFee, "shelf/test_shop.py", strings.Replace(shippingFeeTests, "import unittest", "import django.test as unittest", 1)).python()
 	require.NoError(t, os.CopyFS(django.folder, os.DirFS("../testdata/python/site")))
-	assert.Equal(t, []string{"shop.is_free: return total >= 50"}, django.confirm("--", "python", "manage.py", "test", "shelf.test_shop").cures())
+	assert.Equal(t, []string{"shop.is_free: return total >= 50"}, django.confirm("--", "python", "manage.py", "test", "shelf.test_shop").passingMutations())
 }
 
 func TestPythonExperimentsReachAnOutsideServiceOnlyOnRequest(t *testing.T) {
@@ -287,7 +287,7 @@ def test_fee():
 	assert.Regexp(t, `it did not fail as it had, so nothing was tried: .*URLError.*refused.*--isolation files`, r.stderr)
 	assert.EqualValues(t, 1, requests.Load())
 
-	assert.Contains(t, p.confirm("--isolation", "files", "--", "pytest").cures(), "shop.is_free: return total >= 50")
+	assert.Contains(t, p.confirm("--isolation", "files", "--", "pytest").passingMutations(), "shop.is_free: return total >= 50")
 	assert.Greater(t, requests.Load(), int32(3))
 	assert.Equal(t, "..", p.must("cat", "written"), "only the two recorded runs have written")
 }
@@ -306,7 +306,7 @@ func TestExperimentsWaitForAFlagWhereNothingCanBeIsolated(t *testing.T) {
 	assert.Regexp(t, `It was not run again: this machine does not let Rootline isolate a command: .*; (--isolation none runs|AppArmor restricts)`, r.stderr)
 
 	r = confined("--isolation", "none", "--confirm-for", "15m")
-	assert.Contains(t, r.cures(), "shop.is_free: return total >= 50")
+	assert.Contains(t, r.passingMutations(), "shop.is_free: return total >= 50")
 	assert.Contains(t, r.stderr, "With the boundary of a comparison on line 2 moved, the command succeeds.")
 }
 
@@ -331,16 +331,16 @@ def count(n, wild=False):
 func TestPythonExperimentsOutliveWhatAChangeDoes(t *testing.T) {
 	p := scratch(t, "work.py", unruly, "test_work.py", "import work\ndef test_two(): assert work.count(2) == 2\ndef test_three(): assert work.count(3) == 3\n").python()
 	r := p.confirm("--", "pytest")
-	assert.Equal(t, []string{"work.count: pass"}, r.cures())
-	// With no passing test the line that cures comes last.
+	assert.Equal(t, []string{"work.count: pass"}, r.passingMutations())
+	// With no passing test the line that fixes the test comes last.
 	r = p.confirm("--", "pytest", "-k", "three")
-	assert.Equal(t, []string{"work.count: if len(seen) <= 2:"}, r.cures())
-	assert.Greater(t, r.study().Tried["work.count"], 4)
+	assert.Equal(t, []string{"work.count: if len(seen) <= 2:"}, r.passingMutations())
+	assert.Greater(t, r.experimentResult().Tried["work.count"], 4)
 	assert.Equal(t, 1, p.run("pgrep", "-f", "^sleep 600.1234").code)
 }
 
 func TestPythonExperimentsEndAtTheLimitOrAtCtrlC(t *testing.T) {
-	// The first change cures, and each of those to the second suspect tells the test of itself and hangs.
+	// The first change fixes the test, and each of those to the second suspect tells the test of itself and hangs.
 	var arrived atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived.Store(true) }))
 	defer server.Close()
@@ -356,7 +356,7 @@ def test_two(): assert not work.linger(False) and work.double(2) == 4
 	r := p.open(running.path, running.stop(os.Interrupt))
 	assert.Equal(t, 130, r.code)
 	assert.Regexp(t, `Ctrl-C left \d+ untried`, r.stderr)
-	assert.Equal(t, "work.double", r.study().PassingMutations[0].Function)
+	assert.Equal(t, "work.double", r.experimentResult().PassingMutations[0].Function)
 
 	r = p.record("--confirm", "--confirm-for", "8s", "--isolation", "files", "--", "pytest")
 	assert.Regexp(t, `the time limit left \d+ untried|had not ended after`, r.stderr)
@@ -411,7 +411,7 @@ func TestSmall(t *testing.T) {
 `)
 	for _, flag := range []string{"-count=1", "-cover"} {
 		r := p.confirm("--", "go", "test", flag, "./...")
-		assert.Equal(t, []string{"example.com/shop/fee.IsFree: return member || total >= 50 && total < 999"}, r.cures(), flag)
+		assert.Equal(t, []string{"example.com/shop/fee.IsFree: return member || total >= 50 && total < 999"}, r.passingMutations(), flag)
 		assert.Contains(t, r.stderr, "and so do the 2 passing tests that run that line")
 		assert.Contains(t, p.must(rootline, "diagnose", r.path, "--json"), "this test passes, but TestSmall then fails.")
 	}
@@ -453,12 +453,12 @@ public class FeeTest {
 
 func TestJVMExperimentsUnderJUnit4(t *testing.T) {
 	path := filepath.Join(javaZoo(t).folder, "target/dependency/*") + ":."
-	// The fault is in what a warm JVM has cached, so that only a new one can show its cure.
+	// The fault is in what a warm JVM has cached, so that only a new one can show its fix.
 	p := scratch(t, "shop/Fee.java", strings.NewReplacer("LIMIT", "49", "BONUS", "9").Replace(javaFee),
 		"shop/FeeTest.java", strings.NewReplacer("TEST", "org.junit.Test", "ASSERT", "org.junit.Assert").Replace(javaFeeTest)).java(8)
 	p.ok("javac", "-g", "-cp", path, "shop/Fee.java", "shop/FeeTest.java")
 	r := p.confirm("--", "java", "-cp", path, "org.junit.runner.JUnitCore", "shop.FeeTest")
-	assert.Equal(t, []string{"shop.Fee.threshold: "}, r.cures())
+	assert.Equal(t, []string{"shop.Fee.threshold: "}, r.passingMutations())
 	assert.Contains(t, r.stderr, "  -    9              table[0] += 9;\n")
 }
 
@@ -470,7 +470,7 @@ func TestJVMExperimentsUnderGradle(t *testing.T) {
 	testenv.Need(t, err)
 	require.NoError(t, os.CopyFS(p.folder, os.DirFS("../testdata/gradle")))
 	r := p.confirm("--", filepath.Join(folder, "bin/gradle"), "--no-daemon", "--console=plain", "test")
-	assert.Equal(t, []string{"shop.Fee.of: if (total >= threshold()) {"}, r.cures())
+	assert.Equal(t, []string{"shop.Fee.of: if (total >= threshold()) {"}, r.passingMutations())
 }
 
 func TestAScriptIsJudgedByItsExitCodeAndItsCheckStays(t *testing.T) {
@@ -509,17 +509,17 @@ def main():
 main()
 `)
 	p.java(8).ok("javac", "-g", "Fee.java")
-	for cure, r := range map[string]*recorded{
+	for mutation, r := range map[string]*recorded{
 		"Fee.of: return total >= 50 ? 0 : 5;":         p.java(8).confirm("--", "java", "Fee"),
 		"main.of: if total >= 50 {":                   p.confirm("--", "go", "run", "."),
 		"__main__.of: return 0 if total >= 50 else 5": p.python().confirm("--", "python", "fee.py"),
 	} {
-		assert.Equal(t, []string{cure}, r.cures())
+		assert.Equal(t, []string{mutation}, r.passingMutations())
 		assert.NotZero(t, r.code)
 	}
 }
 
-func TestPythonACureIsTheChangeThatItShows(t *testing.T) {
+func TestPythonAPassingMutationIsTheChangeThatItShows(t *testing.T) {
 	const odd = `OPS = {"big": lambda x: x > 5, "negative": lambda x: x < 0}
 def bracketed(x):
     if not(x): return "off"
@@ -541,15 +541,15 @@ def test_sets_up(shared): pass
 def test_shares(shared): assert not shared
 def test_free(): assert odd.free(50)
 `).python()
-	for tests, cures := range map[string][]string{
+	for tests, mutations := range map[string][]string{
 		"lambda":                    {`odd.<lambda>: OPS = {"big": lambda x: x >= 5, "negative": lambda x: x < 0}`},
 		"bracketed":                 {`odd.bracketed: if (x): return "off"`},
 		"named":                     {`odd.named: if not (v := d.get("k")): return "on"`},
 		"sets_up or shares or free": nil,
 	} {
-		assert.Equal(t, cures, p.confirm("--", "pytest", "-k", tests).cures(), tests)
+		assert.Equal(t, mutations, p.confirm("--", "pytest", "-k", tests).passingMutations(), tests)
 	}
 	// Before 3.12 a tracer leaves the recording without paths.
 	p = scratch(t, "shop.py", shippingFee, "test_shop.py", shippingFeeTests).python()
-	assert.Equal(t, []string{"shop.is_free: return total >= 50"}, p.confirm("--", "coverage", "run", "-m", "unittest").cures())
+	assert.Equal(t, []string{"shop.is_free: return total >= 50"}, p.confirm("--", "coverage", "run", "-m", "unittest").passingMutations())
 }

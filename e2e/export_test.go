@@ -90,7 +90,7 @@ func TestExportOfARecordingThatWasCutShortSaysSo(t *testing.T) {
 	expectOneMessage(t, out, 0, "the recording is incomplete")
 }
 
-// spoil returns a copy of a recording in which a byte of its last chunk of spans or tallies has changed.
+// spoil returns a copy of a recording in which a byte of its last chunk of spans or coverage records has changed.
 func (r *recorded) spoil() string {
 	data, err := os.ReadFile(r.path)
 	require.NoError(r.t, err)

@@ -232,7 +232,7 @@ func TestTwoAttachesToOneGoProcess(t *testing.T) {
 func TestPythonAttachOutlastsACollectorThatStalls(t *testing.T) {
 	p := faultsCopy(t).python()
 	s := victim{place: p, program: []string{"python", "app.py"}}.sitUnder("", rootline, "standby", "--folder", filepath.Join(workshop, "standby"), "--")
-	// It is asleep, so it hears the bell only at its next call. Then it waits in vain.
+	// It is asleep, so it reads the attach mailbox only at its next call. Then it waits in vain.
 	attached := p.attach("--pid", s.pid())
 	require.NoError(t, attached.cmd.Process.Signal(syscall.SIGSTOP))
 	// To wait again at each of these calls would take hours.

@@ -71,7 +71,7 @@ func TestPageKeepsRecordedTextAsText(t *testing.T) {
 	isText("#main h1", ".tree .name", ".tree .badge", "#inspector h2", "#inspector .key", "#inspector .message")
 	b.sees("#inspector .legend", "seen to run")
 	b.click("#inspector .value", "planted")
-	isText(".birth", ".stops", ".shell")
+	isText(".origin-kind", ".stops", ".shell")
 	b.press("j")
 	isText(".sql-rows th", ".sql-rows td")
 	for range 4 {
@@ -137,13 +137,13 @@ func TestPageDrawsOnlyWhatIsInSight(t *testing.T) {
 	b.inSight(chosenRow+" .name", "descend")
 	assert.Less(t, b.elements(), fewElements)
 	b.click(chosenRow+" .outcome .value", "the-bottom")
-	b.sees(".birth", "was made by #100000 descend")
+	b.sees(".origin-kind", "was made by #100000 descend")
 
 	evaluate[int](b, `document.querySelector(".tree").scrollTop = 50001 * document.querySelector(".tree .row").offsetHeight`)
 	b.inSight(".tree .row", `batch(a="batch-500")`)
 	assert.Less(t, b.elements(), fewElements)
 	b.open("#50101").click(chosenRow+" .outcome .value", "49000")
-	b.sees(".birth", "49000 was not traced in full")
+	b.sees(".origin-kind", "49000 was not traced in full")
 	assert.Equal(t, []string{`price(a="item-500-98") → 49000`, "gives it"}, []string{
 		strings.SplitN(b.texts(".stops .citation")[0], " ", 2)[1], b.texts(".stops .remark")[0],
 	})

@@ -68,8 +68,8 @@ func (b *tab) agrees(r *recorded, flags ...string) {
 func (b *tab) tellsAsWhy(r *recorded, scenario, value string) {
 	b.t.Helper()
 	b.click("#inspector .value", value)
-	b.sees(".birth", value)
-	assert.Contains(b.t, r.must(rootline, "why", r.path, "--scenario", scenario, value), "\n"+b.texts(".birth")[0]+"\n")
+	b.sees(".origin-kind", value)
+	assert.Contains(b.t, r.must(rootline, "why", r.path, "--scenario", scenario, value), "\n"+b.texts(".origin-kind")[0]+"\n")
 }
 
 // messages returns each row of the sequence diagram that has a text, as the lanes that it leads from and to.
@@ -145,12 +145,12 @@ func TestPageOfThePaymentsDemo(t *testing.T) {
 		b.photograph(path)
 	}
 	b.tellsAsWhy(r, failed, `"42-2"`)
-	b.sees(".ingredient", "42, order.ID")
+	b.sees(".candidate-input", "42, order.ID")
 	b.sees(".stops .remark", "sends it as body.key")
 	b.sees(".tree .value.traced", `"42-2"`)
 
 	t.Log("A link leads back to the same place.")
-	b.open(evaluate[string](b, "location.hash")).sees(".birth", `"42-2" was made by`)
+	b.open(evaluate[string](b, "location.hash")).sees(".origin-kind", `"42-2" was made by`)
 	passing := r.where(func(s span) bool { return s.Scenario == "TestPay" && strings.HasPrefix(s.Name, "SELECT card") })[0]
 	b.open(fmt.Sprint("#", passing.ID)).hasChosen(passing.ID)
 	assert.Equal(t, []string{"card", "amount", "attempts"}, b.texts(".sql-rows th"))
@@ -178,7 +178,7 @@ func TestPageOfThePaymentsDemo(t *testing.T) {
 		b.press(keyTab)
 	}
 	b.press(keyEnter)
-	b.sees(".birth", "1999 came from the test")
+	b.sees(".origin-kind", "1999 came from the test")
 	b.press(keyEscape, keyEscape)
 	b.until(`document.getElementById("inspector").hidden`)
 	b.press("]")

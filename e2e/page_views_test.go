@@ -140,7 +140,7 @@ func backAndEscapeKeepThePlace(t *testing.T, in *browser) {
 	t.Log("Esc leads from an origin to the value that asked for it.")
 	b.resize(1280, 240)
 	b.click("#inspector .value", "sum-51")
-	b.sees(".birth", "sum-51")
+	b.sees(".origin-kind", "sum-51")
 	b.press(keyEscape)
 	b.inSight("#inspector .value", "sum-51")
 	assert.Positive(t, b.scrollOf("#inspector"))
@@ -304,8 +304,8 @@ func onlyCitedSpansAreLinks(t *testing.T, in *browser) {
 	b.sees(".finding p", "#3 UPDATE tickets /* #1 */")
 	assert.Equal(t, []string{"#3", "#2"}, b.texts(".finding p a"))
 	b.open("#2").click("#inspector .value", "not-saved")
-	b.sees(".birth", "was made by #2 save #1 `now`")
-	assert.Equal(t, []string{"#2"}, b.texts(".birth a"))
+	b.sees(".origin-kind", "was made by #2 save #1 `now`")
+	assert.Equal(t, []string{"#2"}, b.texts(".origin-kind a"))
 }
 
 func aChainCrossesScenarios(t *testing.T, in *browser) {
@@ -372,7 +372,7 @@ func callsSideBySide(t *testing.T, in *browser) {
 	assert.Equal(t, []string{"4"}, b.texts(passing+".only-here .number"))
 	assert.InDelta(t, b.topOf(failing+".source"), b.topOf(passing+".source"), 1)
 	b.open(evaluate[string](b, "location.hash")).click(passing+".value", "1190")
-	b.sees(".birth", "1190 was made by #2 total")
+	b.sees(".origin-kind", "1190 was made by #2 total")
 	b.resize(380, 700)
 	assert.LessOrEqual(t, evaluate[int](b, `document.querySelector(".comparison").scrollWidth`), 380)
 

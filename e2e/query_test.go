@@ -106,17 +106,17 @@ with subprocess.Popen([sys.executable, "server.py"], stdout=subprocess.PIPE) as 
 `).python()
 	r := p.record("--transport", "spool", "--", "python", "client.py")
 	require.Zero(t, r.code, r.stderr)
-	type sighting struct {
+	type occurrence struct {
 		Name, Passage, Path string
 		Process             int
 	}
 	var story struct {
-		Origin sighting
-		Went   []sighting
+		Origin occurrence
+		Went   []occurrence
 	}
 	require.NoError(t, json.Unmarshal([]byte(p.must(rootline, "why", r.path, "ADA-77", "--json")), &story))
-	assert.Equal(t, sighting{"__main__.Desk.stamp", "stored", "self.ticket", r.one(".stamp").Process}, story.Origin)
-	assert.Contains(t, story.Went, sighting{"__main__.show", "in", "ticket", r.one(".show").Process})
+	assert.Equal(t, occurrence{"__main__.Desk.stamp", "stored", "self.ticket", r.one(".stamp").Process}, story.Origin)
+	assert.Contains(t, story.Went, occurrence{"__main__.show", "in", "ticket", r.one(".show").Process})
 	assert.NotEqual(t, r.one(".stamp").Process, r.one(".show").Process)
 	assert.Regexp(t, `(?s)Made from\n  "ada", name of .*is given it as ticket, in client.py`, p.must(rootline, "why", r.path, "ADA-77"))
 }

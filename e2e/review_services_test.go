@@ -17,15 +17,15 @@ import (
 
 // A comparison is what diff and review print with --json.
 type comparison struct {
-	Held      bool
-	Scenarios struct{ Paired, Held int }
-	Outcomes  []struct{ Scenario, Old, New string }
-	Effects   []struct{ Kind, Change, Name string }
-	Partings  []struct{ Function string }
-	Findings  []struct{ Rule string }
-	Edited    []struct{ Function string }
-	NotRun    []struct{ Function string } `json:"not_run"`
-	Limits    []string
+	Held        bool
+	Scenarios   struct{ Paired, Held int }
+	Outcomes    []struct{ Scenario, Old, New string }
+	Effects     []struct{ Kind, Change, Name string }
+	Divergences []struct{ Function string } `json:"partings"`
+	Findings    []struct{ Rule string }
+	Edited      []struct{ Function string }
+	NotRun      []struct{ Function string } `json:"not_run"`
+	Limits      []string
 
 	printed string
 }
@@ -43,7 +43,7 @@ func (c comparison) assertNoChange(t testing.TB) {
 	t.Helper()
 	assert.True(t, c.Held, c.printed)
 	assert.Equal(t, c.Scenarios.Paired, c.Scenarios.Held, c.printed)
-	assert.Zero(t, len(c.Outcomes)+len(c.Effects)+len(c.Partings)+len(c.Findings), c.printed)
+	assert.Zero(t, len(c.Outcomes)+len(c.Effects)+len(c.Divergences)+len(c.Findings), c.printed)
 }
 
 type plantedBug struct {
@@ -108,7 +108,7 @@ func TestServicesCompared(t *testing.T) {
 			for _, bug := range bugs {
 				c := p.compare("diff", base, record(bug.ID, filepath.Join("cases", bug.ID, "bug.patch"), 1))
 				assert.False(t, c.Held, bug.ID)
-				assert.Equal(t, bug.Answer, c.Partings, c.printed)
+				assert.Equal(t, bug.Answer, c.Divergences, c.printed)
 				assert.NotEmpty(t, c.Effects, c.printed)
 				assert.True(t, slices.ContainsFunc(c.Outcomes, func(o struct{ Scenario, Old, New string }) bool {
 					return strings.Contains(o.Scenario, bug.Failing) && o.Old == "passed" && o.New == "failed"

@@ -80,7 +80,7 @@ func TestReviewOfAnEditableInstall(t *testing.T) {
 	c := p.compare("review", "--transport", "spool", "--", ".venv/bin/python", "main.py")
 	require.Len(t, c.Effects, 1, c.printed)
 	assert.Equal(t, "write values INSERT INTO sales (cents) VALUES (?)", c.Effects[0].Kind+" "+c.Effects[0].Change+" "+c.Effects[0].Name)
-	assert.Equal(t, []struct{ Function string }{{"till.sales.total"}}, c.Partings)
+	assert.Equal(t, []struct{ Function string }{{"till.sales.total"}}, c.Divergences)
 	assert.Equal(t, []struct{ Function string }{{"refund"}}, c.NotRun)
 	p.assertNoWorktree(temporary)
 	assert.Equal(t, status, p.git("status", "--porcelain"))

@@ -112,7 +112,7 @@ func TestPrivilegesStayWithRootline(t *testing.T) {
 			assert.Equal(t, withBPF, r.probes(), r.stderr)
 
 			r = h.recordAs(privileged("run", "--out", "run.rootline", "--confirm", "--confirm-for", "15m", "--", "python3", "-m", "unittest"))
-			assert.Equal(t, []string{"fee.fee: if member:"}, r.cures(), r.stderr)
+			assert.Equal(t, []string{"fee.fee: if member:"}, r.passingMutations(), r.stderr)
 			assert.Equal(t, ana, h.must(privileged("standby", "--folder", "probes", "--", "./who")...))
 			h.ownsAll()
 		})

@@ -48,9 +48,9 @@ func mutationSentence(d *diagnose.Diagnosis, mutation *trace.PassingMutation) st
 	case failed == 0:
 		return text
 	case mutation.StillFailing == 0:
-		return text + fmt.Sprintf(" It also cures %s.", count(failed, "other failure"))
+		return text + fmt.Sprintf(" It also fixes %s.", count(failed, "other failure"))
 	default:
-		return text + fmt.Sprintf(" Of %s through %s, it cures %d.", count(failed, "other failure"), place, len(mutation.Others))
+		return text + fmt.Sprintf(" Of %s through %s, it fixes %d.", count(failed, "other failure"), place, len(mutation.Others))
 	}
 }
 

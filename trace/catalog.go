@@ -165,11 +165,11 @@ type Scenario struct {
 	Outcome  Outcome       `json:"outcome"`
 	Failures []Failure     `json:"failures,omitempty"`
 	// Into is written for a scenario that turned out to be a part of another. A reader
-	// drops it, and finds its spans and tallies in the other.
+	// drops it, and finds its spans and coverage records in the other.
 	Into ScenarioID `json:"into,omitempty"`
-	// Sample marks a passing request that was not kept. Its tallies stay, to set failures against.
+	// Sample marks a passing request that was not kept. Its coverage records stay, to set failures against.
 	Sample bool `json:"sample,omitempty"`
-	// Trimmed marks a test that gave up its spans after it had passed, to keep the recording small. Its tallies stay.
+	// Trimmed marks a test that gave up its spans after it had passed, to keep the recording small. Its coverage records stay.
 	Trimmed bool `json:"trimmed,omitempty"`
 	// LeftOut marks a request that failed while a ceiling on the overhead had it left out. It has only its name and its end.
 	LeftOut bool `json:"left_out,omitempty"`

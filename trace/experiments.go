@@ -118,20 +118,20 @@ type PassingMutation struct {
 func (c *PassingMutation) Holds() bool { return c.Broke == nil && (c.Kept > 0 || c.Reaching == 0) }
 
 // ExperimentResults returns the recording's readable results of experiments, in the order in which they were made.
-func (r *Recording) ExperimentResults() (studies []*ExperimentResult) {
+func (r *Recording) ExperimentResults() (results []*ExperimentResult) {
 	for _, section := range r.Sections {
-		if study := new(ExperimentResult); section.Name == ExperimentsSection && json.Unmarshal(section.Data, study) == nil {
-			studies = append(studies, study)
+		if result := new(ExperimentResult); section.Name == ExperimentsSection && json.Unmarshal(section.Data, result) == nil {
+			results = append(results, result)
 		}
 	}
-	return studies
+	return results
 }
 
 // AppendExperimentResults adds results of experiments to the recording at a path, as [Append] does. Each entry goes through redact first.
-func AppendExperimentResults(path string, studies []*ExperimentResult, redact func(Entry)) error {
+func AppendExperimentResults(path string, results []*ExperimentResult, redact func(Entry)) error {
 	var entries []Entry
-	for _, study := range studies {
-		data, err := json.Marshal(study)
+	for _, result := range results {
+		data, err := json.Marshal(result)
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ type result struct {
 	Sentences sentences.Result `json:"sentences,omitzero"`
 
 	// ExperimentResults is set where experiments were made.
-	ExperimentResults *experimentSummary `json:"studies,omitempty"`
+	ExperimentResults *experimentSummary `json:"experiments,omitempty"`
 
 	// Named says that the report on a ticket names the answer.
 	Named *bool `json:"named,omitempty"`

@@ -32,7 +32,7 @@ func TestAChangeInManyScenariosIsToldOnce(t *testing.T) {
 	c := compared(t, Options{}, sales(50))
 	assert.False(t, c.Held())
 	assert.Equal(t, []string{`write values 1>1 ` + insert + ` in 50, cents "220">"240"`}, effectsIn(c))
-	require.Equal(t, []string{"tax result in 50"}, partingsIn(c))
+	require.Equal(t, []string{"tax result in 50"}, divergencesIn(c))
 	assert.Equal(t, &Edit{18, []string{"a tenth"}, []string{"a fifth"}}, c.Divergences[0].Edit)
 	assert.Equal(t, []int{52, 2, 1}, []int{c.Paired, c.Same, c.Kept[Query]})
 }
@@ -96,7 +96,7 @@ func TestARefactorHolds(t *testing.T) {
 	})
 	assert.True(t, c.Held())
 	assert.Empty(t, effectsIn(c))
-	assert.Empty(t, partingsIn(c))
+	assert.Empty(t, divergencesIn(c))
 	assert.Empty(t, c.Unpaired)
 	require.Len(t, c.Edited, 1)
 	assert.Equal(t, "sell", c.Edited[0].Name)
@@ -114,7 +114,7 @@ func TestARefactorDoesNotHideTheSlipBehindIt(t *testing.T) {
 			s.call(either(s, "sell: net", "sell: gross"), func(*event.End) { s.sql(insert, "1", either(s, "200", "220")) })
 		})
 	})
-	assert.Equal(t, []string{"sell arguments in 1"}, partingsIn(c))
+	assert.Equal(t, []string{"sell arguments in 1"}, divergencesIn(c))
 }
 
 func TestACallThatWentAltogether(t *testing.T) {
@@ -130,7 +130,7 @@ func TestACallThatWentAltogether(t *testing.T) {
 			}
 		})
 	})
-	require.Equal(t, []string{"sell calls in 1"}, partingsIn(c))
+	require.Equal(t, []string{"sell calls in 1"}, divergencesIn(c))
 	assert.Equal(t, "notify", c.Divergences[0].Old.Name)
 }
 
@@ -190,7 +190,7 @@ func TestWhatAFailedTestDidNotComeToIsNoChange(t *testing.T) {
 	for _, c := range []*Comparison{broken, mended} {
 		assert.Len(t, c.Outcomes, 1)
 		assert.Empty(t, effectsIn(c))
-		assert.Equal(t, []string{"tax result in 1"}, partingsIn(c))
+		assert.Equal(t, []string{"tax result in 1"}, divergencesIn(c))
 	}
 }
 
@@ -281,9 +281,9 @@ func TestValuesThatLeadToNothing(t *testing.T) {
 	}
 	c := compared(t, Options{}, tell)
 	assert.True(t, c.Held())
-	assert.Equal(t, []string{"name result in 1"}, partingsIn(c))
+	assert.Equal(t, []string{"name result in 1"}, divergencesIn(c))
 	c = compared(t, Options{Everywhere: true}, tell)
-	require.Equal(t, []string{"name result in 1", "dice result in 1", "branch path in 1"}, partingsIn(c))
+	require.Equal(t, []string{"name result in 1", "dice result in 1", "branch path in 1"}, divergencesIn(c))
 	assert.Equal(t, 18, c.Divergences[2].Line)
 }
 

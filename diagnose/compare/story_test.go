@@ -126,7 +126,7 @@ func effectsIn(c *Comparison) (told []string) {
 	return told
 }
 
-func partingsIn(c *Comparison) (told []string) {
+func divergencesIn(c *Comparison) (told []string) {
 	for _, p := range c.Divergences {
 		told = append(told, fmt.Sprintf("%s %s in %d", p.Function.Name, p.Way, len(p.Pairs)))
 	}

@@ -263,9 +263,8 @@ func (in *Installations) InstalledIntoMaven(since time.Time) (folder string) {
 	return folder
 }
 
-// SameRequirements reports whether the files that say which Python packages to install are as they were in the worktree's commit.
-func (w *Worktree) SameRequirements(ctx context.Context) bool {
-	_, err := w.home.tryGit(ctx, "diff", "--quiet", "--no-ext-diff", w.commit, "--", "*pyproject.toml", "*setup.py", "*setup.cfg", "*.lock",
-		"*requirements*", "*constraints*", "*uv.toml", "*[Mm]akefile", "*.sh")
+// IsUnchanged reports whether the working tree's files that match some of git's pathspecs are as they were in the worktree's commit.
+func (w *Worktree) IsUnchanged(ctx context.Context, pathspecs ...string) bool {
+	_, err := w.home.tryGit(ctx, append([]string{"diff", "--quiet", "--no-ext-diff", w.commit, "--"}, pathspecs...)...)
 	return err == nil
 }

@@ -1,5 +1,7 @@
 package batch
 
+import "github.com/rootline/rootline/probes/event"
+
 // The collector applies the budget. The probes in the JVM and in Go also apply a looser form of it, so that the calls of a hot loop
 // are not sent only to be dropped. Python's probe sends every call: its calls are slow enough for the collector to keep up with.
 //
@@ -19,8 +21,7 @@ const (
 	GoWarmUpCalls   = 100
 	GoMinSentCalls  = 300
 
-	// ExcusedCalls also bounds the failed calls that the collector keeps beyond the budget.
-	ExcusedCalls    = 1000
+	ExcusedCalls    = event.ExcusedCalls
 	UnreportedCalls = 1 << 16
 )
 

@@ -192,3 +192,7 @@ type End struct {
 	Path     []trace.Edge
 	PathMemo *PathMemo
 }
+
+// ExcusedCalls bounds the calls of one function that a probe sends, and that a scenario keeps, beyond the budget because they failed or
+// started a thread. A loop can do either without end.
+const ExcusedCalls = 1000

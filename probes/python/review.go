@@ -15,13 +15,18 @@ import (
 	"github.com/rootline/rootline/trace"
 )
 
+// requirementFiles matches the files that say which packages to install.
+var requirementFiles = []string{
+	"*pyproject.toml", "*setup.py", "*setup.cfg", "*.lock", "*requirements*", "*constraints*", "*uv.toml", "*[Mm]akefile", "*.sh",
+}
+
 // baseVariables points the installers and the imports of a review's base at its own worktree.
 func baseVariables(ctx context.Context, base probes.Base) (variables []string) {
 	tree := base.Tree
 	if managed := base.Installations.Managed; managed != "" {
 		variables = append(variables, "VIRTUAL_ENV="+tree.Translate(ctx, managed))
 	}
-	sameRequirements := tree.SameRequirements(ctx)
+	sameRequirements := tree.IsUnchanged(ctx, requirementFiles...)
 	if sameRequirements && tree.HasUVEnvironment() {
 		// The copy has what uv would install, and building the project again may need the network.
 		variables = append(variables, "UV_NO_SYNC=1")

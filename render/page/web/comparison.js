@@ -131,14 +131,14 @@ function sourceRow(pair) {
   const [failing, passing] = pair;
   const func = functionOf(failing);
   const suspected = cases.get(failing.scenario.id)?.suspects?.find(({ span }) => span === failing.id)?.line;
-  const parting = [...(failing.ran ?? []), ...(passing.ran ?? [])].find((line) => !pair.every((call) => call.ran?.includes(line)));
-  const around = suspected ?? parting;
+  const divergingLine = [...(failing.ran ?? []), ...(passing.ran ?? [])].find((line) => !pair.every((call) => call.ran?.includes(line)));
+  const around = suspected ?? divergingLine;
   return [
     sideBySide("", [
       listing(func, failing, { around, most: 40, other: passing }),
       listing(func, passing, { around, most: 40, other: failing }),
     ]),
-    func?.source && failing.ran && passing.ran && parting && el("p", "faint", "Bold lines were seen to run on that side only."),
+    func?.source && failing.ran && passing.ran && divergingLine && el("p", "faint", "Bold lines were seen to run on that side only."),
   ];
 }
 

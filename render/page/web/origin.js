@@ -11,9 +11,9 @@ function madeFrom({ inputsTitle = "", inputs }) {
   return part(
     inputsTitle,
     inputs?.map(({ depth, text }) => {
-      const ingredient = el("p", "ingredient", sentence(text));
-      ingredient.style.setProperty("--depth", String(depth));
-      return ingredient;
+      const input = el("p", "candidate-input", sentence(text));
+      input.style.setProperty("--depth", String(depth));
+      return input;
     }),
   );
 }
@@ -24,20 +24,20 @@ function madeFrom({ inputsTitle = "", inputs }) {
  * @param {Scenario} scenario
  * @returns {Remarked[]}
  */
-function firstSightings(value, scenario) {
+function firstOccurrences(value, scenario) {
   const most = 6;
   const holders = new Set([value]);
   recording.values.forEach(({ items }, place) => items?.some(([, item]) => holders.has(item)) && holders.add(place));
   /** @param {Field[] | undefined} fields */
   const among = (fields) => fields?.some(([, place]) => holders.has(place));
-  const sightings = scenario.spans.flatMap((span) => {
+  const occurrences = scenario.spans.flatMap((span) => {
     if (among(span.args)) return { span, moment: span.order, remark: "is given it" };
     // A span ends after all beneath it, and before the next begins.
     const moment = span.order + span.size - 0.5;
     return holders.has(span.result ?? 0) || among(span.changed) || among(span.attributes) ? { span, moment, remark: "gives it" } : [];
   });
-  sightings.sort((a, b) => a.moment - b.moment || b.span.depth - a.span.depth);
-  return sightings.slice(0, most).map(({ span, remark }) => ({ span: span.id, remarks: [[{ text: remark }]] }));
+  occurrences.sort((a, b) => a.moment - b.moment || b.span.depth - a.span.depth);
+  return occurrences.slice(0, most).map(({ span, remark }) => ({ span: span.id, remarks: [[{ text: remark }]] }));
 }
 
 /**
@@ -54,12 +54,12 @@ export function originOf({ value, scenario }) {
     el("pre", "shell", command("why", `--scenario ${scenario.id} -- '${text.replaceAll("'", "'\\''")}'`)),
   ]);
   if (!story) {
-    const sightings = part("Where it first appears in this page", el("ul", "stops", remarked(firstSightings(value, scenario), 40)));
-    return [el("p", "birth", shown, " was not traced in full. The command below does that."), sightings, further];
+    const occurrences = part("Where it first appears in this page", el("ul", "stops", remarked(firstOccurrences(value, scenario), 40)));
+    return [el("p", "origin-kind", shown, " was not traced in full. The command below does that."), occurrences, further];
   }
   const maker = spans.get(story.maker ?? 0);
   return [
-    el("p", "birth", shown, " ", sentence(story.originPhrase), "."),
+    el("p", "origin-kind", shown, " ", sentence(story.originPhrase), "."),
     story.inFailure && el("p", "remark", "The failure's message has it."),
     story.common && el("p", "remark", "So short a value turns up by chance, and what follows may be unrelated."),
     part("First seen", [
