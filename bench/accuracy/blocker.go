@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 
+	"github.com/rootline/rootline/bench/cases"
 	"github.com/rootline/rootline/diagnose"
 	"github.com/rootline/rootline/trace"
 )
@@ -25,7 +26,7 @@ func blocker(r *trace.Recording, s *spectrum, failure *trace.Scenario, answer []
 	if failure == nil {
 		return noDiagnosis, nil
 	}
-	if !slices.ContainsFunc(r.Functions(), func(f *trace.Function) bool { return slices.Contains(answer, owner(f.Name)) }) {
+	if !slices.ContainsFunc(r.Functions(), func(f *trace.Function) bool { return slices.Contains(answer, cases.Owner(f.Name)) }) {
 		return notRecorded, nil
 	}
 	ran, apart := map[string]bool{}, map[string]bool{}

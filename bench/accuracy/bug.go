@@ -28,7 +28,7 @@ func readBugs(pattern string) (bugs []bug, err error) {
 func (b bug) result(set, recording string) result {
 	r := result{Set: set, ID: b.ID, Language: b.Language, Package: b.Package, Kind: b.Kind, Recording: recording}
 	for _, answer := range b.Answer {
-		r.Answer = append(r.Answer, owner(answer.Function))
+		r.Answer = append(r.Answer, cases.Owner(answer.Function))
 	}
 	return r
 }

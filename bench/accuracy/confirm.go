@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rootline/rootline/bench/cases"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -65,7 +66,7 @@ func summarize(recording *trace.Recording, answers []string) *experimentSummary 
 		s.Tried += n
 	}
 	for _, mutation := range all[0].PassingMutations {
-		if name := owner(mutation.Function); mutation.Holds() && !slices.Contains(s.Confirmed, name) {
+		if name := cases.Owner(mutation.Function); mutation.Holds() && !slices.Contains(s.Confirmed, name) {
 			s.Confirmed = append(s.Confirmed, name)
 			if slices.Contains(answers, name) {
 				s.Right++

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rootline/rootline/bench/cases"
 )
 
 // A fault is a bug that is planted by changing one line. The function with that line is the right answer.
@@ -114,7 +116,7 @@ func (s syntax) faults(file, source string, functions map[int]string) (faults []
 		for _, op := range s.operators {
 			for _, at := range op.pattern.FindAllStringSubmatchIndex(masked[i], -1) {
 				changed := line[:at[2]] + op.replace(line[at[2]:at[3]]) + line[at[3]:]
-				faults = append(faults, fault{file, i + 1, owner(function), op.name, line, changed})
+				faults = append(faults, fault{file, i + 1, cases.Owner(function), op.name, line, changed})
 			}
 		}
 	}

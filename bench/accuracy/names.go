@@ -6,13 +6,10 @@ import (
 	"github.com/rootline/rootline/bench/cases"
 )
 
-// owner returns the declared function that a closure, a lambda or a generic instance belongs to.
-var owner = cases.Owner
-
 // owners returns the declared functions that some functions or closures belong to, without repeats.
 func owners(functions []string) (names []string) {
 	for _, function := range functions {
-		if name := owner(function); !slices.Contains(names, name) {
+		if name := cases.Owner(function); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

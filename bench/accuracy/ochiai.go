@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/rootline/rootline/bench/cases"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -32,7 +33,7 @@ func readSpectrum(r *trace.Recording) (*spectrum, error) {
 	}
 	for _, f := range r.Functions() {
 		if !f.Test {
-			s.owners[f.ID] = owner(f.Name)
+			s.owners[f.ID] = cases.Owner(f.Name)
 		}
 	}
 	for _, test := range r.Scenarios {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rootline/rootline/bench/cases"
 	"github.com/rootline/rootline/diagnose"
 	"github.com/rootline/rootline/render"
 	"github.com/rootline/rootline/trace"
@@ -43,7 +44,7 @@ func isInFault(n trace.Node, answer []string) bool {
 	if n.Kind() != trace.Call && n.Parent().Valid() {
 		n = n.Parent()
 	}
-	return slices.Contains(answer, owner(n.Name()))
+	return slices.Contains(answer, cases.Owner(n.Name()))
 }
 
 // showsAny reports whether a report has the start of one of some lines, spaces aside. Lines so short that any source has them are skipped,

@@ -30,7 +30,7 @@ func tables(results []result) string {
 		fmt.Fprintf(&text, "== %s ==\n\n", set)
 		switch set {
 		case ticketSet:
-			text.WriteString(aligned(ticketRows(groups)))
+			text.WriteString(aligned(ticketRows(groups)) + aligned(sentenceRows(groups[:1])))
 		case correctSet, correctAppSet:
 			text.WriteString(aligned(findingRows(groups)))
 		case unreadAppSet:
