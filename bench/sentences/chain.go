@@ -285,7 +285,7 @@ func (s *section) checkNoWrite(g []string) error {
 	}
 	places := slices.DeleteFunc(placesIn(read, output), func(p place) bool { return !p.is(g[1]) })
 	for n := range read.Tree().All() {
-		if !isDistinctive(g[1]) || n.Start() >= read.Start() || !isWrite(n) || n.HasError() || !sharesSubject(n, read) {
+		if !isDistinctive(g[1]) || n.Start() >= read.Start() || !isWrite(n) || changedNothing(n) || !sharesSubject(n, read) {
 			continue
 		}
 		for _, stored := range kinds.Operands(n).Values {

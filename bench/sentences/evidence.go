@@ -232,7 +232,8 @@ func (s *section) checkErrorPath(f *trace.Function, line, distance int) error {
 	return unless(trace.Find(s.tree.CallsOf(f.ID), func(n trace.Node) bool {
 		leftThere := slices.ContainsFunc(n.Path(), func(e trace.Edge) bool { return int(e.From) == line && e.To == trace.Boundary })
 		failedThere := trace.Find(n.Children(), func(child trace.Node) bool {
-			return child.Kind() != trace.Call && child.HasError() && (line == 0 || child.CallLine() == line)
+			// The error of an effect or a mock enters the program at the line of the call.
+			return (child.Kind() != trace.Call || s.isTestCode(child)) && child.HasError() && (line == 0 || child.CallLine() == line)
 		})
 		return failedThere.Valid() || n.HasError() && n.Error().Stack == nil && (line == 0 || leftThere)
 	}).Valid(), "no error began there")
