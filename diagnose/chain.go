@@ -60,7 +60,8 @@ const (
 	Informs
 	// Duplicates is an effect with the same name and the same values as Other.
 	Duplicates
-	// HasLast is the last span to have the value that the test expected.
+	// HasLast is the last span to have the value that the test expected, up to the end of the call that the test checked. Other is the next
+	// span to have the value, if any had it before the failure.
 	HasLast
 )
 

@@ -1,8 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
@@ -35,11 +38,48 @@ func (b *chainBuilder) addExpectedTrails() {
 		added++
 		// If an earlier response had the value, the test has seen it already.
 		if holder := b.lastHolder(last); holder.Start() >= b.symptom.last.Start() || !slices.Contains(b.symptom.seen, holder) {
-			b.add(Step{Span: holder, Relation: HasLast, Basis: BasisText, At: last, Expected: true, priority: decisive})
+			next := b.nextHolder(last, value)
+			b.add(Step{Span: holder, Relation: HasLast, Basis: BasisText, At: last, Other: next, Expected: true, priority: decisive})
 			b.noteHolder(holder, last, 0)
 		}
 		b.addTrail(last, value, fork{expected: true})
 	}
+}
+
+// nextHolder returns the first span of the program to have a value between one of its occurrences and the failure, or the zero Node. The
+// search for an expected value leaves out the calls after the one that the test checked, and does not order threads by time.
+func (b *chainBuilder) nextHolder(last Occurrence, value sought) trace.Node {
+	var next Occurrence
+	isSooner := func(moment time.Duration) bool {
+		return moment > last.moment() && (b.Failure.Time == 0 || moment < b.Failure.Time) && (!next.Span.Valid() || moment < next.moment())
+	}
+	// bestIn knows a bare result by its function and a bind value by its column. A common value counts here under the name in its path too.
+	name := cmp.Or(last.Name, strings.TrimRight(last.Path, "[]0123456789"))
+	byName := valueWalk{visit: func(w *valueWalk, v trace.Value) {
+		if value.equals(v) && w.innermostName() == name && (w.direction != WasStored || !w.wasThere(v)) {
+			next = w.occurrence(v)
+		}
+	}}
+	value = value.seenAt(last)
+	for n := range b.Tree.All() {
+		// A server's span can end after its client has the response.
+		isServedLate := last.Direction == CameOut && kinds.IsOutgoing(last.Span) && last.Span.Contains(n)
+		for _, direction := range []Direction{WentIn, CameOut} {
+			if isServedLate || !isSooner(Occurrence{Span: n, Direction: direction}.moment()) || kinds.IsLog(n) || b.isTestCode(n) {
+				continue
+			}
+			switch at, how := value.bestIn(n, direction == WentIn); {
+			case how >= likeInside:
+				next = at
+			case value.isDistinctive():
+			case direction == WentIn:
+				byName.inputs(n)
+			default:
+				byName.outputs(n)
+			}
+		}
+	}
+	return next.Span
 }
 
 // lastHolder returns the span that dropped an expected value: the one that could have passed it on from its last occurrence, and did not.

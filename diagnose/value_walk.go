@@ -104,6 +104,16 @@ func (w *valueWalk) field(name string, index int, v trace.Value) {
 // name returns the name of the value that is being visited.
 func (w *valueWalk) name() string { return strings.Trim(w.steps[len(w.steps)-1].name, `"'`) }
 
+// innermostName returns the name of the value that is being visited or, for an item of a list, that of the nearest value around it.
+func (w *valueWalk) innermostName() string {
+	for _, step := range slices.Backward(w.steps) {
+		if step.name != "" {
+			return strings.Trim(step.name, `"'`)
+		}
+	}
+	return ""
+}
+
 // isAbsentError reports whether the value that is being visited is the nil that stands for "no error" as a call's last result.
 func (w *valueWalk) isAbsentError(v trace.Value) bool {
 	if v.Kind != trace.Null || v.Text != "nil" || w.direction != CameOut || w.node.Kind() != trace.Call {

@@ -93,7 +93,11 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		p.width = narrow
 		return Phrase("compare ", spanRef(other.Span.ID()), " in ", oneLine(other.Scenario.Name, narrow), p.outcome(other.Span.Span()))
 	case diagnose.HasLast:
-		return Phrase(p.describeOccurrence(n, at), ", where the expected value was last seen")
+		text = Phrase(p.describeOccurrence(n, at), ", where the expected value was last seen")
+		if step.Other.Valid() {
+			text.add(" before ", spanRef(step.Other.ID()), " had it")
+		}
+		return text
 	}
 	if !at.Span.Valid() {
 		return nil
@@ -150,7 +154,7 @@ func (p spanWriter) valueRemark(step diagnose.Step) Text {
 }
 
 // describeOccurrence says what a span did with the value of an occurrence, as in "returned 42 as total". The occurrence is in the span
-// itself or in a span beneath it.
+// itself, in a span beneath it, or in the request that it served.
 func (p spanWriter) describeOccurrence(n trace.Node, at diagnose.Occurrence) Text {
 	return p.describeOccurrenceAs(n, at, p.valueText(at))
 }
@@ -176,6 +180,8 @@ func (p spanWriter) describeOccurrenceAs(n trace.Node, at diagnose.Occurrence, v
 		return Phrase("sent ", value, name)
 	case at.Direction == diagnose.WentIn && own:
 		return Phrase("was given ", value, name)
+	case at.Direction == diagnose.WentIn && at.Span == n.Parent():
+		return Phrase("could read ", value, " from request ", other, name)
 	case at.Direction == diagnose.WentIn:
 		return Phrase("passed ", value, " to ", other, name)
 	case own && at.Path == "error":

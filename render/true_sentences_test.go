@@ -135,3 +135,25 @@ func TestArgumentsAreTheSameOnlyIfTheyWereRead(t *testing.T) {
 		}), c.want+" -> 5\n", c.arg.String())
 	}
 }
+
+func TestALastSightIsBoundedIfALaterCallHadTheValue(t *testing.T) {
+	for later, want := range map[string]string{"cup": "was last seen\n", "teapot": "was last seen before #4 had it\n"} {
+		assert.Contains(t, reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+			pick := run.Call(test, "pick")
+			run.Return(run.Call(pick, "reserve", "teapot"), trace.Value{}, 1, 2, 3, 4)
+			run.Return(pick, trace.Text("kettle"), 1, 2, 3)
+			run.Return(run.Call(test, "describe", later), trace.Value{}, 1, 2, 3)
+			return "got kettle, want teapot"
+		}), want)
+	}
+}
+
+func TestAHandlerIsNotSaidToPassAValueToItsOwnRequest(t *testing.T) {
+	assert.Contains(t, reportOnStory(t, func(run *scripted.Run, test event.Span) string {
+		request := run.Effect(test, trace.HTTPIn, "POST /items", "KETTLE")
+		run.Return(run.Call(request, "handle"), trace.Text("kettle"), 1, 2, 3)
+		request.Amend(event.Amendment{ResponseBody: trace.Text("kettle")})
+		run.Return(request, trace.Int(200))
+		return "got kettle, want teapot"
+	}), `handle: could read "KETTLE" from request #2 as a, and returned "kettle"`)
+}

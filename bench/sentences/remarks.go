@@ -18,8 +18,8 @@ import (
 // shownValue is a regular expression's group for a value in a report: a text in quotes, or else the shortest text that lets the rest match.
 const shownValue = `("(?:[^"\\]|\\.)*"(?:…(?:\+\d+)?)?|.+?)`
 
-// A clause is one way to say that a span had a value. Its expression has groups for the value, the ID of a span beneath the step's,
-// "as" or "in", and a name. Any of the last three may be empty.
+// A clause is one way to say that a span had a value. Its expression has groups for the value, the ID of a span beneath the step's or of
+// the request above it, "as" or "in", and a name. Any but the value may be empty.
 type clause struct {
 	expression *regexp.Regexp
 	sides      []side
@@ -36,6 +36,7 @@ var clauses = []clause{
 	newClause("put", ` (?P<how>in) (?P<name>.+?)(?: through #(?P<other>\d+))?`, change),
 	newClause("(?:sent|was given)", naming, input),
 	newClause("passed", ` to #(?P<other>\d+)`+naming, input),
+	newClause("could read", ` from request #(?P<request>\d+)`+naming, input),
 	newClause("had", ` (?P<how>in) its (?P<name>error)`, output),
 	newClause("returned", naming, output),
 	newClause("got", ` from #(?P<other>\d+)`+naming, output),
@@ -44,8 +45,8 @@ var clauses = []clause{
 var (
 	listLengths = regexp.MustCompile(`^had ` + shownValue + ` in a list of (\d+), and gave it in a list of (\d+)$`)
 	twoClauses  = regexp.MustCompile(`^(.*), and ((?:put|sent|was given|passed|had|returned|got) .*)$`)
-	conclusion  = regexp.MustCompile(
-		`^(.*?)(, which the (?:failure|symptom) names|, where the expected value was last seen|, which is (\S+) ([×+-]) (\S+))?$`)
+	conclusion  = regexp.MustCompile(`^(.*?)(, which the (?:failure|symptom) names|, which is (\S+) ([×+-]) (\S+)|` +
+		`, where the expected value was last seen(?: before #(\d+) had it)?)?$`)
 )
 
 // checkRemark checks what is said of the last step.
@@ -84,7 +85,7 @@ func (s *section) checkRemark(remark string) error {
 	case strings.Contains(g[2], "symptom names"):
 		return unless(mentions(s.Symptom, shown), "the symptom does not name it")
 	case g[2] != "":
-		return s.checkLastSight(at, shown)
+		return s.checkLastSight(at, shown, g[6])
 	}
 	return nil
 }
@@ -108,6 +109,11 @@ func (s *section) checkClause(text, previous string) (at place, shown string, er
 			return at, "", errors.New("the other span is not beneath it")
 		}
 		n = other
+	}
+	if id := group("request"); id != "" {
+		if n = s.span(id); !n.Valid() || n != s.step().span.Parent() || !kinds.IsIncoming(n) {
+			return at, "", errors.New("it did not serve that request")
+		}
 	}
 	isProgramsOwn := n.Kind() != trace.Call && !kinds.IsIncoming(n)
 	if strings.HasPrefix(text, "sent") && !isProgramsOwn {
@@ -175,17 +181,35 @@ func (s *section) checkEquation(at place, left, operator, right string) error {
 }
 
 // checkLastSight checks that the test expected a value, and that no span of the program had it between a place and the failure. A value
-// that is not distinctive counts only under the same name.
-func (s *section) checkLastSight(at place, shown string) error {
+// that is not distinctive counts only under the same name. If the report gives the ID of the next span to have the value, the claim holds
+// only until that span had it.
+func (s *section) checkLastSight(at place, shown, nextID string) error {
 	if !mentions(s.failureText()+s.failedStatement(), shown) {
 		return errors.New("the test does not expect it")
 	}
+	until := s.failure.Time
+	if nextID != "" {
+		next := s.span(nextID)
+		if !next.Valid() {
+			return errNoSpan
+		}
+		places := placesIn(next, input, output, change)
+		i := slices.IndexFunc(places, func(p place) bool {
+			return p.moment() > at.moment() && (until == 0 || p.moment() < until) && (p.has(shown) || mentions(p.value.Text, shown))
+		})
+		if i < 0 {
+			return unless(false, "#%d did not have it between then and the failure", next.ID())
+		}
+		until = places[i].moment()
+	}
 	for n := range s.tree.All() {
-		if s.isTestCode(n) || kinds.IsLog(n) || endOf(n) <= at.moment() || !s.beganBeforeFailure(n) {
+		// A server's span may be closed after its client has the response.
+		isServedLate := at.side == output && kinds.IsOutgoing(at.span) && isWithin(n, at.span)
+		if s.isTestCode(n) || kinds.IsLog(n) || endOf(n) <= at.moment() || !s.beganBeforeFailure(n) || isServedLate {
 			continue
 		}
 		for _, p := range placesIn(n, input, output, change) {
-			isInTime := p.moment() > at.moment() && (s.failure.Time == 0 || p.moment() < s.failure.Time)
+			isInTime := p.moment() > at.moment() && (until == 0 || p.moment() < until)
 			if isInTime && p.value.Items == nil && p.is(shown) && (isDistinctive(shown) || p.name == at.name) && (p.side != change || !wasThere(p)) {
 				return unless(false, "#%d had it later in %s", n.ID(), p.path)
 			}

@@ -226,3 +226,30 @@ func TestTheSameArgumentsMustHaveBeenReadAndBeEqual(t *testing.T) {
 		assert.Equal(t, i == 0, isTrue(t, sentences.New(run.Finish(1)), report), args)
 	}
 }
+
+func TestClaimsAboutOtherSpansAreDerivedFromThem(t *testing.T) {
+	run := scripted.Start(t, 0)
+	run.Test("TestFail", func(test event.Span) string {
+		request := run.Effect(test, trace.HTTPIn, "POST /items", "KETTLE")
+		run.Return(run.Call(request, "handle", "teapot"), trace.Text("kettle"))
+		run.Return(request, trace.Int(200))
+		for _, arg := range []string{"cup", "teapot", "teapot"} {
+			run.Return(run.Call(test, "describe", arg), trace.Value{})
+		}
+		return "got kettle, want teapot"
+	})
+	checker := sentences.New(run.Finish(1))
+	const lastSeen = `#3 handle: was given "teapot" as a, where the expected value was last seen`
+	for step, want := range map[string]bool{
+		lastSeen:                       false,
+		lastSeen + " before #4 had it": false,
+		lastSeen + " before #5 had it": true,
+		lastSeen + " before #6 had it": false,
+
+		`#3 handle: could read "KETTLE" from request #2 as a`:   true,
+		`#3 handle: could read "teapot" from request #2 as a`:   false,
+		`#4 describe: could read "KETTLE" from request #2 as a`: false,
+	} {
+		assert.Equal(t, want, isTrue(t, checker, heading+chain+step), step)
+	}
+}
