@@ -55,13 +55,15 @@ func (s *section) effectList(room int) Text {
 func (p spanWriter) briefEffect(n trace.Node, at diagnose.Occurrence) Text {
 	span, kind := n.Span(), kinds.Of(n)
 	hasRemark := at.Span.Valid()
+	// A command can fail after it has read or changed some rows, and their count must not stand in for its error.
+	hasOnlyRows := kind.HasRows && span.Error == nil && span.Ending == trace.Returned
 	if hasRemark && len(span.Result.String())+len(span.Attribute(trace.ResponseBody).String()) > p.width {
 		span.Attributes = nil
-		if kind.HasRows && span.Result.Kind == trace.List {
+		if hasOnlyRows && span.Result.Kind == trace.List {
 			return Phrase(p.briefCommand(n, at), " ", Styled(RoleArrow, "->"), " ", count(len(span.Result.Items)+max(span.Result.More, 0), "row"))
 		}
 	}
-	if kind.Operands != nil && hasRemark && kind.HasRows && span.Result.Kind == trace.Number && span.Result.Int() == 1 {
+	if kind.Operands != nil && hasRemark && hasOnlyRows && span.Result.Kind == trace.Number && span.Result.Int() == 1 {
 		return p.briefCommand(n, at)
 	}
 	if kind.Operands != nil {

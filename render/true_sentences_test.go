@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -156,4 +157,24 @@ func TestAHandlerIsNotSaidToPassAValueToItsOwnRequest(t *testing.T) {
 		run.Return(request, trace.Int(200))
 		return "got kettle, want teapot"
 	}), `handle: could read "KETTLE" from request #2 as a, and returned "kettle"`)
+}
+
+func TestACountOfRowsDoesNotHideAnError(t *testing.T) {
+	rows := trace.Value{Kind: trace.List, Items: scripted.Fields(strings.Repeat("long ", narrow))}
+	for statement, result := range map[string]trace.Value{"UPDATE items SET title = ?": trace.Int(1), "SELECT * FROM items WHERE a = ?": rows} {
+		run := scripted.Start(t, 0)
+		run.Test("TestIt", func(test event.Span) string {
+			run.Effect(test, trace.SQL, statement, "kettle").End(event.End{
+				Time: run.Now(), Ending: trace.Returned, Error: &trace.Error{Type: "Error", Message: "connection lost"},
+				Results: func() []trace.Field { return []trace.Field{{Value: result}} },
+			})
+			return "wrong"
+		})
+		recording := run.Finish(1)
+		failed := slices.IndexFunc(recording.Scenarios, func(s *trace.Scenario) bool { return s.Name == "TestIt" })
+		tree, err := recording.Tree(recording.Scenarios[failed].ID)
+		require.NoError(t, err)
+		command, writer := tree.At(1), spanWriter{recording: recording, width: narrow}
+		assert.Contains(t, writer.briefEffect(command, diagnose.Occurrence{Span: command}).String(), "connection lost")
+	}
 }
