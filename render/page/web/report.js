@@ -184,6 +184,18 @@ function scenarioLinks(title, all) {
   );
 }
 
+/**
+ * Draws the messages of the first few failures that share a card. A shared suspect is a guess, and a message lets the reader judge whether
+ * the fault is shared too.
+ * @param {Case[]} alike
+ */
+function alikeMessages(alike) {
+  const most = 5;
+  return alike
+    .slice(0, most)
+    .map(({ scenario, message }) => message && el("p", "alike-message", `${scenarios.get(scenario)?.name}: ${message}`));
+}
+
 /** @param {Iterable<number>} ids */
 function scenariosOf(ids) {
   return [...ids].flatMap((id) => scenarios.get(id) ?? []);
@@ -218,7 +230,8 @@ export function overview() {
   const cards = (all, key, tell, alike) =>
     [...Map.groupBy(all ?? [], key).values()].map(([told, ...rest]) => {
       const scenario = scenarios.get(told?.scenario ?? 0);
-      return told && scenario && card(scenario, tell(told), scenarioLinks(alike, scenariosOf(rest.map((one) => one.scenario))));
+      const links = scenarioLinks(alike, scenariosOf(rest.map((one) => one.scenario)));
+      return told && scenario && card(scenario, tell(told), links, alikeMessages(rest));
     });
   const unexplained = scenariosOf(failedIds).filter((one) => !cases.has(one.id));
   const notes =
@@ -238,7 +251,7 @@ export function overview() {
         headline(),
         cards(
           explained,
-          (told) => (told.suspects?.[0] ? `${scenarios.get(told.scenario)?.outcome === "flaky"} ${told.suspects[0].function}` : told),
+          (told) => (told.suspects?.[0] ? `${scenarios.get(told.scenario)?.outcome} ${told.suspects[0].function}` : told),
           (told) => [drawCause(told), part("Findings", findingsOf(told, 4, false))],
           "With the same first suspect: ",
         ),
