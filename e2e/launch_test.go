@@ -143,13 +143,19 @@ func TestFree(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
-`).by(via)
+`, "tidy/tidy.go", "package tidy\n\nfunc Small(n int) int { return n + 1 }\n",
+		"tidy/tidy_test.go", "package tidy\n\nimport \"testing\"\n\nfunc TestSmall(t *testing.T) { Small(1) }\n").by(via)
 	require.Equal(t, 1, p.run("go", "test", "-gcflags=-l").code, "without inlining the test fails")
 	r := p.record("--", "go", "test")
 	assert.Zero(t, r.code)
 	r.one("box.TestFree")
 	if via == woven {
 		assert.Contains(t, r.stderr, "Go functions that are inlined or generic are not recorded")
+
+		r = p.record("--", "sh", "-c", "go test && go -C tidy test")
+		assert.Zero(t, r.code)
+		assert.Empty(t, r.named("box.New"))
+		assert.NotEmpty(t, r.named("tidy.Small"), "beneath a script each go command is looked at alone")
 	}
 }
 

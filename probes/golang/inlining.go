@@ -1,11 +1,8 @@
 package golang
 
 import (
-	"bytes"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,12 +28,11 @@ func withoutInlining(c *gocommand.Command, stored, uninlined []string) []string 
 // that count allocations. It also returns the paths of the main modules.
 func needsInlining(command *target.Command, home *project.Project) (needs bool, modules []string) {
 	own := gocommand.Parse(command.Args)
-	isBench := func(flag string) bool { return strings.HasPrefix(strings.TrimLeft(flag, "-"), "bench") }
-	needs = own != nil && slices.ContainsFunc(own.Flags, isBench)
+	needs = own != nil && own.RunsBenchmarks()
 	tests := own == nil || own.Verb == "test"
 	if command.Container != nil {
 		for _, m := range modulesIn(home) {
-			needs, modules = needs || tests && countsAllocations(m.folder, true), append(modules, m.path)
+			needs, modules = needs || tests && gocommand.CountsAllocations(m.folder, true), append(modules, m.path)
 		}
 		return needs, modules
 	}
@@ -47,18 +43,15 @@ func needsInlining(command *target.Command, home *project.Project) (needs bool, 
 	} else if folder, _ := os.Getwd(); modulesAround(folder) == nil {
 		return false, nil
 	}
-	if tests && own != nil && own.TestedFolders() != nil {
-		tests = false
-		for _, pattern := range own.TestedFolders() {
-			folder, isTree := strings.CutSuffix(pattern, "/...")
-			needs = needs || countsAllocations(filepath.Join(own.Folder, folder), isTree)
-		}
+	if tests && own != nil {
+		counts, known := own.TestsCountAllocations(own.Folder)
+		needs, tests = needs || counts, !known
 	}
 	// Outside a module, the packages on the command line are all that there is.
 	lines, _ := list.Output()
 	for line := range strings.Lines(string(lines)) {
 		module, folder, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		needs, modules = needs || tests && folder != "" && countsAllocations(folder, true), append(modules, module)
+		needs, modules = needs || tests && folder != "" && gocommand.CountsAllocations(folder, true), append(modules, module)
 	}
 	return needs, modules
 }
@@ -79,28 +72,4 @@ func (p *probe) uninlined(command *target.Command) []string {
 		}
 	}
 	return patterns
-}
-
-var allocationCounters = [][]byte{[]byte("AllocsPer"), []byte("AllocedBytesPer"), []byte("ReadMemStats")}
-
-// countsAllocations reports whether any test file in a folder, or in the tree beneath it, mentions a function that measures allocations.
-func countsAllocations(folder string, isTree bool) bool {
-	found := false
-	// What cannot be read cannot be compiled either. The separator makes the walk enter a folder that is a symbolic link.
-	_ = filepath.WalkDir(folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir() && filepath.Clean(path) != filepath.Clean(folder) && (!isTree || strings.HasPrefix(entry.Name(), ".") ||
-			slices.Contains([]string{"vendor", "testdata", "node_modules"}, entry.Name())):
-			return fs.SkipDir
-		case strings.HasSuffix(path, "_test.go") && entry.Type().IsRegular():
-			source, _ := os.ReadFile(path)
-			found = slices.ContainsFunc(allocationCounters, func(name []byte) bool { return bytes.Contains(source, name) })
-			if found {
-				return fs.SkipAll
-			}
-		}
-		return nil
-	})
-	return found
 }

@@ -31,8 +31,6 @@ type routes struct {
 	receiver *inside.Receiver
 	folder   *target.Folder
 	forced   []probes.Force
-	// keepsInlining says that functions which the compiler inlines are left as they are.
-	keepsInlining bool
 }
 
 // startRoutes starts the receiver for woven programs and, if uprobes can be used here, the uprobe route.
@@ -124,9 +122,8 @@ func (r *routes) refusal(command *target.Command, version string, weaves bool) e
 // weaveBuildsOf makes the go commands below a command run their tools through Rootline. It edits the command's variables and arguments,
 // and returns the new GOFLAGS, given those in force.
 func (r *routes) weaveBuildsOf(command *target.Command, self string, users []string) []string {
-	keepsInlining, _ := needsInlining(command, r.session.Scope.Project)
-	r.keepsInlining = r.keepsInlining || keepsInlining
-	setEnvSwitch(command, weave.KeepInlining, keepsInlining)
+	mayNeedInlining, _ := needsInlining(command, r.session.Scope.Project)
+	setEnvSwitch(command, weave.MayNeedInlining, mayNeedInlining)
 	setEnvSwitch(command, weave.AllBuilds, r.session.WeaveBuilds)
 	var ours, patterns []string
 	for _, prefix := range r.session.Scope.Include {
@@ -227,13 +224,6 @@ func (r *routes) Close() error {
 	err := r.receiver.Close()
 	for _, reason := range r.receiver.Missed() {
 		r.receiver.Tell(trace.Note{Kind: trace.Missed, Text: reason})
-	}
-	if r.keepsInlining && r.receiver.HeardAny() {
-		r.receiver.Tell(trace.Note{
-			Kind: trace.Limit,
-			Text: "benchmarks and tests that count allocations depend on inlining, so Go functions that are inlined or generic " +
-				"are not recorded; add -gcflags=all=-l to see them",
-		})
 	}
 	r.receiver.TellUnforced(r.forced, "no function that go test or go run built and called has such a condition or statement there")
 	if r.folder != nil {

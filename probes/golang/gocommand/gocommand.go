@@ -60,9 +60,9 @@ func Parse(line []string) *Command {
 
 var testFlagTakesValue = regexp.MustCompile(`^--?(test\.)?(count|coverprofile|cpu|list|parallel|run|shuffle|skip|timeout|vet)$`)
 
-// TestedFolders returns the relative patterns, such as ./store or ./..., of the packages that a `go test` may run. It returns nil if
+// testedFolders returns the relative patterns, such as ./store or ./..., of the packages that a `go test` may run. It returns nil if
 // an argument may name packages in another way, such as by their import path.
-func (c *Command) TestedFolders() (patterns []string) {
+func (c *Command) testedFolders() (patterns []string) {
 	for i := 0; i < len(c.Flags); i++ {
 		switch arg := c.Flags[i]; {
 		case takesValue.MatchString(arg) || testFlagTakesValue.MatchString(arg):

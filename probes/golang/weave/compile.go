@@ -24,8 +24,8 @@ type compilation struct {
 	flags, paths []string
 	// pkg is the package's import path, and symbol is the prefix of its symbols.
 	pkg, symbol string
-	// decisions returns what the compiler says of its optimisations. It is nil unless inlining is to be kept.
-	decisions func() []byte
+	// findInlinable, if set, asks the compiler which functions it can inline. It returns nil unless inlining is to be kept.
+	findInlinable func() map[string]bool
 	// zoomed has the names of the functions that report their steps, which may be in other packages.
 	zoomed []string
 }
@@ -128,8 +128,11 @@ func (c *compilation) weave() (*change, error) {
 		if own {
 			w.flags = isOwn
 		}
-		if c.decisions != nil {
-			w.inlinable = inlinable(c.decisions())
+		if c.findInlinable != nil {
+			w.inlinable = c.findInlinable()
+		}
+		if w.inlinable != nil {
+			result.added["rootline_inlining.go"] = noteFile(files[0].tree.Name.Name, "_rlReportInlining", trace.Limit, keptInliningNote, "")
 		}
 		for _, s := range files {
 			w.noteDeclarations(s)
@@ -188,15 +191,21 @@ func (c *compilation) noteAtStart(kind trace.NoteKind, what, why string) (*chang
 	if kind == trace.Unrecorded {
 		pkg = c.pkg
 	}
-	return &change{added: map[string]string{"rootline_unwoven.go": fmt.Sprintf(`package %s
+	file := noteFile(s.tree.Name.Name, "_rlReportUnwoven", kind, c.pkg+" "+what+": "+why, pkg)
+	return &change{added: map[string]string{"rootline_unwoven.go": file}}, nil
+}
+
+// noteFile returns the source of a file whose init function sends a note, through a function of the given name.
+func noteFile(packageName, function string, kind trace.NoteKind, text, library string) string {
+	return fmt.Sprintf(`package %[1]s
 
 import _ "unsafe"
 
-//go:linkname _rlReportUnwoven runtime.rlReportUnwoven
-func _rlReportUnwoven(kind, text, pkg string)
+//go:linkname %[2]s runtime.rlReportUnwoven
+func %[2]s(kind, text, pkg string)
 
-func init() { _rlReportUnwoven(%q, %q, %q) }
-`, s.tree.Name.Name, kind, c.pkg+" "+what+": "+why, pkg)}}, nil
+func init() { %[2]s(%[3]q, %[4]q, %[5]q) }
+`, packageName, function, kind, text, library)
 }
 
 // arguments writes a change's files to a new folder beside the compiler's output, and returns the compiler's arguments with those files

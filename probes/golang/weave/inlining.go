@@ -7,6 +7,9 @@ import (
 	"regexp"
 )
 
+const keptInliningNote = "benchmarks and tests that count allocations depend on inlining, so Go functions that are inlined or generic " +
+	"are not recorded; add -gcflags=all=-l to see them"
+
 var (
 	canInline = regexp.MustCompile(`(?m)([^/\n]+\.go:\d+)(?::\d+)?: can inline `)
 	// neverCalled matches the names of functions that no code of the program's calls.

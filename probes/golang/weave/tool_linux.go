@@ -39,8 +39,8 @@ const (
 	Verb = "toolexec"
 	// AllBuilds is a variable that has executables woven even if they are kept.
 	AllBuilds = "ROOTLINE_GO_BUILDS"
-	// KeepInlining is a variable that has inlinable functions left alone, since the compiler cannot inline a woven function.
-	KeepInlining = "ROOTLINE_GO_INLINING"
+	// MayNeedInlining is a variable that says that the run may measure what inlining decides. Each go command is then looked at.
+	MayNeedInlining = "ROOTLINE_GO_INLINING"
 )
 
 // Flag returns the value for -toolexec that runs each tool through Rootline, and then through the user's own -toolexec, whose words are
@@ -89,6 +89,27 @@ func parentGoCommand() *gocommand.Command {
 	return gocommand.Parse(args)
 }
 
+// keepsInlining reports whether this build leaves inlinable functions alone, since the compiler cannot inline a woven function. It does
+// for benchmarks, and for tests that count allocations. Beneath a script, only the go command itself says which tests it runs.
+func keepsInlining() bool {
+	c := parentGoCommand()
+	switch {
+	case c != nil && c.RunsBenchmarks():
+		return true
+	case os.Getenv(MayNeedInlining) == "":
+		return false
+	case c == nil:
+		return true
+	}
+	// The go command has changed to the folder of its -C by now.
+	folder, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", os.Getppid()))
+	if err != nil {
+		return true
+	}
+	counts, known := c.TestsCountAllocations(folder)
+	return c.Verb == "test" && (counts || !known)
+}
+
 var otherMaps = regexp.MustCompile(`\b(noswissmap|mapsplitgroup)\b`)
 
 // shouldWeave reports whether this build gets the probe. It must be within a run of Rootline, for linux/amd64 with the usual maps, and by
@@ -132,7 +153,11 @@ func (t tool) printVersion() error {
 	if words := strings.Fields(string(line)); err != nil || len(words) < 3 || !Knows(words[2]) {
 		return t.execTool()
 	}
-	_, err = fmt.Printf("%s rootline=%s%s\n", bytes.TrimSpace(line), version(), os.Getenv(KeepInlining))
+	variant := ""
+	if keepsInlining() {
+		variant = "+inlining"
+	}
+	_, err = fmt.Printf("%s rootline=%s%s\n", bytes.TrimSpace(line), version(), variant)
 	return err
 }
 
@@ -172,11 +197,14 @@ func (t tool) tryCompileZoomed(c *compilation) (problem, transient error) {
 // compile compiles a package with the probe woven in. If that fails it tries without zoom, and then without the probe, and adds a note
 // each time. Last it runs the compiler unchanged, so that the user's own mistakes get the compiler's usual words.
 func (t tool) compile(c *compilation) error {
-	if os.Getenv(KeepInlining) != "" && !slices.Contains(c.flags, "-l") {
-		c.decisions = func() []byte {
+	if !slices.Contains(c.flags, "-l") {
+		c.findInlinable = func() map[string]bool {
+			if !keepsInlining() {
+				return nil
+			}
 			// What does not compile is about to fail again.
 			output, _ := t.run(slices.Concat(c.flags, []string{"-m"}, c.paths))
-			return output
+			return inlinable(output)
 		}
 	}
 	var unzoomed *change

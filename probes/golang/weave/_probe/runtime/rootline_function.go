@@ -143,7 +143,7 @@ func (f *rlFunction) send() {
 	}
 }
 
-// rlReportUnwoven is called by the init function of a package that had to be built without the probe.
+// rlReportUnwoven is called by the init function of a package that had to be built without the probe, or without some of it.
 //
 //go:linkname rlReportUnwoven
 func rlReportUnwoven(kind, text, pkg string) {
