@@ -193,7 +193,9 @@ func (c *analysis) extraTimeFindings(peers []*trace.Scenario) (found []rules.Fin
 			text = fmt.Sprintf("Of its %s, %s went into %d spans like #%d", round(took), round(s.time), s.spans, s.longest.ID())
 		}
 		mentions := []rules.Mention{{Span: s.longest.ID(), Offset: strings.IndexByte(text, '#')}}
-		if timed != nil {
+		if timed != nil && normal[name].spans == 0 {
+			text += ", where most others have no such span"
+		} else if timed != nil {
 			text += fmt.Sprintf(", where others spend %s in %d", round(normal[name].time), normal[name].spans)
 		}
 		found = append(found, rules.Finding{

@@ -1,8 +1,10 @@
 package sentences
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rootline/rootline/trace"
@@ -61,6 +63,10 @@ var termWord = regexp.MustCompile(`[\pL\d]+`)
 func (s *section) checkSymptomTerms(g []string) error {
 	isInSymptom := func(word string) bool { return strings.Contains(strings.ToLower(s.Symptom), word) }
 	for term := range strings.SplitSeq(strings.ToLower(g[2]), ", ") {
+		if code, err := strconv.Atoi(strings.TrimPrefix(term, "status ")); err == nil && http.StatusText(code) != "" &&
+			isInSymptom(strings.ToLower(http.StatusText(code))) {
+			continue
+		}
 		if words := termWord.FindAllString(term, -1); words != nil && !slices.ContainsFunc(words, isInSymptom) {
 			return unless(strings.HasSuffix(term, trace.Ellipsis), "the symptom lacks %q", term)
 		}

@@ -32,7 +32,7 @@ func (s *section) checkShown(n trace.Node, text string) error {
 
 var (
 	citation    = regexp.MustCompile(`(^|[^\w"])#(\d+)`)
-	afterBareID = regexp.MustCompile(`^($|[,.]| (with|itself|wrote|had) )`)
+	afterBareID = regexp.MustCompile(`^($|[,.]| (with|itself|wrote|had)\b)`)
 	queryPerRow = regexp.MustCompile(` ran (\d+) times, up to #\d+.*, with values from the (\d+) rows of #`)
 	jobOutcome  = regexp.MustCompile(`^ (answered (\d+)|failed|returned without an error)\b`)
 )

@@ -83,12 +83,16 @@ func (s *section) checkRemark(remark string) error {
 	case strings.Contains(g[2], "failure names"):
 		return unless(mentions(s.failureText(), shown), "the failure does not name it")
 	case strings.Contains(g[2], "symptom names"):
-		return unless(mentions(s.Symptom, shown), "the symptom does not name it")
+		inCents := amountWithCents.ReplaceAllString(s.Symptom, "$1$2")
+		return unless(mentions(s.Symptom, shown) || mentions(inCents, shown), "the symptom does not name it")
 	case g[2] != "":
 		return s.checkLastSight(at, shown, g[6])
 	}
 	return nil
 }
+
+// amountWithCents matches an amount of money, which a program may keep in cents.
+var amountWithCents = regexp.MustCompile(`(\d)[.,](\d\d)\b`)
 
 // checkClause checks one clause of a remark, such as "returned 42 as total". It returns the place that bears the clause out, and the value
 // as it is shown. "it" stands for the previous value.
