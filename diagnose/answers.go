@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rootline/rootline/trace"
@@ -81,10 +82,12 @@ func linesReachedFrom(edges []trace.Edge, line int32) map[int32]bool {
 func (c *analysis) liftSteps(places map[trace.FunctionID]placeOnChain) {
 	const firstPlace = 2
 	for place := firstPlace; place < min(len(c.Suspects), MaxSuspects) && c.engine.Without != Trail; place += 2 {
-		found := slices.IndexFunc(c.Suspects[place:], func(s Suspect) bool { return places[s.Function.ID].weight > 1 })
-		if found < 0 {
+		weightOf := func(s Suspect) float64 { return places[s.Function.ID].weight }
+		most := weightOf(slices.MaxFunc(c.Suspects[place:], func(a, b Suspect) int { return cmp.Compare(weightOf(a), weightOf(b)) }))
+		if most <= 1 {
 			return
 		}
+		found := slices.IndexFunc(c.Suspects[place:], func(s Suspect) bool { return weightOf(s) == most })
 		lifted := c.Suspects[place+found]
 		lifted.Score = c.Suspects[place].Score
 		c.Suspects = slices.Insert(slices.Delete(c.Suspects, place+found, place+found+1), place, lifted)

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"time"
 
@@ -97,7 +98,7 @@ type NamedIn int
 const (
 	InFailure NamedIn = iota
 	InSymptom
-	// InNeither is for a status, where the failure only quotes the error that the test's client made of it.
+	// InNeither is for a value of which the failure has only a result, as the error that the test's client made of a status.
 	InNeither
 )
 
@@ -229,9 +230,11 @@ func (c *analysis) buildChain() error {
 		b.addMissingRead()
 		b.addLaterWrite()
 		b.addSelection()
+		b.addRequestToStub()
 	}
 	if s.last.Valid() {
 		b.addTestInputs()
+		b.addUnwrittenInput()
 	}
 	// A divergence is from passing scenarios, and Repeats stands in for those only if there are none.
 	if s.last.Valid() && s.relation != Stuck && s.hops == nil && c.Repeats == nil {
@@ -244,9 +247,14 @@ func (c *analysis) buildChain() error {
 	return nil
 }
 
+var namesNothing = regexp.MustCompile(`(?i)\b(null|nil|none)\b|\[\]|\{\}`)
+
 // whereNamed returns the text that names the rejected value.
 func (c *analysis) whereNamed() NamedIn {
 	switch s := c.symptom; {
+	case s.rejected.Value.Kind == trace.Null && c.Failure.Actual.Kind != trace.Null && !namesNothing.MatchString(c.Failure.Message):
+		// The failure has an empty text, which may have been made from the null.
+		return InNeither
 	case !s.isStatus && !s.value.inSymptom, s.isStatus && hasToken(c.Failure.Message+" "+c.Failure.Actual.Text, s.value.text):
 		return InFailure
 	case !s.isStatus, hasToken(c.engine.Symptom, s.value.text):

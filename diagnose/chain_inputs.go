@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
@@ -16,11 +18,24 @@ func (t *valueTracer) isComputed(at Occurrence, holder trace.Node) bool {
 	if holder.Kind() != trace.Call || !origin.Maker.Valid() {
 		return false
 	}
+	if t.hasTemplateOf(holder, cmp.Or(at.Part, at.Value.Text)) {
+		return true
+	}
 	available := t.availableValues(origin)
 	return relatedByArithmetic(available, at.Value.Text) != nil ||
 		slices.ContainsFunc(relatedByText(available, at.Value.Text), func(input CandidateInput) bool {
 			return input.Tie == TieAlike || input.Tie == TiePart && 2*len(input.Value.Text) >= len(at.Value.Text)
 		}) || at.Value.Kind == trace.Number && at.Direction != WentIn && !isAccessor(holder) && isThin(holder)
+}
+
+// hasTemplateOf reports whether a call's source has a literal from which it could have formatted a text that ends in a number.
+func (t *valueTracer) hasTemplateOf(call trace.Node, text string) bool {
+	const shortest = 5
+	words := strings.TrimRight(text, "0123456789")
+	words = words[strings.LastIndexAny(words, "/ ")+1:]
+	source := t.recording.Source(call.Function())
+	return len(words) >= shortest && !strings.HasSuffix(text, words) && source != nil &&
+		slices.ContainsFunc(literal.FindAllString(strings.Join(source.Lines, "\n"), -1), func(l string) bool { return strings.Contains(l, words) })
 }
 
 // makerStep returns the step for the call at which a trail ends, and the inputs of that call that are worth following.
@@ -35,9 +50,10 @@ func (b *chainBuilder) makerStep(end TrailEnd) (step Step, inputs []Occurrence) 
 		}
 	}
 	related := relatedByArithmetic(available, at.Value.Text)
-	if related == nil && value.isDistinctive() && !at.Inside {
-		related = slices.DeleteFunc(relatedByText(available, at.Value.Text), func(input CandidateInput) bool {
-			return input.Tie == TiePart && !soughtAt(input.Occurrence).isDistinctive()
+	if isFormatted := b.tracer.hasTemplateOf(end.Holder, value.text); related == nil && value.isDistinctive() && (!at.Inside || isFormatted) {
+		related = slices.DeleteFunc(relatedByText(available, cmp.Or(at.Part, at.Value.Text)), func(input CandidateInput) bool {
+			isCalleesResult := isFormatted && input.Direction == CameOut && input.IsBare
+			return input.Tie == TiePart && !soughtAt(input.Occurrence).isDistinctive() && !isCalleesResult
 		})
 	}
 	for _, input := range related[:min(len(related), maxInputsFollowed)] {
@@ -52,7 +68,10 @@ func (b *chainBuilder) makerStep(end TrailEnd) (step Step, inputs []Occurrence) 
 	}
 	// An accessor that gives what no probe read did not make the value in any sense that matters, and nor did plumbing that has no inputs.
 	inputs = b.quantitiesOf(end.Holder, at)
-	if isAccessor(end.Holder) || inputs == nil && b.isPlumbing(end.Holder) && end.Holder.Size() == 1 {
+	if at.Value.Kind == trace.Null && !at.IsBare && end.Holder.Size() == 1 {
+		// A field that a constructor left empty tells nothing.
+		step.priority = incidental
+	} else if isAccessor(end.Holder) || inputs == nil && b.isPlumbing(end.Holder) && end.Holder.Size() == 1 {
 		step.priority = helpful
 	}
 	if inputs == nil && (value.isUbiquitous() || b.symptom.isStatus) {

@@ -23,19 +23,27 @@ func (b *chainBuilder) addExpectedTrails() {
 			roots = append(roots, n)
 		}
 	}
-	added := 0
+	added, name := 0, NameKey(b.symptom.rejected.Name)
+	if at := b.symptom.rejected; at.Span.Valid() && isAccessor(at.Span) {
+		name = keyOf(at)
+	}
 	for _, value := range b.check.missing {
-		if added == most || !value.isDistinctive() && (value.isUbiquitous() || b.symptom.rejected.Name == "") || b.symptom.isStatus {
+		if added == most || !value.isDistinctive() && (value.isUbiquitous() || name == "") || b.symptom.isStatus {
 			continue
 		}
 		if !value.isDistinctive() {
-			value.names = []string{NameKey(b.symptom.rejected.Name)}
+			value.names = []string{name}
 		}
 		last, found := b.tracer.lastBeneath(roots, b.symptom.last.End(), value)
 		if !found || b.isDriver(last.Span) {
 			continue
 		}
 		added++
+		if last.Span.Kind() == trace.Call && last.Direction == WentIn && !last.IsBare && !b.isNamedInSource(last.Span, last.Name) {
+			if used, isUsed := b.lastUser(value, last.moment()); isUsed {
+				last = used
+			}
+		}
 		// If an earlier response had the value, the test has seen it already.
 		if holder := b.lastHolder(last); holder.Start() >= b.symptom.last.Start() || !slices.Contains(b.symptom.seen, holder) {
 			next := b.nextHolder(last, value)
@@ -71,11 +79,8 @@ func (b *chainBuilder) nextHolder(last Occurrence, value sought) trace.Node {
 			switch at, how := value.bestIn(n, direction == WentIn); {
 			case how >= likeInside:
 				next = at
-			case value.isDistinctive():
-			case direction == WentIn:
-				byName.inputs(n)
-			default:
-				byName.outputs(n)
+			case !value.isDistinctive():
+				byName.side(n, direction)
 			}
 		}
 	}
@@ -183,6 +188,9 @@ func (b *chainBuilder) addWriteBefore(read Occurrence, f fork) {
 		} else if relation == WritesBefore && b.isOneTooMany() {
 			b.addKeyOfExtraRow(write, operands.Values)
 		}
+	}
+	if read.Name == "" || isAggregate(read) {
+		b.addSelectedColumns(read.Span, fork{depth: 1})
 	}
 	if read.Span.ResultKind() != trace.List || read.Name == "" {
 		if asker := read.Span.Parent(); lengthOf(read.Span.Result()) == 0 && asker.Valid() && isThin(asker) && asker.Parent().Valid() {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rootline/rootline/effect/kinds"
@@ -79,6 +80,9 @@ func (b *chainBuilder) addTrail(from Occurrence, value sought, f fork) TrailEnd 
 	}
 	if i := slices.IndexFunc(steps, func(s Step) bool { return s.Relation == Stores }); i >= 0 && f.depth == 0 {
 		b.addCause(steps[i:], helpful)
+	}
+	if f == (fork{}) {
+		b.addUsersOfObject(hops, value)
 	}
 	if end.Reason == NoWriteHasIt && !f.expected && (f.depth == 0 || lengthOf(end.At.Span.Result()) == 0) {
 		b.addWriteBefore(end.At, f.next())
@@ -234,7 +238,7 @@ func (b *chainBuilder) holderStep(holder trace.Node, gave Occurrence, got hop) (
 		return step, false
 	case step.From != nil && got.ListLength > 0 && gave.ListLength > 0 && got.ListLength != gave.ListLength:
 		step.Relation, step.priority = Alters, decisive
-	case isRenamed && hasOtherValueNamed(holder, newName, gave.Value):
+	case isRenamed && (hasOtherValueNamed(holder, newName, gave.Value) || hasOtherBeside(gave, oldName) || hasOtherBeside(got.Occurrence, newName)):
 		step.priority = decisive
 	case b.tookUnusualEdge(holder):
 		step.priority = telling
@@ -253,4 +257,18 @@ func hasOtherValueNamed(call trace.Node, key string, v trace.Value) bool {
 	return slices.ContainsFunc(call.Args(), func(arg trace.Field) bool {
 		return NameKey(arg.Name) == key && !isContainer(arg.Value) && canonical(arg.Value) != canonical(v)
 	})
+}
+
+// hasOtherBeside reports whether the arguments, the object or the row around an occurrence have a different value under some name.
+func hasOtherBeside(o Occurrence, key string) (has bool) {
+	around := func(path string) string { return path[:strings.LastIndexByte(path, '.')+1] }
+	walk := valueWalk{visit: func(w *valueWalk, v trace.Value) {
+		if !has && w.direction == o.Direction && !isContainer(v) && NameKey(w.name()) == key && canonical(v) != canonical(o.Value) {
+			has = around(w.occurrence(v).Path) == around(o.Path)
+		}
+	}}
+	if !slices.Contains(genericNames, key) {
+		walk.span(o.Span)
+	}
+	return has
 }

@@ -250,6 +250,9 @@ type analysis struct {
 	trailHolders map[trace.Node]*trailHolder
 	// settled, unless it is zero, is the time from which the rejected value was only handed on.
 	settled time.Duration
+	// isStateful says that the subject ran a command or sent a request. Only then does the chain bear on the ranking: in code that only
+	// computes, the call that last touched a value is more often a formatter than the fault.
+	isStateful bool
 	// If the subject is a script, scriptFile is the script's own file, and scriptMain is its outermost function.
 	scriptFile string
 	scriptMain trace.FunctionID

@@ -44,6 +44,9 @@ var (
 func (c *analysis) readCheck() (check failedCheck) {
 	actual, expected := c.comparedValues()
 	check.words = c.wordsAtFailure()
+	if actual.Kind == trace.Null && actual.Text == "nil" && (expected.Kind == trace.List || expected.Kind == trace.Map) {
+		actual = trace.Value{Kind: expected.Kind}
+	}
 	got, wanted := partsOf(actual), partsOf(expected)
 	for _, part := range got {
 		i := slices.IndexFunc(wanted, func(other sought) bool {
@@ -139,7 +142,7 @@ func partsOf(side trace.Value) (parts []sought) {
 		if len(parts) == most || !isEmpty && (isContainer(v) || v.Kind == trace.Absent || v.Kind >= trace.Unreadable) {
 			continue
 		}
-		part := sought{text: canonical(v)}
+		part := sought{text: canonical(v), isEmptyContainer: isEmpty}
 		if f.Name != "" {
 			part.names = []string{NameKey(f.Name)}
 		}

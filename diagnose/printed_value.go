@@ -12,14 +12,15 @@ var (
 	// printedItem matches one item of a value as a runner prints it: an optional name, and then a quoted or a bare text.
 	printedItem = regexp.MustCompile(`(?:['"]?([A-Za-z_]\w*)['"]?\s?[:=] ?)?` +
 		`("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s\[\]{}(),'"][^\[\]{}(),]*|)`)
-	nextField   = regexp.MustCompile(` [A-Za-z_]\w*:`)
-	printedNull = regexp.MustCompile(`^(None|null|nil|<nil>|\[\]|\{\}|\(\)|map\[\]|)$`)
+	nextField    = regexp.MustCompile(` [A-Za-z_]\w*:`)
+	printedNull  = regexp.MustCompile(`^(None|null|nil|<nil>|)$`)
+	printedEmpty = regexp.MustCompile(`^(\[\]|\{\}|\(\)|map\[\])$`)
 )
 
 // parsePrinted reads a value as a test's message prints it. It returns a container as a flat list of its scalars.
 func parsePrinted(text string) trace.Value {
 	text = strings.TrimSpace(text)
-	if !strings.ContainsAny(text, "[{(") || strings.ContainsAny(text[:1], `"'`) || printedNull.MatchString(text) {
+	if !strings.ContainsAny(text, "[{(") || strings.ContainsAny(text[:1], `"'`) || printedEmpty.MatchString(text) {
 		return parsePrintedScalar(text)
 	}
 	list := trace.Value{Kind: trace.List}
@@ -41,6 +42,9 @@ func parsePrinted(text string) trace.Value {
 // parsePrintedScalar reads a null, a truth value, or a text with or without quotes.
 func parsePrintedScalar(text string) trace.Value {
 	text = strings.TrimSpace(text)
+	if printedEmpty.MatchString(text) {
+		return trace.Value{Kind: trace.List}
+	}
 	if printedNull.MatchString(text) {
 		return trace.Value{Kind: trace.Null}
 	}

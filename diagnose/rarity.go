@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rootline/rootline/trace"
@@ -32,10 +33,12 @@ func (c *analysis) describeRarity(records []trace.Coverage) {
 	for i, s := range c.Suspects {
 		byOwner[s.Function.Declared()] = append(byOwner[s.Function.Declared()], i)
 	}
-	for _, record := range records {
-		f := c.recording.Function(record.Function)
-		for i := range c.Suspects {
-			if s := &c.Suspects[i]; f.File == s.Function.File && (c.shareDeclaration(f, s.Function) || c.encloses(s.Function, f)) {
+	for i := range c.Suspects {
+		s := &c.Suspects[i]
+		// A closure is listed within the function around it, with all else that is declared there.
+		listed := cmp.Or(c.engine.functionAt(s.Function.Owner, s.Function.Location), s.Function)
+		for _, record := range records {
+			if f := c.recording.Function(record.Function); f.File == listed.File && (c.shareDeclaration(f, s.Function) || c.encloses(listed, f)) {
 				s.Ran = append(s.Ran, LinesOf(record.Path)...)
 			}
 		}

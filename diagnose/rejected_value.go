@@ -169,7 +169,7 @@ func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 // findMaker sets the symptom's made to the call that first produced a value, if no span was given the value before that.
 func (c *analysis) findMaker(v trace.Value) {
 	const shortest = 3
-	if !distinctive(v) || len(v.Text) < shortest || hasText(leaves(c.Failure.Expected), v) {
+	if !distinctive(v) || v.Kind == trace.Null || v.Text == "null" || len(v.Text) < shortest || hasText(leaves(c.Failure.Expected), v) {
 		return
 	}
 	var first trace.Node

@@ -79,3 +79,13 @@ func (c *analysis) linesNaming(f *trace.Function, lines []int) (naming []int) {
 	slices.Sort(naming)
 	return naming
 }
+
+// sharesStem reports whether a name has a word with one of some stems.
+func sharesStem(stems map[string]bool, name string) bool {
+	for stem := range stemsOf(name) {
+		if stems[stem] {
+			return true
+		}
+	}
+	return false
+}

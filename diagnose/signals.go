@@ -160,7 +160,9 @@ func (c *analysis) score(p functionSignals, s *Suspect) float64 {
 	apply(Making, s.Made.Text != "", 2)
 	apply(Trail, p.onChain > 0, p.onChain)
 	// A failed check names the function that the test called, whatever is wrong.
-	apply(Words, p.deep, 1+p.words/2)
+	// An application has many features, and a name tells more of which is meant.
+	apply(Words, p.deep && c.isStateful, 1+2*p.words)
+	apply(Words, p.deep && !c.isStateful, 1+p.words/2)
 	apply(Decision, p.decides, 1.5)
 	apply(Effects, s.Finding != nil, 8)
 	apply(Recency, s.Change == InLastCommit, 1.5)
@@ -174,6 +176,8 @@ type placeOnChain struct {
 	calls  []trace.Node
 	weight float64
 	lines  []int
+	// naming has the lines that name the field in which a step had its value.
+	naming []int
 }
 
 // placesOnChain returns a [placeOnChain] for each function that is a step of the chain, called one, or held a traced value.
@@ -182,13 +186,11 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 	for holder, h := range c.trailHolders {
 		places[holder.Function()] = placeOnChain{lines: append(places[holder.Function()].lines, h.lines...)}
 	}
-	// In code that only computes, the call that last touched a value is more often a formatter than the fault.
-	crossesEffect := slices.ContainsFunc(c.Chain, func(step Step) bool { return step.Span.Kind() != trace.Call })
 	for _, step := range c.Chain {
 		call, line := step.Span, 0
 		switch {
 		case call.Kind() != trace.Call:
-			call, line = call.Parent(), call.CallLine()
+			call, line = c.authorOf(step.Span)
 		case step.At.Span.Valid() && step.At.Span.Parent() == call:
 			line = step.At.Span.CallLine()
 		}
@@ -197,8 +199,11 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 		}
 		place := places[call.Function()]
 		place.calls, place.lines = append(place.calls, call), append(place.lines, line)
-		if crossesEffect {
+		if c.isStateful {
 			place.weight = max(place.weight, stepFactor(step))
+		}
+		for _, at := range append([]Occurrence{step.At}, step.From...) {
+			place.naming = append(place.naming, c.linesWithName(call, at.Name)...)
 		}
 		if step.Span.Kind() != trace.Call {
 			place.lines = append(place.lines, c.linesOfStatement(call, step.Span)...)
@@ -215,21 +220,53 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 	return places
 }
 
+// authorOf returns the call that is responsible for an effect, and its line that led there. That is the effect's caller, unless that is
+// plumbing which does not have the effect's text, as a cursor's wrapper is. It returns the zero Node if only such plumbing is near.
+func (c *analysis) authorOf(effect trace.Node) (call trace.Node, line int) {
+	const mostCallers = 8
+	below := effect
+	for up := range effect.Ancestors() {
+		if up.Kind() != trace.Call || c.isDriver(up) || effect.Depth()-up.Depth() > mostCallers {
+			break
+		}
+		if !c.isPlumbing(up) || c.linesOfStatement(up, effect) != nil {
+			return up, below.CallLine()
+		}
+		below = up
+	}
+	return trace.Node{}, 0
+}
+
 // stepFactor returns the factor by which a step raises its function's score. A step that made or changed a value counts for more than a
 // step that moved it.
 func stepFactor(step Step) float64 {
 	switch {
 	case step.Relation == Precedes || step.Relation == Rejected || step.Relation == Informs:
 		return 1
-	case step.Relation == Raises:
+	case step.Relation == Raises, step.Span.Kind() != trace.Call && step.priority <= telling && step.Relation != Reads:
 		return 2
-	case step.priority <= telling && step.Relation != Reads && step.Relation != Carries:
+	case step.priority <= telling && step.Relation != Reads && (step.Relation != Carries || step.priority <= decisive):
 		return 3
 	}
 	return 1.5
 }
 
-var onlyAColumn = regexp.MustCompile(`(?i)^[\w.]+( as \w+)?,?$`)
+// linesWithName returns the lines of a call's function that have a name, unless the name is generic or on many lines.
+func (c *analysis) linesWithName(call trace.Node, name string) (lines []int) {
+	const few = 4
+	source := c.recording.Source(call.Function())
+	for i := 1; source != nil && !slices.Contains(genericNames, NameKey(name)) && i < len(source.Lines); i++ {
+		if c.isNamedOnLine(call, source.Line+i, name) {
+			lines = append(lines, source.Line+i)
+		}
+	}
+	if len(lines) > few {
+		return nil
+	}
+	return lines
+}
+
+var onlyAColumn = regexp.MustCompile(`(?i)^[\w.]+( as \w+| ?= ?[$?:]\w*)?,?$`)
 
 // linesOfStatement returns the lines of a call's function that are part of the text of one of its effects, and do more than name a column.
 func (c *analysis) linesOfStatement(call, effect trace.Node) (lines []int) {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +19,8 @@ type sought struct {
 	text string
 	// length, if above zero, makes the value any list with that many items.
 	length int
+	// isEmptyContainer says that the value is an empty list or map, which Go may have as nil. No empty text matches it.
+	isEmptyContainer bool
 	// names has the names under which the value has been seen or is expected, as [NameKey] gives them.
 	names []string
 	// inSymptom says that the value is from the user's symptom, and not from the failure.
@@ -49,14 +52,26 @@ func canonical(v trace.Value) string {
 	return v.Text
 }
 
-var timestamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.\d+)?(Z|[+-]\d\d:\d\d)?(?:\[.*\])?$`)
+var timestamp = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.\d+)?(Z|[+-]\d\d:\d\d)?(?:\[(.*)\])?$`)
+
+// zoneOffset matches the offset in a zone's name, as in "GMT +1:00" and "UTC-05:30".
+var zoneOffset = regexp.MustCompile(`([+-])(\d\d?):(\d\d)$`)
+
+// offsetOf returns the offset from UTC that a zone's name has in it, in the form of RFC 3339, or "".
+func offsetOf(zone string) string {
+	match := zoneOffset.FindStringSubmatch(zone)
+	if match == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s%02s:%s", match[1], match[2], match[3])
+}
 
 // instantOf returns the UTC time, to the second, that a value stands for as a text or as seconds, milliseconds or microseconds since
-// 1970. For any other value it returns "". A time without a zone is taken as it stands.
+// 1970. For any other value it returns "". A time without an offset is taken as it stands.
 func instantOf(v trace.Value) string {
 	const secondsDigits = 10
 	if match := timestamp.FindStringSubmatch(v.Text); match != nil {
-		if t, err := time.Parse(time.RFC3339, match[1]+"T"+match[2]+cmp.Or(match[3], "Z")); err == nil {
+		if t, err := time.Parse(time.RFC3339, match[1]+"T"+match[2]+cmp.Or(match[3], offsetOf(match[4]), "Z")); err == nil {
 			return t.UTC().Format(time.RFC3339)
 		}
 	}
@@ -90,7 +105,22 @@ func namesAgree(a, b string) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}
-	return a != "" && (a == b || len(a) >= 2 && strings.HasSuffix(b, a) || len(a) >= 4 && strings.Contains(b, a))
+	return a != "" && (a == b || len(a) >= 2 && strings.HasSuffix(b, a) || len(a) >= 4 && strings.Contains(b, a) || abbreviates(a, b))
+}
+
+// abbreviates reports whether a name key is a longer one with letters left out, as a column's "procinstid" is of "processinstanceid".
+func abbreviates(short, long string) bool {
+	const shortest = 7
+	if len(short) < shortest || 2*len(short) < len(long) || short[:3] != long[:3] {
+		return false
+	}
+	matched := 0
+	for i := range len(long) {
+		if matched < len(short) && long[i] == short[matched] {
+			matched++
+		}
+	}
+	return matched == len(short)
 }
 
 // genericNames say nothing of what a value is for.
@@ -158,6 +188,8 @@ func (s sought) equals(v trace.Value) bool {
 		return v.Kind == trace.List && lengthOf(v) == s.length
 	case isContainer(v):
 		return s.text == "" && (v.Kind == trace.List || v.Kind == trace.Map) && len(v.Items) == 0 && v.More == 0
+	case s.isEmptyContainer:
+		return v.Kind == trace.Null && v.Text == "nil"
 	case v.Kind == trace.Opaque || v.Kind == trace.Elided || v.Kind == trace.Unreadable:
 		return false
 	case v.More != 0:
@@ -197,10 +229,12 @@ func (s sought) bestIn(n trace.Node, given bool) (best Occurrence, how likeness)
 			like = likeWhole
 		case isNamed:
 			like = likeByName
-		case o.IsBare, kinds.IsCommand(n) && !given && isComputedColumn(n, o.Name):
+		case o.IsBare, s.isEmptyContainer && v.Kind == trace.List && o.Direction == CameOut && o.ListLength == 0, kinds.IsCommand(n) && !given && isComputedColumn(n, o.Name):
 			like = likeByPlace
 		}
-		if like > how {
+		// A row may have the value in several columns with similar names.
+		isSameName := len(s.names) > 0 && key == s.names[0] && keyOf(best) != key
+		if like > how || like == how && like > unlike && isSameName {
 			best, how = o, like
 		}
 	}}

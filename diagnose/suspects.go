@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/rootline/rootline/effect/kinds"
 	"github.com/rootline/rootline/trace"
 )
 
@@ -21,6 +22,8 @@ type Suspect struct {
 	// Ran has the lines of the function and of its closures that the scenario ran, and Focus those that are as rare as Line or at which
 	// the chain's values passed.
 	Ran, Focus []int
+	// Naming has the lines that name the field or the argument in which one of the function's steps of the chain had its value.
+	Naming []int
 	// Passing counts the passing scenarios of which Rare is true too. Unknown counts those in which muting may have hidden
 	// that.
 	Passing, Unknown int
@@ -82,9 +85,10 @@ func (c *analysis) rank() error {
 	if err != nil {
 		return err
 	}
+	c.isStateful = trace.Find(c.Tree.All(), func(n trace.Node) bool { return kinds.IsCommand(n) || kinds.IsOutgoing(n) }).Valid()
 	late, unwinding, traits, places := c.edgesAfterFailure(), c.findUnwinding(), c.traitsByFunction(), c.placesOnChain()
 	words := c.sharedWords(records)
-	if late == nil && c.settled != 0 && c.engine.Without != Trail {
+	if late == nil && c.settled != 0 && c.engine.Without != Trail && c.isStateful {
 		late = c.edgesOnlyOf(func(n trace.Node) bool { return n.Start() > c.settled })
 	}
 	for _, t := range records {
@@ -106,6 +110,7 @@ func (c *analysis) rank() error {
 	}
 	for _, g := range groups {
 		g.OnChain, g.Focus = places[g.Function.ID].calls != nil, append(g.Focus, places[g.Function.ID].lines...)
+		g.Naming = places[g.Function.ID].naming
 		g.Score = c.score(g.functionSignals, &g.Suspect)
 		c.Suspects = append(c.Suspects, g.Suspect)
 	}

@@ -42,6 +42,15 @@ func (w *valueWalk) span(n trace.Node) {
 	w.outputs(n)
 }
 
+// side visits a span's inputs if direction is [WentIn], and otherwise its outputs.
+func (w *valueWalk) side(n trace.Node, direction Direction) {
+	if direction == WentIn {
+		w.inputs(n)
+	} else {
+		w.outputs(n)
+	}
+}
+
 // inputs visits what a span was given.
 func (w *valueWalk) inputs(n trace.Node) {
 	w.node, w.direction, w.line = n, WentIn, 0

@@ -108,7 +108,8 @@ func TestServicesCompared(t *testing.T) {
 			for _, bug := range bugs {
 				c := p.compare("diff", base, record(bug.ID, filepath.Join("cases", bug.ID, "bug.patch"), 1))
 				assert.False(t, c.Held, bug.ID)
-				assert.Equal(t, bug.Answer, c.Divergences, c.printed)
+				// A later scenario may diverge too, as where a database's message has the number of a row that one lost write has shifted.
+				assert.Equal(t, bug.Answer, c.Divergences[:min(len(c.Divergences), len(bug.Answer))], c.printed)
 				assert.NotEmpty(t, c.Effects, c.printed)
 				assert.True(t, slices.ContainsFunc(c.Outcomes, func(o struct{ Scenario, Old, New string }) bool {
 					return strings.Contains(o.Scenario, bug.Failing) && o.Old == "passed" && o.New == "failed"

@@ -61,6 +61,10 @@ func (p spanWriter) remark(step diagnose.Step) (text Text) {
 		if !at.Span.Valid() {
 			return Phrase("the failure quotes this error")
 		}
+		if length := len(at.Value.Items) + max(at.Value.More, 0); at.Value.Kind == trace.List && length > 0 {
+			// The failure names only its length.
+			return Phrase(p.describeOccurrenceAs(n, at, fmt.Sprint("a list of ", length)), namedInClauses[step.NamedIn])
+		}
 		return Phrase(p.describeOccurrence(n, at), namedInClauses[step.NamedIn])
 	case diagnose.Precedes:
 		return Phrase(lastCallRemark(step))

@@ -249,7 +249,7 @@ func (s *section) suspectForPage(rank int) CaseSuspect {
 	if rank == 0 && s.options.Confidence != nil {
 		entry.Evidence = append(entry.Evidence, sentencesOf(Line(s.options.Confidence(s.EvidenceAgainst(suspect))))...)
 	}
-	for _, line := range s.listing(suspect).around(suspect.Focus, lines).lines {
+	for _, line := range s.listing(suspect).around(suspect.Focus, suspect.Naming, lines).lines {
 		entry.Excerpt = append(entry.Excerpt, ExcerptLine{line.number, Lines(line.text), line.ran})
 	}
 	if suspect.Call.Valid() {

@@ -123,7 +123,7 @@ func (s *section) summary() Text {
 		first := s.Suspects[0]
 		text.add("  First suspect:", s.suspectTitle(0))
 		if marked := markedLine(first); marked != 0 {
-			text.add(s.listing(first).around(nil, 1).text())
+			text.add(s.listing(first).around(nil, nil, 1).text())
 		}
 	}
 	return text

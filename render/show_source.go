@@ -144,7 +144,7 @@ func (w *showWriter) source(most int) Text {
 	if len(focus) == 0 && w.effectLine == 0 {
 		focus = ran
 	}
-	listed = listed.around(focus, most)
+	listed = listed.around(focus, nil, most)
 	for i, line := range listed.lines {
 		listed.lines[i].ran = slices.Contains(ran, line.number)
 	}

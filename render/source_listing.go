@@ -27,6 +27,8 @@ type listedLine struct {
 	codeLine
 	// ran says that the line's statement ran, and declares that the line belongs to the function's declaration.
 	ran, declares bool
+	// continues says that the line is the third or a later one of its statement.
+	continues bool
 }
 
 var (
@@ -34,6 +36,8 @@ var (
 	// opensBlock matches the headers that have no code of their own, and so never count as having run.
 	opensBlock     = regexp.MustCompile(`^(\} ?)?(else|try|finally|do|default|case|select|switch|catch|for \{)\b`)
 	checksForError = regexp.MustCompile(`^if (nil != err|err != nil) \{$`)
+	// onlyLogs matches a statement that writes a log line of little weight, and the test of a logger's level.
+	onlyLogs = regexp.MustCompile(`(?i)^(if \(?)?(self\.|this\.)?_?(s?log|logger|logging)\.(debug|trace|info|fine|is\w+Enabled)\w*\(`)
 )
 
 // newListing picks the lines of a function that are worth reading, given those that ran. If no line is known to have run, as where a
@@ -54,12 +58,13 @@ func newListing(r *trace.Recording, f *trace.Function, ran []int, marked int) li
 		code := s.code()
 		isUntakenErrorCheck := checksForError.MatchString(code) && !hasRun[i+1] && len(ran) > 0
 		isShown := hasRun[i] || len(ran) == 0 || followsRun || hasRun[i+1] && opensBlock.MatchString(code)
-		if isMarked[i] || inDeclaration || isShown && !isUntakenErrorCheck {
+		isLog := onlyLogs.MatchString(code)
+		if isMarked[i] || inDeclaration || isShown && !isUntakenErrorCheck && !isLog {
 			for j, line := range s {
 				// One line says which way was not taken.
-				isEnough := j > 0 && !hasRun[i] && !inDeclaration && !isMarked[i] && len(ran) > 0
+				isEnough := j > 0 && (isLog || !hasRun[i] && !inDeclaration && !isMarked[i] && len(ran) > 0)
 				if (line.number == marked || !isEnough) && !onlyPunctuation.MatchString(line.text) {
-					l.lines = append(l.lines, listedLine{line, hasRun[i], inDeclaration})
+					l.lines = append(l.lines, listedLine{line, hasRun[i], inDeclaration, j > 1})
 				}
 			}
 		}
@@ -75,14 +80,14 @@ func isAnnotation(s statement) bool {
 }
 
 // around returns the listing cut to at most the given number of lines: the annotations, and the lines nearest to the marked line and to
-// those in focus. With no such line it keeps the end of the function, where the result is made.
-func (l listing) around(focus []int, most int) listing {
+// those in focus. Lines in naming come before all but the marked one. With no such line it keeps the end of the function, where the result is made.
+func (l listing) around(focus, naming []int, most int) listing {
 	if len(l.lines) <= most {
 		return l
 	}
 	var anchors []int
 	for i, line := range l.lines {
-		if line.number == l.marked || slices.Contains(focus, line.number) {
+		if line.number == l.marked || slices.Contains(focus, line.number) || slices.Contains(naming, line.number) {
 			anchors = append(anchors, i)
 		}
 	}
@@ -98,7 +103,14 @@ func (l listing) around(focus []int, most int) listing {
 		}
 		switch line := l.lines[i]; {
 		case line.number == l.marked:
+			return -3
+		case slices.Contains(naming, line.number):
+			return -2
+		case line.ran && i+1 < len(l.lines) && !l.lines[i+1].ran && slices.Contains(naming, l.lines[i+1].number):
+			// It is the condition that kept the next line from running.
 			return -1
+		case line.continues && nearest > 0:
+			return nearest + notRunPenalty
 		case line.declares && strings.HasPrefix(strings.TrimSpace(line.text), "@") && i < declarationLines:
 			return min(nearest, 1)
 		case line.declares:

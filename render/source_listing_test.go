@@ -40,11 +40,17 @@ long total() {
 }
 
 func TestAListingThatIsCutKeepsItsAnnotationAndItsMarkedLine(t *testing.T) {
-	l := listing{marked: 40, lines: []listedLine{{codeLine{1, "@Retry"}, false, true}, {codeLine{2, "void pay() {"}, false, true}}}
+	l := listing{marked: 40, lines: []listedLine{
+		{codeLine: codeLine{1, "@Retry"}, declares: true}, {codeLine: codeLine{2, "void pay() {"}, declares: true},
+	}}
 	for number := 3; number <= 50; number++ {
-		l.lines = append(l.lines, listedLine{codeLine{number, "    step();"}, true, false})
+		l.lines = append(l.lines, listedLine{codeLine: codeLine{number, "    step();"}, ran: true})
 	}
-	assert.Equal(t, "     1 @Retry\n  | 39   step();\n  > 40   step();\n", l.around(nil, 3).text().String())
+	assert.Equal(t, "     1 @Retry\n  | 39   step();\n  > 40   step();\n", l.around(nil, nil, 3).text().String())
+
+	l.lines[9].ran = false
+	assert.Equal(t, "  |  9 step();\n    10 step();\n  > 40 step();\n", l.around([]int{20, 30}, []int{10}, 3).text().String(),
+		"a line that names the chain's field comes with the condition that kept it from running")
 }
 
 func TestTheBodyOfABlockIsNotJoinedToItsHeader(t *testing.T) {
@@ -59,5 +65,14 @@ func TestTheBodyOfABlockIsNotJoinedToItsHeader(t *testing.T) {
 	}
 	for start, file := range map[string]string{"return Order{": "a.go", `"a": {`: "a.go", "int[] a = {": "A.java", "f(new int[] {": "A.java"} {
 		assert.Equal(t, []int{1}, firstLines(file, start+"\nn == 1,\nn,"), start)
+	}
+}
+
+func TestAListingLeavesOutDebugLogs(t *testing.T) {
+	for code, isLeftOut := range map[string]bool{
+		`slog.Debug("Feed modified",`: true, `self.log.debug("%s", x)`: true, `if (log.isDebugEnabled()) {`: true,
+		`log.error("lost", e)`: false, `catalog.info(x)`: false,
+	} {
+		assert.Equal(t, isLeftOut, onlyLogs.MatchString(code), code)
 	}
 }

@@ -108,7 +108,7 @@ func (s *section) suspect(rank, lines int) Text {
 	if call := s.suspectCall(rank); !isBrief || s.options.size(call) <= narrow && strings.Contains(call.String(), "->") {
 		text.add(call)
 	}
-	source := s.listing(suspect).around(suspect.Focus, lines)
+	source := s.listing(suspect).around(suspect.Focus, suspect.Naming, lines)
 	if sentences == nil || isBrief {
 		source.marked = 0
 	}

@@ -111,7 +111,7 @@ func (v Value) writeItems(to *strings.Builder, opening, closing string, depth in
 // isText reports whether some bytes are UTF-8 with only printable characters and spaces.
 func isText(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
-		return !unicode.IsPrint(r) && !unicode.IsSpace(r)
+		return !unicode.IsPrint(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r)
 	})
 }
 

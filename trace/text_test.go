@@ -24,3 +24,7 @@ func TestRecordedTextStaysText(t *testing.T) {
 		assert.Equal(t, Printable(text), text, "kind %d", kind)
 	}
 }
+
+func TestBytesWithAByteOrderMarkAreShownAsText(t *testing.T) {
+	assert.Equal(t, `"\ufeffid,Summary"`, Value{Kind: Bytes, Text: "\ufeffid,Summary"}.String())
+}

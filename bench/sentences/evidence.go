@@ -239,6 +239,11 @@ func (s *section) checkErrorPath(f *trace.Function, line, distance int) error {
 	}).Valid(), "no error began there")
 }
 
+// raisedAt reports whether a call's error left it from a line, as an error does that a handler raises in place of another.
+func raisedAt(call trace.Node, line int) bool {
+	return call.HasError() && slices.ContainsFunc(call.Error().Stack, func(f trace.Frame) bool { return f.Function == call.Name() && f.Line == line })
+}
+
 // isAbove reports whether f, from a given line, led to a call for which holds is true, exactly distance calls of the program further down.
 // A line of zero is any.
 func (s *section) isAbove(f *trace.Function, line, distance int, holds func(trace.Node) bool) bool {
@@ -250,7 +255,7 @@ func (s *section) isAbove(f *trace.Function, line, distance int, holds func(trac
 		for up := range n.Ancestors() {
 			if up.Kind() == trace.Call && !s.isTestCode(up) {
 				if calls++; calls == distance {
-					return up.Name() == f.Name && (line == 0 || below.CallLine() == line)
+					return up.Name() == f.Name && (line == 0 || below.CallLine() == line || raisedAt(up, line))
 				}
 			}
 			below = up

@@ -38,6 +38,10 @@ func clipped(whole string) pattern {
 		if common == len(whole) {
 			rests = append(rests, text[common:])
 		}
+		// A line has no space at its end.
+		if text == strings.TrimRight(whole, " ") && text != whole {
+			rests = append(rests, "")
+		}
 		for cut := max(common-overlap, 0); cut <= common; cut++ {
 			rests = append(rests, literal(trace.Ellipsis)(text[cut:])...)
 		}

@@ -1,6 +1,7 @@
 package sentences
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -168,8 +169,10 @@ var (
 	emptyWords = []string{"null", "nil", "None", "NULL", "[]", "{}", `""`, "''"}
 	numeral    = regexp.MustCompile(`-?\d+(\.\d+)?`)
 	enumMember = regexp.MustCompile(`^[\w$]+\.([A-Za-z_]\w*)$`)
-	emptyToken = regexp.MustCompile(`(?i)\b(null|nil|none|empty)\b|\[\]|\{\}|\(\)|""|''|<>|\bgot ,`)
-	instant    = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
+	emptyToken = regexp.MustCompile(`(?im)\b(null|nil|none|empty)\b|\[\]|\{\}|\(\)|""|''|<>|\bgot ?(,|$)`)
+	// inNamedZone matches a time whose zone has its offset in its name.
+	inNamedZone = regexp.MustCompile(`^([\dT:.-]+)\[\D*([+-])(\d\d?):(\d\d)\]$`)
+	instant     = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
 )
 
 // isEmpty reports whether a shown value is a null, an empty text or an empty container. Languages print a nil list as any of those.
@@ -196,7 +199,11 @@ func mentions(text, shown string) bool {
 			return other == amount || other == -amount && amount > 0
 		})
 	}
-	if moment, err := time.Parse(time.RFC3339, sought); err == nil {
+	moment, err := time.Parse(time.RFC3339, sought)
+	if match := inNamedZone.FindStringSubmatch(sought); match != nil {
+		moment, err = time.Parse(time.RFC3339, fmt.Sprintf("%s%s%02s:%s", match[1], match[2], match[3], match[4]))
+	}
+	if err == nil {
 		return slices.ContainsFunc(instant.FindAllString(text, -1), func(written string) bool {
 			other, _ := time.Parse(time.RFC3339, written)
 			return other.Equal(moment)

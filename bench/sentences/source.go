@@ -71,8 +71,8 @@ func (s *section) checkStepSource(g []string) error {
 	}
 	n, line := s.step().span, number(g[1])
 	f := s.recording.Function(n.Function())
-	source := s.sourceOf(f, line)
-	if source == nil {
+	source := s.recording.Source(f.ID)
+	if source.At(line) == "" {
 		return errors.New("the source has no such line")
 	}
 	first, last := statementAround(source, f.File, line)

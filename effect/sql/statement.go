@@ -100,6 +100,8 @@ func parse(text string) *Statement {
 	var clause string
 	var listed []string
 	var depth, place int
+	// selectsRow reports whether the token is in the list of an INSERT's SELECT, whose items go into the listed columns.
+	selectsRow := func() bool { return s.Verb == "insert" && clause == "select" && depth == 0 }
 	for i, token := range words {
 		word := token.Text
 		isFirst := i == 0 || at(i-1) == ";"
@@ -110,22 +112,28 @@ func parse(text string) *Statement {
 			s.Locks = s.Locks || at(i-1) == "for"
 			if s.Table == "" && isName(at(i+1)) {
 				s.Table, clause = at(i+1), word
+			} else if selectsRow() {
+				clause = word
 			}
 		case "set", "where", "values", "returning", "order", "group", "limit", "select":
 			clause = word
+			if selectsRow() {
+				place = 0
+			}
 		case "conflict", "duplicate", "ignore", "replace":
 			s.Upsert = s.Upsert || s.Verb == "insert" && slices.Contains([]string{"on", "or", "insert"}, at(i-1))
 		case "and", "or":
 			s.Guarded = s.Guarded || clause == "where"
 		case "(":
 			s.Counts = s.Counts || i == 2 && (at(1) == "count" || at(1) == "exists")
-			if depth++; depth == 1 {
+			if depth == 0 && !selectsRow() {
 				place = 0
 			}
+			depth++
 		case ")":
 			depth--
 		case ",":
-			if depth == 1 {
+			if depth == 1 && clause != "select" || selectsRow() {
 				place++
 			}
 		default:
@@ -137,7 +145,7 @@ func parse(text string) *Statement {
 				} else if word[0] == '%' {
 					p.Name = word[2 : len(word)-2]
 				}
-				if clause == "values" && depth == 1 && place < len(listed) {
+				if (clause == "values" && depth == 1 || selectsRow() && !isOperator(at(i-1)) && !isOperator(at(i+1))) && place < len(listed) {
 					p.Column = listed[place]
 				} else if at(i-1) == "=" && isName(at(i-2)) && !isOperator(at(i+1)) {
 					p.Column = at(i - 2)

@@ -22,6 +22,11 @@ func TestStatementsOfSeveralDialects(t *testing.T) {
 		"SELECT count(*) FROM users WHERE lower(email) = :email AND org = %(org)s FOR UPDATE": {
 			Verb: "select", Table: "users", Counts: true, Locks: true, Guarded: true, Parameters: []Parameter{{Name: "email", Column: "", Condition: true}, {Name: "org", Column: "org", Condition: true}},
 		},
+		"INSERT INTO entries (title, words, pin, n) SELECT $1, vector($1, $2), $3, $4 + 1 FROM a, b WHERE a.id = $5": {
+			Verb: "insert", MayWrite: true, Table: "entries", Parameters: []Parameter{
+				{Name: "1", Column: "title"}, {Name: "1"}, {Name: "2"}, {Name: "3", Column: "pin"}, {Name: "4"}, {Name: "5", Column: "id", Condition: true},
+			},
+		},
 		"ROLLBACK TO SAVEPOINT s1": {Verb: "rollback to"},
 		"":                         {},
 	} {
