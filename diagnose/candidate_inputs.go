@@ -88,9 +88,14 @@ func (s *valueTracer) availableValues(o Origin) []Occurrence {
 	given = true
 	walk.span(o.Maker)
 	given = false
+	looked := 0
 	for child := range o.Maker.ChildrenBackward() {
+		if looked == maxSiblings || len(found) == maxAvailableValues {
+			break
+		}
 		if child != o.Span && child.Ending() != trace.Running && child.End() <= o.moment() {
-			walk.span(child)
+			looked++
+			walk.outputs(child)
 		}
 	}
 	if up := o.Maker.Parent(); kinds.IsIncoming(up) {

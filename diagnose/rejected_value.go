@@ -166,10 +166,12 @@ func (c *analysis) findRejectedIn(n trace.Node, withCommon bool) bool {
 	return false
 }
 
-// findMaker sets the symptom's made to the call that first produced a value, if no span was given the value before that.
+// findMaker sets the symptom's made to the call that first produced a value, if no span was given the value before that. It
+// leaves a large tree unsearched.
 func (c *analysis) findMaker(v trace.Value) {
 	const shortest = 3
-	if !distinctive(v) || v.Kind == trace.Null || v.Text == "null" || len(v.Text) < shortest || hasText(leaves(c.Failure.Expected), v) {
+	isCommon := !distinctive(v) || v.Kind == trace.Null || len(v.Text) < shortest
+	if isCommon || hasText(leaves(c.Failure.Expected), v) || c.Tree.Len() > largeTree {
 		return
 	}
 	var first trace.Node

@@ -78,7 +78,7 @@ func callValuesOf(n trace.Node) callValues {
 func (c *analysis) warmUps() (map[trace.Node]bool, error) {
 	largest := map[trace.FunctionID]int{}
 	for n := range c.Tree.All() {
-		if n.Kind() == trace.Call && !n.HasError() && !c.isTestCode(n) {
+		if n.Size() > warmUpFactor && n.Kind() == trace.Call && !n.HasError() && !c.isTestCode(n) {
 			largest[n.Function()] = max(largest[n.Function()], n.Size())
 		}
 	}
@@ -104,6 +104,9 @@ func (c *analysis) warmUps() (map[trace.Node]bool, error) {
 	}
 	found := map[trace.Node]bool{}
 	for n := range c.Tree.All() {
+		if n.Size() <= warmUpFactor {
+			continue
+		}
 		if least := seen[n.Function()]; least > 0 && n.Size() > warmUpFactor*least && !n.HasError() {
 			if size := sizes[callValuesOf(n)]; size > 0 && n.Size() > warmUpFactor*size {
 				found[n] = true

@@ -195,7 +195,8 @@ func (c *analysis) sharedEdges() (_ edgeSet, err error) {
 	isOnce := func(n trace.Node) bool {
 		return warmUps[n] || n.Kind() == trace.Call && c.recording.Function(n.Function()).Once
 	}
-	if !trace.Find(c.Tree.All(), isOnce).Valid() {
+	hasInitializer := slices.ContainsFunc(c.recording.Functions(), func(f *trace.Function) bool { return f.Once })
+	if len(warmUps) == 0 && (!hasInitializer || !trace.Find(c.Tree.All(), isOnce).Valid()) {
 		return nil, nil
 	}
 	var initializer trace.Node

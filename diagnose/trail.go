@@ -45,6 +45,8 @@ const (
 	maxHops = 400
 	// maxSiblings bounds the earlier children of one call that are searched, and maxSearched the spans beneath them.
 	maxSiblings, maxSearched = 400, 6000
+	// largeTree is the number of spans from which a search of a whole tree is avoided.
+	largeTree = 250_000
 	// maxTrailWork bounds the spans that one tracer looks into, for all its trails.
 	maxTrailWork = 60_000
 	// maxTextSearch bounds the spans of one search by text alone, and maxTextWork those of all such searches of one tracer. They have a budget
@@ -237,11 +239,31 @@ func (t *valueTracer) lastBefore(n trace.Node, value sought) (Occurrence, bool) 
 	return Occurrence{}, false
 }
 
+// nearbyChange is like [valueTracer.lastChange] for only the spans just before an occurrence, where the change most often is. It saves
+// building an index.
+func (t *valueTracer) nearbyChange(at Occurrence, value sought) (Occurrence, bool) {
+	for order := at.Span.Order() - 1; order >= max(at.Span.Order()-maxSiblings, 0); order-- {
+		n := at.Span.Tree().At(order)
+		if n.Ending() == trace.Running || n.End() > at.Span.Start() || !n.HasObject(at.Span.Process(), at.object) {
+			continue
+		}
+		if gave, has := t.find(value, n, false, likeInside); has && gave.object == at.object && gave.Direction == WasStored {
+			return gave, true
+		}
+	}
+	return Occurrence{}, false
+}
+
 // lastChange returns the last call that put the value into the object in which a later call was given it. Failing that, it returns the
 // call that made the object with the value in it.
 func (t *valueTracer) lastChange(at Occurrence, value sought) (last Occurrence, found bool) {
 	if at.Direction != WentIn || at.object == 0 {
 		return last, false
+	}
+	if at.Span.Tree().Len() > largeTree {
+		if last, found = t.nearbyChange(at, value); found {
+			return last, true
+		}
 	}
 	var earlier []trace.Node
 	for n := range at.Span.Tree().WithObject(at.Span.Process(), at.object) {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rootline/rootline/effect/kinds"
@@ -74,7 +75,10 @@ func (e *Engine) EffectsOf(d *Diagnosis) (effects EffectList, err error) {
 
 // effectsIn returns the last writes, rollbacks and outgoing requests in a tree, without those that test code made itself.
 func (e *Engine) effectsIn(tree *trace.Tree) (effects []trace.Node) {
-	for n := range tree.All() {
+	for n := range tree.Backward() {
+		if len(effects) == maxEffects {
+			break
+		}
 		if n.Kind() == trace.Call || !kinds.IsOutgoing(n) && !kinds.IsCommand(n) {
 			continue
 		}
@@ -86,7 +90,8 @@ func (e *Engine) effectsIn(tree *trace.Tree) (effects []trace.Node) {
 			effects = append(effects, n)
 		}
 	}
-	return effects[max(len(effects)-maxEffects, 0):]
+	slices.Reverse(effects)
+	return effects
 }
 
 // isTestsOwnRequest reports whether a request is one by which a test drives a recorded server, perhaps through a client library.

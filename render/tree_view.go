@@ -92,10 +92,9 @@ func (v treeView) lines(shown []trace.Node, width int) Text {
 			next = n.Order()
 		}
 		skipTo(n.Order())
-		writer.relayed = n.HasError() && trace.Find(n.Children(), func(child trace.Node) bool {
-			_, drawn := slices.BinarySearchFunc(shown, child, byOrder)
-			return drawn && child.HasError() && child.Error().String() == n.Error().String()
-		}).Valid()
+		writer.relayed = n.HasError() && slices.ContainsFunc(shown[i+1:], func(child trace.Node) bool {
+			return child.Parent() == n && child.HasError() && child.Error().String() == n.Error().String()
+		})
 		writer.shown = nil
 		if len(open) > 0 && !v.isOuterCaller(open[len(open)-1]) {
 			writer.shown = open[len(open)-1].Args()

@@ -30,6 +30,12 @@ func (t *Tree) WithObject(process ProcessID, identity uint64) iter.Seq[Node] {
 	}
 }
 
+// HasObject reports whether a span was given an object, or returned it. Unlike [Tree.WithObject] it needs no index.
+func (n Node) HasObject(process ProcessID, identity uint64) (has bool) {
+	n.eachSlot(func(slot storedSlot) { has = has || uint64(slot.object) == identity })
+	return has && identity != 0 && n.Process() == process
+}
+
 // WithValue yields the spans that hold a value which matches, in the tree's order. Those values are their arguments, before and
 // after the call, and their results, attributes, payloads and locals.
 //
