@@ -190,7 +190,7 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 		call, line := step.Span, 0
 		switch {
 		case call.Kind() != trace.Call:
-			call, line = c.authorOf(step.Span)
+			call, line = call.Parent(), call.CallLine()
 		case step.At.Span.Valid() && step.At.Span.Parent() == call:
 			line = step.At.Span.CallLine()
 		}
@@ -218,23 +218,6 @@ func (c *analysis) placesOnChain() map[trace.FunctionID]placeOnChain {
 		}
 	}
 	return places
-}
-
-// authorOf returns the call that is responsible for an effect, and its line that led there. That is the effect's caller, unless that is
-// plumbing which does not have the effect's text, as a cursor's wrapper is. It returns the zero Node if only such plumbing is near.
-func (c *analysis) authorOf(effect trace.Node) (call trace.Node, line int) {
-	const mostCallers = 8
-	below := effect
-	for up := range effect.Ancestors() {
-		if up.Kind() != trace.Call || c.isDriver(up) || effect.Depth()-up.Depth() > mostCallers {
-			break
-		}
-		if !c.isPlumbing(up) || c.linesOfStatement(up, effect) != nil {
-			return up, below.CallLine()
-		}
-		below = up
-	}
-	return trace.Node{}, 0
 }
 
 // stepFactor returns the factor by which a step raises its function's score. A step that made or changed a value counts for more than a
