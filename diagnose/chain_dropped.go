@@ -55,17 +55,18 @@ func (b *chainBuilder) isWritten(value sought, until time.Duration) bool {
 	}).Valid()
 }
 
-// addDropper adds the last user of a value before the last write that could have stored it, and reports whether there is one.
-func (b *chainBuilder) addDropper(value sought, priority int) bool {
+// addDropper adds the last user of a value before the last write that could have stored it by some time, and reports whether there is
+// one.
+func (b *chainBuilder) addDropper(value sought, until time.Duration) bool {
 	write := trace.Find(b.Tree.Backward(), func(n trace.Node) bool {
-		return kinds.IsCommand(n) && n.Start() < b.symptom.last.Start() && isWrite(n)
+		return kinds.IsCommand(n) && n.Start() < until && isWrite(n)
 	})
 	if !write.Valid() {
 		return false
 	}
 	given, found := b.lastUser(value, write.Start())
 	if found {
-		b.add(Step{Span: given.Span, Relation: Carries, Basis: BasisText, At: given, priority: priority})
+		b.add(Step{Span: given.Span, Relation: Carries, Basis: BasisText, At: given, priority: decisive})
 		b.noteHolder(given.Span, given, 1)
 	}
 	return found
@@ -79,7 +80,7 @@ func (b *chainBuilder) addUnwrittenInput() {
 		return
 	}
 	for _, value := range b.ownLiterals() {
-		if !b.isWritten(value, until) && b.addDropper(value, decisive) {
+		if !b.isWritten(value, until) && b.addDropper(value, until) {
 			return
 		}
 	}

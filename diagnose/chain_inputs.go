@@ -34,8 +34,11 @@ func (t *valueTracer) hasTemplateOf(call trace.Node, text string) bool {
 	words := strings.TrimRight(text, "0123456789")
 	words = words[strings.LastIndexAny(words, "/ ")+1:]
 	source := t.recording.Source(call.Function())
-	return len(words) >= shortest && !strings.HasSuffix(text, words) && source != nil &&
-		slices.ContainsFunc(literal.FindAllString(strings.Join(source.Lines, "\n"), -1), func(l string) bool { return strings.Contains(l, words) })
+	if len(words) < shortest || strings.HasSuffix(text, words) || source == nil {
+		return false
+	}
+	literals := literal.FindAllString(strings.Join(source.Lines, "\n"), -1)
+	return slices.ContainsFunc(literals, func(written string) bool { return strings.Contains(written, words) })
 }
 
 // makerStep returns the step for the call at which a trail ends, and the inputs of that call that are worth following.

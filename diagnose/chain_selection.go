@@ -52,14 +52,18 @@ func (b *chainBuilder) addSelectedColumns(read trace.Node, f fork) {
 
 // addUnwrittenKey adds the call that dropped a value which a read looks for, if no earlier write has that value.
 func (b *chainBuilder) addUnwrittenKey(read trace.Node) {
-	for _, condition := range kinds.Operands(read).Conditions {
+	conditions := kinds.Operands(read).Conditions
+	for _, condition := range conditions[:min(len(conditions), maxInputsFollowed)] {
 		value := soughtAt(Occurrence{Span: read, Direction: WentIn, Name: condition.Name, Value: condition.Value})
 		isStored := func(write trace.Node) bool {
+			if !write.MayMention(value.hint()) {
+				return false
+			}
 			_, how := value.bestIn(write, true)
 			return how >= likeWhole
 		}
 		if value.isDistinctive() && condition.Value.Kind == trace.String && !trace.Find(b.tracer.writesBefore(read, false), isStored).Valid() &&
-			b.addDropper(value, decisive) {
+			b.addDropper(value, read.Start()) {
 			return
 		}
 	}

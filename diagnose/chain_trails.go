@@ -238,7 +238,8 @@ func (b *chainBuilder) holderStep(holder trace.Node, gave Occurrence, got hop) (
 		return step, false
 	case step.From != nil && got.ListLength > 0 && gave.ListLength > 0 && got.ListLength != gave.ListLength:
 		step.Relation, step.priority = Alters, decisive
-	case isRenamed && (hasOtherValueNamed(holder, newName, gave.Value) || hasOtherBeside(gave, oldName) || hasOtherBeside(got.Occurrence, newName)):
+	case isRenamed && (hasOtherValueNamed(holder, newName, gave.Value) ||
+		hasOtherBeside(gave, oldName) || hasOtherBeside(got.Occurrence, newName)):
 		step.priority = decisive
 	case b.tookUnusualEdge(holder):
 		step.priority = telling

@@ -229,7 +229,8 @@ func (s sought) bestIn(n trace.Node, given bool) (best Occurrence, how likeness)
 			like = likeWhole
 		case isNamed:
 			like = likeByName
-		case o.IsBare, s.isEmptyContainer && v.Kind == trace.List && o.Direction == CameOut && o.ListLength == 0, kinds.IsCommand(n) && !given && isComputedColumn(n, o.Name):
+		case s.isEmptyContainer && v.Kind == trace.List && o.Direction == CameOut && o.ListLength == 0,
+			o.IsBare, kinds.IsCommand(n) && !given && isComputedColumn(n, o.Name):
 			like = likeByPlace
 		}
 		// A row may have the value in several columns with similar names.

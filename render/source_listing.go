@@ -80,7 +80,8 @@ func isAnnotation(s statement) bool {
 }
 
 // around returns the listing cut to at most the given number of lines: the annotations, and the lines nearest to the marked line and to
-// those in focus. Lines in naming come before all but the marked one. With no such line it keeps the end of the function, where the result is made.
+// those in focus. Lines in naming come before all but the marked one. With no such line it keeps the end of the function, where
+// the result is made.
 func (l listing) around(focus, naming []int, most int) listing {
 	if len(l.lines) <= most {
 		return l

@@ -241,7 +241,8 @@ func (s *section) checkErrorPath(f *trace.Function, line, distance int) error {
 
 // raisedAt reports whether a call's error left it from a line, as an error does that a handler raises in place of another.
 func raisedAt(call trace.Node, line int) bool {
-	return call.HasError() && slices.ContainsFunc(call.Error().Stack, func(f trace.Frame) bool { return f.Function == call.Name() && f.Line == line })
+	isThere := func(f trace.Frame) bool { return f.Function == call.Name() && f.Line == line }
+	return call.HasError() && slices.ContainsFunc(call.Error().Stack, isThere)
 }
 
 // isAbove reports whether f, from a given line, led to a call for which holds is true, exactly distance calls of the program further down.

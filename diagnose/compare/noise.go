@@ -34,7 +34,8 @@ const (
 
 var (
 	// measurementName matches the whole name of a number that a clock gives, in seconds or less.
-	measurementName = regexp.MustCompile(`(?i)^"?(?:elapsed|latency|uptime|took)(?:[_-]?time)?(?:[_-]?(?:in)?_?(?:m?s|secs?|seconds|millis\w*))?"?$`)
+	measurementName = regexp.MustCompile(`(?i)^"?(?:elapsed|latency|uptime|took)(?:[_-]?time)?` +
+		`(?:[_-]?(?:in)?_?(?:m?s|secs?|seconds|millis\w*))?"?$`)
 	// measuredName matches the names of numbers that a clock probably gives, and timedName those that it may give.
 	measuredName = regexp.MustCompile(`(?i:elapsed|latency|uptime|^took)`)
 	timedName    = regexp.MustCompile(`(?i:duration|time|seconds|start|deadline|_ms$|_at$|^now$)`)
