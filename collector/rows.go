@@ -10,15 +10,15 @@ import (
 )
 
 // This file turns events into rows. Most calls come with operands that have been stored before, and their rows need only the numbers
-// of those. Any other event has its values decoded and masked together.
+// of those. Any other event has its values decoded and masked together. A row is filled field by field, since the compiler would build a
+// literal apart and copy it.
 
 // writeCall writes a call's first row.
 func (s *span) writeCall(call *event.Call) {
 	p, f := s.process, s.function
-	row := trace.Row{
-		ID: s.id, Parent: s.parent.id, Scenario: s.scenario.id, Process: p.id, Thread: call.Thread,
-		Kind: trace.Call, Function: f.ID, CallLine: call.CallLine, Start: call.Time,
-	}
+	var row trace.Row
+	row.ID, row.Parent, row.Scenario, row.Process, row.Thread = s.id, s.parent.id, s.scenario.id, p.id, call.Thread
+	row.Kind, row.Function, row.CallLine, row.Start = trace.Call, f.ID, call.CallLine, call.Time
 	if call.Args != nil || !p.setArgs(&row, operandList{f.parameters, call.Operands}) {
 		row.Args = s.maskArgumentsTogether(call)
 	}
@@ -62,7 +62,8 @@ func (s *span) learnArguments() {
 // writeEnd writes a span's last row.
 func (s *span) writeEnd(end *event.End) {
 	p, out := s.process, end.Outputs
-	row := trace.Row{ID: s.id, Scenario: s.scenario.id, Ending: end.Ending, End: end.Time, Folded: s.folded, Path: p.storePath(end)}
+	var row trace.Row
+	row.ID, row.Scenario, row.Ending, row.End, row.Folded, row.Path = s.id, s.scenario.id, end.Ending, end.Time, s.folded, p.storePath(end)
 	hasOnlyOperands := out != nil && end.Results == nil && end.Changed == nil && end.Steps == nil && end.Error == nil &&
 		len(end.Caught)+len(end.Attributes) == 0 && s.resultHint == nil
 	f := s.function

@@ -230,7 +230,9 @@ func (p *process) readRaise() {
 // readReturn reads the record of a call's end, and ends the span with its results, exceptions, steps and path.
 func (p *process) readReturn() {
 	s := p.readSpan()
-	end := event.End{Time: p.now(), Ending: trace.Ending(p.in.Uint()), Attributes: s.attributes, Outputs: &p.outputs}
+	// The compiler would build a literal apart and copy it.
+	var end event.End
+	end.Time, end.Ending, end.Attributes, end.Outputs = p.now(), trace.Ending(p.in.Uint()), s.attributes, &p.outputs
 	result, yields, outputs := p.readOperand(), p.in.Uint(), &p.outputs
 	outputs.After = p.readOperands(outputs.After)
 	taken := p.in.Bytes()
