@@ -2,6 +2,7 @@
 package join
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,7 @@ type Request[Span any] struct {
 	Start              time.Duration
 
 	peer     string
+	server   string
 	keys     []key
 	end      time.Duration
 	hasEnded bool
@@ -99,7 +101,8 @@ func (t *Table[Span]) Expect(out *Request[Span], socket event.Socket) bool {
 		return false
 	}
 	t.forget(out)
-	out.peer, out.keys = peer, []key{{peer: peer}, {server: socket.Server, route: out.Route}}
+	out.peer, out.server = peer, socket.Server
+	out.keys = []key{{peer: peer}, {server: socket.Server, route: out.Route}}
 	if out.Traceparent != "" {
 		out.keys = append(out.keys, key{traceparent: out.Traceparent})
 	}
@@ -122,12 +125,51 @@ func (t *Table[Span]) underWay(k key, at time.Duration) (found []*Request[Span])
 	return found
 }
 
+// onSocketOf returns the outgoing requests that were under way on an incoming request's socket. The client's address does not tell by
+// itself, as a host uses one port for connections to different servers at once.
+func (t *Table[Span]) onSocketOf(in *event.Effect) []*Request[Span] {
+	var exact, possible []*Request[Span]
+	for _, out := range t.underWay(key{peer: peerOf(in.Socket)}, in.Time) {
+		if out.server == in.Socket.Server {
+			exact = append(exact, out)
+		} else if mayBeOneServer(out.server, in.Socket.Server, out.Route == in.Route) {
+			possible = append(possible, out)
+		}
+	}
+	if exact != nil {
+		return exact
+	}
+	return possible
+}
+
+// mayBeOneServer reports whether two different texts may be the server's end of one socket, as its client and its server see that.
+func mayBeOneServer(dialled, served string, isSameRoute bool) bool {
+	from, to := hostOf(dialled), hostOf(served)
+	if from.IsValid() && to.IsValid() {
+		// NAT changes the address, as for a Kubernetes service, but not the request. Loopback is taken to have none.
+		return isSameRoute && (!from.IsLoopback() || !to.IsLoopback())
+	}
+	// A server may know only its name or the wildcard that it listens on, or nothing.
+	return isSameRoute || portOf(dialled) == portOf(served)
+}
+
+// hostOf returns the IP address in "host:port", or the zero value if it has a name, a wildcard or nothing there.
+func hostOf(address string) netip.Addr {
+	parsed, err := netip.ParseAddrPort(address)
+	if err != nil || parsed.Addr().IsUnspecified() {
+		return netip.Addr{}
+	}
+	return parsed.Addr()
+}
+
+func portOf(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
+
 // Claim returns the span of the outgoing request that an incoming one is the other end of, or the zero value. It takes that request out
 // of the table.
 func (t *Table[Span]) Claim(in *event.Effect, traceparent string) (sender Span) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	found := t.underWay(key{peer: peerOf(in.Socket)}, in.Time)
+	found := t.onSocketOf(in)
 	// A proxy between the two has a socket of its own, and so has Docker at a published port.
 	if found == nil && traceparent != "" {
 		found = t.underWay(key{traceparent: traceparent}, in.Time)
