@@ -149,6 +149,8 @@ type TrailEnd struct {
 	// At is the value's first occurrence on the trail, and Holder the span whose code had it there.
 	At     Occurrence
 	Holder trace.Node
+	// InScript says that the code of a [GivenByTest] end is a script's, and no test's.
+	InScript bool
 }
 
 // EndReason is the kind of a [TrailEnd].

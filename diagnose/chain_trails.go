@@ -128,7 +128,7 @@ func (b *chainBuilder) endOf(hops []hop) TrailEnd {
 	case len(hops) == maxHops || b.tracer.work >= maxTrailWork:
 		end.Reason = TooLong
 	case !holder.Valid() && b.Subject.Kind == trace.Test, holder.Valid() && b.isDriver(holder):
-		end.Reason = GivenByTest
+		end.Reason, end.InScript = GivenByTest, holder.Valid() && !b.isTestCode(holder)
 	case kinds.IsCommand(holder):
 		end.Reason = NoWriteHasIt
 	case !holder.Valid() || holder.Kind() != trace.Call && (!kinds.IsIncoming(holder) || holder != last.Span):

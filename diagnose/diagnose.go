@@ -47,6 +47,8 @@ type Diagnosis struct {
 	Findings []Finding
 	// LoadError says that the failure is one of loading code, as in an import, and that no recorded function is to blame.
 	LoadError bool
+	// StoppedIdle says that a process was told to stop while none of its recorded code ran, so that no function is to blame.
+	StoppedIdle bool
 	// Race has the two accesses of a data race, and Deadlock the threads of a deadlock, if the runtime reported one.
 	Race     []Access
 	Deadlock []Waiter
@@ -265,7 +267,7 @@ func (c *analysis) explain() (err error) {
 	if c.passing, err = e.spectrum(group, peers); err != nil {
 		return err
 	}
-	if c.findLoadError() {
+	if c.StoppedIdle = c.wasStoppedIdle(); c.StoppedIdle || c.findLoadError() {
 		return nil
 	}
 	slow, err := c.extraTimeFindings(peers)

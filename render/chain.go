@@ -132,9 +132,9 @@ func lastCallRemark(step diagnose.Step) string {
 	case step.NothingFailed:
 		return "the last call of the program"
 	case step.Other.Valid():
-		return "the test's last call before it failed, accessors aside"
+		return "the last call before the failure, accessors aside"
 	}
-	return "the test's last call of the program before it failed"
+	return "the last call of the program before the failure"
 }
 
 // valueRemark says what a step's span did with the value that a trail follows.
@@ -215,14 +215,18 @@ func (p spanWriter) trailEnd(end diagnose.TrailEnd) Text {
 	case diagnose.NoTrail:
 		return nil
 	case diagnose.NotFound:
-		return Phrase("The rejected value was not found in the test's last calls, so it has no trail.")
+		return Phrase("The rejected value was not found in the last calls, so it has no trail.")
 	case diagnose.SymptomNotFound:
 		return Phrase("No value of the symptom was found in the last calls, so there is no trail.")
 	}
 	text := Phrase("The trail of ", p.valueText(end.At), " ends ")
 	switch end.Reason {
 	case diagnose.GivenByTest:
-		text.add("in the test's own code.")
+		if end.InScript {
+			text.add("in the script's own code.")
+		} else {
+			text.add("in the test's own code.")
+		}
 	case diagnose.NoWriteHasIt:
 		text.add("at ", spanRef(end.At.Span.ID()), ": no write of it was found.")
 	case diagnose.CameFromOutside:

@@ -183,6 +183,8 @@ func (s *section) scopeRemark() Text {
 		return Line(lineBreak, "It came while requests were being sampled, so its calls were not recorded. --max-overhead none records all.")
 	case s.LoadError:
 		return Line(lineBreak, loadErrorVerdict)
+	case s.StoppedIdle:
+		return Line(lineBreak, stoppedVerdict)
 	case len(s.Suspects) == 0:
 		return Line(lineBreak, "No recorded function ran in it. ", s.scopeAdvice())
 	case len(s.Muted) > 0 && s.Subject.Runner != "":

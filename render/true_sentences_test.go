@@ -81,7 +81,7 @@ func TestTheLastCallSaysThatAccessorsFollowed(t *testing.T) {
 		run.Return(run.Call(test, "work", "in"), trace.Text("out"), 1, 2, 3, 4)
 		run.Return(run.Call(test, "getName", "name"), trace.Text("name"), 1)
 		return "it is wrong"
-	}), `work(a="in") -> "out": the test's last call before it failed, accessors aside`)
+	}), `work(a="in") -> "out": the last call before the failure, accessors aside`)
 }
 
 func TestOtherCallsAreNotCalledPassingTests(t *testing.T) {
@@ -177,4 +177,24 @@ func TestACountOfRowsDoesNotHideAnError(t *testing.T) {
 		command, writer := tree.At(1), spanWriter{recording: recording, width: narrow}
 		assert.Contains(t, writer.briefEffect(command, diagnose.Occurrence{Span: command}).String(), "connection lost")
 	}
+}
+
+func TestAProcessThatIsStoppedWhileIdleHasNoSuspect(t *testing.T) {
+	reportOn := func(code int, hangs bool) string {
+		run := scripted.Start(t, 0)
+		run.Return(run.Call(run.Process.Root(), "start"), trace.Text("up"), 1, 2)
+		if hangs {
+			run.Call(run.Process.Root(), "wait")
+		}
+		report, err := Report(run.Finish(code), nil, Options{})
+		require.NoError(t, err)
+		return report.String()
+	}
+	for _, code := range []int{129, 130, 143} {
+		assert.Contains(t, reportOn(code, false), stoppedVerdict)
+		assert.NotContains(t, reportOn(code, false), "Suspects")
+		assert.NotContains(t, reportOn(code, true), stoppedVerdict)
+	}
+	assert.NotContains(t, reportOn(1, false), stoppedVerdict)
+	assert.NotContains(t, reportOn(1, false), "test's")
 }

@@ -25,9 +25,9 @@ func TestAReportOnATicketIsCheckedAndSpeaksOfNoFailure(t *testing.T) {
 	recording := run.Finish(0)
 	for _, c := range []struct{ ticket, right, wrong string }{
 		{"the kitchen gets kettle-7", "which the symptom names", "which the failure names"},
-		{"the garden is wrong", "the last call of the program", "the test's last call of the program before it failed"},
+		{"the garden is wrong", "the last call of the program", "the last call of the program before the failure"},
 		{"the garden lacks shears-9", "No value of the symptom was found in the last calls, so there is no trail.",
-			"The rejected value was not found in the test's last calls, so it has no trail."},
+			"The rejected value was not found in the last calls, so it has no trail."},
 	} {
 		report, err := render.Report(recording, nil, render.Options{Question: diagnose.Question{Symptom: c.ticket}})
 		require.NoError(t, err)

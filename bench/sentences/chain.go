@@ -25,7 +25,7 @@ var chainRules = []rule{
 		return cmp.Or(s.checkStep(g[2], g[3]), unless(number(g[1]) == len(s.steps), "the step has the wrong number"))
 	}),
 	newRule(`     (\d+) (.*)`, (*section).checkStepSource),
-	newRule(`  The rejected value was not found in the test's last calls, so it has no trail\.`, func(s *section, _ []string) error {
+	newRule(`  The rejected value was not found in the last calls, so it has no trail\.`, func(s *section, _ []string) error {
 		actual, last := s.failure.Actual, s.lastCallOfProgram()
 		return cmp.Or(s.checkFailed(true),
 			unless(actual.Kind == trace.Absent || !last.Valid() || last.Result().String() != actual.String(), "the last call returned it"))
@@ -37,7 +37,7 @@ var chainRules = []rule{
 			isDistinctive(last.Result().String()) && slices.Contains(strings.Fields(s.Symptom), last.Result().Text)
 		return cmp.Or(unless(s.Symptom != "", "there is no symptom"), unless(!isReturned, "the last call returned one"))
 	}),
-	newRule(`  The trail of (.*) ends in the test's own code\.`, (*section).checkGivenByTest),
+	newRule(`  The trail of (.*) ends in the (?:test|script)'s own code\.`, (*section).checkGivenByTest),
 	newRule(`  The trail of (.*) ends at #(\d+): no write of it was found\.`, (*section).checkNoWrite),
 	newRule(`  The trail of (.*) ends at #(\d+)(?:: it came from code that was not recorded|, where the search was given up)\.`,
 		func(s *section, g []string) error {
@@ -117,10 +117,10 @@ var eventRules = []rule{
 		err := s.step().span.Error()
 		return unless(err != nil && strings.Contains(s.failureText(), err.Message), "the failure does not quote it")
 	}),
-	newRule(`the (?:test's last call of the program (before it failed)|last call of the program)`, func(s *section, g []string) error {
+	newRule(`the last call of the program( before the failure)?`, func(s *section, g []string) error {
 		return cmp.Or(s.checkFailed(g[1] != ""), unless(s.lastCallOfProgram() == s.step().span, "the test made a later call"))
 	}),
-	newRule(`the (?:test's last call (before it failed)|last call), accessors aside`, func(s *section, g []string) error {
+	newRule(`the last call( before the failure)?, accessors aside`, func(s *section, g []string) error {
 		calls := s.callsOfProgram()
 		i := slices.Index(calls, s.step().span)
 		didWork := func(n trace.Node) bool { return n.Size() > 1 || n.Kind() != trace.Call }

@@ -113,7 +113,7 @@ func TestEachCheckFailsOnADoctoredReport(t *testing.T) {
 		{chain + `{order} order: gave no error, though {check} failed`, "{check}", "{pick}"},
 		{chain + `{store} store: led to {INSERT}`, "{INSERT}", "{SELECT}"},
 		{chain + `{pick} pick: ran within {order}, by a path that passing scenarios did not take`, "{order}", "{store}"},
-		{chain + `{order} order: the test's last call of the program before it failed`, "{order} order", "{pick} pick"},
+		{chain + `{order} order: the last call of the program before the failure`, "{order} order", "{pick} pick"},
 		{chain + "{total} total\n  2. {check} check", "{check} check", "{pick} pick"},
 		{chain + "{pick} pick\n     1 code of pick", "1 code", "2 code"},
 		{chain + "{pick} pick\n  The trail of \"kettle\" ends in {pick}: no earlier source was found.", "in {pick}", "in {store}"},
