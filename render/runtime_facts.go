@@ -13,7 +13,7 @@ import (
 // loadErrorVerdict stands in for the suspects of a failure to load code.
 const loadErrorVerdict = "It failed while code was being loaded, outside the program's recorded functions, so there is no suspect."
 
-const stoppedVerdict = "That is the status of a process that a signal told to stop. No call of this scenario was running then, so there is no suspect."
+const stoppedVerdict = "That status says that a signal stopped it. No call of this scenario was running then, so there is no suspect."
 
 // runtimeFacts shows what the race detector, the JVM's search for deadlocks, or the reruns of a dependent test have found.
 func runtimeFacts(r *trace.Recording, d *diagnose.Diagnosis, width int) Text {
