@@ -133,8 +133,13 @@ func (c *analysis) rank() error {
 	}
 	listed := min(len(c.Suspects), MaxSuspects)
 	c.Suspects, c.Unlisted = c.Suspects[:listed:listed], c.Suspects[listed:min(len(c.Suspects), 2*MaxSuspects)]
-	c.describeRarity(records)
-	return nil
+	// A fact may have made a suspect of test code, which is no candidate.
+	own, err := c.recording.Coverage(c.Subject.ID)
+	own = slices.DeleteFunc(own, func(t trace.Coverage) bool {
+		return !c.recording.Function(t.Function).Test && t.Function != c.scriptMain
+	})
+	c.describeRarity(slices.Concat(records, own))
+	return err
 }
 
 // order returns a span's position in its tree, or -1 for the zero Node.

@@ -197,7 +197,7 @@ func (s *section) scopeRemark() Text {
 		}
 		return Line("  Calls of ", count(len(s.Muted), "hot function"), ", such as ", shortName(s.Muted[0]),
 			", were not all watched. For those: ", Styled(RoleShellCommand, ShellWords(rerun)))
-	case s.Suspects[0].Function.Test:
+	case !slices.ContainsFunc(s.Suspects, func(suspect diagnose.Suspect) bool { return !suspect.Function.Test }):
 		return Line("  Only test code was recorded in it. ", s.scopeAdvice())
 	}
 	if advice := s.scopeAdvice(); advice != "" {

@@ -198,3 +198,29 @@ func TestAProcessThatIsStoppedWhileIdleHasNoSuspect(t *testing.T) {
 	assert.NotContains(t, reportOn(1, false), stoppedVerdict)
 	assert.NotContains(t, reportOn(1, false), "test's")
 }
+
+func TestTestCodeThatRacesIsASuspectLikeAnyOther(t *testing.T) {
+	run := scripted.Start(t, 0)
+	scenario := run.Process.Root().Test(event.Test{Time: run.Now(), Name: "TestMany"})
+	for _, name := range []string{"TestHelper", "total"} {
+		run.Return(run.Call(scenario.Top(), name), trace.Int(1), 2, 3)
+	}
+	at := func(function string) []trace.Frame {
+		return []trace.Frame{{Function: function, Location: trace.Location{File: "code.go", Line: 2}}}
+	}
+	scenario.Fail(&trace.Failure{Time: run.Now(), Message: "data race", Error: &trace.Error{
+		Type: trace.DataRace, Message: "write", Stack: at("TestHelper"),
+		Cause: &trace.Error{Type: trace.DataRace, Message: "read", Stack: at("total")},
+	}}, nil)
+	scenario.Finish(run.Now(), trace.Failed)
+	recording := run.Finish(1)
+
+	engine := diagnose.New(recording)
+	d, err := engine.Diagnose(engine.Failed()[0])
+	require.NoError(t, err)
+	require.Equal(t, "TestHelper", d.Suspects[0].Function.Name)
+	assert.Subset(t, d.Suspects[0].Ran, []int{2, 3})
+	report, err := Report(recording, nil, Options{})
+	require.NoError(t, err)
+	assert.NotContains(t, report.String(), "Only test code")
+}
