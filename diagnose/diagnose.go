@@ -293,7 +293,7 @@ func (c *analysis) explain() (err error) {
 	if err := c.buildChain(); err != nil {
 		return err
 	}
-	return c.rank()
+	return c.rank(records)
 }
 
 // beganBeforeFailure reports whether a span began in time to cause the failure.

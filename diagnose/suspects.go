@@ -68,8 +68,8 @@ type Raised struct {
 const lateWeight = 0.1
 
 // rank scores each function that the subject ran, and sets Suspects, Unlisted and Siblings. A closure counts towards the function around
-// it, and each overload is a suspect of its own. docs/diagnosis.md describes the scores.
-func (c *analysis) rank() error {
+// it, and each overload is a suspect of its own. ran is the subject's coverage. docs/diagnosis.md describes the scores.
+func (c *analysis) rank(ran []trace.Coverage) error {
 	records, err := c.candidates()
 	if err != nil {
 		return err
@@ -134,12 +134,11 @@ func (c *analysis) rank() error {
 	listed := min(len(c.Suspects), MaxSuspects)
 	c.Suspects, c.Unlisted = c.Suspects[:listed:listed], c.Suspects[listed:min(len(c.Suspects), 2*MaxSuspects)]
 	// A fact may have made a suspect of test code, which is no candidate.
-	own, err := c.recording.Coverage(c.Subject.ID)
-	own = slices.DeleteFunc(own, func(t trace.Coverage) bool {
+	testCode := slices.DeleteFunc(slices.Clone(ran), func(t trace.Coverage) bool {
 		return !c.recording.Function(t.Function).Test && t.Function != c.scriptMain
 	})
-	c.describeRarity(slices.Concat(records, own))
-	return err
+	c.describeRarity(slices.Concat(records, testCode))
+	return nil
 }
 
 // order returns a span's position in its tree, or -1 for the zero Node.
