@@ -37,7 +37,7 @@ var chainRules = []rule{
 			isDistinctive(last.Result().String()) && slices.Contains(strings.Fields(s.Symptom), last.Result().Text)
 		return cmp.Or(unless(s.Symptom != "", "there is no symptom"), unless(!isReturned, "the last call returned one"))
 	}),
-	newRule(`  The trail of (.*) ends in the (?:test|script)'s own code\.`, (*section).checkGivenByTest),
+	newRule(`  The trail of (.*) ends in the test's own code\.`, (*section).checkGivenByTest),
 	newRule(`  The trail of (.*) ends at #(\d+): no write of it was found\.`, (*section).checkNoWrite),
 	newRule(`  The trail of (.*) ends at #(\d+)(?:: it came from code that was not recorded|, where the search was given up)\.`,
 		func(s *section, g []string) error {
